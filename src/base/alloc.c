@@ -1,0 +1,43 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void *checked(void *memory) {
+    if (!memory) {
+        fputs("kernrank: out of host memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xrealloc(void *memory, size_t count, size_t size) {
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+void *xmemdup(const void *memory, size_t bytes) {
+    void *copy = xcalloc(bytes, 1);
+    return bytes ? memcpy(copy, memory, bytes) : copy;
+}
+
+char *xstrdup(const char *text) {
+    return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length) {
+    return checked(strndup(text, length));
+}
+
+char *xasprintf(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,20 @@
+/* Host allocation. Running out of memory ends the program, so callers never check. */
+#ifndef KERNRANK_BASE_ALLOC_H
+#define KERNRANK_BASE_ALLOC_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+void *xcalloc(size_t count, size_t size) NEVER_NULL;
+void *xrealloc(void *memory, size_t count, size_t size) NEVER_NULL;
+void *xmemdup(const void *memory, size_t bytes) NEVER_NULL;
+char *xstrdup(const char *text) NEVER_NULL;
+char *xstrndup(const char *text, size_t length) NEVER_NULL;
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
+
+#endif

@@ -1,0 +1,117 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static bool fail_with_errno(const char *path, struct error *error) {
+    return error_set(error, "%s: %s", path, strerror(errno));
+}
+
+bool file_read(const char *path, size_t limit, struct strbuf *out, struct error *error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_with_errno(path, error);
+    bool ok = true;
+    for (size_t total = 0; ok;) {
+        char block[1 << 16];
+        ssize_t count = read(fd, block, sizeof block);
+        if (count == 0)
+            break;
+        if (count < 0)
+            ok = errno == EINTR || fail_with_errno(path, error);
+        else if ((total += (size_t)count) > limit)
+            ok = error_set(error, "%s: larger than the limit of %s", path,
+                           text_bytes((double)limit).text);
+        else
+            strbuf_add_bytes(out, block, (size_t)count);
+    }
+    close(fd);
+    return ok;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t count) {
+    const char *at = bytes;
+    while (count) {
+        ssize_t written = write(fd, at, count);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0) {
+            at += written;
+            count -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+/* Devices and pipes cannot be renamed over. */
+static bool write_in_place(const char *path, const void *bytes, size_t count, struct error *error) {
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool ok = (fd >= 0 && file_write_all(fd, bytes, count)) || fail_with_errno(path, error);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t count, struct error *error) {
+    static atomic_uint serial;
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
+        return write_in_place(path, bytes, count, error);
+    if (exists && access(path, W_OK) != 0)
+        return fail_with_errno(path, error);
+
+    char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    char *draft = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && (!exists || fchmod(fd, old.st_mode & 0777) == 0) &&
+              file_write_all(fd, bytes, count) && fsync(fd) == 0 && rename(draft, target) == 0;
+    if (!ok)
+        fail_with_errno(path, error);
+    if (fd >= 0)
+        close(fd);
+    if (!ok && fd >= 0)
+        unlink(draft);
+    free(draft);
+    free(resolved);
+    return ok;
+}
+
+bool file_make_folders(const char *path, struct error *error) {
+    char *partial = xstrdup(path);
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        (void)mkdir(partial, 0777); /* the last step reports whatever stands in the way */
+        *slash = '/';
+    }
+    free(partial);
+    struct stat found;
+    if (mkdir(path, 0777) == 0)
+        return true;
+    if (errno != EEXIST)
+        return fail_with_errno(path, error);
+    return (stat(path, &found) == 0 && S_ISDIR(found.st_mode)) ||
+           error_set(error, "%s: not a folder", path);
+}
+
+char *file_user_folder(const char *variable, const char *fallback) {
+    const char *base = getenv(variable), *home = getenv("HOME");
+    char *folder = NULL;
+    if (base && *base == '/')
+        folder = xasprintf("%s/kernrank", base);
+    else if (home && *home)
+        folder = xasprintf("%s/%s/kernrank", home, fallback);
+    struct error ignored;
+    if (folder && file_make_folders(folder, &ignored) && access(folder, W_OK) == 0)
+        return folder;
+    free(folder);
+    return NULL;
+}

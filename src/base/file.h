@@ -1,0 +1,19 @@
+/* Whole files and folders. Errors name the path. */
+#ifndef KERNRANK_BASE_FILE_H
+#define KERNRANK_BASE_FILE_H
+
+#include "base/strbuf.h"
+
+/* Appends the file to `out`; refuses one longer than `limit` bytes. */
+bool file_read(const char *path, size_t limit, struct strbuf *out, struct error *error);
+/* Writes beside the file and renames, so that a reader sees the old or the new content whole.
+ * Follows a symbolic link and keeps the file's permissions. */
+bool file_replace(const char *path, const void *bytes, size_t count, struct error *error);
+/* Writes everything, or returns false with errno set. */
+bool file_write_all(int fd, const void *bytes, size_t count);
+bool file_make_folders(const char *path, struct error *error);
+/* Creates and returns (to be freed) kernrank's folder under the XDG base that `variable` names,
+ * else under $HOME/`fallback`. NULL if neither can be written. */
+char *file_user_folder(const char *variable, const char *fallback);
+
+#endif

@@ -1,0 +1,19 @@
+/* A hash map from strings to positions in some other array. All zeros is an empty one. */
+#ifndef KERNRANK_BASE_STRMAP_H
+#define KERNRANK_BASE_STRMAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct strmap {
+    struct strmap_slot *slots;
+    size_t count, capacity;
+};
+
+/* `value` may be NULL, to test for the key alone. */
+bool strmap_get(const struct strmap *map, const char *key, size_t *value);
+/* Copies the key. Returns false if it was there already; its value is replaced. */
+bool strmap_put(struct strmap *map, const char *key, size_t value);
+void strmap_free(struct strmap *map);
+
+#endif
