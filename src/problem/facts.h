@@ -1,0 +1,33 @@
+/* Plain facts that a device reports and results keep, shared by the two layers. */
+#ifndef KERNRANK_PROBLEM_FACTS_H
+#define KERNRANK_PROBLEM_FACTS_H
+
+#include <stdint.h>
+
+#include "base/vec.h"
+
+/* Text that does not apply to a device is empty, and such numbers are 0. */
+struct device_info {
+    char kind[16]; /* "cuda" or "cpu" */
+    char name[96]; /* "NVIDIA H200", or "CPU: " and the model */
+    char uuid[48];
+    char timer[16]; /* "cupti", "events" or "clock"; empty until the device is opened */
+    char driver[24], runtime[24], cublas[24], nvrtc[24];
+    int64_t number; /* what --device calls a GPU */
+    int64_t arch, sm_count, memory_bytes, l2_bytes;
+};
+
+/* One kernel, memset or copy of a call. */
+struct launch {
+    char *name;
+    int64_t grid[3], block[3];
+    int64_t registers, shared_bytes;
+    double duration_us;
+};
+
+struct launches VEC_OF(struct launch);
+
+struct launches launches_copy(const struct launches *launches);
+void launches_free(struct launches *launches);
+
+#endif

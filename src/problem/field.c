@@ -1,0 +1,206 @@
+#include "problem/field.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+const struct choice yes_no_choices[] = {
+    {"no", 0, "0 false off", NULL},
+    {"yes", 1, "1 true on", NULL},
+    {0},
+};
+
+const struct field *field_find(const struct field *table, const char *key, struct error *error) {
+    for (const struct field *field = table; field->key; field++)
+        if (strcasecmp(field->key, key) == 0)
+            return field;
+    struct suggestion nearest = {.typed = key};
+    struct strbuf known = {0};
+    for (const struct field *field = table; field->key; field++) {
+        suggestion_offer(&nearest, field->key);
+        strbuf_printf(&known, " %s", field->key);
+    }
+    error_set(error, "unknown key \"%.60s\"%s%s", key,
+              nearest.best ? nearest.hint : "; the keys are",
+              nearest.best ? "" : strbuf_text(&known));
+    strbuf_free(&known);
+    return NULL;
+}
+
+const char *choice_name(const struct choice *choices, int value) {
+    for (; choices->name; choices++)
+        if (choices->value == value)
+            return choices->name;
+    return "auto";
+}
+
+static bool check_range(const struct field *field, const char *text, double value,
+                        struct error *error) {
+    double most = field->most != 0 ? field->most : (double)MAX_ELEMENTS;
+    if (value < field->least)
+        return error_in_field(error, field->key, "must be at least %s, not %.60s",
+                              text_real(field->least).text, text);
+    if (value > most)
+        return error_in_field(error, field->key, "%.60s is too large; the limit is %s", text,
+                              text_real(most).text);
+    return true;
+}
+
+static bool parse_integer(const struct field *field, const char *text, int64_t *value,
+                          struct error *error) {
+    if (text_to_integer(text, value))
+        return check_range(field, text, (double)*value, error);
+    const char *digits = text + (*text == '-');
+    if (*digits && !digits[strspn(digits, "0123456789")])
+        return check_range(field, text, *text == '-' ? -HUGE_VAL : HUGE_VAL, error);
+    return error_in_field(error, field->key, "\"%.60s\" is not a whole number", text);
+}
+
+static bool parse_real(const struct field *field, const char *text, double *value,
+                       struct error *error) {
+    if (!text_to_real(text, value))
+        return error_in_field(error, field->key, "\"%.60s\" is not a finite number", text);
+    *value += 0.0; /* one spelling for zero */
+    return check_range(field, text, *value, error);
+}
+
+static bool parse_choice(const struct field *field, const char *text, int *value,
+                         struct error *error) {
+    for (const struct choice *choice = field->choices; choice->name; choice++) {
+        if (strcasecmp(choice->name, text) == 0 ||
+            (choice->aliases && text_list_has(choice->aliases, text))) {
+            *value = choice->value;
+            return true;
+        }
+    }
+    struct suggestion nearest = {.typed = text};
+    struct strbuf known = {0};
+    for (const struct choice *choice = field->choices; choice->name; choice++) {
+        if (strlen(text) > 1)
+            suggestion_offer(&nearest, choice->name);
+        strbuf_printf(&known, " %s", choice->name);
+    }
+    error_in_field(error, field->key, "unknown value \"%.60s\"%s%s", text,
+                   nearest.best ? nearest.hint : "; choose from",
+                   nearest.best ? "" : strbuf_text(&known));
+    strbuf_free(&known);
+    return false;
+}
+
+static bool parse_shape(const struct field *field, const char *text, struct shape *shape,
+                        struct error *error) {
+    struct strings sizes = {0};
+    text_split(text, strchr(text, 'X') ? 'X' : 'x', &sizes);
+    *shape = (struct shape){0};
+    bool ok =
+        sizes.count <= MAX_RANK ||
+        error_in_field(error, field->key, "has %zu axes; the limit is %d", sizes.count, MAX_RANK);
+    for (size_t i = 0; ok && i < sizes.count; i++)
+        ok = parse_integer(field, sizes.items[i], &shape->size[shape->rank++], error);
+    strings_free(&sizes);
+    return ok;
+}
+
+static bool parse_axes(const struct field *field, const char *text, unsigned *axes,
+                       struct error *error) {
+    *axes = strcasecmp(text, "all") == 0 ? AXES_ALL : 0;
+    if (*axes)
+        return true;
+    struct strings numbers = {0};
+    text_split(text, '+', &numbers);
+    bool ok = true;
+    for (size_t i = 0; ok && i < numbers.count; i++) {
+        int64_t axis;
+        if (!text_to_integer(numbers.items[i], &axis))
+            ok = error_in_field(error, field->key, "\"%.60s\" is not a list such as 0+2, or all",
+                                text);
+        else if (axis < 0 || axis >= MAX_RANK)
+            ok = error_in_field(error, field->key,
+                                "axis %" PRId64 " is out of range; axes count from 0", axis);
+        else if (*axes >> axis & 1)
+            ok = error_in_field(error, field->key, "axis %" PRId64 " is repeated", axis);
+        else
+            *axes |= 1U << axis;
+    }
+    strings_free(&numbers);
+    return ok;
+}
+
+static bool parse_text(const struct field *field, const char *text, char *value,
+                       struct error *error) {
+    if (strlen(text) >= field->size)
+        return error_in_field(error, field->key, "is longer than %zu bytes", field->size - 1);
+    if (field->label && !text_is_printable(text))
+        return error_in_field(error, field->key, "holds a control character or is not UTF-8");
+    text_copy(value, field->size, text);
+    return true;
+}
+
+bool field_parse(const struct field *field, const char *text, void *owner, struct error *error) {
+    void *value = (char *)owner + field->offset;
+    bool automatic =
+        field->fallback && strcmp(field->fallback, "auto") == 0 && strcasecmp(text, "auto") == 0;
+    if (!*text && field->kind != FIELD_TEXT)
+        return error_in_field(error, field->key, "needs a value");
+    switch (field->kind) {
+    case FIELD_INTEGER:
+        *(int64_t *)value = FIELD_AUTO;
+        return automatic || parse_integer(field, text, value, error);
+    case FIELD_REAL:
+        return parse_real(field, text, value, error);
+    case FIELD_CHOICE:
+        *(int *)value = FIELD_AUTO;
+        return automatic || parse_choice(field, text, value, error);
+    case FIELD_SHAPE:
+        *(struct shape *)value = (struct shape){0};
+        return automatic || parse_shape(field, text, value, error);
+    case FIELD_AXES:
+        return parse_axes(field, text, value, error);
+    case FIELD_TEXT:
+        return parse_text(field, text, value, error);
+    }
+    return false;
+}
+
+void shape_format(const struct shape *shape, struct strbuf *out) {
+    if (!shape->rank)
+        strbuf_add(out, "auto");
+    for (int axis = 0; axis < shape->rank; axis++)
+        strbuf_printf(out, "%s%" PRId64, axis ? "x" : "", shape->size[axis]);
+}
+
+static void format_axes(unsigned axes, struct strbuf *out) {
+    if (axes == AXES_ALL) {
+        strbuf_add(out, "all");
+        return;
+    }
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        if (axes >> axis & 1)
+            strbuf_printf(out, "%s%d", axes & ((1U << axis) - 1) ? "+" : "", axis);
+}
+
+void field_format(const struct field *field, const void *owner, struct strbuf *out) {
+    const void *value = (const char *)owner + field->offset;
+    switch (field->kind) {
+    case FIELD_INTEGER:
+        if (*(const int64_t *)value == FIELD_AUTO)
+            strbuf_add(out, "auto");
+        else
+            strbuf_printf(out, "%" PRId64, *(const int64_t *)value);
+        break;
+    case FIELD_REAL:
+        strbuf_add(out, text_real(*(const double *)value).text);
+        break;
+    case FIELD_CHOICE:
+        strbuf_add(out, choice_name(field->choices, *(const int *)value));
+        break;
+    case FIELD_SHAPE:
+        shape_format(value, out);
+        break;
+    case FIELD_AXES:
+        format_axes(*(const unsigned *)value, out);
+        break;
+    case FIELD_TEXT:
+        strbuf_add(out, value);
+        break;
+    }
+}

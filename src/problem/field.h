@@ -1,0 +1,61 @@
+/* A field is one `key=value` of a problem or of the run settings, declared once in a table that
+ * the parser, the form, the help and the check of the man pages all read. */
+#ifndef KERNRANK_PROBLEM_FIELD_H
+#define KERNRANK_PROBLEM_FIELD_H
+
+#include "base/text.h"
+#include "problem/maths/layout.h"
+
+enum field_kind {
+    FIELD_INTEGER, /* int64_t */
+    FIELD_REAL,    /* double */
+    FIELD_CHOICE,  /* int */
+    FIELD_SHAPE,   /* struct shape */
+    FIELD_AXES,    /* unsigned, a bit for each axis */
+    FIELD_TEXT,    /* char[size] */
+};
+
+/* A field whose fallback is "auto" holds this (a shape: rank 0) until its owner works it out. */
+enum { FIELD_AUTO = -1 };
+#define AXES_ALL (~0U)
+/* No size, stride or tensor may count more elements than this. */
+#define MAX_ELEMENTS (INT64_C(1) << 46)
+
+struct shape {
+    int rank;
+    int64_t size[MAX_RANK];
+};
+
+struct choice {
+    const char *name; /* NULL ends a list */
+    int value;
+    const char *aliases; /* other spellings, separated by spaces; may be NULL */
+    const char *help;    /* may be NULL */
+};
+
+struct field {
+    const char *key; /* NULL ends a table */
+    enum field_kind kind;
+    size_t offset;
+    const char *fallback; /* the text that stands in when none is given; NULL if required */
+    const char *help;
+    double least, most;           /* of numbers; a `most` of 0 means MAX_ELEMENTS */
+    const struct choice *choices; /* of FIELD_CHOICE */
+    size_t size;                  /* of FIELD_TEXT */
+    bool main;                    /* shown even when it has its usual value */
+    bool label;                   /* no part of a problem's identity */
+};
+
+extern const struct choice yes_no_choices[];
+
+/* The field with that key; otherwise NULL, and an error that suggests the nearest. */
+const struct field *field_find(const struct field *table, const char *key, struct error *error);
+/* Reads one value, not a sweep, into the struct at `owner`. */
+bool field_parse(const struct field *field, const char *text, void *owner, struct error *error);
+/* Appends the value as text that field_parse reads back. */
+void field_format(const struct field *field, const void *owner, struct strbuf *out);
+
+const char *choice_name(const struct choice *choices, int value);
+void shape_format(const struct shape *shape, struct strbuf *out);
+
+#endif

@@ -1,0 +1,9 @@
+/* The operands of a GEMM: where they lie, what they hold and how close an answer must be. */
+#ifndef KERNRANK_PROBLEM_GEMM_TENSORS_H
+#define KERNRANK_PROBLEM_GEMM_TENSORS_H
+
+#include "problem/problem.h"
+
+void gemm_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors);
+
+#endif

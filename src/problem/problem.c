@@ -1,0 +1,120 @@
+#include "problem/problem.h"
+
+#include <strings.h>
+
+#include "base/integer.h"
+#include "base/strmap.h"
+#include "problem/spec.h"
+
+const struct operation *const operations[] = {&gemm_operation, &reduce_operation, &prelu_operation,
+                                              NULL};
+
+const struct operation *operation_find(const char *name, struct error *error) {
+    for (size_t i = 0; operations[i]; i++)
+        if (strcasecmp(operations[i]->name, name) == 0)
+            return operations[i];
+    struct suggestion nearest = {.typed = name};
+    struct strbuf known = {0};
+    for (size_t i = 0; operations[i]; i++) {
+        suggestion_offer(&nearest, operations[i]->name);
+        strbuf_printf(&known, " %s", operations[i]->name);
+    }
+    error_set(error, "unknown operation \"%.60s\"%s%s", name,
+              nearest.best ? nearest.hint : "; the operations are",
+              nearest.best ? "" : strbuf_text(&known));
+    strbuf_free(&known);
+    return NULL;
+}
+
+bool problem_parse(const char *line, struct problem *problem, struct error *error) {
+    struct spec spec;
+    struct problems found = {0};
+    bool ok = spec_parse(line, &spec, error) && spec_expand(&spec, 1, &found, error);
+    if (ok)
+        *problem = found.items[0];
+    spec_free(&spec);
+    VEC_FREE(&found);
+    return ok;
+}
+
+/* Whether the field would get the value it has if it were left out. */
+static bool is_implied(const struct problem *problem, const struct field *field,
+                       const char *value) {
+    if (!field->fallback)
+        return false;
+    struct problem without = *problem;
+    struct error ignored;
+    struct strbuf implied = {0};
+    bool same = field_parse(field, field->fallback, &without, &ignored) &&
+                problem->operation->complete(&without, &ignored);
+    if (same) {
+        field_format(field, &without, &implied);
+        same = strcmp(strbuf_text(&implied), value) == 0;
+    }
+    strbuf_free(&implied);
+    return same;
+}
+
+char *problem_text(const struct problem *problem, unsigned style) {
+    struct strbuf line = {0}, value = {0};
+    strbuf_add(&line, problem->operation->name);
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        if (field->label && !(style & PROBLEM_LABELLED))
+            continue;
+        strbuf_clear(&value);
+        field_format(field, problem, &value);
+        bool optional = field->label || (style & PROBLEM_BRIEF && !field->main);
+        if (!optional || !is_implied(problem, field, strbuf_text(&value)))
+            spec_add_word(&line, field->key, strbuf_text(&value));
+    }
+    strbuf_free(&value);
+    return strbuf_take(&line);
+}
+
+void problem_tensors(const struct problem *problem, enum data_kind data,
+                     struct tensor tensors[MAX_TENSORS]) {
+    memset(tensors, 0, MAX_TENSORS * sizeof *tensors);
+    problem->operation->tensors(problem, data, tensors);
+}
+
+double problem_bytes(const struct problem *problem) {
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    double bytes = 0;
+    for (const struct tensor *tensor = tensors; tensor < tensors + MAX_TENSORS; tensor++) {
+        if (tensor->role == TENSOR_ABSENT)
+            continue;
+        double elements = 1;
+        for (int axis = 0; axis < tensor->layout.rank; axis++)
+            elements *= (double)tensor->layout.size[axis];
+        /* A broadcast operand has more elements than it has memory. */
+        bytes += fmin(elements * dtype_bytes(tensor->dtype), (double)tensor_bytes(tensor));
+    }
+    return bytes;
+}
+
+double problem_flops(const struct problem *problem) {
+    return problem->operation->flops ? problem->operation->flops(problem) : 0;
+}
+
+void problems_merge(struct problems *problems) {
+    struct strmap seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < problems->count; i++) {
+        const struct problem *problem = &problems->items[i];
+        char *key = problem_text(problem, PROBLEM_CANONICAL);
+        size_t at;
+        if (strmap_get(&seen, key, &at)) {
+            struct problem *first = &problems->items[at];
+            first->count = LESSER(first->count + problem->count, MAX_ELEMENTS);
+            if (!first->name[0])
+                TEXT_COPY(first->name, problem->name);
+        } else {
+            strmap_put(&seen, key, kept);
+            problems->items[kept++] = *problem;
+        }
+        free(key);
+    }
+    problems->count = kept;
+    strmap_free(&seen);
+}

@@ -1,0 +1,19 @@
+/* Reductions, argmax and argmin over any axes of a tensor. */
+#ifndef KERNRANK_PROBLEM_REDUCE_H
+#define KERNRANK_PROBLEM_REDUCE_H
+
+#include "problem/field.h"
+#include "problem/maths/reduce.h"
+
+enum nan_rule { NAN_PROPAGATE, NAN_SKIP };
+
+struct reduce {
+    struct shape shape, strides;
+    double alpha, beta;
+    unsigned axes;
+    int func, dtype, acc, out, order, nan, indices, index_type;
+};
+
+struct reduce_maths reduce_maths_of(const struct reduce *reduce);
+
+#endif

@@ -1,0 +1,130 @@
+#include "problem/settings.h"
+
+static const struct choice cache_modes[] = {
+    {"cold", CACHE_COLD, NULL, "L2 is evicted before each call"},
+    {"warm", CACHE_WARM, NULL, "operands stay in L2"},
+    {0},
+};
+
+static const struct choice run_modes[] = {
+    {"both", MODE_BOTH, NULL, "check, then time"},
+    {"check", MODE_CHECK, NULL, "check only"},
+    {"time", MODE_TIME, NULL, "time only; rows are unverified"},
+    {0},
+};
+
+static const struct choice search_modes[] = {
+    {"guided", SEARCH_GUIDED, NULL, "neighbours of the leaders, within the budget"},
+    {"exhaustive", SEARCH_EXHAUSTIVE, NULL, "every configuration, however long it takes"},
+    {0},
+};
+
+static const struct choice timers[] = {
+    {"auto", TIMER_AUTO, NULL, "CUPTI where it is available"},
+    {"events", TIMER_EVENTS, NULL, "CUDA events"},
+    {0},
+};
+
+static const struct choice fills[] = {
+    {"random", DATA_RANDOM, NULL, "seeded random values"},
+    {"exact", DATA_EXACT, NULL, "small values with exact sums and many ties"},
+    {"special", DATA_SPECIAL, NULL, "random, with some NaN and infinities"},
+    {0},
+};
+
+static const struct choice exclusions[] = {
+    {"none", 0, NULL, NULL},
+    {"reduced", TRAIT_REDUCED_PRECISION, "reduced-precision", "partial sums in reduced precision"},
+    {"nondeterministic", TRAIT_NONDETERMINISTIC, NULL, "bits that may differ between runs"},
+    {"both", TRAIT_REDUCED_PRECISION | TRAIT_NONDETERMINISTIC, NULL, NULL},
+    {0},
+};
+
+#define AT(member) offsetof(struct settings, member)
+#define SIZE(member) sizeof(((struct settings *)NULL)->member)
+
+const struct field settings_fields[] = {
+    {"device", FIELD_TEXT, AT(device), "auto", "auto, cpu or a GPU's number", .size = SIZE(device),
+     .main = true},
+    {"budget", FIELD_REAL, AT(budget_s), "3", "seconds for each problem", .least = 0.001,
+     .most = 1e6, .main = true},
+    {"workspace", FIELD_INTEGER, AT(workspace_mib), "32", "scratch memory for a candidate, in MiB",
+     .most = 1 << 20, .main = true},
+    {"cache", FIELD_CHOICE, AT(cache), "cold", "state of the cache at each call",
+     .choices = cache_modes, .main = true},
+    {"providers", FIELD_TEXT, AT(providers), "", "race only these, such as cublas,cublaslt",
+     .size = SIZE(providers), .main = true},
+    {"mode", FIELD_CHOICE, AT(mode), "both", "check answers, time them, or both",
+     .choices = run_modes},
+    {"search", FIELD_CHOICE, AT(search), "guided", "how configurations are chosen",
+     .choices = search_modes},
+    {"exclude", FIELD_CHOICE, AT(exclude), "none",
+     "leave out candidates that trade accuracy or determinism", .choices = exclusions},
+    {"advice", FIELD_CHOICE, AT(advice), "yes", "also measure padded and transposed problems",
+     .choices = yes_no_choices},
+    {"samples", FIELD_INTEGER, AT(samples), "5", "least number of samples for a finalist",
+     .least = 1, .most = 1e6},
+    {"threshold", FIELD_REAL, AT(threshold), "0", "a relative error to use as the tolerance",
+     .most = 1e6},
+    {"fill", FIELD_CHOICE, AT(fill), "random", "the input data", .choices = fills},
+    {"seed", FIELD_INTEGER, AT(seed), "1", "seed of the data and of the race's order"},
+    {"timer", FIELD_CHOICE, AT(timer), "auto", "how a GPU is timed", .choices = timers},
+    {"algos", FIELD_TEXT, AT(algos), "", "cublasGemmEx algorithm numbers to try, such as 3,5,111",
+     .size = SIZE(algos)},
+    {0},
+};
+
+struct settings settings_default(void) {
+    struct settings settings = {0};
+    struct error ignored;
+    for (const struct field *field = settings_fields; field->key; field++)
+        field_parse(field, field->fallback, &settings, &ignored);
+    return settings;
+}
+
+static bool check_device(const char *device, struct error *error) {
+    int64_t number;
+    if (!strcmp(device, "auto") || !strcmp(device, "cpu") ||
+        (text_to_integer(device, &number) && number >= 0 && number <= INT32_MAX))
+        return true;
+    return error_in_field(error, "device", "\"%s\" is not auto, cpu or a GPU's number", device);
+}
+
+static bool check_algos(const char *algos, struct error *error) {
+    struct strings items = {0};
+    if (*algos)
+        text_split(algos, ',', &items);
+    bool ok = true;
+    for (size_t i = 0; ok && i < items.count; i++) {
+        int64_t n;
+        if (!text_to_integer(items.items[i], &n) || n < -1 || (n > 23 && n < 99) || n > 115)
+            ok = error_in_field(error, "algos", "\"%s\" is not -1, 0 to 23 or 99 to 115",
+                                items.items[i]);
+    }
+    strings_free(&items);
+    return ok;
+}
+
+bool settings_set(struct settings *settings, const char *key, const char *value,
+                  struct error *error) {
+    const struct field *field = field_find(settings_fields, key, error);
+    struct settings changed = *settings;
+    if (!field || !field_parse(field, value, &changed, error) ||
+        !check_device(changed.device, error) || !check_algos(changed.algos, error))
+        return false;
+    *settings = changed;
+    return true;
+}
+
+void settings_add_flags(const struct settings *settings, struct strbuf *command) {
+    struct strbuf value = {0};
+    for (const struct field *field = settings_fields; field->key; field++) {
+        strbuf_clear(&value);
+        field_format(field, settings, &value);
+        if (strcmp(strbuf_text(&value), field->fallback) == 0)
+            continue;
+        strbuf_printf(command, " --%s ", field->key);
+        strbuf_add_shell_word(command, strbuf_text(&value));
+    }
+    strbuf_free(&value);
+}

@@ -1,0 +1,180 @@
+#include "problem/spec.h"
+
+#include <ctype.h>
+
+#include "problem/sweep.h"
+
+static const char *read_word(const char *at, struct strbuf *word, struct error *error) {
+    bool quoted = false;
+    for (; *at && (quoted || !isspace((unsigned char)*at)); at++) {
+        if (*at == '"') {
+            quoted = !quoted;
+            continue;
+        }
+        if (quoted && *at == '\\' && at[1])
+            at++;
+        strbuf_add_char(word, *at);
+    }
+    if (!quoted)
+        return at;
+    error_set(error, "a quote is never closed in \"%.60s\"", strbuf_text(word));
+    return NULL;
+}
+
+bool spec_split_words(const char *line, struct strings *words, const char **comment,
+                      struct error *error) {
+    for (;;) {
+        while (isspace((unsigned char)*line))
+            line++;
+        if (!*line || *line == '#')
+            break;
+        struct strbuf word = {0};
+        line = read_word(line, &word, error);
+        if (!line) {
+            strbuf_free(&word);
+            return false;
+        }
+        char *text = strbuf_take(&word);
+        VEC_PUSH(words, text);
+    }
+    if (comment)
+        *comment = line;
+    return true;
+}
+
+static bool add_word(struct spec *spec, const char *word, struct error *error) {
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word)
+        return error_set(error, "\"%.60s\" is not key=value (no spaces around = or after a comma)",
+                         word);
+    char *key = xstrndup(word, (size_t)(equals - word));
+    bool ok = spec_get(spec, key) ? error_in_field(error, key, "is given twice")
+                                  : spec_set(spec, key, equals + 1, error);
+    free(key);
+    return ok;
+}
+
+bool spec_from_words(const struct strings *words, struct spec *spec, struct error *error) {
+    *spec = (struct spec){0};
+    if (!words->count)
+        return error_set(error, "no problem given; try \"%s\"", operations[0]->example);
+    spec->operation = operation_find(words->items[0], error);
+    bool ok = spec->operation != NULL;
+    for (size_t i = 1; ok && i < words->count; i++)
+        ok = add_word(spec, words->items[i], error);
+    return ok;
+}
+
+bool spec_parse(const char *line, struct spec *spec, struct error *error) {
+    struct strings words = {0};
+    *spec = (struct spec){0};
+    bool ok = spec_split_words(line, &words, NULL, error) && spec_from_words(&words, spec, error);
+    strings_free(&words);
+    return ok;
+}
+
+const char *spec_get(const struct spec *spec, const char *key) {
+    struct error ignored;
+    const struct field *field = field_find(spec->operation->fields, key, &ignored);
+    return field ? spec->values[field - spec->operation->fields] : NULL;
+}
+
+bool spec_set(struct spec *spec, const char *key, const char *value, struct error *error) {
+    const struct field *field = field_find(spec->operation->fields, key, error);
+    if (!field)
+        return false;
+    char **slot = &spec->values[field - spec->operation->fields];
+    char *copy = value ? xstrdup(value) : NULL;
+    free(*slot);
+    *slot = copy;
+    return true;
+}
+
+struct spec spec_copy(const struct spec *spec) {
+    struct spec copy = {.operation = spec->operation};
+    for (size_t i = 0; i < MAX_FIELDS; i++)
+        copy.values[i] = spec->values[i] ? xstrdup(spec->values[i]) : NULL;
+    return copy;
+}
+
+void spec_free(struct spec *spec) {
+    for (size_t i = 0; i < MAX_FIELDS; i++)
+        free(spec->values[i]);
+    *spec = (struct spec){0};
+}
+
+static bool check_sizes(const struct problem *problem, struct error *error) {
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    for (size_t i = 0; i < MAX_TENSORS; i++)
+        if (tensors[i].role != TENSOR_ABSENT && layout_span(&tensors[i].layout) > MAX_ELEMENTS)
+            return error_set(
+                error, "the sizes and strides overflow: tensor %s spans more than 2^46 elements",
+                tensors[i].name);
+    return true;
+}
+
+/* Builds combination number `index` of the fields' values. */
+static bool build(const struct operation *operation, const struct strings *values,
+                  size_t field_count, size_t index, struct problem *problem, struct error *error) {
+    memset(problem, 0, sizeof *problem);
+    problem->operation = operation;
+    for (size_t i = field_count; i-- > 0; index /= values[i].count)
+        if (!field_parse(&operation->fields[i], values[i].items[index % values[i].count], problem,
+                         error))
+            return false;
+    return operation->complete(problem, error) && check_sizes(problem, error);
+}
+
+bool spec_expand(const struct spec *spec, size_t limit, struct problems *problems,
+                 struct error *error) {
+    struct strings values[MAX_FIELDS] = {{0}};
+    const struct field *fields = spec->operation->fields;
+    size_t field_count = 0, total = 1, start = problems->count;
+    bool ok = true;
+    for (; ok && fields[field_count].key; field_count++) {
+        const struct field *field = &fields[field_count];
+        const char *text = spec->values[field_count] ? spec->values[field_count] : field->fallback;
+        if (!text)
+            ok = error_in_field(error, field->key, "is missing (%s)", field->help);
+        else
+            ok = sweep_expand(field, text, limit, &values[field_count], error);
+        total *= values[field_count].count;
+        if (ok && total > limit)
+            ok = sweep_refuse(field, limit, error);
+    }
+    for (size_t index = 0; ok && index < total; index++) {
+        struct problem problem;
+        ok = build(spec->operation, values, field_count, index, &problem, error);
+        VEC_PUSH(problems, problem);
+    }
+    if (!ok)
+        problems->count = start;
+    for (size_t i = 0; i < field_count; i++)
+        strings_free(&values[i]);
+    return ok;
+}
+
+void spec_add_word(struct strbuf *line, const char *key, const char *value) {
+    strbuf_printf(line, " %s=", key);
+    if (!value[strcspn(value, " \t\r\n\v\f\"")]) {
+        strbuf_add(line, value);
+        return;
+    }
+    strbuf_add_char(line, '"');
+    for (; *value; value++) {
+        if (*value == '"' || *value == '\\')
+            strbuf_add_char(line, '\\');
+        strbuf_add_char(line, *value);
+    }
+    strbuf_add_char(line, '"');
+}
+
+char *spec_text(const struct spec *spec) {
+    struct strbuf line = {0};
+    strbuf_add(&line, spec->operation->name);
+    for (size_t i = 0; spec->operation->fields[i].key; i++)
+        if (spec->values[i])
+            spec_add_word(&line, spec->operation->fields[i].key, spec->values[i]);
+    return strbuf_take(&line);
+}

@@ -1,0 +1,13 @@
+/* Sweeps: `1,8,64`, `128..1024:128`, `64..4096:x2`, and shapes made of those. */
+#ifndef KERNRANK_PROBLEM_SWEEP_H
+#define KERNRANK_PROBLEM_SWEEP_H
+
+#include "problem/field.h"
+
+/* Appends the text of each single value, at least one; more than `limit` is an error. */
+bool sweep_expand(const struct field *field, const char *text, size_t limit, struct strings *values,
+                  struct error *error);
+/* The error for a sweep that passes `limit` at this field. */
+bool sweep_refuse(const struct field *field, size_t limit, struct error *error);
+
+#endif

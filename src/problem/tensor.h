@@ -1,0 +1,48 @@
+/* The operands of a problem, as the engine allocates, fills, checks and saves them. */
+#ifndef KERNRANK_PROBLEM_TENSOR_H
+#define KERNRANK_PROBLEM_TENSOR_H
+
+#include "problem/field.h"
+#include "problem/maths/reference.h"
+
+enum tensor_role {
+    TENSOR_ABSENT, /* this problem does not use the slot */
+    TENSOR_INPUT,
+    TENSOR_PRIOR, /* what the output in the next slot holds before a call; no candidate sees it */
+    TENSOR_OUTPUT,
+};
+
+struct tensor {
+    const char *name; /* of its .npy file */
+    enum tensor_role role;
+    int dtype;
+    bool is_complex;      /* the layout ends in an axis of 2 */
+    bool zero_padded;     /* gaps are zero in an input and free in an output, instead of poison */
+    int alignment;        /* of its address in bytes, exactly; 0 for 256 or more */
+    struct layout layout; /* axes in logical order */
+    struct fill fill;     /* of an input; the engine adds the seed */
+    struct tolerance tolerance; /* of an output */
+};
+
+/* The data that --fill asks for. */
+enum data_kind { DATA_RANDOM, DATA_EXACT, DATA_SPECIAL };
+
+extern const struct choice dtype_choices[]; /* every type, indexed by enum dtype */
+const char *dtype_name(int dtype);
+/* The largest relative error of rounding to the type; 0 for integers. */
+double dtype_roundoff(int dtype);
+/* What rounding a right answer to the type may cost. */
+struct tolerance tolerance_of_rounding(int dtype);
+/* The `scaled` part for a sum of that many terms, accumulated in `dtype`. */
+double tolerance_of_sum(int dtype, int64_t terms);
+
+/* Scalars from the first element to the end of the last, gaps included; saturates. */
+int64_t layout_span(const struct layout *layout);
+int64_t tensor_bytes(const struct tensor *tensor);
+void layout_append(struct layout *layout, int64_t size, int64_t stride);
+/* The same elements with axes sorted by falling stride and merged where they adjoin. */
+struct layout layout_in_storage_order(const struct layout *layout);
+/* Appends "[i, j, ...]": the logical position of the scalar at `offset`. */
+void tensor_format_position(const struct tensor *tensor, int64_t offset, struct strbuf *out);
+
+#endif
