@@ -1,0 +1,178 @@
+#include "results/board.h"
+
+#include "results/standings.h"
+
+static void ranking_clear(struct ranking *ranking) {
+    for (size_t i = 0; i < ranking->arrivals.count; i++) {
+        row_free(ranking->arrivals.items[i]);
+        free(ranking->arrivals.items[i]);
+    }
+    VEC_FREE(&ranking->arrivals);
+    VEC_FREE(&ranking->rows);
+    strmap_free(&ranking->positions);
+    summary_free(&ranking->summary);
+    free(ranking->launching);
+    free(ranking->key);
+}
+
+static void touch(struct board *board, struct ranking *ranking) {
+    ranking->revision = ++board->revision;
+    if (!ranking->unsettled)
+        VEC_PUSH(&board->unsettled, ranking);
+    ranking->unsettled = true;
+}
+
+static void drop_displaced(struct board *board) {
+    if (board->displaced)
+        ranking_clear(board->displaced);
+    free(board->displaced);
+    board->displaced = NULL;
+}
+
+static void put_row(struct ranking *ranking, struct row row) {
+    struct row *slot = ranking_find(ranking, row.candidate);
+    if (slot) {
+        row_free(slot);
+    } else {
+        slot = xcalloc(1, sizeof *slot);
+        strmap_put(&ranking->positions, row.candidate, ranking->arrivals.count);
+        VEC_PUSH(&ranking->arrivals, slot);
+        VEC_PUSH(&ranking->rows, slot);
+    }
+    *slot = row;
+}
+
+void board_interrupt(struct board *board) {
+    struct ranking *ranking = board->current, *old = board->displaced;
+    board->current = board->displaced = NULL;
+    if (!ranking || !old)
+        return;
+    /* A crash is the one thing learnt from the unfinished run that must not be forgotten. */
+    for (size_t i = 0; i < ranking->arrivals.count; i++)
+        if (ranking->arrivals.items[i]->status == STATUS_CRASHED)
+            put_row(old, row_copy(ranking->arrivals.items[i]));
+    old->unsettled = ranking->unsettled;
+    ranking_clear(ranking);
+    *ranking = *old;
+    free(old);
+    touch(board, ranking);
+}
+
+static void begin_ranking(struct board *board, const struct problem *problem) {
+    board_interrupt(board);
+    const struct conditions *conditions = board->conditions.items[board->conditions.count - 1];
+    char *key = problem_text(problem, PROBLEM_CANONICAL);
+    char *identity = xasprintf("%s\n%s\n%s\n%d", key, conditions->device.name,
+                               conditions->device.timer, conditions->settings.cache);
+    size_t position = board->rankings.count;
+    if (!strmap_get(&board->by_identity, identity, &position)) {
+        struct ranking *fresh = xcalloc(1, sizeof *fresh);
+        VEC_PUSH(&board->rankings, fresh);
+        strmap_put(&board->by_identity, identity, position);
+    }
+    free(identity);
+    strmap_put(&board->by_problem, key, position);
+
+    struct ranking *ranking = board->current = board->rankings.items[position];
+    if (ranking->summary.outcome == OUTCOME_FINISHED)
+        board->displaced = xmemdup(ranking, sizeof *ranking);
+    else
+        ranking_clear(ranking);
+    *ranking = (struct ranking){*problem,
+                                key,
+                                conditions,
+                                .summary = summary_new(),
+                                .position = position,
+                                .unsettled = ranking->unsettled};
+    touch(board, ranking);
+}
+
+static void add_to_current(struct board *board, struct record *record) {
+    struct ranking *ranking = board->current;
+    free(ranking->launching);
+    ranking->launching = NULL;
+    touch(board, ranking);
+    if (record->kind == RECORD_LAUNCH) {
+        ranking->launching = record->candidate;
+    } else if (record->kind == RECORD_ROW) {
+        put_row(ranking, record->row);
+    } else {
+        ranking->summary = record->summary;
+        /* A run that could not start is no reason to lose one that finished. */
+        if (ranking->summary.outcome == OUTCOME_FINISHED)
+            drop_displaced(board);
+        board_interrupt(board);
+    }
+}
+
+bool board_apply(struct board *board, struct record *record, struct error *error) {
+    bool ok = true;
+    if (record->kind == RECORD_CONDITIONS) {
+        board_interrupt(board);
+        VEC_PUSH(&board->conditions, record->conditions);
+    } else if (record->kind == RECORD_PROBLEM) {
+        ok = board->conditions.count || error_set(error, "a problem comes before any conditions");
+        if (ok)
+            begin_ranking(board, record->problem);
+        record_free(record);
+    } else if (board->current) {
+        add_to_current(board, record);
+    } else {
+        ok = error_set(error, "the record belongs to no problem");
+        record_free(record);
+    }
+    *record = (struct record){.kind = RECORD_LAUNCH};
+    return ok;
+}
+
+void board_settle(struct board *board) {
+    for (size_t i = 0; i < board->unsettled.count; i++) {
+        standings_assign(board->unsettled.items[i]);
+        board->unsettled.items[i]->unsettled = false;
+    }
+    board->unsettled.count = 0;
+}
+
+struct ranking *board_find(const struct board *board, const struct problem *problem) {
+    char *key = problem_text(problem, PROBLEM_CANONICAL);
+    size_t position;
+    bool found = strmap_get(&board->by_problem, key, &position);
+    free(key);
+    return found ? board->rankings.items[position] : NULL;
+}
+
+void board_free(struct board *board) {
+    drop_displaced(board);
+    for (size_t i = 0; i < board->rankings.count; i++) {
+        ranking_clear(board->rankings.items[i]);
+        free(board->rankings.items[i]);
+    }
+    for (size_t i = 0; i < board->conditions.count; i++)
+        free(board->conditions.items[i]);
+    VEC_FREE(&board->rankings);
+    VEC_FREE(&board->conditions);
+    VEC_FREE(&board->unsettled);
+    strmap_free(&board->by_identity);
+    strmap_free(&board->by_problem);
+    *board = (struct board){0};
+}
+
+struct row *ranking_find(const struct ranking *ranking, const char *candidate) {
+    size_t position;
+    return strmap_get(&ranking->positions, candidate, &position) ? ranking->arrivals.items[position]
+                                                                 : NULL;
+}
+
+const struct row *ranking_winner(const struct ranking *ranking) {
+    return ranking->rows.count && ranking->rows.items[0]->rank == 1 ? ranking->rows.items[0] : NULL;
+}
+
+const struct row *ranking_baseline(const struct ranking *ranking) {
+    const struct row *fastest = NULL;
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        if (row->baseline && row_is_timed(row) && (!fastest || row->time_us < fastest->time_us))
+            fastest = row;
+    }
+    return fastest;
+}

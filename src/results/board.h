@@ -1,0 +1,60 @@
+/* The board: records folded into one ranking per problem. Every front end reads this. */
+#ifndef KERNRANK_RESULTS_BOARD_H
+#define KERNRANK_RESULTS_BOARD_H
+
+#include "base/strmap.h"
+#include "results/record.h"
+
+struct row_list VEC_OF(struct row *);
+
+struct ranking {
+    struct problem problem;
+    char *key;                           /* the problem's canonical text */
+    const struct conditions *conditions; /* owned by the board */
+    /* After board_settle: ranked rows by rank, then the others by status. A row keeps its address
+     * until the ranking is replaced. */
+    struct row_list rows;
+    struct summary summary;
+    char *launching;   /* a candidate that was named for launch and has no row yet */
+    uint64_t revision; /* differs after any change, and between rankings */
+
+    struct strmap positions; /* of candidates in `arrivals` */
+    struct row_list arrivals;
+    size_t position; /* in the board's list */
+    bool unsettled;
+};
+
+struct ranking_list VEC_OF(struct ranking *);
+struct conditions_list VEC_OF(struct conditions *);
+
+/* All zeros is an empty board. */
+struct board {
+    /* One for each problem, device name, timer and cache mode, in order of first appearance. A new
+     * run replaces the ranking's contents but keeps its address. */
+    struct ranking_list rankings;
+    struct ranking *current; /* the one that records go to */
+    uint64_t revision;
+
+    struct conditions_list conditions;
+    struct strmap by_identity, by_problem;
+    struct ranking_list unsettled;
+    /* A finished ranking that `current` is redoing. It comes back if the new run never ends. */
+    struct ranking *displaced;
+};
+
+/* Takes over what the record owns. Fails only for a record that is out of place. */
+bool board_apply(struct board *board, struct record *record, struct error *error);
+/* Says that no more records will come for the current ranking. */
+void board_interrupt(struct board *board);
+/* Brings order, ranks, ties and speed-ups up to date; call it before reading rows. */
+void board_settle(struct board *board);
+/* The latest ranking of the problem, or NULL. */
+struct ranking *board_find(const struct board *board, const struct problem *problem);
+void board_free(struct board *board);
+
+struct row *ranking_find(const struct ranking *ranking, const char *candidate);
+/* The row of rank 1, and the fastest timed baseline; NULL where there is none. */
+const struct row *ranking_winner(const struct ranking *ranking);
+const struct row *ranking_baseline(const struct ranking *ranking);
+
+#endif

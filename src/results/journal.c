@@ -1,0 +1,235 @@
+#include "results/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "results/record_json.h"
+
+#define HEADER_START "{\"kernrank\":\"results\""
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct journal {
+    char *path;
+    int fd;
+    off_t size; /* of the whole lines written so far */
+    pthread_mutex_t lock;
+};
+
+static void add_header(struct strbuf *out) {
+    strbuf_printf(out, HEADER_START ",\"version\":%d}\n", RESULTS_VERSION);
+}
+
+/* 0 if the line is no header. */
+static json_int_t header_version(const char *line, size_t length) {
+    size_t mark = text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (!memmem(line, length < 64 ? length : 64, "\"kernrank\"", strlen("\"kernrank\"")))
+        return 0;
+    json_t *header = json_loadb(line + mark, length - mark, 0, NULL);
+    const char *kind = json_string_value(json_object_get(header, "kernrank"));
+    json_int_t version = kind && strcmp(kind, "results") == 0
+                             ? json_integer_value(json_object_get(header, "version"))
+                             : 0;
+    json_decref(header);
+    return version;
+}
+
+bool journal_recognises(const char *path) {
+    char line[256] = "";
+    struct stat status;
+    /* Looking into a pipe would eat its start. */
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    bool found = fgets(line, sizeof line, file) && header_version(line, strlen(line)) > 0;
+    fclose(file);
+    return found;
+}
+
+/* Headers may recur, so that files joined by cat are one file. */
+static bool read_line(const char *line, size_t length, bool first, struct board *board,
+                      struct error *error) {
+    json_int_t version = header_version(line, length);
+    if (version > RESULTS_VERSION)
+        return error_set(
+            error,
+            "results of format version %lld; this kernrank reads up to version %d, so upgrade it",
+            (long long)version, RESULTS_VERSION);
+    if (version > 0) {
+        board_interrupt(board);
+        return true;
+    }
+    if (first)
+        return error_set(error, "not a kernrank results file");
+    struct record record;
+    if (strspn(line, " \t\r\n") == length)
+        return true;
+    return record_parse(line, length, &record, error) && board_apply(board, &record, error);
+}
+
+struct extent {
+    off_t whole_bytes; /* up to the end of the last line that was understood */
+    bool torn, lacks_newline;
+};
+
+static bool read_lines(FILE *file, const char *path, struct board *board, struct extent *extent,
+                       struct error *error) {
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length;
+    bool ok = true;
+    for (size_t number = 1; ok && (length = getline(&line, &capacity, file)) > 0; number++) {
+        bool ended = line[length - 1] == '\n';
+        if (read_line(line, (size_t)length, number == 1, board, error)) {
+            extent->whole_bytes += length;
+            extent->lacks_newline = !ended;
+        } else if (!ended && (number > 1 || strncmp(line, HEADER_START, (size_t)length) == 0 ||
+                              (text_starts_with(line, HEADER_START) && !strchr(line, '}')))) {
+            extent->torn = true;
+        } else {
+            ok = error_prefix(error, "%s:%zu", path, number);
+        }
+    }
+    if (ok && ferror(file))
+        ok = error_set(error, "%s: %s", path, strerror(errno));
+    free(line);
+    board_interrupt(board);
+    board_settle(board);
+    return ok;
+}
+
+static bool read_file(const char *path, struct board *board, struct extent *extent,
+                      struct error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    bool ok = read_lines(file, path, board, extent, error);
+    fclose(file);
+    return ok;
+}
+
+bool journal_load(const char *path, struct board *board, bool *torn, struct error *error) {
+    struct extent extent = {0};
+    if (!read_file(path, board, &extent, error))
+        return false;
+    if (torn)
+        *torn = extent.torn;
+    return extent.whole_bytes || error_set(error, "%s: the file is empty", path);
+}
+
+static bool write_text(struct journal *journal, const struct strbuf *text, bool durable,
+                       struct error *error) {
+    if (file_write_all(journal->fd, text->data, text->length) &&
+        (!durable || fdatasync(journal->fd) == 0 || errno == EINVAL)) {
+        journal->size += (off_t)text->length;
+        return true;
+    }
+    error_set(error, "%s: %s", journal->path, strerror(errno));
+    if (ftruncate(journal->fd, journal->size) != 0)
+        journal->size = lseek(journal->fd, 0, SEEK_END); /* readers pass over the torn line */
+    return false;
+}
+
+static bool lock_file(int fd, const char *path, struct error *error) {
+    /* A file system without locks must still be usable. */
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    return error_set(error, "%s: another kernrank is writing this file", path);
+}
+
+static bool start_writing(struct journal *journal, enum journal_mode mode, struct board *board,
+                          struct error *error) {
+    struct stat status;
+    struct extent extent = {0};
+    if (journal->fd < 0 || fstat(journal->fd, &status) != 0)
+        return error_set(error, "%s: %s", journal->path, strerror(errno));
+    if (!lock_file(journal->fd, journal->path, error))
+        return false;
+    if (status.st_size && mode == JOURNAL_CREATE)
+        return error_set(
+            error, "%s: the file exists; add --resume to go on with it, or --force to replace it",
+            journal->path);
+    if (status.st_size && mode == JOURNAL_RESUME &&
+        !read_file(journal->path, board, &extent, error))
+        return false;
+    journal->size = extent.whole_bytes;
+    if (status.st_size > journal->size && ftruncate(journal->fd, journal->size) != 0)
+        return error_set(error, "%s: %s", journal->path, strerror(errno));
+    struct strbuf text = {0};
+    strbuf_add(&text, extent.lacks_newline ? "\n" : "");
+    if (!journal->size)
+        add_header(&text);
+    bool ok = write_text(journal, &text, false, error);
+    strbuf_free(&text);
+    return ok;
+}
+
+struct journal *journal_open(const char *path, enum journal_mode mode, struct board *board,
+                             struct error *error) {
+    struct journal *journal = xcalloc(1, sizeof *journal);
+    journal->path = xstrdup(path);
+    pthread_mutex_init(&journal->lock, NULL);
+    journal->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (start_writing(journal, mode, board, error))
+        return journal;
+    journal_close(journal);
+    return NULL;
+}
+
+bool journal_append(struct journal *journal, const struct record *record, struct error *error) {
+    struct strbuf line = {0};
+    record_format(record, &line);
+    pthread_mutex_lock(&journal->lock);
+    bool ok = write_text(journal, &line, record->kind == RECORD_SUMMARY, error);
+    pthread_mutex_unlock(&journal->lock);
+    strbuf_free(&line);
+    return ok;
+}
+
+const char *journal_path(const struct journal *journal) {
+    return journal->path;
+}
+
+void journal_close(struct journal *journal) {
+    if (!journal)
+        return;
+    if (journal->fd >= 0)
+        close(journal->fd);
+    pthread_mutex_destroy(&journal->lock);
+    free(journal->path);
+    free(journal);
+}
+
+static void add_ranking(const struct ranking *ranking, struct strbuf *text) {
+    struct problem problem = ranking->problem;
+    record_format(&(struct record){RECORD_PROBLEM, .problem = &problem}, text);
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        record_format(&(struct record){RECORD_ROW, .row = *ranking->rows.items[i]}, text);
+    if (ranking->summary.outcome != OUTCOME_OPEN)
+        record_format(&(struct record){RECORD_SUMMARY, .summary = ranking->summary}, text);
+}
+
+bool journal_save(const char *path, const struct ranking_list *rankings, struct error *error) {
+    struct strbuf text = {0};
+    add_header(&text);
+    for (size_t i = 0; i < rankings->count; i++) {
+        if (i == 0 || rankings->items[i]->conditions != rankings->items[i - 1]->conditions) {
+            struct conditions conditions = *rankings->items[i]->conditions;
+            record_format(&(struct record){RECORD_CONDITIONS, .conditions = &conditions}, &text);
+        }
+        add_ranking(rankings->items[i], &text);
+    }
+    int old = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool ok = (old < 0 || lock_file(old, path, error)) &&
+              file_replace(path, text.data, text.length, error);
+    if (old >= 0)
+        close(old);
+    strbuf_free(&text);
+    return ok;
+}

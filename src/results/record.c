@@ -1,0 +1,104 @@
+#include "results/record.h"
+
+const struct choice status_choices[] = {
+    {"ok", STATUS_OK, NULL, "verified against the reference"},
+    {"unverified", STATUS_UNVERIFIED, NULL, "not checked, or the check proves nothing"},
+    {"wrong", STATUS_WRONG, NULL, "gave a wrong answer or wrote out of bounds"},
+    {"crashed", STATUS_CRASHED, NULL, "faulted the device or missed its deadline"},
+    {"failed", STATUS_FAILED, NULL, "did not compile or launch"},
+    {"unsupported", STATUS_UNSUPPORTED, NULL, "cannot do this problem on this device"},
+    {0},
+};
+
+struct row row_new(const char *candidate) {
+    const double unknown = (double)NAN;
+    return (struct row){
+        .candidate = xstrdup(candidate),
+        .status = STATUS_UNVERIFIED,
+        .time_us = unknown,
+        .busy_us = unknown,
+        .spread_us = unknown,
+        .error = unknown,
+        .compile_ms = unknown,
+        .first_call_ms = unknown,
+        .host_us = unknown,
+        .speedup = unknown,
+    };
+}
+
+struct summary summary_new(void) {
+    const double unknown = (double)NAN;
+    return (struct summary){.wall_s = unknown,
+                            .floor_us = unknown,
+                            .peak_flops = unknown,
+                            .sm_mhz = unknown,
+                            .memory_mhz = unknown,
+                            .other_processes = unknown};
+}
+
+static char *copy_if_set(const char *text) {
+    return text ? xstrdup(text) : NULL;
+}
+
+struct row row_copy(const struct row *row) {
+    struct row copy = *row;
+    copy.candidate = xstrdup(row->candidate);
+    copy.description = copy_if_set(row->description);
+    copy.reason = copy_if_set(row->reason);
+    copy.folded = copy_if_set(row->folded);
+    copy.samples = (struct samples){0};
+    for (size_t i = 0; i < row->samples.count; i++)
+        VEC_PUSH(&copy.samples, row->samples.items[i]);
+    copy.launches = launches_copy(&row->launches);
+    return copy;
+}
+
+void row_free(struct row *row) {
+    free(row->candidate);
+    free(row->description);
+    free(row->reason);
+    free(row->folded);
+    VEC_FREE(&row->samples);
+    launches_free(&row->launches);
+    *row = (struct row){0};
+}
+
+void summary_free(struct summary *summary) {
+    for (size_t i = 0; i < summary->advice.count; i++)
+        free(summary->advice.items[i].problem);
+    VEC_FREE(&summary->advice);
+    VEC_FREE(&summary->coverage);
+    free(summary->reason);
+    *summary = summary_new();
+}
+
+void record_free(struct record *record) {
+    switch (record->kind) {
+    case RECORD_CONDITIONS:
+        free(record->conditions);
+        break;
+    case RECORD_PROBLEM:
+        free(record->problem);
+        break;
+    case RECORD_LAUNCH:
+        free(record->candidate);
+        break;
+    case RECORD_ROW:
+        row_free(&record->row);
+        break;
+    case RECORD_SUMMARY:
+        summary_free(&record->summary);
+        break;
+    }
+    *record = (struct record){.kind = RECORD_LAUNCH};
+}
+
+bool row_is_timed(const struct row *row) {
+    return row->status <= STATUS_UNVERIFIED && row->time_us > 0;
+}
+
+bool rows_tie(const struct row *a, const struct row *b) {
+    struct estimate x = {a->time_us, a->spread_us, a->sample_count};
+    struct estimate y = {b->time_us, b->spread_us, b->sample_count};
+    return fabs(x.median - y.median) <= estimates_margin(x, y);
+}

@@ -1,0 +1,125 @@
+/* What the worker reports. The same records are the lines of a results file (record_json.h), and
+ * board.h folds them into rankings. A number that is not known is NAN; absent text is NULL. */
+#ifndef KERNRANK_RESULTS_RECORD_H
+#define KERNRANK_RESULTS_RECORD_H
+
+#include "problem/facts.h"
+#include "problem/problem.h"
+#include "problem/settings.h"
+#include "results/statistics.h"
+
+enum status {
+    STATUS_OK,
+    STATUS_UNVERIFIED,
+    STATUS_WRONG,
+    STATUS_CRASHED,
+    STATUS_FAILED,
+    STATUS_UNSUPPORTED
+};
+extern const struct choice status_choices[];
+
+/* Where and how the problems that follow were run. */
+struct conditions {
+    struct device_info device;
+    struct settings settings;
+    char program[24];      /* kernrank's version */
+    char date[24];         /* UTC, as 2026-01-31T12:00:00Z */
+    char environment[512]; /* NAME=VALUE of the variables that change what the libraries do */
+};
+
+/* Everything known about one candidate. A later row for a candidate replaces the earlier. */
+struct row {
+    char *candidate;   /* provider:config */
+    char *description; /* the configuration in words */
+    char *reason;      /* why the status is not ok */
+    char *folded;      /* other configurations that launch the same kernels, comma-separated */
+    int status;        /* enum status */
+    bool baseline;     /* a library's default, or the plain general kernel */
+    bool finalist;     /* its times come from the fresh last race, not from the search */
+    unsigned traits;   /* enum trait */
+    double time_us;    /* median, first start to last end */
+    double busy_us;    /* median sum of the kernels */
+    double spread_us;  /* interquartile range of time_us */
+    double error;      /* largest difference from the reference over its largest magnitude */
+    double compile_ms, first_call_ms, host_us;
+    int64_t sample_count, workspace_bytes;
+    struct samples samples; /* in microseconds; up to a few hundred, of finalists */
+    struct launches launches;
+
+    /* Set by the board, never saved. */
+    int64_t rank;   /* from 1; 0 unless the row is ok and timed */
+    bool tied;      /* with the winner; the winner has it too if any other row does */
+    double speedup; /* over the fastest baseline; for timed rows that are ok or unverified */
+};
+
+enum outcome {
+    OUTCOME_OPEN,     /* still running, or interrupted */
+    OUTCOME_FINISHED, /* the last race was run */
+    OUTCOME_SKIPPED,  /* nothing could be run; see the reason */
+};
+
+struct advice {
+    char change[96]; /* "m=50264" */
+    char *problem;   /* the canonical text of the changed problem */
+    double time_us;  /* of its baseline */
+    double speedup;  /* of that over this problem's baseline */
+};
+struct advice_list VEC_OF(struct advice);
+
+struct coverage {
+    char provider[64];
+    int64_t tried;
+    double space; /* configurations that it could try */
+    bool exact;   /* else `space` is an estimate */
+};
+struct coverage_list VEC_OF(struct coverage);
+
+/* How a problem's run ended, and what was measured beside the candidates. */
+struct summary {
+    int outcome; /* enum outcome */
+    char *reason;
+    char field[24];     /* the field or flag that the reason is about, if there is one */
+    bool bad_input;     /* skipped through the user's input: too large, a bad --load file, ... */
+    bool builtin_wrong; /* one of kernrank's own kernels gave a wrong answer */
+    double wall_s;
+    double floor_us;   /* of a plain kernel that only moves the problem's bytes */
+    double peak_flops; /* per second, of the baseline on a large problem of the same types */
+    double sm_mhz, memory_mhz, other_processes;
+    char throttle[96];
+    struct advice_list advice;
+    struct coverage_list coverage;
+};
+
+enum record_kind {
+    RECORD_CONDITIONS,
+    RECORD_PROBLEM, /* begins a ranking; the records that follow belong to it */
+    RECORD_LAUNCH,  /* names a candidate that is about to run for the first time */
+    RECORD_ROW,
+    RECORD_SUMMARY, /* ends the ranking */
+};
+
+struct record {
+    enum record_kind kind;
+    union {
+        struct conditions *conditions;
+        struct problem *problem;
+        char *candidate;
+        struct row row;
+        struct summary summary;
+    };
+};
+struct records VEC_OF(struct record);
+
+/* A row or summary with nothing known. */
+struct row row_new(const char *candidate);
+struct summary summary_new(void);
+struct row row_copy(const struct row *row);
+void row_free(struct row *row);
+void summary_free(struct summary *summary);
+void record_free(struct record *record);
+
+bool row_is_timed(const struct row *row);
+/* Whether the two times are too close to tell apart, given their spreads. */
+bool rows_tie(const struct row *a, const struct row *b);
+
+#endif

@@ -1,0 +1,12 @@
+/* Records as lines of JSON; kernrank-results(5) describes the format. */
+#ifndef KERNRANK_RESULTS_RECORD_JSON_H
+#define KERNRANK_RESULTS_RECORD_JSON_H
+
+#include "results/record.h"
+
+/* Appends one line, with its newline. */
+void record_format(const struct record *record, struct strbuf *out);
+/* Keys that it does not know are passed over, and those that are missing stay unknown. */
+bool record_parse(const char *line, size_t length, struct record *record, struct error *error);
+
+#endif

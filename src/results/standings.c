@@ -1,0 +1,73 @@
+#include "results/standings.h"
+
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+
+static bool is_ranked(const struct row *row) {
+    return row->status == STATUS_OK && row_is_timed(row);
+}
+
+static int by_status_then_time(const void *left, const void *right) {
+    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    if (a->status != b->status)
+        return ORDER_OF(a->status, b->status);
+    if (row_is_timed(a) != row_is_timed(b))
+        return row_is_timed(a) ? -1 : 1;
+    if (row_is_timed(a) && a->time_us != b->time_us)
+        return ORDER_OF(a->time_us, b->time_us);
+    return strcmp(a->candidate, b->candidate);
+}
+
+/* Among rows that tie, noise must not choose: the default wins, then the one that asks least. */
+static int by_preference(const void *left, const void *right) {
+    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    if (a->baseline != b->baseline)
+        return a->baseline ? -1 : 1;
+    if (a->baseline) /* the one that speed-ups are measured against */
+        return by_status_then_time(left, right);
+    if (a->traits != b->traits)
+        return ORDER_OF(a->traits, b->traits);
+    if (a->launches.count != b->launches.count)
+        return ORDER_OF(a->launches.count, b->launches.count);
+    if (a->workspace_bytes != b->workspace_bytes)
+        return ORDER_OF(a->workspace_bytes, b->workspace_bytes);
+    return strcmp(a->candidate, b->candidate);
+}
+
+/* Moves the fastest row, and those that tie with it, to the front. Once there has been a last
+ * race only its entrants count: a time from the search was picked for being low. */
+static size_t gather_leaders(struct row **rows, size_t ranked) {
+    bool raced = false;
+    for (size_t i = 0; i < ranked; i++)
+        raced |= rows[i]->finalist;
+    size_t leaders = 0;
+    for (size_t i = 0; i < ranked; i++) {
+        struct row *row = rows[i];
+        if (raced && !row->finalist)
+            continue;
+        if (leaders && (!raced || !rows_tie(rows[0], row)))
+            break;
+        memmove(rows + leaders + 1, rows + leaders, (i - leaders) * sizeof *rows);
+        rows[leaders++] = row;
+    }
+    return leaders;
+}
+
+void standings_assign(struct ranking *ranking) {
+    struct row **rows = ranking->rows.items;
+    size_t count = ranking->rows.count, ranked = 0;
+    if (!count)
+        return;
+    qsort(rows, count, sizeof *rows, by_status_then_time);
+    while (ranked < count && is_ranked(rows[ranked]))
+        ranked++;
+    size_t leaders = gather_leaders(rows, ranked);
+    qsort(rows, leaders, sizeof *rows, by_preference);
+
+    const struct row *baseline = ranking_baseline(ranking);
+    for (size_t i = 0; i < count; i++) {
+        rows[i]->rank = i < ranked ? (int64_t)i + 1 : 0;
+        rows[i]->tied = i < leaders && leaders > 1;
+        rows[i]->speedup =
+            baseline && row_is_timed(rows[i]) ? baseline->time_us / rows[i]->time_us : (double)NAN;
+    }
+}
