@@ -1,0 +1,57 @@
+# One non-recursive makefile. Each part lists its own files and tests in a build.am.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -DPKGDATADIR='"$(pkgdatadir)"' \
+	$(JANSSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+AM_LDFLAGS = -pthread
+ARFLAGS = cr
+
+# libcore is everything below the front ends that needs no CUDA; libfront is ui/ and src/cli/.
+noinst_LIBRARIES = libcore.a libfront.a
+libcore_a_SOURCES =
+libfront_a_SOURCES =
+EMBEDDED =
+EXTRA_DIST = README.md setup docs
+CLEANFILES =
+dist_man_MANS =
+check_PROGRAMS =
+UNIT_TESTS =
+SCRIPT_TESTS =
+
+FRONT_LIBS = libfront.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS)
+LDADD = libcore.a $(JANSSON_LIBS) $(CMOCKA_LIBS)
+
+bin_PROGRAMS = kernrank
+kernrank_SOURCES = src/cli/main.c src/backend/devices.c
+if HAVE_CUDA
+noinst_LIBRARIES += libgpu.a
+libgpu_a_SOURCES =
+kernrank_LDADD = libfront.a libgpu.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) \
+	-lcublas -lcublasLt -lcupti -lnvrtc -lcudart
+kernrank_LDFLAGS = $(AM_LDFLAGS) $(CUDA_LDFLAGS)
+else
+kernrank_LDADD = $(FRONT_LIBS)
+endif
+
+include src/build.am
+include src/backend/kernel/build.am
+include src/backend/cuda/build.am
+include src/formats/build.am
+include src/cli/build.am
+include ui/build.am
+
+# Kernel sources, and the headers they include, are compiled at run time from the program's copy.
+nodist_libcore_a_SOURCES = embedded_sources.c
+embedded_sources.c: $(EMBEDDED) src/backend/embed.sh Makefile
+	$(AM_V_GEN)sh $(srcdir)/src/backend/embed.sh $(srcdir) $(EMBEDDED) > $@.tmp && mv $@.tmp $@
+CLEANFILES += embedded_sources.c
+EXTRA_DIST += $(EMBEDDED) src/backend/embed.sh $(SCRIPT_TESTS)
+
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS = $(SCRIPT_TESTS) $(UNIT_TESTS)
+TEST_EXTENSIONS = .py .sh
+PY_LOG_COMPILER = $(PYTHON) -B
+SH_LOG_COMPILER = sh
+AM_TESTS_ENVIRONMENT = export KERNRANK='$(abs_builddir)/kernrank' \
+	KERNRANK_SCRIPTED='$(abs_builddir)/tests/kernrank-scripted' \
+	KERNRANK_SOURCE='$(abs_srcdir)' PYTHONPATH='$(abs_srcdir)/tests/support';

@@ -1,0 +1,16 @@
+/* Finding and opening devices. The tests link their scripted device in place of devices.c. */
+#ifndef KERNRANK_BACKEND_DEVICES_H
+#define KERNRANK_BACKEND_DEVICES_H
+
+#include "problem/facts.h"
+#include "problem/settings.h"
+
+struct device_infos VEC_OF(struct device_info);
+
+/* Appends the GPUs, then the CPU, without opening any. If there is no GPU, `why_no_gpu` says why.
+ * It calls CUDA, so it is not for a process that runs a worker. */
+void devices_list(struct device_infos *found, struct error *why_no_gpu);
+/* Opens what settings->device names. */
+struct device *devices_open(const struct settings *settings, struct error *error);
+
+#endif

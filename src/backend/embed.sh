@@ -1,0 +1,21 @@
+#!/bin/sh
+# Usage: embed.sh ROOT FILE...
+# Prints C source that defines the table of backend/embedded.h.
+set -eu
+root=$1
+shift
+echo '#include "backend/embedded.h"'
+number=0
+for file; do
+    echo "static const unsigned char text${number}[] = {"
+    od -An -v -tu1 "$root/$file" | sed 's/[0-9][0-9]*/&,/g'
+    echo '0};'
+    number=$((number + 1))
+done
+echo 'const struct embedded_source embedded_sources[] = {'
+number=0
+for file; do
+    echo "{\"${file#src/}\", (const char *)text$number},"
+    number=$((number + 1))
+done
+echo '{0}};'

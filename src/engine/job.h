@@ -1,0 +1,40 @@
+/* A job is what a front end asks of the worker: problems, in order, under one set of settings. */
+#ifndef KERNRANK_ENGINE_JOB_H
+#define KERNRANK_ENGINE_JOB_H
+
+#include "results/board.h"
+
+struct rows VEC_OF(struct row);
+
+struct task {
+    struct problem problem;
+    double budget_s;           /* 0 for the settings' budget */
+    struct strings candidates; /* entered first, beside the baselines, and kept for the last race */
+    bool only;                 /* race nothing but those and the baselines, as a replay does */
+    struct rows crashed;       /* reported again as they are, and never launched */
+    const struct fill *fill;   /* if not NULL, replaces the first input's fill; not owned */
+};
+
+struct tasks VEC_OF(struct task);
+
+/* A job owns what it points to. */
+struct job {
+    struct settings settings;
+    struct tasks tasks;
+    struct strings kernel_paths; /* users' kernel files, read when the job starts */
+    char *load_folder;           /* --load; NULL for none, like the next two */
+    char *dump_folder;           /* --dump */
+    char *debug_folder;          /* receives the tensors of each problem's first wrong answer */
+    size_t candidate_limit;      /* for each provider; 0 for none */
+};
+
+/* The task stays valid until the next one is added. */
+struct task *job_add(struct job *job, const struct problem *problem);
+/* Tells each task which candidates the board has seen crash on its problem. */
+void job_avoid_crashes(struct job *job, const struct board *board);
+/* Drops the tasks that the board holds finished, and returns how many. */
+size_t job_drop_finished(struct job *job, const struct board *board);
+void task_free(struct task *task);
+void job_free(struct job *job);
+
+#endif

@@ -1,0 +1,33 @@
+/* Profiles: files of problem lines, kept with their comments and order so that they can be edited
+ * and saved again. kernrank-profile(5) describes the format. */
+#ifndef KERNRANK_FORMATS_PROFILE_H
+#define KERNRANK_FORMATS_PROFILE_H
+
+#include "problem/spec.h"
+
+struct profile_line {
+    char *text;       /* as it stands in the file, without the line ending */
+    struct spec spec; /* its operation is NULL on a blank or comment line */
+};
+
+struct profile VEC_OF(struct profile_line);
+
+/* Reads the file into an empty profile, checking operations and keys. Errors start "PATH:LINE: ".
+ * The path "-" is standard input. Free the profile whether or not this succeeds. */
+bool profile_load(const char *path, struct profile *profile, struct error *error);
+/* Appends every line's problems, without merging equal ones. `path` is for messages. */
+bool profile_expand(const struct profile *profile, const char *path, struct problems *problems,
+                    struct error *error);
+/* Atomic. Lines that were not changed are written as they were read. */
+bool profile_save(const char *path, const struct profile *profile, struct error *error);
+
+/* These copy the spec. Replacing keeps the line's trailing comment. */
+void profile_insert(struct profile *profile, size_t at, const struct spec *spec);
+void profile_replace(struct profile *profile, size_t at, const struct spec *spec);
+void profile_remove(struct profile *profile, size_t at);
+void profile_free(struct profile *profile);
+
+/* The folder of the profiles that ship with the program, to be freed; NULL if it is not found. */
+char *profile_shipped_folder(void);
+
+#endif

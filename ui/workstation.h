@@ -1,0 +1,27 @@
+/* The terminal workstation. */
+#ifndef KERNRANK_UI_WORKSTATION_H
+#define KERNRANK_UI_WORKSTATION_H
+
+#include "problem/settings.h"
+#include "problem/spec.h"
+
+/* What to open on; at most one of the first three is set. Nothing here is taken over. */
+struct workstation_start {
+    const struct spec
+        *spec; /* a problem line; without any input, an example that suits the device */
+    const char *profile_path;
+    struct strings results_paths; /* shown as saved; no device is opened until something is run */
+
+    struct settings settings;
+    struct strings kernel_paths;
+    const char *output_path; /* -o: results are appended here as they come; may be NULL */
+    bool resume, force;      /* what to do if that file exists */
+    char *const *argv;       /* for restarting after a fault */
+};
+
+/* Runs on the terminal of standard input and output until the user quits, and restores it. Keeps
+ * what libraries print on descriptors 1 and 2 off the screen. Returns false, with the terminal
+ * restored, for bad input or a terminal that cannot be used. */
+bool workstation_run(const struct workstation_start *start, struct error *error);
+
+#endif
