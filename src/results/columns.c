@@ -1,0 +1,180 @@
+#include "results/columns.h"
+
+#include <math.h>
+
+#define UNKNOWN ((double)NAN)
+
+const struct column columns[COLUMN_COUNT] = {
+    [COLUMN_RANK] = {"rank", "rank", "place among the verified; " TIE_MARK " ties with the winner",
+                     .right_aligned = true},
+    [COLUMN_CANDIDATE] = {"candidate", "candidate", "provider:config, enough to run it again"},
+    [COLUMN_TIME] = {"time", "time",
+                     "median, first start to last end; " SEARCH_MARK " is not from the last race",
+                     .right_aligned = true},
+    [COLUMN_SPREAD] = {"spread", "spread", "interquartile range, as a share of the time",
+                       .right_aligned = true},
+    [COLUMN_SAMPLES] = {"samples", "samples", "timed calls", .right_aligned = true,
+                        .larger_is_better = true},
+    [COLUMN_RATE] = {"rate", "rate", "TFLOP/s of a GEMM, otherwise GB/s", .right_aligned = true,
+                     .larger_is_better = true},
+    [COLUMN_CEILING] = {"ceiling", "ceiling", "share of the measured memory or arithmetic limit",
+                        .right_aligned = true, .larger_is_better = true},
+    [COLUMN_SPEEDUP] = {"speedup", "speed-up", "over the fastest baseline", .right_aligned = true,
+                        .larger_is_better = true},
+    [COLUMN_ERROR] = {"error", "error", "largest difference from the reference, relative",
+                      .right_aligned = true},
+    [COLUMN_WORKSPACE] = {"workspace", "workspace", "scratch memory used", .right_aligned = true},
+    [COLUMN_TRAITS] = {"traits", "traits",
+                       "baseline; reduced-precision sums; nondet: bits may differ between runs"},
+    [COLUMN_STATUS] = {"status", "status", "only an ok row is ranked"},
+};
+
+const char *column_heading(enum column_id id, const struct ranking *ranking) {
+    if (id != COLUMN_RATE || !ranking)
+        return columns[id].heading;
+    return problem_flops(&ranking->problem) > 0 ? "TFLOP/s" : "GB/s";
+}
+
+static double rate(const struct problem *problem, double time_us) {
+    double flops = problem_flops(problem);
+    return flops > 0 ? flops / time_us * 1e-6 : problem_bytes(problem) / time_us * 1e-3;
+}
+
+static double ceiling_share(const struct ranking *ranking, double time_us) {
+    const struct summary *summary = &ranking->summary;
+    double flops = problem_flops(&ranking->problem);
+    double of_memory = summary->floor_us > 0 ? summary->floor_us / time_us : UNKNOWN;
+    double of_arithmetic = flops > 0 && summary->peak_flops > 0
+                               ? flops / (time_us * 1e-6) / summary->peak_flops
+                               : UNKNOWN;
+    return fmax(of_memory, of_arithmetic);
+}
+
+double column_value(enum column_id id, const struct ranking *ranking, const struct row *row) {
+    double time_us = row_is_timed(row) ? row->time_us : UNKNOWN;
+    switch (id) {
+    case COLUMN_RANK:
+        return row->rank ? (double)row->rank : UNKNOWN;
+    case COLUMN_TIME:
+        return time_us;
+    case COLUMN_SPREAD:
+        return row->spread_us / time_us;
+    case COLUMN_SAMPLES:
+        return row_is_timed(row) ? (double)row->sample_count : UNKNOWN;
+    case COLUMN_RATE:
+        return rate(&ranking->problem, time_us);
+    case COLUMN_CEILING:
+        return ceiling_share(ranking, time_us);
+    case COLUMN_SPEEDUP:
+        return row->speedup;
+    case COLUMN_ERROR:
+        return row->error;
+    case COLUMN_WORKSPACE:
+        return row->status <= STATUS_WRONG ? (double)row->workspace_bytes : UNKNOWN;
+    case COLUMN_TRAITS:
+        return row->traits;
+    case COLUMN_STATUS:
+        return row->status;
+    default:
+        return UNKNOWN;
+    }
+}
+
+/* The decimals that give a positive value this many significant digits. */
+static int decimals_for(double value, int digits) {
+    return value > 0 ? (int)fmax(0, fmin(9, digits - 1 - floor(log10(value)))) : 0;
+}
+
+struct label time_label(double microseconds) {
+    struct label label = {"-"};
+    double size = fabs(microseconds), unit = size >= 1e6 ? 1e6 : size >= 1e3 ? 1e3 : 1;
+    const char *name = size >= 1e6 ? "s" : size >= 1e3 ? "ms" : "us";
+    if (isfinite(microseconds))
+        TEXT_FORMAT(label.text, "%.*f %s", decimals_for(fmax(size / unit, 1), 4),
+                    microseconds / unit, name);
+    return label;
+}
+
+bool row_time_is_from_search(const struct ranking *ranking, const struct row *row) {
+    return ranking->summary.outcome == OUTCOME_FINISHED && row_is_timed(row) && !row->finalist;
+}
+
+static void add_traits(const struct row *row, struct strbuf *out) {
+    const char *words[] = {row->baseline ? "baseline" : NULL,
+                           row->traits & TRAIT_REDUCED_PRECISION ? "reduced" : NULL,
+                           row->traits & TRAIT_NONDETERMINISTIC ? "nondet" : NULL};
+    size_t start = out->length;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i])
+            strbuf_printf(out, "%s%s", out->length > start ? "," : "", words[i]);
+    strbuf_add(out, out->length > start ? "" : "-");
+}
+
+void column_format(enum column_id id, const struct ranking *ranking, const struct row *row,
+                   struct strbuf *out) {
+    double value = column_value(id, ranking, row);
+    if (isnan(value) && id != COLUMN_CANDIDATE) {
+        strbuf_add(out, "-");
+        return;
+    }
+    switch (id) {
+    case COLUMN_RANK:
+        strbuf_printf(out, "%.0f%s", value, row->tied ? TIE_MARK : "");
+        break;
+    case COLUMN_CANDIDATE:
+        text_add_printable(out, row->candidate);
+        break;
+    case COLUMN_TIME:
+        strbuf_add(out, row_time_is_from_search(ranking, row) ? SEARCH_MARK : "");
+        strbuf_add(out, time_label(value).text);
+        break;
+    case COLUMN_SPREAD:
+        strbuf_printf(out, "%.1f%%", 100 * value);
+        break;
+    case COLUMN_RATE:
+        strbuf_printf(out, value < 1e-3 ? "%.*e" : "%.*f",
+                      value < 1e-3 ? 1 : decimals_for(value, 3), value);
+        break;
+    case COLUMN_CEILING:
+        strbuf_printf(out, "%.0f%%", 100 * value);
+        break;
+    case COLUMN_SPEEDUP:
+        strbuf_printf(out, "%.2fx", value);
+        break;
+    case COLUMN_ERROR:
+        strbuf_printf(out, value == 0 ? "%.0f" : "%.1e", value);
+        break;
+    case COLUMN_WORKSPACE:
+        strbuf_add(out, value == 0 ? "0" : text_bytes(value).text);
+        break;
+    case COLUMN_TRAITS:
+        add_traits(row, out);
+        break;
+    case COLUMN_STATUS:
+        strbuf_add(out, choice_name(status_choices, row->status));
+        break;
+    default:
+        strbuf_printf(out, "%.0f", value);
+    }
+}
+
+int column_compare(enum column_id id, const struct ranking *ranking, const struct row *a,
+                   const struct row *b) {
+    double x = column_value(id, ranking, a), y = column_value(id, ranking, b);
+    if (!isnan(x) != !isnan(y))
+        return isnan(x) ? 1 : -1;
+    if (x < y || x > y)
+        return (x < y) != columns[id].larger_is_better ? -1 : 1;
+    return strcmp(a->candidate, b->candidate);
+}
+
+char *row_command(const struct ranking *ranking, const struct row *row) {
+    struct strbuf command = {0};
+    char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF);
+    /* Without labels the line holds no space inside a word, and nothing that a shell reads. */
+    strbuf_printf(&command, "kernrank run %s --candidate ", problem);
+    strbuf_add_shell_word(&command, row->candidate);
+    settings_add_flags(&ranking->conditions->settings, &command);
+    free(problem);
+    return strbuf_take(&command);
+}

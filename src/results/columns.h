@@ -1,0 +1,53 @@
+/* The columns of a ranking, declared once for the workstation and the printed tables. */
+#ifndef KERNRANK_RESULTS_COLUMNS_H
+#define KERNRANK_RESULTS_COLUMNS_H
+
+#include "results/board.h"
+
+#define TIE_MARK "="    /* after a rank */
+#define SEARCH_MARK "~" /* before a time that is not from the last race */
+
+enum column_id {
+    COLUMN_RANK,
+    COLUMN_CANDIDATE,
+    COLUMN_TIME,
+    COLUMN_SPREAD,
+    COLUMN_SAMPLES,
+    COLUMN_RATE,
+    COLUMN_CEILING,
+    COLUMN_SPEEDUP,
+    COLUMN_ERROR,
+    COLUMN_WORKSPACE,
+    COLUMN_TRAITS,
+    COLUMN_STATUS,
+    COLUMN_COUNT
+};
+
+struct column {
+    const char *key, *heading, *help;
+    bool right_aligned;
+    bool larger_is_better;
+};
+
+extern const struct column columns[COLUMN_COUNT];
+
+/* The heading over this ranking, which may be NULL: that of the rate is its unit. */
+const char *column_heading(enum column_id id, const struct ranking *ranking);
+/* The number behind a cell; NAN if it is unknown, and for the candidate. */
+double column_value(enum column_id id, const struct ranking *ranking, const struct row *row);
+/* Appends the cell as printable text, "-" if it is unknown. */
+void column_format(enum column_id id, const struct ranking *ranking, const struct row *row,
+                   struct strbuf *out);
+/* Orders two rows for sorting: the better first, the unknown last, then by candidate. */
+int column_compare(enum column_id id, const struct ranking *ranking, const struct row *a,
+                   const struct row *b);
+
+/* A time in the unit that suits it, as "12.34 us"; "-" if it is unknown. */
+struct label time_label(double microseconds);
+/* Whether the ranking has had its last race, and the row's time is not from it. */
+bool row_time_is_from_search(const struct ranking *ranking, const struct row *row);
+/* The shell command that runs the row again, to be freed. That of a user's kernel also needs its
+ * --kernel FILE, which results do not keep. */
+char *row_command(const struct ranking *ranking, const struct row *row) NEVER_NULL;
+
+#endif
