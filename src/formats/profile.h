@@ -5,6 +5,8 @@
 
 #include "problem/spec.h"
 
+enum { MAX_PROFILE_LINES = 2 * MAX_SWEEP };
+
 struct profile_line {
     char *text;       /* as it stands in the file, without the line ending */
     struct spec spec; /* its operation is NULL on a blank or comment line */

@@ -1,0 +1,146 @@
+#include "formats/profile.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "formats/lines.h"
+
+static bool is_results_header(const char *text) {
+    return *text == '{' && strstr(text, "\"kernrank\"") && strstr(text, "\"results\"");
+}
+
+/* Whether a line that names no operation is more like another tool's file than a slip. */
+static bool looks_foreign(const char *first_word) {
+    return strpbrk(first_word, ",;:[!/") || text_starts_with(first_word, "--");
+}
+
+static bool parse_line(const char *text, struct spec *spec, struct error *error) {
+    if (is_results_header(text))
+        return error_set(error, "this is a results file, not a profile; open it with "
+                                "kernrank show or kernrank replay");
+    struct strings words = {0};
+    bool ok = spec_split_words(text, &words, NULL, error) &&
+              (!words.count || spec_from_words(&words, spec, error));
+    if (!ok && words.count && !spec->operation && looks_foreign(words.items[0]))
+        error_set(error, "%s; kernrank import makes a profile of another tool's file", error->text);
+    strings_free(&words);
+    return ok;
+}
+
+bool profile_load(const char *path, struct profile *profile, struct error *error) {
+    struct lines lines;
+    bool ok = lines_open(&lines, path, error);
+    for (const char *text; ok && (text = lines_next(&lines, error));) {
+        struct profile_line line = {xstrdup(text)};
+        if (profile->count < MAX_PROFILE_LINES)
+            ok = parse_line(text, &line.spec, error);
+        else
+            ok = error_set(error, "more than the limit of %d lines", MAX_PROFILE_LINES);
+        VEC_PUSH(profile, line);
+        if (!ok)
+            lines_blame(&lines, error);
+    }
+    lines_close(&lines);
+    return ok && !lines.failed;
+}
+
+bool profile_expand(const struct profile *profile, const char *path, struct problems *problems,
+                    struct error *error) {
+    size_t start = problems->count;
+    for (size_t i = 0; i < profile->count; i++) {
+        const struct spec *spec = &profile->items[i].spec;
+        bool ok = !spec->operation || spec_expand(spec, MAX_SWEEP, problems, error);
+        if (ok && problems->count - start > MAX_SWEEP)
+            ok =
+                error_set(error, "the profile makes more than the limit of %d problems", MAX_SWEEP);
+        if (!ok) {
+            problems->count = start;
+            return error_prefix(error, "%s:%zu", lines_name(path), i + 1);
+        }
+    }
+    return true;
+}
+
+bool profile_save(const char *path, const struct profile *profile, struct error *error) {
+    struct strbuf text = {0};
+    for (size_t i = 0; i < profile->count; i++)
+        strbuf_printf(&text, "%s\n", profile->items[i].text);
+    bool ok = file_replace(path, strbuf_text(&text), text.length, error);
+    strbuf_free(&text);
+    return ok;
+}
+
+void profile_insert(struct profile *profile, size_t at, const struct spec *spec) {
+    struct profile_line line = {spec_text(spec), spec_copy(spec)};
+    VEC_PUSH(profile, line);
+    memmove(&profile->items[at + 1], &profile->items[at], (profile->count - 1 - at) * sizeof line);
+    profile->items[at] = line;
+}
+
+static void free_line(struct profile_line *line) {
+    free(line->text);
+    spec_free(&line->spec);
+}
+
+/* The line's comment with the spaces before it, or "". */
+static const char *trailing_comment(const char *text) {
+    struct strings words = {0};
+    struct error ignored;
+    const char *comment = "";
+    spec_split_words(text, &words, &comment, &ignored);
+    strings_free(&words);
+    while (*comment && comment > text && isspace((unsigned char)comment[-1]))
+        comment--;
+    return comment;
+}
+
+void profile_replace(struct profile *profile, size_t at, const struct spec *spec) {
+    const char *comment = trailing_comment(profile->items[at].text);
+    char *words = spec_text(spec);
+    struct profile_line line = {xasprintf("%s%s%s", words, *comment == '#' ? " " : "", comment),
+                                spec_copy(spec)};
+    free(words);
+    free_line(&profile->items[at]);
+    profile->items[at] = line;
+}
+
+void profile_remove(struct profile *profile, size_t at) {
+    free_line(&profile->items[at]);
+    profile->count--;
+    memmove(&profile->items[at], &profile->items[at + 1],
+            (profile->count - at) * sizeof *profile->items);
+}
+
+void profile_free(struct profile *profile) {
+    for (size_t i = 0; i < profile->count; i++)
+        free_line(&profile->items[i]);
+    VEC_FREE(profile);
+}
+
+/* `base`/`folder`, resolved, if the shipped profiles are there. */
+static char *shipped_in(const char *base, const char *folder) {
+    char *path = xasprintf("%s/%s/tour.profile", base, folder), *found = NULL;
+    if (access(path, R_OK) == 0) {
+        *strrchr(path, '/') = '\0';
+        found = realpath(path, NULL);
+    }
+    free(path);
+    return found;
+}
+
+char *profile_shipped_folder(void) {
+    /* An install that was moved, a build in the source tree, and one in a folder of it. */
+    static const char *const near_program[] = {"../share/kernrank/profiles", "profiles",
+                                               "../profiles"};
+    char *program = realpath("/proc/self/exe", NULL), *found = NULL;
+    if (program)
+        *strrchr(program, '/') = '\0';
+    for (size_t i = 0; program && !found && i < COUNT_OF(near_program); i++)
+        found = shipped_in(program, near_program[i]);
+    if (!found && program && text_starts_with(program, BUILD_FOLDER))
+        found = shipped_in(SOURCE_FOLDER, "profiles");
+    free(program);
+    found = found ? found : shipped_in(PKGDATADIR, "profiles");
+    return found ? found : shipped_in(SOURCE_FOLDER, "profiles");
+}
