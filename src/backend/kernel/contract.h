@@ -8,7 +8,7 @@
 
 #include "problem/problem.h"
 
-enum { MAX_KERNEL_LAUNCHES = 4 };
+enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 16 };
 
 struct kernel_file;
 struct kernel_space; /* the configurations of one file that are valid for one problem */
@@ -53,7 +53,8 @@ bool kernel_file_is_baseline(const struct kernel_file *file);
 /* Whether it only moves the problem's bytes, to show the floor, and computes no answer. */
 bool kernel_file_is_floor(const struct kernel_file *file);
 
-/* NULL, with the reason, if the file does not apply to the problem. The file must outlive it. */
+/* NULL, with the reason, if the file does not apply to the problem or none of its configurations
+ * is valid. The file must outlive it. */
 struct kernel_space *kernel_space_open(const struct kernel_file *file,
                                        const struct problem *problem,
                                        const struct kernel_target *target, struct error *error);
@@ -72,7 +73,10 @@ bool kernel_space_build(const struct kernel_space *space, const char *config,
                         struct kernel_build *build, struct error *error);
 void kernel_build_free(struct kernel_build *build);
 
-/* The embedded paths of the built-in kernel files, in the order they race; ends in NULL. */
-extern const char *const builtin_kernel_paths[];
+/* The embedded path of built-in kernel file number `index`, or NULL past the last. They are the
+ * embedded .cu files of backend/cuda/kernels, baselines first. */
+const char *builtin_kernel_path(size_t index);
+/* The embedded text at a path under src/, or NULL. */
+const char *builtin_kernel_text(const char *path);
 
 #endif
