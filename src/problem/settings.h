@@ -23,7 +23,8 @@ struct settings {
     int advice;          /* whether to measure nearby problems */
     char providers[256]; /* comma list; empty for all */
     char algos[256];     /* comma list of cublasGemmEx numbers; empty for all */
-    int64_t samples, seed;
+    double deadline_s;
+    int64_t samples, seed, guard_bytes;
     double threshold; /* a relative error in place of the tolerance; 0 for none */
 };
 

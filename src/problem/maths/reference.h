@@ -47,6 +47,7 @@ struct comparison {
     uint64_t wrong, wrong_if_reduced;
     uint64_t gaps_written; /* padding between elements that lost its poison */
     uint64_t first_wrong;  /* an offset; all ones if there is none */
+    uint64_t digest;       /* of the values found, whatever the order of comparing */
     double largest_error, largest_value;
 };
 
@@ -57,6 +58,9 @@ PORTABLE void comparison_add(struct comparison *sum, const struct tolerance *tol
         dtype_is_integer(dtype) ? integer_clamp(dtype, expected->value) : expected->value;
     bool finite = fabs(value) < (double)INFINITY;
     double error = fabs(found - value);
+    uint64_t bits;
+    memcpy(&bits, &found, sizeof bits);
+    sum->digest += mix_bits(bits ^ mix_bits((uint64_t)expected->offset));
     sum->compared++;
     sum->zeros += value == 0;
     if (finite && fabs(value) > sum->largest_value)
