@@ -1,1 +1,23 @@
 #include "backend/devices.h"
+
+#include "backend/selection.h"
+#include "config.h"
+
+#ifdef HAVE_CUDA
+#include "backend/cuda/nvidia.h"
+static const struct gpu_family gpus = {cuda_list, cuda_open};
+#else
+static bool list_none(struct device_infos *found, struct error *error) {
+    (void)found;
+    return error_set(error, "this kernrank was built without CUDA");
+}
+static const struct gpu_family gpus = {list_none, NULL};
+#endif
+
+void devices_list(struct device_infos *found, struct error *why_no_gpu) {
+    selection_list(&gpus, found, why_no_gpu);
+}
+
+struct device *devices_open(const struct settings *settings, struct error *error) {
+    return selection_open(&gpus, settings, error);
+}

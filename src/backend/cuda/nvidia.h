@@ -1,0 +1,11 @@
+/* NVIDIA GPUs, as the rest of the program sees them. */
+#ifndef KERNRANK_BACKEND_CUDA_NVIDIA_H
+#define KERNRANK_BACKEND_CUDA_NVIDIA_H
+
+#include "backend/devices.h"
+
+bool cuda_list(struct device_infos *found, struct error *error);
+struct device *cuda_open(const struct device_info *info, const struct settings *settings,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,85 @@
+#include "tests/support/script.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static const char usual[] =
+    "candidate default 100 baseline\ncandidate fast 50\ncandidate slow 200\n";
+
+static void read_number(const char *word, const char *key, double *value) {
+    if (text_starts_with(word, key))
+        *value = strtod(word + strlen(key), NULL);
+}
+
+static void read_candidate(const char *rest, struct script *script) {
+    struct strings words = {0};
+    struct scripted_candidate candidate = {0};
+    text_split(rest, ' ', &words);
+    TEXT_COPY(candidate.name, words.items[0]);
+    TEXT_COPY(candidate.kernel, words.items[0]);
+    TEXT_COPY(candidate.flags, rest + strlen(words.items[0]));
+    candidate.time_us = words.count > 1 ? strtod(words.items[1], NULL) : 1;
+    for (size_t i = 2; i < words.count; i++) {
+        const char *word = words.items[i];
+        read_number(word, "per-mflop=", &candidate.per_mflop_us);
+        read_number(word, "per-kb=", &candidate.per_kb_us);
+        read_number(word, "noise=", &candidate.noise);
+        read_number(word, "hang=", &candidate.hang_s);
+        read_number(word, "delay=", &candidate.delay_s);
+        if (text_starts_with(word, "kernel="))
+            TEXT_COPY(candidate.kernel, word + strlen("kernel="));
+    }
+    VEC_PUSH(&script->candidates, candidate);
+    strings_free(&words);
+}
+
+static void read_line(char *line, struct script *script) {
+    line += strspn(line, " ");
+    char *rest = strchrnul(line, ' ');
+    if (*rest)
+        *rest++ = '\0';
+    if (!strcmp(line, "candidate"))
+        read_candidate(rest, script);
+    else if (!strcmp(line, "many"))
+        script->many = strtoul(rest, NULL, 10);
+    else if (!strcmp(line, "name"))
+        TEXT_COPY(script->info.name, rest);
+    else if (!strcmp(line, "driver"))
+        TEXT_COPY(script->info.driver, rest);
+    else if (!strcmp(line, "cublas"))
+        TEXT_COPY(script->info.cublas, rest);
+    else if (!strcmp(line, "timer"))
+        TEXT_COPY(script->info.timer, rest);
+    else if (!strcmp(line, "memory"))
+        script->info.memory_bytes = strtoll(rest, NULL, 10);
+    else if (!strcmp(line, "deadline"))
+        script->deadline_s = strtod(rest, NULL);
+    else if (!strcmp(line, "open-delay"))
+        script->open_delay_s = strtod(rest, NULL);
+    else if (!strcmp(line, "absent"))
+        script->absent = true;
+    else if (*line && *line != '#')
+        fprintf(stderr, "script: unknown line \"%s\"\n", line);
+}
+
+struct script script_read(void) {
+    struct script script = {.info = {"cuda", "Scripted GPU", .timer = "cupti", .driver = "13.0",
+                                     .runtime = "13.0", .cublas = "13.1.0", .nvrtc = "13.0",
+                                     .arch = 90, .sm_count = 132, .memory_bytes = INT64_C(1) << 30,
+                                     .l2_bytes = 1 << 20}};
+    struct strbuf text = {0};
+    struct strings lines = {0};
+    struct error error;
+    const char *path = getenv("KERNRANK_SCRIPT");
+    if (path && *path && !file_read(path, 1 << 24, &text, &error))
+        fprintf(stderr, "script: %s\n", error.text);
+    text_split(path && *path ? strbuf_text(&text) : usual, '\n', &lines);
+    for (size_t i = 0; i < lines.count; i++)
+        read_line(lines.items[i], &script);
+    strings_free(&lines);
+    strbuf_free(&text);
+    return script;
+}

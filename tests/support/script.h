@@ -1,0 +1,36 @@
+/* The file that the scripted device follows, named by KERNRANK_SCRIPT. Its lines:
+ *
+ *   candidate NAME TIME_US [FLAG...]   the row script:NAME
+ *   many COUNT                         that many more right candidates, slower than 300 us
+ *   name TEXT, driver TEXT, cublas TEXT, timer TEXT
+ *   memory BYTES, deadline SECONDS, open-delay SECONDS
+ *   absent                             there is no GPU
+ *
+ * The flags of a candidate are the members below, as words or as WORD=VALUE. */
+#ifndef KERNRANK_TESTS_SUPPORT_SCRIPT_H
+#define KERNRANK_TESTS_SUPPORT_SCRIPT_H
+
+#include "problem/facts.h"
+
+struct scripted_candidate {
+    char name[256];
+    char kernel[256]; /* kernel=: the name of its launch */
+    char flags[256];  /* baseline, wrong, silent, overrun, unsupported, failed, fault, reduced,
+                         nondeterministic, vandal (changes an input), once (right only at first) */
+    double time_us;
+    double per_mflop_us, per_kb_us; /* per-mflop=, per-kb=: added to the time */
+    double noise;                   /* noise=: relative deviation */
+    double hang_s, delay_s;         /* hang=: in each call; delay=: in preparing */
+};
+
+struct script {
+    struct device_info info;
+    double deadline_s, open_delay_s;
+    bool absent;
+    struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
+    size_t many;
+};
+
+struct script script_read(void);
+
+#endif

@@ -1,0 +1,242 @@
+/* A pretend GPU, linked in place of backend/devices.c. It is the CPU device with candidates,
+ * times and faults that follow a script (script.h). */
+#include <time.h>
+
+#include "backend/host/host.h"
+#include "backend/host/loops.h"
+#include "backend/selection.h"
+#include "base/random.h"
+#include "tests/support/script.h"
+
+/* There is one such device, and only the worker uses it. */
+static struct {
+    struct device_ops ops;
+    struct shots shots;
+    struct shot last_call;
+    struct random random;
+    bool faulted;
+} gpu;
+
+struct stage_script {
+    const struct bench *bench;
+    struct script script;
+    size_t proposed;
+    bool is_floor;
+};
+
+struct scripted_plan {
+    struct scripted_candidate candidate;
+    int calls;
+};
+
+static void pause_for(double seconds) {
+    struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    if (seconds > 0)
+        nanosleep(&time, NULL);
+}
+
+static void *open_script(const struct provider *provider, const struct bench *bench,
+                         struct error *error) {
+    (void)error;
+    struct stage_script state = {bench, script_read(),
+                                 .is_floor = provider->kind == PROVIDER_FLOOR};
+    return xmemdup(&state, sizeof state);
+}
+
+static void close_script(void *state) {
+    VEC_FREE(&((struct stage_script *)state)->script.candidates);
+    free(state);
+}
+
+static void propose(void *opaque, struct proposals *proposals) {
+    struct stage_script *state = opaque;
+    const struct scripted_candidates *candidates = &state->script.candidates;
+    if (state->is_floor) {
+        if (proposals->round)
+            proposals_add(proposals, "default");
+        return;
+    }
+    for (size_t i = 0; i < candidates->count; i++)
+        if (proposals->round || text_list_has(candidates->items[i].flags, "baseline"))
+            proposals_add(proposals, candidates->items[i].name);
+    while (proposals->round && !proposals_full(proposals) && state->proposed < state->script.many) {
+        char name[32];
+        TEXT_FORMAT(name, "many=%zu", state->proposed++);
+        proposals_add(proposals, name);
+    }
+}
+
+static bool find_candidate(const struct stage_script *state, const char *config,
+                           struct scripted_candidate *found) {
+    *found = (struct scripted_candidate){.kernel = "floor", .flags = "silent", .time_us = 10};
+    if (state->is_floor)
+        return true;
+    if (text_starts_with(config, "many=")) {
+        *found = (struct scripted_candidate){
+            .kernel = "many", .time_us = 301 + (double)(hash_text(0, config) % 100000) / 100};
+        return true;
+    }
+    for (size_t i = 0; i < state->script.candidates.count; i++) {
+        *found = state->script.candidates.items[i];
+        if (strcmp(found->name, config) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum readiness prepare(void *state, const char *config, struct plan *plan,
+                              struct error *error) {
+    struct scripted_plan scripted = {0};
+    const char *flags = scripted.candidate.flags;
+    bool known = find_candidate(state, config, &scripted.candidate);
+    error_set(error, known ? "the script says so" : "the script has no such candidate");
+    if (!known || text_list_has(flags, "unsupported"))
+        return NOT_SUPPORTED;
+    if (text_list_has(flags, "failed"))
+        return BROKEN;
+    pause_for(scripted.candidate.delay_s);
+    *plan = (struct plan){xmemdup(&scripted, sizeof scripted),
+                          xasprintf("scripted to take %g us", scripted.candidate.time_us)};
+    plan->traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |
+                   (text_list_has(flags, "nondeterministic") ? TRAIT_NONDETERMINISTIC : 0);
+    plan->folds = text_list_has(flags, "folds");
+    return READY;
+}
+
+static void misbehave(const struct bench *bench, const char *flags, int calls) {
+    int slot = 0;
+    while (bench->tensors[slot].role != TENSOR_OUTPUT)
+        slot++;
+    const struct tensor *output = &bench->tensors[slot];
+    int64_t last = layout_offset(&output->layout, layout_elements(&output->layout) - 1);
+    if (text_list_has(flags, "wrong") || (text_list_has(flags, "once") && calls > 1))
+        element_store(output->dtype, bench->data[slot], last,
+                      element_load(output->dtype, bench->data[slot], last) + 1);
+    if (text_list_has(flags, "overrun"))
+        element_store(output->dtype, bench->data[slot], layout_span(&output->layout), 1);
+    if (text_list_has(flags, "vandal"))
+        element_store(bench->tensors[0].dtype, bench->data[0], 0, 77);
+}
+
+static enum readiness enqueue(void *opaque, const struct plan *plan, struct error *error) {
+    (void)error;
+    const struct bench *bench = ((struct stage_script *)opaque)->bench;
+    struct scripted_plan *scripted = plan->state;
+    const struct scripted_candidate *candidate = &scripted->candidate;
+    /* Nobody looks at the answer of a timed call. */
+    bool timed = gpu.last_call.time_us < 0;
+    if (!text_list_has(candidate->flags, "silent") && !timed)
+        loops_run_plain(bench);
+    scripted->calls++;
+    if (!timed)
+        misbehave(bench, candidate->flags, scripted->calls);
+    gpu.faulted |= text_list_has(candidate->flags, "fault");
+    pause_for(candidate->hang_s);
+    if (!timed)
+        return READY;
+    double time_us = candidate->time_us +
+                     candidate->per_mflop_us * problem_flops(bench->problem) / 1e6 +
+                     candidate->per_kb_us * problem_bytes(bench->problem) / 1e3;
+    double wobble = 0; /* the sum of three uniform numbers in [-1, 1] has a deviation of 1 */
+    for (int i = 0; i < 3; i++)
+        wobble += 2 * unit_interval(random_next(&gpu.random)) - 1;
+    time_us *= fmax(1 + candidate->noise * wobble, 0.01);
+    gpu.last_call = (struct shot){time_us, time_us};
+    VEC_PUSH(
+        &gpu.last_call.launches,
+        (struct launch){xstrdup(candidate->kernel), {132, 1, 1}, {256, 1, 1}, 32, 1024, time_us});
+    return READY;
+}
+
+static void release(void *state, struct plan *plan) {
+    (void)state;
+    free(plan->state);
+}
+
+static const struct provider_ops script_ops = {.open = open_script,
+                                               .close = close_script,
+                                               .propose = propose,
+                                               .prepare = prepare,
+                                               .enqueue = enqueue,
+                                               .release = release};
+
+static bool list_providers(struct device *device, const struct strings *kernel_paths,
+                           struct providers *providers, struct error *error) {
+    (void)device;
+    (void)kernel_paths;
+    (void)error;
+    VEC_PUSH(providers, (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops});
+    VEC_PUSH(providers, (struct provider){"floor", PROVIDER_FLOOR, .ops = &script_ops});
+    return true;
+}
+
+static int64_t free_bytes(struct device *device) {
+    return device->info.memory_bytes;
+}
+
+static void begin_shot(const struct bench *bench) {
+    (void)bench;
+    gpu.last_call = (struct shot){.time_us = -1};
+}
+
+static void end_shot(struct device *device) {
+    (void)device;
+    VEC_PUSH(&gpu.shots, gpu.last_call);
+    gpu.last_call = (struct shot){0};
+}
+
+static void collect(struct device *device, struct shots *shots) {
+    (void)device;
+    for (size_t i = 0; i < gpu.shots.count; i++)
+        VEC_PUSH(shots, gpu.shots.items[i]);
+    VEC_FREE(&gpu.shots);
+}
+
+static bool finish(struct device *device, struct error *error) {
+    device->lost = gpu.faulted;
+    return !gpu.faulted || error_set(error, "an illegal memory access was encountered");
+}
+
+static bool list_gpus(struct device_infos *found, struct error *error) {
+    struct script script = script_read();
+    VEC_FREE(&script.candidates);
+    if (script.absent)
+        return error_set(error, "the script has none");
+    VEC_PUSH(found, script.info);
+    return true;
+}
+
+static struct device *open_gpu(const struct device_info *info, const struct settings *settings,
+                               struct error *error) {
+    (void)error;
+    struct script script = script_read();
+    VEC_FREE(&script.candidates);
+    pause_for(script.open_delay_s);
+    struct device *device = host_open();
+    gpu.ops = *device->ops;
+    gpu.ops.providers = list_providers;
+    gpu.ops.free_bytes = free_bytes;
+    gpu.ops.begin_shot = begin_shot;
+    gpu.ops.end_shot = end_shot;
+    gpu.ops.collect = collect;
+    gpu.ops.finish = finish;
+    gpu.random.state = (uint64_t)settings->seed;
+    device->ops = &gpu.ops;
+    device->info = *info;
+    device->can_hang = true;
+    device->deadline_s = script.deadline_s;
+    device->peak_size = 32;
+    if (settings->timer == TIMER_EVENTS)
+        TEXT_COPY(device->info.timer, "events");
+    return device;
+}
+
+static const struct gpu_family gpus = {list_gpus, open_gpu};
+
+void devices_list(struct device_infos *found, struct error *why_no_gpu) {
+    selection_list(&gpus, found, why_no_gpu);
+}
+
+struct device *devices_open(const struct settings *settings, struct error *error) {
+    return selection_open(&gpus, settings, error);
+}
