@@ -12,7 +12,8 @@ struct task {
     struct strings candidates; /* entered first, beside the baselines, and kept for the last race */
     bool only;                 /* race nothing but those and the baselines, as a replay does */
     struct rows crashed;       /* reported again as they are, and never launched */
-    const struct fill *fill;   /* if not NULL, replaces the first input's fill; not owned */
+    bool has_fill;
+    struct fill fill; /* in place of the first input's own */
 };
 
 struct tasks VEC_OF(struct task);

@@ -1,0 +1,175 @@
+#include "engine/contest.h"
+
+#include "base/clock.h"
+#include "engine/entrant.h"
+
+static bool is_named(const struct provider *provider, const char *list) {
+    return text_list_has(list, provider->name);
+}
+
+static bool is_allowed(const struct contest *contest, const struct provider *provider) {
+    const char *list = contest->settings->providers;
+    if (provider->operation && provider->operation != contest->task->problem.operation)
+        return false;
+    if (provider->kind == PROVIDER_FLOOR)
+        return !contest->silent && contest->settings->mode != MODE_CHECK;
+    return !*list || is_named(provider, list) ||
+           (provider->is_kernel_file && text_list_has(list, "kernels"));
+}
+
+static bool owns(const struct provider *provider, const char *candidate) {
+    return text_starts_with(candidate, provider->name) && candidate[strlen(provider->name)] == ':';
+}
+
+/* Those who asked for a provider are told why it has nothing. */
+static void explain_absence(struct contest *contest, const struct provider *provider,
+                            const char *reason) {
+    const struct task *task = contest->task;
+    for (size_t i = 0; i < task->candidates.count; i++)
+        if (owns(provider, task->candidates.items[i]))
+            contest_refuse(contest, task->candidates.items[i], reason);
+    if (task->only ||
+        (provider->kind != PROVIDER_USER && !is_named(provider, contest->settings->providers)))
+        return;
+    char *candidate = xasprintf("%s:default", provider->name);
+    contest_refuse(contest, candidate, reason);
+    free(candidate);
+}
+
+static void refuse_strangers(struct contest *contest, const struct providers *providers) {
+    const struct strings *candidates = &contest->task->candidates;
+    for (size_t i = 0; i < candidates->count; i++) {
+        bool known = false;
+        for (size_t j = 0; j < providers->count; j++)
+            known |= owns(&providers->items[j], candidates->items[i]) &&
+                     providers->items[j].kind != PROVIDER_FLOOR &&
+                     is_allowed(contest, &providers->items[j]);
+        if (!known)
+            contest_refuse(
+                contest, candidates->items[i],
+                "no such provider for this problem here; a user's kernel needs its --kernel FILE");
+    }
+}
+
+void contest_open_lanes(struct contest *contest, const struct providers *providers) {
+    refuse_strangers(contest, providers);
+    for (size_t i = 0; i < providers->count; i++) {
+        const struct provider *provider = &providers->items[i];
+        struct error error;
+        if (!is_allowed(contest, provider))
+            continue;
+        struct lane lane = {provider, provider->ops->open(provider, &contest->stage.bench, &error),
+                            .searching = true};
+        if (lane.state)
+            VEC_PUSH(&contest->lanes, xmemdup(&lane, sizeof lane));
+        else
+            explain_absence(contest, provider, error.text);
+    }
+    for (size_t i = 0; i < contest->task->crashed.count; i++) {
+        const struct row *row = &contest->task->crashed.items[i];
+        struct lane *lane = contest_lane(contest, row->candidate);
+        if (!lane)
+            continue;
+        strmap_put(&lane->seen, strchr(row->candidate, ':') + 1, 0);
+        contest_emit_row(contest, row, true);
+    }
+}
+
+void contest_close(struct contest *contest) {
+    for (size_t i = 0; i < contest->lanes.count; i++) {
+        struct lane *lane = contest->lanes.items[i];
+        for (size_t j = 0; j < lane->kept.count; j++)
+            entrant_retire(contest, lane->kept.items[j]);
+        VEC_FREE(&lane->kept);
+        strmap_free(&lane->seen);
+        lane->provider->ops->close(lane->state);
+        free(lane);
+    }
+    VEC_FREE(&contest->lanes);
+    stage_close(&contest->stage);
+}
+
+struct lane *contest_lane(const struct contest *contest, const char *candidate) {
+    for (size_t i = 0; i < contest->lanes.count; i++)
+        if (owns(contest->lanes.items[i]->provider, candidate))
+            return contest->lanes.items[i];
+    return NULL;
+}
+
+void contest_emit_row(struct contest *contest, const struct row *row, bool durable) {
+    if (!contest->silent)
+        reporter_emit(contest->reporter, (struct record){RECORD_ROW, .row = row_copy(row)},
+                      durable);
+}
+
+void contest_refuse(struct contest *contest, const char *candidate, const char *reason) {
+    struct row row = row_new(candidate);
+    row.status = STATUS_UNSUPPORTED;
+    row.reason = xstrdup(reason);
+    contest_emit_row(contest, &row, true);
+    row_free(&row);
+}
+
+static double share_of_space_tried(const struct contest *contest) {
+    double space = 0;
+    for (size_t i = 0; i < contest->lanes.count; i++) {
+        const struct lane *lane = contest->lanes.items[i];
+        bool exact, counts = lane->searching && lane->provider->ops->space &&
+                             lane->provider->kind != PROVIDER_FLOOR;
+        space +=
+            fmax(counts ? lane->provider->ops->space(lane->state, &exact) : 0, (double)lane->tried);
+    }
+    return (double)(contest->tried + 1) / (space + 1);
+}
+
+void contest_progress(struct contest *contest, enum phase phase) {
+    double elapsed_s = contest_elapsed_s(contest), fraction = elapsed_s / contest->budget_s;
+    if (contest->silent)
+        return;
+    if (contest->settings->search == SEARCH_EXHAUSTIVE)
+        fraction = share_of_space_tried(contest);
+    reporter_progress(contest->reporter, phase, fraction,
+                      elapsed_s / fmax(fraction, 1e-12) - elapsed_s, contest->tried);
+}
+
+bool contest_finish(struct contest *contest, struct error *error) {
+    if (contest->device->ops->finish(contest->device, error))
+        return true;
+    if (contest->device->lost)
+        reporter_lose(contest->reporter, error->text);
+    return false;
+}
+
+bool contest_abandoned(const struct contest *contest) {
+    return contest->reporter->abandoned;
+}
+
+double contest_elapsed_s(const struct contest *contest) {
+    return clock_now_s() - contest->start_s;
+}
+
+static int by_time(const void *left, const void *right) {
+    const struct row *a = &(*(struct entrant *const *)left)->row,
+                     *b = &(*(struct entrant *const *)right)->row;
+    double x = row_is_timed(a) ? a->time_us : HUGE_VAL, y = row_is_timed(b) ? b->time_us : HUGE_VAL;
+    if (a->status != b->status)
+        return a->status - b->status;
+    return x != y ? (x > y) - (x < y) : strcmp(a->candidate, b->candidate);
+}
+
+void entrants_sort(struct entrants *entrants) {
+    if (entrants->count)
+        qsort(entrants->items, entrants->count, sizeof *entrants->items, by_time);
+}
+
+struct entrants contest_leaders(const struct contest *contest) {
+    struct entrants leaders = {0};
+    for (size_t i = 0; i < contest->lanes.count; i++) {
+        const struct lane *lane = contest->lanes.items[i];
+        for (size_t j = 0; j < lane->kept.count && lane->provider->kind != PROVIDER_FLOOR; j++)
+            if (entrant_is_sound(lane->kept.items[j]))
+                VEC_PUSH(&leaders, lane->kept.items[j]);
+    }
+    entrants_sort(&leaders);
+    return leaders;
+}

@@ -1,0 +1,74 @@
+/* The state of one problem's run, shared by the search (search.h), the races (race.h) and the
+ * steps that a single candidate goes through (entrant.h). */
+#ifndef KERNRANK_ENGINE_CONTEST_H
+#define KERNRANK_ENGINE_CONTEST_H
+
+#include "backend/provider.h"
+#include "base/random.h"
+#include "engine/reporter.h"
+#include "engine/stage.h"
+
+struct entrant {
+    struct lane *lane;
+    struct plan plan;
+    bool prepared;
+    bool pinned;  /* a baseline, or asked for by name: it stays for the last race */
+    bool unsaved; /* its row has changed since the journal last got it */
+    struct row row;
+    struct samples times, busy_times;
+    double rough_us; /* by the host's clock, from its first call */
+    uint64_t digest; /* of its first answer */
+};
+struct entrants VEC_OF(struct entrant *);
+
+/* One provider's part in the contest. */
+struct lane {
+    const struct provider *provider;
+    void *state;
+    struct strmap seen;   /* configurations */
+    struct entrants kept; /* its fastest, still prepared, best first */
+    int round;
+    int64_t tried;
+    double spent_s;
+    bool searching;
+};
+struct lanes VEC_OF(struct lane *);
+
+struct contest {
+    const struct job *job;
+    const struct task *task;
+    const struct settings *settings;
+    struct device *device;
+    struct reporter *reporter;
+    struct stage stage;
+    struct lanes lanes;
+    struct random random;
+    struct summary summary;
+    double start_s, budget_s;
+    double shot_overhead_us; /* what a shot costs beyond the call itself */
+    int64_t tried;
+    bool silent; /* a side measurement, which emits no records */
+    bool checks; /* whether answers are verified */
+    bool debug_dumped;
+};
+
+/* Opens a lane for each provider that the settings allow and that has something for the problem. */
+void contest_open_lanes(struct contest *contest, const struct providers *providers);
+/* Releases every entrant, lane and tensor. */
+void contest_close(struct contest *contest);
+struct lane *contest_lane(const struct contest *contest, const char *candidate);
+
+void contest_emit_row(struct contest *contest, const struct row *row, bool durable);
+/* Emits a row for a candidate that cannot be entered. */
+void contest_refuse(struct contest *contest, const char *candidate, const char *reason);
+void contest_progress(struct contest *contest, enum phase phase);
+/* Waits for the device, and reports it if it is lost. */
+bool contest_finish(struct contest *contest, struct error *error);
+bool contest_abandoned(const struct contest *contest);
+double contest_elapsed_s(const struct contest *contest);
+
+/* Every kept entrant that computes an answer, fastest first. Free the list, not its items. */
+struct entrants contest_leaders(const struct contest *contest);
+void entrants_sort(struct entrants *entrants);
+
+#endif

@@ -1,0 +1,212 @@
+#include "engine/entrant.h"
+
+#include "base/clock.h"
+#include "engine/tensor_files.h"
+#include "engine/verify.h"
+
+/* A deadline also allows for the work itself, at rates that any working kernel beats. */
+#define SLOWEST_FLOPS 1e11
+#define SLOWEST_BYTES_PER_S 1e9
+#define BASELINE_PATIENCE 6 /* a library's first call may load or compile much of the library */
+
+bool entrant_is_sound(const struct entrant *entrant) {
+    return entrant->prepared && entrant->row.status <= STATUS_UNVERIFIED;
+}
+
+const char *entrant_config(const struct entrant *entrant) {
+    return entrant->row.candidate + strlen(entrant->lane->provider->name) + 1;
+}
+
+static void set_status(struct entrant *entrant, enum status status, const char *reason) {
+    free(entrant->row.reason);
+    entrant->row.reason = *reason ? xstrdup(reason) : NULL;
+    entrant->row.status = (int)status;
+    entrant->unsaved = true;
+}
+
+void entrant_reject(struct entrant *entrant, enum status status, const char *reason) {
+    struct row *row = &entrant->row;
+    set_status(entrant, status, reason);
+    row->time_us = row->busy_us = row->spread_us = (double)NAN;
+    row->sample_count = 0;
+    row->finalist = false;
+    VEC_FREE(&row->samples);
+}
+
+static void reject_unready(struct entrant *entrant, enum readiness readiness,
+                           const struct error *error) {
+    entrant_reject(entrant, readiness == NOT_SUPPORTED ? STATUS_UNSUPPORTED : STATUS_FAILED,
+                   error->text);
+}
+
+static void apply_exclusions(const struct contest *contest, struct entrant *entrant) {
+    unsigned excluded = entrant->row.traits & (unsigned)contest->settings->exclude;
+    if (excluded && entrant_is_sound(entrant))
+        entrant_reject(entrant, STATUS_UNSUPPORTED,
+                       excluded & TRAIT_REDUCED_PRECISION
+                           ? "excluded: it sums in reduced precision"
+                           : "excluded: its bits may differ between runs");
+}
+
+struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, const char *config) {
+    struct entrant *entrant = xcalloc(1, sizeof *entrant);
+    char *candidate = xasprintf("%s:%s", lane->provider->name, config);
+    entrant->lane = lane;
+    entrant->row = row_new(candidate);
+    free(candidate);
+
+    struct error error;
+    enum readiness readiness =
+        lane->provider->ops->prepare(lane->state, config, &entrant->plan, &error);
+    entrant->prepared = readiness == READY;
+    if (!entrant->prepared) {
+        reject_unready(entrant, readiness, &error);
+        return entrant;
+    }
+    struct row *row = &entrant->row;
+    row->description = entrant->plan.description;
+    row->traits = entrant->plan.traits;
+    row->workspace_bytes = entrant->plan.workspace_bytes;
+    row->compile_ms = entrant->plan.compile_ms > 0 ? entrant->plan.compile_ms : (double)NAN;
+    apply_exclusions(contest, entrant);
+    return entrant;
+}
+
+static void watch(struct contest *contest, const struct entrant *entrant, int calls) {
+    const struct problem *problem = contest->stage.bench.problem;
+    const struct device *device = contest->device;
+    if (!device->can_hang)
+        return;
+    double limit_s = device->deadline_s > 0 ? device->deadline_s : contest->settings->deadline_s;
+    if (entrant->row.baseline && device->deadline_s == 0)
+        limit_s *= BASELINE_PATIENCE;
+    limit_s += calls * (problem_flops(problem) / SLOWEST_FLOPS +
+                        problem_bytes(problem) / SLOWEST_BYTES_PER_S + entrant->rough_us * 2e-6);
+    reporter_watch(contest->reporter, &entrant->row, limit_s);
+}
+
+static bool enqueue(struct entrant *entrant) {
+    struct error error;
+    const struct lane *lane = entrant->lane;
+    enum readiness readiness = lane->provider->ops->enqueue(lane->state, &entrant->plan, &error);
+    if (readiness != READY)
+        reject_unready(entrant, readiness, &error);
+    return readiness == READY;
+}
+
+static void wait_for(struct contest *contest, struct entrant *entrant) {
+    struct error error;
+    if (!contest_finish(contest, &error))
+        entrant_reject(entrant, STATUS_FAILED, error.text);
+    reporter_watch(contest->reporter, NULL, 0);
+}
+
+static void call_once(struct contest *contest, struct entrant *entrant, int poison) {
+    struct error error;
+    stage_poison(&contest->stage, poison, entrant->plan.workspace_bytes);
+    if (!contest_finish(contest, &error)) {
+        entrant_reject(entrant, STATUS_FAILED, error.text);
+        return;
+    }
+    watch(contest, entrant, 1);
+    double start_s = clock_now_s();
+    enqueue(entrant);
+    double enqueued_s = clock_now_s();
+    wait_for(contest, entrant);
+    if (isnan(entrant->row.first_call_ms)) {
+        double end_s = clock_now_s();
+        entrant->row.first_call_ms = (end_s - start_s) * 1e3;
+        /* A GPU's first enqueue is mostly the loading of code; the CPU's is the call itself. */
+        entrant->rough_us = (end_s - (contest->device->can_hang ? enqueued_s : start_s)) * 1e6;
+    }
+}
+
+static void note_wrong(struct contest *contest, const struct entrant *entrant,
+                       const struct judgement *judgement) {
+    struct error error;
+    contest->summary.builtin_wrong |= entrant->lane->provider->kind == PROVIDER_OWN;
+    if (contest->job->debug_folder && !contest->debug_dumped) {
+        contest->debug_dumped = true;
+        if (!tensor_files_dump(&contest->stage, contest->job->debug_folder, true, &error))
+            reporter_fail(contest->reporter, FAILURE_OUTPUT, &error);
+    }
+    if (judgement->damaged)
+        stage_fill(&contest->stage);
+}
+
+/* Returns the digest of the answer. */
+static uint64_t call_and_check(struct contest *contest, struct entrant *entrant, int poison) {
+    struct row *row = &entrant->row;
+    struct error error;
+    call_once(contest, entrant, poison);
+    if (!entrant_is_sound(entrant) || contest_abandoned(contest))
+        return 0;
+    if (!contest->checks || entrant->lane->provider->kind == PROVIDER_FLOOR) {
+        set_status(entrant, STATUS_UNVERIFIED, "not checked: the run only times");
+        return 0;
+    }
+    struct judgement judgement = verify_outputs(
+        &contest->stage, poison, row->traits & TRAIT_REDUCED_PRECISION || entrant->plan.opaque);
+    row->error = fmax(row->error, judgement.error);
+    if (!contest_finish(contest, &error)) {
+        entrant_reject(entrant, STATUS_FAILED, error.text);
+    } else if (judgement.status == STATUS_WRONG) {
+        entrant_reject(entrant, STATUS_WRONG, judgement.reason);
+        note_wrong(contest, entrant, &judgement);
+    } else {
+        set_status(entrant, judgement.status, judgement.reason);
+        row->traits |= judgement.needed_allowance ? TRAIT_REDUCED_PRECISION : 0;
+    }
+    return judgement.digest;
+}
+
+void entrant_try(struct contest *contest, struct entrant *entrant) {
+    if (!contest->silent && entrant->lane->provider->kind != PROVIDER_FLOOR)
+        reporter_emit(contest->reporter,
+                      (struct record){RECORD_LAUNCH, .candidate = xstrdup(entrant->row.candidate)},
+                      true);
+    entrant->digest = call_and_check(contest, entrant, POISON_NAN);
+    apply_exclusions(contest, entrant);
+}
+
+void entrant_try_again(struct contest *contest, struct entrant *entrant) {
+    uint64_t digest = call_and_check(contest, entrant, POISON_LARGE);
+    if (entrant_is_sound(entrant) && digest != entrant->digest)
+        entrant->row.traits |= TRAIT_NONDETERMINISTIC;
+    apply_exclusions(contest, entrant);
+}
+
+void entrant_shoot(struct contest *contest, struct entrant *entrant, int count) {
+    const struct device_ops *ops = contest->device->ops;
+    watch(contest, entrant, count);
+    for (int i = 0; i < count; i++) {
+        stage_restore_priors(&contest->stage);
+        ops->begin_shot(&contest->stage.bench);
+        double start_s = clock_now_s();
+        if (entrant_is_sound(entrant))
+            enqueue(entrant);
+        ops->end_shot(contest->device);
+        if (contest->device->can_hang)
+            entrant->row.host_us = fmin(entrant->row.host_us, (clock_now_s() - start_s) * 1e6);
+    }
+    wait_for(contest, entrant);
+}
+
+void entrant_report(struct contest *contest, struct entrant *entrant, bool durable) {
+    /* Work cut short by a new job says nothing true about the candidate. */
+    if (entrant->lane->provider->kind != PROVIDER_FLOOR && !contest_abandoned(contest))
+        contest_emit_row(contest, &entrant->row, durable);
+    entrant->unsaved = !durable;
+}
+
+void entrant_retire(struct contest *contest, struct entrant *entrant) {
+    const struct lane *lane = entrant->lane;
+    if (entrant->unsaved)
+        entrant_report(contest, entrant, true);
+    if (entrant->prepared && lane->provider->ops->release)
+        lane->provider->ops->release(lane->state, &entrant->plan);
+    row_free(&entrant->row);
+    VEC_FREE(&entrant->times);
+    VEC_FREE(&entrant->busy_times);
+    free(entrant);
+}

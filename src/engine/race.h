@@ -1,0 +1,18 @@
+/* Timing. Entrants take turns in shuffled rounds; a turn is a few shots of one entrant. */
+#ifndef KERNRANK_ENGINE_RACE_H
+#define KERNRANK_ENGINE_RACE_H
+
+#include "engine/contest.h"
+
+/* A newcomer's first turn: a single shot if it is far behind `best_us`. */
+void race_screen(struct contest *contest, struct entrant *entrant, double best_us);
+/* Gives the present leaders more samples, so that the search does not follow a lucky one. */
+void race_confirm_leaders(struct contest *contest);
+/* One shuffled round. The rows take in the new samples. */
+void race_round(struct contest *contest, const struct entrants *entrants);
+/* The seconds to keep for race_final. */
+double race_reserve_s(const struct contest *contest);
+/* Races the leaders, baselines and floor afresh, checks them again and saves their rows. */
+void race_final(struct contest *contest, double until_s);
+
+#endif

@@ -1,0 +1,253 @@
+#include "engine/task.h"
+
+#include "base/clock.h"
+#include "engine/entrant.h"
+#include "engine/race.h"
+#include "engine/search.h"
+#include "engine/tensor_files.h"
+#include "results/standings.h"
+
+#define ADVICE_SHARE 0.05 /* of the budget */
+#define WORTH_ADVISING 1.2
+enum { PROBE_ROUNDS = 2 };
+
+double task_budget_s(const struct job *job, const struct task *task) {
+    return task->budget_s > 0 ? task->budget_s : job->settings.budget_s;
+}
+
+static void contest_init(struct contest *contest, struct venue *venue, struct reporter *reporter,
+                         const struct job *job, const struct task *task) {
+    *contest = (struct contest){
+        .job = job,
+        .task = task,
+        .settings = &job->settings,
+        .device = venue->device,
+        .reporter = reporter,
+        .stage.bench = {venue->device, &task->problem, &job->settings,
+                        .abandoned = &reporter->abandoned},
+        .random = {(uint64_t)job->settings.seed},
+        .summary = summary_new(),
+        .start_s = clock_now_s(),
+        .budget_s = task_budget_s(job, task),
+        .checks = job->settings.mode != MODE_TIME,
+    };
+}
+
+/* The best time of another problem's baselines, and of `also` if that is not NULL. */
+static double probe_us(struct venue *venue, const struct contest *main,
+                       const struct problem *problem, const char *also) {
+    struct task task = {*problem, .only = true, .crashed = main->task->crashed};
+    struct contest *probe = xcalloc(1, sizeof *probe);
+    struct error ignored;
+    double best_us = (double)NAN;
+    if (also)
+        strings_add(&task.candidates, also);
+    contest_init(probe, venue, main->reporter, main->job, &task);
+    probe->silent = true;
+    probe->checks = false;
+    if (stage_open(&probe->stage, false, &ignored)) {
+        stage_fill(&probe->stage);
+        contest_open_lanes(probe, &venue->providers);
+        struct wave wave = search_opening(probe);
+        search_try(probe, &wave, 0);
+        struct entrants entrants = contest_leaders(probe);
+        for (int i = 0;
+             i < PROBE_ROUNDS && contest_elapsed_s(probe) < ADVICE_SHARE * probe->budget_s; i++)
+            race_round(probe, &entrants);
+        for (size_t i = 0; i < entrants.count; i++)
+            best_us = fmin(best_us, entrants.items[i]->row.time_us);
+        VEC_FREE(&entrants);
+    }
+    contest_close(probe);
+    strings_free(&task.candidates);
+    free(probe);
+    return best_us;
+}
+
+static bool has_time_for_probe(const struct contest *contest, double call_us) {
+    return !contest_abandoned(contest) && !contest->reporter->wrapping_up &&
+           contest_elapsed_s(contest) + 8e-6 * call_us < 1.1 * contest->budget_s;
+}
+
+static void measure_advice(struct venue *venue, struct contest *contest, double baseline_us) {
+    const struct problem *problem = &contest->task->problem;
+    struct variant variants[MAX_VARIANTS];
+    int count = problem->operation->variants ? problem->operation->variants(problem, variants) : 0;
+    for (int i = 0; i < count && has_time_for_probe(contest, baseline_us); i++) {
+        struct advice advice = {.time_us = probe_us(venue, contest, &variants[i].problem, NULL)};
+        advice.speedup = baseline_us / advice.time_us;
+        if (!(advice.speedup >= WORTH_ADVISING))
+            continue;
+        TEXT_COPY(advice.change, variants[i].change);
+        advice.problem = problem_text(&variants[i].problem, PROBLEM_CANONICAL);
+        VEC_PUSH(&contest->summary.advice, advice);
+    }
+}
+
+static void measure_peak(struct venue *venue, struct contest *contest, const char *winner) {
+    const struct problem *problem = &contest->task->problem;
+    struct problem peak;
+    if (!problem->operation->peak || !venue->device->peak_size ||
+        !problem->operation->peak(problem, venue->device->peak_size, &peak))
+        return;
+    char *key = problem_text(&peak, PROBLEM_CANONICAL);
+    size_t mflops = 0;
+    if (!strmap_get(&venue->peaks, key, &mflops) && has_time_for_probe(contest, 0)) {
+        mflops = (size_t)fmax(problem_flops(&peak) / probe_us(venue, contest, &peak, winner), 0);
+        if (mflops && !contest_abandoned(contest))
+            strmap_put(&venue->peaks, key, mflops);
+    }
+    contest->summary.peak_flops = mflops ? (double)mflops * 1e6 : (double)NAN;
+    free(key);
+}
+
+static void note_coverage(struct contest *contest) {
+    for (size_t i = 0; i < contest->lanes.count && !contest->task->only; i++) {
+        const struct lane *lane = contest->lanes.items[i];
+        struct coverage coverage = {
+            .tried = lane->tried, .space = (double)lane->tried, .exact = !lane->searching};
+        if (lane->provider->kind == PROVIDER_FLOOR)
+            continue;
+        TEXT_COPY(coverage.provider, lane->provider->name);
+        if (lane->provider->ops->space)
+            coverage.space =
+                fmax(coverage.space, lane->provider->ops->space(lane->state, &coverage.exact));
+        VEC_PUSH(&contest->summary.coverage, coverage);
+    }
+}
+
+static void note_readings(struct summary *summary, struct sensors *sensors) {
+    struct readings readings = sensors_read(sensors);
+    summary->sm_mhz = readings.sm_mhz;
+    summary->memory_mhz = readings.memory_mhz;
+    summary->other_processes = readings.other_processes;
+    TEXT_COPY(summary->throttle, readings.throttle);
+}
+
+/* The entrant that the board will show first. */
+static struct entrant *find_winner(const struct entrants *leaders) {
+    struct ranking ranking = {0};
+    for (size_t i = 0; i < leaders->count; i++)
+        VEC_PUSH(&ranking.rows, &leaders->items[i]->row);
+    standings_assign(&ranking);
+    struct entrant *winner = NULL;
+    for (size_t i = 0; i < leaders->count; i++)
+        winner = &leaders->items[i]->row == ranking.rows.items[0] ? leaders->items[i] : winner;
+    VEC_FREE(&ranking.rows);
+    return winner;
+}
+
+static void dump_winner(struct contest *contest, struct entrant *winner) {
+    struct error error;
+    entrant_try_again(contest, winner);
+    if (!contest_abandoned(contest) &&
+        !tensor_files_dump(&contest->stage, contest->job->dump_folder, false, &error))
+        reporter_fail(contest->reporter, FAILURE_OUTPUT, &error);
+}
+
+static bool set_stage(struct contest *contest, struct error *error) {
+    struct stage *stage = &contest->stage;
+    const char *folder = contest->job->load_folder;
+    if (!stage_open(stage, contest->checks, error) ||
+        (folder && !tensor_files_load(stage, folder, error))) {
+        contest->summary.bad_input = true;
+        return false;
+    }
+    if (contest->task->has_fill)
+        stage->bench.tensors[0].fill = contest->task->fill;
+    stage_fill(stage);
+    return contest_finish(contest, error);
+}
+
+static bool wants_side_measurements(const struct contest *contest) {
+    return contest->settings->mode != MODE_CHECK && contest->task->problem.operation->variants;
+}
+
+static bool search_and_race(struct venue *venue, struct contest *contest, struct error *error) {
+    bool advises =
+        wants_side_measurements(contest) && contest->settings->advice && !contest->task->only;
+    double end_s = contest->start_s + contest->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
+    contest_open_lanes(contest, &venue->providers);
+    struct wave opening = search_opening(contest);
+    struct error fault;
+    bool ok = !contest->checks || stage_compute_reference(&contest->stage, error);
+    if (!contest_finish(contest, &fault) && ok)
+        ok = error_set(error, "%s", fault.text);
+    for (size_t i = 0; !ok && i < opening.count; i++)
+        free(opening.items[i].config);
+    opening.count = ok ? opening.count : 0;
+    search_try(contest, &opening, end_s);
+    if (!ok)
+        return false;
+    search_onward(contest, contest->settings->search == SEARCH_EXHAUSTIVE ? HUGE_VAL : end_s);
+    if (contest->settings->mode != MODE_CHECK) {
+        double reserve_s = race_reserve_s(contest), now_s = clock_now_s();
+        contest_progress(contest, PHASE_FINAL);
+        race_final(contest, fmin(fmax(end_s, now_s + reserve_s / 2), now_s + 2 * reserve_s));
+        note_readings(&contest->summary, venue->sensors);
+    }
+    note_coverage(contest);
+    return true;
+}
+
+/* Frees the problem's memory before it measures others. */
+static void close_and_advise(struct venue *venue, struct contest *contest) {
+    struct entrants leaders = contest_leaders(contest);
+    struct entrant *winner = find_winner(&leaders);
+    double baseline_us = (double)NAN;
+    for (size_t i = 0; i < leaders.count; i++)
+        baseline_us = leaders.items[i]->row.baseline
+                          ? fmin(baseline_us, leaders.items[i]->row.time_us)
+                          : baseline_us;
+    if (winner && contest->job->dump_folder)
+        dump_winner(contest, winner);
+    /* On the CPU the baseline is far from the peak, so the winner runs too if that costs little. */
+    char *quick = winner && !contest->device->can_hang ? xstrdup(winner->row.candidate) : NULL;
+    VEC_FREE(&leaders);
+    contest_close(contest);
+    if (wants_side_measurements(contest) && baseline_us > 0) {
+        contest_progress(contest, PHASE_ADVICE);
+        measure_peak(venue, contest, quick);
+        if (contest->settings->advice && !contest->task->only)
+            measure_advice(venue, contest, baseline_us);
+    }
+    free(quick);
+}
+
+static void skip(struct contest *contest, const struct error *error) {
+    struct reporter *reporter = contest->reporter;
+    contest->summary.outcome = OUTCOME_SKIPPED;
+    contest->summary.reason = xstrdup(error->text);
+    TEXT_COPY(contest->summary.field, error->field);
+    pthread_mutex_lock(&reporter->lock);
+    if (!reporter->abandoned) {
+        reporter->status.skip_reason = *error;
+        reporter->status.skipped++;
+    }
+    pthread_mutex_unlock(&reporter->lock);
+}
+
+void task_run(struct venue *venue, struct reporter *reporter, const struct job *job,
+              const struct task *task) {
+    struct contest *contest = xcalloc(1, sizeof *contest);
+    struct error error;
+    contest_init(contest, venue, reporter, job, task);
+    reporter_emit(
+        reporter,
+        (struct record){RECORD_PROBLEM, .problem = xmemdup(&task->problem, sizeof task->problem)},
+        true);
+    contest_progress(contest, PHASE_PREPARING);
+    contest->summary.outcome = OUTCOME_FINISHED;
+    if (!set_stage(contest, &error) || !search_and_race(venue, contest, &error))
+        skip(contest, &error);
+    /* Advice is an extra: a new job that arrives while it is measured costs the ranking nothing. */
+    bool complete = !contest_abandoned(contest);
+    if (!venue->device->lost)
+        close_and_advise(venue, contest);
+    contest->summary.wall_s = contest_elapsed_s(contest);
+    if (complete)
+        reporter_emit(reporter, (struct record){RECORD_SUMMARY, .summary = contest->summary}, true);
+    else
+        summary_free(&contest->summary);
+    free(contest);
+}

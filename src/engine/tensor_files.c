@@ -1,0 +1,59 @@
+#include "engine/tensor_files.h"
+
+#include "base/file.h"
+#include "formats/npy.h"
+
+static void *host_storage(const struct tensor *tensor, struct error *error) {
+    void *storage = malloc((size_t)tensor_bytes(tensor));
+    if (!storage)
+        error_set(error, "no host memory for the %s of %s",
+                  text_bytes((double)tensor_bytes(tensor)).text, tensor->name);
+    return storage;
+}
+
+bool tensor_files_load(struct stage *stage, const char *folder, struct error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < MAX_TENSORS; i++) {
+        const struct tensor *tensor = &stage->bench.tensors[i];
+        if (tensor->role != TENSOR_INPUT && tensor->role != TENSOR_PRIOR)
+            continue;
+        void *storage = host_storage(tensor, error);
+        if (!storage)
+            return false;
+        stage->on_host[i].data =
+            memset(storage, tensor->zero_padded ? 0 : POISON_NAN, (size_t)tensor_bytes(tensor));
+        char *path = xasprintf("%s/%s.npy", folder, tensor->name);
+        ok = npy_load(path, tensor, storage, error);
+        free(path);
+    }
+    return ok;
+}
+
+static bool dump_one(struct device *device, const struct tensor *tensor, const void *data,
+                     const char *folder, const char *suffix, struct error *error) {
+    void *storage = host_storage(tensor, error);
+    if (!storage)
+        return false;
+    device->ops->copy(device, storage, data, tensor_bytes(tensor));
+    char *path = xasprintf("%s/%s%s.npy", folder, tensor->name, suffix);
+    bool ok = device->ops->finish(device, error) && npy_save(path, tensor, storage, error);
+    free(path);
+    free(storage);
+    return ok;
+}
+
+bool tensor_files_dump(const struct stage *stage, const char *folder, bool with_reference,
+                       struct error *error) {
+    const struct bench *bench = &stage->bench;
+    bool ok = file_make_folders(folder, error);
+    for (int i = 0; ok && i < MAX_TENSORS; i++) {
+        struct tensor tensor = bench->tensors[i];
+        if (tensor.role != TENSOR_ABSENT)
+            ok = dump_one(bench->device, &tensor, bench->data[i], folder, "", error);
+        tensor.dtype = DTYPE_F64;
+        if (ok && with_reference && stage->reference.values[i])
+            ok = dump_one(bench->device, &tensor, stage->reference.values[i], folder, "_reference",
+                          error);
+    }
+    return ok;
+}

@@ -1,0 +1,104 @@
+#include "engine/verify.h"
+
+#include <inttypes.h>
+
+enum { FEWEST_TO_MISTRUST = 10 };
+
+static struct answer answer_of(const struct stage *stage, int slot, int poison) {
+    const struct bench *bench = &stage->bench;
+    const struct tensor *tensor = &bench->tensors[slot];
+    bool from_prior = slot > 0 && bench->tensors[slot - 1].role == TENSOR_PRIOR;
+    struct answer answer = {
+        bench->data[slot],
+        stage->reference.values[slot],
+        stage->reference.scales[slot],
+        layout_span(&tensor->layout),
+        tensor->dtype,
+        tensor->zero_padded ? -1
+        : from_prior        ? POISON_NAN
+                            : poison,
+        tensor->tolerance,
+    };
+    if (bench->settings->threshold > 0) {
+        answer.tolerance.relative = 0;
+        answer.tolerance.scaled = answer.tolerance.scaled_if_reduced = bench->settings->threshold;
+    }
+    return answer;
+}
+
+static void explain_wrong(const struct stage *stage, int slot, int poison,
+                          const struct comparison *sum, struct judgement *judgement) {
+    const struct tensor *tensor = &stage->bench.tensors[slot];
+    struct device *device = stage->bench.device;
+    int64_t at = (int64_t)sum->first_wrong, bytes = dtype_bytes(tensor->dtype);
+    union {
+        double aligned;
+        unsigned char bytes[sizeof(double)];
+    } found = {0}, poisoned;
+    double expected = 0;
+    memset(&poisoned, poison, sizeof poisoned);
+    device->ops->copy(device, &found, (const char *)stage->bench.data[slot] + at * bytes, bytes);
+    device->ops->copy(device, &expected, stage->reference.values[slot] + at, sizeof expected);
+
+    struct strbuf text = {0};
+    strbuf_add(&text, tensor->name);
+    if (tensor->layout.rank)
+        tensor_format_position(tensor, at, &text);
+    if (memcmp(found.bytes, poisoned.bytes, (size_t)bytes) == 0)
+        strbuf_add(&text, " was not written");
+    else
+        strbuf_printf(&text, " is %.9g, not %.9g", element_load(tensor->dtype, &found, 0),
+                      expected);
+    TEXT_FORMAT(judgement->reason, "%s; %" PRIu64 " of %" PRIu64 " values are wrong",
+                strbuf_text(&text), sum->wrong, sum->compared);
+    strbuf_free(&text);
+}
+
+static void judge_tensor(const struct stage *stage, int slot, int poison, bool allow_reduced,
+                         struct judgement *judgement) {
+    struct device *device = stage->bench.device;
+    const char *name = stage->bench.tensors[slot].name;
+    struct answer answer = answer_of(stage, slot, poison);
+    struct comparison sum = device->ops->compare(device, &answer);
+    judgement->digest += sum.digest;
+    judgement->error =
+        fmax(judgement->error, sum.largest_error / (sum.largest_value > 0 ? sum.largest_value : 1));
+    judgement->needed_allowance |= sum.wrong > 0;
+    if (judgement->status == STATUS_WRONG)
+        return;
+    if (allow_reduced ? sum.wrong_if_reduced : sum.wrong) {
+        judgement->status = STATUS_WRONG;
+        explain_wrong(stage, slot, poison, &sum, judgement);
+    } else if (sum.gaps_written) {
+        judgement->status = STATUS_WRONG;
+        TEXT_FORMAT(judgement->reason, "wrote to %" PRIu64 " places in the padding of %s",
+                    sum.gaps_written, name);
+    } else if (sum.compared >= FEWEST_TO_MISTRUST &&
+               (double)sum.zeros > answer.tolerance.zero_share * (double)sum.compared) {
+        judgement->status = STATUS_UNVERIFIED;
+        TEXT_FORMAT(
+            judgement->reason,
+            "mistrusted: %.0f%% of the reference for %s is zero, so matching it proves little",
+            100 * (double)sum.zeros / (double)sum.compared, name);
+    } else if (answer.tolerance.scaled >= 0.5 && stage->bench.settings->threshold == 0) {
+        judgement->status = STATUS_UNVERIFIED;
+        TEXT_FORMAT(
+            judgement->reason,
+            "mistrusted: the accumulator is too narrow for so long a sum, so any %s would pass",
+            name);
+    }
+}
+
+struct judgement verify_outputs(const struct stage *stage, int poison, bool allow_reduced) {
+    struct judgement judgement = {.status = STATUS_OK};
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        if (stage->bench.tensors[slot].role == TENSOR_OUTPUT)
+            judge_tensor(stage, slot, poison, allow_reduced, &judgement);
+    const char *damage = stage_find_damage(stage);
+    if (damage) {
+        judgement.status = STATUS_WRONG;
+        judgement.damaged = true;
+        TEXT_COPY(judgement.reason, damage);
+    }
+    return judgement;
+}

@@ -1,0 +1,20 @@
+/* Judges what a candidate left on the stage. */
+#ifndef KERNRANK_ENGINE_VERIFY_H
+#define KERNRANK_ENGINE_VERIFY_H
+
+#include "engine/stage.h"
+#include "results/record.h"
+
+struct judgement {
+    enum status status; /* ok, wrong, or unverified where the comparison proves nothing */
+    char reason[320];
+    double error;
+    bool needed_allowance; /* right only as a sum in reduced precision */
+    bool damaged;          /* the stage must be filled again */
+    uint64_t digest;       /* of the outputs */
+};
+
+/* `poison` is what stage_poison was given. */
+struct judgement verify_outputs(const struct stage *stage, int poison, bool allow_reduced);
+
+#endif
