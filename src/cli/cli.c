@@ -1,0 +1,62 @@
+#include "cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "cli/handover.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+const struct cli_command cli_commands[COMMAND_COUNT] = {
+    [COMMAND_WORKSTATION] = {"", "[INPUT]", "the workstation; acts as run without a terminal",
+                             command_workstation},
+    [COMMAND_RUN] = {"run", "INPUT", "rank without a screen", command_run},
+    [COMMAND_LIST] = {"list", "INPUT", "print the expanded problems", command_list},
+    [COMMAND_SHOW] = {"show", "RESULTS...", "open saved results", command_show},
+    [COMMAND_REPLAY] = {"replay", "RESULTS...", "race the saved winners against today's default",
+                        command_replay},
+    [COMMAND_COMPARE] = {"compare", "OLD NEW", "faster, slower or same, for each problem",
+                         command_compare},
+    [COMMAND_DEVICES] = {"devices", "", "list what was found", command_devices},
+    [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device", command_selftest},
+    [COMMAND_HELP] = {"help", "[TOPIC]", "the flags of a command, or the fields of an operation",
+                      command_help},
+};
+
+void cli_notice(const char *format, ...) {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    struct strbuf named = {0}, line = {0};
+    handover_add_with_names(&named, text);
+    text_add_printable(&line, strbuf_text(&named));
+    output_progress(NULL);
+    fprintf(stderr, "kernrank: %s\n", strbuf_text(&line));
+    strbuf_free(&named);
+    strbuf_free(&line);
+}
+
+int cli_fail(int status, const struct error *error) {
+    cli_notice("%s", error->text);
+    return status;
+}
+
+int cli_main(int argc, char **argv) {
+    struct options options;
+    struct error error;
+    int status;
+    output_start();
+    if (!options_parse(argc, argv, &options, &error))
+        status = cli_fail(EXIT_BAD_USE, &error);
+    else if (options.help)
+        status = command_help(&options);
+    else if (options.version)
+        status = command_version();
+    else
+        status = cli_commands[options.command].run(&options);
+    options_free(&options);
+    return output_finish(status);
+}

@@ -1,0 +1,89 @@
+/* kernrank devices and --version: what was found, without opening any of it. */
+#include "backend/devices.h"
+#include "cli/output.h"
+#include "cli/sheet.h"
+#include "config.h"
+
+static const struct sheet_column sheet[] = {
+    {"device", "device", -6},
+    {"name", "name", -40},
+    {"arch", "arch", -6},
+    {"sm_count", "SMs", 3},
+    {"memory_bytes", "memory", 9, SHEET_BYTES},
+    {"l2_bytes", "cache", 9, SHEET_BYTES},
+    {"driver", "driver", -10},
+    {"cublas", "cuBLAS", -8},
+    {"runtime"},
+    {"nvrtc"},
+    {"kind"},
+    {"uuid"},
+    {0},
+};
+
+static void set_if_known(json_t *object, const char *key, int64_t value) {
+    json_object_set_new(object, key, value ? json_integer(value) : json_null());
+}
+
+static json_t *device_to_json(const struct device_info *device) {
+    json_t *object = json_object();
+    struct label number, arch;
+    TEXT_FORMAT(number.text, "%lld", (long long)device->number);
+    TEXT_FORMAT(arch.text, "sm_%lld", (long long)device->arch);
+    sheet_set_text(object, "device", strcmp(device->kind, "cpu") ? number.text : "cpu");
+    sheet_set_text(object, "name", device->name);
+    sheet_set_text(object, "kind", device->kind);
+    sheet_set_text(object, "arch", device->arch ? arch.text : NULL);
+    set_if_known(object, "sm_count", device->sm_count);
+    set_if_known(object, "memory_bytes", device->memory_bytes);
+    set_if_known(object, "l2_bytes", device->l2_bytes);
+    sheet_set_text(object, "driver", device->driver);
+    sheet_set_text(object, "runtime", device->runtime);
+    sheet_set_text(object, "cublas", device->cublas);
+    sheet_set_text(object, "nvrtc", device->nvrtc);
+    sheet_set_text(object, "uuid", device->uuid);
+    return object;
+}
+
+static struct device_infos find_devices(struct error *why_no_gpu) {
+    struct device_infos found = {0};
+    output_divert();
+    devices_list(&found, why_no_gpu);
+    return found;
+}
+
+int command_devices(const struct options *options) {
+    enum format format = (enum format)options->format;
+    struct error why_no_gpu = {0};
+    struct device_infos found = find_devices(&why_no_gpu);
+    struct strbuf out = {0};
+    sheet_add_header(format, sheet, &out);
+    for (size_t i = 0; i < found.count; i++)
+        sheet_add_row(format, sheet, device_to_json(&found.items[i]), &out);
+    output_write(&out);
+    if (found.count < 2)
+        cli_notice("no GPU: %s", why_no_gpu.text);
+    strbuf_free(&out);
+    VEC_FREE(&found);
+    return EXIT_DONE;
+}
+
+int command_version(void) {
+    struct error why_no_gpu = {0};
+    struct device_infos found = find_devices(&why_no_gpu);
+    const struct device_info *first = &found.items[0];
+    const char *const versions[][2] = {{"driver", first->driver},
+                                       {"CUDA runtime", first->runtime},
+                                       {"cuBLAS", first->cublas},
+                                       {"NVRTC", first->nvrtc}};
+    struct strbuf out = {0};
+    strbuf_add(&out, "kernrank " PACKAGE_VERSION "\n");
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
+        if (*versions[i][1])
+            strbuf_printf(&out, "%s %s\n", versions[i][0], versions[i][1]);
+    if (found.count < 2)
+        strbuf_printf(&out, "no GPU: %s\n", why_no_gpu.text);
+    output_write(&out);
+    strbuf_free(&out);
+    VEC_FREE(&found);
+    return EXIT_DONE;
+}

@@ -1,0 +1,43 @@
+/* kernrank show: saved results, printed or opened in the workstation. */
+#include <unistd.h>
+
+#include "cli/operands.h"
+#include "cli/output.h"
+#include "cli/report.h"
+#include "results/journal.h"
+
+static bool suits_workstation(const struct options *options) {
+    bool suits = !options->format_given && options->rows == ROWS_DEFAULT && isatty(STDIN_FILENO) &&
+                 isatty(STDOUT_FILENO);
+    for (size_t i = 0; suits && i < options->words.count; i++)
+        suits = journal_recognises(options->words.items[i]);
+    return suits;
+}
+
+static void print_board(const struct options *options, const struct board *board) {
+    struct report report = report_new(options);
+    struct strbuf out = {0};
+    for (size_t i = 0; output_write(&out) && i < board->rankings.count; i++)
+        report_add(&report, board->rankings.items[i], &out);
+    report_end(&report, &out);
+    output_write(&out);
+    strbuf_free(&out);
+    if (!board->rankings.count)
+        cli_notice("the results hold no problem yet");
+}
+
+int command_show(const struct options *options) {
+    struct board board = {0};
+    struct error error;
+    if (!options->words.count) {
+        cli_notice("show needs a results file, as written by: kernrank run INPUT -o RESULTS");
+        return EXIT_BAD_USE;
+    }
+    if (suits_workstation(options))
+        return command_workstation(options);
+    bool ok = operands_load_results(options->words.items, options->words.count, &board, &error);
+    if (ok)
+        print_board(options, &board);
+    board_free(&board);
+    return ok ? EXIT_DONE : cli_fail(EXIT_BAD_USE, &error);
+}

@@ -1,0 +1,74 @@
+#include "cli/report.h"
+
+#include <math.h>
+
+#include "cli/sheet.h"
+#include "results/columns.h"
+#include "results/compare.h"
+
+struct report report_new(const struct options *options) {
+    return (struct report){(enum format)options->format, options->rows};
+}
+
+bool ranking_has_answer(const struct ranking *ranking) {
+    const struct row *first = ranking->rows.count ? ranking->rows.items[0] : NULL;
+    return first && (first->status == STATUS_OK ||
+                     (ranking->conditions->settings.mode == MODE_TIME && row_is_timed(first)));
+}
+
+bool ranking_is_unsupported(const struct ranking *ranking) {
+    /* Rows are in order of status, and this one is the last. */
+    return !ranking->summary.bad_input &&
+           (!ranking->rows.count || ranking->rows.items[0]->status == STATUS_UNSUPPORTED);
+}
+
+static void count_in(struct report *report, const struct ranking *ranking) {
+    const struct row *best = ranking_best(ranking), *baseline = ranking_baseline(ranking);
+    int outcome = ranking->summary.outcome;
+    report->problems++;
+    report->skipped += outcome == OUTCOME_SKIPPED;
+    report->unfinished += outcome == OUTCOME_OPEN;
+    report->without_answer += outcome == OUTCOME_FINISHED && !ranking_has_answer(ranking);
+    if (!best || !baseline)
+        return;
+    report->compared++;
+    report->log_speedups += log(baseline->time_us / best->time_us);
+    report->best_us += (double)ranking->problem.count * best->time_us;
+    report->baseline_us += (double)ranking->problem.count * baseline->time_us;
+}
+
+void report_add(struct report *report, const struct ranking *ranking, struct strbuf *out) {
+    if (format_is_for_people(report->format))
+        report_add_table(report, ranking, out);
+    else if (report->format == FORMAT_CUGEMMPROF)
+        report_add_cugemmprof(report, ranking, out);
+    else
+        report_add_data(report, ranking, out);
+    count_in(report, ranking);
+}
+
+void report_end(const struct report *report, struct strbuf *out) {
+    enum format format = report->format;
+    if (!format_is_for_people(format) || report->problems < 2)
+        return;
+    const struct {
+        size_t count;
+        const char *words;
+    } exceptions[] = {{report->skipped, "skipped"},
+                      {report->unfinished, "unfinished"},
+                      {report->without_answer, "without a verified candidate"}};
+    strbuf_printf(out, "\n%s%zu problems", format == FORMAT_MARKDOWN ? "### " : "",
+                  report->problems);
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++)
+        if (exceptions[i].count)
+            strbuf_printf(out, ", %zu %s", exceptions[i].count, exceptions[i].words);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
+    if (!report->compared)
+        return;
+    double saved_us = report->baseline_us - report->best_us;
+    sheet_add_note(format, out, "geometric-mean speed-up: %.3fx over the baseline, on %zu of them",
+                   exp(report->log_speedups / (double)report->compared), report->compared);
+    sheet_add_note(format, out, "time saved, weighted by count: %s of %s (%.1f%%)",
+                   time_label(saved_us).text, time_label(report->baseline_us).text,
+                   100 * saved_us / report->baseline_us);
+}

@@ -1,0 +1,236 @@
+#include "cli/runner.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/handover.h"
+#include "cli/output.h"
+#include "engine/recovery.h"
+
+#define DEBUG_FOLDER "kernrank-debug"
+#define STOP_PATIENCE_S 5.0
+#define PROGRESS_EVERY_S 0.1
+enum { POLL_MS = 250 };
+
+static bool fail(struct runner *runner, int status, const struct error *error) {
+    runner->failure = cli_fail(status, error);
+    return false;
+}
+
+/* Whether a ranking made in one mode answers a run in another. */
+static bool mode_covers(int made, int wanted) {
+    return made == wanted || made == MODE_BOTH;
+}
+
+static char *resume_key(const char *problem, const struct device_info *device, int cache) {
+    return xasprintf("%s\n%s\n%s\n%d", problem, device->name, device->timer, cache);
+}
+
+static void index_finished(struct runner *runner) {
+    for (size_t i = 0; i < runner->past.rankings.count; i++) {
+        const struct ranking *ranking = runner->past.rankings.items[i];
+        const struct conditions *conditions = ranking->conditions;
+        char *key = resume_key(ranking->key, &conditions->device, conditions->settings.cache);
+        if (ranking->summary.outcome == OUTCOME_FINISHED)
+            strmap_put(&runner->finished, key, i);
+        free(key);
+    }
+}
+
+static bool open_journal(struct runner *runner, struct error *error) {
+    const struct options *options = runner->options;
+    struct stat status;
+    char *path = options->output_path ? xstrdup(options->output_path) : handover_journal(error);
+    if (!path)
+        return false;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
+        error_set(error, "%s: results go to a file, not a folder or a pipe", path);
+    else
+        runner->journal = journal_open(path,
+                                       recovery_journal() || options->resume ? JOURNAL_RESUME
+                                       : options->force                      ? JOURNAL_OVERWRITE
+                                                                             : JOURNAL_CREATE,
+                                       &runner->past, error);
+    runner->created = runner->journal && !exists;
+    free(path);
+    return runner->journal != NULL;
+}
+
+bool runner_open(struct runner *runner, const struct options *options, struct place *state,
+                 size_t state_size) {
+    struct error error;
+    *runner = (struct runner){options, state};
+    output_catch_signals();
+    if (!handover_attach(state, state_size, &error) || !open_journal(runner, &error))
+        return fail(runner, EXIT_BAD_USE, &error);
+    if (options->resume)
+        index_finished(runner);
+    output_divert();
+    runner->worker = worker_start(runner->journal);
+    return true;
+}
+
+static char *copy_if_given(const char *text) {
+    return text ? xstrdup(text) : NULL;
+}
+
+struct job runner_job(const struct options *options) {
+    return (struct job){options->settings, .kernel_paths = strings_copy(&options->kernel_paths),
+                        .load_folder = copy_if_given(options->load_folder),
+                        .dump_folder = copy_if_given(options->dump_folder),
+                        .debug_folder = options->debug ? xstrdup(DEBUG_FOLDER) : NULL};
+}
+
+static struct label duration_label(double seconds) {
+    struct label label;
+    if (seconds < 100)
+        TEXT_FORMAT(label.text, "%.0f s", ceil(seconds));
+    else if (seconds < 100 * 60)
+        TEXT_FORMAT(label.text, "%.0f min", seconds / 60);
+    else
+        TEXT_FORMAT(label.text, "%.1f h", seconds / 3600);
+    return label;
+}
+
+static void show_progress(const struct runner *runner, const char *subject) {
+    const struct worker_status *status = &runner->status;
+    /* A search may end early or run over, so later budgets count as the earlier ones did. */
+    double pace = runner->given_s > 0 ? runner->spent_s / runner->given_s : 1;
+    double left_s = fmax(status->task_left_s, 0) + pace * runner->later_s;
+    struct strbuf line = {0};
+    if (runner->total)
+        strbuf_printf(&line, "[%zu/%zu] ", runner->place->position + 1, runner->total);
+    if (left_s > 0)
+        strbuf_printf(&line, "%s left, ", duration_label(left_s).text);
+    strbuf_add(&line, choice_name(phase_choices, (int)status->phase));
+    if (*subject)
+        strbuf_printf(&line, ", %lld tried: %s", (long long)status->tried, subject);
+    output_progress(strbuf_text(&line));
+    strbuf_free(&line);
+}
+
+static bool restart(struct runner *runner) {
+    const struct board *board = &runner->board;
+    const struct ranking *ranking = board->rankings.count ? board->rankings.items[0] : NULL;
+    const struct row *culprit = NULL;
+    for (size_t i = 0; ranking && i < ranking->arrivals.count; i++)
+        if (ranking->arrivals.items[i]->status == STATUS_CRASHED)
+            culprit = ranking->arrivals.items[i];
+    cli_notice("%s crashed (%s); restarting to go on", culprit ? culprit->candidate : "the device",
+               culprit && culprit->reason ? culprit->reason : "cause unknown");
+
+    struct error error;
+    output_restore();
+    if (handover_save(&error))
+        recovery_restart(runner->options->argv, journal_path(runner->journal),
+                         (long)runner->place->position, &error);
+    return fail(runner, EXIT_NO_DEVICE, &error);
+}
+
+static bool run_job(struct runner *runner, struct job *job, const char *subject) {
+    struct worker_status *status = &runner->status;
+    board_free(&runner->board);
+    worker_submit(runner->worker, job);
+    double shown_s = 0;
+    do {
+        poll(&(struct pollfd){worker_fd(runner->worker), POLLIN}, 1, POLL_MS);
+        worker_poll(runner->worker, &runner->board, status);
+        runner->recorded |= runner->board.rankings.count > 0;
+        if (status->has_device && !runner->place->noticed && *status->notice)
+            cli_notice("%s", status->notice);
+        runner->place->noticed |= status->has_device;
+        if (output_must_stop()) {
+            runner->failure = EXIT_BAD_USE;
+            return false;
+        }
+        if (status->lost && status->failure != FAILURE_OUTPUT)
+            return restart(runner);
+        if (status->busy && clock_now_s() - shown_s >= PROGRESS_EVERY_S) {
+            shown_s = clock_now_s();
+            show_progress(runner, subject);
+        }
+    } while (status->busy && !status->lost);
+    return !status->failure ||
+           fail(runner, status->failure == FAILURE_DEVICE ? EXIT_NO_DEVICE : EXIT_BAD_USE,
+                &status->error);
+}
+
+const struct device_info *runner_device(struct runner *runner, const struct settings *settings) {
+    struct job job = {*settings};
+    return run_job(runner, &job, "") ? &runner->status.device : NULL;
+}
+
+const struct ranking *runner_race(struct runner *runner, const struct job *model,
+                                  struct task task) {
+    struct job job = {model->settings,
+                      .kernel_paths = strings_copy(&model->kernel_paths),
+                      .load_folder = copy_if_given(model->load_folder),
+                      .dump_folder = copy_if_given(model->dump_folder),
+                      .debug_folder = copy_if_given(model->debug_folder),
+                      .candidate_limit = model->candidate_limit};
+    VEC_PUSH(&job.tasks, task);
+    job_avoid_crashes(&job, &runner->past);
+
+    char *subject = problem_text(&task.problem, PROBLEM_BRIEF);
+    bool was_open = runner->status.has_device;
+    double start_s = clock_now_s();
+    bool ok = run_job(runner, &job, subject);
+    free(subject);
+    if (was_open) {
+        runner->spent_s += clock_now_s() - start_s;
+        runner->given_s += task.budget_s > 0 ? task.budget_s : model->settings.budget_s;
+    }
+    return ok ? board_find(&runner->board, &task.problem) : NULL;
+}
+
+const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
+                                      const struct problem *problem) {
+    const struct device_info *device =
+        runner->finished.count ? runner_device(runner, settings) : NULL;
+    if (!device)
+        return NULL;
+    char *text = problem_text(problem, PROBLEM_CANONICAL);
+    char *key = resume_key(text, device, settings->cache);
+    size_t at;
+    struct ranking *ranking =
+        strmap_get(&runner->finished, key, &at) ? runner->past.rankings.items[at] : NULL;
+    free(text);
+    free(key);
+    if (!ranking || !mode_covers(ranking->conditions->settings.mode, settings->mode))
+        return NULL;
+    ranking->problem = *problem;
+    return ranking;
+}
+
+bool runner_advance(struct runner *runner, struct strbuf *text) {
+    runner->place->position++;
+    /* After a restart it was needed only for the crashes of the problem that was under way. */
+    if (!runner->options->resume)
+        board_free(&runner->past);
+    if (!output_write(text))
+        runner->failure = EXIT_BAD_USE;
+    return !runner->failure;
+}
+
+int runner_close(struct runner *runner, int status) {
+    const char *path = runner->options->output_path;
+    bool stopped =
+        !runner->worker || (!runner->status.lost && worker_stop(runner->worker, STOP_PATIENCE_S));
+    if (runner->failure && runner->created && !runner->recorded && !output_must_stop())
+        unlink(path); /* so that the corrected command does not find a file in its way */
+    else if (runner->failure && path && runner->worker &&
+             (output_must_stop() || runner->status.failure == FAILURE_OUTPUT))
+        cli_notice("stopped; %s holds what was finished, and --resume does the rest", path);
+    status = runner->failure ? runner->failure : status;
+    if (!stopped)
+        _exit(output_finish(status));
+    journal_close(runner->journal);
+    board_free(&runner->past);
+    board_free(&runner->board);
+    strmap_free(&runner->finished);
+    return status;
+}
