@@ -84,7 +84,9 @@ static bool translate(const struct spec *spec, const struct compat_flag *flag, c
     return true;
 }
 
-static bool check_values(const struct field *field, const char *text, struct error *error) {
+bool compat_check_value(const struct operation *operation, const char *key, const char *text,
+                        struct error *error) {
+    const struct field *field = field_find(operation->fields, key, error);
     struct strings values = {0};
     struct problem scratch;
     bool ok = field && sweep_expand(field, text, MAX_SWEEP, &values, error);
@@ -104,10 +106,9 @@ static bool apply(struct spec *spec, const struct compat_flag *flag, const char 
         return error_set(error, value ? "takes no value" : "needs a value");
     spec->operation = operation;
     struct strbuf text = {0};
-    bool ok =
-        translate(spec, flag, value, &text, error) &&
-        check_values(field_find(operation->fields, flag->key, error), strbuf_text(&text), error) &&
-        spec_set(spec, flag->key, strbuf_text(&text), error);
+    bool ok = translate(spec, flag, value, &text, error) &&
+              compat_check_value(operation, flag->key, strbuf_text(&text), error) &&
+              spec_set(spec, flag->key, strbuf_text(&text), error);
     strbuf_free(&text);
     return ok;
 }

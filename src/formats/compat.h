@@ -38,4 +38,8 @@ bool compat_spec(const struct compat *compat, const struct strings *words, struc
                  struct error *error);
 void compat_free(struct compat *compat);
 
+/* Whether a flag's argument is a value, or a sweep of values, of the field that it stands for. */
+bool compat_check_value(const struct operation *operation, const char *key, const char *text,
+                        struct error *error);
+
 #endif

@@ -8,6 +8,7 @@ struct importer {
     const char *name; /* for --from; NULL ends the table */
     const char *summary;
     const struct reader *reader;
+    const char *dialect; /* tells a reader of several tools or drivers which one is meant */
 };
 
 extern const struct importer importers[];

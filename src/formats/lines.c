@@ -184,3 +184,14 @@ char *lines_next(struct lines *lines, struct error *error) {
     line[length] = '\0';
     return is_ascii(line, length) ? line : clean(lines, line);
 }
+
+bool lines_join(struct strbuf *joined, const char *line, bool *continues, struct error *error) {
+    size_t length = strlen(line);
+    while (length && (line[length - 1] == ' ' || line[length - 1] == '\t'))
+        length--;
+    *continues = length && line[length - 1] == '\\';
+    strbuf_add_bytes(joined, line, length - *continues);
+    return joined->length <= MAX_LINE_BYTES ||
+           error_set(error, "the continued line is longer than the limit of %d MiB",
+                     MAX_LINE_BYTES >> 20);
+}
