@@ -1,17 +1,17 @@
 /* kernrank compare: faster, slower or same, for each problem of two sets of results. */
 #include <math.h>
 
+#include "cli/listing.h"
 #include "cli/operands.h"
 #include "cli/output.h"
-#include "cli/sheet.h"
 #include "results/columns.h"
 #include "results/compare.h"
 
-static const struct sheet_column sheet[] = {
+static const struct listing_column listing[] = {
     {"verdict", "verdict", -7},
-    {"old_us", "old", 10, SHEET_TIME},
-    {"new_us", "new", 10, SHEET_TIME},
-    {"speedup", "speed-up", 8, SHEET_RATIO},
+    {"old_us", "old", 10, LISTING_TIME},
+    {"new_us", "new", 10, LISTING_TIME},
+    {"speedup", "speed-up", 8, LISTING_RATIO},
     {"problem", "problem"},
     {"name"},
     {"count"},
@@ -42,17 +42,17 @@ static void differences_free(struct differences *found) {
 static json_t *pairing_to_json(enum format format, const struct pairing *pairing) {
     const struct row *old = pairing->before_row, *now = pairing->after_row;
     json_t *object =
-        sheet_object_for(format, &(pairing->after ? pairing->after : pairing->before)->problem);
+        listing_object_for(format, &(pairing->after ? pairing->after : pairing->before)->problem);
     struct differences found = {0};
     add_differences(pairing, &found);
-    sheet_set_text(object, "verdict", choice_name(verdict_choices, (int)pairing->verdict));
-    sheet_set_real(object, "old_us", old ? old->time_us : (double)NAN);
-    sheet_set_real(object, "new_us", now ? now->time_us : (double)NAN);
-    sheet_set_real(object, "speedup", pairing->speedup);
-    sheet_set_text(object, "old_candidate", old ? old->candidate : NULL);
-    sheet_set_text(object, "new_candidate", now ? now->candidate : NULL);
-    sheet_set_texts(object, "warnings", &found.warnings);
-    sheet_set_texts(object, "changes", &found.changes);
+    listing_set_text(object, "verdict", choice_name(verdict_choices, (int)pairing->verdict));
+    listing_set_real(object, "old_us", old ? old->time_us : (double)NAN);
+    listing_set_real(object, "new_us", now ? now->time_us : (double)NAN);
+    listing_set_real(object, "speedup", pairing->speedup);
+    listing_set_text(object, "old_candidate", old ? old->candidate : NULL);
+    listing_set_text(object, "new_candidate", now ? now->candidate : NULL);
+    listing_set_texts(object, "warnings", &found.warnings);
+    listing_set_texts(object, "changes", &found.changes);
     differences_free(&found);
     return object;
 }
@@ -66,14 +66,14 @@ static void add_closing(const struct options *options, const struct compare_tota
             strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
                           total->verdicts[verdict->value], verdict->name);
     strbuf_add_char(out, '\n');
-    sheet_add_note(format, out, "%s; a change must pass %g%%, %g us and the spread",
-                   strbuf_text(&counts), options->margin_percent, COMPARE_ALLOWANCE_US);
+    listing_add_note(format, out, "%s; a change must pass %g%%, %g us and the spread",
+                     strbuf_text(&counts), options->margin_percent, COMPARE_ALLOWANCE_US);
     if (total->after_us > 0)
-        sheet_add_note(format, out, "total, weighted by count: %s before, %s now (%.3fx)",
-                       time_label(total->before_us).text, time_label(total->after_us).text,
-                       total->before_us / total->after_us);
+        listing_add_note(format, out, "total, weighted by count: %s before, %s now (%.3fx)",
+                         time_label(total->before_us).text, time_label(total->after_us).text,
+                         total->before_us / total->after_us);
     for (size_t i = 0; i < changes->count; i++)
-        sheet_add_note(format, out, "changed: %s", changes->items[i]);
+        listing_add_note(format, out, "changed: %s", changes->items[i]);
     strbuf_free(&counts);
 }
 
@@ -83,9 +83,9 @@ static int print_pairings(const struct options *options, const struct pairings *
     struct differences found = {0};
     struct strbuf out = {0};
     bool regressed = false;
-    sheet_add_header(format, sheet, &out);
+    listing_add_header(format, listing, &out);
     for (size_t i = 0; output_write(&out) && i < pairings->count; i++) {
-        sheet_add_row(format, sheet, pairing_to_json(format, &pairings->items[i]), &out);
+        listing_add_row(format, listing, pairing_to_json(format, &pairings->items[i]), &out);
         compare_total_add(&total, &pairings->items[i]);
         add_differences(&pairings->items[i], &found);
         regressed |= verdict_is_regression(pairings->items[i].verdict);

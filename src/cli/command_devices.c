@@ -1,16 +1,16 @@
 /* kernrank devices and --version: what was found, without opening any of it. */
 #include "backend/devices.h"
+#include "cli/listing.h"
 #include "cli/output.h"
-#include "cli/sheet.h"
 #include "config.h"
 
-static const struct sheet_column sheet[] = {
+static const struct listing_column listing[] = {
     {"device", "device", -6},
     {"name", "name", -40},
     {"arch", "arch", -6},
     {"sm_count", "SMs", 3},
-    {"memory_bytes", "memory", 9, SHEET_BYTES},
-    {"l2_bytes", "cache", 9, SHEET_BYTES},
+    {"memory_bytes", "memory", 9, LISTING_BYTES},
+    {"l2_bytes", "cache", 9, LISTING_BYTES},
     {"driver", "driver", -10},
     {"cublas", "cuBLAS", -8},
     {"runtime"},
@@ -29,18 +29,18 @@ static json_t *device_to_json(const struct device_info *device) {
     struct label number, arch;
     TEXT_FORMAT(number.text, "%lld", (long long)device->number);
     TEXT_FORMAT(arch.text, "sm_%lld", (long long)device->arch);
-    sheet_set_text(object, "device", strcmp(device->kind, "cpu") ? number.text : "cpu");
-    sheet_set_text(object, "name", device->name);
-    sheet_set_text(object, "kind", device->kind);
-    sheet_set_text(object, "arch", device->arch ? arch.text : NULL);
+    listing_set_text(object, "device", strcmp(device->kind, "cpu") ? number.text : "cpu");
+    listing_set_text(object, "name", device->name);
+    listing_set_text(object, "kind", device->kind);
+    listing_set_text(object, "arch", device->arch ? arch.text : NULL);
     set_if_known(object, "sm_count", device->sm_count);
     set_if_known(object, "memory_bytes", device->memory_bytes);
     set_if_known(object, "l2_bytes", device->l2_bytes);
-    sheet_set_text(object, "driver", device->driver);
-    sheet_set_text(object, "runtime", device->runtime);
-    sheet_set_text(object, "cublas", device->cublas);
-    sheet_set_text(object, "nvrtc", device->nvrtc);
-    sheet_set_text(object, "uuid", device->uuid);
+    listing_set_text(object, "driver", device->driver);
+    listing_set_text(object, "runtime", device->runtime);
+    listing_set_text(object, "cublas", device->cublas);
+    listing_set_text(object, "nvrtc", device->nvrtc);
+    listing_set_text(object, "uuid", device->uuid);
     return object;
 }
 
@@ -56,9 +56,9 @@ int command_devices(const struct options *options) {
     struct error why_no_gpu = {0};
     struct device_infos found = find_devices(&why_no_gpu);
     struct strbuf out = {0};
-    sheet_add_header(format, sheet, &out);
+    listing_add_header(format, listing, &out);
     for (size_t i = 0; i < found.count; i++)
-        sheet_add_row(format, sheet, device_to_json(&found.items[i]), &out);
+        listing_add_row(format, listing, device_to_json(&found.items[i]), &out);
     output_write(&out);
     if (found.count < 2)
         cli_notice("no GPU: %s", why_no_gpu.text);

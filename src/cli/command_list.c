@@ -1,10 +1,10 @@
 /* kernrank list: the problems that run would rank. */
+#include "cli/listing.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/shares.h"
-#include "cli/sheet.h"
 
-static const struct sheet_column sheet[] = {
+static const struct listing_column listing[] = {
     {"problem", "problem"}, {"name"}, {"count"}, {"budget_s", "budget (s)", 1}, {0}};
 
 static void print_problems(const struct options *options, const struct problems *problems) {
@@ -14,7 +14,7 @@ static void print_problems(const struct options *options, const struct problems 
     double *budgets = shares_of_budget(problems, options->total_budget_s);
     struct strbuf out = {0};
     if (!as_profile)
-        sheet_add_header(format, sheet, &out);
+        listing_add_header(format, listing, &out);
     for (size_t i = 0; output_write(&out) && i < problems->count; i++) {
         if (as_profile) {
             char *text = problem_text(&problems->items[i], PROBLEM_CANONICAL | PROBLEM_LABELLED);
@@ -24,9 +24,9 @@ static void print_problems(const struct options *options, const struct problems 
             strbuf_add_char(&out, '\n');
             free(text);
         } else {
-            json_t *object = sheet_object_for(format, &problems->items[i]);
-            sheet_set_real(object, "budget_s", shared ? budgets[i] : options->settings.budget_s);
-            sheet_add_row(format, sheet, object, &out);
+            json_t *object = listing_object_for(format, &problems->items[i]);
+            listing_set_real(object, "budget_s", shared ? budgets[i] : options->settings.budget_s);
+            listing_add_row(format, listing, object, &out);
         }
     }
     free(budgets);

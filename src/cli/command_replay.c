@@ -2,21 +2,21 @@
 #include <math.h>
 
 #include "cli/command_run.h"
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/runner.h"
 #include "cli/shares.h"
-#include "cli/sheet.h"
 #include "results/columns.h"
 #include "results/compare.h"
 
 #define UNTUNED "untuned" /* the verdict of a problem that was saved without a winner */
 
-static const struct sheet_column sheet[] = {
+static const struct listing_column listing[] = {
     {"verdict", "verdict", -15},
-    {"saved_us", "saved", 10, SHEET_TIME},
-    {"time_us", "today", 10, SHEET_TIME},
-    {"baseline_us", "default", 10, SHEET_TIME},
-    {"speedup", "speed-up", 8, SHEET_RATIO},
+    {"saved_us", "saved", 10, LISTING_TIME},
+    {"time_us", "today", 10, LISTING_TIME},
+    {"baseline_us", "default", 10, LISTING_TIME},
+    {"speedup", "speed-up", 8, LISTING_RATIO},
     {"problem", "problem"},
     {"name"},
     {"count"},
@@ -71,26 +71,26 @@ static json_t *replay_to_json(enum format format, const struct ranking *saved,
     struct strings changes = {0};
     if (today)
         compare_changes(saved->conditions, today->conditions, &changes);
-    json_t *object = sheet_object_for(format, &saved->problem);
-    sheet_set_text(object, "device", (today ? today : saved)->conditions->device.name);
-    sheet_set_text(object, "candidate", was ? was->candidate : NULL);
-    sheet_set_text(object, "verdict",
-                   today ? choice_name(replay_verdict_choices, (int)replay->verdict) : UNTUNED);
+    json_t *object = listing_object_for(format, &saved->problem);
+    listing_set_text(object, "device", (today ? today : saved)->conditions->device.name);
+    listing_set_text(object, "candidate", was ? was->candidate : NULL);
+    listing_set_text(object, "verdict",
+                     today ? choice_name(replay_verdict_choices, (int)replay->verdict) : UNTUNED);
     json_object_set_new(object, "rank", row && row->rank ? json_integer(row->rank) : json_null());
-    sheet_set_text(object, "status",
-                   choice_name(status_choices, row ? row->status : STATUS_UNSUPPORTED));
-    sheet_set_real(object, "time_us", row && row_is_timed(row) ? row->time_us : unknown);
-    sheet_set_real(object, "busy_us", row && row_is_timed(row) ? row->busy_us : unknown);
-    sheet_set_real(object, "speedup", row ? row->speedup : unknown);
-    sheet_set_real(object, "error", row ? row->error : unknown);
-    sheet_set_real(object, "saved_us", was ? was->time_us : unknown);
-    sheet_set_real(object, "saved_speedup", was ? was->speedup : unknown);
-    sheet_set_real(object, "baseline_us", baseline ? baseline->time_us : unknown);
+    listing_set_text(object, "status",
+                     choice_name(status_choices, row ? row->status : STATUS_UNSUPPORTED));
+    listing_set_real(object, "time_us", row && row_is_timed(row) ? row->time_us : unknown);
+    listing_set_real(object, "busy_us", row && row_is_timed(row) ? row->busy_us : unknown);
+    listing_set_real(object, "speedup", row ? row->speedup : unknown);
+    listing_set_real(object, "error", row ? row->error : unknown);
+    listing_set_real(object, "saved_us", was ? was->time_us : unknown);
+    listing_set_real(object, "saved_speedup", was ? was->speedup : unknown);
+    listing_set_real(object, "baseline_us", baseline ? baseline->time_us : unknown);
     json_object_set_new(object, "overtaken", json_boolean(replay->overtaken));
-    sheet_set_text(object, "reason", replay->reason);
-    sheet_set_texts(object, "changes", &changes);
-    sheet_set_text(object, "retuned_candidate", NULL);
-    sheet_set_real(object, "retuned_us", unknown);
+    listing_set_text(object, "reason", replay->reason);
+    listing_set_texts(object, "changes", &changes);
+    listing_set_text(object, "retuned_candidate", NULL);
+    listing_set_real(object, "retuned_us", unknown);
     strings_free(&changes);
     return object;
 }
@@ -100,12 +100,12 @@ static void add_aside(enum format format, const char *label, const char *text, s
     if (!text)
         return;
     strbuf_printf(out, format == FORMAT_MARKDOWN ? "| | | | | | %s" : "    %s", label);
-    sheet_add_text(format, text, out);
+    listing_add_text(format, text, out);
     strbuf_add(out, format == FORMAT_MARKDOWN ? " |\n" : "\n");
 }
 
 static void add_problem(enum format format, json_t *object, struct strbuf *out) {
-    sheet_add_row(format, sheet, json_incref(object), out);
+    listing_add_row(format, listing, json_incref(object), out);
     if (format_is_for_people(format)) {
         const json_t *changes = json_object_get(object, "changes");
         const char *winner = json_string_value(json_object_get(object, "retuned_candidate"));
@@ -175,15 +175,15 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
             return false;
         }
         const struct row *winner = ranking_best(fresh);
-        sheet_set_text(object, "retuned_candidate", winner ? winner->candidate : NULL);
-        sheet_set_real(object, "retuned_us", winner ? winner->time_us : (double)NAN);
+        listing_set_text(object, "retuned_candidate", winner ? winner->candidate : NULL);
+        listing_set_real(object, "retuned_us", winner ? winner->time_us : (double)NAN);
         fault |= run_status_of(fresh, false) != EXIT_DONE;
         state->retuned += winner != NULL;
     }
     (*count)++;
     state->found_fault |= fault;
     if (!state->place.position)
-        sheet_add_header(format, sheet, out);
+        listing_add_header(format, listing, out);
     add_problem(format, object, out);
     return runner_advance(runner, out);
 }
@@ -202,7 +202,7 @@ static void add_closing(const struct options *options, const struct replay_state
     else if (state->verdicts[REPLAY_REGRESSED] || state->verdicts[REPLAY_INVALID])
         strbuf_add(&counts, "; --retune -o FILE tunes the stale ones again");
     strbuf_add_char(out, '\n');
-    sheet_add_note((enum format)options->format, out, "%s", strbuf_text(&counts));
+    listing_add_note((enum format)options->format, out, "%s", strbuf_text(&counts));
     strbuf_free(&counts);
 }
 

@@ -1,7 +1,7 @@
 /* kernrank selftest: the conformance cases of engine/selftest.h, a line for each group. */
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/runner.h"
-#include "cli/sheet.h"
 #include "engine/selftest.h"
 
 struct counts {
@@ -28,8 +28,8 @@ static void judge_case(struct selftest_state *state, const struct ranking *ranki
     if (verdict == SELFTEST_PASSED)
         return;
     char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
-    sheet_add_note(FORMAT_TABLE, out, "  %s %s: %s",
-                   verdict == SELFTEST_FAILED ? "FAILED" : "skipped", problem, why.text);
+    listing_add_note(FORMAT_TABLE, out, "  %s %s: %s",
+                     verdict == SELFTEST_FAILED ? "FAILED" : "skipped", problem, why.text);
     free(problem);
 }
 

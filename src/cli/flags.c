@@ -144,8 +144,8 @@ static const struct field margin_field = {"margin", FIELD_REAL, AT(margin_percen
                                           .most = 1e4};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "record the results here; of import, the profile", RACING,
-     set_text, AT(output_path), 'o'},
+    {"output", "FILE", "record the results here; of import, the profile", RACING, set_text,
+     AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
     {"force", NULL, "replace that file", RACING, set_true, AT(force)},
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},

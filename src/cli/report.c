@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cli/sheet.h"
+#include "cli/listing.h"
 #include "results/columns.h"
 #include "results/compare.h"
 
@@ -66,9 +66,10 @@ void report_end(const struct report *report, struct strbuf *out) {
     if (!report->compared)
         return;
     double saved_us = report->baseline_us - report->best_us;
-    sheet_add_note(format, out, "geometric-mean speed-up: %.3fx over the baseline, on %zu of them",
-                   exp(report->log_speedups / (double)report->compared), report->compared);
-    sheet_add_note(format, out, "time saved, weighted by count: %s of %s (%.1f%%)",
-                   time_label(saved_us).text, time_label(report->baseline_us).text,
-                   100 * saved_us / report->baseline_us);
+    listing_add_note(format, out,
+                     "geometric-mean speed-up: %.3fx over the baseline, on %zu of them",
+                     exp(report->log_speedups / (double)report->compared), report->compared);
+    listing_add_note(format, out, "time saved, weighted by count: %s of %s (%.1f%%)",
+                     time_label(saved_us).text, time_label(report->baseline_us).text,
+                     100 * saved_us / report->baseline_us);
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/strmap.h"
+#include "cli/listing.h"
 #include "cli/report.h"
-#include "cli/sheet.h"
 
 #define HEADER                                                                                  \
     "Device, Op(A), Op(B), M, N, K, ComputeType, A, B, C, DP4A.Restrictions(lda.ldb), "         \
@@ -15,7 +15,7 @@ enum { DEFAULT_ROWS = 3, FIRST_TENSOR_ALGO = 100, CELLS_ABOUT_PROBLEM = 11 };
 
 static void add_text(const char *text, struct strbuf *out) {
     size_t start = out->length;
-    sheet_add_inert(text, out);
+    listing_add_inert(text, out);
     for (size_t i = start; i < out->length; i++)
         if (out->data[i] == ',' || out->data[i] == '"')
             out->data[i] = out->data[i] == ',' ? ';' : '\'';

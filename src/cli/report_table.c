@@ -1,7 +1,7 @@
 /* A ranking for people: a heading, the rows and notes, as plain text or Markdown. */
 #include "base/integer.h"
+#include "cli/listing.h"
 #include "cli/report.h"
-#include "cli/sheet.h"
 #include "results/columns.h"
 
 enum { DEFAULT_ROWS = 10 };
@@ -33,9 +33,9 @@ static void add_heading(enum format format, const struct ranking *ranking, struc
                               : mode == MODE_TIME ? ", not checked"
                                                   : "");
     strbuf_add(out, format == FORMAT_MARKDOWN ? "### " : "");
-    sheet_add_text(format, problem, out);
+    listing_add_text(format, problem, out);
     strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
-    sheet_add_text(format, setting, out);
+    listing_add_text(format, setting, out);
     strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
     free(problem);
     free(setting);
@@ -54,7 +54,7 @@ static bool is_shown(const struct report *report, const struct ranking *ranking,
 
 static void add_rows(enum format format, const struct ranking *ranking,
                      const struct row_list *shown, struct strbuf *out) {
-    struct sheet_column sheet[COLUMN_COUNT + 1] = {{0}};
+    struct listing_column listing[COLUMN_COUNT + 1] = {{0}};
     struct label headings[COLUMN_COUNT];
     struct strbuf cell = {0};
     json_t *objects = json_array();
@@ -69,16 +69,17 @@ static void add_rows(enum format format, const struct ranking *ranking,
         for (size_t i = 0; i < shown->count; i++) {
             strbuf_clear(&cell);
             column_format(id, ranking, shown->items[i], &cell);
-            sheet_set_text(json_array_get(objects, i), columns[id].key, strbuf_text(&cell));
+            listing_set_text(json_array_get(objects, i), columns[id].key, strbuf_text(&cell));
             width = GREATER(width, cell.length);
             known |= strcmp(strbuf_text(&cell), "-") != 0;
         }
-        sheet[place] = (struct sheet_column){columns[id].key, known ? headings[id].text : NULL,
-                                             columns[id].right_aligned ? (int)width : -(int)width};
+        listing[place] =
+            (struct listing_column){columns[id].key, known ? headings[id].text : NULL,
+                                    columns[id].right_aligned ? (int)width : -(int)width};
     }
-    sheet_add_header(format, sheet, out);
+    listing_add_header(format, listing, out);
     for (size_t i = 0; i < shown->count; i++)
-        sheet_add_row(format, sheet, json_incref(json_array_get(objects, i)), out);
+        listing_add_row(format, listing, json_incref(json_array_get(objects, i)), out);
     strbuf_add(out, format == FORMAT_MARKDOWN ? "\n" : "");
     json_decref(objects);
     strbuf_free(&cell);
@@ -96,8 +97,8 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
             strbuf_printf(&rest, "%s%zu %s", rest.length ? ", " : "", count, status->name);
     }
     if (rest.length)
-        sheet_add_note(report->format, out, "%zu more: %s (-r 0 prints all)",
-                       ranking->rows.count - shown->count, strbuf_text(&rest));
+        listing_add_note(report->format, out, "%zu more: %s (-r 0 prints all)",
+                         ranking->rows.count - shown->count, strbuf_text(&rest));
     strbuf_free(&rest);
 
     bool tie = false, searched = false;
@@ -107,16 +108,17 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
         searched |= row_time_is_from_search(ranking, row);
         if (row->reason && row->status != STATUS_OK &&
             (row->status != STATUS_UNVERIFIED || ranking->conditions->settings.mode != MODE_TIME))
-            sheet_add_note(report->format, out, "%s: %s: %s",
-                           choice_name(status_choices, row->status), row->candidate, row->reason);
+            listing_add_note(report->format, out, "%s: %s: %s",
+                             choice_name(status_choices, row->status), row->candidate, row->reason);
     }
     if (tie || searched)
-        sheet_add_note(report->format, out, "marks: %s%s%s",
-                       tie ? TIE_MARK " ties with the winner" : "", tie && searched ? "; " : "",
-                       searched ? SEARCH_MARK " is a time from the search, not the last race" : "");
+        listing_add_note(report->format, out, "marks: %s%s%s",
+                         tie ? TIE_MARK " ties with the winner" : "", tie && searched ? "; " : "",
+                         searched ? SEARCH_MARK " is a time from the search, not the last race"
+                                  : "");
     const struct row *winner = ranking_winner(ranking);
     if (winner && winner->description)
-        sheet_add_note(report->format, out, "winner: %s", winner->description);
+        listing_add_note(report->format, out, "winner: %s", winner->description);
 }
 
 static void add_coverage(enum format format, const struct coverage_list *list, struct strbuf *out) {
@@ -129,7 +131,7 @@ static void add_coverage(enum format format, const struct coverage_list *list, s
             strbuf_printf(&text, " of %s%.0f", coverage->exact ? "" : "about ", coverage->space);
     }
     if (text.length)
-        sheet_add_note(format, out, "coverage: %s", strbuf_text(&text));
+        listing_add_note(format, out, "coverage: %s", strbuf_text(&text));
     strbuf_free(&text);
 }
 
@@ -138,30 +140,31 @@ static void add_summary_notes(enum format format, const struct ranking *ranking,
     const struct summary *summary = &ranking->summary;
     const struct problem *problem = &ranking->problem;
     if (summary->floor_us > 0)
-        sheet_add_note(format, out, "floor: %s%s to move the problem's %s",
-                       time_label(summary->floor_us).text, timer_mark(ranking),
-                       text_bytes(problem_bytes(problem)).text);
+        listing_add_note(format, out, "floor: %s%s to move the problem's %s",
+                         time_label(summary->floor_us).text, timer_mark(ranking),
+                         text_bytes(problem_bytes(problem)).text);
     add_coverage(format, &summary->coverage, out);
 
     struct strings hints = {0};
     if (problem->operation->hints && strcmp(ranking->conditions->device.kind, "cpu") != 0)
         problem->operation->hints(problem, &hints);
     for (size_t i = 0; i < hints.count; i++)
-        sheet_add_note(format, out, "hint: %s", hints.items[i]);
+        listing_add_note(format, out, "hint: %s", hints.items[i]);
     strings_free(&hints);
     for (size_t i = 0; i < summary->advice.count; i++)
-        sheet_add_note(format, out, "advice: %s runs %.1fx faster", summary->advice.items[i].change,
-                       summary->advice.items[i].speedup);
+        listing_add_note(format, out, "advice: %s runs %.1fx faster",
+                         summary->advice.items[i].change, summary->advice.items[i].speedup);
 
     if (*summary->throttle)
-        sheet_add_note(format, out, "warning: the clocks were held down by %s", summary->throttle);
+        listing_add_note(format, out, "warning: the clocks were held down by %s",
+                         summary->throttle);
     if (summary->other_processes > 0)
-        sheet_add_note(format, out, "warning: %.0f other process%s used this GPU",
-                       summary->other_processes, summary->other_processes > 1 ? "es" : "");
+        listing_add_note(format, out, "warning: %.0f other process%s used this GPU",
+                         summary->other_processes, summary->other_processes > 1 ? "es" : "");
     if (*ranking->conditions->environment)
-        sheet_add_note(format, out, "warning: run with %s", ranking->conditions->environment);
+        listing_add_note(format, out, "warning: run with %s", ranking->conditions->environment);
     if (summary->builtin_wrong)
-        sheet_add_note(format, out, "warning: one of kernrank's own kernels gave a wrong answer");
+        listing_add_note(format, out, "warning: one of kernrank's own kernels gave a wrong answer");
 }
 
 void report_add_table(const struct report *report, const struct ranking *ranking,
@@ -179,13 +182,13 @@ void report_add_table(const struct report *report, const struct ranking *ranking
         add_row_notes(report, ranking, &shown, out);
     }
     if (summary->outcome == OUTCOME_SKIPPED)
-        sheet_add_note(report->format, out, "skipped: %s",
-                       summary->reason ? summary->reason : "no reason was recorded");
+        listing_add_note(report->format, out, "skipped: %s",
+                         summary->reason ? summary->reason : "no reason was recorded");
     else if (summary->outcome == OUTCOME_OPEN)
-        sheet_add_note(report->format, out, "unfinished: the run ended before the last race");
+        listing_add_note(report->format, out, "unfinished: the run ended before the last race");
     else if (!ranking_has_answer(ranking))
-        sheet_add_note(report->format, out, "no candidate was verified%s%s",
-                       summary->reason ? ": " : "", summary->reason ? summary->reason : "");
+        listing_add_note(report->format, out, "no candidate was verified%s%s",
+                         summary->reason ? ": " : "", summary->reason ? summary->reason : "");
     if (shown.count)
         add_summary_notes(report->format, ranking, out);
     VEC_FREE(&shown);

@@ -113,13 +113,22 @@ static void show_progress(const struct runner *runner, const char *subject) {
     strbuf_free(&line);
 }
 
-static bool restart(struct runner *runner) {
+/* The crashed row that the results did not hold when this process began, or NULL. */
+static const struct row *find_culprit(const struct runner *runner) {
     const struct board *board = &runner->board;
     const struct ranking *ranking = board->rankings.count ? board->rankings.items[0] : NULL;
-    const struct row *culprit = NULL;
-    for (size_t i = 0; ranking && i < ranking->arrivals.count; i++)
-        if (ranking->arrivals.items[i]->status == STATUS_CRASHED)
-            culprit = ranking->arrivals.items[i];
+    const struct ranking *past = ranking ? board_find(&runner->past, &ranking->problem) : NULL;
+    for (size_t i = 0; ranking && i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        const struct row *known = past ? ranking_find(past, row->candidate) : NULL;
+        if (row->status == STATUS_CRASHED && !(known && known->status == STATUS_CRASHED))
+            return row;
+    }
+    return NULL;
+}
+
+static bool restart(struct runner *runner) {
+    const struct row *culprit = find_culprit(runner);
     cli_notice("%s crashed (%s); restarting to go on", culprit ? culprit->candidate : "the device",
                culprit && culprit->reason ? culprit->reason : "cause unknown");
 
