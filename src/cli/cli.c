@@ -17,6 +17,8 @@ const struct cli_command cli_commands[COMMAND_COUNT] = {
                         command_replay},
     [COMMAND_COMPARE] = {"compare", "OLD NEW", "faster, slower or same, for each problem",
                          command_compare},
+    [COMMAND_IMPORT] = {"import", "FILE...", "print a profile made from other tools' files",
+                        command_import},
     [COMMAND_DEVICES] = {"devices", "", "list what was found", command_devices},
     [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device", command_selftest},
     [COMMAND_HELP] = {"help", "[TOPIC]", "the flags of a command, or the fields of an operation",

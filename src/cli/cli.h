@@ -18,6 +18,7 @@ enum command_id {
     COMMAND_SHOW,
     COMMAND_REPLAY,
     COMMAND_COMPARE,
+    COMMAND_IMPORT,
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
     COMMAND_HELP,
@@ -45,6 +46,7 @@ int command_list(const struct options *options);
 int command_show(const struct options *options);
 int command_replay(const struct options *options);
 int command_compare(const struct options *options);
+int command_import(const struct options *options);
 int command_devices(const struct options *options);
 int command_selftest(const struct options *options);
 int command_help(const struct options *options);

@@ -96,6 +96,11 @@ static void add_command(enum command_id id, struct strbuf *out) {
     add_flags(1U << id, out);
     if (id == COMMAND_RUN || id == COMMAND_LIST)
         add_type_ids(out);
+    if (id != COMMAND_IMPORT)
+        return;
+    strbuf_add(out, "\nKinds of file:\n");
+    for (const struct importer *importer = importers; importer->name; importer++)
+        add_entry(importer->name, importer->summary, out);
 }
 
 static void add_operation(const struct operation *operation, struct strbuf *out) {

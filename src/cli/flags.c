@@ -144,10 +144,10 @@ static const struct field margin_field = {"margin", FIELD_REAL, AT(margin_percen
                                           .most = 1e4};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "record the results here; of import, the profile", RACING, set_text,
-     AT(output_path), 'o'},
+    {"output", "FILE", "record the results here; of import, the profile", RACING | ONLY(IMPORT),
+     set_text, AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
-    {"force", NULL, "replace that file", RACING, set_true, AT(force)},
+    {"force", NULL, "replace that file", RACING | ONLY(IMPORT), set_true, AT(force)},
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
     {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
      set_field, .letter = 'r', .field = &rank_field},
@@ -170,6 +170,12 @@ static const struct flag own_flags[] = {
      ONLY(REPLAY) | ONLY(COMPARE), set_field, .field = &margin_field},
     {"vs", NULL, "compare: stands between several old and several new files", ONLY(COMPARE), set_vs,
      AT(vs)},
+    {"from", "KIND", "import: the kind of file, if its content does not tell", ONLY(IMPORT),
+     set_text, AT(from)},
+    {"types", "TYPES", "import: the types of a table that has none", ONLY(IMPORT), set_text,
+     AT(types)},
+    {"tokens", "COUNTS", "import: the n of a table of linear layers", ONLY(IMPORT), set_text,
+     AT(tokens)},
     {"quick", NULL, "selftest: fewer candidates and no huge cases", ONLY(SELFTEST), set_true,
      AT(quick)},
     {"help", NULL, "print the help, with the type ids", ANY_COMMAND, set_true, AT(help), 'h'},
