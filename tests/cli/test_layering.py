@@ -1,0 +1,61 @@
+"""Includes point one way, and CUDA and curses stay in their own folders."""
+
+import re
+import unittest
+
+from harness import SOURCE
+
+BELOW = {"base": set(), "problem": {"base"}}
+BELOW["backend"] = BELOW["results"] = {"base", "problem"}
+BELOW["formats"] = BELOW["results"] | {"results"}
+BELOW["engine"] = BELOW["formats"] | {"formats", "backend"}
+BELOW["ui"] = BELOW["engine"] | {"engine"}
+BELOW["cli"] = BELOW["ui"] | {"ui"}
+CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types|cuComplex")
+CURSES = re.compile(r"(ncursesw?/)?(n?curses|term|panel|menu|form)\.h|ncurses")
+
+
+def layer_of(path):
+    return re.sub(r"^src/", "", path).split("/")[0]
+
+
+def is_allowed(path, header, is_system):
+    layer = layer_of(path)
+    if is_system and CUDA.match(header):
+        return path.startswith("src/backend/cuda/")
+    if is_system:
+        return layer == "ui" or not CURSES.match(header)
+    return header == "config.h" or (
+        ".." not in header and layer_of(header) in BELOW[layer] | {layer}
+    )
+
+
+class Layering(unittest.TestCase):
+    def test_the_sources_keep_to_it(self):
+        includes = [
+            (str(file.relative_to(SOURCE)), header, bracket == "<")
+            for folder in ("src", "ui")
+            for file in (SOURCE / folder).rglob("*")
+            if file.suffix in (".c", ".h", ".cu", ".cuh")
+            for bracket, header in re.findall(
+                r'^\s*#\s*include\s*([<"])([^>"]+)', file.read_text("utf-8"), re.MULTILINE
+            )
+        ]
+        self.assertEqual({layer_of(path) for path, _, _ in includes}, set(BELOW))
+        self.assertEqual([include for include in includes if not is_allowed(*include)], [])
+
+    def test_the_rule_catches_breaches(self):
+        for include in [
+            ("src/base/a.c", "problem/spec.h", False),
+            ("src/results/a.c", "backend/devices.h", False),
+            ("src/formats/a.c", "engine/job.h", False),
+            ("src/problem/a.c", "problem/../engine/job.h", False),
+            ("ui/a.c", "cli/cli.h", False),
+            ("src/backend/host/a.c", "cublasLt.h", True),
+            ("src/cli/a.c", "curses.h", True),
+        ]:
+            self.assertFalse(is_allowed(*include), include)
+
+
+if __name__ == "__main__":
+    unittest.main()

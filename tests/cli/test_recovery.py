@@ -1,0 +1,205 @@
+"""Nothing is lost: kills, signals, torn files, full disks, rival writers, faults and hangs."""
+
+import os
+import random
+import signal
+import unittest
+
+from harness import DEFAULT, FAST, TINY, ProgramTest, objects, sizes, wait_until
+
+SWEEP = "gemm m=1..6 n=1 k=1"
+ALL = [1, 2, 3, 4, 5, 6]
+ENDLESS = "gemm m=1..3000 n=1 k=1"
+
+
+class Files(ProgramTest):
+    def finished(self, name):
+        rows = self.json("show -r 1", name)
+        return sizes(row for row in rows if row["outcome"] == "finished")
+
+    def assert_resumes(self, name):
+        """Every summary in the file opens, and --resume starts only the other problems."""
+        done = self.finished(name)
+        self.assertEqual(done, ALL[: len(done)])
+        self.assertGreaterEqual(len(done), len(self.records(name, "summary")))
+        begun = len(self.records(name, "problem"))
+        self.assertEqual(sizes(self.json("run", SWEEP, "-r 1 --resume -o", name)), ALL)
+        started = sizes(self.records(name, "problem")[begun:])
+        # A whole record that lacks only its newline is kept, but was not counted in `begun`.
+        self.assertIn(started, (ALL[len(done) :], ALL[len(done) :][:1] + ALL[len(done) :]))
+        self.assertEqual(self.finished(name), ALL)
+
+    def test_kill_at_seeded_moments(self):
+        self.script(DEFAULT, FAST + " delay=0.002")
+        self.kernrank("run", SWEEP, "-o whole")
+        length = len(self.read("whole"))
+        for size in random.Random(6).sample(range(40, length * 9 // 10), 8):
+            name = f"killed-at-{size}"
+            process = self.start("run", SWEEP, "--format json -r 1 -o", name)
+            wait_until(lambda n=name, s=size: len(self.read(n)) >= s, "the results to grow")
+            process.kill()
+            printed = self.finish(process, status=(0, -signal.SIGKILL)).stdout.count("\n")
+            self.assertGreaterEqual(len(self.finished(name)), printed)
+            self.assert_resumes(name)
+
+    def test_a_cut_at_every_kind_of_byte(self):
+        self.kernrank("run", SWEEP, "name=é -o whole")
+        whole = self.read("whole")
+        cuts = {whole.index("é".encode()) + 1, len(whole) - 1}
+        for kind in ("conditions", "problem", "launch", "row", "summary"):
+            start = whole.rindex(b'{"record":"%s"' % kind.encode())
+            end = whole.index(b"\n", start)
+            cuts |= {start, start + 1, start + 5, (start + end) // 2, end - 1, end}
+        for cut in sorted(cuts):
+            with self.subTest(ending=whole[cut - 30 : cut]):
+                (self.folder / "cut").write_bytes(whole[:cut])
+                self.assert_resumes("cut")
+
+    def test_a_cut_in_the_header_or_a_tail_of_zeros(self):
+        self.kernrank("run", SWEEP, "-o whole")
+        whole = self.read("whole")
+        for text in (b"", whole[:5], whole[:30], whole[: len(whole) // 2] + bytes(4096)):
+            (self.folder / "cut").write_bytes(text)
+            self.kernrank("run", SWEEP, "-o cut --resume")
+            self.assertEqual(self.finished("cut"), ALL)
+        (self.folder / "cut").write_bytes(whole[:-9])
+        self.assertIn("last line is incomplete", self.kernrank("show cut").stderr)
+
+    def test_a_full_disk(self):
+        self.kernrank("run", SWEEP, "-o whole")
+        for share in (0.1, 0.5, 0.8):
+            limit = int(share * len(self.read("whole")))
+            result = self.kernrank("run", SWEEP, "-o r --force", file_limit=limit, status=2)
+            self.assertRegex(result.stderr, r"r: File too large\n.*--resume")
+            self.assertEqual(result.stdout.count("winner:"), len(self.finished("r")))
+            self.assert_resumes("r")
+        self.assertIn("$TMPDIR", self.kernrank("run", SWEEP, file_limit=2000, status=2).stderr)
+
+    def test_standard_output_on_a_full_disk(self):
+        with open("/dev/full", "w") as full:
+            for command in (f"run {SWEEP} -o r", "show r", f"list {SWEEP}", "--help"):
+                error = self.kernrank(command, stdout=full, status=2).stderr
+                self.assertIn("standard output: No space left", error)
+        self.assert_resumes("r")
+
+    def test_a_closed_pipe_ends_the_run(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.assertEqual(self.kernrank(ENDLESS, stdout=writer, status=-signal.SIGPIPE).stderr, "")
+
+    def test_signals_leave_results_and_nothing_else(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
+            for output in ("", f"-o r{int(number)}"):
+                process = self.start("run", ENDLESS, output)
+                process.stdout.readline()
+                process.send_signal(number)
+                error = self.finish(process, status=-number).stderr
+                self.assertEqual("--resume" in error, bool(output) and number != signal.SIGKILL)
+                self.assertEqual(list(self.temporary.iterdir()), [])
+            self.assertEqual(self.finished(f"r{int(number)}")[0], 1)
+
+    def test_results_are_never_overwritten_unasked(self):
+        self.kernrank("run", SWEEP, "-o r")
+        before = self.read("r")
+        self.refuses(f"run {TINY} -o r", "--resume", "--force")
+        self.assertEqual(self.read("r"), before)
+        self.kernrank("run", TINY, "-o r --force")
+        self.assertEqual(self.finished("r"), [4])
+        self.refuses(f"run {TINY} -o {self.write('notes', 'mine')} --resume", "not a kernrank")
+        self.assertEqual(self.read("notes"), b"mine\n")
+
+    def test_resume_redoes_what_was_run_otherwise(self):
+        for flags, total in [
+            ("--check-only", 1),
+            ("", 2),
+            ("--time-only", 2),
+            ("--cache warm", 3),
+            ("", 3),
+            ("--timer events", 4),
+        ]:
+            (row,) = self.json("run", TINY, f"count={total} -r 1 -o r --resume", flags)
+            self.assertEqual((len(self.records("r", "summary")), row["count"]), (total, total))
+
+    def test_a_second_writer_is_refused(self):
+        process = self.start("run", ENDLESS, "-o r")
+        process.stdout.readline()
+        for flag in ("", "--resume", "--force"):
+            self.refuses(f"run {TINY} -o r {flag}", "another kernrank is writing")
+        self.assertEqual(self.finished("r")[0], 1)
+
+    def test_newer_and_damaged_files_are_refused_by_name(self):
+        self.kernrank("run", TINY, "-o r")
+        header, *lines = self.read("r").decode().splitlines()
+        self.write("newer", header.replace(":1", ":2"), *lines)
+        self.write("damaged", header, lines[0], "{oops", *lines[1:])
+        for name, message in [("newer", "newer:1: results of format version 2"), ("damaged", ":3")]:
+            before = self.read(name)
+            for command in ("show", "replay", "list", "compare r", f"run {TINY} --resume -o"):
+                self.refuses(f"{command} {name}", message)
+            self.assertEqual(self.read(name), before)
+
+
+class Faults(ProgramTest):
+    def assert_survived(self, rows, expected, crashed):
+        self.assertEqual(sizes(row for row in rows if row["rank"] == 1), expected)
+        self.assertEqual(
+            [row["candidate"] for row in rows if row["status"] == "crashed"],
+            crashed * len(expected),
+        )
+
+    def test_each_culprit_is_a_row_and_the_run_goes_on(self):
+        self.script(DEFAULT, "candidate a 1 fault", FAST, "candidate b 1 fault")
+        result = self.kernrank("run gemm m=1,2 n=1 k=1 --format json -o r --force")
+        self.assert_survived(objects(result.stdout), [1, 2], ["script:a", "script:b"])
+        self.assertEqual([result.stderr.count(f"script:{c} crashed") for c in "ab"], [2, 2])
+        self.assert_survived(self.json("show r"), [1, 2], ["script:a", "script:b"])
+
+    def test_a_hang_misses_its_deadline(self):
+        self.script(DEFAULT, "candidate spin 1 hang=1000", "deadline 1")
+        rows = self.json("run", TINY, "--deadline 1")
+        self.assert_survived(rows, [4], ["script:spin"])
+        self.assertIn("deadline", rows[-1]["reason"])
+
+    def test_nothing_is_printed_twice_or_lost(self):
+        self.script(DEFAULT, FAST, "candidate a 1 fault", "memory 50000000")
+        profile = "gemm m=4000 n=4000 k=1\ngemm m=1..3 n=1 k=1 count=2\n"
+        lines = self.kernrank("run - --format csv", text=profile, status=1).stdout.splitlines()
+        self.assertEqual((len(lines), len(set(lines))), (11, 11))
+        table = self.kernrank("run /dev/stdin", text=profile, status=1).stdout
+        self.assertIn("4 problems, 1 skipped\n", table)
+        self.assertIn("300.0 us of 600.0 us", table)
+        self.assertEqual(list(self.temporary.iterdir()), [])
+
+    def test_a_profile_that_changes_during_the_run(self):
+        self.script(DEFAULT, "candidate a 1 fault")
+        process = self.start("run", self.write("p", SWEEP), "--format json -o r")
+        wait_until(lambda: self.read("r"), "the run to start")
+        self.write("p", "nonsense")
+        self.assert_survived(objects(self.finish(process).stdout), ALL, ["script:a"])
+
+    def test_a_resumed_run_recovers_too(self):
+        self.kernrank("run gemm m=2 n=1 k=1 -o r")
+        self.script(DEFAULT, "candidate a 1 fault")
+        rows = self.json("run gemm m=1..3 n=1 k=1 -o r --resume")
+        self.assertEqual(sizes(rows), [1, 1, 2, 2, 2, 3, 3])
+
+    def test_replay_recovers_also_from_a_pipe_and_while_tuning(self):
+        self.kernrank("run gemm m=1..3 n=1 k=1 -o r")
+        self.script(DEFAULT, FAST + " fault", "candidate a 1 fault", "candidate new 70")
+        table = self.kernrank("replay - --retune", text=self.read("r").decode(), status=1).stdout
+        self.assertEqual(table.count("verdict"), 1)
+        self.assertEqual(table.count("tuned again: script:new"), 3)
+        self.assertIn("0 regressed, 3 no longer valid", table)
+
+    def test_restarts_are_capped_for_each_problem(self):
+        self.script(DEFAULT, *(f"candidate c{i} 1 fault" for i in range(25)))
+        self.assertIn("giving up", self.kernrank("run", TINY, "-o r", status=3).stderr)
+        rows = self.json("run", TINY, "-o r --resume")
+        self.assertEqual(sum(row["status"] == "crashed" for row in rows), 25)
+        self.script(DEFAULT, "candidate a 1 fault")
+        self.assert_survived(self.json("run gemm m=1..22 n=1 k=1"), [*range(1, 23)], ["script:a"])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,124 @@
+"""Drives the built programs for the tests: each case gets an empty folder and a script."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+SOURCE = Path(os.environ.get("KERNRANK_SOURCE", Path(__file__).resolve().parents[2]))
+KERNRANK = os.environ.get("KERNRANK", str(SOURCE / "build/kernrank"))
+SCRIPTED = os.environ.get("KERNRANK_SCRIPTED", str(SOURCE / "build/tests/kernrank-scripted"))
+PATIENCE_S = 120
+
+TINY = "gemm m=4 n=4 k=4"
+DEFAULT = "candidate default 100 baseline"
+FAST = "candidate fast 50"
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.002)
+
+
+def objects(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def by_candidate(rows):
+    """The rows of one problem, by the configuration after the provider's name."""
+    return {row["candidate"].split(":", 1)[1]: row for row in rows}
+
+
+def sizes(rows):
+    """The m of each row's GEMM."""
+    return [int(row["problem"].split()[1][len("m=") :]) for row in rows]
+
+
+class ProgramTest(unittest.TestCase):
+    """Arguments are given as words; a string with spaces is split, and a tuple is kept whole."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="kernrank-test-")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.temporary = self.folder / "tmp"
+        self.temporary.mkdir()
+        self.environment = dict(
+            os.environ,
+            TMPDIR=str(self.temporary),
+            HOME=str(self.folder),
+            XDG_CACHE_HOME=str(self.folder / "cache"),
+            XDG_STATE_HOME=str(self.folder / "state"),
+            XDG_CONFIG_HOME=str(self.folder / "config"),
+            CUDA_VISIBLE_DEVICES="",
+            KERNRANK_SCRIPT=str(self.folder / "script"),
+            TERM="xterm",
+        )
+        self.script(DEFAULT, FAST, "candidate slow 200")
+
+    def write(self, name, *lines):
+        (self.folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return name
+
+    def read(self, name):
+        path = self.folder / name
+        return path.read_bytes() if path.exists() else b""
+
+    def script(self, *lines):
+        """Sets what the scripted GPU does; a program that is running sees it whole."""
+        os.replace(self.folder / self.write("script.new", *lines), self.folder / "script")
+
+    def records(self, name, kind):
+        whole = self.read(name).rpartition(b"\n")[0].decode()
+        return [record for record in objects(whole) if record.get("record") == kind]
+
+    def start(self, *arguments, program=SCRIPTED, file_limit=None, **streams):
+        def prepare():
+            # A test run in the background inherits an ignored SIGINT.
+            for number in (signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_DFL)
+            if file_limit is not None:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+
+        words = [w for a in arguments for w in (a if isinstance(a, tuple) else str(a).split())]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(
+            [program, *words],
+            cwd=self.folder,
+            env=self.environment,
+            encoding="utf-8",
+            preexec_fn=prepare,  # noqa: PLW1509 (the tests have no threads)
+            **{**pipes, **streams},
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def finish(self, process, status=0, text=None):
+        """Waits for the process and checks its exit status, which may be one of a tuple."""
+        out, err = process.communicate(text, timeout=PATIENCE_S)
+        allowed = status if isinstance(status, tuple) else (status,)
+        self.assertIn(process.returncode, allowed, f"{process.args}\n{out}\n{err}")
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def kernrank(self, *arguments, status=0, text=None, **how):
+        return self.finish(self.start(*arguments, **how), status, text)
+
+    def json(self, *arguments, **how):
+        return objects(self.kernrank(*arguments, "--format json", **how).stdout)
+
+    def refuses(self, arguments, *messages, status=2, **how):
+        """Checks that nothing is printed but one line that holds each of the messages."""
+        result = self.kernrank(arguments, status=status, **how)
+        self.assertEqual(result.stdout, "")
+        self.assertEqual(result.stderr.count("\n"), 1, result.stderr)
+        for message in messages:
+            self.assertIn(message, result.stderr)
