@@ -8,7 +8,7 @@
 
 #include "problem/problem.h"
 
-enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 16 };
+enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 20 };
 
 struct kernel_file;
 struct kernel_space; /* the configurations of one file that are valid for one problem */

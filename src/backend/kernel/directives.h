@@ -6,7 +6,7 @@
 #include "backend/kernel/expression.h"
 #include "base/strbuf.h"
 
-enum { MAX_TUNABLES = 16, MAX_CONFIGURATIONS = 1 << 16 };
+enum { MAX_TUNABLES = 16, MAX_CONFIGURATIONS = 1 << 18 };
 
 struct tunable {
     int symbol;

@@ -1,0 +1,159 @@
+/* The arithmetic of reduce, in the form that fold.cuh asks for. */
+#ifndef KERNRANK_REDUCE_TERMS_CUH
+#define KERNRANK_REDUCE_TERMS_CUH
+
+#include "backend/cuda/kernels/packed.cuh"
+
+#define PARAMETERS \
+    const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices, void *workspace, unsigned *counters
+#define OPERANDS Operands{src, dst, indices}
+
+struct Operands {
+    const kr_src_t *src;
+    kr_dst_t *dst;
+    kr_index_t *indices;
+};
+
+constexpr bool has_index = KR_WRITES_INDICES;
+constexpr bool seeks_least = KR_FUNC == KR_FUNC_MIN || KR_FUNC == KR_FUNC_ARGMIN;
+constexpr bool takes_magnitude = KR_FUNC == KR_FUNC_AMAX || KR_FUNC == KR_FUNC_NORM1;
+constexpr bool is_whole = KR_SRC_TYPE >= KR_I8;
+
+/* An f16 accumulator would be no faster than a float. The magnitude of INT_MIN needs unsigned. */
+typedef kr_if<KR_ACC_TYPE == KR_F16, float,
+              kr_if<is_whole && KR_FUNC == KR_FUNC_AMAX, unsigned, kr_acc_t>>
+    Value;
+
+/* The bits of an element that changes no result. Where NaN is skipped, it ranks below all else. */
+KR_DEVICE constexpr unsigned long long neutral_bits() {
+    constexpr unsigned long long sign = 1ULL << (8 * KR_SRC_BYTES - 1);
+    constexpr int fraction_bits = KR_SRC_TYPE == KR_F16    ? 10
+                                  : KR_SRC_TYPE == KR_BF16 ? 7
+                                  : KR_SRC_TYPE == KR_F32  ? 23
+                                                           : 52;
+    constexpr unsigned long long infinity = (sign - 1) >> fraction_bits << fraction_bits;
+    if (KR_FUNC == KR_FUNC_PROD)
+        return is_whole ? 1 : infinity >> 1 & infinity;
+    if (KR_SKIP_NAN && !is_whole)
+        return sign - 1;
+    if (!KR_SELECTS || takes_magnitude)
+        return 0;
+    if (is_whole)
+        return seeks_least ? sign - 1 : sign;
+    return seeks_least ? infinity : sign | infinity;
+}
+
+template <int Count> using Piece = Packed<kr_src_t, Count>;
+
+template <int Count> KR_DEVICE Piece<Count> neutral_piece() {
+    return packed_of<kr_src_t, Count>(neutral_bits());
+}
+
+template <int Count, int Hint>
+KR_DEVICE Piece<Count> load_piece(const Operands &operands, kr_size_t offset, bool present) {
+    return load_packed<Count, Hint>(operands.src + offset, present, neutral_bits());
+}
+
+template <int Count> KR_DEVICE Value term_of(const Piece<Count> &piece, int i) {
+    auto element = kr_widen(piece[i]);
+    Value x = (Value)element;
+    if constexpr (KR_FUNC == KR_FUNC_NORM2)
+        return x * x;
+    else if constexpr (takes_magnitude && is_whole)
+        return element < 0 ? 0 - x : x;
+    else if constexpr (takes_magnitude)
+        return sizeof x == 8 ? (Value)fabs((double)x) : (Value)fabsf((float)x);
+    else
+        return x;
+}
+
+/* Whether x is strictly the better extreme. */
+KR_DEVICE bool beats(Value x, Value y) {
+    return !(seeks_least ? x >= y : x <= y) & (KR_SKIP_NAN ? x == x : y == y);
+}
+
+KR_DEVICE Value combine(Value a, Value b) {
+#if KR_ARCH >= 80 && KR_SELECTS && KR_ACC_TYPE == KR_F32
+    return __uint_as_float(
+        ptx_extreme<float, seeks_least, KR_SKIP_NAN>(__float_as_uint(a), __float_as_uint(b)));
+#else
+    return KR_SELECTS ? (beats(b, a) ? b : a) : KR_FUNC == KR_FUNC_PROD ? a * b : a + b;
+#endif
+}
+
+/* All terms of a piece combined, a word at a time where an instruction does that. */
+template <int Count> KR_DEVICE Value total_of(const Piece<Count> &piece) {
+#if KR_ARCH >= 80 && KR_SELECTS && KR_SRC_BYTES == 2
+    if constexpr (Count > 2) {
+        constexpr unsigned mask = takes_magnitude ? 0x7fff7fff : 0xffffffff;
+        Piece<2> pair = {{piece.words[0] & mask}};
+        UNROLLED(i, Count / 2 - 1)
+            pair.words[0] = ptx_extreme<kr_src_t, seeks_least, KR_SKIP_NAN>(
+                pair.words[0], piece.words[i + 1] & mask);
+        return combine(kr_widen(pair[0]), kr_widen(pair[1]));
+    }
+#elif KR_SRC_BYTES == 1 && \
+    (KR_FUNC == KR_FUNC_SUM || KR_FUNC == KR_FUNC_MEAN || KR_FUNC == KR_FUNC_NORM2)
+    if constexpr (Count >= 4) {
+        int sum = 0;
+        UNROLLED(i, Count / 4) {
+            int four = piece.words[i];
+            sum = __dp4a(four, KR_FUNC == KR_FUNC_NORM2 ? four : 0x01010101, sum);
+        }
+        return (Value)sum;
+    }
+#endif
+    Value total = term_of(piece, 0);
+    UNROLLED(i, Count - 1)
+        total = combine(total, term_of(piece, i + 1));
+    return total;
+}
+
+/* A reduction has no slopes, and writes nothing as it goes. */
+typedef float Slope;
+
+template <int Count> KR_DEVICE void load_slopes(const Operands &, kr_size_t, Slope *) {}
+
+template <int Count>
+KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, const Slope *) {}
+
+/* The function's value, before alpha and beta. */
+KR_DEVICE Value result_of(Value value) {
+#if KR_SKIP_NAN && KR_SRC_TYPE < KR_I8
+    float infinity = __uint_as_float(0x7f800000);
+    return value == value ? value : takes_magnitude ? 0 : seeks_least ? infinity : -infinity;
+#elif KR_FUNC == KR_FUNC_MEAN
+    return value * (Value)(1.0 / KR_TERMS);
+#elif KR_FUNC == KR_FUNC_NORM2
+    return sizeof value == 8 ? (Value)sqrt((double)value) : (Value)sqrtf((float)value);
+#else
+    return value;
+#endif
+}
+
+/* Writes outputs that are neighbours in memory, aligned to their number. */
+template <int Count, class Fold>
+KR_DEVICE void finish(const Operands &operands, kr_size_t output, const Fold *folds) {
+    kr_size_t offset = kr_out_offset(output);
+    if constexpr (KR_WRITES_VALUES) {
+        constexpr bool is_scaled = KR_ALPHA != 1 || KR_HAS_BETA;
+        typedef kr_if<is_scaled && KR_ACC_TYPE == KR_I32, double, Value> Result;
+        Result results[Count];
+        UNROLLED(i, Count) {
+            results[i] = result_of(folds[i].value);
+            if constexpr (is_scaled)
+                results[i] *= (Result)KR_ALPHA;
+            if constexpr (KR_HAS_BETA)
+                results[i] += (Result)KR_BETA * (Result)kr_widen(operands.dst[offset + i]);
+        }
+        store_rounded(operands.dst + offset, results);
+    }
+    if constexpr (has_index) {
+        kr_vector<kr_index_t, Count> indices;
+        UNROLLED(i, Count)
+            indices.at[i] = folds[i].index;
+        kr_store(operands.indices + offset, indices);
+    }
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* The instructions that only the built-in streaming kernels need. */
+#ifndef KERNRANK_STREAM_PTX_CUH
+#define KERNRANK_STREAM_PTX_CUH
+
+/* The values of the HINT tunables. */
+enum { through_l1, around_l1, around_l1_prefetching };
+
+#define PTX_IF(operand) "{ .reg .pred p; setp.ne.u32 p, " operand ", 0; @p "
+
+#define PTX_LOAD_IF(load)                                                                  \
+    if constexpr (Bytes == 16)                                                             \
+        asm volatile(PTX_IF("%5") load ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                 \
+                     : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])                  \
+                     : "l"(from), "r"((unsigned)wanted));                                  \
+    else if constexpr (Bytes == 8)                                                         \
+        asm volatile(PTX_IF("%3") load ".v2.u32 {%0, %1}, [%2]; }"                         \
+                     : "+r"(to[0]), "+r"(to[1])                                            \
+                     : "l"(from), "r"((unsigned)wanted));                                  \
+    else if constexpr (Bytes == 4)                                                         \
+        asm volatile(PTX_IF("%2") load ".u32 %0, [%1]; }"                                  \
+                     : "+r"(to[0])                                                         \
+                     : "l"(from), "r"((unsigned)wanted));                                  \
+    else if constexpr (Bytes == 2)                                                         \
+        asm volatile(PTX_IF("%2") load ".u16 %0, [%1]; }"                                  \
+                     : "+r"(to[0])                                                         \
+                     : "l"(from), "r"((unsigned)wanted));                                  \
+    else                                                                                   \
+        asm volatile(PTX_IF("%2") load ".u8 %0, [%1]; }"                                   \
+                     : "+r"(to[0])                                                         \
+                     : "l"(from), "r"((unsigned)wanted))
+
+/* Leaves `to` alone unless `wanted`. A branch in its place would let the compiler put a load's
+ * first use ahead of the next load. */
+template <int Bytes, int Hint> KR_DEVICE void ptx_load_if(bool wanted, const void *from, unsigned *to) {
+    if constexpr (Hint == through_l1) {
+        PTX_LOAD_IF("ld.global.nc");
+    } else if constexpr (Hint == around_l1 || KR_ARCH < 80) {
+        PTX_LOAD_IF("ld.global.nc.L1::no_allocate");
+    } else {
+        PTX_LOAD_IF("ld.global.nc.L1::no_allocate.L2::256B");
+    }
+}
+
+/* Single-copy accesses to a word that other blocks of the launch use too. */
+KR_DEVICE void ptx_peek_if(bool wanted, const unsigned long long *from, unsigned long long &to) {
+    asm volatile(PTX_IF("%2") "ld.relaxed.gpu.global.u64 %0, [%1]; }"
+                 : "+l"(to)
+                 : "l"(from), "r"((unsigned)wanted)
+                 : "memory");
+}
+
+KR_DEVICE void ptx_post(unsigned long long *to, unsigned long long value) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
+}
+
+/* Starts a copy of 16 bytes to shared memory. */
+KR_DEVICE void ptx_copy(void *shared, const void *from) {
+#if KR_ARCH >= 80
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     (unsigned)__cvta_generic_to_shared(shared)),
+                 "l"(from)
+                 : "memory");
+#else
+    kr_store((unsigned *)shared, kr_load<4>((const unsigned *)from));
+#endif
+}
+
+KR_DEVICE void ptx_wait_for_copies() {
+#if KR_ARCH >= 80
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+#if KR_ARCH >= 80
+#define PTX_EXTREME(type)                                                        \
+    if constexpr (Least && SkipNan)                                              \
+        asm("min." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));        \
+    else if constexpr (Least)                                                    \
+        asm("min.NaN." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));    \
+    else if constexpr (SkipNan)                                                  \
+        asm("max." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));        \
+    else                                                                         \
+        asm("max.NaN." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b))
+
+/* The extreme of two words that each hold a float, or a pair of 16-bit floats. */
+template <class Type, bool Least, bool SkipNan>
+KR_DEVICE unsigned ptx_extreme(unsigned a, unsigned b) {
+    unsigned extreme;
+    if constexpr (kr_same<Type, kr_f16>) {
+        PTX_EXTREME("f16x2");
+    } else if constexpr (kr_same<Type, kr_bf16>) {
+        PTX_EXTREME("bf16x2");
+    } else {
+        PTX_EXTREME("f32");
+    }
+    return extreme;
+}
+#endif
+
+#endif
