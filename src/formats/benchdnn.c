@@ -51,6 +51,7 @@ static bool recognises(const char *line) {
     while (word && !found && (*word == '-' || is_program(word))) {
         found = is_own_option(word);
         word = next_word(&rest);
+        found = found || (word && benchdnn_is_problem(word) && strpbrk(word, "xX"));
     }
     free(copy);
     return found;

@@ -156,12 +156,13 @@ static bool read_file(struct reading *reading, const char *path, const struct im
     if (ok) {
         char *source = xasprintf("%s (%s)", lines.name, reading->importer->name);
         VEC_PUSH(&import->sources, source);
-        char *note =
-            xasprintf("no problem found in %s, read as %s", lines.name, reading->importer->summary);
-        reading->line = 0;
-        if (reading->taken == taken && reading->left_out == left_out)
-            reading_note(reading, note);
-        free(note);
+    }
+    if (ok && reading->taken == taken && reading->left_out == left_out) {
+        struct strbuf note = {0};
+        text_add_printable(&note, lines.name);
+        strbuf_printf(&note, ": holds no problem, read as %s", reading->importer->summary);
+        strings_add(&import->notices, note.data);
+        strbuf_free(&note);
     }
     strbuf_free(&held.text);
     lines_close(&lines);

@@ -1,33 +1,15 @@
 /* Tables with a header: of GEMM sizes, or of a model's linear layers. */
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/integer.h"
 #include "formats/cells.h"
 #include "formats/compat.h"
+#include "formats/headings.h"
 #include "formats/reader.h"
 
 #define DEFAULT_TOKENS "1024"
 
-enum { MAX_COLUMNS = 16384, MAX_CELL_LINES = 100 };
-
-/* Headings are compared in lower case, by their letters and digits. Any field of gemm is one too.
- */
-static const char *const headings[][2] = {
-    {"m", "rows"},
-    {"n", "cols columns tokens"},
-    {"ta", "at transa atrans transposea atranspose atransposed opa"},
-    {"tb", "bt transb btrans transposeb btranspose btransposed opb"},
-    {"types", "type dtype datatype precision"},
-    {"batch", "batchcount batches"},
-    {"count", "calls ncalls numcalls callcount occurrences"},
-    {"name", "label layer layername model set"},
-    {"in_features", "infeatures"},
-    {"out_features", "outfeatures"},
-    {"transposes", "trans transpose transposes"},
-    {"bias", "bias hasbias"},
-    {"form", "form"},
-};
+enum { MAX_CELL_LINES = 100 };
 
 struct table {
     char separator;                   /* 0 until the header is found */
@@ -38,91 +20,18 @@ struct table {
     bool of_layers;
 };
 
-/* "Op(A)" becomes "opa", and "M (rows)" becomes "m". */
-static struct label simplify(const char *heading) {
-    struct label simple = {{0}};
-    const char *remark = strstr(heading, " (");
-    for (size_t length = 0; *heading && heading != remark && length + 1 < sizeof simple.text;
-         heading++)
-        if (isalnum((unsigned char)*heading))
-            simple.text[length++] = (char)tolower((unsigned char)*heading);
-    return simple;
-}
-
-static const char *key_of(const char *heading) {
-    struct label simple = simplify(heading);
-    for (const struct field *field = gemm_operation.fields; field->key; field++)
-        if (*field->key == *simple.text && strcmp(simplify(field->key).text, simple.text) == 0)
-            return field->key;
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (text_list_has(headings[i][1], simple.text))
-            return headings[i][0];
-    return NULL;
-}
-
-static bool has_heading(const struct strings *cells, const char *key) {
-    for (size_t i = 0; i < cells->count; i++) {
-        const char *found = key_of(cells->items[i]);
-        if (found && strcmp(found, key) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool heads_layers(const struct strings *cells) {
-    return has_heading(cells, "in_features") && has_heading(cells, "out_features");
-}
-
-/* Whether nearly every word is a heading, which tells a header with spaces from a sentence. */
-static bool is_mostly_headings(const struct strings *cells) {
-    size_t known = 0;
-    for (size_t i = 0; i < cells->count; i++)
-        known += key_of(cells->items[i]) && !strpbrk(cells->items[i], ",;=-");
-    return 3 * known > 2 * cells->count;
-}
-
-/* The separator that makes the line a header, or 0. */
-static char header_separator(const char *line) {
-    if (!strpbrk(line, "kKfF"))
-        return '\0';
-    for (const char *separator = "\t;,| "; *separator; separator++) {
-        struct strings cells = {0};
-        bool found =
-            strchr(line, *separator) && cells_split(line, *separator, &cells) &&
-            cells.count <= MAX_COLUMNS &&
-            ((has_heading(&cells, "k") && has_heading(&cells, "m") && has_heading(&cells, "n")) ||
-             heads_layers(&cells)) &&
-            (*separator != ' ' || is_mostly_headings(&cells));
-        strings_free(&cells);
-        if (found)
-            return *separator;
-    }
-    return '\0';
-}
-
-/* A comment may mention m, n and k; NumPy's savetxt makes a comment of the header itself. */
-static char find_header(const char *line) {
-    const char *start = line + strspn(line, " \t");
-    if (*start != '#')
-        return header_separator(line);
-    const char *text = start + 1 + strspn(start + 1, " ");
-    struct label first;
-    TEXT_FORMAT(first.text, "%.*s", (int)strcspn(text, "\t;,| "), text);
-    return !first.text[0] || key_of(first.text) ? header_separator(text) : '\0';
-}
-
 static bool recognises(const char *line) {
-    return find_header(line) != '\0';
+    return headings_separator(line) != '\0';
 }
 
 static bool add_column(struct table *table, const char *heading, struct strbuf *unused,
                        struct error *error) {
-    const char *key = key_of(heading);
+    const char *key = heading_key(heading);
     if (key && !table->of_layers && text_list_has("form in_features out_features", key))
         key = NULL;
     if (key && table->of_layers && text_list_has("m k in_features out_features", key))
         key = text_list_has("m out_features", key) ? "m" : "k";
-    for (size_t i = 0; key && strcmp(key, "name") != 0 && i < table->keys.count; i++)
+    for (size_t i = 0; key && !text_list_has("name group", key) && i < table->keys.count; i++)
         if (table->keys.items[i] && strcmp(table->keys.items[i], key) == 0)
             return error_set(
                 error, "the columns \"%.60s\" and \"%.60s\" both give %s; remove or rename one",
@@ -139,7 +48,7 @@ static bool read_header(struct reading *reading, struct table *table, const char
     table->keys.count = 0;
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
-    table->of_layers = heads_layers(&table->header);
+    table->of_layers = headings_are_of_layers(&table->header);
     struct strbuf unused = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < table->header.count; i++)
@@ -154,7 +63,7 @@ static bool read_header(struct reading *reading, struct table *table, const char
 struct row {
     struct spec spec;
     struct draft labels;
-    struct strbuf name;
+    struct strbuf group, name;
     char separator;
     bool bias;
     struct error left_out; /* why, if its text is not empty */
@@ -199,9 +108,20 @@ static bool read_field(struct row *row, const struct field *field, const char *c
     return spec_set(&row->spec, field->key, value.text, error);
 }
 
+static bool is_missing(const char *cell) {
+    return !*cell || text_list_has("- NA N/A #N/A null", cell);
+}
+
+static void add_name_part(struct strbuf *name, const char *part) {
+    strbuf_printf(name, "%s%s", name->length && *part ? "/" : "", part);
+}
+
 static bool read_cell(struct row *row, const char *key, const char *cell, struct error *error) {
-    if (strcmp(key, "name") == 0) {
-        strbuf_printf(&row->name, "%s%s", row->name.length ? "/" : "", cell);
+    if (is_missing(cell)) {
+        if (!text_list_has("name group form types", key))
+            draft_assume(&row->labels, "the field's default, where a cell is empty");
+    } else if (text_list_has("name group", key)) {
+        add_name_part(*key == 'n' ? &row->name : &row->group, cell);
     } else if (strcmp(key, "form") == 0) {
         if (strcasecmp(cell, "fused") == 0)
             error_set(&row->left_out, "a fused layer, which would count its separate parts twice");
@@ -236,7 +156,8 @@ static void complete_row(struct reading *reading, const struct table *table, str
         draft_assume(&row->labels, "types=f32, since the table gives none; choose with --types");
     set_if_missing(row, "types", options->types);
     set_if_missing(row, "epilogue", row->bias ? "bias" : NULL);
-    draft_name(&row->labels, strbuf_text(&row->name));
+    add_name_part(&row->group, strbuf_text(&row->name));
+    draft_name(&row->labels, strbuf_text(&row->group));
     if (!table->of_layers)
         return;
     bool lacks_tokens = !spec_get(&row->spec, "n");
@@ -247,12 +168,16 @@ static void complete_row(struct reading *reading, const struct table *table, str
     set_if_missing(row, "ta", "t");
 }
 
-/* Titles, totals and footnotes do not have numbers under two of m, n and k. */
+/* A title or footnote may hold digits, but not under two of m, n and k, nor digits alone. */
 static bool has_sizes(const struct table *table, const struct strings *cells) {
     size_t numbers = 0;
-    for (size_t i = 0; i < cells->count && i < table->keys.count; i++)
-        numbers += table->keys.items[i] && text_list_has("m n k", table->keys.items[i]) &&
-                   strpbrk(cells->items[i], "0123456789");
+    for (size_t i = 0; i < cells->count && i < table->keys.count; i++) {
+        int64_t size;
+        if (table->keys.items[i] && text_list_has("m n k", table->keys.items[i]))
+            numbers += size_parse(cells->items[i], &size)
+                           ? 2U
+                           : strpbrk(cells->items[i], "0123456789") != NULL;
+    }
     return numbers >= 2;
 }
 
@@ -260,12 +185,8 @@ static bool is_total(const struct strings *cells) {
     for (size_t i = 0; i < cells->count; i++)
         if (*cells->items[i])
             return text_list_has("total totals sum grandtotal subtotal",
-                                 simplify(cells->items[i]).text);
+                                 heading_simplify(cells->items[i]).text);
     return false;
-}
-
-static bool is_missing(const char *cell) {
-    return !*cell || text_list_has("- NA N/A #N/A null NaN", cell);
 }
 
 static bool read_row(struct reading *reading, const struct table *table,
@@ -278,7 +199,7 @@ static bool read_row(struct reading *reading, const struct table *table,
                            "the row has more cells than the header's %zu; quote any cell that "
                            "holds the separator",
                            table->keys.count);
-        else if (i < table->keys.count && table->keys.items[i] && !is_missing(cells->items[i]))
+        else if (i < table->keys.count && table->keys.items[i])
             ok = read_cell(&row, table->keys.items[i], cells->items[i], error);
     }
     if (ok && row.left_out.text[0]) {
@@ -288,6 +209,7 @@ static bool read_row(struct reading *reading, const struct table *table,
         ok = reading_take_spec(reading, &row.spec, &row.labels, error);
     }
     spec_free(&row.spec);
+    strbuf_free(&row.group);
     strbuf_free(&row.name);
     return ok;
 }
@@ -297,7 +219,7 @@ static bool read_record(struct reading *reading, struct table *table, const char
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
     if (!comment && has_sizes(table, cells) && !is_total(cells))
         return read_row(reading, table, cells, error);
-    char separator = find_header(text);
+    char separator = headings_separator(text);
     if (separator)
         return read_header(reading, table, text, separator, error);
     if (!comment && text[strspn(text, " \t,;|\"-:=\x1a")])
@@ -308,7 +230,7 @@ static bool read_record(struct reading *reading, struct table *table, const char
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
     struct table *table = state;
     if (!table->separator) {
-        char separator = find_header(line);
+        char separator = headings_separator(line);
         return !separator || read_header(reading, table, line, separator, error);
     }
     bool continued = table->row.length > 0;
