@@ -1,0 +1,103 @@
+# The 243 different GEMM sizes of Baidu Research's DeepBench, from speech, translation and language
+# models. Many are ragged or skinny. DeepBench fixes no type: replace f32 to try another.
+# At the default budget the whole file takes about twelve minutes.
+
+# Training
+gemm m=1760 n=16,32,64,128,7000 k=1760 ta=n tb=n types=f32 name=training
+gemm m=2048 n=16,32,64,128,7000 k=2048 ta=n tb=n types=f32 name=training
+gemm m=2560 n=16,32,64,128,7000 k=2560 ta=n tb=n types=f32 name=training
+gemm m=4096 n=16,32,64,128,7000 k=4096 ta=n tb=n types=f32 name=training
+gemm m=1760 n=16,32,64,128,7000 k=1760 ta=t tb=n types=f32 name=training
+gemm m=2048 n=16,32,64,128,7000 k=2048 ta=t tb=n types=f32 name=training
+gemm m=2560 n=16,32,64,128,7000 k=2560 ta=t tb=n types=f32 name=training
+gemm m=4096 n=16,32,64,128,7000 k=4096 ta=t tb=n types=f32 name=training
+gemm m=1760 n=7133 k=1760 ta=n tb=t types=f32 name=training
+gemm m=2048 n=7133 k=2048 ta=n tb=t types=f32 name=training
+gemm m=2560 n=7133 k=2560 ta=n tb=t types=f32 name=training
+gemm m=4096 n=7133 k=4096 ta=n tb=t types=f32 name=training
+gemm m=5124 n=9124 k=1760 ta=n tb=n types=f32 name=training
+gemm m=35 n=8457 k=1760 ta=n tb=n types=f32 name=training
+gemm m=5124 n=9124 k=2048 ta=n tb=n types=f32 name=training
+gemm m=35 n=8457 k=2048 ta=n tb=n types=f32 name=training
+gemm m=5124 n=9124 k=2560 ta=n tb=n types=f32 name=training
+gemm m=35 n=8457 k=2560 ta=n tb=n types=f32 name=training
+gemm m=5124 n=9124 k=4096 ta=n tb=n types=f32 name=training
+gemm m=35 n=8457 k=4096 ta=n tb=n types=f32 name=training
+gemm m=5124 n=9124 k=1760 ta=t tb=n types=f32 name=training
+gemm m=35 n=8457 k=1760 ta=t tb=n types=f32 name=training
+gemm m=5124 n=9124 k=2048 ta=t tb=n types=f32 name=training
+gemm m=35 n=8457 k=2048 ta=t tb=n types=f32 name=training
+gemm m=5124 n=9124 k=2560 ta=t tb=n types=f32 name=training
+gemm m=35 n=8457 k=2560 ta=t tb=n types=f32 name=training
+gemm m=5124 n=9124 k=4096 ta=t tb=n types=f32 name=training
+gemm m=35 n=8457 k=4096 ta=t tb=n types=f32 name=training
+gemm m=7680 n=16,32,64,128,24000,48000 k=2560 ta=n tb=n types=f32 name=training
+gemm m=7680 n=16,32,64,128,24000,48000 k=2560 ta=t tb=n types=f32 name=training
+gemm m=3072 n=16,32,64,128,24000,48000 k=1024 ta=n tb=n types=f32 name=training
+gemm m=3072 n=16,32,64,128,24000,48000 k=1024 ta=t tb=n types=f32 name=training
+gemm m=3072 n=7435 k=1024 ta=n tb=t types=f32 name=training
+gemm m=7680 n=5481 k=2560 ta=n tb=t types=f32 name=training
+gemm m=512 n=8,16 k=500000 ta=n tb=n types=f32 name=training
+gemm m=1024 n=8,16 k=500000 ta=n tb=n types=f32 name=training
+gemm m=512 n=8,16 k=500000 ta=t tb=n types=f32 name=training
+gemm m=1024 n=8,16 k=500000 ta=t tb=n types=f32 name=training
+gemm m=1024 n=16,32,700 k=512 ta=n tb=n types=f32 name=training
+gemm m=1024 n=700 k=512 ta=t tb=n types=f32 name=training
+gemm m=6144 n=16,32,24000,48000 k=2048 ta=n tb=n types=f32 name=training
+gemm m=4608 n=16,32,24000,48000 k=1536 ta=n tb=n types=f32 name=training
+gemm m=8448 n=16,32,24000,48000 k=2816 ta=n tb=n types=f32 name=training
+gemm m=6144 n=16,32,24000,48000 k=2048 ta=t tb=n types=f32 name=training
+gemm m=4608 n=16,32,24000,48000 k=1536 ta=t tb=n types=f32 name=training
+gemm m=8448 n=16,32,24000,48000 k=2816 ta=t tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2816 ta=n tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2048 ta=n tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2560 ta=n tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=1536 ta=n tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2816 ta=n tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2048 ta=n tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2560 ta=n tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=1536 ta=n tb=n types=f32 name=training
+gemm m=512 n=16,32 k=512 ta=n tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2816 ta=t tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2048 ta=t tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=2560 ta=t tb=n types=f32 name=training
+gemm m=512 n=24000,48000 k=1536 ta=t tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2816 ta=t tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2048 ta=t tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=2560 ta=t tb=n types=f32 name=training
+gemm m=1024 n=24000,48000 k=1536 ta=t tb=n types=f32 name=training
+gemm m=512 n=16,32 k=512 ta=n tb=t types=f32 name=training
+gemm m=1024 n=16,32 k=512 ta=n tb=t types=f32 name=training
+
+# Inference on servers
+gemm m=5124 n=700,1500 k=2048 ta=n tb=n types=f32 name=inference-server
+gemm m=35 n=700,1500 k=2048 ta=n tb=n types=f32 name=inference-server
+gemm m=5124 n=700,1500 k=2560 ta=n tb=n types=f32 name=inference-server
+gemm m=35 n=700,1500 k=2560 ta=n tb=n types=f32 name=inference-server
+gemm m=7680 n=1,2,4,1500,3000,6000 k=2560 ta=n tb=n types=f32 name=inference-server
+gemm m=3072 n=1,2,4,1500,3000,6000 k=1024 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1,2,4 k=500000 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1,2,4 k=500000 ta=n tb=n types=f32 name=inference-server
+gemm m=6144 n=1,2,4,1500,3000,6000 k=2048 ta=n tb=n types=f32 name=inference-server
+gemm m=4608 n=1,2,4,1500,3000,6000 k=1536 ta=n tb=n types=f32 name=inference-server
+gemm m=8448 n=1,2,4,1500,3000,6000 k=2816 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1500,3000,6000 k=2816 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1500,3000,6000 k=2048 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1500,3000,6000 k=2560 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1500,3000,6000 k=1536 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1500,3000,6000 k=2816 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1500,3000,6000 k=2048 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1500,3000,6000 k=2560 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1500,3000,6000 k=1536 ta=n tb=n types=f32 name=inference-server
+gemm m=512 n=1,2,4 k=512 ta=n tb=n types=f32 name=inference-server
+gemm m=1024 n=1,2,4 k=512 ta=n tb=n types=f32 name=inference-server
+
+# Inference on devices
+gemm m=64 n=1 k=1216 ta=n tb=n types=f32 name=inference-device
+gemm m=128 n=1500 k=1280 ta=n tb=n types=f32 name=inference-device
+gemm m=3072 n=1,1500 k=128 ta=n tb=n types=f32 name=inference-device
+gemm m=128 n=1 k=1024 ta=n tb=n types=f32 name=inference-device
+gemm m=176 n=1500 k=1408 ta=n tb=n types=f32 name=inference-device
+gemm m=4224 n=1500 k=176 ta=n tb=n types=f32 name=inference-device
+gemm m=128 n=1 k=1408 ta=n tb=n types=f32 name=inference-device
+gemm m=4224 n=1 k=128 ta=n tb=n types=f32 name=inference-device
