@@ -1,0 +1,214 @@
+/* Importing what people write: tables, command lines and benchdnn's batch files. */
+#include "base/file.h"
+#include "formats/compat.h"
+#include "tests/unit/importing.h"
+
+#define BIG "gemm m=4096 n=8 k=16 ta=t tb=n types=f16\n"
+#define ROW_MAJOR "gemm m=2 n=3 k=5 ta=n tb=n types=f32 order=row"
+
+TEST(tables_are_the_same_however_they_were_saved) {
+    static const struct import_case cases[] = {
+        {"m,n,k,a_t,dtype\n4096,8,16,1,fp16\n", BIG},
+        {"sep=;\r\nShapes of m, n and k\r\n\r\n Type ; K ; N ; M ; Trans "
+         "A\r\nHalf;16,0;8;4.096;TRUE\r\n;;;;",
+         BIG},
+        {"M\tN\tK\tOp(A)\ttypes\n4 096\t8.0\t1.6E+01\tCUBLAS_OP_T\ttorch.float16", BIG},
+        {"\"m\",\"n\",\"k\",\"trans\",\"type\"\n\"4,096\",=\"8\",'16,TN,2\nm,n,k\n", BIG},
+        {"| m | n | k | ta | type |\n|---|--:|---|---|---|\n| 4096 | 8 | 16 | t | f16 |\n", BIG},
+        {"# m n k ta type\n4096  8 16 1 f16\n# 1 2 3 1 f16\n", BIG},
+        {"m,n,k,ta,note\n4096,8,16,1,\"a,\n\"\"b\"\"\"\n",
+         BIG,
+         "not used: \"note\"",
+         {.types = "f16"}},
+        {"set,m,n,k,ta,type\n,4096,8,16,1,f16\nTotal,4096,8,16\n", BIG, "input:3: left out 1"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(tables_give_labels_defaults_and_layers) {
+    static const struct import_case cases[] = {
+        {"layer,model,m,n,k,calls\nup,=a b,1,2,3,10\n,,1,2,3,5\n",
+         "gemm m=1 n=2 k=3 ta=n tb=n types=f32 name=\"=a b/up\" count=15\n",
+         "for 15 (the first is here): types=f32"},
+        {"in_features,out_features,bias,form\n16,64,yes,separate\n16,192,1,fused\n",
+         "gemm m=64 n=1 k=16 ta=t tb=n types=bf16 epilogue=bias\ngemm m=64 n=8 k=16 ta=t tb=n "
+         "types=bf16 epilogue=bias\n",
+         "left out 1: a fused layer",
+         {.types = "bf16", .tokens = "1,8"}},
+        {"m,n,k,ta,type\n4096,8,16,t,f16\n1,1,1,n,fp4\n", BIG,
+         "left out 1: types: unknown value \"fp4\""},
+        {"m,n,k,ta,type,alpha\n4096,8,16,t,f16,\n", BIG, "where a cell is empty"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(mistakes_in_tables_name_their_place) {
+    static const struct import_case cases[] = {
+        {"m,n,k\n1,2,3\n1,0,3\n", NULL, "input:3: n: must be at least 1"},
+        {"m,n,k\n1,,3\n", NULL, "input:2: n: is missing"},
+        {"in_features,out_features\ninf,8\n", NULL, "\"inf\" is not a whole number"},
+        {"m,n,k\n4,096,8,16\n", NULL, "more cells than"},
+        {"m,n,k\n\"1,8\",2,3\n", NULL, "not a whole number"},
+        {"m;n;k\n4.000;2;3\n", NULL, "may be 4 or 4000"},
+        {"m,n,k\n1.28E+05,2,3\n", NULL, "lost digits"},
+        {"m,n,k,M\n", NULL, "both give m"},
+        {"m,n,k\n1,2,\"3\n4,5,6\n", NULL, "quote on line 2 is never closed"},
+        {"1,2,3\n", NULL, "no header", {"csv"}},
+        {"m,n,k\n1,2,3\n", NULL, "--types: types: unknown value", {.types = "f61"}},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(other_files_are_named_for_what_they_are) {
+    static const struct import_case cases[] = {
+        {"\n \n", NULL, "input: the file is empty"},
+        {"Dear reader\n", NULL, "--from"},
+        {"./rocblas-bench -m 1 -n 2 -k 3\n", NULL, "rocblas-bench command lines"},
+        {"# mine\ngemm m=1 n=2 k=3\n", NULL, "a profile already"},
+        {"{\"kernrank\":\"results\",\"version\":1}\n", NULL, "results file"},
+        {"m,n,k\n", NULL, "did you mean cublas?", {"cubals"}},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(command_lines_become_problems) {
+    static const struct import_case cases[] = {
+        {"$ ./cuGemmProf -m 4096 -n8 \\\n  -k 16 --ta --type=2 -l 9 --algo 3,5 -g > out 2>&1", BIG,
+         ""},
+        {"cd cuGemmProf && bin/cuGemmProf --type 5 --type 6 # both",
+         "gemm m=32 n=32 k=32 ta=n tb=n types=f32\ngemm m=32 n=32 k=32 ta=n tb=n types=f64\n",
+         "other programs"},
+        {"./test --dimLengths 4,5,6 --reduceDims 0,2 --reduceOp 4 --indices --verify",
+         "reduce func=amax shape=4x5x6 axes=0+2 dtype=f32 nan=skip indices=yes\n"},
+        {"--dimLengths 4,5 --indices --nanPropa", "reduce func=sum shape=4x5 axes=0+1 dtype=f32\n"},
+        {"MIOpen: Command [Log] ./bin/MIOpenDriver reducefp16 -D 4,5 -R 1 -O 5 -C 0 -A 2 -B 0.5 -i "
+         "1",
+         "reduce func=mean shape=4x5 axes=1 dtype=f16 acc=f16 alpha=2 beta=0.5\n"},
+        {"reducefp64 -D 4,5 -R 0 -O 2 -I 1 -N 1 -A 2",
+         "reduce func=min shape=4x5 axes=0 dtype=f64 indices=yes\n",
+         NULL,
+         {"miopen"}},
+        {"MIOpenDriver conv -n 1", NULL, "left out 1: MIOpenDriver conv"},
+        {"cuGemmProf -m $size", NULL, "shell variables"},
+        {"cuGemmProf -m 1\ncuGemmProf --typ 5", NULL, "input:2: \"--typ\" is not a flag"},
+        {"cuGemmProf -m", NULL, "-m: needs a value"},
+        {"MIOpenDriver reduce -D 4,5 -R 2", NULL, "axis 2 is out of range"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+static bool apply(struct compat *compat, const char *word, struct error *error) {
+    const char *value;
+    const struct compat_flag *flag = compat_find(word, &value);
+    return compat_apply(compat, flag, value, error);
+}
+
+TEST(flags_combine_with_words_but_not_with_the_other_tool) {
+    struct compat compat = {0};
+    struct strings words = {0};
+    struct spec spec;
+    struct error error;
+    assert_true(apply(&compat, "-m8", &error) && apply(&compat, "--tb", &error));
+    assert_false(apply(&compat, "--reduceOp=1", &error));
+    assert_contains(error.text, "earlier flag");
+    strings_add(&words, "types=bf16");
+    assert_true(compat_spec(&compat, &words, &spec, &error));
+    assert_taken_text(spec_text(&spec), "gemm m=8 n=32 k=32 tb=t types=bf16");
+    spec_free(&spec);
+    strings_add(&words, "m=9");
+    assert_false(compat_spec(&compat, &words, &spec, &error));
+    assert_string_equal(error.field, "m");
+    spec_free(&spec);
+    strings_free(&words);
+    compat_free(&compat);
+}
+
+TEST(benchdnn_matmul_keeps_layouts_and_post_ops) {
+    static const struct import_case cases[] = {
+        {"--dt=f32 2x5:5x3n\"net:fc*12\"", ROW_MAJOR " name=net:fc count=12\n"},
+        {"--matmul --stag=ba --wtag=ab --dtag=ba 2x5:5x3",
+         "gemm m=2 n=3 k=5 ta=n tb=t types=f32\n"},
+        {"--wtag=abdc 4x6x2x5:1x1x5x3",
+         "gemm m=2 n=3 k=5 ta=n tb=t types=f32 order=row batch=24 stride_b=0\n"},
+        {"--matmul --stag=bac 4x2x5:4x5x3", ROW_MAJOR " lda=20 batch=4 stride_a=5\n"},
+        {"--strides=8x1::4x1 2x5:5x3", ROW_MAJOR " lda=8 ldc=4\n"},
+        {"--bia-dt=f32 --attr-post-ops=sum:2+prelu:per_oc 2x5:5x3",
+         ROW_MAJOR " beta=2 epilogue=bias+prelu mask=n\n"},
+        {"--dt=f32 --attr-post-ops=,relu:0.1,gelu_erf 2x5:5x3", ROW_MAJOR "\n", "left out 2"},
+        {"--dt=f32 --attr-scales=src:common:2 2x5:5x3", NULL, "the option --attr-scales"},
+        {"--dt=f32 4x6x2x5:4x1x5x3", NULL, "more than one stride"},
+        {"--bia-dt=f32 --bia_mask=1 2x5:5x3", NULL, "a bias that"},
+        {"--dt=u8:s8:s32 2x5:5x3", NULL, "--dt=u8:s8:s32"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(benchdnn_reduction_and_prelu_keep_layouts) {
+    static const struct import_case cases[] = {
+        {"--alg=mean --stag=axb 2x3x4x5:1x3x1x1",
+         "reduce func=mean shape=2x4x5x3 axes=0+1+2 dtype=f32\n"},
+        {"--alg=max --stag=axb --dtag=abx 2x3x4:1x3x4",
+         "reduce func=max shape=2x3x4 axes=0 dtype=f32 strides=12x1x3\n"},
+        {"--alg=sum --stag=aBc8b --dtag=aBc8b 2x16x5:2x16x1",
+         "reduce func=sum shape=2x2x5x8 axes=2 dtype=f32\n"},
+        {"--alg=norm_lp_sum --p=2,3 --sdt=bf16 4x5:4x1",
+         "reduce func=norm2 shape=4x5 axes=1 dtype=bf16 out=f32\n", "--p=3"},
+        {"--alg=sum --stag=aBc8b 2x9x5:2x9x1", NULL, "padding"},
+        {"--dir=BWD_DW --sdt=bf16:f32 --stag=axb:any, \\\n   nChw8c 2x3x4:1x3x1_n\"p\" # note",
+         "prelu dir=bwd shape=2x3x4 weights=1x3x1 layout=nhwc dtype=bf16 wtype=f32 name=p\n"
+         "prelu dir=bwd shape=2x3x4 weights=1x3x1 layout=nchw8c dtype=bf16 wtype=f32 name=p\n"},
+        {"--stag=abx:axb 2x3x4:2x3x4", NULL, "not in the source's layout"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(benchdnn_files_nest_and_tell_their_driver) {
+    static const struct import_case cases[] = {
+        {"--dt=f16 --match=keep.* --batch=matmul/outer\n--reset --matmul 2x5:5x3",
+         "gemm m=1 n=1 k=1 ta=n tb=n types=f16 order=row name=keep\n" ROW_MAJOR "\n"},
+        {"2x5:5x3", NULL, "--from benchdnn-matmul"},
+        {"2x5:5x3", ROW_MAJOR "\n", NULL, {"benchdnn-matmul"}},
+        {"--conv --dir=FWD_B mb1ic3oc8", NULL, "benchdnn's conv driver"},
+        {"--reset\n--batch=absent", NULL, "input:2: --batch: there is no file \"absent\""},
+        {"--batch=matmul/loop", NULL, "matmul/loop:1: --batch: ../input includes itself"},
+        {"--dt=f32 2x5:5y3", NULL, "neither an option nor a problem"},
+        {"--dt=f32 --match=a{9999}{9999} 2x5:5x3", NULL, "--match: the limits"},
+        {"--a=,,,,,,,,, --b=,,,,,,,,, --c=,,,,,,,,, --d=,,,,,,,,, --e=,,,,,,,,, --f=,,,,,,,,, "
+         "--dt=, 1x1:1x1",
+         NULL, "limit"},
+    };
+    struct error error;
+    assert_true(file_make_folders("matmul", &error));
+    scratch_text("matmul/outer", "--batch=inner");
+    scratch_text("matmul/inner", "1x1:1x1n\"keep\"\n2x2:2x2n\"drop\"\n");
+    scratch_text("matmul/loop", "--batch=../input");
+    CHECK_IMPORTS(cases);
+    check_import("matmul/shapes", &(struct import_case){"2x5:5x3", ROW_MAJOR "\n"});
+}
+
+TEST(benchdnn_includes_have_limits) {
+    for (int level = 0; level <= 40; level++) {
+        char *text = xasprintf("--batch=%d --batch=%d", level + 1, level + 1);
+        scratch_text(text_real(level).text, level < 40 ? text : "");
+        free(text);
+    }
+    check_import("input", &(struct import_case){"--batch=0", NULL, "limit of 32 files"});
+    check_import("input", &(struct import_case){"--batch=12", NULL, "limit of 10000 includes"});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tables_are_the_same_however_they_were_saved),
+        cmocka_unit_test(tables_give_labels_defaults_and_layers),
+        cmocka_unit_test(mistakes_in_tables_name_their_place),
+        cmocka_unit_test(other_files_are_named_for_what_they_are),
+        cmocka_unit_test(command_lines_become_problems),
+        cmocka_unit_test(flags_combine_with_words_but_not_with_the_other_tool),
+        cmocka_unit_test(benchdnn_matmul_keeps_layouts_and_post_ops),
+        cmocka_unit_test(benchdnn_reduction_and_prelu_keep_layouts),
+        cmocka_unit_test(benchdnn_files_nest_and_tell_their_driver),
+        cmocka_unit_test(benchdnn_includes_have_limits),
+    };
+    scratch_enter();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
