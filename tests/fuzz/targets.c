@@ -1,0 +1,186 @@
+#include "tests/fuzz/targets.h"
+
+#include <stdio.h>
+
+#include "backend/kernel/contract.h"
+#include "base/file.h"
+#include "formats/import.h"
+#include "formats/npy.h"
+#include "formats/profile.h"
+#include "results/journal.h"
+#include "tests/support/scratch.h"
+
+enum { SMALL_SWEEP = 32, MAX_INPUT_BYTES = 1 << 24 };
+
+static void require(bool promise, const char *detail) {
+    if (!promise) {
+        fprintf(stderr, "broken promise: %s\n", detail);
+        abort();
+    }
+}
+
+static char *read_text(const char *path) {
+    struct strbuf text = {0};
+    struct error error;
+    require(file_read(path, MAX_INPUT_BYTES, &text, &error), error.text);
+    return strbuf_take(&text);
+}
+
+static void require_reading_back(const struct problems *problems) {
+    for (size_t i = 0; i < problems->count && i < 4; i++) {
+        struct problem again;
+        struct error error;
+        char *brief = problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        require(problem_parse(brief, &again, &error), brief);
+        char *before = problem_text(&problems->items[i], PROBLEM_LABELLED);
+        char *after = problem_text(&again, PROBLEM_LABELLED);
+        require(strcmp(before, after) == 0, before);
+        free(brief);
+        free(before);
+        free(after);
+    }
+}
+
+static bool expand(const struct spec *spec) {
+    struct problems problems = {0};
+    struct error error;
+    bool ok = spec_expand(spec, SMALL_SWEEP, &problems, &error);
+    require_reading_back(&problems);
+    VEC_FREE(&problems);
+    return ok;
+}
+
+static bool run_problem(const char *path, const char *unused) {
+    (void)unused;
+    char *line = read_text(path);
+    struct spec spec;
+    struct error error;
+    bool ok = spec_parse(line, &spec, &error) && expand(&spec);
+    spec_free(&spec);
+    free(line);
+    return ok;
+}
+
+static bool run_profile(const char *path, const char *unused) {
+    (void)unused;
+    struct profile profile = {0};
+    struct error error;
+    bool ok = profile_load(path, &profile, &error);
+    for (size_t i = 0; ok && i < profile.count; i++) {
+        if (!profile.items[i].spec.operation)
+            continue;
+        struct spec again;
+        profile_replace(&profile, i, &profile.items[i].spec);
+        require(spec_parse(profile.items[i].text, &again, &error), profile.items[i].text);
+        ok = expand(&again);
+        spec_free(&again);
+    }
+    profile_free(&profile);
+    return ok;
+}
+
+static bool run_results(const char *path, const char *unused) {
+    (void)unused;
+    struct board board = {0};
+    struct error error;
+    bool ok = journal_load(path, &board, NULL, &error);
+    board_free(&board);
+    return ok;
+}
+
+static bool run_npy(const char *path, const char *line) {
+    struct problem problem;
+    struct tensor tensors[MAX_TENSORS];
+    struct error error;
+    require(problem_parse(line, &problem, &error), line);
+    problem_tensors(&problem, DATA_RANDOM, tensors);
+    void *storage = xcalloc((size_t)tensor_bytes(&tensors[0]), 1);
+    bool ok = npy_load(path, &tensors[0], storage, &error);
+    free(storage);
+    return ok;
+}
+
+static bool build_kernel(const struct kernel_file *file, const char *line) {
+    static const struct kernel_target target = {90, 132, 2048, 227 << 10, 50 << 20, 32 << 20};
+    struct problem problem;
+    struct error error;
+    require(problem_parse(line, &problem, &error), line);
+    struct kernel_space *space = kernel_space_open(file, &problem, &target, &error);
+    if (!space)
+        return false;
+    struct strings configs = {0}, neighbours = {0};
+    kernel_space_list(space, 0, 2, &configs);
+    bool ok = false;
+    for (size_t i = 0; i < configs.count; i++) {
+        struct kernel_build build = {0};
+        ok |= kernel_space_build(space, configs.items[i], &build, &error);
+        kernel_space_neighbours(space, configs.items[i], &neighbours);
+        kernel_build_free(&build);
+    }
+    strings_free(&configs);
+    strings_free(&neighbours);
+    kernel_space_close(space);
+    return ok;
+}
+
+static bool run_kernel(const char *path, const char *unused) {
+    (void)unused;
+    char *source = read_text(path);
+    struct error error;
+    struct kernel_file *file = kernel_file_parse("fuzzed.cu", source, &error);
+    bool ok = false;
+    for (size_t i = 0; file && operations[i]; i++)
+        if (kernel_file_serves(file, operations[i]))
+            ok |= build_kernel(file, operations[i]->small_example);
+    if (file)
+        kernel_file_free(file);
+    free(source);
+    return ok;
+}
+
+static bool run_import(const char *path, const char *from) {
+    struct strings paths = {0};
+    struct import import = {0};
+    struct error error;
+    strings_add(&paths, path);
+    bool ok = import_files(&paths, &(struct import_options){from}, &import, &error);
+    require(ok == (import.problems.count > 0), "an import succeeds if and only if it has problems");
+    require_reading_back(&import.problems);
+    for (size_t i = 0; i < import.notices.count; i++)
+        require(text_is_printable(import.notices.items[i]), "notices are printable");
+    import_free(&import);
+    strings_free(&paths);
+    return ok;
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"problem", run_problem},
+    {"profile", run_profile},
+    {"results", run_results},
+    {"npy", run_npy, "gemm m=2 n=1 k=3 lda=3 types=ci8"},
+    {"kernel", run_kernel},
+    {"cublaslt", run_import, "cublaslt"},
+    {"cublas", run_import, "cublas"},
+    {"tunableop", run_import, "tunableop"},
+    {"benchdnn", run_import, "benchdnn"},
+    {"commands", run_import, "commands"},
+    {"csv", run_import, "csv"},
+    {"detect", run_import},
+    {0},
+};
+
+bool fuzz_run(const struct fuzz_target *target, const void *bytes, size_t count) {
+    char *copy = xcalloc(count + 1, 1);
+    if (count)
+        memcpy(copy, bytes, count);
+    /* Without slashes, --batch cannot name a file outside the scratch folder. */
+    bool may_include = target->run == run_import &&
+                       (!target->argument || strcmp(target->argument, "benchdnn") == 0);
+    for (char *slash; may_include && (slash = memchr(copy, '/', count));)
+        *slash = '_';
+    if (may_include)
+        scratch_text("shapes", "4x8:4x1\n2x4x8:1x8x3n\"name*2\"\n");
+    bool ok = target->run(scratch_bytes("input", copy, count), target->argument);
+    free(copy);
+    return ok;
+}
