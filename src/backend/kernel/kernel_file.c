@@ -35,7 +35,7 @@ static bool add_words(struct strbuf *out, const char *line) {
     }
     bool continues = out->length && out->data[out->length - 1] == '\\';
     if (continues)
-        out->data[out->length - 1] = ' ';
+        out->data[--out->length] = '\0';
     return continues;
 }
 

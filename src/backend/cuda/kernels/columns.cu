@@ -1,6 +1,6 @@
 // For outputs that are neighbours in memory, or nearly. The tensor is seen as lines, each a stretch
-// of neighbouring elements. A block takes a tile of the line, and every thread folds the same VEC
-// positions of line after line. The block then merges what belongs to each output.
+// of neighbouring elements. A block takes a tile of the line, and every thread folds the same
+// few pieces of line after line. The block then merges what belongs to each output.
 //
 // A line is a row of cells, and a cell is CELL_TERMS terms of CELL_OUTPUTS outputs:
 //   form 0: a cell is one element of the fastest axis, which is kept;
@@ -43,38 +43,42 @@
 //kr require !SHIFTS || (KR_OP == KR_OP_REDUCE && PIECE_BYTES >= 4)
 //kr require PIECE_BYTES >= 8 || SPACING > 1 || (STARTS | CELLS * CELL) % (2 * VEC) != 0 || FORM == 2
 //
-// The most pieces across a tile.
+// About how many pieces a thread has in flight. Short of lines, it takes SPREAD pieces of each.
+//kr tune DEPTH = 2, 4, 8, 16, 32
+//kr let LOAD_WORDS = (INPUTS + SHIFTS) * ceil_div(PIECE_BYTES, 4)
+//kr require DEPTH * LOAD_WORDS <= (SHIFTS ? 64 : 32) && (DEPTH < 32 || PIECE_BYTES < 4)
+//kr let SPREAD = max(1, min(min(DEPTH / LINES, 16 / VEC), CELLS * CELL / (64 * VEC)))
+//kr let REGISTERS = SPREAD * (min(DEPTH, LINES) * (LOAD_WORDS + SHIFTS + KR_BACKWARD) + \
+//kr     VEC * (FOLD_WORDS + KR_BACKWARD))
+//kr let ROOMY = REGISTERS > 44
+//kr require REGISTERS <= 104
+//
+// The most threads across a tile.
 //kr tune WIDTH = 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024
-//kr let GRAIN = FORM == 0 ? min(WIDTH, 8) * VEC : min(CELLS, VEC / gcd(CELL, VEC))
-//kr require GRAIN * CELL <= WIDTH * VEC
-//kr let TILES = ceil_div(CELLS, WIDTH * VEC / (GRAIN * CELL) * GRAIN)
+//kr let GRAIN = FORM == 0 ? min(WIDTH, 8) * VEC * SPREAD : min(CELLS, VEC / gcd(CELL, VEC))
+//kr require GRAIN * CELL <= WIDTH * VEC * SPREAD
+//kr let TILES = ceil_div(CELLS, WIDTH * VEC * SPREAD / (GRAIN * CELL) * GRAIN)
 //kr let TILE_CELLS = min(CELLS, round_up(ceil_div(CELLS, TILES), GRAIN))
 //kr let TILE_OUTPUTS = TILE_CELLS * CELL_OUTPUTS
-//kr let LANES = ceil_div(TILE_CELLS * CELL, VEC)
+//kr let LANES = ceil_div(TILE_CELLS * CELL, VEC * SPREAD)
 //kr require (2 * LANES > WIDTH || WIDTH == 2) && (TILES == 1 || WIDTH * PIECE_BYTES >= 32)
 //kr let GROUPS = KR_OUTPUTS / (CELLS * CELL_OUTPUTS) * TILES
 //
 //kr tune BLOCK = 128, 256, 512, 1024
-//kr require WIDTH <= BLOCK
-//kr let ROWS = min(BLOCK / LANES, LINES)
+//kr require WIDTH <= BLOCK && (!ROOMY || BLOCK <= 512)
+//kr let ROWS = SPREAD > 1 ? 1 : min(BLOCK / LANES, LINES)
 //kr require BLOCK == 128 || 2 * ROWS * LANES > BLOCK
+//kr let RESIDENT = KR_SMS * (ROOMY ? 512 : 1024) / BLOCK
 //
 // Splits the lines until the grid is this many times what the device holds at once.
 //kr tune WAVES = 0, 1, 2, 4, 8, 16
-// About how many pieces a thread has in flight.
-//kr tune DEPTH = 2, 4, 8, 16
-//kr let LOAD_WORDS = (INPUTS + SHIFTS) * ceil_div(PIECE_BYTES, 4)
-//kr require DEPTH * LOAD_WORDS <= (SHIFTS ? 64 : 32) && (DEPTH > 2 || PIECE_BYTES >= 8)
-//kr let ROOMY = min(DEPTH, LINES) * (LOAD_WORDS + SHIFTS) + VEC * (FOLD_WORDS + KR_BACKWARD) > 44
-//kr require !ROOMY || BLOCK <= 512
-//kr let RESIDENT = KR_SMS * (ROOMY ? 512 : 1024) / BLOCK
 //kr let ROOM = WAVES * RESIDENT * 6 * BLOCK / (6 * BLOCK + TILE_OUTPUTS * FOLD_WORDS) - 1
 //kr let WANTED = max(1, ROOM / GROUPS)
 //kr let STEPS = ceil_div(LINES, ROWS * WANTED)
 //kr require KR_SELECTS || STEPS <= 32768 "one thread's sum would be too long to be accurate"
-//kr let UNROLL = STEPS > 4 * DEPTH ? DEPTH : \
-//kr     ceil_div(STEPS, ceil_div(STEPS, DEPTH + (DEPTH * LOAD_WORDS < 32 || VEC <= 4) * DEPTH / 4))
-//kr require DEPTH <= 4 || 2 * UNROLL > DEPTH
+//kr let SLACK = REGISTERS <= 40 && (DEPTH < 16 || VEC == 1) ? DEPTH / 4 : 0
+//kr let UNROLL = STEPS > 4 * DEPTH ? DEPTH : ceil_div(STEPS, ceil_div(STEPS, DEPTH + SLACK))
+//kr require DEPTH == 2 || 8 * SPREAD * UNROLL > 5 * DEPTH
 //kr let BATCHES = ceil_div(LINES, ROWS * UNROLL)
 //kr let ROUNDS = ceil_div(BATCHES, WANTED)
 //kr let SPLITS = ceil_div(BATCHES, ROUNDS)
@@ -85,7 +89,7 @@
 //kr let WHOLE = FORM == 0 && ROWS == 1 && SPLITS == 1 && \
 //kr     (VEC == 1 || (CELLS % VEC == 0 && KR_OUT_STEP_0 == 1))
 //kr require !DIRECT || WHOLE
-//kr require DIRECT || ROWS * (LANES * VEC + 4) * next_pow2(FOLD_WORDS) * 4 <= 47 << 10
+//kr require DIRECT || ROWS * (LANES * VEC * SPREAD + 4) * next_pow2(FOLD_WORDS) * 4 <= 47 << 10
 //
 // How loads pass the caches; see stream_ptx.cuh. Shifted pieces read each word twice.
 //kr tune HINT = 0, 1, 2
@@ -99,20 +103,22 @@
 //
 // Each term guesses a loss in thousandths: narrow, shifted or scattered loads, idle lanes, too few
 // bytes in flight, idle multiprocessors, a long last wave, and the merging of rows and splits.
-//kr let STRETCH = TILES == 1 && DENSE && FORM != 1 ? ROWS * LANES : LANES
+//kr let STRETCH = TILES == 1 && DENSE && FORM != 1 ? ROWS * LANES : SPREAD * LANES
 //kr prefer -60 * log2(16 / PIECE_BYTES) - 80 * SHIFTS - 100 * (PIECE_BYTES < 4)
 //kr prefer -4000 / (STRETCH * PIECE_BYTES) * (STRETCH * PIECE_BYTES % 32 || SHIFTS ? 4 : 1)
-//kr let USED = KR_ELEMENTS * 1000 / (WORKERS * ROUNDS * UNROLL * BLOCK * VEC)
-//kr let IN_FLIGHT = min(WORKERS, RESIDENT) * BLOCK * UNROLL * PIECE_BYTES * INPUTS * USED / 1000
+//kr let USED = KR_ELEMENTS * 1000 / (WORKERS * ROUNDS * UNROLL * BLOCK * VEC * SPREAD)
+//kr let LOADS = SPREAD * UNROLL
+//kr let IN_FLIGHT = min(WORKERS, RESIDENT) * BLOCK * LOADS * PIECE_BYTES * INPUTS * USED / 1000
 //kr prefer USED / 5 + min(600, 600 * IN_FLIGHT / min(BYTES, KR_SMS * 56000))
 //kr prefer min(200, 200 * WORKERS / min(KR_SMS * 9 / 10 + 1, ceil_div(BYTES, 8192)))
 //kr prefer WORKERS > RESIDENT ? -60 * RESIDENT / WORKERS : -min(30, BYTES >> 22)
 //kr prefer -!DIRECT * 60 * FOLD_WORDS * max(1, 4 / KR_SRC_BYTES) / (ROUNDS * UNROLL * INPUTS)
-//kr prefer -(SPLITS > 1) * (10 + min(200, (1000 << 20) / BYTES)) - SLOTS * 16000 / BYTES
-//kr prefer -4 * abs(log2(BLOCK) - 8) - 10 * ROOMY - 30 * (HINT != (PIECE_BYTES == 16 && !SHIFTS))
+//kr prefer -(SPLITS > 1) * (4 + 700000 / (1500 + BYTES / 4000)) - SLOTS * 16000 / BYTES
+//kr prefer -4 * abs(log2(BLOCK) - 8) - 10 * ROOMY - 20 * (BLOCK == 1024 && WORKERS > RESIDENT)
+//kr prefer -30 * (HINT != (PIECE_BYTES == 16 && !SHIFTS))
 //
-//kr describe tiles of {TILE_OUTPUTS} outputs, {LANES} x {ROWS} threads, {UNROLL} loads of \
-//kr     {PIECE_BYTES} bytes in flight
+//kr describe tiles of {TILE_OUTPUTS} on {LANES} x {ROWS} threads, {LOADS} x {PIECE_BYTES} bytes \
+//kr     in flight a thread
 //kr describe if(SHIFTS) and realigned in registers
 //kr describe if(SPLITS > 1) in each of {SPLITS} blocks
 
@@ -186,41 +192,55 @@ struct Fetch {
 struct Tile {
     kr_size_t first_output;
     unsigned cells, split;
+
+    /* Where in the tile this thread's piece number `s` begins, and whether there is one. */
+    __device__ __forceinline__ unsigned position(int s) const {
+        return (threadIdx.x % LANES + s * LANES) * VEC;
+    }
+
+    __device__ __forceinline__ bool has(int s) const {
+        return position(s) < cells * CELL;
+    }
 };
 
-/* Folds the piece at `base` of this thread's lines. A fold's index is the first term of its cell.
- * What lies beyond the tile is folded too, and never looked at. */
-KR_DEVICE void fold_lines(const Operands &operands, kr_size_t base, unsigned split, unsigned row,
-                          Fold (&folds)[VEC]) {
+/* Folds this thread's pieces of its lines; it has at least one. A fold's index is the first term
+ * of its cell. Where a piece ends beyond the tile, that is folded too, and never looked at. */
+KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned row,
+                          Fold (&folds)[SPREAD][VEC]) {
     constexpr bool all_lines_exist = 1LL * ROUNDS * SPLITS * UNROLL * ROWS == LINES;
-    Slope slopes[VEC] = {};
-    load_slopes<VEC>(operands, base, slopes);
-    UNROLLED(j, VEC)
-        folds[j] = empty_fold();
+    kr_size_t bases[SPREAD];
+    Slope slopes[SPREAD][VEC] = {};
+    UNROLLED(s, SPREAD) {
+        bases[s] = kr_kept_offset(tile.first_output) + tile.position(s) * (kr_size_t)SPACING;
+        load_slopes<VEC>(operands, tile.has(s) ? bases[s] : bases[0], slopes[s]);
+        UNROLLED(j, VEC)
+            folds[s][j] = empty_fold();
+    }
 #pragma unroll 1
     for (kr_size_t round = 0; round < ROUNDS; round++) {
-        kr_size_t first_line = (round * SPLITS + split) * (UNROLL * ROWS) + row;
-        kr_size_t offsets[UNROLL];
-        bool present[UNROLL];
-        Fetch fetches[UNROLL];
-        UNROLLED(i, UNROLL) {
-            present[i] = all_lines_exist || first_line + i * ROWS < LINES;
-            offsets[i] = base + kr_reduced_offset((first_line + i * ROWS) * CELL_TERMS);
+        kr_size_t first_line = (round * SPLITS + tile.split) * (UNROLL * ROWS) + row;
+        kr_size_t terms[LOADS], offsets[LOADS];
+        bool present[LOADS];
+        Fetch fetches[LOADS];
+        UNROLLED(i, LOADS) {
+            kr_size_t line = first_line + i / SPREAD * ROWS;
+            present[i] = (all_lines_exist || line < LINES) && (i % SPREAD == 0 || tile.has(i % SPREAD));
+            terms[i] = line * CELL_TERMS;
+            offsets[i] = bases[i % SPREAD] + group_offset<CELL_TERMS>(line);
             fetches[i].start(operands, offsets[i], present[i]);
         }
-        UNROLLED(i, UNROLL) {
+        UNROLLED(i, LOADS) {
             Piece<VEC> piece = fetches[i].piece(operands, offsets[i], present[i]);
             UNROLLED(j, VEC)
-                append(folds[j], term_of(piece, j), (first_line + i * ROWS) * CELL_TERMS);
-            if (present[i])
-                write_piece(operands, offsets[i], piece, slopes);
+                append(folds[i % SPREAD][j], term_of(piece, j), terms[i]);
+            write_piece(operands, offsets[i], piece, slopes[i % SPREAD], present[i]);
         }
     }
 }
 
 #if !DIRECT
 /* The padding spreads the rows over the banks. */
-typedef Fold Partials[ROWS][LANES * VEC + 4];
+typedef Fold Partials[ROWS][SPREAD * LANES * VEC + 4];
 
 KR_DEVICE constexpr int team_size() {
     int size = 1;
@@ -278,25 +298,27 @@ extern "C" __global__ void __launch_bounds__(BLOCK, (ROOMY ? 512 : 1024) / BLOCK
 #endif
     kr_size_t first_cell = (kr_size_t)(blockIdx.x % TILES) * TILE_CELLS;
     kr_size_t outer = blockIdx.x / TILES / SPLITS;
-    Tile tile = {(outer * CELLS + first_cell) * CELL_OUTPUTS,
-                 (unsigned)min(CELLS - first_cell, (kr_size_t)TILE_CELLS),
+    kr_size_t cells = CELLS % TILE_CELLS ? min(CELLS - first_cell, (kr_size_t)TILE_CELLS) : TILE_CELLS;
+    Tile tile = {(outer * CELLS + first_cell) * CELL_OUTPUTS, (unsigned)cells,
                  blockIdx.x / TILES % SPLITS};
-    unsigned row = threadIdx.x / LANES, position = threadIdx.x % LANES * VEC;
-    kr_size_t base = kr_kept_offset(tile.first_output) + position * (kr_size_t)SPACING;
-    bool active = row < ROWS && position < tile.cells * CELL;
-    Fold folds[VEC];
-#if DIRECT
-    if (active) {
-        fold_lines(OPERANDS, base, 0, 0, folds);
-        finish<VEC>(OPERANDS, tile.first_output + position, folds);
-    }
-#else
+    unsigned row = ROWS > 1 ? threadIdx.x / LANES : 0;
+#if !DIRECT
     __shared__ __align__(16) Partials partials;
-    if (active) {
-        fold_lines(OPERANDS, base, tile.split, row, folds);
-        UNROLLED(j, VEC)
-            partials[row][position + j] = folds[j];
+#endif
+    if (threadIdx.x < ROWS * LANES && tile.has(0)) {
+        Fold folds[SPREAD][VEC];
+        fold_lines(OPERANDS, tile, row, folds);
+        UNROLLED(s, SPREAD) {
+#if DIRECT
+            if (tile.has(s))
+                finish<VEC>(OPERANDS, tile.first_output + tile.position(s), folds[s]);
+#else
+            UNROLLED(j, VEC)
+                partials[row][tile.position(s) + j] = folds[s][j];
+#endif
+        }
     }
+#if !DIRECT
     __syncthreads();
     deliver_tile(OPERANDS, counters, tile, partials);
 #endif

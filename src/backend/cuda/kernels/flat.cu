@@ -18,7 +18,8 @@
 //kr require UNROLL == 1 || UNROLL * BLOCK <= PIECES
 //kr tune PERIODIC = 0, 1
 //kr require !PERIODIC || (BLOCK % CYCLE && UNROLL > 1 && 2 * CYCLE <= PIECES)
-//kr let STRIDE = PERIODIC ? round_up(BLOCK, CYCLE * (CYCLE * 32 < PIECES / UNROLL ? 8 / gcd(CYCLE, 8) : 1)) : BLOCK
+//kr let LINED_CYCLE = CYCLE * 32 * UNROLL < PIECES ? CYCLE * 8 / gcd(CYCLE, 8) : CYCLE
+//kr let STRIDE = PERIODIC ? round_up(BLOCK, LINED_CYCLE) : BLOCK
 //kr let SAME_SLOPES = STRIDE % CYCLE == 0
 //kr require SAME_SLOPES || UNROLL * VEC <= 32
 // How loads pass the caches; see stream_ptx.cuh.
@@ -33,12 +34,12 @@
 //kr prefer -60 * log2(16 / PIECE_BYTES) - 12 * abs(2 * log2(UNROLL * PIECE_BYTES) - 11)
 //kr prefer -160 * LOOKUP / (PIECE_BYTES * (SAME_SLOPES ? UNROLL : 1)) - 8 * PERIODIC
 //kr prefer min(200, 50 * THREADS / (BLOCK * KR_SMS)) - 4 * abs(log2(BLOCK) - 8) - 10 * abs(HINT - 1)
-//kr describe {UNROLL} loads of {PIECE_BYTES} bytes a thread
-//kr describe if(SAME_SLOPES && UNROLL > 1) that share their slopes
+//kr describe {UNROLL} x {PIECE_BYTES} bytes a thread
+//kr describe if(SAME_SLOPES && UNROLL > 1) with the same slopes
 
 #include "backend/cuda/kernels/fold.cuh"
 
-extern "C" __global__ void __launch_bounds__(BLOCK) flat(PARAMETERS) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK) flat(PARAMETERS) {
     constexpr bool all_exist = PIECES % (1LL * STRIDE * UNROLL) == 0 && THREADS % BLOCK == 0;
     constexpr int lookups = SAME_SLOPES ? 1 : UNROLL;
     kr_size_t thread = (kr_size_t)blockIdx.x * BLOCK + threadIdx.x;
@@ -56,8 +57,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) flat(PARAMETERS) {
     UNROLLED(i, lookups)
         load_slopes<VEC>(OPERANDS, present[i] ? offsets[i] : 0, slopes[i]);
     UNROLLED(i, UNROLL)
-        if (present[i])
-            write_piece(OPERANDS, offsets[i], pieces[i], slopes[i % lookups]);
+        write_piece(OPERANDS, offsets[i], pieces[i], slopes[i % lookups], present[i]);
 #if KR_ELEMENTS % VEC
     if (thread < KR_ELEMENTS % VEC)
         visit(OPERANDS, PIECES * (kr_size_t)VEC + thread);

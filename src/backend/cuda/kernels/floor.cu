@@ -39,7 +39,7 @@
 //kr launch floor_bytes grid(BLOCKS) block(BLOCK)
 //kr let IDEAL = min(2 * WRITE_0 > LARGEST ? 2 : 4, ceil_div(LARGEST, KR_SMS * 8192))
 //kr prefer -2 * abs(log2(UNROLL) - log2(IDEAL)) - 3 * (BLOCK == 512) - PERSISTENT - 2 * (HINT != 1)
-//kr describe moves the bytes, {UNROLL} pieces of 16 a thread
+//kr describe moves the bytes, {UNROLL} x 16 a thread
 
 #include "backend/cuda/kernels/packed.cuh"
 

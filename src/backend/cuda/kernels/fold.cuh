@@ -82,14 +82,20 @@ template <int Count, bool Indexed = has_index> struct Scan {
 };
 
 /* Merges over each run of Lanes neighbouring lanes; the whole warp calls it. */
-template <int Lanes> KR_DEVICE Fold merge_lanes(Fold fold) {
+template <int Lanes, bool Indexed> KR_DEVICE FoldOf<Indexed> merge_lanes(FoldOf<Indexed> fold) {
+    if constexpr (Indexed && Lanes == 32 && sizeof(Index) == 4 && KR_ARCH >= 80) {
+        Value best = merge_lanes<Lanes>(FoldOf<false>{fold.value}).value;
+        return {best, __reduce_min_sync(0xffffffff, beats(best, fold.value) ? ~0U : fold.index)};
+    } else {
 #pragma unroll
-    for (int mask = 1; mask < Lanes; mask *= 2)
-        fold = merge(fold, kr_shuffle_xor(fold, mask));
-    return fold;
+        for (int mask = 1; mask < Lanes; mask *= 2)
+            fold = merge(fold, kr_shuffle_xor(fold, mask));
+        return fold;
+    }
 }
 
-/* The same for several folds and for teams of any size; the whole block calls it, once. */
+/* The same for several folds and for teams of any size, whose first warp gets the results. The
+ * whole block calls it, once. */
 template <int Lanes, int Block, int Count> KR_DEVICE void merge_teams(Fold (&folds)[Count]) {
     UNROLLED(i, Count)
         folds[i] = merge_lanes<(Lanes < 32 ? Lanes : 32)>(folds[i]);
@@ -100,11 +106,18 @@ template <int Lanes, int Block, int Count> KR_DEVICE void merge_teams(Fold (&fol
             UNROLLED(i, Count)
                 by_warp[i][threadIdx.x / 32] = folds[i];
         __syncthreads();
-        if (threadIdx.x % Lanes < 32)
+        if (__all_sync(0xffffffff, threadIdx.x % Lanes < 32)) /* uniform, as the compiler sees */
             UNROLLED(i, Count)
                 folds[i] =
                     merge_lanes<warps>(by_warp[i][threadIdx.x / 32 + threadIdx.x % warps]);
     }
+}
+
+/* The offset of term number `group * Terms`, without dividing that again. Either Terms divides the
+ * fastest reduced axis, or there is no other. */
+template <long long Terms> KR_DEVICE kr_size_t group_offset(kr_size_t group) {
+    return kr_offset(kr_list<KR_REDUCED_SIZE_0 / Terms, KR_OUTER_AXES(KR_REDUCED_SIZE_)>(),
+                     kr_list<KR_REDUCED_STEP_0 * Terms, KR_OUTER_AXES(KR_REDUCED_STEP_)>(), group);
 }
 
 /* Takes in the term at `offset` on its own. */
@@ -112,7 +125,7 @@ KR_DEVICE Value visit(const Operands &operands, kr_size_t offset) {
     Piece<1> piece = load_piece<1, through_l1>(operands, offset, true);
     Slope slope;
     load_slopes<1>(operands, offset, &slope);
-    write_piece(operands, offset, piece, &slope);
+    write_piece(operands, offset, piece, &slope, true);
     return term_of(piece, 0);
 }
 

@@ -15,7 +15,7 @@
 //kr launch general_map grid(BLOCKS) block(256) else
 //kr launch general_merge grid(ceil_div(KR_OUTPUTS, 8)) block(256) if(PARTS > 1)
 //kr describe one element at a time
-//kr describe if(FOLDS) with {LANES * PARTS} threads an output
+//kr describe if(FOLDS) in teams of {LANES * PARTS}
 
 #include "backend/cuda/kernels/fold.cuh"
 

@@ -203,7 +203,8 @@ template <class Type> KR_DEVICE Type *kr_cluster_map(Type *shared, unsigned rank
 /* Holds any offset, with as much again to spare. */
 typedef kr_if<(KR_SPAN < 0x70000000), unsigned, unsigned long long> kr_size_t;
 
-#define KR_AXES(name) name##0, name##1, name##2, name##3, name##4, name##5, name##6, name##7
+#define KR_OUTER_AXES(name) name##1, name##2, name##3, name##4, name##5, name##6, name##7
+#define KR_AXES(name) name##0, KR_OUTER_AXES(name)
 
 template <long long... Values> struct kr_list {};
 

@@ -37,11 +37,9 @@ template <bool Indexed = has_index> KR_DEVICE FoldOf<Indexed> fold_in(Letter let
     return fold;
 }
 
-/* Laid out so that the readers' loads coalesce. */
-KR_DEVICE Slot *slot_of(unsigned *counters, unsigned reader, unsigned turn, int word) {
-    return (Slot *)counters + (turn * FOLD_WORDS + word) * (unsigned)(KR_OUTPUTS * 1LL * READERS) +
-           reader;
-}
+/* A plane has a slot for every reader, so that their loads coalesce. Each word of each of their
+ * turns has a plane. */
+constexpr long long plane = 1LL * KR_OUTPUTS * READERS;
 
 /* Hands over the fold of one split of an output. */
 KR_DEVICE void deliver(const Operands &operands, unsigned *counters, kr_size_t output,
@@ -50,46 +48,37 @@ KR_DEVICE void deliver(const Operands &operands, unsigned *counters, kr_size_t o
         finish<1>(operands, output, &fold);
     } else {
         Letter letter = letter_of(fold);
-        unsigned reader = output * READERS + split % READERS;
+        Slot *slot = (Slot *)counters + (split / READERS * (unsigned)(FOLD_WORDS * plane) +
+                                         (unsigned)output * READERS + split % READERS);
         UNROLLED(word, FOLD_WORDS)
-            ptx_post(slot_of(counters, reader, split / READERS, word),
-                     arrived | letter.words[word]);
+            ptx_post(slot + word * plane, arrived | letter.words[word]);
     }
 }
 
-/* Waits for Count turns of a reader's partials and merges them in. */
-template <int Count>
-KR_DEVICE void receive(unsigned *counters, unsigned reader, unsigned first_turn, Fold &fold) {
+/* Waits for Count turns of a reader's partials, of which the first `due` exist, and merges them
+ * in. The warp stays together, which spares the shuffles after it their slow path. */
+template <int Count> KR_DEVICE void receive(Slot *first, int due, Fold &fold) {
     /* Long launches can afford to poll less often: about 0.4% of their time. */
-    constexpr long long pause_ns = KR_ELEMENTS * 1LL * KR_SRC_BYTES >> 20;
-    Slot slots[Count][FOLD_WORDS];
-    bool due[Count];
+    constexpr long long pause_ns = 1LL * KR_ELEMENTS * KR_SRC_BYTES >> 20;
+    Slot slots[Count * FOLD_WORDS];
     Letter letter = letter_of(empty_fold());
-    UNROLLED(i, Count) {
-        due[i] = reader / READERS < KR_OUTPUTS &&
-                 (first_turn + i) * READERS + reader % READERS < SPLITS;
-        UNROLLED(word, FOLD_WORDS)
-            slots[i][word] = arrived | letter.words[word];
-    }
-    for (;;) {
-        Slot all = arrived;
-        UNROLLED(i, Count)
-            UNROLLED(word, FOLD_WORDS)
-                ptx_peek_if(due[i], slot_of(counters, reader, first_turn + i, word),
-                            slots[i][word]);
-        UNROLLED(i, Count)
-            UNROLLED(word, FOLD_WORDS)
-                all &= slots[i][word];
-        if (all)
-            break;
-        if constexpr (pause_ns >= 128)
+    UNROLLED(i, Count * FOLD_WORDS)
+        slots[i] = (i / FOLD_WORDS < due ? 0 : arrived) | letter.words[i % FOLD_WORDS];
+    for (bool waited = false;; waited = true) {
+        if (pause_ns >= 128 && waited)
             __nanosleep(pause_ns < 500 ? pause_ns : 500);
+        UNROLLED(i, Count * FOLD_WORDS)
+            ptx_peek_if(!(slots[i] & arrived), first + i * plane, slots[i]);
+        Slot all = arrived;
+        UNROLLED(i, Count * FOLD_WORDS)
+            all &= slots[i];
+        if (__all_sync(0xffffffff, all != 0))
+            break;
     }
     UNROLLED(i, Count) {
         UNROLLED(word, FOLD_WORDS) {
-            letter.words[word] = (unsigned)slots[i][word];
-            if (due[i])
-                *slot_of(counters, reader, first_turn + i, word) = 0;
+            letter.words[word] = (unsigned)slots[i * FOLD_WORDS + word];
+            ptx_clear_if(i < due, first + (i * FOLD_WORDS + word) * plane);
         }
         fold = merge(fold, fold_in(letter));
     }
@@ -100,12 +89,14 @@ KR_DEVICE void collect(const Operands &operands, unsigned *counters, unsigned co
     constexpr int turns = (SPLITS + READERS - 1) / READERS, most = 8 / FOLD_WORDS;
     constexpr int at_once = turns < most ? turns : most;
     unsigned reader = collector * BLOCK + threadIdx.x;
+    int due = reader < plane ? (SPLITS + READERS - 1 - reader % READERS) / READERS : 0;
+    Slot *first = (Slot *)counters + reader;
     Fold fold[1] = {empty_fold()};
 #pragma unroll 1
-    for (unsigned turn = 0; turn < turns; turn += at_once)
-        receive<at_once>(counters, reader, turn, fold[0]);
+    for (int turn = 0; turn < turns; turn += at_once, first += at_once * FOLD_WORDS * plane)
+        receive<at_once>(first, due - turn, fold[0]);
     merge_teams<READERS, BLOCK>(fold);
-    if (reader % READERS == 0 && reader / READERS < KR_OUTPUTS)
+    if (reader % READERS == 0 && reader < plane)
         finish<1>(operands, reader / READERS, fold);
 }
 

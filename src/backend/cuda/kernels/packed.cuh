@@ -46,21 +46,23 @@ KR_DEVICE Packed<Type, Count> load_packed(const Type *from, bool present = true,
 
 /* Rounds the values to the type and stores them together. */
 template <class Type, class From, int Count>
-KR_DEVICE void store_rounded(Type *to, const From (&values)[Count]) {
+KR_DEVICE void store_rounded(Type *to, const From (&values)[Count], bool present = true) {
+    constexpr int bytes = sizeof(Type) * Count, step = bytes < 16 ? bytes : 16;
+    Packed<Type, Count> packed = {};
     if constexpr (sizeof(Type) == 2 && Count > 1) {
-        kr_vector<unsigned, Count / 2> pairs;
         UNROLLED(i, Count / 2) {
             float low = (float)values[2 * i], high = (float)values[2 * i + 1];
-            pairs.at[i] =
+            packed.words[i] =
                 kr_same<Type, kr_f16> ? kr_ptx_to_f16x2(low, high) : kr_ptx_to_bf16x2(low, high);
         }
-        kr_store((unsigned *)to, pairs);
     } else {
-        kr_vector<Type, Count> rounded;
+        Type rounded[Count];
         UNROLLED(i, Count)
-            rounded.at[i] = kr_cast<Type>(values[i]);
-        kr_store(to, rounded);
+            rounded[i] = kr_cast<Type>(values[i]);
+        memcpy(packed.words, rounded, bytes);
     }
+    UNROLLED(i, bytes / step)
+        ptx_store_if<step>(present, (char *)to + 16 * i, packed.words + 4 * i);
 }
 
 #endif

@@ -88,13 +88,13 @@ KR_DEVICE void load_slopes(const Operands &operands, kr_size_t offset, Slope *sl
 
 template <int Count>
 KR_DEVICE void write_piece(const Operands &operands, kr_size_t offset, const Piece<Count> &piece,
-                           const Slope *slopes) {
+                           const Slope *slopes, bool present) {
     Slope results[Count];
     UNROLLED(i, Count) {
         Slope factor = kr_widen(piece.factor[i]);
         results[i] = kr_widen(piece.x[i]) > 0 ? factor : factor * slopes[i];
     }
-    store_rounded(operands.result + offset, results);
+    store_rounded(operands.result + offset, results, present);
 }
 
 template <int Count, class Fold>

@@ -115,7 +115,7 @@ typedef float Slope;
 template <int Count> KR_DEVICE void load_slopes(const Operands &, kr_size_t, Slope *) {}
 
 template <int Count>
-KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, const Slope *) {}
+KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, const Slope *, bool) {}
 
 /* The function's value, before alpha and beta. */
 KR_DEVICE Value result_of(Value value) {

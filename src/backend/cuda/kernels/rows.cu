@@ -49,14 +49,14 @@
 //
 // About how many pieces a thread has in flight.
 //kr tune DEPTH = 2, 4, 8, 16
-//kr require DEPTH * INPUTS * max(PIECE_BYTES, 8) <= 128 && DEPTH * INPUTS * PIECE_BYTES >= 8
+//kr require DEPTH * INPUTS * max(PIECE_BYTES, 8) <= 128
 //kr let UNROLL = STEPS > 4 * DEPTH ? DEPTH : ceil_div(STEPS, ceil_div(STEPS, DEPTH + DEPTH / 4))
 //kr let BATCHES = ceil_div(PIECES, LANES * UNROLL)
 //kr let ROUNDS = ceil_div(BATCHES, WANTED)
 //kr let SPLITS = ceil_div(BATCHES, ROUNDS)
 //kr require !WAVES || SPLITS > 1
 //kr let ROWS = WAVES ? 1 : max(1, min(min(DEPTH / UNROLL, 8), KR_OUTPUTS * LANES / BLOCK))
-//kr require DEPTH <= 4 || 2 * ROWS * UNROLL > DEPTH
+//kr require DEPTH == 2 || 8 * ROWS * UNROLL > 5 * DEPTH
 //kr let EDGE_UNROLL = ceil_div(RUNS * RUN_EDGES, ROUNDS * SPLITS * LANES)
 //kr require EDGE_UNROLL * ROWS * INPUTS <= 8
 //kr let REGISTERS = ROWS * (INPUTS * (UNROLL * ceil_div(PIECE_BYTES, 4) + 2 * EDGE_UNROLL) + \
@@ -83,12 +83,13 @@
 //kr prefer min(600, 600 * IN_FLIGHT / min(BYTES, KR_SMS * 60000))
 //kr prefer min(200, 200 * WORKERS / min(KR_SMS * 9 / 10 + 1, ceil_div(BYTES, 8192)))
 //kr prefer WORKERS > RESIDENT ? -60 * RESIDENT / WORKERS : -min(30, BYTES >> 22)
-//kr prefer -(log2(LANES) * (1 + 2 * KR_WRITES_INDICES) + 4 * (LANES > 32)) * 8 / (ROUNDS * UNROLL)
-//kr prefer -(SPLITS > 1) * (10 + min(200, (400 << 20) / BYTES)) - MAILED * SPLITS / (8 * READERS)
-//kr prefer -4 * abs(log2(BLOCK) - 8) - 20 * (REGISTERS > 46)
+//kr prefer -(log2(LANES) * (1 + 2 * KR_WRITES_INDICES) + 4 * (LANES > 32)) * 4 / (ROUNDS * UNROLL)
+//kr let TRIPS = MAILED ? 1 + ceil_div(SPLITS, 8 / FOLD_WORDS * READERS) : CLUSTER
+//kr prefer -TRIPS * 300000 / (1500 + BYTES / 4000) - 4 * (SPLITS > 1)
+//kr prefer -4 * abs(log2(BLOCK) - 8) - 20 * (REGISTERS > 46) - 20 * (BLOCK == 1024 && WORKERS > RESIDENT)
 //kr prefer -30 * (HINT != (PIECE_BYTES == 16 && LANES > 1))
 //
-//kr describe {LANES} threads an output, {ROWS * UNROLL} loads of {PIECE_BYTES} bytes in flight
+//kr describe teams of {LANES}, {ROWS * UNROLL} x {PIECE_BYTES} bytes in flight a thread
 //kr describe if(ROWS > 1) over {ROWS} outputs
 //kr describe if(MAILED) in each of {SPLITS} blocks
 //kr describe if(CLUSTER) in each block of a cluster of {SPLITS}
@@ -110,8 +111,7 @@ template <bool IsEdge> KR_DEVICE Place place_of(kr_size_t base, kr_size_t item, 
     constexpr kr_size_t per_run = IsEdge ? RUN_EDGES + !RUN_EDGES : RUN_PIECES;
     constexpr bool all_items_exist = !IsEdge && 1LL * ROUNDS * SPLITS * UNROLL * LANES == PIECES;
     kr_size_t run = RUNS > 1 ? item / per_run : 0, number = item - run * per_run;
-    /* The first reduced axis is the run itself, unless its elements are apart. */
-    kr_size_t start = base + kr_reduced_offset(run * RUN);
+    kr_size_t start = base + group_offset<RUN>(run);
     kr_size_t head = SHIFTS ? -start % VEC : 0, body = (RUN - head) / VEC * VEC;
     kr_size_t within = !IsEdge ? head + number * VEC : number < head ? number : number + body;
     bool fits = IsEdge ? within < RUN : !SHIFTS || number * VEC < body;
@@ -141,9 +141,9 @@ template <int Count, int Unroll, bool IsEdge> struct Batch {
                                         Scan<Count> (&scans)[ROWS]) const {
         UNROLLED(row, ROWS)
             UNROLLED(i, Unroll) {
-                scans[row].add(pieces[row][i], places[row][i].term);
-                if (places[row][i].present)
-                    write_piece(operands, places[row][i].offset, pieces[row][i], slopes[row]);
+                const Place &place = places[row][i];
+                scans[row].add(pieces[row][i], place.term);
+                write_piece(operands, place.offset, pieces[row][i], slopes[row], place.present);
             }
     }
 };

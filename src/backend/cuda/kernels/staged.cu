@@ -38,7 +38,7 @@
 //kr prefer -2000 * log2(LANES) * LANES / (KR_TERMS * KR_SRC_BYTES) - TILE_BYTES / 1024
 //kr prefer -40 * log2(max(1, gcd(KR_KEPT_STEP_0 * KR_SRC_BYTES, 128) / (4 * LANES)))
 //kr prefer min(200, 50 * ceil_div(SLABS, TILE_SLABS) / KR_SMS)
-//kr describe {TILE_OUTPUTS} outputs a block through shared memory, {LANES} threads each
+//kr describe tiles of {TILE_OUTPUTS} in shared memory, teams of {LANES}
 
 #include "backend/cuda/kernels/fold.cuh"
 
@@ -92,7 +92,7 @@ KR_DEVICE Fold fold_pieces(const kr_src_t *tile, unsigned base) {
         unsigned run = RUN == KR_TERMS ? 0 : item / PerRun;
         unsigned within = Skipped + (item - run * PerRun) * Count;
         if (count % LANES == 0 || item < count)
-            scan.add(read_piece<Count>(tile, base + kr_reduced_offset(run * RUN) + within),
+            scan.add(read_piece<Count>(tile, base + group_offset<RUN>(run) + within),
                      run * RUN + within);
     }
     return scan.result();

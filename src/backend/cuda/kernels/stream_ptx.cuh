@@ -41,6 +41,22 @@ template <int Bytes, int Hint> KR_DEVICE void ptx_load_if(bool wanted, const voi
     }
 }
 
+template <int Bytes> KR_DEVICE void ptx_store_if(bool wanted, void *to, const unsigned *from) {
+    unsigned flag = wanted;
+    if constexpr (Bytes == 16)
+        asm volatile(PTX_IF("%0") "st.global.v4.u32 [%1], {%2, %3, %4, %5}; }" ::"r"(flag), "l"(to),
+                     "r"(from[0]), "r"(from[1]), "r"(from[2]), "r"(from[3]));
+    else if constexpr (Bytes == 8)
+        asm volatile(PTX_IF("%0") "st.global.v2.u32 [%1], {%2, %3}; }" ::"r"(flag), "l"(to),
+                     "r"(from[0]), "r"(from[1]));
+    else if constexpr (Bytes == 4)
+        asm volatile(PTX_IF("%0") "st.global.u32 [%1], %2; }" ::"r"(flag), "l"(to), "r"(from[0]));
+    else if constexpr (Bytes == 2)
+        asm volatile(PTX_IF("%0") "st.global.u16 [%1], %2; }" ::"r"(flag), "l"(to), "r"(from[0]));
+    else
+        asm volatile(PTX_IF("%0") "st.global.u8 [%1], %2; }" ::"r"(flag), "l"(to), "r"(from[0]));
+}
+
 /* Single-copy accesses to a word that other blocks of the launch use too. */
 KR_DEVICE void ptx_peek_if(bool wanted, const unsigned long long *from, unsigned long long &to) {
     asm volatile(PTX_IF("%2") "ld.relaxed.gpu.global.u64 %0, [%1]; }"
@@ -51,6 +67,11 @@ KR_DEVICE void ptx_peek_if(bool wanted, const unsigned long long *from, unsigned
 
 KR_DEVICE void ptx_post(unsigned long long *to, unsigned long long value) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
+}
+
+KR_DEVICE void ptx_clear_if(bool wanted, unsigned long long *to) {
+    asm volatile(PTX_IF("%1") "st.relaxed.gpu.global.u64 [%0], 0; }" ::"l"(to), "r"((unsigned)wanted)
+                 : "memory");
 }
 
 /* Starts a copy of 16 bytes to shared memory. */
