@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,7 +14,8 @@
 #define FD_PATH "/proc/self/fd/"
 /* The descriptors, in the order they were asked for, separated by spaces. */
 #define VARIABLE "KERNRANK_HANDOVER"
-#define COPY_LIMIT ((size_t)1 << 31)
+#define PIPE_LIMIT ((size_t)1 << 30)
+#define LARGEST_COPIED_FILE ((off_t)64 << 20)
 
 struct kept_file {
     int fd;
@@ -52,9 +54,9 @@ static bool copy_all(int from, int to, const char *name, struct error *error) {
     char block[1 << 16];
     ssize_t count;
     for (size_t total = 0; (count = read(from, block, sizeof block)) > 0;) {
-        if ((total += (size_t)count) > COPY_LIMIT)
+        if ((total += (size_t)count) > PIPE_LIMIT)
             return error_set(error, "%s: larger than the limit of %s", name,
-                             text_bytes((double)COPY_LIMIT).text);
+                             text_bytes((double)PIPE_LIMIT).text);
         if (!file_write_all(to, block, (size_t)count))
             return error_set(error, "%s: cannot keep a copy: %s", name, strerror(errno));
     }
@@ -64,7 +66,9 @@ static bool copy_all(int from, int to, const char *name, struct error *error) {
 char *handover_input(const char *path, struct error *error) {
     bool standard = strcmp(path, "-") == 0;
     const char *name = standard ? "standard input" : path;
-    if (!standard && journal_recognises(path))
+    struct stat status;
+    if (!standard && (journal_recognises(path) ||
+                      (stat(path, &status) == 0 && status.st_size > LARGEST_COPIED_FILE)))
         return xstrdup(path);
     int fd = inherited_fd();
     if (fd >= 0)

@@ -7,8 +7,9 @@
 #include "base/strbuf.h"
 
 /* A path that can be read again and again, and after a restart, with what `path` holds now. That
- * is a copy, except for results in a regular file. "-" is standard input. A restarted process must
- * ask for the same paths in the same order. The caller frees the result; NULL on failure. */
+ * is a copy, except of a regular file that holds results or is huge. "-" is standard input. A
+ * restarted process must ask for the same paths in the same order. The caller frees the result;
+ * NULL on failure. */
 char *handover_input(const char *path, struct error *error);
 /* The path, to be freed, of a journal for a run without -o. */
 char *handover_journal(struct error *error);

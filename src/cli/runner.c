@@ -169,7 +169,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
 }
 
 const struct device_info *runner_device(struct runner *runner, const struct settings *settings) {
-    struct job job = {*settings};
+    struct job job = {*settings, .kernel_paths = strings_copy(&runner->options->kernel_paths)};
     return run_job(runner, &job, "") ? &runner->status.device : NULL;
 }
 
