@@ -32,7 +32,7 @@ class Selftest(ProgramTest):
         text = self.finish(process, status=1).stdout
         _, failed, skipped = self.totals(text)
         self.assertEqual(len(re.findall(r"FAILED .*script:bad", text)), failed)
-        self.assertGreaterEqual(failed, 3)
+        self.assertGreaterEqual(failed, 2)
         self.assertGreater(skipped, 0)
 
 

@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""Shows that large jobs stay cheap: opening many results, and memory over a long run.
+
+Prints the figures, and exits 1 if one misses its target.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+MB = 1e6
+OPEN_PROBLEMS, OPEN_LIMIT_S, OPEN_LIMIT_BYTES = 10_000, 5.0, 500 * MB
+LINEAR_LIMIT = 13.0  # times the time, for ten times the input
+FLAT_LIMIT_BYTES = 8 * MB  # growth after the first fifth of the run, which warms up
+RUN_SWEEP = "gemm m=8..400:8 n=8..80:8 k=32"  # 500 problems
+
+
+@dataclass
+class Cost:
+    wall_s: float
+    cpu_s: float
+    peak_bytes: float
+
+
+def measure(command: list[str]) -> Cost:
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def record_template(program: str, device: str, path: Path) -> None:
+    problem = "gemm m=64 n=64 k=64" if device == "cpu" else "gemm m=4096 n=16 k=4096 types=bf16"
+    measure([program, "run", problem, "--device", device, "--budget", "1", "-o", str(path)])
+
+
+def first_ranking(template: Path) -> tuple[str, list[str]]:
+    """The header of a results file, and its lines up to the first summary."""
+    header, *lines = template.read_text("utf-8").splitlines(keepends=True)
+    kinds = [json.loads(line).get("record") for line in lines]
+    return header, lines[: kinds.index("summary") + 1]
+
+
+def with_more_rows(lines: list[str], candidates: int) -> list[str]:
+    """Adds losers of the search, modelled on the first row, up to that many candidates."""
+    rows: list[dict[str, Any]] = [r for r in map(json.loads, lines) if r["record"] == "row"]
+    more: list[dict[str, Any]] = []
+    for number in range(len({row["candidate"] for row in rows}), candidates):
+        name = f"{rows[0]['candidate']},copy={number}"
+        more.append({"record": "launch", "candidate": name})
+        more.append({**rows[0], "candidate": name, "baseline": False})
+    return [*lines[:-1], *(json.dumps(r, separators=(",", ":")) + "\n" for r in more), lines[-1]]
+
+
+def write_results(program: str, header: str, lines: list[str], count: int, path: Path) -> None:
+    """Writes the ranking again and again, each time under another problem."""
+    at = [json.loads(line)["record"] for line in lines].index("problem")
+    before, after = "".join(lines[:at]), "".join(lines[at + 1 :])
+    problems = subprocess.check_output([program, "list", f"gemm m=1..{count} n=64 k=64"], text=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.write(header)
+        for problem in problems.splitlines():
+            file.write(
+                before + json.dumps({"record": "problem", "problem": problem}) + "\n" + after
+            )
+
+
+def verdict(met: bool, text: str) -> bool:
+    print(f"{'ok    ' if met else 'MISSED'} {text}", flush=True)
+    return met
+
+
+def bench_opening(program: str, header: str, lines: list[str], folder: Path) -> bool:
+    costs = []
+    for count in (OPEN_PROBLEMS // 10, OPEN_PROBLEMS):
+        path = folder / "many.results"
+        write_results(program, header, lines, count, path)
+        show = [program, "show", str(path), "--format", "csv", "-r", "1"]
+        cost = min((measure(show) for _ in range(3)), key=lambda cost: cost.wall_s)
+        print(
+            f"       {count} problems, {path.stat().st_size / MB:.0f} MB of results: "
+            f"{cost.wall_s:.2f} s ({cost.cpu_s:.2f} s of CPU), {cost.peak_bytes / MB:.0f} MB"
+        )
+        costs.append(cost)
+    small, large = costs
+    ratio = large.cpu_s / small.cpu_s
+    return all(
+        [
+            verdict(large.wall_s < OPEN_LIMIT_S, f"opens in under {OPEN_LIMIT_S:.0f} s"),
+            verdict(
+                large.peak_bytes < OPEN_LIMIT_BYTES, f"in under {OPEN_LIMIT_BYTES / MB:.0f} MB"
+            ),
+            verdict(ratio < LINEAR_LIMIT, f"ten times the input takes {ratio:.1f} times the CPU"),
+        ]
+    )
+
+
+def host_bytes(pid: int) -> float:
+    """The resident memory; 0 once the process has ended."""
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE")
+
+
+def device_bytes(uuid: str) -> float:
+    """Of the whole GPU: in a container nvidia-smi does not know our process ids."""
+    query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits", f"--id={uuid}"]
+    return float(subprocess.check_output(["nvidia-smi", *query], text=True)) * 2**20
+
+
+def uuid_of(program: str, device: str) -> str:
+    listed = subprocess.check_output([program, "devices", "--format", "json"], text=True)
+    found = [entry for entry in map(json.loads, listed.splitlines()) if entry["device"] == device]
+    return str(found[0]["uuid"]) if found else sys.exit(f"there is no GPU {device}")
+
+
+def is_flat(what: str, samples: list[float]) -> bool:
+    """Compares medians, since a sample may fall inside a problem or between two."""
+    fifth = len(samples) // 5
+    early, late = (sorted(part)[fifth // 2] for part in (samples[fifth:][:fifth], samples[-fifth:]))
+    return verdict(
+        late - early < FLAT_LIMIT_BYTES,
+        f"{what} memory: {early / MB:.1f} MB in the second fifth, {late / MB:.1f} MB in the last",
+    )
+
+
+def bench_long_run(program: str, device: str, budget: str) -> bool:
+    uuid = None if device == "cpu" else uuid_of(program, device)
+    flags = ["--device", device, "--budget", budget, "--format", "json", "-r", "1"]
+    host, gpu = [], []
+    with subprocess.Popen([program, "run", RUN_SWEEP, *flags], stdout=subprocess.PIPE) as process:
+        for number, _ in enumerate(process.stdout or []):
+            host.append(host_bytes(process.pid))
+            if uuid and number % 5 == 0:
+                gpu.append(device_bytes(uuid))
+    print(f"       a run of {len(host)} problems")
+    if process.returncode:
+        return verdict(False, f"the run ended with status {process.returncode}")
+    flat = is_flat("host", [sample for sample in host if sample])
+    return (not uuid or is_flat("device", gpu)) and flat
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--program", default=os.environ.get("KERNRANK", "build/kernrank"))
+    parser.add_argument("--device", default="cpu", help="cpu, or a GPU's number")
+    parser.add_argument("--budget", default="0.05", help="seconds for each problem of the run")
+    parser.add_argument("--template", type=Path, help="results whose first ranking is repeated")
+    parser.add_argument("--candidates", type=int, default=20, help="least rows of each ranking")
+    parser.add_argument("--only", choices=["open", "run"], help="do one of the two parts")
+    arguments = parser.parse_args()
+
+    met = True
+    if arguments.only != "run":
+        with tempfile.TemporaryDirectory(prefix="kernrank-bench-") as name:
+            template = arguments.template or Path(name, "template.results")
+            if not arguments.template:
+                record_template(arguments.program, arguments.device, template)
+            header, lines = first_ranking(template)
+            lines = with_more_rows(lines, arguments.candidates)
+            met = bench_opening(arguments.program, header, lines, Path(name))
+    if arguments.only != "open":
+        met &= bench_long_run(arguments.program, arguments.device, arguments.budget)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
