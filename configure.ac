@@ -58,6 +58,7 @@ for root in $cuda_roots; do
     for header in cuda_runtime_api.h cublasLt.h nvrtc.h cupti.h; do
         found=`kernrank_find $header include 'targets/*/include' extras/CUPTI/include` ||
             { missing=$header; break; }
+        test $header = cuda_runtime_api.h && cuda_include=$found
         AS_CASE(["$CUDA_CPPFLAGS /usr/include "], [*" $found "*], [],
             [CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $found"])
     done
@@ -83,6 +84,7 @@ AS_IF([test "$have_cuda" != no], [
 
 AS_IF([test "$have_cuda" != no], [
     AC_DEFINE([HAVE_CUDA], [1], [Define to build the CUDA device.])
+    AC_DEFINE_UNQUOTED([CUDA_INCLUDE_DIR], ["$cuda_include"], [Where users' kernels find CUDA's headers.])
     dnl NVRTC opens libnvrtc-builtins itself, which an RPATH reaches and a RUNPATH does not.
     CUDA_LDFLAGS="$CUDA_LDFLAGS -Wl,--disable-new-dtags"],
     [CUDA_CPPFLAGS= CUDA_LDFLAGS=

@@ -18,6 +18,7 @@ struct plan {
     bool opaque; /* the library does not say how it sums, so the check decides on reduced precision
                   */
     bool folds;  /* it is the same candidate as any other such plan with the same launches */
+    bool tunes;  /* its first call runs other kernels than the later ones */
     const char *only_as_twin; /* if set, why it cannot be ranked unless it folds into another */
 };
 

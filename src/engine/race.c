@@ -86,6 +86,13 @@ static void run_turns(struct contest *contest, const struct turn *turns, size_t 
     VEC_FREE(&shots);
 }
 
+void race_glimpse(struct contest *contest, struct entrant *entrant) {
+    /* The first call may tune or load, and launch other kernels than later ones do. */
+    run_turns(contest, &(struct turn){entrant, entrant->plan.tunes, 1}, 1);
+    entrant->times.count = entrant->busy_times.count = 0;
+    entrant->row.time_us = (double)NAN;
+}
+
 void race_screen(struct contest *contest, struct entrant *entrant, double best_us) {
     struct turn turn = turn_for(contest, entrant);
     if (entrant->rough_us > 2 * best_us + 100 && !entrant->pinned)

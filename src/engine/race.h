@@ -4,6 +4,8 @@
 
 #include "engine/contest.h"
 
+/* One call, only to learn what it launches. */
+void race_glimpse(struct contest *contest, struct entrant *entrant);
 /* A newcomer's first turn: a single shot if it is far behind `best_us`. */
 void race_screen(struct contest *contest, struct entrant *entrant, double best_us);
 /* Gives the present leaders more samples, so that the search does not follow a lucky one. */

@@ -92,7 +92,7 @@ static bool same_launches(const struct launches *a, const struct launches *b) {
 /* Whether the entrant became an alias of an earlier one. */
 static bool fold_into_twin(struct entrant *entrant) {
     const struct entrants *kept = &entrant->lane->kept;
-    for (size_t i = 0; entrant->plan.folds && !entrant->pinned && i < kept->count; i++) {
+    for (size_t i = 0; i < kept->count; i++) {
         struct entrant *twin = kept->items[i];
         if (!twin->plan.folds || !same_launches(&twin->row.launches, &entrant->row.launches))
             continue;
@@ -123,6 +123,15 @@ static void try_entrant(struct contest *contest, struct entrant *entrant) {
     const struct settings *settings = contest->settings;
     entrant->lane->tried++;
     contest->tried += entrant->lane->provider->kind != PROVIDER_FLOOR;
+    if (entrant_is_sound(entrant) && entrant->plan.folds && !entrant->pinned &&
+        settings->mode != MODE_CHECK) {
+        race_glimpse(contest, entrant);
+        if (fold_into_twin(entrant)) {
+            entrant->unsaved = false;
+            entrant_retire(contest, entrant);
+            return;
+        }
+    }
     if (entrant_is_sound(entrant))
         entrant_try(contest, entrant);
     if (entrant_is_sound(entrant) &&
@@ -130,11 +139,6 @@ static void try_entrant(struct contest *contest, struct entrant *entrant) {
         entrant_try_again(contest, entrant);
     if (entrant_is_sound(entrant) && settings->mode != MODE_CHECK)
         race_screen(contest, entrant, contest_best_us(contest));
-    if (entrant_is_sound(entrant) && fold_into_twin(entrant)) {
-        entrant->unsaved = false;
-        entrant_retire(contest, entrant);
-        return;
-    }
     if (entrant->plan.only_as_twin && entrant->row.status <= STATUS_WRONG)
         entrant_reject(entrant, STATUS_UNSUPPORTED, entrant->plan.only_as_twin);
     entrant_report(contest, entrant, true);

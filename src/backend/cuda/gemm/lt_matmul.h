@@ -1,0 +1,46 @@
+/* One GEMM described to cuBLASLt: its heuristics, which configurations it accepts, and the call. */
+#ifndef KERNRANK_BACKEND_CUDA_GEMM_LT_MATMUL_H
+#define KERNRANK_BACKEND_CUDA_GEMM_LT_MATMUL_H
+
+#include "backend/cuda/gemm/libraries.h"
+#include "backend/cuda/gemm/lt_config.h"
+
+enum { LT_HEURISTICS = 16 };
+
+/* A configuration that passed the library's check. */
+struct lt_kernel {
+    struct lt_config config;
+    cublasLtMatmulAlgo_t algo;
+    int64_t workspace_bytes;
+    double waves;
+    unsigned traits;
+};
+
+struct lt_matmul {
+    struct gpu *gpu;
+    struct gemm g; /* column-major; its epilogue is the part that the library does */
+    struct library_types types;
+    int64_t workspace_bytes;
+    bool full_precision; /* no partial sums in a narrower type */
+    cublasLtMatmulDesc_t operation;
+    cublasLtMatrixLayout_t a, b, d;
+
+    struct lt_kernel heuristics[LT_HEURISTICS]; /* the library's default comes first */
+    int heuristic_count;
+    cublasStatus_t heuristic_status;
+};
+
+/* The bench gives the device, the bias and the exclusions; libraries_get must have succeeded. */
+void lt_matmul_open(struct lt_matmul *matmul, const struct bench *bench, const struct gemm *g,
+                    int64_t workspace_bytes);
+void lt_matmul_close(struct lt_matmul *matmul);
+
+/* Takes about a microsecond. `error` may be NULL. Passing is no promise that the call succeeds. */
+bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *config,
+                     struct lt_kernel *kernel, struct error *error);
+enum readiness lt_matmul_run(const struct lt_matmul *matmul, const struct lt_kernel *kernel,
+                             const void *a, const void *b, void *d, void *workspace,
+                             struct error *error);
+void lt_kernel_describe(const struct lt_kernel *kernel, struct strbuf *out);
+
+#endif

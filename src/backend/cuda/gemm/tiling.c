@@ -1,0 +1,173 @@
+#include "backend/cuda/gemm/tiling.h"
+
+#include "base/integer.h"
+
+enum {
+    VECTOR_BYTES = 16,
+    LINE_BYTES = 128,  /* columns of a panel start on a cache line */
+    MOST_PIECES = 512, /* along one side */
+    MOST_TILINGS = 12,
+};
+#define LAUNCH_COST_BYTES 12e6 /* what a GPU moves in the time that a launch wastes */
+
+/* Elements in a vector of the operands; the result's elements are never narrower. */
+static int64_t vector_elements(const struct gemm *g) {
+    return VECTOR_BYTES / dtype_bytes(gemm_types_of(g).a);
+}
+
+static bool is_aligned(const struct gemm *g, enum gemm_tensor tensor) {
+    return gemm_alignment(g, tensor) >= VECTOR_BYTES;
+}
+
+static bool has_ragged_depth(const struct gemm *g) {
+    return g->k % vector_elements(g) && (g->ta != TRANSPOSE_N || g->tb == TRANSPOSE_N);
+}
+
+static bool needs_packing(const struct gemm *g, enum gemm_tensor tensor) {
+    bool ragged = tensor == GEMM_A ? g->ta == TRANSPOSE_N && g->m % vector_elements(g)
+                                   : g->tb != TRANSPOSE_N && g->n % vector_elements(g);
+    return ragged || !is_aligned(g, tensor);
+}
+
+static bool result_is_aligned(const struct gemm *g) {
+    return is_aligned(g, GEMM_D) && g->m * dtype_bytes(gemm_types_of(g).d) % VECTOR_BYTES == 0;
+}
+
+bool tiling_applies(const struct gemm *g, struct error *error) {
+    struct gemm_types types = gemm_types_of(g);
+    if (types.is_complex || types.a == DTYPE_E4M3 || types.a == DTYPE_E5M2)
+        return error_set(error, "it takes no complex or fp8 types");
+    return needs_packing(g, GEMM_A) || needs_packing(g, GEMM_B) || !result_is_aligned(g) ||
+           has_ragged_depth(g) || error_set(error, "the operands are already aligned");
+}
+
+int64_t tiling_start(int64_t extent, int64_t size, int64_t number) {
+    return GREATER(LESSER(number * size, extent - size), 0);
+}
+
+/* Gives a matrix of `runs` runs of `length` elements a place in the workspace. */
+static int64_t place_panel(int64_t *used, int64_t length, int64_t runs, int64_t batch, int dtype,
+                           int64_t *ld, int64_t *stride) {
+    int64_t at = *used, bytes = dtype_bytes(dtype);
+    *ld = round_up(length * bytes, length * bytes < 2 * LINE_BYTES ? VECTOR_BYTES : LINE_BYTES) /
+          bytes;
+    int64_t whole = saturating_mul(*ld, runs);
+    *stride = batch > 1 ? whole : 0;
+    /* Reading whole vectors of a panel may run on past its last element. */
+    *used =
+        round_up(LESSER(saturating_add(at + 4 * VECTOR_BYTES, saturating_mul(whole, batch * bytes)),
+                        INT64_C(1) << 60),
+                 256);
+    return at;
+}
+
+static void place_panels(struct tiling *t) {
+    struct gemm *p = &t->piece;
+    struct gemm_types types = gemm_types_of(p);
+    bool a_plain = p->ta == TRANSPOSE_N, b_plain = p->tb == TRANSPOSE_N;
+    t->library_at = 0;
+    if (t->packs_a)
+        t->a_at = place_panel(&t->library_at, a_plain ? p->m : p->k, a_plain ? p->k : p->m,
+                              p->batch, types.a, &p->lda, &p->stride_a);
+    if (t->packs_b)
+        t->b_at = place_panel(&t->library_at, b_plain ? p->k : p->n, b_plain ? p->n : p->k,
+                              p->batch, types.b, &p->ldb, &p->stride_b);
+    if (t->finishes)
+        t->products_at =
+            place_panel(&t->library_at, p->m, p->n, p->batch, types.d, &p->ldc, &p->stride_c);
+}
+
+static double estimate_cost(const struct gemm *g, const struct tiling *t) {
+    struct gemm_types types = gemm_types_of(&t->piece);
+    double down = (double)ceil_div(g->m, t->rows), across = (double)ceil_div(g->n, t->columns);
+    double a = (double)t->rows * (double)g->k * dtype_bytes(types.a),
+           b = (double)t->columns * (double)g->k * dtype_bytes(types.b);
+    double d = (double)t->rows * (double)t->columns * dtype_bytes(types.d),
+           batch = (double)g->batch;
+    /* Rows are the outer loop, so A is copied once, and B again for each row of pieces. */
+    double a_copies = t->packs_a ? down : 0, b_copies = !t->packs_b  ? 0
+                                                        : across > 1 ? down * across
+                                                                     : 1;
+    double piece =
+        batch * (a + b + d * (t->finishes ? 2 : 1)) + LAUNCH_COST_BYTES * (1 + t->finishes);
+    return down * across * piece + a_copies * (batch * a + LAUNCH_COST_BYTES) +
+           b_copies * (batch * b + LAUNCH_COST_BYTES);
+}
+
+bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *t,
+                     struct error *error) {
+    int64_t vector = vector_elements(g), column_multiple = g->tb == TRANSPOSE_N ? 1 : vector;
+    if (t->rows < 1 || t->rows % vector || t->rows > round_up(g->m, vector) || t->columns < 1 ||
+        t->columns % column_multiple || t->columns > round_up(g->n, column_multiple))
+        return error_set(
+            error, "rows must be a multiple of %d and columns of %d, neither beyond the problem's",
+            (int)vector, (int)column_multiple);
+    bool has_tail = has_ragged_depth(g) && !t->pads_depth;
+    if (t->pads_depth ? !has_ragged_depth(g)
+                      : has_tail && (g->k < vector || g->types == TYPES_F16_ACC16))
+        return error_set(error, t->pads_depth ? "k needs no padding" : "this k needs pad=1");
+    t->packs_a = needs_packing(g, GEMM_A) || t->rows > g->m || t->pads_depth;
+    t->packs_b = needs_packing(g, GEMM_B) || t->pads_depth;
+    bool repeats = g->m % t->rows || g->n % t->columns;
+    t->finishes = !result_is_aligned(g) || has_tail || g->epilogue || t->rows > g->m ||
+                  t->columns > g->n || (repeats && g->beta != 0);
+    t->wide = has_tail && (g->types == TYPES_F16 || g->types == TYPES_BF16);
+
+    struct gemm *piece = &t->piece;
+    *piece = *g;
+    piece->m = t->rows;
+    piece->n = t->columns;
+    piece->k = t->pads_depth ? round_up(g->k, vector) : has_tail ? g->k / vector * vector : g->k;
+    piece->align = VECTOR_BYTES;
+    piece->epilogue = 0;
+    piece->beta = t->finishes ? 0 : g->beta;
+    if (t->wide)
+        piece->types = g->types == TYPES_F16 ? TYPES_F16_F32 : TYPES_BF16_F32;
+    place_panels(t);
+    t->cost = estimate_cost(g, t);
+    return t->library_at <= workspace_bytes ||
+           error_set(error, "its panels need more workspace than --workspace allows");
+}
+
+/* Pieces of a size that the library's tiles divide, unless there is only one. */
+static int64_t piece_size(int64_t extent, int64_t pieces, int64_t multiple) {
+    int64_t size = ceil_div(extent, pieces);
+    return round_up(size, pieces > 1 && size >= 2048  ? 256
+                          : pieces > 1 && size >= 256 ? 64
+                                                      : multiple);
+}
+
+static int by_cost(const void *left, const void *right) {
+    const struct tiling *a = left, *b = right;
+    return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost)
+                              : (a->rows < b->rows) - (a->rows > b->rows);
+}
+
+/* For one height of piece, the widest pieces that fit, and the next two widths. */
+static void add_tilings(const struct gemm *g, int64_t workspace_bytes, struct tiling tiling,
+                        struct tilings *tilings) {
+    struct error ignored;
+    int found = 0;
+    for (int64_t across = 1, before = 0; across <= MOST_PIECES && found < 3;
+         across++, before = tiling.columns) {
+        tiling.columns = piece_size(g->n, across, g->tb == TRANSPOSE_N ? 1 : vector_elements(g));
+        if (tiling.columns != before && tiling_complete(g, workspace_bytes, &tiling, &ignored)) {
+            VEC_PUSH(tilings, tiling);
+            found++;
+        }
+    }
+}
+
+struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
+    struct tilings tilings = {0};
+    for (int64_t down = 1, before = 0; down <= MOST_PIECES; down += 1 + down / 16) {
+        int64_t rows = piece_size(g->m, down, vector_elements(g));
+        for (int pads = 0; pads <= has_ragged_depth(g) && rows != before; pads++)
+            add_tilings(g, workspace_bytes, (struct tiling){rows, .pads_depth = pads}, &tilings);
+        before = rows;
+    }
+    if (tilings.count)
+        qsort(tilings.items, tilings.count, sizeof *tilings.items, by_cost);
+    tilings.count = LESSER(tilings.count, MOST_TILINGS);
+    return tilings;
+}

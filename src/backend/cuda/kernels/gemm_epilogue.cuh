@@ -1,0 +1,42 @@
+/* What follows the product in a GEMM of real numbers. */
+#ifndef KERNRANK_GEMM_EPILOGUE_CUH
+#define KERNRANK_GEMM_EPILOGUE_CUH
+
+/* An f16 accumulator is a permission, not a duty. */
+typedef kr_if<kr_same<kr_acc_t, kr_f16>, float, kr_acc_t> sum_t;
+
+struct gemm_place {
+    long long row, column, batch;
+};
+
+KR_DEVICE long long result_offset(gemm_place at) {
+    return at.row + at.column * KR_D_COLUMN_STEP + at.batch * KR_D_BATCH_STEP;
+}
+
+/* x (1 + tanh y) / 2 is x / (1 + exp(-2y)). */
+KR_DEVICE float gelu(float x) {
+    return __fdividef(x, 1 + __expf(-1.5957691216f * (x + 0.044715f * x * x * x)));
+}
+
+KR_DEVICE double gelu(double x) {
+    return x / (1 + exp(-1.5957691216057308 * (x + 0.044715 * x * x * x)));
+}
+
+/* `value` is alpha * product + beta * prior. */
+KR_DEVICE kr_d_t apply_epilogue(sum_t value, const kr_bias_t *bias, const float *slopes,
+                                gemm_place at) {
+    typedef kr_if<kr_same<sum_t, float>, float, double> real_t;
+    if constexpr (KR_BIAS)
+        value += kr_cast<sum_t>(bias[at.row]);
+    if constexpr (KR_ACTIVATION == KR_ACTIVATION_GELU) {
+        return kr_cast<kr_d_t>(gelu((real_t)value));
+    } else if constexpr (KR_ACTIVATION == KR_ACTIVATION_PRELU) {
+        float slope = slopes[at.row * KR_SLOPE_ROW_STEP + at.column * KR_SLOPE_COLUMN_STEP +
+                             at.batch * KR_SLOPE_BATCH_STEP];
+        return kr_cast<kr_d_t>(value > 0 ? (real_t)value : (real_t)value * slope);
+    } else {
+        return kr_cast<kr_d_t>(KR_ACTIVATION == KR_ACTIVATION_RELU && value < 0 ? 0 : value);
+    }
+}
+
+#endif
