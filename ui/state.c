@@ -1,0 +1,167 @@
+#include "ui/state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "ui/form.h"
+#include "ui/menu.h"
+
+enum { MAX_MESSAGES = 300, MAX_MESSAGE_BYTES = 1200 };
+
+void state_init(struct state *state, const struct settings *settings) {
+    *state = (struct state){.sheet.settings = *settings,
+                            .readings = sensors_read(NULL),
+                            .form = {.focused = true, .at = 1},
+                            .curve_figure = COLUMN_RATE,
+                            .heat_figure = COLUMN_SPEEDUP};
+}
+
+void state_free(struct state *state) {
+    sheet_free(&state->sheet);
+    shelf_free(&state->live);
+    shelf_free(&state->opened);
+    shelf_free(&state->reference);
+    VEC_FREE(&state->work.problems);
+    watch_free(&state->kernels);
+    gauges_close(state->gauges);
+    form_free(&state->form);
+    strings_free(&state->prompt.history);
+    free(state->prompt.unsent);
+    menu_free(&state->menu);
+    free(state->question.text);
+    free(state->question.subject);
+    free(state->folder);
+    free(state->results_path);
+    board_free(&state->frozen);
+    table_free(&state->table);
+    series_free(&state->series);
+    VEC_FREE(&state->comparisons.rows);
+    strings_free(&state->messages);
+    strbuf_free(&state->partial_message);
+}
+
+const struct ranking *state_ranking(const struct state *state, struct entry *entry) {
+    const struct settings *settings = &state->sheet.settings;
+    const struct ranking *live = shelf_find(&state->live, entry_key(entry), settings);
+    if (live && !shelf_is_outdated(&state->live, live))
+        return live;
+    const struct ranking *saved =
+        entry->opened ? entry->opened : shelf_find(&state->opened, entry_key(entry), settings);
+    return saved ? saved : live;
+}
+
+bool state_is_saved(const struct state *state, const struct ranking *ranking) {
+    const struct ranking_list *saved = &state->opened.board.rankings;
+    return ranking && ranking->position < saved->count &&
+           saved->items[ranking->position] == ranking;
+}
+
+bool state_shows_previous(const struct state *state) {
+    const struct ranking *ranking = state->table.ranking;
+    return ranking && strcmp(ranking->key, entry_key(sheet_entry(&state->sheet))) != 0;
+}
+
+void state_refresh(struct state *state) {
+    form_sync(state);
+    const struct ranking *ranking = state_ranking(state, sheet_entry(&state->sheet));
+    if (ranking && (ranking->rows.count || !state->shown))
+        state->shown = ranking;
+    const struct ranking_list *frozen = &state->frozen.rankings;
+    table_sync(&state->table, frozen->count ? frozen->items[0] : state->shown);
+}
+
+uint64_t state_stamp(const struct state *state) {
+    return state->live.board.revision + state->sheet.revision + state->epoch;
+}
+
+void state_refresh_standings(struct state *state) {
+    if (state->standings_stamp == state_stamp(state))
+        return;
+    state->standings_stamp = state_stamp(state);
+    for (size_t i = 0; i < state->sheet.entries.count; i++) {
+        struct entry *entry = state->sheet.entries.items[i];
+        const struct ranking *ranking = state_ranking(state, entry);
+        if (!ranking)
+            entry->standing = (struct standing){0};
+        else if (ranking != entry->standing.ranking ||
+                 ranking->revision != entry->standing.revision)
+            entry->standing = (struct standing){ranking, ranking->revision, ranking_best(ranking),
+                                                ranking_baseline(ranking)};
+    }
+}
+
+void state_forget_rankings(struct state *state) {
+    for (size_t i = 0; i < state->sheet.entries.count; i++)
+        state->sheet.entries.items[i]->standing = (struct standing){0};
+    state->shown = NULL;
+    table_sync(&state->table, NULL);
+    state->epoch++;
+}
+
+void state_select(struct state *state, size_t entry) {
+    if (entry >= state->sheet.entries.count || entry == state->sheet.current)
+        return;
+    state->sheet.current = entry;
+    state->shown = NULL;
+    state_freeze(state, false);
+    table_unpin(&state->table);
+}
+
+void state_show(struct state *state, enum view view) {
+    state->view = view;
+    state->scroll = 0;
+    if (view >= VIEW_SETUP)
+        return;
+    state->home = view;
+    state->origin = VIEW_TABLE;
+    state->form.focused = false;
+}
+
+void state_freeze(struct state *state, bool frozen) {
+    table_sync(&state->table, NULL);
+    board_free(&state->frozen);
+    if (frozen && state->shown)
+        board_add_copy(&state->frozen, state->shown);
+}
+
+static void keep_message(struct state *state, const char *text) {
+    struct strings *messages = &state->messages;
+    if (messages->count == MAX_MESSAGES) {
+        free(messages->items[0]);
+        memmove(messages->items, messages->items + 1, --messages->count * sizeof *messages->items);
+    }
+    strings_add(messages, text);
+}
+
+void state_notify(struct state *state, int style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(state->notice, sizeof state->notice, format, arguments);
+    va_end(arguments);
+    state->notice_style = style;
+    if (style == STYLE_WARNING || style == STYLE_BAD)
+        keep_message(state, state->notice);
+}
+
+void state_log(struct state *state, const char *text) {
+    struct strbuf *line = &state->partial_message;
+    for (; *text; text++) {
+        if (*text != '\n')
+            strbuf_add_char(line, *text);
+        if (line->length && (*text == '\n' || line->length == MAX_MESSAGE_BYTES)) {
+            keep_message(state, strbuf_text(line));
+            strbuf_clear(line);
+        }
+    }
+    if (!*state->notice)
+        state_notify(state, STYLE_DIM, "A library printed a message; M shows it.");
+}
+
+void state_ask(struct state *state, char *text, const char *subject,
+               void (*agree)(struct state *state, const char *subject)) {
+    struct question old = state->question;
+    state->question = (struct question){text, xstrdup(subject), .agree = agree};
+    state->mode = MODE_QUESTION;
+    free(old.text);
+    free(old.subject);
+}

@@ -1,0 +1,206 @@
+/* Everything that the workstation knows. Actions and the worker's news change it, state_refresh
+ * works out what follows, and the draw_* files show it. */
+#ifndef KERNRANK_UI_STATE_H
+#define KERNRANK_UI_STATE_H
+
+#include "engine/worker.h"
+#include "results/compare.h"
+#include "ui/editor.h"
+#include "ui/gauges.h"
+#include "ui/series.h"
+#include "ui/shelf.h"
+#include "ui/table.h"
+#include "ui/watch.h"
+
+enum view {
+    VIEW_TABLE,
+    VIEW_LIST,
+    VIEW_PLOT,
+    VIEW_ROOFLINE,
+    VIEW_COMPARE,
+    VIEW_SETUP, /* this and those after it close, back to the view they were opened from */
+    VIEW_DETAIL,
+    VIEW_PAIR,
+    VIEW_HELP,
+    VIEW_MESSAGES,
+    VIEW_COUNT
+};
+
+/* What has the keyboard. */
+enum mode { MODE_VIEW, MODE_FIELD, MODE_PROMPT, MODE_MENU, MODE_QUESTION };
+
+/* A place in the form: a field, or one size of a shape. */
+struct slot {
+    const struct field *field;
+    int axis; /* negative for the whole field */
+};
+
+struct form {
+    struct spec draft; /* the current line as edited, which reaches the sheet only when valid */
+    uint64_t revision; /* of the sheet, and the line, that it was copied from */
+    size_t line;
+    struct error error; /* why the draft or a setting was refused; empty text if it was not */
+    struct VEC_OF(struct slot) slots;
+    size_t at, setting_at, setting_top;
+    bool focused, expanded, roomy;
+
+    struct slot edited;        /* in MODE_FIELD, and while its list is open */
+    struct spec before;        /* the draft when the typing began */
+    bool amending;             /* this typing has changed the sheet already */
+    struct strings last_lines; /* of the operations that were left */
+};
+
+enum prompt_kind {
+    PROMPT_COMMAND,
+    PROMPT_SEARCH,
+    PROMPT_FILTER,
+    PROMPT_SAVE_RESULTS,
+    PROMPT_SAVE_PROFILE
+};
+
+struct prompt {
+    enum prompt_kind kind;
+    struct strings history;
+    size_t history_at;
+    bool history_changed;
+    char *unsent;    /* what was typed before the history was called up */
+    char hint[1024]; /* completions, or what is wrong with the line */
+    bool hint_is_error;
+};
+
+struct state;
+
+struct menu_item {
+    char *label, *help;
+    bool marked;
+};
+
+struct menu {
+    char *title;
+    struct VEC_OF(struct menu_item) items;
+    struct VEC_OF(size_t) shown; /* the items that match what was typed */
+    size_t at, top;
+    bool multiple;
+    bool literal; /* text that matches no item is passed on as it is */
+    /* Gets the item's label, or the marked labels separated by commas. */
+    void (*accept)(struct state *state, const char *choice);
+};
+
+struct question {
+    char *text, *subject;
+    bool offers_saving;
+    void (*agree)(struct state *state, const char *subject);
+};
+
+enum errand { ERRAND_RUN, ERRAND_LONGER, ERRAND_REPLAY };
+
+/* The best time of a kernel file on one problem, before the file was last saved. */
+struct previous_version {
+    char provider[64], key[1024];
+    double time_us;
+};
+
+struct work {
+    struct worker *worker; /* NULL until something is run */
+    struct journal *journal;
+    struct worker_status status;
+    enum errand errand;
+    struct problems problems; /* of the latest job */
+    bool choosing_example;    /* the line is an example, to be swapped once the device is known */
+    bool stopping, stranded;  /* stranded: the device is lost and a restart failed */
+    double due_s;             /* when the edited line is run; 0 for never */
+    double poll_s, polled_s, poll_cost_s;
+    double trim_s;
+    struct previous_version previous;
+    const struct ranking *culprit; /* that was under way when the device was lost */
+};
+
+/* One problem, saved against now. */
+struct judgement {
+    size_t entry;
+    struct pairing pairing;
+    const char *verdict;
+    bool regression;
+};
+
+struct comparisons {
+    struct VEC_OF(struct judgement) rows;
+    struct compare_total total;
+    size_t regressions, waiting;
+    size_t at, top;
+    bool following; /* the cursor stays on the current problem, not on the first row */
+    bool replaying; /* the saved winners are judged, not today's best */
+    uint64_t stamp;
+};
+
+struct state {
+    struct sheet sheet;
+    struct shelf live, opened, reference; /* run here; shown from files; compared against */
+    struct work work;
+    struct watch kernels;
+    struct gauges *gauges;
+    struct readings readings;
+    char gauged[48]; /* the UUID of the GPU that they read */
+
+    enum view view, home; /* home: what the pages close to */
+    enum view origin;     /* where Enter opened the table from */
+    enum mode mode;
+    struct editor editor; /* of the field, the prompt or the menu */
+    struct form form;
+    struct prompt prompt;
+    struct menu menu;
+    struct question question;
+    char *folder;       /* that the picker shows */
+    char *results_path; /* where results were last saved */
+
+    const struct ranking *shown; /* the current problem's, or after an edit the last one's */
+    struct board frozen;         /* a copy of it while the table is frozen */
+    struct table table;
+    char search[128];
+    size_t list_top;
+    struct series series;
+    bool curves; /* even with two swept fields */
+    enum column_id curve_figure, heat_figure;
+    struct comparisons comparisons;
+    int scroll;      /* of a page of text */
+    int page_height; /* of the view when it was last drawn */
+    uint64_t epoch;  /* grows when a board is replaced or outdated */
+    uint64_t standings_stamp;
+
+    char notice[1200]; /* until the next key */
+    int notice_style;
+    struct strings messages;
+    struct strbuf partial_message;
+    long progress; /* keys and finished problems, to tell a crash loop from bad luck */
+    bool quitting, suspending, repainting; /* wishes for the main loop */
+};
+
+void state_init(struct state *state, const struct settings *settings);
+void state_free(struct state *state);
+
+/* Brings the form and the shown ranking up to date. */
+void state_refresh(struct state *state);
+/* Likewise every entry's standing, for the views of many problems. */
+void state_refresh_standings(struct state *state);
+/* Drops every pointer into the boards; call it when one is replaced. */
+void state_forget_rankings(struct state *state);
+/* Differs whenever any entry's standing may. */
+uint64_t state_stamp(const struct state *state);
+/* What to show for an entry: its run here, else its saved ranking, else NULL. */
+const struct ranking *state_ranking(const struct state *state, struct entry *entry);
+bool state_is_saved(const struct state *state, const struct ranking *ranking);
+/* Whether the shown ranking belongs to an earlier edit. */
+bool state_shows_previous(const struct state *state);
+void state_select(struct state *state, size_t entry);
+void state_show(struct state *state, enum view view);
+void state_freeze(struct state *state, bool frozen);
+
+/* Shows a line until the next key; warnings and errors are also kept among the messages. */
+void state_notify(struct state *state, int style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds text that a library printed to the messages. */
+void state_log(struct state *state, const char *text);
+/* Calls `agree` with the subject if the user says yes. Takes over the text. */
+void state_ask(struct state *state, char *text, const char *subject,
+               void (*agree)(struct state *state, const char *subject));
+
+#endif

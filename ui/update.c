@@ -1,0 +1,95 @@
+#include "ui/update.h"
+
+#include <ctype.h>
+
+#include "ui/actions.h"
+#include "ui/comparisons.h"
+#include "ui/deeds.h"
+#include "ui/form.h"
+#include "ui/menu.h"
+#include "ui/moves.h"
+#include "ui/work.h"
+
+enum { WHEEL_ROWS = 3 };
+
+void update_view(struct state *state) {
+    if (state->view == VIEW_COMPARE)
+        comparisons_sync(state);
+    state_refresh(state);
+    if (state->view < VIEW_SETUP && (state->view != VIEW_TABLE || state->form.roomy)) {
+        state_refresh_standings(state);
+        series_sync(&state->series, &state->sheet);
+    }
+}
+
+static void click_item(struct state *state, size_t index) {
+    size_t count;
+    bool again =
+        (state->view == VIEW_SETUP || !state->form.focused) && index == move_place(state, &count);
+    move_to_item(state, index);
+    if (again)
+        (state->view == VIEW_SETUP ? form_open : move_enter)(state);
+}
+
+/* A click selects, and a second one opens. */
+static void click_in_view(struct state *state, const struct zone *zone) {
+    struct form *form = &state->form;
+    if (zone->kind == ZONE_ITEM) {
+        click_item(state, zone->index);
+    } else if (zone->kind == ZONE_COLUMN) {
+        table_sort(&state->table, (enum column_id)zone->index,
+                   state->table.sort == zone->index && !state->table.reversed);
+    } else if (zone->kind == ZONE_SLOT && zone->index < form->slots.count) {
+        bool again = form->focused && form->at == zone->index;
+        form->focused = true;
+        form->at = zone->index;
+        if (again || form_slot(state).field == &more_field)
+            form_open(state);
+    }
+}
+
+static void click(struct state *state, const struct zone *zone) {
+    const struct action *action = zone && zone->kind == ZONE_ACTION ? &actions[zone->index] : NULL;
+    if (action && action_for_key(state, action_first_key(action).text) == action) {
+        action_run(state, action);
+    } else if (state->mode == MODE_MENU) {
+        if (zone && zone->kind == ZONE_MENU && zone->index < state->menu.shown.count) {
+            state->menu.at = zone->index;
+            menu_accept(state);
+        } else {
+            deed_cancel(state);
+        }
+    } else if (zone) {
+        if (state->mode == MODE_FIELD)
+            form_accept(state);
+        if (state->mode == MODE_VIEW)
+            click_in_view(state, zone);
+    }
+}
+
+static void turn_wheel(struct state *state, int direction) {
+    if (state->mode == MODE_VIEW && state->view == VIEW_PLOT && !plot_is_heat_map(state))
+        move_to_item(state, series_neighbour(&state->series, direction, 0));
+    else if (state->mode == MODE_VIEW || state->mode == MODE_MENU)
+        move_down(state, direction * WHEEL_ROWS);
+}
+
+void update_key(struct state *state, const struct key *key, const struct canvas *frame) {
+    const struct action *action = action_for_key(state, key->name);
+    bool in_form = state->view == VIEW_SETUP || (state->view < VIEW_SETUP && state->form.focused);
+    *state->notice = '\0';
+    state->notice_style = STYLE_PLAIN;
+    state->progress++;
+    work_yield_to_key(state);
+    if (action)
+        action_run(state, action);
+    else if (strcmp(key->name, "Click") == 0)
+        click(state, canvas_zone_at(frame, key->x, key->y));
+    else if (text_starts_with(key->name, "Wheel"))
+        turn_wheel(state, strcmp(key->name, "WheelUp") == 0 ? -1 : 1);
+    else if (*key->text && state->mode != MODE_VIEW && state->mode != MODE_QUESTION)
+        deed_type(state, key->text);
+    else if (state->mode == MODE_VIEW && in_form && isdigit((unsigned char)*key->text))
+        form_type_over(state, key->text);
+    update_view(state);
+}

@@ -1,0 +1,388 @@
+#include "ui/work.h"
+
+#include "base/clock.h"
+#include "base/integer.h"
+#include "ui/comparisons.h"
+#include "ui/form.h"
+
+#define DEBOUNCE_S 0.25
+#define SAVE_DEBOUNCE_S 0.05
+#define POLL_GAP_S 0.05     /* between frames that show the worker's news */
+#define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
+#define SLOW_POLL_S 0.008
+#define TRIM_DELAY_S 1.0
+enum { LEADERS = 8, LONGER_FACTOR = 3, SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024 };
+
+bool work_is_busy(const struct state *state) {
+    return state->work.status.busy && !state->work.stranded;
+}
+
+bool work_on_cpu(const struct state *state) {
+    const struct worker_status *status = &state->work.status;
+    const char *wish = state->sheet.settings.device;
+    if (strcmp(wish, "auto") != 0)
+        return strcmp(wish, "cpu") == 0;
+    return status->has_device && strcmp(status->device.kind, "cpu") == 0;
+}
+
+static const struct ranking *find_for(const struct state *state, const struct shelf *shelf,
+                                      const struct problem *problem) {
+    char *key = problem_text(problem, PROBLEM_CANONICAL);
+    const struct ranking *ranking = shelf_find(shelf, key, &state->sheet.settings);
+    free(key);
+    return ranking;
+}
+
+static void enter_leaders(const struct state *state, struct task *task) {
+    const struct ranking *ranking = find_for(state, &state->live, &task->problem);
+    if (!ranking)
+        ranking = find_for(state, &state->opened, &task->problem);
+    double last_s = fmax(state->sheet.settings.budget_s, ranking ? ranking->summary.wall_s : 0);
+    task->budget_s = LONGER_FACTOR * last_s;
+    for (size_t i = 0; ranking && i < LESSER(ranking->rows.count, LEADERS); i++)
+        if (ranking->rows.items[i]->rank)
+            strings_add(&task->candidates, ranking->rows.items[i]->candidate);
+}
+
+static const struct row *saved_winner(const struct state *state, const struct problem *problem) {
+    const struct ranking *saved = find_for(state, comparisons_saved(state), problem);
+    return saved ? ranking_best(saved) : NULL;
+}
+
+static struct job build_job(const struct state *state) {
+    const struct work *work = &state->work;
+    struct job job = {.settings = state->sheet.settings};
+    for (size_t i = 0; i < state->kernels.files.count; i++)
+        strings_add(&job.kernel_paths, state->kernels.files.items[i].path);
+    for (size_t i = 0; i < work->problems.count; i++) {
+        struct task *task = job_add(&job, &work->problems.items[i]);
+        const struct row *winner =
+            work->errand == ERRAND_REPLAY ? saved_winner(state, &task->problem) : NULL;
+        if (work->errand == ERRAND_LONGER)
+            enter_leaders(state, task);
+        if (winner)
+            strings_add(&task->candidates, winner->candidate);
+        task->only = winner != NULL;
+    }
+    job_avoid_crashes(&job, &state->live.board);
+    return job;
+}
+
+void work_submit(struct state *state, enum errand errand, struct problems *problems) {
+    struct work *work = &state->work;
+    VEC_FREE(&work->problems);
+    work->problems = *problems;
+    *problems = (struct problems){0};
+    work->errand = errand;
+    work->due_s = 0;
+    work->stopping = work->choosing_example = false;
+    if (work->stranded) {
+        state_notify(state, STYLE_BAD, "The device is lost. Save your work and start again.");
+        return;
+    }
+    if (work->problems.count)
+        state->comparisons.replaying = errand == ERRAND_REPLAY;
+    if (!work->worker)
+        work->worker = worker_start(work->journal);
+    struct job job = build_job(state);
+    worker_submit(work->worker, &job);
+    struct worker_status *status = &work->status;
+    status->busy = true;
+    status->phase = status->has_device ? PHASE_PREPARING : PHASE_OPENING;
+    status->task = status->skipped = 0;
+    status->task_count = work->problems.count;
+    status->task_fraction = status->job_left_s = 0;
+    status->tried = 0;
+    status->failure = FAILURE_NONE;
+}
+
+struct problems work_remaining(const struct state *state) {
+    const struct work *work = &state->work;
+    struct problems remaining = {0};
+    bool under_way = work->status.busy || work->status.lost;
+    for (size_t i = work->status.task; under_way && i < work->problems.count; i++)
+        VEC_PUSH(&remaining, work->problems.items[i]);
+    return remaining;
+}
+
+void work_cancel(struct state *state) {
+    state->work.problems.count = 0;
+    state->work.due_s = 0;
+    state->work.choosing_example = false;
+    if (work_is_busy(state))
+        worker_cancel(state->work.worker);
+}
+
+static bool is_done(const struct state *state, struct entry *entry) {
+    const struct ranking *ranking = state_ranking(state, entry);
+    return ranking && ranking->summary.outcome == OUTCOME_FINISHED &&
+           !shelf_is_outdated(&state->live, ranking) &&
+           settings_equal(&ranking->conditions->settings, &state->sheet.settings);
+}
+
+/* Equal problems run once. */
+static struct problems gather(struct state *state, size_t first, size_t count, bool done_too) {
+    struct problems problems = {0};
+    struct strmap seen = {0};
+    for (size_t i = first; i < first + count; i++) {
+        struct entry *entry = state->sheet.entries.items[i];
+        if ((done_too || !is_done(state, entry)) && strmap_put(&seen, entry_key(entry), i))
+            VEC_PUSH(&problems, entry->problem);
+    }
+    strmap_free(&seen);
+    return problems;
+}
+
+void work_follow_edit(struct state *state, bool typing) {
+    const struct sheet *sheet = &state->sheet;
+    work_cancel(state);
+    state_freeze(state, false);
+    table_unpin(&state->table);
+    if (typing) {
+        state->work.due_s = clock_now_s() + DEBOUNCE_S;
+        return;
+    }
+    struct problems problems =
+        gather(state, sheet_line_start(sheet), sheet_line_size(sheet), false);
+    if (problems.count)
+        work_submit(state, ERRAND_RUN, &problems);
+}
+
+void work_follow_selection(struct state *state) {
+    if (!work_is_busy(state) && !state_ranking(state, sheet_entry(&state->sheet)))
+        work_run_current(state, ERRAND_RUN);
+}
+
+void work_start_example(struct state *state) {
+    work_submit(state, ERRAND_RUN, &(struct problems){0});
+    state->work.choosing_example = true;
+}
+
+void work_run_current(struct state *state, enum errand errand) {
+    struct problems problems = gather(state, state->sheet.current, 1, true);
+    work_submit(state, errand, &problems);
+}
+
+void work_run_all(struct state *state, bool again) {
+    struct problems problems = gather(state, 0, state->sheet.entries.count, false);
+    if (!problems.count && again)
+        problems = gather(state, 0, state->sheet.entries.count, true);
+    if (problems.count)
+        work_submit(state, ERRAND_RUN, &problems);
+    else
+        work_cancel(state);
+}
+
+void work_replay(struct state *state) {
+    struct problems problems = gather(state, 0, state->sheet.entries.count, true);
+    size_t kept = 0;
+    for (size_t i = 0; i < problems.count; i++)
+        if (saved_winner(state, &problems.items[i]))
+            problems.items[kept++] = problems.items[i];
+    problems.count = kept;
+    if (kept) {
+        state->comparisons.following = false;
+        shelf_outdate(&state->live);
+        state->epoch++;
+        work_submit(state, ERRAND_REPLAY, &problems);
+        state_show(state, VIEW_COMPARE);
+    } else {
+        state_notify(state, STYLE_PLAIN, "No saved winner to replay; open results first with o.");
+    }
+    VEC_FREE(&problems);
+}
+
+void work_stop(struct state *state) {
+    struct work *work = &state->work;
+    work->due_s = 0;
+    if (!work_is_busy(state))
+        return;
+    if (work->stopping || work->choosing_example) {
+        work_cancel(state);
+    } else {
+        worker_wrap_up(work->worker);
+        work->problems.count = LESSER(work->problems.count, work->status.task + 1);
+    }
+    work->stopping = true;
+}
+
+const struct row *ranking_best_of(const struct ranking *ranking, const char *provider) {
+    for (size_t i = 0; ranking && i < ranking->rows.count && ranking->rows.items[i]->rank; i++)
+        if (row_is_from(ranking->rows.items[i], provider))
+            return ranking->rows.items[i];
+    return NULL;
+}
+
+static void outdate(struct state *state) {
+    shelf_outdate(&state->live);
+    state->epoch++;
+}
+
+bool work_add_kernel(struct state *state, const char *path, struct error *error) {
+    size_t count = state->kernels.files.count;
+    if (!watch_add(&state->kernels, path, error))
+        return false;
+    if (count < state->kernels.files.count && state->kernels.files.items[count].folder < 0)
+        state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
+    outdate(state);
+    return true;
+}
+
+void work_remove_kernel(struct state *state, size_t index) {
+    watch_remove(&state->kernels, index);
+    outdate(state);
+}
+
+void work_note_kernel_save(struct state *state) {
+    struct work *work = &state->work;
+    for (size_t i = 0; i < state->kernels.files.count; i++) {
+        struct watched *file = &state->kernels.files.items[i];
+        if (!file->saved)
+            continue;
+        file->saved = false;
+        /* A version without a time, as after a compile error, leaves the last time standing. */
+        const struct row *best = ranking_best_of(state->shown, file->name);
+        if (best) {
+            work->previous = (struct previous_version){.time_us = best->time_us};
+            TEXT_COPY(work->previous.provider, file->name);
+            TEXT_COPY(work->previous.key, state->shown->key);
+        }
+        shelf_forget_crashes(&state->live, file->name);
+    }
+    work_cancel(state);
+    outdate(state);
+    *state->notice = '\0';
+    work->due_s = clock_now_s() + SAVE_DEBOUNCE_S;
+}
+
+static void follow_device(struct state *state) {
+    const struct device_info *device = &state->work.status.device;
+    if (!state->work.status.has_device || strcmp(device->uuid, state->gauged) == 0)
+        return;
+    gauges_close(state->gauges);
+    state->gauges = *device->uuid ? gauges_open(device->uuid) : NULL;
+    state->readings = sensors_read(NULL);
+    TEXT_COPY(state->gauged, device->uuid);
+}
+
+static void report(struct state *state, const struct worker_status *before) {
+    const struct worker_status *status = &state->work.status;
+    if (*status->notice && strcmp(status->notice, before->notice) != 0 && !*state->notice)
+        state_notify(state, STYLE_WARNING, "%s", status->notice);
+    if (status->failure && !before->failure)
+        state_notify(state, STYLE_BAD, "%s", status->error.text);
+    if (status->skipped > before->skipped && status->task_count == 1)
+        form_note_skip(state, &status->skip_reason);
+    else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
+        state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
+                     status->skipped, status->task_count, status->skip_reason.text);
+    if (status->task > before->task)
+        state->progress++;
+}
+
+static void poll_worker(struct state *state) {
+    struct work *work = &state->work;
+    struct worker_status before = work->status;
+    double start_s = clock_now_s();
+    worker_poll(work->worker, &state->live.board, &work->status);
+    shelf_index(&state->live);
+    follow_device(state);
+    report(state, &before);
+    if (work->choosing_example && !work->status.busy && !work->status.lost) {
+        work->choosing_example = false;
+        form_load_example(state);
+        if (!work->status.failure)
+            work_follow_edit(state, false);
+    }
+    state_refresh(state);
+    work->polled_s = clock_now_s();
+    work->poll_cost_s = work->polled_s - start_s;
+    work->poll_s = work->polled_s + fmin(fmax(POLL_GAP_S, 10 * work->poll_cost_s), 1);
+    work->trim_s = work->status.busy ? 0 : work->polled_s + TRIM_DELAY_S;
+}
+
+/* Forgets the oldest rankings of problems that have been edited away. Waiting until they are a
+ * fair share of the board keeps the cost of copying the rest in proportion. */
+static void trim(struct state *state) {
+    const struct board *board = &state->live.board;
+    size_t listed = state->sheet.entries.count, count = board->rankings.count;
+    if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
+        board->conditions.count <= 2 * count + SPARE_CONDITIONS)
+        return;
+    struct strmap wanted = {0};
+    for (size_t i = 0; i < listed; i++)
+        strmap_put(&wanted, entry_key(state->sheet.entries.items[i]), i);
+    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
+    state_forget_rankings(state);
+    shelf_trim(&state->live, &wanted, SPARE_RANKINGS);
+    state->shown = shown ? shelf_find(&state->live, shown, &state->sheet.settings) : NULL;
+    free(shown);
+    strmap_free(&wanted);
+}
+
+void work_note_loss(struct state *state) {
+    struct board *board = &state->live.board;
+    const struct ranking *ranking = state->work.culprit = board->current;
+    const struct row *last = ranking && ranking->rows.count
+                                 ? ranking->arrivals.items[ranking->arrivals.count - 1]
+                                 : NULL;
+    for (size_t i = 0; ranking && i < ranking->rows.count; i++)
+        if (last->status != STATUS_CRASHED && ranking->rows.items[i]->status == STATUS_CRASHED)
+            last = ranking->rows.items[i];
+    if (last && last->status == STATUS_CRASHED)
+        state_notify(state, STYLE_BAD, "%s crashed: %s. Restarted without it.", last->candidate,
+                     last->reason ? last->reason : "the device was lost");
+    else
+        state_notify(state, STYLE_BAD, "The device was lost, and opened again.");
+    board_interrupt(board);
+    board_settle(board);
+    state_refresh(state);
+}
+
+int work_fd(const struct state *state, double now_s) {
+    return work_is_busy(state) && now_s >= state->work.poll_s ? worker_fd(state->work.worker) : -1;
+}
+
+double work_deadline_s(const struct state *state, double now_s) {
+    const struct work *work = &state->work;
+    double deadline_s = work->due_s > 0 ? work->due_s : HUGE_VAL;
+    if (work_is_busy(state))
+        return fmin(deadline_s, work->poll_s + (now_s < work->poll_s ? 0 : POLL_PATIENCE_S));
+    return work->trim_s > 0 ? fmin(deadline_s, work->trim_s) : deadline_s;
+}
+
+bool work_tick(struct state *state, bool woken) {
+    struct work *work = &state->work;
+    double now_s = clock_now_s();
+    bool busy = work_is_busy(state);
+    if (busy && now_s >= work->poll_s + (woken ? 0 : POLL_PATIENCE_S)) {
+        poll_worker(state);
+    } else if (work->due_s > 0 && now_s >= work->due_s) {
+        work_follow_edit(state, false);
+    } else if (!busy && work->trim_s > 0 && now_s >= work->trim_s) {
+        work->trim_s = 0;
+        trim(state);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void work_yield_to_key(struct state *state) {
+    struct work *work = &state->work;
+    if (work->poll_cost_s > SLOW_POLL_S)
+        work->poll_s = fmin(fmax(work->poll_s, clock_now_s() + DEBOUNCE_S), work->polled_s + 5);
+}
+
+struct problems work_pause(struct state *state) {
+    struct problems remaining = work_remaining(state);
+    if (remaining.count && work_is_busy(state))
+        worker_cancel(state->work.worker);
+    return remaining;
+}
+
+void work_resume(struct state *state, struct problems *remaining) {
+    if (remaining->count)
+        work_submit(state, state->work.errand, remaining);
+    state->work.poll_s = clock_now_s() + POLL_PATIENCE_S;
+}
