@@ -18,6 +18,17 @@ static const char *directive_text(const char *line) {
     return text_starts_with(line, "//kr") && strchr(BLANKS "\n", line[4]) ? line + 4 : NULL;
 }
 
+/* A formatter likes to make this of a directive, which must not pass for a comment. */
+static bool is_spaced_directive(const char *line) {
+    struct scanner scanner = {line, NULL};
+    if (!scanner_take(&scanner, "//") || !scanner_take_word(&scanner, "kr"))
+        return false;
+    for (size_t i = 0; directive_name(i); i++)
+        if (scanner_take_word(&scanner, directive_name(i)))
+            return true;
+    return false;
+}
+
 static void next_line(struct lines *lines) {
     lines->at += strcspn(lines->at, "\n");
     lines->at += *lines->at == '\n';
@@ -57,6 +68,11 @@ static bool read_directives(struct kernel_file *file, struct error *error) {
     struct lines lines = {file->source, 1};
     for (int count = 0; *lines.at;) {
         if (!directive_text(lines.at)) {
+            if (is_spaced_directive(lines.at))
+                return error_set(error,
+                                 "%s:%d: write //kr without a space; clang-format keeps it so "
+                                 "with ReflowComments: false",
+                                 file->path, lines.number);
             next_line(&lines);
             continue;
         }

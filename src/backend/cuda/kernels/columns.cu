@@ -41,7 +41,7 @@
 //kr let LINES = KR_TERMS / CELL_TERMS
 //kr let SHIFTS = (STARTS | CELLS * CELL) % VEC != 0
 //kr require !SHIFTS || (KR_OP == KR_OP_REDUCE && PIECE_BYTES >= 4)
-//kr require PIECE_BYTES >= 8 || SPACING > 1 || (STARTS | CELLS * CELL) % (2 * VEC) != 0 || FORM == 2
+//kr require PIECE_BYTES >= 8 || SPACING > 1 || (STARTS | CELLS * CELL) % (2 * VEC) || FORM == 2
 //
 // About how many pieces a thread has in flight. Short of lines, it takes SPREAD pieces of each.
 //kr tune DEPTH = 2, 4, 8, 16, 32
@@ -99,7 +99,8 @@
 //kr let READERS = min(BLOCK, next_pow2(ceil_div(SPLITS, 8 / FOLD_WORDS)))
 //kr let SLOTS = (SPLITS > 1) * KR_OUTPUTS * round_up(SPLITS, READERS) * FOLD_WORDS
 //kr counters 2 * SLOTS
-//kr launch columns grid(WORKERS + (SPLITS > 1) * ceil_div(KR_OUTPUTS * READERS, BLOCK)) block(BLOCK)
+//kr let COLLECTORS = (SPLITS > 1) * ceil_div(KR_OUTPUTS * READERS, BLOCK)
+//kr launch columns grid(WORKERS + COLLECTORS) block(BLOCK)
 //
 // Each term guesses a loss in thousandths: narrow, shifted or scattered loads, idle lanes, too few
 // bytes in flight, idle multiprocessors, a long last wave, and the merging of rows and splits.
@@ -224,7 +225,8 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
         Fetch fetches[LOADS];
         UNROLLED(i, LOADS) {
             kr_size_t line = first_line + i / SPREAD * ROWS;
-            present[i] = (all_lines_exist || line < LINES) && (i % SPREAD == 0 || tile.has(i % SPREAD));
+            present[i] =
+                (all_lines_exist || line < LINES) && (i % SPREAD == 0 || tile.has(i % SPREAD));
             terms[i] = line * CELL_TERMS;
             offsets[i] = bases[i % SPREAD] + group_offset<CELL_TERMS>(line);
             fetches[i].start(operands, offsets[i], present[i]);
@@ -269,7 +271,8 @@ KR_DEVICE Fold fold_partials(const Operands &operands, const Tile &tile, const P
     }
     if (KR_TERMS % CELL_TERMS != 0 && tile.split == 0) { /* too few rows left to fill a cell */
         kr_size_t base = kr_kept_offset(tile.first_output + local);
-        for (kr_size_t term = KR_TERMS - KR_TERMS % CELL_TERMS + lane; term < KR_TERMS; term += team)
+        for (kr_size_t term = KR_TERMS - KR_TERMS % CELL_TERMS + lane; term < KR_TERMS;
+             term += team)
             fold = merge(fold, fold_of(visit(operands, base + kr_reduced_offset(term)), term));
     }
     return fold;
@@ -298,7 +301,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, (ROOMY ? 512 : 1024) / BLOCK
 #endif
     kr_size_t first_cell = (kr_size_t)(blockIdx.x % TILES) * TILE_CELLS;
     kr_size_t outer = blockIdx.x / TILES / SPLITS;
-    kr_size_t cells = CELLS % TILE_CELLS ? min(CELLS - first_cell, (kr_size_t)TILE_CELLS) : TILE_CELLS;
+    kr_size_t cells =
+        CELLS % TILE_CELLS ? min(CELLS - first_cell, (kr_size_t)TILE_CELLS) : TILE_CELLS;
     Tile tile = {(outer * CELLS + first_cell) * CELL_OUTPUTS, (unsigned)cells,
                  blockIdx.x / TILES % SPLITS};
     unsigned row = ROWS > 1 ? threadIdx.x / LANES : 0;

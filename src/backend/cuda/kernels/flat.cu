@@ -33,7 +33,8 @@
 //kr     max(1, VEC * KR_WEIGHT_BYTES / 8)
 //kr prefer -60 * log2(16 / PIECE_BYTES) - 12 * abs(2 * log2(UNROLL * PIECE_BYTES) - 11)
 //kr prefer -160 * LOOKUP / (PIECE_BYTES * (SAME_SLOPES ? UNROLL : 1)) - 8 * PERIODIC
-//kr prefer min(200, 50 * THREADS / (BLOCK * KR_SMS)) - 4 * abs(log2(BLOCK) - 8) - 10 * abs(HINT - 1)
+//kr prefer min(200, 50 * THREADS / (BLOCK * KR_SMS))
+//kr prefer -4 * abs(log2(BLOCK) - 8) - 10 * abs(HINT - 1)
 //kr describe {UNROLL} x {PIECE_BYTES} bytes a thread
 //kr describe if(SAME_SLOPES && UNROLL > 1) with the same slopes
 

@@ -17,9 +17,7 @@ template <bool Indexed> struct FoldOf {
     Value value;
     Index index;
 };
-template <> struct FoldOf<false> {
-    Value value;
-};
+template <> struct FoldOf<false> { Value value; };
 typedef FoldOf<has_index> Fold;
 
 template <bool Indexed = has_index> KR_DEVICE FoldOf<Indexed> fold_of(Value value, Index index) {
@@ -108,8 +106,7 @@ template <int Lanes, int Block, int Count> KR_DEVICE void merge_teams(Fold (&fol
         __syncthreads();
         if (__all_sync(0xffffffff, threadIdx.x % Lanes < 32)) /* uniform, as the compiler sees */
             UNROLLED(i, Count)
-                folds[i] =
-                    merge_lanes<warps>(by_warp[i][threadIdx.x / 32 + threadIdx.x % warps]);
+                folds[i] = merge_lanes<warps>(by_warp[i][threadIdx.x / 32 + threadIdx.x % warps]);
     }
 }
 

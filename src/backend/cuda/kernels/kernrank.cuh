@@ -24,9 +24,7 @@ struct kr_e5m2 {
 };
 
 template <int Which, class First, class... Rest> struct kr_nth : kr_nth<Which - 1, Rest...> {};
-template <class First, class... Rest> struct kr_nth<0, First, Rest...> {
-    typedef First type;
-};
+template <class First, class... Rest> struct kr_nth<0, First, Rest...> { typedef First type; };
 template <bool Condition, class Yes, class No>
 using kr_if = typename kr_nth<Condition, No, Yes>::type;
 template <class Left, class Right> constexpr bool kr_same = false;

@@ -8,7 +8,10 @@
 #define PARAMETERS                                                                            \
     const kr_src_t *src, const kr_weight_t *weights, const kr_src_t *diff_dst, kr_src_t *dst, \
         kr_src_t *diff_src, kr_weight_t *diff_weights, void *workspace, unsigned *counters
-#define OPERANDS Operands{src, weights, diff_dst, KR_BACKWARD ? diff_src : dst, diff_weights}
+#define OPERANDS                                                           \
+    Operands {                                                             \
+        src, weights, diff_dst, KR_BACKWARD ? diff_src : dst, diff_weights \
+    }
 
 struct Operands {
     const kr_src_t *src;

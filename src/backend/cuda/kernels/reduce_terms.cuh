@@ -6,7 +6,10 @@
 
 #define PARAMETERS \
     const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices, void *workspace, unsigned *counters
-#define OPERANDS Operands{src, dst, indices}
+#define OPERANDS          \
+    Operands {            \
+        src, dst, indices \
+    }
 
 struct Operands {
     const kr_src_t *src;
@@ -112,10 +115,12 @@ template <int Count> KR_DEVICE Value total_of(const Piece<Count> &piece) {
 /* A reduction has no slopes, and writes nothing as it goes. */
 typedef float Slope;
 
-template <int Count> KR_DEVICE void load_slopes(const Operands &, kr_size_t, Slope *) {}
+template <int Count> KR_DEVICE void load_slopes(const Operands &, kr_size_t, Slope *) {
+}
 
 template <int Count>
-KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, const Slope *, bool) {}
+KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, const Slope *, bool) {
+}
 
 /* The function's value, before alpha and beta. */
 KR_DEVICE Value result_of(Value value) {

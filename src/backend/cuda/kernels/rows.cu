@@ -86,7 +86,8 @@
 //kr prefer -(log2(LANES) * (1 + 2 * KR_WRITES_INDICES) + 4 * (LANES > 32)) * 4 / (ROUNDS * UNROLL)
 //kr let TRIPS = MAILED ? 1 + ceil_div(SPLITS, 8 / FOLD_WORDS * READERS) : CLUSTER
 //kr prefer -TRIPS * 300000 / (1500 + BYTES / 4000) - 4 * (SPLITS > 1)
-//kr prefer -4 * abs(log2(BLOCK) - 8) - 20 * (REGISTERS > 46) - 20 * (BLOCK == 1024 && WORKERS > RESIDENT)
+//kr prefer -4 * abs(log2(BLOCK) - 8) - 20 * (REGISTERS > 46)
+//kr prefer -20 * (BLOCK == 1024 && WORKERS > RESIDENT)
 //kr prefer -30 * (HINT != (PIECE_BYTES == 16 && LANES > 1))
 //
 //kr describe teams of {LANES}, {ROWS * UNROLL} x {PIECE_BYTES} bytes in flight a thread

@@ -5,9 +5,9 @@
 //kr op reduce
 //kr let SLAB = max(max(max(KR_KEPT_STEP_0, KR_KEPT_STEP_1), max(KR_KEPT_STEP_2, KR_KEPT_STEP_3)), \
 //kr     max(max(KR_KEPT_STEP_4, KR_KEPT_STEP_5), max(KR_KEPT_STEP_6, KR_KEPT_STEP_7)))
-//kr applies KR_REDUCED_RANK && SLAB > \
-//kr     max(max(max(KR_REDUCED_STEP_0, KR_REDUCED_STEP_1), max(KR_REDUCED_STEP_2, KR_REDUCED_STEP_3)), \
-//kr     max(max(KR_REDUCED_STEP_4, KR_REDUCED_STEP_5), KR_REDUCED_STEP_6)) \
+//kr applies KR_REDUCED_RANK && SLAB > max(max(KR_REDUCED_STEP_0, KR_REDUCED_STEP_1), \
+//kr     max(max(KR_REDUCED_STEP_2, KR_REDUCED_STEP_3), \
+//kr     max(max(KR_REDUCED_STEP_4, KR_REDUCED_STEP_5), KR_REDUCED_STEP_6))) \
 //kr     "the slowest axis is not kept"
 //kr let SLAB_BYTES = SLAB * KR_SRC_BYTES
 //kr applies SLAB_BYTES <= 40 << 10 && KR_TERMS * KR_SRC_BYTES <= 4096 "the rows are too long"

@@ -7,31 +7,32 @@ enum { through_l1, around_l1, around_l1_prefetching };
 
 #define PTX_IF(operand) "{ .reg .pred p; setp.ne.u32 p, " operand ", 0; @p "
 
-#define PTX_LOAD_IF(load)                                                                  \
-    if constexpr (Bytes == 16)                                                             \
-        asm volatile(PTX_IF("%5") load ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                 \
-                     : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])                  \
-                     : "l"(from), "r"((unsigned)wanted));                                  \
-    else if constexpr (Bytes == 8)                                                         \
-        asm volatile(PTX_IF("%3") load ".v2.u32 {%0, %1}, [%2]; }"                         \
-                     : "+r"(to[0]), "+r"(to[1])                                            \
-                     : "l"(from), "r"((unsigned)wanted));                                  \
-    else if constexpr (Bytes == 4)                                                         \
-        asm volatile(PTX_IF("%2") load ".u32 %0, [%1]; }"                                  \
-                     : "+r"(to[0])                                                         \
-                     : "l"(from), "r"((unsigned)wanted));                                  \
-    else if constexpr (Bytes == 2)                                                         \
-        asm volatile(PTX_IF("%2") load ".u16 %0, [%1]; }"                                  \
-                     : "+r"(to[0])                                                         \
-                     : "l"(from), "r"((unsigned)wanted));                                  \
-    else                                                                                   \
-        asm volatile(PTX_IF("%2") load ".u8 %0, [%1]; }"                                   \
-                     : "+r"(to[0])                                                         \
+#define PTX_LOAD_IF(load)                                                  \
+    if constexpr (Bytes == 16)                                             \
+        asm volatile(PTX_IF("%5") load ".v4.u32 {%0, %1, %2, %3}, [%4]; }" \
+                     : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])  \
+                     : "l"(from), "r"((unsigned)wanted));                  \
+    else if constexpr (Bytes == 8)                                         \
+        asm volatile(PTX_IF("%3") load ".v2.u32 {%0, %1}, [%2]; }"         \
+                     : "+r"(to[0]), "+r"(to[1])                            \
+                     : "l"(from), "r"((unsigned)wanted));                  \
+    else if constexpr (Bytes == 4)                                         \
+        asm volatile(PTX_IF("%2") load ".u32 %0, [%1]; }"                  \
+                     : "+r"(to[0])                                         \
+                     : "l"(from), "r"((unsigned)wanted));                  \
+    else if constexpr (Bytes == 2)                                         \
+        asm volatile(PTX_IF("%2") load ".u16 %0, [%1]; }"                  \
+                     : "+r"(to[0])                                         \
+                     : "l"(from), "r"((unsigned)wanted));                  \
+    else                                                                   \
+        asm volatile(PTX_IF("%2") load ".u8 %0, [%1]; }"                   \
+                     : "+r"(to[0])                                         \
                      : "l"(from), "r"((unsigned)wanted))
 
 /* Leaves `to` alone unless `wanted`. A branch in its place would let the compiler put a load's
  * first use ahead of the next load. */
-template <int Bytes, int Hint> KR_DEVICE void ptx_load_if(bool wanted, const void *from, unsigned *to) {
+template <int Bytes, int Hint>
+KR_DEVICE void ptx_load_if(bool wanted, const void *from, unsigned *to) {
     if constexpr (Hint == through_l1) {
         PTX_LOAD_IF("ld.global.nc");
     } else if constexpr (Hint == around_l1 || KR_ARCH < 80) {
@@ -70,7 +71,8 @@ KR_DEVICE void ptx_post(unsigned long long *to, unsigned long long value) {
 }
 
 KR_DEVICE void ptx_clear_if(bool wanted, unsigned long long *to) {
-    asm volatile(PTX_IF("%1") "st.relaxed.gpu.global.u64 [%0], 0; }" ::"l"(to), "r"((unsigned)wanted)
+    asm volatile(PTX_IF("%1") "st.relaxed.gpu.global.u64 [%0], 0; }" ::"l"(to),
+                 "r"((unsigned)wanted)
                  : "memory");
 }
 
@@ -93,14 +95,14 @@ KR_DEVICE void ptx_wait_for_copies() {
 }
 
 #if KR_ARCH >= 80
-#define PTX_EXTREME(type)                                                        \
-    if constexpr (Least && SkipNan)                                              \
-        asm("min." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));        \
-    else if constexpr (Least)                                                    \
-        asm("min.NaN." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));    \
-    else if constexpr (SkipNan)                                                  \
-        asm("max." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));        \
-    else                                                                         \
+#define PTX_EXTREME(type)                                                     \
+    if constexpr (Least && SkipNan)                                           \
+        asm("min." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));     \
+    else if constexpr (Least)                                                 \
+        asm("min.NaN." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b)); \
+    else if constexpr (SkipNan)                                               \
+        asm("max." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b));     \
+    else                                                                      \
         asm("max.NaN." type " %0, %1, %2;" : "=r"(extreme) : "r"(a), "r"(b))
 
 /* The extreme of two words that each hold a float, or a pair of 16-bit floats. */
