@@ -1,0 +1,261 @@
+/* NVRTC compiles the built-in kernel files and the examples, which needs no GPU.
+ *
+ * For each file and problem the test takes the configuration with the most features that have not
+ * been compiled yet, and then more until none is left. A feature is the value of a tunable, or
+ * whether a let is 0, 1 or something else, since that is what the kernels branch on. */
+#include <inttypes.h>
+#include <nvrtc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "backend/embedded.h"
+#include "backend/kernel/directives.h"
+#include "base/integer.h"
+#include "base/strmap.h"
+#include "base/text.h"
+#include "tests/unit/kernel_files.h"
+
+enum { SAMPLES = 150, THREADS = 2, MAX_HEADERS = 256 };
+
+static const char *const problems[] = {
+    "reduce func=sum shape=4096x4096 axes=1 dtype=f32",
+    "reduce func=argmax shape=8589934593 dtype=i8",
+    "reduce func=argmin shape=4099x4099 axes=0 dtype=f16 nan=skip",
+    "reduce func=amax shape=100003x33 axes=1 dtype=bf16 indices=yes alpha=2 beta=1",
+    "reduce func=mean shape=1000003x3 axes=0 dtype=i8 out=f16",
+    "reduce func=prod shape=3x1000x1024 axes=0 dtype=i32 beta=2",
+    "reduce func=max shape=64x300x7x5 axes=0+2 dtype=f64 indices=yes itype=i64",
+    "reduce func=norm2 shape=3000x1001 axes=1 dtype=i8",
+    "reduce func=norm1 shape=90x80x7 strides=2000x20x2 axes=1 dtype=f32 out=i8",
+    "prelu dir=fwd shape=256x512x7x7 dtype=bf16",
+    "prelu dir=fwd shape=33x35x31x31 layout=nhwc dtype=u8",
+    "prelu dir=fwd shape=3 weights=3 dtype=i8 wtype=i32",
+    "prelu dir=bwd shape=256x512x7x7 dtype=f16 wtype=f32",
+    "prelu dir=bwd shape=64x30x56x56 layout=nchw16c dtype=f32",
+    "gemm m=4096 n=16 k=4096 ta=t types=bf16 epilogue=bias+gelu",
+    "gemm m=512 n=8 k=500000 types=f32 beta=1",
+    "gemm m=3 n=1001 k=777 batch=2 types=f64 epilogue=prelu align=8",
+    "gemm m=2048 n=2 k=8192 ta=t types=e4m3",
+};
+
+static const char *const examples[] = {"profiles/kernels/row_sum.cu",
+                                       "profiles/kernels/prelu_planes.cu",
+                                       "profiles/kernels/tiled_gemm.cu"};
+
+struct job {
+    struct kernel_build build;
+    int arch;
+    char *title, *complaint;
+};
+
+struct jobs {
+    struct VEC_OF(struct job) list;
+    atomic_size_t next;
+};
+
+struct sample {
+    const char *problem;
+    const struct kernel_space *space;
+    int arch;
+    char *config;
+    struct strings features;
+};
+struct samples VEC_OF(struct sample);
+
+static struct strings features_of(const struct kernel_file *file, const char *source) {
+    struct strings features = {0};
+    for (size_t i = file->constant_count; i < file->expressions.symbols.count; i++) {
+        char text[128];
+        TEXT_FORMAT(text, "#define %s ", file->expressions.symbols.items[i].name.text);
+        int64_t value = strtoll(strstr(source, text) + strlen(text), NULL, 10);
+        bool is_tunable = false;
+        for (int t = 0; t < file->tunable_count; t++)
+            is_tunable |= file->tunables[t].symbol == (int)i;
+        TEXT_FORMAT(text, "%zu=%" PRId64, i, is_tunable ? value : LESSER(value, 2));
+        strings_add(&features, text);
+    }
+    return features;
+}
+
+static void add_samples(const struct kernel_file *file, struct sample sample,
+                        struct samples *samples) {
+    size_t size = kernel_space_size(sample.space), count = LESSER(size, SAMPLES);
+    for (size_t i = 0; i < count; i++) {
+        struct strings one = {0};
+        kernel_space_list(sample.space, i * size / count, 1, &one);
+        struct kernel_build build = built(sample.space, one.items[0]);
+        sample.config = xstrdup(one.items[0]);
+        sample.features = features_of(file, build.source);
+        VEC_PUSH(samples, sample);
+        kernel_build_free(&build);
+        strings_free(&one);
+    }
+}
+
+/* Adds the sample from `first` on with the most new features, if it has at least `least`. */
+static bool add_best(const struct kernel_file *file, const struct samples *samples, size_t first,
+                     size_t least, struct strmap *seen, struct jobs *jobs) {
+    const struct sample *best = NULL;
+    for (size_t i = first; i < samples->count; i++) {
+        const struct sample *sample = &samples->items[i];
+        size_t fresh = 0;
+        for (size_t j = 0; j < sample->features.count; j++)
+            fresh += !strmap_get(seen, sample->features.items[j], NULL);
+        if (fresh >= least) {
+            best = sample;
+            least = fresh + 1;
+        }
+    }
+    if (!best)
+        return false;
+    for (size_t j = 0; j < best->features.count; j++)
+        strmap_put(seen, best->features.items[j], 0);
+    VEC_PUSH(&jobs->list, (struct job){built(best->space, best->config), best->arch,
+                                       xasprintf("%s:%s for sm_%d on %s", file->name, best->config,
+                                                 best->arch, best->problem)});
+    return true;
+}
+
+static void assert_every_value_seen(const struct kernel_file *file, const struct strmap *seen) {
+    for (int t = 0; t < file->tunable_count; t++)
+        for (size_t i = 0; i < file->tunables[t].values.count; i++) {
+            char feature[64];
+            int64_t value = file->tunables[t].values.items[i];
+            TEXT_FORMAT(feature, "%d=%" PRId64, file->tunables[t].symbol, value);
+            if (!strmap_get(seen, feature, NULL))
+                fail_msg("no problem of this test lets %s have %s=%" PRId64, file->path,
+                         file->tunables[t].key.text, value);
+        }
+}
+
+static void add_file(const char *path, const char *source, struct jobs *jobs) {
+    static const int archs[] = {90, 80, 75, 90, 100, 80, 120};
+    struct kernel_file *file = parsed_kernel(path, source);
+    struct kernel_space *spaces[COUNT_OF(problems)];
+    struct samples samples = {0};
+    struct strmap seen = {0};
+    size_t served = 0;
+    for (size_t i = 0; i < COUNT_OF(problems); i++) {
+        struct problem problem = parsed(problems[i]);
+        struct kernel_target target = hopper;
+        struct error error;
+        target.arch = archs[served % COUNT_OF(archs)];
+        spaces[i] = kernel_space_open(file, &problem, &target, &error);
+        if (!spaces[i])
+            continue;
+        served++;
+        size_t first = samples.count;
+        add_samples(file, (struct sample){problems[i], spaces[i], target.arch}, &samples);
+        add_best(file, &samples, first, 0, &seen, jobs);
+    }
+    assert_true(served > 0);
+    while (add_best(file, &samples, 0, 1, &seen, jobs))
+        continue;
+    assert_every_value_seen(file, &seen);
+    for (size_t i = 0; i < samples.count; i++) {
+        free(samples.items[i].config);
+        strings_free(&samples.items[i].features);
+    }
+    for (size_t i = 0; i < COUNT_OF(problems); i++)
+        kernel_space_close(spaces[i]);
+    VEC_FREE(&samples);
+    strmap_free(&seen);
+    kernel_file_free(file);
+}
+
+/* NULL if the binary has every function that the build launches. */
+static char *check_binary(nvrtcProgram program, const struct kernel_build *build) {
+    size_t size = 0;
+    nvrtcGetCUBINSize(program, &size);
+    char *cubin = xcalloc(size + 1, 1), *complaint = NULL;
+    nvrtcGetCUBIN(program, cubin);
+    for (int i = 0; i < build->launch_count && !complaint; i++) {
+        char *section = xasprintf(".text.%s", build->launches[i].name);
+        if (!memmem(cubin, size, section, strlen(section) + 1))
+            complaint = xasprintf("there is no function %s", build->launches[i].name);
+        free(section);
+    }
+    free(cubin);
+    return complaint;
+}
+
+/* NULL if it compiles without a warning. */
+static char *compile(const struct job *job) {
+    const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
+    int count = 0;
+    for (; count < MAX_HEADERS && embedded_sources[count].path; count++) {
+        names[count] = embedded_sources[count].path;
+        texts[count] = embedded_sources[count].text;
+    }
+    char arch[24];
+    TEXT_FORMAT(arch, "-arch=sm_%d", job->arch);
+    nvrtcProgram program = NULL;
+    nvrtcResult result = nvrtcCreateProgram(&program, job->build.source, "k", count, texts, names);
+    if (result == NVRTC_SUCCESS)
+        result = nvrtcCompileProgram(program, 2, (const char *[]){arch, "-std=c++17"});
+    size_t size = 0;
+    nvrtcGetProgramLogSize(program, &size);
+    char *log = xcalloc(size + 1, 1);
+    nvrtcGetProgramLog(program, log);
+    char *complaint = result != NVRTC_SUCCESS || strstr(log, "warning")
+                          ? xasprintf("%s\n%s", nvrtcGetErrorString(result), log)
+                          : check_binary(program, &job->build);
+    free(log);
+    nvrtcDestroyProgram(&program);
+    return complaint;
+}
+
+static void *work(void *argument) {
+    struct jobs *jobs = argument;
+    for (size_t i; (i = atomic_fetch_add(&jobs->next, 1)) < jobs->list.count;)
+        jobs->list.items[i].complaint = compile(&jobs->list.items[i]);
+    return NULL;
+}
+
+static void assert_all_compile(struct jobs *jobs) {
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, work, jobs), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    int failures = 0;
+    for (size_t i = 0; i < jobs->list.count; i++) {
+        struct job *job = &jobs->list.items[i];
+        failures += job->complaint != NULL;
+        print_message("%s: %s\n", job->title, job->complaint ? job->complaint : "ok");
+        kernel_build_free(&job->build);
+        free(job->title);
+        free(job->complaint);
+    }
+    VEC_FREE(&jobs->list);
+    assert_int_equal(failures, 0);
+}
+
+TEST(the_built_in_kernels_compile) {
+    struct jobs jobs = {0};
+    for (size_t i = 0; builtin_kernel_path(i); i++)
+        add_file(builtin_kernel_path(i), builtin_kernel_text(builtin_kernel_path(i)), &jobs);
+    assert_all_compile(&jobs);
+}
+
+TEST(the_examples_compile) {
+    struct jobs jobs = {0};
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        char *source = source_file(examples[i]);
+        add_file(examples[i], source, &jobs);
+        free(source);
+    }
+    char *manual = source_file("man/kernrank-kernel.7"), *start = strstr(manual, "//kr op");
+    *strstr(start, ".Ed") = '\0';
+    add_file("manual.cu", start, &jobs);
+    free(manual);
+    assert_all_compile(&jobs);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_built_in_kernels_compile),
+        cmocka_unit_test(the_examples_compile),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
