@@ -199,7 +199,8 @@ static void add_argument(struct call *call, char *text) {
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
     struct logs *logs = state;
     char *header = strstr(line, CALL_MARK);
-    char *detail = header || !logs->call.function[0] ? NULL : strstr(line, "i!");
+    bool of_cublaslt = cublaslt_log_recognises(line);
+    char *detail = header || of_cublaslt || !logs->call.function[0] ? NULL : strstr(line, "i!");
     if (header) {
         end_call(reading, logs);
         begin_call(&logs->call, header, reading->line);
@@ -208,10 +209,11 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         const char *mode = strstr(detail, "MathMode=");
         TEXT_COPY(logs->call.math_mode, mode ? mode : "");
         end_call(reading, logs);
-    } else if (detail && !cublaslt_log_recognises(detail)) {
+    } else if (detail) {
         add_argument(&logs->call, detail + strlen("i!"));
     }
-    cublaslt_log_read(reading, &logs->cublaslt, line);
+    if (of_cublaslt)
+        cublaslt_log_read(reading, &logs->cublaslt, line);
     return logs->calls.problems.count <= MAX_SWEEP ||
            error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
 }

@@ -1,6 +1,5 @@
 #include "formats/cublas_terms.h"
 
-#include <inttypes.h>
 #include <strings.h>
 
 #include "base/integer.h"
@@ -13,9 +12,15 @@ void pairs_add(struct pairs *pairs, const char *key, const char *value) {
         pairs->items[pairs->count++] = (struct pair){key, value};
 }
 
+/* May err towards true; it spares most calls of strcasecmp. */
+static bool same_letter(char a, char b) {
+    return (a | ' ') == (b | ' ');
+}
+
 const char *pairs_get(const struct pairs *pairs, const char *key, const char *fallback) {
     for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++)
-        if ((*pair->key | ' ') == (*key | ' ') && strcasecmp(pair->key, key) == 0)
+        if (*pair->key && same_letter(pair->key[0], key[0]) && same_letter(pair->key[1], key[1]) &&
+            strcasecmp(pair->key, key) == 0)
             return pair->value;
     return fallback;
 }
@@ -110,27 +115,20 @@ bool cublas_check_sizes(const struct gemm *gemm, struct error *error) {
            error_set(error, "an empty product, with a size of 0");
 }
 
-struct call_key {
-    char text[80];
-};
-
-static struct call_key key_of(const struct gemm *g) {
-    struct call_key key;
-    TEXT_FORMAT(key.text, "%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %d", g->m, g->n, g->k,
-                g->batch,
-                4 * gemm_types_of(g).a + 2 * (g->ta != TRANSPOSE_N) + (g->tb != TRANSPOSE_N));
-    return key;
+static struct tally_key key_of(const struct gemm *g) {
+    const int64_t numbers[] = {g->m, g->n, g->k, g->batch, g->ta, g->tb, gemm_types_of(g).a};
+    return tally_key_of(numbers, COUNT_OF(numbers));
 }
 
 void cublas_count_handed_on(struct strmap *calls, const struct gemm *gemm) {
-    struct call_key key = key_of(gemm);
+    struct tally_key key = key_of(gemm);
     size_t count = 0;
     strmap_get(calls, key.text, &count);
     strmap_put(calls, key.text, count + 1);
 }
 
 int64_t cublas_claim_handed_on(struct strmap *calls, const struct gemm *gemm, int64_t most) {
-    struct call_key key = key_of(gemm);
+    struct tally_key key = key_of(gemm);
     size_t count = 0;
     if (!strmap_get(calls, key.text, &count))
         return 0;

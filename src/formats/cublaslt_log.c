@@ -50,7 +50,7 @@ static bool split_trace(char *at, struct trace *trace) {
             *at++ = '\0';
             if (*at == '[') {
                 group = group_named(key);
-                at++;
+                at = group == GROUP_OTHER ? strchrnul(at, ']') : at + 1;
                 continue;
             }
             pairs_add(&trace->groups[group], key, at);
@@ -65,7 +65,7 @@ static bool split_trace(char *at, struct trace *trace) {
 }
 
 static bool is_one_of(const char *key, const char *const *keys) {
-    while (*keys && strcmp(key, *keys) != 0)
+    while (*keys && (*key != **keys || strcmp(key, *keys) != 0))
         keys++;
     return *keys != NULL;
 }
@@ -244,6 +244,7 @@ static void read_record(struct reading *reading, struct cublaslt_log *log, char 
     struct error why;
     bool ok = strstr(function, "Matmul") ? read_call(arguments, &draft, &why)
                                          : error_set(&why, "%.60s is not a GEMM", function);
+    log->blank.gemm.types = draft.problem.gemm.types; /* likely to be the next call's too */
     if (!ok || !reading_take(reading, &draft, &why))
         reading_leave_out(reading, 1, why.text);
     else if (strcmp(function, "cublasLtMatmul") != 0)

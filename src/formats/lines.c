@@ -189,7 +189,8 @@ bool lines_join(struct strbuf *joined, const char *line, bool *continues, struct
     size_t length = strlen(line);
     while (length && (line[length - 1] == ' ' || line[length - 1] == '\t'))
         length--;
-    *continues = length && line[length - 1] == '\\';
+    *continues = length && line[length - 1] == '\\' && *line != '#' && !strstr(line, " #") &&
+                 !strstr(line, "\t#");
     strbuf_add_bytes(joined, line, length - *continues);
     return joined->length <= MAX_LINE_BYTES ||
            error_set(error, "the continued line is longer than the limit of %d MiB",

@@ -36,7 +36,8 @@ char *lines_next(struct lines *lines, struct error *error);
 bool lines_blame(const struct lines *lines, struct error *error);
 void lines_close(struct lines *lines);
 
-/* Appends a line to `joined`. If it ends in a backslash, that is dropped and `continues` is set. */
+/* Appends a line to `joined`. If it ends in a backslash outside a comment, that is dropped and
+ * `continues` is set. */
 bool lines_join(struct strbuf *joined, const char *line, bool *continues, struct error *error);
 
 #endif

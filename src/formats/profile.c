@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/integer.h"
 #include "formats/lines.h"
+#include "problem/sweep.h"
 
 static bool is_results_header(const char *text) {
     return *text == '{' && strstr(text, "\"kernrank\"") && strstr(text, "\"results\"");
@@ -45,16 +47,45 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     return ok && !lines.failed;
 }
 
+/* How many problems the spec makes, without making them. */
+static int64_t count_problems(const struct spec *spec) {
+    int64_t count = 1;
+    for (size_t i = 0; i < MAX_FIELDS; i++) {
+        struct strings values = {0};
+        struct error ignored;
+        if (spec->values[i] && strpbrk(spec->values[i], ",.") &&
+            sweep_expand(&spec->operation->fields[i], spec->values[i], MAX_SWEEP, &values,
+                         &ignored))
+            count = saturating_mul(count, (int64_t)values.count);
+        strings_free(&values);
+    }
+    return count;
+}
+
+/* A single line that passes the limit is left to spec_expand, which names the field. */
+static bool check_total(const struct profile *profile, const char *path, struct error *error) {
+    int64_t total = 0;
+    for (size_t i = 0; i < profile->count; i++) {
+        int64_t count =
+            profile->items[i].spec.operation ? count_problems(&profile->items[i].spec) : 0;
+        if (count > MAX_SWEEP)
+            break;
+        total += count;
+        if (total > MAX_SWEEP)
+            return error_set(error, "%s:%zu: the profile makes more than the limit of %d problems",
+                             lines_name(path), i + 1, MAX_SWEEP);
+    }
+    return true;
+}
+
 bool profile_expand(const struct profile *profile, const char *path, struct problems *problems,
                     struct error *error) {
     size_t start = problems->count;
+    if (!check_total(profile, path, error))
+        return false;
     for (size_t i = 0; i < profile->count; i++) {
         const struct spec *spec = &profile->items[i].spec;
-        bool ok = !spec->operation || spec_expand(spec, MAX_SWEEP, problems, error);
-        if (ok && problems->count - start > MAX_SWEEP)
-            ok =
-                error_set(error, "the profile makes more than the limit of %d problems", MAX_SWEEP);
-        if (!ok) {
+        if (spec->operation && !spec_expand(spec, MAX_SWEEP, problems, error)) {
             problems->count = start;
             return error_prefix(error, "%s:%zu", lines_name(path), i + 1);
         }

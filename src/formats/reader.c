@@ -72,7 +72,9 @@ bool size_parse(const char *text, int64_t *size) {
 bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error) {
     if (wanted.a != DTYPE_F32) /* only f32 has a shortcut to take */
         wanted.shortcut = SHORTCUT_NONE;
-    for (struct gemm probe = {.order = ORDER_COL}; probe.types < TYPES_COUNT; probe.types++) {
+    struct gemm probe = {.order = ORDER_COL};
+    for (int i = 0; i < TYPES_COUNT; i++) {
+        probe.types = (gemm->types + i) % TYPES_COUNT;
         struct gemm_types types = gemm_types_of(&probe);
         if (types.a == wanted.a && types.b == wanted.b && types.d == wanted.d &&
             types.accumulator == wanted.accumulator && types.shortcut == wanted.shortcut &&

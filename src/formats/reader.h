@@ -63,7 +63,7 @@ void reading_note(struct reading *reading, const char *text);
 const char *size_scan(const char *text, int64_t *size);
 /* The whole text as such a size; `text` may be NULL. */
 bool size_parse(const char *text, int64_t *size);
-/* Sets the problem's `types` to the combination that matches, if there is one. */
+/* Sets the problem's `types` to the combination that matches, trying its present one first. */
 bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error);
 
 #endif

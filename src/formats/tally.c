@@ -4,7 +4,6 @@
 
 #include "base/integer.h"
 #include "base/random.h"
-#include "problem/spec.h"
 
 enum { MAX_REMARKS = 200 };
 
@@ -17,43 +16,73 @@ struct problem tally_blank(const struct operation *operation) {
     return problem;
 }
 
-/* Writing a problem as text would take longer than reading the line of a log that it came from,
- * so equal problems are found by the bytes of their fields. */
-static size_t identity_bytes(const struct field *field, const void *value) {
-    if (field->label)
-        return 0;
-    if (field->kind == FIELD_SHAPE)
-        return (size_t)((const struct shape *)value)->rank * sizeof(int64_t);
-    return field->kind == FIELD_CHOICE || field->kind == FIELD_AXES ? sizeof(int) : sizeof(int64_t);
+struct tally_key tally_key_of(const int64_t *numbers, size_t count) {
+    struct tally_key key;
+    char *at = key.text;
+    for (size_t i = 0; i < count && i < TALLY_KEY_NUMBERS; i++) {
+        for (uint64_t rest = (uint64_t)numbers[i]; rest; rest >>= 6)
+            *at++ = (char)('0' + (rest & 63));
+        *at++ = ' ';
+    }
+    *at = '\0';
+    return key;
 }
 
-static void write_identity(const struct problem *problem, struct strbuf *out) {
-    strbuf_add(out, problem->operation->name);
+/* Writing a problem as text takes ten times as long as reading the line of a log that it came
+ * from, so problems are compared and checked by the numbers in their fields. */
+struct identity {
+    int64_t numbers[MAX_FIELDS * (1 + MAX_RANK)];
+    size_t count;
+    bool in_range;
+};
+
+static bool is_within(const struct field *field, double value) {
+    return value >= field->least &&
+           value <= (field->most != 0 ? field->most : (double)MAX_ELEMENTS);
+}
+
+static void identify(const struct problem *problem, struct identity *identity) {
+    int64_t *out = identity->numbers;
+    identity->in_range = true;
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         const void *value = (const char *)problem + field->offset;
-        strbuf_add_bytes(out,
-                         field->kind == FIELD_SHAPE ? ((const struct shape *)value)->size : value,
-                         identity_bytes(field, value));
+        const struct shape *shape = value;
+        if (field->label)
+            continue;
+        if (field->kind == FIELD_SHAPE) {
+            *out++ = shape->rank;
+            for (int axis = 0; axis < shape->rank; axis++)
+                identity->in_range &= is_within(field, (double)(*out++ = shape->size[axis]));
+        } else if (field->kind == FIELD_INTEGER) {
+            identity->in_range &= is_within(field, (double)(*out++ = *(const int64_t *)value));
+        } else if (field->kind == FIELD_REAL) {
+            identity->in_range &= is_within(field, *(const double *)value);
+            memcpy(out++, value, sizeof *out);
+        } else {
+            *out++ = *(const int *)value;
+        }
     }
+    identity->count = (size_t)(out - identity->numbers);
 }
 
 /* The problem's earlier twin; otherwise NULL, and `key` is where it belongs in the index. */
-static struct problem *find(struct tally *tally, const struct problem *problem, struct label *key) {
-    struct strbuf *both = &tally->identity;
-    strbuf_clear(both);
-    write_identity(problem, both);
-    size_t length = both->length, at;
+static struct problem *find(struct tally *tally, const struct operation *operation,
+                            const struct identity *identity, struct tally_key *key) {
+    size_t bytes = identity->count * sizeof *identity->numbers, at;
     for (uint64_t attempt = 0;; attempt++) {
-        TEXT_FORMAT(key->text, "%" PRIx64, hash_bytes(attempt, both->data, length));
+        *key = tally_key_of(&(int64_t){(int64_t)hash_bytes(attempt, identity->numbers, bytes)}, 1);
         if (!strmap_get(&tally->index, key->text, &at))
             return NULL;
-        both->length = length;
-        write_identity(&tally->problems.items[at], both);
-        if (both->length == 2 * length && memcmp(both->data, both->data + length, length) == 0)
-            return &tally->problems.items[at];
+        struct problem *earlier = &tally->problems.items[at];
+        struct identity other;
+        identify(earlier, &other);
+        if (earlier->operation == operation && other.count == identity->count &&
+            memcmp(other.numbers, identity->numbers, bytes) == 0)
+            return earlier;
     }
 }
 
+/* For a value out of range: the parser has the words for it. */
 static bool reads_back(const struct problem *problem, struct error *error) {
     struct problem copy;
     char *text = problem_text(problem, PROBLEM_CANONICAL);
@@ -62,19 +91,30 @@ static bool reads_back(const struct problem *problem, struct error *error) {
     return ok;
 }
 
+static bool spans_fit(const struct problem *problem) {
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    for (size_t i = 0; i < MAX_TENSORS; i++)
+        if (layout_span(&tensors[i].layout) > MAX_ELEMENTS)
+            return false;
+    return true;
+}
+
 bool tally_add(struct tally *tally, struct problem *problem, struct error *error) {
     if (!problem->operation->complete(problem, error))
         return false;
     problem->count = LESSER(problem->count, MAX_ELEMENTS);
-    struct label key;
-    struct problem *twin = find(tally, problem, &key);
+    struct identity identity;
+    struct tally_key key;
+    identify(problem, &identity);
+    struct problem *twin = find(tally, problem->operation, &identity, &key);
     if (twin) {
         twin->count = LESSER(twin->count + problem->count, MAX_ELEMENTS);
         if (!twin->name[0])
             TEXT_COPY(twin->name, problem->name);
         return true;
     }
-    if (!reads_back(problem, error))
+    if (!(identity.in_range && spans_fit(problem)) && !reads_back(problem, error))
         return false;
     strmap_put(&tally->index, key.text, tally->problems.count);
     VEC_PUSH(&tally->problems, *problem);
@@ -84,7 +124,6 @@ bool tally_add(struct tally *tally, struct problem *problem, struct error *error
 void tally_free(struct tally *tally) {
     VEC_FREE(&tally->problems);
     strmap_free(&tally->index);
-    strbuf_free(&tally->identity);
 }
 
 void remarks_add(struct remarks *remarks, enum remark_kind kind, const char *text, int64_t count,

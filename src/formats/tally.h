@@ -10,7 +10,6 @@
 struct tally {
     struct problems problems;
     struct strmap index;
-    struct strbuf identity; /* scratch */
 };
 
 /* A problem with every optional field at its default; the caller sets the sizes. */
@@ -18,6 +17,14 @@ struct problem tally_blank(const struct operation *operation);
 /* Completes the problem and merges it in. Fails if the grammar would not accept it. */
 bool tally_add(struct tally *tally, struct problem *problem, struct error *error);
 void tally_free(struct tally *tally);
+
+enum { TALLY_KEY_NUMBERS = 8 };
+
+/* Up to that many numbers as a key for a map, faster than printf makes one. */
+struct tally_key {
+    char text[TALLY_KEY_NUMBERS * 12 + 1];
+};
+struct tally_key tally_key_of(const int64_t *numbers, size_t count);
 
 enum remark_kind { REMARK_LEFT_OUT, REMARK_ASSUMED, REMARK_NOTE };
 

@@ -88,6 +88,7 @@ TEST(command_lines_become_problems) {
          "reduce func=min shape=4x5 axes=0 dtype=f64 indices=yes\n",
          NULL,
          {"miopen"}},
+        {"# not continued \\\ncuGemmProf -m 4096 -n 8 -k 16 --ta --type 2", BIG},
         {"MIOpenDriver conv -n 1", NULL, "left out 1: MIOpenDriver conv"},
         {"cuGemmProf -m $size", NULL, "shell variables"},
         {"cuGemmProf -m 1\ncuGemmProf --typ 5", NULL, "input:2: \"--typ\" is not a flag"},
@@ -166,6 +167,7 @@ TEST(benchdnn_files_nest_and_tell_their_driver) {
     static const struct import_case cases[] = {
         {"--dt=f16 --match=keep.* --batch=matmul/outer\n--reset --matmul 2x5:5x3",
          "gemm m=1 n=1 k=1 ta=n tb=n types=f16 order=row name=keep\n" ROW_MAJOR "\n"},
+        {"--matmul # not continued \\\n2x5:5x3", ROW_MAJOR "\n"},
         {"2x5:5x3", NULL, "--from benchdnn-matmul"},
         {"2x5:5x3", ROW_MAJOR "\n", NULL, {"benchdnn-matmul"}},
         {"--conv --dir=FWD_B mb1ic3oc8", NULL, "benchdnn's conv driver"},

@@ -17,14 +17,15 @@
     "I! cuBLAS (v13.0) function cublasStatus_t cublas" function \
     "(cublasHandle_t) called:\n" arguments                      \
     "i! Time: 2030-01-02T03:04:05\ni!Process=7; GPU=0; MathMode=CUBLAS_" mode "\n"
-#define SIZES                                                                             \
-    ARGUMENT(transa, "CUBLAS_OP_N(0)")                                                    \
-    ARGUMENT(transb, "CUBLAS_OP_N(0)") ARGUMENT(m, "2") ARGUMENT(n, "3") ARGUMENT(k, "5") \
-        ARGUMENT(lda, "2") ARGUMENT(ldb, "5") ARGUMENT(ldc, "2")
-#define HALVES                                                        \
-    ARGUMENT(Atype, "CUDA_R_16F(2)")                                  \
-    ARGUMENT(Btype, "CUDA_R_16F(2)") ARGUMENT(Ctype, "CUDA_R_16F(2)") \
-        ARGUMENT(computeType, "CUBLAS_COMPUTE_32F(68)")
+#define SIZES                                                                                \
+    ARGUMENT(transa, "CUBLAS_OP_N(0)")                                                       \
+    ARGUMENT(transb, "CUBLAS_OP_N(0)")                                                       \
+    ARGUMENT(m, "2") ARGUMENT(n, "3") ARGUMENT(k, "5") ARGUMENT(lda, "2") ARGUMENT(ldb, "5") \
+        ARGUMENT(ldc, "2")
+#define HALVES                       \
+    ARGUMENT(Atype, "CUDA_R_16F(2)") \
+    ARGUMENT(Btype, "CUDA_R_16F(2)") \
+    ARGUMENT(Ctype, "CUDA_R_16F(2)") ARGUMENT(computeType, "CUBLAS_COMPUTE_32F(68)")
 #define GEMM_EX CALL("GemmEx", SIZES HALVES, "DEFAULT_MATH")
 
 TEST(cublaslt_traces_become_problems) {
@@ -58,6 +59,9 @@ TEST(cublaslt_calls_beyond_the_grammar_are_counted) {
         {TRACE("Matmul", A, B, D, " novelty=1", ""), NULL, "a call with novelty"},
         {TRACE("Matmul", B, B, D, "", ""), NULL, "do not agree"},
         {LT("Trace", "Matmul") "A=0X1 Adesc=[type=R_1" PLAIN("Matmul"), GEMM "f16\n", "cut short"},
+        {TRACE("Matmul", A, B " batchCount=9 stridedBatchOffset=70000000000000",
+               D " batchCount=9 stridedBatchOffset=6", "", ""),
+         NULL, "overflow"},
         {LT("Api", "Create") "\n", NULL, "CUBLASLT_LOG_LEVEL"},
     };
     CHECK_IMPORTS(cases);
@@ -115,6 +119,8 @@ TEST(tunableop_rows_become_problems) {
         {"ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_Half_NN,nn_2_3_5_ld_2_5_2_rw_0_bias_Half",
          GEMM "e4m3-f16 epilogue=bias\n", ""},
         {"GemmTunableOp_Float8_e4m3fnuz_NN,nn_2_3_5", NULL, "left out 1: type Float8_e4m3fnuz"},
+        {"GemmStridedBatchedTunableOp_float_NN,nn_1_1_1_B_4000000000", NULL,
+         "batch: 4000000000 is too large"},
         {"GemmTunableOp_float_NN,nn_2_3", NULL, "left out 1: parameters"},
         {"GemmTunableOp_float_NN,nn_2_3_5_ld_1_5_2", NULL, "lda: must be at least 2"},
     };

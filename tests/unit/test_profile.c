@@ -79,6 +79,8 @@ static bool load(const char *path, struct problems *problems, struct error *erro
 TEST(errors_give_the_file_and_line) {
     static const char *const cases[][2] = {
         {"# sizes\n\ngemm m=1 n=1 k=1\ngemm m=0 n=1 k=1\n", "p:4: m: must be at least 1"},
+        {"gemm m=1..1000 n=1..1000 k=1\nprelu shape=4",
+         "p:2: the profile makes more than the limit"},
         {"\r\ngemm q=1", "p:2: unknown key"},
         {"{\"kernrank\":\"results\",\"version\":1}\n", "p:1: this is a results file"},
         {"m,n,k\n1,2,3\n", "kernrank import"},
