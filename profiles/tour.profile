@@ -1,13 +1,13 @@
 # A quick tour of every operation, small enough for a CPU. On a GPU these are the sizes at which
 # the choice of kernel matters most: skinny, ragged or too short to fill the device.
 
-# One token, then eight, through a projection: bound by reading the weights.
-gemm m=1024 n=1,8 k=1024 ta=t types=bf16 name=decode
+# One token, then four, through a projection: bound by reading the weights.
+gemm m=768 n=1,4 k=768 ta=t types=bf16 name=decode
 # Odd sizes rule out the libraries' aligned kernels; the neighbour below shows what that costs.
-gemm m=257 n=64 k=255 types=f16 name=ragged
-gemm m=256 n=64 k=256 types=f16 name=aligned
+gemm m=129 n=64 k=255 types=f16 name=ragged
+gemm m=128 n=64 k=256 types=f16 name=aligned
 # A small result with a long sum, where split-K pays.
-gemm m=16 n=16 k=16384 ta=t types=f32 name=long-sum
+gemm m=16 n=16 k=8192 ta=t types=f32 name=long-sum
 
 # The same bytes summed along rows and along columns.
 reduce func=sum shape=1024x1024 axes=1,0 dtype=f32 name=sum
@@ -17,4 +17,4 @@ reduce func=argmax shape=8x50257 axes=1 dtype=f32 name=next-token
 reduce func=mean shape=16x64x28x28 axes=0+2+3 dtype=f16 name=channel-mean
 
 # A slope for each channel; backward also sums the slopes' gradient.
-prelu dir=fwd,bwd shape=8x64x28x28 weights=1x64x1x1 dtype=f32 name=activation
+prelu dir=fwd,bwd shape=4x64x28x28 weights=1x64x1x1 dtype=f32 name=activation

@@ -151,7 +151,7 @@ static bool read_bias(struct benchdnn_case *c, const struct dims *dst, struct dr
     int64_t bits;
     if (strcasecmp(type, "undef") == 0)
         return true;
-    int ours = convert_mask(INT64_C(1) << (dst->rank - (g->order == ORDER_ROW ? 1 : 2)), dst);
+    int ours = g->order == ORDER_ROW ? (g->n > 1) * MASK_N : (g->m > 1) * MASK_M;
     if (!size_parse(mask, &bits) || convert_mask(bits, dst) != ours)
         return error_set(error, "a bias that does not run along the result's adjacent elements");
     if (!benchdnn_dtype(type, &dtype, error))

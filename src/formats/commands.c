@@ -23,7 +23,7 @@ static const char *split_command(const char *at, struct strings *words) {
         struct strbuf word = {0};
         for (char quote = 0; *at && (quote || !strchr(" \t`;|&", *at)); at++) {
             if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = quote ? '\0' : *at;
+                quote = (char)(quote ? '\0' : *at);
             else
                 strbuf_add_char(&word, *at);
         }

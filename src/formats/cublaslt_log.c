@@ -74,7 +74,7 @@ static bool read_matrix(const struct pairs *pairs, struct matrix *matrix, struct
     static const char *const known[] = {
         "type", "rows", "cols", "ld", "order", "batchCount", "stridedBatchOffset", NULL};
     const char *order = pairs_get(pairs, "order", "ORDER_COL");
-    matrix->type = pairs_get(pairs, "type", "");
+    *matrix = (struct matrix){pairs_get(pairs, "type", "")};
     matrix->by_rows = strcmp(order, "ORDER_ROW") == 0;
     if (!matrix->by_rows && strcmp(order, "ORDER_COL") != 0)
         return error_set(error, "matrix order %.40s", order);

@@ -96,5 +96,7 @@ char headings_separator(const char *line) {
     const char *text = start + 1 + strspn(start + 1, " ");
     struct label first;
     TEXT_FORMAT(first.text, "%.*s", (int)strcspn(text, "\t;,| "), text);
-    return !first.text[0] || heading_key(first.text) ? header_separator(text) : '\0';
+    if (first.text[0] && !heading_key(first.text))
+        return '\0';
+    return header_separator(text);
 }

@@ -14,8 +14,8 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 static inline void assert_contains(const char *text, const char *part) {
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in \"%s\"", part, text);
+    if (!text || !strstr(text, part))
+        fail_msg("\"%s\" is not in \"%s\"", part, text ? text : "");
 }
 
 static inline void assert_succeeds(bool ok, const struct error *error) {

@@ -119,7 +119,7 @@ static void add_random_value(struct random *random, const struct field *field, i
     size_t choices = 0;
     while (field->choices && field->choices[choices].name)
         choices++;
-    if (field->kind == FIELD_CHOICE)
+    if (field->choices)
         strbuf_add(&value, field->choices[random_below(random, choices)].name);
     if (field->kind == FIELD_INTEGER)
         strbuf_printf(&value, "%zu", (size_t)1 << random_below(random, field->fallback ? 9 : 3));
