@@ -65,10 +65,10 @@ PORTABLE int dtype_fraction_bits(int dtype) {
         return 23;
     case DTYPE_E4M3:
         return 3;
-    case DTYPE_E5M2:
-        return 2;
-    default:
+    case DTYPE_F64:
         return 52;
+    default:
+        return 2;
     }
 }
 
