@@ -63,8 +63,8 @@ const struct zone *canvas_zone_at(const struct canvas *canvas, int x, int y) {
 }
 
 char canvas_ascii(uint32_t code) {
-    static const wchar_t drawn[] = L"…µ±×·°─│┌┐└┘┤┬→←↑↓▲▼▶●○◆━░▒▓█▉▊▋▌▍▎▏▁▂▃▄▅▆▇";
-    static const char plain[] = "~u~x-'-|++++++><^v^v>*o@=.:%#####|||__.-=+*";
+    static const wchar_t drawn[] = L"…µ±×·°─│┌┐└┘┤┬→←↑↓▲▼▶●○◆━░▒▓█╸▁▂▃▄▅▆▇";
+    static const char plain[] = "~u~x-'-|++++++><^v^v>*o@=.:%#-__.-=+*";
     _Static_assert(COUNT_OF(drawn) == sizeof plain, "every character needs its stand-in");
     if (code < 0x80)
         return (char)code;
@@ -168,18 +168,18 @@ void pen_tail(struct pen *pen, int style, const char *text) {
     pen_text(pen, style, text);
 }
 
-/* Where a line of `room` columns ends: after a space or comma if there is one. */
+/* Where a line of `room` columns ends: after a comma in its second half, else after a space. */
 static const char *line_end(const char *text, int room) {
-    const char *at = text, *gap = NULL;
-    while (*at && *at != '\n') {
+    const char *at = text, *gap = NULL, *comma = NULL;
+    for (int used = 0; *at && *at != '\n';) {
         const char *before = at;
-        room -= next_glyph(&at).width;
-        if (*before == ' ' && room >= -1)
+        used += next_glyph(&at).width;
+        if (*before == ' ' && used <= room + 1)
             gap = at;
-        if (room < 0)
-            return gap ? gap : before == text ? at : before;
-        if (*before == ',')
-            gap = at;
+        if (used > room)
+            return comma ? comma : gap ? gap : before == text ? at : before;
+        if (*before == ',' && 2 * used > room)
+            comma = at + (*at == ' ');
     }
     return at;
 }
@@ -198,7 +198,7 @@ void pen_wrap(struct pen *pen, int style, const char *text) {
 }
 
 void pen_bar(struct pen *pen, int width, int style, double fraction) {
-    int eighths = fraction > 0 ? (int)ceil(fmin(fraction, 1) * width * 8) : 0;
-    for (int i = 0; i < width; i++, eighths -= 8)
-        pen_glyph(pen, style, eighths <= 0 ? ' ' : L'█' + 8 - (uint32_t)LESSER(eighths, 8));
+    int halves = fraction > 0 ? (int)ceil(fmin(fraction, 1) * width * 2) : 0;
+    for (int i = 0; i < width; i++, halves -= 2)
+        pen_glyph(pen, style, halves <= 0 ? ' ' : halves == 1 ? L'╸' : L'━');
 }

@@ -84,7 +84,7 @@ void draw_problem(const struct problem *problem, struct pen *pen, int style) {
         *value++ = '\0';
         const struct field *field =
             field_find(problem->operation->fields, words.items[i], &ignored);
-        if (tight && field->fallback && strcmp(field->fallback, value) == 0)
+        if (tight && strlen(value) <= 2 && field->fallback && strcmp(field->fallback, value) == 0)
             continue;
         if (tight && field->kind != FIELD_INTEGER && field->main && strlen(value) > 2)
             pen_text(pen, style, " ");

@@ -200,6 +200,10 @@ static void draw_summary(const struct state *state, struct pen *pen) {
     const struct ranking *ranking = state->table.ranking;
     if (!ranking)
         return;
+    if (state->frozen.rankings.count)
+        pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Frozen; Z thaws. ");
+    if (*state->table.filter)
+        pen_printf(pen, STYLE_WARNING | STYLE_BOLD, "Filter: %s. ", state->table.filter);
     if (state_shows_previous(state)) {
         pen_text(pen, STYLE_WARNING, "Still showing ");
         draw_problem(&ranking->problem, pen, STYLE_PLAIN);

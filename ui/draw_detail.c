@@ -29,6 +29,9 @@ static void draw_and_clear(struct pen *pen, const char *label, int style, struct
 
 static void draw_identity(const struct subject *s, struct pen *pen) {
     draw_line(pen, "candidate", STYLE_BOLD, s->row->candidate);
+}
+
+static void draw_description(const struct subject *s, struct pen *pen) {
     draw_line(pen, "in words", STYLE_PLAIN, s->row->description);
 }
 
@@ -143,8 +146,8 @@ static void draw_command(const struct subject *s, struct pen *pen) {
 }
 
 static void (*const sections[])(const struct subject *s, struct pen *pen) = {
-    draw_identity,  draw_standing, draw_speed,  draw_costs,
-    draw_histogram, draw_launches, draw_command};
+    draw_identity, draw_description, draw_standing, draw_speed,
+    draw_costs,    draw_histogram,   draw_launches, draw_command};
 
 /* The sections of several rows start on the same lines, and the histograms share their scale. */
 static void draw_columns(const struct state *state, const struct row *const *rows, int count,
@@ -161,6 +164,7 @@ static void draw_columns(const struct state *state, const struct row *const *row
         for (int i = 0; i < count; i++) {
             struct pen column = {pen->canvas, layout_cut_left(&rest.area, pen->area.width / count),
                                  .y = rest.y};
+            layout_cut_right(&column.area, count - 1);
             subject.row = rows[i];
             sections[section](&subject, &column);
             pen->y = GREATER(pen->y, column.y);

@@ -69,7 +69,8 @@ static int flow_fields(const struct state *state, struct pen *pen, int *error_x)
     for (size_t index = 0; index < form->slots.count; pen->x += FIELD_GAP) {
         struct pen measure = {pen->canvas, {.width = pen->area.width}};
         draw_field(state, index, &measure);
-        if (pen->x > 1 && measure.x > pen_room(pen))
+        bool optional = form->slots.items[index].field == &more_field && index != form->at;
+        if (pen->x > 1 && measure.x > pen_room(pen) && !optional)
             *pen = (struct pen){pen->canvas, pen->area, 1, pen->y + 1};
         if (is_at_fault(form, form->slots.items[index].field))
             *error_x = pen->x;
@@ -105,7 +106,7 @@ static void describe_outputs(const struct problem *problem, struct strbuf *out) 
 }
 
 /* Which problem of a sweep is meant: the values of the fields that sweep. */
-static void draw_place_in_sweep(const struct sheet *sheet, struct pen *pen) {
+static void draw_place_in_sweep(const struct sheet *sheet, bool plotted, struct pen *pen) {
     const struct spec *spec = sheet_spec(sheet);
     struct strbuf text = {0};
     for (size_t i = 0; spec->operation->fields[i].key; i++) {
@@ -118,8 +119,8 @@ static void draw_place_in_sweep(const struct sheet *sheet, struct pen *pen) {
         strbuf_add_char(&text, ' ');
     }
     pen_text(pen, STYLE_BOLD, strbuf_text(&text));
-    pen_printf(pen, STYLE_DIM, "(%zu of %zu in the sweep)  ",
-               sheet->current - sheet_line_start(sheet) + 1, sheet_line_size(sheet));
+    pen_printf(pen, STYLE_DIM, "(%zu of %zu%s) ", sheet->current - sheet_line_start(sheet) + 1,
+               sheet_line_size(sheet), plotted ? " in the sweep" : "; p plots the sweep");
     strbuf_free(&text);
 }
 
@@ -131,6 +132,8 @@ static void draw_advice_on_slot(const struct state *state, struct pen *pen) {
         pen_text(pen, STYLE_DIM, "sweep with 1,8,64 or 1..512 or 64..4096:x2");
     else if (form_reduced_axes(state, slot))
         pen_text(pen, STYLE_DIM, "axes in [brackets] are reduced; Space toggles");
+    else if (slot.field->kind == FIELD_INTEGER && state->mode == MODE_VIEW)
+        pen_printf(pen, STYLE_DIM, "%s; type a number", slot.field->help);
     else
         pen_text(pen, STYLE_DIM, slot.field->help);
 }
@@ -146,7 +149,7 @@ int draw_hint(const struct state *state, struct pen pen, int error_x) {
         return pen.y + 1;
     }
     if (sheet_line_size(&state->sheet) > 1 && state->mode != MODE_FIELD)
-        draw_place_in_sweep(&state->sheet, &pen);
+        draw_place_in_sweep(&state->sheet, state->view == VIEW_PLOT, &pen);
     else if (form->focused)
         draw_advice_on_slot(state, &pen);
     else if (state->sheet.entries.count > 1)

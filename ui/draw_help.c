@@ -3,7 +3,7 @@
 #include "ui/commands.h"
 #include "ui/draw.h"
 
-enum { TERM_WIDTH = 20, COLUMN_WIDTH = 66 };
+enum { TERM_WIDTH = 21, COLUMN_WIDTH = 66 };
 
 /* Sections go to whichever of the columns is shortest so far. */
 struct flow {

@@ -5,7 +5,14 @@
 #include "ui/draw.h"
 #include "ui/work.h"
 
-enum { TIME_WIDTH = 10, RATIO_WIDTH = 9, COUNT_WIDTH = 6, VERDICT_WIDTH = 17, MOST_PROBLEM = 76 };
+enum {
+    TIME_WIDTH = 10,
+    RATIO_WIDTH = 9,
+    COUNT_WIDTH = 6,
+    VERDICT_WIDTH = 17,
+    CALM_VERDICT_WIDTH = 10,
+    MOST_PROBLEM = 76
+};
 
 static struct label time_of(const struct row *row) {
     return time_label(row ? row->time_us : (double)NAN);
@@ -48,8 +55,8 @@ static void draw_outcome(const struct state *state, const struct standing *stand
     else if (standing->best->baseline && pen_room(pen) < (int)strlen(standing->best->candidate))
         pen_text(pen, STYLE_BASELINE, "the default");
     else
-        name_draw(standing->best->candidate,
-                  standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
+        name_draw_alone(standing->best->candidate,
+                        standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
 }
 
 static void draw_savings(const struct state *state, struct pen pen) {
@@ -138,7 +145,7 @@ static void draw_totals(const struct comparisons *all, struct pen pen) {
     pen_printf(&pen, (all->regressions ? STYLE_BAD : STYLE_GOOD) | STYLE_BOLD,
                " %zu of %zu regressed.", all->regressions, all->rows.count);
     if (all->total.after_us > 0)
-        pen_printf(&pen, STYLE_PLAIN, " By count: %s saved, %s now.",
+        pen_printf(&pen, STYLE_PLAIN, " Weighted by count: %s then, %s now.",
                    time_label(all->total.before_us).text, time_label(all->total.after_us).text);
     if (all->waiting)
         pen_printf(&pen, STYLE_DIM, " %zu to go.", all->waiting);
@@ -159,7 +166,11 @@ static const char *why_nothing_compares(const struct state *state) {
 
 void draw_comparisons(struct state *state, struct pen pen) {
     struct comparisons *all = &state->comparisons;
-    int width = LESSER(pen.area.width - 2 * TIME_WIDTH - RATIO_WIDTH - VERDICT_WIDTH, MOST_PROBLEM);
+    int verdict_width = CALM_VERDICT_WIDTH;
+    for (size_t i = 0; i < all->regressions; i++)
+        if (strlen(all->rows.items[i].verdict) >= CALM_VERDICT_WIDTH)
+            verdict_width = VERDICT_WIDTH;
+    int width = LESSER(pen.area.width - 2 * TIME_WIDTH - RATIO_WIDTH - verdict_width, MOST_PROBLEM);
     width = GREATER(width, 12);
     struct pen heading = start_heading(&pen);
     heading.x = width;
@@ -184,9 +195,10 @@ void draw_comparisons(struct state *state, struct pen pen) {
         pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(row->pairing.before_row).text);
         pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(row->pairing.after_row).text);
         draw_ratio(&pen, style, row->pairing.speedup);
-        pen_printf(&pen, style, " %-*s", VERDICT_WIDTH - 1, row->verdict);
+        pen_printf(&pen, style, " %s", row->verdict);
+        pen.x = width + 2 * TIME_WIDTH + RATIO_WIDTH + verdict_width + 1;
         if (row->pairing.after_row && pen_room(&pen) > 12)
-            name_draw(row->pairing.after_row->candidate, STYLE_PLAIN, &pen);
+            name_draw_alone(row->pairing.after_row->candidate, STYLE_PLAIN, &pen);
         draw_item(&pen, i, i == all->at, !state->form.focused);
         pen_newline(&pen);
     }

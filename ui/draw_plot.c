@@ -53,7 +53,7 @@ static void draw_readout(const struct state *state, struct pen pen) {
     if (standing->baseline)
         pen_printf(&pen, STYLE_BASELINE, "%s → ", time_label(standing->baseline->time_us).text);
     pen_printf(&pen, STYLE_GOOD, "%s ", time_label(standing->best->time_us).text);
-    name_draw(standing->best->candidate, STYLE_PLAIN, &pen);
+    name_draw_alone(standing->best->candidate, STYLE_PLAIN, &pen);
 }
 
 struct curves {

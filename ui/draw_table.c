@@ -4,56 +4,56 @@
 #include "ui/work.h"
 
 enum { BAR = COLUMN_COUNT, GUTTER = 2, RANK_WIDTH = 4, FOOTER_LINES = 3 };
-enum { SHORT_NAME = 12, TERSE_NAME = 36, PLAIN_NAME = 64, LEAST_BAR = 5, MOST_BAR = 30 };
+enum { SHORT_NAME = 12, LEAST_BAR = 4, MODEST_BAR = 8, MOST_BAR = 32, LEAST_KERNEL = 24 };
+
+enum name_room { NAMES_CUT, NAMES_APART, NAMES_WHOLE };
 
 /* Columns join in this order while the names keep the room that goes with each. */
 static const struct {
-    int id, width, name_room;
+    int id, width;
+    enum name_room names;
 } offers[] = {
-    {COLUMN_TIME, 9, SHORT_NAME},          {COLUMN_SPEEDUP, 8, SHORT_NAME},
-    {COLUMN_SPREAD, 6, TERSE_NAME},        {COLUMN_RATE, 7, TERSE_NAME},
-    {BAR, LEAST_BAR - 1, TERSE_NAME - 1},  {COLUMN_STATUS, 7, TERSE_NAME + 8},
-    {COLUMN_ERROR, 7, TERSE_NAME + 8},     {COLUMN_CEILING, 7, TERSE_NAME + 8},
-    {COLUMN_WORKSPACE, 9, TERSE_NAME + 8}, {COLUMN_SAMPLES, 7, PLAIN_NAME},
-    {COLUMN_TRAITS, 16, PLAIN_NAME},
+    {COLUMN_TIME, 9, NAMES_CUT},        {COLUMN_SPEEDUP, 8, NAMES_CUT},
+    {COLUMN_SPREAD, 6, NAMES_APART},    {COLUMN_RATE, 7, NAMES_APART},
+    {BAR, LEAST_BAR, NAMES_APART},      {COLUMN_STATUS, 7, NAMES_WHOLE},
+    {COLUMN_ERROR, 7, NAMES_WHOLE},     {COLUMN_CEILING, 7, NAMES_WHOLE},
+    {COLUMN_WORKSPACE, 9, NAMES_WHOLE}, {COLUMN_SAMPLES, 7, NAMES_WHOLE},
+    {COLUMN_TRAITS, 14, NAMES_WHOLE},
 };
 
 struct plan {
     int widths[COLUMN_COUNT + 1]; /* 0 for a column that is left out */
-    enum brevity brevity;
+    int kernel_x;                 /* where in the names' column the first kernel's starts, or 0 */
     double best_us;
     bool faded; /* the rows belong to an earlier edit */
 };
 
 static struct plan plan_columns(const struct table *table, int width) {
     struct plan plan = {.widths[COLUMN_RANK] = RANK_WIDTH};
-    int room = width - GUTTER - RANK_WIDTH, longest = GREATER(table->name_width, SHORT_NAME + 6);
+    const int needs[] = {[NAMES_CUT] = SHORT_NAME,
+                         [NAMES_APART] = GREATER(table->names.least_width, SHORT_NAME),
+                         [NAMES_WHOLE] = GREATER(table->names.full_width, SHORT_NAME + 6)};
+    int room = width - GUTTER - RANK_WIDTH;
     for (size_t i = 0; i < COUNT_OF(offers); i++) {
         bool sorted = offers[i].id == (int)table->sort;
-        int needed = sorted ? SHORT_NAME : LESSER(longest, offers[i].name_room);
-        if (room - offers[i].width - 1 < needed)
+        int need = LESSER(needs[sorted ? NAMES_CUT : offers[i].names], width * 3 / 5);
+        if (room - offers[i].width - 1 < need)
             continue;
         plan.widths[offers[i].id] = offers[i].width;
         room -= offers[i].width + 1;
     }
-    int extra = plan.widths[BAR] ? LESSER(room - LESSER(longest, room * 4 / 5 + 8), MOST_BAR) : 0;
-    plan.widths[BAR] += GREATER(extra, 0);
-    plan.widths[COLUMN_CANDIDATE] = room - GREATER(extra, 0);
+    /* What is left goes to the bar, and to the name of the row's kernel if enough is. */
+    int spare = GREATER(room - needs[NAMES_WHOLE], 0);
+    bool kernels = spare >= LEAST_KERNEL + MODEST_BAR;
+    int extra = plan.widths[BAR] ? LESSER(spare, kernels ? MODEST_BAR : MOST_BAR) : 0;
+    plan.widths[BAR] += extra;
+    plan.widths[COLUMN_CANDIDATE] = room - extra;
+    plan.kernel_x = kernels ? needs[NAMES_WHOLE] + 2 : 0;
     return plan;
 }
 
 static int bar_span(const struct plan *plan) {
     return plan->widths[BAR] ? plan->widths[BAR] + 1 : 0;
-}
-
-static void draw_name_heading(const struct state *state, struct pen *pen) {
-    const struct table *table = &state->table;
-    if (table->rows.count)
-        pen_printf(pen, STYLE_BAND, " %zu/%zu", table->at + 1, table->rows.count);
-    if (state->frozen.rankings.count)
-        pen_text(pen, STYLE_BAND | STYLE_BOLD, " FROZEN");
-    if (*table->filter)
-        pen_printf(pen, STYLE_BAND | STYLE_BOLD, " filter: %s", table->filter);
 }
 
 static void draw_heading(const struct state *state, const struct plan *plan, struct pen pen) {
@@ -73,9 +73,13 @@ static void draw_heading(const struct state *state, const struct plan *plan, str
                   !sorted                                           ? ' '
                   : columns[id].larger_is_better != table->reversed ? L'▼'
                                                                     : L'▲');
-        pen_text(&cell, STYLE_BAND | (sorted ? STYLE_BOLD : 0), heading);
         if (id == COLUMN_CANDIDATE)
-            draw_name_heading(state, &cell);
+            names_draw_heading(&table->names, STYLE_BAND, &cell);
+        else
+            pen_text(&cell, STYLE_BAND | (sorted ? STYLE_BOLD : 0), heading);
+        cell.x = plan->kernel_x + 1;
+        if (id == COLUMN_CANDIDATE && plan->kernel_x)
+            pen_text(&cell, STYLE_BAND, "kernel");
         canvas_add_zone(pen.canvas, cell.area, ZONE_COLUMN, id);
         pen.x += cell.area.width;
     }
@@ -83,6 +87,8 @@ static void draw_heading(const struct state *state, const struct plan *plan, str
 
 static int row_style(const struct row *row) {
     int colour = row->baseline ? STYLE_BASELINE : row->rank == 1 || row->tied ? STYLE_GOOD : 0;
+    if (row->status == STATUS_UNVERIFIED && !row->baseline)
+        return STYLE_WARNING;
     return row->status > STATUS_UNVERIFIED ? STYLE_DIM : colour | (row->rank == 1 ? STYLE_BOLD : 0);
 }
 
@@ -93,6 +99,8 @@ static void draw_figures(const struct table *table, const struct plan *plan, con
         if (!width)
             continue;
         struct label text = cell_label(id, table->ranking, row);
+        if (id == COLUMN_STATUS && row->status == STATUS_UNVERIFIED)
+            TEXT_COPY(text.text, "unver.");
         int style = id == COLUMN_STATUS                         ? status_style(row->status)
                     : id == COLUMN_TIME || id == COLUMN_SPEEDUP ? row_style(row)
                     : id == COLUMN_RATE                         ? STYLE_PLAIN
@@ -110,28 +118,28 @@ static void draw_row(const struct table *table, const struct plan *plan, const s
                      struct pen pen) {
     int style = row_style(row), name_width = plan->widths[COLUMN_CANDIDATE];
     struct label rank = cell_label(COLUMN_RANK, table->ranking, row);
-    pen_right(&pen, GUTTER + RANK_WIDTH - 2 + row->tied, style, rank.text);
+    if (row->status == STATUS_UNVERIFIED)
+        TEXT_COPY(rank.text, "?");
+    pen_right(&pen, GUTTER + RANK_WIDTH - 2 + (row->tied || row->rank > 9999), style, rank.text);
     pen.x = GUTTER + RANK_WIDTH - 1;
     if (strings_contain(&table->marks, row->candidate))
         pen_glyph(&pen, STYLE_WARNING | STYLE_BOLD, '*');
     else
         pen_glyph(&pen, STYLE_BASELINE, row->baseline ? L'◆' : ' ');
-    /* A name that is too long for its column may cover the bar. */
-    struct pen name = pen_part(&pen, pen.x, name_width + bar_span(plan));
-    names_draw(&table->names, row->candidate, plan->brevity, style, &name);
+    struct pen name = pen_part(&pen, pen.x, name_width);
+    names_draw(&table->names, row->candidate, style, &name);
+    name.x = GREATER(plan->kernel_x, name.x + 1);
+    if (plan->kernel_x && row->launches.count && row->launches.items[0].name)
+        pen_text(&name, STYLE_DIM, row->launches.items[0].name);
+    pen.x += name_width + (!row_is_timed(row) || plan->widths[BAR]);
     if (!row_is_timed(row)) {
-        pen.x += GREATER(name.x, name_width) + 1;
         pen_text(&pen, status_style(row->status), choice_name(status_choices, row->status));
         if (row->reason)
             pen_printf(&pen, STYLE_DIM, ": %s", row->reason);
         return;
     }
-    if (plan->widths[BAR] && name.x <= name_width) {
-        name.x = name_width + 1;
-        pen_bar(&name, plan->widths[BAR], style ? style % STYLE_BOLD : STYLE_ACCENT,
-                plan->best_us / row->time_us);
-    }
-    pen.x += name_width + bar_span(plan);
+    pen_bar(&pen, plan->widths[BAR], style ? style % STYLE_BOLD : STYLE_ACCENT,
+            plan->best_us / row->time_us);
     draw_figures(table, plan, row, &pen);
 }
 
@@ -161,16 +169,10 @@ static size_t fit_rows(struct table *table, int height, const struct row *pinned
     }
 }
 
-static void draw_rows(struct state *state, struct plan *plan, struct pen pen, bool active) {
+static void draw_rows(struct state *state, const struct plan *plan, struct pen pen, bool active) {
     struct table *table = &state->table;
     const struct row *pinned[2];
     size_t pinned_count, count = fit_rows(table, pen.area.height, pinned, &pinned_count);
-    for (size_t i = 0; i < count + pinned_count; i++) {
-        const struct row *row = i < count ? table->rows.items[table->top + i] : pinned[i - count];
-        enum brevity needed =
-            names_fit(&table->names, row->candidate, plan->widths[COLUMN_CANDIDATE]);
-        plan->brevity = GREATER(plan->brevity, needed);
-    }
     for (size_t i = 0; i < count + pinned_count; i++, pen_newline(&pen)) {
         size_t at = table->top + i;
         draw_row(table, plan, i < count ? table->rows.items[at] : pinned[i - count], pen);
@@ -190,9 +192,13 @@ static void draw_footer(const struct table *table, const struct plan *plan, stru
     const char *legend = " ◆ default  " TIE_MARK " tied for best  " SEARCH_MARK " not a finalist ";
     const struct row *row = table_row(table);
     struct pen rule = pen;
-    draw_rule(&pen, "");
-    rule.x = GREATER(pen.area.width - canvas_measure(legend) - 1, 0);
-    pen_text(&rule, STYLE_DIM, legend);
+    struct label place = {""};
+    if (row)
+        TEXT_FORMAT(place.text, "Row %zu of %zu", table->at + 1, table->rows.count);
+    draw_rule(&pen, place.text);
+    rule.x = pen.area.width - canvas_measure(legend) - 1;
+    if (rule.x > (int)strlen(place.text) + 3)
+        pen_text(&rule, STYLE_DIM, legend);
     if (!row)
         return;
     struct strbuf text = {0};
@@ -228,6 +234,7 @@ void draw_table(struct state *state, struct pen pen, bool active) {
     const struct table *table = &state->table;
     struct plan plan = plan_columns(table, pen.area.width);
     size_t zones = pen.canvas->zones.count;
+    names_arrange(&state->table.names, plan.widths[COLUMN_CANDIDATE]);
     draw_heading(state, &plan, (struct pen){pen.canvas, layout_cut_top(&pen.area, 1)});
     if (!active)
         pen.canvas->zones.count = zones;

@@ -203,7 +203,11 @@ bool form_set_setting(struct state *state, const char *key, const char *value) {
     if (settings_equal(&settings, &state->sheet.settings))
         return true;
     sheet_configure(&state->sheet, &settings);
-    work_follow_edit(state, false);
+    if (work_is_busy(state) && state->work.errand == ERRAND_RUN &&
+        state->work.problems.count > sheet_line_size(&state->sheet))
+        work_run_all(state, false);
+    else
+        work_follow_edit(state, false);
     return true;
 }
 

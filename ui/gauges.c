@@ -1,6 +1,7 @@
 #include "ui/gauges.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -37,7 +38,13 @@ struct gauges *gauges_open(const char *uuid) {
         return NULL;
     struct reader *reader = xmemdup(&(struct reader){ends[1], xstrdup(uuid)}, sizeof *reader);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, serve, reader) == 0) {
+    sigset_t hangup, before; /* is for the front end's thread, which may want to put it off */
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &hangup, &before);
+    bool started = pthread_create(&thread, NULL, serve, reader) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
         pthread_detach(thread);
         return xmemdup(&(struct gauges){ends[0]}, sizeof(struct gauges));
     }

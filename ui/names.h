@@ -1,35 +1,40 @@
-/* Shortens candidates' names to fit a column, giving up what tells them apart last. */
+/* Fits candidates' names into a column, giving up what tells them apart last.
+ *
+ * Where one provider's names have many parts, those stand in columns of their own under their keys:
+ *              algo tile  stages splitk
+ *     cublaslt 66   64x8  64x4   2
+ * Other names shrink in steps, from cublaslt:algo=66,tile=64x8 to cublaslt a66 t64x8. */
 #ifndef KERNRANK_UI_NAMES_H
 #define KERNRANK_UI_NAMES_H
 
 #include "results/board.h"
 #include "ui/canvas.h"
 
-enum brevity {
-    BREVITY_FULL,     /* cublaslt:algo=66,tile=64x8,stages=64xauto,splitk=2 */
-    BREVITY_VARYING,  /* without what all rows of the provider share */
-    BREVITY_KEYS,     /* cublaslt a66 t64x8 st64xauto sp2 */
-    BREVITY_WORDS,    /* cublaslt a66 t64x8 st64xa sp2 */
-    BREVITY_PROVIDER, /* cu… a66 t64x8 st64xa sp2 */
-};
-
 /* A `key=value` part of one provider's names. */
 struct name_key {
     char provider[32], key[24], value[40];
     size_t rows;
     bool varies;
+    int longest, longest_clipped; /* of its values */
+    int width;                    /* of its column; 0 without one */
 };
 
-/* What the names of one ranking have in common. */
-struct names VEC_OF(struct name_key);
+/* What the names of one ranking have in common. All zeros is nothing. */
+struct names {
+    struct VEC_OF(struct name_key) keys;
+    char lead[32]; /* the provider whose parts get columns; may be empty */
+    int longest_provider, provider_width;
+    int least_width, full_width; /* with which the names stay apart, and read well */
+    bool aligned;                /* whether those columns fit */
+};
 
-/* Returns the length of the longest name. */
-int names_study(struct names *names, const struct ranking *ranking);
-/* The least brevity at which the name fits, or the greatest if it never does. */
-enum brevity names_fit(const struct names *names, const char *candidate, int width);
-void names_draw(const struct names *names, const char *candidate, enum brevity brevity, int style,
-                struct pen *pen);
-/* For a name that stands alone. */
-void name_draw(const char *candidate, int style, struct pen *pen);
+void names_study(struct names *names, const struct ranking *ranking);
+/* Lays the columns out for this much room. */
+void names_arrange(struct names *names, int width);
+void names_draw_heading(const struct names *names, int style, struct pen *pen);
+/* Both take the room that the pen has left. */
+void names_draw(const struct names *names, const char *candidate, int style, struct pen *pen);
+void name_draw_alone(const char *candidate, int style, struct pen *pen);
+void names_free(struct names *names);
 
 #endif

@@ -105,7 +105,7 @@ void table_sync(struct table *table, const struct ranking *ranking) {
     table->ranking = ranking;
     table->revision = revision;
     list_rows(table);
-    table->name_width = names_study(&table->names, ranking);
+    names_study(&table->names, ranking);
 }
 
 const struct row *table_row(const struct table *table) {
@@ -170,7 +170,7 @@ bool table_pair(const struct table *table, const struct row *pair[2]) {
 
 void table_free(struct table *table) {
     VEC_FREE(&table->rows);
-    VEC_FREE(&table->names);
+    names_free(&table->names);
     strings_free(&table->marks);
     free(table->candidate);
 }

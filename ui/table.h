@@ -10,7 +10,6 @@ struct table {
     struct row_list rows;
     const struct row *baselines[2]; /* the fastest first; NULL where there are fewer */
     struct names names;
-    int name_width; /* of the longest among the leading rows */
     size_t at, top;
     char *candidate; /* that the cursor stays on; NULL keeps it on the first row */
     struct strings marks;

@@ -79,6 +79,21 @@ static void note_farewell(void) {
     strbuf_free(&text);
 }
 
+/* Multiplexers and ssh often send these although TERM promises others. */
+static void add_common_keys(void) {
+    static const struct {
+        const char *sequence;
+        int code;
+    } keys[] = {{"\033[1~", KEY_HOME},  {"\033[H", KEY_HOME},  {"\033OH", KEY_HOME},
+                {"\033[4~", KEY_END},   {"\033[F", KEY_END},   {"\033OF", KEY_END},
+                {"\033[A", KEY_UP},     {"\033[B", KEY_DOWN},  {"\033[C", KEY_RIGHT},
+                {"\033[D", KEY_LEFT},   {"\033[Z", KEY_BTAB},  {"\033[3~", KEY_DC},
+                {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (key_defined(keys[i].sequence) == 0)
+            define_key(keys[i].sequence, keys[i].code);
+}
+
 bool terminal_open(struct error *error) {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_set(error, "the workstation needs a terminal; without one use kernrank run");
@@ -103,6 +118,7 @@ bool terminal_open(struct error *error) {
     typeahead(-1);
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
+    add_common_keys();
     mouseinterval(0);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     choose_looks();

@@ -11,6 +11,7 @@
 #define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
 #define SLOW_POLL_S 0.008
 #define TRIM_DELAY_S 1.0
+#define LONG_JOB_MINUTES 3
 enum { LEADERS = 8, LONGER_FACTOR = 3, SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024 };
 
 bool work_is_busy(const struct state *state) {
@@ -82,6 +83,12 @@ void work_submit(struct state *state, enum errand errand, struct problems *probl
     }
     if (work->problems.count)
         state->comparisons.replaying = errand == ERRAND_REPLAY;
+    double minutes = (double)work->problems.count * state->sheet.settings.budget_s / 60;
+    if (errand == ERRAND_RUN && state->sheet.settings.budget_s >= 1 && work->problems.count > 1 &&
+        minutes > LONG_JOB_MINUTES && !*state->notice)
+        state_notify(state, STYLE_PLAIN,
+                     "%zu problems take up to %.0f min; :set budget 0.3 is quicker.",
+                     work->problems.count, minutes);
     if (!work->worker)
         work->worker = worker_start(work->journal);
     struct job job = build_job(state);
@@ -117,14 +124,16 @@ static bool is_done(const struct state *state, struct entry *entry) {
     const struct ranking *ranking = state_ranking(state, entry);
     return ranking && ranking->summary.outcome == OUTCOME_FINISHED &&
            !shelf_is_outdated(&state->live, ranking) &&
+           !(state->kernels.files.count && state_is_saved(state, ranking)) &&
            settings_equal(&ranking->conditions->settings, &state->sheet.settings);
 }
 
-/* Equal problems run once. */
+/* From the current problem on, which must be in the range, and round. Equal ones run once. */
 static struct problems gather(struct state *state, size_t first, size_t count, bool done_too) {
     struct problems problems = {0};
     struct strmap seen = {0};
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t turn = 0; turn < count; turn++) {
+        size_t i = first + (state->sheet.current - first + turn) % count;
         struct entry *entry = state->sheet.entries.items[i];
         if ((done_too || !is_done(state, entry)) && strmap_put(&seen, entry_key(entry), i))
             VEC_PUSH(&problems, entry->problem);

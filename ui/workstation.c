@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "engine/recovery.h"
 #include "ui/carryover.h"
 #include "ui/draw.h"
@@ -230,8 +231,30 @@ static bool serve(struct session *session, struct error *error) {
             show(session);
         changed = wait_and_handle(session);
     }
+    sigset_t all; /* a hangup comes more than once, and must not cut the ending short */
+    sigfillset(&all);
+    if (session->fatal_signal)
+        pthread_sigmask(SIG_BLOCK, &all, NULL);
     terminal_close();
     return true;
+}
+
+/* A signal leaves no time to ask about unsaved edits. */
+static void die_of_signal(const struct sheet *sheet, int number) {
+    char *folder =
+        sheet_has_unsaved_edits(sheet) ? file_user_folder("XDG_STATE_HOME", ".local/state") : NULL;
+    char *path = folder ? xasprintf("%s/unsaved-%ld.profile", folder, (long)getpid()) : NULL;
+    struct error ignored;
+    if (path && profile_save(path, &sheet->profile, &ignored))
+        fprintf(stderr, "kernrank: the unsaved profile is in %s\n", path);
+    free(path);
+    free(folder);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
 }
 
 bool workstation_run(const struct workstation_start *start, struct error *error) {
@@ -246,10 +269,8 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
         terminal_close();
     bool ok = loaded && serve(&session, error);
     prompt_save_history(&state->prompt);
-    if (session.fatal_signal) {
-        signal(session.fatal_signal, SIG_DFL);
-        raise(session.fatal_signal);
-    }
+    if (session.fatal_signal)
+        die_of_signal(&state->sheet, session.fatal_signal);
     struct worker *worker = state->work.worker;
     if (worker && (state->work.stranded || !worker_stop(worker, STOP_PATIENCE_S))) {
         fflush(NULL);

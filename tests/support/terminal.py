@@ -73,9 +73,20 @@ class Terminal:
         self.close()
 
     def close(self) -> None:
-        if self.folder.exists():
-            self.tmux("kill-server", check=False)
-            shutil.rmtree(self.folder, ignore_errors=True)
+        """Hangs up, and gives the program a moment to end."""
+        if not self.folder.exists():
+            return
+        self.tmux("kill-server", check=False)
+        limit = time.monotonic() + 5
+        while self.is_running() and time.monotonic() < limit:
+            time.sleep(0.005)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def is_running(self) -> bool:
+        try:
+            return ") Z " not in Path(f"/proc/{self.pid}/stat").read_text()
+        except (OSError, ValueError):
+            return False
 
     def tmux(self, *words: str, check: bool = True) -> str:
         start = ["tmux", "-u", "-S", str(self.folder / "socket")]

@@ -1,0 +1,158 @@
+"""Profiles, results, plots, replay and compare."""
+
+import os
+import unittest
+
+from harness import DEFAULT, SOURCE
+from workstation import TINY, WorkstationTest, candidates, cursor_line
+
+PROFILE = [
+    "# two layers",
+    "gemm  k=4 n=4 m=4 name=first count=10  # stays",
+    "",
+    "gemm m=8 n=4 k=4 name=second # edited",
+]
+
+
+class Profiles(WorkstationTest):
+    def test_the_list_adds_up_and_saving_keeps_comments_and_order(self):
+        t = self.open(self.write("a.profile", *PROFILE))
+        self.settled(t, "2 of 2 done", "save 550.0 us of 1.100 ms (2.00x)")
+        t.keys("Down", ">", "d", "+", "d", "D")
+        t.wait_for("Deleted", "of 3 done", "(edited)")
+        t.command("reduce shape=9")
+        t.keys("q")
+        t.wait_for("unsaved edits")
+        t.keys("n", "C-c")
+        t.wait_for("unsaved edits")
+        self.quit(t, "w")
+        added = ["gemm m=17 n=4 k=4 name=second", "reduce shape=9"]
+        wanted = [*PROFILE[:3], "gemm m=16 n=4 k=4 name=second # edited", *added]
+        self.assertEqual(self.read("a.profile").decode().splitlines(), wanted)
+
+    def test_undone_edits_are_no_edits(self):
+        t = self.open(self.write("a.profile", *PROFILE))
+        t.wait_for("first")
+        t.keys("D", ">")
+        t.wait_for("(edited)")
+        self.quit(t, "u", "u", "q")
+
+    def test_bad_files_are_named_and_change_nothing(self):
+        self.write("bad.profile", TINY, "gemm m=0 n=1 k=1")
+        self.write("empty.profile", "# nothing")
+        os.mkfifo(self.folder / "pipe")
+        t = self.ranked()
+        for line, message in [
+            ("open bad.profile", "bad.profile:2: m: must be at least 1"),
+            ("open empty.profile", "holds no problems"),
+            ("open pipe", "not a plain file"),
+            ("compare bad.profile", "not a kernrank results file"),
+            ("save no/such.results", "No such file"),
+        ]:
+            t.command(line)
+            t.wait_for(message, "script:fast")
+        t = self.open("bad.profile")
+        self.assertEqual(t.wait_exit(), 2)
+        self.assertIn("bad.profile:2", t.screen())
+        self.assertTrue(t.is_restored())
+
+    def test_the_picker_walks_folders(self):
+        (self.folder / "models").mkdir()
+        self.write("models/a.profile", *PROFILE)
+        t = self.ranked()
+        t.type("omod\r")
+        t.wait_for("a.profile", "(shipped profiles)")
+        t.keys("Enter")
+        t.wait_for("2 of 2 done")
+        t.type("oshipped\r")
+        t.wait_for(min(path.name for path in (SOURCE / "profiles").glob("*.profile")))
+
+
+class Results(WorkstationTest):
+    def test_saving_asks_before_it_replaces_and_the_file_opens_again(self):
+        self.write("mine", "precious")
+        t = self.ranked()
+        t.keys(">")
+        self.settled(t, "m 8")
+        t.command("name=label count=3")
+        t.type("smine\r")
+        t.wait_for("mine exists")
+        t.keys("Enter", "n", "s", "Enter")
+        t.wait_for("Saved 1 ranking to gemm.results")
+        self.assertEqual(self.read("mine"), b"precious\n")
+        self.assertEqual({row["name"] for row in self.json("show gemm.results")}, {"label"})
+        t.command("save-all mine")
+        t.keys("y")
+        t.wait_for("Saved 2 rankings")
+        self.script("absent")
+        t = self.open("gemm.results")
+        self.assertEqual(candidates(t.wait_for("saved 2", "m 8")), ["fast", "default", "slow"])
+
+    def test_results_go_to_the_output_file_as_they_come(self):
+        self.quit(self.ranked(f"{TINY} -o out.results"))
+        self.script(DEFAULT, "candidate unwanted 1")
+        self.assertEqual(self.open(f"{TINY} -o out.results").wait_exit(), 2)
+        self.assertIn("script:fast", self.ranked(f"{TINY} -o out.results --resume").screen())
+
+    def test_replay_and_compare_put_regressions_first(self):
+        self.kernrank("run gemm m=1,64 n=32 k=32 -o old.results")
+        self.script(DEFAULT, "candidate fast 50 per-mflop=200", "candidate new 30", "driver 99.1")
+        t = self.open("old.results")
+        t.wait_for("V Replay")
+        t.keys("V")
+        screen = self.settled(t, "1 of 2 regressed", "99.1")
+        self.assertRegex(cursor_line(screen), r"m=64 .* regressed")
+        self.assertRegex(screen, r"m=1 .* holding")
+        t.keys("Enter")
+        self.assertEqual(candidates(t.wait_for("script:fast")), ["fast", "default"])
+        t = self.ranked("gemm m=64 n=32 k=32")
+        t.command("compare old.results")
+        t.wait_match(r"50.00 us +30.00 us +1.67x faster")
+
+    def test_a_long_day_keeps_only_recent_rankings(self):
+        t = self.open("gemm m=1..200 n=1 k=1 --advice no")
+        t.keys("l")
+        t.wait_for("200 of 200 done")
+        t.command("m=1 n=2")
+        self.settled(t, "1 of 1 done")
+
+        def forgot(screen):
+            if "Saved 65 rankings" not in screen:
+                t.type(":save-all all.results\ry")
+            return "Saved 65 rankings" in screen
+
+        t.wait_until(forgot)
+        t.keys("t")
+        t.wait_for("script:fast")
+
+
+class Plots(WorkstationTest):
+    def test_curves_show_dips_and_crossovers_and_open_rankings(self):
+        self.script(DEFAULT, "candidate small 10 per-mflop=8000", "candidate large 60")
+        self.kernrank("run gemm m=16 n=8,16,24 k=16 -o a.results")
+        self.script("candidate default 900 baseline")
+        self.kernrank("run gemm m=16 n=32 k=16 -o b.results")
+        t = self.open("a.results b.results")
+        t.keys("p")
+        t.wait_for("TFLOP/s by n", "○", "●")
+        t.wait_match(r"dips +▼\n +winner +a +b +b +=")
+        t.keys("n")
+        t.wait_for("n=32 900.0 us")
+        t.keys("Left", "Enter")
+        self.assertEqual(candidates(t.wait_for("script:small", "n 24"))[0], "large")
+        t.keys("q", "r")
+        t.wait_for("FLOP/byte: bound by", "● winner")
+
+    def test_two_swept_fields_make_a_heat_map(self):
+        t = self.ranked()
+        t.command("reduce shape=2,4x3,5,7 axes=1")
+        screen = self.settled(t, "speed-up by shape[1] → and shape[0] ↓")
+        self.assertEqual(screen.count("2.00x"), 6 + 2 + 1)  # cells, scale and verdict
+        t.keys("Down", "Right")
+        t.wait_for("shape=4x5")
+        t.keys("x", "m", "y")
+        t.wait_for("time by shape[0] at shape[1]=5")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,67 @@
+"""Going on after a lost device, and watching kernel files."""
+
+import os
+import unittest
+
+from harness import DEFAULT, FAST
+from workstation import TINY, WorkstationTest, candidates
+
+FAULT = "candidate bomb 10 fault"
+
+
+class Recovery(WorkstationTest):
+    def test_a_fault_keeps_edits_settings_view_and_pending_work(self):
+        t = self.open(self.write("a.profile", "# note", TINY, "gemm m=5 n=4 k=4 # kept"))
+        self.settled(t, "2 of 2 done")
+        t.command("set cache warm")
+        self.settled(t, "warm")
+        self.script(DEFAULT, FAULT, FAST)
+        t.keys("Down")
+        t.command("n=1..3")
+        self.settled(t, "script:bomb crashed", "4 of 4 done", "n 1..3", "(edited)", "warm")
+        t.keys("Enter")
+        t.wait_match(r"script:bomb +crashed")
+        t.keys("F10")
+        t.wait_for("unsaved edits")
+        self.quit(t, "w")
+        self.assertEqual(
+            self.read("a.profile").decode(), f"# note\n{TINY}\ngemm m=5 n=1..3 k=4 # kept\n"
+        )
+
+    def test_a_hang_keeps_a_half_typed_line_and_the_output_file(self):
+        self.script(DEFAULT, "candidate stuck 10 hang=600", FAST)
+        t = self.open(f"{TINY} --deadline 0.5 -o out.results")
+        t.wait_for("op gemm")
+        t.type(":reduce sha")
+        t.wait_match(r"script:stuck +crashed")
+        t.type("pe=7")
+        self.settled(t, ":reduce shape=7", "script:fast")
+        self.quit(t)
+        statuses = {row["candidate"]: row["status"] for row in self.json("show out.results")}
+        self.assertEqual((statuses["script:stuck"], statuses["script:fast"]), ("crashed", "ok"))
+        self.assertEqual([path.name for path in self.folder.glob("out*")], ["out.results"])
+
+    def test_a_restart_that_fails_leaves_the_work_to_be_saved(self):
+        self.script(DEFAULT, FAST, FAULT)
+        t = self.open(TMPDIR=str(self.folder / "missing"))
+        t.wait_for("The device is lost", "TMPDIR")
+        t.command("save rescued.results")
+        t.wait_for("Saved 1 ranking")
+        self.quit(t)
+
+    def test_a_saved_kernel_file_runs_again_beside_its_previous_time(self):
+        # The scripted device's provider is called script, so this file stands for its rows.
+        self.script(DEFAULT, FAST, FAULT)
+        t = self.open(f"{TINY} --kernel {self.write('script.cu', '// one')}")
+        self.settled(t, "script:bomb crashed", "script:fast")
+        self.script(DEFAULT, "candidate bomb 25")
+        os.replace(self.folder / self.write("script.cu~", "// two"), self.folder / "script.cu")
+        screen = self.settled(t, "25.00 us now, 2.00x; previous version 50.00 us")
+        self.assertEqual(candidates(screen), ["bomb", "default"])
+        self.script("candidate broken 1 failed")
+        self.write("script.cu", "// three")
+        t.wait_match(r"previous version 25.00 us.*\n failed: \S")
+
+
+if __name__ == "__main__":
+    unittest.main()

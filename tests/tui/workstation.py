@@ -1,0 +1,65 @@
+"""What the workstation's tests share: the program in a terminal, in an empty folder."""
+
+import os
+import re
+import shutil
+import unittest
+
+from harness import SCRIPTED, ProgramTest
+from terminal import Terminal
+
+TINY = "gemm m=4 n=4 k=4"
+PASSED_ON = ("TMPDIR", "HOME", "XDG_STATE_HOME", "KERNRANK_SCRIPT", "CUDA_VISIBLE_DEVICES")
+
+
+def cursor_line(screen):
+    return next((line for line in screen.splitlines() if line.startswith("▶")), "")
+
+
+def candidates(screen):
+    """The scripted rows of the table, from the top."""
+    return re.findall(r"^[▶ ] *(?:\d+|-|\?)[= ][ ◆*]script:(\S+)", screen, re.MULTILINE)
+
+
+@unittest.skipUnless(shutil.which("tmux"), "tmux is not installed")
+class WorkstationTest(ProgramTest):
+    def open(self, arguments=TINY, program=SCRIPTED, size=(80, 24), wrapper=(), **env):
+        settings = {name: self.environment[name] for name in PASSED_ON}
+        # A sanitizer's report would otherwise land among the libraries' messages.
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            settings[name] = f"{os.environ.get(name, '')}:log_path={self.folder}/sanitizer"
+        terminal = Terminal(
+            [*wrapper, program, *arguments.split()], size, {**settings, **env}, self.folder
+        )
+        self.addCleanup(self.check_no_reports)
+        self.addCleanup(terminal.close)
+        return terminal
+
+    def check_no_reports(self):
+        reports = [path.read_text() for path in self.folder.glob("sanitizer*")]
+        self.assertFalse(reports, "\n".join(reports))
+
+    def ranked(self, *arguments, **how):
+        """Opens the workstation and waits for the end of its first job."""
+        terminal = self.open(*arguments, **how)
+        terminal.wait_match(r"(Best is|The default is)")
+        terminal.wait_idle()
+        return terminal
+
+    def settled(self, terminal, *texts):
+        terminal.wait_for(*texts)
+        return terminal.wait_idle()
+
+    def wait_cursor(self, terminal, text):
+        return terminal.wait_until(lambda s: text in cursor_line(s), f"the cursor on {text}")
+
+    def escape(self, terminal, gone):
+        """A key that followed Esc too closely could be read as part of a sequence."""
+        terminal.keys("Escape")
+        return terminal.wait_gone(gone)
+
+    def quit(self, terminal, *keys):
+        terminal.keys(*(keys or ["F10"]))
+        self.assertEqual(terminal.wait_exit(), 0)
+        self.assertTrue(terminal.is_restored())
+        self.assertEqual(list(self.temporary.iterdir()), [])
