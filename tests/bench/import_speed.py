@@ -73,7 +73,7 @@ def measure(program: str, path: Path, calls: int) -> Measurement:
         _, child.returncode, usage = os.wait4(child.pid, 0)
         notices.seek(0)
         said = notices.read()
-    if child.returncode or not re.search(rf"imported {calls} calls .* left out 0", said):
+    if child.returncode or not re.search(rf"imported {calls} calls? .* left out 0", said):
         sys.exit(f"the import did not find all {calls} calls:\n{said}")
     return Measurement(
         path.stat().st_size / MB, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MB
@@ -93,16 +93,17 @@ def main() -> int:
     print(f"{'log':10}{'MB':>8}{'CPU s':>8}{'MB/s':>8}{'peak MB':>9}")
     for name, call in (("cuBLASLt", cublaslt_call), ("cuBLAS", cublas_call)):
         results = []
-        for size in (options.megabytes * MB // 10, options.megabytes * MB):
+        # A log of one call shows what the program takes to start.
+        for size in (1, options.megabytes * MB // 10, options.megabytes * MB):
             with tempfile.TemporaryDirectory(prefix="kernrank-bench-") as folder:
                 path = Path(folder) / "calls.log"
                 result = measure(options.program, path, write_log(path, call, options.shapes, size))
             results.append(result)
             print(
                 f"{name:10}{result.megabytes:8.0f}{result.cpu_s:8.2f}"
-                f"{result.megabytes / result.cpu_s:8.0f}{result.peak_mb:9.1f}"
+                f"{result.megabytes / max(result.cpu_s, 1e-6):8.0f}{result.peak_mb:9.1f}"
             )
-        small, large = results
+        _, small, large = results
         met &= large.megabytes / large.cpu_s >= 100 and large.peak_mb < 100
         met &= large.cpu_s < 15 * small.cpu_s
     return 0 if met else 1
