@@ -2,7 +2,6 @@
  * comma and a space and never quoted, so a comma inside one becomes a semicolon. */
 #include <inttypes.h>
 
-#include "base/strmap.h"
 #include "cli/listing.h"
 #include "cli/report.h"
 
@@ -169,36 +168,42 @@ static struct strings names_of(const struct row *row) {
 }
 
 /* A family is a provider; cublasGemmEx's tensor-op algorithms are one of their own. */
-static char *family_of(const char *candidate) {
+static char *family_name(const char *candidate) {
     bool tensor_op = text_starts_with(candidate, "cublas:") &&
                      config_number(candidate, "algo", "-1") >= FIRST_TENSOR_ALGO - 1;
     return xasprintf("%.*s%s", (int)strcspn(candidate, ":"), candidate, tensor_op ? ":tensor" : "");
 }
 
 struct family {
+    char *name;
     struct strbuf lines;
     int64_t count;
 };
+struct families VEC_OF(struct family);
+
+static struct family *family_for(struct families *families, const char *candidate) {
+    char *name = family_name(candidate);
+    for (size_t i = 0; i < families->count; i++) {
+        if (strcmp(families->items[i].name, name) == 0) {
+            free(name);
+            return &families->items[i];
+        }
+    }
+    VEC_PUSH(families, (struct family){name});
+    return &families->items[families->count - 1];
+}
 
 void report_add_cugemmprof(const struct report *report, const struct ranking *ranking,
                            struct strbuf *out) {
     int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
-    struct families VEC_OF(struct family) families = {0};
-    struct strmap positions = {0};
+    struct families families = {0};
     char *start = problem_cells(ranking);
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct strings names = names_of(ranking->rows.items[i]);
         for (size_t j = 0; j < names.count; j++) {
-            char *name = family_of(names.items[j]);
-            size_t at = families.count;
-            if (!strmap_get(&positions, name, &at)) {
-                strmap_put(&positions, name, at);
-                VEC_PUSH(&families, (struct family){0});
-            }
-            if (limit == ROWS_ALL || families.items[at].count++ < limit)
-                add_line(start, ranking, ranking->rows.items[i], names.items[j],
-                         &families.items[at].lines);
-            free(name);
+            struct family *family = family_for(&families, names.items[j]);
+            if (limit == ROWS_ALL || family->count++ < limit)
+                add_line(start, ranking, ranking->rows.items[i], names.items[j], &family->lines);
         }
         strings_free(&names);
     }
@@ -207,6 +212,7 @@ void report_add_cugemmprof(const struct report *report, const struct ranking *ra
     for (size_t i = 0; i < families.count; i++) {
         strbuf_add(out, strbuf_text(&families.items[i].lines));
         strbuf_free(&families.items[i].lines);
+        free(families.items[i].name);
     }
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
         strbuf_printf(out, "%sskipped: ", start);
@@ -214,6 +220,5 @@ void report_add_cugemmprof(const struct report *report, const struct ranking *ra
         strbuf_add(out, ", nan, nan" NO_LT_CELLS "\n");
     }
     VEC_FREE(&families);
-    strmap_free(&positions);
     free(start);
 }

@@ -7,9 +7,11 @@ import unittest
 
 from harness import DEFAULT, FAST, TINY, ProgramTest, objects, sizes, wait_until
 
-SWEEP = "gemm m=1..6 n=1 k=1"
+LEAN = "-w 0 --guard 64 --advice no"  # sanitizers pay for every byte of device memory
+PROFILE = "gemm m=1..6 n=1 k=1"
+SWEEP = f"{PROFILE} {LEAN}"
 ALL = [1, 2, 3, 4, 5, 6]
-ENDLESS = "gemm m=1..3000 n=1 k=1"
+ENDLESS = f"gemm m=1..3000 n=1 k=1 {LEAN}"
 
 
 class Files(ProgramTest):
@@ -173,7 +175,7 @@ class Faults(ProgramTest):
 
     def test_a_profile_that_changes_during_the_run(self):
         self.script(DEFAULT, "candidate a 1 fault")
-        process = self.start("run", self.write("p", SWEEP), "--format json -o r")
+        process = self.start("run", self.write("p", PROFILE), LEAN, "--format json -o r")
         wait_until(lambda: self.read("r"), "the run to start")
         self.write("p", "nonsense")
         self.assert_survived(objects(self.finish(process).stdout), ALL, ["script:a"])
@@ -194,11 +196,13 @@ class Faults(ProgramTest):
 
     def test_restarts_are_capped_for_each_problem(self):
         self.script(DEFAULT, *(f"candidate c{i} 1 fault" for i in range(25)))
-        self.assertIn("giving up", self.kernrank("run", TINY, "-o r", status=3).stderr)
-        rows = self.json("run", TINY, "-o r --resume")
+        self.assertIn("giving up", self.kernrank("run", TINY, LEAN, "-o r", status=3).stderr)
+        rows = self.json("run", TINY, LEAN, "-o r --resume")
         self.assertEqual(sum(row["status"] == "crashed" for row in rows), 25)
         self.script(DEFAULT, "candidate a 1 fault")
-        self.assert_survived(self.json("run gemm m=1..22 n=1 k=1"), [*range(1, 23)], ["script:a"])
+        self.assert_survived(
+            self.json("run gemm m=1..22 n=1 k=1", LEAN), [*range(1, 23)], ["script:a"]
+        )
 
 
 if __name__ == "__main__":

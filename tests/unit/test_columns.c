@@ -26,8 +26,7 @@ static struct ranking *example(struct board *board) {
     return add_ranking(board, GEMM, settings_default(), rows, COUNT_OF(rows));
 }
 
-static void cells_show_marks_and_unknowns(void **state) {
-    (void)state;
+TEST(cells_show_marks_and_unknowns) {
     struct board board = {0};
     const struct ranking *ranking = example(&board);
     assert_cells(ranking, "a:default", "1=|a:default|20.00 us|0.0%|25|100|-|1.00x|-|0|baseline|ok");
@@ -38,8 +37,7 @@ static void cells_show_marks_and_unknowns(void **state) {
     board_free(&board);
 }
 
-static void the_ceiling_is_the_nearer_limit(void **state) {
-    (void)state;
+TEST(the_ceiling_is_the_nearer_limit) {
     struct board board = {0};
     struct ranking *ranking = example(&board);
     const struct row *row = ranking_winner(ranking);
@@ -50,8 +48,7 @@ static void the_ceiling_is_the_nearer_limit(void **state) {
     board_free(&board);
 }
 
-static void a_reduction_is_rated_in_bytes(void **state) {
-    (void)state;
+TEST(a_reduction_is_rated_in_bytes) {
     struct board board = {0};
     struct row row = timed_row("a:default", 2);
     const struct ranking *ranking =
@@ -61,8 +58,7 @@ static void a_reduction_is_rated_in_bytes(void **state) {
     board_free(&board);
 }
 
-static void sorting_puts_the_better_first_and_the_unknown_last(void **state) {
-    (void)state;
+TEST(sorting_puts_the_better_first_and_the_unknown_last) {
     static const enum column_id ids[] = {COLUMN_RANK, COLUMN_TIME, COLUMN_RATE, COLUMN_SPEEDUP};
     struct board board = {0};
     const struct ranking *ranking = example(&board);
@@ -76,8 +72,7 @@ static void sorting_puts_the_better_first_and_the_unknown_last(void **state) {
     board_free(&board);
 }
 
-static void the_command_quotes_the_candidate(void **state) {
-    (void)state;
+TEST(the_command_quotes_the_candidate) {
     struct board board = {0};
     struct settings settings = settings_default();
     struct row row = timed_row("a:$(b) c", 1);

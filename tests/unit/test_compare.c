@@ -27,8 +27,7 @@ static struct row with_spread(struct row row, double spread_us) {
     return row;
 }
 
-static void a_winner_may_be_folded_into_a_row_of_its_provider(void **state) {
-    (void)state;
+TEST(a_winner_may_be_folded_into_a_row_of_its_provider) {
     assert_int_equal(verdict_of(timed_row("a:algo=3", 50), timed_row("b:default", 100),
                                 with_folded(timed_row("a:algo=1", 50), "algo=2,algo=3"),
                                 timed_row("b:default", 100)),
@@ -39,8 +38,7 @@ static void a_winner_may_be_folded_into_a_row_of_its_provider(void **state) {
                      REPLAY_INVALID);
 }
 
-static void a_default_that_won_may_drift_but_not_be_overtaken(void **state) {
-    (void)state;
+TEST(a_default_that_won_may_drift_but_not_be_overtaken) {
     assert_int_equal(verdict_of(timed_row("a:default", 100), timed_row("b:default", 120),
                                 timed_row("a:default", 108), timed_row("b:default", 125)),
                      REPLAY_HOLDING);
@@ -49,15 +47,13 @@ static void a_default_that_won_may_drift_but_not_be_overtaken(void **state) {
                      REPLAY_REGRESSED);
 }
 
-static void a_noisy_default_does_not_shrink_the_lead(void **state) {
-    (void)state;
+TEST(a_noisy_default_does_not_shrink_the_lead) {
     assert_int_equal(verdict_of(timed_row("a:b", 50), with_spread(timed_row("a:default", 100), 20),
                                 timed_row("a:b", 53), with_spread(timed_row("a:default", 100), 20)),
                      REPLAY_HOLDING);
 }
 
-static void without_a_default_only_a_large_change_counts(void **state) {
-    (void)state;
+TEST(without_a_default_only_a_large_change_counts) {
     assert_int_equal(verdict_of(timed_row("a:b", 50), timed_row("a:c", 70), timed_row("a:b", 54),
                                 timed_row("a:c", 70)),
                      REPLAY_HOLDING);
