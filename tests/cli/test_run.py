@@ -1,5 +1,6 @@
 """kernrank run: rankings, exit statuses, streams and the division of large jobs."""
 
+import contextlib
 import os
 import pty
 import shlex
@@ -131,12 +132,13 @@ class Streams(ProgramTest):
         self.assertEqual(self.kernrank("run", TINY).stderr, "")
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
-        self.addCleanup(os.close, theirs)
-        result = self.kernrank("run gemm m=1,2 n=1 k=1", stderr=theirs)
+        with os.fdopen(theirs) as terminal:
+            result = self.kernrank("run gemm m=1..3 n=1 k=1", stderr=terminal)
         shown = b""
-        while not shown.endswith(b"\r\x1b[K") or b"[2/2]" not in shown:
-            shown += os.read(ours, 4096)
-        self.assertRegex(shown, rb"\[1/2\] \d+ s left")
+        with contextlib.suppress(OSError):  # how a terminal says that it has ended
+            while more := os.read(ours, 4096):
+                shown += more
+        self.assertRegex(shown, rb"(?s)\[\d/3\] \d+ s left.*\r\x1b\[K$")
         self.assertNotIn("\r", result.stdout)
 
     def test_closed_descriptors_do_not_spoil_the_results(self):
