@@ -126,42 +126,41 @@
 #include "backend/cuda/kernels/mailbox.cuh"
 
 #if SHIFTS
+constexpr int words = Piece<VEC>::word_count;
+constexpr kr_size_t aligned_end = KR_SPAN / VEC * VEC;
+
+/* What the tensor has of its last aligned piece, if a thread that reads up to a piece at `last`
+ * can get there. */
+KR_DEVICE Piece<VEC> load_stub(const Operands &operands, kr_size_t last) {
+    const unsigned char *bytes = (const unsigned char *)(operands.src + aligned_end);
+    Piece<VEC> stub = neutral_piece<VEC>();
+#pragma unroll 1
+    for (int at = last + VEC > aligned_end ? KR_SPAN % VEC * KR_SRC_BYTES : 0; at--;) {
+        UNROLLED(i, words - 1)
+            stub.words[words - 1 - i] =
+                __funnelshift_l(stub.words[words - 2 - i], stub.words[words - 1 - i], 8);
+        stub.words[0] = stub.words[0] << 8 | bytes[at];
+    }
+    return stub;
+}
+
 /* A piece at any offset, cut from the two aligned ones around it. */
 struct Fetch {
-    static constexpr int words = Piece<VEC>::word_count;
-    static constexpr kr_size_t aligned_end = KR_SPAN / VEC * VEC;
-    Piece<VEC> low, high;
+    unsigned both[2 * words];
 
-    __device__ __forceinline__ void start(const Operands &operands, kr_size_t offset,
-                                          bool present) {
+    __device__ __forceinline__ void start(const Operands &operands, kr_size_t offset, bool present,
+                                          const Piece<VEC> &stub) {
         kr_size_t first = offset / VEC * VEC;
-        low = load_piece<VEC, HINT>(operands, first, present && first + VEC <= aligned_end);
-        high = load_piece<VEC, HINT>(operands, first + VEC,
-                                     present && first != offset && first + 2 * VEC <= aligned_end);
+        UNROLLED(i, 2 * words)
+            both[i] = present ? stub.words[i % words] : neutral_piece<VEC>().words[i % words];
+        const kr_src_t *from = operands.src + first;
+        ptx_load_if<PIECE_BYTES, HINT>(present && first + VEC <= aligned_end, from, both);
+        ptx_load_if<PIECE_BYTES, HINT>(present && first != offset && first + 2 * VEC <= aligned_end,
+                                       from + VEC, both + words);
     }
 
-    /* At the tensor's end, a byte at a time from the last. */
-    static __device__ __forceinline__ Piece<VEC> last_piece(const Operands &operands,
-                                                            kr_size_t offset) {
-        const unsigned char *bytes = (const unsigned char *)(operands.src + offset);
-        Piece<VEC> piece = {};
-#pragma unroll 1
-        for (int at = min((unsigned)(KR_SPAN - offset), (unsigned)VEC) * KR_SRC_BYTES; at--;) {
-            UNROLLED(i, words - 1)
-                piece.words[words - 1 - i] =
-                    __funnelshift_l(piece.words[words - 2 - i], piece.words[words - 1 - i], 8);
-            piece.words[0] = piece.words[0] << 8 | bytes[at];
-        }
-        return piece;
-    }
-
-    __device__ __forceinline__ Piece<VEC> piece(const Operands &operands, kr_size_t offset,
-                                                bool present) const {
-        unsigned shift = offset % VEC * KR_SRC_BYTES, both[2 * words];
-        UNROLLED(i, words) {
-            both[i] = low.words[i];
-            both[words + i] = high.words[i];
-        }
+    __device__ __forceinline__ Piece<VEC> piece(kr_size_t offset) {
+        unsigned shift = offset % VEC * KR_SRC_BYTES;
 #pragma unroll
         for (int step = words / 2; step > 0; step /= 2)
             UNROLLED(i, words + step)
@@ -170,21 +169,23 @@ struct Fetch {
         UNROLLED(i, words)
             cut.words[i] =
                 KR_SRC_BYTES < 4 ? __funnelshift_r(both[i], both[i + 1], 8 * shift) : both[i];
-        if (aligned_end != KR_SPAN && present && offset + VEC > aligned_end)
-            cut = last_piece(operands, offset);
         return cut;
     }
 };
 #else
+KR_DEVICE Piece<VEC> load_stub(const Operands &, kr_size_t) {
+    return {};
+}
+
 struct Fetch {
     Piece<VEC> loaded;
 
-    __device__ __forceinline__ void start(const Operands &operands, kr_size_t offset,
-                                          bool present) {
+    __device__ __forceinline__ void start(const Operands &operands, kr_size_t offset, bool present,
+                                          const Piece<VEC> &) {
         loaded = load_piece<VEC, HINT>(operands, offset, present);
     }
 
-    __device__ __forceinline__ Piece<VEC> piece(const Operands &, kr_size_t, bool) const {
+    __device__ __forceinline__ Piece<VEC> piece(kr_size_t) const {
         return loaded;
     }
 };
@@ -217,6 +218,7 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
         UNROLLED(j, VEC)
             folds[s][j] = empty_fold();
     }
+    Piece<VEC> stub = load_stub(operands, bases[SPREAD - 1] + group_offset<CELL_TERMS>(LINES - 1));
 #pragma unroll 1
     for (kr_size_t round = 0; round < ROUNDS; round++) {
         kr_size_t first_line = (round * SPLITS + tile.split) * (UNROLL * ROWS) + row;
@@ -229,10 +231,10 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
                 (all_lines_exist || line < LINES) && (i % SPREAD == 0 || tile.has(i % SPREAD));
             terms[i] = line * CELL_TERMS;
             offsets[i] = bases[i % SPREAD] + group_offset<CELL_TERMS>(line);
-            fetches[i].start(operands, offsets[i], present[i]);
+            fetches[i].start(operands, offsets[i], present[i], stub);
         }
         UNROLLED(i, LOADS) {
-            Piece<VEC> piece = fetches[i].piece(operands, offsets[i], present[i]);
+            Piece<VEC> piece = fetches[i].piece(offsets[i]);
             UNROLLED(j, VEC)
                 append(folds[i % SPREAD][j], term_of(piece, j), terms[i]);
             write_piece(operands, offsets[i], piece, slopes[i % SPREAD], present[i]);

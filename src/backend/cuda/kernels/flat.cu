@@ -29,8 +29,8 @@
 //
 // Losses in thousandths: narrow pieces, too few or too many bytes in flight, and looking up slopes.
 //kr let LOOKUP = KR_KEPT_STEP_0 % VEC == 0 ? 1 : KR_KEPT_STEP_0 > VEC ? 3 : \
-//kr     (KR_KEPT_STEP_0 == 1 && (KR_KEPT_SIZE_0 % VEC == 0 || KR_TERMS == 1) ? 1 : VEC) * \
-//kr     max(1, VEC * KR_WEIGHT_BYTES / 8)
+//kr     (KR_KEPT_STEP_0 == 1 && (KR_KEPT_SIZE_0 % VEC == 0 || KR_TERMS == 1) ? 1 : \
+//kr     VEC / gcd(KR_KEPT_STEP_0, VEC)) * max(1, VEC * KR_WEIGHT_BYTES / 8)
 //kr prefer -60 * log2(16 / PIECE_BYTES) - 12 * abs(2 * log2(UNROLL * PIECE_BYTES) - 11)
 //kr prefer -160 * LOOKUP / (PIECE_BYTES * (SAME_SLOPES ? UNROLL : 1)) - 8 * PERIODIC
 //kr prefer min(200, 50 * THREADS / (BLOCK * KR_SMS))

@@ -10,7 +10,8 @@ template <class Type, int Count> struct Packed {
     static constexpr int bytes = sizeof(Type) * Count, word_count = (bytes + 3) / 4;
     unsigned words[word_count];
 
-    __device__ __forceinline__ Type operator[](int i) const {
+    /* An 8-bit element comes as an int. */
+    __device__ __forceinline__ kr_if<sizeof(Type) == 1, int, Type> operator[](int i) const {
         if constexpr (sizeof(Type) == 8)
             return __hiloint2double(words[2 * i + 1], words[2 * i]);
         else if constexpr (kr_same<Type, float>)
@@ -20,7 +21,7 @@ template <class Type, int Count> struct Packed {
         else if constexpr (sizeof(Type) == 2)
             return {(unsigned short)(words[i / 2] >> i % 2 * 16)};
         else
-            return (Type)(words[i / 4] >> i % 4 * 8);
+            return ptx_byte<kr_same<Type, signed char>>(words[i / 4], i % 4);
     }
 };
 

@@ -62,30 +62,34 @@ template <int Count> KR_DEVICE Value total_of(const Piece<Count> &piece) {
     return total;
 }
 
-KR_DEVICE Slope slope_at(const Operands &operands, kr_size_t element) {
-    return kr_widen(load_packed<1, through_l1>(operands.weights + kr_weight_offset(element))[0]);
+KR_DEVICE Slope slope_at(const Operands &operands, kr_size_t weight) {
+    return kr_widen(load_packed<1, through_l1>(operands.weights + weight)[0]);
 }
 
 /* The slopes of the piece at `offset`, which is a multiple of Count. */
 template <int Count>
 KR_DEVICE void load_slopes(const Operands &operands, kr_size_t offset, Slope *slopes) {
     constexpr kr_size_t run = KR_KEPT_STEP_0; /* neighbours that share a slope; 0 if all do */
-    if constexpr (run % Count == 0) {
-        Slope slope = slope_at(operands, offset);
-        UNROLLED(i, Count)
-            slopes[i] = slope;
-    } else if constexpr (run > Count) {
-        Slope first = slope_at(operands, offset), last = slope_at(operands, offset + Count - 1);
+    constexpr kr_size_t row = KR_KEPT_SIZE_0; /* if none do, neighbours whose slopes adjoin */
+    kr_size_t first = kr_weight_offset(offset), last = kr_weight_offset(offset + Count - 1);
+    if constexpr (run > Count && run % Count != 0) {
+        Slope first_slope = slope_at(operands, first), last_slope = slope_at(operands, last);
         unsigned left = run - offset % (run ? run : 1);
         UNROLLED(i, Count)
-            slopes[i] = i < left ? first : last;
-    } else if constexpr (run == 1 && (KR_KEPT_SIZE_0 % Count == 0 || KR_TERMS == 1)) {
-        auto packed = load_packed<Count, through_l1>(operands.weights + kr_weight_offset(offset));
+            slopes[i] = i < left ? first_slope : last_slope;
+    } else if constexpr (run == 1 && (row % Count == 0 || KR_TERMS == 1)) {
+        auto packed = load_packed<Count, through_l1>(operands.weights + first);
         UNROLLED(i, Count)
             slopes[i] = kr_widen(packed[i]);
-    } else {
+    } else if constexpr (run == 1 && row > Count) {
+        unsigned left = row - offset % row;
         UNROLLED(i, Count)
-            slopes[i] = slope_at(operands, offset + i);
+            slopes[i] = slope_at(operands, (i < left ? first : last - (Count - 1)) + i);
+    } else {
+        constexpr int alike = (run | Count) & ~((run | Count) - 1); /* their common divisor */
+        UNROLLED(i, Count)
+            slopes[i] =
+                i % alike ? slopes[i - 1] : slope_at(operands, kr_weight_offset(offset + i));
     }
 }
 

@@ -84,6 +84,37 @@ KR_DEVICE Value combine(Value a, Value b) {
 #endif
 }
 
+#if KR_SRC_BYTES == 1
+/* Four terms as unsigned bytes, where the function takes magnitudes. */
+KR_DEVICE unsigned bytes_of(unsigned word) {
+    return takes_magnitude ? __vabsdiffu4(word ^ 0x80808080, 0x80808080) : word;
+}
+
+KR_DEVICE unsigned extreme_halves(unsigned a, unsigned b) {
+    return takes_magnitude ? __vmaxu2(a, b) : seeks_least ? __vmins2(a, b) : __vmaxs2(a, b);
+}
+
+/* Halves of words are ordered by their upper bytes, whatever lies in the lower ones. */
+template <int Count> KR_DEVICE Value extreme_of_bytes(const Piece<Count> &piece) {
+    unsigned best = bytes_of(piece.words[0]);
+    UNROLLED(i, Count / 4) {
+        unsigned four = bytes_of(piece.words[i]);
+        best = extreme_halves(i ? extreme_halves(best, four) : four, four << 8);
+    }
+    return combine(ptx_byte<!takes_magnitude>(best, 1), ptx_byte<!takes_magnitude>(best, 3));
+}
+
+template <int Count> KR_DEVICE Value sum_of_bytes(const Piece<Count> &piece) {
+    int sum = 0;
+    UNROLLED(i, Count / 4) {
+        int four = piece.words[i];
+        sum = takes_magnitude ? (int)__dp4a(bytes_of(four), 0x01010101U, (unsigned)sum)
+                              : __dp4a(four, KR_FUNC == KR_FUNC_NORM2 ? four : 0x01010101, sum);
+    }
+    return (Value)sum;
+}
+#endif
+
 /* All terms of a piece combined, a word at a time where an instruction does that. */
 template <int Count> KR_DEVICE Value total_of(const Piece<Count> &piece) {
 #if KR_ARCH >= 80 && KR_SELECTS && KR_SRC_BYTES == 2
@@ -95,16 +126,9 @@ template <int Count> KR_DEVICE Value total_of(const Piece<Count> &piece) {
                 pair.words[0], piece.words[i + 1] & mask);
         return combine(kr_widen(pair[0]), kr_widen(pair[1]));
     }
-#elif KR_SRC_BYTES == 1 && \
-    (KR_FUNC == KR_FUNC_SUM || KR_FUNC == KR_FUNC_MEAN || KR_FUNC == KR_FUNC_NORM2)
-    if constexpr (Count >= 4) {
-        int sum = 0;
-        UNROLLED(i, Count / 4) {
-            int four = piece.words[i];
-            sum = __dp4a(four, KR_FUNC == KR_FUNC_NORM2 ? four : 0x01010101, sum);
-        }
-        return (Value)sum;
-    }
+#elif KR_SRC_BYTES == 1 && KR_FUNC != KR_FUNC_PROD
+    if constexpr (Count >= 4)
+        return KR_SELECTS ? extreme_of_bytes(piece) : sum_of_bytes(piece);
 #endif
     Value total = term_of(piece, 0);
     UNROLLED(i, Count - 1)

@@ -94,6 +94,15 @@ KR_DEVICE void ptx_wait_for_copies() {
 #endif
 }
 
+/* One instruction, where a shift and a cast make two. */
+template <bool Signed> KR_DEVICE int ptx_byte(unsigned word, int place) {
+    int value;
+    asm("prmt.b32 %0, %1, 0, %2;"
+        : "=r"(value)
+        : "r"(word), "r"(Signed ? 0x8880 + 0x1111 * place : 0x4440 + place));
+    return value;
+}
+
 #if KR_ARCH >= 80
 #define PTX_EXTREME(type)                                                     \
     if constexpr (Least && SkipNan)                                           \
