@@ -110,7 +110,7 @@ static int64_t constant(const struct constants *constants, const char *prefix, i
         if (!strcmp(constants->integers.items[i].name.text, name))
             return constants->integers.items[i].value;
     fail_msg("there is no %s", name);
-    return 0;
+    return 1;
 }
 
 TEST(prelu_constants_lead_each_element_to_its_slope) {

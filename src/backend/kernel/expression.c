@@ -174,17 +174,15 @@ int expression_parse(struct expressions *set, struct scanner *scanner) {
     return parse_choice(&(struct parser){set, scanner, 0});
 }
 
+/* For the operations of apply_bounded. */
 static bool in_domain(enum kind kind, int64_t a, int64_t b) {
     switch (kind) {
-    case SHIFT_LEFT:
-        return b >= 0 && b < 63;
     case SHIFT_RIGHT:
         return b >= 0 && b < 64;
     case DIVIDE:
     case REMAINDER:
         return b && (a != INT64_MIN || b != -1);
     case CEIL_DIV:
-    case ROUND_UP:
         return b > 0;
     case NEGATE:
     case ABS:
@@ -240,8 +238,6 @@ static int64_t apply_bounded(enum kind kind, int64_t a, int64_t b) {
 }
 
 static bool apply(enum kind kind, int64_t a, int64_t b, int64_t *result) {
-    if (!in_domain(kind, a, b))
-        return false;
     switch (kind) {
     case ADD:
         return !__builtin_add_overflow(a, b, result);
@@ -250,10 +246,12 @@ static bool apply(enum kind kind, int64_t a, int64_t b, int64_t *result) {
     case MULTIPLY:
         return !__builtin_mul_overflow(a, b, result);
     case SHIFT_LEFT:
-        return !__builtin_mul_overflow(a, INT64_C(1) << b, result);
+        return b >= 0 && b < 63 && !__builtin_mul_overflow(a, INT64_C(1) << b, result);
     case ROUND_UP:
-        return !__builtin_mul_overflow(ceil_div(a, b), b, result);
+        return b > 0 && !__builtin_mul_overflow(ceil_div(a, b), b, result);
     default:
+        if (!in_domain(kind, a, b))
+            return false;
         *result = apply_bounded(kind, a, b);
         return true;
     }
