@@ -5,7 +5,8 @@ const struct shelf *comparisons_saved(const struct state *state) {
 }
 
 static int by_concern(const void *left, const void *right) {
-    const struct judgement *a = left, *b = right;
+    const struct judgement *a = *(const struct judgement *const *)left,
+                           *b = *(const struct judgement *const *)right;
     double x = isnan(a->pairing.speedup) ? 0 : a->pairing.speedup;
     double y = isnan(b->pairing.speedup) ? 0 : b->pairing.speedup;
     if (a->regression != b->regression)
@@ -32,38 +33,58 @@ static struct judgement judge(const struct ranking *saved, const struct ranking 
     return row;
 }
 
+static struct judgement judge_entry(const struct state *state, size_t number) {
+    const struct shelf *shelf = comparisons_saved(state);
+    struct entry *entry = state->sheet.entries.items[number];
+    const struct ranking *now = entry->standing.ranking;
+    const struct ranking *saved = shelf == &state->opened && entry->opened
+                                      ? entry->opened
+                                      : shelf_find(shelf, entry_key(entry), &state->sheet.settings);
+    struct judgement judgement = {.pairing.before = saved};
+    if (saved && now && now != saved && now->summary.outcome != OUTCOME_OPEN)
+        judgement = judge(saved, now, state->comparisons.replaying);
+    judgement.entry = number;
+    judgement.now = now;
+    judgement.revision = entry->standing.revision;
+    return judgement;
+}
+
+static void list_judgements(struct state *state) {
+    struct comparisons *all = &state->comparisons;
+    uint64_t era = 2 * (state->sheet.revision + state->epoch) + all->replaying;
+    if (all->era != era)
+        all->by_entry.count = 0;
+    all->era = era;
+    for (size_t i = all->by_entry.count; i < state->sheet.entries.count; i++)
+        VEC_PUSH(&all->by_entry, judge_entry(state, i));
+    all->rows.count = all->regressions = all->waiting = 0;
+    all->total = (struct compare_total){0};
+    for (size_t i = 0; i < all->by_entry.count; i++) {
+        const struct standing *standing = &state->sheet.entries.items[i]->standing;
+        struct judgement *judgement = &all->by_entry.items[i];
+        if (judgement->now != standing->ranking || judgement->revision != standing->revision)
+            *judgement = judge_entry(state, i);
+        all->waiting += judgement->pairing.before && !judgement->verdict;
+        if (!judgement->verdict)
+            continue;
+        all->regressions += judgement->regression;
+        compare_total_add(&all->total, &judgement->pairing);
+        VEC_PUSH(&all->rows, judgement);
+    }
+    if (all->rows.count)
+        qsort(all->rows.items, all->rows.count, sizeof *all->rows.items, by_concern);
+}
+
 void comparisons_sync(struct state *state) {
     struct comparisons *all = &state->comparisons;
-    const struct shelf *shelf = comparisons_saved(state);
     state_refresh_standings(state);
-    if (all->stamp != state_stamp(state)) {
-        all->stamp = state_stamp(state);
-        all->rows.count = all->regressions = all->waiting = 0;
-        all->total = (struct compare_total){0};
-        for (size_t i = 0; i < state->sheet.entries.count; i++) {
-            struct entry *entry = state->sheet.entries.items[i];
-            const struct ranking *now = entry->standing.ranking;
-            const struct ranking *saved =
-                shelf == &state->opened && entry->opened
-                    ? entry->opened
-                    : shelf_find(shelf, entry_key(entry), &state->sheet.settings);
-            bool ready = now && now != saved && now->summary.outcome != OUTCOME_OPEN;
-            all->waiting += saved && !ready;
-            if (!saved || !ready)
-                continue;
-            struct judgement row = judge(saved, now, all->replaying);
-            row.entry = i;
-            all->regressions += row.regression;
-            compare_total_add(&all->total, &row.pairing);
-            VEC_PUSH(&all->rows, row);
-        }
-        if (all->rows.count)
-            qsort(all->rows.items, all->rows.count, sizeof *all->rows.items, by_concern);
-    }
+    if (all->stamp != state_stamp(state))
+        list_judgements(state);
+    all->stamp = state_stamp(state);
     all->at = 0;
     for (size_t i = 0; all->following && i < all->rows.count; i++)
-        if (all->rows.items[i].entry == state->sheet.current)
+        if (all->rows.items[i]->entry == state->sheet.current)
             all->at = i;
     if (all->rows.count && !state->form.focused)
-        state_select(state, all->rows.items[all->at].entry);
+        state_select(state, all->rows.items[all->at]->entry);
 }

@@ -23,6 +23,7 @@ void draw_table(struct state *state, struct pen pen, bool active);
 void draw_list(struct state *state, struct pen pen);
 void draw_comparisons(struct state *state, struct pen pen);
 void draw_plot(const struct state *state, struct pen pen);
+void draw_heat_map(const struct state *state, struct pen title, struct pen pen);
 void draw_roofline(const struct state *state, struct pen pen);
 
 /* Pages of text, which leave the pen after their last line. */
@@ -34,6 +35,10 @@ void draw_messages(const struct state *state, struct pen *pen);
 
 /* Small things that several parts need. */
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
+/* Of a finished entry's winner or default; otherwise NAN. */
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default);
+struct label figure_label(enum column_id figure, double value);
+void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen);
 int status_style(int status);
 /* A line across the area with a title in it; moves to the next line. */
 void draw_rule(struct pen *pen, const char *title);

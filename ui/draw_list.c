@@ -121,7 +121,7 @@ void draw_list(struct state *state, struct pen pen) {
 
 /* What may explain the verdict under the cursor. */
 static void draw_explanation(const struct comparisons *all, struct pen *pen) {
-    const struct pairing *pairing = &all->rows.items[all->at].pairing;
+    const struct pairing *pairing = &all->rows.items[all->at]->pairing;
     struct strings warnings = {0}, changes = {0};
     compare_warnings(pairing->before->conditions, pairing->after->conditions, &warnings);
     compare_changes(pairing->before->conditions, pairing->after->conditions, &changes);
@@ -168,7 +168,7 @@ void draw_comparisons(struct state *state, struct pen pen) {
     struct comparisons *all = &state->comparisons;
     int verdict_width = CALM_VERDICT_WIDTH;
     for (size_t i = 0; i < all->regressions; i++)
-        if (strlen(all->rows.items[i].verdict) >= CALM_VERDICT_WIDTH)
+        if (strlen(all->rows.items[i]->verdict) >= CALM_VERDICT_WIDTH)
             verdict_width = VERDICT_WIDTH;
     int width = LESSER(pen.area.width - 2 * TIME_WIDTH - RATIO_WIDTH - verdict_width, MOST_PROBLEM);
     width = GREATER(width, 12);
@@ -187,7 +187,7 @@ void draw_comparisons(struct state *state, struct pen pen) {
     state->page_height = pen.area.height;
     all->top = cursor_scrolled(all->top, all->at, all->rows.count, pen.area.height);
     for (size_t i = all->top; i < all->rows.count && pen.y < pen.area.height; i++) {
-        const struct judgement *row = &all->rows.items[i];
+        const struct judgement *row = all->rows.items[i];
         int style = row->regression                          ? STYLE_BAD | STYLE_BOLD
                     : row->pairing.verdict == VERDICT_FASTER ? STYLE_GOOD
                                                              : STYLE_PLAIN;

@@ -1,19 +1,18 @@
-/* A sweep as curves or bars of the default and the winner, or as a heat map. */
+/* A sweep as curves or bars of the default and the winner. */
 #include "ui/chart.h"
-#include "ui/cursor.h"
 #include "ui/draw.h"
 #include "ui/moves.h"
 
-enum { STRIP_LINES = 2, MOST_CELL_WIDTH = 11, MOST_CELL_HEIGHT = 3, ROW_LABEL_WIDTH = 10 };
+enum { STRIP_LINES = 2 };
 
-static double figure_of(const struct entry *entry, enum column_id figure, bool of_default) {
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default) {
     if (!entry || !entry->standing.best)
         return (double)NAN;
     const struct row *row = of_default ? entry->standing.baseline : entry->standing.best;
     return row ? column_value(figure, entry->standing.ranking, row) : (double)NAN;
 }
 
-static struct label figure_label(enum column_id figure, double value) {
+struct label figure_label(enum column_id figure, double value) {
     struct label label = time_label(value);
     if (figure != COLUMN_TIME && isfinite(value))
         TEXT_FORMAT(label.text,
@@ -24,7 +23,7 @@ static struct label figure_label(enum column_id figure, double value) {
     return label;
 }
 
-static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
+void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct series *series = &state->series;
     const struct problem *problem = &sheet_entry(&state->sheet)->problem;
     const char *unit = problem_flops(problem) > 0 ? "TFLOP/s" : "GB/s";
@@ -177,7 +176,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     bool numeric = dimension_is_numeric(c.series->across);
     struct pen strips = {pen.canvas,
                          layout_cut_bottom(&pen.area, pen.area.height > 8 ? STRIP_LINES : 0)};
-    draw_title(state, state->curve_figure, &title);
+    draw_plot_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
     pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
     if (pen_room(&title) >= 22)
@@ -194,101 +193,6 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
         draw_marks(&c, of_default);
     draw_strips(&c, strips);
     add_column_zones(&c);
-}
-
-struct heat {
-    enum column_id figure;
-    double least, most;
-    int cell_width, cell_height;
-};
-
-static void fill_heat(struct canvas *canvas, struct rect area, int level) {
-    static const uint32_t shades[HEAT_LEVELS] = {L'·', L'░', L'▒', L'▒', L'▓', L'█'};
-    canvas_fill(canvas, area, canvas->has_heat ? ' ' : shades[level],
-                canvas->has_heat ? STYLE_HEAT + level : STYLE_ACCENT);
-}
-
-/* Rates and times span decades, so the levels are evenly spaced in the logarithm. */
-static void draw_cell(const struct heat *heat, double value, bool current, struct pen pen) {
-    double share = log(value / heat->least) / log(heat->most / heat->least);
-    int level = (int)fmin(fmax(share * HEAT_LEVELS, 0), HEAT_LEVELS - 1);
-    int style = isfinite(value) && pen.canvas->has_heat ? STYLE_HEAT + level : STYLE_PLAIN;
-    struct label text = figure_label(heat->figure, value);
-    int slack = pen.area.width - canvas_measure(text.text);
-    if (isfinite(value))
-        fill_heat(pen.canvas, pen.area, level);
-    pen.y = (pen.area.height - 1) / 2;
-    pen.x = (slack + 1) / 2;
-    if (slack > 0)
-        pen_text(&pen, style | (current ? STYLE_BOLD : 0), text.text);
-    if (!current)
-        return;
-    pen.x = pen.area.width - 1;
-    pen_glyph(&pen, STYLE_CURSOR | STYLE_BOLD, pen.x ? ']' : 'X');
-    pen.x = 0;
-    if (pen.area.width > 1)
-        pen_glyph(&pen, STYLE_CURSOR | STYLE_BOLD, '[');
-}
-
-static struct heat measure_heat(const struct state *state, struct rect area) {
-    const struct series *series = &state->series;
-    struct heat heat = {state->heat_figure, (double)NAN, (double)NAN};
-    for (size_t i = 0; i < series->columns * series->rows; i++) {
-        double value =
-            figure_of(series_entry(series, &state->sheet, i % series->columns, i / series->columns),
-                      heat.figure, false);
-        heat.least = fmin(heat.least, value);
-        heat.most = fmax(heat.most, value);
-    }
-    heat.cell_width = GREATER(LESSER(area.width / (int)series->columns, MOST_CELL_WIDTH), 1);
-    heat.cell_height = GREATER(LESSER(area.height / (int)series->rows, MOST_CELL_HEIGHT), 1);
-    return heat;
-}
-
-/* The first of `count` to show among `shown`, so that `at` is near the middle. */
-static size_t window_start(size_t at, size_t count, int shown) {
-    return cursor_scrolled(cursor_moved(at, -shown / 2, count), at, count, shown);
-}
-
-static void draw_heat_map(const struct state *state, struct pen title, struct pen pen) {
-    const struct series *series = &state->series;
-    struct pen across = {pen.canvas, layout_cut_top(&pen.area, 1)};
-    struct pen down = {pen.canvas, layout_cut_left(&pen.area, ROW_LABEL_WIDTH)};
-    layout_cut_right(&pen.area, 1);
-    struct heat heat = measure_heat(state, pen.area);
-    draw_title(state, heat.figure, &title);
-    pen_printf(&title, STYLE_PLAIN, "   %s ", figure_label(heat.figure, heat.least).text);
-    for (int level = 0; level < HEAT_LEVELS; level++, title.x += 2)
-        fill_heat(pen.canvas, pen_part(&title, title.x, 2).area, level);
-    pen_printf(&title, STYLE_PLAIN, " %s", figure_label(heat.figure, heat.most).text);
-    int wide = pen.area.width / heat.cell_width, high = pen.area.height / heat.cell_height;
-    size_t left = window_start(series->column, series->columns, wide);
-    size_t top = window_start(series->row, series->rows, high);
-    for (int x = 0; x < wide && left + (size_t)x < series->columns; x++) {
-        for (int y = 0; y < high && top + (size_t)y < series->rows; y++) {
-            size_t column = left + (size_t)x, row = top + (size_t)y;
-            const struct entry *entry = series_entry(series, &state->sheet, column, row);
-            struct rect cell = {pen.area.x + x * heat.cell_width, pen.area.y + y * heat.cell_height,
-                                heat.cell_width, heat.cell_height};
-            if (!entry)
-                continue;
-            draw_cell(&heat, figure_of(entry, heat.figure, false),
-                      column == series->column && row == series->row,
-                      (struct pen){pen.canvas, cell});
-            canvas_add_zone(pen.canvas, cell, ZONE_ITEM,
-                            series->cells[row * series->columns + column]);
-            down = (struct pen){pen.canvas, down.area, 0, y * cell.height + (cell.height - 1) / 2};
-            pen_right(&down, ROW_LABEL_WIDTH - 1, row == series->row ? STYLE_BOLD : STYLE_DIM,
-                      dimension_value(series->down, &entry->problem).text);
-            struct label label = dimension_value(series->across, &entry->problem);
-            int start =
-                cell.x - across.area.x + GREATER(cell.width - (int)strlen(label.text) + 1, 0) / 2;
-            if (start > across.x) {
-                across.x = start;
-                pen_text(&across, column == series->column ? STYLE_BOLD : STYLE_DIM, label.text);
-            }
-        }
-    }
 }
 
 void draw_plot(const struct state *state, struct pen pen) {

@@ -24,7 +24,7 @@ void move_to_item(struct state *state, size_t index) {
         state_select(state, index);
     } else if (index < comparisons->rows.count) {
         comparisons->following = true;
-        state_select(state, comparisons->rows.items[index].entry);
+        state_select(state, comparisons->rows.items[index]->entry);
     }
 }
 
@@ -168,7 +168,7 @@ static bool item_matches(const struct state *state, size_t index) {
     if (state->view == VIEW_TABLE)
         return row_matches(state->table.rows.items[index], state->search);
     size_t number =
-        state->view == VIEW_COMPARE ? state->comparisons.rows.items[index].entry : index;
+        state->view == VIEW_COMPARE ? state->comparisons.rows.items[index]->entry : index;
     struct entry *entry = state->sheet.entries.items[number];
     return text_matches(entry->problem.name, state->search) ||
            text_matches(entry_key(entry), state->search);

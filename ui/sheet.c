@@ -1,6 +1,7 @@
 #include "ui/sheet.h"
 
 #include "base/integer.h"
+#include "base/random.h"
 
 enum { MAX_UNDO = 500 };
 
@@ -123,8 +124,10 @@ size_t sheet_line_size(const struct sheet *sheet) {
 }
 
 const char *entry_key(struct entry *entry) {
-    if (!entry->key)
+    if (!entry->key) {
         entry->key = problem_text(&entry->problem, PROBLEM_CANONICAL);
+        entry->hash = hash_text(0, entry->key);
+    }
     return entry->key;
 }
 
@@ -156,6 +159,7 @@ static void apply(struct sheet *sheet, struct change *change, struct entries ent
         apply_to_lines(sheet, change, entries);
         return;
     }
+    sheet->settings_revision = sheet->revision;
     struct settings settings = sheet->settings;
     sheet->settings = change->settings;
     change->settings = settings;

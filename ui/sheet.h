@@ -10,8 +10,8 @@ enum { MAX_LINE_PROBLEMS = 100000 }; /* of a line that is typed, not read from a
 
 /* The gist of an entry's ranking, valid until the boards change. */
 struct standing {
-    const struct ranking *ranking; /* NULL if there is none, like the rows */
-    uint64_t revision;
+    const struct ranking *ranking;     /* NULL if there is none, like the rows */
+    uint64_t revision, era;            /* of the ranking, and of the state, when it was looked up */
     const struct row *best, *baseline; /* `best` only once it is finished */
 };
 
@@ -21,7 +21,8 @@ struct entry {
     size_t line;
     const struct ranking *opened; /* the saved ranking that the line was made from, if any */
     struct standing standing;
-    char *key; /* see entry_key */
+    char *key;     /* see entry_key */
+    uint64_t hash; /* of the key */
 };
 struct entries VEC_OF(struct entry);
 
@@ -47,7 +48,8 @@ struct sheet {
     struct changes undo, redo;
     uint64_t revision;               /* grows with every change */
     uint64_t version, saved_version; /* the same again when a change is undone */
-    bool grown;                      /* the user has added lines */
+    uint64_t settings_revision;
+    bool grown; /* the user has added lines */
 };
 
 /* Takes over the profile, and forgets the history. On failure only frees the profile. */

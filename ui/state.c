@@ -3,10 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/random.h"
 #include "ui/form.h"
 #include "ui/menu.h"
 
-enum { MAX_MESSAGES = 300, MAX_MESSAGE_BYTES = 1200 };
+enum { MAX_MESSAGES = 300, MAX_MESSAGE_BYTES = 1200, FILTER_SIZE = 4096 };
 
 void state_init(struct state *state, const struct settings *settings) {
     *state = (struct state){.sheet.settings = *settings,
@@ -36,6 +37,7 @@ void state_free(struct state *state) {
     table_free(&state->table);
     series_free(&state->series);
     VEC_FREE(&state->comparisons.rows);
+    VEC_FREE(&state->comparisons.by_entry);
     strings_free(&state->messages);
     strbuf_free(&state->partial_message);
 }
@@ -74,20 +76,35 @@ uint64_t state_stamp(const struct state *state) {
     return state->live.board.revision + state->sheet.revision + state->epoch;
 }
 
+static void look_up(const struct state *state, struct entry *entry, uint64_t era) {
+    const struct ranking *ranking = state_ranking(state, entry);
+    struct standing *standing = &entry->standing;
+    if (!ranking)
+        *standing = (struct standing){0};
+    else if (ranking != standing->ranking || ranking->revision != standing->revision)
+        *standing = (struct standing){ranking, ranking->revision, .best = ranking_best(ranking),
+                                      .baseline = ranking_baseline(ranking)};
+    standing->era = era;
+}
+
+/* Of thousands of entries only a few change between frames. A small filter over the hashes of the
+ * changed rankings' keys passes those, and a few more. */
 void state_refresh_standings(struct state *state) {
+    const struct board *board = &state->live.board;
     if (state->standings_stamp == state_stamp(state))
         return;
-    state->standings_stamp = state_stamp(state);
+    bool changed[FILTER_SIZE] = {false};
+    for (size_t i = 0; i < board->rankings.count; i++)
+        if (board->rankings.items[i]->revision > state->standings_revision)
+            changed[hash_text(0, board->rankings.items[i]->key) % FILTER_SIZE] = true;
+    uint64_t era = 1 + state->epoch + state->sheet.settings_revision;
     for (size_t i = 0; i < state->sheet.entries.count; i++) {
         struct entry *entry = state->sheet.entries.items[i];
-        const struct ranking *ranking = state_ranking(state, entry);
-        if (!ranking)
-            entry->standing = (struct standing){0};
-        else if (ranking != entry->standing.ranking ||
-                 ranking->revision != entry->standing.revision)
-            entry->standing = (struct standing){ranking, ranking->revision, ranking_best(ranking),
-                                                ranking_baseline(ranking)};
+        if (entry->standing.era != era || changed[entry->hash % FILTER_SIZE])
+            look_up(state, entry, era);
     }
+    state->standings_stamp = state_stamp(state);
+    state->standings_revision = board->revision;
 }
 
 void state_forget_rankings(struct state *state) {

@@ -109,7 +109,7 @@ struct work {
     bool choosing_example;    /* the line is an example, to be swapped once the device is known */
     bool stopping, stranded;  /* stranded: the device is lost and a restart failed */
     double due_s;             /* when the edited line is run; 0 for never */
-    double poll_s, polled_s, poll_cost_s;
+    double poll_s, polled_s, poll_cost_s, key_s;
     double trim_s;
     struct previous_version previous;
     const struct ranking *culprit; /* that was under way when the device was lost */
@@ -119,18 +119,21 @@ struct work {
 struct judgement {
     size_t entry;
     struct pairing pairing;
-    const char *verdict;
+    const char *verdict; /* NULL while the problem lacks one of the two */
     bool regression;
+    const struct ranking *now; /* as it was judged */
+    uint64_t revision;
 };
 
 struct comparisons {
-    struct VEC_OF(struct judgement) rows;
+    struct VEC_OF(struct judgement) by_entry;
+    struct VEC_OF(const struct judgement *) rows; /* those with a verdict, in order */
     struct compare_total total;
     size_t regressions, waiting;
     size_t at, top;
     bool following; /* the cursor stays on the current problem, not on the first row */
     bool replaying; /* the saved winners are judged, not today's best */
-    uint64_t stamp;
+    uint64_t stamp, era;
 };
 
 struct state {
@@ -162,10 +165,10 @@ struct state {
     bool curves; /* even with two swept fields */
     enum column_id curve_figure, heat_figure;
     struct comparisons comparisons;
-    int scroll;      /* of a page of text */
-    int page_height; /* of the view when it was last drawn */
-    uint64_t epoch;  /* grows when a board is replaced or outdated */
-    uint64_t standings_stamp;
+    int scroll;                                   /* of a page of text */
+    int page_height;                              /* of the view when it was last drawn */
+    uint64_t epoch;                               /* grows when a board is replaced or outdated */
+    uint64_t standings_stamp, standings_revision; /* of the state and the live board */
 
     char notice[1200]; /* until the next key */
     int notice_style;

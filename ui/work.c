@@ -3,16 +3,11 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "ui/comparisons.h"
-#include "ui/form.h"
 
 #define DEBOUNCE_S 0.25
 #define SAVE_DEBOUNCE_S 0.05
-#define POLL_GAP_S 0.05     /* between frames that show the worker's news */
-#define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
-#define SLOW_POLL_S 0.008
-#define TRIM_DELAY_S 1.0
 #define LONG_JOB_MINUTES 3
-enum { LEADERS = 8, LONGER_FACTOR = 3, SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024 };
+enum { LEADERS = 8, LONGER_FACTOR = 3 };
 
 bool work_is_busy(const struct state *state) {
     return state->work.status.busy && !state->work.stranded;
@@ -93,6 +88,7 @@ void work_submit(struct state *state, enum errand errand, struct problems *probl
         work->worker = worker_start(work->journal);
     struct job job = build_job(state);
     worker_submit(work->worker, &job);
+    work->poll_s = work->poll_cost_s = 0;
     struct worker_status *status = &work->status;
     status->busy = true;
     status->phase = status->has_device ? PHASE_PREPARING : PHASE_OPENING;
@@ -213,6 +209,7 @@ void work_stop(struct state *state) {
         work->problems.count = LESSER(work->problems.count, work->status.task + 1);
     }
     work->stopping = true;
+    work->poll_s = work->poll_cost_s = 0;
 }
 
 const struct row *ranking_best_of(const struct ranking *ranking, const char *provider) {
@@ -262,136 +259,4 @@ void work_note_kernel_save(struct state *state) {
     outdate(state);
     *state->notice = '\0';
     work->due_s = clock_now_s() + SAVE_DEBOUNCE_S;
-}
-
-static void follow_device(struct state *state) {
-    const struct device_info *device = &state->work.status.device;
-    if (!state->work.status.has_device || strcmp(device->uuid, state->gauged) == 0)
-        return;
-    gauges_close(state->gauges);
-    state->gauges = *device->uuid ? gauges_open(device->uuid) : NULL;
-    state->readings = sensors_read(NULL);
-    TEXT_COPY(state->gauged, device->uuid);
-}
-
-static void report(struct state *state, const struct worker_status *before) {
-    const struct worker_status *status = &state->work.status;
-    if (*status->notice && strcmp(status->notice, before->notice) != 0 && !*state->notice)
-        state_notify(state, STYLE_WARNING, "%s", status->notice);
-    if (status->failure && !before->failure)
-        state_notify(state, STYLE_BAD, "%s", status->error.text);
-    if (status->skipped > before->skipped && status->task_count == 1)
-        form_note_skip(state, &status->skip_reason);
-    else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
-        state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
-                     status->skipped, status->task_count, status->skip_reason.text);
-    if (status->task > before->task)
-        state->progress++;
-}
-
-static void poll_worker(struct state *state) {
-    struct work *work = &state->work;
-    struct worker_status before = work->status;
-    double start_s = clock_now_s();
-    worker_poll(work->worker, &state->live.board, &work->status);
-    shelf_index(&state->live);
-    follow_device(state);
-    report(state, &before);
-    if (work->choosing_example && !work->status.busy && !work->status.lost) {
-        work->choosing_example = false;
-        form_load_example(state);
-        if (!work->status.failure)
-            work_follow_edit(state, false);
-    }
-    state_refresh(state);
-    work->polled_s = clock_now_s();
-    work->poll_cost_s = work->polled_s - start_s;
-    work->poll_s = work->polled_s + fmin(fmax(POLL_GAP_S, 10 * work->poll_cost_s), 1);
-    work->trim_s = work->status.busy ? 0 : work->polled_s + TRIM_DELAY_S;
-}
-
-/* Forgets the oldest rankings of problems that have been edited away. Waiting until they are a
- * fair share of the board keeps the cost of copying the rest in proportion. */
-static void trim(struct state *state) {
-    const struct board *board = &state->live.board;
-    size_t listed = state->sheet.entries.count, count = board->rankings.count;
-    if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
-        board->conditions.count <= 2 * count + SPARE_CONDITIONS)
-        return;
-    struct strmap wanted = {0};
-    for (size_t i = 0; i < listed; i++)
-        strmap_put(&wanted, entry_key(state->sheet.entries.items[i]), i);
-    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
-    state_forget_rankings(state);
-    shelf_trim(&state->live, &wanted, SPARE_RANKINGS);
-    state->shown = shown ? shelf_find(&state->live, shown, &state->sheet.settings) : NULL;
-    free(shown);
-    strmap_free(&wanted);
-}
-
-void work_note_loss(struct state *state) {
-    struct board *board = &state->live.board;
-    const struct ranking *ranking = state->work.culprit = board->current;
-    const struct row *last = ranking && ranking->rows.count
-                                 ? ranking->arrivals.items[ranking->arrivals.count - 1]
-                                 : NULL;
-    for (size_t i = 0; ranking && i < ranking->rows.count; i++)
-        if (last->status != STATUS_CRASHED && ranking->rows.items[i]->status == STATUS_CRASHED)
-            last = ranking->rows.items[i];
-    if (last && last->status == STATUS_CRASHED)
-        state_notify(state, STYLE_BAD, "%s crashed: %s. Restarted without it.", last->candidate,
-                     last->reason ? last->reason : "the device was lost");
-    else
-        state_notify(state, STYLE_BAD, "The device was lost, and opened again.");
-    board_interrupt(board);
-    board_settle(board);
-    state_refresh(state);
-}
-
-int work_fd(const struct state *state, double now_s) {
-    return work_is_busy(state) && now_s >= state->work.poll_s ? worker_fd(state->work.worker) : -1;
-}
-
-double work_deadline_s(const struct state *state, double now_s) {
-    const struct work *work = &state->work;
-    double deadline_s = work->due_s > 0 ? work->due_s : HUGE_VAL;
-    if (work_is_busy(state))
-        return fmin(deadline_s, work->poll_s + (now_s < work->poll_s ? 0 : POLL_PATIENCE_S));
-    return work->trim_s > 0 ? fmin(deadline_s, work->trim_s) : deadline_s;
-}
-
-bool work_tick(struct state *state, bool woken) {
-    struct work *work = &state->work;
-    double now_s = clock_now_s();
-    bool busy = work_is_busy(state);
-    if (busy && now_s >= work->poll_s + (woken ? 0 : POLL_PATIENCE_S)) {
-        poll_worker(state);
-    } else if (work->due_s > 0 && now_s >= work->due_s) {
-        work_follow_edit(state, false);
-    } else if (!busy && work->trim_s > 0 && now_s >= work->trim_s) {
-        work->trim_s = 0;
-        trim(state);
-    } else {
-        return false;
-    }
-    return true;
-}
-
-void work_yield_to_key(struct state *state) {
-    struct work *work = &state->work;
-    if (work->poll_cost_s > SLOW_POLL_S)
-        work->poll_s = fmin(fmax(work->poll_s, clock_now_s() + DEBOUNCE_S), work->polled_s + 5);
-}
-
-struct problems work_pause(struct state *state) {
-    struct problems remaining = work_remaining(state);
-    if (remaining.count && work_is_busy(state))
-        worker_cancel(state->work.worker);
-    return remaining;
-}
-
-void work_resume(struct state *state, struct problems *remaining) {
-    if (remaining->count)
-        work_submit(state, state->work.errand, remaining);
-    state->work.poll_s = clock_now_s() + POLL_PATIENCE_S;
 }

@@ -42,7 +42,7 @@ int work_fd(const struct state *state, double now_s);
 double work_deadline_s(const struct state *state, double now_s);
 /* Does what is due, and says whether anything was. `woken`: the descriptor is readable. */
 bool work_tick(struct state *state, bool woken);
-/* Lets slow polls wait for a pause in the typing. */
+/* Makes slow polls rarer for a while. */
 void work_yield_to_key(struct state *state);
 /* Around a stop of the whole process, which no measurement or deadline should span. */
 struct problems work_pause(struct state *state);

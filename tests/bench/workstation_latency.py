@@ -17,6 +17,7 @@ import re
 import select
 import statistics
 import struct
+import subprocess
 import sys
 import tempfile
 import termios
@@ -26,6 +27,7 @@ from pathlib import Path
 COLUMNS, LINES = 200, 60
 WHOLE_FRAME = re.compile(rb"\x1b\[2J.*Quit", re.DOTALL)
 KEY_GAP_S = 0.03  # a held key repeats about this fast
+POLL_GAP_S = 1.0
 PATIENCE_S = 600.0
 TINY = "gemm m=4 n=4 k=4 --advice no"
 
@@ -72,7 +74,7 @@ class Session:
         while not re.search(pattern, self.frame):
             if time.perf_counter() - self.started_s > PATIENCE_S:
                 raise TimeoutError(f"never saw {pattern!r}")
-            self.pause(0.5)
+            self.pause(POLL_GAP_S)
             self.press("")
 
     def cpu_s(self) -> float:
@@ -136,6 +138,12 @@ def main() -> None:
         sweep = "gemm m=1..100 n=1..100 k=1 --advice no"
         session = Session(scripted, sweep, folder, "candidate fast 50 delay=0.005")
         report_keys("10,000 problems, list and heat map", session, "ljjGkgjpjj", count)
+
+        run = [str(scripted), "run", *sweep.split(), "-o", str(folder / "sweep.results")]
+        subprocess.run(run, capture_output=True, check=True)
+        session = Session(scripted, f"{folder}/sweep.results", folder, "candidate fast 50 delay=0.002")
+        session.press("V")
+        report_keys("10,000 problems, replay", session, "jjGkg", count)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ class Terminal:
             "-c", str(cwd or os.getcwd()), "sh", str(self.folder / "start"),
         )  # fmt: skip
 
-    def __enter__(self) -> Terminal:
+    def __enter__(self) -> Terminal:  # noqa: PYI034 (Self needs Python 3.11)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -111,7 +111,7 @@ class RandomUse(WorkstationTest):
         "Up Down Left Right Enter Enter Escape Tab BTab Space PPage NPage Home End BSpace DC C-w "
         "C-u C-k C-a C-l t l p r c S M ? F3 F4 F6 I Z v a d D R L A V z u U O e x y m n N + - < "
         "1 2 , é"
-    ).split()
+    )
     LINES = (
         GRID,
         "reduce shape=2,3x4x5 axes=1 func=sum,argmax",
@@ -127,7 +127,7 @@ class RandomUse(WorkstationTest):
         self.kernrank(f"run {GRID} -o a.results")
         t = self.ranked(f"{TINY} --advice no")
         for _ in range(int(os.environ.get("KERNRANK_ROUNDS", "120"))):
-            t.keys(*chance.choices(self.KEYS, k=chance.randint(1, 12)))
+            t.keys(*chance.choices(self.KEYS.split(), k=chance.randint(1, 12)))
             luck = chance.random()
             if luck < 0.25:
                 t.resize(chance.randint(1, 220), chance.choice([*range(1, 5), *range(14, 70)]))

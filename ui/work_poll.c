@@ -1,0 +1,160 @@
+/* The worker's news, and when to fetch it. */
+#include <time.h>
+
+#include "base/clock.h"
+#include "ui/form.h"
+#include "ui/work.h"
+
+#define POLL_GAP_S 0.05     /* between frames that show the worker's news */
+#define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
+#define SLOW_POLL_S 0.015
+#define LONGEST_GAP_S 10.0
+#define ACTIVE_S 3.0 /* after a key */
+#define TRIM_DELAY_S 1.0
+enum { SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024 };
+
+static void follow_device(struct state *state) {
+    const struct device_info *device = &state->work.status.device;
+    if (!state->work.status.has_device || strcmp(device->uuid, state->gauged) == 0)
+        return;
+    gauges_close(state->gauges);
+    state->gauges = *device->uuid ? gauges_open(device->uuid) : NULL;
+    state->readings = sensors_read(NULL);
+    TEXT_COPY(state->gauged, device->uuid);
+}
+
+static void report(struct state *state, const struct worker_status *before) {
+    const struct worker_status *status = &state->work.status;
+    if (*status->notice && strcmp(status->notice, before->notice) != 0 && !*state->notice)
+        state_notify(state, STYLE_WARNING, "%s", status->notice);
+    if (status->failure && !before->failure)
+        state_notify(state, STYLE_BAD, "%s", status->error.text);
+    if (status->skipped > before->skipped && status->task_count == 1)
+        form_note_skip(state, &status->skip_reason);
+    else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
+        state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
+                     status->skipped, status->task_count, status->skip_reason.text);
+    if (status->task > before->task)
+        state->progress++;
+}
+
+/* Waiting for a busy machine is no cost of ours. */
+static double thread_time_s(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* Polling a huge ranking holds up keys. It gets a tenth of the time, and a hundredth while the user
+ * is pressing any. */
+static void schedule_poll(struct work *work) {
+    bool yields = work->poll_cost_s > SLOW_POLL_S && work->key_s > work->polled_s - ACTIVE_S;
+    work->poll_s = work->polled_s +
+                   fmin(fmax(POLL_GAP_S, (yields ? 100 : 10) * work->poll_cost_s), LONGEST_GAP_S);
+}
+
+static void poll_worker(struct state *state) {
+    struct work *work = &state->work;
+    struct worker_status before = work->status;
+    double start_s = thread_time_s();
+    worker_poll(work->worker, &state->live.board, &work->status);
+    shelf_index(&state->live);
+    follow_device(state);
+    report(state, &before);
+    if (work->choosing_example && !work->status.busy && !work->status.lost) {
+        work->choosing_example = false;
+        form_load_example(state);
+        if (!work->status.failure)
+            work_follow_edit(state, false);
+    }
+    state_refresh(state);
+    work->polled_s = clock_now_s();
+    work->poll_cost_s = thread_time_s() - start_s;
+    schedule_poll(work);
+    work->trim_s = work->status.busy ? 0 : work->polled_s + TRIM_DELAY_S;
+}
+
+/* Forgets the oldest rankings of problems that have been edited away. Waiting until they are a
+ * fair share of the board keeps the cost of copying the rest in proportion. */
+static void trim(struct state *state) {
+    const struct board *board = &state->live.board;
+    size_t listed = state->sheet.entries.count, count = board->rankings.count;
+    if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
+        board->conditions.count <= 2 * count + SPARE_CONDITIONS)
+        return;
+    struct strmap wanted = {0};
+    for (size_t i = 0; i < listed; i++)
+        strmap_put(&wanted, entry_key(state->sheet.entries.items[i]), i);
+    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
+    state_forget_rankings(state);
+    shelf_trim(&state->live, &wanted, SPARE_RANKINGS);
+    state->shown = shown ? shelf_find(&state->live, shown, &state->sheet.settings) : NULL;
+    free(shown);
+    strmap_free(&wanted);
+}
+
+void work_note_loss(struct state *state) {
+    struct board *board = &state->live.board;
+    const struct ranking *ranking = state->work.culprit = board->current;
+    const struct row *last = ranking && ranking->rows.count
+                                 ? ranking->arrivals.items[ranking->arrivals.count - 1]
+                                 : NULL;
+    for (size_t i = 0; ranking && i < ranking->rows.count; i++)
+        if (last->status != STATUS_CRASHED && ranking->rows.items[i]->status == STATUS_CRASHED)
+            last = ranking->rows.items[i];
+    if (last && last->status == STATUS_CRASHED)
+        state_notify(state, STYLE_BAD, "%s crashed: %s. Restarted without it.", last->candidate,
+                     last->reason ? last->reason : "the device was lost");
+    else
+        state_notify(state, STYLE_BAD, "The device was lost, and opened again.");
+    board_interrupt(board);
+    board_settle(board);
+    state_refresh(state);
+}
+
+int work_fd(const struct state *state, double now_s) {
+    return work_is_busy(state) && now_s >= state->work.poll_s ? worker_fd(state->work.worker) : -1;
+}
+
+double work_deadline_s(const struct state *state, double now_s) {
+    const struct work *work = &state->work;
+    double deadline_s = work->due_s > 0 ? work->due_s : HUGE_VAL;
+    if (work_is_busy(state))
+        return fmin(deadline_s, work->poll_s + (now_s < work->poll_s ? 0 : POLL_PATIENCE_S));
+    return work->trim_s > 0 ? fmin(deadline_s, work->trim_s) : deadline_s;
+}
+
+bool work_tick(struct state *state, bool woken) {
+    struct work *work = &state->work;
+    double now_s = clock_now_s();
+    bool busy = work_is_busy(state);
+    if (busy && now_s >= work->poll_s + (woken ? 0 : POLL_PATIENCE_S)) {
+        poll_worker(state);
+    } else if (work->due_s > 0 && now_s >= work->due_s) {
+        work_follow_edit(state, false);
+    } else if (!busy && work->trim_s > 0 && now_s >= work->trim_s) {
+        work->trim_s = 0;
+        trim(state);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void work_yield_to_key(struct state *state) {
+    state->work.key_s = clock_now_s();
+    schedule_poll(&state->work);
+}
+
+struct problems work_pause(struct state *state) {
+    struct problems remaining = work_remaining(state);
+    if (remaining.count && work_is_busy(state))
+        worker_cancel(state->work.worker);
+    return remaining;
+}
+
+void work_resume(struct state *state, struct problems *remaining) {
+    if (remaining->count)
+        work_submit(state, state->work.errand, remaining);
+    state->work.poll_s = clock_now_s() + POLL_PATIENCE_S;
+}
