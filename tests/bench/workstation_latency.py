@@ -141,7 +141,9 @@ def main() -> None:
 
         run = [str(scripted), "run", *sweep.split(), "-o", str(folder / "sweep.results")]
         subprocess.run(run, capture_output=True, check=True)
-        session = Session(scripted, f"{folder}/sweep.results", folder, "candidate fast 50 delay=0.002")
+        session = Session(
+            scripted, f"{folder}/sweep.results", folder, "candidate fast 50 delay=0.002"
+        )
         session.press("V")
         report_keys("10,000 problems, replay", session, "jjGkg", count)
 

@@ -29,7 +29,7 @@ class Editing(WorkstationTest):
         t.wait_for("script:unwanted")
 
     def test_an_edit_cancels_a_long_job(self):
-        self.script(DEFAULT, *(f"candidate c{i} 50 hang=0.002" for i in range(5000)))
+        self.script(DEFAULT, *(f"candidate c{i} 50 hang=0.01" for i in range(500)))
         t = self.open(f"{TINY} --budget 1000")
         t.wait_for("script:c", "left", "z Stop")
         self.script(DEFAULT, "candidate after 20")

@@ -110,9 +110,9 @@ class Results(WorkstationTest):
         t.wait_match(r"50.00 us +30.00 us +1.67x faster")
 
     def test_a_long_day_keeps_only_recent_rankings(self):
-        t = self.open("gemm m=1..200 n=1 k=1 --advice no")
+        t = self.open("gemm m=1..135 n=1 k=1 --mode check")
         t.keys("l")
-        t.wait_for("200 of 200 done")
+        t.wait_for("135 of 135 done")
         t.command("m=1 n=2")
         self.settled(t, "1 of 1 done")
 

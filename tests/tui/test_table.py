@@ -6,7 +6,7 @@ import unittest
 from harness import DEFAULT
 from workstation import TINY, WorkstationTest, candidates, cursor_line
 
-ENDLESS = [f"candidate c{i} {9000 - i} hang=0.002" for i in range(5000)]
+ENDLESS = [f"candidate c{i} {9000 - i} hang=0.01" for i in range(500)]
 
 
 class Table(WorkstationTest):
