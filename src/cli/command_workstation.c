@@ -20,6 +20,8 @@ static bool open_workstation(const struct options *options, const struct operand
     else
         return error_set(error, "the workstation opens one profile, or any number of results "
                                 "files; kernrank run takes several profiles");
+    if (options->debug)
+        cli_notice("-g writes tensors only in kernrank run");
     return workstation_run(&start, error);
 }
 
