@@ -4,6 +4,11 @@
 #include "ui/prompt.h"
 #include "ui/work.h"
 
+static void start_line(struct pen *pen) {
+    pen->y += pen->x > 1;
+    pen->x = 1;
+}
+
 static void draw_versions(const struct state *state, struct pen *pen) {
     const struct previous_version *previous = &state->work.previous;
     const struct ranking *ranking = state->table.ranking;
@@ -57,8 +62,6 @@ static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
 
 static void draw_summary(const struct state *state, struct pen *pen) {
     const struct ranking *ranking = state->table.ranking;
-    if (!ranking)
-        return;
     if (state->frozen.rankings.count)
         pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Frozen; Z thaws. ");
     if (*state->table.filter)
@@ -75,8 +78,7 @@ static void draw_summary(const struct state *state, struct pen *pen) {
         draw_verdict(ranking, pen);
         return;
     }
-    if (pen->x > 1)
-        *pen = (struct pen){pen->canvas, pen->area, 1, pen->y + 1};
+    start_line(pen);
     pen_printf(pen, STYLE_BAD | STYLE_BOLD, "%s: ", choice_name(status_choices, trouble->status));
     pen_wrap(pen, STYLE_BAD, trouble->reason);
 }
@@ -96,6 +98,18 @@ static void draw_prompt(const struct state *state, struct pen *pen) {
     draw_editor(&state->editor, pen, STYLE_PLAIN);
 }
 
+static void draw_news(const struct state *state, struct pen *pen) {
+    const struct worker_status *status = &state->work.status;
+    if (*state->notice)
+        pen_wrap(pen, state->notice_style, state->notice);
+    else if (status->failure && !status->busy)
+        pen_wrap(pen, STYLE_BAD, status->error.text);
+    if (state->table.ranking && state->view != VIEW_HELP) {
+        start_line(pen);
+        draw_summary(state, pen);
+    }
+}
+
 int draw_status(const struct state *state, struct pen pen) {
     int first = pen.y;
     pen.x = 1;
@@ -103,12 +117,8 @@ int draw_status(const struct state *state, struct pen pen) {
         pen_wrap(&pen, STYLE_WARNING | STYLE_BOLD, state->question.text);
     else if (state->mode == MODE_PROMPT)
         draw_prompt(state, &pen);
-    else if (*state->notice)
-        pen_wrap(&pen, state->notice_style, state->notice);
-    else if (state->work.status.failure && !state->work.status.busy)
-        pen_wrap(&pen, STYLE_BAD, state->work.status.error.text);
     else
-        draw_summary(state, &pen);
+        draw_news(state, &pen);
     return pen.y - first + 1;
 }
 

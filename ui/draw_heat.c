@@ -13,7 +13,7 @@ struct heat {
 };
 
 static void fill_heat(struct canvas *canvas, struct rect area, int level) {
-    static const uint32_t shades[HEAT_LEVELS] = {L'·', L'░', L'▒', L'▒', L'▓', L'█'};
+    static const uint32_t shades[HEAT_LEVELS] = {'.', ':', L'░', L'▒', L'▓', L'█'};
     canvas_fill(canvas, area, canvas->has_heat ? ' ' : shades[level],
                 canvas->has_heat ? STYLE_HEAT + level : STYLE_ACCENT);
 }
@@ -30,9 +30,9 @@ static void draw_cell(const struct heat *heat, double value, bool current, struc
     if (isfinite(value))
         fill_heat(pen.canvas, pen.area, level);
     pen.y = (pen.area.height - 1) / 2;
-    pen.x = (slack + 1) / 2;
-    if (slack > 0)
-        pen_text(&pen, style | (current ? STYLE_BOLD : 0), text.text);
+    const char *margin = slack >= 4 ? " " : "";
+pen.x = (slack + 1) / 2 - (int)strlen(margin);
+if (slack > 0 && *text.text) pen_printf(&pen, style | (current ? STYLE_BOLD : 0), "%s%s%s", margin, text.text, margin);
     if (!current)
         return;
     pen.x = pen.area.width - 1;

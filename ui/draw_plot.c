@@ -114,7 +114,7 @@ static void draw_marks(const struct curves *c, bool of_default) {
 /* Values without an order, such as types, stand as bars on either side of their place. */
 static void draw_bars(const struct curves *c, bool of_default) {
     const struct rect area = c->chart.area;
-    int width = LESSER(area.width / (int)c->series->columns / 3, 6);
+    int width = LESSER(area.width / (int)GREATER(c->series->columns, 1) / 3, 6);
     width = GREATER(width, 1);
     for (size_t i = 0; i < c->series->columns; i++) {
         struct point point = point_at(c, i, of_default);

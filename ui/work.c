@@ -154,8 +154,17 @@ void work_follow_edit(struct state *state, bool typing) {
 }
 
 void work_follow_selection(struct state *state) {
-    if (!work_is_busy(state) && !state_ranking(state, sheet_entry(&state->sheet)))
-        work_run_current(state, ERRAND_RUN);
+    struct entry *entry = sheet_entry(&state->sheet);
+    if (state_ranking(state, entry) || (work_is_busy(state) && state->work.errand != ERRAND_RUN))
+        return;
+    struct problems remaining = work_remaining(state), problems = {0};
+    VEC_PUSH(&problems, entry->problem);
+    for (size_t i = 0; i < remaining.count; i++) {
+ char *key = problem_text(&remaining.items[i], PROBLEM_CANONICAL);
+ if (strcmp(key, entry_key(entry)) != 0) VEC_PUSH(&problems, remaining.items[i]);
+ free(key); }
+VEC_FREE(&remaining);
+    work_submit(state, ERRAND_RUN, &problems);
 }
 
 void work_start_example(struct state *state) {

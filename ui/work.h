@@ -12,7 +12,7 @@ struct problems work_remaining(const struct state *state);
 /* After an edit: cancels the job and runs what the current line lacks, if `typing` after a pause.
  */
 void work_follow_edit(struct state *state, bool typing);
-/* Runs the current problem if nothing is known of it and the device is free. */
+/* If nothing is known of the current problem, runs it ahead of the rest of the job. */
 void work_follow_selection(struct state *state);
 /* Opens the device, and then runs the example that suits it. */
 void work_start_example(struct state *state);

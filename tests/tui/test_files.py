@@ -30,6 +30,13 @@ class Profiles(WorkstationTest):
         wanted = [*PROFILE[:3], "gemm m=16 n=4 k=4 name=second # edited", *added]
         self.assertEqual(self.read("a.profile").decode().splitlines(), wanted)
 
+    def test_an_opened_problem_jumps_the_queue(self):
+        self.script(DEFAULT, "candidate fast 50 delay=0.2")
+        t = self.open("gemm m=1..5000 n=1 k=1 --advice no")
+        t.wait_for("of 5000")
+        t.keys("l", "End", "Enter")
+        t.wait_for("m=5000", "script:fast", "z Stop")
+
     def test_undone_edits_are_no_edits(self):
         t = self.open(self.write("a.profile", *PROFILE))
         t.wait_for("first")
