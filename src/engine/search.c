@@ -1,15 +1,14 @@
 #include "engine/search.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
+#include "base/cores.h"
 #include "base/integer.h"
 #include "engine/entrant.h"
 #include "engine/race.h"
 
 enum {
     KEPT_PER_LANE = 16,
-    LEADERS_SHOWN = 6,
+
     LIBRARY_WAVE = 24,
     FIRST_GUESSES = 4, /* of each provider that compiles */
 };
@@ -29,7 +28,7 @@ static void ask(const struct contest *contest, struct lane *lane, size_t wanted,
                 struct wave *wave) {
     struct strings leaders = {0};
     entrants_sort(&lane->kept);
-    for (size_t i = 0; i < lane->kept.count && i < LEADERS_SHOWN; i++)
+    for (size_t i = 0; i < lane->kept.count; i++)
         if (entrant_is_sound(lane->kept.items[i]))
             strings_add(&leaders, entrant_config(lane->kept.items[i]));
     size_t limit = contest->job->candidate_limit;
@@ -42,25 +41,6 @@ static void ask(const struct contest *contest, struct lane *lane, size_t wanted,
         lane->searching = false;
     add_picks(wave, lane, &proposals, proposals.round == 0);
     strings_free(&leaders);
-}
-
-struct wave search_opening(struct contest *contest) {
-    struct wave wave = {0};
-    for (size_t i = 0; i < contest->lanes.count; i++) {
-        struct lane *lane = contest->lanes.items[i];
-        ask(contest, lane, 0, &wave);
-        lane->searching = !contest->task->only || lane->provider->kind == PROVIDER_FLOOR;
-    }
-    for (size_t i = 0; i < contest->task->candidates.count; i++) {
-        const char *candidate = contest->task->candidates.items[i];
-        struct lane *lane = contest_lane(contest, candidate);
-        if (!lane || lane->provider->kind == PROVIDER_FLOOR)
-            continue;
-        struct proposals named = {.round = 1, .seen = &lane->seen};
-        proposals_add(&named, strchr(candidate, ':') + 1);
-        add_picks(&wave, lane, &named, true);
-    }
-    return wave;
 }
 
 static double lane_best_us(const struct lane *lane) {
@@ -210,8 +190,10 @@ static bool compiles(const struct lane *lane) {
 
 /* Providers that compile go in one wave, which keeps every core busy. */
 static void ask_compilers(const struct contest *contest, struct wave *wave) {
-    double cores = fmin(fmax((double)sysconf(_SC_NPROCESSORS_ONLN), 4), 16);
-    double best_us = contest_best_us(contest), total = 0;
+    double cores = fmin(fmax(cores_available(), 4), 16);
+    double best_us = contest_best_us(contest), total = 0, lanes = 0;
+    for (size_t i = 0; i < contest->lanes.count; i++)
+        lanes += compiles(contest->lanes.items[i]);
     for (size_t i = 0; i < contest->lanes.count; i++)
         total +=
             compiles(contest->lanes.items[i]) ? weight_of(contest->lanes.items[i], best_us) : 0;
@@ -220,14 +202,33 @@ static void ask_compilers(const struct contest *contest, struct wave *wave) {
         if (!compiles(lane))
             continue;
         size_t wanted = (size_t)lround(cores * weight_of(lane, best_us) / total);
-        if (lane->round <= 1) /* the floor matters less where arithmetic may bound the time */
-            wanted =
-                lane->provider->kind == PROVIDER_FLOOR && !contest->task->problem.operation->flops
-                    ? 2 * FIRST_GUESSES
-                    : FIRST_GUESSES;
+        if (lane->round <= 1)
+            wanted = GREATER(FIRST_GUESSES, (size_t)(cores / lanes));
         if (wanted)
             ask(contest, lane, wanted, wave);
     }
+}
+
+struct wave search_opening(struct contest *contest) {
+    struct wave wave = {0};
+    for (size_t i = 0; i < contest->lanes.count; i++) {
+        struct lane *lane = contest->lanes.items[i];
+        ask(contest, lane, 0, &wave);
+        lane->searching = !contest->task->only || lane->provider->kind == PROVIDER_FLOOR;
+    }
+    for (size_t i = 0; i < contest->task->candidates.count; i++) {
+        const char *candidate = contest->task->candidates.items[i];
+        struct lane *lane = contest_lane(contest, candidate);
+        if (!lane || lane->provider->kind == PROVIDER_FLOOR)
+            continue;
+        struct proposals named = {.round = 1, .seen = &lane->seen};
+        proposals_add(&named, strchr(candidate, ':') + 1);
+        add_picks(&wave, lane, &named, true);
+    }
+    /* With no ranking to show early, one wait for the compiler is better than two. */
+    if (contest->settings->mode == MODE_CHECK)
+        ask_compilers(contest, &wave);
+    return wave;
 }
 
 void search_onward(struct contest *contest, double end_s) {

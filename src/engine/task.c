@@ -176,10 +176,11 @@ static bool search_and_race(struct venue *venue, struct contest *contest, struct
     for (size_t i = 0; !ok && i < opening.count; i++)
         free(opening.items[i].config);
     opening.count = ok ? opening.count : 0;
-    search_try(contest, &opening, end_s);
+    double search_end_s = contest->settings->search == SEARCH_EXHAUSTIVE ? HUGE_VAL : end_s;
+    search_try(contest, &opening, search_end_s);
     if (!ok)
         return false;
-    search_onward(contest, contest->settings->search == SEARCH_EXHAUSTIVE ? HUGE_VAL : end_s);
+    search_onward(contest, search_end_s);
     if (contest->settings->mode != MODE_CHECK) {
         double reserve_s = race_reserve_s(contest), now_s = clock_now_s();
         contest_progress(contest, PHASE_FINAL);

@@ -3,7 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "backend/cuda/compiler.h"
+#include "backend/cuda/compile_server.h"
+#include "base/cores.h"
 #include "base/integer.h"
 
 enum { MAX_THREADS = 16 };
@@ -18,13 +19,15 @@ struct compilation {
 
 struct jit {
     struct compiler compiler;
+    pid_t servers;
+    int sockets[MAX_THREADS], socket_count; /* each thread takes one */
     pthread_t threads[MAX_THREADS];
     int thread_count;
 
     pthread_mutex_t lock; /* guards the rest, and each compilation's flags */
     pthread_cond_t changed;
     struct compilation *first, **tail;
-    int running;
+    int sockets_taken, running;
     bool closing;
 };
 
@@ -38,6 +41,7 @@ static void compilation_free(struct compilation *compilation) {
 static void *serve(void *argument) {
     struct jit *jit = argument;
     pthread_mutex_lock(&jit->lock);
+    int *socket = &jit->sockets[jit->sockets_taken++];
     while (jit->first || !jit->closing) {
         struct compilation *next = jit->first;
         if (!next) {
@@ -50,8 +54,8 @@ static void *serve(void *argument) {
         if (!next->released) {
             jit->running++;
             pthread_mutex_unlock(&jit->lock);
-            next->ok = compiler_run(&jit->compiler, next->source, next->folder, &next->binary,
-                                    &next->error);
+            next->ok = compile_server_run(socket, &jit->compiler, next->source, next->folder,
+                                          &next->binary, &next->error);
             pthread_mutex_lock(&jit->lock);
             jit->running--;
         }
@@ -70,8 +74,9 @@ struct jit *jit_open(int arch) {
     pthread_mutex_init(&jit->lock, NULL);
     pthread_cond_init(&jit->changed, NULL);
     jit->tail = &jit->first;
-    long wanted = LESSER(GREATER(sysconf(_SC_NPROCESSORS_ONLN), 1), MAX_THREADS);
-    while (jit->thread_count < wanted &&
+    jit->socket_count = LESSER(cores_available(), MAX_THREADS);
+    jit->servers = compile_servers_start(&jit->compiler, jit->sockets, jit->socket_count);
+    while (jit->thread_count < jit->socket_count &&
            pthread_create(&jit->threads[jit->thread_count], NULL, serve, jit) == 0)
         jit->thread_count++;
     if (!jit->thread_count)
@@ -86,6 +91,9 @@ void jit_close(struct jit *jit) {
     pthread_mutex_unlock(&jit->lock);
     for (int i = 0; i < jit->thread_count; i++)
         pthread_join(jit->threads[i], NULL);
+    for (int i = 0; i < jit->socket_count; i++)
+        close(jit->sockets[i]);
+    compile_servers_join(jit->servers);
     compiler_close(&jit->compiler);
     pthread_cond_destroy(&jit->changed);
     pthread_mutex_destroy(&jit->lock);

@@ -1,4 +1,4 @@
-/* Compiles CUDA source with NVRTC on a pool of threads, through a cache on disk. It needs no GPU.
+/* Compiles CUDA source with NVRTC on every core, through a cache on disk. It needs no GPU.
  */
 #ifndef KERNRANK_BACKEND_CUDA_JIT_H
 #define KERNRANK_BACKEND_CUDA_JIT_H

@@ -5,7 +5,7 @@
 enum {
     SEEDS = 96,
     SEEDS_PER_TILE = 2,
-    SEEDS_PER_OTHER_FAMILY = 4, /* of an algorithm that the heuristics do not suggest */
+    SEEDS_PER_OTHER_FAMILY = 6, /* of an algorithm that the heuristics do not suggest */
     REPAIRS = 48,
     ATTEMPTS = 60, /* for each proposal wanted */
     MOST_LEADERS = 8,
@@ -199,14 +199,37 @@ static bool mutate(struct lt_search *search, struct lt_config *config) {
                                                   : repair(&search->space, family, config));
 }
 
+/* At most two of a kind, so that variants of one tile do not take the whole search. */
 static struct leaders read_leaders(const struct lt_search *search, const struct strings *texts) {
     struct leaders leaders = {0};
     struct error ignored;
-    for (size_t i = 0; i < texts->count && leaders.count < MOST_LEADERS; i++)
-        if (text_starts_with(texts->items[i], search->prefix))
-            leaders.count += lt_config_parse(texts->items[i] + strlen(search->prefix),
-                                             &leaders.configs[leaders.count], &ignored);
+    for (size_t i = 0; i < texts->count && leaders.count < MOST_LEADERS; i++) {
+        struct lt_config *config = &leaders.configs[leaders.count];
+        if (!text_starts_with(texts->items[i], search->prefix) ||
+            !lt_config_parse(texts->items[i] + strlen(search->prefix), config, &ignored))
+            continue;
+        int alike = 0;
+        for (const struct lt_config *other = leaders.configs; other < config; other++)
+            alike += other->at[LT_TILE] == config->at[LT_TILE] &&
+                     other->at[LT_SPLITK] == config->at[LT_SPLITK];
+        leaders.count += alike < 2;
+    }
     return leaders;
+}
+
+/* A promising tile that lost may only have had the wrong cluster, variant or stages. */
+static bool sow_again(struct lt_search *search, struct lt_config *config) {
+    struct random *random = &search->space.random;
+    const struct lt_seed *seed =
+        &search->seeds.items[random_below(random, 1 + random_below(random, search->next_seed))];
+    const struct lt_values *values = seed->family->values;
+    *config = seed->family->example;
+    config->at[LT_TILE] = seed->tile;
+    config->at[LT_SPLITK] = seed->split;
+    config->at[LT_CUSTOM] = pick(random, &values[LT_CUSTOM]);
+    config->at[LT_STAGES] = pick(random, &values[LT_STAGES]);
+    config->at[LT_CLUSTER] = pick_cluster(random, &values[LT_CLUSTER]);
+    return repair(&search->space, seed->family, config);
 }
 
 void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals *proposals) {
@@ -217,6 +240,8 @@ void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals 
     while (added < from_seeds && search->next_seed < search->seeds.count)
         added += sow(search, &leaders, &search->seeds.items[search->next_seed++], &config) &&
                  offer(search, &config, proposals);
+    for (size_t attempt = 0; search->next_seed && added < wanted / 3 && attempt < wanted; attempt++)
+        added += sow_again(search, &config) && offer(search, &config, proposals);
     for (size_t attempt = 0; leaders.count && added < wanted && attempt < ATTEMPTS * wanted;
          attempt++) {
         size_t one = random_below(random, leaders.count),

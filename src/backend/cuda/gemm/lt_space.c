@@ -2,7 +2,13 @@
 
 #include "base/integer.h"
 
-enum { MOST_ALGOS = 256, LEAST_SPLIT_DEPTH = 64, EXAMPLE_ATTEMPTS = 400, SAMPLE = 2000 };
+enum {
+    MOST_ALGOS = 256,
+    MOST_SPLITS = 300,
+    LEAST_SPLIT_DEPTH = 64,
+    EXAMPLE_ATTEMPTS = 400,
+    SAMPLE = 2000
+};
 
 static int capability(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which) {
     int value = 0;
@@ -29,8 +35,6 @@ static void add_range(struct lt_values *values, int last) {
 
 static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatmulAlgo_t *algo,
                               int id, struct lt_values *values) {
-    static const int splits[] = {2,  3,  4,  5,  6,  7,  8,  10,  12,  14,
-                                 16, 20, 24, 32, 48, 64, 96, 128, 192, 256};
     VEC_PUSH(&values[LT_ALGO], id);
     read_list(algo, CUBLASLT_ALGO_CAP_TILE_IDS, &values[LT_TILE]);
     read_list(algo, CUBLASLT_ALGO_CAP_STAGES_IDS, &values[LT_STAGES]);
@@ -38,13 +42,13 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
     add_range(&values[LT_CUSTOM], capability(algo, CUBLASLT_ALGO_CAP_CUSTOM_OPTION_MAX));
     VEC_PUSH(&values[LT_SPLITK], 0);
     VEC_PUSH(&values[LT_REDUCTION], 0);
-    VEC_PUSH(&values[LT_INNER], 0);
-    VEC_PUSH(&values[LT_CLUSTER], 0);
+
     if (!capability(algo, CUBLASLT_ALGO_CAP_SPLITK_SUPPORT))
         return;
-    for (size_t i = 0;
-         i < COUNT_OF(splits) && (int64_t)splits[i] * LEAST_SPLIT_DEPTH <= matmul->g.k; i++)
-        VEC_PUSH(&values[LT_SPLITK], splits[i]);
+    /* The best split fills the GPU's last wave, so any small number may be the one. */
+    for (int split = 2; split <= MOST_SPLITS && (int64_t)split * LEAST_SPLIT_DEPTH <= matmul->g.k;
+         split += 1 + split / 16)
+        VEC_PUSH(&values[LT_SPLITK], split);
     for (int scheme = 1; scheme < CUBLASLT_REDUCTION_SCHEME_MASK; scheme *= 2)
         if (capability(algo, CUBLASLT_ALGO_CAP_REDUCTION_SCHEME_MASK) & scheme)
             VEC_PUSH(&values[LT_REDUCTION], scheme);
@@ -70,37 +74,53 @@ static bool find_example(struct lt_space *space, struct lt_family *family) {
         if (family->example.at[LT_ALGO] == family->values[LT_ALGO].items[0])
             return true;
     }
-    size_t plain = family->values[LT_TILE].count * family->values[LT_STAGES].count *
-                   family->values[LT_CUSTOM].count;
-    for (size_t attempt = 0; attempt < LESSER(4 * plain, EXAMPLE_ATTEMPTS); attempt++) {
-        family->example = combination(family, random_next(&space->random));
-        family->example.at[LT_SPLITK] = family->example.at[LT_REDUCTION] =
-            family->example.at[LT_SWIZZLE] = 0;
-        family->example.at[LT_CLUSTER] =
-            attempt % 2 && matmul->gpu->target.arch >= 90 ? CUBLASLT_CLUSTER_SHAPE_1x1x1 : 0;
+    const struct lt_values *values = family->values;
+    size_t attempts =
+        LESSER(4 * values[LT_TILE].count * values[LT_STAGES].count * values[LT_CUSTOM].count,
+               EXAMPLE_ATTEMPTS);
+    for (size_t attempt = 0; attempt < 2 * attempts; attempt++) {
+        family->example = (struct lt_config){{0}};
+        for (int i = 0; i < LT_ATTRIBUTES; i++)
+            if (i <= LT_STAGES || i == LT_CUSTOM)
+                family->example.at[i] =
+                    values[i].items[random_below(&space->random, values[i].count)];
+        if (attempt >= attempts) /* some algorithms must be given a cluster */
+            family->example.at[LT_CLUSTER] = CUBLASLT_CLUSTER_SHAPE_1x1x1;
         if (passes(space, &family->example))
             return true;
     }
     return false;
 }
 
-/* Inner and cluster shapes have no capability to ask for, so they are tried on the example. Which
- * clusters pass depends on the tile, so an algorithm that takes any is given them all. */
-static void probe_shapes(const struct lt_space *space, struct lt_family *family) {
+static bool heuristics_set(const struct lt_matmul *matmul, int algo, enum lt_attribute attribute) {
+    for (int i = 0; i < matmul->heuristic_count; i++)
+        if (matmul->heuristics[i].config.at[LT_ALGO] == algo &&
+            matmul->heuristics[i].config.at[attribute])
+            return true;
+    return false;
+}
+
+/* Inner and cluster shapes have no capability to ask for, so they are tried on the example. An
+ * algorithm that accepts every one of them is ignoring them, and would fill the ranking with twins.
+ * Which clusters pass depends on the tile, so one that heeds them is given them all. */
+static void probe_shapes(const struct lt_space *space, struct lt_family *family,
+                         enum lt_attribute attribute, int end) {
+    struct lt_values *values = &family->values[attribute];
     struct lt_config config = family->example;
-    for (config.at[LT_INNER] = 1; config.at[LT_INNER] < CUBLASLT_MATMUL_INNER_SHAPE_END;
-         config.at[LT_INNER]++)
-        if (passes(space, &config))
-            VEC_PUSH(&family->values[LT_INNER], config.at[LT_INNER]);
-    config = family->example;
-    bool takes_clusters = config.at[LT_CLUSTER] > CUBLASLT_CLUSTER_SHAPE_1x1x1;
-    for (const struct lt_shape *cluster = lt_clusters; cluster->id; cluster++) {
-        config.at[LT_CLUSTER] = cluster->id;
-        takes_clusters |= cluster->x * cluster->y > 1 && passes(space, &config);
+    size_t accepted = 0;
+    for (int id = 1; id < end; id++) {
+        config.at[attribute] = id;
+        if (attribute == LT_CLUSTER && !lt_shape_find(lt_clusters, id)->id)
+            continue;
+        VEC_PUSH(values, id);
+        accepted += passes(space, &config);
     }
-    for (const struct lt_shape *cluster = lt_clusters; cluster->id; cluster++)
-        if (takes_clusters || cluster->id == family->example.at[LT_CLUSTER])
-            VEC_PUSH(&family->values[LT_CLUSTER], cluster->id);
+    bool heeded = accepted > 1 && accepted < values->count;
+    if (heeded ||
+        (attribute == LT_CLUSTER && heuristics_set(space->matmul, config.at[LT_ALGO], attribute)))
+        return;
+    values->count = 0;
+    VEC_PUSH(values, family->example.at[attribute]);
 }
 
 static void free_family(struct lt_family *family) {
@@ -126,7 +146,8 @@ void lt_space_open(struct lt_space *space, const struct lt_matmul *matmul, uint6
             free_family(&family);
             continue;
         }
-        probe_shapes(space, &family);
+        probe_shapes(space, &family, LT_INNER, CUBLASLT_MATMUL_INNER_SHAPE_END);
+        probe_shapes(space, &family, LT_CLUSTER, CUBLASLT_CLUSTER_SHAPE_END);
         for (int j = 0; j < LT_ATTRIBUTES; j++)
             family.combinations *= family.values[j].count;
         VEC_PUSH(&space->families, family);

@@ -46,42 +46,51 @@ void panels_close(struct panels *panels) {
     module_close(gpu_of(panels->bench->device), &panels->module);
 }
 
-/* A thread takes PANEL_UNROLL vectors at a time, and strides over what the grid does not cover. */
-static enum readiness launch(const struct panels *panels, cudaKernel_t kernel, int64_t vectors,
-                             void *arguments, struct error *error) {
+/* Deals out runs of `bytes` to the threads, and launches. */
+static enum readiness launch(const struct panels *panels, cudaKernel_t kernel, int64_t bytes,
+                             int64_t runs, struct panel_grid *grid, void *arguments,
+                             struct error *error) {
     const struct gpu *gpu = gpu_of(panels->bench->device);
-    int64_t blocks = ceil_div(vectors, PANEL_BLOCK);
-    if (blocks > 8 * gpu->target.sm_count)
-        blocks = LESSER(ceil_div(blocks, PANEL_UNROLL), 1 << 20);
+    int64_t vectors = ceil_div(bytes, PANEL_VECTOR_BYTES),
+            batch = panels->bench->problem->gemm.batch;
+    /* The fewest lanes still give each of a run's loose elements a thread. */
+    for (grid->lane_bits = 4;
+         1 << grid->lane_bits < PANEL_BLOCK && PANEL_UNROLL << grid->lane_bits < vectors;)
+        grid->lane_bits++;
+    grid->segments = (unsigned)ceil_div(vectors, PANEL_UNROLL << grid->lane_bits);
+    grid->runs = runs;
+    int64_t blocks = grid->segments * ceil_div(runs * batch, PANEL_BLOCK >> grid->lane_bits);
     struct kernel_launch geometry = {
         .grid = {(unsigned)blocks, 1, 1}, .block = {PANEL_BLOCK, 1, 1}, .overlaps = true};
-    cudaError_t result = gpu_launch(gpu, kernel, &geometry, &arguments);
+    cudaError_t result = blocks > INT32_MAX ? cudaErrorInvalidConfiguration
+                                            : gpu_launch(gpu, kernel, &geometry, &arguments);
     if (result != cudaSuccess)
         error_set(error, "%s", cudaGetErrorString(result));
     return result == cudaSuccess ? READY : BROKEN;
 }
 
+static int element_bytes(const struct panels *panels, bool of_result) {
+    struct gemm_types types = gemm_types_of(&panels->bench->problem->gemm);
+    return dtype_bytes(of_result ? types.d : types.a);
+}
+
 enum readiness panels_pack(const struct panels *panels, struct pack_arguments arguments,
                            struct error *error) {
-    return launch(panels, panels->pack,
-                  arguments.vectors * arguments.runs * panels->bench->problem->gemm.batch,
-                  &arguments, error);
+    return launch(panels, panels->pack, arguments.length * element_bytes(panels, false),
+                  arguments.runs, &arguments.grid, &arguments, error);
 }
 
 enum readiness panels_finish(const struct panels *panels, struct finish_arguments arguments,
                              bool wide, struct error *error) {
     const struct bench *bench = panels->bench;
-    struct gemm_types types = gemm_types_of(&bench->problem->gemm);
     arguments.a = bench->data[GEMM_A];
     arguments.b = bench->data[GEMM_B];
     arguments.d = bench->data[GEMM_D];
     arguments.bias = bench->data[GEMM_BIAS];
     arguments.slopes = bench->data[GEMM_SLOPES];
-    /* A column that starts anywhere in a vector may reach into one more. */
-    arguments.vectors = ceil_div(arguments.rows * dtype_bytes(types.d), PANEL_VECTOR_BYTES) + 1;
     return launch(panels, wide ? panels->finish_wide : panels->finish,
-                  arguments.vectors * arguments.columns * bench->problem->gemm.batch, &arguments,
-                  error);
+                  arguments.rows * element_bytes(panels, true), arguments.columns, &arguments.grid,
+                  &arguments, error);
 }
 
 enum readiness panels_apply_epilogue(const struct panels *panels, struct error *error) {

@@ -193,7 +193,7 @@ static enum readiness place_operand(const struct realign *realign, const struct 
         .from_stride = is_a ? g->stride_a : g->stride_b,
         .to_ld = is_a ? p->lda : p->ldb,
         .to_stride = is_a ? p->stride_a : p->stride_b,
-        .vectors = ceil_div((along_side ? side : p->k) * bytes, PANEL_VECTOR_BYTES),
+        .length = along_side ? side : p->k,
         .runs = along_side ? p->k : side,
         .real_length = along_side ? real_side : real_depth,
         .real_runs = along_side ? real_depth : real_side,

@@ -2,9 +2,8 @@
  *
  * The wide operand is WIDE x k and the thin one THIN x k, whichever of A and B each is. A block
  * takes TILE of the wide side and CHUNK of k, and leaves SLICES partial sums of each of its results
- * in shared memory. There are three ways to get there:
+ * in shared memory. There are two ways to get there:
  *   dot   the wide operand runs along k, and LANES threads share each of its rows
- *   mma   the same for 16-bit types, with tensor cores doing the products
  *   axpy  it runs along its wide side, and each thread scales a short vector of it */
 //kr op gemm
 //kr applies !KR_COMPLEX "it takes no complex types"
@@ -20,32 +19,27 @@
 //kr let ALONG_K = WIDE_K_STEP == 1
 //kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 ? WIDE : 1)
 //kr let SUM_BYTES = max(KR_ACC_BYTES, 4)
-//kr let CAN_MMA = KR_ARCH >= 80 && KR_A_BYTES == 2 && ALONG_K && VECTOR == 8 && \
-//kr     THIN_ALIGN == 8 && KR_MATH != KR_MATH_PEDANTIC
-//kr applies THIN <= (CAN_MMA ? 32 : 16) "m or n must be at most 16, or 32 for tensor cores"
+//kr applies THIN <= 16 "m or n must be at most 16"
 //kr applies KR_BATCH <= 65535 "the batch is too large"
 
-//kr tune MMA = 0, 1
 //kr tune WARPS = 2, 4, 8, 16, 32
-//kr tune ROWS = 1, 2, 3, 4, 8
+//kr tune ROWS = 1, 2, 4, 8
 //kr tune UNROLL = 1, 2, 4, 8
 //kr tune SPLIT = 1, 2, 3, 4, 6, 8, 12, 16, 24, 33, 48, 66, 99, 132, 198, 264, 396, 528
 //kr let THREADS = 32 * WARPS
 //kr let SHARE = ceil_div(KR_K, SPLIT)
-//kr let LANES = MMA ? THREADS : min(THREADS, ALONG_K ? next_pow2(ceil_div(SHARE, VECTOR * UNROLL)) \
-//kr     : min(next_pow2(16 * ROWS), next_pow2(ceil_div(WIDE, VECTOR))))
-//kr let TILE = MMA ? 16 * ROWS : ALONG_K ? THREADS / LANES * ROWS : LANES * VECTOR
-//kr let SLICES = MMA ? WARPS : ALONG_K ? ceil_div(LANES, 32) : THREADS / LANES
-//kr let STRIDE = UNROLL * (MMA ? 32 * WARPS : ALONG_K ? LANES * VECTOR : SLICES)
+//kr let LANES = min(THREADS, ALONG_K ? next_pow2(ceil_div(SHARE, VECTOR * UNROLL)) \
+//kr     : min(16 * ROWS, next_pow2(ceil_div(WIDE, VECTOR))))
+//kr let TILE = ALONG_K ? THREADS / LANES * ROWS : LANES * VECTOR
+//kr let SLICES = ALONG_K ? ceil_div(LANES, 32) : THREADS / LANES
+//kr let STRIDE = UNROLL * (ALONG_K ? LANES * VECTOR : SLICES)
 //kr let CHUNK = round_up(SHARE, ALONG_K ? 8 * VECTOR : UNROLL)
 //kr let TILES = ceil_div(WIDE, TILE)
 //kr let BLOCKS = TILES * SPLIT * KR_BATCH
-//kr let LOADS = UNROLL * (MMA ? 2 * ROWS : ALONG_K ? ROWS : 1)
-//kr let SUMS = MMA ? (ROWS + UNROLL) * 4 * ceil_div(THIN, 8) : \
-//kr     ALONG_K ? ROWS * (THIN + VECTOR) : (VECTOR + UNROLL) * THIN
+//kr let LOADS = UNROLL * (ALONG_K ? ROWS : 1)
+//kr let SUMS = ALONG_K ? ROWS * (THIN + VECTOR) : (VECTOR + UNROLL) * THIN
 //kr let REGISTERS = 24 + LOADS * ceil_div(VECTOR * KR_A_BYTES, 4) + SUMS * SUM_BYTES / 4
-//kr require MMA ? CAN_MMA && ROWS <= 4 : THIN <= 16
-//kr require ALONG_K || (ROWS != 3 && (ROWS == 1 || 8 * ROWS * VECTOR < WIDE))
+//kr require ALONG_K || ROWS == 1 || 8 * ROWS * VECTOR < WIDE
 //kr require REGISTERS <= min(240, 65536 / THREADS)
 //kr require (SPLIT - 1) * CHUNK < KR_K
 //kr require STRIDE < 2 * CHUNK || (WARPS == 2 && UNROLL == 1 && SPLIT == 1)
@@ -58,8 +52,8 @@
 //kr prefer min(RESIDENT * THREADS * LOADS * VECTOR * KR_A_BYTES / KR_SMS, 98304) / 1024
 //kr prefer 100 * BLOCKS / round_up(BLOCKS, KR_SMS) + 30 * CHUNK / round_up(CHUNK, STRIDE)
 //kr prefer SPLIT == 1 ? 0 : -25 - min(100, 1000 * SPLIT * THIN / KR_K)
-//kr prefer ALONG_K ? -min(200, 30 * THIN / (MMA ? TILE : ROWS)) : min(TILE * KR_A_BYTES, 512) / 32
-//kr prefer -abs(log2(WARPS) - 3)
+//kr prefer ALONG_K ? -min(200, 4 * THIN * THIN / ROWS) : min(TILE * KR_A_BYTES, 2048) / 64
+//kr prefer -abs(log2(WARPS) - 3) + log2(UNROLL)
 
 //kr workspace SPLIT > 1 ? SPLIT * KR_BATCH * WIDE * THIN * SUM_BYTES : 0
 //kr launch skinny grid(TILES, SPLIT, KR_BATCH) block(THREADS) \
@@ -69,17 +63,7 @@
 //kr describe streams the wide operand once: {BLOCKS} blocks of {THREADS} threads, each {TILE} rows \
 //kr     by {CHUNK} of k, with {LOADS} loads of {VECTOR * KR_A_BYTES} bytes in flight
 
-#include "backend/cuda/kernels/gemm_epilogue.cuh"
 #include "backend/cuda/kernels/skinny_products.cuh"
-
-KR_DEVICE void store_result(sum_t product, kr_d_t *d, const kr_bias_t *bias, const float *slopes,
-                            long long wide, int thin) {
-    gemm_place at = {FLIPPED ? thin : wide, FLIPPED ? wide : thin, blockIdx.z};
-    sum_t value = (sum_t)KR_ALPHA * product;
-    if constexpr (KR_HAS_BETA)
-        value += (sum_t)KR_BETA * kr_cast<sum_t>(d[result_offset(at)]);
-    d[result_offset(at)] = apply_epilogue(value, bias, slopes, at);
-}
 
 extern "C" __global__ void __launch_bounds__(THREADS)
     skinny(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias, const float *slopes,

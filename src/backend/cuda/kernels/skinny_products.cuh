@@ -1,5 +1,7 @@
-/* The three inner loops of skinny.cu. Rows past the edge repeat the last one, and their sums are
+/* The two inner loops of skinny.cu. Rows past the edge repeat the last one, and their sums are
  * never stored; terms past the end of k count as zero. */
+
+#include "backend/cuda/kernels/skinny_result.cuh"
 
 struct portion {
     long long first_row, first_k, end_k;
@@ -17,64 +19,7 @@ KR_DEVICE kr_vector<Type, Count> load_thin(const Type *thin, int row, long long 
     return kr_bits_as<kr_vector<Type, Count>>(pieces);
 }
 
-#if MMA
-
-KR_DEVICE void multiply_16x8x16(float (&sums)[4], const unsigned *upper, const unsigned *lower,
-                                const unsigned *thin) {
-#if KR_A_TYPE == KR_BF16
-#define OPERAND_TYPES "bf16.bf16"
-#else
-#define OPERAND_TYPES "f16.f16"
-#endif
-    asm("mma.sync.aligned.m16n8k16.row.col.f32." OPERAND_TYPES
-        ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(upper[0]), "r"(lower[0]), "r"(upper[1]), "r"(lower[1]), "r"(thin[0]), "r"(thin[1]));
-}
-
-/* The order of a sum's terms is free, so each lane takes 8 adjacent terms of its rows straight from
- * memory and feeds them to the tensor core as if they were the ones that it expects. */
-template <class Type>
-KR_DEVICE void multiply(const Type *wide, const Type *thin, portion work, sum_t *partials) {
-    typedef kr_vector<unsigned, 4> words;
-    constexpr int groups = (THIN + 7) / 8;
-    int warp = threadIdx.x / 32, row = threadIdx.x % 32 / 4, quarter = threadIdx.x % 4;
-    float sums[ROWS][groups][4] = {};
-#pragma unroll 1
-    for (long long base = work.first_k + warp * 32 * UNROLL; base < work.end_k; base += STRIDE) {
-        words w[UNROLL][2 * ROWS] = {}, t[UNROLL][groups] = {};
-#pragma unroll
-        for (int u = 0; u < UNROLL; u++) {
-            long long k = base + 32 * u + 8 * quarter;
-            if ((KR_K % (32 * UNROLL) || CHUNK % (32 * UNROLL)) && k >= work.end_k)
-                continue;
-#pragma unroll
-            for (int r = 0; r < 2 * ROWS; r++)
-                w[u][r] = kr_bits_as<words>(kr_load<8>(
-                    wide + min(work.first_row + 8 * r + row, WIDE - 1LL) * WIDE_STEP + k));
-#pragma unroll
-            for (int g = 0; g < groups; g++)
-                t[u][g] = kr_bits_as<words>(load_thin<8>(thin, min(8 * g + row, (int)THIN - 1), k));
-        }
-#pragma unroll
-        for (int i = 0; i < UNROLL * ROWS * groups * 2; i++) {
-            int half = i % 2 * 2, g = i / 2 % groups, r = i / 2 / groups % ROWS,
-                u = i / 2 / groups / ROWS;
-            multiply_16x8x16(sums[r][g], w[u][2 * r].at + half, w[u][2 * r + 1].at + half,
-                             t[u][g].at + half);
-        }
-    }
-#pragma unroll
-    for (int i = 0; i < ROWS * groups * 4; i++) {
-        int part = i % 4, g = i / 4 % groups, r = i / 4 / groups,
-            column = 8 * g + 2 * quarter + part % 2;
-        if (column < THIN)
-            partials[(warp * THIN + column) * TILE + 16 * r + 8 * (part / 2) + row] =
-                sums[r][g][part];
-    }
-}
-
-#elif ALONG_K
+#if ALONG_K
 
 template <class Wide, class Thin>
 KR_DEVICE void multiply(const Wide *wide, const Thin *thin, portion work, sum_t *partials) {

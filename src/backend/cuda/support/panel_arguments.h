@@ -9,13 +9,21 @@
 
 enum { PANEL_VECTOR_BYTES = 16, PANEL_BLOCK = 256, PANEL_UNROLL = 4 };
 
+/* Each run is shared by 2^lane_bits threads of each of `segments` blocks. */
+struct panel_grid {
+    long long runs; /* in one matrix */
+    unsigned segments;
+    int lane_bits;
+};
+
 /* Copies runs of an operand to an aligned panel, and fills the rest of the panel with zeros. */
 struct pack_arguments {
     const void *from;
     void *to;
     long long from_ld, from_stride, to_ld, to_stride;
-    long long vectors, runs;          /* of the panel: vectors in a run, and runs */
+    long long length, runs;           /* of the panel */
     long long real_length, real_runs; /* of the operand */
+    struct panel_grid grid;
 };
 
 /* Writes a rectangle of the result from products that already carry alpha. */
@@ -28,7 +36,7 @@ struct finish_arguments {
 
     const void *a, *b, *bias, *slopes;
     void *d;
-    long long vectors; /* that a column may touch */
+    struct panel_grid grid;
 };
 
 #endif

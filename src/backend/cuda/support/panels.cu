@@ -31,118 +31,113 @@ template <int Count, class Type> KR_DEVICE kr_vector<Type, Count> load_vector(co
     return kr_bits_as<kr_vector<Type, Count>>(pieces);
 }
 
-struct spot {
-    long long vector, run, batch;
+/* A thread's part in one run of one matrix. */
+struct share {
+    long long run, batch;
+    unsigned segment, lane, lanes;
 };
 
-/* Calls `load` for PANEL_UNROLL vectors, so that all are in flight, and then `store` for each. */
-template <class Load, class Store>
-KR_DEVICE void for_each_vector(long long vectors, long long runs, Load load, Store store) {
+KR_DEVICE share share_of(panel_grid grid) {
     kr_wait_for_previous_launch();
     kr_allow_next_launch();
-    long long total = vectors * runs * KR_BATCH, threads = (long long)gridDim.x * PANEL_BLOCK;
-    for (long long first = (long long)blockIdx.x * PANEL_BLOCK + threadIdx.x; first < total;
-         first += PANEL_UNROLL * threads) {
-        spot spots[PANEL_UNROLL];
-        decltype(load(spot())) values[PANEL_UNROLL];
+    unsigned lanes = 1U << grid.lane_bits, group = blockIdx.x / grid.segments;
+    long long run =
+        (long long)group * (PANEL_BLOCK >> grid.lane_bits) + (threadIdx.x >> grid.lane_bits);
+    long long batch = KR_BATCH > 1 ? run / grid.runs : run >= grid.runs;
+    return {run - batch * grid.runs, batch, blockIdx.x - group * grid.segments,
+            threadIdx.x & (lanes - 1), lanes};
+}
+
+/* Elements [low, high) of a run go by whole vectors, all of a thread's loads before its stores.
+ * The few others go one by one. */
+template <int Width, class Load, class Store, class Single>
+KR_DEVICE void cover_run(share my, long long low, long long high, long long length, Load load,
+                         Store store, Single single) {
+    long long first = low + ((long long)my.segment * PANEL_UNROLL * my.lanes + my.lane) * Width;
+    int step = my.lanes * Width, room = (int)min(high - first, 1LL << 30);
+    decltype(load(first)) vectors[PANEL_UNROLL];
 #pragma unroll
-        for (int u = 0; u < PANEL_UNROLL; u++) {
-            long long i = first + u * threads;
-            if (i >= total)
-                break;
-            long long run = total >> 32 ? i / vectors : (unsigned)i / (unsigned)vectors;
-            spots[u] = {i - run * vectors, KR_BATCH > 1 ? run % runs : run,
-                        KR_BATCH > 1 ? run / runs : 0};
-            values[u] = load(spots[u]);
-        }
+    for (int u = 0; u < PANEL_UNROLL; u++)
+        if (u * step < room)
+            vectors[u] = load(first + u * step);
+#pragma unroll 1
+    for (long long i = my.lane; my.segment == 0 && i < low + length - high; i += my.lanes)
+        single(i < low ? i : i - low + high);
 #pragma unroll
-        for (int u = 0; u < PANEL_UNROLL; u++)
-            if (first + u * threads < total)
-                store(spots[u], values[u]);
-    }
+    for (int u = 0; u < PANEL_UNROLL; u++)
+        if (u * step < room)
+            store(first + u * step, vectors[u]);
 }
 
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) realign_pack(pack_arguments job) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_a_t);
-    auto load = [&](spot at) {
-        long long start = at.vector * width, real = at.run < job.real_runs ? job.real_length : 0;
-        const kr_a_t *from =
-            (const kr_a_t *)job.from + at.run * job.from_ld + at.batch * job.from_stride + start;
-        if (start > 0 && start + 2 * width <= real)
-            return load_vector<width>(from);
-        kr_vector<kr_a_t, width> edge = {};
-#pragma unroll
-        for (int i = 0; i < width; i++)
-            if (start + i < real)
-                edge.at[i] = from[i];
-        return edge;
-    };
-    for_each_vector(job.vectors, job.runs, load, [&](spot at, kr_vector<kr_a_t, width> vector) {
-        kr_store<width>((kr_a_t *)job.to + at.run * job.to_ld + at.batch * job.to_stride +
-                            at.vector * width,
-                        vector);
-    });
+    typedef kr_vector<kr_a_t, width> vector;
+    share my = share_of(job.grid);
+    if (my.batch >= KR_BATCH)
+        return;
+    const kr_a_t *from =
+        (const kr_a_t *)job.from + my.run * job.from_ld + my.batch * job.from_stride;
+    kr_a_t *to = (kr_a_t *)job.to + my.run * job.to_ld + my.batch * job.to_stride;
+    /* The first and last vectors of a run could reach outside the operand. */
+    bool real = my.run < job.real_runs;
+    long long low = real ? min((long long)width, job.length) : 0;
+    long long high =
+        real ? max(low, (job.real_length / width - 1) * width) : job.length / width * width;
+    cover_run<width>(
+        my, low, high, job.length,
+        [&](long long i) { return real ? load_vector<width>(from + i) : vector(); },
+        [&](long long i, vector values) { kr_store<width>(to + i, values); },
+        [&](long long i) { to[i] = real && i < job.real_length ? from[i] : kr_a_t(); });
 }
+
+constexpr int tail_terms = KR_K % (PANEL_VECTOR_BYTES / sizeof(kr_a_t));
 
 /* The products of the terms that the library was not given: fewer than a vector's worth. */
 KR_DEVICE sum_t tail_of(const finish_arguments &job, gemm_place at) {
-    constexpr int most = KR_K % (PANEL_VECTOR_BYTES / sizeof(kr_a_t));
     const kr_a_t *a = (const kr_a_t *)job.a + at.row * KR_A_ROW_STEP + at.batch * KR_A_BATCH_STEP;
     const kr_b_t *b =
         (const kr_b_t *)job.b + at.column * KR_B_COLUMN_STEP + at.batch * KR_B_BATCH_STEP;
     sum_t sum = 0;
-#pragma unroll
-    for (long long k = KR_K - most; k < KR_K; k++)
+#pragma unroll 1
+    for (long long k = KR_K - tail_terms; k < KR_K; k++)
         sum += kr_cast<sum_t>(a[k * KR_A_COLUMN_STEP]) * kr_cast<sum_t>(b[k * KR_B_ROW_STEP]);
     return (sum_t)KR_ALPHA * sum;
 }
 
 template <class Product> KR_DEVICE void finish(const finish_arguments &job) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_d_t);
-    /* The rows of a vector, counted from the rectangle's first: it may start above that. */
-    auto first_row = [&](spot at) {
-        const kr_d_t *top =
-            (kr_d_t *)job.d + result_offset({job.first_row, job.first_column + at.run, at.batch});
-        return at.vector * width -
-               (long long)((unsigned long long)top % PANEL_VECTOR_BYTES / sizeof(kr_d_t));
+    /* A 16-bit result's tail always comes with wide products. */
+    constexpr bool may_have_tail = tail_terms && sizeof(Product) > 2;
+    share my = share_of(job.grid);
+    if (my.batch >= KR_BATCH)
+        return;
+    gemm_place top = {job.first_row, job.first_column + my.run, my.batch};
+    const Product *from = (const Product *)job.products + my.run * job.ld + my.batch * job.stride;
+    kr_d_t *to = (kr_d_t *)job.d + result_offset(top);
+    auto result = [&](long long i, Product product) -> kr_d_t {
+        if constexpr (!may_have_tail && !KR_HAS_BETA && !KR_BIAS && !KR_ACTIVATION)
+            return kr_cast<kr_d_t>(product);
+        gemm_place place = {top.row + i, top.column, top.batch};
+        sum_t value = kr_cast<sum_t>(product);
+        if (may_have_tail && job.tail_start < KR_K)
+            value += tail_of(job, place);
+        if (KR_HAS_BETA && job.adds_prior)
+            value += (sum_t)KR_BETA * kr_cast<sum_t>(to[i]);
+        return apply_epilogue(value, (const kr_bias_t *)job.bias, (const float *)job.slopes, place);
     };
-    auto load = [&](spot at) {
-        long long row = first_row(at);
-        const Product *from =
-            (const Product *)job.products + at.run * job.ld + at.batch * job.stride + row;
-        if (row >= 0 && row + width <= job.rows)
-            return load_vector<width>(from);
-        kr_vector<Product, width> edge = {};
-#pragma unroll
-        for (int i = 0; i < width; i++)
-            if (row + i >= 0 && row + i < job.rows)
-                edge.at[i] = from[i];
-        return edge;
-    };
-    for_each_vector(
-        job.vectors, job.columns, load, [&](spot at, kr_vector<Product, width> products) {
-            long long row = first_row(at);
-            gemm_place place = {job.first_row + row, job.first_column + at.run, at.batch};
-            kr_d_t *to = (kr_d_t *)job.d + result_offset(place);
-            bool whole = row >= 0 && row + width <= job.rows;
+    long long low =
+        min((long long)(-(unsigned long long)to % PANEL_VECTOR_BYTES / sizeof(kr_d_t)), job.rows);
+    cover_run<width>(
+        my, low, low + (job.rows - low) / width * width, job.rows,
+        [&](long long i) { return load_vector<width>(from + i); },
+        [&](long long i, kr_vector<Product, width> products) {
             kr_vector<kr_d_t, width> results;
 #pragma unroll
-            for (int i = 0; i < width; i++, place.row++) {
-                if (!whole && (row + i < 0 || row + i >= job.rows))
-                    continue;
-                sum_t value = kr_cast<sum_t>(products.at[i]);
-                if (KR_K % (PANEL_VECTOR_BYTES / sizeof(kr_a_t)) && job.tail_start < KR_K)
-                    value += tail_of(job, place);
-                if (KR_HAS_BETA && job.adds_prior)
-                    value += (sum_t)KR_BETA * kr_cast<sum_t>(to[i]);
-                results.at[i] = apply_epilogue(value, (const kr_bias_t *)job.bias,
-                                               (const float *)job.slopes, place);
-                if (!whole)
-                    to[i] = results.at[i];
-            }
-            if (whole)
-                kr_store<width>(to, results);
-        });
+            for (int j = 0; j < width; j++)
+                results.at[j] = result(i + j, products.at[j]);
+            kr_store<width>(to + i, results);
+        },
+        [&](long long i) { to[i] = result(i, from[i]); });
 }
 
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) gemm_finish(finish_arguments job) {
@@ -151,6 +146,6 @@ extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) gemm_finish(finish_arg
 
 /* Only a tail is worth wide products: without one they would be rounded just the same. */
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) gemm_finish_wide(finish_arguments job) {
-    if constexpr (sizeof(kr_d_t) == 2 && KR_K % 8)
+    if constexpr (sizeof(kr_d_t) == 2 && tail_terms)
         finish<float>(job);
 }

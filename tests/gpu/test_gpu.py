@@ -1,0 +1,110 @@
+"""What only a real GPU can show. Without one the whole file is skipped."""
+
+import os
+import subprocess
+import sys
+import unittest
+
+from harness import KERNRANK, SOURCE, ProgramTest, by_candidate, objects
+
+ROWS = "reduce shape=256x512 axes=1"
+FLAWED = ("--kernel", str(SOURCE / "tests/gpu/flawed.cu"))
+
+
+class GpuTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        # The user's own GPUs, and their cache of compiled kernels.
+        for name in ("CUDA_VISIBLE_DEVICES", "XDG_CACHE_HOME", "HOME"):
+            del self.environment[name]
+            if name in os.environ:
+                self.environment[name] = os.environ[name]
+
+    def gpu(self, *arguments, **how):
+        return self.json(*arguments, "--device 0", program=KERNRANK, **how)
+
+    def flaws(self, *numbers, flags=""):
+        named = " ".join(f"--candidate flawed:flaw={number}" for number in numbers)
+        return by_candidate(self.gpu("run", ROWS, FLAWED, named, "--budget 0.3", flags))
+
+    def test_wrong_kernels_are_shown_and_never_ranked(self):
+        rows = self.flaws(1, 2, 3, 4, 0)
+        reasons = {
+            "flaw=1": "1 of 256 values are wrong",
+            "flaw=2": "dst[0] was not written",
+            "flaw=3": "wrote past the end of dst",
+            "flaw=4": "changed its input src",
+        }
+        for name, reason in reasons.items():
+            self.assertEqual((rows[name]["status"], rows[name]["rank"]), ("wrong", None))
+            self.assertIn(reason, rows[name]["reason"])
+        self.assertIn("dst[77]", rows["flaw=1"]["reason"])
+        self.assertEqual(rows["flaw=0"]["status"], "ok")
+
+    def test_a_trap_a_stray_store_and_a_spin_each_cost_one_row(self):
+        rows = self.flaws(5, 6, 7, 0, flags="--deadline 0.3")
+        for name in ("flaw=5", "flaw=6", "flaw=7"):
+            self.assertEqual(rows[name]["status"], "crashed", rows[name])
+        self.assertIn("illegal memory access", rows["flaw=6"]["reason"])
+        self.assertIn("deadline", rows["flaw=7"]["reason"])
+        self.assertEqual([rows[name]["status"] for name in ("default", "flaw=0")], ["ok", "ok"])
+
+    def test_a_compile_error_names_file_and_line(self):
+        name = self.write("broken.cu", "//kr op reduce", "//kr launch k grid(1) block(1)", "oops;")
+        rows = self.gpu("run", ROWS, "--kernel", name, "--providers general,broken --budget 0.1")
+        broken = next(row for row in rows if row["candidate"] == "broken:default")
+        self.assertEqual(broken["status"], "failed")
+        self.assertIn("broken.cu:3: error", broken["reason"])
+
+    def test_saved_winners_are_rebuilt_from_their_text(self):
+        profile = self.write("p", "gemm m=1001 n=515 k=768 ta=t types=bf16", ROWS)
+        saved = self.gpu("run", profile, "--budget 0.5 -o saved")
+        replayed = self.gpu("replay saved --budget 0.3 --margin 50")
+        winners = {row["candidate"] for row in saved if row["rank"] == 1}
+        self.assertEqual(len(winners), 2)
+        self.assertLessEqual(winners, {r["candidate"] for r in replayed if r["status"] == "ok"})
+
+    def test_numbered_algorithms_fold_into_the_default(self):
+        rows = self.gpu("run gemm m=256 n=256 k=256 types=f16 --providers cublas --budget 0.5")
+        self.assertIn("algo=3", by_candidate(rows)["default"]["folded"].split(","))
+
+    def test_what_the_library_lacks_is_unsupported_with_a_reason(self):
+        rows = self.gpu("run gemm m=33 n=32 k=31 types=e4m3,f32 --budget 0.2")
+        fp8 = [row for row in rows if "e4m3" in row["problem"]]
+        self.assertEqual({row["status"] for row in fp8}, {"unsupported"})
+        self.assertTrue(all("fp8" in row["reason"] for row in fp8))
+
+    def test_events_are_labelled(self):
+        rows = self.gpu("run", ROWS, "--timer events --budget 0.1")
+        self.assertEqual({row["timer"] for row in rows}, {"events"})
+        self.assertGreater(rows[0]["time_us"], 0)
+
+    def test_a_problem_too_large_is_skipped_with_the_sizes(self):
+        profile = self.write("p", "reduce shape=1000000x1000000", ROWS)
+        result = self.kernrank(
+            "run", profile, "--device 0 --budget 0.1 --format json", program=KERNRANK, status=1
+        )
+        self.assertRegex(result.stderr, r"shape: .* needs 3\.6 TiB .* is free")
+        self.assertTrue(any(row["rank"] == 1 for row in objects(result.stdout)))
+
+    def test_the_cpu_makes_the_same_inputs_and_accepts_the_dump(self):
+        cases = {
+            "gemm m=33 n=20 k=50 ta=t types=bf16 beta=1": ("a", "b", "c"),
+            "reduce func=argmax shape=9x40x7 axes=1 dtype=f16": ("src", "indices"),
+            "prelu dir=bwd shape=2x20x5x5 layout=nchw8c": ("src", "weights", "diff_src"),
+        }
+        for problem, names in cases.items():
+            self.kernrank("run", problem, "--device cpu --check-only --dump cpu", program=KERNRANK)
+            self.gpu("run", problem, "--check-only --budget 0.1 --dump gpu")
+            for name in names:
+                self.assertEqual(self.read(f"gpu/{name}.npy"), self.read(f"cpu/{name}.npy"), name)
+            rows = self.gpu("run", problem, "--check-only --budget 0.1 --seed 9 --load cpu")
+            self.assertEqual(rows[0]["status"], "ok")
+
+
+if __name__ == "__main__":
+    found = subprocess.run([KERNRANK, "devices"], capture_output=True, text=True, check=False)
+    if "sm_" not in found.stdout:
+        print("skipped: there is no GPU")
+        sys.exit(77)
+    unittest.main()
