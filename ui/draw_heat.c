@@ -31,8 +31,9 @@ static void draw_cell(const struct heat *heat, double value, bool current, struc
         fill_heat(pen.canvas, pen.area, level);
     pen.y = (pen.area.height - 1) / 2;
     const char *margin = slack >= 4 ? " " : "";
-pen.x = (slack + 1) / 2 - (int)strlen(margin);
-if (slack > 0 && *text.text) pen_printf(&pen, style | (current ? STYLE_BOLD : 0), "%s%s%s", margin, text.text, margin);
+    pen.x = (slack + 1) / 2 - (int)strlen(margin);
+    if (slack > 0 && *text.text)
+        pen_printf(&pen, style | (current ? STYLE_BOLD : 0), "%s%s%s", margin, text.text, margin);
     if (!current)
         return;
     pen.x = pen.area.width - 1;

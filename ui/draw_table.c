@@ -225,8 +225,8 @@ static void explain_emptiness(const struct state *state, struct pen pen) {
     if (ranking && ranking->summary.reason)
         draw_placeholder(pen, ranking->summary.reason);
     else if (!ranking && work_is_busy(state) && state->work.status.task > 0)
- draw_placeholder(pen, "Other problems are running; this one has not had its turn.");
-else if (work_is_busy(state) || state->work.due_s > 0)
+        draw_placeholder(pen, "Other problems are running; this one has not had its turn.");
+    else if (work_is_busy(state) || state->work.due_s > 0)
         draw_placeholder(pen, "Waiting for the first rows…");
     else
         draw_placeholder(pen, "This problem has not been run; R runs it.");

@@ -4,6 +4,8 @@
 #include "ui/moves.h"
 #include "ui/work.h"
 
+enum { LEAST_DEVICE_WIDTH = 38, WIDE_HEADER = 120 };
+
 static struct label reading(double value, bool fine) {
     struct label label = {"-"};
     if (isfinite(value))
@@ -28,8 +30,11 @@ static void format_readings(const struct readings *r, bool full, struct strbuf *
 static void draw_conditions(const struct device_info *device, const struct settings *settings,
                             struct pen *pen) {
     bool precise = strcmp(device->timer, "cupti") == 0;
-    struct pen name = pen_part(pen, pen->x, GREATER(pen_room(pen) - 18, 12));
-    pen_text(&name, STYLE_BOLD, device->name);
+    struct pen name = pen_part(pen, pen->x, GREATER(pen_room(pen) - (precise ? 13 : 23), 10));
+    const char *maker = "NVIDIA ";
+    bool tight =
+        canvas_measure(device->name) > name.area.width && text_starts_with(device->name, maker);
+    pen_text(&name, STYLE_BOLD, device->name + (tight ? strlen(maker) : 0));
     pen->x += name.x + 2;
     if (strcmp(device->kind, "cpu") == 0)
         pen_text(pen, STYLE_WARNING, "CPU timings");
@@ -39,33 +44,49 @@ static void draw_conditions(const struct device_info *device, const struct setti
     pen_printf(pen, STYLE_DIM, ", %s", settings->cache == CACHE_COLD ? "cold" : "warm");
 }
 
+/* Takes the text's width from the right of the header, unless that would crowd out the device. */
+static bool draw_at_right(struct pen *pen, int style, struct strbuf *text) {
+    int width = canvas_measure(strbuf_text(text));
+    bool fits = width && pen->area.width - width >= LEAST_DEVICE_WIDTH;
+    if (fits) {
+        struct pen part = {pen->canvas, layout_cut_right(&pen->area, width + 1), .x = 1};
+        pen_text(&part, style, strbuf_text(text));
+    }
+    strbuf_free(text);
+    return fits;
+}
+
+static void draw_sensors(const struct readings *readings, struct pen *pen) {
+    struct strbuf text = {0};
+    const int warning = STYLE_WARNING | STYLE_BOLD;
+    bool wide = pen->area.width >= WIDE_HEADER;
+    if (readings->other_processes > 0)
+        strbuf_add(&text, wide ? "another process is using the GPU " : "GPU is shared ");
+    draw_at_right(pen, warning, &text);
+    if (*readings->throttle) {
+        strbuf_printf(&text, "throttled: %s ", readings->throttle);
+        if (!draw_at_right(pen, warning, &text)) {
+            strbuf_add(&text, "throttled ");
+            draw_at_right(pen, warning, &text);
+        }
+    }
+    format_readings(readings, wide, &text);
+    if (!draw_at_right(pen, STYLE_PLAIN, &text)) {
+        strbuf_printf(&text, "%s MHz ", reading(readings->sm_mhz, false).text);
+        draw_at_right(pen, STYLE_PLAIN, &text);
+    }
+}
+
 void draw_header(const struct state *state, struct pen pen) {
     const struct worker_status *status = &state->work.status;
-    const struct readings *readings = &state->readings;
     const struct ranking *ranking = state->table.ranking;
-    bool saved = state_is_saved(state, state->shown) && ranking;
-    struct strbuf right = {0};
-    int style = STYLE_WARNING | STYLE_BOLD;
-    if (*readings->throttle)
-        strbuf_printf(&right, "throttled: %s ", readings->throttle);
-    if (readings->other_processes > 0)
-        strbuf_printf(&right, "%sanother process on the GPU ", right.length ? " " : "");
-    if (right.length) {
-        struct pen part = {pen.canvas, layout_cut_right(&pen.area, LESSER((int)right.length + 2,
-                                                                          pen.area.width / 2))};
-        pen_right(&part, part.area.width, style, strbuf_text(&right));
-        strbuf_clear(&right);
+    if (ranking && state_is_saved(state, state->shown)) {
+        struct strbuf text = {0};
+        strbuf_printf(&text, "saved %.10s ", ranking->conditions->date);
+        draw_at_right(&pen, STYLE_WARNING, &text);
+    } else if (status->has_device && !work_on_cpu(state)) {
+        draw_sensors(&state->readings, &pen);
     }
-    if (saved)
-        strbuf_printf(&right, "saved %.10s ", ranking->conditions->date);
-    else if (status->has_device && !work_on_cpu(state))
-        format_readings(readings, pen.area.width >= 120, &right);
-    int width = canvas_measure(strbuf_text(&right));
-    if (width && pen.area.width - width >= 38) {
-        struct pen part = {pen.canvas, layout_cut_right(&pen.area, width + 1), .x = 1};
-        pen_text(&part, saved ? STYLE_WARNING : STYLE_PLAIN, strbuf_text(&right));
-    }
-    strbuf_free(&right);
     pen_text(&pen, STYLE_ACCENT | STYLE_BOLD, " kernrank  ");
     if (ranking)
         draw_conditions(&ranking->conditions->device, &ranking->conditions->settings, &pen);

@@ -160,10 +160,12 @@ void work_follow_selection(struct state *state) {
     struct problems remaining = work_remaining(state), problems = {0};
     VEC_PUSH(&problems, entry->problem);
     for (size_t i = 0; i < remaining.count; i++) {
- char *key = problem_text(&remaining.items[i], PROBLEM_CANONICAL);
- if (strcmp(key, entry_key(entry)) != 0) VEC_PUSH(&problems, remaining.items[i]);
- free(key); }
-VEC_FREE(&remaining);
+        char *key = problem_text(&remaining.items[i], PROBLEM_CANONICAL);
+        if (strcmp(key, entry_key(entry)) != 0)
+            VEC_PUSH(&problems, remaining.items[i]);
+        free(key);
+    }
+    VEC_FREE(&remaining);
     work_submit(state, ERRAND_RUN, &problems);
 }
 
