@@ -27,7 +27,8 @@ void lt_search_heuristics(const struct lt_search *search, int count, struct prop
 }
 
 /* Rough clock cycles, good only for putting tiles in order. A block is bound by its arithmetic or
- * by what it loads, and the last wave of blocks takes as long as a full one. */
+ * by what it loads, the last wave of blocks takes as long as a full one, and nothing beats the time
+ * that memory needs: where that decides, a split only adds a kernel. */
 static double tile_cost(const struct lt_matmul *matmul, const struct lt_shape *tile, int split) {
     const struct gemm *g = &matmul->g;
     struct gemm_types types = gemm_types_of(g);
@@ -35,11 +36,13 @@ static double tile_cost(const struct lt_matmul *matmul, const struct lt_shape *t
     double products_per_cycle = dtype_bytes(types.a) < 4 || types.shortcut ? 7000 / bytes : 110;
     double blocks = (double)(ceil_div(g->m, tile->x) * ceil_div(g->n, tile->y) * g->batch) * split;
     double area = tile->x * tile->y, depth = (double)round_up(ceil_div(g->k, split), 64);
-    double block =
-        depth * fmax(area / products_per_cycle, (tile->x + tile->y) * bytes / 40) + area / 16 + 500;
+    double loaded = (double)(LESSER(tile->x, g->m) + LESSER(tile->y, g->n)) * bytes;
+    double waves = ceil(blocks / sms) *
+                   (depth * fmax(area / products_per_cycle, loaded / 45) + area / 16 + 500);
+    double memory = (double)((g->m + g->n) * g->batch) * (double)g->k * bytes / (18 * sms);
     double summing =
-        split > 1 ? 3500 + (double)(g->m * g->n * g->batch) * split * 8 / (16 * sms) : 0;
-    return ceil(blocks / sms) * block + summing;
+        split > 1 ? 3000 + (double)(g->m * g->n * g->batch) * split * 8 / (16 * sms) : 0;
+    return fmax(waves, memory) + waves / 8 + summing;
 }
 
 static int by_cost(const void *left, const void *right) {

@@ -19,7 +19,7 @@
 //kr let ALONG_K = WIDE_K_STEP == 1
 //kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 ? WIDE : 1)
 //kr let SUM_BYTES = max(KR_ACC_BYTES, 4)
-//kr applies THIN <= 16 "m or n must be at most 16"
+//kr applies THIN <= (ALONG_K ? 8 : 16) "m or n must be at most 8, or 16 where k is the slow axis"
 //kr applies KR_BATCH <= 65535 "the batch is too large"
 
 //kr tune WARPS = 2, 4, 8, 16, 32
@@ -52,7 +52,8 @@
 //kr prefer min(RESIDENT * THREADS * LOADS * VECTOR * KR_A_BYTES / KR_SMS, 98304) / 1024
 //kr prefer 100 * BLOCKS / round_up(BLOCKS, KR_SMS) + 30 * CHUNK / round_up(CHUNK, STRIDE)
 //kr prefer SPLIT == 1 ? 0 : -25 - min(100, 1000 * SPLIT * THIN / KR_K)
-//kr prefer ALONG_K ? -min(200, 4 * THIN * THIN / ROWS) : min(TILE * KR_A_BYTES, 2048) / 64
+//kr prefer ALONG_K ? -min(200, 4 * THIN * THIN / ROWS) - 3 * ROWS : \
+//kr     min(TILE * KR_A_BYTES, 2048) / 64
 //kr prefer -abs(log2(WARPS) - 3) + log2(UNROLL)
 
 //kr workspace SPLIT > 1 ? SPLIT * KR_BATCH * WIDE * THIN * SUM_BYTES : 0

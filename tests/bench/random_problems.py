@@ -1,0 +1,57 @@
+#!/usr/bin/env python3
+"""Prints a profile of seeded random reductions and PReLUs of 16 to 64 MB, with odd sizes.
+
+    random_problems.py COUNT [SEED]
+"""
+
+from __future__ import annotations
+
+import math
+import random
+import sys
+
+BYTES = {"f16": 2, "bf16": 2, "f32": 4, "f64": 8, "i8": 1, "u8": 1, "i32": 4}
+FUNCS = ["sum", "prod", "min", "max", "amax", "mean", "norm1", "norm2", "argmax", "argmin"]
+
+
+def shape(draw: random.Random, rank: int, dtype: str) -> list[int]:
+    elements = draw.uniform(16e6, 64e6) / BYTES[dtype]
+    shares = [draw.expovariate(1) for _ in range(rank)]
+    sizes = [max(2, round(elements ** (share / sum(shares)))) for share in shares]
+    longest = sizes.index(max(sizes))
+    sizes[longest] = math.ceil(elements * sizes[longest] / math.prod(sizes))
+    return sizes
+
+
+def text(sizes: list[int]) -> str:
+    return "x".join(map(str, sizes))
+
+
+def reduction(draw: random.Random) -> str:
+    dtype = draw.choice(["f16", "bf16", "f32", "f64", "i8", "i32"])
+    rank = draw.randint(1, 5)
+    axes = "+".join(map(str, sorted(draw.sample(range(rank), draw.randint(1, max(1, rank - 1))))))
+    sizes = text(shape(draw, rank, dtype))
+    return f"reduce func={draw.choice(FUNCS)} shape={sizes} axes={axes} dtype={dtype}"
+
+
+def prelu(draw: random.Random) -> str:
+    direction = draw.choice(["fwd", "bwd"])
+    dtype = draw.choice(["f16", "bf16", "f32"] + ["i8", "u8", "i32"] * (direction == "fwd"))
+    sizes = shape(draw, draw.randint(2, 5), dtype)
+    weights = [size if draw.random() < 0.4 else 1 for size in sizes]
+    layout = draw.choice(["nchw", "nhwc"])
+    return (
+        f"prelu dir={direction} shape={text(sizes)} weights={text(weights)} "
+        f"layout={layout} dtype={dtype}"
+    )
+
+
+def main() -> None:
+    draw = random.Random(int(sys.argv[2]) if len(sys.argv) > 2 else 1)
+    for _ in range(int(sys.argv[1])):
+        print(prelu(draw) if draw.random() < 0.25 else reduction(draw))
+
+
+if __name__ == "__main__":
+    main()
