@@ -11,7 +11,9 @@ enum {
 
     LIBRARY_WAVE = 24,
     FIRST_GUESSES = 4, /* of each provider that compiles */
+    FLOOR_ROUNDS = 4,
 };
+#define FLOOR_BUDGET_S 1.0
 
 static void add_picks(struct wave *wave, struct lane *lane, struct proposals *proposals,
                       bool pinned) {
@@ -37,7 +39,7 @@ static void ask(const struct contest *contest, struct lane *lane, size_t wanted,
     struct proposals proposals = {lane->round++, wanted, &leaders, &lane->seen};
     if (wanted || proposals.round == 0)
         lane->provider->ops->propose(lane->state, &proposals);
-    if (proposals.round > 0 && (!proposals.configs.count || lane->provider->kind == PROVIDER_FLOOR))
+    if (proposals.round > 0 && !proposals.configs.count)
         lane->searching = false;
     add_picks(wave, lane, &proposals, proposals.round == 0);
     strings_free(&leaders);
@@ -235,10 +237,30 @@ struct wave search_opening(struct contest *contest) {
     return wave;
 }
 
+/* The floor is no candidate. It gets more guesses only while a candidate beats it, and a short
+ * budget does not wait for the compiler on its account alone. */
+static void ration_floor(const struct contest *contest) {
+    int compilers = 0;
+    for (size_t i = 0; i < contest->lanes.count; i++)
+        compilers += compiles(contest->lanes.items[i]);
+    for (size_t i = 0; i < contest->lanes.count; i++) {
+        struct lane *lane = contest->lanes.items[i];
+        if (lane->provider->kind != PROVIDER_FLOOR)
+            continue;
+        if (lane->round <= 1)
+            lane->searching &=
+                !compiles(lane) || compilers > 1 || contest->budget_s >= FLOOR_BUDGET_S;
+        else
+            lane->searching = lane->round <= FLOOR_ROUNDS &&
+                              lane_best_us(lane) > 1.005 * contest_best_us(contest);
+    }
+}
+
 void search_onward(struct contest *contest, double end_s) {
     bool timed = contest->settings->mode != MODE_CHECK;
     double compile_wave_s = 0;
     for (;;) {
+        ration_floor(contest);
         double start_s = clock_now_s(), until_s = end_s - (timed ? race_reserve_s(contest) : 0);
         struct lane *lane = neediest_lane(contest, start_s + compile_wave_s < until_s);
         if (!lane || is_over(contest, lane->round <= 1 ? HUGE_VAL : until_s))

@@ -41,6 +41,7 @@
 //kr let REGISTERS = 24 + LOADS * ceil_div(VECTOR * KR_A_BYTES, 4) + SUMS * SUM_BYTES / 4
 //kr require ALONG_K || ROWS == 1 || 8 * ROWS * VECTOR < WIDE
 //kr require REGISTERS <= min(240, 65536 / THREADS)
+//kr require LOADS * VECTOR * THIN <= 512 || LOADS == 1
 //kr require (SPLIT - 1) * CHUNK < KR_K
 //kr require STRIDE < 2 * CHUNK || (WARPS == 2 && UNROLL == 1 && SPLIT == 1)
 //kr require SPLIT == 1 || (BLOCKS <= 16 * KR_SMS && CHUNK >= 256)
