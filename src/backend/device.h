@@ -20,6 +20,7 @@ struct bench {
     void *data[MAX_TENSORS]; /* NULL for an absent tensor */
     void *workspace;
     int64_t workspace_bytes;
+    double budget_s;
     const atomic_bool *abandoned; /* long host loops may give up once this is set */
 };
 

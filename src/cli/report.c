@@ -18,7 +18,7 @@ bool ranking_has_answer(const struct ranking *ranking) {
 
 bool ranking_is_unsupported(const struct ranking *ranking) {
     /* Rows are in order of status, and this one is the last. */
-    return !ranking->summary.bad_input &&
+    return ranking->summary.outcome != OUTCOME_SKIPPED &&
            (!ranking->rows.count || ranking->rows.items[0]->status == STATUS_UNSUPPORTED);
 }
 

@@ -20,9 +20,19 @@ static bool fail(struct runner *runner, int status, const struct error *error) {
     return false;
 }
 
-/* Whether a ranking made in one mode answers a run in another. */
-static bool mode_covers(int made, int wanted) {
-    return made == wanted || made == MODE_BOTH;
+/* Whether a saved ranking answers the question that a run asks. One that raced only named
+ * candidates has no coverage. */
+static bool answers(const struct ranking *ranking, const struct settings *wanted,
+                    const struct options *options) {
+    const struct settings *made = &ranking->conditions->settings;
+    bool complete = options->candidates.count || ranking->summary.coverage.count ||
+                    !ranking_winner(ranking) || options->command == COMMAND_REPLAY;
+    for (size_t i = 0; i < options->candidates.count; i++)
+        complete &= ranking_find(ranking, options->candidates.items[i]) != NULL;
+    return complete && (made->mode == wanted->mode || made->mode == MODE_BOTH) &&
+           made->workspace_mib == wanted->workspace_mib && made->exclude == wanted->exclude &&
+           made->threshold == wanted->threshold && made->fill == wanted->fill &&
+           !strcmp(made->providers, wanted->providers);
 }
 
 static char *resume_key(const char *problem, const struct device_info *device, int cache) {
@@ -209,7 +219,7 @@ const struct ranking *runner_finished(struct runner *runner, const struct settin
         strmap_get(&runner->finished, key, &at) ? runner->past.rankings.items[at] : NULL;
     free(text);
     free(key);
-    if (!ranking || !mode_covers(ranking->conditions->settings.mode, settings->mode))
+    if (!ranking || !answers(ranking, settings, runner->options))
         return NULL;
     ranking->problem = *problem;
     return ranking;

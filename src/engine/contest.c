@@ -3,6 +3,16 @@
 #include "base/clock.h"
 #include "engine/entrant.h"
 
+enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends after these */
+
+/* The floor kernels move a tensor from end to end, gaps and all. */
+static bool has_floor(const struct bench *bench) {
+    double spanned = 0;
+    for (int i = 0; i < MAX_TENSORS; i++)
+        spanned += (double)tensor_bytes(&bench->tensors[i]);
+    return spanned <= 1.05 * problem_bytes(bench->problem);
+}
+
 static bool is_named(const struct provider *provider, const char *list) {
     return text_list_has(list, provider->name);
 }
@@ -12,7 +22,8 @@ static bool is_allowed(const struct contest *contest, const struct provider *pro
     if (provider->operation && provider->operation != contest->task->problem.operation)
         return false;
     if (provider->kind == PROVIDER_FLOOR)
-        return !contest->silent && contest->settings->mode != MODE_CHECK;
+        return !contest->silent && contest->settings->mode != MODE_CHECK &&
+               has_floor(&contest->stage.bench);
     return !*list || is_named(provider, list) ||
            (provider->is_kernel_file && text_list_has(list, "kernels"));
 }
@@ -51,6 +62,24 @@ static void refuse_strangers(struct contest *contest, const struct providers *pr
     }
 }
 
+static void recall_crashes(struct contest *contest) {
+    const struct task *task = contest->task;
+    if (*task->crashed_on && strcmp(task->crashed_on, contest->device->info.name) != 0)
+        return;
+    for (const struct row *row = task->crashed.items;
+         row && row < task->crashed.items + task->crashed.count; row++) {
+        struct lane *lane = contest_lane(contest, row->candidate);
+        bool in_probe = text_starts_with(row->candidate, PROBE_PREFIX);
+        contest->probes_crash |= in_probe;
+        if (lane) {
+            strmap_put(&lane->seen, strchr(row->candidate, ':') + 1, 0);
+            lane->searching &= ++lane->crashes < MOST_CRASHES;
+        }
+        if (lane || in_probe)
+            contest_emit_row(contest, row, true);
+    }
+}
+
 void contest_open_lanes(struct contest *contest, const struct providers *providers) {
     refuse_strangers(contest, providers);
     for (size_t i = 0; i < providers->count; i++) {
@@ -65,14 +94,7 @@ void contest_open_lanes(struct contest *contest, const struct providers *provide
         else
             explain_absence(contest, provider, error.text);
     }
-    for (size_t i = 0; i < contest->task->crashed.count; i++) {
-        const struct row *row = &contest->task->crashed.items[i];
-        struct lane *lane = contest_lane(contest, row->candidate);
-        if (!lane)
-            continue;
-        strmap_put(&lane->seen, strchr(row->candidate, ':') + 1, 0);
-        contest_emit_row(contest, row, true);
-    }
+    recall_crashes(contest);
 }
 
 void contest_close(struct contest *contest) {

@@ -8,6 +8,9 @@
 #include "engine/reporter.h"
 #include "engine/stage.h"
 
+/* Before the name of a candidate that crashed in a side measurement, on some other problem. */
+#define PROBE_PREFIX "advice:"
+
 struct entrant {
     struct lane *lane;
     struct plan plan;
@@ -27,7 +30,7 @@ struct lane {
     void *state;
     struct strmap seen;   /* configurations */
     struct entrants kept; /* its fastest, still prepared, best first */
-    int round;
+    int round, crashes;
     int64_t tried;
     double spent_s;
     bool searching;
@@ -47,8 +50,9 @@ struct contest {
     double start_s, budget_s;
     double shot_overhead_us; /* what a shot costs beyond the call itself */
     int64_t tried;
-    bool silent; /* a side measurement, which emits no records */
-    bool checks; /* whether answers are verified */
+    bool silent;       /* a side measurement, which emits no records */
+    bool checks;       /* whether answers are verified */
+    bool probes_crash; /* a side measurement has, so none is made */
     bool debug_dumped;
 };
 

@@ -82,7 +82,11 @@ static void watch(struct contest *contest, const struct entrant *entrant, int ca
         limit_s *= BASELINE_PATIENCE;
     limit_s += calls * (problem_flops(problem) / SLOWEST_FLOPS +
                         problem_bytes(problem) / SLOWEST_BYTES_PER_S + entrant->rough_us * 2e-6);
-    reporter_watch(contest->reporter, &entrant->row, limit_s);
+    struct row suspect = {
+        xasprintf("%s%s", contest->silent ? PROBE_PREFIX : "", entrant->row.candidate),
+        .baseline = entrant->row.baseline && !contest->silent};
+    reporter_watch(contest->reporter, &suspect, limit_s);
+    row_free(&suspect);
 }
 
 static bool enqueue(struct entrant *entrant) {

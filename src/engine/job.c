@@ -9,6 +9,8 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
     for (size_t i = 0; board->rankings.count && i < job->tasks.count; i++) {
         struct task *task = &job->tasks.items[i];
         const struct ranking *ranking = board_find(board, &task->problem);
+        if (ranking)
+            TEXT_COPY(task->crashed_on, ranking->conditions->device.name);
         for (size_t j = 0; ranking && j < ranking->rows.count; j++)
             if (ranking->rows.items[j]->status == STATUS_CRASHED)
                 VEC_PUSH(&task->crashed, row_copy(ranking->rows.items[j]));

@@ -12,6 +12,7 @@ struct task {
     struct strings candidates; /* entered first, beside the baselines, and kept for the last race */
     bool only;                 /* race nothing but those and the baselines, as a replay does */
     struct rows crashed;       /* reported again as they are, and never launched */
+    char crashed_on[96];       /* if set, they count only on the device of this name */
     bool has_fill;
     struct fill fill; /* in place of the first input's own */
 };

@@ -206,7 +206,8 @@ static void add_floors(const struct contest *contest, struct entrants *field) {
         for (size_t j = 0;
              lane->provider->kind == PROVIDER_FLOOR && j < lane->kept.count && j < FLOOR_FINALISTS;
              j++)
-            VEC_PUSH(field, lane->kept.items[j]);
+            if (entrant_is_sound(lane->kept.items[j]))
+                VEC_PUSH(field, lane->kept.items[j]);
     }
 }
 
@@ -233,24 +234,43 @@ static void conclude(struct contest *contest, struct entrant *entrant) {
         entrant_try_again(contest, entrant);
 }
 
-void race_final(struct contest *contest, double until_s) {
-    run_semifinal(contest, (until_s - clock_now_s()) / 4);
-    struct entrants field = choose_finalists(contest, until_s - clock_now_s());
-    add_floors(contest, &field);
-    forget_samples(&field);
+static void race_finalists(struct contest *contest, const struct entrants *field, double until_s) {
+    forget_samples(field);
     /* A timer that keeps losing shots must not keep the race going for ever. */
     int64_t most_rounds = GREATER(FINAL_ROUNDS, 2 * contest->settings->samples);
     for (int64_t round = 0; round < most_rounds && !contest_abandoned(contest); round++) {
-        bool time_left = round < FINAL_ROUNDS && clock_now_s() + round_s(contest, &field) < until_s;
-        if (!time_left && !lacks_samples(contest, &field))
+        bool time_left = round < FINAL_ROUNDS && clock_now_s() + round_s(contest, field) < until_s;
+        if (!time_left && !lacks_samples(contest, field))
             break;
-        race_round(contest, &field);
+        race_round(contest, field);
         if (round % 8 == 1)
-            report_all(contest, &field, false);
+            report_all(contest, field, false);
         contest_progress(contest, PHASE_FINAL);
     }
-    for (size_t i = 0; i < field.count && !contest_abandoned(contest); i++)
-        conclude(contest, field.items[i]);
-    report_all(contest, &field, true);
-    VEC_FREE(&field);
+    for (size_t i = 0; i < field->count && !contest_abandoned(contest); i++)
+        conclude(contest, field->items[i]);
+}
+
+static bool all_sound(const struct entrants *field) {
+    for (size_t i = 0; i < field->count; i++)
+        if (!entrant_is_sound(field->items[i]))
+            return false;
+    return true;
+}
+
+void race_final(struct contest *contest, double until_s) {
+    run_semifinal(contest, (until_s - clock_now_s()) / 4);
+    /* A finalist that fails its second check held a place that the next in line deserved. */
+    for (bool settled = false; !settled;) {
+        struct entrants field = choose_finalists(contest, until_s - clock_now_s());
+        add_floors(contest, &field);
+        race_finalists(contest, &field, until_s);
+        settled = all_sound(&field) || contest_abandoned(contest);
+        for (size_t i = 0; !settled && i < field.count; i++) {
+            field.items[i]->row.finalist = false;
+            VEC_FREE(&field.items[i]->row.samples);
+        }
+        report_all(contest, &field, true);
+        VEC_FREE(&field);
+    }
 }

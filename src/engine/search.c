@@ -220,7 +220,7 @@ struct wave search_opening(struct contest *contest) {
     for (size_t i = 0; i < contest->lanes.count; i++) {
         struct lane *lane = contest->lanes.items[i];
         ask(contest, lane, 0, &wave);
-        lane->searching = !contest->task->only || lane->provider->kind == PROVIDER_FLOOR;
+        lane->searching &= !contest->task->only || lane->provider->kind == PROVIDER_FLOOR;
     }
     for (size_t i = 0; i < contest->task->candidates.count; i++) {
         const char *candidate = contest->task->candidates.items[i];

@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 
-enum { REFERENCE_BYTES = sizeof(double) + sizeof(float) }; /* for each scalar of an output */
+enum { REFERENCE_BYTES = 2 * sizeof(double) }; /* for each scalar of an output */
 
 static void *allocate(struct stage *stage, int64_t bytes) {
     struct device *device = stage->bench.device;
@@ -47,7 +47,7 @@ static bool allocate_all(struct stage *stage, bool with_reference) {
         } else if (with_reference) {
             int64_t span = layout_span(&tensor->layout);
             stage->reference.values[i] = allocate(stage, span * (int64_t)sizeof(double));
-            stage->reference.scales[i] = allocate(stage, span * (int64_t)sizeof(float));
+            stage->reference.scales[i] = allocate(stage, span * (int64_t)sizeof(double));
             if (!stage->reference.values[i] || !stage->reference.scales[i])
                 return false;
         }
@@ -59,12 +59,12 @@ static bool allocate_all(struct stage *stage, bool with_reference) {
 /* The shape, or else the largest of the main sizes. */
 static const char *largest_field(const struct problem *problem) {
     const char *key = "";
-    int64_t largest = 0;
+    int64_t largest = 1;
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (field->kind == FIELD_SHAPE)
             return field->key;
         const int64_t *size = (const void *)((const char *)problem + field->offset);
-        if (field->kind == FIELD_INTEGER && !field->label && *size > largest &&
+        if (field->kind == FIELD_INTEGER && !field->label && *size >= largest &&
             (field->main || *size / largest > largest)) {
             largest = *size;
             key = field->key;
@@ -141,7 +141,7 @@ bool stage_compute_reference(struct stage *stage, struct error *error) {
     for (int i = 0; i < MAX_TENSORS; i++)
         if (stage->reference.scales[i])
             device->ops->set(device, stage->reference.scales[i], POISON_NAN,
-                             layout_span(&bench->tensors[i].layout) * (int64_t)sizeof(float));
+                             layout_span(&bench->tensors[i].layout) * (int64_t)sizeof(double));
     return device->ops->reference(bench, stage->on_host, &stage->reference, error);
 }
 

@@ -24,7 +24,7 @@ static void contest_init(struct contest *contest, struct venue *venue, struct re
         .device = venue->device,
         .reporter = reporter,
         .stage.bench = {venue->device, &task->problem, &job->settings,
-                        .abandoned = &reporter->abandoned},
+                        .budget_s = task_budget_s(job, task), .abandoned = &reporter->abandoned},
         .random = {(uint64_t)job->settings.seed},
         .summary = summary_new(),
         .start_s = clock_now_s(),
@@ -66,6 +66,7 @@ static double probe_us(struct venue *venue, const struct contest *main,
 
 static bool has_time_for_probe(const struct contest *contest, double call_us) {
     return !contest_abandoned(contest) && !contest->reporter->wrapping_up &&
+           !contest->probes_crash &&
            contest_elapsed_s(contest) + 8e-6 * call_us < 1.1 * contest->budget_s;
 }
 

@@ -19,6 +19,8 @@ static struct answer answer_of(const struct stage *stage, int slot, int poison) 
                             : poison,
         tensor->tolerance,
     };
+    if (bench->settings->fill == DATA_SPECIAL) /* NaN is the point */
+        answer.tolerance.zero_share = 1;
     if (bench->settings->threshold > 0) {
         answer.tolerance.relative = 0;
         answer.tolerance.scaled = answer.tolerance.scaled_if_reduced = bench->settings->threshold;
@@ -76,10 +78,10 @@ static void judge_tensor(const struct stage *stage, int slot, int poison, bool a
     } else if (sum.compared >= FEWEST_TO_MISTRUST &&
                (double)sum.zeros > answer.tolerance.zero_share * (double)sum.compared) {
         judgement->status = STATUS_UNVERIFIED;
-        TEXT_FORMAT(
-            judgement->reason,
-            "mistrusted: %.0f%% of the reference for %s is zero, so matching it proves little",
-            100 * (double)sum.zeros / (double)sum.compared, name);
+        TEXT_FORMAT(judgement->reason,
+                    "mistrusted: %.0f%% of the reference for %s is zero or out of range, so "
+                    "matching it proves little",
+                    100 * (double)sum.zeros / (double)sum.compared, name);
     } else if (answer.tolerance.scaled >= 0.5 && stage->bench.settings->threshold == 0) {
         judgement->status = STATUS_UNVERIFIED;
         TEXT_FORMAT(

@@ -55,16 +55,28 @@ static bool padded(const struct problem *problem, struct variant *variant) {
     return true;
 }
 
+/* Transposes one operand, if it is packed: a layout of the user's own would not survive that, and
+ * losing it might be what made the difference. */
+static bool flip(struct problem *problem, int *transpose, int64_t *ld, int64_t *stride) {
+    struct error ignored;
+    int64_t old_ld = *ld, old_stride = *stride;
+    *ld = *stride = FIELD_AUTO;
+    if (!problem->operation->complete(problem, &ignored) || *ld != old_ld || *stride != old_stride)
+        return false;
+    *transpose = *transpose == TRANSPOSE_N ? TRANSPOSE_T : TRANSPOSE_N;
+    *ld = *stride = FIELD_AUTO;
+    return problem->operation->complete(problem, &ignored);
+}
+
 int gemm_variants(const struct problem *problem, struct variant *variants) {
     int count = padded(problem, &variants[0]) ? 1 : 0;
     for (int flips = 1; flips <= 3; flips++) {
         struct variant *variant = &variants[count];
         variant->problem = *problem;
         struct gemm *g = &variant->problem.gemm;
-        g->ta = flips & 1 ? !g->ta : g->ta;
-        g->tb = flips & 2 ? !g->tb : g->tb;
+        count += (!(flips & 1) || flip(&variant->problem, &g->ta, &g->lda, &g->stride_a)) &&
+                 (!(flips & 2) || flip(&variant->problem, &g->tb, &g->ldb, &g->stride_b));
         TEXT_FORMAT(variant->change, "ta=%c tb=%c", "ntc"[g->ta], "ntc"[g->tb]);
-        count += repack(&variant->problem);
     }
     return count;
 }

@@ -58,8 +58,9 @@ static struct tolerance tolerance(const struct gemm *g, const struct gemm_types 
     t.scaled = t.scaled_if_reduced = error_per_scale(g, types);
     if (g->math == MATH_DEFAULT && dtype_bytes(types->d) == 2)
         t.scaled_if_reduced += 16 * dtype_roundoff(types->d);
-    if ((g->epilogue & ~EPILOGUE_BIAS) == ACTIVATION_RELU)
-        t.zero_share = 0.95; /* half is what ReLU does */
+    int activation = g->epilogue & ~EPILOGUE_BIAS;
+    if (activation == ACTIVATION_RELU || activation == ACTIVATION_GELU)
+        t.zero_share = 0.95; /* half is what they do */
     return t;
 }
 

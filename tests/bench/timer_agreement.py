@@ -13,6 +13,7 @@ import json
 import statistics
 import subprocess
 import sys
+from typing import Any
 
 import torch
 from torch.profiler import ProfilerActivity, profile
@@ -39,7 +40,7 @@ def with_pytorch(m: int, n: int, k: int) -> tuple[float, list[str]]:
             torch.mm(x, weights.t(), out=out)
         torch.cuda.synchronize()
     events = [e for e in profiler.events() if e.device_type == torch.autograd.DeviceType.CUDA]
-    calls: list[list] = [[]]
+    calls: list[list[Any]] = [[]]
     for event in sorted(events, key=lambda e: e.time_range.start):
         if "at::native" in event.name or event.name.startswith("Memset"):
             calls.append([])

@@ -195,7 +195,7 @@ class Faults(ProgramTest):
         self.assertIn("0 regressed, 3 no longer valid", table)
 
     def test_restarts_are_capped_for_each_problem(self):
-        self.script(DEFAULT, *(f"candidate c{i} 1 fault" for i in range(25)))
+        self.script(DEFAULT, *(f"candidate c{i} 1 fault baseline" for i in range(25)))
         self.assertIn("giving up", self.kernrank("run", TINY, LEAN, "-o r", status=3).stderr)
         rows = self.json("run", TINY, LEAN, "-o r --resume")
         self.assertEqual(sum(row["status"] == "crashed" for row in rows), 25)

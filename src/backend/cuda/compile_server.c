@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -101,7 +102,20 @@ static _Noreturn void run_servers(const struct compiler *compiler, const int *so
     _exit(0);
 }
 
+/* compute-sanitizer, ncu and nsys load such libraries into the process, and follow it through a
+ * fork by means that a child which drops its descriptors would break. */
+static int is_tool(struct dl_phdr_info *library, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    const char *name = strrchr(library->dlpi_name, '/');
+    return name && (strcasestr(name, "injection") || strstr(name, "libsanitizer-"));
+}
+
 pid_t compile_servers_start(const struct compiler *compiler, int *sockets, int count) {
+    for (int i = 0; i < count; i++)
+        sockets[i] = -1;
+    if (dl_iterate_phdr(is_tool, NULL))
+        return -1;
     /* The servers of the program that this process was before a restart have ended by now. */
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;

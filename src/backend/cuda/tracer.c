@@ -24,7 +24,7 @@ static void CUPTIAPI provide_buffer(uint8_t **buffer, size_t *size, size_t *most
 
 /* Later versions of these records only add members at the end. */
 static void keep(const CUpti_Activity *record) {
-    struct activity activity = {0};
+    struct activity activity;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)record;
         activity = (struct activity){{xstrdup(kernel->name ? kernel->name : "?"),

@@ -68,6 +68,11 @@ static void propose(void *state, struct proposals *proposals) {
 static enum readiness prepare(void *state, const char *config, struct plan *plan,
                               struct error *error) {
     const struct loop_set *set = state;
+    const struct gemm *gemm = set->loops == gemm_loops ? &set->bench->problem->gemm : NULL;
+    if (gemm && gemm->epilogue && gemm_types_of(gemm).is_complex) {
+        error_set(error, "complex types have no epilogue");
+        return NOT_SUPPORTED;
+    }
     for (const struct loop *loop = set->loops; loop->name; loop++) {
         if (strcmp(loop->name, config) == 0) {
             *plan = (struct plan){(void *)loop, xstrdup(loop->description)};

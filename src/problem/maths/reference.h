@@ -43,7 +43,8 @@ struct tolerance {
 
 /* The outcome of comparing one tensor. */
 struct comparison {
-    uint64_t compared, zeros;
+    uint64_t compared;
+    uint64_t zeros; /* expected values that say little: 0 once stored, saturated or not finite */
     uint64_t wrong, wrong_if_reduced;
     uint64_t gaps_written; /* padding between elements that lost its poison */
     uint64_t first_wrong;  /* an offset; all ones if there is none */
@@ -62,11 +63,11 @@ PORTABLE void comparison_add(struct comparison *sum, const struct tolerance *tol
     memcpy(&bits, &found, sizeof bits);
     sum->digest += mix_bits(bits ^ mix_bits((uint64_t)expected->offset));
     sum->compared++;
-    sum->zeros += value == 0;
+    double stored = element_round(dtype, value);
+    sum->zeros += stored == 0 || !(fabs(stored) < (double)INFINITY) || value != expected->value;
     if (finite && fabs(value) > sum->largest_value)
         sum->largest_value = fabs(value);
-    if (!(error < (double)INFINITY) &&
-        (value != value ? found != found : found == element_round(dtype, value)))
+    if (!(error < (double)INFINITY) && (value != value ? found != found : found == stored))
         return;
     if (!(error <= sum->largest_error))
         sum->largest_error = error == error ? error : (double)INFINITY;
@@ -83,8 +84,7 @@ PORTABLE void comparison_add(struct comparison *sum, const struct tolerance *tol
 /* One output tensor and its reference, both indexed by offset. A gap has a scale of NaN. */
 struct answer {
     const void *data;
-    const double *values;
-    const float *scales;
+    const double *values, *scales;
     int64_t span;
     int dtype;
     int gap_byte; /* what the gaps must still hold; -1 if they are the candidate's to write */
@@ -92,9 +92,9 @@ struct answer {
 };
 
 PORTABLE void answer_compare_at(const struct answer *answer, int64_t at, struct comparison *sum) {
-    float scale = answer->scales[at];
+    double scale = answer->scales[at];
     if (scale == scale) {
-        struct expected expected = {0, at, answer->values[at], (double)scale};
+        struct expected expected = {0, at, answer->values[at], scale};
         double found = element_load(answer->dtype, answer->data, at);
         comparison_add(sum, &answer->tolerance, answer->dtype, found, &expected);
         return;
@@ -108,14 +108,13 @@ PORTABLE void answer_compare_at(const struct answer *answer, int64_t at, struct 
 
 /* The reference of every output, indexed by tensor and offset. */
 struct reference {
-    double *values[MAX_TENSORS];
-    float *scales[MAX_TENSORS];
+    double *values[MAX_TENSORS], *scales[MAX_TENSORS];
 };
 
 PORTABLE void reference_store(const struct reference *reference, const struct expected *expected) {
     reference->values[expected->tensor][expected->offset] = expected->value;
     reference->scales[expected->tensor][expected->offset] =
-        expected->scale == expected->scale ? (float)expected->scale : 0;
+        expected->scale == expected->scale ? expected->scale : 0;
 }
 
 #endif

@@ -74,7 +74,8 @@ static void propose(void *state, struct proposals *proposals) {
             (!*settings->algos || text_list_has(settings->algos, config + strlen("algo="))))
             proposals_add(proposals, config);
     }
-    if (has_autotune() && !*settings->algos && settings->budget_s >= LEAST_BUDGET_TO_AUTOTUNE_S)
+    if (has_autotune() && !*settings->algos &&
+        classic->bench->budget_s >= LEAST_BUDGET_TO_AUTOTUNE_S)
         proposals_add(proposals, "autotune");
 }
 
@@ -96,7 +97,7 @@ static enum readiness prepare(void *state, const char *config, struct plan *plan
         return NOT_SUPPORTED;
     }
     if (classic->g.epilogue && !panels_load(&classic->panels, error))
-        return BROKEN;
+        return gemm_types_of(&classic->g).is_complex ? NOT_SUPPORTED : BROKEN;
     const char *which = number == AUTOTUNE           ? "what its autotuner picks"
                         : number < 0                 ? "its default algorithm"
                         : number < FIRST_TENSOR_ALGO ? "a numbered algorithm"

@@ -69,7 +69,7 @@ static enum readiness prepare(void *state, const char *text, struct plan *plan,
         !lt_matmul_check(matmul, &config, &kernel, error))
         return NOT_SUPPORTED;
     if (direct->separate_epilogue && !panels_load(&direct->panels, error))
-        return BROKEN;
+        return gemm_types_of(&matmul->g).is_complex ? NOT_SUPPORTED : BROKEN;
     struct strbuf words = {0};
     for (int i = 0; i < matmul->heuristic_count && !words.length; i++)
         if (memcmp(&matmul->heuristics[i].config, &config, sizeof config) == 0)
