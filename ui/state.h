@@ -103,6 +103,7 @@ struct previous_version {
 struct work {
     struct worker *worker; /* NULL until something is run */
     struct journal *journal;
+    const char *debug_folder; /* for every job; may be NULL */
     struct worker_status status;
     enum errand errand;
     struct problems problems; /* of the latest job */

@@ -261,6 +261,7 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     struct session session = {start};
     struct state *state = &session.state;
     state_init(state, &start->settings);
+    state->work.debug_folder = start->debug_folder;
     const char *journal = recovery_journal();
     bool open = terminal_open(error);
     bool loaded =

@@ -7,16 +7,16 @@
 
 /* What to open on; at most one of the first three is set. Nothing here is taken over. */
 struct workstation_start {
-    const struct spec
-        *spec; /* a problem line; without any input, an example that suits the device */
+    const struct spec *spec; /* a problem line; without input, an example that suits the device */
     const char *profile_path;
     struct strings results_paths; /* shown as saved; no device is opened until something is run */
 
     struct settings settings;
     struct strings kernel_paths;
-    const char *output_path; /* -o: results are appended here as they come; may be NULL */
-    bool resume, force;      /* what to do if that file exists */
-    char *const *argv;       /* for restarting after a fault */
+    const char *output_path;  /* -o: results are appended here as they come; may be NULL */
+    bool resume, force;       /* what to do if that file exists */
+    const char *debug_folder; /* -g: receives the tensors of wrong answers; may be NULL */
+    char *const *argv;        /* for restarting after a fault */
 };
 
 /* Runs on the terminal of standard input and output until the user quits, and restores it. Keeps

@@ -12,6 +12,7 @@ static bool open_workstation(const struct options *options, const struct operand
                                       .output_path = options->output_path,
                                       .resume = options->resume,
                                       .force = options->force,
+                                      .debug_folder = options->debug ? DEBUG_FOLDER : NULL,
                                       .argv = options->argv};
     if (operands_results_count(operands) == operands->paths.count)
         start.results_paths = operands->paths;
@@ -20,8 +21,6 @@ static bool open_workstation(const struct options *options, const struct operand
     else
         return error_set(error, "the workstation opens one profile, or any number of results "
                                 "files; kernrank run takes several profiles");
-    if (options->debug)
-        cli_notice("-g writes tensors only in kernrank run");
     return workstation_run(&start, error);
 }
 

@@ -6,6 +6,8 @@
 #include "formats/compat.h"
 #include "problem/settings.h"
 
+#define DEBUG_FOLDER "kernrank-debug" /* where -g writes */
+
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_CUGEMMPROF };
 enum { ROWS_DEFAULT = -1, ROWS_ALL = 0 };
 

@@ -10,7 +10,6 @@
 #include "cli/output.h"
 #include "engine/recovery.h"
 
-#define DEBUG_FOLDER "kernrank-debug"
 #define STOP_PATIENCE_S 5.0
 #define PROGRESS_EVERY_S 0.1
 enum { POLL_MS = 250 };

@@ -14,6 +14,16 @@ PROFILE = [
 ]
 
 
+class Tensors(WorkstationTest):
+    def test_a_wrong_answer_is_dumped_only_with_the_flag(self):
+        self.script(DEFAULT, "candidate bad 1 wrong")
+        self.quit(self.ranked(TINY))
+        self.assertFalse((self.folder / "kernrank-debug").exists())
+        self.quit(self.ranked(TINY + " -g"))
+        for name in ("d", "d_reference"):
+            self.assertTrue(self.read(f"kernrank-debug/{name}.npy").startswith(b"\x93NUMPY"))
+
+
 class Profiles(WorkstationTest):
     def test_the_list_adds_up_and_saving_keeps_comments_and_order(self):
         t = self.open(self.write("a.profile", *PROFILE))
