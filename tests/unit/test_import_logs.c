@@ -17,11 +17,9 @@
     "I! cuBLAS (v13.0) function cublasStatus_t cublas" function \
     "(cublasHandle_t) called:\n" arguments                      \
     "i! Time: 2030-01-02T03:04:05\ni!Process=7; GPU=0; MathMode=CUBLAS_" mode "\n"
-#define SIZES                                                                                \
-    ARGUMENT(transa, "CUBLAS_OP_N(0)")                                                       \
-    ARGUMENT(transb, "CUBLAS_OP_N(0)")                                                       \
-    ARGUMENT(m, "2") ARGUMENT(n, "3") ARGUMENT(k, "5") ARGUMENT(lda, "2") ARGUMENT(ldb, "5") \
-        ARGUMENT(ldc, "2")
+#define SIZES ARGUMENT(transa, "CUBLAS_OP_N(0)") ARGUMENT(transb, "CUBLAS_OP_N(0)") EXTENTS LEADING
+#define EXTENTS ARGUMENT(m, "2") ARGUMENT(n, "3") ARGUMENT(k, "5")
+#define LEADING ARGUMENT(lda, "2") ARGUMENT(ldb, "5") ARGUMENT(ldc, "2")
 #define HALVES                       \
     ARGUMENT(Atype, "CUDA_R_16F(2)") \
     ARGUMENT(Btype, "CUDA_R_16F(2)") \
