@@ -39,6 +39,7 @@ include src/backend/cuda/build.am
 include src/formats/build.am
 include src/cli/build.am
 include ui/build.am
+include tests/build.am
 
 # Kernel sources, and the headers they include, are compiled at run time from the program's copy.
 nodist_libcore_a_SOURCES = embedded_sources.c
