@@ -1,6 +1,6 @@
 #include "results/record_json.h"
 
-#include "results/members.h"
+#include "results/plain_json.h"
 
 static const struct choice kinds[] = {
     {"conditions", RECORD_CONDITIONS}, {"problem", RECORD_PROBLEM},
@@ -226,11 +226,14 @@ static bool problem_from_json(const json_t *object, struct problem *problem, str
            error_set(error, "\"name\" holds a control character");
 }
 
+static struct launch blank_launch(void) {
+    return (struct launch){.name = xstrdup(""), .duration_us = (double)NAN};
+}
+
 static bool row_from_json(const json_t *object, struct row *row, struct error *error) {
     *row = row_new("");
     bool ok = members_from_json(row_members, object, row, error);
-    GET_LIST(object, "launches", launch_members, &row->launches,
-             ((struct launch){.name = xstrdup(""), .duration_us = (double)NAN}))
+    GET_LIST(object, "launches", launch_members, &row->launches, blank_launch())
     const json_t *samples = json_object_get(object, "samples");
     for (size_t i = 0; i < json_array_size(samples); i++)
         VEC_PUSH(&row->samples, json_number_value(json_array_get(samples, i)));
@@ -269,7 +272,46 @@ static bool body_from_json(const json_t *object, struct record *record, struct e
     return false;
 }
 
+static bool row_from_plain(struct plain_json *json, struct row *row) {
+    if (!plain_json_members(json, row_members, row) || !*row->candidate)
+        return false;
+    for (const char *before = ",\"launches\":[{"; plain_json_take(json, before); before = "},{") {
+        VEC_PUSH(&row->launches, blank_launch());
+        if (!plain_json_members(json, launch_members,
+                                &row->launches.items[row->launches.count - 1]))
+            return false;
+    }
+    if (row->launches.count && !plain_json_take(json, "}]"))
+        return false;
+    for (const char *before = ",\"samples\":["; plain_json_take(json, before); before = ",") {
+        double sample;
+        if (!plain_json_real(json, &sample))
+            return false;
+        VEC_PUSH(&row->samples, sample);
+    }
+    return !row->samples.count || plain_json_take(json, "]");
+}
+
+/* Launches and rows, as record_format writes them, are nearly all of a file. */
+static bool parse_plain(const char *line, size_t length, struct record *record) {
+    struct plain_json json = {line, line + length};
+    bool ok = false;
+    *record = (struct record){.kind = RECORD_LAUNCH};
+    if (plain_json_take(&json, "{\"record\":\"launch\",\"candidate\":")) {
+        ok = plain_json_string(&json, &record->candidate);
+    } else if (plain_json_take(&json, "{\"record\":\"row\"")) {
+        *record = (struct record){RECORD_ROW, .row = row_new("")};
+        ok = row_from_plain(&json, &record->row);
+    }
+    ok = ok && plain_json_take(&json, "}\n") && json.at == json.end;
+    if (!ok)
+        record_free(record);
+    return ok;
+}
+
 bool record_parse(const char *line, size_t length, struct record *record, struct error *error) {
+    if (parse_plain(line, length, record))
+        return true;
     json_error_t syntax;
     json_t *object = json_loadb(line, length, 0, &syntax);
     if (!object)
