@@ -1,8 +1,10 @@
-/* NVRTC compiles the built-in kernel files and the examples, which needs no GPU.
+/* NVRTC compiles the built-in kernel files, the support kernels and the examples without a GPU.
  *
- * For each file and problem the test takes the configuration with the most features that have not
- * been compiled yet, and then more until none is left. A feature is the value of a tunable, or
- * whether a let is 0, 1 or something else, since that is what the kernels branch on. */
+ * For each file, on sm_80 and again on sm_90, the test takes from half of the problems the
+ * configuration with the most features that have not been compiled there yet, and then more until
+ * none is left. A feature is the value of a tunable, or whether a let is 0, 1 or something else,
+ * since that is what the kernels branch on. Each file also gets one build for another architecture.
+ */
 #include <inttypes.h>
 #include <nvrtc.h>
 #include <pthread.h>
@@ -36,6 +38,8 @@ static const char *const problems[] = {
     "gemm m=512 n=8 k=500000 types=f32 beta=1",
     "gemm m=3 n=1001 k=777 batch=2 types=f64 epilogue=prelu align=8",
     "gemm m=2048 n=2 k=8192 ta=t types=e4m3",
+    "gemm m=3 n=1000 k=8192 ta=t types=f16",
+    "gemm m=1001 n=7 k=333 types=i8 beta=1",
 };
 
 static const char *const examples[] = {"profiles/kernels/row_sum.cu",
@@ -50,6 +54,7 @@ struct job {
 
 struct jobs {
     struct VEC_OF(struct job) list;
+    size_t files;
     atomic_size_t next;
 };
 
@@ -128,30 +133,29 @@ static void assert_every_value_seen(const struct kernel_file *file, const struct
         }
 }
 
-static void add_file(const char *path, const char *source, struct jobs *jobs) {
-    static const int archs[] = {90, 80, 75, 90, 100, 80, 120};
-    struct kernel_file *file = parsed_kernel(path, source);
-    struct kernel_space *spaces[COUNT_OF(problems)];
+/* Adds builds for one target from the first `most` problems that the file serves there, and with
+ * `every_feature` more until no feature is left. Returns the features that they have. */
+static struct strmap add_builds(const struct kernel_file *file, const struct kernel_target *target,
+                                size_t most, bool every_feature, struct jobs *jobs) {
+    struct kernel_space *spaces[COUNT_OF(problems)] = {0};
     struct samples samples = {0};
     struct strmap seen = {0};
-    size_t served = 0;
-    for (size_t i = 0; i < COUNT_OF(problems); i++) {
+    for (size_t i = 0, served = 0; i < COUNT_OF(problems) && served < most; i++) {
         struct problem problem = parsed(problems[i]);
-        struct kernel_target target = hopper;
         struct error error;
-        target.arch = archs[served % COUNT_OF(archs)];
-        spaces[i] = kernel_space_open(file, &problem, &target, &error);
+        spaces[i] = kernel_space_open(file, &problem, target, &error);
         if (!spaces[i])
             continue;
         served++;
         size_t first = samples.count;
-        add_samples(file, (struct sample){problems[i], spaces[i], target.arch}, &samples);
-        add_best(file, &samples, first, 0, &seen, jobs);
+        add_samples(file, (struct sample){problems[i], spaces[i], target->arch}, &samples);
+        /* After the first, problems take turns between the two main architectures. */
+        if (served == 1 || served % 2 == (target->arch == ampere.arch))
+            add_best(file, &samples, first, 0, &seen, jobs);
     }
-    assert_true(served > 0);
-    while (add_best(file, &samples, 0, 1, &seen, jobs))
+    assert_true(samples.count > 0 || !every_feature);
+    while (every_feature && add_best(file, &samples, 0, 1, &seen, jobs))
         continue;
-    assert_every_value_seen(file, &seen);
     for (size_t i = 0; i < samples.count; i++) {
         free(samples.items[i].config);
         strings_free(&samples.items[i].features);
@@ -159,8 +163,35 @@ static void add_file(const char *path, const char *source, struct jobs *jobs) {
     for (size_t i = 0; i < COUNT_OF(problems); i++)
         kernel_space_close(spaces[i]);
     VEC_FREE(&samples);
+    return seen;
+}
+
+static void add_file(const char *path, const char *source, struct jobs *jobs) {
+    static const int other_archs[] = {75, 100, 120};
+    struct kernel_file *file = parsed_kernel(path, source);
+    struct strmap seen = add_builds(file, &hopper, SIZE_MAX, true, jobs);
+    assert_every_value_seen(file, &seen); /* not so on sm_80, which has no clusters */
+    strmap_free(&seen);
+    seen = add_builds(file, &ampere, SIZE_MAX, true, jobs);
+    strmap_free(&seen);
+    struct kernel_target other = hopper;
+    other.arch = other_archs[jobs->files++ % COUNT_OF(other_archs)];
+    seen = add_builds(file, &other, 1, false, jobs);
     strmap_free(&seen);
     kernel_file_free(file);
+}
+
+/* `functions` are those that the host looks up, separated by spaces. */
+static void add_support(const char *name, const char *functions, struct jobs *jobs) {
+    struct strings names = {0};
+    text_split(functions, ' ', &names);
+    for (int arch = 80; arch <= 90; arch += 10) {
+        struct kernel_build build = {xasprintf("#include \"backend/cuda/support/%s\"\n", name)};
+        for (; (size_t)build.launch_count < names.count; build.launch_count++)
+            TEXT_COPY(build.launches[build.launch_count].name, names.items[build.launch_count]);
+        VEC_PUSH(&jobs->list, (struct job){build, arch, xasprintf("%s for sm_%d", name, arch)});
+    }
+    strings_free(&names);
 }
 
 /* NULL if the binary has every function that the build launches. */
@@ -252,10 +283,24 @@ TEST(the_examples_compile) {
     assert_all_compile(&jobs);
 }
 
+TEST(the_support_kernels_compile) {
+    const char *panels = "backend/cuda/support/panels.cu";
+    struct jobs jobs = {0};
+    add_support("tools.cu", "kr_fill kr_compare kr_digest kr_shot_begin", &jobs);
+    for (size_t i = 0; operations[i]; i++) {
+        char name[64];
+        TEXT_FORMAT(name, "%s_reference.cu", operations[i]->name);
+        add_support(name, "kr_reference_fold kr_reference_merge", &jobs);
+    }
+    add_file(panels, builtin_kernel_text(panels), &jobs);
+    assert_all_compile(&jobs);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_built_in_kernels_compile),
         cmocka_unit_test(the_examples_compile),
+        cmocka_unit_test(the_support_kernels_compile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
