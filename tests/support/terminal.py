@@ -82,11 +82,15 @@ class Terminal:
             time.sleep(0.005)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def is_running(self) -> bool:
+    def state(self) -> str:
+        """The letter that ps shows for the thread that draws; Z if the program has ended."""
         try:
-            return ") Z " not in Path(f"/proc/{self.pid}/stat").read_text()
-        except (OSError, ValueError):
-            return False
+            return Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2][0]
+        except (OSError, ValueError, IndexError):
+            return "Z"
+
+    def is_running(self) -> bool:
+        return self.state() != "Z"
 
     def tmux(self, *words: str, check: bool = True) -> str:
         start = ["tmux", "-u", "-S", str(self.folder / "socket")]
@@ -133,12 +137,16 @@ class Terminal:
     def wait_until(
         self, test: Callable[[str], object], what: str = "", patience_s: float = PATIENCE_S
     ) -> str:
-        """Returns the first screen that passes the test."""
+        """Returns a screen that passes the test. The first one may have been half drawn, so it
+        looks again once the program rests."""
         limit = time.monotonic() + patience_s
         while True:
             screen = self.screen()
             if test(screen):
-                return screen
+                while self.state() in "RD" and time.monotonic() < limit:
+                    time.sleep(0.001)
+                whole = self.screen()
+                return whole if test(whole) else screen
             if time.monotonic() > limit or EXIT_MARK in screen:
                 raise AssertionError(f"waited in vain for {what or test}:\n{screen}")
             time.sleep(0.01)
