@@ -74,6 +74,10 @@ class GpuTest(ProgramTest):
         self.assertEqual({row["status"] for row in fp8}, {"unsupported"})
         self.assertTrue(all("fp8" in row["reason"] for row in fp8))
 
+    def test_both_defaults_run_when_the_heuristic_has_a_negative_split(self):
+        rows = self.gpu("run gemm m=2048 n=1500 k=2048 ta=t types=tf32 --budget 0.1")
+        self.assertEqual([row["status"] for row in rows if row["baseline"]], ["ok", "ok"])
+
     def test_events_are_labelled(self):
         rows = self.gpu("run", ROWS, "--timer events --budget 0.1")
         self.assertEqual({row["timer"] for row in rows}, {"events"})

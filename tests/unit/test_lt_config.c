@@ -40,6 +40,7 @@ TEST(names_mean_the_numbers_of_the_library) {
 }
 
 TEST(other_spellings_have_one_text) {
+    assert_taken_text(text_of(config_of("algo=43,splitk=-1")), "algo=43,splitk=-1");
     assert_taken_text(text_of(config_of("splitk=1,tile=20,reduction=none,algo=0")),
                       "algo=0,tile=128x128");
 }

@@ -41,7 +41,9 @@ static bool parse_value(enum lt_attribute attribute, const char *text, int *valu
     int64_t number;
     if (text_to_integer(text, &number)) {
         *value = attribute == LT_SPLITK && number == 1 ? 0 : (int)number;
-        return number >= 0 && number <= (attribute >= LT_INNER ? UINT16_MAX : INT32_MAX);
+        /* Whatever the library hands out must read back, and it has a split of -1. */
+        return number >= (attribute == LT_SPLITK ? INT32_MIN : 0) &&
+               number <= (attribute >= LT_INNER ? UINT16_MAX : INT32_MAX);
     }
     for (*value = 0; attribute == LT_REDUCTION && *value < (int)COUNT_OF(reductions); ++*value)
         if (reductions[*value] && strcmp(reductions[*value], text) == 0)
@@ -98,7 +100,9 @@ void lt_config_describe(const struct lt_config *config, struct strbuf *out) {
         strbuf_printf(out, ", %d stages of depth %d", stages->y, stages->x);
     else if (stages->id)
         strbuf_printf(out, ", stages of depth %d", stages->x);
-    if (at[LT_SPLITK])
+    if (at[LT_SPLITK] < 0)
+        strbuf_add(out, ", k split as the library sees fit");
+    else if (at[LT_SPLITK])
         strbuf_printf(out, ", k split %d ways%s", at[LT_SPLITK],
                       (size_t)at[LT_REDUCTION] < COUNT_OF(sums) ? sums[at[LT_REDUCTION]] : "");
     if (at[LT_SWIZZLE])

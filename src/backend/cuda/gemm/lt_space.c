@@ -40,6 +40,11 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
     read_list(algo, CUBLASLT_ALGO_CAP_STAGES_IDS, &values[LT_STAGES]);
     add_range(&values[LT_SWIZZLE], capability(algo, CUBLASLT_ALGO_CAP_CTA_SWIZZLING_SUPPORT));
     add_range(&values[LT_CUSTOM], capability(algo, CUBLASLT_ALGO_CAP_CUSTOM_OPTION_MAX));
+    /* An undocumented split of -1 is tried only where the library itself suggests it. */
+    for (int i = 0; i < matmul->heuristic_count && !values[LT_SPLITK].count; i++)
+        if (matmul->heuristics[i].config.at[LT_ALGO] == id &&
+            matmul->heuristics[i].config.at[LT_SPLITK] < 0)
+            VEC_PUSH(&values[LT_SPLITK], matmul->heuristics[i].config.at[LT_SPLITK]);
     VEC_PUSH(&values[LT_SPLITK], 0);
     VEC_PUSH(&values[LT_REDUCTION], 0);
 

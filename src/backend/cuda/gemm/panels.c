@@ -32,6 +32,8 @@ static bool request(struct panels *panels, struct error *error) {
 
 bool panels_load(struct panels *panels, struct error *error) {
     struct gpu *gpu = gpu_of(panels->bench->device);
+    if (gemm_types_of(&panels->bench->problem->gemm).is_complex)
+        return error_set(error, "complex types have no epilogue");
     if (panels->finish_wide || !request(panels, error))
         return panels->finish_wide != NULL;
     panels->pack = module_kernel(gpu, &panels->module, "realign_pack", error);
