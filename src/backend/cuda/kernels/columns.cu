@@ -95,6 +95,11 @@
 //kr tune HINT = 0, 1, 2
 //kr require !SHIFTS || HINT == 0
 //
+// Whether 8-bit extremes are sought in pairs, which takes one instruction from sm_90 on. A few
+// steps would not repay the unpacking, and a step's number must fit into a byte.
+//kr let PAIRED = KR_SELECTS && KR_SRC_BYTES == 1 && VEC >= 4 && KR_ARCH >= 90 && \
+//kr     ROUNDS * UNROLL >= 4 && (!KR_WRITES_INDICES || ROUNDS * UNROLL <= 256)
+//
 //kr let WORKERS = GROUPS * SPLITS
 //kr let READERS = min(BLOCK, next_pow2(ceil_div(SPLITS, 8 / FOLD_WORDS)))
 //kr let SLOTS = (SPLITS > 1) * KR_OUTPUTS * round_up(SPLITS, READERS) * FOLD_WORDS
@@ -205,6 +210,11 @@ struct Tile {
     }
 };
 
+/* In a round, a row of threads takes this line and every ROWS-th after it, UNROLL in all. */
+KR_DEVICE kr_size_t first_line_of(const Tile &tile, unsigned row, kr_size_t round) {
+    return (round * SPLITS + tile.split) * (UNROLL * ROWS) + row;
+}
+
 /* Folds this thread's pieces of its lines; it has at least one. A fold's index is the first term
  * of its cell. Where a piece ends beyond the tile, that is folded too, and never looked at. */
 KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned row,
@@ -219,10 +229,14 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
             folds[s][j] = empty_fold();
     }
     Piece<VEC> stub = load_stub(operands, bases[SPREAD - 1] + group_offset<CELL_TERMS>(LINES - 1));
+#if PAIRED
+    ByteExtremes<VEC> extremes[SPREAD];
+#endif
 #pragma unroll 1
     for (kr_size_t round = 0; round < ROUNDS; round++) {
-        kr_size_t first_line = (round * SPLITS + tile.split) * (UNROLL * ROWS) + row;
-        kr_size_t terms[LOADS], offsets[LOADS];
+        kr_size_t first_line = first_line_of(tile, row, round);
+        kr_size_t offsets[LOADS];
+        [[maybe_unused]] kr_size_t terms[LOADS];
         bool present[LOADS];
         Fetch fetches[LOADS];
         UNROLLED(i, LOADS) {
@@ -235,11 +249,23 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
         }
         UNROLLED(i, LOADS) {
             Piece<VEC> piece = fetches[i].piece(offsets[i]);
+#if PAIRED
+            extremes[i % SPREAD].add(piece, round * UNROLL + i / SPREAD);
+#else
             UNROLLED(j, VEC)
                 append(folds[i % SPREAD][j], term_of(piece, j), terms[i]);
+#endif
             write_piece(operands, offsets[i], piece, slopes[i % SPREAD], present[i]);
         }
     }
+#if PAIRED
+    UNROLLED(s, SPREAD)
+        UNROLLED(j, VEC) {
+            unsigned step = extremes[s].step_at(j), round = ROUNDS > 1 ? step / UNROLL : 0;
+            kr_size_t line = first_line_of(tile, row, round) + (step - round * UNROLL) * ROWS;
+            folds[s][j] = fold_of(extremes[s].value_at(j), line * CELL_TERMS);
+        }
+#endif
 }
 
 #if !DIRECT

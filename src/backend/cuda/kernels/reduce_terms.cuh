@@ -104,6 +104,36 @@ template <int Count> KR_DEVICE Value extreme_of_bytes(const Piece<Count> &piece)
     return combine(ptx_byte<!takes_magnitude>(best, 1), ptx_byte<!takes_magnitude>(best, 3));
 }
 
+/* The extreme at each place of a series of pieces, two places to an instruction. A place has half
+ * a word: its term above a byte that makes the earliest of at most 256 steps win a tie. */
+template <int Count> struct ByteExtremes {
+    static constexpr unsigned worst = takes_magnitude ? 0 : seeks_least ? 0x7fff : 0x8000;
+    static constexpr unsigned step_flip = seeks_least ? 0 : 0xff;
+    Packed<unsigned, Count / 2> best = packed_of<unsigned, Count / 2>(worst * 0x10001);
+
+    __device__ __forceinline__ void add(const Piece<Count> &piece, unsigned step) {
+        UNROLLED(i, Count / 2) {
+            unsigned four = bytes_of(piece.words[i / 2]);
+            unsigned two = has_index ? __byte_perm(four, step ^ step_flip, i % 2 ? 0x3414 : 0x2404)
+                           : i % 2   ? four
+                                     : four << 8;
+            best.words[i] = extreme_halves(best.words[i], two);
+        }
+    }
+
+    __device__ __forceinline__ unsigned word_at(int place) const {
+        return best.words[place / 4 * 2 + place % 2];
+    }
+
+    __device__ __forceinline__ Value value_at(int place) const {
+        return (Value)ptx_byte<!takes_magnitude>(word_at(place), (place & 2) + 1);
+    }
+
+    __device__ __forceinline__ unsigned step_at(int place) const {
+        return (word_at(place) ^ step_flip * 0x10001) >> 8 * (place & 2) & 0xff;
+    }
+};
+
 template <int Count> KR_DEVICE Value sum_of_bytes(const Piece<Count> &piece) {
     int sum = 0;
     UNROLLED(i, Count / 4) {
