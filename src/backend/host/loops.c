@@ -68,8 +68,8 @@ static void propose(void *state, struct proposals *proposals) {
 static enum readiness prepare(void *state, const char *config, struct plan *plan,
                               struct error *error) {
     const struct loop_set *set = state;
-    const struct gemm *gemm = set->loops == gemm_loops ? &set->bench->problem->gemm : NULL;
-    if (gemm && gemm->epilogue && gemm_types_of(gemm).is_complex) {
+    const struct gemm *gemm = &set->bench->problem->gemm;
+    if (set->loops == gemm_loops && gemm->epilogue && gemm_types_of(gemm).is_complex) {
         error_set(error, "complex types have no epilogue");
         return NOT_SUPPORTED;
     }
