@@ -30,8 +30,8 @@ static const struct group groups[] = {
     {"gemm types",
      DATA_RANDOM,
      {"gemm m=67 n=5 k=131 types=0,1,2,3,4,5,6,7,8,9,bf16,bf16-f32,tf32,f32-via-f16,f32-via-bf16",
-      "gemm m=80 n=48 k=272 ta=t "
-      "types=0,1,2,3,4,5,6,7,8,9,bf16,bf16-f32,tf32,f32-via-f16,f32-via-bf16",
+      ("gemm m=80 n=48 k=272 ta=t "
+       "types=0,1,2,3,4,5,6,7,8,9,bf16,bf16-f32,tf32,f32-via-f16,f32-via-bf16"),
       "gemm m=80 n=48 k=272 ta=t types=e4m3,e4m3-f16,e4m3-f32,e5m2,e4m3xe5m2 scale_a=0.5 scale_b=3",
       "gemm m=24 n=8 k=20011 ta=n,t types=f16,f32,tf32",
       "gemm m=3,203 n=21 k=2072 ta=t types=f16,bf16"}},

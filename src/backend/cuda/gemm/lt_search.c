@@ -9,6 +9,7 @@ enum {
     REPAIRS = 48,
     ATTEMPTS = 60, /* for each proposal wanted */
     MOST_LEADERS = 8,
+    MOST_VARIATIONS = 8, /* of one attribute; a few algorithms have hundreds */
 };
 
 static bool offer(const struct lt_search *search, const struct lt_config *config,
@@ -38,10 +39,10 @@ static double tile_cost(const struct lt_matmul *matmul, const struct lt_shape *t
     double area = tile->x * tile->y, depth = (double)round_up(ceil_div(g->k, split), 64);
     double loaded = (double)(LESSER(tile->x, g->m) + LESSER(tile->y, g->n)) * bytes;
     double waves = ceil(blocks / sms) *
-                   (depth * fmax(area / products_per_cycle, loaded / 45) + area / 16 + 500);
+                   (depth * fmax(area / products_per_cycle, loaded / 110) + area / 16 + 1500);
     double memory = (double)((g->m + g->n) * g->batch) * (double)g->k * bytes / (18 * sms);
     double summing =
-        split > 1 ? 3000 + (double)(g->m * g->n * g->batch) * split * 8 / (16 * sms) : 0;
+        split > 1 ? 4500 + (double)(g->m * g->n * g->batch) * split * 8 / (16 * sms) : 0;
     return fmax(waves, memory) + waves / 8 + summing;
 }
 
@@ -100,6 +101,7 @@ struct lt_space *lt_search_space(struct lt_search *search) {
 void lt_search_close(struct lt_search *search) {
     lt_space_close(&search->space);
     VEC_FREE(&search->seeds);
+    VEC_FREE(&search->queue);
 }
 
 static int pick(struct random *random, const struct lt_values *values) {
@@ -107,14 +109,16 @@ static int pick(struct random *random, const struct lt_values *values) {
 }
 
 /* Small clusters whose sides are powers of two are nearly always the ones that pay. */
+static bool is_usual_cluster(int id) {
+    const struct lt_shape *shape = lt_shape_find(lt_clusters, id);
+    int size = shape->x * shape->y;
+    return size && size <= 8 && !(size & (size - 1));
+}
+
 static int pick_cluster(struct random *random, const struct lt_values *values) {
-    int id = 0;
-    for (int attempt = 0; attempt < 24; attempt++) {
-        const struct lt_shape *shape = lt_shape_find(lt_clusters, id = pick(random, values));
-        int size = shape->x * shape->y;
-        if (size && size <= (attempt % 3 ? 4 : 8) && !(size & (size - 1)))
-            break;
-    }
+    int id = pick(random, values);
+    for (int attempt = 0; attempt < 12 && !is_usual_cluster(id); attempt++)
+        id = pick(random, values);
     return id;
 }
 
@@ -142,16 +146,39 @@ struct leaders {
     size_t count;
 };
 
-/* A seed takes its other attributes from the best configuration of its algorithm so far. */
-static bool sow(struct lt_search *search, const struct leaders *leaders, const struct lt_seed *seed,
-                struct lt_config *config) {
-    *config = seed->family->example;
-    for (size_t i = leaders->count; i-- > 0;)
-        if (leaders->configs[i].at[LT_ALGO] == config->at[LT_ALGO])
-            *config = leaders->configs[i];
-    config->at[LT_TILE] = seed->tile;
-    config->at[LT_SPLITK] = seed->split;
+/* A seed is tried plainly, with no cluster and the first variant that exists: a cluster that suits
+ * one tile can double the time of another. */
+static bool sow(struct lt_search *search, const struct lt_seed *seed, struct lt_config *config) {
+    const struct lt_values *customs = &seed->family->values[LT_CUSTOM];
+    struct lt_config plain = seed->family->example;
+    plain.at[LT_TILE] = seed->tile;
+    plain.at[LT_SPLITK] = seed->split;
+    plain.at[LT_CLUSTER] = seed->family->values[LT_CLUSTER].items[0];
+    for (size_t i = 0; i < customs->count; i++) {
+        *config = plain;
+        config->at[LT_CUSTOM] = customs->items[i];
+        if (lt_space_accepts(&search->space, config))
+            return true;
+    }
     return repair(&search->space, seed->family, config);
+}
+
+/* Queues every other variant, stage count and small cluster of a leader, so that what the search
+ * finds near it does not depend on chance. */
+static void queue_variations(struct lt_search *search, const struct lt_config *leader) {
+    static const enum lt_attribute varied[] = {LT_CUSTOM, LT_CLUSTER, LT_STAGES};
+    const struct lt_family *family = lt_space_family(&search->space, leader->at[LT_ALGO]);
+    for (size_t i = 0; family && i < COUNT_OF(varied); i++) {
+        const struct lt_values *values = &family->values[varied[i]];
+        for (size_t j = 0; j < values->count; j++) {
+            struct lt_config config = *leader;
+            config.at[varied[i]] = values->items[j];
+            bool usual =
+                varied[i] == LT_CLUSTER ? is_usual_cluster(values->items[j]) : j < MOST_VARIATIONS;
+            if (usual && lt_space_accepts(&search->space, &config))
+                VEC_PUSH(&search->queue, config);
+        }
+    }
 }
 
 /* Of a few tiles near the present one, the one that promises most. */
@@ -235,15 +262,36 @@ static bool sow_again(struct lt_search *search, struct lt_config *config) {
     return repair(&search->space, seed->family, config);
 }
 
+static size_t offer_seeds(struct lt_search *search, size_t wanted, struct proposals *proposals) {
+    struct lt_config config;
+    size_t added = 0;
+    while (added < wanted && search->next_seed < search->seeds.count)
+        added += sow(search, &search->seeds.items[search->next_seed++], &config) &&
+                 offer(search, &config, proposals);
+    return added;
+}
+
+static size_t offer_variations(struct lt_search *search, const struct leaders *leaders,
+                               size_t wanted, struct proposals *proposals) {
+    size_t added = 0;
+    if (search->next_queued == search->queue.count) {
+        search->next_queued = search->queue.count = 0;
+        for (size_t i = 0; i < leaders->count; i++)
+            queue_variations(search, &leaders->configs[i]);
+    }
+    while (added < wanted && search->next_queued < search->queue.count)
+        added += offer(search, &search->queue.items[search->next_queued++], proposals);
+    return added;
+}
+
 void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals *proposals) {
     struct random *random = &lt_search_space(search)->random;
     struct leaders leaders = read_leaders(search, proposals->leaders);
     struct lt_config config;
-    size_t added = 0, from_seeds = search->next_seed < SEEDS ? wanted : wanted / 6;
-    while (added < from_seeds && search->next_seed < search->seeds.count)
-        added += sow(search, &leaders, &search->seeds.items[search->next_seed++], &config) &&
-                 offer(search, &config, proposals);
-    for (size_t attempt = 0; search->next_seed && added < wanted / 3 && attempt < wanted; attempt++)
+    size_t added = offer_seeds(search, search->next_seed < SEEDS ? wanted : wanted / 4, proposals);
+    if (added < wanted)
+        added += offer_variations(search, &leaders, wanted - added, proposals);
+    for (size_t attempt = 0; search->next_seed && added < wanted / 2 && attempt < wanted; attempt++)
         added += sow_again(search, &config) && offer(search, &config, proposals);
     for (size_t attempt = 0; leaders.count && added < wanted && attempt < ATTEMPTS * wanted;
          attempt++) {
@@ -252,9 +300,7 @@ void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals 
         config = leaders.configs[LESSER(one, other)]; /* the better leaders more often */
         added += mutate(search, &config) && offer(search, &config, proposals);
     }
-    while (added < wanted && search->next_seed < search->seeds.count)
-        added += sow(search, &leaders, &search->seeds.items[search->next_seed++], &config) &&
-                 offer(search, &config, proposals);
+    offer_seeds(search, wanted - added, proposals);
 }
 
 void lt_search_walk(struct lt_search *search, struct proposals *proposals) {

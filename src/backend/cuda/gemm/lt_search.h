@@ -19,6 +19,8 @@ struct lt_search {
     struct lt_space space;
     struct lt_seeds VEC_OF(struct lt_seed) seeds; /* the most promising first */
     size_t next_seed;
+    struct lt_queue VEC_OF(struct lt_config) queue; /* variations of leaders */
+    size_t next_queued;
 };
 
 struct lt_space *lt_search_space(struct lt_search *search);
