@@ -87,7 +87,7 @@ void draw_list(struct state *state, struct pen pen) {
     bool wide = pen.area.width >= 110, counted = wide;
     for (size_t i = 0; !counted && i < sheet->entries.count; i++)
         counted = sheet->entries.items[i]->problem.count > 1;
-    int figures = COUNT_WIDTH * counted + TIME_WIDTH * (1 + wide) + RATIO_WIDTH;
+    int figures = COUNT_WIDTH * counted + (TIME_WIDTH + RATIO_WIDTH) * (1 + wide);
     int width = LESSER((pen.area.width - figures) * (wide ? 5 : 7) / 10, MOST_PROBLEM);
     width = GREATER(width, 12);
     struct pen heading = start_heading(&pen);
@@ -96,6 +96,7 @@ void draw_list(struct state *state, struct pen pen) {
     pen_right(&heading, TIME_WIDTH * wide, STYLE_BAND, "default");
     pen_right(&heading, TIME_WIDTH, STYLE_BAND, "best");
     pen_right(&heading, RATIO_WIDTH, STYLE_BAND, "speed-up");
+    pen_right(&heading, RATIO_WIDTH * wide, STYLE_BAND, "error");
     pen_text(&heading, STYLE_BAND, " winner");
     if (pen.area.height > 4)
         draw_savings(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 2)});
@@ -112,6 +113,10 @@ void draw_list(struct state *state, struct pen pen) {
         pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(best).text);
         draw_ratio(&pen, best && !best->baseline ? STYLE_GOOD : STYLE_DIM,
                    best ? best->speedup : (double)NAN);
+        struct label error = {"-"};
+        if (best && isfinite(best->error))
+            TEXT_FORMAT(error.text, "%.1e", best->error);
+        pen_right(&pen, RATIO_WIDTH * wide, STYLE_DIM, error.text);
         pen.x++;
         draw_outcome(state, &entry->standing, &pen);
         draw_item(&pen, i, i == sheet->current, !state->form.focused);

@@ -22,9 +22,51 @@ bool ranking_is_unsupported(const struct ranking *ranking) {
            (!ranking->rows.count || ranking->rows.items[0]->status == STATUS_UNSUPPORTED);
 }
 
+static struct overview_line overview_of(const struct ranking *ranking, const struct row *best) {
+    struct overview_line line = {
+        .time_us = (double)NAN, .speedup = (double)NAN, .error = (double)NAN};
+    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    if (best)
+        line = (struct overview_line){
+            .time_us = best->time_us, .speedup = best->speedup, .error = best->error};
+    TEXT_COPY(line.problem, text);
+    if (best)
+        TEXT_FORMAT(line.winner, "%.*s", (int)strcspn(best->candidate, ":"), best->candidate);
+    free(text);
+    return line;
+}
+
+static void add_overview(const struct report *report, struct strbuf *out) {
+    static const struct listing_column listing[] = {
+        {"time_us", "best", 10, LISTING_TIME},
+        {"speedup", "speed-up", 8, LISTING_RATIO},
+        {"error", "error", 7},
+        {"provider", "by", -10},
+        {"problem", "problem", -1},
+        {0},
+    };
+    listing_add_header(report->format, listing, out);
+    for (const struct overview_line *line = report->overview;
+         line < report->overview + report->problems; line++) {
+        json_t *object = json_object();
+        struct label error = {""};
+        if (isfinite(line->error))
+            TEXT_FORMAT(error.text, "%.1e", line->error);
+        listing_set_real(object, "time_us", line->time_us);
+        listing_set_real(object, "speedup", line->speedup);
+        listing_set_text(object, "error", error.text);
+        listing_set_text(object, "provider", line->winner);
+        listing_set_text(object, "problem", line->problem);
+        listing_add_row(report->format, listing, object, out);
+    }
+    strbuf_add(out, report->format == FORMAT_MARKDOWN ? "\n" : "");
+}
+
 static void count_in(struct report *report, const struct ranking *ranking) {
     const struct row *best = ranking_best(ranking), *baseline = ranking_baseline(ranking);
     int outcome = ranking->summary.outcome;
+    if (report->problems < OVERVIEW_PROBLEMS)
+        report->overview[report->problems] = overview_of(ranking, best);
     report->problems++;
     report->skipped += outcome == OUTCOME_SKIPPED;
     report->unfinished += outcome == OUTCOME_OPEN;
@@ -65,6 +107,8 @@ void report_end(const struct report *report, struct strbuf *out) {
     strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
     if (!report->compared)
         return;
+    if (report->problems <= OVERVIEW_PROBLEMS)
+        add_overview(report, out);
     double saved_us = report->baseline_us - report->best_us;
     listing_add_note(format, out,
                      "geometric-mean speed-up: %.3fx over the baseline, on %zu of them",

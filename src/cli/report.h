@@ -5,6 +5,13 @@
 #include "cli/options.h"
 #include "results/board.h"
 
+enum { OVERVIEW_PROBLEMS = 64 }; /* up to this many are also shown side by side at the end */
+
+struct overview_line {
+    char problem[320], winner[64];
+    double time_us, speedup, error;
+};
+
 /* Plain data, so that it survives a restart. */
 struct report {
     enum format format;
@@ -14,6 +21,7 @@ struct report {
     size_t compared; /* problems with a best row and a baseline; the sums are over these */
     double log_speedups;
     double best_us, baseline_us; /* weighted by count */
+    struct overview_line overview[OVERVIEW_PROBLEMS];
 };
 
 struct report report_new(const struct options *options);

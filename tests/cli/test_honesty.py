@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DEFAULT, FAST, KERNRANK, TINY, ProgramTest, by_candidate
+from harness import DEFAULT, FAST, KERNRANK, SOURCE, TINY, ProgramTest, by_candidate
 
 CPU = "--device cpu --budget 0.01 --samples 1"
 
@@ -25,6 +25,19 @@ class Honesty(ProgramTest):
     def test_the_zeros_that_gelu_makes_are_no_reason_for_mistrust(self):
         rows = self.cpu("gemm m=64 n=64 k=64 types=i8-f32 epilogue=gelu --seed 2")
         self.assertEqual(rows[0]["status"], "ok")
+
+    def test_a_sweep_of_types_ends_with_each_error_side_by_side(self):
+        table = self.kernrank("run gemm m=8 n=8 k=8 types=bf16,f32").stdout
+        self.assertRegex(table, r"2\.00x +\d\.\de-03 +script .*=bf16\n.* \d\.\de-08 +script .*=f32\n")
+
+    def test_the_recorded_results_open_and_every_problem_has_a_winner(self):
+        paths = sorted((SOURCE / "profiles/recorded").glob("*.results"))
+        self.assertEqual(len(paths), 3)
+        for path in paths:
+            rows = self.json("show", (str(path),))
+            winners = [row["problem"] for row in rows if row["rank"] == 1]
+            self.assertEqual(set(winners), {row["problem"] for row in rows})
+            self.assertEqual({row["device"] for row in rows}, {"NVIDIA H200"})
 
     def test_a_complex_epilogue_is_unsupported(self):
         rows = self.cpu("gemm m=4 n=4 k=4 types=f32,c32 epilogue=relu")
