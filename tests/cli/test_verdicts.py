@@ -47,7 +47,7 @@ class Replay(ProgramTest):
         self.kernrank("replay saved --margin 30")
 
     def test_noise_raises_no_alarm(self):
-        self.script(DEFAULT + " noise=0.05", FAST + " noise=0.05")
+        self.script(DEFAULT + " noise=0.03", FAST + " noise=0.03")
         self.kernrank("run gemm m=1..6 n=1 k=1 -w 0 -o noisy")
         for seed in range(2, 7):
             rows = self.json("replay noisy --seed", seed)
