@@ -114,6 +114,15 @@ static void draw_figures(const struct table *table, const struct plan *plan, con
     }
 }
 
+/* The longest launch: the first is often a memset or a copy. */
+static const char *main_kernel_of(const struct row *row) {
+    const struct launch *longest = NULL;
+    for (size_t i = 0; i < row->launches.count; i++)
+        if (!longest || row->launches.items[i].duration_us > longest->duration_us)
+            longest = &row->launches.items[i];
+    return longest && longest->name ? longest->name : "";
+}
+
 static void draw_row(const struct table *table, const struct plan *plan, const struct row *row,
                      struct pen pen) {
     int style = row_style(row), name_width = plan->widths[COLUMN_CANDIDATE];
@@ -129,8 +138,8 @@ static void draw_row(const struct table *table, const struct plan *plan, const s
     struct pen name = pen_part(&pen, pen.x, name_width);
     names_draw(&table->names, row->candidate, style, &name);
     name.x = GREATER(plan->kernel_x, name.x + 1);
-    if (plan->kernel_x && row->launches.count && row->launches.items[0].name)
-        pen_text(&name, STYLE_DIM, row->launches.items[0].name);
+    if (plan->kernel_x)
+        pen_text(&name, STYLE_DIM, main_kernel_of(row));
     pen.x += name_width + (!row_is_timed(row) || plan->widths[BAR]);
     if (!row_is_timed(row)) {
         pen_text(&pen, status_style(row->status), choice_name(status_choices, row->status));
