@@ -9,8 +9,13 @@ from harness import KERNRANK, SOURCE, ProgramTest, by_candidate, objects
 
 ROWS = "reduce shape=256x512 axes=1"
 FLAWED = ("--kernel", str(SOURCE / "tests/gpu/flawed.cu"))
+HAS_GPU = (
+    "sm_"
+    in subprocess.run([KERNRANK, "devices"], capture_output=True, text=True, check=False).stdout
+)
 
 
+@unittest.skipUnless(HAS_GPU, "there is no GPU")
 class GpuTest(ProgramTest):
     def setUp(self):
         super().setUp()
@@ -107,8 +112,5 @@ class GpuTest(ProgramTest):
 
 
 if __name__ == "__main__":
-    found = subprocess.run([KERNRANK, "devices"], capture_output=True, text=True, check=False)
-    if "sm_" not in found.stdout:
-        print("skipped: there is no GPU")
-        sys.exit(77)
-    unittest.main()
+    passed = unittest.main(exit=False).result.wasSuccessful()
+    sys.exit(1 if not passed else 0 if HAS_GPU else 77)
