@@ -34,21 +34,6 @@ static bool answers(const struct ranking *ranking, const struct settings *wanted
            !strcmp(made->providers, wanted->providers);
 }
 
-static char *resume_key(const char *problem, const struct device_info *device, int cache) {
-    return xasprintf("%s\n%s\n%s\n%d", problem, device->name, device->timer, cache);
-}
-
-static void index_finished(struct runner *runner) {
-    for (size_t i = 0; i < runner->past.rankings.count; i++) {
-        const struct ranking *ranking = runner->past.rankings.items[i];
-        const struct conditions *conditions = ranking->conditions;
-        char *key = resume_key(ranking->key, &conditions->device, conditions->settings.cache);
-        if (ranking->summary.outcome == OUTCOME_FINISHED)
-            strmap_put(&runner->finished, key, i);
-        free(key);
-    }
-}
-
 static bool open_journal(struct runner *runner, struct error *error) {
     const struct options *options = runner->options;
     struct stat status;
@@ -76,8 +61,7 @@ bool runner_open(struct runner *runner, const struct options *options, struct pl
     output_catch_signals();
     if (!handover_attach(state, state_size, &error) || !open_journal(runner, &error))
         return fail(runner, EXIT_BAD_USE, &error);
-    if (options->resume)
-        index_finished(runner);
+
     output_divert();
     runner->worker = worker_start(runner->journal);
     return true;
@@ -207,18 +191,15 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
 
 const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
                                       const struct problem *problem) {
-    const struct device_info *device =
-        runner->finished.count ? runner_device(runner, settings) : NULL;
+    bool resuming = runner->options->resume && runner->past.rankings.count;
+    const struct device_info *device = resuming ? runner_device(runner, settings) : NULL;
     if (!device)
         return NULL;
-    char *text = problem_text(problem, PROBLEM_CANONICAL);
-    char *key = resume_key(text, device, settings->cache);
-    size_t at;
-    struct ranking *ranking =
-        strmap_get(&runner->finished, key, &at) ? runner->past.rankings.items[at] : NULL;
-    free(text);
+    char *key = problem_text(problem, PROBLEM_CANONICAL);
+    struct ranking *ranking = board_find_on(&runner->past, key, device, settings->cache);
     free(key);
-    if (!ranking || !answers(ranking, settings, runner->options))
+    if (!ranking || ranking->summary.outcome != OUTCOME_FINISHED ||
+        !answers(ranking, settings, runner->options))
         return NULL;
     ranking->problem = *problem;
     return ranking;
@@ -249,6 +230,6 @@ int runner_close(struct runner *runner, int status) {
     journal_close(runner->journal);
     board_free(&runner->past);
     board_free(&runner->board);
-    strmap_free(&runner->finished);
+
     return status;
 }

@@ -19,8 +19,7 @@ struct runner {
     struct journal *journal;
     struct worker *worker;
     struct worker_status status;
-    struct board past;      /* what the results held at the start */
-    struct strmap finished; /* positions in `past`, by problem and conditions */
+    struct board past; /* what the results held at the start */
     struct board board;
     bool created, recorded; /* the results file is new; it holds a ranking */
     int failure;            /* the exit status, once a call has returned NULL */

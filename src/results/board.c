@@ -58,12 +58,15 @@ void board_interrupt(struct board *board) {
     touch(board, ranking);
 }
 
+static char *identity_of(const char *key, const struct device_info *device, int cache) {
+    return xasprintf("%s\n%s\n%s\n%d", key, device->name, device->timer, cache);
+}
+
 static void begin_ranking(struct board *board, const struct problem *problem) {
     board_interrupt(board);
     const struct conditions *conditions = board->conditions.items[board->conditions.count - 1];
     char *key = problem_text(problem, PROBLEM_CANONICAL);
-    char *identity = xasprintf("%s\n%s\n%s\n%d", key, conditions->device.name,
-                               conditions->device.timer, conditions->settings.cache);
+    char *identity = identity_of(key, &conditions->device, conditions->settings.cache);
     size_t position = board->rankings.count;
     if (!strmap_get(&board->by_identity, identity, &position)) {
         struct ranking *fresh = xcalloc(1, sizeof *fresh);
@@ -138,6 +141,15 @@ struct ranking *board_find(const struct board *board, const struct problem *prob
     size_t position;
     bool found = strmap_get(&board->by_problem, key, &position);
     free(key);
+    return found ? board->rankings.items[position] : NULL;
+}
+
+struct ranking *board_find_on(const struct board *board, const char *key,
+                              const struct device_info *device, int cache) {
+    char *identity = identity_of(key, device, cache);
+    size_t position;
+    bool found = strmap_get(&board->by_identity, identity, &position);
+    free(identity);
     return found ? board->rankings.items[position] : NULL;
 }
 

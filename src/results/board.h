@@ -50,6 +50,10 @@ void board_interrupt(struct board *board);
 void board_settle(struct board *board);
 /* The latest ranking of the problem, or NULL. */
 struct ranking *board_find(const struct board *board, const struct problem *problem);
+/* The ranking of the problem with that canonical text on a device of that name and timer, in that
+ * cache mode; or NULL. */
+struct ranking *board_find_on(const struct board *board, const char *key,
+                              const struct device_info *device, int cache);
 void board_free(struct board *board);
 
 struct row *ranking_find(const struct ranking *ranking, const char *candidate);

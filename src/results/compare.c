@@ -75,33 +75,20 @@ struct pairing compare_rankings(const struct ranking *before, const struct ranki
     return result;
 }
 
-static char *identity_of(const struct ranking *ranking) {
-    const struct conditions *conditions = ranking->conditions;
-    return xasprintf("%s\n%s\n%s\n%d", ranking->key, conditions->device.name,
-                     conditions->device.timer, conditions->settings.cache);
-}
-
 void compare_boards(const struct board *before, const struct board *after, double threshold,
                     struct pairings *out) {
-    struct strmap identities = {0};
-    for (size_t i = 0; i < before->rankings.count; i++) {
-        char *identity = identity_of(before->rankings.items[i]);
-        strmap_put(&identities, identity, i);
-        free(identity);
-    }
-    for (size_t i = 0, at; i < after->rankings.count; i++) {
+    for (size_t i = 0; i < after->rankings.count; i++) {
         const struct ranking *ranking = after->rankings.items[i];
-        char *identity = identity_of(ranking);
-        const struct ranking *old = strmap_get(&identities, identity, &at)
-                                        ? before->rankings.items[at]
-                                        : board_find(before, &ranking->problem);
+        const struct conditions *conditions = ranking->conditions;
+        const struct ranking *old =
+            board_find_on(before, ranking->key, &conditions->device, conditions->settings.cache);
+        if (!old)
+            old = board_find(before, &ranking->problem);
         VEC_PUSH(out, compare_rankings(old, ranking, threshold));
-        free(identity);
     }
     for (size_t i = 0; i < before->rankings.count; i++)
         if (!board_find(after, &before->rankings.items[i]->problem))
             VEC_PUSH(out, compare_rankings(before->rankings.items[i], NULL, threshold));
-    strmap_free(&identities);
 }
 
 bool verdict_is_regression(enum verdict verdict) {
