@@ -132,16 +132,6 @@ unsigned form_reduced_axes(const struct state *state, struct slot slot) {
     return *(const unsigned *)(const void *)((const char *)problem + field->offset);
 }
 
-void form_go_to(struct state *state, const char *key) {
-    struct form *form = &state->form;
-    for (size_t i = form->slots.count; i-- > 0;)
-        if (strcmp(form->slots.items[i].field->key, key) == 0)
-            form->at = i;
-    for (size_t i = 0; settings_fields[i].key; i++)
-        if (strcmp(settings_fields[i].key, key) == 0)
-            form->setting_at = i;
-}
-
 double spec_size(const struct spec *spec) {
     double size = 1;
     for (size_t i = 0; spec->operation->fields[i].key; i++) {

@@ -18,8 +18,6 @@ char *form_text(const struct state *state, struct slot slot);
 /* The axes that the line reduces, a bit for each; 0 where that does not apply to the slot. */
 unsigned form_reduced_axes(const struct state *state, struct slot slot);
 size_t form_setting_count(void);
-/* Moves to the field, if the form or the setup view has it. */
-void form_go_to(struct state *state, const char *key);
 
 /* Opens the slot's pick list, or its text for editing. */
 void form_open(struct state *state);

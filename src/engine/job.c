@@ -17,20 +17,7 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
     }
 }
 
-size_t job_drop_finished(struct job *job, const struct board *board) {
-    size_t kept = 0, before = job->tasks.count;
-    for (size_t i = 0; i < before; i++) {
-        const struct ranking *ranking = board_find(board, &job->tasks.items[i].problem);
-        if (ranking && ranking->summary.outcome == OUTCOME_FINISHED)
-            task_free(&job->tasks.items[i]);
-        else
-            job->tasks.items[kept++] = job->tasks.items[i];
-    }
-    job->tasks.count = kept;
-    return before - kept;
-}
-
-void task_free(struct task *task) {
+static void task_free(struct task *task) {
     strings_free(&task->candidates);
     for (size_t i = 0; i < task->crashed.count; i++)
         row_free(&task->crashed.items[i]);

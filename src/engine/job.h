@@ -34,9 +34,6 @@ struct job {
 struct task *job_add(struct job *job, const struct problem *problem);
 /* Tells each task which candidates the board has seen crash on its problem. */
 void job_avoid_crashes(struct job *job, const struct board *board);
-/* Drops the tasks that the board holds finished, and returns how many. */
-size_t job_drop_finished(struct job *job, const struct board *board);
-void task_free(struct task *task);
 void job_free(struct job *job);
 
 #endif
