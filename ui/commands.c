@@ -16,7 +16,7 @@ static bool read_problem(const struct state *state, const char *line, struct spe
     for (size_t i = 0; ok && i < MAX_FIELDS; i++) {
         const char *old = state->form.draft.values[i];
         if (!spec->values[i]) {
-            spec->values[i] = old ? xstrdup(old) : NULL;
+            spec->values[i] = xstrdup_or_null(old);
         } else if (!*spec->values[i]) {
             free(spec->values[i]);
             spec->values[i] = NULL;

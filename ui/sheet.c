@@ -60,7 +60,7 @@ static void relist(struct sheet *sheet, size_t line) {
 
 bool sheet_adopt(struct sheet *sheet, struct profile *profile, const char *path,
                  struct error *error) {
-    struct sheet fresh = {*profile, path ? xstrdup(path) : NULL, sheet->settings,
+    struct sheet fresh = {*profile, xstrdup_or_null(path), sheet->settings,
                           .revision = sheet->revision + 1};
     *profile = (struct profile){0};
     size_t total = 0;

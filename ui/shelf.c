@@ -95,12 +95,12 @@ void shelf_forget_crashes(struct shelf *shelf, const char *provider) {
 
 static struct summary summary_copy(const struct summary *summary) {
     struct summary copy = *summary;
-    copy.reason = summary->reason ? xstrdup(summary->reason) : NULL;
+    copy.reason = xstrdup_or_null(summary->reason);
     copy.advice = (struct advice_list){0};
     copy.coverage = (struct coverage_list){0};
     for (size_t i = 0; i < summary->advice.count; i++) {
         struct advice advice = summary->advice.items[i];
-        advice.problem = advice.problem ? xstrdup(advice.problem) : NULL;
+        advice.problem = xstrdup_or_null(advice.problem);
         VEC_PUSH(&copy.advice, advice);
     }
     for (size_t i = 0; i < summary->coverage.count; i++)

@@ -14,6 +14,7 @@ void *xcalloc(size_t count, size_t size) NEVER_NULL;
 void *xrealloc(void *memory, size_t count, size_t size) NEVER_NULL;
 void *xmemdup(const void *memory, size_t bytes) NEVER_NULL;
 char *xstrdup(const char *text) NEVER_NULL;
+char *xstrdup_or_null(const char *text); /* NULL stays NULL */
 char *xstrndup(const char *text, size_t length) NEVER_NULL;
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 

@@ -67,14 +67,10 @@ bool runner_open(struct runner *runner, const struct options *options, struct pl
     return true;
 }
 
-static char *copy_if_given(const char *text) {
-    return text ? xstrdup(text) : NULL;
-}
-
 struct job runner_job(const struct options *options) {
     return (struct job){options->settings, .kernel_paths = strings_copy(&options->kernel_paths),
-                        .load_folder = copy_if_given(options->load_folder),
-                        .dump_folder = copy_if_given(options->dump_folder),
+                        .load_folder = xstrdup_or_null(options->load_folder),
+                        .dump_folder = xstrdup_or_null(options->dump_folder),
                         .debug_folder = options->debug ? xstrdup(DEBUG_FOLDER) : NULL};
 }
 
@@ -170,9 +166,9 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
                                   struct task task) {
     struct job job = {model->settings,
                       .kernel_paths = strings_copy(&model->kernel_paths),
-                      .load_folder = copy_if_given(model->load_folder),
-                      .dump_folder = copy_if_given(model->dump_folder),
-                      .debug_folder = copy_if_given(model->debug_folder),
+                      .load_folder = xstrdup_or_null(model->load_folder),
+                      .dump_folder = xstrdup_or_null(model->dump_folder),
+                      .debug_folder = xstrdup_or_null(model->debug_folder),
                       .candidate_limit = model->candidate_limit};
     VEC_PUSH(&job.tasks, task);
     job_avoid_crashes(&job, &runner->past);

@@ -84,7 +84,7 @@ bool spec_set(struct spec *spec, const char *key, const char *value, struct erro
     if (!field)
         return false;
     char **slot = &spec->values[field - spec->operation->fields];
-    char *copy = value ? xstrdup(value) : NULL;
+    char *copy = xstrdup_or_null(value);
     free(*slot);
     *slot = copy;
     return true;
@@ -93,7 +93,7 @@ bool spec_set(struct spec *spec, const char *key, const char *value, struct erro
 struct spec spec_copy(const struct spec *spec) {
     struct spec copy = {.operation = spec->operation};
     for (size_t i = 0; i < MAX_FIELDS; i++)
-        copy.values[i] = spec->values[i] ? xstrdup(spec->values[i]) : NULL;
+        copy.values[i] = xstrdup_or_null(spec->values[i]);
     return copy;
 }
 

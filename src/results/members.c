@@ -90,7 +90,7 @@ static bool value_from_json(const struct member *member, const json_t *json, voi
     switch (member->kind) {
     case MEMBER_STRING:
         free(*(char **)value);
-        *(char **)value = text ? xstrdup(text) : NULL;
+        *(char **)value = xstrdup_or_null(text);
         return text != NULL;
     case MEMBER_TEXT:
         text_copy(value, member->size, text ? text : "");

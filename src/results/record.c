@@ -36,16 +36,12 @@ struct summary summary_new(void) {
                             .other_processes = unknown};
 }
 
-static char *copy_if_set(const char *text) {
-    return text ? xstrdup(text) : NULL;
-}
-
 struct row row_copy(const struct row *row) {
     struct row copy = *row;
     copy.candidate = xstrdup(row->candidate);
-    copy.description = copy_if_set(row->description);
-    copy.reason = copy_if_set(row->reason);
-    copy.folded = copy_if_set(row->folded);
+    copy.description = xstrdup_or_null(row->description);
+    copy.reason = xstrdup_or_null(row->reason);
+    copy.folded = xstrdup_or_null(row->folded);
     copy.samples = (struct samples){0};
     for (size_t i = 0; i < row->samples.count; i++)
         VEC_PUSH(&copy.samples, row->samples.items[i]);
