@@ -35,8 +35,10 @@ endif
 
 include src/build.am
 include src/backend/kernel/build.am
+include src/backend/recipe/build.am
 include src/backend/cuda/build.am
 include src/formats/build.am
+include src/export/build.am
 include src/cli/build.am
 include ui/build.am
 include tests/build.am

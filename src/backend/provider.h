@@ -19,6 +19,8 @@ struct plan {
                   */
     bool folds;  /* it is the same candidate as any other such plan with the same launches */
     bool tunes;  /* its first call runs other kernels than the later ones */
+    const struct library_algo *algo; /* if it calls cuBLASLt; lasts as long as `state` */
+    bool epilogue_apart;
     const char *only_as_twin; /* if set, why it cannot be ranked unless it folds into another */
 };
 

@@ -66,6 +66,7 @@ struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, cons
     struct row *row = &entrant->row;
     row->description = entrant->plan.description;
     row->traits = entrant->plan.traits;
+    row->epilogue_apart = entrant->plan.epilogue_apart;
     row->workspace_bytes = entrant->plan.workspace_bytes;
     row->compile_ms = entrant->plan.compile_ms > 0 ? entrant->plan.compile_ms : (double)NAN;
     apply_exclusions(contest, entrant);

@@ -15,7 +15,17 @@ struct device_info {
     char driver[24], runtime[24], cublas[24], nvrtc[24];
     int64_t number; /* what --device calls a GPU */
     int64_t arch, sm_count, memory_bytes, l2_bytes;
+    int64_t threads_per_sm, shared_bytes; /* the latter is the most for one block */
 };
+
+/* The words of a cublasLtMatmulAlgo_t. They hold for one kind of GPU and one library version. */
+struct library_algo {
+    uint64_t words[8];
+};
+
+/* As 128 hexadecimal digits, to be freed; and back. */
+char *library_algo_text(const struct library_algo *algo);
+bool library_algo_parse(const char *text, struct library_algo *algo);
 
 /* One kernel, memset or copy of a call. */
 struct launch {

@@ -42,6 +42,7 @@ struct row row_copy(const struct row *row) {
     copy.description = xstrdup_or_null(row->description);
     copy.reason = xstrdup_or_null(row->reason);
     copy.folded = xstrdup_or_null(row->folded);
+    copy.lt_algo = xstrdup_or_null(row->lt_algo);
     copy.samples = (struct samples){0};
     for (size_t i = 0; i < row->samples.count; i++)
         VEC_PUSH(&copy.samples, row->samples.items[i]);
@@ -54,6 +55,7 @@ void row_free(struct row *row) {
     free(row->description);
     free(row->reason);
     free(row->folded);
+    free(row->lt_algo);
     VEC_FREE(&row->samples);
     launches_free(&row->launches);
     *row = (struct row){0};

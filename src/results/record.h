@@ -29,18 +29,20 @@ struct conditions {
 
 /* Everything known about one candidate. A later row for a candidate replaces the earlier. */
 struct row {
-    char *candidate;   /* provider:config */
-    char *description; /* the configuration in words */
-    char *reason;      /* why the status is not ok */
-    char *folded;      /* other configurations that launch the same kernels, comma-separated */
-    int status;        /* enum status */
-    bool baseline;     /* a library's default, or the plain general kernel */
-    bool finalist;     /* its times come from the fresh last race, not from the search */
-    unsigned traits;   /* enum trait */
-    double time_us;    /* median, first start to last end */
-    double busy_us;    /* median sum of the kernels */
-    double spread_us;  /* interquartile range of time_us */
-    double error;      /* largest difference from the reference over its largest magnitude */
+    char *candidate;     /* provider:config */
+    char *description;   /* the configuration in words */
+    char *reason;        /* why the status is not ok */
+    char *folded;        /* other configurations that launch the same kernels, comma-separated */
+    char *lt_algo;       /* a finalist's cuBLASLt kernel, as library_algo_text gives it */
+    int status;          /* enum status */
+    bool epilogue_apart; /* the library lacks the epilogue, and a second kernel applies it */
+    bool baseline;       /* a library's default, or the plain general kernel */
+    bool finalist;       /* its times come from the fresh last race, not from the search */
+    unsigned traits;     /* enum trait */
+    double time_us;      /* median, first start to last end */
+    double busy_us;      /* median sum of the kernels */
+    double spread_us;    /* interquartile range of time_us */
+    double error;        /* largest difference from the reference over its largest magnitude */
     double compile_ms, first_call_ms, host_us;
     int64_t sample_count, workspace_bytes;
     struct samples samples; /* in microseconds; up to a few hundred, of finalists */

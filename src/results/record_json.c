@@ -26,6 +26,8 @@ static const struct member device_members[] = {
     MEMBER(MEMBER_INTEGER, struct device_info, sm_count),
     MEMBER(MEMBER_INTEGER, struct device_info, memory_bytes),
     MEMBER(MEMBER_INTEGER, struct device_info, l2_bytes),
+    MEMBER(MEMBER_INTEGER, struct device_info, threads_per_sm),
+    MEMBER(MEMBER_INTEGER, struct device_info, shared_bytes),
     {0},
 };
 
@@ -70,6 +72,8 @@ static const struct member row_members[] = {
     MEMBER(MEMBER_REAL, struct row, host_us),
     MEMBER(MEMBER_STRING, struct row, description),
     MEMBER(MEMBER_STRING, struct row, folded),
+    MEMBER(MEMBER_STRING, struct row, lt_algo),
+    MEMBER(MEMBER_BOOL, struct row, epilogue_apart),
     {0},
 };
 

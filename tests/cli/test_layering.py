@@ -9,7 +9,8 @@ BELOW = {"base": set(), "problem": {"base"}}
 BELOW["backend"] = BELOW["results"] = {"base", "problem"}
 BELOW["formats"] = BELOW["results"] | {"results"}
 BELOW["engine"] = BELOW["formats"] | {"formats", "backend"}
-BELOW["ui"] = BELOW["engine"] | {"engine"}
+BELOW["export"] = BELOW["engine"]
+BELOW["ui"] = BELOW["engine"] | {"engine", "export"}
 BELOW["cli"] = BELOW["ui"] | {"ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types|cuComplex")
 CURSES = re.compile(r"(ncursesw?/)?(n?curses|term|panel|menu|form)\.h|ncurses")

@@ -26,6 +26,8 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
         .sm_count = properties->multiProcessorCount,
         .memory_bytes = (int64_t)properties->totalGlobalMem,
         .l2_bytes = properties->l2CacheSize,
+        .threads_per_sm = properties->maxThreadsPerMultiProcessor,
+        .shared_bytes = (int64_t)properties->sharedMemPerBlockOptin,
     };
     TEXT_COPY(info.name, properties->name);
     struct strbuf uuid = {0};
@@ -162,25 +164,17 @@ static const struct device_ops gpu_ops = {
 };
 
 static bool start_gpu(struct gpu *gpu, int number) {
-    int shared_bytes = 0;
-    bool ok =
-        GPU_CHECK(gpu, cudaSetDevice, number) &&
-        GPU_CHECK(gpu, cudaDeviceGetAttribute, &gpu->target.threads_per_sm,
-                  cudaDevAttrMaxThreadsPerMultiProcessor, number) &&
-        GPU_CHECK(gpu, cudaDeviceGetAttribute, &shared_bytes,
-                  cudaDevAttrMaxSharedMemoryPerBlockOptin, number) &&
-        GPU_CHECK(gpu, cudaStreamCreateWithFlags, &gpu->stream, cudaStreamNonBlocking) &&
-        GPU_CHECK(gpu, cudaMalloc, &gpu->scratch, (size_t)gpu->scratch_bytes) &&
-        GPU_CHECK(gpu, cudaMemsetAsync, gpu->scratch, 0, (size_t)gpu->scratch_bytes, gpu->stream);
-    gpu->target.shared_bytes = shared_bytes;
-    return ok;
+    return GPU_CHECK(gpu, cudaSetDevice, number) &&
+           GPU_CHECK(gpu, cudaStreamCreateWithFlags, &gpu->stream, cudaStreamNonBlocking) &&
+           GPU_CHECK(gpu, cudaMalloc, &gpu->scratch, (size_t)gpu->scratch_bytes) &&
+           GPU_CHECK(gpu, cudaMemsetAsync, gpu->scratch, 0, (size_t)gpu->scratch_bytes,
+                     gpu->stream);
 }
 
 struct device *cuda_open(const struct device_info *info, const struct settings *settings,
                          struct error *error) {
     struct gpu *gpu = xcalloc(1, sizeof *gpu);
-    gpu->target =
-        (struct kernel_target){(int)info->arch, (int)info->sm_count, .l2_bytes = info->l2_bytes};
+    gpu->target = kernel_target_of(info, 0);
     gpu->scratch_bytes = GREATER(EVICTED_L2S * info->l2_bytes, LEAST_SCRATCH_BYTES);
     gpu->jit = jit_open(gpu->target.arch);
     support_request(gpu); /* compiles while the context is made */

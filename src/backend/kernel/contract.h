@@ -6,6 +6,7 @@
 #ifndef KERNRANK_BACKEND_KERNEL_CONTRACT_H
 #define KERNRANK_BACKEND_KERNEL_CONTRACT_H
 
+#include "problem/facts.h"
 #include "problem/problem.h"
 
 enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 20 };
@@ -19,6 +20,13 @@ struct kernel_target {
     int64_t shared_bytes; /* the most that one block can ask for */
     int64_t l2_bytes, workspace_bytes;
 };
+
+static inline struct kernel_target kernel_target_of(const struct device_info *info,
+                                                    int64_t workspace_bytes) {
+    return (struct kernel_target){
+        (int)info->arch,    (int)info->sm_count, (int)info->threads_per_sm,
+        info->shared_bytes, info->l2_bytes,      workspace_bytes};
+}
 
 /* Every kernel takes the problem's operands as pointers, in slot order and leaving out the
  * TENSOR_PRIOR slot (null where a problem does not use one), then `void *workspace`, then

@@ -1,0 +1,13 @@
+/* From saved rows to recipes: what `export` prints and `apply` runs. */
+#ifndef KERNRANK_EXPORT_WINNERS_H
+#define KERNRANK_EXPORT_WINNERS_H
+
+#include "backend/recipe/recipe.h"
+#include "results/board.h"
+
+/* Fails, with the reason, if the row cannot run outside kernrank. `kernel_paths` are the files that
+ * --kernel named. */
+bool winner_recipe(const struct ranking *ranking, const struct row *row,
+                   const struct strings *kernel_paths, struct recipe *recipe, struct error *error);
+
+#endif
