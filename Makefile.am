@@ -1,6 +1,8 @@
 # One non-recursive makefile. Each part lists its own files and tests in a build.am.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -DPKGDATADIR='"$(pkgdatadir)"' \
+FOLDERS = -DBINDIR='"$(bindir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBDIR='"$(pkglibdir)"' \
+	-DBUILD_FOLDER='"$(abs_builddir)"' -DSOURCE_FOLDER='"$(abs_srcdir)"'
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(FOLDERS) \
 	$(JANSSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 AM_LDFLAGS = -pthread

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/installed.h"
 #include "ui/menu.h"
 #include "ui/work.h"
 
@@ -110,7 +111,7 @@ void files_list(const char *folder, struct strings *names) {
 }
 
 static void accept_picked(struct state *state, const char *name) {
-    char *path = strcmp(name, SHIPPED_LABEL) == 0 ? profile_shipped_folder()
+    char *path = strcmp(name, SHIPPED_LABEL) == 0 ? installed_data("profiles")
                  : *name == '/' || *name == '~' || !state->folder
                      ? xstrdup(name)
                      : xasprintf("%s/%s", state->folder, name);
@@ -128,7 +129,7 @@ static const char *kind_by_name(const char *name) {
 
 void files_pick(struct state *state) {
     char *title = xasprintf("open %s", state->folder ? state->folder : "./");
-    char *shipped = profile_shipped_folder();
+    char *shipped = installed_data("profiles");
     struct strings names = {0};
     files_list(state->folder ? state->folder : ".", &names);
     menu_open(state, title, accept_picked);

@@ -1,7 +1,6 @@
 #include "formats/profile.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/integer.h"
@@ -147,31 +146,4 @@ void profile_free(struct profile *profile) {
     for (size_t i = 0; i < profile->count; i++)
         free_line(&profile->items[i]);
     VEC_FREE(profile);
-}
-
-/* `base`/`folder`, resolved, if the shipped profiles are there. */
-static char *shipped_in(const char *base, const char *folder) {
-    char *path = xasprintf("%s/%s/tour.profile", base, folder), *found = NULL;
-    if (access(path, R_OK) == 0) {
-        *strrchr(path, '/') = '\0';
-        found = realpath(path, NULL);
-    }
-    free(path);
-    return found;
-}
-
-char *profile_shipped_folder(void) {
-    /* An install that was moved, a build in the source tree, and one in a folder of it. */
-    static const char *const near_program[] = {"../share/kernrank/profiles", "profiles",
-                                               "../profiles"};
-    char *program = realpath("/proc/self/exe", NULL), *found = NULL;
-    if (program)
-        *strrchr(program, '/') = '\0';
-    for (size_t i = 0; program && !found && i < COUNT_OF(near_program); i++)
-        found = shipped_in(program, near_program[i]);
-    if (!found && program && text_starts_with(program, BUILD_FOLDER))
-        found = shipped_in(SOURCE_FOLDER, "profiles");
-    free(program);
-    found = found ? found : shipped_in(PKGDATADIR, "profiles");
-    return found ? found : shipped_in(SOURCE_FOLDER, "profiles");
 }

@@ -29,7 +29,4 @@ void profile_replace(struct profile *profile, size_t at, const struct spec *spec
 void profile_remove(struct profile *profile, size_t at);
 void profile_free(struct profile *profile);
 
-/* The folder of the profiles that ship with the program, to be freed; NULL if it is not found. */
-char *profile_shipped_folder(void);
-
 #endif

@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include "base/file.h"
+#include "base/installed.h"
 #include "formats/lines.h"
 #include "formats/profile.h"
 #include "tests/support/scratch.h"
@@ -119,7 +120,7 @@ TEST(editing_keeps_comments_and_untouched_lines) {
 }
 
 TEST(shipped_profiles_are_found_and_load) {
-    char *folder = profile_shipped_folder();
+    char *folder = installed_data("profiles");
     assert_non_null(folder);
     char *pattern = xasprintf("%s/*.profile", folder);
     glob_t found;

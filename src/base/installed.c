@@ -1,0 +1,91 @@
+#include "base/installed.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* `folder`/`name`, resolved, if it exists. */
+static char *inside(const char *folder, const char *name) {
+    char *path = xasprintf("%s/%s", folder, name), *found = realpath(path, NULL);
+    free(path);
+    return found;
+}
+
+/* The link still names the folder after an upgrade has replaced the running program. */
+static char *program_folder(void) {
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    const char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+    return slash ? xstrndup(path, (size_t)(slash - path)) : xstrdup(BINDIR);
+}
+
+/* Moves `path` to its next component, and returns that one's length. */
+static size_t next_component(const char **path) {
+    *path += strspn(*path, "/");
+    return strcspn(*path, "/");
+}
+
+/* Goes from the program's folder the way that leads from $(bindir) to `configured`. */
+static char *in_same_tree(const char *program, const char *configured, const char *name) {
+    const char *from = BINDIR, *to = configured;
+    size_t length;
+    while ((length = next_component(&from)) && length == next_component(&to) &&
+           memcmp(from, to, length) == 0) {
+        from += length;
+        to += length;
+    }
+    struct strbuf folder = {0};
+    strbuf_add(&folder, program);
+    for (; (length = next_component(&from)); from += length)
+        strbuf_add(&folder, "/..");
+    strbuf_printf(&folder, "/%s", to);
+    char *found = inside(strbuf_text(&folder), name);
+    strbuf_free(&folder);
+    return found;
+}
+
+/* What the program's folder has after the build folder: "" at its top, "/tests"; else NULL. */
+static const char *place_in_build(const char *program) {
+    char *build = realpath(BUILD_FOLDER, NULL);
+    const char *rest = build && text_starts_with(program, build) ? program + strlen(build) : NULL;
+    free(build);
+    return rest && (!*rest || *rest == '/') ? rest : NULL;
+}
+
+/* A source tree that was moved with its build, which is at its top or in a folder of it. */
+static char *in_source_tree(const char *program, const char *name) {
+    char *found = NULL;
+    for (int up = 0; !found && up < 2; up++) {
+        char *top = xasprintf("%s%s", program, up ? "/.." : "");
+        char *mark = inside(top, "man/kernrank.1");
+        found = mark ? inside(top, name) : NULL;
+        free(mark);
+        free(top);
+    }
+    return found;
+}
+
+/* `original` is the folder that the file is installed from. A build prefers its own files to
+ * those of an older install near it, and no other program ever falls back on a build's. */
+static char *find(const char *name, const char *original, const char *configured,
+                  char *(*in_moved_build)(const char *program, const char *name)) {
+    char *program = program_folder();
+    const char *place = place_in_build(program);
+    char *found = place && !*place ? inside(original, name) : in_moved_build(program, name);
+    if (!found)
+        found = in_same_tree(program, configured, name);
+    if (!found)
+        found = inside(place ? original : configured, name);
+    free(program);
+    return found;
+}
+
+char *installed_data(const char *name) {
+    return find(name, SOURCE_FOLDER, PKGDATADIR, in_source_tree);
+}
+
+char *installed_library(const char *name) {
+    return find(name, BUILD_FOLDER, PKGLIBDIR, inside);
+}
