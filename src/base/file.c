@@ -85,6 +85,11 @@ bool file_replace(const char *path, const void *bytes, size_t count, struct erro
     return ok;
 }
 
+char *file_folder_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? xstrndup(path, (size_t)(slash - path + 1)) : xstrdup(".");
+}
+
 bool file_make_folders(const char *path, struct error *error) {
     char *partial = xstrdup(path);
     for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {

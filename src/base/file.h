@@ -11,6 +11,8 @@ bool file_read(const char *path, size_t limit, struct strbuf *out, struct error 
 bool file_replace(const char *path, const void *bytes, size_t count, struct error *error);
 /* Writes everything, or returns false with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t count);
+/* The folder that holds `path`, to be freed. */
+char *file_folder_of(const char *path);
 bool file_make_folders(const char *path, struct error *error);
 /* Creates and returns (to be freed) kernrank's folder under the XDG base that `variable` names,
  * else under $HOME/`fallback`. NULL if neither can be written. */

@@ -1,7 +1,7 @@
 /* Whatever tiling realign lists for a GEMM is aligned, covers the result and fits. */
 #include <inttypes.h>
 
-#include "backend/cuda/gemm/tiling.h"
+#include "backend/recipe/tiling.h"
 #include "base/integer.h"
 #include "base/random.h"
 #include "tests/unit/checks.h"

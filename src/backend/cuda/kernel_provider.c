@@ -202,9 +202,9 @@ static bool add_file(struct gpu *gpu, const char *path, const char *source, bool
     struct loaded_file loaded = {kernel_file_parse(path, source, error)};
     if (!loaded.file)
         return false;
-    const char *slash = strrchr(path, '/'), *name = kernel_file_name(loaded.file);
+    const char *name = kernel_file_name(loaded.file);
     if (!builtin)
-        loaded.folder = slash ? xstrndup(path, (size_t)(slash - path + 1)) : xstrdup(".");
+        loaded.folder = file_folder_of(path);
     struct loaded_file *kept = xmemdup(&loaded, sizeof loaded);
     VEC_PUSH(gpu->kernel_files, kept);
     for (size_t i = 0; i < providers->count; i++)

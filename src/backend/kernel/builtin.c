@@ -2,10 +2,11 @@
 #include "backend/kernel/contract.h"
 #include "base/text.h"
 
+#define KERNELS_FOLDER "backend/cuda/kernels/"
+
 static bool is_kernel(const char *path) {
     const char *extension = strrchr(path, '.');
-    return text_starts_with(path, "backend/cuda/kernels/") && extension &&
-           !strcmp(extension, ".cu");
+    return text_starts_with(path, KERNELS_FOLDER) && extension && !strcmp(extension, ".cu");
 }
 
 const char *builtin_kernel_path(size_t index) {
@@ -15,6 +16,15 @@ const char *builtin_kernel_path(size_t index) {
                 (strstr(file->text, "\n//kr role baseline") != NULL) == baselines && !index--)
                 return file->path;
     return NULL;
+}
+
+const char *builtin_kernel_named(const char *provider) {
+    char *path = xasprintf(KERNELS_FOLDER "%s.cu", provider);
+    const struct embedded_source *file = embedded_sources;
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    free(path);
+    return file->path;
 }
 
 const char *builtin_kernel_text(const char *path) {

@@ -79,11 +79,17 @@ void kernel_space_neighbours(const struct kernel_space *space, const char *confi
 /* Fails, with the reason, if the configuration is malformed or not valid here. */
 bool kernel_space_build(const struct kernel_space *space, const char *config,
                         struct kernel_build *build, struct error *error);
+/* All of the above, for one configuration of the file with this path and text. */
+bool kernel_build_once(const char *path, const char *source, const struct problem *problem,
+                       const struct kernel_target *target, const char *config,
+                       struct kernel_build *build, struct error *error);
 void kernel_build_free(struct kernel_build *build);
 
 /* The embedded path of built-in kernel file number `index`, or NULL past the last. They are the
  * embedded .cu files of backend/cuda/kernels, baselines first. */
 const char *builtin_kernel_path(size_t index);
+/* The embedded path of the built-in kernel file behind that provider, or NULL. */
+const char *builtin_kernel_named(const char *provider);
 /* The embedded text at a path under src/, or NULL. */
 const char *builtin_kernel_text(const char *path);
 

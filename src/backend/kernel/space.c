@@ -244,6 +244,20 @@ bool kernel_space_build(const struct kernel_space *space, const char *config,
     return build_code(space, code, build, error);
 }
 
+bool kernel_build_once(const char *path, const char *source, const struct problem *problem,
+                       const struct kernel_target *target, const char *config,
+                       struct kernel_build *build, struct error *error) {
+    struct kernel_file *file = kernel_file_parse(path, source, error);
+    if (!file)
+        return false;
+    struct kernel_space *space = kernel_space_open(file, problem, target, error);
+    bool ok = space && kernel_space_build(space, config, build, error);
+    if (space)
+        kernel_space_close(space);
+    kernel_file_free(file);
+    return ok;
+}
+
 void kernel_build_free(struct kernel_build *build) {
     free(build->source);
     free(build->description);

@@ -23,7 +23,7 @@ struct step {
     int64_t numbers[MAX_STEP_NUMBERS];
     int number_count;
 };
-struct steps VEC_OF(struct step);
+struct step_list VEC_OF(struct step);
 
 /* What every matmul step asks of cuBLASLt. */
 struct recipe_matmul {
@@ -38,7 +38,7 @@ struct recipe {
     int slots[MAX_TENSORS], slot_count; /* as in struct kernel_build */
     bool has_matmul;
     struct recipe_matmul matmul;
-    struct steps steps;
+    struct step_list steps;
     int64_t workspace_bytes; /* aligned to 256; holds anything at the start of a call */
     int64_t counters;        /* aligned to 8; zero at the start of a call, which leaves them so */
 };

@@ -76,8 +76,13 @@ static enum readiness prepare(void *state, const char *text, struct plan *plan,
             strbuf_printf(&words, "heuristic %d: ", i + 1);
     strbuf_add(&words, direct->separate_epilogue ? "a kernel for the epilogue after " : "");
     lt_kernel_describe(&kernel, &words);
-    *plan = (struct plan){xmemdup(&kernel, sizeof kernel), strbuf_take(&words), kernel.traits,
-                          kernel.workspace_bytes};
+    struct lt_kernel *kept = xmemdup(&kernel, sizeof kernel);
+    *plan = (struct plan){kept,
+                          strbuf_take(&words),
+                          kernel.traits,
+                          kernel.workspace_bytes,
+                          .algo = &kept->saved,
+                          .epilogue_apart = direct->separate_epilogue};
     return READY;
 }
 

@@ -92,7 +92,7 @@ static void ask_heuristics(struct lt_matmul *matmul) {
     cublasLtMatmulPreferenceDestroy(preference);
     for (int i = 0; !matmul->heuristic_status && i < count; i++) {
         struct lt_kernel *kernel = &matmul->heuristics[matmul->heuristic_count];
-        *kernel = (struct lt_kernel){config_of(&results[i].algo), results[i].algo};
+        *kernel = (struct lt_kernel){config_of(&results[i].algo), .algo = results[i].algo};
         complete_kernel(matmul, &results[i], kernel);
         matmul->heuristic_count += results[i].state == CUBLAS_STATUS_SUCCESS;
     }

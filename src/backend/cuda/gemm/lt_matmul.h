@@ -6,11 +6,16 @@
 #include "backend/cuda/gemm/lt_config.h"
 
 enum { LT_HEURISTICS = 16 };
+_Static_assert(sizeof(cublasLtMatmulAlgo_t) == sizeof(struct library_algo),
+               "results keep it whole");
 
 /* A configuration that passed the library's check. */
 struct lt_kernel {
     struct lt_config config;
-    cublasLtMatmulAlgo_t algo;
+    union {
+        cublasLtMatmulAlgo_t algo;
+        struct library_algo saved;
+    };
     int64_t workspace_bytes;
     double waves;
     unsigned traits;

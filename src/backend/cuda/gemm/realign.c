@@ -1,17 +1,17 @@
 /* For operands that are not aligned: copies them to aligned panels in the workspace, runs one of
- * cuBLASLt's fast kernels on those, and copies the products back. See tiling.h. */
+ * cuBLASLt's fast kernels on those, and copies the products back. See recipe/tiling.h. */
 #include <inttypes.h>
 
 #include "backend/cuda/gemm/lt_search.h"
 #include "backend/cuda/gemm/panels.h"
 #include "backend/cuda/gemm/providers.h"
-#include "backend/cuda/gemm/tiling.h"
 #include "base/integer.h"
 
 /* A tiling, and the library's side of it. */
 struct route {
     struct tiling tiling;
-    char prefix[80]; /* "rows=12800,columns=1024," */
+    struct tiling_prefix prefix;
+    struct step_list steps; /* empty until a candidate is prepared */
     struct lt_matmul matmul;
     struct lt_search search;
 };
@@ -25,7 +25,7 @@ struct realign {
 };
 
 struct realign_plan {
-    const struct route *route;
+    struct route *route;
     struct lt_kernel kernel;
 };
 
@@ -49,6 +49,7 @@ static void close_realign(void *state) {
     for (size_t i = 0; i < realign->routes.count; i++) {
         lt_search_close(&realign->routes.items[i]->search);
         lt_matmul_close(&realign->routes.items[i]->matmul);
+        VEC_FREE(&realign->routes.items[i]->steps);
         free(realign->routes.items[i]);
     }
     VEC_FREE(&realign->routes);
@@ -58,45 +59,25 @@ static void close_realign(void *state) {
 }
 
 static struct route *route_for(struct realign *realign, const struct tiling *tiling) {
-    char prefix[sizeof((struct route *)NULL)->prefix];
-    TEXT_FORMAT(prefix, "rows=%" PRId64 ",columns=%" PRId64 ",%s", tiling->rows, tiling->columns,
-                tiling->pads_depth ? "pad=1," : "");
+    struct tiling_prefix prefix = tiling_prefix(tiling);
     for (size_t i = 0; i < realign->routes.count; i++)
-        if (strcmp(realign->routes.items[i]->prefix, prefix) == 0)
+        if (strcmp(realign->routes.items[i]->prefix.text, prefix.text) == 0)
             return realign->routes.items[i];
     struct route *route = xcalloc(1, sizeof *route);
     route->tiling = *tiling;
-    TEXT_COPY(route->prefix, prefix);
+    route->prefix = prefix;
     lt_matmul_open(&route->matmul, realign->bench, &tiling->piece,
                    realign->bench->workspace_bytes - tiling->library_at);
-    route->search =
-        (struct lt_search){&route->matmul, route->prefix, (uint64_t)realign->bench->settings->seed};
+    route->search = (struct lt_search){&route->matmul, route->prefix.text,
+                                       (uint64_t)realign->bench->settings->seed};
     VEC_PUSH(&realign->routes, route);
     return route;
 }
 
-static bool take_number(const char **text, const char *key, int64_t *value) {
-    char *end;
-    if (!text_starts_with(*text, key))
-        return false;
-    *value = strtoll(*text + strlen(key), &end, 10);
-    *text = end + (*end == ',');
-    return *end == ',';
-}
-
 /* Reads the tiling at the start of a configuration, and moves on to the library's part. */
 static struct route *parse_route(struct realign *realign, const char **text, struct error *error) {
-    struct tiling tiling = {0};
-    int64_t pads = 0;
-    if (!take_number(text, "rows=", &tiling.rows) ||
-        !take_number(text, "columns=", &tiling.columns)) {
-        error_set(
-            error,
-            "a configuration starts rows=NUMBER,columns=NUMBER, and goes on as cuBLASLt's do");
-        return NULL;
-    }
-    tiling.pads_depth = take_number(text, "pad=", &pads) && pads;
-    return tiling_complete(&realign->g, realign->bench->workspace_bytes, &tiling, error)
+    struct tiling tiling;
+    return tiling_parse(text, &realign->g, realign->bench->workspace_bytes, &tiling, error)
                ? route_for(realign, &tiling)
                : NULL;
 }
@@ -111,7 +92,7 @@ static void propose_transplants(struct realign *realign, const char *leader,
         return;
     for (size_t i = 0; i < LESSER(realign->tilings.count, 4) && !proposals_full(proposals); i++) {
         const struct route *route = route_for(realign, &realign->tilings.items[i]);
-        char *text = xasprintf("%s%s", route->prefix, leader);
+        char *text = xasprintf("%s%s", route->prefix.text, leader);
         if (lt_matmul_check(&route->matmul, &config, &kernel, NULL))
             proposals_add(proposals, text);
         free(text);
@@ -168,94 +149,37 @@ static enum readiness prepare(void *state, const char *text, struct plan *out,
         return NOT_SUPPORTED;
     if (!panels_load(&realign->panels, error))
         return BROKEN;
-    *out = (struct plan){xmemdup(&plan, sizeof plan), describe(realign, &plan), plan.kernel.traits,
+    if (!plan.route->steps.count)
+        plan.route->steps = realign_steps(&realign->g, &plan.route->tiling);
+    struct realign_plan *kept = xmemdup(&plan, sizeof plan);
+    *out = (struct plan){kept,
+                         describe(realign, &plan),
+                         plan.kernel.traits,
                          plan.route->tiling.library_at + plan.kernel.workspace_bytes,
-                         realign->panels.module.compile_ms};
+                         realign->panels.module.compile_ms,
+                         .algo = &kept->kernel.saved};
     return READY;
 }
 
-/* The piece's part of A or B, from row or column `start`: in place, or in its panel. */
-static enum readiness place_operand(const struct realign *realign, const struct tiling *t,
-                                    enum gemm_tensor which, int64_t start, const char **operand,
-                                    struct error *error) {
-    const struct gemm *g = &realign->g, *p = &t->piece;
-    bool is_a = which == GEMM_A, along_side = is_a ? g->ta == TRANSPOSE_N : g->tb != TRANSPOSE_N;
-    int64_t bytes = dtype_bytes(gemm_types_of(g).a), ld = is_a ? g->lda : g->ldb;
-    *operand = (const char *)realign->bench->data[which] + start * (along_side ? 1 : ld) * bytes;
-    if (!(is_a ? t->packs_a : t->packs_b))
-        return READY;
-    int64_t side = is_a ? p->m : p->n, real_side = LESSER(side, (is_a ? g->m : g->n) - start),
-            real_depth = LESSER(p->k, g->k);
-    struct pack_arguments arguments = {
-        .from = *operand,
-        .to = (char *)realign->bench->workspace + (is_a ? t->a_at : t->b_at),
-        .from_ld = ld,
-        .from_stride = is_a ? g->stride_a : g->stride_b,
-        .to_ld = is_a ? p->lda : p->ldb,
-        .to_stride = is_a ? p->stride_a : p->stride_b,
-        .length = along_side ? side : p->k,
-        .runs = along_side ? p->k : side,
-        .real_length = along_side ? real_side : real_depth,
-        .real_runs = along_side ? real_depth : real_side,
-    };
-    *operand = arguments.to;
-    return panels_pack(&realign->panels, arguments, error);
-}
-
-struct piece {
-    int64_t down, across; /* its place among the pieces */
-    const char *a, *b;
-};
-
-static enum readiness multiply_piece(const struct realign *realign, const struct realign_plan *plan,
-                                     const struct piece *piece, struct error *error) {
-    const struct gemm *g = &realign->g;
-    const struct tiling *t = &plan->route->tiling;
-    char *workspace = realign->bench->workspace;
-    int64_t row = tiling_start(g->m, t->rows, piece->down),
-            column = tiling_start(g->n, t->columns, piece->across);
-    int64_t bytes = dtype_bytes(gemm_types_of(&t->piece).d);
-    char *products = t->finishes
-                         ? workspace + t->products_at
-                         : (char *)realign->bench->data[GEMM_D] + (row + column * g->ldc) * bytes;
-    enum readiness readiness = lt_matmul_run(&plan->route->matmul, &plan->kernel, piece->a,
-                                             piece->b, products, workspace + t->library_at, error);
-    if (readiness != READY || !t->finishes)
-        return readiness;
-    int64_t new_row = piece->down * t->rows, new_column = piece->across * t->columns;
-    struct finish_arguments arguments = {
-        .products = products + (new_row - row + (new_column - column) * t->piece.ldc) * bytes,
-        .ld = t->piece.ldc,
-        .stride = t->piece.stride_c,
-        .first_row = new_row,
-        .first_column = new_column,
-        .rows = LESSER(t->rows, g->m - new_row),
-        .columns = LESSER(t->columns, g->n - new_column),
-        .tail_start = t->piece.k,
-        .adds_prior = true,
-    };
-    return panels_finish(&realign->panels, arguments, t->wide, error);
+static char *pointer_to(const struct bench *bench, struct address at) {
+    return (char *)(at.slot == SLOT_WORKSPACE ? bench->workspace : bench->data[at.slot]) +
+           at.offset;
 }
 
 static enum readiness enqueue(void *state, const struct plan *prepared, struct error *error) {
     const struct realign *realign = state;
     const struct realign_plan *plan = prepared->state;
-    const struct gemm *g = &realign->g;
-    const struct tiling *t = &plan->route->tiling;
+    const struct route *route = plan->route;
+    const struct bench *bench = realign->bench;
+    char *spare = (char *)bench->workspace + route->tiling.library_at;
     enum readiness readiness = READY;
-    struct piece piece = {0};
-    for (; readiness == READY && piece.down * t->rows < g->m; piece.down++) {
-        readiness = place_operand(realign, t, GEMM_A, tiling_start(g->m, t->rows, piece.down),
-                                  &piece.a, error);
-        for (piece.across = 0; readiness == READY && piece.across * t->columns < g->n;
-             piece.across++) {
-            if (piece.down == 0 || t->columns < g->n)
-                readiness =
-                    place_operand(realign, t, GEMM_B, tiling_start(g->n, t->columns, piece.across),
-                                  &piece.b, error);
-            if (readiness == READY)
-                readiness = multiply_piece(realign, plan, &piece, error);
-        }
+    for (size_t i = 0; readiness == READY && i < route->steps.count; i++) {
+        const struct step *step = &route->steps.items[i];
+        readiness = step->is_matmul
+                        ? lt_matmul_run(&route->matmul, &plan->kernel, pointer_to(bench, step->a),
+                                        pointer_to(bench, step->b), pointer_to(bench, step->d),
+                                        spare, error)
+                        : panels_run(&realign->panels, step, error);
     }
     return readiness;
 }

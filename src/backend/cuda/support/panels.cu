@@ -1,5 +1,5 @@
-/* The copies around a library's GEMM; gemm/panels.c launches them. Both store whole aligned
- * vectors, and make each from the two aligned vectors that it straddles in the source. */
+/* The copies around a library's GEMM; recipe/panel_steps.c plans their launches. Both store whole
+ * aligned vectors, and make each from the two aligned vectors that it straddles in the source. */
 //kr op gemm
 //kr applies !KR_COMPLEX "complex types have no epilogue"
 //kr launch gemm_finish grid(1) block(1)
@@ -40,11 +40,11 @@ struct share {
 KR_DEVICE share share_of(panel_grid grid) {
     kr_wait_for_previous_launch();
     kr_allow_next_launch();
-    unsigned lanes = 1U << grid.lane_bits, group = blockIdx.x / grid.segments;
-    long long run =
-        (long long)group * (PANEL_BLOCK >> grid.lane_bits) + (threadIdx.x >> grid.lane_bits);
+    unsigned segments = grid.segments, lane_bits = grid.lane_bits;
+    unsigned lanes = 1U << lane_bits, group = blockIdx.x / segments;
+    long long run = (long long)group * (PANEL_BLOCK >> lane_bits) + (threadIdx.x >> lane_bits);
     long long batch = KR_BATCH > 1 ? run / grid.runs : run >= grid.runs;
-    return {run - batch * grid.runs, batch, blockIdx.x - group * grid.segments,
+    return {run - batch * grid.runs, batch, blockIdx.x - group * segments,
             threadIdx.x & (lanes - 1), lanes};
 }
 
@@ -69,15 +69,18 @@ KR_DEVICE void cover_run(share my, long long low, long long high, long long leng
             store(first + u * step, vectors[u]);
 }
 
-extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) realign_pack(pack_arguments job) {
+extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
+    realign_pack(const char *a, const char *b, void *, const void *, const void *, char *workspace,
+                 unsigned *, pack_arguments job) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_a_t);
     typedef kr_vector<kr_a_t, width> vector;
     share my = share_of(job.grid);
     if (my.batch >= KR_BATCH)
         return;
-    const kr_a_t *from =
-        (const kr_a_t *)job.from + my.run * job.from_ld + my.batch * job.from_stride;
-    kr_a_t *to = (kr_a_t *)job.to + my.run * job.to_ld + my.batch * job.to_stride;
+    const kr_a_t *from = (const kr_a_t *)((job.from_b ? b : a) + job.from_offset) +
+                         my.run * job.from_ld + my.batch * job.from_stride;
+    kr_a_t *to =
+        (kr_a_t *)(workspace + job.to_offset) + my.run * job.to_ld + my.batch * job.to_stride;
     /* The first and last vectors of a run could reach outside the operand. */
     bool real = my.run < job.real_runs;
     long long low = real ? min((long long)width, job.length) : 0;
@@ -90,13 +93,21 @@ extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) realign_pack(pack_argu
         [&](long long i) { to[i] = real && i < job.real_length ? from[i] : kr_a_t(); });
 }
 
+struct operands {
+    const kr_a_t *a;
+    const kr_b_t *b;
+    kr_d_t *d;
+    const kr_bias_t *bias;
+    const float *slopes;
+    const char *workspace;
+};
+
 constexpr int tail_terms = KR_K % (PANEL_VECTOR_BYTES / sizeof(kr_a_t));
 
 /* The products of the terms that the library was not given: fewer than a vector's worth. */
-KR_DEVICE sum_t tail_of(const finish_arguments &job, gemm_place at) {
-    const kr_a_t *a = (const kr_a_t *)job.a + at.row * KR_A_ROW_STEP + at.batch * KR_A_BATCH_STEP;
-    const kr_b_t *b =
-        (const kr_b_t *)job.b + at.column * KR_B_COLUMN_STEP + at.batch * KR_B_BATCH_STEP;
+KR_DEVICE sum_t tail_of(const operands &all, gemm_place at) {
+    const kr_a_t *a = all.a + at.row * KR_A_ROW_STEP + at.batch * KR_A_BATCH_STEP;
+    const kr_b_t *b = all.b + at.column * KR_B_COLUMN_STEP + at.batch * KR_B_BATCH_STEP;
     sum_t sum = 0;
 #pragma unroll 1
     for (long long k = KR_K - tail_terms; k < KR_K; k++)
@@ -104,7 +115,7 @@ KR_DEVICE sum_t tail_of(const finish_arguments &job, gemm_place at) {
     return (sum_t)KR_ALPHA * sum;
 }
 
-template <class Product> KR_DEVICE void finish(const finish_arguments &job) {
+template <class Product> KR_DEVICE void finish(const operands &all, const finish_arguments &job) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_d_t);
     /* A 16-bit result's tail always comes with wide products. */
     constexpr bool may_have_tail = tail_terms && sizeof(Product) > 2;
@@ -112,18 +123,19 @@ template <class Product> KR_DEVICE void finish(const finish_arguments &job) {
     if (my.batch >= KR_BATCH)
         return;
     gemm_place top = {job.first_row, job.first_column + my.run, my.batch};
-    const Product *from = (const Product *)job.products + my.run * job.ld + my.batch * job.stride;
-    kr_d_t *to = (kr_d_t *)job.d + result_offset(top);
+    const char *corner = (job.in_place ? (const char *)all.d : all.workspace) + job.offset;
+    const Product *from = (const Product *)corner + my.run * job.ld + my.batch * job.stride;
+    kr_d_t *to = all.d + result_offset(top);
     auto result = [&](long long i, Product product) -> kr_d_t {
         if constexpr (!may_have_tail && !KR_HAS_BETA && !KR_BIAS && !KR_ACTIVATION)
             return kr_cast<kr_d_t>(product);
         gemm_place place = {top.row + i, top.column, top.batch};
         sum_t value = kr_cast<sum_t>(product);
         if (may_have_tail && job.tail_start < KR_K)
-            value += tail_of(job, place);
-        if (KR_HAS_BETA && job.adds_prior)
+            value += tail_of(all, place);
+        if (KR_HAS_BETA && !job.in_place)
             value += (sum_t)KR_BETA * kr_cast<sum_t>(to[i]);
-        return apply_epilogue(value, (const kr_bias_t *)job.bias, (const float *)job.slopes, place);
+        return apply_epilogue(value, all.bias, all.slopes, place);
     };
     long long low =
         min((long long)(-(unsigned long long)to % PANEL_VECTOR_BYTES / sizeof(kr_d_t)), job.rows);
@@ -140,12 +152,16 @@ template <class Product> KR_DEVICE void finish(const finish_arguments &job) {
         [&](long long i) { to[i] = result(i, from[i]); });
 }
 
-extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) gemm_finish(finish_arguments job) {
-    finish<kr_d_t>(job);
+extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
+    gemm_finish(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
+                const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
+    finish<kr_d_t>({a, b, d, bias, slopes, workspace}, job);
 }
 
 /* Only a tail is worth wide products: without one they would be rounded just the same. */
-extern "C" __global__ void __launch_bounds__(PANEL_BLOCK) gemm_finish_wide(finish_arguments job) {
+extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
+    gemm_finish_wide(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
+                     const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
     if constexpr (sizeof(kr_d_t) == 2 && tail_terms)
-        finish<float>(job);
+        finish<float>({a, b, d, bias, slopes, workspace}, job);
 }

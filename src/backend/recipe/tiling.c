@@ -1,11 +1,16 @@
-#include "backend/cuda/gemm/tiling.h"
+#include "backend/recipe/tiling.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 #include "base/integer.h"
+#include "base/text.h"
 
 enum {
     VECTOR_BYTES = 16,
     LINE_BYTES = 128,  /* columns of a panel start on a cache line */
     MOST_PIECES = 512, /* along one side */
+    MOST_PIECES_IN_ALL = 1 << 16,
     MOST_TILINGS = 12,
 };
 #define LAUNCH_COST_BYTES 12e6 /* what a GPU moves in the time that a launch wastes */
@@ -102,6 +107,8 @@ bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tilin
         return error_set(
             error, "rows must be a multiple of %d and columns of %d, neither beyond the problem's",
             (int)vector, (int)column_multiple);
+    if (ceil_div(g->m, t->rows) * ceil_div(g->n, t->columns) > MOST_PIECES_IN_ALL)
+        return error_set(error, "that makes more than %d pieces", MOST_PIECES_IN_ALL);
     bool has_tail = has_ragged_depth(g) && !t->pads_depth;
     if (t->pads_depth ? !has_ragged_depth(g)
                       : has_tail && (g->k < vector || g->types == TYPES_F16_ACC16))
@@ -127,6 +134,35 @@ bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tilin
     t->cost = estimate_cost(g, t);
     return t->library_at <= workspace_bytes ||
            error_set(error, "its panels need more workspace than --workspace allows");
+}
+
+struct tiling_prefix tiling_prefix(const struct tiling *tiling) {
+    struct tiling_prefix prefix;
+    TEXT_FORMAT(prefix.text, "rows=%" PRId64 ",columns=%" PRId64 ",%s", tiling->rows,
+                tiling->columns, tiling->pads_depth ? "pad=1," : "");
+    return prefix;
+}
+
+static bool take_number(const char **text, const char *key, int64_t *value) {
+    char *end;
+    if (!text_starts_with(*text, key))
+        return false;
+    *value = strtoll(*text + strlen(key), &end, 10);
+    *text = end + (*end == ',');
+    return *end == ',';
+}
+
+bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_bytes,
+                  struct tiling *tiling, struct error *error) {
+    int64_t pads = 0;
+    *tiling = (struct tiling){0};
+    if (!take_number(text, "rows=", &tiling->rows) ||
+        !take_number(text, "columns=", &tiling->columns))
+        return error_set(
+            error,
+            "a configuration starts rows=NUMBER,columns=NUMBER, and goes on as cuBLASLt's do");
+    tiling->pads_depth = take_number(text, "pad=", &pads) && pads;
+    return tiling_complete(g, workspace_bytes, tiling, error);
 }
 
 /* Pieces of a size that the library's tiles divide, unless there is only one. */

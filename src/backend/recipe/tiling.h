@@ -3,8 +3,8 @@
  *
  * All pieces have one size, so that one library kernel serves them: the last of a row or column of
  * pieces is moved back to end at the edge, and what it repeats is not stored twice. */
-#ifndef KERNRANK_BACKEND_CUDA_GEMM_TILING_H
-#define KERNRANK_BACKEND_CUDA_GEMM_TILING_H
+#ifndef KERNRANK_BACKEND_RECIPE_TILING_H
+#define KERNRANK_BACKEND_RECIPE_TILING_H
 
 #include "base/vec.h"
 #include "problem/gemm.h"
@@ -28,6 +28,14 @@ bool tiling_applies(const struct gemm *g, struct error *error);
 /* Works out the rest from the first three members. */
 bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *tiling,
                      struct error *error);
+/* The start of a configuration: "rows=12800,columns=1024,". */
+struct tiling_prefix {
+    char text[80];
+};
+struct tiling_prefix tiling_prefix(const struct tiling *tiling);
+/* Reads and completes the tiling at the start of a configuration, and moves `text` past it. */
+bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_bytes,
+                  struct tiling *tiling, struct error *error);
 /* The tilings worth trying, cheapest first. */
 struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes);
 

@@ -1,0 +1,17 @@
+/* The steps around a library's GEMM. Their kernels are in backend/cuda/support/panels.cu: one
+ * copies part of an operand to an aligned panel, the others turn a panel of products into part of
+ * the result. Every GEMM here is in column-major form. */
+#ifndef KERNRANK_BACKEND_RECIPE_PANEL_STEPS_H
+#define KERNRANK_BACKEND_RECIPE_PANEL_STEPS_H
+
+#include "backend/recipe/recipe.h"
+#include "backend/recipe/tiling.h"
+
+#define PANELS_PATH "backend/cuda/support/panels.cu"
+
+/* Applies the epilogue to the whole result, in place. */
+struct step epilogue_step(const struct gemm *g);
+/* A whole call of realign. */
+struct step_list realign_steps(const struct gemm *g, const struct tiling *tiling);
+
+#endif
