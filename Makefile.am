@@ -29,7 +29,7 @@ if HAVE_CUDA
 noinst_LIBRARIES += libgpu.a
 libgpu_a_SOURCES =
 kernrank_LDADD = libfront.a libgpu.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) \
-	-lcublas -lcublasLt -lcupti -lnvrtc -lcudart
+	-lcupti -lnvrtc -lcudart
 kernrank_LDFLAGS = $(AM_LDFLAGS) $(CUDA_LDFLAGS)
 else
 kernrank_LDADD = $(FRONT_LIBS)

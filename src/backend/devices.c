@@ -18,6 +18,15 @@ void devices_list(struct device_infos *found, struct error *why_no_gpu) {
     selection_list(&gpus, found, why_no_gpu);
 }
 
+bool devices_describe_cublas(struct strbuf *out, struct error *error) {
+#ifdef HAVE_CUDA
+    return cuda_describe_cublas(out, error);
+#else
+    (void)out, (void)error;
+    return true;
+#endif
+}
+
 struct device *devices_open(const struct settings *settings, struct error *error) {
     return selection_open(&gpus, settings, error);
 }

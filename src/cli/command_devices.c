@@ -62,6 +62,10 @@ int command_devices(const struct options *options) {
     output_write(&out);
     if (found.count < 2)
         cli_notice("no GPU: %s", why_no_gpu.text);
+    strbuf_clear(&out);
+    struct error why_no_cublas;
+    if (found.count >= 2 && !devices_describe_cublas(&out, &why_no_cublas))
+        cli_notice("%s", why_no_cublas.text);
     strbuf_free(&out);
     VEC_FREE(&found);
     return EXIT_DONE;
@@ -71,17 +75,23 @@ int command_version(void) {
     struct error why_no_gpu = {0};
     struct device_infos found = find_devices(&why_no_gpu);
     const struct device_info *first = &found.items[0];
+    struct strbuf cublas = {0};
+    struct error why_no_cublas = {0};
+    devices_describe_cublas(&cublas, &why_no_cublas);
     const char *const versions[][2] = {{"driver", first->driver},
                                        {"CUDA runtime", first->runtime},
-                                       {"cuBLAS", first->cublas},
+                                       {"cuBLAS", cublas.length ? cublas.data : first->cublas},
                                        {"NVRTC", first->nvrtc}};
     struct strbuf out = {0};
     strbuf_add(&out, "kernrank " PACKAGE_VERSION "\n");
     for (size_t i = 0; i < COUNT_OF(versions); i++)
         if (*versions[i][1])
             strbuf_printf(&out, "%s %s\n", versions[i][0], versions[i][1]);
+    if (*why_no_cublas.text)
+        strbuf_printf(&out, "%s\n", why_no_cublas.text);
     if (found.count < 2)
         strbuf_printf(&out, "no GPU: %s\n", why_no_gpu.text);
+    strbuf_free(&cublas);
     output_write(&out);
     strbuf_free(&out);
     VEC_FREE(&found);

@@ -1,6 +1,7 @@
 /* The table of flags, and what each does to the options. */
 #include <inttypes.h>
 
+#include "backend/cublas_copy.h"
 #include "cli/options.h"
 
 #define ONLY(command) (1U << COMMAND_##command)
@@ -80,6 +81,17 @@ static bool set_shard(const struct flag *flag, const char *value, struct options
     return ok || error_set(error, "\"%.40s\" is not I/N with I from 1 to N, such as 2/8", value);
 }
 
+/* The loader reads the variable, for which this flag is another name. */
+static bool set_cublas(const struct flag *flag, const char *value, struct options *options,
+                       struct error *error) {
+    (void)flag, (void)options;
+    struct cublas_copy copy;
+    if (!*value)
+        return error_set(error, "needs a value");
+    return cublas_copy_find(value, 0, &copy, error) &&
+           (setenv(CUBLAS_COPY_VARIABLE, value, 1) == 0 || error_set(error, "out of memory"));
+}
+
 static bool set_vs(const struct flag *flag, const char *value, struct options *options,
                    struct error *error) {
     options->words_before_vs = options->words.count;
@@ -153,6 +165,8 @@ static const struct flag own_flags[] = {
      set_field, .letter = 'r', .field = &rank_field},
     {"kernel", "FILE", "race this kernel file too; may be repeated", WITH_SETTINGS, add_text,
      AT(kernel_paths)},
+    {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
+     WITH_SETTINGS | ONLY(DEVICES), set_cublas},
     {"candidate", "TEXT", "race only this and the baselines; may be repeated", LIKE_RUN, add_text,
      AT(candidates)},
     {"check-only", NULL, "the same as --mode check", WITH_SCREEN, set_mode},

@@ -237,6 +237,11 @@ void devices_list(struct device_infos *found, struct error *why_no_gpu) {
     selection_list(&gpus, found, why_no_gpu);
 }
 
+bool devices_describe_cublas(struct strbuf *out, struct error *error) {
+    (void)out, (void)error;
+    return true;
+}
+
 struct device *devices_open(const struct settings *settings, struct error *error) {
     return selection_open(&gpus, settings, error);
 }

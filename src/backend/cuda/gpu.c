@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include "backend/cuda/gemm/libraries.h"
+#include "backend/cuda/gemm/loader.h"
 #include "backend/cuda/gemm/providers.h"
 #include "backend/cuda/kernel_provider.h"
 #include "backend/cuda/nvidia.h"
@@ -46,9 +47,15 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
     format_version(info.runtime, sizeof info.runtime, version);
     nvrtcVersion(&major, &minor);
     TEXT_FORMAT(info.nvrtc, "%d.%d", major, minor);
-    size_t cublas = cublasLtGetVersion();
-    TEXT_FORMAT(info.cublas, "%zu.%zu.%zu", cublas / 10000, cublas / 100 % 100, cublas % 100);
+    TEXT_COPY(info.cublas, loader_version().text);
     return info;
+}
+
+bool cuda_describe_cublas(struct strbuf *out, struct error *error) {
+    if (!loader_open(error))
+        return false;
+    strbuf_printf(out, "%s (%s)", loader_version().text, loader_path());
+    return true;
 }
 
 bool cuda_list(struct device_infos *found, struct error *error) {
@@ -171,6 +178,16 @@ static bool start_gpu(struct gpu *gpu, int number) {
                      gpu->stream);
 }
 
+static void note_missing_cublas(struct device *device) {
+    struct error error;
+    if (loader_open(&error))
+        return;
+    char *notice = xasprintf("%s; GEMMs are raced without it%s%s", error.text,
+                             *device->notice ? "; " : "", device->notice);
+    TEXT_COPY(device->notice, notice);
+    free(notice);
+}
+
 struct device *cuda_open(const struct device_info *info, const struct settings *settings,
                          struct error *error) {
     struct gpu *gpu = xcalloc(1, sizeof *gpu);
@@ -184,6 +201,7 @@ struct device *cuda_open(const struct device_info *info, const struct settings *
                               .peak_size = 4096};
     if (start_gpu(gpu, (int)info->number) && support_load(gpu, &gpu->failure))
         timer_open(device, settings->timer == TIMER_EVENTS);
+    note_missing_cublas(device);
     if (finish(device, error))
         return device;
     close_gpu(device);

@@ -1,8 +1,12 @@
 #include "backend/cuda/gemm/libraries.h"
 
+#include "backend/cuda/gemm/loader.h"
+
 struct libraries *libraries_get(struct gpu *gpu, struct error *error) {
     if (gpu->libraries)
         return gpu->libraries;
+    if (!loader_open(error))
+        return NULL;
     struct libraries *libraries = gpu->libraries = xcalloc(1, sizeof *libraries);
     cublasStatus_t status = cublasCreate(&libraries->blas);
     if (status == CUBLAS_STATUS_SUCCESS)
