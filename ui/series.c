@@ -9,26 +9,6 @@ struct survey {
     uint64_t *differences; /* for each entry, a bit for each dimension in which it differs */
 };
 
-static const struct shape *shape_in(const struct field *field, const struct problem *problem) {
-    return (const void *)((const char *)problem + field->offset);
-}
-
-static double coordinate(struct dimension dimension, const struct problem *problem) {
-    if (!dimension.field)
-        return 0;
-    const void *value = (const char *)problem + dimension.field->offset;
-    switch (dimension.field->kind) {
-    case FIELD_INTEGER:
-        return (double)*(const int64_t *)value;
-    case FIELD_REAL:
-        return *(const double *)value;
-    case FIELD_SHAPE:
-        return (double)shape_in(dimension.field, problem)->size[dimension.axis];
-    default:
-        return *(const int *)value;
-    }
-}
-
 static uint64_t differences(const struct survey *survey, const struct sheet *sheet,
                             const struct entry *other) {
     const struct problem *a = &sheet_entry(sheet)->problem, *b = &other->problem;
@@ -43,9 +23,10 @@ static uint64_t differences(const struct survey *survey, const struct sheet *she
         /* A field that neither line gives only follows the others, as lda follows m. */
         if (!given_a[field - a->operation->fields] && !given_b[field - a->operation->fields])
             continue;
-        if (field->kind == FIELD_SHAPE && shape_in(field, a)->rank != shape_in(field, b)->rank)
+        if (dimension_count(field, a) != dimension_count(field, b))
             return UINT64_MAX;
-        bits |= (uint64_t)(coordinate(dimension, a) != coordinate(dimension, b)) << i;
+        bits |= (uint64_t)(dimension_coordinate(dimension, a) != dimension_coordinate(dimension, b))
+                << i;
     }
     return bits;
 }
@@ -54,17 +35,13 @@ static struct survey take_survey(const struct sheet *sheet) {
     const struct problem *problem = &sheet_entry(sheet)->problem;
     struct survey survey = {.differences = xcalloc(sheet->entries.count, sizeof(uint64_t))};
     for (const struct field *field = problem->operation->fields; field->key; field++) {
-        int axes = field->kind == FIELD_SHAPE ? shape_in(field, problem)->rank : !field->label;
+        int axes = field->label ? 0 : dimension_count(field, problem);
         for (int axis = 0; axis < axes && survey.count < MAX_DIMENSIONS; axis++)
             survey.dimensions[survey.count++] = (struct dimension){field, axis};
     }
     for (size_t i = 0; i < sheet->entries.count; i++)
         survey.differences[i] = differences(&survey, sheet, sheet->entries.items[i]);
     return survey;
-}
-
-static bool same_dimension(struct dimension a, struct dimension b) {
-    return a.field == b.field && a.axis == b.axis;
 }
 
 static void list_choices(struct series *series, const struct survey *survey, size_t entries) {
@@ -89,7 +66,7 @@ static struct dimension choose(const struct series *series, struct dimension wis
     struct dimension chosen = {0};
     for (size_t i = 0; i < series->choices.count; i++) {
         struct dimension choice = series->choices.items[i];
-        if (!same_dimension(choice, taken) && (!chosen.field || same_dimension(choice, wish)))
+        if (!dimension_equals(choice, taken) && (!chosen.field || dimension_equals(choice, wish)))
             chosen = choice;
     }
     return chosen;
@@ -101,8 +78,8 @@ static struct members list_members(const struct series *series, const struct sur
                                    size_t entries) {
     uint64_t free_bits = 0;
     for (size_t i = 0; i < survey->count; i++)
-        free_bits |= (uint64_t)(same_dimension(survey->dimensions[i], series->across) ||
-                                same_dimension(survey->dimensions[i], series->down))
+        free_bits |= (uint64_t)(dimension_equals(survey->dimensions[i], series->across) ||
+                                dimension_equals(survey->dimensions[i], series->down))
                      << i;
     struct members members = {0};
     for (size_t i = 0; i < entries; i++)
@@ -121,7 +98,8 @@ static struct samples list_values(struct dimension dimension, const struct sheet
                                   const struct members *members) {
     struct samples values = {0};
     for (size_t i = 0; i < members->count; i++)
-        VEC_PUSH(&values, coordinate(dimension, &sheet->entries.items[members->items[i]]->problem));
+        VEC_PUSH(&values, dimension_coordinate(dimension,
+                                               &sheet->entries.items[members->items[i]]->problem));
     if (!values.count)
         return values;
     qsort(values.items, values.count, sizeof *values.items, by_value);
@@ -135,7 +113,7 @@ static struct samples list_values(struct dimension dimension, const struct sheet
 
 static size_t place_of(const struct samples *values, struct dimension dimension,
                        const struct entry *entry) {
-    double value = coordinate(dimension, &entry->problem);
+    double value = dimension_coordinate(dimension, &entry->problem);
     const double *found = bsearch(&value, values->items, values->count, sizeof value, by_value);
     return (size_t)(found - values->items);
 }
@@ -200,7 +178,7 @@ void series_sync(struct series *series, const struct sheet *sheet) {
 void series_turn(struct series *series, const struct sheet *sheet) {
     size_t count = series->choices.count;
     for (size_t i = 0; i < count; i++) {
-        if (same_dimension(series->choices.items[i], series->across)) {
+        if (dimension_equals(series->choices.items[i], series->across)) {
             series->down = series->across;
             series->across = series->choices.items[(i + 1) % count];
             break;
@@ -248,28 +226,4 @@ bool series_dips(const struct series *series, const struct sheet *sheet, size_t 
 void series_free(struct series *series) {
     VEC_FREE(&series->choices);
     free(series->cells);
-}
-
-bool dimension_is_numeric(struct dimension dimension) {
-    return dimension.field->kind != FIELD_CHOICE && dimension.field->kind != FIELD_AXES;
-}
-
-struct label dimension_name(struct dimension dimension) {
-    struct label label;
-    if (dimension.field->kind == FIELD_SHAPE)
-        TEXT_FORMAT(label.text, "%s[%d]", dimension.field->key, dimension.axis);
-    else
-        TEXT_COPY(label.text, dimension.field->key);
-    return label;
-}
-
-struct label dimension_value(struct dimension dimension, const struct problem *problem) {
-    if (dimension_is_numeric(dimension))
-        return text_real(coordinate(dimension, problem));
-    struct label label;
-    struct strbuf text = {0};
-    field_format(dimension.field, problem, &text);
-    TEXT_COPY(label.text, strbuf_text(&text));
-    strbuf_free(&text);
-    return label;
 }

@@ -3,14 +3,9 @@
 #ifndef KERNRANK_UI_SERIES_H
 #define KERNRANK_UI_SERIES_H
 
+#include "problem/dimension.h"
 #include "results/columns.h"
 #include "ui/sheet.h"
-
-/* A field, or one axis of a shape. */
-struct dimension {
-    const struct field *field; /* NULL for none */
-    int axis;
-};
 
 struct series {
     struct VEC_OF(struct dimension) choices; /* that have neighbours, those with most first */
@@ -32,9 +27,5 @@ size_t series_neighbour(const struct series *series, int64_t across, int64_t dow
 /* Whether the default's or the winner's rate falls by over a tenth from the size before. */
 bool series_dips(const struct series *series, const struct sheet *sheet, size_t column);
 void series_free(struct series *series);
-
-bool dimension_is_numeric(struct dimension dimension);
-struct label dimension_name(struct dimension dimension);
-struct label dimension_value(struct dimension dimension, const struct problem *problem);
 
 #endif

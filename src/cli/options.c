@@ -200,5 +200,6 @@ void options_free(struct options *options) {
     strings_free(&options->words);
     strings_free(&options->kernel_paths);
     strings_free(&options->candidates);
+    strings_free(&options->dispatch.pins);
     compat_free(&options->compat);
 }

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "formats/compat.h"
 #include "problem/settings.h"
+#include "results/dispatch.h"
 
 #define DEBUG_FOLDER "kernrank-debug" /* where -g writes */
 
@@ -34,6 +35,8 @@ struct options {
     int64_t rows;
     double total_budget_s; /* 0 for none */
     int64_t shard, shard_count;
+
+    struct dispatch_options dispatch; /* of the commands that build tables */
 
     double margin_percent;
     bool vs, retune, quick;

@@ -174,14 +174,14 @@ static char *family_name(const char *candidate) {
     return xasprintf("%.*s%s", (int)strcspn(candidate, ":"), candidate, tensor_op ? ":tensor" : "");
 }
 
-struct family {
+struct algo_family {
     char *name;
     struct strbuf lines;
     int64_t count;
 };
-struct families VEC_OF(struct family);
+struct algo_families VEC_OF(struct algo_family);
 
-static struct family *family_for(struct families *families, const char *candidate) {
+static struct algo_family *family_for(struct algo_families *families, const char *candidate) {
     char *name = family_name(candidate);
     for (size_t i = 0; i < families->count; i++) {
         if (strcmp(families->items[i].name, name) == 0) {
@@ -189,19 +189,19 @@ static struct family *family_for(struct families *families, const char *candidat
             return &families->items[i];
         }
     }
-    VEC_PUSH(families, (struct family){name});
+    VEC_PUSH(families, (struct algo_family){name});
     return &families->items[families->count - 1];
 }
 
 void report_add_cugemmprof(const struct report *report, const struct ranking *ranking,
                            struct strbuf *out) {
     int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
-    struct families families = {0};
+    struct algo_families families = {0};
     char *start = problem_cells(ranking);
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct strings names = names_of(ranking->rows.items[i]);
         for (size_t j = 0; j < names.count; j++) {
-            struct family *family = family_for(&families, names.items[j]);
+            struct algo_family *family = family_for(&families, names.items[j]);
             if (limit == ROWS_ALL || family->count++ < limit)
                 add_line(start, ranking, ranking->rows.items[i], names.items[j], &family->lines);
         }

@@ -43,6 +43,7 @@ struct field {
     const struct choice *choices; /* of FIELD_CHOICE */
     size_t size;                  /* of FIELD_TEXT */
     bool main;                    /* shown even when it has its usual value */
+    bool extent;                  /* a size of the problem, as opposed to how it is stored */
     bool label;                   /* no part of a problem's identity */
 };
 

@@ -102,9 +102,12 @@ static const struct choice masks[] = {
 #define AT(member) offsetof(struct problem, gemm.member)
 
 static const struct field fields[] = {
-    {"m", FIELD_INTEGER, AT(m), NULL, "rows of the result", .least = 1, .main = true},
-    {"n", FIELD_INTEGER, AT(n), NULL, "columns of the result", .least = 1, .main = true},
-    {"k", FIELD_INTEGER, AT(k), NULL, "length of each sum", .least = 1, .main = true},
+    {"m", FIELD_INTEGER, AT(m), NULL, "rows of the result", .least = 1, .extent = true,
+     .main = true},
+    {"n", FIELD_INTEGER, AT(n), NULL, "columns of the result", .least = 1, .extent = true,
+     .main = true},
+    {"k", FIELD_INTEGER, AT(k), NULL, "length of each sum", .least = 1, .extent = true,
+     .main = true},
     {"ta", FIELD_CHOICE, AT(ta), "n", "transpose of A", .choices = transposes, .main = true},
     {"tb", FIELD_CHOICE, AT(tb), "n", "transpose of B", .choices = transposes, .main = true},
     {"types", FIELD_CHOICE, AT(types), "f32", "operand, result and accumulator types",
@@ -113,7 +116,8 @@ static const struct field fields[] = {
     {"lda", FIELD_INTEGER, AT(lda), "auto", "leading dimension of A", .least = 1},
     {"ldb", FIELD_INTEGER, AT(ldb), "auto", "leading dimension of B", .least = 1},
     {"ldc", FIELD_INTEGER, AT(ldc), "auto", "leading dimension of the result", .least = 1},
-    {"batch", FIELD_INTEGER, AT(batch), "1", "number of products", .least = 1, .most = INT32_MAX},
+    {"batch", FIELD_INTEGER, AT(batch), "1", "number of products", .least = 1, .extent = true,
+     .most = INT32_MAX},
     {"stride_a", FIELD_INTEGER, AT(stride_a), "auto", "elements from one A to the next"},
     {"stride_b", FIELD_INTEGER, AT(stride_b), "auto", "elements from one B to the next"},
     {"stride_c", FIELD_INTEGER, AT(stride_c), "auto", "elements from one result to the next"},

@@ -37,7 +37,7 @@ static const struct choice dtypes[] = {
 static const struct field fields[] = {
     {"dir", FIELD_CHOICE, AT(direction), "fwd", "direction", .choices = directions, .main = true},
     {"shape", FIELD_SHAPE, AT(shape), NULL, "sizes of the source, such as 32x64x56x56", .least = 1,
-     .main = true},
+     .extent = true, .main = true},
     {"weights", FIELD_SHAPE, AT(weights), "auto", "sizes of the slopes; 1 shares an axis",
      .least = 1, .main = true},
     {"layout", FIELD_CHOICE, AT(layout), "nchw", "how the tensors are stored", .choices = layouts,

@@ -37,9 +37,7 @@ bool problem_parse(const char *line, struct problem *problem, struct error *erro
     return ok;
 }
 
-/* Whether the field would get the value it has if it were left out. */
-static bool is_implied(const struct problem *problem, const struct field *field,
-                       const char *value) {
+bool problem_implies(const struct problem *problem, const struct field *field, const char *value) {
     if (!field->fallback)
         return false;
     struct problem without = *problem;
@@ -64,7 +62,7 @@ char *problem_text(const struct problem *problem, unsigned style) {
         strbuf_clear(&value);
         field_format(field, problem, &value);
         bool optional = field->label || (style & PROBLEM_BRIEF && !field->main);
-        if (!optional || !is_implied(problem, field, strbuf_text(&value)))
+        if (!optional || !problem_implies(problem, field, strbuf_text(&value)))
             spec_add_word(&line, field->key, strbuf_text(&value));
     }
     strbuf_free(&value);

@@ -58,7 +58,7 @@ static const struct choice index_types[] = {
 static const struct field fields[] = {
     {"func", FIELD_CHOICE, AT(func), "sum", "what to compute", .choices = funcs, .main = true},
     {"shape", FIELD_SHAPE, AT(shape), NULL, "sizes of the source, such as 64x1024", .least = 1,
-     .main = true},
+     .extent = true, .main = true},
     {"axes", FIELD_AXES, AT(axes), "all", "axes to reduce, such as 0+2, or all", .main = true},
     {"dtype", FIELD_CHOICE, AT(dtype), "f32", "type of the source", .choices = dtypes,
      .main = true},

@@ -1,0 +1,277 @@
+#include "problem/family.h"
+
+#include "base/integer.h"
+#include "base/strmap.h"
+
+struct member {
+    const struct problem *problem;
+    size_t position;
+    size_t kind;   /* stands for all that is neither a key nor storage */
+    size_t layout; /* for the storage that its sizes do not imply; 0 until it is needed */
+    size_t name;
+    struct tuple sizes;
+    struct tuple order; /* what it was last sorted by */
+};
+
+/* Neighbours in an array of members. */
+struct span {
+    struct member *items;
+    size_t count;
+};
+
+struct finder {
+    struct strmap texts;
+    struct families families;
+    struct VEC_OF(struct member) lone;
+};
+
+static size_t number_for(struct finder *finder, const char *text) {
+    size_t number = finder->texts.count + 1;
+    if (!strmap_get(&finder->texts, text, &number))
+        strmap_put(&finder->texts, text, number);
+    return number;
+}
+
+static bool follows_sizes(const struct field *field) {
+    return (field->kind == FIELD_INTEGER || field->kind == FIELD_SHAPE) && field->fallback &&
+           !strcmp(field->fallback, "auto");
+}
+
+static bool is_key(const struct keys *keys, struct dimension dimension) {
+    for (int i = 0; i < keys->count; i++)
+        if (dimension_equals(keys->at[i], dimension))
+            return true;
+    return false;
+}
+
+static size_t kind_of(struct finder *finder, const struct problem *problem,
+                      const struct keys *keys) {
+    struct strbuf text = {0};
+    strbuf_add(&text, problem->operation->name);
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        if (field->label || (follows_sizes(field) && !field->main))
+            continue;
+        for (int axis = 0; axis < dimension_count(field, problem); axis++) {
+            struct dimension dimension = {field, axis};
+            double value = dimension_coordinate(dimension, problem);
+            if (is_key(keys, dimension))
+                strbuf_add(&text, " *");
+            else if (follows_sizes(field)) /* weights are the same if they share the same axes */
+                strbuf_add(&text, value == 1 ? " 1" : " *");
+            else
+                strbuf_printf(&text, " %a", value);
+        }
+    }
+    size_t kind = number_for(finder, strbuf_text(&text));
+    strbuf_free(&text);
+    return kind;
+}
+
+static size_t layout_of(struct finder *finder, const struct problem *problem,
+                        const struct keys *keys) {
+    struct strbuf text = {0}, value = {0};
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        if (!follows_sizes(field) || field->main || is_key(keys, (struct dimension){field}))
+            continue;
+        strbuf_clear(&value);
+        field_format(field, problem, &value);
+        if (!problem_implies(problem, field, strbuf_text(&value)))
+            strbuf_printf(&text, " %s=%s", field->key, strbuf_text(&value));
+    }
+    size_t layout = number_for(finder, strbuf_text(&text));
+    strbuf_free(&text);
+    strbuf_free(&value);
+    return layout;
+}
+
+static int by_order(const void *left, const void *right) {
+    const struct member *a = left, *b = right;
+    int order = tuple_compare(&a->order, &b->order);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+/* The members from `start` on that sort alike. */
+static struct span run_at(struct span span, size_t start) {
+    struct span run = {span.items + start, 1};
+    while (start + run.count < span.count &&
+           !tuple_compare(&run.items->order, &run.items[run.count].order))
+        run.count++;
+    return run;
+}
+
+/* Returns the number of runs. */
+static size_t sort(struct span span) {
+    size_t runs = 0;
+    if (span.count)
+        qsort(span.items, span.count, sizeof *span.items, by_order);
+    for (size_t i = 0; i < span.count; i += run_at(span, i).count)
+        runs++;
+    return runs;
+}
+
+/* By the sizes that have a bit in `chosen`. */
+static size_t sort_by_sizes(struct span span, unsigned chosen) {
+    for (struct member *member = span.items; member < span.items + span.count; member++)
+        for (int i = 0; i < MAX_KEYS; i++)
+            member->order.at[i] = chosen >> i & 1 ? member->sizes.at[i] : 0;
+    return sort(span);
+}
+
+static size_t sort_by_layout(struct finder *finder, struct span span, const struct keys *keys) {
+    for (struct member *member = span.items; member < span.items + span.count; member++) {
+        member->layout = member->layout ? member->layout : layout_of(finder, member->problem, keys);
+        member->order = (struct tuple){{(int64_t)member->layout}};
+    }
+    return sort(span);
+}
+
+static void add_family(struct finder *finder, struct span span, const struct keys *keys) {
+    struct family family = {*keys};
+    sort_by_sizes(span, ~0U);
+    for (size_t i = 0; i < span.count; i += run_at(span, i).count)
+        VEC_PUSH(&family.members, span.items[i].position);
+    VEC_PUSH(&finder->families, family);
+}
+
+/* What varies among some members of one kind. */
+struct spread {
+    struct keys keys;
+    size_t values[MAX_KEYS]; /* how many distinct ones each size has */
+    bool is_grid;
+};
+
+static struct spread spread_of(struct span span, const struct keys *sizes) {
+    struct spread spread = {0};
+    int64_t cells = 1;
+    for (int i = 0; i < sizes->count; i++) {
+        spread.values[i] = sort_by_sizes(span, 1U << i);
+        cells = saturating_mul(cells, (int64_t)spread.values[i]);
+        if (spread.values[i] > 1)
+            spread.keys.at[spread.keys.count++] = sizes->at[i];
+    }
+    spread.is_grid = (size_t)cells == span.count && sort_by_sizes(span, ~0U) == span.count;
+    return spread;
+}
+
+/* The size to split by: that with the fewest values, but never the one with the longest lines. */
+static int choose_cut(struct span span, const struct spread *spread) {
+    int along = -1, cut = -1;
+    size_t fewest_lines = SIZE_MAX;
+    for (int i = 0; i < MAX_KEYS; i++) {
+        size_t lines = spread->values[i] > 1 ? sort_by_sizes(span, ~(1U << i)) : SIZE_MAX;
+        along = lines < fewest_lines ? i : along;
+        fewest_lines = LESSER(lines, fewest_lines);
+    }
+    for (int i = 0; i < MAX_KEYS; i++)
+        if (i != along && spread->values[i] > 1 &&
+            (cut < 0 || spread->values[i] < spread->values[cut]))
+            cut = i;
+    return cut;
+}
+
+static void divide(struct finder *finder, struct span span) {
+    if (span.count == 1) {
+        VEC_PUSH(&finder->lone, *span.items);
+        return;
+    }
+    struct keys sizes = keys_of_sizes(span.items->problem);
+    struct spread spread = spread_of(span, &sizes);
+    bool one_layout = spread.is_grid || sort_by_layout(finder, span, &sizes) == 1;
+    if (one_layout && (spread.is_grid || spread.keys.count < 2)) {
+        add_family(finder, span, &spread.keys);
+        return;
+    }
+    if (one_layout)
+        sort_by_sizes(span, 1U << choose_cut(span, &spread));
+    for (size_t i = 0; i < span.count;) {
+        struct span run = run_at(span, i);
+        divide(finder, run);
+        i += run.count;
+    }
+}
+
+static void divide_as_told(struct finder *finder, struct span span, const struct keys *keys) {
+    if (sort_by_sizes(span, ~0U) == span.count) {
+        add_family(finder, span, keys);
+        return;
+    }
+    sort_by_layout(finder, span, keys);
+    for (size_t i = 0; i < span.count;) {
+        struct span run = run_at(span, i);
+        add_family(finder, run, keys);
+        i += run.count;
+    }
+}
+
+/* Makes families of the lone members. Returns whether it made any. */
+static bool gather(struct finder *finder, const char *by, bool keep_names_apart) {
+    struct span all = {finder->lone.items, finder->lone.count};
+    size_t before = finder->families.count;
+    memset(&finder->lone, 0, sizeof finder->lone);
+    for (struct member *member = all.items; member && member < all.items + all.count; member++)
+        member->order =
+            (struct tuple){{(int64_t)member->kind, keep_names_apart ? (int64_t)member->name : 0}};
+    sort(all);
+    for (size_t i = 0; i < all.count;) {
+        struct span run = run_at(all, i);
+        struct keys keys = by ? keys_named(run.items->problem, by) : (struct keys){0};
+        if (keys.count)
+            divide_as_told(finder, run, &keys);
+        else
+            divide(finder, run);
+        i += run.count;
+    }
+    free(all.items);
+    return finder->families.count > before;
+}
+
+static void enrol(struct finder *finder, const struct problem *problem, size_t position,
+                  const char *by) {
+    struct keys keys = by ? keys_named(problem, by) : (struct keys){0};
+    size_t name = keys.count ? 0 : number_for(finder, problem->name);
+    keys = keys.count ? keys : keys_of_sizes(problem);
+    struct member member = {problem, position, kind_of(finder, problem, &keys), .name = name,
+                            .sizes = keys_tuple(&keys, problem)};
+    VEC_PUSH(&finder->lone, member);
+}
+
+static size_t earliest(const struct family *family) {
+    size_t first = SIZE_MAX;
+    for (size_t i = 0; i < family->members.count; i++)
+        first = LESSER(first, family->members.items[i]);
+    return first;
+}
+
+static struct families in_order(struct families *families, size_t problem_count) {
+    struct families ordered = {0};
+    struct family **starting = xcalloc(problem_count, sizeof *starting);
+    for (size_t i = 0; i < families->count; i++)
+        starting[earliest(&families->items[i])] = &families->items[i];
+    for (size_t i = 0; i < problem_count; i++)
+        if (starting[i])
+            VEC_PUSH(&ordered, *starting[i]);
+    free(starting);
+    VEC_FREE(families);
+    return ordered;
+}
+
+struct families families_find(const struct problem_list *problems, const char *by) {
+    struct finder finder = {0};
+    for (size_t i = 0; i < problems->count; i++)
+        enrol(&finder, problems->items[i], i, by);
+    gather(&finder, by, true);
+    /* What a cut left alone may line up in another direction, or with other names. */
+    for (int pass = 0; pass < MAX_KEYS && gather(&finder, by, false); pass++)
+        continue;
+    for (size_t i = 0; i < finder.lone.count; i++)
+        add_family(&finder, (struct span){&finder.lone.items[i], 1}, &(struct keys){0});
+    VEC_FREE(&finder.lone);
+    strmap_free(&finder.texts);
+    return in_order(&finder.families, problems->count);
+}
+
+void families_free(struct families *families) {
+    for (size_t i = 0; i < families->count; i++)
+        VEC_FREE(&families->items[i].members);
+    VEC_FREE(families);
+}

@@ -1,0 +1,154 @@
+#include "results/dispatch_pin.h"
+
+#include "results/dispatch_merge.h"
+
+static bool parse_bound(const char *text, size_t length, int64_t *bound) {
+    char *digits = xstrndup(text, length);
+    bool ok = !length || (text_to_integer(digits, bound) && *bound >= 0);
+    free(digits);
+    return ok;
+}
+
+static bool parse_range(const char *text, struct pin *pin, struct error *error) {
+    const char *equals = strchr(text, '='), *dots = equals ? strstr(equals, "..") : NULL;
+    if (!dots || !parse_bound(equals + 1, (size_t)(dots - equals - 1), &pin->low) ||
+        !parse_bound(dots + 2, strlen(dots + 2), &pin->high) || pin->low > pin->high)
+        return error_set(error, "\"%.60s\" is not a rising range such as n=1..64", text);
+    TEXT_FORMAT(pin->key, "%.*s", (int)(equals - text), text);
+    return keys_check_names(pin->key, error);
+}
+
+bool pin_parse(const char *text, struct pin *pin, struct error *error) {
+    const char *at = strrchr(text, '@');
+    size_t length = at ? (size_t)(at - text) : strlen(text);
+    *pin = (struct pin){.high = INT64_MAX};
+    if (length >= sizeof pin->candidate)
+        return error_set(error, "the candidate is longer than %zu bytes",
+                         sizeof pin->candidate - 1);
+    TEXT_FORMAT(pin->candidate, "%.*s", (int)length, text);
+    if (!strcmp(pin->candidate, "best"))
+        *pin->candidate = '\0';
+    else if (!strchr(pin->candidate, ':'))
+        return error_set(error, "\"%.60s\" is neither best nor a candidate, provider:config",
+                         pin->candidate);
+    return !at || parse_range(at + 1, pin, error);
+}
+
+static bool share_keys_before(const struct tuple *a, const struct tuple *b, int key) {
+    return !memcmp(a->at, b->at, (size_t)key * sizeof *a->at);
+}
+
+/* A query goes up to the next swept value, so the range must reach that one. */
+static struct positions points_in_range(const struct pin *pin, const struct dispatch_table *table,
+                                        int key) {
+    const struct dispatch_point *points = table->points.items;
+    struct positions inside = {0};
+    int64_t below = -1; /* the swept value before this one */
+    for (size_t i = 0; i < table->points.count; i++) {
+        int64_t value = points[i].key.at[key];
+        if (i && !share_keys_before(&points[i - 1].key, &points[i].key, key))
+            below = -1;
+        else if (i && points[i - 1].key.at[key] != value)
+            below = points[i - 1].key.at[key];
+        if (value >= pin->low && below < pin->high)
+            VEC_PUSH(&inside, i);
+    }
+    return inside;
+}
+
+struct positions pin_points(const struct pin *pin, const struct dispatch_table *table) {
+    int key = *pin->key ? keys_find(&table->keys, pin->key) : 0;
+    bool known = !*pin->candidate;
+    for (size_t i = 0; !known && i < table->points.count; i++)
+        known = ranking_find(table->points.items[i].ranking, pin->candidate) != NULL;
+    return known && key >= 0 ? points_in_range(pin, table, key) : (struct positions){0};
+}
+
+/* How a candidate does across a range. */
+struct trial {
+    double total;   /* of losses times counts */
+    size_t lacking; /* points where it cannot be chosen */
+    const struct dispatch_point *first_lacking;
+};
+
+static struct trial try_across(const char *candidate, const struct dispatch_table *table,
+                               const struct positions *range,
+                               const struct dispatch_options *options) {
+    struct trial trial = {0};
+    for (size_t i = 0; i < range->count; i++) {
+        const struct dispatch_point *point = &table->points.items[range->items[i]];
+        struct row_list choices = dispatch_choices(point->ranking, options);
+        size_t at = 0;
+        while (at < choices.count && strcmp(choices.items[at]->candidate, candidate) != 0)
+            at++;
+        if (at < choices.count)
+            trial.total +=
+                dispatch_loss(&choices, choices.items[at]) * (double)point->ranking->problem.count;
+        else if (!trial.lacking++)
+            trial.first_lacking = point;
+        VEC_FREE(&choices);
+    }
+    return trial;
+}
+
+static bool refuse(const char *candidate, const struct trial *trial, const struct keys *keys,
+                   size_t points, struct error *error) {
+    const struct row *row = ranking_find(trial->first_lacking->ranking, candidate);
+    struct strbuf place = {0};
+    strbuf_add(&place, keys->count ? " at " : " here");
+    keys_format(keys, &trial->first_lacking->key, &place);
+    if (row && row->status != STATUS_OK)
+        error_set(error, "%s is %s%s%s%s", candidate, choice_name(status_choices, row->status),
+                  strbuf_text(&place), row->reason ? ": " : "", row->reason ? row->reason : "");
+    else if (row && row->finalist)
+        error_set(error, "%s cannot be used%s", candidate, strbuf_text(&place));
+    else
+        error_set(error,
+                  "%s was not raced%s (%zu of %zu points lack it); dispatch --measure races it",
+                  candidate, strbuf_text(&place), trial->lacking, points);
+    strbuf_free(&place);
+    return false;
+}
+
+static const char *best_across(const struct dispatch_table *table, const struct positions *range,
+                               const struct dispatch_options *options) {
+    struct row_list choices =
+        dispatch_choices(table->points.items[range->items[0]].ranking, options);
+    const char *best = NULL;
+    double least = HUGE_VAL;
+    for (size_t i = 0; i < choices.count; i++) {
+        struct trial trial = try_across(choices.items[i]->candidate, table, range, options);
+        if (!trial.lacking && trial.total < least) {
+            best = choices.items[i]->candidate;
+            least = trial.total;
+        }
+    }
+    VEC_FREE(&choices);
+    return best;
+}
+
+static bool pin_range(const struct pin *pin, struct dispatch_table *table,
+                      const struct positions *range, const struct dispatch_options *options,
+                      struct error *error) {
+    const char *candidate = *pin->candidate ? pin->candidate : best_across(table, range, options);
+    if (!candidate)
+        return error_set(error, "no candidate was raced at all %zu points; try dispatch --measure",
+                         range->count);
+    struct trial trial = try_across(candidate, table, range, options);
+    if (trial.lacking)
+        return refuse(candidate, &trial, &table->keys, range->count, error);
+    for (size_t i = 0; i < range->count; i++) {
+        struct dispatch_point *point = &table->points.items[range->items[i]];
+        point->row = ranking_find(point->ranking, candidate);
+        point->pinned = true;
+    }
+    return true;
+}
+
+bool pin_apply(const struct pin *pin, struct dispatch_table *table,
+               const struct dispatch_options *options, struct error *error) {
+    struct positions range = pin_points(pin, table);
+    bool ok = !range.count || pin_range(pin, table, &range, options, error);
+    VEC_FREE(&range);
+    return ok;
+}
