@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/installed.h"
+#include "formats/profile_kernels.h"
 #include "ui/menu.h"
 #include "ui/work.h"
 
@@ -28,10 +30,34 @@ static void show_new_sheet(struct state *state) {
     state_show(state, state->sheet.entries.count > 1 ? VIEW_LIST : VIEW_TABLE);
 }
 
+/* The kernel files that the old profile named leave the race, and those of the new one join it. */
+static bool adopt(struct state *state, struct profile *profile, const char *path,
+                  struct error *error) {
+    struct strings leaving = {0}, joining = {0};
+    bool ok = true;
+    if (state->sheet.path)
+        profile_kernels(&state->sheet.profile, state->sheet.path, &leaving);
+    if (path)
+        profile_kernels(profile, path, &joining);
+    for (size_t i = 0; ok && i < joining.count; i++)
+        ok = access(joining.items[i], R_OK) == 0 ||
+             error_set(error, "%s: kernel %s: %s", path, joining.items[i], strerror(errno));
+    ok = ok && sheet_adopt(&state->sheet, profile, path, error);
+    for (size_t i = 0; ok && i < leaving.count; i++)
+        for (size_t j = state->kernels.files.count; j-- > 0;)
+            if (file_is_same(leaving.items[i], state->kernels.files.items[j].path))
+                work_remove_kernel(state, j);
+    for (size_t i = 0; ok && i < joining.count; i++)
+        if (!work_add_kernel(state, joining.items[i], error))
+            state_notify(state, STYLE_BAD, "%s", error->text);
+    strings_free(&leaving);
+    strings_free(&joining);
+    return ok;
+}
+
 bool files_load_profile(struct state *state, const char *path, struct error *error) {
     struct profile profile = {0};
-    bool ok =
-        profile_load(path, &profile, error) && sheet_adopt(&state->sheet, &profile, path, error);
+    bool ok = profile_load(path, &profile, error) && adopt(state, &profile, path, error);
     profile_free(&profile);
     if (ok) {
         show_new_sheet(state);
@@ -50,7 +76,7 @@ bool files_load_results(struct state *state, const struct strings *paths, struct
         ok = profile_add_text(&profile, line, error);
         free(line);
     }
-    ok = ok && sheet_adopt(&state->sheet, &profile, NULL, error);
+    ok = ok && adopt(state, &profile, NULL, error);
     profile_free(&profile);
     if (!ok) {
         shelf_free(&loaded);
@@ -297,10 +323,12 @@ static void write_everything(struct state *state, const char *path) {
 
 static void write_profile(struct state *state, const char *path) {
     struct error error;
-    if (sheet_save(&state->sheet, path, &error))
+    struct strings kernels = watch_paths(&state->kernels);
+    if (sheet_save(&state->sheet, path, &kernels, &error))
         state_notify(state, STYLE_GOOD, "Saved the profile to %s.", path);
     else
         state_notify(state, STYLE_BAD, "%s", error.text);
+    strings_free(&kernels);
 }
 
 /* `own` is a path whose replacement needs no question, or NULL. */

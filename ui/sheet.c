@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/random.h"
+#include "formats/profile_kernels.h"
 
 enum { MAX_UNDO = 500 };
 
@@ -81,16 +82,6 @@ bool sheet_adopt(struct sheet *sheet, struct profile *profile, const char *path,
         *sheet = fresh;
         relist(sheet, 0);
     }
-    return ok;
-}
-
-bool profile_add_text(struct profile *profile, const char *text, struct error *error) {
-    struct profile_line line = {xstrdup(text)};
-    struct strings words = {0};
-    bool ok = spec_split_words(text, &words, NULL, error) &&
-              (!words.count || spec_from_words(&words, &line.spec, error));
-    strings_free(&words);
-    VEC_PUSH(profile, line);
     return ok;
 }
 
@@ -262,8 +253,9 @@ bool sheet_has_unsaved_edits(const struct sheet *sheet) {
            (sheet->path || sheet->grown);
 }
 
-bool sheet_save(struct sheet *sheet, const char *path, struct error *error) {
-    if (!profile_save(path, &sheet->profile, error))
+bool sheet_save(struct sheet *sheet, const char *path, const struct strings *kernels,
+                struct error *error) {
+    if (!profile_save(path, &sheet->profile, kernels, error))
         return false;
     char *copy = xstrdup(path);
     free(sheet->path);

@@ -55,8 +55,6 @@ struct sheet {
 /* Takes over the profile, and forgets the history. On failure only frees the profile. */
 bool sheet_adopt(struct sheet *sheet, struct profile *profile, const char *path,
                  struct error *error);
-/* Appends a line of text, which may be a comment, to a profile. */
-bool profile_add_text(struct profile *profile, const char *text, struct error *error);
 void sheet_free(struct sheet *sheet);
 
 /* A sheet that has adopted a profile always has a current entry. */
@@ -83,6 +81,8 @@ void sheet_retract(struct sheet *sheet);
 /* One line that belongs to no file is not worth asking about. */
 bool sheet_is_scratch(const struct sheet *sheet);
 bool sheet_has_unsaved_edits(const struct sheet *sheet);
-bool sheet_save(struct sheet *sheet, const char *path, struct error *error);
+/* The file names `kernels`, whatever the sheet's own lines say. */
+bool sheet_save(struct sheet *sheet, const char *path, const struct strings *kernels,
+                struct error *error);
 
 #endif

@@ -45,6 +45,13 @@ void watch_remove(struct watch *watch, size_t index) {
     memmove(file, file + 1, (--watch->files.count - index) * sizeof *file);
 }
 
+struct strings watch_paths(const struct watch *watch) {
+    struct strings paths = {0};
+    for (size_t i = 0; i < watch->files.count; i++)
+        strings_add(&paths, watch->files.items[i].path);
+    return paths;
+}
+
 int watch_fd(const struct watch *watch) {
     return watch->open && watch->files.count ? watch->fd : -1;
 }

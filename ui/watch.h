@@ -22,6 +22,8 @@ struct watch {
  * found but not watched is added, with a negative `folder`. */
 bool watch_add(struct watch *watch, const char *path, struct error *error);
 void watch_remove(struct watch *watch, size_t index);
+/* To be freed. */
+struct strings watch_paths(const struct watch *watch);
 /* Readable when watch_read has news; negative without files. */
 int watch_fd(const struct watch *watch);
 /* Marks the files that were saved, and says whether there were any. */

@@ -48,9 +48,8 @@ static const struct row *saved_winner(const struct state *state, const struct pr
 static struct job build_job(const struct state *state) {
     const struct work *work = &state->work;
     struct job job = {.settings = state->sheet.settings,
+                      .kernel_paths = watch_paths(&state->kernels),
                       .debug_folder = xstrdup_or_null(work->debug_folder)};
-    for (size_t i = 0; i < state->kernels.files.count; i++)
-        strings_add(&job.kernel_paths, state->kernels.files.items[i].path);
     for (size_t i = 0; i < work->problems.count; i++) {
         struct task *task = job_add(&job, &work->problems.items[i]);
         const struct row *winner =

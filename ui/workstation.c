@@ -240,15 +240,18 @@ static bool serve(struct session *session, struct error *error) {
 }
 
 /* A signal leaves no time to ask about unsaved edits. */
-static void die_of_signal(const struct sheet *sheet, int number) {
+static void die_of_signal(struct state *state, int number) {
+    struct sheet *sheet = &state->sheet;
+    struct strings kernels = watch_paths(&state->kernels);
     char *folder =
         sheet_has_unsaved_edits(sheet) ? file_user_folder("XDG_STATE_HOME", ".local/state") : NULL;
     char *path = folder ? xasprintf("%s/unsaved-%ld.profile", folder, (long)getpid()) : NULL;
     struct error ignored;
-    if (path && profile_save(path, &sheet->profile, &ignored))
+    if (path && sheet_save(sheet, path, &kernels, &ignored))
         fprintf(stderr, "kernrank: the unsaved profile is in %s\n", path);
     free(path);
     free(folder);
+    strings_free(&kernels);
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
@@ -271,7 +274,7 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     bool ok = loaded && serve(&session, error);
     prompt_save_history(&state->prompt);
     if (session.fatal_signal)
-        die_of_signal(&state->sheet, session.fatal_signal);
+        die_of_signal(state, session.fatal_signal);
     struct worker *worker = state->work.worker;
     if (worker && (state->work.stranded || !worker_stop(worker, STOP_PATIENCE_S))) {
         fflush(NULL);

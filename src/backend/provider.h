@@ -4,6 +4,7 @@
 #define KERNRANK_BACKEND_PROVIDER_H
 
 #include "backend/device.h"
+#include "backend/kernel/user_file.h"
 #include "base/strmap.h"
 
 enum readiness { READY, NOT_SUPPORTED, BROKEN };
@@ -70,6 +71,7 @@ struct provider {
     const struct provider_ops *ops;
     const void *data; /* its own */
     bool is_kernel_file;
+    const struct user_file *user_file; /* of PROVIDER_USER */
 };
 
 struct providers VEC_OF(struct provider);

@@ -90,6 +90,22 @@ char *file_folder_of(const char *path) {
     return slash ? xstrndup(path, (size_t)(slash - path + 1)) : xstrdup(".");
 }
 
+bool file_is_same(const char *one, const char *other) {
+    struct stat a, b;
+    return strcmp(one, other) == 0 || (stat(one, &a) == 0 && stat(other, &b) == 0 &&
+                                       a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+char *file_absolute(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *folder = file_folder_of(path), *real = realpath(folder, NULL);
+    char *whole =
+        real ? xasprintf("%s/%s", real[1] ? real : "", slash ? slash + 1 : path) : xstrdup(path);
+    free(folder);
+    free(real);
+    return whole;
+}
+
 bool file_make_folders(const char *path, struct error *error) {
     char *partial = xstrdup(path);
     for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {

@@ -13,6 +13,10 @@ bool file_replace(const char *path, const void *bytes, size_t count, struct erro
 bool file_write_all(int fd, const void *bytes, size_t count);
 /* The folder that holds `path`, to be freed. */
 char *file_folder_of(const char *path);
+/* The path from the root, to be freed. It keeps its last name, even if that is a link. */
+char *file_absolute(const char *path) NEVER_NULL;
+/* Whether the two paths are equal, or lead to one file. */
+bool file_is_same(const char *one, const char *other);
 bool file_make_folders(const char *path, struct error *error);
 /* Creates and returns (to be freed) kernrank's folder under the XDG base that `variable` names,
  * else under $HOME/`fallback`. NULL if neither can be written. */

@@ -38,7 +38,7 @@ int command_list(const struct options *options) {
     struct problems problems = {0};
     struct error error;
     bool ok = operands_open(options, &operands, &error) &&
-              operands_problems(&operands, &problems, &error);
+              operands_problems(&operands, &problems, NULL, &error);
     if (ok) {
         shares_keep_shard(&problems, options->shard, options->shard_count);
         print_problems(options, &problems);

@@ -84,10 +84,12 @@ bool run_check_folders(const struct options *options, size_t problem_count, stru
                      options->dump_folder ? "--dump" : "--load", problem_count);
 }
 
-int run_operands(const struct options *options, const struct operands *operands) {
+/* The profiles' kernel files join those of the options. */
+static int run_expanded(struct options *options, const struct operands *operands) {
     struct problems problems = {0};
     struct error error;
-    if (!operands_problems(operands, &problems, &error) ||
+    if (!operands_problems(operands, &problems, &options->kernel_paths, &error) ||
+        !operands_check_output(options, &error) ||
         !run_check_folders(options, problems.count, &error)) {
         VEC_FREE(&problems);
         return cli_fail(EXIT_BAD_USE, &error);
@@ -103,6 +105,14 @@ int run_operands(const struct options *options, const struct operands *operands)
         rank_all(&runner, &state, &problems, lone);
     VEC_FREE(&problems);
     return runner_close(&runner, state.status);
+}
+
+int run_operands(const struct options *options, const struct operands *operands) {
+    struct options own = *options;
+    own.kernel_paths = strings_copy(&options->kernel_paths);
+    int status = run_expanded(&own, operands);
+    strings_free(&own.kernel_paths);
+    return status;
 }
 
 int command_run(const struct options *options) {

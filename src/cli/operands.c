@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/handover.h"
-#include "formats/profile.h"
+#include "formats/profile_kernels.h"
 #include "results/journal.h"
 
 static bool is_file(const char *word) {
@@ -88,6 +88,7 @@ bool operands_read(const struct options *options, struct operands *operands, str
         if (!check_path(words->items[i], error))
             return false;
     operands->paths = strings_copy(words);
+    operands->names = strings_copy(words);
     return !by_flags ||
            error_set(error, "flags describe a problem, so %s cannot be given as well", first);
 }
@@ -117,22 +118,26 @@ size_t operands_results_count(const struct operands *operands) {
     return count;
 }
 
-static bool add_profile(const char *path, struct problems *problems, struct error *error) {
+static bool add_profile(const char *path, const char *name, struct problems *problems,
+                        struct strings *kernels, struct error *error) {
     struct profile profile = {0};
     bool ok =
         profile_load(path, &profile, error) && profile_expand(&profile, path, problems, error);
+    if (ok && kernels)
+        profile_kernels(&profile, name, kernels);
     profile_free(&profile);
     return ok;
 }
 
 bool operands_problems(const struct operands *operands, struct problems *problems,
-                       struct error *error) {
+                       struct strings *kernels, struct error *error) {
     struct board board = {0};
     bool ok = !operands->spec.operation || spec_expand(&operands->spec, MAX_SWEEP, problems, error);
     for (size_t i = 0; ok && i < operands->paths.count; i++) {
         char *path = operands->paths.items[i];
-        ok = journal_recognises(path) ? operands_load_results(&path, 1, &board, error)
-                                      : add_profile(path, problems, error);
+        ok = journal_recognises(path)
+                 ? operands_load_results(&path, 1, &board, error)
+                 : add_profile(path, operands->names.items[i], problems, kernels, error);
     }
     /* A problem that was ranked under several conditions is still called `count` times. */
     for (size_t i = 0; ok && i < board.rankings.count; i++)
@@ -147,6 +152,7 @@ bool operands_problems(const struct operands *operands, struct problems *problem
 void operands_free(struct operands *operands) {
     spec_free(&operands->spec);
     strings_free(&operands->paths);
+    strings_free(&operands->names);
 }
 
 bool operands_load_results(char *const *paths, size_t count, struct board *board,

@@ -9,6 +9,7 @@
 struct operands {
     struct spec spec;
     struct strings paths;
+    struct strings names; /* the paths as they were typed */
 };
 
 /* Tells words from paths, and explains a first word that is neither. Free the operands whether or
@@ -19,9 +20,10 @@ bool operands_read(const struct options *options, struct operands *operands, str
 bool operands_open(const struct options *options, struct operands *operands, struct error *error);
 /* How many of the paths are results. */
 size_t operands_results_count(const struct operands *operands);
-/* The problems of the spec, the profiles and the results, with equal ones merged. */
+/* The problems of the spec, the profiles and the results, with equal ones merged. The kernel files
+ * that the profiles name join `kernels`, unless that is NULL. */
 bool operands_problems(const struct operands *operands, struct problems *problems,
-                       struct error *error);
+                       struct strings *kernels, struct error *error);
 void operands_free(struct operands *operands);
 
 /* Folds results files into one board, and tells the user of a torn last line. */

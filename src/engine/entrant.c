@@ -64,6 +64,10 @@ struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, cons
         return entrant;
     }
     struct row *row = &entrant->row;
+    if (lane->provider->user_file) {
+        row->kernel_path = xstrdup(lane->provider->user_file->path);
+        row->kernel_digest = xstrdup(lane->provider->user_file->digest);
+    }
     row->description = entrant->plan.description;
     row->traits = entrant->plan.traits;
     row->epilogue_apart = entrant->plan.epilogue_apart;

@@ -1,9 +1,37 @@
 #include "export/winners.h"
 
+#include "backend/kernel/user_file.h"
+
+/* Whether the file's name, less its extension, is the candidate's provider. */
+static bool provides(const char *path, const char *candidate) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    size_t length = dot && dot > name ? (size_t)(dot - name) : strlen(name);
+    return strncmp(candidate, name, length) == 0 && candidate[length] == ':';
+}
+
+static bool read_verified(const struct row *row, const struct strings *kernel_paths,
+                          struct user_file *file, struct error *error) {
+    const char *path = row->kernel_path;
+    for (size_t i = 0; i < kernel_paths->count; i++)
+        if (provides(kernel_paths->items[i], row->candidate))
+            path = kernel_paths->items[i];
+    if (!user_file_read(path, file, error))
+        return error_set(error, "%s; if the file has moved, name it with --kernel", error->text);
+    return (row->kernel_digest && strcmp(row->kernel_digest, file->digest) == 0) ||
+           error_set(error,
+                     "%s, or a header of it, has changed since it was verified; rank it again",
+                     path);
+}
+
 bool winner_recipe(const struct ranking *ranking, const struct row *row,
                    const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
-    (void)kernel_paths;
     const struct conditions *conditions = ranking->conditions;
+    struct user_file file = {0};
+    *recipe = (struct recipe){0};
+    if (strcmp(conditions->device.kind, "cpu") == 0)
+        return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
+    bool ok = !row->kernel_path || read_verified(row, kernel_paths, &file, error);
     struct recipe_order order = {
         &ranking->problem,
         kernel_target_of(&conditions->device, conditions->settings.workspace_mib << 20),
@@ -11,6 +39,10 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
         row->lt_algo,
         row->epilogue_apart,
         row->workspace_bytes,
+        file.path,
+        file.text,
     };
-    return recipe_make(&order, recipe, error);
+    ok = ok && recipe_make(&order, recipe, error);
+    user_file_free(&file);
+    return ok;
 }

@@ -5,8 +5,9 @@
 #include "backend/recipe/recipe.h"
 #include "results/board.h"
 
-/* Fails, with the reason, if the row cannot run outside kernrank. `kernel_paths` are the files that
- * --kernel named. */
+/* Fails, with the reason, if the row cannot run outside kernrank. A user's kernel file is read from
+ * where the row says, unless `kernel_paths`, which --kernel gives, has one of its name; either way
+ * it must be as it was when the row was verified. */
 bool winner_recipe(const struct ranking *ranking, const struct row *row,
                    const struct strings *kernel_paths, struct recipe *recipe, struct error *error);
 

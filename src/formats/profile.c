@@ -1,6 +1,7 @@
 #include "formats/profile.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/integer.h"
@@ -16,16 +17,30 @@ static bool looks_foreign(const char *first_word) {
     return strpbrk(first_word, ",;:[!/") || text_starts_with(first_word, "--");
 }
 
+static bool parse_words(const struct strings *words, struct spec *spec, struct error *error) {
+    if (strcasecmp(words->items[0], PROFILE_KERNEL_WORD) != 0)
+        return spec_from_words(words, spec, error);
+    return (words->count == 2 && *words->items[1]) ||
+           error_set(error, "kernel takes one path, in double quotes if it has blanks");
+}
+
 static bool parse_line(const char *text, struct spec *spec, struct error *error) {
     if (is_results_header(text))
         return error_set(error, "this is a results file, not a profile; open it with "
                                 "kernrank show or kernrank replay");
     struct strings words = {0};
     bool ok = spec_split_words(text, &words, NULL, error) &&
-              (!words.count || spec_from_words(&words, spec, error));
+              (!words.count || parse_words(&words, spec, error));
     if (!ok && words.count && !spec->operation && looks_foreign(words.items[0]))
         error_set(error, "%s; kernrank import makes a profile of another tool's file", error->text);
     strings_free(&words);
+    return ok;
+}
+
+bool profile_add_text(struct profile *profile, const char *text, struct error *error) {
+    struct profile_line line = {xstrdup(text)};
+    bool ok = parse_line(text, &line.spec, error);
+    VEC_PUSH(profile, line);
     return ok;
 }
 
@@ -33,12 +48,10 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     struct lines lines;
     bool ok = lines_open(&lines, path, error);
     for (const char *text; ok && (text = lines_next(&lines, error));) {
-        struct profile_line line = {xstrdup(text)};
         if (profile->count < MAX_PROFILE_LINES)
-            ok = parse_line(text, &line.spec, error);
+            ok = profile_add_text(profile, text, error);
         else
             ok = error_set(error, "more than the limit of %d lines", MAX_PROFILE_LINES);
-        VEC_PUSH(profile, line);
         if (!ok)
             lines_blame(&lines, error);
     }
@@ -90,15 +103,6 @@ bool profile_expand(const struct profile *profile, const char *path, struct prob
         }
     }
     return true;
-}
-
-bool profile_save(const char *path, const struct profile *profile, struct error *error) {
-    struct strbuf text = {0};
-    for (size_t i = 0; i < profile->count; i++)
-        strbuf_printf(&text, "%s\n", profile->items[i].text);
-    bool ok = file_replace(path, strbuf_text(&text), text.length, error);
-    strbuf_free(&text);
-    return ok;
 }
 
 void profile_insert(struct profile *profile, size_t at, const struct spec *spec) {

@@ -7,9 +7,11 @@
 
 enum { MAX_PROFILE_LINES = 2 * MAX_SWEEP };
 
+#define PROFILE_KERNEL_WORD "kernel" /* see profile_kernels.h */
+
 struct profile_line {
     char *text;       /* as it stands in the file, without the line ending */
-    struct spec spec; /* its operation is NULL on a blank or comment line */
+    struct spec spec; /* its operation is NULL on a blank, comment or kernel line */
 };
 
 struct profile VEC_OF(struct profile_line);
@@ -17,11 +19,11 @@ struct profile VEC_OF(struct profile_line);
 /* Reads the file into an empty profile, checking operations and keys. Errors start "PATH:LINE: ".
  * The path "-" is standard input. Free the profile whether or not this succeeds. */
 bool profile_load(const char *path, struct profile *profile, struct error *error);
+/* Appends a line of text, which may be a comment. */
+bool profile_add_text(struct profile *profile, const char *text, struct error *error);
 /* Appends every line's problems, without merging equal ones. `path` is for messages. */
 bool profile_expand(const struct profile *profile, const char *path, struct problems *problems,
                     struct error *error);
-/* Atomic. Lines that were not changed are written as they were read. */
-bool profile_save(const char *path, const struct profile *profile, struct error *error);
 
 /* These copy the spec. Replacing keeps the line's trailing comment. */
 void profile_insert(struct profile *profile, size_t at, const struct spec *spec);

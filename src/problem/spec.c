@@ -157,6 +157,10 @@ bool spec_expand(const struct spec *spec, size_t limit, struct problems *problem
 
 void spec_add_word(struct strbuf *line, const char *key, const char *value) {
     strbuf_printf(line, " %s=", key);
+    spec_add_value(line, value);
+}
+
+void spec_add_value(struct strbuf *line, const char *value) {
     if (!value[strcspn(value, " \t\r\n\v\f\"")]) {
         strbuf_add(line, value);
         return;

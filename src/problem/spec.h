@@ -39,5 +39,6 @@ bool spec_expand(const struct spec *spec, size_t limit, struct problems *problem
 char *spec_text(const struct spec *spec) NEVER_NULL;
 /* Appends " key=value", quoted if the value needs it. */
 void spec_add_word(struct strbuf *line, const char *key, const char *value);
+void spec_add_value(struct strbuf *line, const char *value); /* the value alone */
 
 #endif

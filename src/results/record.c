@@ -43,6 +43,8 @@ struct row row_copy(const struct row *row) {
     copy.reason = xstrdup_or_null(row->reason);
     copy.folded = xstrdup_or_null(row->folded);
     copy.lt_algo = xstrdup_or_null(row->lt_algo);
+    copy.kernel_path = xstrdup_or_null(row->kernel_path);
+    copy.kernel_digest = xstrdup_or_null(row->kernel_digest);
     copy.samples = (struct samples){0};
     for (size_t i = 0; i < row->samples.count; i++)
         VEC_PUSH(&copy.samples, row->samples.items[i]);
@@ -56,6 +58,8 @@ void row_free(struct row *row) {
     free(row->reason);
     free(row->folded);
     free(row->lt_algo);
+    free(row->kernel_path);
+    free(row->kernel_digest);
     VEC_FREE(&row->samples);
     launches_free(&row->launches);
     *row = (struct row){0};

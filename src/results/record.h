@@ -34,6 +34,8 @@ struct row {
     char *reason;        /* why the status is not ok */
     char *folded;        /* other configurations that launch the same kernels, comma-separated */
     char *lt_algo;       /* a finalist's cuBLASLt kernel, as library_algo_text gives it */
+    char *kernel_path;   /* the user's kernel file that it was measured with */
+    char *kernel_digest; /* of that file's text and its headers' */
     int status;          /* enum status */
     bool epilogue_apart; /* the library lacks the epilogue, and a second kernel applies it */
     bool baseline;       /* a library's default, or the plain general kernel */

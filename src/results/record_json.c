@@ -74,6 +74,8 @@ static const struct member row_members[] = {
     MEMBER(MEMBER_STRING, struct row, folded),
     MEMBER(MEMBER_STRING, struct row, lt_algo),
     MEMBER(MEMBER_BOOL, struct row, epilogue_apart),
+    MEMBER(MEMBER_STRING, struct row, kernel_path),
+    MEMBER(MEMBER_STRING, struct row, kernel_digest),
     {0},
 };
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "formats/import.h"
 #include "formats/npy.h"
-#include "formats/profile.h"
+#include "formats/profile_kernels.h"
 #include "results/journal.h"
 #include "tests/support/scratch.h"
 
@@ -65,7 +65,10 @@ static bool run_profile(const char *path, const char *unused) {
     (void)unused;
     struct profile profile = {0};
     struct error error;
+    struct strings kernels = {0};
     bool ok = profile_load(path, &profile, &error);
+    profile_kernels(&profile, path, &kernels);
+    strings_free(&kernels);
     for (size_t i = 0; ok && i < profile.count; i++) {
         if (!profile.items[i].spec.operation)
             continue;

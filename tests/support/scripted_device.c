@@ -15,6 +15,7 @@ static struct {
     struct shot last_call;
     struct random random;
     bool faulted;
+    struct user_file user_file;
 } gpu;
 
 struct stage_script {
@@ -163,9 +164,15 @@ static const struct provider_ops script_ops = {.open = open_script,
 static bool list_providers(struct device *device, const struct strings *kernel_paths,
                            struct providers *providers, struct error *error) {
     (void)device;
-    (void)kernel_paths;
-    (void)error;
-    VEC_PUSH(providers, (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops});
+    for (size_t i = 0; i < kernel_paths->count; i++) {
+        user_file_free(&gpu.user_file);
+        if (!user_file_read(kernel_paths->items[i], &gpu.user_file, error))
+            return false;
+    }
+    /* The rows pass for those of the last kernel file. */
+    VEC_PUSH(providers,
+             (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
+                               .user_file = kernel_paths->count ? &gpu.user_file : NULL});
     VEC_PUSH(providers, (struct provider){"floor", PROVIDER_FLOOR, .ops = &script_ops});
     return true;
 }

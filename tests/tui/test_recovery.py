@@ -62,6 +62,26 @@ class Recovery(WorkstationTest):
         self.write("script.cu", "// three")
         t.wait_match(r"previous version 25.00 us.*\n failed: \S")
 
+    def test_a_profile_brings_its_kernel_files_and_is_saved_with_them(self):
+        (self.folder / "in").mkdir()
+        self.script(DEFAULT, FAST, FAULT)
+        self.write("in/script.cu", "// one")
+        lines = ["# mine", "kernel  script.cu # kept", TINY]
+        t = self.open(self.write("in/p", *lines))
+        self.settled(t, "script:bomb crashed", "script:fast")
+        self.script(DEFAULT, "candidate bomb 25")
+        self.write("in/script.cu", "// two")
+        self.settled(t, "previous version 50.00 us")
+        t.command(f"kernel {self.write('in/#2.cu', '// more')}")
+        t.command("write in/q")
+        t.wait_for("Saved the profile to in/q")
+        lines.insert(1, "kernel ./#2.cu")
+        self.assertEqual(self.read("in/q").decode().splitlines(), lines)
+        t.command("drop-kernel #2")
+        t.command("write elsewhere")
+        t.wait_for("Saved the profile to elsewhere")
+        self.assertEqual(self.read("elsewhere").decode(), f"# mine\nkernel in/script.cu\n{TINY}\n")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "formats/lines.h"
-#include "formats/profile.h"
+#include "formats/profile_kernels.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/checks.h"
 
@@ -112,7 +112,8 @@ TEST(editing_keeps_comments_and_untouched_lines) {
     profile_replace(&profile, 2, &profile.items[2].spec);
     profile_remove(&profile, 3);
     profile_insert(&profile, 1, &profile.items[1].spec);
-    assert_true(profile_save("p", &profile, &error) && file_read("p", 1000, &saved, &error));
+    assert_true(profile_save("p", &profile, &(struct strings){0}, &error) &&
+                file_read("p", 1000, &saved, &error));
     assert_taken_text(strbuf_take(&saved),
                       "# top\ngemm m=1,2 n=1 k=1\ngemm  k=1 n=1 m=1,2\nreduce shape=8   # why\n");
     spec_free(&spec);

@@ -1,12 +1,10 @@
 #include "backend/cuda/kernel_provider.h"
 
-#include "base/file.h"
-
-enum { LONGEST_FILE = 4 << 20, PORTABLE_CLUSTER = 8 };
+enum { PORTABLE_CLUSTER = 8 };
 
 struct loaded_file {
     struct kernel_file *file;
-    char *folder; /* of a user's file, for its includes */
+    struct user_file user; /* all zeros for a built-in file */
 };
 
 struct kernel_files VEC_OF(struct loaded_file *);
@@ -90,7 +88,7 @@ static struct kernel_plan *start_plan(struct kernel_search *search, const char *
     if (!kernel_space_build(search->space, config, &plan.build, error))
         return NULL;
     plan.config = xstrdup(config);
-    plan.module = module_request(search->gpu, plan.build.source, search->loaded->folder);
+    plan.module = module_request(search->gpu, plan.build.source, search->loaded->user.folder);
     return xmemdup(&plan, sizeof plan);
 }
 
@@ -197,27 +195,28 @@ static double space(void *state, bool *exact) {
 static const struct provider_ops ops = {open_search, close_search, propose, request,
                                         prepare,     enqueue,      release, space};
 
-static bool add_file(struct gpu *gpu, const char *path, const char *source, bool builtin,
-                     struct providers *providers, struct error *error) {
-    struct loaded_file loaded = {kernel_file_parse(path, source, error)};
-    if (!loaded.file)
+static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct providers *providers,
+                     struct error *error) {
+    struct loaded_file *loaded = xcalloc(1, sizeof *loaded);
+    VEC_PUSH(gpu->kernel_files, loaded);
+    if (builtin || user_file_read(path, &loaded->user, error))
+        loaded->file =
+            kernel_file_parse(path, builtin ? builtin_kernel_text(path) : loaded->user.text, error);
+    if (!loaded->file)
         return false;
-    const char *name = kernel_file_name(loaded.file);
-    if (!builtin)
-        loaded.folder = file_folder_of(path);
-    struct loaded_file *kept = xmemdup(&loaded, sizeof loaded);
-    VEC_PUSH(gpu->kernel_files, kept);
+    const char *name = kernel_file_name(loaded->file);
     for (size_t i = 0; i < providers->count; i++)
         if (strcmp(providers->items[i].name, name) == 0)
             return error_set(error, "%s: there is already a provider called %s; rename the file",
                              path, name);
-    enum provider_kind kind = kernel_file_is_floor(loaded.file) ? PROVIDER_FLOOR
-                              : builtin                         ? PROVIDER_OWN
-                                                                : PROVIDER_USER;
+    enum provider_kind kind = kernel_file_is_floor(loaded->file) ? PROVIDER_FLOOR
+                              : builtin                          ? PROVIDER_OWN
+                                                                 : PROVIDER_USER;
     for (size_t i = 0; operations[i]; i++)
-        if (kernel_file_serves(loaded.file, operations[i]))
-            VEC_PUSH(providers, (struct provider){name, kind, operations[i], &ops, kept,
-                                                  .is_kernel_file = true});
+        if (kernel_file_serves(loaded->file, operations[i]))
+            VEC_PUSH(providers, (struct provider){name, kind, operations[i], &ops, loaded,
+                                                  .is_kernel_file = true,
+                                                  .user_file = builtin ? NULL : &loaded->user});
     return true;
 }
 
@@ -227,21 +226,16 @@ bool kernel_files_list(struct gpu *gpu, const struct strings *paths, struct prov
     gpu->kernel_files = xcalloc(1, sizeof *gpu->kernel_files);
     bool ok = true;
     for (size_t i = 0; ok && builtin_kernel_path(i); i++)
-        ok = add_file(gpu, builtin_kernel_path(i), builtin_kernel_text(builtin_kernel_path(i)),
-                      true, providers, error);
-    for (size_t i = 0; ok && i < paths->count; i++) {
-        struct strbuf source = {0};
-        ok = file_read(paths->items[i], LONGEST_FILE, &source, error) &&
-             add_file(gpu, paths->items[i], strbuf_text(&source), false, providers, error);
-        strbuf_free(&source);
-    }
+        ok = add_file(gpu, builtin_kernel_path(i), true, providers, error);
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = add_file(gpu, paths->items[i], false, providers, error);
     return ok;
 }
 
 void kernel_files_close(struct gpu *gpu) {
     for (size_t i = 0; gpu->kernel_files && i < gpu->kernel_files->count; i++) {
         kernel_file_free(gpu->kernel_files->items[i]->file);
-        free(gpu->kernel_files->items[i]->folder);
+        user_file_free(&gpu->kernel_files->items[i]->user);
         free(gpu->kernel_files->items[i]);
     }
     if (gpu->kernel_files)
