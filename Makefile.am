@@ -13,7 +13,8 @@ noinst_LIBRARIES = libcore.a libfront.a
 libcore_a_SOURCES =
 libfront_a_SOURCES =
 EMBEDDED =
-EXTRA_DIST = README.md setup docs
+EXTRA_DIST = setup docs
+dist_doc_DATA = README.md
 CLEANFILES =
 dist_man_MANS =
 check_PROGRAMS =
@@ -52,6 +53,22 @@ embedded_sources.c: $(EMBEDDED) src/backend/embed.sh Makefile
 CLEANFILES += embedded_sources.c
 EXTRA_DIST += $(EMBEDDED) src/backend/embed.sh $(SCRIPT_TESTS)
 
+# The folders are compiled in, and configuring again may change them.
+KNOWS_FOLDERS = src/base/installed.$(OBJEXT)
+$(KNOWS_FOLDERS): Makefile
+
+# Every page of docs/ is installed, where the README's links lead.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+uninstall-local:
+	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
+
+# Our own folders go too, unless someone has put files in them.
+uninstall-hook:
+	for folder in '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(docdir)'; do \
+		test ! -d "$$folder" || find "$$folder" -type d -empty -delete || exit; done
+
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS = $(SCRIPT_TESTS) $(UNIT_TESTS)
 TEST_EXTENSIONS = .py .sh
@@ -59,4 +76,4 @@ PY_LOG_COMPILER = $(PYTHON) -B
 SH_LOG_COMPILER = sh
 AM_TESTS_ENVIRONMENT = export KERNRANK='$(abs_builddir)/kernrank' \
 	KERNRANK_SCRIPTED='$(abs_builddir)/tests/kernrank-scripted' \
-	KERNRANK_SOURCE='$(abs_srcdir)' PYTHONPATH='$(abs_srcdir)/tests/support';
+	KERNRANK_BUILD='$(abs_builddir)' KERNRANK_SOURCE='$(abs_srcdir)' PYTHONPATH='$(abs_srcdir)/tests/support';

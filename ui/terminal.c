@@ -261,3 +261,7 @@ bool terminal_read_key(struct key *key) {
     } while (!key->name[0]);
     return true;
 }
+
+const char *terminal_library_version(void) {
+    return curses_version();
+}

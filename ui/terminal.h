@@ -19,4 +19,7 @@ void terminal_suspend(void);
 /* False if no key is waiting. */
 bool terminal_read_key(struct key *key);
 
+/* Such as "ncurses 6.4.20221231". Needs no terminal. */
+const char *terminal_library_version(void);
+
 #endif

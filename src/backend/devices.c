@@ -18,6 +18,14 @@ void devices_list(struct device_infos *found, struct error *why_no_gpu) {
     selection_list(&gpus, found, why_no_gpu);
 }
 
+void devices_describe_toolkit(struct strbuf *out) {
+#ifdef HAVE_CUDA
+    cuda_describe_toolkit(out);
+#else
+    (void)out;
+#endif
+}
+
 bool devices_describe_cublas(struct strbuf *out, struct error *error) {
 #ifdef HAVE_CUDA
     return cuda_describe_cublas(out, error);

@@ -10,6 +10,8 @@ struct device_infos VEC_OF(struct device_info);
 /* Appends the GPUs, then the CPU, without opening any. If there is no GPU, `why_no_gpu` says why.
  * It calls CUDA, so it is not for a process that runs a worker. */
 void devices_list(struct device_infos *found, struct error *why_no_gpu);
+/* Appends a line "NAME VERSION" for each linked library of CUDA, GPU or not. */
+void devices_describe_toolkit(struct strbuf *out);
 /* Loads cuBLAS, GPU or not, and appends its version and path; nothing if the build has none. */
 bool devices_describe_cublas(struct strbuf *out, struct error *error);
 /* Opens what settings->device names. */

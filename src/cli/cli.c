@@ -6,6 +6,7 @@
 #include "cli/handover.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/shipped.h"
 
 const struct cli_command cli_commands[COMMAND_COUNT] = {
     [COMMAND_WORKSTATION] = {"", "[INPUT]", "the workstation; acts as run without a terminal",
@@ -23,7 +24,16 @@ const struct cli_command cli_commands[COMMAND_COUNT] = {
     [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device", command_selftest},
     [COMMAND_HELP] = {"help", "[TOPIC]", "the flags of a command, or the fields of an operation",
                       command_help},
+    [COMMAND_COMPLETE] = {"complete", "-- WORD...", "what the last word could become, for shells",
+                          command_complete},
 };
+
+enum command_id cli_command_named(const char *word) {
+    for (int id = COMMAND_RUN; id < COMMAND_COUNT; id++)
+        if (strcmp(cli_commands[id].name, word) == 0)
+            return (enum command_id)id;
+    return COMMAND_WORKSTATION;
+}
 
 void cli_notice(const char *format, ...) {
     char text[2048];
@@ -46,6 +56,11 @@ int cli_fail(int status, const struct error *error) {
     return status;
 }
 
+static int run_command(struct options *options) {
+    shipped_resolve(options);
+    return cli_commands[options->command].run(options);
+}
+
 int cli_main(int argc, char **argv) {
     struct options options;
     struct error error;
@@ -58,7 +73,7 @@ int cli_main(int argc, char **argv) {
     else if (options.version)
         status = command_version();
     else
-        status = cli_commands[options.command].run(&options);
+        status = run_command(&options);
     options_free(&options);
     return output_finish(status);
 }

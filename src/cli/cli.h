@@ -22,6 +22,7 @@ enum command_id {
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
     COMMAND_HELP,
+    COMMAND_COMPLETE,
     COMMAND_COUNT
 };
 
@@ -34,6 +35,9 @@ struct cli_command {
 };
 
 extern const struct cli_command cli_commands[COMMAND_COUNT];
+
+/* The workstation, if the word is no command. */
+enum command_id cli_command_named(const char *word);
 
 int cli_main(int argc, char **argv);
 /* One line on standard error, made printable. cli_fail returns `status`. */
@@ -50,6 +54,7 @@ int command_import(const struct options *options);
 int command_devices(const struct options *options);
 int command_selftest(const struct options *options);
 int command_help(const struct options *options);
+int command_complete(const struct options *options);
 int command_version(void);
 
 #endif

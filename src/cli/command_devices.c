@@ -1,8 +1,7 @@
-/* kernrank devices and --version: what was found, without opening any of it. */
+/* kernrank devices: what was found, without opening any of it. */
 #include "backend/devices.h"
 #include "cli/listing.h"
 #include "cli/output.h"
-#include "config.h"
 
 static const struct listing_column listing[] = {
     {"device", "device", -6},
@@ -44,17 +43,12 @@ static json_t *device_to_json(const struct device_info *device) {
     return object;
 }
 
-static struct device_infos find_devices(struct error *why_no_gpu) {
-    struct device_infos found = {0};
-    output_divert();
-    devices_list(&found, why_no_gpu);
-    return found;
-}
-
 int command_devices(const struct options *options) {
     enum format format = (enum format)options->format;
     struct error why_no_gpu = {0};
-    struct device_infos found = find_devices(&why_no_gpu);
+    struct device_infos found = {0};
+    output_divert();
+    devices_list(&found, &why_no_gpu);
     struct strbuf out = {0};
     listing_add_header(format, listing, &out);
     for (size_t i = 0; i < found.count; i++)
@@ -66,33 +60,6 @@ int command_devices(const struct options *options) {
     struct error why_no_cublas;
     if (found.count >= 2 && !devices_describe_cublas(&out, &why_no_cublas))
         cli_notice("%s", why_no_cublas.text);
-    strbuf_free(&out);
-    VEC_FREE(&found);
-    return EXIT_DONE;
-}
-
-int command_version(void) {
-    struct error why_no_gpu = {0};
-    struct device_infos found = find_devices(&why_no_gpu);
-    const struct device_info *first = &found.items[0];
-    struct strbuf cublas = {0};
-    struct error why_no_cublas = {0};
-    devices_describe_cublas(&cublas, &why_no_cublas);
-    const char *const versions[][2] = {{"driver", first->driver},
-                                       {"CUDA runtime", first->runtime},
-                                       {"cuBLAS", cublas.length ? cublas.data : first->cublas},
-                                       {"NVRTC", first->nvrtc}};
-    struct strbuf out = {0};
-    strbuf_add(&out, "kernrank " PACKAGE_VERSION "\n");
-    for (size_t i = 0; i < COUNT_OF(versions); i++)
-        if (*versions[i][1])
-            strbuf_printf(&out, "%s %s\n", versions[i][0], versions[i][1]);
-    if (*why_no_cublas.text)
-        strbuf_printf(&out, "%s\n", why_no_cublas.text);
-    if (found.count < 2)
-        strbuf_printf(&out, "no GPU: %s\n", why_no_gpu.text);
-    strbuf_free(&cublas);
-    output_write(&out);
     strbuf_free(&out);
     VEC_FREE(&found);
     return EXIT_DONE;

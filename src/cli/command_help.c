@@ -1,6 +1,7 @@
 /* kernrank help and --help, made from the tables of commands, flags and fields. */
-#include "cli/options.h"
+#include "base/installed.h"
 #include "cli/output.h"
+#include "cli/shipped.h"
 #include "formats/import.h"
 
 enum { LINE_WIDTH = 80, TERM_WIDTH = 28 };
@@ -68,6 +69,30 @@ static void add_type_ids(struct strbuf *out) {
     }
 }
 
+static void add_shipped_names(const char *term, enum shipped_kind kind, struct strbuf *out) {
+    struct strings names = {0};
+    struct strbuf text = {0};
+    shipped_list(kind, &names);
+    for (size_t i = 0; i < names.count; i++)
+        strbuf_printf(&text, "%s%s", i ? ", " : "", names.items[i]);
+    add_entry(term, strbuf_text(&text), out);
+    strbuf_free(&text);
+    strings_free(&names);
+}
+
+static void add_shipped(struct strbuf *out) {
+    char *folder = installed_data("profiles");
+    if (!folder)
+        return;
+    strbuf_add(out, "\nThese names stand for files that come with kernrank, in\n");
+    text_add_printable(out, folder);
+    strbuf_add(out, ":\n");
+    add_shipped_names("profiles", SHIPPED_PROFILES, out);
+    add_shipped_names("results", SHIPPED_RESULTS, out);
+    add_shipped_names("kernels, for --kernel", SHIPPED_KERNELS, out);
+    free(folder);
+}
+
 static void add_overview(struct strbuf *out) {
     strbuf_add(out, "usage: kernrank [COMMAND] [FLAG...] [INPUT]\n\n"
                     "Races the ways to compute a problem on a GPU, verifies each and ranks them.\n"
@@ -82,6 +107,7 @@ static void add_overview(struct strbuf *out) {
                     command->operands);
         add_entry(term.text, command->summary, out);
     }
+    add_shipped(out);
     add_flags(~0U, out);
     add_type_ids(out);
     strbuf_add(out,

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/handover.h"
+#include "cli/shipped.h"
 #include "formats/profile_kernels.h"
 #include "results/journal.h"
 
@@ -35,9 +36,14 @@ static bool explain_unknown(const struct options *options, const char *word, str
         suggestion_offer(&nearest, cli_commands[id].name);
     for (size_t i = 0; operations[i]; i++)
         suggestion_offer(&nearest, operations[i]->name);
+    struct strings shipped = {0};
+    shipped_list(shipped_kinds_for(options->command), &shipped);
+    for (size_t i = 0; i < shipped.count; i++)
+        suggestion_offer(&nearest, shipped.items[i]);
+    strings_free(&shipped);
     return error_set(error, "\"%.200s\" is no %soperation or file%s", word,
                      may_be_command ? "command, " : "",
-                     nearest.best ? nearest.hint : "; kernrank --help says what is");
+                     *nearest.hint ? nearest.hint : "; kernrank --help says what is");
 }
 
 static bool check_path(const char *path, struct error *error) {

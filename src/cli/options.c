@@ -91,13 +91,10 @@ static bool take_flag(struct parser *parser, int code, struct options *options,
 
 static void take_word(const char *word, struct options *options) {
     bool first = options->command == COMMAND_WORKSTATION && !options->words.count;
-    for (int id = COMMAND_RUN; first && id < COMMAND_COUNT; id++) {
-        if (strcmp(cli_commands[id].name, word) == 0) {
-            options->command = (enum command_id)id;
-            return;
-        }
-    }
-    strings_add(&options->words, word);
+    if (first && cli_command_named(word) != COMMAND_WORKSTATION)
+        options->command = cli_command_named(word);
+    else
+        strings_add(&options->words, word);
 }
 
 static bool read_arguments(struct parser *parser, int argc, struct options *options,

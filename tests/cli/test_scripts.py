@@ -47,7 +47,7 @@ class Setup(ProgramTest):
         (self.folder / "build").mkdir()
         self.environment.update(PATH=f"{self.folder}/bin:{self.environment['PATH']}", CC="cc")
         self.environment.pop("KERNRANK_CONFIGURE", None)
-        for name in ("cc", "automake", "make", "apt-get", "pkg-config", "tmux", "mandoc"):
+        for name in ("cc", "automake", "make", "apt-get", "pkg-config", "tmux", "mandoc", "zsh"):
             self.tool(f"bin/{name}")
         self.tool("bin/id", "echo 1000")
         self.tool("bin/sudo", '"$@"')
@@ -81,6 +81,21 @@ class Setup(ProgramTest):
         self.assertIn("installing libjansson-dev libcmocka-dev\n", result.stderr)
         self.assertNotIn("sudo", calls)
         self.assertRegex(calls, r"make .*\[check\]\n$")
+
+    def test_without_root_it_says_what_to_ask_for(self):
+        self.tool("bin/pkg-config", '[ "$2" = ncursesw ]')
+        self.tool("bin/sudo", "exit 1")
+        result, calls = self.setup("run", status=1)
+        self.assertIn("\n    apt-get update; apt-get install libjansson-dev\n", result.stderr)
+        self.assertNotIn("apt-get", calls)
+
+    def test_install_takes_a_prefix(self):
+        self.environment.pop("DESTDIR", None)
+        for action in "install", "uninstall":
+            calls = self.setup(action, ("my tools",))[1]
+            self.assertIn(f"[{action}] [prefix={self.folder.resolve()}/my tools]", calls)
+            self.assertNotIn("sudo", calls)
+        self.assertNotIn("[install]", self.setup("install", ("$(a)",), status=1)[1])
 
     def test_new_flags_configure_again(self):
         self.setup("build")

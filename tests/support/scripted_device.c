@@ -244,6 +244,10 @@ void devices_list(struct device_infos *found, struct error *why_no_gpu) {
     selection_list(&gpus, found, why_no_gpu);
 }
 
+void devices_describe_toolkit(struct strbuf *out) {
+    (void)out;
+}
+
 bool devices_describe_cublas(struct strbuf *out, struct error *error) {
     (void)out, (void)error;
     return true;

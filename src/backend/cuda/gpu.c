@@ -1,6 +1,7 @@
 /* Finding and opening a GPU, and its memory. */
 #include "backend/cuda/gpu.h"
 
+#include <cupti_version.h>
 #include <nvrtc.h>
 
 #include "backend/cuda/gemm/libraries.h"
@@ -17,6 +18,16 @@ enum { EVICTED_L2S = 4, LEAST_SCRATCH_BYTES = 32 << 20 };
 
 static void format_version(char *out, size_t size, int version) {
     text_format(out, size, "%d.%d", version / 1000, version % 1000 / 10);
+}
+
+static void set_versions(struct device_info *info) {
+    int version = 0, major = 0, minor = 0;
+    cudaDriverGetVersion(&version);
+    format_version(info->driver, sizeof info->driver, version);
+    cudaRuntimeGetVersion(&version);
+    format_version(info->runtime, sizeof info->runtime, version);
+    nvrtcVersion(&major, &minor);
+    TEXT_FORMAT(info->nvrtc, "%d.%d", major, minor);
 }
 
 static struct device_info describe(int number, const struct cudaDeviceProp *properties) {
@@ -40,15 +51,18 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
                       (unsigned char)properties->uuid.bytes[i]);
     TEXT_COPY(info.uuid, strbuf_text(&uuid));
     strbuf_free(&uuid);
-    int version = 0, major = 0, minor = 0;
-    cudaDriverGetVersion(&version);
-    format_version(info.driver, sizeof info.driver, version);
-    cudaRuntimeGetVersion(&version);
-    format_version(info.runtime, sizeof info.runtime, version);
-    nvrtcVersion(&major, &minor);
-    TEXT_FORMAT(info.nvrtc, "%d.%d", major, minor);
+    set_versions(&info);
     TEXT_COPY(info.cublas, loader_version().text);
     return info;
+}
+
+void cuda_describe_toolkit(struct strbuf *out) {
+    struct device_info info = {0};
+    uint32_t cupti = 0;
+    set_versions(&info);
+    cuptiGetVersion(&cupti);
+    strbuf_printf(out, "CUDA runtime %s\nNVRTC %s\nCUPTI API %u\n", info.runtime, info.nvrtc,
+                  cupti);
 }
 
 bool cuda_describe_cublas(struct strbuf *out, struct error *error) {

@@ -5,6 +5,7 @@
 #include "backend/devices.h"
 
 bool cuda_list(struct device_infos *found, struct error *error);
+void cuda_describe_toolkit(struct strbuf *out);
 bool cuda_describe_cublas(struct strbuf *out, struct error *error);
 struct device *cuda_open(const struct device_info *info, const struct settings *settings,
                          struct error *error);
