@@ -32,29 +32,6 @@ const struct choice gemm_types_choices[] = {
     {0},
 };
 
-static const struct gemm_types types_table[TYPES_COUNT] = {
-    [TYPES_F16_ACC16] = {DTYPE_F16, DTYPE_F16, DTYPE_F16, DTYPE_F16},
-    [TYPES_I8] = {DTYPE_I8, DTYPE_I8, DTYPE_I32, DTYPE_I32},
-    [TYPES_F16] = {DTYPE_F16, DTYPE_F16, DTYPE_F16, DTYPE_F32},
-    [TYPES_I8_F32] = {DTYPE_I8, DTYPE_I8, DTYPE_F32, DTYPE_F32},
-    [TYPES_F16_F32] = {DTYPE_F16, DTYPE_F16, DTYPE_F32, DTYPE_F32},
-    [TYPES_F32] = {DTYPE_F32, DTYPE_F32, DTYPE_F32, DTYPE_F32},
-    [TYPES_F64] = {DTYPE_F64, DTYPE_F64, DTYPE_F64, DTYPE_F64},
-    [TYPES_CI8] = {DTYPE_I8, DTYPE_I8, DTYPE_F32, DTYPE_F32, .is_complex = true},
-    [TYPES_C32] = {DTYPE_F32, DTYPE_F32, DTYPE_F32, DTYPE_F32, .is_complex = true},
-    [TYPES_C64] = {DTYPE_F64, DTYPE_F64, DTYPE_F64, DTYPE_F64, .is_complex = true},
-    [TYPES_BF16] = {DTYPE_BF16, DTYPE_BF16, DTYPE_BF16, DTYPE_F32},
-    [TYPES_BF16_F32] = {DTYPE_BF16, DTYPE_BF16, DTYPE_F32, DTYPE_F32},
-    [TYPES_TF32] = {DTYPE_F32, DTYPE_F32, DTYPE_F32, DTYPE_F32, SHORTCUT_TF32},
-    [TYPES_F32_VIA_F16] = {DTYPE_F32, DTYPE_F32, DTYPE_F32, DTYPE_F32, SHORTCUT_F16},
-    [TYPES_F32_VIA_BF16] = {DTYPE_F32, DTYPE_F32, DTYPE_F32, DTYPE_F32, SHORTCUT_BF16},
-    [TYPES_E4M3] = {DTYPE_E4M3, DTYPE_E4M3, DTYPE_BF16, DTYPE_F32},
-    [TYPES_E4M3_F16] = {DTYPE_E4M3, DTYPE_E4M3, DTYPE_F16, DTYPE_F32},
-    [TYPES_E4M3_F32] = {DTYPE_E4M3, DTYPE_E4M3, DTYPE_F32, DTYPE_F32},
-    [TYPES_E5M2] = {DTYPE_E5M2, DTYPE_E4M3, DTYPE_BF16, DTYPE_F32},
-    [TYPES_E4M3_E5M2] = {DTYPE_E4M3, DTYPE_E5M2, DTYPE_BF16, DTYPE_F32},
-};
-
 static const struct choice transposes[] = {
     {"n", TRANSPOSE_N, "no 0 false", "as stored"},
     {"t", TRANSPOSE_T, "yes 1 true", "transposed"},
@@ -139,57 +116,6 @@ static const struct field fields[] = {
 };
 _Static_assert(COUNT_OF(fields) <= MAX_FIELDS, "a spec must hold every field");
 
-struct gemm gemm_column_major(const struct gemm *gemm) {
-    struct gemm g = *gemm;
-    if (gemm->order == ORDER_COL)
-        return g;
-    /* A row-major matrix is its transpose stored by columns, and (AB)' = B'A'. */
-    g.order = ORDER_COL;
-    g.m = gemm->n;
-    g.n = gemm->m;
-    g.ta = gemm->tb;
-    g.tb = gemm->ta;
-    g.lda = gemm->ldb;
-    g.ldb = gemm->lda;
-    g.stride_a = gemm->stride_b;
-    g.stride_b = gemm->stride_a;
-    g.scale_a = gemm->scale_b;
-    g.scale_b = gemm->scale_a;
-    g.mask = (gemm->mask & MASK_BATCH) | (gemm->mask & MASK_M ? MASK_N : 0) |
-             (gemm->mask & MASK_N ? MASK_M : 0);
-    if (g.types == TYPES_E5M2 || g.types == TYPES_E4M3_E5M2)
-        g.types = g.types == TYPES_E5M2 ? TYPES_E4M3_E5M2 : TYPES_E5M2;
-    return g;
-}
-
-struct gemm_types gemm_types_of(const struct gemm *gemm) {
-    return types_table[gemm_column_major(gemm).types];
-}
-
-int gemm_element_bytes(const struct gemm_types *types, int dtype) {
-    return dtype_bytes(dtype) * (types->is_complex ? 2 : 1);
-}
-
-static bool is_fp8(const struct gemm_types *types) {
-    return types->a == DTYPE_E4M3 || types->a == DTYPE_E5M2;
-}
-
-int gemm_bias_dtype(const struct gemm_types *types) {
-    return is_fp8(types) && types->d == DTYPE_F32 ? DTYPE_BF16 : types->d;
-}
-
-int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor) {
-    struct gemm g = gemm_column_major(gemm);
-    struct gemm_types types = gemm_types_of(&g);
-    int64_t steps = tensor == GEMM_A   ? g.lda | g.stride_a
-                    : tensor == GEMM_B ? g.ldb | g.stride_b
-                                       : g.ldc | g.stride_c;
-    int64_t bytes = gemm_element_bytes(&types, tensor == GEMM_A   ? types.a
-                                               : tensor == GEMM_B ? types.b
-                                                                  : types.d);
-    return (int)alignment_of(steps * bytes, GREATER(g.align, bytes));
-}
-
 /* One stored matrix: `runs` runs of `length` adjacent elements. */
 struct storage {
     const char *ld_key, *stride_key, *sizes;
@@ -261,7 +187,7 @@ static bool complete(struct problem *problem, struct error *error) {
     /* Fields that do not apply take one value, so that they may stand in a sweep. */
     if ((g->epilogue & ~EPILOGUE_BIAS) != ACTIVATION_PRELU)
         g->mask = 0;
-    if (!is_fp8(&types))
+    if (!gemm_is_fp8(&types))
         g->scale_a = g->scale_b = 1;
     if (types.accumulator == DTYPE_I32 && element_round(DTYPE_I32, g->alpha) != g->alpha)
         return error_in_field(error, "alpha", "must be a whole number for types=i8");
