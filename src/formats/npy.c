@@ -34,9 +34,8 @@ static void add_tuple(struct strbuf *out, const int64_t *size, int rank) {
 
 static int saved_dtype(const struct tensor *tensor) {
     int dtype = tensor->dtype;
-    bool lacking = tensor->is_complex
-                       ? dtype != DTYPE_F64
-                       : dtype == DTYPE_BF16 || dtype == DTYPE_E4M3 || dtype == DTYPE_E5M2;
+    bool lacking =
+        tensor->is_complex ? dtype != DTYPE_F64 : dtype == DTYPE_BF16 || dtype_is_fp8(dtype);
     return lacking ? DTYPE_F32 : dtype;
 }
 

@@ -70,21 +70,13 @@ bool size_parse(const char *text, int64_t *size) {
 }
 
 bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error) {
-    if (wanted.a != DTYPE_F32) /* only f32 has a shortcut to take */
-        wanted.shortcut = SHORTCUT_NONE;
-    struct gemm probe = {.order = ORDER_COL};
-    for (int i = 0; i < TYPES_COUNT; i++) {
-        probe.types = (gemm->types + i) % TYPES_COUNT;
-        struct gemm_types types = gemm_types_of(&probe);
-        if (types.a == wanted.a && types.b == wanted.b && types.d == wanted.d &&
-            types.accumulator == wanted.accumulator && types.shortcut == wanted.shortcut &&
-            types.is_complex == wanted.is_complex) {
-            gemm->types = probe.types;
-            return true;
-        }
+    int id = gemm_types_find(wanted);
+    if (id >= 0) {
+        gemm->types = id;
+        return true;
     }
     return error_set(error, "no types for %s%s times %s into %s, accumulated in %s%s",
                      wanted.is_complex ? "complex " : "", dtype_name(wanted.a),
                      dtype_name(wanted.b), dtype_name(wanted.d), dtype_name(wanted.accumulator),
-                     wanted.shortcut ? ", with rounded operands" : "");
+                     wanted.shortcut && wanted.a == DTYPE_F32 ? ", with rounded operands" : "");
 }

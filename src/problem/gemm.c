@@ -187,7 +187,7 @@ static bool complete(struct problem *problem, struct error *error) {
     /* Fields that do not apply take one value, so that they may stand in a sweep. */
     if ((g->epilogue & ~EPILOGUE_BIAS) != ACTIVATION_PRELU)
         g->mask = 0;
-    if (!gemm_is_fp8(&types))
+    if (!dtype_is_fp8(types.a))
         g->scale_a = g->scale_b = 1;
     if (types.accumulator == DTYPE_I32 && element_round(DTYPE_I32, g->alpha) != g->alpha)
         return error_in_field(error, "alpha", "must be a whole number for types=i8");

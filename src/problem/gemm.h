@@ -62,7 +62,6 @@ struct gemm gemm_column_major(const struct gemm *gemm);
 struct gemm_types gemm_types_of(const struct gemm *gemm);
 /* The enum gemm_types_id of that combination, or -1. */
 int gemm_types_find(struct gemm_types wanted);
-bool gemm_is_fp8(const struct gemm_types *types);
 struct gemm_maths gemm_maths_of(const struct gemm *gemm);
 /* Bytes of one element of type `dtype`, both parts of a complex one. */
 int gemm_element_bytes(const struct gemm_types *types, int dtype);

@@ -70,12 +70,8 @@ int gemm_element_bytes(const struct gemm_types *types, int dtype) {
     return dtype_bytes(dtype) * (types->is_complex ? 2 : 1);
 }
 
-bool gemm_is_fp8(const struct gemm_types *types) {
-    return types->a == DTYPE_E4M3 || types->a == DTYPE_E5M2;
-}
-
 int gemm_bias_dtype(const struct gemm_types *types) {
-    return gemm_is_fp8(types) && types->d == DTYPE_F32 ? DTYPE_BF16 : types->d;
+    return dtype_is_fp8(types->a) && types->d == DTYPE_F32 ? DTYPE_BF16 : types->d;
 }
 
 int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor) {

@@ -42,7 +42,7 @@ static double error_per_scale(const struct gemm *g, const struct gemm_types *typ
     if (types->shortcut)
         error += 3 * power_of_two(types->shortcut == SHORTCUT_BF16 ? -7 : -10);
     /* fp8 tensor cores keep about 13 bits between their promotions to f32. */
-    if (types->a == DTYPE_E4M3 || types->a == DTYPE_E5M2)
+    if (dtype_is_fp8(types->a))
         error += power_of_two(-9);
     /* The hardware's tanh is good to about 11 bits. */
     if ((g->epilogue & ~EPILOGUE_BIAS) == ACTIVATION_GELU && types->d != DTYPE_F64)

@@ -40,7 +40,7 @@ static bool result_is_aligned(const struct gemm *g) {
 
 bool tiling_applies(const struct gemm *g, struct error *error) {
     struct gemm_types types = gemm_types_of(g);
-    if (types.is_complex || types.a == DTYPE_E4M3 || types.a == DTYPE_E5M2)
+    if (types.is_complex || dtype_is_fp8(types.a))
         return error_set(error, "it takes no complex or fp8 types");
     return needs_packing(g, GEMM_A) || needs_packing(g, GEMM_B) || !result_is_aligned(g) ||
            has_ragged_depth(g) || error_set(error, "the operands are already aligned");

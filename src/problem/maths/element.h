@@ -54,6 +54,10 @@ PORTABLE bool dtype_is_integer(int dtype) {
     return dtype >= DTYPE_I8;
 }
 
+PORTABLE bool dtype_is_fp8(int dtype) {
+    return dtype == DTYPE_E4M3 || dtype == DTYPE_E5M2;
+}
+
 /* Stored fraction bits of a floating-point type. */
 PORTABLE int dtype_fraction_bits(int dtype) {
     switch (dtype) {

@@ -54,10 +54,6 @@ static bool is_algorithm(int64_t number) {
            (number >= FIRST_TENSOR_ALGO && number <= LAST_TENSOR_ALGO);
 }
 
-static bool is_fp8(const struct classic *classic) {
-    return classic->types.a == CUDA_R_8F_E4M3 || classic->types.a == CUDA_R_8F_E5M2;
-}
-
 static void propose(void *state, struct proposals *proposals) {
     const struct classic *classic = state;
     const struct settings *settings = classic->bench->settings;
@@ -90,10 +86,11 @@ static enum readiness prepare(void *state, const char *config, struct plan *plan
                               struct error *error) {
     struct classic *classic = state;
     int64_t number;
-    if (!parse_algorithm(config, &number) || is_fp8(classic)) {
-        error_set(error, is_fp8(classic) ? "cublasGemmEx has no fp8; cuBLASLt does"
-                                         : "this cuBLAS takes default, algo=0 to 23, algo=99 to "
-                                           "115, and from 13.0 autotune");
+    bool is_fp8 = dtype_is_fp8(gemm_types_of(&classic->g).a);
+    if (!parse_algorithm(config, &number) || is_fp8) {
+        error_set(error, is_fp8 ? "cublasGemmEx has no fp8; cuBLASLt does"
+                                : "this cuBLAS takes default, algo=0 to 23, algo=99 to "
+                                  "115, and from 13.0 autotune");
         return NOT_SUPPORTED;
     }
     if (classic->g.epilogue && !panels_load(&classic->panels, error))

@@ -36,63 +36,11 @@ void libraries_close(struct gpu *gpu) {
     gpu->libraries = NULL;
 }
 
-cudaDataType_t library_type(int dtype, bool is_complex) {
-    static const cudaDataType_t real[DTYPE_COUNT] = {
-        [DTYPE_F16] = CUDA_R_16F, [DTYPE_BF16] = CUDA_R_16BF,    [DTYPE_F32] = CUDA_R_32F,
-        [DTYPE_F64] = CUDA_R_64F, [DTYPE_E4M3] = CUDA_R_8F_E4M3, [DTYPE_E5M2] = CUDA_R_8F_E5M2,
-        [DTYPE_I8] = CUDA_R_8I,   [DTYPE_I32] = CUDA_R_32I,
-    };
-    if (!is_complex)
-        return real[dtype];
-    return dtype == DTYPE_I8 ? CUDA_C_8I : dtype == DTYPE_F32 ? CUDA_C_32F : CUDA_C_64F;
-}
-
-static cublasComputeType_t compute_type(const struct gemm_types *types, bool pedantic) {
-    switch (types->shortcut) {
-    case SHORTCUT_TF32:
-        return CUBLAS_COMPUTE_32F_FAST_TF32;
-    case SHORTCUT_F16:
-        return CUBLAS_COMPUTE_32F_FAST_16F;
-    case SHORTCUT_BF16:
-        return CUBLAS_COMPUTE_32F_FAST_16BF;
-    case SHORTCUT_NONE:
-        break;
-    }
-    switch (types->accumulator) {
-    case DTYPE_F16:
-        return pedantic ? CUBLAS_COMPUTE_16F_PEDANTIC : CUBLAS_COMPUTE_16F;
-    case DTYPE_F64:
-        return pedantic ? CUBLAS_COMPUTE_64F_PEDANTIC : CUBLAS_COMPUTE_64F;
-    case DTYPE_I32:
-        return pedantic ? CUBLAS_COMPUTE_32I_PEDANTIC : CUBLAS_COMPUTE_32I;
-    default:
-        return pedantic ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_32F;
-    }
-}
-
-struct library_types library_types_of(const struct gemm *g) {
-    static const cublasOperation_t operations_by_transpose[] = {CUBLAS_OP_N, CUBLAS_OP_T,
-                                                                CUBLAS_OP_C};
-    struct gemm_types types = gemm_types_of(g);
-    struct library_types out = {
-        library_type(types.a, types.is_complex),
-        library_type(types.b, types.is_complex),
-        library_type(types.d, types.is_complex),
-        library_type(types.accumulator, types.is_complex),
-        compute_type(&types, g->math == MATH_PEDANTIC),
-        operations_by_transpose[g->ta],
-        operations_by_transpose[g->tb],
-    };
-    element_store(types.accumulator, &out.alpha, 0, g->alpha);
-    element_store(types.accumulator, &out.beta, 0, g->beta);
-    return out;
-}
-
 static const char *broken_rule(const struct gemm *g) {
     struct gemm_types types = gemm_types_of(g);
     int operands = gemm_alignment(g, GEMM_A) | gemm_alignment(g, GEMM_B);
     bool tn = g->ta != TRANSPOSE_N && g->tb == TRANSPOSE_N;
-    if (types.a == DTYPE_E4M3 || types.a == DTYPE_E5M2) {
+    if (dtype_is_fp8(types.a)) {
         if ((operands | gemm_alignment(g, GEMM_D)) % 16)
             return "fp8 needs every pointer and leading dimension aligned to 16 bytes";
         return tn ? "fp8 needs compute capability 8.9 or later, and sizes that keep 16-byte "

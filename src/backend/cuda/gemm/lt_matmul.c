@@ -112,12 +112,8 @@ static cublasLtMatrixLayout_t new_layout(cudaDataType_t type, int64_t rows, int6
 }
 
 static void set_epilogue(const struct lt_matmul *matmul, const void *bias) {
-    int activation = matmul->g.epilogue & ~EPILOGUE_BIAS;
-    int epilogue = (matmul->g.epilogue & EPILOGUE_BIAS ? CUBLASLT_EPILOGUE_BIAS : 0) |
-                   (activation == ACTIVATION_RELU ? CUBLASLT_EPILOGUE_RELU : 0) |
-                   (activation == ACTIVATION_GELU ? CUBLASLT_EPILOGUE_GELU : 0);
-    if (epilogue)
-        SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_EPILOGUE, int, epilogue);
+    int epilogue = (int)library_epilogue(matmul->g.epilogue);
+    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_EPILOGUE, int, epilogue);
     if (epilogue & CUBLASLT_EPILOGUE_BIAS)
         SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, const void *, bias);
 }
@@ -143,7 +139,7 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct bench *bench, const s
     SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_TRANSA, int, (int)t->ta);
     SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_TRANSB, int, (int)t->tb);
     set_epilogue(matmul, bench->data[GEMM_BIAS]);
-    if (t->a == CUDA_R_8F_E4M3 || t->a == CUDA_R_8F_E5M2)
+    if (dtype_is_fp8(gemm_types_of(g).a))
         set_fp8_scales(matmul);
     matmul->a = new_layout(t->a, g->m, g->k, g->ta != TRANSPOSE_N, g->lda, g->batch, g->stride_a);
     matmul->b = new_layout(t->b, g->k, g->n, g->tb != TRANSPOSE_N, g->ldb, g->batch, g->stride_b);
