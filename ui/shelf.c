@@ -93,21 +93,6 @@ void shelf_forget_crashes(struct shelf *shelf, const char *provider) {
     forget_crashes(shelf->board.displaced, provider);
 }
 
-static struct summary summary_copy(const struct summary *summary) {
-    struct summary copy = *summary;
-    copy.reason = xstrdup_or_null(summary->reason);
-    copy.advice = (struct advice_list){0};
-    copy.coverage = (struct coverage_list){0};
-    for (size_t i = 0; i < summary->advice.count; i++) {
-        struct advice advice = summary->advice.items[i];
-        advice.problem = xstrdup_or_null(advice.problem);
-        VEC_PUSH(&copy.advice, advice);
-    }
-    for (size_t i = 0; i < summary->coverage.count; i++)
-        VEC_PUSH(&copy.coverage, summary->coverage.items[i]);
-    return copy;
-}
-
 static void apply(struct board *board, struct record record) {
     struct error ignored; /* the records come in their proper order */
     board_apply(board, &record, &ignored);

@@ -49,7 +49,8 @@ static struct job build_job(const struct state *state) {
     const struct work *work = &state->work;
     struct job job = {.settings = state->sheet.settings,
                       .kernel_paths = watch_paths(&state->kernels),
-                      .debug_folder = xstrdup_or_null(work->debug_folder)};
+                      .debug_folder = xstrdup_or_null(work->debug_folder),
+                      .sweeps = state->sheet.entries.count > 1};
     for (size_t i = 0; i < work->problems.count; i++) {
         struct task *task = job_add(&job, &work->problems.items[i]);
         const struct row *winner =

@@ -18,6 +18,8 @@ const struct cli_command cli_commands[COMMAND_COUNT] = {
                         command_replay},
     [COMMAND_COMPARE] = {"compare", "OLD NEW", "faster, slower or same, for each problem",
                          command_compare},
+    [COMMAND_DISPATCH] = {"dispatch", "RESULTS...", "print tables from sizes to winners",
+                          command_dispatch},
     [COMMAND_IMPORT] = {"import", "FILE...", "print a profile made from other tools' files",
                         command_import},
     [COMMAND_DEVICES] = {"devices", "", "list what was found", command_devices},

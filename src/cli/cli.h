@@ -18,6 +18,7 @@ enum command_id {
     COMMAND_SHOW,
     COMMAND_REPLAY,
     COMMAND_COMPARE,
+    COMMAND_DISPATCH,
     COMMAND_IMPORT,
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
@@ -50,6 +51,7 @@ int command_list(const struct options *options);
 int command_show(const struct options *options);
 int command_replay(const struct options *options);
 int command_compare(const struct options *options);
+int command_dispatch(const struct options *options);
 int command_import(const struct options *options);
 int command_devices(const struct options *options);
 int command_selftest(const struct options *options);

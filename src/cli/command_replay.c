@@ -39,15 +39,6 @@ struct replay_state {
     char warned[1024]; /* the last warnings, so that they are not repeated for each problem */
 };
 
-/* The saved settings, except where the command line says otherwise. A GPU's number means nothing
- * on another machine, and a winner is always verified unless it was saved unverified. */
-static struct settings settings_for(const struct options *options, const struct ranking *saved) {
-    struct settings settings = saved->conditions->settings;
-    TEXT_COPY(settings.device, strcmp(saved->conditions->device.kind, "cpu") ? "auto" : "cpu");
-    settings.mode = settings.mode == MODE_TIME ? MODE_TIME : MODE_BOTH;
-    return options_override(options, settings);
-}
-
 static void warn_of_conditions(struct replay_state *state, const struct ranking *saved,
                                const struct ranking *today) {
     struct strings warnings = {0};
@@ -138,7 +129,7 @@ static const struct ranking *race(struct runner *runner, const struct ranking *s
     const struct row *was = ranking_best(saved);
     struct job model = runner_job(runner->options);
     struct task task = {saved->problem, budget_s, .only = !search};
-    model.settings = settings_for(runner->options, saved);
+    model.settings = runner_saved_settings(runner->options, saved->conditions);
     model.settings.advice &= search;
     const struct ranking *ranking = runner_finished(runner, &model.settings, &saved->problem);
     if (ranking && search && !was_searched(ranking, was ? was->candidate : NULL))
@@ -221,7 +212,7 @@ static void replay_all(struct runner *runner, struct replay_state *state,
     double *budgets = shares_of_budget(&problems, options->total_budget_s);
     for (size_t i = state->place.position; i < saved.count; i++) {
         if (options->total_budget_s == 0)
-            budgets[i] = settings_for(options, saved.items[i]).budget_s;
+            budgets[i] = runner_saved_settings(options, saved.items[i]->conditions).budget_s;
         runner->later_s += budgets[i];
     }
     runner->total = saved.count;

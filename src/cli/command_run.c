@@ -56,6 +56,7 @@ static void rank_all(struct runner *runner, struct run_state *state,
         budgets[i] = options->total_budget_s > 0 ? budgets[i] : options->settings.budget_s;
         runner->later_s += budgets[i];
     }
+    model.sweeps = problems->count > 1;
     runner->total = problems->count;
     for (size_t i = state->place.position; i < problems->count; i++) {
         runner->later_s -= budgets[i];

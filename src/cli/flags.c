@@ -3,6 +3,7 @@
 
 #include "backend/cublas_copy.h"
 #include "cli/options.h"
+#include "results/dispatch_pin.h"
 
 #define ONLY(command) (1U << COMMAND_##command)
 #define RANKING (ONLY(RUN) | ONLY(REPLAY))
@@ -11,7 +12,8 @@
 #define LIKE_RUN (RANKING | ONLY(LIST))
 #define WITH_SCREEN (LIKE_RUN | ONLY(WORKSTATION))
 #define WITH_SETTINGS (WITH_SCREEN | ONLY(SELFTEST))
-#define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DEVICES))
+#define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DISPATCH) | ONLY(DEVICES))
+#define WITH_TABLES ONLY(DISPATCH) /* the commands that build dispatch tables */
 #define ANY_COMMAND (~0U)
 #define AT(member) offsetof(struct options, member)
 
@@ -98,6 +100,17 @@ static bool set_vs(const struct flag *flag, const char *value, struct options *o
     return options->vs ? error_set(error, "is given twice") : set_true(flag, value, options, error);
 }
 
+static bool set_by(const struct flag *flag, const char *value, struct options *options,
+                   struct error *error) {
+    return set_text(flag, value, options, error) && keys_check_names(value, error);
+}
+
+static bool add_pin(const struct flag *flag, const char *value, struct options *options,
+                    struct error *error) {
+    struct pin pin;
+    return pin_parse(value, &pin, error) && add_text(flag, value, options, error);
+}
+
 /* Adds cuGemmProf's numbers, which count from `first`, to the algos setting. */
 static bool add_algos(const char *list, int64_t first, int64_t most, struct options *options,
                       struct error *error) {
@@ -154,19 +167,24 @@ static const struct field total_field = {"total-budget", FIELD_REAL, AT(total_bu
                                          .least = 0.001, .most = 1e8};
 static const struct field margin_field = {"margin", FIELD_REAL, AT(margin_percent), "3",
                                           .most = 1e4};
+static const struct field tolerance_field = {"tolerance", FIELD_REAL,
+                                             AT(dispatch.tolerance_percent), "0", .most = 1e4};
+static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatch.past_end),
+                                            "extend", .choices = past_end_choices};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "record the results here; of import, the profile", RACING | ONLY(IMPORT),
-     set_text, AT(output_path), 'o'},
+    {"output", "FILE", "record the results here; of import, the profile",
+     RACING | ONLY(DISPATCH) | ONLY(IMPORT), set_text, AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
-    {"force", NULL, "replace that file", RACING | ONLY(IMPORT), set_true, AT(force)},
+    {"force", NULL, "replace that file", RACING | ONLY(DISPATCH) | ONLY(IMPORT), set_true,
+     AT(force)},
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
     {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
      set_field, .letter = 'r', .field = &rank_field},
-    {"kernel", "FILE", "race this kernel file too; may be repeated", WITH_SETTINGS, add_text,
-     AT(kernel_paths)},
+    {"kernel", "FILE", "race this kernel file too; may be repeated", WITH_SETTINGS | ONLY(DISPATCH),
+     add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
-     WITH_SETTINGS | ONLY(DEVICES), set_cublas},
+     WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES), set_cublas},
     {"candidate", "TEXT", "race only this and the baselines; may be repeated", LIKE_RUN, add_text,
      AT(candidates)},
     {"check-only", NULL, "the same as --mode check", WITH_SCREEN, set_mode},
@@ -184,6 +202,18 @@ static const struct flag own_flags[] = {
      ONLY(REPLAY) | ONLY(COMPARE), set_field, .field = &margin_field},
     {"vs", NULL, "compare: stands between several old and several new files", ONLY(COMPARE), set_vs,
      AT(vs)},
+    {"by", "KEYS", "the keys of a dispatch table in order, such as n,m", WITH_TABLES, set_by,
+     AT(dispatch.by)},
+    {"tolerance", "PERCENT", "merge keys while one candidate is this near the best", WITH_TABLES,
+     set_field, .field = &tolerance_field},
+    {"pin", "PIN", "one candidate, or best, for a table or a range: best@n=1..64", WITH_TABLES,
+     add_pin, AT(dispatch.pins)},
+    {"past-end", "WORD", "a look-up past the last key", WITH_TABLES, set_field,
+     .field = &past_end_field},
+    {"query", "KEY", "dispatch: look up a key, such as n=100; may be repeated", ONLY(DISPATCH),
+     add_text, AT(queries)},
+    {"measure", NULL, "dispatch: first race what merging and pins lack", ONLY(DISPATCH), set_true,
+     AT(measure)},
     {"from", "KIND", "import: the kind of file, if its content does not tell", ONLY(IMPORT),
      set_text, AT(from)},
     {"types", "TYPES", "import: the types of a table that has none", ONLY(IMPORT), set_text,
@@ -201,6 +231,11 @@ static const char *argument_of(const struct field *field) {
     return field->kind == FIELD_CHOICE ? "WORD" : field->kind == FIELD_TEXT ? "TEXT" : "NUMBER";
 }
 
+/* dispatch --measure keeps the saved settings, so that new times compare with the old. */
+static unsigned takers_of(const struct field *setting) {
+    return WITH_SETTINGS | (text_list_has("device,budget", setting->key) ? ONLY(DISPATCH) : 0);
+}
+
 /* Where the other tool's long name is one of ours, it only lends its letter. */
 static void add_compat(struct flags *flags, const struct compat_flag *compat) {
     for (size_t i = 0; compat->name && i < flags->count; i++) {
@@ -209,10 +244,11 @@ static void add_compat(struct flags *flags, const struct compat_flag *compat) {
             return;
         }
     }
-    VEC_PUSH(flags, (struct flag){compat->name, compat->argument, compat->help,
-                                  compat->letter == 'd' ? WITH_SETTINGS : WITH_SCREEN, set_compat,
-                                  .letter = compat->letter,
-                                  .section = compat_tool_name(compat->tool), .compat = compat});
+    VEC_PUSH(flags,
+             (struct flag){compat->name, compat->argument, compat->help,
+                           compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) : WITH_SCREEN,
+                           set_compat, .letter = compat->letter,
+                           .section = compat_tool_name(compat->tool), .compat = compat});
 }
 
 struct flags flags_all(void) {
@@ -222,8 +258,9 @@ struct flags flags_all(void) {
         flags.items[i].section = "Flags";
     }
     for (const struct field *field = settings_fields; field->key; field++)
-        VEC_PUSH(&flags, (struct flag){field->key, argument_of(field), field->help, WITH_SETTINGS,
-                                       set_setting, .section = "Settings", .field = field});
+        VEC_PUSH(&flags,
+                 (struct flag){field->key, argument_of(field), field->help, takers_of(field),
+                               set_setting, .section = "Settings", .field = field});
     for (const struct compat_flag *compat = compat_flags; compat->help; compat++)
         add_compat(&flags, compat);
     return flags;

@@ -93,6 +93,8 @@ static void add_value(const json_t *value, enum listing_style style, struct strb
         strbuf_add(out, json_is_true(value) ? "true" : "false");
     else if (json_is_number(value) && style == LISTING_RATIO)
         strbuf_printf(out, "%.2fx", number);
+    else if (json_is_number(value) && style == LISTING_PERCENT)
+        strbuf_printf(out, "%.1f%%", number);
     else if (json_is_number(value) && style != LISTING_PLAIN)
         strbuf_add(out, (style == LISTING_TIME ? time_label(number) : text_bytes(number)).text);
     else if (json_is_number(value))

@@ -7,7 +7,7 @@
 #include "cli/options.h"
 
 /* How a number reads in a table or Markdown; CSV and JSON have it as it is. */
-enum listing_style { LISTING_PLAIN, LISTING_TIME, LISTING_RATIO, LISTING_BYTES };
+enum listing_style { LISTING_PLAIN, LISTING_TIME, LISTING_RATIO, LISTING_BYTES, LISTING_PERCENT };
 
 struct listing_column {
     const char *key;     /* NULL ends a table */

@@ -148,7 +148,8 @@ static bool check_together(const struct options *options, struct error *error) {
     if (options->total_budget_s > 0 && options_have_setting(options, "budget"))
         return error_set(error,
                          "--budget is for each problem and --total-budget for all; choose one");
-    if (options->format == FORMAT_CUGEMMPROF && (id == COMMAND_COMPARE || id == COMMAND_DEVICES))
+    if (options->format == FORMAT_CUGEMMPROF &&
+        (id == COMMAND_COMPARE || id == COMMAND_DISPATCH || id == COMMAND_DEVICES))
         return error_set(error, "--format cugemmprof prints rankings, not the output of %s",
                          cli_commands[id].name);
     if (options->words.count && !*cli_commands[id].operands)
@@ -198,5 +199,6 @@ void options_free(struct options *options) {
     strings_free(&options->kernel_paths);
     strings_free(&options->candidates);
     strings_free(&options->dispatch.pins);
+    strings_free(&options->queries);
     compat_free(&options->compat);
 }

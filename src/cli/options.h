@@ -37,6 +37,8 @@ struct options {
     int64_t shard, shard_count;
 
     struct dispatch_options dispatch; /* of the commands that build tables */
+    struct strings queries;
+    bool measure;
 
     double margin_percent;
     bool vs, retune, quick;

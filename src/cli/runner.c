@@ -74,6 +74,16 @@ struct job runner_job(const struct options *options) {
                         .debug_folder = options->debug ? xstrdup(DEBUG_FOLDER) : NULL};
 }
 
+/* A GPU's number means nothing on another machine, and a winner is always verified unless it was
+ * saved unverified. */
+struct settings runner_saved_settings(const struct options *options,
+                                      const struct conditions *saved) {
+    struct settings settings = saved->settings;
+    TEXT_COPY(settings.device, strcmp(saved->device.kind, "cpu") ? "auto" : "cpu");
+    settings.mode = settings.mode == MODE_TIME ? MODE_TIME : MODE_BOTH;
+    return options_override(options, settings);
+}
+
 static struct label duration_label(double seconds) {
     struct label label;
     if (seconds < 100)
@@ -169,7 +179,8 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
                       .load_folder = xstrdup_or_null(model->load_folder),
                       .dump_folder = xstrdup_or_null(model->dump_folder),
                       .debug_folder = xstrdup_or_null(model->debug_folder),
-                      .candidate_limit = model->candidate_limit};
+                      .candidate_limit = model->candidate_limit,
+                      .sweeps = model->sweeps};
     VEC_PUSH(&job.tasks, task);
     job_avoid_crashes(&job, &runner->past);
 
@@ -219,7 +230,8 @@ int runner_close(struct runner *runner, int status) {
         unlink(path); /* so that the corrected command does not find a file in its way */
     else if (runner->failure && path && runner->worker &&
              (output_must_stop() || runner->status.failure == FAILURE_OUTPUT))
-        cli_notice("stopped; %s holds what was finished, and --resume does the rest", path);
+        cli_notice("stopped; %s holds what was finished, and %s does the rest", path,
+                   runner->options->measure ? "measuring again" : "--resume");
     status = runner->failure ? runner->failure : status;
     if (!stopped)
         _exit(output_finish(status));

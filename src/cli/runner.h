@@ -36,6 +36,9 @@ bool runner_open(struct runner *runner, const struct options *options, struct pl
                  size_t state_size);
 /* A job without tasks, with the settings, kernels and folders of the command line. */
 struct job runner_job(const struct options *options);
+/* The saved settings, except where the command line says otherwise. */
+struct settings runner_saved_settings(const struct options *options,
+                                      const struct conditions *saved);
 
 /* These print what goes wrong, set `failure` and return NULL. */
 const struct device_info *runner_device(struct runner *runner, const struct settings *settings);

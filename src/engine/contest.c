@@ -22,8 +22,8 @@ static bool is_allowed(const struct contest *contest, const struct provider *pro
     if (provider->operation && provider->operation != contest->task->problem.operation)
         return false;
     if (provider->kind == PROVIDER_FLOOR)
-        return !contest->silent && contest->settings->mode != MODE_CHECK &&
-               has_floor(&contest->stage.bench);
+        return !contest->silent && !contest->task->earlier &&
+               contest->settings->mode != MODE_CHECK && has_floor(&contest->stage.bench);
     return !*list || is_named(provider, list) ||
            (provider->is_kernel_file && text_list_has(list, "kernels"));
 }
@@ -47,19 +47,28 @@ static void explain_absence(struct contest *contest, const struct provider *prov
     free(candidate);
 }
 
+static bool is_stranger(const struct contest *contest, const struct providers *providers,
+                        const char *candidate) {
+    for (size_t i = 0; i < providers->count; i++)
+        if (owns(&providers->items[i], candidate) && providers->items[i].kind != PROVIDER_FLOOR &&
+            is_allowed(contest, &providers->items[i]))
+            return false;
+    return true;
+}
+
+const char *contest_stranger(const struct contest *contest, const struct providers *providers) {
+    const struct strings *candidates = &contest->task->candidates;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (is_stranger(contest, providers, candidates->items[i]))
+            return candidates->items[i];
+    return NULL;
+}
+
 static void refuse_strangers(struct contest *contest, const struct providers *providers) {
     const struct strings *candidates = &contest->task->candidates;
-    for (size_t i = 0; i < candidates->count; i++) {
-        bool known = false;
-        for (size_t j = 0; j < providers->count; j++)
-            known |= owns(&providers->items[j], candidates->items[i]) &&
-                     providers->items[j].kind != PROVIDER_FLOOR &&
-                     is_allowed(contest, &providers->items[j]);
-        if (!known)
-            contest_refuse(
-                contest, candidates->items[i],
-                "no such provider for this problem here; a user's kernel needs its --kernel FILE");
-    }
+    for (size_t i = 0; i < candidates->count; i++)
+        if (is_stranger(contest, providers, candidates->items[i]))
+            contest_refuse(contest, candidates->items[i], NO_SUCH_PROVIDER);
 }
 
 static void recall_crashes(struct contest *contest) {
@@ -108,6 +117,7 @@ void contest_close(struct contest *contest) {
         free(lane);
     }
     VEC_FREE(&contest->lanes);
+    strings_free(&contest->guests);
     stage_close(&contest->stage);
 }
 

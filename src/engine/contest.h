@@ -10,12 +10,15 @@
 
 /* Before the name of a candidate that crashed in a side measurement, on some other problem. */
 #define PROBE_PREFIX "advice:"
+#define NO_SUCH_PROVIDER \
+    "no such provider for this problem here; a user's kernel needs its --kernel FILE"
 
 struct entrant {
     struct lane *lane;
     struct plan plan;
     bool prepared;
     bool pinned;  /* a baseline, or asked for by name: it stays for the last race */
+    bool guest;   /* it did well at a neighbouring size */
     bool unsaved; /* its row has changed since the journal last got it */
     struct row row;
     struct samples times, busy_times;
@@ -45,6 +48,7 @@ struct contest {
     struct reporter *reporter;
     struct stage stage;
     struct lanes lanes;
+    struct strings guests; /* see relay.h */
     struct random random;
     struct summary summary;
     double start_s, budget_s;
@@ -58,6 +62,8 @@ struct contest {
 
 /* Opens a lane for each provider that the settings allow and that has something for the problem. */
 void contest_open_lanes(struct contest *contest, const struct providers *providers);
+/* The first of the task's candidates that no such provider has, or NULL. */
+const char *contest_stranger(const struct contest *contest, const struct providers *providers);
 /* Releases every entrant, lane and tensor. */
 void contest_close(struct contest *contest);
 struct lane *contest_lane(const struct contest *contest, const char *candidate);

@@ -48,11 +48,19 @@ static void apply_exclusions(const struct contest *contest, struct entrant *entr
                            : "excluded: its bits may differ between runs");
 }
 
+static void recall_folded(const struct earlier *earlier, struct row *row) {
+    for (size_t i = 0; earlier && i < earlier->rows.count; i++)
+        if (!strcmp(earlier->rows.items[i].candidate, row->candidate))
+            row->folded = xstrdup_or_null(earlier->rows.items[i].folded);
+}
+
 struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, const char *config) {
     struct entrant *entrant = xcalloc(1, sizeof *entrant);
     char *candidate = xasprintf("%s:%s", lane->provider->name, config);
     entrant->lane = lane;
     entrant->row = row_new(candidate);
+    entrant->guest = strings_contain(&contest->guests, candidate);
+    recall_folded(contest->task->earlier, &entrant->row);
     free(candidate);
 
     struct error error;

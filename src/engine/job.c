@@ -17,11 +17,34 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
     }
 }
 
+void task_amend(struct task *task, const struct ranking *ranking) {
+    struct earlier *earlier = task->earlier = xcalloc(1, sizeof *earlier);
+    task->only = true;
+    earlier->summary = summary_copy(&ranking->summary);
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        struct row row = row_copy(ranking->rows.items[i]);
+        if (row.finalist && !strings_contain(&task->candidates, row.candidate))
+            strings_add(&task->candidates, row.candidate);
+        row.finalist = false;
+        VEC_FREE(&row.samples);
+        VEC_PUSH(&earlier->rows, row);
+    }
+}
+
+static void rows_free(struct rows *rows) {
+    for (size_t i = 0; i < rows->count; i++)
+        row_free(&rows->items[i]);
+    VEC_FREE(rows);
+}
+
 static void task_free(struct task *task) {
     strings_free(&task->candidates);
-    for (size_t i = 0; i < task->crashed.count; i++)
-        row_free(&task->crashed.items[i]);
-    VEC_FREE(&task->crashed);
+    rows_free(&task->crashed);
+    if (task->earlier) {
+        rows_free(&task->earlier->rows);
+        summary_free(&task->earlier->summary);
+    }
+    free(task->earlier);
 }
 
 void job_free(struct job *job) {

@@ -6,6 +6,12 @@
 
 struct rows VEC_OF(struct row);
 
+/* A finished ranking of a task's problem. */
+struct earlier {
+    struct rows rows;
+    struct summary summary;
+};
+
 struct task {
     struct problem problem;
     double budget_s;           /* 0 for the settings' budget */
@@ -13,6 +19,7 @@ struct task {
     bool only;                 /* race nothing but those and the baselines, as a replay does */
     struct rows crashed;       /* reported again as they are, and never launched */
     char crashed_on[96];       /* if set, they count only on the device of this name */
+    struct earlier *earlier;   /* see task_amend; else NULL */
     bool has_fill;
     struct fill fill; /* in place of the first input's own */
 };
@@ -28,10 +35,15 @@ struct job {
     char *dump_folder;           /* --dump */
     char *debug_folder;          /* receives the tensors of each problem's first wrong answer */
     size_t candidate_limit;      /* for each provider; 0 for none */
+    bool sweeps; /* its problems may be neighbours of each other or of earlier ones: see relay.h */
 };
 
 /* The task stays valid until the next one is added. */
 struct task *job_add(struct job *job, const struct problem *problem);
+/* Makes the task add its candidates to a finished ranking. They and its finalists meet in a new
+ * last race, and the rest is reported again as it is. If a provider of theirs is absent it is
+ * skipped. */
+void task_amend(struct task *task, const struct ranking *ranking);
 /* Tells each task which candidates the board has seen crash on its problem. */
 void job_avoid_crashes(struct job *job, const struct board *board);
 void job_free(struct job *job);

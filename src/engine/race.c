@@ -14,6 +14,7 @@ enum {
     FINAL_ROUNDS = 33,
 };
 #define LONG_CALL_US 1000 /* from here on one shot is a turn: what ran before no longer shows */
+#define GUEST_REACH 1.25  /* times the leader's time */
 #define FINAL_SHARE 0.15  /* of the budget */
 
 struct turn {
@@ -148,7 +149,7 @@ static double least_s(const struct contest *contest, struct entrant *entrant) {
 }
 
 /* The pinned entrants and the fastest other one always; then, while `room_s` lasts, the next
- * fastest and the best of each provider that comes close. */
+ * fastest, and the guests and the best of each provider that come close. */
 static struct entrants choose_finalists(const struct contest *contest, double room_s) {
     struct entrants leaders = contest_leaders(contest), chosen = {0};
     for (size_t i = 0; i < leaders.count; i++) {
@@ -162,8 +163,9 @@ static struct entrants choose_finalists(const struct contest *contest, double ro
         bool first_of_lane = true;
         for (size_t j = 0; j < i; j++)
             first_of_lane &= leaders.items[j]->lane != entrant->lane;
-        bool deserves = i < FINALISTS ||
-                        (first_of_lane && entrant->row.time_us < 2 * leaders.items[0]->row.time_us);
+        double behind = entrant->row.time_us / leaders.items[0]->row.time_us;
+        bool deserves = i < FINALISTS || (first_of_lane && behind < 2) ||
+                        (entrant->guest && behind < GUEST_REACH);
         if (!entrant->pinned && deserves && least_s(contest, entrant) <= room_s) {
             VEC_PUSH(&chosen, entrant);
             room_s -= least_s(contest, entrant);

@@ -14,6 +14,7 @@ enum {
     FLOOR_ROUNDS = 4,
 };
 #define FLOOR_BUDGET_S 1.0
+#define CHEAP_CALL_SHARE 0.001 /* of the budget */
 
 static void add_picks(struct wave *wave, struct lane *lane, struct proposals *proposals,
                       bool pinned) {
@@ -26,9 +27,20 @@ static void add_picks(struct wave *wave, struct lane *lane, struct proposals *pr
     VEC_FREE(&proposals->configs);
 }
 
+static void invite_guests(const struct contest *contest, struct lane *lane, struct wave *wave) {
+    struct proposals guests = {.round = 1, .seen = &lane->seen};
+    for (size_t i = 0; i < contest->guests.count; i++)
+        if (contest_lane(contest, contest->guests.items[i]) == lane)
+            proposals_add(&guests, strchr(contest->guests.items[i], ':') + 1);
+    add_picks(wave, lane, &guests, false);
+}
+
 static void ask(const struct contest *contest, struct lane *lane, size_t wanted,
                 struct wave *wave) {
     struct strings leaders = {0};
+    size_t picks = wave->count;
+    if (lane->round == 1)
+        invite_guests(contest, lane, wave);
     entrants_sort(&lane->kept);
     for (size_t i = 0; i < lane->kept.count; i++)
         if (entrant_is_sound(lane->kept.items[i]))
@@ -39,7 +51,7 @@ static void ask(const struct contest *contest, struct lane *lane, size_t wanted,
     struct proposals proposals = {lane->round++, wanted, &leaders, &lane->seen};
     if (wanted || proposals.round == 0)
         lane->provider->ops->propose(lane->state, &proposals);
-    if (proposals.round > 0 && !proposals.configs.count)
+    if (proposals.round > 0 && !proposals.configs.count && wave->count == picks)
         lane->searching = false;
     add_picks(wave, lane, &proposals, proposals.round == 0);
     strings_free(&leaders);
@@ -94,7 +106,7 @@ static void keep_if_fast(struct contest *contest, struct entrant *entrant) {
     entrants_sort(kept);
     for (size_t i = kept->count; i-- > 0;) {
         struct entrant *last = kept->items[i];
-        if (entrant_is_sound(last) && (i < KEPT_PER_LANE || last->pinned))
+        if (entrant_is_sound(last) && (i < KEPT_PER_LANE || last->pinned || last->guest))
             continue;
         memmove(&kept->items[i], &kept->items[i + 1], (--kept->count - i) * sizeof *kept->items);
         entrant_retire(contest, last);
@@ -131,6 +143,14 @@ static bool is_over(const struct contest *contest, double until_s) {
     return contest_abandoned(contest) || contest->reporter->wrapping_up || clock_now_s() > until_s;
 }
 
+/* However short the budget, each provider shows one candidate, and guests that cost little run. */
+static bool is_owed(const struct contest *contest, const struct entrant *entrant) {
+    bool cheap_guest =
+        entrant->guest && contest_best_us(contest) * 1e-6 < CHEAP_CALL_SHARE * contest->budget_s;
+    return entrant->pinned ||
+           ((!entrant->lane->tried || cheap_guest) && !contest->reporter->wrapping_up);
+}
+
 void search_try(struct contest *contest, struct wave *wave, double until_s) {
     /* All are prepared before any is timed, so that no compiler runs beside the timer. */
     struct entrants entrants = {0};
@@ -153,9 +173,8 @@ void search_try(struct contest *contest, struct wave *wave, double until_s) {
     until_s = fmax(until_s, clock_now_s() + (clock_now_s() - start_s) / 8);
     for (size_t i = 0; i < entrants.count; i++) {
         struct entrant *entrant = entrants.items[i];
-        /* However short the budget, each provider shows one candidate. */
-        bool owed = entrant->pinned || (!entrant->lane->tried && !contest->reporter->wrapping_up);
-        if (contest_abandoned(contest) || (!owed && is_over(contest, until_s))) {
+        if (contest_abandoned(contest) ||
+            (!is_owed(contest, entrant) && is_over(contest, until_s))) {
             entrant->unsaved = false;
             entrant_retire(contest, entrant);
             continue;

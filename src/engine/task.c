@@ -161,13 +161,40 @@ static bool set_stage(struct contest *contest, struct error *error) {
 }
 
 static bool wants_side_measurements(const struct contest *contest) {
-    return contest->settings->mode != MODE_CHECK && contest->task->problem.operation->variants;
+    return contest->settings->mode != MODE_CHECK && contest->task->problem.operation->variants &&
+           !contest->task->earlier;
+}
+
+static bool recall_earlier(const struct venue *venue, struct contest *contest,
+                           struct error *error) {
+    const struct earlier *earlier = contest->task->earlier;
+    if (!earlier)
+        return true;
+    const char *stranger = contest_stranger(contest, &venue->providers);
+    if (stranger)
+        return error_set(error, "%s: " NO_SUCH_PROVIDER, stranger);
+    contest->summary = summary_copy(&earlier->summary);
+    for (size_t i = 0; i < earlier->rows.count; i++)
+        contest_emit_row(contest, &earlier->rows.items[i], true);
+    return true;
+}
+
+static void pass_on(struct venue *venue, const struct contest *contest,
+                    const struct entrants *leaders) {
+    struct row_list rows = {0};
+    for (size_t i = 0; i < leaders->count; i++)
+        VEC_PUSH(&rows, &leaders->items[i]->row);
+    if (contest->job->sweeps && !contest_abandoned(contest))
+        relay_note(&venue->relay, &contest->task->problem, &rows);
+    VEC_FREE(&rows);
 }
 
 static bool search_and_race(struct venue *venue, struct contest *contest, struct error *error) {
     bool advises =
         wants_side_measurements(contest) && contest->settings->advice && !contest->task->only;
     double end_s = contest->start_s + contest->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
+    if (contest->job->sweeps && !contest->task->only)
+        contest->guests = relay_guests(&venue->relay, &contest->task->problem);
     contest_open_lanes(contest, &venue->providers);
     struct wave opening = search_opening(contest);
     struct error fault;
@@ -201,6 +228,7 @@ static void close_and_advise(struct venue *venue, struct contest *contest) {
         baseline_us = leaders.items[i]->row.baseline
                           ? fmin(baseline_us, leaders.items[i]->row.time_us)
                           : baseline_us;
+    pass_on(venue, contest, &leaders);
     if (winner && contest->job->dump_folder)
         dump_winner(contest, winner);
     /* On the CPU the baseline is far from the peak, so the winner runs too if that costs little. */
@@ -240,13 +268,14 @@ void task_run(struct venue *venue, struct reporter *reporter, const struct job *
         true);
     contest_progress(contest, PHASE_PREPARING);
     contest->summary.outcome = OUTCOME_FINISHED;
-    if (!set_stage(contest, &error) || !search_and_race(venue, contest, &error))
+    if (!recall_earlier(venue, contest, &error) || !set_stage(contest, &error) ||
+        !search_and_race(venue, contest, &error))
         skip(contest, &error);
     /* Advice is an extra: a new job that arrives while it is measured costs the ranking nothing. */
     bool complete = !contest_abandoned(contest);
     if (!venue->device->lost)
         close_and_advise(venue, contest);
-    contest->summary.wall_s = contest_elapsed_s(contest);
+    contest->summary.wall_s = fmax(contest->summary.wall_s, 0) + contest_elapsed_s(contest);
     if (complete)
         reporter_emit(reporter, (struct record){RECORD_SUMMARY, .summary = contest->summary}, true);
     else

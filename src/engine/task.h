@@ -4,6 +4,7 @@
 
 #include "backend/provider.h"
 #include "backend/sensors.h"
+#include "engine/relay.h"
 #include "engine/reporter.h"
 
 /* What lasts from task to task on one device. */
@@ -11,6 +12,7 @@ struct venue {
     struct device *device;
     struct sensors *sensors;
     struct providers providers;
+    struct relay relay;
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
 };
 

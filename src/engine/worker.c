@@ -39,6 +39,7 @@ static void close_venue(struct venue *venue) {
         venue->device->ops->close(venue->device);
     sensors_close(venue->sensors);
     VEC_FREE(&venue->providers);
+    relay_free(&venue->relay);
     strmap_free(&venue->peaks);
     *venue = (struct venue){0};
 }

@@ -44,8 +44,8 @@ static bool is_key(const struct keys *keys, struct dimension dimension) {
     return false;
 }
 
-static size_t kind_of(struct finder *finder, const struct problem *problem,
-                      const struct keys *keys) {
+/* Text that is the same for problems that differ only in these keys and in storage. */
+static char *kind_of(const struct problem *problem, const struct keys *keys) {
     struct strbuf text = {0};
     strbuf_add(&text, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
@@ -62,9 +62,7 @@ static size_t kind_of(struct finder *finder, const struct problem *problem,
                 strbuf_printf(&text, " %a", value);
         }
     }
-    size_t kind = number_for(finder, strbuf_text(&text));
-    strbuf_free(&text);
-    return kind;
+    return strbuf_take(&text);
 }
 
 static size_t layout_of(struct finder *finder, const struct problem *problem,
@@ -230,8 +228,10 @@ static void enrol(struct finder *finder, const struct problem *problem, size_t p
     struct keys keys = by ? keys_named(problem, by) : (struct keys){0};
     size_t name = keys.count ? 0 : number_for(finder, problem->name);
     keys = keys.count ? keys : keys_of_sizes(problem);
-    struct member member = {problem, position, kind_of(finder, problem, &keys), .name = name,
+    char *kind = kind_of(problem, &keys);
+    struct member member = {problem, position, number_for(finder, kind), .name = name,
                             .sizes = keys_tuple(&keys, problem)};
+    free(kind);
     VEC_PUSH(&finder->lone, member);
 }
 
@@ -274,4 +274,18 @@ void families_free(struct families *families) {
     for (size_t i = 0; i < families->count; i++)
         VEC_FREE(&families->items[i].members);
     VEC_FREE(families);
+}
+
+struct dimension family_sole_difference(const struct problem *a, const struct problem *b) {
+    struct keys sizes = keys_of_sizes(a), differing = {0};
+    for (int i = 0; a->operation == b->operation && i < sizes.count; i++)
+        if (dimension_coordinate(sizes.at[i], a) != dimension_coordinate(sizes.at[i], b))
+            differing.at[differing.count++] = sizes.at[i];
+    if (differing.count != 1)
+        return (struct dimension){0};
+    char *kind_a = kind_of(a, &differing), *kind_b = kind_of(b, &differing);
+    bool related = !strcmp(kind_a, kind_b);
+    free(kind_a);
+    free(kind_b);
+    return related ? differing.at[0] : (struct dimension){0};
 }

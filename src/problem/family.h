@@ -21,4 +21,7 @@ struct families VEC_OF(struct family);
 struct families families_find(const struct problem_list *problems, const char *by);
 void families_free(struct families *families);
 
+/* The one size in which two problems of a family differ; none if they are related otherwise. */
+struct dimension family_sole_difference(const struct problem *a, const struct problem *b);
+
 #endif

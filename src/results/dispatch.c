@@ -44,8 +44,7 @@ void dispatch_table_free(struct dispatch_table *table) {
     *table = (struct dispatch_table){0};
 }
 
-/* Whether times and algorithms from the two may stand in one table. */
-static bool are_alike(const struct conditions *a, const struct conditions *b) {
+bool dispatch_conditions_match(const struct conditions *a, const struct conditions *b) {
     return !strcmp(a->device.name, b->device.name) && !strcmp(a->device.timer, b->device.timer) &&
            !strcmp(a->device.cublas, b->device.cublas) && a->settings.cache == b->settings.cache;
 }
@@ -78,7 +77,8 @@ static void group(const struct board *board, const struct dispatch_options *opti
         struct ranking_list alike = {0};
         for (size_t i = first; i < board->rankings.count; i++) {
             struct ranking *ranking = board->rankings.items[i];
-            if (!are_alike(ranking->conditions, board->rankings.items[first]->conditions))
+            if (!dispatch_conditions_match(ranking->conditions,
+                                           board->rankings.items[first]->conditions))
                 continue;
             VEC_PUSH(&alike, ranking);
             taken[i] = true;
@@ -116,7 +116,7 @@ static bool check_pin(const struct dispatch *dispatch, const char *text, struct 
         VEC_FREE(&range);
     }
     return applies || error_set(error, "--pin %s: no table has %s%s%s", text,
-                                *pin.candidate ? "that candidate" : "",
+                                *pin.candidate ? "that provider" : "",
                                 *pin.candidate && *pin.key ? " and " : "",
                                 *pin.key || !*pin.candidate ? "a key in that range" : "");
 }
@@ -134,6 +134,7 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
             continue;
         char *title = dispatch_title(&dispatch->tables.items[i]);
         ok = error_set(error, "--pin: %s: %s", title, refusal.text);
+        dispatch->pin_unmet = true;
         free(title);
     }
     return ok;

@@ -58,6 +58,7 @@ struct dispatch_table {
 struct dispatch {
     struct VEC_OF(struct dispatch_table) tables;
     struct ranking_list left_out; /* those with no eligible row */
+    bool pin_unmet;               /* why the build failed, if it is for want of measurements */
 };
 
 /* The board must be settled. Fails if a pin or `by` applies to no table, or if a pinned candidate
@@ -66,6 +67,8 @@ struct dispatch {
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error);
 void dispatch_free(struct dispatch *dispatch);
+/* Whether rankings may share a table: the same device, timer, cache mode and cuBLAS. */
+bool dispatch_conditions_match(const struct conditions *a, const struct conditions *b);
 
 /* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one
  * without an eligible row is a gap. Solving fails only for a pin, and then goes on without it. */

@@ -56,17 +56,46 @@ static struct positions points_in_range(const struct pin *pin, const struct disp
     return inside;
 }
 
+static bool has_provider_of(const struct ranking *ranking, const char *candidate) {
+    size_t length = strcspn(candidate, ":") + 1;
+    bool found = ranking_find(ranking, candidate);
+    for (size_t i = 0; !found && i < ranking->rows.count; i++)
+        found = !strncmp(ranking->rows.items[i]->candidate, candidate, length);
+    return found;
+}
+
 struct positions pin_points(const struct pin *pin, const struct dispatch_table *table) {
     int key = *pin->key ? keys_find(&table->keys, pin->key) : 0;
     bool known = !*pin->candidate;
     for (size_t i = 0; !known && i < table->points.count; i++)
-        known = ranking_find(table->points.items[i].ranking, pin->candidate) != NULL;
+        known = has_provider_of(table->points.items[i].ranking, pin->candidate);
     return known && key >= 0 ? points_in_range(pin, table, key) : (struct positions){0};
+}
+
+const char *pin_obstacle(const struct row *row) {
+    if (row->traits & TRAIT_NONDETERMINISTIC)
+        return "equal bits are not guaranteed: they may differ even between runs";
+    if (text_starts_with(row->candidate, "cublas:"))
+        return "equal bits are not guaranteed: cuBLAS chooses a kernel for each size";
+    if (row->lt_algo && strstr(row->candidate, "splitk=-"))
+        return "equal bits are not guaranteed: the library splits k as it sees fit at each size";
+    return NULL;
+}
+
+const char *pin_caveat(const struct dispatch_entry *entry) {
+    for (size_t i = 0; i < entry->point_count; i++)
+        if (pin_obstacle(entry->points[i].row))
+            return pin_obstacle(entry->points[i].row);
+    if (text_starts_with(entry->candidate, "cublaslt:"))
+        return "one algorithm, tile and split of k; equal bits are likely, but were not compared";
+    return "equal bits are not guaranteed: its geometry, and so its order of summing, may follow "
+           "the shape";
 }
 
 /* How a candidate does across a range. */
 struct trial {
     double total;   /* of losses times counts */
+    bool unsteady;  /* it has an obstacle somewhere */
     size_t lacking; /* points where it cannot be chosen */
     const struct dispatch_point *first_lacking;
 };
@@ -81,6 +110,7 @@ static struct trial try_across(const char *candidate, const struct dispatch_tabl
         size_t at = 0;
         while (at < choices.count && strcmp(choices.items[at]->candidate, candidate) != 0)
             at++;
+        trial.unsteady |= at < choices.count && pin_obstacle(choices.items[at]);
         if (at < choices.count)
             trial.total +=
                 dispatch_loss(&choices, choices.items[at]) * (double)point->ranking->problem.count;
@@ -115,12 +145,14 @@ static const char *best_across(const struct dispatch_table *table, const struct 
     struct row_list choices =
         dispatch_choices(table->points.items[range->items[0]].ranking, options);
     const char *best = NULL;
-    double least = HUGE_VAL;
+    struct trial leading = {HUGE_VAL, .unsteady = true};
     for (size_t i = 0; i < choices.count; i++) {
         struct trial trial = try_across(choices.items[i]->candidate, table, range, options);
-        if (!trial.lacking && trial.total < least) {
+        bool better =
+            trial.unsteady == leading.unsteady ? trial.total < leading.total : leading.unsteady;
+        if (!trial.lacking && better) {
             best = choices.items[i]->candidate;
-            least = trial.total;
+            leading = trial;
         }
     }
     VEC_FREE(&choices);

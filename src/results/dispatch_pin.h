@@ -13,10 +13,15 @@ struct pin {
 
 bool pin_parse(const char *text, struct pin *pin, struct error *error);
 /* The points that a look-up within the range can arrive at. There are none if the table lacks the
- * key, or if a named candidate is in none of its rankings. Free the list. */
+ * key, or if a named candidate's provider has no row in its rankings. Free the list. */
 struct positions pin_points(const struct pin *pin, const struct dispatch_table *table);
 /* Pins those points, or fails and changes nothing. */
 bool pin_apply(const struct pin *pin, struct dispatch_table *table,
                const struct dispatch_options *options, struct error *error);
+
+/* Why the row's candidate is not one fixed way to sum, or NULL. "best" avoids those if it can. */
+const char *pin_obstacle(const struct row *row);
+/* What may be expected of the bits of a result across a pinned entry, as a clause. */
+const char *pin_caveat(const struct dispatch_entry *entry) NEVER_NULL;
 
 #endif

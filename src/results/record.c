@@ -65,6 +65,20 @@ void row_free(struct row *row) {
     *row = (struct row){0};
 }
 
+struct summary summary_copy(const struct summary *summary) {
+    struct summary copy = *summary;
+    copy.reason = xstrdup_or_null(summary->reason);
+    copy.advice = (struct advice_list){0};
+    copy.coverage = (struct coverage_list){0};
+    for (size_t i = 0; i < summary->advice.count; i++) {
+        VEC_PUSH(&copy.advice, summary->advice.items[i]);
+        copy.advice.items[i].problem = xstrdup_or_null(summary->advice.items[i].problem);
+    }
+    for (size_t i = 0; i < summary->coverage.count; i++)
+        VEC_PUSH(&copy.coverage, summary->coverage.items[i]);
+    return copy;
+}
+
 void summary_free(struct summary *summary) {
     for (size_t i = 0; i < summary->advice.count; i++)
         free(summary->advice.items[i].problem);

@@ -118,6 +118,7 @@ struct records VEC_OF(struct record);
 struct row row_new(const char *candidate);
 struct summary summary_new(void);
 struct row row_copy(const struct row *row);
+struct summary summary_copy(const struct summary *summary);
 void row_free(struct row *row);
 void summary_free(struct summary *summary);
 void record_free(struct record *record);

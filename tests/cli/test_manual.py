@@ -53,6 +53,7 @@ class Manual(ProgramTest):
             self.json(command) for command in ("replay r", "compare r r", "list r", "devices")
         ]
         printed.append(self.json("show", FIXTURE))
+        printed.append(self.json("dispatch r --query m=1"))
         self.assertEqual(keys(printed) - terms(section(MANUAL, "FORMATS")), set())
 
     def test_every_key_of_a_record_is_described(self):

@@ -1,0 +1,164 @@
+#include "cli/dispatch_measure.h"
+
+#include <sys/stat.h>
+
+#include "cli/operands.h"
+#include "cli/runner.h"
+#include "engine/recovery.h"
+#include "results/dispatch_wanted.h"
+
+/* One point's race. */
+struct errand {
+    const struct ranking *saved;
+    struct strings wanted;
+};
+struct errands VEC_OF(struct errand);
+
+struct measure_state {
+    struct place place;
+    size_t raced, elsewhere, skipped;
+    bool found_fault;
+};
+
+char *dispatch_measured_path(const struct options *options) {
+    return options->output_path ? (char *)options->output_path : options->words.items[0];
+}
+
+static bool copy_results(const struct options *options, struct error *error) {
+    struct board board = {0};
+    struct stat status;
+    if (!options->force && stat(options->output_path, &status) == 0 && status.st_size)
+        return error_set(error, "%s: the file exists; add --force to replace it",
+                         options->output_path);
+    bool ok = operands_check_output(options, error) &&
+              operands_load_results(options->words.items, options->words.count, &board, error) &&
+              journal_save(options->output_path, &board.rankings, error);
+    board_free(&board);
+    return ok;
+}
+
+static bool prepare_file(const struct options *options, struct error *error) {
+    struct stat status;
+    const char *path = options->words.items[0];
+    if (recovery_journal())
+        return true;
+    if (options->output_path)
+        return copy_results(options, error);
+    if (options->words.count > 1)
+        return error_set(error, "--measure adds to one file; for several, name a new one with -o");
+    return journal_recognises(path) ||
+           error_set(error, "%s: %s", path,
+                     stat(path, &status) == 0 ? "not a kernrank results file" : "no such file");
+}
+
+/* One for every point, so that a restart finds its place although the tables have changed. */
+static struct errands list_errands(struct runner *runner) {
+    const struct dispatch_options *options = &runner->options->dispatch;
+    struct errands errands = {0};
+    struct dispatch dispatch;
+    struct error error;
+    if (!dispatch_build(&runner->past, options, &dispatch, &error) && !dispatch.pin_unmet)
+        runner->failure = cli_fail(EXIT_BAD_USE, &error);
+    for (size_t i = 0; i < dispatch.tables.count; i++) {
+        const struct dispatch_table *table = &dispatch.tables.items[i];
+        struct strings *wanted = dispatch_wanted(table, options);
+        for (size_t j = 0; j < table->points.count; j++)
+            VEC_PUSH(&errands, (struct errand){table->points.items[j].ranking, wanted[j]});
+        free(wanted);
+    }
+    dispatch_free(&dispatch);
+    return errands;
+}
+
+static bool is_same_device(const struct device_info *saved, const struct device_info *today) {
+    return !strcmp(saved->name, today->name) && !strcmp(saved->timer, today->timer) &&
+           !strcmp(saved->cublas, today->cublas);
+}
+
+static void tell_of_device(const struct device_info *saved, const struct device_info *today) {
+    const struct device_info *both[] = {saved, today};
+    struct strbuf texts[2] = {0};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        strbuf_printf(&texts[i], "%s (timer %s%s%s)", both[i]->name, both[i]->timer,
+                      *both[i]->cublas ? ", cuBLAS " : "", both[i]->cublas);
+    cli_notice("results from %s cannot be added to on %s", strbuf_text(&texts[0]),
+               strbuf_text(&texts[1]));
+    strbuf_free(&texts[0]);
+    strbuf_free(&texts[1]);
+}
+
+static void race(struct runner *runner, struct measure_state *state, const struct job *model,
+                 const struct errand *errand) {
+    struct task task = {errand->saved->problem, .candidates = strings_copy(&errand->wanted)};
+    task_amend(&task, errand->saved);
+    const struct ranking *ranking = runner_race(runner, model, task);
+    if (!ranking)
+        return;
+    state->found_fault |= ranking->summary.builtin_wrong;
+    if (ranking->summary.outcome == OUTCOME_FINISHED) {
+        state->raced++;
+    } else if (!state->skipped++) {
+        char *text = problem_text(&ranking->problem, PROBLEM_BRIEF);
+        cli_notice("skipped %s: %s", text, runner->status.skip_reason.text);
+        free(text);
+    }
+}
+
+static void run_errand(struct runner *runner, struct measure_state *state,
+                       const struct errand *errand) {
+    const struct conditions *saved = errand->saved->conditions;
+    struct job model = runner_job(runner->options);
+    model.settings = runner_saved_settings(runner->options, saved);
+    const struct device_info *device = runner_device(runner, &model.settings);
+    if (device && is_same_device(&saved->device, device))
+        race(runner, state, &model, errand);
+    else if (device && !state->elsewhere++)
+        tell_of_device(&saved->device, device);
+    job_free(&model);
+}
+
+static int conclude(const struct measure_state *state, const char *path) {
+    if (state->raced)
+        cli_notice("raced %zu point%s again, and added that to %s", state->raced,
+                   state->raced == 1 ? "" : "s", path);
+    if (state->skipped + state->elsewhere > 1)
+        cli_notice("%zu points could not be measured", state->skipped + state->elsewhere);
+    if (!state->raced && !state->skipped && !state->elsewhere)
+        cli_notice("nothing was missing");
+    if (!state->raced && (state->skipped || state->elsewhere))
+        return state->skipped ? EXIT_BAD_USE : EXIT_NO_DEVICE;
+    return state->found_fault || state->skipped ? EXIT_FINDING : EXIT_DONE;
+}
+
+static void run_errands(struct runner *runner, struct measure_state *state) {
+    struct errands errands = list_errands(runner);
+    struct strbuf nothing = {0};
+    runner->total = errands.count;
+    for (size_t i = state->place.position; i < errands.count && !runner->failure; i++) {
+        const struct errand *errand = &errands.items[i];
+        runner->later_s =
+            (double)(errands.count - i - 1) * errand->saved->conditions->settings.budget_s;
+        if (errand->wanted.count)
+            run_errand(runner, state, errand);
+        if (!runner->failure)
+            runner_advance(runner, &nothing);
+    }
+    for (size_t i = 0; i < errands.count; i++)
+        strings_free(&errands.items[i].wanted);
+    VEC_FREE(&errands);
+}
+
+int dispatch_measure(const struct options *options) {
+    struct options resuming = *options;
+    struct measure_state state = {0};
+    struct runner runner;
+    struct error error;
+    if (!prepare_file(options, &error))
+        return cli_fail(EXIT_BAD_USE, &error);
+    resuming.output_path = dispatch_measured_path(options);
+    resuming.resume = true;
+    if (runner_open(&runner, &resuming, &state.place, sizeof state))
+        run_errands(&runner, &state);
+    return runner_close(&runner,
+                        runner.failure ? runner.failure : conclude(&state, resuming.output_path));
+}
