@@ -23,6 +23,7 @@ void state_free(struct state *state) {
     shelf_free(&state->opened);
     shelf_free(&state->reference);
     VEC_FREE(&state->work.problems);
+    row_file_close(state->work.overflow);
     watch_free(&state->kernels);
     gauges_close(state->gauges);
     form_free(&state->form);
@@ -69,7 +70,9 @@ void state_refresh(struct state *state) {
     if (ranking && (ranking->rows.count || !state->shown))
         state->shown = ranking;
     const struct ranking_list *frozen = &state->frozen.rankings;
-    table_sync(&state->table, frozen->count ? frozen->items[0] : state->shown);
+    struct error error;
+    if (!table_sync(&state->table, frozen->count ? frozen->items[0] : state->shown, &error))
+        state_notify(state, STYLE_BAD, "Rows are missing: %s", error.text);
 }
 
 uint64_t state_stamp(const struct state *state) {
@@ -111,7 +114,7 @@ void state_forget_rankings(struct state *state) {
     for (size_t i = 0; i < state->sheet.entries.count; i++)
         state->sheet.entries.items[i]->standing = (struct standing){0};
     state->shown = NULL;
-    table_sync(&state->table, NULL);
+    table_clear(&state->table);
     state->epoch++;
 }
 
@@ -135,7 +138,7 @@ void state_show(struct state *state, enum view view) {
 }
 
 void state_freeze(struct state *state, bool frozen) {
-    table_sync(&state->table, NULL);
+    table_clear(&state->table);
     board_free(&state->frozen);
     if (frozen && state->shown)
         board_add_copy(&state->frozen, state->shown);

@@ -112,6 +112,8 @@ struct work {
     double due_s;             /* when the edited line is run; 0 for never */
     double poll_s, polled_s, poll_cost_s, key_s;
     double trim_s;
+    struct row_file *overflow; /* for the remainders of a long list; NULL until it is needed */
+    uint64_t shed_revision;    /* of the live board when they were last written */
     struct previous_version previous;
     const struct ranking *culprit; /* that was under way when the device was lost */
 };

@@ -79,7 +79,7 @@ static void sort_rows(struct table *table) {
 }
 
 static void list_rows(struct table *table) {
-    const struct ranking *ranking = table->ranking;
+    const struct ranking *ranking = table->complete;
     size_t baselines = 0;
     table->rows.count = table->at = 0;
     table->baselines[0] = table->baselines[1] = NULL;
@@ -98,14 +98,22 @@ static void list_rows(struct table *table) {
             table->at = i;
 }
 
-void table_sync(struct table *table, const struct ranking *ranking) {
+bool table_sync(struct table *table, const struct ranking *ranking, struct error *error) {
     uint64_t revision = ranking ? ranking->revision : 0;
     if (ranking && ranking == table->ranking && revision == table->revision)
-        return;
+        return true;
+    whole_free(&table->whole);
+    const struct ranking *complete = ranking ? ranking_whole(ranking, &table->whole, error) : NULL;
     table->ranking = ranking;
+    table->complete = complete ? complete : ranking;
     table->revision = revision;
     list_rows(table);
-    names_study(&table->names, ranking);
+    names_study(&table->names, table->complete);
+    return complete || !ranking;
+}
+
+void table_clear(struct table *table) {
+    table_sync(table, NULL, NULL);
 }
 
 const struct row *table_row(const struct table *table) {
@@ -160,7 +168,7 @@ bool table_pair(const struct table *table, const struct row *pair[2]) {
                                   ranking_winner(table->ranking),
                                   table->baselines[1]};
     for (size_t i = 0; i < table->marks.count; i++)
-        offers[i] = ranking_find(table->ranking, table->marks.items[i]);
+        offers[i] = ranking_find(table->complete, table->marks.items[i]);
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(offers) && count < 2; i++)
         if (offers[i] && (!count || offers[i] != pair[0]))
@@ -170,6 +178,7 @@ bool table_pair(const struct table *table, const struct row *pair[2]) {
 
 void table_free(struct table *table) {
     VEC_FREE(&table->rows);
+    whole_free(&table->whole);
     names_free(&table->names);
     strings_free(&table->marks);
     free(table->candidate);

@@ -6,7 +6,9 @@
 #include "ui/names.h"
 
 struct table {
-    const struct ranking *ranking; /* may be NULL */
+    const struct ranking *ranking;  /* may be NULL */
+    const struct ranking *complete; /* it with all rows, unless those cannot be read */
+    struct whole whole;
     struct row_list rows;
     const struct row *baselines[2]; /* the fastest first; NULL where there are fewer */
     struct names names;
@@ -20,8 +22,11 @@ struct table {
     uint64_t revision; /* of the ranking when the rows were listed; 0 lists them again */
 };
 
-/* Call it whenever the ranking may have changed, before anything else here. */
-void table_sync(struct table *table, const struct ranking *ranking);
+/* Call it whenever the ranking may have changed, before anything else here. False, once, if the
+ * rows of its remainder cannot be read; the others are listed. */
+bool table_sync(struct table *table, const struct ranking *ranking, struct error *error);
+/* Drops every pointer to the ranking. */
+void table_clear(struct table *table);
 /* NULL if there are no rows. */
 const struct row *table_row(const struct table *table);
 void table_move_to(struct table *table, size_t at);

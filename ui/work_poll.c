@@ -1,7 +1,10 @@
 /* The worker's news, and when to fetch it. */
+#include <fcntl.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/recovery.h"
 #include "ui/form.h"
 #include "ui/work.h"
 
@@ -11,7 +14,7 @@
 #define LONGEST_GAP_S 10.0
 #define ACTIVE_S 3.0 /* after a key */
 #define TRIM_DELAY_S 1.0
-enum { SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024 };
+enum { SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024, MOST_WHOLE_RANKINGS = 32 };
 
 static void follow_device(struct state *state) {
     const struct device_info *device = &state->work.status.device;
@@ -53,12 +56,46 @@ static void schedule_poll(struct work *work) {
                    fmin(fmax(POLL_GAP_S, (yields ? 100 : 10) * work->poll_cost_s), LONGEST_GAP_S);
 }
 
+static struct row_file *open_overflow(void) {
+    struct error ignored; /* the rows then stay in memory */
+    char *path = recovery_temporary_journal(&ignored);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    struct row_file *file =
+        fd >= 0 ? row_file_open(fd, "the temporary results under $TMPDIR") : NULL;
+    if (fd >= 0)
+        close(fd);
+    if (path)
+        unlink(path);
+    free(path);
+    return file;
+}
+
+/* Keeps memory low over a long list, by moving most rows of each finished problem to a file. */
+static void shed(struct state *state) {
+    struct work *work = &state->work;
+    const struct board *board = &state->live.board;
+    for (size_t i = MOST_WHOLE_RANKINGS;
+         state->sheet.entries.count > MOST_WHOLE_RANKINGS && i < board->rankings.count; i++) {
+        struct ranking *ranking = board->rankings.items[i];
+        if (ranking->revision <= work->shed_revision ||
+            ranking->summary.outcome != OUTCOME_FINISHED)
+            continue;
+        if (!work->overflow && !(work->overflow = open_overflow()))
+            break;
+        if (state->table.ranking == ranking)
+            table_clear(&state->table);
+        ranking_shed(ranking, work->overflow);
+    }
+    work->shed_revision = board->revision;
+}
+
 static void poll_worker(struct state *state) {
     struct work *work = &state->work;
     struct worker_status before = work->status;
     double start_s = thread_time_s();
     worker_poll(work->worker, &state->live.board, &work->status);
     shelf_index(&state->live);
+    shed(state);
     follow_device(state);
     report(state, &before);
     if (work->choosing_example && !work->status.busy && !work->status.lost) {

@@ -51,20 +51,22 @@ bool file_write_all(int fd, const void *bytes, size_t count) {
 }
 
 /* Devices and pipes cannot be renamed over. */
-static bool write_in_place(const char *path, const void *bytes, size_t count, struct error *error) {
+static bool write_in_place(const char *path, file_writer *writer, const void *content,
+                           struct error *error) {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
-    bool ok = (fd >= 0 && file_write_all(fd, bytes, count)) || fail_with_errno(path, error);
+    bool ok = fd >= 0 ? writer(fd, path, content, error) : fail_with_errno(path, error);
     if (fd >= 0)
         close(fd);
     return ok;
 }
 
-bool file_replace(const char *path, const void *bytes, size_t count, struct error *error) {
+bool file_replace_with(const char *path, file_writer *writer, const void *content,
+                       struct error *error) {
     static atomic_uint serial;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
-        return write_in_place(path, bytes, count, error);
+        return write_in_place(path, writer, content, error);
     if (exists && access(path, W_OK) != 0)
         return fail_with_errno(path, error);
 
@@ -72,10 +74,10 @@ bool file_replace(const char *path, const void *bytes, size_t count, struct erro
     const char *target = resolved ? resolved : path;
     char *draft = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool ok = fd >= 0 && (!exists || fchmod(fd, old.st_mode & 0777) == 0) &&
-              file_write_all(fd, bytes, count) && fsync(fd) == 0 && rename(draft, target) == 0;
-    if (!ok)
-        fail_with_errno(path, error);
+    bool ok = (fd >= 0 && (!exists || fchmod(fd, old.st_mode & 0777) == 0)) ||
+              fail_with_errno(path, error);
+    ok = ok && writer(fd, path, content, error) &&
+         ((fsync(fd) == 0 && rename(draft, target) == 0) || fail_with_errno(path, error));
     if (fd >= 0)
         close(fd);
     if (!ok && fd >= 0)
@@ -83,6 +85,20 @@ bool file_replace(const char *path, const void *bytes, size_t count, struct erro
     free(draft);
     free(resolved);
     return ok;
+}
+
+struct bytes {
+    const void *start;
+    size_t count;
+};
+
+static bool write_bytes(int fd, const char *path, const void *content, struct error *error) {
+    const struct bytes *bytes = content;
+    return file_write_all(fd, bytes->start, bytes->count) || fail_with_errno(path, error);
+}
+
+bool file_replace(const char *path, const void *bytes, size_t count, struct error *error) {
+    return file_replace_with(path, write_bytes, &(struct bytes){bytes, count}, error);
 }
 
 char *file_folder_of(const char *path) {

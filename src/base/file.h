@@ -9,6 +9,10 @@ bool file_read(const char *path, size_t limit, struct strbuf *out, struct error 
 /* Writes beside the file and renames, so that a reader sees the old or the new content whole.
  * Follows a symbolic link and keeps the file's permissions. */
 bool file_replace(const char *path, const void *bytes, size_t count, struct error *error);
+/* The same for content that is written piece by piece. */
+typedef bool file_writer(int fd, const char *path, const void *content, struct error *error);
+bool file_replace_with(const char *path, file_writer *writer, const void *content,
+                       struct error *error);
 /* Writes everything, or returns false with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t count);
 /* The folder that holds `path`, to be freed. */

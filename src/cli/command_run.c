@@ -66,8 +66,10 @@ static void rank_all(struct runner *runner, struct run_state *state,
         int status = run_status_of(ranking, lone);
         state->status = status > state->status ? status : state->status;
         tell_if_skipped(ranking, lone);
-        report_add(&state->report, ranking, &text);
-        if (!runner_advance(runner, &text))
+        struct error error;
+        if (!report_add(&state->report, ranking, &text, &error))
+            runner->failure = cli_fail(EXIT_BAD_USE, &error);
+        if (runner->failure || !runner_advance(runner, &text))
             break;
     }
     if (!runner->failure) {

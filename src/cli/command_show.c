@@ -14,16 +14,20 @@ static bool suits_workstation(const struct options *options) {
     return suits;
 }
 
-static void print_board(const struct options *options, const struct board *board) {
+static bool print_board(const struct options *options, const struct board *board,
+                        struct error *error) {
     struct report report = report_new(options);
     struct strbuf out = {0};
-    for (size_t i = 0; output_write(&out) && i < board->rankings.count; i++)
-        report_add(&report, board->rankings.items[i], &out);
-    report_end(&report, &out);
+    bool ok = true;
+    for (size_t i = 0; ok && output_write(&out) && i < board->rankings.count; i++)
+        ok = report_add(&report, board->rankings.items[i], &out, error);
+    if (ok)
+        report_end(&report, &out);
     output_write(&out);
     strbuf_free(&out);
     if (!board->rankings.count)
         cli_notice("the results hold no problem yet");
+    return ok;
 }
 
 int command_show(const struct options *options) {
@@ -35,9 +39,8 @@ int command_show(const struct options *options) {
     }
     if (suits_workstation(options))
         return command_workstation(options);
-    bool ok = operands_load_results(options->words.items, options->words.count, &board, &error);
-    if (ok)
-        print_board(options, &board);
+    bool ok = operands_load_results(options->words.items, options->words.count, &board, &error) &&
+              print_board(options, &board, &error);
     board_free(&board);
     return ok ? EXIT_DONE : cli_fail(EXIT_BAD_USE, &error);
 }

@@ -79,7 +79,21 @@ static void count_in(struct report *report, const struct ranking *ranking) {
     report->baseline_us += (double)ranking->problem.count * baseline->time_us;
 }
 
-void report_add(struct report *report, const struct ranking *ranking, struct strbuf *out) {
+static bool needs_every_row(const struct report *report) {
+    if (report->format == FORMAT_CUGEMMPROF)
+        return true;
+    if (report->rows == ROWS_DEFAULT)
+        return !format_is_for_people(report->format);
+    return report->rows == ROWS_ALL || report->rows > REMAINDER_KEPT_LEADERS;
+}
+
+bool report_add(struct report *report, const struct ranking *ranking, struct strbuf *out,
+                struct error *error) {
+    struct whole whole = {0};
+    if (needs_every_row(report))
+        ranking = ranking_whole(ranking, &whole, error);
+    if (!ranking)
+        return false;
     if (format_is_for_people(report->format))
         report_add_table(report, ranking, out);
     else if (report->format == FORMAT_CUGEMMPROF)
@@ -87,6 +101,8 @@ void report_add(struct report *report, const struct ranking *ranking, struct str
     else
         report_add_data(report, ranking, out);
     count_in(report, ranking);
+    whole_free(&whole);
+    return true;
 }
 
 void report_end(const struct report *report, struct strbuf *out) {

@@ -25,8 +25,9 @@ struct report {
 };
 
 struct report report_new(const struct options *options);
-/* Appends the ranking, after a header if it is the first. */
-void report_add(struct report *report, const struct ranking *ranking, struct strbuf *out);
+/* Appends the ranking, after a header if it is the first. Fails if its rows cannot be read. */
+bool report_add(struct report *report, const struct ranking *ranking, struct strbuf *out,
+                struct error *error);
 /* Appends the closing summary of several problems, in the formats that have one. */
 void report_end(const struct report *report, struct strbuf *out);
 

@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "results/columns.h"
 
-enum { DEFAULT_ROWS = 10 };
+enum { DEFAULT_ROWS = REMAINDER_KEPT_LEADERS };
 
 /* The candidate comes last: its text can be longer than all the rest. */
 static const enum column_id order[COLUMN_COUNT] = {COLUMN_RANK,    COLUMN_TIME,   COLUMN_SPREAD,
@@ -89,7 +89,7 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
                           const struct row_list *shown, struct strbuf *out) {
     struct strbuf rest = {0};
     for (const struct choice *status = status_choices; status->name; status++) {
-        size_t count = 0;
+        size_t count = ranking->remainder.by_status[status->value];
         for (size_t i = 0; i < ranking->rows.count; i++)
             count +=
                 ranking->rows.items[i]->status == status->value && !is_shown(report, ranking, i);
@@ -98,7 +98,8 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
     }
     if (rest.length)
         listing_add_note(report->format, out, "%zu more: %s (-r 0 prints all)",
-                         ranking->rows.count - shown->count, strbuf_text(&rest));
+                         ranking->rows.count - shown->count + remainder_count(&ranking->remainder),
+                         strbuf_text(&rest));
     strbuf_free(&rest);
 
     bool tie = false, searched = false;

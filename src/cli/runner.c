@@ -205,11 +205,18 @@ const struct ranking *runner_finished(struct runner *runner, const struct settin
     char *key = problem_text(problem, PROBLEM_CANONICAL);
     struct ranking *ranking = board_find_on(&runner->past, key, device, settings->cache);
     free(key);
-    if (!ranking || ranking->summary.outcome != OUTCOME_FINISHED ||
-        !answers(ranking, settings, runner->options))
+    if (!ranking || ranking->summary.outcome != OUTCOME_FINISHED)
         return NULL;
     ranking->problem = *problem;
-    return ranking;
+    /* These look for a candidate by name. */
+    struct error error;
+    const struct ranking *found =
+        runner->options->candidates.count || runner->options->command == COMMAND_REPLAY
+            ? ranking_whole(ranking, &runner->resumed, &error)
+            : ranking;
+    if (!found)
+        fail(runner, EXIT_BAD_USE, &error);
+    return found && answers(found, settings, runner->options) ? found : NULL;
 }
 
 bool runner_advance(struct runner *runner, struct strbuf *text) {
@@ -236,6 +243,7 @@ int runner_close(struct runner *runner, int status) {
     if (!stopped)
         _exit(output_finish(status));
     journal_close(runner->journal);
+    whole_free(&runner->resumed);
     board_free(&runner->past);
     board_free(&runner->board);
 

@@ -20,6 +20,7 @@ struct runner {
     struct worker *worker;
     struct worker_status status;
     struct board past; /* what the results held at the start */
+    struct whole resumed;
     struct board board;
     bool created, recorded; /* the results file is new; it holds a ranking */
     int failure;            /* the exit status, once a call has returned NULL */
@@ -46,7 +47,8 @@ const struct device_info *runner_device(struct runner *runner, const struct sett
 const struct ranking *runner_race(struct runner *runner, const struct job *model, struct task task);
 
 /* With --resume, the finished ranking that the results hold for the problem under these settings,
- * given the problem's present labels. NULL if there is none, or on failure. */
+ * given the problem's present labels. NULL if there is none, or on failure. Valid until the next
+ * call. */
 const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
                                       const struct problem *problem);
 /* Prints the problem's text, and moves on to the next. False if the run must stop. */

@@ -2,14 +2,20 @@
 
 #include "results/standings.h"
 
-static void ranking_clear(struct ranking *ranking) {
-    for (size_t i = 0; i < ranking->arrivals.count; i++) {
+/* Forgets all rows, and frees those from the arrival `first_owned` on. */
+static void clear_rows(struct ranking *ranking, size_t first_owned) {
+    for (size_t i = first_owned; i < ranking->arrivals.count; i++) {
         row_free(ranking->arrivals.items[i]);
         free(ranking->arrivals.items[i]);
     }
     VEC_FREE(&ranking->arrivals);
     VEC_FREE(&ranking->rows);
     strmap_free(&ranking->positions);
+}
+
+static void ranking_clear(struct ranking *ranking) {
+    clear_rows(ranking, 0);
+    remainder_free(&ranking->remainder);
     summary_free(&ranking->summary);
     free(ranking->launching);
     free(ranking->key);
@@ -29,17 +35,45 @@ static void drop_displaced(struct board *board) {
     board->displaced = NULL;
 }
 
+static void enrol(struct ranking *ranking, struct row *row) {
+    strmap_put(&ranking->positions, row->candidate, ranking->arrivals.count);
+    VEC_PUSH(&ranking->arrivals, row);
+    VEC_PUSH(&ranking->rows, row);
+}
+
 static void put_row(struct ranking *ranking, struct row row) {
     struct row *slot = ranking_find(ranking, row.candidate);
     if (slot) {
         row_free(slot);
+        *slot = row;
     } else {
-        slot = xcalloc(1, sizeof *slot);
-        strmap_put(&ranking->positions, row.candidate, ranking->arrivals.count);
-        VEC_PUSH(&ranking->arrivals, slot);
-        VEC_PUSH(&ranking->rows, slot);
+        enrol(ranking, xmemdup(&row, sizeof row));
     }
-    *slot = row;
+}
+
+/* Adds the rows of a remainder. Those that the ranking has are newer, or the same. */
+static bool add_remainder(struct ranking *ranking, const struct remainder *remainder,
+                          struct error *error) {
+    struct records records = {0};
+    bool ok = remainder_read(remainder, &records, error);
+    for (size_t i = records.count; ok && i-- > 0;) {
+        struct row *row = &records.items[i].row;
+        if (ranking_find(ranking, row->candidate))
+            continue;
+        enrol(ranking, xmemdup(row, sizeof *row));
+        *row = (struct row){0};
+    }
+    records_free(&records);
+    return ok;
+}
+
+/* The new row may replace one of the remainder, whose counts would then be wrong. */
+static void put_row_among_all(struct ranking *ranking, struct row row) {
+    struct error reported_when_shown;
+    if (ranking->remainder.file &&
+        add_remainder(ranking, &ranking->remainder, &reported_when_shown))
+        remainder_free(&ranking->remainder);
+    put_row(ranking, row);
 }
 
 void board_interrupt(struct board *board) {
@@ -50,7 +84,7 @@ void board_interrupt(struct board *board) {
     /* A crash is the one thing learnt from the unfinished run that must not be forgotten. */
     for (size_t i = 0; i < ranking->arrivals.count; i++)
         if (ranking->arrivals.items[i]->status == STATUS_CRASHED)
-            put_row(old, row_copy(ranking->arrivals.items[i]));
+            put_row_among_all(old, row_copy(ranking->arrivals.items[i]));
     old->unsettled = ranking->unsettled;
     ranking_clear(ranking);
     *ranking = *old;
@@ -187,4 +221,46 @@ const struct row *ranking_baseline(const struct ranking *ranking) {
             fastest = row;
     }
     return fastest;
+}
+
+const struct ranking *ranking_whole(const struct ranking *ranking, struct whole *whole,
+                                    struct error *error) {
+    whole_free(whole);
+    if (!ranking->remainder.file)
+        return ranking;
+    *whole = (struct whole){{ranking->problem, ranking->key, ranking->conditions,
+                             .summary = ranking->summary, .revision = ranking->revision,
+                             .position = ranking->position},
+                            ranking->rows.count};
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        enrol(&whole->ranking, ranking->rows.items[i]);
+    if (!add_remainder(&whole->ranking, &ranking->remainder, error)) {
+        whole_free(whole);
+        return NULL;
+    }
+    standings_assign(&whole->ranking);
+    return &whole->ranking;
+}
+
+void whole_free(struct whole *whole) {
+    clear_rows(&whole->ranking, whole->borrowed);
+    *whole = (struct whole){0};
+}
+
+void ranking_shed(struct ranking *ranking, struct row_file *file) {
+    size_t count = ranking->rows.count;
+    if (ranking->remainder.file || count <= REMAINDER_KEPT_LEADERS)
+        return;
+    struct remainder remainder = {0};
+    struct row **rows = xmemdup(ranking->arrivals.items, count * sizeof *rows);
+    size_t kept = remainder_choose(rows, count, &remainder);
+    if (kept < count && remainder_write(&remainder, file, rows + kept, count - kept)) {
+        memcpy(ranking->arrivals.items, rows, count * sizeof *rows);
+        clear_rows(ranking, kept);
+        for (size_t i = 0; i < kept; i++)
+            enrol(ranking, rows[i]);
+        ranking->remainder = remainder;
+        standings_assign(ranking);
+    }
+    free(rows);
 }

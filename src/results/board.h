@@ -3,17 +3,17 @@
 #define KERNRANK_RESULTS_BOARD_H
 
 #include "base/strmap.h"
-#include "results/record.h"
-
-struct row_list VEC_OF(struct row *);
+#include "results/remainder.h"
 
 struct ranking {
     struct problem problem;
     char *key;                           /* the problem's canonical text */
     const struct conditions *conditions; /* owned by the board */
     /* After board_settle: ranked rows by rank, then the others by status. A row keeps its address
-     * until the ranking is replaced. */
+     * until the ranking is replaced. In large results some are left out: see remainder.h, and
+     * ranking_whole below. */
     struct row_list rows;
+    struct remainder remainder;
     struct summary summary;
     char *launching;   /* a candidate that was named for launch and has no row yet */
     uint64_t revision; /* differs after any change, and between rankings */
@@ -40,6 +40,7 @@ struct board {
     struct ranking_list unsettled;
     /* A finished ranking that `current` is redoing. It comes back if the new run never ends. */
     struct ranking *displaced;
+    off_t read_bytes; /* from files; past a limit, rankings are read with a remainder */
 };
 
 /* Takes over what the record owns. Fails only for a record that is out of place. */
@@ -60,5 +61,21 @@ struct row *ranking_find(const struct ranking *ranking, const char *candidate);
 /* The row of rank 1, and the fastest timed baseline; NULL where there is none. */
 const struct row *ranking_winner(const struct ranking *ranking);
 const struct row *ranking_baseline(const struct ranking *ranking);
+
+/* Room for a ranking with all of its rows. All zeros is empty. */
+struct whole {
+    struct ranking ranking;
+    size_t borrowed; /* its first arrivals */
+};
+
+/* Empties `whole`, and returns the settled ranking itself if it has no remainder. Otherwise it
+ * reads that and returns a likeness in `whole`, which borrows the ranking's rows and texts. NULL if
+ * the file has changed or a line is damaged. */
+const struct ranking *ranking_whole(const struct ranking *ranking, struct whole *whole,
+                                    struct error *error);
+void whole_free(struct whole *whole);
+/* Gives a settled ranking that has ended a remainder, written to `file`. The other rows keep their
+ * addresses. If the writing fails, the ranking stays as it was. */
+void ranking_shed(struct ranking *ranking, struct row_file *file);
 
 #endif

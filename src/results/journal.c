@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "results/record_json.h"
+#include "results/skim.h"
 
 #define HEADER_START "{\"kernrank\":\"results\""
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -54,7 +55,7 @@ bool journal_recognises(const char *path) {
 
 /* Headers may recur, so that files joined by cat are one file. */
 static bool read_line(const char *line, size_t length, bool first, struct board *board,
-                      struct error *error) {
+                      bool *begins_ranking, struct error *error) {
     json_int_t version = header_version(line, length);
     if (version > RESULTS_VERSION)
         return error_set(
@@ -70,7 +71,10 @@ static bool read_line(const char *line, size_t length, bool first, struct board 
     struct record record;
     if (strspn(line, " \t\r\n") == length)
         return true;
-    return record_parse(line, length, &record, error) && board_apply(board, &record, error);
+    if (!record_parse(line, length, &record, error))
+        return false;
+    *begins_ranking = record.kind == RECORD_PROBLEM;
+    return board_apply(board, &record, error);
 }
 
 struct extent {
@@ -78,17 +82,33 @@ struct extent {
     bool torn, lacks_newline;
 };
 
+/* Goes on to the summary of the ranking that began in line `number`, if it can be skimmed. */
+static bool skim(struct skimmer *skimmer, FILE *file, size_t *number, struct board *board,
+                 struct extent *extent) {
+    struct file_place place = {extent->whole_bytes, *number + 1};
+    if (!skimmer_read(skimmer, &place, board))
+        return true;
+    extent->whole_bytes = place.offset;
+    *number = place.line - 1;
+    return fseeko(file, place.offset, SEEK_SET) == 0;
+}
+
 static bool read_lines(FILE *file, const char *path, struct board *board, struct extent *extent,
                        struct error *error) {
     char *line = NULL;
     size_t capacity = 0;
     ssize_t length;
     bool ok = true;
+    struct skimmer *skimmer = skimmer_open(fileno(file), path);
     for (size_t number = 1; ok && (length = getline(&line, &capacity, file)) > 0; number++) {
-        bool ended = line[length - 1] == '\n';
-        if (read_line(line, (size_t)length, number == 1, board, error)) {
+        bool ended = line[length - 1] == '\n', begins_ranking = false;
+        if (read_line(line, (size_t)length, number == 1, board, &begins_ranking, error)) {
             extent->whole_bytes += length;
             extent->lacks_newline = !ended;
+            board->read_bytes += length;
+            if (skimmer && begins_ranking && board->read_bytes > JOURNAL_WHOLE_BYTES)
+                ok = skim(skimmer, file, &number, board, extent) ||
+                     error_set(error, "%s: %s", path, strerror(errno));
         } else if (!ended && (number > 1 || strncmp(line, HEADER_START, (size_t)length) == 0 ||
                               (text_starts_with(line, HEADER_START) && !strchr(line, '}')))) {
             extent->torn = true;
@@ -99,6 +119,7 @@ static bool read_lines(FILE *file, const char *path, struct board *board, struct
     if (ok && ferror(file))
         ok = error_set(error, "%s: %s", path, strerror(errno));
     free(line);
+    skimmer_close(skimmer);
     board_interrupt(board);
     board_settle(board);
     return ok;
@@ -206,8 +227,12 @@ void journal_close(struct journal *journal) {
     free(journal);
 }
 
-static void add_ranking(const struct ranking *ranking, struct strbuf *text) {
+static void add_ranking(const struct ranking *ranking, const struct conditions *stated,
+                        struct strbuf *text) {
+    struct conditions conditions = *ranking->conditions;
     struct problem problem = ranking->problem;
+    if (ranking->conditions != stated)
+        record_format(&(struct record){RECORD_CONDITIONS, .conditions = &conditions}, text);
     record_format(&(struct record){RECORD_PROBLEM, .problem = &problem}, text);
     for (size_t i = 0; i < ranking->rows.count; i++)
         record_format(&(struct record){RECORD_ROW, .row = *ranking->rows.items[i]}, text);
@@ -215,21 +240,35 @@ static void add_ranking(const struct ranking *ranking, struct strbuf *text) {
         record_format(&(struct record){RECORD_SUMMARY, .summary = ranking->summary}, text);
 }
 
-bool journal_save(const char *path, const struct ranking_list *rankings, struct error *error) {
+static bool flush(int fd, const char *path, struct strbuf *text, struct error *error) {
+    bool ok = file_write_all(fd, text->data, text->length) ||
+              error_set(error, "%s: %s", path, strerror(errno));
+    strbuf_clear(text);
+    return ok;
+}
+
+static bool write_rankings(int fd, const char *path, const void *list, struct error *error) {
+    const struct ranking_list *rankings = list;
     struct strbuf text = {0};
+    struct whole whole = {0};
     add_header(&text);
-    for (size_t i = 0; i < rankings->count; i++) {
-        if (i == 0 || rankings->items[i]->conditions != rankings->items[i - 1]->conditions) {
-            struct conditions conditions = *rankings->items[i]->conditions;
-            record_format(&(struct record){RECORD_CONDITIONS, .conditions = &conditions}, &text);
-        }
-        add_ranking(rankings->items[i], &text);
+    bool ok = flush(fd, path, &text, error);
+    for (size_t i = 0; ok && i < rankings->count; i++) {
+        const struct ranking *ranking = ranking_whole(rankings->items[i], &whole, error);
+        if (ranking)
+            add_ranking(ranking, i ? rankings->items[i - 1]->conditions : NULL, &text);
+        ok = ranking && flush(fd, path, &text, error);
     }
+    whole_free(&whole);
+    strbuf_free(&text);
+    return ok;
+}
+
+bool journal_save(const char *path, const struct ranking_list *rankings, struct error *error) {
     int old = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     bool ok = (old < 0 || lock_file(old, path, error)) &&
-              file_replace(path, text.data, text.length, error);
+              file_replace_with(path, write_rankings, rankings, error);
     if (old >= 0)
         close(old);
-    strbuf_free(&text);
     return ok;
 }

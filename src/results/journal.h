@@ -5,6 +5,8 @@
 #include "results/board.h"
 
 enum { RESULTS_VERSION = 1 };
+/* Once a board has read this much, the rankings that follow get a remainder (remainder.h). */
+enum { JOURNAL_WHOLE_BYTES = 16 << 20 };
 
 enum journal_mode {
     JOURNAL_CREATE,    /* refuses a file that holds anything */

@@ -4,15 +4,9 @@
  * quotient is rounded as strtod would round it. */
 #define DIGITS_LIMIT INT64_C(1000000000000000)
 enum { LARGEST_POWER = 22 };
-
-bool plain_json_take(struct plain_json *json, const char *literal) {
-    const char *at = json->at;
-    for (; *literal; literal++, at++)
-        if (at == json->end || *at != *literal)
-            return false;
-    json->at = at;
-    return true;
-}
+static const double powers[LARGEST_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static bool take_quoted(struct plain_json *json, const char *word) {
     struct plain_json ahead = *json;
@@ -21,6 +15,18 @@ static bool take_quoted(struct plain_json *json, const char *word) {
     if (found)
         *json = ahead;
     return found;
+}
+
+bool plain_json_skip_string(struct plain_json *json, const char **text, size_t *length) {
+    if (!plain_json_take(json, "\""))
+        return false;
+    const char *stop = memchr(json->at, '"', (size_t)(json->end - json->at));
+    if (!stop || memchr(json->at, '\\', (size_t)(stop - json->at)))
+        return false;
+    *text = json->at;
+    *length = (size_t)(stop - json->at);
+    json->at = stop + 1;
+    return true;
 }
 
 bool plain_json_string(struct plain_json *json, char **text) {
@@ -40,13 +46,13 @@ bool plain_json_string(struct plain_json *json, char **text) {
 
 /* Appends digits to `value`, and returns how many; 0 if they are too many. */
 static int64_t take_digits(struct plain_json *json, int64_t *value) {
-    const char *start = json->at;
-    for (; json->at < json->end && *json->at >= '0' && *json->at <= '9'; json->at++) {
-        *value = *value * 10 + (*json->at - '0');
-        if (*value >= DIGITS_LIMIT)
-            return 0;
-    }
-    return json->at - start;
+    const char *start = json->at, *at = start, *end = json->end;
+    int64_t sum = *value;
+    for (; at < end && *at >= '0' && *at <= '9' && sum < DIGITS_LIMIT; at++)
+        sum = sum * 10 + (*at - '0');
+    json->at = at;
+    *value = sum;
+    return sum < DIGITS_LIMIT ? at - start : 0;
 }
 
 static bool take_integer(struct plain_json *json, int64_t *value) {
@@ -67,10 +73,7 @@ bool plain_json_real(struct plain_json *json, double *value) {
         return false;
     if (decimals + exponent > LARGEST_POWER)
         return false;
-    double divisor = 1;
-    for (int64_t i = 0; i < decimals + exponent; i++)
-        divisor *= 10;
-    *value = (double)digits / divisor;
+    *value = (double)digits / powers[decimals + exponent];
     return true;
 }
 
@@ -81,17 +84,17 @@ static bool take_triple(struct plain_json *json, int64_t *triple) {
     return plain_json_take(json, "]");
 }
 
-static bool take_choice(struct plain_json *json, const struct choice *choices, int *value) {
+bool plain_json_choice(struct plain_json *json, const struct choice *choices, int *value) {
     while (choices->name && !take_quoted(json, choices->name))
         choices++;
     *value = choices->value;
     return choices->name != NULL;
 }
 
-static bool take_flags(struct plain_json *json, const struct choice *choices, unsigned *flags) {
+bool plain_json_flags(struct plain_json *json, const struct choice *choices, unsigned *flags) {
     for (const char *before = "["; plain_json_take(json, before); before = ",") {
         int flag;
-        if (!take_choice(json, choices, &flag))
+        if (!plain_json_choice(json, choices, &flag))
             return false;
         *flags |= (unsigned)flag;
     }
@@ -112,9 +115,9 @@ static bool take_value(struct plain_json *json, const struct member *member, voi
         *(bool *)value = true;
         return plain_json_take(json, "true");
     case MEMBER_CHOICE:
-        return take_choice(json, member->choices, value);
+        return plain_json_choice(json, member->choices, value);
     case MEMBER_FLAGS:
-        return take_flags(json, member->choices, value);
+        return plain_json_flags(json, member->choices, value);
     case MEMBER_TEXT: /* only the rare kinds of record have it */
         break;
     }

@@ -109,8 +109,10 @@ void record_free(struct record *record) {
     *record = (struct record){.kind = RECORD_LAUNCH};
 }
 
-bool row_is_timed(const struct row *row) {
-    return row->status <= STATUS_UNVERIFIED && row->time_us > 0;
+void records_free(struct records *records) {
+    for (size_t i = 0; i < records->count; i++)
+        record_free(&records->items[i]);
+    VEC_FREE(records);
 }
 
 bool rows_tie(const struct row *a, const struct row *b) {

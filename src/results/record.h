@@ -51,10 +51,12 @@ struct row {
     struct launches launches;
 
     /* Set by the board, never saved. */
-    int64_t rank;   /* from 1; 0 unless the row is ok and timed */
-    bool tied;      /* with the winner; the winner has it too if any other row does */
-    double speedup; /* over the fastest baseline; for timed rows that are ok or unverified */
+    int64_t rank;      /* from 1; 0 unless the row is ok and timed */
+    bool tied;         /* with the winner; the winner has it too if any other row does */
+    double speedup;    /* over the fastest baseline; for timed rows that are ok or unverified */
+    int64_t passed_by; /* rows of the ranking's remainder that sort before this one */
 };
+struct row_list VEC_OF(struct row *);
 
 enum outcome {
     OUTCOME_OPEN,     /* still running, or interrupted */
@@ -122,8 +124,12 @@ struct summary summary_copy(const struct summary *summary);
 void row_free(struct row *row);
 void summary_free(struct summary *summary);
 void record_free(struct record *record);
+void records_free(struct records *records);
 
-bool row_is_timed(const struct row *row);
+static inline bool row_is_timed(const struct row *row) {
+    return row->status <= STATUS_UNVERIFIED && row->time_us > 0;
+}
+
 /* Whether the two times are too close to tell apart, given their spreads. */
 bool rows_tie(const struct row *a, const struct row *b);
 

@@ -54,6 +54,7 @@ static const struct member launch_members[] = {
     {0},
 };
 
+/* record_glance follows the order of those up to time_us. */
 static const struct member row_members[] = {
     MEMBER(MEMBER_STRING, struct row, candidate),
     MEMBER_AS("status", MEMBER_CHOICE, struct row, status, status_choices),
@@ -313,6 +314,44 @@ static bool parse_plain(const char *line, size_t length, struct record *record) 
     if (!ok)
         record_free(record);
     return ok;
+}
+
+static bool glance_at_row(struct plain_json *json, struct glance *glance) {
+    const char *reason;
+    size_t length;
+    unsigned flags = 0;
+    if (!plain_json_take(json, ",\"status\":") ||
+        !plain_json_choice(json, status_choices, &glance->status) ||
+        (plain_json_take(json, ",\"reason\":") && !plain_json_skip_string(json, &reason, &length)))
+        return false;
+    glance->baseline = plain_json_take(json, ",\"baseline\":true");
+    glance->finalist = plain_json_take(json, ",\"finalist\":true");
+    if (plain_json_take(json, ",\"traits\":") && !plain_json_flags(json, traits, &flags))
+        return false;
+    if (plain_json_take(json, ",\"time_us\":"))
+        return plain_json_real(json, &glance->time_us) && plain_json_take(json, ",\"busy_us\":");
+    return plain_json_take(json, ",\"error\":");
+}
+
+bool record_glance(const char *line, size_t length, struct glance *glance) {
+    struct plain_json json = {line, line + length};
+    bool launch = plain_json_take(&json, "{\"record\":\"launch\",\"candidate\":");
+    *glance = (struct glance){launch ? RECORD_LAUNCH : RECORD_ROW, .time_us = (double)NAN};
+    if ((!launch && !plain_json_take(&json, "{\"record\":\"row\",\"candidate\":")) ||
+        !plain_json_skip_string(&json, &glance->candidate, &glance->candidate_length))
+        return false;
+    if (launch)
+        return plain_json_take(&json, "}\n");
+    return glance->candidate_length && glance_at_row(&json, glance) && line[length - 2] == '}';
+}
+
+struct glance glance_of(const struct record *record) {
+    const struct row *row = &record->row;
+    if (record->kind != RECORD_ROW)
+        return (struct glance){record->kind};
+    return (struct glance){RECORD_ROW,  row->candidate, strlen(row->candidate),
+                           row->status, row->baseline,  row->finalist,
+                           row->time_us};
 }
 
 bool record_parse(const char *line, size_t length, struct record *record, struct error *error) {

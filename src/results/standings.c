@@ -17,6 +17,34 @@ static int by_status_then_time(const void *left, const void *right) {
     return strcmp(a->candidate, b->candidate);
 }
 
+bool standings_precedes(const struct row *a, const struct row *b) {
+    return by_status_then_time(&a, &b) < 0;
+}
+
+/* Between two calls few rows arrive or change. Those out of order are taken out, each with the
+ * neighbour that it clashes with, sorted and merged back. */
+static void sort_again(struct row **rows, size_t count) {
+    struct row_list strays = {0};
+    size_t sorted = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (sorted && standings_precedes(rows[i], rows[sorted - 1])) {
+            sorted--;
+            VEC_PUSH(&strays, rows[sorted]);
+            VEC_PUSH(&strays, rows[i]);
+        } else {
+            rows[sorted++] = rows[i];
+        }
+    }
+    if (strays.count)
+        qsort(strays.items, strays.count, sizeof *rows, by_status_then_time);
+    while (strays.count) {
+        bool stray_is_last =
+            !sorted || standings_precedes(rows[sorted - 1], strays.items[strays.count - 1]);
+        rows[--count] = stray_is_last ? strays.items[--strays.count] : rows[--sorted];
+    }
+    VEC_FREE(&strays);
+}
+
 /* Among rows that tie, noise must not choose: the default wins, then the one that asks least. */
 static int by_preference(const void *left, const void *right) {
     const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
@@ -57,7 +85,7 @@ void standings_assign(struct ranking *ranking) {
     size_t count = ranking->rows.count, ranked = 0;
     if (!count)
         return;
-    qsort(rows, count, sizeof *rows, by_status_then_time);
+    sort_again(rows, count);
     while (ranked < count && is_ranked(rows[ranked]))
         ranked++;
     size_t leaders = gather_leaders(rows, ranked);
@@ -65,7 +93,8 @@ void standings_assign(struct ranking *ranking) {
 
     const struct row *baseline = ranking_baseline(ranking);
     for (size_t i = 0; i < count; i++) {
-        rows[i]->rank = i < ranked ? (int64_t)i + 1 : 0;
+        int64_t unseen = ranking->remainder.file && i >= leaders ? rows[i]->passed_by : 0;
+        rows[i]->rank = i < ranked ? (int64_t)i + 1 + unseen : 0;
         rows[i]->tied = i < leaders && leaders > 1;
         rows[i]->speedup =
             baseline && row_is_timed(rows[i]) ? baseline->time_us / rows[i]->time_us : (double)NAN;

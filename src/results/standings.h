@@ -6,5 +6,7 @@
 
 /* Sorts the rows and sets their rank, tied and speedup. */
 void standings_assign(struct ranking *ranking);
+/* The order of all rows but the winner and those that tie with it. */
+bool standings_precedes(const struct row *a, const struct row *b);
 
 #endif

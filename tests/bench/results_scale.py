@@ -7,6 +7,7 @@ Prints the figures, and exits 1 if one misses its target.
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -46,11 +47,11 @@ def record_template(program: str, device: str, path: Path) -> None:
     measure([program, "run", problem, "--device", device, "--budget", "1", "-o", str(path)])
 
 
-def first_ranking(template: Path) -> tuple[str, list[str]]:
-    """The header of a results file, and its lines up to the first summary."""
+def rankings_of(template: Path) -> tuple[str, list[list[str]]]:
+    """The header of a results file, and its lines cut after each summary."""
     header, *lines = template.read_text("utf-8").splitlines(keepends=True)
-    kinds = [json.loads(line).get("record") for line in lines]
-    return header, lines[: kinds.index("summary") + 1]
+    ends = [at + 1 for at, line in enumerate(lines) if json.loads(line).get("record") == "summary"]
+    return header, [lines[start:end] for start, end in zip([0, *ends], ends)]
 
 
 def with_more_rows(lines: list[str], candidates: int) -> list[str]:
@@ -64,14 +65,20 @@ def with_more_rows(lines: list[str], candidates: int) -> list[str]:
     return [*lines[:-1], *(json.dumps(r, separators=(",", ":")) + "\n" for r in more), lines[-1]]
 
 
-def write_results(program: str, header: str, lines: list[str], count: int, path: Path) -> None:
-    """Writes the ranking again and again, each time under another problem."""
-    at = [json.loads(line)["record"] for line in lines].index("problem")
-    before, after = "".join(lines[:at]), "".join(lines[at + 1 :])
+def around_problem(lines: list[str]) -> tuple[str, str]:
+    at = [json.loads(line).get("record") for line in lines].index("problem")
+    return "".join(lines[:at]), "".join(lines[at + 1 :])
+
+
+def write_results(
+    program: str, header: str, rankings: list[list[str]], count: int, path: Path
+) -> None:
+    """Writes the rankings in turn again and again, each time under another problem."""
+    texts = itertools.cycle(map(around_problem, rankings))
     problems = subprocess.check_output([program, "list", f"gemm m=1..{count} n=64 k=64"], text=True)
     with path.open("w", encoding="utf-8") as file:
         file.write(header)
-        for problem in problems.splitlines():
+        for problem, (before, after) in zip(problems.splitlines(), texts):
             file.write(
                 before + json.dumps({"record": "problem", "problem": problem}) + "\n" + after
             )
@@ -82,11 +89,11 @@ def verdict(met: bool, text: str) -> bool:
     return met
 
 
-def bench_opening(program: str, header: str, lines: list[str], folder: Path) -> bool:
+def bench_opening(program: str, header: str, rankings: list[list[str]], folder: Path) -> bool:
     costs = []
     for count in (OPEN_PROBLEMS // 10, OPEN_PROBLEMS):
         path = folder / "many.results"
-        write_results(program, header, lines, count, path)
+        write_results(program, header, rankings, count, path)
         show = [program, "show", str(path), "--format", "csv", "-r", "1"]
         cost = min((measure(show) for _ in range(3)), key=lambda cost: cost.wall_s)
         print(
@@ -156,7 +163,7 @@ def main() -> int:
     parser.add_argument("--program", default=os.environ.get("KERNRANK", "build/kernrank"))
     parser.add_argument("--device", default="cpu", help="cpu, or a GPU's number")
     parser.add_argument("--budget", default="0.05", help="seconds for each problem of the run")
-    parser.add_argument("--template", type=Path, help="results whose first ranking is repeated")
+    parser.add_argument("--template", type=Path, help="results whose rankings are repeated")
     parser.add_argument("--candidates", type=int, default=20, help="least rows of each ranking")
     parser.add_argument("--only", choices=["open", "run"], help="do one of the two parts")
     arguments = parser.parse_args()
@@ -167,9 +174,9 @@ def main() -> int:
             template = arguments.template or Path(name, "template.results")
             if not arguments.template:
                 record_template(arguments.program, arguments.device, template)
-            header, lines = first_ranking(template)
-            lines = with_more_rows(lines, arguments.candidates)
-            met = bench_opening(arguments.program, header, lines, Path(name))
+            header, rankings = rankings_of(template)
+            rankings = [with_more_rows(lines, arguments.candidates) for lines in rankings]
+            met = bench_opening(arguments.program, header, rankings, Path(name))
     if arguments.only != "open":
         met &= bench_long_run(arguments.program, arguments.device, arguments.budget)
     return 0 if met else 1
