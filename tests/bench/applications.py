@@ -10,13 +10,13 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import math
-import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any, Sequence
 
+from cases import Case
 from figures import cell, ratio, table
 from processes import HERE, KERNRANK, Child, exit_status, fail, read_objects, say, start_nvcc
 
@@ -31,12 +31,13 @@ TITLES = {
 PASSES = ("plain", "apply")
 # A call this large takes about a millisecond, so its search needs longer to try as much.
 HEAVY_FLOPS, HEAVY_FACTOR = 2e11, 4
+BUDGET_S = 1.2
 LIMIT_S = 120
 
 
 def is_heavy(problem: str) -> bool:
-    sizes = re.findall(r" (?:m|n|k|batch)=(\d+)", problem)
-    return 2 * math.prod(map(int, sizes)) >= HEAVY_FLOPS
+    case = Case(problem)
+    return 2 * math.prod(int(case[key]) for key in ("m", "n", "k", "batch")) >= HEAVY_FLOPS
 
 
 def rank(folder: Path, profiles: list[Path], budget_s: float) -> None:
@@ -195,7 +196,7 @@ def main() -> int:
     add = parser.add_argument
     add("workloads", nargs="*", help=f"some of: {' '.join(TITLES)} (all)")
     add("--folder", type=Path, default=Path("bench-data/applications"), help="(%(default)s)")
-    add("--budget", type=float, default=1.2, help="seconds a problem (1.2); x4 for the largest")
+    add("--budget", type=float, default=BUDGET_S, help="seconds a problem; x4 for the largest")
     add("--results", type=Path, help="apply this file, instead of recording and ranking")
     add("--no-check", action="store_true", help="run apply without --check")
     add("--print", action="store_true", help="measure nothing")

@@ -58,7 +58,7 @@ class Child:
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
 
-    def finish(self, limit_s: float) -> bool:
+    def finish(self, limit_s: float, quiet: bool = False) -> bool:
         """Whether it ended well; if not, says why."""
         try:
             self.process.communicate(timeout=limit_s)
@@ -68,7 +68,7 @@ class Child:
             ending = f"stopped after {limit_s:.0f} s"
         if self.process.returncode:
             fail(f"{self.name}: {ending}\n$ {shlex.join(self.words)}\n{self.messages()[-1500:]}")
-        else:
+        elif not quiet:
             say(f"{self.name}: done")
         return self.process.returncode == 0
 
@@ -76,10 +76,14 @@ class Child:
         return self.err.read_text(errors="replace")
 
 
-def read_objects(path: Path) -> list[dict[str, Any]]:
-    """The whole lines of a file that are JSON objects; libraries print other things among them."""
-    lines = path.read_text(errors="replace").splitlines() if path.exists() else []
+def parse_objects(text: str) -> list[dict[str, Any]]:
+    """The whole lines that are JSON objects; libraries print other things among them."""
+    lines = text.split("\n")[:-1]
     return [json.loads(line) for line in lines if line.startswith('{"') and line.endswith("}")]
+
+
+def read_objects(path: Path) -> list[dict[str, Any]]:
+    return parse_objects(path.read_text(errors="replace"))
 
 
 def print_object(**members: object) -> None:

@@ -1,0 +1,131 @@
+"""The tables of the suites, from the rows that kernrank prints as JSON and those of peers.py."""
+
+from __future__ import annotations
+
+import statistics
+from typing import Any, Callable, Dict, Iterable, NamedTuple, Sequence
+
+from cases import Case
+from figures import cell, ratio, table
+
+Record = Dict[str, Any]
+
+PEERS = ("eager", "compile", "cub")
+TIE = 0.02  # between two processes, the same kernel can differ by about this much
+
+
+class Ranking(NamedTuple):
+    title: str
+    rows: list[Record]
+
+    @property
+    def winner(self) -> Record:
+        return next((row for row in self.rows if row["rank"] == 1), {})
+
+
+def rankings(rows: Iterable[Record]) -> list[Ranking]:
+    found: dict[str, list[Record]] = {}
+    for row in rows:
+        title = Case(f"{row['problem']} name={row['name']}").title
+        found.setdefault(title, []).append(row)
+    return [Ranking(*item) for item in found.items()]
+
+
+def mean(values: Iterable[float | None]) -> str:
+    known = [value for value in values if value]
+    return f"{statistics.geometric_mean(known):.2f}" if known else "-"
+
+
+def verdict(winner: Record, gain: float | None) -> str:
+    if gain is None:
+        return "no peer" if winner else "failed"
+    return "win" if gain > 1 + TIE else "tie" if gain >= 1 - TIE else "loss"
+
+
+def tally(verdicts: Sequence[str]) -> str:
+    words = ["win", "tie", "loss", *sorted(set(verdicts) - {"win", "tie", "loss"})]
+    return ", ".join(f"{word} {verdicts.count(word)}" for word in words)
+
+
+def worst(what: str, scores: dict[str, float | None]) -> str:
+    known = sorted((score, title) for title, score in scores.items() if score)
+    listed = ", ".join(f"{title} ({score:.2f})" for score, title in known[:3])
+    return f"- The three worst {what}: {listed}." if known else ""
+
+
+def warnings(found: Sequence[Ranking]) -> list[str]:
+    tests: dict[str, Callable[[Record], object]] = {
+        "Timed by events": lambda row: row["timer"] == "events",
+        "Another process used the GPU": lambda row: row["other_processes"],
+        "Throttled": lambda row: row["throttle"],
+    }
+    hit = {text: [r.title for r in found if test(r.rows[0])] for text, test in tests.items()}
+    return [f"- {text}: {', '.join(titles)}." for text, titles in hit.items() if titles]
+
+
+def with_notes(text: str, notes: Iterable[str]) -> str:
+    return "\n".join([text, "", *filter(None, notes)])
+
+
+def gemm_table(found: Sequence[Ranking]) -> str:
+    """A default wins kernrank's race if it ties with the fastest, so there are no losses."""
+    rows, speedups, ceilings, verdicts = [], {}, {}, []
+    for ranking in found:
+        title, winner = ranking.title, ranking.winner
+        defaults = [row for row in ranking.rows if row["baseline"] and row["rank"]]
+        default_us = min((row["time_us"] for row in defaults), default=None)
+        speedups[title] = ratio(default_us, winner.get("time_us"))
+        ceilings[title] = winner.get("ceiling")
+        tied = winner.get("baseline") or any(row["tied"] for row in defaults)
+        verdicts.append("tie" if tied else verdict(winner, speedups[title]))
+        by = "the default" if winner.get("baseline") else winner.get("candidate", "-").split(":")[0]
+        times = [cell(us, ".1f") for us in (default_us, winner.get("time_us"))]
+        shares = [cell(share, ".2f") for share in (ceilings[title], speedups[title])]
+        rows.append([title, *times, *shares, verdicts[-1], by])
+    rows.append(
+        ["geometric mean", "", "", mean(ceilings.values()), mean(speedups.values()), "", ""]
+    )
+    headings = ["m x n x k", ">Default", ">Winner", ">Ceiling", ">Speed-up", "Verdict", "By"]
+    notes = [f"- Verdicts: {tally(verdicts)}.", worst("against the default", speedups)]
+    notes += [worst("against the ceiling", ceilings), *warnings(found)]
+    return with_notes(table(headings, rows), notes)
+
+
+def missing_peers(titles: Sequence[str], peers: dict[tuple[str, str], Record]) -> list[str]:
+    """A case that CUB cannot express has no record for it, and is no news."""
+    reasons: dict[tuple[str, str], list[str]] = {}
+    for title in titles:
+        for peer in PEERS:
+            record = peers.get((title, peer), {} if peer == "cub" else {"failure": "not run"})
+            if "failure" in record:
+                reasons.setdefault((peer, record["failure"]), []).append(title)
+    return [
+        f"- SKIPPED {peer} ({why}): {', '.join(cases)}." for (peer, why), cases in reasons.items()
+    ]
+
+
+def kernel_table(found: Sequence[Ranking], peer_records: Iterable[Record]) -> str:
+    """Of several records for a case and a peer, the last counts."""
+    peers = {
+        (record["case"], record["peer"]): record for record in peer_records if "peer" in record
+    }
+    rows, gains, floors, over_eager, verdicts = [], {}, {}, [], []
+    for ranking in found:
+        title, winner = ranking.title, ranking.winner
+        ours = winner.get("busy_us")
+        theirs = [peers.get((title, peer), {}).get("busy_us") for peer in PEERS]
+        gains[title] = ratio(min(filter(None, theirs), default=None), ours)
+        floors[title] = ratio(winner.get("floor_us"), winner.get("time_us"))
+        over_eager.append(ratio(theirs[0], ours))
+        verdicts.append(verdict(winner, gains[title]))
+        megabytes = cell(winner["gbps"] * winner["time_us"] if winner else None, ".0f", 1e3)
+        shares = [cell(share, ".2f") for share in (floors[title], over_eager[-1], gains[title])]
+        times = [cell(us, ".1f") for us in (*theirs, ours)]
+        rows.append([title, megabytes, *times, *shares, verdicts[-1]])
+    means = [mean(shares) for shares in (floors.values(), over_eager, gains.values())]
+    rows.append(["geometric mean", *[""] * 5, *means, ""])
+    headings = ["Case", ">MB", ">Eager", ">Compile", ">CUB", ">Winner", ">Floor"]
+    headings += [">Over eager", ">Over the best", "Verdict"]
+    notes = [f"- Verdicts: {tally(verdicts)}.", worst("against the best peer", gains)]
+    notes += [worst("against the floor", floors), *missing_peers(list(gains), peers)]
+    return with_notes(table(headings, rows), notes + warnings(found))

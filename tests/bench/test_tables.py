@@ -1,0 +1,111 @@
+"""The benchmarks' tables, from small fixed data."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+import applications
+import bench
+from cases import Case
+from suite_tables import gemm_table, kernel_table, rankings
+
+CALM = {"timer": "cupti", "other_processes": 0, "throttle": None}
+
+
+def gemm_row(m, candidate, rank, time_us, **more):
+    problem = f"gemm m={m} n=2 k=3 ta=t tb=n types=bf16"
+    usual = {**CALM, "name": "", "baseline": "default" in candidate, "tied": False, "ceiling": 0.5}
+    return {
+        **usual,
+        **more,
+        "problem": problem,
+        "candidate": candidate,
+        "rank": rank,
+        "time_us": time_us,
+    }
+
+
+def kernel_row(name, busy_us, rank=1):
+    times = {"time_us": busy_us, "busy_us": busy_us, "floor_us": 8, "gbps": 2000}
+    return {**CALM, **times, "problem": "reduce func=sum", "name": name, "rank": rank}
+
+
+def peer(case, name, busy_us):
+    return {"case": case, "peer": name, "busy_us": busy_us}
+
+
+class Tables(unittest.TestCase):
+    def has_lines(self, text, *lines):
+        for line in lines:
+            self.assertIn(line, text.splitlines())
+
+    def test_a_gemm_is_held_to_the_faster_default_that_was_right(self):
+        rows = [
+            gemm_row(1, "skinny:a", 1, 5),
+            gemm_row(1, "cublas:default", 2, 20),
+            gemm_row(1, "cublaslt:default", 3, 30),
+            gemm_row(2, "cublas:default", 1, 10, throttle="heat"),
+            gemm_row(2, "cublaslt:default", None, 1),
+            gemm_row(3, "cublas:default", None, None),
+        ]
+        self.has_lines(
+            gemm_table(rankings(rows)),
+            "| 1x2x3 TN bf16 | 20.0 | 5.0 | 0.50 | 4.00 | win | skinny |",
+            "| 2x2x3 TN bf16 | 10.0 | 10.0 | 0.50 | 1.00 | tie | the default |",
+            "| 3x2x3 TN bf16 | - | - | - | - | failed | - |",
+            "| geometric mean |  |  | 0.50 | 2.00 |  |  |",
+            "- Verdicts: win 1, tie 1, loss 0, failed 1.",
+            "- Throttled: 2x2x3 TN bf16.",
+        )
+
+    def test_ties_losses_and_missing_peers_are_shown(self):
+        rows = [kernel_row(name, 10) for name in "abcde"] + [kernel_row("f", 10, rank=None)]
+        peers = [peer(name, "eager", 40) for name in "abcdf"]
+        peers += [peer("a", "compile", 1), peer("a", "compile", 20), peer("b", "compile", 10.1)]
+        peers += [peer("c", "cub", 5), {"case": "c", "peer": "compile", "failure": "wrong"}]
+        self.has_lines(
+            kernel_table(rankings(rows), peers),
+            "| a | 20 | 40.0 | 20.0 | - | 10.0 | 0.80 | 4.00 | 2.00 | win |",
+            "| b | 20 | 40.0 | 10.1 | - | 10.0 | 0.80 | 4.00 | 1.01 | tie |",
+            "| c | 20 | 40.0 | - | 5.0 | 10.0 | 0.80 | 4.00 | 0.50 | loss |",
+            "| geometric mean |  |  |  |  |  | 0.80 | 4.00 | 1.42 |  |",
+            "- Verdicts: win 2, tie 1, loss 1, failed 1, no peer 1.",
+            "- The three worst against the best peer: c (0.50), b (1.01), a (2.00).",
+            "- SKIPPED compile (wrong): c.",
+            "- SKIPPED compile (not run): d, e, f.",
+        )
+
+    def test_an_application_that_failed_with_apply_keeps_its_row(self):
+        def step(name, gpu_us, error):
+            return {"workload": name, "gpu_us": gpu_us, "errors": {"logits": error}}
+
+        passes = {
+            "plain": [step("decode16", 3000, 0.01), step("vit", 1000, 0.03)],
+            "apply": [step("decode16", 4000, 0.02)],
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            for role, records in passes.items():
+                lines = ["a library's remark", *map(json.dumps, records), '{"workload": "cut sh']
+                Path(folder, f"{role}-torch.out").write_text("\n".join(lines))
+            self.has_lines(
+                applications.tables(Path(folder)),
+                "| the same, batch 16 | 3.000 to 4.000 | 0.75 | - | - | - | - |",
+                "| ViT-B/16, f32, batch 16 | 1.000 to - | - | - | - | - | - |",
+                "| decode16: logits | 1.00e-02 | 2.00e-02 |",
+            )
+
+    def test_cub_takes_trailing_axes_alone(self):
+        found = [
+            Case(f"reduce func=sum shape=2x3x5 axes={axes}").as_rows()
+            for axes in ("2", "1+2", "0+1+2", "1", "0+2")
+        ]
+        self.assertEqual(found, [(6, 5), (2, 15), (1, 30), None, None])
+
+    def test_the_quick_form_names_cases_of_the_suite(self):
+        titles = [case.title for case in bench.suite("kernels", bench.QUICK_KERNELS)]
+        self.assertCountEqual(titles, bench.QUICK_KERNELS)
+
+
+if __name__ == "__main__":
+    unittest.main()
