@@ -1,6 +1,7 @@
 #include "ui/actions.h"
 
 #include "ui/deeds.h"
+#include "ui/exporting.h"
 #include "ui/files.h"
 #include "ui/form.h"
 #include "ui/menu.h"
@@ -164,6 +165,8 @@ const struct action actions[] = {
     {"Space", "mark the row", TABLE, deed_mark, BAR("Mark", 2, NULL)},
     {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(move_to_view, VIEW_PAIR),
      BAR("Side by side", 8, has_marks)},
+    {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), exporting_begin,
+     BAR("Export", 1, NULL)},
 
     {NULL, "The list"},
     {"a", "add a line", LIST, deed_add_line, BAR("Add", 6, NULL)},

@@ -331,9 +331,8 @@ static void write_profile(struct state *state, const char *path) {
     strings_free(&kernels);
 }
 
-/* `own` is a path whose replacement needs no question, or NULL. */
-static void save(struct state *state, const char *typed, const char *own,
-                 void (*write_file)(struct state *state, const char *path)) {
+void files_save(struct state *state, const char *typed, const char *own,
+                void (*write_file)(struct state *state, const char *path)) {
     char *path = with_home(typed);
     struct stat status;
     if (stat(path, &status) != 0 || (own && strcmp(own, path) == 0 && S_ISREG(status.st_mode)))
@@ -344,15 +343,15 @@ static void save(struct state *state, const char *typed, const char *own,
 }
 
 void files_save_results(struct state *state, const char *path) {
-    save(state, path, NULL, write_results);
+    files_save(state, path, NULL, write_results);
 }
 
 void files_save_everything(struct state *state, const char *path) {
-    save(state, path, NULL, write_everything);
+    files_save(state, path, NULL, write_everything);
 }
 
 void files_save_profile(struct state *state, const char *path) {
-    save(state, path, state->sheet.path, write_profile);
+    files_save(state, path, state->sheet.path, write_profile);
 }
 
 char *files_suggest(const struct state *state, bool profile) {

@@ -16,6 +16,9 @@ void files_add_kernel(struct state *state, const char *path);
 /* Takes the results as the saved side of the comparison. */
 void files_compare(struct state *state, const char *path);
 
+/* Calls `write_file`, after a question if the file exists and is not `own`, which may be NULL. */
+void files_save(struct state *state, const char *path, const char *own,
+                void (*write_file)(struct state *state, const char *path));
 /* The listed problems' rankings; every ranking that is still in memory; the profile. */
 void files_save_results(struct state *state, const char *path);
 void files_save_everything(struct state *state, const char *path);

@@ -4,6 +4,7 @@
 #include "ui/commands.h"
 #include "ui/complete.h"
 #include "ui/cursor.h"
+#include "ui/exporting.h"
 #include "ui/files.h"
 #include "ui/moves.h"
 
@@ -14,7 +15,8 @@ const char *prompt_label(enum prompt_kind kind) {
                                          [PROMPT_SEARCH] = "Search: ",
                                          [PROMPT_FILTER] = "Filter: ",
                                          [PROMPT_SAVE_RESULTS] = "Save results as: ",
-                                         [PROMPT_SAVE_PROFILE] = "Save the profile as: "};
+                                         [PROMPT_SAVE_PROFILE] = "Save the profile as: ",
+                                         [PROMPT_EXPORT] = "Export the row as: "};
     return labels[kind];
 }
 
@@ -62,15 +64,16 @@ void prompt_save_history(struct prompt *prompt) {
 }
 
 static bool names_file(enum prompt_kind kind) {
-    return kind == PROMPT_SAVE_RESULTS || kind == PROMPT_SAVE_PROFILE;
+    return kind == PROMPT_SAVE_RESULTS || kind == PROMPT_SAVE_PROFILE || kind == PROMPT_EXPORT;
 }
 
 void prompt_open(struct state *state, enum prompt_kind kind) {
     struct prompt *prompt = &state->prompt;
     if (kind == PROMPT_COMMAND && !prompt->history.count)
         load_history(&prompt->history);
-    char *offer = names_file(kind) ? files_suggest(state, kind == PROMPT_SAVE_PROFILE)
-                                   : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
+    char *offer = kind == PROMPT_EXPORT ? exporting_suggest()
+                  : names_file(kind)    ? files_suggest(state, kind == PROMPT_SAVE_PROFILE)
+                                        : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
     editor_set(&state->editor, offer, true);
     free(offer);
     prompt->kind = kind;
@@ -201,6 +204,8 @@ void prompt_accept(struct state *state) {
     } else if (*line && kind == PROMPT_COMMAND) {
         remember(&state->prompt, line);
         commands_run(state, line);
+    } else if (*line && kind == PROMPT_EXPORT) {
+        exporting_save(state, line);
     } else if (*line && names_file(kind)) {
         (kind == PROMPT_SAVE_PROFILE ? files_save_profile : files_save_results)(state, line);
     }

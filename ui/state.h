@@ -55,7 +55,8 @@ enum prompt_kind {
     PROMPT_SEARCH,
     PROMPT_FILTER,
     PROMPT_SAVE_RESULTS,
-    PROMPT_SAVE_PROFILE
+    PROMPT_SAVE_PROFILE,
+    PROMPT_EXPORT
 };
 
 struct prompt {

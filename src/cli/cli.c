@@ -22,6 +22,8 @@ const struct cli_command cli_commands[COMMAND_COUNT] = {
                           command_dispatch},
     [COMMAND_IMPORT] = {"import", "FILE...", "print a profile made from other tools' files",
                         command_import},
+    [COMMAND_EXPORT] = {"export", "RESULTS...", "print the winners and their tables as source",
+                        command_export},
     [COMMAND_DEVICES] = {"devices", "", "list what was found", command_devices},
     [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device", command_selftest},
     [COMMAND_HELP] = {"help", "[TOPIC]", "the flags of a command, or the fields of an operation",

@@ -20,6 +20,7 @@ enum command_id {
     COMMAND_COMPARE,
     COMMAND_DISPATCH,
     COMMAND_IMPORT,
+    COMMAND_EXPORT,
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
     COMMAND_HELP,
@@ -53,6 +54,7 @@ int command_replay(const struct options *options);
 int command_compare(const struct options *options);
 int command_dispatch(const struct options *options);
 int command_import(const struct options *options);
+int command_export(const struct options *options);
 int command_devices(const struct options *options);
 int command_selftest(const struct options *options);
 int command_help(const struct options *options);

@@ -1,32 +1,19 @@
 /* kernrank import: a profile made from other tools' files. */
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "formats/import.h"
 
 static bool check_output(const struct options *options, struct error *error) {
-    struct stat status;
     if (!options->words.count)
         return error_set(error, "import needs a file; kernrank help import lists the kinds");
-    if (!operands_check_output(options, error))
-        return false;
-    if (options->output_path && !options->force && stat(options->output_path, &status) == 0 &&
-        status.st_size > 0 && S_ISREG(status.st_mode))
-        return error_set(error, "%s: the file exists; add --force to replace it",
-                         options->output_path);
-    return true;
+    return operands_check_new_output(options, error);
 }
 
 static bool write_profile(const struct import *import, const char *path, struct error *error) {
-    struct strbuf out = {0};
     char *text = import_text(import);
-    strbuf_add(&out, path ? "" : text);
-    output_write(&out);
-    bool ok = !path || file_replace(path, text, strlen(text), error);
+    struct strbuf out = {text, strlen(text), strlen(text) + 1};
+    bool ok = output_deliver(path, &out, error);
     strbuf_free(&out);
-    free(text);
     return ok;
 }
 

@@ -13,7 +13,7 @@
 #define WITH_SCREEN (LIKE_RUN | ONLY(WORKSTATION))
 #define WITH_SETTINGS (WITH_SCREEN | ONLY(SELFTEST))
 #define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DISPATCH) | ONLY(DEVICES))
-#define WITH_TABLES ONLY(DISPATCH) /* the commands that build dispatch tables */
+#define WITH_TABLES (ONLY(DISPATCH) | ONLY(EXPORT)) /* the commands that build dispatch tables */
 #define ANY_COMMAND (~0U)
 #define AT(member) offsetof(struct options, member)
 
@@ -162,6 +162,9 @@ static const struct choice formats[] = {
 
 static const struct field format_field = {"format", FIELD_CHOICE, AT(format), "table",
                                           .choices = formats};
+static const struct choice export_forms[] = {{"c", 0, NULL, "one header for C, C++ and CUDA"}, {0}};
+static const struct field to_field = {"to", FIELD_CHOICE, AT(export_to), "c",
+                                      .choices = export_forms};
 static const struct field rank_field = {"rank", FIELD_INTEGER, AT(rows)};
 static const struct field total_field = {"total-budget", FIELD_REAL, AT(total_budget_s),
                                          .least = 0.001, .most = 1e8};
@@ -173,15 +176,14 @@ static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatc
                                             "extend", .choices = past_end_choices};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "record the results here; of import, the profile",
-     RACING | ONLY(DISPATCH) | ONLY(IMPORT), set_text, AT(output_path), 'o'},
+    {"output", "FILE", "record the results here; of import or export, its text",
+     RACING | WITH_TABLES | ONLY(IMPORT), set_text, AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
-    {"force", NULL, "replace that file", RACING | ONLY(DISPATCH) | ONLY(IMPORT), set_true,
-     AT(force)},
+    {"force", NULL, "replace that file", RACING | WITH_TABLES | ONLY(IMPORT), set_true, AT(force)},
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
     {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
      set_field, .letter = 'r', .field = &rank_field},
-    {"kernel", "FILE", "race this kernel file too; may be repeated", WITH_SETTINGS | ONLY(DISPATCH),
+    {"kernel", "FILE", "race this kernel file too; may be repeated", WITH_SETTINGS | WITH_TABLES,
      add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
      WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES), set_cublas},
@@ -220,6 +222,9 @@ static const struct flag own_flags[] = {
      AT(types)},
     {"tokens", "COUNTS", "import: the n of a table of linear layers", ONLY(IMPORT), set_text,
      AT(tokens)},
+    {"to", "FORM", "export: what to make", ONLY(EXPORT), set_field, .field = &to_field},
+    {"prefix", "NAME", "export: how its names begin, in place of tuned", ONLY(EXPORT), set_text,
+     AT(prefix)},
     {"quick", NULL, "selftest: fewer candidates and no huge cases", ONLY(SELFTEST), set_true,
      AT(quick)},
     {"help", NULL, "print the help, with the type ids", ANY_COMMAND, set_true, AT(help), 'h'},

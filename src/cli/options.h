@@ -43,6 +43,8 @@ struct options {
     double margin_percent;
     bool vs, retune, quick;
     const char *from, *types, *tokens;
+    int export_to;
+    const char *prefix;
 };
 
 struct flag {

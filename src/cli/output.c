@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -53,6 +54,13 @@ bool output_write(struct strbuf *text) {
     }
     strbuf_clear(text);
     return !output_must_stop();
+}
+
+bool output_deliver(const char *path, struct strbuf *text, struct error *error) {
+    if (path)
+        return file_replace(path, strbuf_text(text), text->length, error);
+    output_write(text); /* output_finish reports a failure */
+    return true;
 }
 
 void output_progress(const char *line) {

@@ -12,6 +12,8 @@ int output_finish(int status);
 
 /* Writes the text and clears it. After one failure nothing more is written. */
 bool output_write(struct strbuf *text);
+/* Replaces the file at `path` by the text, or writes it as above if that is NULL. */
+bool output_deliver(const char *path, struct strbuf *text, struct error *error);
 /* Shows a line on standard error in place of the last, if that is a terminal; NULL erases it. */
 void output_progress(const char *line);
 

@@ -1,0 +1,263 @@
+#include "export/header.h"
+
+#include <inttypes.h>
+
+#include "base/integer.h"
+#include "base/random.h"
+#include "config.h"
+#include "export/parts.h"
+#include "export/unit.h"
+#include "export/winners.h"
+
+enum { MIB_BITS = 20, OVERLAP_ARCH = 90 };
+
+struct writer {
+    const struct export_options *options;
+    struct template template;
+    struct strmap origins, units, kernels, kinds; /* each to its number */
+    struct strings includes;
+    size_t points, entries, steps, gemms;
+    int64_t workspace_bytes, counters;
+    const struct device_info *compiled_for; /* NULL until there is a kernel */
+    bool excludes_reduced;
+};
+
+static struct strbuf *piece(struct writer *writer, const char *name) {
+    return template_piece(&writer->template, name);
+}
+
+/* Gives the text a number, and says whether it is new. */
+static bool enrol(struct strmap *numbers, const char *text, size_t *number) {
+    *number = numbers->count;
+    return !strmap_get(numbers, text, number) && strmap_put(numbers, text, *number);
+}
+
+/* From "13.1.0", as cublasLtGetVersion gives it; 0, which no library has, if it is not known. */
+static int64_t library_version(const char *text) {
+    struct strings parts = {0};
+    int64_t version = 0, part;
+    text_split(text, '.', &parts);
+    bool ok = parts.count == 3;
+    for (size_t i = 0; ok && i < parts.count; i++)
+        if ((ok = text_to_integer(parts.items[i], &part) && part >= 0 && part < 100))
+            version = 100 * version + part;
+    strings_free(&parts);
+    return ok ? version : 0;
+}
+
+static size_t origin_of(struct writer *writer, const struct device_info *device) {
+    struct strbuf line = {0};
+    size_t number;
+    source_add_string(&line, device->name);
+    strbuf_printf(&line, ", %d, %d, %" PRId64, (int)device->arch, (int)device->sm_count,
+                  library_version(device->cublas));
+    if (enrol(&writer->origins, strbuf_text(&line), &number))
+        strbuf_printf(piece(writer, "origins"), "    {%s},\n", strbuf_text(&line));
+    strbuf_free(&line);
+    return number;
+}
+
+static bool add_unit(struct writer *writer, const struct recipe *recipe,
+                     const struct device_info *device, size_t *number, struct error *error) {
+    if (writer->compiled_for && writer->compiled_for->arch != device->arch)
+        return error_set(error,
+                         "one header cannot hold kernels for both %s and %s; export the results of "
+                         "each apart, with a --prefix of its own",
+                         writer->compiled_for->name, device->name);
+    writer->compiled_for = device;
+    char *identity = xasprintf("%s\n%s", recipe->folder ? recipe->folder : "", recipe->source);
+    bool is_new = enrol(&writer->units, identity, number);
+    free(identity);
+    if (!is_new)
+        return true;
+    char name[32];
+    TEXT_FORMAT(name, "unit_%zu", *number);
+    strbuf_printf(piece(writer, "units"), "\n/* ---- For %s_points[%zu] ---- */\n",
+                  writer->template.lower, writer->points);
+    return unit_add(recipe, name, piece(writer, "units"), &writer->includes, error);
+}
+
+static size_t kernel_of(struct writer *writer, size_t unit, const char *function) {
+    char *name = xasprintf("unit_%zu::%s", unit, function);
+    size_t number;
+    if (enrol(&writer->kernels, name, &number))
+        strbuf_printf(piece(writer, "kernels"), "        (const void *)%s,\n", name);
+    free(name);
+    return number;
+}
+
+static void add_step(struct writer *writer, const struct step *step, size_t unit, int64_t arch) {
+    struct strbuf *out = piece(writer, "steps");
+    const struct kernel_launch *launch = &step->launch;
+    int64_t numbers[MAX_STEP_NUMBERS] = {0};
+    if (step->is_matmul) {
+        gemm_part_locate(step, numbers);
+        strbuf_add(out, "    {-1, {0}, {0}, 0, 0, 0, ");
+    } else {
+        memcpy(numbers, step->numbers, sizeof numbers);
+        strbuf_printf(out, "    {%zu, {%u, %u, %u}, {%u, %u, %u}, %u, %u, %d, ",
+                      kernel_of(writer, unit, launch->name), launch->grid[0], launch->grid[1],
+                      launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
+                      launch->cluster, launch->shared_bytes,
+                      launch->overlaps && arch >= OVERLAP_ARCH);
+    }
+    source_add_numbers(out, numbers, MAX_STEP_NUMBERS);
+    strbuf_add(out, "},\n");
+    writer->steps++;
+}
+
+static void add_point_line(struct writer *writer, const struct dispatch_point *point,
+                           const struct recipe *recipe) {
+    const struct ranking *ranking = point->ranking;
+    struct strbuf *out = piece(writer, "points");
+    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    strbuf_add(out, "    {");
+    source_add_numbers(out, point->key.at, MAX_KEYS);
+    strbuf_add(out, ", ");
+    source_add_string(out, text);
+    strbuf_add(out, ",\n     ");
+    source_add_string(out, point->row->candidate);
+    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d},\n",
+                  row_is_timed(point->row) ? point->row->time_us : 0, writer->template.lower,
+                  origin_of(writer, &ranking->conditions->device), recipe->workspace_bytes,
+                  writer->steps, recipe->steps.count,
+                  ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1);
+    free(text);
+}
+
+static bool add_recipe(struct writer *writer, const struct dispatch_point *point,
+                       const struct recipe *recipe, struct error *error) {
+    const struct problem *problem = &point->ranking->problem;
+    const struct conditions *conditions = point->ranking->conditions;
+    size_t unit = 0;
+    if (recipe->source && !add_unit(writer, recipe, &conditions->device, &unit, error))
+        return false;
+    add_point_line(writer, point, recipe);
+    for (size_t i = 0; i < recipe->steps.count; i++)
+        add_step(writer, &recipe->steps.items[i], unit, conditions->device.arch);
+    int64_t workspace_bytes = recipe->workspace_bytes;
+    if (problem->operation == &gemm_operation) {
+        gemm_part_add_point(&writer->template, point, recipe);
+        writer->gemms++;
+        /* At other sizes the library gets as much as it was ranked with. */
+        workspace_bytes = GREATER(workspace_bytes, conditions->settings.workspace_mib << MIB_BITS);
+    } else {
+        shaped_part_add_point(&writer->template, &writer->kinds, problem, recipe, writer->points);
+    }
+    writer->workspace_bytes = GREATER(writer->workspace_bytes, workspace_bytes);
+    writer->counters = GREATER(writer->counters, recipe->counters);
+    writer->excludes_reduced |= (conditions->settings.exclude & TRAIT_REDUCED_PRECISION) != 0;
+    writer->points++;
+    return true;
+}
+
+static bool add_point(struct writer *writer, const struct dispatch_point *point,
+                      struct error *error) {
+    struct recipe recipe;
+    bool ok =
+        winner_recipe(point->ranking, point->row, writer->options->kernel_paths, &recipe, error) &&
+        add_recipe(writer, point, &recipe, error);
+    recipe_free(&recipe);
+    return ok || error_prefix(error, "%s", point->row->candidate);
+}
+
+static bool add_entry(struct writer *writer, const struct dispatch_entry *entry,
+                      struct error *error) {
+    struct strbuf *out = piece(writer, "entries");
+    strbuf_add(out, "    {");
+    source_add_numbers(out, entry->key.at, MAX_KEYS);
+    strbuf_add(out, ", ");
+    source_add_string(out, entry->candidate);
+    strbuf_printf(out, ", &%s_points[%zu], %zu},\n", writer->template.lower, writer->points,
+                  entry->point_count);
+    writer->entries++;
+    for (size_t i = 0; i < entry->point_count; i++)
+        if (!add_point(writer, &entry->points[i], error))
+            return false;
+    return true;
+}
+
+static bool add_table(struct writer *writer, const struct dispatch_table *table, size_t number,
+                      struct error *error) {
+    struct strbuf *out = piece(writer, "tables"), keys = {0};
+    char *title = dispatch_title(table);
+    for (int i = 0; i < table->keys.count; i++)
+        strbuf_printf(&keys, "%s%s", i ? " " : "", dimension_name(table->keys.at[i]).text);
+    strbuf_printf(out, "    /* %zu */ {", number);
+    source_add_string(out, title);
+    strbuf_add(out, ", ");
+    source_add_string(out, strbuf_text(&keys));
+    strbuf_printf(out, ", %d, %d, &%s_entries[%zu], %zu},\n", table->keys.count,
+                  table->past_end == PAST_END_EXTEND, writer->template.lower, writer->entries,
+                  table->entries.count);
+    free(title);
+    strbuf_free(&keys);
+    if (table->points.items[0].ranking->problem.operation == &gemm_operation)
+        gemm_part_add_table(&writer->template, table, number);
+    for (size_t i = 0; i < table->entries.count; i++)
+        if (!add_entry(writer, &table->entries.items[i], error))
+            return false;
+    return true;
+}
+
+static void add_number(struct writer *writer, const char *name, int64_t value) {
+    strbuf_printf(piece(writer, name), "%" PRId64, value);
+}
+
+static void finish(struct writer *writer, size_t table_count, int64_t arch, struct strbuf *out) {
+    struct template *template = &writer->template;
+    strbuf_add(piece(writer, "version"), PACKAGE_VERSION);
+    add_number(writer, "arch", writer->compiled_for ? writer->compiled_for->arch : arch);
+    add_number(writer, "table_count", (int64_t)table_count);
+    add_number(writer, "max_keys", MAX_KEYS);
+    add_number(writer, "max_rank", MAX_RANK);
+    add_number(writer, "max_numbers", MAX_STEP_NUMBERS);
+    add_number(writer, "has_gemm", writer->gemms > 0);
+    add_number(writer, "excludes_reduced", writer->excludes_reduced);
+    add_number(writer, "workspace_bytes", writer->workspace_bytes);
+    add_number(writer, "counter_bytes", writer->counters * (int64_t)sizeof(unsigned));
+    for (size_t i = 0; i < writer->includes.count; i++)
+        strbuf_printf(piece(writer, "includes"), "#if __has_include(<%s>)\n#include <%s>\n#endif\n",
+                      writer->includes.items[i], writer->includes.items[i]);
+    uint64_t id = 0;
+    for (size_t i = 0; i < template->pieces.count; i++)
+        id = hash_text(id, strbuf_text(&template->pieces.items[i]->text));
+    strbuf_printf(piece(writer, "id"), "%012" PRIx64, id >> 16);
+
+    template_expand(template, "launch.inc");
+    if (writer->gemms)
+        gemm_part_finish(template);
+    if (writer->kinds.count)
+        template_expand(template, "shaped.inc");
+    if (writer->compiled_for)
+        template_expand(template, "kernels.inc");
+    strbuf_add(out, strbuf_text(template_expand(template, "header.inc")));
+}
+
+bool export_tables(const struct dispatch_table *tables, size_t count,
+                   const struct export_options *options, struct strbuf *out, struct error *error) {
+    struct writer writer = {options};
+    bool ok = template_open(&writer.template, options->prefix, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_table(&writer, &tables[i], i, error);
+    if (ok)
+        finish(&writer, count, tables->points.items[0].ranking->conditions->device.arch, out);
+    template_close(&writer.template);
+    strmap_free(&writer.origins);
+    strmap_free(&writer.units);
+    strmap_free(&writer.kernels);
+    strmap_free(&writer.kinds);
+    strings_free(&writer.includes);
+    return ok;
+}
+
+bool export_row(const struct ranking *ranking, const struct row *row,
+                const struct export_options *options, struct strbuf *out, struct error *error) {
+    if (row->status != STATUS_OK)
+        return error_set(error, "%s: only a verified row can be exported, and this one is %s",
+                         row->candidate, choice_name(status_choices, row->status));
+    struct dispatch_point point = {.ranking = ranking, .best = row, .row = row};
+    struct dispatch_entry entry = {.candidate = row->candidate, .points = &point, .point_count = 1};
+    struct dispatch_table table = {.points = {&point, 1, 1}, .entries = {&entry, 1, 1}};
+    return export_tables(&table, 1, options, out, error);
+}

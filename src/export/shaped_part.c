@@ -1,0 +1,55 @@
+/* The data behind template/shaped.inc. */
+#include "export/parts.h"
+
+/* Weights have the size of the shape on an axis, or 1. */
+static void add_sharing(const struct shape *weights, struct strbuf *value) {
+    for (int axis = 0; axis < weights->rank; axis++)
+        strbuf_add_char(value, weights->size[axis] == 1 ? '1' : 'N');
+}
+
+/* All of the problem but its shape, as in TUNED_REDUCE_SUM_AXES_1_F16. */
+static char *kind_name(const struct template *template, const struct problem *problem) {
+    struct strbuf name = {0}, value = {0};
+    strbuf_add(&name, template->upper);
+    source_add_name_part(&name, problem->operation->name);
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        bool is_weights = strcmp(field->key, "weights") == 0;
+        strbuf_clear(&value);
+        if (is_weights)
+            add_sharing(&problem->prelu.weights, &value);
+        else
+            field_format(field, problem, &value);
+        if (field->label || strcmp(field->key, "shape") == 0 ||
+            (!field->main && !is_weights && problem_implies(problem, field, strbuf_text(&value))))
+            continue;
+        if (!field->main || field->kind != FIELD_CHOICE)
+            source_add_name_part(&name, field->key);
+        source_add_name_part(&name, strbuf_text(&value));
+    }
+    strbuf_free(&value);
+    return strbuf_take(&name);
+}
+
+void shaped_part_add_point(struct template *template, struct strmap *kinds,
+                           const struct problem *problem, const struct recipe *recipe,
+                           size_t point) {
+    bool reduces = problem->operation == &reduce_operation;
+    const struct shape *shape = reduces ? &problem->reduce.shape : &problem->prelu.shape;
+    const char *call = reduces                                      ? "REDUCE"
+                       : problem->prelu.direction == PRELU_BACKWARD ? "BACKWARD"
+                                                                    : "FORWARD";
+    struct tensor tensors[MAX_TENSORS];
+    unsigned used = 0;
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    for (int i = 0; i < recipe->slot_count; i++)
+        used |= (unsigned)(tensors[recipe->slots[i]].role != TENSOR_ABSENT) << i;
+
+    char *kind = kind_name(template, problem);
+    if (strmap_put(kinds, kind, 0))
+        strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
+    struct strbuf *out = template_piece(template, "shapes");
+    strbuf_printf(out, "    {%s_CALL_%s, %s, %d, ", template->upper, call, kind, shape->rank);
+    source_add_numbers(out, shape->size, shape->rank);
+    strbuf_printf(out, ", %#x, &%s_points[%zu]},\n", used, template->lower, point);
+    free(kind);
+}

@@ -1,0 +1,112 @@
+#include "export/template.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "backend/kernel/contract.h"
+#include "base/text.h"
+
+#define STEM "tuned"
+#define UPPER_STEM "TUNED"
+
+bool template_check_prefix(const char *prefix, struct error *error) {
+    size_t length = strspn(prefix, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    if (prefix[length] || !islower((unsigned char)*prefix) || length >= PREFIX_SIZE)
+        return error_set(error,
+                         "\"%.60s\" is no prefix: that is a lower-case letter, then up to %d more, "
+                         "digits or underscores",
+                         prefix, PREFIX_SIZE - 2);
+    if (strcmp(prefix, "kr") == 0 || text_starts_with(prefix, "kr_"))
+        return error_set(error, "the prefix kr belongs to the kernels; choose another");
+    return true;
+}
+
+bool template_open(struct template *template, const char *prefix, struct error *error) {
+    *template = (struct template){0};
+    if (!template_check_prefix(prefix, error))
+        return false;
+    for (size_t i = 0; prefix[i]; i++) {
+        template->lower[i] = prefix[i];
+        template->upper[i] = (char)toupper((unsigned char)prefix[i]);
+    }
+    return true;
+}
+
+static struct template_piece *find_piece(const struct template *template, const char *name,
+                                         size_t length) {
+    for (size_t i = 0; i < template->pieces.count; i++) {
+        struct template_piece *piece = template->pieces.items[i];
+        if (strncmp(piece->name, name, length) == 0 && !piece->name[length])
+            return piece;
+    }
+    return NULL;
+}
+
+struct strbuf *template_piece(struct template *template, const char *name) {
+    struct template_piece *piece = find_piece(template, name, strlen(name));
+    if (!piece) {
+        piece = xmemdup(&(struct template_piece){name}, sizeof *piece);
+        VEC_PUSH(&template->pieces, piece);
+    }
+    return &piece->text;
+}
+
+struct strbuf *template_expand(struct template *template, const char *name) {
+    char *path = xasprintf("export/template/%s", name);
+    struct strbuf *out = template_piece(template, name);
+    for (const char *at = builtin_kernel_text(path); *at;) {
+        if (*at == '@') {
+            size_t length = strcspn(at + 1, "@");
+            const struct template_piece *piece = find_piece(template, at + 1, length);
+            strbuf_add(out, piece ? strbuf_text(&piece->text) : "");
+            at += length + 2;
+        } else if (text_starts_with(at, STEM "_") || text_starts_with(at, UPPER_STEM "_")) {
+            strbuf_add(out, *at == *STEM ? template->lower : template->upper);
+            at += strlen(STEM);
+        } else {
+            strbuf_add_char(out, *at++);
+        }
+    }
+    free(path);
+    return out;
+}
+
+void template_close(struct template *template) {
+    for (size_t i = 0; i < template->pieces.count; i++) {
+        strbuf_free(&template->pieces.items[i]->text);
+        free(template->pieces.items[i]);
+    }
+    VEC_FREE(&template->pieces);
+}
+
+void source_add_string(struct strbuf *out, const char *text) {
+    strbuf_add(out, text ? "\"" : "NULL");
+    for (const unsigned char *c = (const unsigned char *)text; c && *c; c++) {
+        if (*c < ' ' || *c > '~')
+            strbuf_printf(out, "\\%03o", *c);
+        else /* two question marks could begin a trigraph */
+            strbuf_printf(out, "%s%c", strchr("\"\\?", *c) ? "\\" : "", *c);
+    }
+    strbuf_add(out, text ? "\"" : "");
+}
+
+void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count) {
+    while (count > 0 && !numbers[count - 1])
+        count--;
+    strbuf_add(out, count ? "{" : "{0");
+    for (int i = 0; i < count; i++)
+        strbuf_printf(out, "%s%" PRId64, i ? ", " : "", numbers[i]);
+    strbuf_add_char(out, '}');
+}
+
+void source_add_name_part(struct strbuf *out, const char *word) {
+    strbuf_add_char(out, '_');
+    for (const unsigned char *c = (const unsigned char *)word; *c; c++) {
+        bool is_minus = *c == '-' && isdigit(c[1]);
+        strbuf_add_char(out, (char)(isalnum(*c) ? toupper(*c)
+                                    : *c == '.' ? 'P'
+                                    : is_minus  ? 'M'
+                                                : '_'));
+    }
+}

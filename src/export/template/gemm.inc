@@ -1,0 +1,302 @@
+/* ---- GEMM ---- */
+
+@gemm_enums@
+enum { TUNED_AUTO = -1 };
+
+/* D = activation(alpha op(A) op(B) + beta D + bias), with the fields of kernrank-profile(5). */
+struct tuned_gemm_problem {
+    int64_t m, n, k, batch;
+    int64_t lda, ldb, ldc, stride_a, stride_b, stride_c; /* TUNED_AUTO for no gaps */
+    int64_t align;                                       /* each call finds it from the pointers */
+    double alpha, beta, scale_a, scale_b;
+    char ta, tb; /* 'n', 't' or 'c' */
+    enum tuned_types types;
+    enum tuned_order order;
+    enum tuned_math math;
+    enum tuned_epilogue epilogue;
+    enum tuned_mask mask;
+    const void *bias, *weights; /* on the device, for the epilogue */
+};
+
+/* What belongs to a point of a GEMM. Problems are column-major here. */
+struct tuned_gemm_point {
+    struct tuned_gemm_problem problem;
+    /* The cuBLASLt candidate that also serves the sizes below the point; NULL if there is none. */
+    const char *candidate;
+    cublasLtMatmulAlgo_t algo;
+    /* What the winner's steps ask of cuBLASLt, and where the library's workspace begins. */
+    struct tuned_gemm_problem piece;
+    cublasLtMatmulAlgo_t piece_algo;
+    size_t workspace_at;
+};
+
+static const struct tuned_gemm_point tuned_gemms[] = {
+@gemms@};
+
+static const struct tuned_gemm_table {
+    int table;
+    size_t keys[TUNED_MAX_KEYS]; /* their places in a column-major problem */
+} tuned_gemm_tables[] = {
+@gemm_tables@};
+
+@matmul.inc@
+/* ---- From a problem to its winner ---- */
+
+/* A column-major problem without gaps, batch or epilogue, with alpha 1 and beta 0. Change what
+ * differs. */
+TUNED_FUNCTION struct tuned_gemm_problem tuned_gemm_of(enum tuned_types types, char ta, char tb,
+                                                       int64_t m, int64_t n, int64_t k) {
+    struct tuned_gemm_problem g = {
+        m, n, k, 1, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO,
+        TUNED_ALIGNMENT, 1, 0, 1, 1, ta, tb, types, TUNED_ORDER_COL, TUNED_MATH_DEFAULT,
+        TUNED_EPILOGUE_NONE, TUNED_MASK_NONE, NULL, NULL};
+    return g;
+}
+
+/* A row-major matrix is its transpose stored by columns, and (AB)' = B'A'. */
+TUNED_FUNCTION void tuned_swap(struct tuned_gemm_problem *g, const void **operands) {
+    const struct tuned_gemm_problem was = *g;
+    const void *a = operands[0];
+    operands[0] = operands[1], operands[1] = a;
+    g->m = was.n, g->n = was.m;
+    g->ta = was.tb, g->tb = was.ta;
+    g->lda = was.ldb, g->ldb = was.lda;
+    g->stride_a = was.stride_b, g->stride_b = was.stride_a;
+    g->scale_a = was.scale_b, g->scale_b = was.scale_a;
+    g->mask = (enum tuned_mask)((was.mask & TUNED_MASK_BATCH) |
+                                (was.mask & TUNED_MASK_M ? (int)TUNED_MASK_N : 0) |
+                                (was.mask & TUNED_MASK_N ? (int)TUNED_MASK_M : 0));
+    g->types = tuned_type_table[was.types].swapped;
+    g->order = TUNED_ORDER_COL;
+}
+
+TUNED_FUNCTION int tuned_complete_transpose(char *transpose, int is_complex) {
+    *transpose |= 'a' ^ 'A';
+    if (*transpose == 'c' && !is_complex)
+        *transpose = 't';
+    return *transpose == 'n' || *transpose == 't' || *transpose == 'c';
+}
+
+TUNED_FUNCTION int tuned_complete_storage(int64_t rows, int64_t columns, char transpose,
+                                          int64_t batch, int64_t *ld, int64_t *stride) {
+    int64_t length = transpose == 'n' ? rows : columns, runs = transpose == 'n' ? columns : rows;
+    const int64_t most = INT64_MAX / 32; /* so that any step can be counted in bytes */
+    *ld = *ld == TUNED_AUTO ? length : *ld;
+    if (length < 1 || runs < 1 || *ld < length || *ld > most / runs)
+        return 0;
+    *stride = batch == 1 ? 0 : *stride == TUNED_AUTO ? *ld * runs : *stride;
+    return *stride >= 0 && *stride <= most;
+}
+
+TUNED_FUNCTION int tuned_is_prelu(const struct tuned_gemm_problem *g) {
+    return ((int)g->epilogue & ~(int)TUNED_EPILOGUE_BIAS) == TUNED_EPILOGUE_PRELU;
+}
+
+/* Makes the problem column-major, with one spelling for each meaning, and lists its operands as
+ * the kernels take them. Returns what is wrong with it, or NULL. */
+TUNED_FUNCTION const char *tuned_complete(struct tuned_gemm_problem *g, const void **operands) {
+    if ((size_t)g->types >= sizeof tuned_type_table / sizeof tuned_type_table[0])
+        return "the types are unknown";
+    if (g->order == TUNED_ORDER_ROW)
+        tuned_swap(g, operands);
+    const struct tuned_type *type = &tuned_type_table[g->types];
+    if (!tuned_complete_transpose(&g->ta, type->is_complex) ||
+        !tuned_complete_transpose(&g->tb, type->is_complex))
+        return "a transpose is not 'n', 't' or 'c'";
+    if (g->batch < 1 || g->batch > INT32_MAX ||
+        !tuned_complete_storage(g->m, g->k, g->ta, g->batch, &g->lda, &g->stride_a) ||
+        !tuned_complete_storage(g->k, g->n, g->tb, g->batch, &g->ldb, &g->stride_b) ||
+        !tuned_complete_storage(g->m, g->n, 'n', g->batch, &g->ldc, &g->stride_c))
+        return "a size, leading dimension or stride is out of range";
+    if (!type->is_fp8)
+        g->scale_a = g->scale_b = 1;
+    if (!tuned_is_prelu(g))
+        g->mask = TUNED_MASK_NONE;
+    operands[3] = g->bias = g->epilogue & TUNED_EPILOGUE_BIAS ? g->bias : NULL;
+    operands[4] = g->weights = tuned_is_prelu(g) ? g->weights : NULL;
+    g->align = tuned_alignment_of((uintptr_t)operands[0] | (uintptr_t)operands[1] |
+                                  (uintptr_t)operands[2]);
+    return !operands[0] || !operands[1] || !operands[2] ||
+                   (g->epilogue & TUNED_EPILOGUE_BIAS && !g->bias) ||
+                   (tuned_is_prelu(g) && !g->weights)
+               ? "an operand is null"
+               : NULL;
+}
+
+TUNED_FUNCTION int tuned_are_alike(const struct tuned_gemm_problem *one,
+                                   const struct tuned_gemm_problem *other) {
+    return one->m == other->m && one->n == other->n && one->k == other->k &&
+           one->batch == other->batch && one->ta == other->ta && one->tb == other->tb &&
+           one->types == other->types && one->math == other->math &&
+           one->epilogue == other->epilogue && one->mask == other->mask;
+}
+
+/* Why the point's winner, which may be specialised to its problem, cannot take the call. */
+TUNED_FUNCTION const char *tuned_check_exact(const struct tuned_context *context,
+                                             const struct tuned_point *point,
+                                             const struct tuned_gemm_problem *g) {
+    const struct tuned_gemm_problem *ranked = &tuned_gemms[point->gemm].problem;
+    if (!tuned_are_alike(ranked, g))
+        return "these sizes were not ranked";
+    if (ranked->lda != g->lda || ranked->ldb != g->ldb || ranked->ldc != g->ldc ||
+        ranked->stride_a != g->stride_a || ranked->stride_b != g->stride_b ||
+        ranked->stride_c != g->stride_c)
+        return "it was ranked with other leading dimensions or strides";
+    if (ranked->alpha != g->alpha || ranked->beta != g->beta || ranked->scale_a != g->scale_a ||
+        ranked->scale_b != g->scale_b)
+        return "it was ranked with another alpha, beta or scale";
+    if (g->align < ranked->align || ((uintptr_t)g->bias | (uintptr_t)g->weights) % TUNED_ALIGNMENT)
+        return "it was ranked with better aligned pointers";
+    return tuned_check_winner(context, point);
+}
+
+/* The point at or above the problem's key, if the table is one of such problems; else NULL. */
+TUNED_FUNCTION const struct tuned_point *tuned_point_in(const struct tuned_gemm_table *of,
+                                                        const struct tuned_gemm_problem *g,
+                                                        const char **reason) {
+    const struct tuned_table *table = &tuned_tables[of->table];
+    struct tuned_gemm_problem member = tuned_gemms[table->entries->points->gemm].problem;
+    int64_t key[TUNED_MAX_KEYS] = {0};
+    for (int i = 0; i < table->key_count; i++) {
+        memcpy(&key[i], (const char *)g + of->keys[i], sizeof key[i]);
+        memcpy((char *)&member + of->keys[i], &key[i], sizeof key[i]);
+    }
+    if (!tuned_are_alike(&member, g))
+        return NULL;
+    const struct tuned_entry *entry = tuned_lookup(of->table, key);
+    if (!entry) {
+        *reason = "the sizes are past the table's last key";
+        return NULL;
+    }
+    const struct tuned_point *point = entry->points;
+    while (point < entry->points + entry->point_count - 1 &&
+           tuned_is_below(point->key, key, table->key_count))
+        point++;
+    return point;
+}
+
+/* The point that suits the call best, or NULL. The reason is NULL if its winner can take it. */
+TUNED_FUNCTION const struct tuned_point *tuned_find_point(const struct tuned_context *context,
+                                                          const struct tuned_gemm_problem *g,
+                                                          const char **reason) {
+    const struct tuned_point *best = NULL;
+    const char *absence = "no table holds such problems";
+    int64_t best_fit = -1;
+    for (size_t i = 0; i < sizeof tuned_gemm_tables / sizeof tuned_gemm_tables[0]; i++) {
+        const struct tuned_point *point = tuned_point_in(&tuned_gemm_tables[i], g, &absence);
+        if (!point)
+            continue;
+        const struct tuned_gemm_problem *ranked = &tuned_gemms[point->gemm].problem;
+        const char *objection = tuned_check_exact(context, point, g);
+        int64_t fit = !objection ? 8 + ranked->align
+                                 : 4 * !tuned_check_gpu(context, point) +
+                                       2 * (point->origin->cublaslt == context->cublaslt) +
+                                       tuned_are_alike(ranked, g);
+        if (fit > best_fit)
+            best = point, best_fit = fit, *reason = objection;
+    }
+    if (!best)
+        *reason = absence;
+    return best;
+}
+
+TUNED_FUNCTION const char *tuned_run_winner(const struct tuned_context *context,
+                                            const struct tuned_point *point,
+                                            const void *const *operands, void *d,
+                                            cudaStream_t stream) {
+    const struct tuned_gemm_point *known = &tuned_gemms[point->gemm];
+    const void *places[] = {operands[0], operands[1], d, context->workspace};
+    const char *trouble = NULL;
+    for (int i = 0; !trouble && i < point->step_count; i++) {
+        const struct tuned_step *step = &tuned_steps[point->first_step + i];
+        const int64_t *at = step->numbers;
+        struct tuned_gemm_problem piece = known->piece;
+        struct tuned_matmul matmul;
+        if (step->kernel >= 0) {
+            trouble = tuned_launch(context, step, operands, 5, stream);
+            continue;
+        }
+        piece.bias = operands[3];
+        tuned_describe(context, &piece, &matmul);
+        trouble = tuned_multiply(context, &matmul, &known->piece_algo,
+                                 (const char *)places[at[0]] + at[1],
+                                 (const char *)places[at[2]] + at[3],
+                                 (char *)(at[4] == 2 ? d : context->workspace) + at[5],
+                                 known->workspace_at, stream);
+    }
+    return trouble;
+}
+
+/* Chooses an algorithm for one plain call of cuBLASLt: that of the point, if it may be used. */
+TUNED_FUNCTION enum tuned_route tuned_choose(struct tuned_context *context,
+                                             const struct tuned_gemm_problem *g,
+                                             const void *const *operands,
+                                             const struct tuned_point *point, const char *reason,
+                                             struct tuned_matmul *matmul,
+                                             cublasLtMatmulAlgo_t *algo) {
+    uint32_t alignments[4];
+    if (tuned_is_prelu(g))
+        return tuned_tell(context, TUNED_MISS, NULL, reason);
+    tuned_describe(context, g, matmul);
+    tuned_find_alignments(g, operands, alignments);
+    if (point) {
+        const struct tuned_gemm_point *known = &tuned_gemms[point->gemm];
+        const char *objection = tuned_check_gpu(context, point);
+        if (!objection && context->cublaslt != point->origin->cublaslt)
+            objection = "it was ranked with another version of cuBLASLt";
+        if (!objection && known->candidate &&
+            !(objection = tuned_check_algo(context, matmul, &known->algo, alignments))) {
+            *algo = known->algo;
+            return tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
+        }
+        reason = objection ? objection : reason;
+    }
+    return tuned_ask_heuristic(context, g, matmul, alignments, algo)
+               ? tuned_tell(context, TUNED_HEURISTIC, NULL, reason)
+               : tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");
+}
+
+/* Enqueues the problem in the best way that is valid for it, and says which that was. */
+TUNED_FUNCTION enum tuned_route tuned_gemm(struct tuned_context *context,
+                                           const struct tuned_gemm_problem *problem, const void *a,
+                                           const void *b, void *d, cudaStream_t stream) {
+    struct tuned_gemm_problem g = *problem;
+    struct tuned_matmul matmul;
+    cublasLtMatmulAlgo_t algo;
+    const void *operands[] = {a, b, d, NULL, NULL};
+    const char *reason = tuned_complete(&g, operands), *trouble;
+    if (reason)
+        return tuned_tell(context, TUNED_MISS, NULL, reason);
+    const struct tuned_point *point = tuned_find_point(context, &g, &reason);
+    if (!reason) {
+        trouble = tuned_run_winner(context, point, operands, d, stream);
+        return tuned_tell(context, trouble ? TUNED_FAILED : TUNED_EXACT, point->candidate, trouble);
+    }
+    for (;; point = NULL, reason = "the table's algorithm passed its checks, but did not launch") {
+        enum tuned_route route = tuned_choose(context, &g, operands, point, reason, &matmul, &algo);
+        if (route == TUNED_MISS || !(trouble = tuned_multiply(context, &matmul, &algo, operands[0],
+                                                              operands[1], d, 0, stream)))
+            return route;
+        cudaGetLastError();
+        if (route == TUNED_HEURISTIC)
+            return tuned_tell(context, TUNED_FAILED, NULL, trouble);
+    }
+}
+
+/* For a caller with descriptors of its own, which must be those of the column-major problem: gives
+ * the algorithm to pass to cublasLtMatmul with the context's amount of workspace, and runs
+ * nothing. The route is TUNED_NEAREST, TUNED_HEURISTIC or TUNED_MISS. */
+TUNED_FUNCTION enum tuned_route tuned_gemm_algo(struct tuned_context *context,
+                                                const struct tuned_gemm_problem *problem,
+                                                const void *a, const void *b, const void *d,
+                                                cublasLtMatmulAlgo_t *algo) {
+    struct tuned_gemm_problem g = *problem;
+    struct tuned_matmul matmul;
+    const void *operands[] = {a, b, d, NULL, NULL};
+    const char *reason = tuned_complete(&g, operands);
+    if (reason)
+        return tuned_tell(context, TUNED_MISS, NULL, reason);
+    const struct tuned_point *point = tuned_find_point(context, &g, &reason);
+    return tuned_choose(context, &g, operands, point, reason ? reason : "only cuBLASLt was asked for",
+                        &matmul, algo);
+}
