@@ -89,8 +89,16 @@ static void tell_of_device(const struct device_info *saved, const struct device_
 
 static void race(struct runner *runner, struct measure_state *state, const struct job *model,
                  const struct errand *errand) {
-    struct task task = {errand->saved->problem, .candidates = strings_copy(&errand->wanted)};
-    task_amend(&task, errand->saved);
+    struct whole whole = {0};
+    struct error error;
+    const struct ranking *saved = ranking_whole(errand->saved, &whole, &error);
+    if (!saved) {
+        runner->failure = cli_fail(EXIT_BAD_USE, &error);
+        return;
+    }
+    struct task task = {saved->problem, .candidates = strings_copy(&errand->wanted)};
+    task_amend(&task, saved);
+    whole_free(&whole);
     const struct ranking *ranking = runner_race(runner, model, task);
     if (!ranking)
         return;

@@ -42,7 +42,7 @@ struct job {
 struct task *job_add(struct job *job, const struct problem *problem);
 /* Makes the task add its candidates to a finished ranking. They and its finalists meet in a new
  * last race, and the rest is reported again as it is. If a provider of theirs is absent it is
- * skipped. */
+ * skipped. The ranking must have all its rows: see ranking_whole. */
 void task_amend(struct task *task, const struct ranking *ranking);
 /* Tells each task which candidates the board has seen crash on its problem. */
 void job_avoid_crashes(struct job *job, const struct board *board);

@@ -91,8 +91,7 @@ static struct row_list rows_to_keep(struct row *const *rows, size_t count) {
     for (size_t i = 0; i < firsts.count; i++)
         insert(&kept, firsts.items[i], SIZE_MAX);
     for (size_t i = 0; i < count; i++)
-        if (rows[i]->finalist || rows[i]->baseline || rows[i]->status == STATUS_WRONG ||
-            rows[i]->status == STATUS_CRASHED)
+        if (rows[i]->finalist || rows[i]->baseline || rows[i]->status > STATUS_UNVERIFIED)
             insert(&kept, rows[i], SIZE_MAX);
     VEC_FREE(&firsts);
     return kept;

@@ -1,7 +1,8 @@
 /* A search leaves hundreds of rows that only a problem's own table shows. In large results they
  * stay in the file, as the ranking's remainder, and `rows` holds the others: the first
- * REMAINDER_KEPT_LEADERS, each provider's first, and all finalists, baselines, wrong and crashed
- * rows. Those have the order, rank, ties and speed-up that they have among all. */
+ * REMAINDER_KEPT_LEADERS, each provider's first, all finalists and baselines, and any row that is
+ * neither ok nor unverified. Those have the order, rank, ties and speed-up that they have among
+ * all. */
 #ifndef KERNRANK_RESULTS_REMAINDER_H
 #define KERNRANK_RESULTS_REMAINDER_H
 

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DEFAULT, FAST, TINY
+from harness import DEFAULT, FAST, TINY, by_candidate
 from workstation import WorkstationTest
 
 WHOLE_BYTES = 16 << 20  # JOURNAL_WHOLE_BYTES
@@ -43,6 +43,12 @@ class LargeResults(WorkstationTest):
                 small, large = (command.format(f"{size}.results") for size in ("small", "large"))
                 self.assertEqual(self.kernrank(large).stdout, self.kernrank(small).stdout)
         self.assertEqual(self.read("large.results"), self.start_of_large + self.rest)
+
+    def test_measuring_a_pin_keeps_every_row(self):
+        self.kernrank("dispatch large.results --measure --pin", self.last)
+        rows = self.json("show large.results")
+        self.assertCountEqual(by_candidate(rows), by_candidate(self.rows))
+        self.assertTrue(next(row for row in rows if row["candidate"] == self.last)["finalist"])
 
     def test_damage_is_reported_to_whoever_asks_for_the_row(self):
         place = self.damage_a_slow_row()

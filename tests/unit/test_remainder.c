@@ -105,8 +105,8 @@ static void assert_stands_for(const struct ranking *part, const struct ranking *
     for (size_t i = 0; i < full->rows.count; i++) {
         const struct row *row = full->rows.items[i];
         if (i < REMAINDER_KEPT_LEADERS || row->finalist || row->baseline ||
-            row->status == STATUS_WRONG || row->status == STATUS_CRASHED ||
-            !seen[(unsigned char)*row->candidate] || ranking_find(part, row->candidate))
+            row->status > STATUS_UNVERIFIED || !seen[(unsigned char)*row->candidate] ||
+            ranking_find(part, row->candidate))
             assert_same_row(kept < part->rows.count ? part->rows.items[kept++] : NULL, row);
         else
             left_out[row->status]++;
