@@ -113,10 +113,8 @@ void draw_list(struct state *state, struct pen pen) {
         pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(best).text);
         draw_ratio(&pen, best && !best->baseline ? STYLE_GOOD : STYLE_DIM,
                    best ? best->speedup : (double)NAN);
-        struct label error = {"-"};
-        if (best && isfinite(best->error))
-            TEXT_FORMAT(error.text, "%.1e", best->error);
-        pen_right(&pen, RATIO_WIDTH * wide, STYLE_DIM, error.text);
+        pen_right(&pen, RATIO_WIDTH * wide, STYLE_DIM,
+                  error_label(best ? best->error : (double)NAN).text);
         pen.x++;
         draw_outcome(state, &entry->standing, &pen);
         draw_item(&pen, i, i == sheet->current, !state->form.focused);

@@ -96,18 +96,6 @@ void draw_header(const struct state *state, struct pen pen) {
         pen_text(&pen, STYLE_DIM, status->busy ? "opening the device" : "no device is open");
 }
 
-static struct label duration_label(double seconds) {
-    struct label label;
-    TEXT_FORMAT(label.text, "%.0f %s",
-                ceil(seconds / (seconds > 7200  ? 3600
-                                : seconds > 120 ? 60
-                                                : 1)),
-                seconds > 7200  ? "h"
-                : seconds > 120 ? "min"
-                                : "s");
-    return label;
-}
-
 static void draw_progress(const struct state *state, struct pen pen) {
     const struct worker_status *status = &state->work.status;
     struct strbuf text = {0};

@@ -49,12 +49,9 @@ static void add_overview(const struct report *report, struct strbuf *out) {
     for (const struct overview_line *line = report->overview;
          line < report->overview + report->problems; line++) {
         json_t *object = json_object();
-        struct label error = {""};
-        if (isfinite(line->error))
-            TEXT_FORMAT(error.text, "%.1e", line->error);
         listing_set_real(object, "time_us", line->time_us);
         listing_set_real(object, "speedup", line->speedup);
-        listing_set_text(object, "error", error.text);
+        listing_set_text(object, "error", error_label(line->error).text);
         listing_set_text(object, "provider", line->winner);
         listing_set_text(object, "problem", line->problem);
         listing_add_row(report->format, listing, object, out);

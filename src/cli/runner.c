@@ -9,6 +9,7 @@
 #include "cli/handover.h"
 #include "cli/output.h"
 #include "engine/recovery.h"
+#include "results/columns.h"
 
 #define STOP_PATIENCE_S 5.0
 #define PROGRESS_EVERY_S 0.1
@@ -82,17 +83,6 @@ struct settings runner_saved_settings(const struct options *options,
     TEXT_COPY(settings.device, strcmp(saved->device.kind, "cpu") ? "auto" : "cpu");
     settings.mode = settings.mode == MODE_TIME ? MODE_TIME : MODE_BOTH;
     return options_override(options, settings);
-}
-
-static struct label duration_label(double seconds) {
-    struct label label;
-    if (seconds < 100)
-        TEXT_FORMAT(label.text, "%.0f s", ceil(seconds));
-    else if (seconds < 100 * 60)
-        TEXT_FORMAT(label.text, "%.0f min", seconds / 60);
-    else
-        TEXT_FORMAT(label.text, "%.1f h", seconds / 3600);
-    return label;
 }
 
 static void show_progress(const struct runner *runner, const char *subject) {

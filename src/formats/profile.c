@@ -139,13 +139,6 @@ void profile_replace(struct profile *profile, size_t at, const struct spec *spec
     profile->items[at] = line;
 }
 
-void profile_remove(struct profile *profile, size_t at) {
-    free_line(&profile->items[at]);
-    profile->count--;
-    memmove(&profile->items[at], &profile->items[at + 1],
-            (profile->count - at) * sizeof *profile->items);
-}
-
 void profile_free(struct profile *profile) {
     for (size_t i = 0; i < profile->count; i++)
         free_line(&profile->items[i]);

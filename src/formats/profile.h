@@ -28,7 +28,6 @@ bool profile_expand(const struct profile *profile, const char *path, struct prob
 /* These copy the spec. Replacing keeps the line's trailing comment. */
 void profile_insert(struct profile *profile, size_t at, const struct spec *spec);
 void profile_replace(struct profile *profile, size_t at, const struct spec *spec);
-void profile_remove(struct profile *profile, size_t at);
 void profile_free(struct profile *profile);
 
 #endif

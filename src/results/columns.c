@@ -95,6 +95,24 @@ struct label time_label(double microseconds) {
     return label;
 }
 
+struct label duration_label(double seconds) {
+    struct label label;
+    if (seconds < 100)
+        TEXT_FORMAT(label.text, "%.0f s", ceil(seconds));
+    else if (seconds < 100 * 60)
+        TEXT_FORMAT(label.text, "%.0f min", seconds / 60);
+    else
+        TEXT_FORMAT(label.text, "%.1f h", seconds / 3600);
+    return label;
+}
+
+struct label error_label(double error) {
+    struct label label = {"-"};
+    if (!isnan(error))
+        TEXT_FORMAT(label.text, error == 0 ? "%.0f" : "%.1e", error);
+    return label;
+}
+
 bool row_time_is_from_search(const struct ranking *ranking, const struct row *row) {
     return ranking->summary.outcome == OUTCOME_FINISHED && row_is_timed(row) && !row->finalist;
 }
@@ -142,7 +160,7 @@ void column_format(enum column_id id, const struct ranking *ranking, const struc
         strbuf_printf(out, "%.2fx", value);
         break;
     case COLUMN_ERROR:
-        strbuf_printf(out, value == 0 ? "%.0f" : "%.1e", value);
+        strbuf_add(out, error_label(value).text);
         break;
     case COLUMN_WORKSPACE:
         strbuf_add(out, value == 0 ? "0" : text_bytes(value).text);
@@ -156,16 +174,6 @@ void column_format(enum column_id id, const struct ranking *ranking, const struc
     default:
         strbuf_printf(out, "%.0f", value);
     }
-}
-
-int column_compare(enum column_id id, const struct ranking *ranking, const struct row *a,
-                   const struct row *b) {
-    double x = column_value(id, ranking, a), y = column_value(id, ranking, b);
-    if (!isnan(x) != !isnan(y))
-        return isnan(x) ? 1 : -1;
-    if (x < y || x > y)
-        return (x < y) != columns[id].larger_is_better ? -1 : 1;
-    return strcmp(a->candidate, b->candidate);
 }
 
 char *row_command(const struct ranking *ranking, const struct row *row) {

@@ -38,12 +38,13 @@ double column_value(enum column_id id, const struct ranking *ranking, const stru
 /* Appends the cell as printable text, "-" if it is unknown. */
 void column_format(enum column_id id, const struct ranking *ranking, const struct row *row,
                    struct strbuf *out);
-/* Orders two rows for sorting: the better first, the unknown last, then by candidate. */
-int column_compare(enum column_id id, const struct ranking *ranking, const struct row *a,
-                   const struct row *b);
 
 /* A time in the unit that suits it, as "12.34 us"; "-" if it is unknown. */
 struct label time_label(double microseconds);
+/* A wait, roughly: "42 s", "7 min", "2.5 h". */
+struct label duration_label(double seconds);
+/* A row's error, as "3.2e-03" or "0"; "-" if it is unknown. */
+struct label error_label(double error);
 /* Whether the ranking has had its last race, and the row's time is not from it. */
 bool row_time_is_from_search(const struct ranking *ranking, const struct row *row);
 /* The shell command that runs the row again, to be freed. That of a user's kernel also needs its

@@ -58,20 +58,6 @@ TEST(a_reduction_is_rated_in_bytes) {
     board_free(&board);
 }
 
-TEST(sorting_puts_the_better_first_and_the_unknown_last) {
-    static const enum column_id ids[] = {COLUMN_RANK, COLUMN_TIME, COLUMN_RATE, COLUMN_SPEEDUP};
-    struct board board = {0};
-    const struct ranking *ranking = example(&board);
-    struct row *const *rows = ranking->rows.items;
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        for (size_t at = 1; at < ranking->rows.count; at++) {
-            assert_true(column_compare(ids[i], ranking, rows[at - 1], rows[at]) < 0);
-            assert_true(column_compare(ids[i], ranking, rows[at], rows[at - 1]) > 0);
-        }
-    }
-    board_free(&board);
-}
-
 TEST(the_command_quotes_the_candidate) {
     struct board board = {0};
     struct settings settings = settings_default();
@@ -90,7 +76,6 @@ int main(void) {
         cmocka_unit_test(cells_show_marks_and_unknowns),
         cmocka_unit_test(the_ceiling_is_the_nearer_limit),
         cmocka_unit_test(a_reduction_is_rated_in_bytes),
-        cmocka_unit_test(sorting_puts_the_better_first_and_the_unknown_last),
         cmocka_unit_test(the_command_quotes_the_candidate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,12 +110,12 @@ TEST(editing_keeps_comments_and_untouched_lines) {
     assert_true(profile_load("p", &profile, &error) && spec_parse("reduce shape=8", &spec, &error));
     profile_replace(&profile, 2, &spec);
     profile_replace(&profile, 2, &profile.items[2].spec);
-    profile_remove(&profile, 3);
     profile_insert(&profile, 1, &profile.items[1].spec);
     assert_true(profile_save("p", &profile, &(struct strings){0}, &error) &&
                 file_read("p", 1000, &saved, &error));
     assert_taken_text(strbuf_take(&saved),
-                      "# top\ngemm m=1,2 n=1 k=1\ngemm  k=1 n=1 m=1,2\nreduce shape=8   # why\n");
+                      "# top\ngemm m=1,2 n=1 k=1\ngemm  k=1 n=1 m=1,2\nreduce shape=8   # why\n"
+                      "prelu shape=4\n");
     spec_free(&spec);
     profile_free(&profile);
 }
