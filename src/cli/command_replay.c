@@ -158,7 +158,8 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
     }
     json_t *object = replay_to_json(format, saved, today, &replay);
     size_t *count = today ? &state->verdicts[replay.verdict] : &state->untuned;
-    bool fault = today && (replay_is_stale(replay.verdict) || today->summary.builtin_wrong);
+    bool fault = today && (replay_is_stale(replay.verdict) || replay.verdict == REPLAY_UNJUDGED ||
+                           today->summary.builtin_wrong);
     if (options->retune && replay_is_stale(replay.verdict)) {
         const struct ranking *fresh = race(runner, saved, true, budget_s);
         if (!fresh) {
@@ -183,8 +184,9 @@ static void add_closing(const struct options *options, const struct replay_state
                         struct strbuf *out) {
     struct strbuf counts = {0};
     for (const struct choice *verdict = replay_verdict_choices; verdict->name; verdict++)
-        strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
-                      state->verdicts[verdict->value], verdict->name);
+        if (verdict->value != REPLAY_UNJUDGED || state->verdicts[REPLAY_UNJUDGED])
+            strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
+                          state->verdicts[verdict->value], verdict->name);
     if (state->untuned)
         strbuf_printf(&counts, ", %zu " UNTUNED, state->untuned);
     strbuf_printf(&counts, "; a change must pass %g%%", options->margin_percent);

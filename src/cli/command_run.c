@@ -41,9 +41,9 @@ static const struct ranking *rank_one(struct runner *runner, const struct job *m
                                          : runner_finished(runner, &model->settings, problem);
     if (finished || runner->failure)
         return finished;
-    return runner_race(
-        runner, model,
-        (struct task){*problem, budget_s, strings_copy(candidates), .only = candidates->count > 0});
+    return runner_race(runner, model,
+                       (struct task){*problem, budget_s, strings_copy(candidates),
+                                     .only = candidates->count > 0, .typed = true});
 }
 
 static void rank_all(struct runner *runner, struct run_state *state,

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend/kernel/user_file.h"
 #include "base/clock.h"
 #include "cli/handover.h"
 #include "cli/output.h"
@@ -186,6 +187,35 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
     return ok ? board_find(&runner->board, &task.problem) : NULL;
 }
 
+static bool has_measured(const struct board *board, const char *digest) {
+    for (size_t i = 0; i < board->rankings.count; i++) {
+        const struct ranking *ranking = board->rankings.items[i];
+        for (size_t j = 0; ranking->summary.outcome == OUTCOME_FINISHED && j < ranking->rows.count;
+             j++) {
+            const char *measured = ranking->rows.items[j]->kernel_digest;
+            if (measured && strcmp(measured, digest) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Results do not say which problems a kernel file could have done, so none is run again for it. */
+static void tell_of_new_kernels(struct runner *runner) {
+    const struct strings *paths = &runner->options->kernel_paths;
+    for (size_t i = 0; !runner->place->told_of_kernels && i < paths->count; i++) {
+        struct user_file file;
+        struct error reported_by_the_worker;
+        if (user_file_read(paths->items[i], &file, &reported_by_the_worker) &&
+            !has_measured(&runner->past, file.digest))
+            cli_notice("the finished problems were ranked without %s as it is now, and --resume "
+                       "keeps them; --force ranks all again",
+                       paths->items[i]);
+        user_file_free(&file);
+    }
+    runner->place->told_of_kernels = true;
+}
+
 const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
                                       const struct problem *problem) {
     bool resuming = runner->options->resume && runner->past.rankings.count;
@@ -206,7 +236,10 @@ const struct ranking *runner_finished(struct runner *runner, const struct settin
             : ranking;
     if (!found)
         fail(runner, EXIT_BAD_USE, &error);
-    return found && answers(found, settings, runner->options) ? found : NULL;
+    if (!found || !answers(found, settings, runner->options))
+        return NULL;
+    tell_of_new_kernels(runner);
+    return found;
 }
 
 bool runner_advance(struct runner *runner, struct strbuf *text) {

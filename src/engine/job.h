@@ -17,6 +17,7 @@ struct task {
     double budget_s;           /* 0 for the settings' budget */
     struct strings candidates; /* entered first, beside the baselines, and kept for the last race */
     bool only;                 /* race nothing but those and the baselines, as a replay does */
+    bool typed;                /* by the user: an unknown provider fails the job, not a row */
     struct rows crashed;       /* reported again as they are, and never launched */
     char crashed_on[96];       /* if set, they count only on the device of this name */
     struct earlier *earlier;   /* see task_amend; else NULL */

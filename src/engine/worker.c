@@ -101,8 +101,10 @@ static bool open_venue(struct worker *worker, const struct settings *settings,
     return venue->device != NULL;
 }
 
+/* Blames `field`, which may call all kernel files "kernels" if it is the setting. */
 static bool check_provider_name(const struct providers *providers, const char *name,
-                                struct error *error) {
+                                const char *field, struct error *error) {
+    bool is_setting = strcmp(field, "providers") == 0;
     struct suggestion nearest = {.typed = name};
     struct strbuf known = {0};
     bool found = false;
@@ -110,16 +112,30 @@ static bool check_provider_name(const struct providers *providers, const char *n
          provider < providers->items + providers->count; provider++) {
         if (provider->kind == PROVIDER_FLOOR)
             continue;
-        found |= text_list_has(name, provider->name) ||
-                 (provider->is_kernel_file && text_list_has(name, "kernels"));
+        found |= is_setting ? text_list_has(name, provider->name) ||
+                                  (provider->is_kernel_file && text_list_has(name, "kernels"))
+                            : !strcmp(name, provider->name);
         suggestion_offer(&nearest, provider->name);
         strbuf_printf(&known, " %s", provider->name);
     }
     if (!found)
-        error_in_field(error, "providers", "unknown provider \"%.60s\"%s; this device has%s", name,
+        error_in_field(error, field, "unknown provider \"%.60s\"%s; this device has%s", name,
                        nearest.hint, strbuf_text(&known));
     strbuf_free(&known);
     return found;
+}
+
+static bool check_typed_candidate(const struct providers *providers, const char *candidate,
+                                  struct error *error) {
+    char *name = xstrndup(candidate, strcspn(candidate, ":"));
+    bool ok =
+        check_provider_name(providers, name, "--candidate", error) &&
+        (candidate[strlen(name)] || error_set(error,
+                                              "--candidate: \"%s\" is a provider; name one of its "
+                                              "candidates, such as %s:default, or use --providers",
+                                              name, name));
+    free(name);
+    return ok;
 }
 
 static bool gather_providers(struct venue *venue, const struct job *job, struct error *error) {
@@ -130,7 +146,12 @@ static bool gather_providers(struct venue *venue, const struct job *job, struct 
     bool ok =
         venue->device->ops->providers(venue->device, &job->kernel_paths, &venue->providers, error);
     for (size_t i = 0; ok && i < names.count; i++)
-        ok = check_provider_name(&venue->providers, names.items[i], error);
+        ok = check_provider_name(&venue->providers, names.items[i], "providers", error);
+    for (size_t i = 0; i < job->tasks.count; i++) {
+        const struct task *task = &job->tasks.items[i];
+        for (size_t j = 0; ok && task->typed && j < task->candidates.count; j++)
+            ok = check_typed_candidate(&venue->providers, task->candidates.items[j], error);
+    }
     strings_free(&names);
     return ok;
 }

@@ -18,6 +18,7 @@ const struct choice replay_verdict_choices[] = {
     {"improved", REPLAY_IMPROVED, NULL, "clearly faster than when it was saved"},
     {"regressed", REPLAY_REGRESSED, NULL, "clearly slower, or overtaken by the default"},
     {"no longer valid", REPLAY_INVALID, NULL, "does not run, or gives a wrong answer"},
+    {"unjudged", REPLAY_UNJUDGED, NULL, "still runs, but today's default does not"},
     {0},
 };
 
@@ -184,6 +185,18 @@ static enum verdict judge_lead(const struct row *was, const struct row *old_defa
     return judge((struct estimate){expected, noise * expected, 1}, estimate_of(row), threshold);
 }
 
+/* A default that had a time when the results were saved, and that is wrong, crashes or fails now.
+ */
+static const struct row *broken_default(const struct ranking *saved, const struct ranking *today) {
+    for (size_t i = 0; i < today->rows.count; i++) {
+        const struct row *row = today->rows.items[i], *was = ranking_find(saved, row->candidate);
+        if (row->status >= STATUS_WRONG && row->status <= STATUS_FAILED && was && was->baseline &&
+            row_is_timed(was))
+            return row;
+    }
+    return NULL;
+}
+
 struct replay replay_judge(const struct ranking *saved, const struct ranking *today,
                            double threshold) {
     const struct row *was = ranking_best(saved), *baseline = ranking_baseline(today);
@@ -202,6 +215,14 @@ struct replay replay_judge(const struct ranking *saved, const struct ranking *to
     replay.verdict = replay.overtaken || change == VERDICT_SLOWER ? REPLAY_REGRESSED
                      : change == VERDICT_FASTER                   ? REPLAY_IMPROVED
                                                                   : REPLAY_HOLDING;
+    const struct row *broken = broken_default(saved, today);
+    if (broken && replay.verdict != REPLAY_REGRESSED) {
+        replay.verdict = REPLAY_UNJUDGED;
+        TEXT_FORMAT(replay.reason, "today's default %s has no time (%s%s%s)", broken->candidate,
+                    choice_name(status_choices, broken->status), broken->reason ? ": " : "",
+                    broken->reason ? broken->reason : "");
+        return replay;
+    }
     if (replay.overtaken)
         TEXT_FORMAT(replay.reason, "today's default has overtaken it: %s is %.2fx faster",
                     baseline->candidate, row->time_us / baseline->time_us);

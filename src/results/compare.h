@@ -64,6 +64,7 @@ enum replay_verdict {
     REPLAY_IMPROVED,
     REPLAY_REGRESSED,
     REPLAY_INVALID,
+    REPLAY_UNJUDGED,
     REPLAY_VERDICT_COUNT
 };
 extern const struct choice replay_verdict_choices[];

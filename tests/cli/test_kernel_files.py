@@ -32,6 +32,17 @@ class KernelFiles(ProgramTest):
         self.write("moved/my kernels/deep/two.h", "// changed")
         self.assertNotEqual(self.origin("moved/p")[1], first)
 
+    def test_resume_tells_of_a_kernel_that_is_new_or_has_changed(self):
+        resume = "run gemm m=1,2 n=1 k=1 --budget 0.01 --resume"
+        kernel = ("--kernel", self.kernel)
+        self.kernrank(resume, "-o without")
+        said = self.kernrank(resume, "-o without", kernel).stderr
+        self.assertEqual(said.count(f"ranked without {self.kernel}"), 1)
+        for _ in range(2):
+            self.assertEqual(self.kernrank(resume, "-o with", kernel).stderr, "")
+        self.write("in/my kernels/deep/two.h", "// changed")
+        self.assertIn("as it is now", self.kernrank(resume, "-o with", kernel).stderr)
+
     def test_only_a_race_opens_the_file(self):
         self.origin("in/p")
         (self.folder / self.kernel).unlink()

@@ -47,6 +47,14 @@ class Ranking(ProgramTest):
             ["default", "slow"],
         )
 
+    def test_a_candidate_of_no_provider_is_refused(self):
+        run = f"run {TINY} -o r --candidate"
+        self.refuses(f"{run} nope", '--candidate: unknown provider "nope"', "has script")
+        self.refuses(f"{run} scrpt:fast", "(did you mean script?)")
+        self.refuses(f"{run} Script:fast", "unknown provider")
+        self.refuses(f"{run} script", "such as script:default")
+        self.assertFalse((self.folder / "r").exists())
+
     def test_check_only_and_time_only(self):
         self.script(DEFAULT, "candidate bad 1 wrong")
         checked = self.json("run", TINY, "--check-only")

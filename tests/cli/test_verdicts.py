@@ -39,6 +39,17 @@ class Replay(ProgramTest):
                 self.assertEqual((row["verdict"], row["candidate"]), (verdict, "script:fast"))
                 self.assertEqual(bool(row["reason"]), verdict != "holding")
 
+    def test_nothing_holds_against_a_broken_default(self):
+        for flaw, status in ("fault", "crashed"), ("wrong", "wrong"), ("failed", "failed"):
+            with self.subTest(flaw):
+                self.script(f"{DEFAULT} {flaw}", FAST)
+                (row,) = self.json("replay saved --retune", status=1)
+                self.assertEqual((row["verdict"], row["retuned_candidate"]), ("unjudged", None))
+                self.assertIn(f"default script:default has no time ({status}", row["reason"])
+        self.assertIn("1 unjudged", self.kernrank("replay saved", status=1).stdout)
+        self.kernrank("run", TINY, "-o without")
+        self.assertEqual(self.json("replay without")[0]["verdict"], "holding")
+
     def test_says_what_overtook_it_and_what_changed(self):
         self.script(*race(40, 50), "driver 99.0", "cublas 99.1")
         table = self.kernrank("replay saved", status=1).stdout
