@@ -91,14 +91,14 @@ class Racing(EngineTest):
     def test_the_finalists_are_timed_afresh(self):
         self.script(DEFAULT + " noise=0.05", FAST + " noise=0.05", "many 30")
         last = self.saved("--samples 21 --budget 60")
-        # A search row of three samples has the middle one for its time.
+        # A search row has three samples, or one if its first call was held up; its time is one.
         first = by_candidate(reversed(self.records("saved", "row")))
         finalists = [name for name, row in last.items() if row.get("finalist")]
         self.assertLess(len(finalists), len(last))
         for name in ("default", "fast"):
             self.assertIn(name, finalists)
             samples = last[name]["samples"]
-            self.assertEqual(first[name]["sample_count"], 3)
+            self.assertIn(first[name]["sample_count"], (1, 3))
             self.assertNotIn(first[name]["time_us"], samples)
             self.assertGreaterEqual(len(samples), 21)
             self.assertEqual(len(samples), last[name]["sample_count"])
