@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/shipped.h"
 #include "formats/import.h"
-#include "problem/problem.h"
+#include "problem/keys.h"
 
 /* What the words before the last one say. */
 struct context {
@@ -60,6 +60,19 @@ static const char *last_item(const char *value) {
     return comma ? comma + 1 : value;
 }
 
+static void offer_keys(struct offers *offers, const char *end) {
+    struct strings offered = {0};
+    struct error ignored;
+    for (size_t i = 0; operations[i]; i++) {
+        for (const struct field *field = operations[i]->fields; field->key; field++) {
+            if (keys_check_names(field->key, &ignored) && !strings_contain(&offered, field->key))
+                offer(offers, field->key, end, field->help);
+            strings_add(&offered, field->key);
+        }
+    }
+    strings_free(&offered);
+}
+
 static void offer_flag_values(struct offers *offers, const struct flag *flag, const char *value) {
     static const struct choice devices[] = {
         {"auto", .help = "the first GPU, else the CPU"}, {"cpu"}, {0}};
@@ -68,6 +81,9 @@ static void offer_flag_values(struct offers *offers, const struct flag *flag, co
         offer_files(offers, is_named(flag, "kernel") ? SHIPPED_KERNELS : 0);
     } else if (strcmp(flag->argument, "DIR") == 0) {
         strbuf_add(&offers->lines, "folders\n");
+    } else if (text_starts_with(flag->argument, "KEY")) {
+        offers->stem = last_item(value);
+        offer_keys(offers, strcmp(flag->argument, "KEYS") == 0 ? "" : "=");
     } else if (is_named(flag, "device")) {
         offer_choices(offers, devices);
     } else if (is_named(flag, "from")) {
@@ -145,7 +161,7 @@ static void offer_operands(struct offers *offers, const struct context *context,
         offer_operations(offers);
     if (context->operation)
         offer_fields(offers, context, word);
-    else if (text_starts_with(operands, "--"))
+    else if (takes(context, "-- ") && !takes(context, "RESULTS"))
         offer(offers, "--", "", "the command follows");
     else if (*operands && !takes(context, "TOPIC"))
         offer_files(offers, shipped_kinds_for(context->command));

@@ -56,6 +56,8 @@ class Offers(ProgramTest):
             "compare a h200-red": {"h200-reduce-prelu", "<files>"},
             "import --from tunab": {"tunableop"},
             "import --types f16,tf": {"tf32"},
+            "dispatch --by n,ba": {"batch"},
+            "dispatch --query ba": {"batch="},
             "devices ": set(),
             "help run ": set(),
         }.items():
