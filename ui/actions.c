@@ -72,6 +72,10 @@ static bool has_grid(const struct state *state) {
     return state->series.rows > 1;
 }
 
+static bool has_dispatch(const struct state *state) {
+    return state->view == VIEW_PLOT && state->dispatching.table.points.count;
+}
+
 static bool takes_several(const struct state *state) {
     return state->menu.multiple;
 }
@@ -151,6 +155,19 @@ const struct action actions[] = {
     {"y", "show rate, time or speed-up", PLOT, deed_next_figure, BAR("Figure", 6, NULL)},
     {"x", "put another swept field across", PLOT, deed_turn_plot, BAR("Turn", 4, has_grid)},
     {"m", "heat map or curves", PLOT, deed_switch_plot, BAR("Map/curves", 7, has_grid)},
+
+    {NULL, "The plot's dispatch table"},
+    {"]", "raise the tolerance within which entries merge", PLOT,
+     WITH(dispatching_step_tolerance, 1), BAR("Merge", 8, has_dispatch)},
+    {"[", "lower it", PLOT, WITH(dispatching_step_tolerance, -1)},
+    {"b", "next crossover", PLOT, WITH(dispatching_move, 1), BAR("Crossover", 4, has_dispatch)},
+    {"B", "previous crossover", PLOT, WITH(dispatching_move, -1)},
+    {"d", "all its entries, or the plot again", PLOT, dispatching_expand,
+     BAR("Entries", 7, has_dispatch)},
+    {"P", "pin the cursor's entry or row; on a pin, unpin", PLOT | TABLE, dispatching_pin_cursor,
+     BAR("Pin", 7, has_dispatch)},
+    {"Space", "mark one end of the range to pin", PLOT, dispatching_mark},
+    {"D", "race what merging and the pins lack", PLOT, dispatching_measure},
 
     {NULL, "The table"},
     {"/ F3", "search; also in the list and the comparison", TABLE | LIST | COMPARE,

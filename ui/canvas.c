@@ -63,8 +63,8 @@ const struct zone *canvas_zone_at(const struct canvas *canvas, int x, int y) {
 }
 
 char canvas_ascii(uint32_t code) {
-    static const wchar_t drawn[] = L"…µ±×·°─│┌┐└┘┤┬→←↑↓▲▼▶●○◆━░▒▓█╸▁▂▃▄▅▆▇";
-    static const char plain[] = "~u~x-'-|++++++><^v^v>*o@=+*%#-__.-=+*";
+    static const wchar_t drawn[] = L"…µ±×·°─│┊┌┐└┘┤┬→←↑↓▲▼▶●○◆━░▒▓█╸▁▂▃▄▅▆▇";
+    static const char plain[] = "~u~x-'-|:++++++><^v^v>*o@=+*%#-__.-=+*";
     _Static_assert(COUNT_OF(drawn) == sizeof plain, "every character needs its stand-in");
     if (code < 0x80)
         return (char)code;

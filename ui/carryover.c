@@ -18,6 +18,8 @@ struct plain {
     enum view view, home, origin;
     enum column_id sort, curve_figure, heat_figure;
     enum errand errand;
+    double tolerance_percent;
+    bool lists_entries;
     char filter[sizeof((struct table *)NULL)->filter];
     struct previous_version previous;
     long progress;
@@ -39,6 +41,7 @@ enum item {
     ITEM_PENDING = 't',
     ITEM_MESSAGE = 'm',
     ITEM_CURSOR = 'a',
+    ITEM_PIN = 'i',
     ITEM_NEWS = 'n',
 };
 
@@ -85,6 +88,8 @@ static void exchange(struct plain *plain, struct state *state, bool reading) {
         PAIR(reversed, table.reversed),
         PAIR(filter, table.filter),
         PAIR(curves, curves),
+        PAIR(tolerance_percent, dispatching.options.tolerance_percent),
+        PAIR(lists_entries, dispatching.expanded),
         PAIR(curve_figure, curve_figure),
         PAIR(heat_figure, heat_figure),
         PAIR(replaying, comparisons.replaying),
@@ -126,6 +131,7 @@ bool carryover_write(struct state *state, const char *path, struct error *error)
     add_and_free(&out, ITEM_DRAFT, spec_text(&state->form.draft));
     add_all(&out, ITEM_OPENED, &state->opened.paths);
     add_all(&out, ITEM_REFERENCE, &state->reference.paths);
+    add_all(&out, ITEM_PIN, &state->dispatching.options.pins);
     add_all(&out, ITEM_MESSAGE, &state->messages);
     add(&out, ITEM_NEWS, state->notice);
     bool ok = file_replace(path, out.data, out.length, error);
@@ -231,6 +237,7 @@ bool carryover_read(struct state *state, const char *path, struct error *error) 
         state->results_path = text_of(&file, ITEM_RESULTS_PATH);
         state->table.candidate = text_of(&file, ITEM_CURSOR);
         state->messages = texts_of(&file, ITEM_MESSAGE);
+        state->dispatching.options.pins = texts_of(&file, ITEM_PIN);
         reopen_files(state, &file);
         restore_typing(state, &file, &plain);
         resume_work(state, &file, &plain);

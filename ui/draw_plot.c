@@ -1,6 +1,5 @@
 /* A sweep as curves or bars of the default and the winner. */
-#include "ui/chart.h"
-#include "ui/draw.h"
+#include "ui/draw_dispatch.h"
 #include "ui/moves.h"
 
 enum { STRIP_LINES = 2 };
@@ -127,18 +126,8 @@ static void draw_bars(const struct curves *c, bool of_default) {
     }
 }
 
-/* A letter for each winner, so that a crossover is where the letter changes. */
-static uint32_t winner_letter(const struct row *winner, struct strmap *letters) {
-    size_t letter = letters->count;
-    if (winner->baseline)
-        return '=';
-    if (!strmap_get(letters, winner->candidate, &letter))
-        strmap_put(letters, winner->candidate, letter);
-    return letter < 52 ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
-}
-
 static void draw_strips(const struct curves *c, struct pen pen) {
-    struct strmap letters = {0};
+    struct strmap letters = letters_of_winners(c->state);
     struct pen dips = pen_part(&pen, 0, pen.area.width);
     pen_newline(&pen);
     pen_right(&dips, c->chart.area.x - pen.area.x - 2, STYLE_DIM, "dips");
@@ -150,13 +139,11 @@ static void draw_strips(const struct curves *c, struct pen pen) {
         pen.x = dips.x = chart_column(&c->chart, point_at(c, i, false).x) - pen.area.x;
         if (series_dips(c->series, &c->state->sheet, i))
             pen_glyph(&dips, STYLE_WARNING, L'▼');
-        uint32_t letter = winner_letter(entry->standing.best, &letters);
-        pen_glyph(&pen,
-                  letter == '=' ? STYLE_BASELINE
-                  : letter % 2  ? STYLE_GOOD
-                                : STYLE_ACCENT,
-                  letter);
+        uint32_t letter = letter_for(&letters, entry->standing.best);
+        pen_glyph(&pen, letter_style(letter), letter);
     }
+    pen_newline(&pen);
+    draw_dispatch_strip(c->state, &c->chart, &letters, pen);
     strmap_free(&letters);
 }
 
@@ -174,8 +161,9 @@ static void add_column_zones(const struct curves *c) {
 static void draw_curves(const struct state *state, struct pen title, struct pen pen) {
     struct curves c = {state, &state->series};
     bool numeric = dimension_is_numeric(c.series->across);
+    int strip_lines = STRIP_LINES + (state->dispatching.table.points.count > 0);
     struct pen strips = {pen.canvas,
-                         layout_cut_bottom(&pen.area, pen.area.height > 8 ? STRIP_LINES : 0)};
+                         layout_cut_bottom(&pen.area, pen.area.height > 8 ? strip_lines : 0)};
     draw_plot_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
     pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
@@ -184,6 +172,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     if (!chart_open(&c.chart, pen.canvas, pen.area))
         return;
     draw_scales(&c);
+    draw_crossovers(state, &c.chart);
     double x = point_at(&c, c.series->column, false).x;
     chart_line(&c.chart, (struct point){x, 0}, (struct point){x, 1}, L'│',
                state->form.focused ? STYLE_DIM : STYLE_ACCENT | STYLE_BOLD);
@@ -191,6 +180,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
         (numeric ? draw_curve : draw_bars)(&c, of_default);
     for (int of_default = 1; numeric && of_default >= 0; of_default--)
         draw_marks(&c, of_default);
+    draw_losses(state, &c.chart, c.top);
     draw_strips(&c, strips);
     add_column_zones(&c);
 }
@@ -203,6 +193,8 @@ void draw_plot(const struct state *state, struct pen pen) {
                               "curves, two a heat map.");
         return;
     }
+    if (draw_dispatch_list(state, &pen))
+        return;
     struct pen title = {pen.canvas, layout_cut_top(&pen.area, 1)};
     draw_readout(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 1)});
     (plot_is_heat_map(state) ? draw_heat_map : draw_curves)(state, title, pen);

@@ -10,6 +10,11 @@ bool plot_is_heat_map(const struct state *state) {
     return state->series.rows > 1 && !state->curves;
 }
 
+static bool lists_entries(const struct state *state) {
+    return state->view == VIEW_PLOT && state->dispatching.expanded &&
+           state->dispatching.table.points.count;
+}
+
 void move_to_item(struct state *state, size_t index) {
     struct comparisons *comparisons = &state->comparisons;
     if (state->view == VIEW_SETUP) {
@@ -60,6 +65,8 @@ void move_down(struct state *state, int distance) {
         menu->at = cursor_moved(menu->at, distance, menu->shown.count);
     else if (state->view > VIEW_SETUP)
         state->scroll = (int)cursor_moved((size_t)state->scroll, distance, MOVE_END);
+    else if (lists_entries(state))
+        dispatching_move(state, distance);
     else if (state->view == VIEW_PLOT)
         move_to_item(state,
                      series_neighbour(&state->series, leap ? distance : 0, leap ? 0 : distance));
@@ -71,8 +78,9 @@ void move_down(struct state *state, int distance) {
 
 void move_arrow(struct state *state, int direction) {
     size_t count;
-    bool at_top =
-        state->view == VIEW_PLOT ? state->series.row == 0 : move_place(state, &count) == 0;
+    bool at_top = lists_entries(state)       ? dispatching_current(state) == 0
+                  : state->view == VIEW_PLOT ? state->series.row == 0
+                                             : move_place(state, &count) == 0;
     if (state->view < VIEW_SETUP && (state->form.focused || (at_top && direction < 0)))
         state->form.focused = direction < 0;
     else
@@ -129,6 +137,8 @@ void move_back(struct state *state) {
         state->view = state->home;
     else if (form_is_refused(state))
         form_undo(state);
+    else if (lists_entries(state))
+        dispatching_expand(state);
     else if (state->view == VIEW_TABLE && *state->table.filter)
         table_filter(&state->table, "");
     else if (state->view == VIEW_TABLE && state->frozen.rankings.count)

@@ -37,6 +37,7 @@ void state_free(struct state *state) {
     board_free(&state->frozen);
     table_free(&state->table);
     series_free(&state->series);
+    dispatching_free(&state->dispatching);
     VEC_FREE(&state->comparisons.rows);
     VEC_FREE(&state->comparisons.by_entry);
     strings_free(&state->messages);

@@ -5,6 +5,7 @@
 
 #include "engine/worker.h"
 #include "results/compare.h"
+#include "ui/dispatching.h"
 #include "ui/editor.h"
 #include "ui/gauges.h"
 #include "ui/series.h"
@@ -93,7 +94,7 @@ struct question {
     void (*agree)(struct state *state, const char *subject);
 };
 
-enum errand { ERRAND_RUN, ERRAND_LONGER, ERRAND_REPLAY };
+enum errand { ERRAND_RUN, ERRAND_LONGER, ERRAND_REPLAY, ERRAND_MEASURE };
 
 /* The best time of a kernel file on one problem, before the file was last saved. */
 struct previous_version {
@@ -166,6 +167,7 @@ struct state {
     char search[128];
     size_t list_top;
     struct series series;
+    struct dispatching dispatching;
     bool curves; /* even with two swept fields */
     enum column_id curve_figure, heat_figure;
     struct comparisons comparisons;

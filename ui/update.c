@@ -16,10 +16,8 @@ void update_view(struct state *state) {
     if (state->view == VIEW_COMPARE)
         comparisons_sync(state);
     state_refresh(state);
-    if (state->view < VIEW_SETUP && (state->view != VIEW_TABLE || state->form.roomy)) {
-        state_refresh_standings(state);
-        series_sync(&state->series, &state->sheet);
-    }
+    if (state->view < VIEW_SETUP && (state->view != VIEW_TABLE || state->form.roomy))
+        dispatching_sync(state);
 }
 
 static void click_item(struct state *state, size_t index) {

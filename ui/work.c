@@ -88,6 +88,11 @@ void work_submit(struct state *state, enum errand errand, struct problems *probl
     if (!work->worker)
         work->worker = worker_start(work->journal);
     struct job job = build_job(state);
+    if (errand == ERRAND_MEASURE && !dispatching_amend(state, &job)) {
+        job_free(&job);
+        work_cancel(state);
+        return;
+    }
     worker_submit(work->worker, &job);
     work->poll_s = work->poll_cost_s = 0;
     struct worker_status *status = &work->status;

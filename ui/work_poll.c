@@ -32,7 +32,9 @@ static void report(struct state *state, const struct worker_status *before) {
         state_notify(state, STYLE_WARNING, "%s", status->notice);
     if (status->failure && !before->failure)
         state_notify(state, STYLE_BAD, "%s", status->error.text);
-    if (status->skipped > before->skipped && status->task_count == 1)
+    if (status->skipped > before->skipped && state->work.errand == ERRAND_MEASURE)
+        state_notify(state, STYLE_WARNING, "Not measured: %s", status->skip_reason.text);
+    else if (status->skipped > before->skipped && status->task_count == 1)
         form_note_skip(state, &status->skip_reason);
     else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
         state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",

@@ -84,17 +84,14 @@ static json_t *entry_to_json(const struct printer *printer, const struct dispatc
 
 static void add_title(struct printer *printer) {
     const struct conditions *conditions = printer->table->points.items[0].ranking->conditions;
-    struct strbuf title = {0};
-    strbuf_add(&title, printer->title);
-    if (printer->names_conditions)
-        strbuf_printf(&title, " on %s (timer %s, cache %s%s%s)", conditions->device.name,
-                      conditions->device.timer,
-                      conditions->settings.cache == CACHE_COLD ? "cold" : "warm",
-                      *conditions->device.cublas ? ", cuBLAS " : "", conditions->device.cublas);
+    char *place = dispatch_conditions_text(conditions);
+    char *title = xasprintf("%s%s%s", printer->title, printer->names_conditions ? " on " : "",
+                            printer->names_conditions ? place : "");
     strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "### " : "");
-    listing_add_text(printer->format, strbuf_text(&title), &printer->out);
+    listing_add_text(printer->format, title, &printer->out);
     strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "\n\n" : "\n");
-    strbuf_free(&title);
+    free(title);
+    free(place);
 }
 
 static void add_entries_for_people(struct printer *printer) {

@@ -16,7 +16,8 @@ struct errands VEC_OF(struct errand);
 
 struct measure_state {
     struct place place;
-    size_t raced, elsewhere, skipped;
+    size_t raced, skipped;
+    bool elsewhere; /* the first that was skipped is from another device */
     bool found_fault;
 };
 
@@ -70,71 +71,40 @@ static struct errands list_errands(struct runner *runner) {
     return errands;
 }
 
-static bool is_same_device(const struct device_info *saved, const struct device_info *today) {
-    return !strcmp(saved->name, today->name) && !strcmp(saved->timer, today->timer) &&
-           !strcmp(saved->cublas, today->cublas);
-}
-
-static void tell_of_device(const struct device_info *saved, const struct device_info *today) {
-    const struct device_info *both[] = {saved, today};
-    struct strbuf texts[2] = {0};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        strbuf_printf(&texts[i], "%s (timer %s%s%s)", both[i]->name, both[i]->timer,
-                      *both[i]->cublas ? ", cuBLAS " : "", both[i]->cublas);
-    cli_notice("results from %s cannot be added to on %s", strbuf_text(&texts[0]),
-               strbuf_text(&texts[1]));
-    strbuf_free(&texts[0]);
-    strbuf_free(&texts[1]);
-}
-
-static void race(struct runner *runner, struct measure_state *state, const struct job *model,
-                 const struct errand *errand) {
-    struct whole whole = {0};
+static void run_errand(struct runner *runner, struct measure_state *state,
+                       const struct errand *errand) {
+    const struct error *reason = &runner->status.skip_reason;
+    struct task task = {errand->saved->problem};
     struct error error;
-    const struct ranking *saved = ranking_whole(errand->saved, &whole, &error);
-    if (!saved) {
+    if (!task_amend(&task, errand->saved, &errand->wanted, &error)) {
         runner->failure = cli_fail(EXIT_BAD_USE, &error);
         return;
     }
-    struct task task = {saved->problem, .candidates = strings_copy(&errand->wanted)};
-    task_amend(&task, saved);
-    whole_free(&whole);
-    const struct ranking *ranking = runner_race(runner, model, task);
-    if (!ranking)
-        return;
-    state->found_fault |= ranking->summary.builtin_wrong;
-    if (ranking->summary.outcome == OUTCOME_FINISHED) {
+    struct job model = runner_job(runner->options);
+    model.settings = runner_saved_settings(runner->options, errand->saved->conditions);
+    const struct ranking *ranking = runner_race(runner, &model, task);
+    job_free(&model);
+    if (ranking && ranking->summary.outcome == OUTCOME_FINISHED) {
+        state->found_fault |= ranking->summary.builtin_wrong;
         state->raced++;
-    } else if (!state->skipped++) {
-        char *text = problem_text(&ranking->problem, PROBLEM_BRIEF);
-        cli_notice("skipped %s: %s", text, runner->status.skip_reason.text);
+    } else if (!runner->failure && !state->skipped++) {
+        char *text = problem_text(&errand->saved->problem, PROBLEM_BRIEF);
+        state->elsewhere = !strcmp(reason->field, "device");
+        cli_notice("%s: %s", text, reason->text);
         free(text);
     }
 }
 
-static void run_errand(struct runner *runner, struct measure_state *state,
-                       const struct errand *errand) {
-    const struct conditions *saved = errand->saved->conditions;
-    struct job model = runner_job(runner->options);
-    model.settings = runner_saved_settings(runner->options, saved);
-    const struct device_info *device = runner_device(runner, &model.settings);
-    if (device && is_same_device(&saved->device, device))
-        race(runner, state, &model, errand);
-    else if (device && !state->elsewhere++)
-        tell_of_device(&saved->device, device);
-    job_free(&model);
-}
-
 static int conclude(const struct measure_state *state, const char *path) {
+    if (state->skipped && !state->raced)
+        return state->elsewhere ? EXIT_NO_DEVICE : EXIT_BAD_USE;
     if (state->raced)
         cli_notice("raced %zu point%s again, and added that to %s", state->raced,
                    state->raced == 1 ? "" : "s", path);
-    if (state->skipped + state->elsewhere > 1)
-        cli_notice("%zu points could not be measured", state->skipped + state->elsewhere);
-    if (!state->raced && !state->skipped && !state->elsewhere)
+    else
         cli_notice("nothing was missing");
-    if (!state->raced && (state->skipped || state->elsewhere))
-        return state->skipped ? EXIT_BAD_USE : EXIT_NO_DEVICE;
+    if (state->skipped > 1)
+        cli_notice("%zu points could not be measured", state->skipped);
     return state->found_fault || state->skipped ? EXIT_FINDING : EXIT_DONE;
 }
 

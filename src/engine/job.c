@@ -17,9 +17,16 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
     }
 }
 
-void task_amend(struct task *task, const struct ranking *ranking) {
+bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
+                struct error *error) {
+    struct whole whole = {0};
+    const struct ranking *ranking = ranking_whole(saved, &whole, error);
+    if (!ranking)
+        return false;
+    task->candidates = strings_copy(candidates);
     struct earlier *earlier = task->earlier = xcalloc(1, sizeof *earlier);
     task->only = true;
+    earlier->conditions = *ranking->conditions;
     earlier->summary = summary_copy(&ranking->summary);
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct row row = row_copy(ranking->rows.items[i]);
@@ -29,6 +36,8 @@ void task_amend(struct task *task, const struct ranking *ranking) {
         VEC_FREE(&row.samples);
         VEC_PUSH(&earlier->rows, row);
     }
+    whole_free(&whole);
+    return true;
 }
 
 static void rows_free(struct rows *rows) {

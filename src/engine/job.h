@@ -8,6 +8,7 @@ struct rows VEC_OF(struct row);
 
 /* A finished ranking of a task's problem. */
 struct earlier {
+    struct conditions conditions;
     struct rows rows;
     struct summary summary;
 };
@@ -41,10 +42,12 @@ struct job {
 
 /* The task stays valid until the next one is added. */
 struct task *job_add(struct job *job, const struct problem *problem);
-/* Makes the task add its candidates to a finished ranking. They and its finalists meet in a new
- * last race, and the rest is reported again as it is. If a provider of theirs is absent it is
- * skipped. The ranking must have all its rows: see ranking_whole. */
-void task_amend(struct task *task, const struct ranking *ranking);
+/* Makes the task add candidates to a finished ranking. They and its finalists meet in a new
+ * last race, and the rest is reported again as it is. Under other conditions (then the reason's
+ * field is "device") or without a provider of theirs, the task is skipped and leaves no record.
+ * Fails, and changes nothing, if the ranking's rows cannot be read. */
+bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
+                struct error *error);
 /* Tells each task which candidates the board has seen crash on its problem. */
 void job_avoid_crashes(struct job *job, const struct board *board);
 void job_free(struct job *job);

@@ -5,6 +5,7 @@
 #include "engine/race.h"
 #include "engine/search.h"
 #include "engine/tensor_files.h"
+#include "results/dispatch.h"
 #include "results/standings.h"
 
 #define ADVICE_SHARE 0.05 /* of the budget */
@@ -165,18 +166,24 @@ static bool wants_side_measurements(const struct contest *contest) {
            !contest->task->earlier;
 }
 
-static bool recall_earlier(const struct venue *venue, struct contest *contest,
-                           struct error *error) {
-    const struct earlier *earlier = contest->task->earlier;
-    if (!earlier)
-        return true;
+static bool can_amend(const struct venue *venue, const struct contest *contest,
+                      struct error *error) {
+    const struct conditions *saved = &contest->task->earlier->conditions;
+    struct conditions today = {venue->device->info, *contest->settings};
     const char *stranger = contest_stranger(contest, &venue->providers);
-    if (stranger)
-        return error_set(error, "%s: " NO_SUCH_PROVIDER, stranger);
+    if (dispatch_conditions_match(saved, &today))
+        return !stranger || error_set(error, "%s: " NO_SUCH_PROVIDER, stranger);
+    char *then = dispatch_conditions_text(saved), *now = dispatch_conditions_text(&today);
+    error_in_field(error, "device", "results from %s cannot be added to on %s", then, now);
+    free(then);
+    free(now);
+    return false;
+}
+
+static void recall_earlier(struct contest *contest, const struct earlier *earlier) {
     contest->summary = summary_copy(&earlier->summary);
     for (size_t i = 0; i < earlier->rows.count; i++)
         contest_emit_row(contest, &earlier->rows.items[i], true);
-    return true;
 }
 
 static void pass_on(struct venue *venue, const struct contest *contest,
@@ -262,14 +269,21 @@ void task_run(struct venue *venue, struct reporter *reporter, const struct job *
     struct contest *contest = xcalloc(1, sizeof *contest);
     struct error error;
     contest_init(contest, venue, reporter, job, task);
+    if (task->earlier && !can_amend(venue, contest, &error)) {
+        skip(contest, &error);
+        summary_free(&contest->summary);
+        free(contest);
+        return;
+    }
     reporter_emit(
         reporter,
         (struct record){RECORD_PROBLEM, .problem = xmemdup(&task->problem, sizeof task->problem)},
         true);
     contest_progress(contest, PHASE_PREPARING);
     contest->summary.outcome = OUTCOME_FINISHED;
-    if (!recall_earlier(venue, contest, &error) || !set_stage(contest, &error) ||
-        !search_and_race(venue, contest, &error))
+    if (task->earlier)
+        recall_earlier(contest, task->earlier);
+    if (!set_stage(contest, &error) || !search_and_race(venue, contest, &error))
         skip(contest, &error);
     /* Advice is an extra: a new job that arrives while it is measured costs the ranking nothing. */
     bool complete = !contest_abandoned(contest);

@@ -27,6 +27,7 @@ bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_op
                           struct error *error) {
     bool ok = true;
     table->past_end = options->past_end;
+    table->unraced = false;
     for (size_t i = 0; i < table->points.count; i++)
         table->points.items[i].pinned = false;
     for (size_t i = 0; i < options->pins.count; i++) {
@@ -47,6 +48,13 @@ void dispatch_table_free(struct dispatch_table *table) {
 bool dispatch_conditions_match(const struct conditions *a, const struct conditions *b) {
     return !strcmp(a->device.name, b->device.name) && !strcmp(a->device.timer, b->device.timer) &&
            !strcmp(a->device.cublas, b->device.cublas) && a->settings.cache == b->settings.cache;
+}
+
+char *dispatch_conditions_text(const struct conditions *conditions) {
+    const struct device_info *device = &conditions->device;
+    return xasprintf("%s (timer %s, cache %s%s%s)", device->name, device->timer,
+                     conditions->settings.cache == CACHE_COLD ? "cold" : "warm",
+                     *device->cublas ? ", cuBLAS " : "", device->cublas);
 }
 
 static void add_tables(struct dispatch *dispatch, const struct ranking_list *alike,
@@ -133,7 +141,8 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
         if (dispatch_table_solve(&dispatch->tables.items[i], options, &refusal) || !ok)
             continue;
         char *title = dispatch_title(&dispatch->tables.items[i]);
-        ok = error_set(error, "--pin: %s: %s", title, refusal.text);
+        ok = error_set(error, "--pin: %s: %s%s", title, refusal.text,
+                       dispatch->tables.items[i].unraced ? "; dispatch --measure races it" : "");
         dispatch->pin_unmet = true;
         free(title);
     }

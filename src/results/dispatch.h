@@ -52,7 +52,8 @@ struct dispatch_table {
     struct dispatch_points points;   /* by rising key; at least one */
     struct dispatch_entries entries; /* as few as the tolerance and the pins allow */
     struct dispatch_cost cost;
-    size_t gaps; /* problems of the family that have no eligible row, and so no point */
+    size_t gaps;  /* problems of the family that have no eligible row, and so no point */
+    bool unraced; /* a pin does not hold, and racing may help it */
 };
 
 struct dispatch {
@@ -69,6 +70,8 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
 void dispatch_free(struct dispatch *dispatch);
 /* Whether rankings may share a table: the same device, timer, cache mode and cuBLAS. */
 bool dispatch_conditions_match(const struct conditions *a, const struct conditions *b);
+/* Those four in words; to be freed. */
+char *dispatch_conditions_text(const struct conditions *conditions) NEVER_NULL;
 
 /* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one
  * without an eligible row is a gap. Solving fails only for a pin, and then goes on without it. */

@@ -1,6 +1,7 @@
 #include "results/dispatch_pin.h"
 
 #include "results/dispatch_merge.h"
+#include "results/dispatch_wanted.h"
 
 static bool parse_bound(const char *text, size_t length, int64_t *bound) {
     char *digits = xstrndup(text, length);
@@ -77,7 +78,7 @@ const char *pin_obstacle(const struct row *row) {
         return "equal bits are not guaranteed: they may differ even between runs";
     if (text_starts_with(row->candidate, "cublas:"))
         return "equal bits are not guaranteed: cuBLAS chooses a kernel for each size";
-    if (row->lt_algo && strstr(row->candidate, "splitk=-"))
+    if (strstr(row->candidate, "splitk=-"))
         return "equal bits are not guaranteed: the library splits k as it sees fit at each size";
     return NULL;
 }
@@ -121,21 +122,21 @@ static struct trial try_across(const char *candidate, const struct dispatch_tabl
     return trial;
 }
 
-static bool refuse(const char *candidate, const struct trial *trial, const struct keys *keys,
+static bool refuse(const char *candidate, const struct trial *trial, struct dispatch_table *table,
                    size_t points, struct error *error) {
     const struct row *row = ranking_find(trial->first_lacking->ranking, candidate);
     struct strbuf place = {0};
-    strbuf_add(&place, keys->count ? " at " : " here");
-    keys_format(keys, &trial->first_lacking->key, &place);
-    if (row && row->status != STATUS_OK)
-        error_set(error, "%s is %s%s%s%s", candidate, choice_name(status_choices, row->status),
-                  strbuf_text(&place), row->reason ? ": " : "", row->reason ? row->reason : "");
-    else if (row && row->finalist)
-        error_set(error, "%s cannot be used%s", candidate, strbuf_text(&place));
+    strbuf_add(&place, table->keys.count ? " at " : " here");
+    keys_format(&table->keys, &trial->first_lacking->key, &place);
+    table->unraced = !dispatch_is_settled(trial->first_lacking->ranking, candidate);
+    if (table->unraced || !row)
+        error_set(error, "not raced at %zu of %zu points, first%s: %s", trial->lacking, points,
+                  strbuf_text(&place), candidate);
     else
-        error_set(error,
-                  "%s was not raced%s (%zu of %zu points lack it); dispatch --measure races it",
-                  candidate, strbuf_text(&place), trial->lacking, points);
+        error_set(error, "%s%s: %s%s%s",
+                  row->status == STATUS_OK ? "of no use" : choice_name(status_choices, row->status),
+                  strbuf_text(&place), candidate, row->reason ? ": " : "",
+                  row->reason ? row->reason : "");
     strbuf_free(&place);
     return false;
 }
@@ -163,12 +164,12 @@ static bool pin_range(const struct pin *pin, struct dispatch_table *table,
                       const struct positions *range, const struct dispatch_options *options,
                       struct error *error) {
     const char *candidate = *pin->candidate ? pin->candidate : best_across(table, range, options);
+    table->unraced |= !candidate;
     if (!candidate)
-        return error_set(error, "no candidate was raced at all %zu points; try dispatch --measure",
-                         range->count);
+        return error_set(error, "no candidate was raced at all %zu points", range->count);
     struct trial trial = try_across(candidate, table, range, options);
     if (trial.lacking)
-        return refuse(candidate, &trial, &table->keys, range->count, error);
+        return refuse(candidate, &trial, table, range->count, error);
     for (size_t i = 0; i < range->count; i++) {
         struct dispatch_point *point = &table->points.items[range->items[i]];
         point->row = ranking_find(point->ranking, candidate);

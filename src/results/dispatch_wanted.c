@@ -88,6 +88,12 @@ struct strings *dispatch_wanted(const struct dispatch_table *table,
     return wanted;
 }
 
+void dispatch_wanted_free(struct strings *wanted, const struct dispatch_table *table) {
+    for (size_t i = 0; i < table->points.count; i++)
+        strings_free(&wanted[i]);
+    free(wanted);
+}
+
 size_t dispatch_open_borders(const struct dispatch_table *table) {
     size_t open = 0;
     for (size_t i = 1; i < table->entries.count; i++) {

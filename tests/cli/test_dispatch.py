@@ -89,7 +89,7 @@ class Tables(DispatchTest):
             ("--pin best@n=5..1", "rising range"),
             ("--pin best@m=1..5", "no table"),
             ("--pin other:x", "no table"),
-            ("--pin script:absent", "not raced at n=1"),
+            ("--pin script:absent", "not raced at 3 of 3 points, first at n=1"),
             ("--query 1,2", "more values"),
             ("--query n=-1", "whole number"),
             ("--query m=50", "n needs a value"),
@@ -170,7 +170,7 @@ class Races(DispatchTest):
     def test_a_pin_is_measured_into_a_copy(self):
         self.sweep(CROWD, f"{SHAPE} n=1,100")
         saved = self.read("r")
-        self.refuses("dispatch r --pin script:early0", "not raced at n=100", "--measure")
+        self.refuses("dispatch r --pin script:early0", "first at n=100", "--measure")
         self.assertEqual(self.entries("r --pin script:early0 --measure -o s"), [([100], "early0")])
         self.assertEqual(self.read("r"), saved)
         self.refuses("dispatch r --measure -o s", "--force")
@@ -186,17 +186,17 @@ class Races(DispatchTest):
                 self.sweep([*CROWD, line("odd", 1000, 0)], f"{SHAPE} n=100,1", flaw)
                 self.script(*CROWD, line("odd", 1, 0, flaw))
                 result = self.kernrank("dispatch --pin script:odd --measure", flaw, status=2)
-                self.assertIn(f"script:odd is {status} at n=1", result.stderr)
+                self.assertIn(f"{status} at n=1: script:odd", result.stderr)
                 rows = [row for row in self.json("show", flaw) if " n=100 " in row["problem"]]
                 self.assertEqual(by_candidate(rows)["odd"]["status"], status)
                 self.assertEqual(self.entries(flaw, "--tolerance 3"), [([100], "steady")])
 
     def test_measuring_needs_the_same_device_and_providers(self):
         self.sweep(CROWD, f"{SHAPE} n=100,1")
-        saved = self.read("r")
+        saved, before = self.read("r"), self.json("show r")
         self.script("name Another", *CROWD)
         self.refuses("dispatch r --measure", "cannot be added to on Another", status=3)
-        self.assertEqual(self.read("r"), saved)
+        self.assertEqual(self.json("show r"), before)
         self.script(*CROWD)
         (self.folder / "r").write_bytes(saved.replace(b"script:late0", b"mine:late0"))
         before = self.json("show r")

@@ -46,6 +46,22 @@ class GpuTest(ProgramTest):
         self.assertIn("dst[77]", rows["flaw=1"]["reason"])
         self.assertEqual(rows["flaw=0"]["status"], "ok")
 
+    def test_a_sweep_merges_and_measuring_makes_a_pin_hold(self):
+        def table(flags):
+            printed = self.kernrank("dispatch s", flags, program=KERNRANK)
+            print(f"\ndispatch {flags}\n{printed.stdout}{printed.stderr}", file=sys.stderr)
+            return self.json("dispatch s", flags.replace("--measure", ""), program=KERNRANK)
+
+        self.gpu("run gemm m=4096 n=8..64:8 k=4096 ta=t types=bf16 --budget 1 -o s")
+        raced = {(r["problem"], r["candidate"]) for r in self.json("show s", program=KERNRANK)}
+        self.assertLessEqual(len(table("--tolerance 3")), len(table("")))
+        (pinned,) = table("--pin best --measure")
+        self.assertTrue(pinned["pinned"] and pinned["points"] == 8)
+        self.assertFalse(pinned["candidate"].startswith("cublas:"))
+        self.assertLessEqual(max(e["worst_percent"] for e in table("--tolerance 3")), 3)
+        kept = {(r["problem"], r["candidate"]) for r in self.json("show s", program=KERNRANK)}
+        self.assertLessEqual(raced, kept)
+
     def test_a_trap_a_stray_store_and_a_spin_each_cost_one_row(self):
         rows = self.flaws(5, 6, 7, 0, flags="--deadline 0.3")
         for name in ("flaw=5", "flaw=6", "flaw=7"):
