@@ -41,6 +41,7 @@ include src/backend/kernel/build.am
 include src/backend/recipe/build.am
 include src/backend/cuda/build.am
 include src/formats/build.am
+include src/preload/build.am
 include src/export/build.am
 include src/cli/build.am
 include ui/build.am

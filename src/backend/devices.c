@@ -35,6 +35,15 @@ bool devices_describe_cublas(struct strbuf *out, struct error *error) {
 #endif
 }
 
+void devices_compile(struct compile_job *jobs, size_t count) {
+#ifdef HAVE_CUDA
+    cuda_compile(jobs, count);
+#else
+    for (size_t i = 0; i < count; i++)
+        jobs[i].failure = jobs[i].source ? xstrdup("this kernrank was built without CUDA") : NULL;
+#endif
+}
+
 struct device *devices_open(const struct settings *settings, struct error *error) {
     return selection_open(&gpus, settings, error);
 }

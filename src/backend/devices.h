@@ -14,6 +14,16 @@ void devices_list(struct device_infos *found, struct error *why_no_gpu);
 void devices_describe_toolkit(struct strbuf *out);
 /* Loads cuBLAS, GPU or not, and appends its version and path; nothing if the build has none. */
 bool devices_describe_cublas(struct strbuf *out, struct error *error);
+
+struct compile_job {
+    int arch;
+    const char *source, *folder; /* as in a recipe; a job without source is passed over */
+    struct strbuf cubin;
+    char *failure; /* NULL if it compiled */
+};
+/* Compiles on every core, GPU or not. The caller frees the binaries and failures. */
+void devices_compile(struct compile_job *jobs, size_t count);
+
 /* Opens what settings->device names. */
 struct device *devices_open(const struct settings *settings, struct error *error);
 

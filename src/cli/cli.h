@@ -21,6 +21,8 @@ enum command_id {
     COMMAND_DISPATCH,
     COMMAND_IMPORT,
     COMMAND_EXPORT,
+    COMMAND_RECORD,
+    COMMAND_APPLY,
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
     COMMAND_HELP,
@@ -55,6 +57,8 @@ int command_compare(const struct options *options);
 int command_dispatch(const struct options *options);
 int command_import(const struct options *options);
 int command_export(const struct options *options);
+int command_record(const struct options *options);
+int command_apply(const struct options *options);
 int command_devices(const struct options *options);
 int command_selftest(const struct options *options);
 int command_help(const struct options *options);

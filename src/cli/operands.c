@@ -188,12 +188,14 @@ bool operands_check_output(const struct options *options, struct error *error) {
 }
 
 bool operands_check_new_output(const struct options *options, struct error *error) {
+    const char *path = options->output_path;
     struct stat status;
     if (!operands_check_output(options, error))
         return false;
-    if (options->output_path && !options->force && stat(options->output_path, &status) == 0 &&
-        status.st_size > 0 && S_ISREG(status.st_mode))
-        return error_set(error, "%s: the file exists; add --force to replace it",
-                         options->output_path);
-    return true;
+    if (!path || stat(path, &status) != 0)
+        return true;
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, "%s: %s", path, strerror(EISDIR));
+    return options->force || !status.st_size || !S_ISREG(status.st_mode) ||
+           error_set(error, "%s: the file exists; add --force to replace it", path);
 }

@@ -31,7 +31,7 @@ bool operands_load_results(char *const *paths, size_t count, struct board *board
                            struct error *error);
 /* Refuses an -o that names one of the operands. */
 bool operands_check_output(const struct options *options, struct error *error);
-/* The same, and without --force also one that holds anything. */
+/* Also refuses a folder, and without --force a file that holds anything. */
 bool operands_check_new_output(const struct options *options, struct error *error);
 
 #endif

@@ -113,7 +113,9 @@ static bool read_arguments(struct parser *parser, int argc, struct options *opti
         else if (!take_flag(parser, code, options, error))
             return false;
     }
-    for (int i = optind; i < argc; i++)
+    if (options->command == COMMAND_RECORD || options->command == COMMAND_APPLY)
+        options->application = argv + optind;
+    for (int i = optind; i < argc && !options->application; i++)
         strings_add(&options->words, argv[i]);
     return true;
 }

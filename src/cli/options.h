@@ -18,6 +18,7 @@ struct options {
     enum command_id command;
     struct strings words; /* the operands, without the command */
     size_t words_before_vs;
+    char **application; /* of record and apply: what follows "--" */
     bool help, version;
 
     struct settings settings;
@@ -41,7 +42,7 @@ struct options {
     bool measure;
 
     double margin_percent;
-    bool vs, retune, quick;
+    bool vs, retune, report, check, quick;
     const char *from, *types, *tokens;
     int export_to;
     const char *prefix;

@@ -18,14 +18,20 @@ static int data_fd = STDOUT_FILENO;
 static int write_errno;
 static bool progress_shown;
 static atomic_int caught_signal;
+static sighandler_t inherited_pipe, inherited_size;
 
 void output_start(void) {
     /* Otherwise the results file could become descriptor 1 or 2. Writing to these still fails. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
             break;
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    inherited_pipe = signal(SIGPIPE, SIG_IGN);
+    inherited_size = signal(SIGXFSZ, SIG_IGN);
+}
+
+void output_hand_over(void) {
+    signal(SIGPIPE, inherited_pipe);
+    signal(SIGXFSZ, inherited_size);
 }
 
 int output_finish(int status) {

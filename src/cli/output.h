@@ -6,6 +6,8 @@
 
 /* Makes a closed pipe or a file-size limit an error of the write, not a signal. */
 void output_start(void);
+/* Undoes that, before an exec of someone else's program. */
+void output_hand_over(void);
 /* Reports a failed write and gives the exit status. After a caught signal or a closed pipe it ends
  * the process by that signal instead, as a shell expects. */
 int output_finish(int status);

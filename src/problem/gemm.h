@@ -66,6 +66,11 @@ struct gemm_maths gemm_maths_of(const struct gemm *gemm);
 /* Bytes of one element of type `dtype`, both parts of a complex one. */
 int gemm_element_bytes(const struct gemm_types *types, int dtype);
 int gemm_bias_dtype(const struct gemm_types *types);
+/* GEMM_A, GEMM_B or GEMM_D of a column-major GEMM, as it lies in memory. */
+struct gemm_storage {
+    int64_t rows, columns, ld, stride;
+};
+struct gemm_storage gemm_storage_of(const struct gemm *gemm, enum gemm_tensor tensor);
 /* The power of two, up to 256, that divides the byte address of every column of GEMM_A, GEMM_B
  * or GEMM_D. */
 int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor);

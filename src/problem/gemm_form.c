@@ -74,14 +74,20 @@ int gemm_bias_dtype(const struct gemm_types *types) {
     return dtype_is_fp8(types->a) && types->d == DTYPE_F32 ? DTYPE_BF16 : types->d;
 }
 
+struct gemm_storage gemm_storage_of(const struct gemm *g, enum gemm_tensor tensor) {
+    if (tensor == GEMM_A)
+        return (struct gemm_storage){g->ta ? g->k : g->m, g->ta ? g->m : g->k, g->lda, g->stride_a};
+    if (tensor == GEMM_B)
+        return (struct gemm_storage){g->tb ? g->n : g->k, g->tb ? g->k : g->n, g->ldb, g->stride_b};
+    return (struct gemm_storage){g->m, g->n, g->ldc, g->stride_c};
+}
+
 int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor) {
     struct gemm g = gemm_column_major(gemm);
     struct gemm_types types = gemm_types_of(&g);
-    int64_t steps = tensor == GEMM_A   ? g.lda | g.stride_a
-                    : tensor == GEMM_B ? g.ldb | g.stride_b
-                                       : g.ldc | g.stride_c;
+    struct gemm_storage stored = gemm_storage_of(&g, tensor);
     int64_t bytes = gemm_element_bytes(&types, tensor == GEMM_A   ? types.a
                                                : tensor == GEMM_B ? types.b
                                                                   : types.d);
-    return (int)alignment_of(steps * bytes, GREATER(g.align, bytes));
+    return (int)alignment_of((stored.ld | stored.stride) * bytes, GREATER(g.align, bytes));
 }

@@ -9,9 +9,10 @@ BELOW = {"base": set(), "problem": {"base"}}
 BELOW["backend"] = BELOW["results"] = {"base", "problem"}
 BELOW["formats"] = BELOW["results"] | {"results"}
 BELOW["engine"] = BELOW["formats"] | {"formats", "backend"}
-BELOW["export"] = BELOW["engine"]
+BELOW["preload"] = {"base", "problem", "backend"}
+BELOW["export"] = BELOW["engine"] | {"preload"}
 BELOW["ui"] = BELOW["engine"] | {"engine", "export"}
-BELOW["cli"] = BELOW["ui"] | {"ui"}
+BELOW["cli"] = BELOW["ui"] | {"ui", "preload"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types|cuComplex")
 CURSES = re.compile(r"(ncursesw?/)?(n?curses|term|panel|menu|form)\.h|ncurses")
 
@@ -23,7 +24,7 @@ def layer_of(path):
 def is_allowed(path, header, is_system):
     layer = layer_of(path)
     if is_system and CUDA.match(header):
-        return path.startswith("src/backend/cuda/")
+        return path.startswith(("src/backend/cuda/", "src/preload/library/"))
     if is_system:
         return layer == "ui" or not CURSES.match(header)
     return header == "config.h" or (

@@ -253,6 +253,11 @@ bool devices_describe_cublas(struct strbuf *out, struct error *error) {
     return true;
 }
 
+void devices_compile(struct compile_job *jobs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        jobs[i].failure = jobs[i].source ? xstrdup("the scripted device has no compiler") : NULL;
+}
+
 struct device *devices_open(const struct settings *settings, struct error *error) {
     return selection_open(&gpus, settings, error);
 }

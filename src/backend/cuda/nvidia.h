@@ -7,6 +7,7 @@
 bool cuda_list(struct device_infos *found, struct error *error);
 void cuda_describe_toolkit(struct strbuf *out);
 bool cuda_describe_cublas(struct strbuf *out, struct error *error);
+void cuda_compile(struct compile_job *jobs, size_t count);
 struct device *cuda_open(const struct device_info *info, const struct settings *settings,
                          struct error *error);
 

@@ -1,37 +1,65 @@
 #include "backend/cuda/gemm/library_types.h"
 
+static const struct {
+    cudaDataType_t code;
+    int dtype;
+    bool is_complex;
+} data_types[] = {
+    {CUDA_R_16BF, DTYPE_BF16},     {CUDA_R_16F, DTYPE_F16},       {CUDA_R_32F, DTYPE_F32},
+    {CUDA_R_64F, DTYPE_F64},       {CUDA_R_8F_E4M3, DTYPE_E4M3},  {CUDA_R_8F_E5M2, DTYPE_E5M2},
+    {CUDA_R_8I, DTYPE_I8},         {CUDA_R_32I, DTYPE_I32},       {CUDA_C_8I, DTYPE_I8, true},
+    {CUDA_C_32F, DTYPE_F32, true}, {CUDA_C_64F, DTYPE_F64, true},
+};
+
+static const struct {
+    cublasComputeType_t code, pedantic_code; /* the same for a shortcut */
+    int accumulator;
+    enum shortcut shortcut;
+} compute_types[] = {
+    {CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_PEDANTIC, DTYPE_F32},
+    {CUBLAS_COMPUTE_16F, CUBLAS_COMPUTE_16F_PEDANTIC, DTYPE_F16},
+    {CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_64F_PEDANTIC, DTYPE_F64},
+    {CUBLAS_COMPUTE_32I, CUBLAS_COMPUTE_32I_PEDANTIC, DTYPE_I32},
+    {CUBLAS_COMPUTE_32F_FAST_TF32, CUBLAS_COMPUTE_32F_FAST_TF32, DTYPE_F32, SHORTCUT_TF32},
+    {CUBLAS_COMPUTE_32F_FAST_16F, CUBLAS_COMPUTE_32F_FAST_16F, DTYPE_F32, SHORTCUT_F16},
+    {CUBLAS_COMPUTE_32F_FAST_16BF, CUBLAS_COMPUTE_32F_FAST_16BF, DTYPE_F32, SHORTCUT_BF16},
+};
+
 cudaDataType_t library_type(int dtype, bool is_complex) {
-    static const cudaDataType_t real[DTYPE_COUNT] = {
-        [DTYPE_F16] = CUDA_R_16F, [DTYPE_BF16] = CUDA_R_16BF,    [DTYPE_F32] = CUDA_R_32F,
-        [DTYPE_F64] = CUDA_R_64F, [DTYPE_E4M3] = CUDA_R_8F_E4M3, [DTYPE_E5M2] = CUDA_R_8F_E5M2,
-        [DTYPE_I8] = CUDA_R_8I,   [DTYPE_I32] = CUDA_R_32I,
-    };
-    if (!is_complex)
-        return real[dtype];
-    return dtype == DTYPE_I8 ? CUDA_C_8I : dtype == DTYPE_F32 ? CUDA_C_32F : CUDA_C_64F;
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(data_types) &&
+           (data_types[i].dtype != dtype || data_types[i].is_complex != is_complex))
+        i++;
+    return data_types[i].code;
+}
+
+bool library_type_read(cudaDataType_t code, int *dtype, bool *is_complex) {
+    for (size_t i = 0; i < COUNT_OF(data_types); i++) {
+        *dtype = data_types[i].dtype;
+        *is_complex = data_types[i].is_complex;
+        if (data_types[i].code == code)
+            return true;
+    }
+    return false;
 }
 
 static cublasComputeType_t compute_type(const struct gemm_types *types, bool pedantic) {
-    switch (types->shortcut) {
-    case SHORTCUT_TF32:
-        return CUBLAS_COMPUTE_32F_FAST_TF32;
-    case SHORTCUT_F16:
-        return CUBLAS_COMPUTE_32F_FAST_16F;
-    case SHORTCUT_BF16:
-        return CUBLAS_COMPUTE_32F_FAST_16BF;
-    case SHORTCUT_NONE:
-        break;
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(compute_types) && (compute_types[i].accumulator != types->accumulator ||
+                                               compute_types[i].shortcut != types->shortcut))
+        i++;
+    return pedantic ? compute_types[i].pedantic_code : compute_types[i].code;
+}
+
+bool library_compute_read(cublasComputeType_t code, struct gemm_types *types, bool *pedantic) {
+    for (size_t i = 0; i < COUNT_OF(compute_types); i++) {
+        types->accumulator = compute_types[i].accumulator;
+        types->shortcut = compute_types[i].shortcut;
+        *pedantic = code != compute_types[i].code;
+        if (!*pedantic || code == compute_types[i].pedantic_code)
+            return true;
     }
-    switch (types->accumulator) {
-    case DTYPE_F16:
-        return pedantic ? CUBLAS_COMPUTE_16F_PEDANTIC : CUBLAS_COMPUTE_16F;
-    case DTYPE_F64:
-        return pedantic ? CUBLAS_COMPUTE_64F_PEDANTIC : CUBLAS_COMPUTE_64F;
-    case DTYPE_I32:
-        return pedantic ? CUBLAS_COMPUTE_32I_PEDANTIC : CUBLAS_COMPUTE_32I;
-    default:
-        return pedantic ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_32F;
-    }
+    return false;
 }
 
 struct library_types library_types_of(const struct gemm *g) {

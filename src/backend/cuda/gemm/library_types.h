@@ -24,6 +24,9 @@ struct library_types {
 
 struct library_types library_types_of(const struct gemm *g);
 cudaDataType_t library_type(int dtype, bool is_complex);
+/* The other way. The second sets `accumulator` and `shortcut`. Both fail if no problem has it. */
+bool library_type_read(cudaDataType_t code, int *dtype, bool *is_complex);
+bool library_compute_read(cublasComputeType_t code, struct gemm_types *types, bool *pedantic);
 /* The part of the epilogue that cuBLASLt has: all but a PReLU. */
 cublasLtEpilogue_t library_epilogue(int epilogue);
 

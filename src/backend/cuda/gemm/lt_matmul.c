@@ -100,14 +100,14 @@ static void ask_heuristics(struct lt_matmul *matmul) {
         matmul->heuristic_status = CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
-static cublasLtMatrixLayout_t new_layout(cudaDataType_t type, int64_t rows, int64_t columns,
-                                         bool transposed, int64_t ld, int64_t batch,
-                                         int64_t stride) {
+static cublasLtMatrixLayout_t new_layout(cudaDataType_t type, const struct gemm *g,
+                                         enum gemm_tensor tensor) {
+    struct gemm_storage stored = gemm_storage_of(g, tensor);
     cublasLtMatrixLayout_t layout = NULL;
-    cublasLtMatrixLayoutCreate(&layout, type, (uint64_t)(transposed ? columns : rows),
-                               (uint64_t)(transposed ? rows : columns), ld);
-    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int, (int)batch);
-    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t, stride);
+    cublasLtMatrixLayoutCreate(&layout, type, (uint64_t)stored.rows, (uint64_t)stored.columns,
+                               stored.ld);
+    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int, (int)g->batch);
+    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t, stored.stride);
     return layout;
 }
 
@@ -141,9 +141,9 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct bench *bench, const s
     set_epilogue(matmul, bench->data[GEMM_BIAS]);
     if (dtype_is_fp8(gemm_types_of(g).a))
         set_fp8_scales(matmul);
-    matmul->a = new_layout(t->a, g->m, g->k, g->ta != TRANSPOSE_N, g->lda, g->batch, g->stride_a);
-    matmul->b = new_layout(t->b, g->k, g->n, g->tb != TRANSPOSE_N, g->ldb, g->batch, g->stride_b);
-    matmul->d = new_layout(t->d, g->m, g->n, false, g->ldc, g->batch, g->stride_c);
+    matmul->a = new_layout(t->a, g, GEMM_A);
+    matmul->b = new_layout(t->b, g, GEMM_B);
+    matmul->d = new_layout(t->d, g, GEMM_D);
     ask_heuristics(matmul);
 }
 

@@ -1,0 +1,170 @@
+#include "export/bundle.h"
+
+#include "backend/devices.h"
+#include "base/integer.h"
+#include "base/text.h"
+#include "export/winners.h"
+#include "preload/exchange_file.h"
+
+enum { PART_ALIGNMENT = 64, FIRST_OVERLAPPING_ARCH = 90 };
+
+struct pick {
+    const struct ranking *ranking;
+    const struct row *row; /* NULL to keep the default */
+    struct recipe recipe;
+    size_t order;
+};
+struct picks VEC_OF(struct pick);
+
+static void leave_out(const struct pick *pick, const char *reason, struct bundle *bundle) {
+    char *problem = problem_text(&pick->ranking->problem, PROBLEM_BRIEF);
+    VEC_PUSH(&bundle->notices,
+             xasprintf("%s: %s is left out: %s", problem, pick->row->candidate, reason));
+    free(problem);
+}
+
+static bool beats(const struct row *row, const struct row *baseline) {
+    return row->status == STATUS_OK && row->finalist && row_is_timed(row) && !row->baseline &&
+           row->time_us < baseline->time_us && !rows_tie(row, baseline);
+}
+
+static bool is_direct(const struct pick *pick) {
+    return text_starts_with(pick->row->candidate, "cublaslt:") && !pick->row->epilogue_apart;
+}
+
+static bool is_reduced(const struct pick *pick) {
+    return pick->row->traits & TRAIT_REDUCED_PRECISION;
+}
+
+/* A slower row is still of use to calls that the faster ones cannot serve. */
+static bool adds_nothing(const struct pick *pick, const struct picks *picks, size_t first) {
+    for (size_t i = first; i < picks->count; i++)
+        if (is_reduced(&picks->items[i]) <= is_reduced(pick) &&
+            is_direct(&picks->items[i]) >= is_direct(pick))
+            return true;
+    return false;
+}
+
+static bool make_recipe(struct pick *pick, const struct strings *kernel_paths,
+                        struct error *error) {
+    if (pick->row->traits & TRAIT_NONDETERMINISTIC)
+        return error_set(error, "its bits may differ between runs");
+    if (dtype_is_fp8(gemm_types_of(&pick->ranking->problem.gemm).a) && !is_direct(pick))
+        return error_set(error, "only cuBLASLt takes an application's fp8 scales");
+    return winner_recipe(pick->ranking, pick->row, kernel_paths, &pick->recipe, error);
+}
+
+static void pick_rows(const struct ranking *ranking, const struct strings *kernel_paths,
+                      struct picks *picks, struct bundle *bundle) {
+    const struct row *baseline = ranking_baseline(ranking);
+    size_t first = picks->count;
+    for (size_t i = 0; baseline && i < ranking->rows.count; i++) {
+        struct pick pick = {ranking, ranking->rows.items[i], .order = picks->count};
+        struct error error;
+        if (!beats(pick.row, baseline) || adds_nothing(&pick, picks, first))
+            continue;
+        if (make_recipe(&pick, kernel_paths, &error))
+            VEC_PUSH(picks, pick);
+        else if (pick.row == ranking_winner(ranking))
+            leave_out(&pick, error.text, bundle);
+    }
+    if (picks->count == first)
+        VEC_PUSH(picks, (struct pick){ranking, .order = first});
+}
+
+static int by_footprint(const void *left, const void *right) {
+    const struct pick *a = left, *b = right;
+    uint64_t x = gemm_footprint(&a->ranking->problem.gemm),
+             y = gemm_footprint(&b->ranking->problem.gemm);
+    return x != y ? (x > y) - (x < y) : (a->order > b->order) - (a->order < b->order);
+}
+
+/* Returns its offset in the exchange file. */
+static int64_t append(struct strbuf *tail, const void *bytes, size_t count) {
+    while (tail->length % PART_ALIGNMENT)
+        strbuf_add_char(tail, '\0');
+    int64_t at = EXCHANGE_TAIL_AT + (int64_t)tail->length;
+    strbuf_add_bytes(tail, bytes, count);
+    return at;
+}
+
+static void add_recipe(struct pick *pick, const struct strbuf *cubin, struct winner *winner,
+                       struct bundle *bundle) {
+    struct recipe *recipe = &pick->recipe;
+    TEXT_COPY(winner->candidate, pick->row->candidate);
+    winner->speedup = pick->row->speedup;
+    winner->reduced = is_reduced(pick);
+    winner->has_matmul = recipe->has_matmul;
+    winner->matmul = recipe->matmul;
+    winner->workspace_bytes = recipe->workspace_bytes;
+    winner->counters = recipe->counters;
+    for (size_t i = 0; i < recipe->steps.count; i++)
+        recipe->steps.items[i].launch.overlaps &=
+            pick->ranking->conditions->device.arch >= FIRST_OVERLAPPING_ARCH;
+    winner->step_count = (int64_t)recipe->steps.count;
+    winner->steps_at =
+        append(&bundle->tail, recipe->steps.items, recipe->steps.count * sizeof(struct step));
+    winner->cubin_at = recipe->source ? append(&bundle->tail, cubin->data, cubin->length) : 0;
+    bundle->scratch_bytes = GREATER(bundle->scratch_bytes, winner_scratch_bytes(winner));
+}
+
+static void write_winners(struct picks *picks, struct compile_job *jobs, struct bundle *bundle) {
+    struct winner *winners = xcalloc(picks->count + 1, sizeof *winners);
+    const struct ranking *gained = NULL;
+    append(&bundle->tail, winners, picks->count * sizeof *winners);
+    for (size_t i = 0; i < picks->count; i++) {
+        struct pick *pick = &picks->items[i];
+        const struct device_info *device = &pick->ranking->conditions->device;
+        winners[i].gemm = gemm_column_major(&pick->ranking->problem.gemm);
+        winners[i].footprint = gemm_footprint(&winners[i].gemm);
+        TEXT_COPY(winners[i].gpu, device->name);
+        TEXT_COPY(winners[i].cublas, device->cublas);
+        if (jobs[i].failure) {
+            leave_out(pick, jobs[i].failure, bundle);
+        } else if (pick->row) {
+            add_recipe(pick, &jobs[i].cubin, &winners[i], bundle);
+            bundle->gaining += pick->ranking != gained;
+            gained = pick->ranking;
+        }
+    }
+    memcpy(bundle->tail.data, winners, picks->count * sizeof *winners);
+    bundle->winner_count = (int64_t)picks->count;
+    free(winners);
+}
+
+struct bundle bundle_make(const struct board *board, const struct strings *kernel_paths) {
+    struct bundle bundle = {0};
+    struct picks picks = {0};
+    /* Of two rankings that suit a call equally, the one that comes first is used: the later. */
+    for (size_t i = board->rankings.count; i-- > 0;) {
+        const struct ranking *ranking = board->rankings.items[i];
+        if (ranking->problem.operation == &gemm_operation &&
+            ranking->summary.outcome == OUTCOME_FINISHED &&
+            strcmp(ranking->conditions->device.kind, "cpu") != 0) {
+            pick_rows(ranking, kernel_paths, &picks, &bundle);
+            bundle.problems++;
+        }
+    }
+    if (!picks.count)
+        return bundle;
+    qsort(picks.items, picks.count, sizeof *picks.items, by_footprint);
+    struct compile_job *jobs = xcalloc(picks.count, sizeof *jobs);
+    for (size_t i = 0; i < picks.count; i++)
+        jobs[i] = (struct compile_job){(int)picks.items[i].ranking->conditions->device.arch,
+                                       picks.items[i].recipe.source, picks.items[i].recipe.folder};
+    devices_compile(jobs, picks.count);
+    write_winners(&picks, jobs, &bundle);
+    for (size_t i = 0; i < picks.count; i++) {
+        strbuf_free(&jobs[i].cubin);
+        free(jobs[i].failure);
+        recipe_free(&picks.items[i].recipe);
+    }
+    free(jobs);
+    VEC_FREE(&picks);
+    return bundle;
+}
+
+void bundle_free(struct bundle *bundle) {
+    strbuf_free(&bundle->tail);
+    strings_free(&bundle->notices);
+}

@@ -1,0 +1,94 @@
+#include "preload/exchange_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/installed.h"
+
+#define PRELOAD_SEPARATORS " :$" /* the dynamic linker splits at two, and expands the third */
+
+static bool make_folder(struct exchange_file *file, struct error *error) {
+    const char *base = getenv("TMPDIR");
+    base = base && *base == '/' && !strpbrk(base, PRELOAD_SEPARATORS) ? base : "/tmp";
+    char *folder = xasprintf("%s/kernrank-XXXXXX", base);
+    if (!mkdtemp(folder)) {
+        error_set(error, "cannot make a folder in %s: %s", base, strerror(errno));
+        free(folder);
+        return false;
+    }
+    file->folder = folder;
+    file->path = xasprintf("%s/exchange", folder);
+    return true;
+}
+
+static char *link_path(const struct exchange_file *file) {
+    return xasprintf("%s/" PRELOAD_LIBRARY, file->folder);
+}
+
+static bool find_library(struct exchange_file *file, struct error *error) {
+    file->library = installed_library(PRELOAD_LIBRARY);
+    if (!file->library)
+        return error_set(error, PRELOAD_LIBRARY " is missing; it is built only with CUDA");
+    if (!strpbrk(file->library, PRELOAD_SEPARATORS))
+        return true;
+    char *target = file->library;
+    file->library = link_path(file);
+    bool ok = symlink(target, file->library) == 0 ||
+              error_set(error, "%s: %s", file->library, strerror(errno));
+    free(target);
+    return ok;
+}
+
+/* The space is claimed now, because a full disk would later be a fault in the application. */
+static bool map_file(struct exchange_file *file, struct error *error) {
+    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int cause = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)file->bytes);
+    void *mapped =
+        cause ? MAP_FAILED : mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped == MAP_FAILED)
+        error_set(error, "%s: %s", file->path, strerror(cause ? cause : errno));
+    else
+        file->exchange = mapped;
+    if (fd >= 0)
+        close(fd);
+    return mapped != MAP_FAILED;
+}
+
+bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
+                        struct error *error) {
+    *file = (struct exchange_file){.bytes = (size_t)EXCHANGE_TAIL_AT + tail->length};
+    if (!make_folder(file, error) || !find_library(file, error) || !map_file(file, error))
+        return false;
+    file->exchange->layout = EXCHANGE_LAYOUT;
+    file->exchange->winners_at = EXCHANGE_TAIL_AT;
+    memcpy(exchange_at(file->exchange, EXCHANGE_TAIL_AT), strbuf_text(tail), tail->length);
+    return true;
+}
+
+/* Ours comes last, since a sanitizer's run-time must come first. */
+void exchange_file_export(const struct exchange_file *file) {
+    const char *before = getenv("LD_PRELOAD");
+    char *list =
+        before && *before ? xasprintf("%s:%s", before, file->library) : xstrdup(file->library);
+    setenv("LD_PRELOAD", list, 1);
+    setenv(EXCHANGE_VARIABLE, file->path, 1);
+    free(list);
+}
+
+void exchange_file_close(struct exchange_file *file) {
+    if (file->exchange)
+        munmap(file->exchange, file->bytes);
+    if (file->folder) {
+        char *link = link_path(file);
+        unlink(link);
+        unlink(file->path);
+        rmdir(file->folder);
+        free(link);
+    }
+    free(file->folder);
+    free(file->path);
+    free(file->library);
+    *file = (struct exchange_file){0};
+}

@@ -1,0 +1,24 @@
+/* The command's side of the exchange: a private folder that holds the file while a command runs. */
+#ifndef KERNRANK_PRELOAD_EXCHANGE_FILE_H
+#define KERNRANK_PRELOAD_EXCHANGE_FILE_H
+
+#include "base/strbuf.h"
+#include "preload/exchange.h"
+
+struct exchange_file {
+    struct exchange *exchange;
+    size_t bytes;
+    char *folder, *path;
+    char *library; /* a path of the library that LD_PRELOAD can hold */
+};
+
+/* What follows the structure starts at this offset. */
+#define EXCHANGE_TAIL_AT ((int64_t)(sizeof(struct exchange) + 255) / 256 * 256)
+
+/* Close the file whether or not this succeeds. */
+bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail, struct error *error);
+/* Makes the programs that this process starts preload the library. */
+void exchange_file_export(const struct exchange_file *file);
+void exchange_file_close(struct exchange_file *file);
+
+#endif

@@ -1,0 +1,43 @@
+/* Counts of calls, in memory that all threads and processes of a command share. It takes no lock,
+ * so it stays whole whichever of them is killed, and when. All zeros is an empty one. */
+#ifndef KERNRANK_PRELOAD_LEDGER_H
+#define KERNRANK_PRELOAD_LEDGER_H
+
+#include <stdatomic.h>
+
+#include "preload/verdict.h"
+#include "problem/gemm.h"
+
+enum {
+    LEDGER_ENTRIES = 1 << 16,
+    LEDGER_SCALARS = 8, /* pairs of alpha and beta that one shape is counted apart for */
+};
+
+struct ledger_entry {
+    struct gemm gemm;
+    int verdict;
+    int winner;                 /* its number, or -1 */
+    atomic_int_least64_t count; /* 0 if the entry is not in use */
+    atomic_bool scalars_vary;   /* it counts calls with further values too */
+};
+
+struct ledger {
+    atomic_int_least64_t totals[VERDICT_COUNT];
+    atomic_int_least64_t unlisted; /* described calls that found the ledger full */
+    atomic_uint taken;
+    atomic_uint slots[2 * LEDGER_ENTRIES];       /* the number of an entry, plus 1 */
+    struct ledger_entry entries[LEDGER_ENTRIES]; /* in the order of their first calls */
+};
+
+/* `gemm` is not read for a verdict from FIRST_UNDESCRIBED on. */
+void ledger_count(struct ledger *ledger, const struct gemm *gemm, enum verdict verdict, int winner);
+int64_t ledger_total(const struct ledger *ledger);
+/* The first entry in use after `previous`, which is NULL at the start; NULL at the end. */
+const struct ledger_entry *ledger_next(const struct ledger *ledger,
+                                       const struct ledger_entry *previous);
+
+/* Whether two column-major GEMMs agree in all but alignment, math mode and the scalars' values.
+ * A beta of 0 agrees with no other. */
+bool gemms_alike(const struct gemm *a, const struct gemm *b);
+
+#endif

@@ -1,0 +1,208 @@
+/* From the descriptors of cuBLASLt to a problem. Whatever a problem cannot say must be at its
+ * default. An attribute that the application's version lacks reads as 0. */
+#include "backend/cuda/gemm/library_types.h"
+#include "preload/library/call.h"
+
+enum { BIAS_ALIGNMENT = 16 };
+
+static int64_t layout_value(const struct blas *blas, cublasLtMatrixLayout_t layout,
+                            cublasLtMatrixLayoutAttribute_t attribute, size_t bytes) {
+    int64_t value = 0; /* little-endian, so a narrower attribute fills its low part */
+    size_t written;
+    blas->cublasLtMatrixLayoutGetAttribute(layout, attribute, &value, bytes, &written);
+    return value;
+}
+
+#define LAYOUT(name, type) layout_value(blas, layout, CUBLASLT_MATRIX_LAYOUT_##name, sizeof(type))
+
+struct reader {
+    const struct blas *blas;
+    cublasLtMatmulDesc_t operation;
+};
+
+static void *read_into(struct reader from, cublasLtMatmulDescAttributes_t attribute, void *value,
+                       size_t bytes) {
+    size_t written;
+    from.blas->cublasLtMatmulDescGetAttribute(from.operation, attribute, value, bytes, &written);
+    return value;
+}
+
+#define OPERATION(name, type) \
+    (*(type *)read_into(from, CUBLASLT_MATMUL_DESC_##name, (void *)&(type){0}, sizeof(type)))
+
+static uint64_t elements_of(const struct blas *blas, cublasLtMatrixLayout_t layout) {
+    return layout ? (uint64_t)LAYOUT(ROWS, uint64_t) * (uint64_t)LAYOUT(COLS, uint64_t) : 0;
+}
+
+uint64_t lt_footprint(const struct lt_arguments *given, const struct blas *blas) {
+    return footprint_of(elements_of(blas, given->a.layout), elements_of(blas, given->b.layout),
+                        elements_of(blas, given->d.layout));
+}
+
+/* A matrix as the formula uses it. */
+struct matrix {
+    int64_t rows, columns, ld, batch, stride, type;
+    int64_t transpose; /* of its column-major storage; -1 if a problem cannot say how it lies */
+};
+
+static struct matrix read_matrix(const struct blas *blas, cublasLtMatrixLayout_t layout,
+                                 int transpose) {
+    int64_t rows = LAYOUT(ROWS, uint64_t), columns = LAYOUT(COLS, uint64_t),
+            order = LAYOUT(ORDER, int);
+    struct matrix matrix = {transpose ? columns : rows, transpose ? rows : columns,
+                            LAYOUT(LD, int64_t),        LAYOUT(BATCH_COUNT, int),
+                            .type = LAYOUT(TYPE, int),  .transpose = transpose};
+    if (matrix.batch > 1)
+        matrix.stride = LAYOUT(STRIDED_BATCH_OFFSET, int64_t);
+    bool is_complex =
+        matrix.type == CUDA_C_32F || matrix.type == CUDA_C_64F || matrix.type == CUDA_C_8I;
+    if (order == CUBLASLT_ORDER_ROW)
+        matrix.transpose = is_complex && transpose == CUBLAS_OP_C ? -1 : !transpose;
+    /* BATCH_MODE, by number: headers before 12.9 lack it. */
+    if (order > CUBLASLT_ORDER_ROW || (unsigned)transpose > CUBLAS_OP_C ||
+        layout_value(blas, layout, (cublasLtMatrixLayoutAttribute_t)8, sizeof(int)) ||
+        (is_complex && LAYOUT(PLANE_OFFSET, int64_t)))
+        matrix.transpose = -1;
+    return matrix;
+}
+
+static bool has_plain_scales(struct reader from, const struct gemm_types *types,
+                             struct call *call) {
+    call->scale_a = OPERATION(A_SCALE_POINTER, void *);
+    call->scale_b = OPERATION(B_SCALE_POINTER, void *);
+    if (OPERATION(C_SCALE_POINTER, void *) || OPERATION(D_SCALE_POINTER, void *) ||
+        OPERATION(AMAX_D_POINTER, void *))
+        return false;
+    if (!dtype_is_fp8(types->a))
+        return !call->scale_a && !call->scale_b;
+    return !OPERATION(FAST_ACCUM, int8_t) && !OPERATION(A_SCALE_MODE, int) &&
+           !OPERATION(B_SCALE_MODE, int);
+}
+
+static bool read_epilogue(struct reader from, const struct gemm_types *types, struct call *call) {
+    int code = OPERATION(EPILOGUE, int), activation = code & ~CUBLASLT_EPILOGUE_BIAS;
+    call->gemm.epilogue = (code & CUBLASLT_EPILOGUE_BIAS ? EPILOGUE_BIAS : 0) |
+                          (activation == CUBLASLT_EPILOGUE_RELU ? ACTIVATION_RELU : 0) |
+                          (activation == CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU : 0);
+    if ((int)library_epilogue(call->gemm.epilogue) != code)
+        return false;
+    if (!(code & CUBLASLT_EPILOGUE_BIAS))
+        return true;
+    const void *bias = call->data[GEMM_BIAS] = OPERATION(BIAS_POINTER, void *);
+    int type = OPERATION(BIAS_DATA_TYPE, int);
+    return bias && (uintptr_t)bias % BIAS_ALIGNMENT == 0 &&
+           !OPERATION(BIAS_BATCH_STRIDE, int64_t) &&
+           (type == -1 || type == (int)library_type(gemm_bias_dtype(types), false));
+}
+
+/* The caller's preferences are gone by now. Only the algorithm that it chose shows that it allows
+ * partial sums in the result's type. */
+static int math_of(const struct blas *blas, const cublasLtMatmulAlgo_t *algo) {
+    unsigned scheme = 0;
+    size_t written;
+    if (algo)
+        blas->cublasLtMatmulAlgoConfigGetAttribute(algo, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME,
+                                                   &scheme, sizeof scheme, &written);
+    return !algo || scheme &
+                        (CUBLASLT_REDUCTION_SCHEME_INPLACE | CUBLASLT_REDUCTION_SCHEME_OUTPUT_TYPE)
+               ? MATH_DEFAULT
+               : MATH_STRICT;
+}
+
+static void swap(const void **a, const void **b) {
+    const void *was = *a;
+    *a = *b;
+    *b = was;
+}
+
+/* A row-major result is the column-major product of the transposes, in the other order. */
+static bool turn_over(struct call *call) {
+    struct gemm *g = &call->gemm;
+    if (g->epilogue & EPILOGUE_BIAS || g->ta == TRANSPOSE_C || g->tb == TRANSPOSE_C)
+        return false;
+    g->ta = !g->ta;
+    g->tb = !g->tb;
+    g->order = ORDER_ROW;
+    *g = gemm_column_major(g);
+    swap(&call->data[GEMM_A], &call->data[GEMM_B]);
+    swap(&call->scale_a, &call->scale_b);
+    return true;
+}
+
+static enum verdict read_operation(struct reader from, struct call_types codes, struct call *call) {
+    codes.compute = OPERATION(COMPUTE_TYPE, cublasComputeType_t);
+    enum verdict verdict = describe_types(codes, &call->gemm);
+    if (verdict)
+        return verdict;
+    struct gemm_types types = gemm_types_of(&call->gemm);
+    if (OPERATION(SCALE_TYPE, cudaDataType_t) !=
+            library_type(types.accumulator, types.is_complex) ||
+        !has_plain_scales(from, &types, call))
+        return VERDICT_ODD_TYPES;
+    if (OPERATION(SM_COUNT_TARGET, int))
+        return VERDICT_ODD_MODE;
+    if (OPERATION(TRANSC, int) || OPERATION(FILL_MODE, int) != CUBLAS_FILL_MODE_FULL)
+        return VERDICT_ODD_LAYOUT;
+    return read_epilogue(from, &types, call) ? VERDICT_SEEN : VERDICT_ODD_EPILOGUE;
+}
+
+static bool same_matrix(const struct blas *blas, cublasLtMatrixLayout_t layout,
+                        const struct matrix *other) {
+    struct matrix matrix = read_matrix(blas, layout, 0);
+    return memcmp(&matrix, other, sizeof matrix) == 0;
+}
+
+enum verdict describe_lt(const struct lt_arguments *given, struct call *call) {
+    const struct blas *blas = call->blas;
+    struct reader from = {blas, given->operation};
+    if (!given->handle || !given->operation || !given->a.layout || !given->b.layout ||
+        !given->c.layout || !given->d.layout)
+        return VERDICT_REFUSED;
+    struct matrix a = read_matrix(blas, given->a.layout, OPERATION(TRANSA, int)),
+                  b = read_matrix(blas, given->b.layout, OPERATION(TRANSB, int)),
+                  d = read_matrix(blas, given->d.layout, 0);
+    if (a.transpose < 0 || b.transpose < 0 || d.transpose < 0 || a.rows != d.rows ||
+        b.columns != d.columns || a.columns != b.rows || a.batch != d.batch || b.batch != d.batch)
+        return VERDICT_ODD_LAYOUT;
+    int pointers = OPERATION(POINTER_MODE, int);
+    if (pointers > CUBLASLT_POINTER_MODE_DEVICE)
+        return VERDICT_ODD_SCALARS;
+
+    call->gemm = (struct gemm){d.rows,
+                               d.columns,
+                               a.columns,
+                               d.batch,
+                               a.ld,
+                               b.ld,
+                               d.ld,
+                               a.stride,
+                               b.stride,
+                               d.stride,
+                               .ta = (int)a.transpose,
+                               .tb = (int)b.transpose,
+                               .order = ORDER_COL,
+                               .math = math_of(blas, given->algo)};
+    call->handle = given->handle;
+    call->stream = given->stream;
+    call->alpha = given->alpha;
+    call->beta = given->beta;
+    call->data[GEMM_A] = given->a.data;
+    call->data[GEMM_B] = given->b.data;
+    call->data[GEMM_C] = given->c.data;
+    call->data[GEMM_D] = given->d.data;
+    call->workspace = given->workspace;
+    call->workspace_bytes = given->workspace_bytes;
+    struct call_types codes = {(cudaDataType_t)a.type, (cudaDataType_t)b.type,
+                               (cudaDataType_t)d.type};
+    enum verdict verdict = read_operation(from, codes, call);
+    if (verdict)
+        return verdict;
+    if (d.transpose && !turn_over(call))
+        return VERDICT_ODD_LAYOUT;
+    verdict = describe_finish(call, pointers == CUBLASLT_POINTER_MODE_HOST);
+    if (!verdict && call->gemm.beta != 0 &&
+        (!given->c.data ||
+         (given->c.layout != given->d.layout && !same_matrix(blas, given->c.layout, &d))))
+        return VERDICT_ODD_LAYOUT;
+    return verdict;
+}

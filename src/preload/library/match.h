@@ -1,0 +1,19 @@
+/* Which winner, if any, may stand in for a call. */
+#ifndef KERNRANK_PRELOAD_LIBRARY_MATCH_H
+#define KERNRANK_PRELOAD_LIBRARY_MATCH_H
+
+#include "preload/library/call.h"
+
+/* False if no winner with something to run has this footprint. */
+bool match_is_possible(const struct exchange *exchange, uint64_t footprint);
+/* VERDICT_SEEN, with call->winner and the current device; or the reason for none. `driver` may be
+ * NULL. */
+enum verdict match_winner(struct call *call, const struct driver *driver, CUdevice *device);
+
+/* Whether it is one call of cuBLASLt, which takes its scalars and C at run time. */
+static inline bool winner_is_direct(const struct winner *winner) {
+    return winner->has_matmul && winner->step_count == 1 &&
+           gemms_alike(&winner->matmul.gemm, &winner->gemm);
+}
+
+#endif

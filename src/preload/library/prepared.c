@@ -1,0 +1,120 @@
+#include "preload/library/prepared.h"
+
+#include "preload/library/process.h"
+
+#define SET(object, setter, attribute, type, value) \
+    call->blas->setter(object, attribute, (const void *)&(type){value}, sizeof(type))
+#define SET_OPERATION(name, ...) \
+    SET(operation, cublasLtMatmulDescSetAttribute, CUBLASLT_MATMUL_DESC_##name, __VA_ARGS__)
+#define SET_LAYOUT(name, ...) \
+    SET(*layout, cublasLtMatrixLayoutSetAttribute, CUBLASLT_MATRIX_LAYOUT_##name, __VA_ARGS__)
+
+cublasLtMatmulDesc_t prepared_operation(const struct prepared *prepared, const struct call *call) {
+    const struct library_types *types = &prepared->types;
+    int epilogue = call->winner->matmul.gemm.epilogue;
+    cublasLtMatmulDesc_t operation;
+    if (call->blas->cublasLtMatmulDescCreate(&operation, types->compute, types->scale))
+        return NULL;
+    if (SET_OPERATION(TRANSA, int, (int)types->ta) || SET_OPERATION(TRANSB, int, (int)types->tb) ||
+        SET_OPERATION(EPILOGUE, int, (int)library_epilogue(epilogue)) ||
+        (epilogue & EPILOGUE_BIAS &&
+         SET_OPERATION(BIAS_POINTER, const void *, call->data[GEMM_BIAS])) ||
+        (call->scale_a && SET_OPERATION(A_SCALE_POINTER, const void *, call->scale_a)) ||
+        (call->scale_b && SET_OPERATION(B_SCALE_POINTER, const void *, call->scale_b))) {
+        call->blas->cublasLtMatmulDescDestroy(operation);
+        return NULL;
+    }
+    return operation;
+}
+
+static bool make_layout(const struct call *call, enum gemm_tensor which, cudaDataType_t type,
+                        cublasLtMatrixLayout_t *layout) {
+    const struct gemm *g = &call->winner->matmul.gemm;
+    struct gemm_storage stored = gemm_storage_of(g, which);
+    return !call->blas->cublasLtMatrixLayoutCreate(layout, type, (uint64_t)stored.rows,
+                                                   (uint64_t)stored.columns, stored.ld) &&
+           !SET_LAYOUT(BATCH_COUNT, int, (int)g->batch) &&
+           !SET_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, stored.stride);
+}
+
+static bool load_matmul(const struct call *call, struct prepared *p) {
+    p->types = library_types_of(&call->winner->matmul.gemm);
+    memcpy(&p->algo, &call->winner->matmul.algo, sizeof p->algo);
+    return make_layout(call, GEMM_A, p->types.a, &p->a) &&
+           make_layout(call, GEMM_B, p->types.b, &p->b) &&
+           make_layout(call, GEMM_D, p->types.d, &p->d);
+}
+
+static bool load_kernels(const struct call *call, const struct driver *driver, struct prepared *p) {
+    const struct winner *winner = call->winner;
+    const struct step *steps = exchange_at(call->exchange, winner->steps_at);
+    CUlibrary library;
+    p->kernels = calloc((size_t)winner->step_count, sizeof(CUkernel));
+    bool ok = p->kernels &&
+              !driver->cuLibraryLoadData(&library, exchange_at(call->exchange, winner->cubin_at),
+                                         NULL, NULL, 0, NULL, NULL, 0);
+    for (int64_t i = 0; ok && i < winner->step_count; i++)
+        ok = steps[i].is_matmul ||
+             !driver->cuLibraryGetKernel(&p->kernels[i], library, steps[i].launch.name);
+    return ok;
+}
+
+static bool matmul_suits(const struct call *call, const struct prepared *p) {
+    const struct winner *winner = call->winner;
+    cublasLtMatmulDesc_t operation = prepared_operation(p, call);
+    cublasLtMatmulHeuristicResult_t result;
+    bool ok =
+        operation &&
+        !call->blas->cublasLtMatmulAlgoCheck(call->handle, operation, p->a, p->b, p->d, p->d,
+                                             &p->algo, &result) &&
+        (int64_t)result.workspaceSize <= winner->workspace_bytes - winner->matmul.workspace_at;
+    if (operation)
+        call->blas->cublasLtMatmulDescDestroy(operation);
+    return ok;
+}
+
+static bool suits_device(const struct call *call, const struct launch_site *site,
+                         const struct prepared *p) {
+    const struct winner *winner = call->winner;
+    const struct step *steps = exchange_at(call->exchange, winner->steps_at);
+    bool ok = !winner->has_matmul || matmul_suits(call, p);
+    for (int64_t i = 0; ok && i < winner->step_count; i++)
+        ok = !steps[i].launch.shared_bytes ||
+             !site->driver->cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                 (int)steps[i].launch.shared_bytes, p->kernels[i],
+                                                 site->device);
+    return ok;
+}
+
+static struct prepared *slot_of(const struct call *call) {
+    static _Atomic(struct prepared *) all;
+    const struct winner *first = exchange_at(call->exchange, call->exchange->winners_at);
+    if (!all) {
+        process_lock();
+        if (!all)
+            all = calloc((size_t)call->exchange->winner_count, sizeof(struct prepared));
+        process_unlock();
+    }
+    return all ? all + (call->winner - first) : NULL;
+}
+
+const struct prepared *prepared_get(const struct call *call, const struct launch_site *site) {
+    const struct winner *winner = call->winner;
+    struct prepared *p = slot_of(call);
+    uint64_t device = UINT64_C(1) << site->device;
+    if (p && !(p->tried & device)) {
+        process_lock();
+        if (!p->tried)
+            p->loaded = (!winner->has_matmul || load_matmul(call, p)) &&
+                        (!winner->cubin_at || load_kernels(call, site->driver, p));
+        if (!(p->tried & device) && p->loaded && suits_device(call, site, p))
+            p->usable |= device;
+        p->tried |= device;
+        process_unlock();
+    }
+    return p && p->usable & device ? p : NULL;
+}
+
+void prepared_give_up(const struct call *call, const struct launch_site *site) {
+    slot_of(call)->usable &= ~(UINT64_C(1) << site->device);
+}

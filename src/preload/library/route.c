@@ -1,0 +1,104 @@
+#include "preload/library/route.h"
+
+#include <stdio.h>
+
+#include "preload/library/check.h"
+#include "preload/library/launch.h"
+#include "preload/library/match.h"
+#include "preload/library/process.h"
+
+/* cuBLAS hands work on to cuBLASLt by the public name, and that is no call of the application's. */
+static _Thread_local bool inside_a_call;
+
+static void note_library(struct exchange *exchange, const struct blas *blas) {
+    int unknown = LIBRARY_UNKNOWN;
+    if (exchange->library_noted ||
+        !atomic_compare_exchange_strong(&exchange->library_noted, &unknown, LIBRARY_BEING_NOTED))
+        return;
+    snprintf(exchange->library_version, sizeof exchange->library_version, "%s", blas->version);
+    snprintf(exchange->library_path, sizeof exchange->library_path, "%s", blas->path);
+    exchange->library_noted = LIBRARY_NOTED;
+}
+
+static bool begin(struct call *call, const void *caller, bool is_lt) {
+    *call = (struct call){blas_for(caller, is_lt), inside_a_call ? NULL : process_exchange(),
+                          VERDICT_OTHER_LIBRARY};
+    if (!call->exchange)
+        return false;
+    inside_a_call = true;
+    if (call->blas->can_describe)
+        note_library(call->exchange, call->blas);
+    return call->blas->can_describe;
+}
+
+static void end(const struct call *call) {
+    struct exchange *exchange = call->exchange;
+    const struct winner *first = exchange_at(exchange, exchange->winners_at);
+    if (exchange->itemises && call->blas->can_describe)
+        ledger_count(&exchange->ledger, &call->gemm, call->verdict,
+                     call->winner ? (int)(call->winner - first) : -1);
+    else
+        exchange->ledger.totals[call->verdict]++;
+    inside_a_call = false;
+}
+
+static bool is_worth_describing(struct call *call, uint64_t footprint) {
+    call->verdict = VERDICT_NOT_RANKED;
+    return match_is_possible(call->exchange, footprint);
+}
+
+/* Another thread's capture would forbid loading and allocating, though neither disturbs it. */
+static enum verdict run_winner(struct call *call, const struct driver *driver, CUdevice device,
+                               cublasStatus_t *status) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver->cuThreadExchangeStreamCaptureMode(&mode);
+    struct launch_site site = {driver, device};
+    enum verdict verdict = !launch_site_find(&site, call->stream) ? VERDICT_NOT_LAUNCHED
+                           : check_claim(call, &site)             ? check_begin(call, &site, status)
+                                                      : launch_winner(call, &site, status);
+    driver->cuThreadExchangeStreamCaptureMode(&mode);
+    return verdict;
+}
+
+static bool replace(struct call *call, cublasStatus_t *status) {
+    if (call->verdict != VERDICT_SEEN || !call->exchange->replaces)
+        return false;
+    const struct driver *driver = driver_get();
+    CUdevice device = 0;
+    call->verdict = match_winner(call, driver, &device);
+    if (call->verdict == VERDICT_SEEN)
+        call->verdict = run_winner(call, driver, device, status);
+    if (call->verdict == VERDICT_REPLACED)
+        end(call);
+    return call->verdict == VERDICT_REPLACED;
+}
+
+bool route_classic(const struct classic_arguments *arguments, const void *caller, struct call *call,
+                   cublasStatus_t *status) {
+    if (!begin(call, caller, false))
+        return false;
+    struct gemm sizes = {arguments->m, arguments->n, arguments->k};
+    if (call->exchange->itemises || is_worth_describing(call, gemm_footprint(&sizes)))
+        call->verdict = describe_classic(arguments, call);
+    return replace(call, status);
+}
+
+bool route_lt(const struct lt_arguments *arguments, const void *caller, struct call *call,
+              cublasStatus_t *status) {
+    if (!begin(call, caller, true))
+        return false;
+    if (call->exchange->itemises || is_worth_describing(call, lt_footprint(arguments, call->blas)))
+        call->verdict = describe_lt(arguments, call);
+    return replace(call, status);
+}
+
+cublasStatus_t route_passed(struct call *call, cublasStatus_t status) {
+    if (!call->exchange)
+        return status;
+    if (call->answer)
+        check_end(call, status == CUBLAS_STATUS_SUCCESS);
+    if (status != CUBLAS_STATUS_SUCCESS)
+        call->verdict = VERDICT_REFUSED;
+    end(call);
+    return status;
+}

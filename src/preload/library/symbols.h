@@ -1,0 +1,90 @@
+/* The application's own cuBLAS and driver. The preloaded library links neither. */
+#ifndef KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
+#define KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
+
+#include <cublasLt.h>
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <stdbool.h>
+
+/* X(name, integer type, element type, its code, compute type) for each typed function. */
+#define WITH_64(X, name, ...) X(name, int, __VA_ARGS__) X(name##_64, int64_t, __VA_ARGS__)
+#define TYPED(X, suffix, half_suffix)                                              \
+    WITH_64(X, cublasHgemm##half_suffix, uint16_t, CUDA_R_16F, CUBLAS_COMPUTE_16F) \
+    WITH_64(X, cublasSgemm##suffix, float, CUDA_R_32F, CUBLAS_COMPUTE_32F)         \
+    WITH_64(X, cublasDgemm##suffix, double, CUDA_R_64F, CUBLAS_COMPUTE_64F)        \
+    WITH_64(X, cublasCgemm##suffix, cuComplex, CUDA_C_32F, CUBLAS_COMPUTE_32F)     \
+    WITH_64(X, cublasZgemm##suffix, cuDoubleComplex, CUDA_C_64F, CUBLAS_COMPUTE_64F)
+#define TYPED_GEMMS(X) TYPED(X, _v2, )
+#define TYPED_STRIDED_GEMMS(X) TYPED(X, StridedBatched, StridedBatched)
+
+#define GEMM_SIZES(integer)                                                                  \
+    cublasHandle_t handle, cublasOperation_t ta, cublasOperation_t tb, integer m, integer n, \
+        integer k
+#define TYPED_PARAMETERS(integer, element)                                                      \
+    GEMM_SIZES(integer), const element *alpha, const element *a, integer lda, const element *b, \
+        integer ldb, const element *beta, element *c, integer ldc
+#define TYPED_STRIDED_PARAMETERS(integer, element)                                                \
+    GEMM_SIZES(integer), const element *alpha, const element *a, integer lda, long long stride_a, \
+        const element *b, integer ldb, long long stride_b, const element *beta, element *c,       \
+        integer ldc, long long stride_c, integer batch
+
+/* cuBLAS declares these for C++ alone. */
+cublasStatus_t cublasHgemm(TYPED_PARAMETERS(int, uint16_t));
+cublasStatus_t cublasHgemm_64(TYPED_PARAMETERS(int64_t, uint16_t));
+cublasStatus_t cublasHgemmStridedBatched(TYPED_STRIDED_PARAMETERS(int, uint16_t));
+cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, uint16_t));
+
+/* The functions that the library stands in for. */
+#define COVERED_FUNCTIONS(X)   \
+    TYPED_GEMMS(X)             \
+    TYPED_STRIDED_GEMMS(X)     \
+    WITH_64(X, cublasGemmEx, ) \
+    WITH_64(X, cublasSgemmEx, ) WITH_64(X, cublasGemmStridedBatchedEx, ) X(cublasLtMatmul, )
+
+#define HELPER_FUNCTIONS(X)                                                                 \
+    X(cublasGetStream_v2, )                                                                 \
+    X(cublasGetPointerMode_v2, )                                                            \
+    X(cublasGetMathMode, )                                                                  \
+    X(cublasGetSmCountTarget, ) X(cublasLtGetVersion, ) X(cublasLtMatmulDescCreate, )       \
+        X(cublasLtMatmulDescDestroy, ) X(cublasLtMatmulDescGetAttribute, )                  \
+            X(cublasLtMatmulDescSetAttribute, ) X(cublasLtMatrixLayoutCreate, )             \
+                X(cublasLtMatrixLayoutGetAttribute, ) X(cublasLtMatrixLayoutSetAttribute, ) \
+                    X(cublasLtMatmulAlgoCheck, ) X(cublasLtMatmulAlgoConfigGetAttribute, )
+
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuCtxGetDevice, )                                                                            \
+    X(cuDeviceGetName, )                                                                           \
+    X(cuThreadExchangeStreamCaptureMode, )                                                         \
+    X(cuLibraryLoadData, ) X(cuLibraryGetKernel, ) X(cuKernelSetAttribute, ) X(cuLaunchKernelEx, ) \
+        X(cuMemPoolCreate, ) X(cuMemPoolSetAttribute, ) X(cuMemAllocFromPoolAsync, )               \
+            X(cuMemFreeAsync, ) X(cuMemAlloc_v2, ) X(cuMemsetD8Async, ) X(cuMemcpy2DAsync_v2, )    \
+                X(cuStreamSynchronize, ) X(cuUserObjectCreate, ) X(cuGraphRetainUserObject, )      \
+                    X(cuCtxGetCurrent, ) X(cuCtxGetId, )
+
+#define FUNCTION_POINTER(name, ...) __typeof__(name) *name;
+
+/* One copy of cuBLAS with its cuBLASLt, or of cuBLASLt alone. What it lacks is NULL. */
+struct blas {
+    void *handle;
+    const char *path;
+    char version[24];
+    bool can_describe; /* it has the helper functions */
+    COVERED_FUNCTIONS(FUNCTION_POINTER)
+    HELPER_FUNCTIONS(FUNCTION_POINTER)
+};
+
+struct driver {
+    DRIVER_FUNCTIONS(FUNCTION_POINTER)
+    /* Every driver from 11.3 has this version, but newer headers do not declare it. */
+    CUresult (*capture_info)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                             const CUgraphNode **, size_t *);
+};
+
+/* The copy that the code at `caller` was linked with, of which a process can hold several. If none
+ * is loaded, all its functions are NULL. */
+const struct blas *blas_for(const void *caller, bool is_lt);
+/* NULL if the driver is not loaded, or is too old. */
+const struct driver *driver_get(void);
+
+#endif

@@ -1,0 +1,29 @@
+#include "preload/verdict.h"
+
+const char *verdict_text(enum verdict verdict) {
+    static const char *const texts[VERDICT_COUNT] = {
+        [VERDICT_SEEN] = "seen",
+        [VERDICT_REPLACED] = "replaced",
+        [VERDICT_DEVICE_SCALARS] = "alpha and beta are in device memory",
+        [VERDICT_NOT_RANKED] = "the results do not have this problem",
+        [VERDICT_NO_GAIN] = "nothing that can be applied beat the default",
+        [VERDICT_OTHER_SCALARS] = "the winner was compiled for another alpha or beta",
+        [VERDICT_PRECISION] = "the winner sums in a precision that the call does not allow",
+        [VERDICT_OUT_OF_PLACE] = "the winner needs C and D to be one matrix",
+        [VERDICT_OTHER_LIBRARY] = "the results are for another version of cuBLAS",
+        [VERDICT_OTHER_GPU] = "the results are for another GPU",
+        [VERDICT_NO_CONTEXT] = "the thread has no CUDA context yet",
+        [VERDICT_NO_SCRATCH] = "there was no scratch memory for the winner",
+        [VERDICT_NOT_LAUNCHED] = "the winner cannot be launched",
+        [VERDICT_CHECKED] = "the winner's answer was compared with the library's",
+        [VERDICT_FAILED_CHECK] = "the winner failed the check",
+        [VERDICT_EMPTY] = "there is nothing to multiply",
+        [VERDICT_ODD_TYPES] = "no problem has these types or scales",
+        [VERDICT_ODD_LAYOUT] = "no problem has this layout",
+        [VERDICT_ODD_EPILOGUE] = "no problem has this epilogue",
+        [VERDICT_ODD_SCALARS] = "alpha or beta is complex, a vector or out of range",
+        [VERDICT_ODD_MODE] = "no problem has this math mode or limit on multiprocessors",
+        [VERDICT_REFUSED] = "the library refused it",
+    };
+    return texts[verdict];
+}
