@@ -46,6 +46,7 @@ include src/export/build.am
 include src/cli/build.am
 include ui/build.am
 include tests/build.am
+include tests/preload/build.am
 
 # Kernel sources, and the headers they include, are compiled at run time from the program's copy.
 nodist_libcore_a_SOURCES = embedded_sources.c

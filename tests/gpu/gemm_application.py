@@ -61,7 +61,9 @@ def scalars_and_pointers(handle):
         how = {"alpha": alpha}
         if alpha is None:
             blas.call("cublasSetPointerMode_v2", handle, 1)
-            how = {key: ctypes.c_void_p(x.data_ptr()) for key, x in zip(("alpha", "beta"), on_device)}
+            how = {
+                key: ctypes.c_void_p(x.data_ptr()) for key, x in zip(("alpha", "beta"), on_device)
+            }
         c.fill_(float("nan"))
         matrices = [(x.data_ptr(), x.stride(0), 0) for x in (a, b, c)]
         blas.classic("cublasSgemm_v2", handle, (m, n, k), *matrices, ta=1, **how)
@@ -119,7 +121,9 @@ def threads_and_streams():
                 layers.check("threads", outputs)
 
     shared = torch.cuda.Stream()
-    jobs = [(Layers(), stream) for stream in (shared, shared, torch.cuda.Stream(), torch.cuda.Stream())]
+    jobs = [
+        (Layers(), stream) for stream in (shared, shared, torch.cuda.Stream(), torch.cuda.Stream())
+    ]
     torch.cuda.synchronize()
     threads = [threading.Thread(target=work, args=job) for job in jobs]
     for thread in threads:

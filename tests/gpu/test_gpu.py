@@ -1,33 +1,16 @@
 """What only a real GPU can show. Without one the whole file is skipped."""
 
-import os
-import subprocess
 import sys
 import unittest
 
-from harness import KERNRANK, SOURCE, ProgramTest, by_candidate, objects
+from gpu import OnGpu
+from harness import KERNRANK, SOURCE, by_candidate, objects
 
 ROWS = "reduce shape=256x512 axes=1"
 FLAWED = ("--kernel", str(SOURCE / "tests/gpu/flawed.cu"))
-HAS_GPU = (
-    "sm_"
-    in subprocess.run([KERNRANK, "devices"], capture_output=True, text=True, check=False).stdout
-)
 
 
-@unittest.skipUnless(HAS_GPU, "there is no GPU")
-class GpuTest(ProgramTest):
-    def setUp(self):
-        super().setUp()
-        # The user's own GPUs, and their cache of compiled kernels.
-        for name in ("CUDA_VISIBLE_DEVICES", "XDG_CACHE_HOME", "HOME"):
-            del self.environment[name]
-            if name in os.environ:
-                self.environment[name] = os.environ[name]
-
-    def gpu(self, *arguments, **how):
-        return self.json(*arguments, "--device 0", program=KERNRANK, **how)
-
+class GpuTest(OnGpu):
     def flaws(self, *numbers, flags=""):
         named = " ".join(f"--candidate flawed:flaw={number}" for number in numbers)
         return by_candidate(self.gpu("run", ROWS, FLAWED, named, "--budget 0.3", flags))

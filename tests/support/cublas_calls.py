@@ -8,7 +8,17 @@ import struct
 from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
 
 SCOPE = ctypes.CDLL(None)
-TYPES = {"f32": 0, "f64": 1, "f16": 2, "i8": 3, "c32": 4, "c64": 5, "i32": 10, "bf16": 14, "e4m3": 28}
+TYPES = {
+    "f32": 0,
+    "f64": 1,
+    "f16": 2,
+    "i8": 3,
+    "c32": 4,
+    "c64": 5,
+    "i32": 10,
+    "bf16": 14,
+    "e4m3": 28,
+}
 COMPUTE = {"f16": 64, "f32": 68, "pedantic": 69, "f64": 70, "i32": 72, "tf32": 77, "emulated": 78}
 TYPED = {"H": "f16", "S": "f32", "D": "f64", "C": "c32", "Z": "c64"}
 SCALARS = {"f16": "e", "f32": "f", "f64": "d", "c32": "ff", "c64": "dd", "i32": "i"}

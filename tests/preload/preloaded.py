@@ -1,0 +1,61 @@
+"""The base of the tests of record and apply."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from harness import KERNRANK, SOURCE, ProgramTest
+
+CROWD = str(Path(os.environ["KERNRANK_BUILD"]) / "tests/preload/crowd")
+DEVICE = {"kind": "cuda", "name": "Stand-in", "timer": "cupti", "cublas": "13.1.0", "arch": 90}
+DEVICE.update(sm_count=132, threads_per_sm=2048, shared_bytes=232448, l2_bytes=50 << 20)
+
+
+def row(candidate, time_us=50, algo=None, **more):
+    members = {"record": "row", "candidate": candidate, "status": "ok", "time_us": time_us}
+    if algo is not None:
+        members["lt_algo"] = f"{algo:016x}" + "0" * 112
+    return {"finalist": True, "spread_us": 0.1, "sample_count": 50, **members, **more}
+
+
+def direct(algo, time_us=50, **more):
+    return row(f"cublaslt:algo={algo}", time_us, algo, **more)
+
+
+def events(text):
+    """Each line that the stand-ins or the application printed, as (word, {key: number})."""
+    lines = [line.split() for line in text.splitlines()]
+    return [
+        (words[0], {w.split("=")[0]: int(w.split("=")[1]) for w in words[1:] if "=" in w})
+        for words in lines
+    ]
+
+
+def values(text, word, key):
+    return [members[key] for name, members in events(text) if name == word]
+
+
+class PreloadTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.environment["PYTHONPATH"] += os.pathsep + str(SOURCE / "tests/preload")
+
+    @staticmethod
+    def python(*lines):
+        return ("--", sys.executable, "-Bc", "\n".join(["from standin import *", *lines]))
+
+    def real(self, *arguments, **how):
+        return self.kernrank(*arguments, program=KERNRANK, **how)
+
+    def results(self, rankings, file="r", **device):
+        """Rows for each problem, beside a default of 100 us."""
+        records = [
+            {"kernrank": "results", "version": 1},
+            {"record": "conditions", "device": {**DEVICE, **device}},
+        ]
+        for problem, rows in rankings.items():
+            records.append({"record": "problem", "problem": f"gemm {problem}"})
+            records += [row("cublas:default", 100, baseline=True), *rows]
+            records.append({"record": "summary", "outcome": "finished"})
+        self.write(file, *[json.dumps(record, separators=(",", ":")) for record in records])

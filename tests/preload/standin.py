@@ -1,0 +1,62 @@
+"""What a test's little application has at hand: the stand-in libraries, and matrices for them."""
+
+import ctypes
+import os
+import sys
+from ctypes import c_void_p
+
+import cublas_calls as blas
+
+FOLDER = os.path.join(os.environ["KERNRANK_BUILD"], "tests", "preload")
+driver = ctypes.CDLL(os.path.join(FOLDER, "libcuda.so.1"))
+ctypes.CDLL(os.path.join(FOLDER, "libcublas.so.13"), ctypes.RTLD_GLOBAL)
+handle = blas.created("cublasCreate_v2")
+KEPT = []
+
+
+def matrix(seed, offset=0):
+    """The address of 4096 small whole floats."""
+    KEPT.append(ctypes.create_string_buffer(4 * 4096 + 512))
+    address = -(-ctypes.addressof(KEPT[-1]) // 256) * 256 + offset
+    floats(address)[:] = [(i * seed + i // 7) % 5 for i in range(4096)]
+    return address
+
+
+def floats(address):
+    return (ctypes.c_float * 4096).from_address(address)
+
+
+def say(*words):
+    sys.stdout.write(" ".join(map(str, words)) + "\n")
+    sys.stdout.flush()
+
+
+def setting(name, value):
+    blas.call(f"cublasSet{name}", handle, c_void_p(value))
+
+
+def gemm(m=8, n=4, k=6, name="cublasGemmEx", offset=0, lds=None, **how):
+    """Prints the status, or else a checksum of the result."""
+    lds = lds or (k if how.get("ta") else m, k, m)
+    a, b, c = matrix(1, offset), matrix(2), matrix(3)
+    try:
+        blas.classic(name, handle, (m, n, k), *zip((a, b, c), lds, (100, 200, 300)), **how)
+        say("answer", checksum(c))
+    except RuntimeError as error:
+        say("refused", str(error)[-1])
+
+
+def lt(m=8, n=4, k=6, kind="f32", by_rows=False, apart=False, scheme=None, **how):
+    shapes = [(m, k), (k, n), (m, n), (m, n)]
+    a, b, d, c = [
+        (matrix(seed), blas.layout(kind, *shape, shape[by_rows], by_rows))
+        for seed, shape in enumerate(shapes, 1)
+    ]
+    if scheme is not None:
+        how["algo"] = (ctypes.c_uint64 * 8)(99, scheme)
+    blas.lt(handle, a, b, d, c if apart else d, **how)
+    say("answer", checksum(d[0]))
+
+
+def checksum(address):
+    return f"sum={int(sum(x * (i % 11 + 1) for i, x in enumerate(floats(address))))}"

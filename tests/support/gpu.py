@@ -1,0 +1,26 @@
+"""The base of the tests that need a real GPU, and are skipped without one."""
+
+import os
+import subprocess
+import unittest
+
+from harness import KERNRANK, ProgramTest
+
+HAS_GPU = (
+    "sm_"
+    in subprocess.run([KERNRANK, "devices"], capture_output=True, text=True, check=False).stdout
+)
+
+
+@unittest.skipUnless(HAS_GPU, "there is no GPU")
+class OnGpu(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        # The user's own GPUs, and their cache of compiled kernels.
+        for name in ("CUDA_VISIBLE_DEVICES", "XDG_CACHE_HOME", "HOME"):
+            del self.environment[name]
+            if name in os.environ:
+                self.environment[name] = os.environ[name]
+
+    def gpu(self, *arguments, **how):
+        return self.json(*arguments, "--device 0", program=KERNRANK, **how)
