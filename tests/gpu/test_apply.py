@@ -5,7 +5,7 @@ import json
 import sys
 import unittest
 
-from gpu import OnGpu
+from gpu import OnGpu, main
 from harness import KERNRANK, SOURCE, objects
 
 APPLICATION = ("--", sys.executable, str(SOURCE / "tests/gpu/gemm_application.py"))
@@ -53,4 +53,4 @@ class ApplyTest(OnGpu):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -1,9 +1,7 @@
 """What only a real GPU can show. Without one the whole file is skipped."""
 
-import sys
-import unittest
 
-from gpu import OnGpu
+from gpu import OnGpu, main
 from harness import KERNRANK, SOURCE, by_candidate, objects
 
 ROWS = "reduce shape=256x512 axes=1"
@@ -111,5 +109,4 @@ class GpuTest(OnGpu):
 
 
 if __name__ == "__main__":
-    passed = unittest.main(exit=False).result.wasSuccessful()
-    sys.exit(1 if not passed else 0 if HAS_GPU else 77)
+    main()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import unittest
 
 from harness import KERNRANK, ProgramTest
@@ -24,3 +25,8 @@ class OnGpu(ProgramTest):
 
     def gpu(self, *arguments, **how):
         return self.json(*arguments, "--device 0", program=KERNRANK, **how)
+
+
+def main():
+    passed = unittest.main(exit=False).result.wasSuccessful()
+    sys.exit(1 if not passed else 0 if HAS_GPU else 77)
