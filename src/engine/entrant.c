@@ -78,6 +78,7 @@ struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, cons
     }
     row->description = entrant->plan.description;
     row->traits = entrant->plan.traits;
+    row->lt_algo = entrant->plan.algo ? library_algo_text(entrant->plan.algo) : NULL;
     row->epilogue_apart = entrant->plan.epilogue_apart;
     row->workspace_bytes = entrant->plan.workspace_bytes;
     row->compile_ms = entrant->plan.compile_ms > 0 ? entrant->plan.compile_ms : (double)NAN;

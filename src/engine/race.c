@@ -230,8 +230,6 @@ static void conclude(struct contest *contest, struct entrant *entrant) {
         return;
     }
     entrant->row.finalist = true;
-    if (entrant->plan.algo && !entrant->row.lt_algo)
-        entrant->row.lt_algo = library_algo_text(entrant->plan.algo);
     for (size_t i = 0; i < entrant->times.count && i < MOST_SAVED_SAMPLES; i++)
         VEC_PUSH(&entrant->row.samples, entrant->times.items[i]);
     if (contest->checks) /* some faults show only after many calls */

@@ -33,7 +33,7 @@ struct row {
     char *description;   /* the configuration in words */
     char *reason;        /* why the status is not ok */
     char *folded;        /* other configurations that launch the same kernels, comma-separated */
-    char *lt_algo;       /* a finalist's cuBLASLt kernel, as library_algo_text gives it */
+    char *lt_algo;       /* its cuBLASLt kernel, as library_algo_text gives it */
     char *kernel_path;   /* the user's kernel file that it was measured with */
     char *kernel_digest; /* of that file's text and its headers' */
     int status;          /* enum status */
