@@ -1,4 +1,5 @@
 /* kernrank export: the winners and their dispatch tables as source. */
+#include "base/file.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/report.h"
@@ -76,8 +77,9 @@ static int tell_of_losses(struct selection *selection, const struct dispatch *di
         for (size_t j = 0; j < dispatch->tables.items[i].points.count; j++)
             tell_of_stand_in(selection, &dispatch->tables.items[i].points.items[j]);
     if (selection->notices > MOST_NOTICES)
-        cli_notice("and %zu more; in all, %zu problems are left out",
-                   selection->notices - MOST_NOTICES, dispatch->left_out.count);
+        cli_notice("and %zu more; in all, left out: %zu, stand-ins: %zu",
+                   selection->notices - MOST_NOTICES, dispatch->left_out.count,
+                   selection->notices - dispatch->left_out.count);
     return status;
 }
 
@@ -89,6 +91,17 @@ static bool check_any(const struct selection *selection, const struct dispatch *
         return error_set(error, "the results hold no problem");
     explain(selection, dispatch->left_out.items[0], error);
     return error_prefix(error, "nothing to export");
+}
+
+/* The results name inputs too. */
+static bool check_output(const char *path, const struct board *board, struct error *error) {
+    for (size_t i = 0; path && i < board->rankings.count; i++) {
+        const struct row_list *rows = &board->rankings.items[i]->rows;
+        for (size_t j = 0; j < rows->count; j++)
+            if (rows->items[j]->kernel_path && file_is_same(path, rows->items[j]->kernel_path))
+                return error_set(error, "%s is an input; name another file after -o", path);
+    }
+    return true;
 }
 
 static int export_board(const struct options *options, const struct board *board) {
@@ -118,7 +131,8 @@ int command_export(const struct options *options) {
     bool ok = (options->words.count ||
                error_set(&error, "export needs results, which kernrank run -o FILE saves")) &&
               operands_check_new_output(options, &error) &&
-              operands_load_results(options->words.items, options->words.count, &board, &error);
+              operands_load_results(options->words.items, options->words.count, &board, &error) &&
+              check_output(options->output_path, &board, &error);
     int status = ok ? export_board(options, &board) : cli_fail(EXIT_BAD_USE, &error);
     board_free(&board);
     return status;

@@ -6,6 +6,7 @@
 #include "backend/kernel/user_file.h"
 #include "base/strmap.h"
 #include "base/text.h"
+#include "export/template.h"
 
 enum { LONGEST_UNIT = 16 << 20 };
 
@@ -77,6 +78,21 @@ static size_t token_length(const char *at) {
            (is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
         length++;
     return length;
+}
+
+/* A C compiler reads the unit too, in skipping it, and knows no raw strings or digit separators. */
+static void add_token(struct strbuf *out, const char *at, size_t length) {
+    size_t opening = text_starts_with(at, "R\"") ? strcspn(at, "(") + 1 : 0;
+    if (opening && 2 * opening - 1 <= length) {
+        char *text = xstrndup(at + opening, length - (2 * opening - 1));
+        source_add_string(out, text);
+        free(text);
+    } else if (isdigit((unsigned char)*at)) {
+        for (size_t i = 0; i < length; i++)
+            strbuf_add_bytes(out, at + i, at[i] != '\'');
+    } else {
+        strbuf_add_bytes(out, at, length);
+    }
 }
 
 /* The length of an `extern "C"` that would make a name clash with its twin in another unit, or 0.
@@ -196,7 +212,7 @@ static bool add_text(struct unit *unit, const char *text, const char *path) {
                 strbuf_add_bytes(&unit->text, at, length);
         } else {
             length = token_length(at);
-            strbuf_add_bytes(&unit->text, at, length);
+            add_token(&unit->text, at, length);
         }
         begins_line = at[length - 1] == '\n' ||
                       (begins_line && (strchr(BLANKS, *at) || text_starts_with(at, "/*")));

@@ -69,7 +69,8 @@ struct script script_read(void) {
     struct script script = {.info = {"cuda", "Scripted GPU", .timer = "cupti", .driver = "13.0",
                                      .runtime = "13.0", .cublas = "13.1.0", .nvrtc = "13.0",
                                      .arch = 90, .sm_count = 132, .memory_bytes = INT64_C(1) << 30,
-                                     .l2_bytes = 1 << 20}};
+                                     .l2_bytes = 1 << 20, .threads_per_sm = 2048,
+                                     .shared_bytes = 227 << 10}};
     struct strbuf text = {0};
     struct strings lines = {0};
     struct error error;

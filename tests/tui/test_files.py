@@ -3,6 +3,7 @@
 import os
 import unittest
 
+from exports import lt, results, row
 from harness import DEFAULT, SOURCE
 from workstation import TINY, WorkstationTest, candidates, cursor_line
 
@@ -22,6 +23,26 @@ class Tensors(WorkstationTest):
         self.quit(self.ranked(TINY + " -g"))
         for name in ("d", "d_reference"):
             self.assertTrue(self.read(f"kernrank-debug/{name}.npy").startswith(b"\x93NUMPY"))
+
+
+class Exporting(WorkstationTest):
+    def test_the_row_under_the_cursor_is_exported_and_no_file_replaced_unasked(self):
+        rows = [lt(1), lt(2, 20, finalist=False), row("cublas:default", 30), lt(3, status="wrong")]
+        self.write("tuned.h", "mine")
+        t = self.open(f"show {self.write('r', *results({TINY: rows}))}")
+        t.wait_for("algo=2")
+        t.keys("j", "E", "Enter")
+        t.wait_for("Exported to tuned2.h", "cublaslt:algo=2")
+        self.assertIn(b"tuned2_gemm(", self.read("tuned2.h"))
+        self.assertIn(b"{{0x2, 0x2,", self.read("tuned2.h"))
+        t.type("Etuned.h\r")
+        t.wait_for("tuned.h exists")
+        t.keys("n", "j", "E")
+        t.wait_for("cublasGemmEx does not say")
+        t.keys("j", "E")
+        t.wait_for("only a verified row")
+        self.quit(t)
+        self.assertEqual(self.read("tuned.h"), b"mine\n")
 
 
 class Profiles(WorkstationTest):

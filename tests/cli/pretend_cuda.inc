@@ -1,0 +1,144 @@
+/* C source for test_export_calls.py: calls an exported header as each line of standard input says,
+ * in words KEY=VALUE, and prints what reaches CUDA and cuBLASLt. Only the latter's descriptors are
+ * real. Addresses are made up: A is at 0x1000000, B at 0x2000000, and so on. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tuned.h"
+
+static char line[512] = " ";
+
+static double real(const char *key, double otherwise) {
+    char word[32];
+    snprintf(word, sizeof word, " %s=", key);
+    return strstr(line, word) ? strtod(strstr(line, word) + strlen(word), NULL) : otherwise;
+}
+#define NUMBER(key, otherwise) ((int64_t)real(key, (double)(otherwise)))
+#define PLACE(number) ((char *)(uintptr_t)((number) * 0x1000000 + NUMBER("offset", 0)))
+#define HEX(pointer) ((unsigned long)(uintptr_t)(pointer))
+
+cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
+cudaError_t cudaGetLastError(void) { return cudaSuccess; }
+const char *cudaGetErrorString(cudaError_t error) { return "a CUDA error"; }
+cudaError_t cudaFree(void *memory) { return cudaSuccess; }
+cudaError_t cudaMemset(void *memory, int byte, size_t bytes) { return cudaSuccess; }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return cudaSuccess; }
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
+    return cudaSuccess;
+}
+cudaError_t cudaMalloc(void **memory, size_t bytes) {
+    *memory = (void *)(uintptr_t)(bytes == TUNED_WORKSPACE_BYTES ? 0x10000000 : 0x20000000);
+    return cudaSuccess;
+}
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    *properties = (struct cudaDeviceProp){.major = 9, .multiProcessorCount = 132};
+    snprintf(properties->name, sizeof properties->name, "NVIDIA H%d", (int)NUMBER("gpu", 200));
+    return cudaSuccess;
+}
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel) {
+    attributes->maxDynamicSharedSizeBytes = 48 << 10;
+    return (cudaError_t)NUMBER("load_error", 0);
+}
+cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute which, int value) {
+    return cudaSuccess;
+}
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **words) {
+    printf("launch block=%u attributes=%u", config->blockDim.x, config->numAttrs);
+    for (int i = 0; i < (strstr(line, "shape=") ? 5 : 7); i++)
+        printf(" %lx", HEX(*(void **)words[i]));
+    printf("; ");
+    return (cudaError_t)NUMBER("launch_error", 0);
+}
+#ifdef KERNEL_AT
+const void *KERNEL_AT(int number) { return line + number; }
+#endif
+
+size_t cublasLtGetVersion(void) { return (size_t)NUMBER("version", 130100); }
+cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) { return *handle = NULL, 0; }
+cublasStatus_t cublasLtMatmulAlgoCapGetAttribute(const cublasLtMatmulAlgo_t *algo,
+                                                 cublasLtMatmulAlgoCapAttributes_t which,
+                                                 void *value, size_t bytes, size_t *written) {
+    return *(uint32_t *)value = 16, 0;
+}
+cublasStatus_t cublasLtMatmulAlgoCheck(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
+                                       cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                       cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                       const cublasLtMatmulAlgo_t *algo,
+                                       cublasLtMatmulHeuristicResult_t *result) {
+    result->workspaceSize = (size_t)NUMBER("needs", 0);
+    return (cublasStatus_t)NUMBER("refuses", 0);
+}
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle,
+                                              cublasLtMatmulDesc_t operation,
+                                              cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                              cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                              cublasLtMatmulPreference_t wishes, int wanted,
+                                              cublasLtMatmulHeuristicResult_t *found, int *count) {
+    *found = (cublasLtMatmulHeuristicResult_t){.algo = {{[7] = 999}}};
+    return *count = (int)NUMBER("heuristics", 1), 0;
+}
+
+static void print_matrix(const void *data, cublasLtMatrixLayout_t layout) {
+    static const cublasLtMatrixLayoutAttribute_t which[] = {
+        CUBLASLT_MATRIX_LAYOUT_ROWS, CUBLASLT_MATRIX_LAYOUT_COLS, CUBLASLT_MATRIX_LAYOUT_LD,
+        CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET};
+    printf(" %lx", HEX(data));
+    for (int i = 0; i < 4; i++) {
+        int64_t value = -1;
+        size_t written;
+        cublasLtMatrixLayoutGetAttribute(layout, which[i], &value, sizeof value, &written);
+        printf(":%ld", (long)value);
+    }
+}
+
+cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation,
+                              const void *alpha, const void *a, cublasLtMatrixLayout_t a_layout,
+                              const void *b, cublasLtMatrixLayout_t b_layout, const void *beta,
+                              const void *c, cublasLtMatrixLayout_t c_layout, void *d,
+                              cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t *algo,
+                              void *workspace, size_t workspace_bytes, cudaStream_t stream) {
+    int32_t epilogue = 0;
+    uint32_t factor;
+    size_t written;
+    memcpy(&factor, alpha, sizeof factor);
+    cublasLtMatmulDescGetAttribute(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue,
+                                   sizeof epilogue, &written);
+    printf("matmul algo=%d alpha=%x epilogue=%d", (int)algo->data[7], factor, epilogue);
+    print_matrix(a, a_layout);
+    print_matrix(b, b_layout);
+    print_matrix(d, d_layout);
+    printf("; ");
+    return (int64_t)algo->data[7] == NUMBER("breaks", -1) ? CUBLAS_STATUS_NOT_SUPPORTED : 0;
+}
+
+static enum tuned_route run(struct tuned_context *context) {
+    int64_t shape[] = {NUMBER("shape", 0), 512};
+    if (shape[0])
+        return tuned_reduce(context, TUNED_REDUCE_SUM_AXES_1_F32, 2, shape, PLACE(1), PLACE(2),
+                            NULL, NULL);
+    struct tuned_gemm_problem g =
+        tuned_gemm_of((enum tuned_types)NUMBER("types", TUNED_TYPES_BF16), 'T', 'n',
+                      NUMBER("m", 4096), NUMBER("n", 0), NUMBER("k", 4096));
+    g.order = (enum tuned_order)NUMBER("order", g.order);
+    g.epilogue = (enum tuned_epilogue)NUMBER("epilogue", g.epilogue);
+    g.batch = NUMBER("batch", g.batch);
+    g.lda = NUMBER("lda", g.lda);
+    g.alpha = real("alpha", g.alpha);
+    g.scale_a = real("scale_a", g.scale_a);
+    g.bias = PLACE(4);
+    g.weights = PLACE(5);
+    return tuned_gemm(context, &g, PLACE(1), PLACE(2), PLACE(3), NULL);
+}
+
+int main(void) {
+    static const char *const routes[] = {"exact", "nearest", "heuristic", "miss", "failed"};
+    while (fgets(line + 1, sizeof line - 1, stdin)) {
+        struct tuned_context context;
+        if (tuned_open_with(&context, NULL, (size_t)NUMBER("workspace", TUNED_WORKSPACE_BYTES)))
+            return 1;
+        enum tuned_route route = run(&context);
+        printf("%s: %s\n", routes[route], context.reason ? context.reason : context.candidate);
+        tuned_close(&context);
+    }
+    return 0;
+}

@@ -1,0 +1,110 @@
+"""What an exported header asks of CUDA and cuBLASLt, which pretend_cuda.inc stands in for."""
+
+import re
+import struct
+import sys
+import unittest
+
+from exports import CUDA, LINK, NVCC, call, lt, results, row
+from harness import SOURCE, ProgramTest
+
+SKINNY = "skinny:warps=8,rows=1,unroll=2,split=1"
+SWEEP = "gemm m=4096 k=4096 ta=t types=bf16 n="
+RANKINGS = {
+    f"{SWEEP}1": [row(SKINNY), lt(1, 12)],
+    f"{SWEEP}4": [row(SKINNY), lt(4, 12)],
+    f"{SWEEP}64": [row("cublas:default"), lt(64, 12)],
+    "gemm m=8 n=48 k=32 ta=t types=f16 order=row epilogue=bias+relu batch=3": [lt(8)],
+    "gemm m=16 n=48 k=32 ta=t types=f16 order=row epilogue=bias+relu batch=3": [lt(16)],
+    "gemm m=64 n=64 k=64 ta=t types=bf16 epilogue=prelu": [lt(5, epilogue_apart=True)],
+    "gemm m=64 n=64 k=64 ta=t types=e4m3 scale_a=0.5": [lt(6)],
+    "gemm m=1001 n=64 k=768 ta=t types=bf16": [
+        lt(7, provider="realign:rows=1008,columns=64,", workspace_bytes=2 << 20)
+    ],
+    "reduce shape=256x512 axes=1": [row("general:default")],
+    "reduce shape=1024x512 axes=1": [row("general:default")],
+}
+LAUNCH = r"launch [^;]*; "
+
+
+@unittest.skipUnless(NVCC, "there is no CUDA toolkit")
+class Calls(ProgramTest):
+    def check(self, cases, flags="", with_kernels=True):
+        """Each case is a line for the program, and a pattern for all that it prints."""
+        header = self.kernrank("export", self.write("r", *results(RANKINGS)), flags).stdout
+        self.write("tuned.h", header)
+        kernels = ["-DKERNEL_AT=" + re.search(r"tuned_kernel_\w+", header)[0]] * with_kernels
+        source = ["-x", "c", SOURCE / "tests/cli/pretend_cuda.inc", "-I.", *kernels]
+        call(self.folder, "cc", "-std=c11", *source, *CUDA, *LINK, "-lcublasLt")
+        printed = call(self.folder, "./a.out", text="".join(f"{line}\n" for line in cases))
+        self.assertEqual(len(printed.splitlines()), len(cases))
+        for (line, pattern), text in zip(cases.items(), printed.splitlines()):
+            with self.subTest(line):
+                self.assertRegex(text, f"^{pattern}")
+
+    def test_each_call_takes_the_best_way_that_is_valid(self):
+        def took(algo, ending):
+            return f"matmul algo={algo} [^;]*; {ending}"
+
+        def half(value):
+            return f"{struct.unpack('<H', struct.pack('<e', value))[0]:x}"
+
+        operands = "1000000 2000000 3000000 0 0 10000000 20000100"
+        by_rows = "m=12 n=48 k=32 types=2 order=0 epilogue=5 batch=3"
+        cases = {
+            "n=4": f"launch block=256 attributes=0 {operands}; exact: {SKINNY}",
+            "n=64": "matmul algo=64 alpha=3f800000 epilogue=1 1000000:4096:4096:4096:0 "
+            "2000000:4096:64:4096:0 3000000:4096:64:4096:0; exact: cublaslt:algo=64",
+            # A kernel serves its own problem alone.
+            "n=2": took(4, "nearest: these sizes were not ranked"),
+            "n=5": took(64, "nearest"),
+            "n=500": took(64, "nearest"),
+            "n=4 lda=4104": took(4, "nearest: .*leading dimensions"),
+            "n=4 alpha=2": took(4, "nearest: .*alpha"),
+            "n=4 offset=16": took(4, "nearest: .*aligned"),
+            "n=4 load_error=98": took(4, "nearest: a CUDA error"),
+            "n=4 m=4088": took(999, "heuristic: no table"),
+            "n=4 batch=2": took(999, "heuristic: no table"),
+            "n=4 gpu=100": took(999, "heuristic: .*another kind of GPU"),
+            "n=4 version=130200": LAUNCH + "exact",
+            "n=64 version=130200": took(999, "heuristic: .*another version"),
+            "n=64 offset=2": took(999, "heuristic: .*aligned"),
+            "n=64 lda=4097": took(999, "heuristic: .*aligned"),
+            "n=9 refuses=15": took(999, "heuristic: .*does not take"),
+            "n=9 needs=512 workspace=256": took(999, "heuristic: .*more workspace"),
+            "n=9 breaks=64": took(64, took(999, "heuristic: .*did not launch")),
+            "n=9 refuses=15 breaks=999": took(999, "failed"),
+            "n=9 refuses=15 heuristics=0": "miss: cuBLASLt has no algorithm",
+            "n=4 launch_error=1": LAUNCH + "failed: a CUDA error",
+            "n=0": "miss: a size",
+            "n=4 lda=5": "miss: a size",
+            by_rows: "matmul algo=999 alpha=3f800000 epilogue=6 2000000:48:32:48:1536 "
+            "1000000:12:32:12:384 3000000:48:12:48:576; heuristic: .*aligned",
+            by_rows.replace("m=12", "m=16"): took(16, "exact"),
+            by_rows.replace("m=12", "m=24"): took(16, "nearest"),
+            "m=64 n=64 k=64 epilogue=3": took(5, "launch .* 0 5000000 [^;]*; exact"),
+            "m=64 n=63 k=64 epilogue=3": "miss: no table",
+            "m=64 n=64 k=64 types=15 scale_a=0.5": "matmul algo=6 alpha=3f000000 [^;]*; exact",
+            "m=1001 n=64 k=768": f"({LAUNCH})+matmul algo=7 [^;]* 10000000:[^;]*; {LAUNCH}exact",
+            "m=1001 n=64 k=768 workspace=256": took(999, "heuristic: .*more workspace"),
+            "shape=256": f"launch [^;]* 1000000 2000000 0 10000000 20000100; ({LAUNCH})*exact",
+            "shape=257": "miss: no such problem",
+            "shape=256 offset=4": "miss: .*aligned",
+            "shape=256 gpu=100": "miss: .*another kind of GPU",
+        }
+        for alpha in (1, -0.1, 6e-8, 2049, 2051, 65504):
+            cases[f"n=8 types=0 alpha={alpha}"] = f"matmul algo=999 alpha={half(alpha)} "
+        self.check(cases)
+
+    def test_a_program_without_the_kernels_and_a_table_that_ends(self):
+        cases = {
+            "n=4": "matmul algo=4 .*nearest: .*not linked",
+            "shape=256": "miss: .*not linked",
+            "n=65": "matmul algo=999 .*heuristic: .*past the table's last key",
+        }
+        self.check(cases, "--past-end miss", with_kernels=False)
+
+
+if __name__ == "__main__":
+    passed = unittest.main(exit=False).result.wasSuccessful()
+    sys.exit(1 if not passed else 0 if NVCC else 77)

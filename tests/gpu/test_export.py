@@ -1,0 +1,171 @@
+"""A program built only from exported files gets right answers, at swept sizes and between them.
+Its times are printed beside kernrank's; they should agree within 3%."""
+
+import re
+import subprocess
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from exports import LIBRARIES, NVCC, ROOT, call, kinds
+from gpu import OnGpu, main
+from harness import KERNRANK, PATIENCE_S, SOURCE, objects
+
+EXAMPLES = ["row_sum", "prelu_planes", "tiled_gemm"]
+DECODE = "gemm m=4096 k=4096 ta=t types=bf16"
+LINEAR = "gemm n=768 k=512 tb=t order=row types=f16 epilogue=bias+relu"
+SLOPED = "gemm m=512 k=512 types=f16 epilogue=bias+prelu mask=m"
+# For each export: the providers, the problems to rank, and others to call. In "forced", only
+# kernels and realign compete, so that each wins something on any GPU.
+PLANS = {
+    "tuned": (
+        "cublas,cublaslt,realign,kernels",
+        [
+            f"{DECODE} n=1,16,64,256",
+            f"{LINEAR} m=256,1024",
+            f"{SLOPED} n=512",
+            "gemm m=256 n=256 k=256 batch=8 types=f16 alpha=2 beta=0.5",
+            "gemm m=1024 n=512 k=1024 ta=t types=e4m3 scale_a=0.5",
+            "reduce shape=8192x2048 axes=0,1",
+            "reduce func=argmax shape=4x128256 axes=1 dtype=bf16",
+            "prelu dir=fwd,bwd shape=32x64x3136",
+        ],
+        [
+            f"{DECODE} n=2,15,40,200,300",
+            f"{DECODE} n=16 alpha=2 beta=1",
+            f"{DECODE} n=1,64 align=2",
+            f"{LINEAR} m=100,777",
+            f"{SLOPED} n=500",
+            "gemm m=100 n=30 k=77 tb=t",
+            "reduce shape=8192x2047 axes=1",
+        ],
+    ),
+    "forced": (
+        f"realign,skinny,{','.join(EXAMPLES)}",
+        [
+            "gemm m=512 n=8 k=100000",
+            "gemm m=50257 n=512 k=768 ta=t types=bf16",
+            "gemm m=1001 n=515 k=771 types=f16 epilogue=bias beta=0.5",
+            "gemm m=1024 n=512,1024 k=512",
+            "reduce shape=4096x1024,4096 axes=1",
+            "prelu dir=fwd shape=32x64x3136 dtype=f16",
+        ],
+        ["gemm m=1024 n=700 k=512", "reduce shape=4096x2048 axes=1"],
+    ),
+}
+ROUTES = ["exact", "nearest", "heuristic", "miss", "failed"]
+ELEMENTS = ["f16", "bf16", "f32", "e4m3", "i32", "i64"]
+TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 2e-4, "i32": 0, "i64": 0}
+
+
+def case_line(problem, prefix, header):
+    """A canonical problem as exported.cu takes it, and the type of its result."""
+    operation, *words = problem.split()
+    f = dict(word.split("=") for word in words)
+    if operation == "gemm":
+        types = f["types"], "bf16" if f["types"] == "e4m3" else f["types"]
+        numbers = {key: f[key] for key in ("m", "n", "k", "batch", "alpha", "beta", "scale_a")}
+        numbers.update(ta=int(f["ta"] == "t"), tb=int(f["tb"] == "t"))
+        numbers["skew"] = int(f["align"] != "256")
+        for key in ("types", "order", "epilogue"):
+            name = f"_{key}_{f[key]}".upper().replace("+", "_")
+            numbers[key] = re.search(rf"{name} = (\d+)", header)[1]
+    else:
+        numbers = {f"side{axis}": side for axis, side in enumerate(f["shape"].split("x"))}
+        if operation == "reduce":
+            types = f["dtype"], f["itype" if f["func"] == "argmax" else "out"]
+            kind = f"{prefix}_reduce_{f['func']}_axes_{f['axes']}_{f['dtype']}"
+            numbers["axes"] = f["axes"]
+        else:
+            types = f["dtype"], f["dtype"]
+            kind = f"{prefix}_prelu_{f['dir']}_weights_1n1_nchw_{f['dtype']}"
+            numbers["backward"] = int(f["dir"] == "bwd")
+        numbers["kind"] = kinds(header).index(kind.upper())
+    numbers.update(zip(("in", "out"), map(ELEMENTS.index, types)), forced=int(prefix == "forced"))
+    return " ".join([operation, *(f"{key}={value}" for key, value in numbers.items())]), types[1]
+
+
+@unittest.skipUnless(NVCC, "there is no nvcc")
+class ExportTest(OnGpu):
+    def real(self, *arguments, **how):
+        result = self.kernrank(*arguments, program=KERNRANK, **how)
+        print(result.stderr, end="", flush=True)
+        return result.stdout
+
+    def rank(self, prefix):
+        providers, swept, _ = PLANS[prefix]
+        own = [f'kernel "{SOURCE}/profiles/kernels/{name}.cu"' for name in EXAMPLES]
+        profile = self.write("p", *(own if prefix == "forced" else []), *swept)
+        flags = f"--device 0 --budget 0.5 --advice no --providers {providers} -o {prefix}.results"
+        self.real("run", profile, flags, status=(0, 1))
+
+    def build(self):
+        arch = self.records("tuned.results", "conditions")[0]["device"]["arch"]
+        nvcc = [NVCC, "-std=c++17", f"-arch=sm_{arch}", "-c"]
+        cupti = f"-I{ROOT}/extras/CUPTI/include"
+        jobs = [[*nvcc, "-O2", "-I.", cupti, SOURCE / "tests/gpu/exported.cu"]]
+        jobs += [[*nvcc, f"-D{name.upper()}_KERNELS", "-x", "cu", f"{name}.h"] for name in PLANS]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda job: call(self.folder, *job), jobs))
+        paths = [f"{flag}{path}" for path in LIBRARIES for flag in ("-L", "-Xlinker=-rpath=")]
+        parts = [f"{name}.o" for name in ("exported", *PLANS)]
+        call(self.folder, NVCC, f"-arch=sm_{arch}", *parts, *paths, "-lcublasLt", "-lcupti")
+
+    def call_all(self, lines):
+        """A line that ends the program costs only its own outcome."""
+        outcomes = []
+        while len(outcomes) < len(lines):
+            done = subprocess.run(
+                [self.folder / "a.out"],
+                input="".join(f"{line}\n" for line in lines[len(outcomes) :]),
+                env=self.environment,
+                capture_output=True,
+                text=True,
+                timeout=PATIENCE_S,
+                check=False,
+            )
+            print(done.stderr, end="")
+            outcomes += objects("\n".join(re.findall(r"^\{.*", done.stdout, re.MULTILINE)))
+            if len(outcomes) < len(lines):
+                reason = f"status {done.returncode}: {done.stderr}"
+                outcomes.append(
+                    {"route": 4, "error": 0, "time_us": 0, "candidate": "", "reason": reason}
+                )
+        return outcomes
+
+    def check(self, prefix):
+        header = self.read(f"{prefix}.h").decode()
+        _, swept, others = PLANS[prefix]
+        rows = objects(self.real(f"show {prefix}.results --format json -r 0"))
+        reported = {(row["problem"], row["candidate"]): row["time_us"] for row in rows}
+        ranked = self.real("list", self.write("p", *swept)).splitlines()
+        problems = self.real("list", self.write("p", *swept, *others)).splitlines()
+        cases = [case_line(problem, prefix, header) for problem in problems]
+        winners = set()
+        for problem, (line, out), got in zip(problems, cases, self.call_all([c[0] for c in cases])):
+            route, was_us = ROUTES[got["route"]], reported.get((problem, got["candidate"]))
+            versus = f"{was_us:8.2f} us {got['time_us'] / was_us - 1:+6.1%}" if was_us else ""
+            print(
+                f"{route:9} {got['time_us']:8.2f} us {versus:18} error {got['error']:.1e}", end=" "
+            )
+            print(re.sub(r" (ld.|stride\w*|order=col|math|mask|scale_b)\b\S*", "", problem))
+            print(f"{'':9} {got['candidate']} {got['reason']}", flush=True)
+            by_library = problem.startswith("gemm") and "prelu" not in problem
+            expected = ROUTES[:1] if problem in ranked else ROUTES[1:3] if by_library else ["miss"]
+            with self.subTest(line):
+                self.assertIn(route, expected, got["reason"])
+                self.assertLessEqual(got["error"], TOLERANCES[out])
+            winners.add(got["candidate"].split(":")[0])
+        return winners
+
+    def test_exported_files_give_right_answers(self):
+        for prefix in PLANS:
+            self.rank(prefix)
+            self.real(f"export {prefix}.results --prefix {prefix} -o {prefix}.h", status=(0, 1))
+        self.build()
+        print("\nroute     exported   kernrank's")
+        winners = set().union(*map(self.check, PLANS))
+        self.assertLessEqual({"cublaslt", "skinny", "realign", *EXAMPLES}, winners)
+
+
+if __name__ == "__main__":
+    main()

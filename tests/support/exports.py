@@ -1,0 +1,82 @@
+"""What the tests of exported headers share: made-up results, and the compilers."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import PATIENCE_S
+
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+ROOT = Path(NVCC).resolve().parents[1] if NVCC else Path()
+CUDA = ["-isystem", f"{ROOT}/include"]
+LIBRARIES = [ROOT / folder for folder in ("lib64", "lib", "extras/CUPTI/lib64")]
+LINK = [f"{flag}{path}" for path in LIBRARIES for flag in ("-L", "-Wl,-rpath,")]
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+# nvcc's own intermediate files do not pass -Wpedantic.
+NVCC_STRICT = [NVCC, "-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"]
+
+H200 = {
+    "kind": "cuda",
+    "name": "NVIDIA H200",
+    "timer": "cupti",
+    "cublas": "13.1.0",
+    "arch": 90,
+    "sm_count": 132,
+    "l2_bytes": 60 << 20,
+    "threads_per_sm": 2048,
+    "shared_bytes": 227 << 10,
+}
+
+
+def row(candidate, time_us=10, **members):
+    return {
+        "record": "row",
+        "candidate": candidate,
+        "status": "ok",
+        "finalist": True,
+        "time_us": time_us,
+        "spread_us": 0,
+        "sample_count": 99,
+        **members,
+    }
+
+
+def lt(number, time_us=10, provider="cublaslt:", **members):
+    """A row of cuBLASLt, whose algorithm has that number in every word."""
+    return row(f"{provider}algo={number}", time_us, lt_algo=f"{number:016x}" * 8, **members)
+
+
+def results(rankings, **device):
+    """The lines of a results file, from each problem's rows."""
+    records = [
+        {"kernrank": "results", "version": 1},
+        {"record": "conditions", "device": {**H200, **device}, "settings": {}},
+    ]
+    for problem, rows in rankings.items():
+        records += [{"record": "problem", "problem": problem}, *rows]
+        records.append({"record": "summary", "outcome": "finished"})
+    return [json.dumps(record) for record in records]
+
+
+def kinds(header):
+    """The names of its kinds of reduction and PReLU, in the order of their numbers."""
+    return re.findall(r"\w+", re.search(r"_kind \{(.*?)\}", header, re.DOTALL)[1])
+
+
+def call(folder, *words, text=None):
+    """Runs a compiler or its product, which must succeed, and gives what it printed."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        cwd=folder,
+        input=text,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=PATIENCE_S,
+        check=False,
+    )
+    if done.returncode:
+        raise AssertionError(f"{done.args}: status {done.returncode}\n{done.stdout}{done.stderr}")
+    return done.stdout
