@@ -1,5 +1,6 @@
 #include "backend/host/host.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -191,6 +192,10 @@ static const struct device_ops host_ops = {
 };
 
 struct device *host_open(void) {
+#ifdef M_MMAP_THRESHOLD
+    /* Left to itself, glibc raises this to 32 MiB, and then keeps the memory of freed tensors. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     struct device device = {&host_ops, xcalloc(1, sizeof(struct host)), host_describe(),
                             .most_terms = 0x1p31, .peak_size = 96};
     TEXT_COPY(device.info.timer, "clock");
