@@ -101,7 +101,8 @@ static void describe_outputs(const struct problem *problem, struct strbuf *out) 
         shape.rank = GREATER(shape.rank, 1);
         strbuf_printf(out, "%s %s ", out->length ? "," : "→", tensor->name);
         shape_format(&shape, out);
-        strbuf_printf(out, " %s", dtype_name(tensor->dtype));
+        strbuf_printf(out, " %s%s", tensor->is_complex ? "complex " : "",
+                      dtype_name(tensor->dtype));
     }
 }
 
