@@ -67,6 +67,8 @@ struct device_ops {
     void (*end_shot)(struct device *device);
     /* After `finish`: appends the shots since the last call, in order. */
     void (*collect)(struct device *device, struct shots *shots);
+    /* Optional: whether other work keeps interrupting this process's. Takes some milliseconds. */
+    bool (*is_shared)(struct device *device);
     /* Waits for the queue. After a failure that only a new process mends, it also sets `lost`. */
     bool (*finish)(struct device *device, struct error *error);
 };

@@ -118,8 +118,13 @@ static void note_coverage(struct contest *contest) {
     }
 }
 
-static void note_readings(struct summary *summary, struct sensors *sensors) {
-    struct readings readings = sensors_read(sensors);
+static void note_readings(struct summary *summary, const struct venue *venue) {
+    struct readings readings = sensors_read(venue->sensors);
+    struct device *device = venue->device;
+    /* In a container NVML may not list other processes, or may be missing. */
+    if (!(readings.other_processes > 0) && !device->lost && device->ops->is_shared &&
+        device->ops->is_shared(device))
+        readings.other_processes = 1;
     summary->sm_mhz = readings.sm_mhz;
     summary->memory_mhz = readings.memory_mhz;
     summary->other_processes = readings.other_processes;
@@ -220,7 +225,7 @@ static bool search_and_race(struct venue *venue, struct contest *contest, struct
         double reserve_s = race_reserve_s(contest), now_s = clock_now_s();
         contest_progress(contest, PHASE_FINAL);
         race_final(contest, fmin(fmax(end_s, now_s + reserve_s / 2), now_s + 2 * reserve_s));
-        note_readings(&contest->summary, venue->sensors);
+        note_readings(&contest->summary, venue);
     }
     note_coverage(contest);
     return true;

@@ -47,6 +47,12 @@ class Honesty(ProgramTest):
         self.assertIsNone(self.json("run gemm m=4 n=4 k=64 lda=512")[0]["floor_us"])
         self.assertIsNotNone(self.json("run gemm m=4 n=4 k=64")[0]["floor_us"])
 
+    def test_a_shared_gpu_is_noticed_without_nvml(self):
+        warning = "warning: 1 other process used this GPU"
+        self.assertNotIn(warning, self.kernrank("run", TINY).stdout)
+        self.script("shared", DEFAULT, FAST)
+        self.assertIn(warning, self.kernrank("run", TINY).stdout)
+
     def test_finalists_that_fail_late_give_up_their_places(self):
         racy = [f"candidate racy{i} {11 + i} once" for i in range(6)]
         self.script(DEFAULT, *racy, "candidate good 30")

@@ -59,6 +59,8 @@ static void read_line(char *line, struct script *script) {
         script->deadline_s = strtod(rest, NULL);
     else if (!strcmp(line, "open-delay"))
         script->open_delay_s = strtod(rest, NULL);
+    else if (!strcmp(line, "shared"))
+        script->shared = true;
     else if (!strcmp(line, "absent"))
         script->absent = true;
     else if (*line && *line != '#')

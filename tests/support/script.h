@@ -4,6 +4,7 @@
  *   many COUNT                         that many more right candidates, slower than 300 us
  *   name TEXT, driver TEXT, cublas TEXT, timer TEXT
  *   memory BYTES, deadline SECONDS, open-delay SECONDS
+ *   shared                             another process interrupts the GPU
  *   absent                             there is no GPU
  *
  * The flags of a candidate are the members below, as words or as WORD=VALUE. */
@@ -26,7 +27,7 @@ struct scripted_candidate {
 struct script {
     struct device_info info;
     double deadline_s, open_delay_s;
-    bool absent;
+    bool absent, shared;
     struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
     size_t many;
 };

@@ -199,6 +199,11 @@ static void collect(struct device *device, struct shots *shots) {
     VEC_FREE(&gpu.shots);
 }
 
+static bool is_shared(struct device *device) {
+    (void)device;
+    return true;
+}
+
 static bool finish(struct device *device, struct error *error) {
     device->lost = gpu.faulted;
     return !gpu.faulted || error_set(error, "an illegal memory access was encountered");
@@ -226,6 +231,7 @@ static struct device *open_gpu(const struct device_info *info, const struct sett
     gpu.ops.begin_shot = begin_shot;
     gpu.ops.end_shot = end_shot;
     gpu.ops.collect = collect;
+    gpu.ops.is_shared = script.shared ? is_shared : NULL;
     gpu.ops.finish = finish;
     gpu.random.state = (uint64_t)settings->seed;
     device->ops = &gpu.ops;

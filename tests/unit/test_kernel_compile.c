@@ -287,6 +287,7 @@ TEST(the_support_kernels_compile) {
     const char *panels = "backend/cuda/support/panels.cu";
     struct jobs jobs = {0};
     add_support("tools.cu", "kr_fill kr_compare kr_digest kr_shot_begin", &jobs);
+    add_support("tools.cu", "kr_count_pauses", &jobs);
     for (size_t i = 0; operations[i]; i++) {
         char name[64];
         TEXT_FORMAT(name, "%s_reference.cu", operations[i]->name);

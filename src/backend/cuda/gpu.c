@@ -181,6 +181,7 @@ static const struct device_ops gpu_ops = {
     .begin_shot = timer_begin_shot,
     .end_shot = timer_end_shot,
     .collect = timer_collect,
+    .is_shared = support_is_shared,
     .finish = finish,
 };
 

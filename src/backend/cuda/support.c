@@ -94,3 +94,10 @@ void support_digest(struct device *device, const struct region *regions, int cou
     run_for_result(device, "kr_digest", support_blocks(gpu_of(device), longest / 64),
                    (unsigned)count, &arguments, digests, (size_t)count * sizeof *digests);
 }
+
+/* One pause might be the timer being set, or a change of clocks. */
+bool support_is_shared(struct device *device) {
+    int enough = 2, pauses = 0;
+    run_for_result(device, "kr_count_pauses", 1, 1, &enough, &pauses, sizeof pauses);
+    return pauses >= enough;
+}

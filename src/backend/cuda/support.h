@@ -23,5 +23,6 @@ void support_fill(struct device *device, const struct tensor *tensor, void *data
 struct comparison support_compare(struct device *device, const struct answer *answer);
 void support_digest(struct device *device, const struct region *regions, int count,
                     uint64_t *digests);
+bool support_is_shared(struct device *device);
 
 #endif

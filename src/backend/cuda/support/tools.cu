@@ -76,3 +76,21 @@ extern "C" __global__ void kr_shot_begin(uint4 *buffer, int64_t count, int64_t c
 
 extern "C" __global__ void kr_shot_end() {
 }
+
+/* Processes that share a GPU take turns of about 2 ms on it. This watches the time for a few such
+ * turns, and counts its jumps. The limit on looks holds even if the timer should stand still. */
+extern "C" __global__ void kr_count_pauses(int enough, int *pauses) {
+    const uint64_t watch_ns = 6000000, pause_ns = 200000;
+    uint64_t watched_ns = 0, before = 0, now;
+    int seen = 0;
+    if (threadIdx.x)
+        return;
+    for (int look = 0; look < 1 << 22 && watched_ns < watch_ns && seen < enough; look++) {
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+        uint64_t step_ns = look ? now - before : 0;
+        seen += step_ns > pause_ns;
+        watched_ns += step_ns > pause_ns ? 0 : step_ns;
+        before = now;
+    }
+    *pauses = seen;
+}
