@@ -10,6 +10,9 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import math
+import os
+import re
+import shlex
 import shutil
 import sys
 import tempfile
@@ -40,10 +43,20 @@ def is_heavy(problem: str) -> bool:
     return 2 * math.prod(int(case[key]) for key in ("m", "n", "k", "batch")) >= HEAVY_FLOPS
 
 
+def own_cublas(folder: Path) -> str | None:
+    """Where PyTorch's copy is, if record found that it differs from kernrank's."""
+    log = folder / "record-torch.err"
+    advice = re.search("rank with --cublas (.*)", log.read_text() if log.exists() else "")
+    if not advice:
+        return None
+    path = Path(shlex.split(advice[1])[0])
+    return str(path if path.is_dir() else path.parent)
+
+
 def rank(folder: Path, profiles: list[Path], budget_s: float) -> None:
     listing = Child(folder / "list", KERNRANK, "list", *profiles)
     problems = listing.out.read_text().splitlines() if listing.finish(LIMIT_S) else []
-    journals = []
+    journals, library = [], own_cublas(folder)
     for name, heavy in (("heavy", True), ("light", False)):
         chosen = [problem for problem in problems if is_heavy(problem) == heavy]
         each_s = budget_s * (HEAVY_FACTOR if heavy else 1)
@@ -52,6 +65,7 @@ def rank(folder: Path, profiles: list[Path], budget_s: float) -> None:
             say(f"ranking {len(chosen)} problems for {each_s:g} s each")
             profile.write_text("".join(f"{problem}\n" for problem in chosen))
             flags = ["--budget", each_s, "--advice", "no", "--rank", 3, "--force", "-o", results]
+            flags += ["--cublas", library] if library else []
             run = Child(folder / f"rank-{name}", KERNRANK, "run", profile, *flags)
             run.finish(30 + len(chosen) * (2 * each_s + 1))
             journals += [results.read_bytes()] if results.exists() else []
@@ -71,8 +85,11 @@ def record(folder: Path, commands: dict[str, list[object]]) -> list[Path]:
 
 
 def finish_in_turn(child: Child) -> None:
-    if child.finish(LIMIT_S) and child.name.startswith("apply"):
-        print(child.messages()[-4000:], end="", file=sys.stderr)
+    """Shows apply's report without its line for each problem, which stays in the folder."""
+    child.finish(LIMIT_S)
+    for line in child.messages().splitlines():
+        if line.startswith("kernrank:") and not re.match(r"kernrank: +\d+    gemm", line):
+            say(line)
 
 
 def measure(
@@ -115,9 +132,12 @@ def measure(
         for child in waiting:
             finish_in_turn(child)
         if has_program:
-            finish_in_turn(Child(folder / "plain-c", program, "check", "time", "host"))
-            finish_in_turn(Child(folder / "apply-c", *watched, program, "check", "time"))
-            finish_in_turn(Child(folder / "apply-host", *apply, "--", program, "host"))
+            # The results are for one cuBLAS, so the C program gets PyTorch's too.
+            paths = filter(None, [own_cublas(folder), os.environ.get("LD_LIBRARY_PATH")])
+            in_c = ["env", f"LD_LIBRARY_PATH={':'.join(paths)}", program]
+            finish_in_turn(Child(folder / "plain-c", *in_c, "check", "time", "host"))
+            finish_in_turn(Child(folder / "apply-c", *watched, *in_c, "check", "time"))
+            finish_in_turn(Child(folder / "apply-host", *apply, "--", *in_c, "host"))
     judge(folder)
 
 
