@@ -133,6 +133,16 @@ TEST(an_error_names_file_and_line) {
     close_leaving_no_process(jit);
 }
 
+TEST(a_header_comes_from_the_folder_of_the_file_and_not_the_current_one) {
+    use_cache("beside");
+    struct jit *jit = jit_open(90);
+    const char *source = "#include \"which.h\"\nextern \"C\" __global__ void NAME() {}\n";
+    scratch_text("which.h", "#define NAME kernel_1\n");
+    scratch_text("beside/which.h", "#define NAME kernel_2\n");
+    collect(jit, jit_request(jit, source, "beside"), 2);
+    close_leaving_no_process(jit);
+}
+
 TEST(a_changed_header_of_the_user_is_seen) {
     use_cache("header");
     struct jit *jit = jit_open(90);
@@ -150,6 +160,7 @@ int main(void) {
         cmocka_unit_test(parallel_requests_get_their_own_binaries_and_then_the_cached_ones),
         cmocka_unit_test(a_request_may_be_released_before_it_completes),
         cmocka_unit_test(an_error_names_file_and_line),
+        cmocka_unit_test(a_header_comes_from_the_folder_of_the_file_and_not_the_current_one),
         cmocka_unit_test(a_changed_header_of_the_user_is_seen),
     };
     scratch_enter();

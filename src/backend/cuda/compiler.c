@@ -71,9 +71,11 @@ static bool compile(const struct compiler *compiler, const char *source, const c
         "--no-cache"};
     int option_count =
         (int)COUNT_OF(options) - (compiler->version < 1209); /* NVRTC's own cache came with 12.9 */
+    /* NVRTC looks for headers beside the program's name first, which must not mean "here". */
+    char *name = xasprintf("%s/kernel.cu", include + strlen("-I"));
     nvrtcProgram program = NULL;
     size_t size = 0;
-    nvrtcResult result = nvrtcCreateProgram(&program, source, "kernel.cu", compiler->header_count,
+    nvrtcResult result = nvrtcCreateProgram(&program, source, name, compiler->header_count,
                                             compiler->header_texts, compiler->header_names);
     if (result == NVRTC_SUCCESS)
         result = nvrtcCompileProgram(program, option_count, options);
@@ -85,6 +87,7 @@ static bool compile(const struct compiler *compiler, const char *source, const c
     }
     bool ok = result == NVRTC_SUCCESS || explain_failure(program, result, error);
     nvrtcDestroyProgram(&program);
+    free(name);
     free(target);
     free(include);
     return ok;
