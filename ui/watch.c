@@ -5,6 +5,20 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "backend/kernel/user_file.h"
+
+/* Whether the file or one of its headers differs from what it was at the last call. */
+static bool has_changed(struct watched *file) {
+    struct user_file now;
+    struct error ignored;
+    bool changed =
+        user_file_read(file->path, &now, &ignored) && strcmp(now.digest, file->digest) != 0;
+    if (changed)
+        TEXT_COPY(file->digest, now.digest);
+    user_file_free(&now);
+    return changed;
+}
+
 static void name_provider(struct watched *file) {
     const char *slash = strrchr(file->path, '/');
     TEXT_COPY(file->name, slash ? slash + 1 : file->path);
@@ -32,6 +46,7 @@ bool watch_add(struct watch *watch, const char *path, struct error *error) {
     if (!known) {
         struct watched file = {xstrdup(path), xstrdup(slash + 1), folder};
         name_provider(&file);
+        has_changed(&file);
         VEC_PUSH(&watch->files, file);
     }
     free(real);
@@ -60,7 +75,8 @@ static bool mark_saved(struct watch *watch, const struct inotify_event *event) {
     bool any = false;
     for (size_t i = 0; i < watch->files.count; i++) {
         struct watched *file = &watch->files.items[i];
-        if (event->len && event->wd == file->folder && strcmp(event->name, file->target) == 0)
+        if (event->len && event->wd == file->folder &&
+            (has_changed(file) || strcmp(event->name, file->target) == 0))
             any = file->saved = true;
     }
     return any;

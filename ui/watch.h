@@ -1,4 +1,5 @@
-/* The user's kernel files, watched for saves. All zeros is an empty list. */
+/* The user's kernel files, watched for saves, and so are the headers beside them. All zeros is an
+ * empty list. */
 #ifndef KERNRANK_UI_WATCH_H
 #define KERNRANK_UI_WATCH_H
 
@@ -6,10 +7,11 @@
 
 struct watched {
     char *path;
-    char *target;  /* the name of the file itself, behind any links */
-    int folder;    /* inotify's number for the folder of that */
-    char name[64]; /* of its provider */
-    bool saved;    /* since the caller last cleared this */
+    char *target;    /* the name of the file itself, behind any links */
+    int folder;      /* inotify's number for the folder of that */
+    char name[64];   /* of its provider */
+    char digest[17]; /* of it and its headers, when they were last looked at */
+    bool saved;      /* since the caller last cleared this */
 };
 
 struct watch {

@@ -3,6 +3,7 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "config.h"
 #include "export/header.h"
 #include "export/winners.h"
 
@@ -59,6 +60,19 @@ static void tell_of_stand_in(struct selection *selection, const struct dispatch_
     explain(selection, point->ranking, &why);
     cli_notice("%s; %s stands in, at %+.1f%% of its time", why.text, point->row->candidate,
                100 * (point->row->time_us / winner->time_us - 1));
+}
+
+/* Built-in kernels are exported as they are now. */
+static void warn_of_version(const struct board *board) {
+    for (size_t i = 0; i < board->conditions.count; i++) {
+        const char *version = board->conditions.items[i]->program;
+        if (*version && strcmp(version, PACKAGE_VERSION) != 0) {
+            cli_notice("warning: ranked by kernrank %s, whose kernels may differ from this one's; "
+                       "kernrank replay verifies them",
+                       version);
+            return;
+        }
+    }
 }
 
 /* Returns the exit status. */
@@ -118,6 +132,8 @@ static int export_board(const struct options *options, const struct board *board
               check_any(&selection, &dispatch, &error) &&
               export_tables(dispatch.tables.items, dispatch.tables.count, &style, &text, &error) &&
               output_deliver(options->output_path, &text, &error);
+    if (ok)
+        warn_of_version(board);
     int status = ok ? tell_of_losses(&selection, &dispatch) : cli_fail(EXIT_BAD_USE, &error);
     strbuf_free(&text);
     dispatch_free(&dispatch);

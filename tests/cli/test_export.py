@@ -145,6 +145,11 @@ class Export(ProgramTest):
         unverified = {TINY: [lt(1)], "gemm m=5 n=4 k=4": [lt(2, status="unverified")]}
         self.assertRegex(self.export(unverified, status=1).stderr, "left out gemm m=5 .* verified")
 
+    def test_results_of_another_version_draw_a_warning(self):
+        lines = results({TINY: [lt(1)]})
+        lines[1] = lines[1].replace('"device"', '"program": "0.0.1", "device"')
+        self.assertIn("by kernrank 0.0.1", self.kernrank("export", self.write("r", *lines)).stderr)
+
     def test_results_without_anything_to_export_say_why(self):
         cases = {
             "ranked on the CPU": results({TINY: [row("loops:default")]}, kind="cpu"),

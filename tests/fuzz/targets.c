@@ -4,6 +4,7 @@
 
 #include "backend/kernel/contract.h"
 #include "base/file.h"
+#include "export/unit.h"
 #include "formats/import.h"
 #include "formats/npy.h"
 #include "formats/profile_kernels.h"
@@ -109,6 +110,16 @@ static bool run_npy(const char *path, const char *line) {
     return ok;
 }
 
+static void export_source(char *source) {
+    struct strbuf text = {0};
+    struct strings includes = {0};
+    struct error error;
+    if (unit_add(&(struct recipe){source}, "unit", &text, &includes, &error))
+        require(strstr(text.data, "kr_cast"), "an exported kernel holds the prelude");
+    strbuf_free(&text);
+    strings_free(&includes);
+}
+
 static bool build_kernel(const struct kernel_file *file, const char *line) {
     static const struct kernel_target target = {90, 132, 2048, 227 << 10, 50 << 20, 32 << 20};
     struct problem problem;
@@ -123,6 +134,8 @@ static bool build_kernel(const struct kernel_file *file, const char *line) {
     for (size_t i = 0; i < configs.count; i++) {
         struct kernel_build build = {0};
         ok |= kernel_space_build(space, configs.items[i], &build, &error);
+        if (build.source)
+            export_source(build.source);
         kernel_space_neighbours(space, configs.items[i], &neighbours);
         kernel_build_free(&build);
     }

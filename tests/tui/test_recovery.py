@@ -65,12 +65,13 @@ class Recovery(WorkstationTest):
     def test_a_profile_brings_its_kernel_files_and_is_saved_with_them(self):
         (self.folder / "in").mkdir()
         self.script(DEFAULT, FAST, FAULT)
-        self.write("in/script.cu", "// one")
+        self.write("in/script.cu", '#include "part.h"')
+        self.write("in/part.h", "// one")
         lines = ["# mine", "kernel  script.cu # kept", TINY]
         t = self.open(self.write("in/p", *lines))
         self.settled(t, "script:bomb crashed", "script:fast")
         self.script(DEFAULT, "candidate bomb 25")
-        self.write("in/script.cu", "// two")
+        self.write("in/part.h", "// two")
         self.settled(t, "previous version 50.00 us")
         t.command(f"kernel {self.write('in/#2.cu', '// more')}")
         t.command("write in/q")
