@@ -111,11 +111,12 @@ static void save_if_changed(void *context) {
 static void advise_on_library(const struct exchange *exchange) {
     struct strbuf ours = {0}, path = {0};
     struct error ignored;
-    char *theirs = xasprintf("cuBLAS %s ", exchange->library_version);
+    char *theirs = xasprintf("%s ", exchange->library_version);
     if (exchange->library_noted == LIBRARY_NOTED &&
-        (!devices_describe_cublas(&ours, &ignored) || !strstr(strbuf_text(&ours), theirs))) {
+        (!devices_describe_cublas(&ours, &ignored) ||
+         !text_starts_with(strbuf_text(&ours), theirs))) {
         strbuf_add_shell_word(&path, exchange->library_path);
-        cli_notice("the command's %sis not kernrank's; rank with --cublas %s", theirs,
+        cli_notice("the command's cuBLAS %sis not kernrank's; rank with --cublas %s", theirs,
                    strbuf_text(&path));
     }
     free(theirs);

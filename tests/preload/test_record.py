@@ -1,6 +1,7 @@
 """kernrank record, and how both commands run an application, against a stand-in cuBLAS."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -113,6 +114,17 @@ class RecordTest(PreloadTest):
         self.assertIn("links libcublas.so", result.stderr)
         self.assertIn("p was not written", result.stderr)
         self.assertEqual(self.read("p"), b"gemm m=1 n=1 k=1\n")
+
+    def test_only_another_cublas_than_ours_draws_advice(self):
+        ours = re.search(r"^cuBLAS (\S+)", self.real("--version").stdout, re.MULTILINE)[1]
+        calls = {
+            "13.1.0": "gemm()",
+            "12.9.1": "ctypes.CDLL(FOLDER + '/plug-in.so').crowd_work_once()",
+        }
+        for version, call in calls.items():
+            result = self.real("record -o p --force", self.python(call))
+            self.assertIn(f"# It used cuBLAS {version}: /", self.read("p").decode())
+            self.assertEqual("rank with --cublas /" in result.stderr, version != ours)
 
     def test_the_commands_words_stay_a_comment(self):
         self.real("record -o p", (*self.python("gemm()"), "\ngemm m=1 n=1 k=1\x1b[2J"))
