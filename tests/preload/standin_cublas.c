@@ -24,6 +24,10 @@ struct attributes {
     int64_t at[ATTRIBUTES];
 };
 
+static void *new_attributes(void) {
+    return calloc(1, sizeof(struct attributes));
+}
+
 #define VALUE(object, attribute) (((struct attributes *)(object))->at[attribute])
 #define LAYOUT(layout, name) VALUE(layout, CUBLASLT_MATRIX_LAYOUT_##name)
 #define OPERATION(name) VALUE(operation, CUBLASLT_MATMUL_DESC_##name)
@@ -81,7 +85,7 @@ DESCRIPTOR(cublasLtMatrixLayout)
 
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *made, cublasComputeType_t compute,
                                         cudaDataType_t scale) {
-    cublasLtMatmulDesc_t operation = *made = calloc(1, sizeof(struct attributes));
+    cublasLtMatmulDesc_t operation = *made = new_attributes();
     OPERATION(COMPUTE_TYPE) = compute;
     OPERATION(SCALE_TYPE) = scale;
     OPERATION(FILL_MODE) = CUBLAS_FILL_MODE_FULL;
@@ -92,7 +96,7 @@ cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *made, cublasComput
 
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *made, cudaDataType type,
                                           uint64_t rows, uint64_t columns, int64_t ld) {
-    *made = calloc(1, sizeof(struct attributes));
+    *made = new_attributes();
     LAYOUT(*made, TYPE) = type;
     LAYOUT(*made, ROWS) = (int64_t)rows;
     LAYOUT(*made, COLS) = (int64_t)columns;

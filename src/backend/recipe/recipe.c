@@ -26,7 +26,7 @@ static bool add_source(const struct recipe_order *order, const char *path, const
 
 static bool from_kernel_file(const struct recipe_order *order, const char *path, const char *text,
                              const char *config, struct recipe *recipe, struct error *error) {
-    struct kernel_build build;
+    struct kernel_build build = {0};
     if (!add_source(order, path, text, config, &build, recipe, error))
         return false;
     for (int i = 0; i < build.launch_count; i++)
@@ -39,7 +39,7 @@ static bool from_kernel_file(const struct recipe_order *order, const char *path,
 
 static bool add_panels(const struct recipe_order *order, struct recipe *recipe,
                        struct error *error) {
-    struct kernel_build build;
+    struct kernel_build build = {0};
     if (!add_source(order, PANELS_PATH, builtin_kernel_text(PANELS_PATH), "default", &build, recipe,
                     error))
         return false;
