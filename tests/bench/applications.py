@@ -80,15 +80,13 @@ def record(folder: Path, commands: dict[str, list[object]]) -> list[Path]:
         words = ["record", "-o", profiles[kind], "--", *command]
         children.append(Child(folder / f"record-{kind}", KERNRANK, *words))
     for child in children:
-        child.finish(LIMIT_S)
+        finish_aloud(child)
     return [profile for profile in profiles.values() if profile.exists()]
 
 
-def finish_in_turn(child: Child) -> None:
-    """Shows apply's report without its line for each problem, which stays in the folder."""
-    child.finish(LIMIT_S)
-    for line in child.messages().splitlines():
-        if line.startswith("kernrank:") and not re.match(r"kernrank: +\d+    gemm", line):
+def finish_aloud(child: Child) -> None:
+    if child.finish(LIMIT_S):
+        for line in re.findall("(?m)^kernrank:.*", child.messages()):
             say(line)
 
 
@@ -130,14 +128,14 @@ def measure(
         watched = [*apply, "--report", *(["--check"] if check else []), "--"]
         waiting += [Child(folder / "apply-torch", *watched, *steps("apply"))] if models else []
         for child in waiting:
-            finish_in_turn(child)
+            finish_aloud(child)
         if has_program:
             # The results are for one cuBLAS, so the C program gets PyTorch's too.
             paths = filter(None, [own_cublas(folder), os.environ.get("LD_LIBRARY_PATH")])
             in_c = ["env", f"LD_LIBRARY_PATH={':'.join(paths)}", program]
-            finish_in_turn(Child(folder / "plain-c", *in_c, "check", "time", "host"))
-            finish_in_turn(Child(folder / "apply-c", *watched, *in_c, "check", "time"))
-            finish_in_turn(Child(folder / "apply-host", *apply, "--", *in_c, "host"))
+            finish_aloud(Child(folder / "plain-c", *in_c, "check", "time", "host"))
+            finish_aloud(Child(folder / "apply-c", *watched, *in_c, "check", "time"))
+            finish_aloud(Child(folder / "apply-host", *apply, "--", *in_c, "host"))
     judge(folder)
 
 
@@ -174,7 +172,9 @@ def judge(folder: Path) -> None:
 def time_table(folder: Path) -> str:
     rows, found = [], pairs(folder, "workload")
     for name, title in TITLES.items():
-        plain, applied = found.get(name, ({}, {}))
+        if name not in found:
+            continue
+        plain, applied = found[name]
         rows.append([title])
         for key in ("gpu_us", "gemm_us", "wall_us"):
             before, after = plain.get(key), applied.get(key)

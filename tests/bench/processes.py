@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -67,13 +68,14 @@ class Child:
             self.kill()
             ending = f"stopped after {limit_s:.0f} s"
         if self.process.returncode:
-            fail(f"{self.name}: {ending}\n$ {shlex.join(self.words)}\n{self.messages()[-1500:]}")
+            fail(f"{self.name}: {ending}\n$ {shlex.join(self.words)}\n{self.messages()[-2500:]}")
         elif not quiet:
             say(f"{self.name}: done")
         return self.process.returncode == 0
 
     def messages(self) -> str:
-        return self.err.read_text(errors="replace")
+        """Without the line for each problem in a report of apply, which would drown the rest."""
+        return re.sub(r"(?m)^kernrank: +\d+    gemm .*\n", "", self.err.read_text(errors="replace"))
 
 
 def parse_objects(text: str) -> list[dict[str, Any]]:
