@@ -61,7 +61,7 @@ def with_more_rows(lines: list[str], candidates: int) -> list[str]:
     for number in range(len({row["candidate"] for row in rows}), candidates):
         name = f"{rows[0]['candidate']},copy={number}"
         more.append({"record": "launch", "candidate": name})
-        more.append({**rows[0], "candidate": name, "baseline": False})
+        more.append({k: v for k, v in {**rows[0], "candidate": name}.items() if k != "baseline"})
     return [*lines[:-1], *(json.dumps(r, separators=(",", ":")) + "\n" for r in more), lines[-1]]
 
 

@@ -1,5 +1,8 @@
 """What only a real GPU can show. Without one the whole file is skipped."""
 
+import re
+import sys
+from pathlib import Path
 
 from gpu import OnGpu, main
 from harness import KERNRANK, SOURCE, by_candidate, objects
@@ -65,6 +68,35 @@ class GpuTest(OnGpu):
         winners = {row["candidate"] for row in saved if row["rank"] == 1}
         self.assertEqual(len(winners), 2)
         self.assertLessEqual(winners, {r["candidate"] for r in replayed if r["status"] == "ok"})
+
+    def test_without_cublas_everything_else_is_raced(self):
+        for name in ("libcublas.so.13", "libcublasLt.so.13"):
+            self.write(f"tmp/{name}", "not a library")
+        run = ("run", ROWS, "--cublas tmp --budget 0.1 --device 0")
+        self.assertIn("cuBLAS does not load: tmp/", self.kernrank(*run, program=KERNRANK).stderr)
+        gemm = "gemm m=512 n=1 k=512 ta=t types=bf16 --cublas tmp --budget 0.1"
+        self.assertRegex(self.gpu("run", gemm)[0]["candidate"], "^skinny")
+
+    def test_an_application_s_cublas_is_used_and_survives_a_restart(self):
+        copies = [
+            path for root in sys.path for path in Path(root).glob("nvidia/*/lib/libcublasLt.so.*")
+        ]
+        if not copies:
+            self.skipTest("Python has no cuBLAS of its own")
+        named = ("--cublas", str(copies[0]))
+        said = self.kernrank("--version", named, program=KERNRANK).stdout
+        self.assertIn(f"({copies[0]})", said)
+        self.environment.update(LD_DEBUG="files", LD_DEBUG_OUTPUT=str(self.folder / "loads"))
+        profile = self.write("p", ROWS, "gemm m=256 n=256 k=256 types=f16")
+        flags = "--candidate flawed:flaw=5 --budget 0.3"
+        rows = self.gpu("run", profile, FLAWED, flags, named)
+        self.assertIn("crashed", [row["status"] for row in rows])
+        library = next(row for row in rows if row["candidate"] == "cublaslt:default")
+        self.assertEqual(library["status"], "ok")
+        self.assertIn(f"cuBLAS {library['cublas']} (", said)
+        loads = "".join(path.read_text() for path in self.folder.glob("loads*"))
+        started = re.findall(r"calling init: (\S+)/libcublas", loads)
+        self.assertEqual(set(started), {str(copies[0].parent)})
 
     def test_numbered_algorithms_fold_into_the_default(self):
         rows = self.gpu("run gemm m=256 n=256 k=256 types=f16 --providers cublas --budget 0.5")

@@ -87,7 +87,8 @@ static struct ranking *load_small(struct board *board) {
 
 static char *describe(const struct row *row) {
     struct strbuf text = {0};
-    assert_non_null(row);
+    if (!row)
+        return xstrdup("no row");
     record_format(&(struct record){RECORD_ROW, .row = *row}, &text);
     strbuf_printf(&text, "%lld %d %g", (long long)row->rank, row->tied, row->speedup);
     return strbuf_take(&text);
@@ -121,8 +122,8 @@ static void assert_stands_for(const struct ranking *part, const struct ranking *
     struct error error;
     const struct ranking *whole = ranking_whole(part, &room, &error);
     assert_succeeds(whole != NULL, &error);
-    assert_int_equal(whole->rows.count, full->rows.count);
-    for (size_t i = 0; i < full->rows.count; i++)
+    assert_true(whole && whole->rows.count == full->rows.count);
+    for (size_t i = 0; whole && i < full->rows.count; i++)
         assert_same_row(whole->rows.items[i], full->rows.items[i]);
     whole_free(&room);
 }
