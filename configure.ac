@@ -47,11 +47,13 @@ kernrank_find() {
 
 have_cuda=no
 cuda_lacks="cuda_runtime_api.h"
+dnl The program keeps these paths and runs from anywhere, so they must be absolute.
 AS_CASE([$with_cuda],
     [no], [cuda_roots=],
     [auto|yes], [nvcc_root=`command -v nvcc 2>/dev/null | sed 's|/bin/nvcc$||'`
                  cuda_roots="$CUDA_HOME $CUDA_PATH /usr/local/cuda $nvcc_root $CONDA_PREFIX /opt/cuda /usr"],
-    [cuda_roots=$with_cuda])
+    [/*], [cuda_roots=$with_cuda],
+    [cuda_roots=`pwd`/$with_cuda])
 AC_MSG_CHECKING([for the CUDA toolkit])
 for root in $cuda_roots; do
     CUDA_CPPFLAGS= CUDA_LDFLAGS= missing=
