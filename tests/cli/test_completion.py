@@ -58,6 +58,9 @@ class Offers(ProgramTest):
             "import --types f16,tf": {"tf32"},
             "dispatch --by n,ba": {"batch"},
             "dispatch --query ba": {"batch="},
+            "export --to ": {"c"},
+            "record -o a ": {"--"},
+            "apply a --report -- python --": {"<command 4>"},
             "devices ": set(),
             "help run ": set(),
         }.items():
@@ -103,6 +106,15 @@ class InShell:
         self.completes("kernrank run --output=scr\t", "run", "--output=script")
         self.completes("kernrank run gem --resume" + "\x02" * 9 + "\t", "run", "gemm", "--resume")
 
+        self.completes(
+            "kernrank record --output=a -- some-ap\tscr\t",
+            "record",
+            "--output=a",
+            "--",
+            "some-application",
+            "script",
+        )
+
         self.terminal.type("kernrank run --cache=\t\t")
         self.terminal.wait_for("cold", "warm")
         self.terminal.type("\x01\x0b")
@@ -124,7 +136,16 @@ class Bash(InShell, ProgramTest):
 
 @unittest.skipUnless(PACKAGE.exists(), "bash-completion is not installed")
 class BashWithItsPackage(Bash):
-    rc = (f"source {PACKAGE}", *Bash.rc)
+    rc = (f"source {PACKAGE}", "complete -o default -W own-word some-application", *Bash.rc)
+
+    def test_a_command_brings_its_own_completion(self):
+        self.completes(
+            "kernrank record -- some-application o\t",
+            "record",
+            "--",
+            "some-application",
+            "own-word",
+        )
 
 
 @unittest.skipUnless(shutil.which("tmux") and shutil.which("zsh"), "tmux or zsh is not installed")

@@ -60,8 +60,9 @@ class Installed(ProgramTest):
 
         moved.rename(stage)
         self.make("uninstall")
-        left = [path for path in stage.rglob("*") if path.is_file() or "kernrank" in path.name]
-        self.assertEqual(sorted(path.name for path in left), ["kernrank", "own-work.profile"])
+        left = [path for path in stage.rglob("*") if not path.is_dir()]
+        self.assertEqual([path.name for path in left], ["own-work.profile"])
+        self.assertEqual(list(left[0].parent.iterdir()), left)
 
 
 if __name__ == "__main__":
