@@ -114,6 +114,7 @@ class InShell:
             "some-application",
             "script",
         )
+        self.completes("kernrank list gemm < scr\t", "list", "gemm")
 
         self.terminal.type("kernrank run --cache=\t\t")
         self.terminal.wait_for("cold", "warm")
