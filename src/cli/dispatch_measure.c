@@ -45,8 +45,8 @@ static bool prepare_file(const struct options *options, struct error *error) {
         return true;
     if (options->output_path)
         return copy_results(options, error);
-    if (options->words.count > 1)
-        return error_set(error, "--measure adds to one file; for several, name a new one with -o");
+    if (options->words.count > 1 || !strcmp(path, "-"))
+        return error_set(error, "--measure adds to a single file; name a new one with -o");
     return journal_recognises(path) ||
            error_set(error, "%s: %s", path,
                      stat(path, &status) == 0 ? "not a kernrank results file" : "no such file");

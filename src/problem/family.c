@@ -19,10 +19,12 @@ struct span {
     size_t count;
 };
 
+struct pool VEC_OF(struct member);
+
 struct finder {
     struct strmap texts;
     struct families families;
-    struct VEC_OF(struct member) lone;
+    struct pool lone;
 };
 
 static size_t number_for(struct finder *finder, const char *text) {
@@ -205,10 +207,10 @@ static void divide_as_told(struct finder *finder, struct span span, const struct
 static bool gather(struct finder *finder, const char *by, bool keep_names_apart) {
     struct span all = {finder->lone.items, finder->lone.count};
     size_t before = finder->families.count;
-    memset(&finder->lone, 0, sizeof finder->lone);
-    for (struct member *member = all.items; member && member < all.items + all.count; member++)
-        member->order =
-            (struct tuple){{(int64_t)member->kind, keep_names_apart ? (int64_t)member->name : 0}};
+    finder->lone = (struct pool){0};
+    for (size_t i = 0; i < all.count; i++)
+        all.items[i].order = (struct tuple){
+            {(int64_t)all.items[i].kind, keep_names_apart ? (int64_t)all.items[i].name : 0}};
     sort(all);
     for (size_t i = 0; i < all.count;) {
         struct span run = run_at(all, i);

@@ -7,11 +7,11 @@ import unittest
 from harness import KERNRANK, SOURCE, ProgramTest, by_candidate
 
 RECORDED = (str(SOURCE / "profiles/recorded/h200-gemm-sweep.results"),)
-SHAPE = "gemm m=50 k=100"  # a hundredth of an MFLOP for each n
+SHAPE = "gemm m=5 k=10"  # 100 FLOP for each n
 
 
 def line(name, start_us, us_per_n, flags=""):
-    return f"candidate {name} {start_us} per-mflop={100 * us_per_n} {flags}"
+    return f"candidate {name} {start_us} per-mflop={10000 * us_per_n} {flags}"
 
 
 DEFAULT = line("default", 300, 1, "baseline")
@@ -92,7 +92,7 @@ class Tables(DispatchTest):
             ("--pin script:absent", "not raced at 3 of 3 points, first at n=1"),
             ("--query 1,2", "more values"),
             ("--query n=-1", "whole number"),
-            ("--query m=50", "n needs a value"),
+            ("--query m=5", "n needs a value"),
             ("--query n=1,types=f16", "types=f32"),
             ("-o x", "--measure"),
             ("r --measure", "-o"),
@@ -102,17 +102,18 @@ class Tables(DispatchTest):
             with self.subTest(flags):
                 self.refuses(f"dispatch r {flags}", message)
         self.refuses("dispatch", "needs a results file")
+        self.refuses("dispatch - --measure", "-o")
         self.refuses("dispatch absent --measure", "absent")
         self.assertFalse((self.folder / "absent").exists())
 
 
 class Keys(DispatchTest):
     def test_a_grid_compares_lexicographically_in_the_order_given(self):
-        self.sweep(CROSSING, "gemm m=10,50 n=3,6 k=100")
-        self.assertEqual(self.entries("r"), [([50, 3], "small"), ([50, 6], "large")])
-        self.assertEqual(self.entries("r --by n,m"), [([6, 10], "small"), ([6, 50], "large")])
+        self.sweep(CROSSING, "gemm m=1,5 n=3,6 k=10")
+        self.assertEqual(self.entries("r"), [([5, 3], "small"), ([5, 6], "large")])
+        self.assertEqual(self.entries("r --by n,m"), [([6, 1], "small"), ([6, 5], "large")])
         self.assertEqual([e["table"] for e in self.json("dispatch r --by n")], [1, 2, 2])
-        self.assertEqual(self.entries("r --by n --query m=50,n=4"), [([6], "large")])
+        self.assertEqual(self.entries("r --by n --query m=5,n=4"), [([6], "large")])
 
     def test_a_shape_is_swept_by_its_sides(self):
         self.sweep(CROSSING, "reduce shape=2,4x8 axes=1 dtype=f32,f16")
@@ -142,7 +143,7 @@ class Races(DispatchTest):
         self.assertEqual(self.entries("r --tolerance 3"), [([100], "steady")])
 
     def test_unrelated_problems_get_no_guests(self):
-        self.write("p", "gemm m=25 n=2 k=100", f"{SHAPE} n=1 tb=t", f"{SHAPE} n=100")
+        self.write("p", "gemm m=2 n=2 k=10", f"{SHAPE} n=1 tb=t", f"{SHAPE} n=100")
         self.sweep(CROWD, "p")
         self.sweep(CROWD, f"{SHAPE} n=100", "alone")
         last = [row for row in self.json("show r") if " n=100 " in row["problem"]]
