@@ -36,6 +36,7 @@ Step = Callable[[], Outputs]
 Cast = Callable[[Any], Any]  # gives a module or a tensor the type of the run
 
 STEPS = 7
+WALL_US = 1e6  # the host's speed wanders, so wall times need more steps
 
 
 def sized(real: int, trial: int) -> int:
@@ -196,13 +197,16 @@ def run(role: str, folder: Path, name: str) -> None:
     wait_for_gpu()
     if role == "record":
         return
-    walls = [wall_us(step) for _ in range(STEPS + 2)]
+    walls = [wall_us(step) for _ in range(STEPS)]
+    while sum(walls) < WALL_US:
+        walls.append(wall_us(step))
     figures = gpu_figures(step)
     reference = folder / f"{name}.pt"
     if role == "plain":
         torch.save(build(name, wide=True)(), reference)
     found = errors(step(), torch.load(reference)) if reference.exists() else {}
-    print_object(workload=name, wall_us=statistics.median(walls[2:]), errors=found, **figures)
+    wall = statistics.median(walls[len(walls) // 3 :])
+    print_object(workload=name, wall_us=wall, errors=found, **figures)
 
 
 def main() -> int:

@@ -109,7 +109,7 @@ def measure(
         def steps(role: str) -> list[object]:
             return [sys.executable, "-B", HERE / "application_steps.py", role, scratch, *models]
 
-        # Each PyTorch pass is started early, and waits with its libraries loaded.
+        # This pass is started early, and waits with its libraries loaded.
         waiting = [Child(folder / "plain-torch", *steps("plain"))] if models else []
         libraries = ["-cudart=shared", "-lcublas", "-lcublasLt", "-lpthread", "-ldl", "-lm"]
         source = HERE / "cublas_program.c"
