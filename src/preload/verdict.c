@@ -12,7 +12,7 @@ const char *verdict_text(enum verdict verdict) {
         [VERDICT_OUT_OF_PLACE] = "the winner needs C and D to be one matrix",
         [VERDICT_OTHER_LIBRARY] = "the results are for another version of cuBLAS",
         [VERDICT_OTHER_GPU] = "the results are for another GPU",
-        [VERDICT_NO_CONTEXT] = "the thread has no CUDA context yet",
+        [VERDICT_NO_CONTEXT] = "the thread has no CUDA context yet, or the driver is too old",
         [VERDICT_NO_SCRATCH] = "there was no scratch memory for the winner",
         [VERDICT_NOT_LAUNCHED] = "the winner cannot be launched",
         [VERDICT_CHECKED] = "the winner's answer was compared with the library's",

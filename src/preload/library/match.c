@@ -31,11 +31,12 @@ bool match_is_possible(const struct exchange *exchange, uint64_t footprint) {
 }
 
 /* NULL if the thread has no context. */
-static const char *current_gpu(const struct driver *driver, CUdevice *device) {
+static const char *current_gpu(CUdevice *device) {
     static struct {
         atomic_bool known;
         char text[sizeof((struct winner *)NULL)->gpu];
     } names[MAX_DEVICES];
+    const struct driver *driver = driver_get();
     if (!driver || driver->cuCtxGetDevice(device) || (unsigned)*device >= MAX_DEVICES)
         return NULL;
     if (!names[*device].known) {
@@ -101,7 +102,7 @@ static void tell_once(const struct call *call, enum verdict verdict, const char 
                        gpu, call->winner->gpu);
 }
 
-enum verdict match_winner(struct call *call, const struct driver *driver, CUdevice *device) {
+enum verdict match_winner(struct call *call, CUdevice *device) {
     struct winner_range range = winners_with(call->exchange, gemm_footprint(&call->gemm));
     enum verdict verdict = VERDICT_NOT_RANKED;
     const char *gpu = NULL;
@@ -109,7 +110,7 @@ enum verdict match_winner(struct call *call, const struct driver *driver, CUdevi
     for (struct winner *winner = range.first; winner < range.end; winner++) {
         if (!is_same_problem(&winner->gemm, &call->gemm))
             continue;
-        gpu = gpu ? gpu : current_gpu(driver, device);
+        gpu = gpu ? gpu : current_gpu(device);
         if (!gpu)
             return VERDICT_NO_CONTEXT;
         enum verdict found = objection(winner, call, gpu);

@@ -6,9 +6,8 @@
 
 /* False if no winner with something to run has this footprint. */
 bool match_is_possible(const struct exchange *exchange, uint64_t footprint);
-/* VERDICT_SEEN, with call->winner and the current device; or the reason for none. `driver` may be
- * NULL. */
-enum verdict match_winner(struct call *call, const struct driver *driver, CUdevice *device);
+/* VERDICT_SEEN, with call->winner and the current device; or the reason for none. */
+enum verdict match_winner(struct call *call, CUdevice *device);
 
 /* Whether it is one call of cuBLASLt, which takes its scalars and C at run time. */
 static inline bool winner_is_direct(const struct winner *winner) {

@@ -48,8 +48,8 @@ static bool is_worth_describing(struct call *call, uint64_t footprint) {
 }
 
 /* Another thread's capture would forbid loading and allocating, though neither disturbs it. */
-static enum verdict run_winner(struct call *call, const struct driver *driver, CUdevice device,
-                               cublasStatus_t *status) {
+static enum verdict run_winner(struct call *call, CUdevice device, cublasStatus_t *status) {
+    const struct driver *driver = driver_get();
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     driver->cuThreadExchangeStreamCaptureMode(&mode);
     struct launch_site site = {driver, device};
@@ -63,11 +63,10 @@ static enum verdict run_winner(struct call *call, const struct driver *driver, C
 static bool replace(struct call *call, cublasStatus_t *status) {
     if (call->verdict != VERDICT_SEEN || !call->exchange->replaces)
         return false;
-    const struct driver *driver = driver_get();
     CUdevice device = 0;
-    call->verdict = match_winner(call, driver, &device);
+    call->verdict = match_winner(call, &device);
     if (call->verdict == VERDICT_SEEN)
-        call->verdict = run_winner(call, driver, device, status);
+        call->verdict = run_winner(call, device, status);
     if (call->verdict == VERDICT_REPLACED)
         end(call);
     return call->verdict == VERDICT_REPLACED;

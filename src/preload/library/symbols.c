@@ -126,27 +126,30 @@ const struct blas *blas_for(const void *caller, bool is_lt) {
     return &copies[number];
 }
 
-static bool find_driver(struct driver *driver) {
-    void *handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    bool whole = handle != NULL;
+/* Whether it has every function. */
+static bool resolve_driver(void *handle, struct driver *driver) {
+    bool whole = store((void *)&driver->capture_info, dlsym(handle, "cuStreamGetCaptureInfo_v2"));
 #define FIND_DRIVER(name, ...) whole = whole && store((void *)&driver->name, dlsym(handle, #name));
     DRIVER_FUNCTIONS(FIND_DRIVER)
-    whole =
-        whole && store((void *)&driver->capture_info, dlsym(handle, "cuStreamGetCaptureInfo_v2"));
     (void)dlerror();
     return whole;
 }
 
 const struct driver *driver_get(void) {
     static struct driver driver;
+    static bool whole;
     static atomic_bool known;
-    struct driver found;
-    if (!known && find_driver(&found)) {
+    void *handle = known ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (handle) {
+        struct driver found = {0};
+        bool found_whole = resolve_driver(handle, &found);
         process_lock();
-        if (!known)
+        if (!known) {
             driver = found;
+            whole = found_whole;
+        }
         known = true;
         process_unlock();
     }
-    return known ? &driver : NULL;
+    return known && whole ? &driver : NULL;
 }
