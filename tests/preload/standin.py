@@ -9,7 +9,8 @@ import cublas_calls as blas
 
 FOLDER = os.path.join(os.environ["KERNRANK_BUILD"], "tests", "preload")
 driver = ctypes.CDLL(os.path.join(FOLDER, "libcuda.so.1"))
-ctypes.CDLL(os.path.join(FOLDER, "libcublas.so.13"), ctypes.RTLD_GLOBAL)
+MAJOR = os.environ.get("STANDIN_MAJOR", "13")
+ctypes.CDLL(os.path.join(FOLDER, f"libcublas.so.{MAJOR}"), ctypes.RTLD_GLOBAL)
 handle = blas.created("cublasCreate_v2")
 KEPT = []
 

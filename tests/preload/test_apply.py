@@ -69,6 +69,19 @@ class ApplyTest(PreloadTest):
         self.assertEqual(algos, [1, 1, 2, 2, 0])
         self.assertIn("a precision that the call does not allow", self.stderr)
 
+    def test_a_product_that_works_in_step_with_another_kernel_is_left_alone(self):
+        self.environment["STANDIN_MAJOR"] = "12"
+        self.results({SMALL: [direct(1)]}, cublas="12.9.1")
+        self.assertEqual(self.algos("lt(); lt(in_counters=256); lt(out_counters=256)"), [1, 0, 0])
+
+    def test_a_result_in_the_place_of_an_operand_is_left_alone(self):
+        self.results({"m=4 n=4 k=4": [direct(1)]})
+        algos = self.algos(
+            "a, b, c = [(matrix(seed), 4) for seed in (1, 2, 3)]",
+            "for d in a, b, c: blas.classic('cublasSgemm_v2', handle, (4, 4, 4), a, b, d)",
+        )
+        self.assertEqual(algos, [0, 0, 1])
+
     def test_the_nearest_ranking_decides(self):
         self.results(
             {

@@ -39,6 +39,8 @@ LT_ATTRIBUTES = {
     "scale_a": (17, c_void_p),
     "scale_b": (18, c_void_p),
     "scale_d": (20, c_void_p),
+    "in_counters": (29, c_void_p),
+    "out_counters": (30, c_void_p),
 }
 
 

@@ -51,6 +51,10 @@ enum verdict describe_finish(struct call *call, bool scalars_on_host) {
     if (g->m < 1 || g->n < 1 || g->k < 1 || g->batch < 1 || !call->alpha || !call->beta ||
         !call->data[GEMM_A] || !call->data[GEMM_B] || !call->data[GEMM_D])
         return VERDICT_EMPTY;
+    /* cuBLAS promises nothing here, but small products do come out right and programs rely on it.
+     */
+    if (call->data[GEMM_D] == call->data[GEMM_A] || call->data[GEMM_D] == call->data[GEMM_B])
+        return VERDICT_ODD_LAYOUT;
     g->alpha = g->scale_a = g->scale_b = 1;
     if (scalars_on_host && (!read_scalar(&types, call->alpha, &g->alpha) ||
                             !read_scalar(&types, call->beta, &g->beta)))

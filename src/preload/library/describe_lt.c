@@ -129,6 +129,18 @@ static bool turn_over(struct call *call) {
     return true;
 }
 
+/* In cuBLAS 12 alone, a product can wait for another kernel's counters and signal through its own.
+ * Later headers lack the names ATOMIC_SYNC_IN_ and OUT_COUNTERS_POINTER. */
+static bool has_sync_counters(struct reader from) {
+    enum { IN_COUNTERS = 29, OUT_COUNTERS = 30 };
+    uintptr_t in = 0, out = 0;
+    if (from.blas->major == 12) {
+        read_into(from, (cublasLtMatmulDescAttributes_t)IN_COUNTERS, &in, sizeof in);
+        read_into(from, (cublasLtMatmulDescAttributes_t)OUT_COUNTERS, &out, sizeof out);
+    }
+    return in || out;
+}
+
 static enum verdict read_operation(struct reader from, struct call_types codes, struct call *call) {
     codes.compute = OPERATION(COMPUTE_TYPE, cublasComputeType_t);
     enum verdict verdict = describe_types(codes, &call->gemm);
@@ -139,7 +151,7 @@ static enum verdict read_operation(struct reader from, struct call_types codes, 
             library_type(types.accumulator, types.is_complex) ||
         !has_plain_scales(from, &types, call))
         return VERDICT_ODD_TYPES;
-    if (OPERATION(SM_COUNT_TARGET, int))
+    if (OPERATION(SM_COUNT_TARGET, int) || has_sync_counters(from))
         return VERDICT_ODD_MODE;
     if (OPERATION(TRANSC, int) || OPERATION(FILL_MODE, int) != CUBLAS_FILL_MODE_FULL)
         return VERDICT_ODD_LAYOUT;

@@ -88,7 +88,8 @@ static void resolve(struct blas *copy, bool is_lt) {
     COVERED_FUNCTIONS(FIND_COVERED)
     HELPER_FUNCTIONS(FIND_HELPER)
     size_t version = copy->cublasLtGetVersion ? copy->cublasLtGetVersion() : 0;
-    snprintf(copy->version, sizeof copy->version, "%u.%u.%u", (unsigned)version / 10000,
+    copy->major = (unsigned)version / 10000;
+    snprintf(copy->version, sizeof copy->version, "%u.%u.%u", copy->major,
              (unsigned)version / 100 % 100, (unsigned)version % 100);
 }
 
