@@ -33,7 +33,7 @@ static bool is_direct(const struct pick *pick) {
 }
 
 static bool is_reduced(const struct pick *pick) {
-    return pick->row->traits & TRAIT_REDUCED_PRECISION;
+    return pick->row->traits & TRAIT_REDUCED_PRECISION || pick->recipe.rounds_early;
 }
 
 /* A slower row is still of use to calls that the faster ones cannot serve. */
@@ -49,6 +49,8 @@ static bool make_recipe(struct pick *pick, const struct strings *kernel_paths,
                         struct error *error) {
     if (pick->row->traits & TRAIT_NONDETERMINISTIC)
         return error_set(error, "its bits may differ between runs");
+    if (pick->ranking->problem.gemm.alpha == 0)
+        return error_set(error, "with alpha=0 its product was not verified");
     if (dtype_is_fp8(gemm_types_of(&pick->ranking->problem.gemm).a) && !is_direct(pick))
         return error_set(error, "only cuBLASLt takes an application's fp8 scales");
     return winner_recipe(pick->ranking, pick->row, kernel_paths, &pick->recipe, error);
@@ -63,10 +65,13 @@ static void pick_rows(const struct ranking *ranking, const struct strings *kerne
         struct error error;
         if (!beats(pick.row, baseline) || adds_nothing(&pick, picks, first))
             continue;
-        if (make_recipe(&pick, kernel_paths, &error))
-            VEC_PUSH(picks, pick);
-        else if (pick.row == ranking_winner(ranking))
+        bool made = make_recipe(&pick, kernel_paths, &error);
+        if (!made && pick.row == ranking_winner(ranking))
             leave_out(&pick, error.text, bundle);
+        if (made && !adds_nothing(&pick, picks, first)) /* the recipe may show it to be reduced */
+            VEC_PUSH(picks, pick);
+        else
+            recipe_free(&pick.recipe);
     }
     if (picks->count == first)
         VEC_PUSH(picks, (struct pick){ranking, .order = first});
@@ -94,6 +99,7 @@ static void add_recipe(struct pick *pick, const struct strbuf *cubin, struct win
     TEXT_COPY(winner->candidate, pick->row->candidate);
     winner->speedup = pick->row->speedup;
     winner->reduced = is_reduced(pick);
+    winner->is_users = pick->row->kernel_path != NULL;
     winner->has_matmul = recipe->has_matmul;
     winner->matmul = recipe->matmul;
     winner->workspace_bytes = recipe->workspace_bytes;

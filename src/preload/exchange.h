@@ -22,7 +22,8 @@ struct winner {
     char gpu[96], cublas[24];
     char candidate[192]; /* for messages */
     double speedup;
-    bool reduced; /* it rounds partial sums to the result's type */
+    bool reduced;  /* it rounds partial sums to the result's type */
+    bool is_users; /* a user's kernel file, which may count on all that the contract promises */
 
     /* A struct recipe, compiled. Without steps, the default is to be kept. */
     bool has_matmul;

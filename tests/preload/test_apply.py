@@ -2,6 +2,7 @@
 
 import unittest
 
+from harness import TINY
 from preloaded import CROWD, PreloadTest, direct, events, row, values
 
 SMALL = "m=8 n=4 k=6"
@@ -82,6 +83,23 @@ class ApplyTest(PreloadTest):
         )
         self.assertEqual(algos, [0, 0, 1])
 
+    def test_rounding_before_the_old_result_or_the_bias_is_added_counts_as_reduced(self):
+        rows = [row("realign:rows=16,columns=4,algo=5", algo=5), direct(2, 60)]
+        problem = "m=9 n=4 k=8 types=bf16"
+        self.results({f"{problem} {more}": rows for more in ("", "beta=1", "epilogue=bias")})
+        algos = self.algos(
+            "for scheme in 4, 2:",
+            "    for how in {}, {'beta': 1}, {'epilogue': 4, 'bias': 256}:",
+            "        lt(9, 4, 8, 'bf16', scheme=scheme, **how)",
+        )
+        self.assertEqual(algos, [5, 5, 5, 5, 2, 2])
+
+    def test_a_ranking_vouches_only_for_the_scalars_that_it_can(self):
+        self.results({f"{SMALL} types=i8": [direct(1)], f"{SMALL} alpha=0": [direct(2)]})
+        integers = "for x in 1, 2: gemm(type='i8', result='i32', compute='i32', alpha=x)"
+        self.assertEqual(self.algos(integers, "gemm()"), [1, 0, 0])
+        self.assertIn("with alpha=0 its product was not verified", self.stderr)
+
     def test_the_nearest_ranking_decides(self):
         self.results(
             {
@@ -115,8 +133,22 @@ class ApplyTest(PreloadTest):
         self.assertEqual(names, ["skinny", "matmul", "matmul", *realigned, "matmul"])
         self.assertEqual(values(result.stdout, "matmul", "algo"), [0, 0, 5, 2])
         self.assertEqual(values(result.stdout, "gemm_finish", "stream"), [3])
-        self.assertIn("compiled for another alpha or beta", result.stderr)
+        self.assertIn("only for another alpha or beta", result.stderr)
         self.assertIn("needs C and D to be one matrix", result.stderr)
+
+    def test_a_users_kernel_must_be_unchanged_and_gets_the_bias_that_it_was_promised(self):
+        source = ["//kr op gemm", "//kr launch mine grid(1) block(1)"]
+        self.write("script.cu", *source, 'extern "C" __global__ void mine() {}')
+        self.kernrank("run", TINY, "--kernel script.cu --budget 0.01 -o saved")
+        origin = {k: v for k, v in self.records("saved", "row")[-1].items() if "kernel_" in k}
+        self.results({f"{SMALL} epilogue=bias": [row("script:default", **origin)]})
+        calls = "for bias in 256, 272: lt(epilogue=4, bias=bias)"
+        result = self.apply(calls)
+        self.assertEqual([name for name, _ in events(result.stdout)[::2]], ["mine", "matmul"])
+        self.assertIn("needs a bias that is aligned to 256 bytes", result.stderr)
+        self.write("script.cu", *source)
+        self.assertEqual(self.algos(calls), [0, 0])
+        self.assertIn("has changed since it was verified", self.stderr)
 
     def test_a_winner_that_cannot_be_launched_leaves_the_call_to_the_library(self):
         self.results(
@@ -125,6 +157,14 @@ class ApplyTest(PreloadTest):
         self.environment["STANDIN_FAILS"] = "gemm_finish"
         self.assertEqual(self.algos("for m in 8, 7, 9, 9: gemm(m)"), [0, 0, 5, 0, 0])
         self.assertIn("4  passed through: the winner cannot be launched", self.stderr)
+
+    def test_a_failed_launch_is_an_error_only_once_the_old_result_is_gone(self):
+        self.results({"m=9 n=4 k=6 beta=1": [REALIGN]})
+        self.environment["STANDIN_FAILS"] = "gemm_finish"
+        self.assertEqual(self.algos("gemm(9, beta=1)"), [5, 0])
+        self.results({"m=9 n=4 k=6 beta=1 epilogue=relu": [direct(1, epilogue_apart=True)]})
+        result = self.apply("lt(9, beta=1, epilogue=2)", status=1)
+        self.assertIn("cublasLtMatmul: status 13", result.stderr)
 
     def test_graphs_keep_bounded_scratch_until_they_are_destroyed(self):
         self.results({SMALL: [direct(1, workspace_bytes=32 << 20)]})

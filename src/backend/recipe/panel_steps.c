@@ -74,7 +74,9 @@ static struct address place_operand(const struct gemm *g, const struct tiling *t
         .real_runs = along_side ? real_depth : real_side,
     };
     job.grid = grid_for(job.length * bytes, job.runs);
-    VEC_PUSH(steps, kernel_step("realign_pack", g, job.grid, &job, sizeof job));
+    struct step pack = kernel_step("realign_pack", g, job.grid, &job, sizeof job);
+    pack.spares_result = true;
+    VEC_PUSH(steps, pack);
     return (struct address){SLOT_WORKSPACE, job.to_offset};
 }
 
@@ -91,7 +93,8 @@ static void multiply_piece(const struct gemm *g, const struct tiling *t, const s
     struct address products = t->finishes
                                   ? (struct address){SLOT_WORKSPACE, t->products_at}
                                   : (struct address){GEMM_D, (row + column * g->ldc) * bytes};
-    VEC_PUSH(steps, (struct step){true, piece->a, piece->b, products});
+    VEC_PUSH(steps,
+             (struct step){true, piece->a, piece->b, products, .spares_result = t->finishes});
     if (!t->finishes)
         return;
     int64_t new_row = piece->down * t->rows, new_column = piece->across * t->columns;

@@ -57,12 +57,18 @@ static bool add_matmul(const struct recipe_order *order, const struct gemm *g, i
            error_set(error, "the results do not hold its cuBLASLt algorithm; rank it again");
 }
 
+static bool has_narrow_result(const struct gemm *g) {
+    struct gemm_types types = gemm_types_of(g);
+    return dtype_bytes(types.d) < dtype_bytes(types.accumulator);
+}
+
 static bool from_cublaslt(const struct recipe_order *order, struct recipe *recipe,
                           struct error *error) {
     struct gemm g = gemm_column_major(&order->problem->gemm), product = g;
     VEC_PUSH(&recipe->steps, (struct step){true, {GEMM_A}, {GEMM_B}, {GEMM_D}});
     if (order->epilogue_apart) {
         product.epilogue = 0;
+        recipe->rounds_early = has_narrow_result(&g) && g.epilogue & EPILOGUE_BIAS;
         VEC_PUSH(&recipe->steps, epilogue_step(&g));
     }
     return add_matmul(order, &product, 0, recipe, error) &&
@@ -77,6 +83,8 @@ static bool from_realign(const struct recipe_order *order, const char *config,
         !tiling_parse(&config, &g, order->target.workspace_bytes, &tiling, error))
         return false;
     recipe->steps = realign_steps(&g, &tiling);
+    recipe->rounds_early = tiling.finishes && has_narrow_result(&tiling.piece) &&
+                           (g.beta != 0 || g.epilogue & EPILOGUE_BIAS);
     return add_matmul(order, &tiling.piece, tiling.library_at, recipe, error) &&
            add_panels(order, recipe, error);
 }

@@ -22,6 +22,7 @@ struct step {
     /* If there are any, the kernel takes them after `counters`, as one structure. */
     int64_t numbers[MAX_STEP_NUMBERS];
     int number_count;
+    bool spares_result; /* it is known to write the workspace alone */
 };
 struct step_list VEC_OF(struct step);
 
@@ -38,6 +39,7 @@ struct recipe {
     int slots[MAX_TENSORS], slot_count; /* as in struct kernel_build */
     bool has_matmul;
     struct recipe_matmul matmul;
+    bool rounds_early; /* to the result's type, before the bias or the old result is added */
     struct step_list steps;
     int64_t workspace_bytes; /* aligned to 256; holds anything at the start of a call */
     int64_t counters;        /* aligned to 8; zero at the start of a call, which leaves them so */

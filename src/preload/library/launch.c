@@ -75,6 +75,13 @@ static int64_t run_steps(struct run *run) {
     return done;
 }
 
+static bool result_is_spared(const struct call *call, int64_t steps_done) {
+    const struct step *steps = exchange_at(call->exchange, call->winner->steps_at);
+    while (steps_done && steps[steps_done - 1].spares_result)
+        steps_done--;
+    return !steps_done;
+}
+
 enum verdict launch_winner(const struct call *call, const struct launch_site *site,
                            cublasStatus_t *status) {
     const struct winner *winner = call->winner;
@@ -98,5 +105,6 @@ enum verdict launch_winner(const struct call *call, const struct launch_site *si
     if (done == winner->step_count)
         return VERDICT_REPLACED;
     prepared_give_up(call, site);
-    return done && call->gemm.beta != 0 ? VERDICT_REPLACED : VERDICT_NOT_LAUNCHED;
+    return call->gemm.beta == 0 || result_is_spared(call, done) ? VERDICT_NOT_LAUNCHED
+                                                                : VERDICT_REPLACED;
 }

@@ -2,7 +2,7 @@
 
 #include "preload/library/process.h"
 
-enum { VECTOR_BYTES = 16 };
+enum { VECTOR_BYTES = 16, KERNEL_FILE_ALIGNMENT = 256 };
 
 struct winner_range {
     struct winner *first, *end;
@@ -73,10 +73,14 @@ static enum verdict objection(const struct winner *winner, const struct call *ca
         return VERDICT_NO_GAIN;
     if (winner->reduced && call->gemm.math != MATH_DEFAULT)
         return VERDICT_PRECISION;
-    if (!winner_is_direct(winner) && !same_scalars(&winner->gemm, &call->gemm))
+    /* cuBLASLt's integer kernels may take no scalars but 0 and 1. */
+    if ((!winner_is_direct(winner) || winner->gemm.types == TYPES_I8) &&
+        !same_scalars(&winner->gemm, &call->gemm))
         return VERDICT_OTHER_SCALARS;
     if (!winner_is_direct(winner) && call->data[GEMM_C] != call->data[GEMM_D])
         return VERDICT_OUT_OF_PLACE;
+    if (winner->is_users && (uintptr_t)call->data[GEMM_BIAS] % KERNEL_FILE_ALIGNMENT)
+        return VERDICT_BIAS_ALIGNMENT;
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }
 
