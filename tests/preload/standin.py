@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import threading
 from ctypes import c_void_p
 
 import cublas_calls as blas
@@ -34,6 +35,21 @@ def say(*words):
 
 def setting(name, value):
     blas.call(f"cublasSet{name}", handle, c_void_p(value))
+
+
+def during_next_check(work):
+    """Holds up the library's next check of an algorithm until another thread has done `work`."""
+    hook = c_void_p.in_dll(blas.SCOPE, "standin_during_check")
+
+    def wait():
+        hook.value = None
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join(60)
+        say("stuck" if thread.is_alive() else "done")
+
+    KEPT.append(ctypes.CFUNCTYPE(None)(wait))
+    hook.value = ctypes.cast(KEPT[-1], c_void_p).value
 
 
 def gemm(m=8, n=4, k=6, name="cublasGemmEx", offset=0, lds=None, **how):

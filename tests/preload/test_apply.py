@@ -215,6 +215,12 @@ class ApplyTest(PreloadTest):
         self.assertIn("calls: 399 replaced, 401 passed through", result.stderr)
         self.assertEqual(values(result.stdout, "matmul", "algo").count(1), 400)
 
+    def test_a_thread_that_is_loading_a_winner_holds_up_no_other(self):
+        self.results({SMALL: [direct(1)], "m=7 n=4 k=6": [direct(2)]})
+        result = self.apply("during_next_check(lambda: (gemm(7), gemm())); gemm()")
+        self.assertIn("done", result.stdout)
+        self.assertEqual(values(result.stdout, "matmul", "algo"), [2, 1, 1])
+
     def test_a_refused_call_keeps_its_status(self):
         self.results({SMALL: [direct(1)]})
         result = self.apply(

@@ -86,35 +86,58 @@ static bool suits_device(const struct call *call, const struct launch_site *site
     return ok;
 }
 
-static struct prepared *slot_of(const struct call *call) {
-    static _Atomic(struct prepared *) all;
+typedef _Atomic(struct prepared *) prepared_slot;
+
+static prepared_slot *slot_of(const struct call *call) {
+    static _Atomic(prepared_slot *) all;
     const struct winner *first = exchange_at(call->exchange, call->exchange->winners_at);
     if (!all) {
         process_lock();
         if (!all)
-            all = calloc((size_t)call->exchange->winner_count, sizeof(struct prepared));
+            all = calloc((size_t)call->exchange->winner_count, sizeof(prepared_slot));
         process_unlock();
     }
     return all ? all + (call->winner - first) : NULL;
 }
 
+/* Its kernels stay loaded, since unloading can wait for the GPU. */
+static void discard(const struct call *call, struct prepared *p) {
+    const cublasLtMatrixLayout_t layouts[] = {p->a, p->b, p->d};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (layouts[i])
+            call->blas->cublasLtMatrixLayoutDestroy(layouts[i]);
+    free((void *)p->kernels);
+    free(p);
+}
+
+/* Loading can wait for the GPU too, so it takes no lock: threads that meet here each do it. */
+static void load_into(prepared_slot *slot, const struct call *call, const struct driver *driver) {
+    struct prepared *p = calloc(1, sizeof *p), *none = NULL;
+    if (!p)
+        return;
+    p->loaded = (!call->winner->has_matmul || load_matmul(call, p)) &&
+                (!call->winner->cubin_at || load_kernels(call, driver, p));
+    if (!atomic_compare_exchange_strong(slot, &none, p))
+        discard(call, p);
+}
+
 const struct prepared *prepared_get(const struct call *call, const struct launch_site *site) {
-    const struct winner *winner = call->winner;
-    struct prepared *p = slot_of(call);
+    prepared_slot *slot = slot_of(call);
+    if (slot && !*slot)
+        load_into(slot, call, site->driver);
+    struct prepared *p = slot ? *slot : NULL;
     uint64_t device = UINT64_C(1) << site->device;
-    if (p && !(p->tried & device)) {
-        process_lock();
-        if (!p->tried)
-            p->loaded = (!winner->has_matmul || load_matmul(call, p)) &&
-                        (!winner->cubin_at || load_kernels(call, site->driver, p));
-        if (!(p->tried & device) && p->loaded && suits_device(call, site, p))
-            p->usable |= device;
+    if (!p || !p->loaded)
+        return NULL;
+    if (!(p->tried & device)) {
+        if (!suits_device(call, site, p))
+            p->failed |= device;
         p->tried |= device;
-        process_unlock();
     }
-    return p && p->usable & device ? p : NULL;
+    return p->failed & device ? NULL : p;
 }
 
 void prepared_give_up(const struct call *call, const struct launch_site *site) {
-    slot_of(call)->usable &= ~(UINT64_C(1) << site->device);
+    struct prepared *p = *slot_of(call);
+    p->failed |= UINT64_C(1) << site->device;
 }

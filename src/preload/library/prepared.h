@@ -7,7 +7,7 @@
 #include "preload/library/scratch.h"
 
 struct prepared {
-    atomic_uint_least64_t tried, usable; /* a bit for each device */
+    atomic_uint_least64_t tried, failed; /* a bit for each device */
     bool loaded;
     CUkernel *kernels; /* for each step */
     struct library_types types;

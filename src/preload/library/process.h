@@ -12,7 +12,8 @@ struct exchange *process_exchange(void);
 bool process_forbids_tf32(void);
 
 /* One lock for everything that is set up on first use. It is held across a fork. Nothing that
- * holds it may call the dynamic linker, whose own lock is held while constructors call us. */
+ * holds it may call the dynamic linker, whose own lock is held while constructors call us, or wait
+ * for a GPU, which may itself be waiting for another thread's work. */
 void process_lock(void);
 void process_unlock(void);
 
