@@ -9,22 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 
-enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
-
-static sigset_t watched_signals(void) {
-    static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaddset(&set, numbers[i]);
-    return set;
-}
+enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128, TICK_S = 1 };
 
 /* A failed exec sends its errno down the pipe. */
 static _Noreturn void become(char *const *argv, pid_t parent, int pipe_end) {
@@ -63,30 +53,64 @@ static int start(char *const *argv, const sigset_t *watched, pid_t *child) {
 /* A terminal sends its signals to the command itself, but a hang-up to the session's leader alone.
  */
 static bool is_for_child(const siginfo_t *signal, pid_t child) {
-    if (signal->si_signo == SIGCHLD)
+    int number = signal->si_signo;
+    if (number == SIGCHLD)
         return false;
     if (signal->si_code == SI_KERNEL)
-        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_pid != child;
+        return number == SIGALRM ||
+               ((number == SIGHUP || number == SIGCONT) && getsid(0) == getpid());
+    return signal->si_pid != child && signal->si_pid != getpid();
+}
+
+/* Takes the default action of a signal that is blocked. */
+static void suffer(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+/* A shell with job control takes the terminal back only when we stop. Any other parent would not
+ * know to continue us. */
+static void stop_too(int number) {
+    sigset_t pending;
+    sigpending(&pending);
+    if (getsid(getppid()) == getsid(0) && getpgid(getppid()) != getpgrp() &&
+        !sigismember(&pending, SIGCONT))
+        suffer(number);
+}
+
+static int await(pid_t child, const sigset_t *watched, void (*tick)(void *context), void *context) {
+    for (double due_s = clock_now_s() + TICK_S;;) {
+        int status = 0;
+        siginfo_t signal;
+        if (waitpid(child, &status, WNOHANG | WUNTRACED) != 0 && !WIFSTOPPED(status))
+            return status;
+        if (tick && (WIFSTOPPED(status) || clock_now_s() >= due_s)) {
+            tick(context);
+            due_s = clock_now_s() + TICK_S;
+        }
+        if (WIFSTOPPED(status))
+            stop_too(WSTOPSIG(status));
+        if (sigtimedwait(watched, &signal, &(struct timespec){.tv_sec = TICK_S}) > 0 &&
+            is_for_child(&signal, child))
+            kill(child, signal.si_signo);
+    }
 }
 
 struct child_end child_run(char *const *argv, void (*tick)(void *context), void *context) {
-    sigset_t watched = watched_signals();
+    sigset_t watched;
+    sigfillset(&watched);
     pid_t child = 0;
-    int status = 0, cause = start(argv, &watched, &child);
+    int cause = start(argv, &watched, &child);
     if (cause) {
         cli_notice("%s: %s", argv[0], strerror(cause));
         return (struct child_end){false, cause == ENOENT ? NOT_FOUND : CANNOT_RUN};
     }
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        siginfo_t signal;
-        if (sigtimedwait(&watched, &signal, &(struct timespec){.tv_sec = 1}) < 0) {
-            if (tick)
-                tick(context);
-        } else if (is_for_child(&signal, child)) {
-            kill(child, signal.si_signo);
-        }
-    }
+    int status = await(child, &watched, tick, context);
     if (WIFSIGNALED(status))
         return (struct child_end){true, BY_SIGNAL + WTERMSIG(status), WTERMSIG(status)};
     return (struct child_end){true, WEXITSTATUS(status)};
@@ -94,13 +118,8 @@ struct child_end child_run(char *const *argv, void (*tick)(void *context), void 
 
 int child_pass_on(struct child_end end) {
     if (end.signal) {
-        sigset_t only;
-        sigemptyset(&only);
-        sigaddset(&only, end.signal);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* ours would replace the command's */
-        signal(end.signal, SIG_DFL);
-        raise(end.signal);
-        sigprocmask(SIG_UNBLOCK, &only, NULL);
+        suffer(end.signal);
     }
     return end.status;
 }

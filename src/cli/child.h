@@ -11,8 +11,8 @@ struct child_end {
     int signal; /* that ended it, or 0 */
 };
 
-/* Calls `tick`, which may be NULL, about once a second until the command ends. Signals that ask
- * this process to stop go to the command instead, and stay blocked afterwards. */
+/* Calls `tick`, which may be NULL, about once a second until the command ends, and when it
+ * is suspended. Signals to this process go to the command instead, and stay blocked afterwards. */
 struct child_end child_run(char *const *argv, void (*tick)(void *context), void *context);
 /* Ends this process by the command's signal, if it had one; else returns its status. */
 int child_pass_on(struct child_end end);

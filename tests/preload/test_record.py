@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from harness import KERNRANK, wait_until
 from preloaded import CROWD, PreloadTest, direct
+from terminal import Terminal
 
 WAIT = "say('ready'); sys.stdin.readline()"
 
@@ -108,6 +110,11 @@ class RecordTest(PreloadTest):
         self.finish(process, -signal.SIGKILL)  # which waits until the command's pipes close
         self.assert_recorded("m=8 n=4 k=6")
 
+    def test_a_stream_of_signals_does_not_put_off_the_profile(self):
+        process = self.start("record -o p", self.python("gemm()", WAIT), program=KERNRANK)
+        wait_until(lambda: process.send_signal(signal.SIGWINCH) or self.read("p"), "the profile")
+        self.finish(process, text="\n")
+
     def test_silence_is_explained_and_keeps_the_old_profile(self):
         self.write("p", "gemm m=1 n=1 k=1")
         result = self.real("record -o p --force -- true")
@@ -178,16 +185,47 @@ class CommandTest(PreloadTest):
             self.refuses(f"{command} -- ./r", "./r: Permission", status=126, program=KERNRANK)
 
     def test_signals_reach_the_command_and_its_end_is_ours(self):
-        handled = "import signal; signal.signal(signal.SIGUSR1, lambda *_: sys.exit(5))"
+        handled = (
+            "from signal import *\n"
+            "for number in SIGUSR1, SIGRTMIN, SIGABRT: signal(number, lambda *_: sys.exit(5))"
+        )
         for command, number, status in [
             (self.both[0], signal.SIGTERM, -signal.SIGTERM),
             (self.both[1], signal.SIGUSR1, 5),
+            (self.both[0], signal.SIGRTMIN, 5),
+            (self.both[1], signal.SIGABRT, 5),
         ]:
             process = self.start(command, self.python(handled, WAIT), program=KERNRANK)
             self.assertEqual(process.stdout.readline(), "ready\n")
             process.send_signal(number)
             process.wait(60)
             self.finish(process, status)
+
+    @unittest.skipUnless(shutil.which("tmux"), "tmux is not installed")
+    def test_a_shell_controls_the_job_as_if_it_were_the_command(self):
+        """An editor or a pager reads Ctrl-Z itself, and then stops its own process."""
+        script = self.python(
+            "import signal",
+            "gemm(); say('first'); input()",
+            "os.kill(os.getpid(), signal.SIGTSTP); say('second', input())",
+            "signal.signal(signal.SIGINT, signal.SIG_DFL); say('third'); signal.pause()",
+        )
+        self.write("job", f"exec {shlex.join([KERNRANK, 'record', '-o', 'p', *script])}")
+        shell = ["bash", "--norc", "--noediting", "-i"]
+        with Terminal(shell, (100, 50), self.environment, self.folder) as terminal:
+            terminal.type("sh job\r")
+            terminal.wait_for("first")
+            terminal.keys("C-z")
+            terminal.wait_for("Stopped")
+            self.assertIn(b"gemm m=8", self.read("p"))
+            terminal.type("fg\r\r")
+            terminal.wait_until(lambda screen: screen.count("Stopped") == 2, "the second stop")
+            terminal.type("fg\rword\r")
+            terminal.wait_for("second word", "third")
+            terminal.keys("C-c")
+            terminal.wait_for("1 problem from 1 call")
+            terminal.type("echo status $?\r")
+            terminal.wait_for("status 130")
 
     def test_the_command_inherits_the_users_signal_settings_and_descriptors(self):
         script = ("sh", "-c", "grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd")
