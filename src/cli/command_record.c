@@ -1,6 +1,7 @@
 /* kernrank record: a profile of the GEMMs that a command calls. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backend/devices.h"
@@ -81,7 +82,7 @@ static void add_heading(const struct recording *recording, struct strbuf *out) {
 }
 
 /* Leaves the file alone while there is nothing to put in it. */
-static bool save(struct recording *recording, struct error *error) {
+static bool save(struct recording *recording, const char *path, struct error *error) {
     int64_t calls = ledger_total(&recording->file.exchange->ledger);
     struct problems problems = gather(recording);
     struct strbuf text = {0};
@@ -91,8 +92,7 @@ static bool save(struct recording *recording, struct error *error) {
         strbuf_printf(&text, "%s\n", line);
         free(line);
     }
-    bool ok = !problems.count ||
-              file_replace(recording->options->output_path, text.data, text.length, error);
+    bool ok = !problems.count || file_replace(path, text.data, text.length, error);
     recording->saved_calls = ok ? calls : 0;
     recording->problem_count = problems.count;
     strbuf_free(&text);
@@ -105,7 +105,7 @@ static void save_if_changed(void *context) {
     struct recording *recording = context;
     struct error ignored;
     if (ledger_total(&recording->file.exchange->ledger) != recording->saved_calls)
-        save(recording, &ignored);
+        save(recording, recording->options->output_path, &ignored);
 }
 
 static void advise_on_library(const struct exchange *exchange) {
@@ -124,9 +124,18 @@ static void advise_on_library(const struct exchange *exchange) {
     strbuf_free(&path);
 }
 
+/* The command may have run for days, and then filled the disk or removed the folder. */
+static void rescue(struct recording *recording) {
+    struct error ignored;
+    char *path = xasprintf("%s/rescued.profile", recording->file.folder);
+    if (save(recording, path, &ignored))
+        cli_notice("the profile is in %s instead", path);
+    free(path);
+}
+
 static bool conclude(struct recording *recording) {
     struct error error;
-    bool saved = save(recording, &error);
+    bool saved = save(recording, recording->options->output_path, &error);
     int64_t calls = ledger_total(&recording->file.exchange->ledger);
     for (size_t i = 0; i < recording->remarks.count; i++)
         cli_notice("%s", recording->remarks.items[i]);
@@ -140,9 +149,21 @@ static bool conclude(struct recording *recording) {
         cli_notice("%s: %zu problem%s from %" PRId64 " call%s", recording->options->output_path,
                    recording->problem_count, recording->problem_count == 1 ? "" : "s", calls,
                    calls == 1 ? "" : "s");
-    if (saved && recording->problem_count)
+    if (!saved)
+        rescue(recording);
+    else if (recording->problem_count)
         advise_on_library(recording->file.exchange);
     return saved;
+}
+
+/* A pipe or a device takes the profile once, at the end. */
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+static bool may_write(const char *path, struct error *error) {
+    return access(path, W_OK) == 0 || error_set(error, "%s: %s", path, strerror(errno));
 }
 
 static bool check_usage(const struct options *options, struct error *error) {
@@ -153,9 +174,11 @@ static bool check_usage(const struct options *options, struct error *error) {
                          options->words.items[0]);
     if (!options->output_path)
         return error_set(error, "record needs -o PROFILE");
-    char *folder = file_folder_of(options->output_path);
+    const char *path = options->output_path;
+    char *folder = file_folder_of(path);
     bool ok = operands_check_new_output(options, error) &&
-              (access(folder, W_OK) == 0 || error_set(error, "%s: %s", folder, strerror(errno)));
+              (access(path, F_OK) != 0 || may_write(path, error)) &&
+              (is_stream(path) || may_write(folder, error));
     free(folder);
     return ok;
 }
@@ -169,7 +192,9 @@ int command_record(const struct options *options) {
         return cli_fail(EXIT_BAD_USE, &error);
     }
     recording.file.exchange->itemises = true;
-    struct child_end end = application_run(options, &recording.file, save_if_changed, &recording);
+    struct child_end end =
+        application_run(options, &recording.file,
+                        is_stream(options->output_path) ? NULL : save_if_changed, &recording);
     if (end.started && !conclude(&recording) && !end.status)
         end.status = EXIT_BAD_USE;
     strings_free(&recording.remarks);

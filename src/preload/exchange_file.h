@@ -19,6 +19,7 @@ struct exchange_file {
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail, struct error *error);
 /* Makes the programs that this process starts preload the library. */
 void exchange_file_export(const struct exchange_file *file);
+/* The folder stays if anything else was put in it. */
 void exchange_file_close(struct exchange_file *file);
 
 #endif

@@ -115,6 +115,17 @@ class RecordTest(PreloadTest):
         wait_until(lambda: process.send_signal(signal.SIGWINCH) or self.read("p"), "the profile")
         self.finish(process, text="\n")
 
+    def test_a_profile_whose_folder_has_gone_is_kept_elsewhere(self):
+        (self.folder / "out").mkdir()
+        result = self.real("record -o out/p", self.python("os.rmdir('out'); gemm()"), status=2)
+        os.rename(re.search(r"the profile is in (.*) instead", result.stderr)[1], self.folder / "p")
+        self.assert_recorded("m=8 n=4 k=6")
+
+    def test_a_pipe_gets_the_profile_once(self):
+        outlast_a_save = "import time; time.sleep(1.2)"
+        result = self.real("record -o /dev/stdout", self.python("gemm()", outlast_a_save, "gemm()"))
+        self.assertEqual(re.findall(r"^gemm .* (\S+)$", result.stdout, re.MULTILINE), ["count=2"])
+
     def test_silence_is_explained_and_keeps_the_old_profile(self):
         self.write("p", "gemm m=1 n=1 k=1")
         result = self.real("record -o p --force -- true")
