@@ -76,6 +76,6 @@ TESTS = $(SCRIPT_TESTS) $(UNIT_TESTS)
 TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(PYTHON) -B
 SH_LOG_COMPILER = sh
-AM_TESTS_ENVIRONMENT = export KERNRANK='$(abs_builddir)/kernrank' \
+AM_TESTS_ENVIRONMENT = $(PRELOAD_TESTS_ENVIRONMENT) export KERNRANK='$(abs_builddir)/kernrank' \
 	KERNRANK_SCRIPTED='$(abs_builddir)/tests/kernrank-scripted' \
 	KERNRANK_BUILD='$(abs_builddir)' KERNRANK_SOURCE='$(abs_srcdir)' PYTHONPATH='$(abs_srcdir)/tests/support';

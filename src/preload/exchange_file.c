@@ -67,14 +67,19 @@ bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
     return true;
 }
 
-/* Ours comes last, since a sanitizer's run-time must come first. */
-void exchange_file_export(const struct exchange_file *file) {
-    const char *before = getenv("LD_PRELOAD");
-    char *list =
-        before && *before ? xasprintf("%s:%s", before, file->library) : xstrdup(file->library);
-    setenv("LD_PRELOAD", list, 1);
-    setenv(EXCHANGE_VARIABLE, file->path, 1);
+static void add_to_list(const char *variable, const char *item) {
+    const char *before = getenv(variable);
+    char *list = before && *before ? xasprintf("%s:%s", before, item) : xstrdup(item);
+    setenv(variable, list, 1);
     free(list);
+}
+
+/* A program that links AddressSanitizer refuses to start behind any other library, lest that one
+ * replace malloc. */
+void exchange_file_export(const struct exchange_file *file) {
+    add_to_list("LD_PRELOAD", file->library);
+    add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+    setenv(EXCHANGE_VARIABLE, file->path, 1);
 }
 
 void exchange_file_close(struct exchange_file *file) {

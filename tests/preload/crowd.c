@@ -1,5 +1,6 @@
 /* An application that is linked with the stand-in cuBLAS. Two processes of four threads each call
- * it 50 times for m = 4 and for m = 8, and it exits with 7 if every answer is right. */
+ * it 50 times for m = 4 and for m = 8, half of them on a stream that is being captured, and it
+ * exits with 7 if every answer is right. */
 #include <cublas_v2.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -7,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 4, ROUNDS = 50, SIDE = 4, ALL_RIGHT = 7 };
+enum { THREADS = 4, ROUNDS = 50, SIDE = 4, CAPTURED_STREAM = 7, ALL_RIGHT = 7 };
 
 static atomic_int wrong;
 static cublasHandle_t handles[THREADS];
@@ -37,8 +38,11 @@ void crowd_work_once(void) {
 int main(void) {
     pthread_t threads[THREADS];
     int status = 0;
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++) {
         cublasCreate(&handles[i]);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        cublasSetStream(handles[i], i % 2 ? (cudaStream_t)CAPTURED_STREAM : NULL);
+    }
     pid_t child = fork();
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, work, handles[i]);
