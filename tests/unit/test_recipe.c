@@ -1,0 +1,263 @@
+/* The steps of realign, followed on the host, give the product; and what has no recipe says why. */
+#include <inttypes.h>
+
+#include "backend/cuda/support/panel_arguments.h"
+#include "backend/recipe/panel_steps.h"
+#include "base/integer.h"
+#include "base/random.h"
+#include "tests/unit/checks.h"
+
+enum { MIB = 1 << 20, VECTOR = PANEL_VECTOR_BYTES / sizeof(float) };
+
+/* Small whole numbers, so that every order of summing gives the same bits. */
+struct memory {
+    float *at[SLOT_WORKSPACE + 1];
+    int64_t count[SLOT_WORKSPACE + 1];
+};
+
+static float *element(const struct memory *memory, struct address base, int64_t index) {
+    index += base.offset / (int64_t)sizeof(float);
+    if (index < 0 || index >= memory->count[base.slot])
+        fail_msg("element %" PRId64 " is outside slot %d", index, base.slot);
+    return memory->at[base.slot] + index;
+}
+
+struct place {
+    int64_t row, column, batch;
+};
+
+static struct place place_number(int64_t i, int64_t rows, int64_t columns) {
+    return (struct place){i % rows, i / rows % columns, i / rows / columns};
+}
+
+static int64_t index_of(struct place at, int64_t ld, int64_t stride) {
+    return at.row + at.column * ld + at.batch * stride;
+}
+
+/* Alpha times the terms from `first` on. */
+static float product(const struct memory *memory, const struct gemm *g, const struct step *operands,
+                     struct place at, int64_t first) {
+    float sum = 0;
+    for (int64_t k = first; k < g->k; k++) {
+        struct place a = {g->ta ? k : at.row, g->ta ? at.row : k, at.batch},
+                     b = {g->tb ? at.column : k, g->tb ? k : at.column, at.batch};
+        sum += *element(memory, operands->a, index_of(a, g->lda, g->stride_a)) *
+               *element(memory, operands->b, index_of(b, g->ldb, g->stride_b));
+    }
+    return (float)g->alpha * sum;
+}
+
+static void store(const struct memory *memory, const struct gemm *g, struct address d,
+                  struct place at, float value) {
+    float *to = element(memory, d, index_of(at, g->ldc, g->stride_c));
+    value += g->beta != 0 ? (float)g->beta * *to : 0;
+    *to = value + (g->epilogue ? *element(memory, (struct address){GEMM_BIAS}, at.row) : 0);
+}
+
+static void multiply(const struct memory *memory, const struct gemm *g, const struct step *step) {
+    for (int64_t i = 0; i < g->m * g->n * g->batch; i++) {
+        struct place at = place_number(i, g->m, g->n);
+        store(memory, g, step->d, at, product(memory, g, step, at, 0));
+    }
+}
+
+static const struct step in_place = {true, {GEMM_A}, {GEMM_B}, {GEMM_D}};
+
+static void assert_grid_covers(const struct step *step, struct panel_grid grid, int64_t length,
+                               int64_t runs, int64_t batch) {
+    assert_int_equal(grid.runs, runs);
+    assert_true((grid.segments * PANEL_UNROLL * VECTOR << grid.lane_bits) >= length);
+    assert_int_equal(step->launch.grid[0] % grid.segments, 0);
+    assert_true(step->launch.grid[0] / grid.segments * (step->launch.block[0] >> grid.lane_bits) >=
+                runs * batch);
+}
+
+static void pack(const struct memory *memory, const struct gemm *g, const struct step *step) {
+    struct pack_arguments job;
+    memcpy(&job, step->numbers, sizeof job);
+    assert_grid_covers(step, job.grid, job.length, job.runs, g->batch);
+    struct address from = {job.from_b ? GEMM_B : GEMM_A, job.from_offset},
+                   to = {SLOT_WORKSPACE, job.to_offset};
+    for (int64_t i = 0; i < job.length * job.runs * g->batch; i++) {
+        struct place at = place_number(i, job.length, job.runs);
+        *element(memory, to, index_of(at, job.to_ld, job.to_stride)) =
+            at.row < job.real_length && at.column < job.real_runs
+                ? *element(memory, from, index_of(at, job.from_ld, job.from_stride))
+                : 0;
+    }
+}
+
+static void finish(const struct memory *memory, const struct gemm *g, const struct step *step) {
+    struct finish_arguments job;
+    memcpy(&job, step->numbers, sizeof job);
+    assert_string_equal(step->launch.name, "gemm_finish");
+    assert_false(job.in_place);
+    assert_grid_covers(step, job.grid, job.rows, job.columns, g->batch);
+    struct address products = {SLOT_WORKSPACE, job.offset};
+    for (int64_t i = 0; i < job.rows * job.columns * g->batch; i++) {
+        struct place from = place_number(i, job.rows, job.columns),
+                     at = {job.first_row + from.row, job.first_column + from.column, from.batch};
+        store(memory, g, in_place.d, at,
+              *element(memory, products, index_of(from, job.ld, job.stride)) +
+                  product(memory, g, &in_place, at, job.tail_start));
+    }
+}
+
+static void follow(const struct memory *memory, const struct gemm *g, const struct tiling *tiling,
+                   const struct step *step) {
+    struct memory reach = *memory;
+    reach.count[GEMM_D] = step->spares_result ? 0 : reach.count[GEMM_D];
+    if (step->is_matmul) {
+        assert_int_equal((step->a.offset | step->b.offset | step->d.offset) % PANEL_VECTOR_BYTES,
+                         0);
+        multiply(&reach, &tiling->piece, step);
+    } else if (strcmp(step->launch.name, "realign_pack") == 0) {
+        pack(&reach, g, step);
+    } else {
+        finish(&reach, g, step);
+    }
+}
+
+static int64_t span_of(const struct gemm *g, enum gemm_tensor tensor) {
+    struct gemm_storage s = gemm_storage_of(g, tensor);
+    return index_of((struct place){s.rows, s.columns - 1, g->batch - 1}, s.ld, s.stride);
+}
+
+/* The workspace starts as NaNs, which spoil any result that they reach. */
+static struct memory memory_new(const struct gemm *g, int64_t workspace_bytes) {
+    struct random random = {1};
+    struct memory memory = {.count = {[GEMM_A] = span_of(g, GEMM_A),
+                                      [GEMM_B] = span_of(g, GEMM_B),
+                                      [GEMM_D] = span_of(g, GEMM_D),
+                                      [GEMM_BIAS] = g->m,
+                                      [SLOT_WORKSPACE] = workspace_bytes / (int64_t)sizeof(float)}};
+    for (int slot = 0; slot <= SLOT_WORKSPACE; slot++) {
+        memory.at[slot] = xcalloc((size_t)memory.count[slot] + 1, sizeof(float));
+        for (int64_t i = 0; i < memory.count[slot]; i++)
+            memory.at[slot][i] =
+                slot == SLOT_WORKSPACE ? NAN : (float)random_below(&random, 17) - 8;
+    }
+    return memory;
+}
+
+static void check_steps(const char *line, const struct gemm *g, const struct tiling *tiling) {
+    struct memory found = memory_new(g, tiling->library_at), wanted = memory_new(g, 0);
+    struct step_list steps = realign_steps(g, tiling);
+    for (size_t i = 0; i < steps.count; i++)
+        follow(&found, g, tiling, &steps.items[i]);
+    multiply(&wanted, g, &in_place);
+    for (int slot = 0; slot <= SLOT_WORKSPACE; slot++) {
+        for (int64_t i = 0; i < wanted.count[slot]; i++)
+            if (found.at[slot][i] != wanted.at[slot][i])
+                fail_msg("%s, %s: element %" PRId64 " of slot %d is %g, not %g", line,
+                         tiling_prefix(tiling).text, i, slot, found.at[slot][i],
+                         wanted.at[slot][i]);
+        free(found.at[slot]);
+        free(wanted.at[slot]);
+    }
+    VEC_FREE(&steps);
+}
+
+static int64_t up_to(struct random *random, int64_t most) {
+    return 1 + (int64_t)random_below(random, (size_t)most);
+}
+
+static char *random_gemm(struct random *random) {
+    static const char *const extras[] = {"ta=t",       "tb=t",   "order=row", "batch=3",
+                                         "alpha=-0.5", "beta=2", "align=4",   "epilogue=bias"};
+    struct strbuf line = {0};
+    strbuf_add(&line, "gemm types=f32");
+    for (const char *key = "mnk"; *key; key++) {
+        int64_t size = up_to(random, 24);
+        strbuf_printf(&line, " %c=%" PRId64, *key,
+                      round_up(size, random_below(random, 2) ? 1 : VECTOR));
+    }
+    for (size_t i = 0; i < COUNT_OF(extras); i++)
+        if (random_below(random, 3) == 0)
+            strbuf_printf(&line, " %s", extras[i]);
+    for (const char *key = "abc"; *key; key++)
+        if (random_below(random, 2))
+            strbuf_printf(&line, " ld%c=%d", *key, random_below(random, 2) ? 28 : 27);
+    return strbuf_take(&line);
+}
+
+TEST(realign_gives_the_product_and_writes_nothing_else) {
+    enum { CASES = 4000 };
+    struct random random = {1};
+    int followed = 0, unfinished = 0, padded = 0, with_tail = 0;
+    for (int i = 0; i < CASES; i++) {
+        char *line = random_gemm(&random);
+        struct problem problem = parsed(line);
+        struct gemm g = gemm_column_major(&problem.gemm);
+        struct tiling tiling = {round_up(up_to(&random, g.m), VECTOR)};
+        tiling.columns = round_up(up_to(&random, g.n), g.tb ? VECTOR : 1);
+        tiling.pads_depth = random_below(&random, 3) == 0;
+        struct error error;
+        if (tiling_applies(&g, &error) && tiling_complete(&g, MIB, &tiling, &error)) {
+            check_steps(line, &g, &tiling);
+            followed++;
+            unfinished += !tiling.finishes;
+            padded += tiling.piece.k > g.k;
+            with_tail += tiling.piece.k < g.k;
+        }
+        free(line);
+    }
+    assert_true(followed > CASES / 2);
+    assert_true(unfinished > 50 && padded > 50 && with_tail > 50);
+}
+
+#define WORD "0000000000000000"
+#define ALGO WORD WORD WORD WORD WORD WORD WORD WORD
+#define RAGGED "gemm m=63 n=4 k=64 types=f16"
+
+static const struct kernel_target h200 = {90, 132, 2048, 232448, 50 * MIB, MIB};
+
+static void assert_refused(const char *line, struct recipe_order order, const char *reason) {
+    struct problem problem = parsed(line);
+    struct recipe recipe;
+    struct error error;
+    order.problem = &problem;
+    order.target = order.target.arch ? order.target : h200;
+    assert_false(recipe_make(&order, &recipe, &error));
+    assert_contains(error.text, reason);
+    assert_true(!recipe.source && !recipe.folder && !recipe.steps.count && !recipe.has_matmul);
+}
+
+TEST(what_has_no_recipe_gives_the_reason) {
+    static const struct {
+        const char *line;
+        struct recipe_order order;
+        const char *reason;
+    } cases[] = {
+        {RAGGED, {.candidate = "cublas:default"}, "does not say which kernel"},
+        {RAGGED, {.candidate = "nothing:default"}, "no kernel file called nothing"},
+        {RAGGED, {.candidate = ""}, "no kernel file called"},
+        {"reduce shape=4x4 axes=1", {.candidate = "cublaslt:algo=1", ALGO}, "no kernel file"},
+        {RAGGED, {.candidate = "cublaslt:algo=1"}, "do not hold its cuBLASLt algorithm"},
+        {RAGGED, {.candidate = "cublaslt:algo=1", WORD}, "do not hold its cuBLASLt algorithm"},
+        {RAGGED, {.candidate = "cublaslt:algo=1", ALGO, .workspace_bytes = -1}, "its workspace"},
+        {RAGGED,
+         {.candidate = "cublaslt:algo=1", ALGO, .workspace_bytes = 2 * MIB},
+         "its workspace"},
+        {RAGGED, {.candidate = "realign:algo=1", ALGO}, "starts rows=NUMBER"},
+        {RAGGED, {.candidate = "realign:rows=-8,columns=4,algo=1", ALGO}, "multiple of 8"},
+        {RAGGED, {.candidate = "realign:rows=64,columns=4,algo=1"}, "do not hold its cuBLASLt"},
+        {"gemm m=64 n=4 k=64",
+         {.candidate = "realign:rows=64,columns=4,", ALGO},
+         "already aligned"},
+        {RAGGED, {.target = {90}, "skinny:default"}, "do not give the GPU's limits"},
+        {"gemm m=64 n=64 k=64", {.candidate = "skinny:default"}, "m or n must be at most"},
+        {RAGGED, {.candidate = "skinny:warps=3"}, "warps"},
+        {RAGGED, {.candidate = "my:default", .user_path = "/a/my.cu", "//kr what"}, "my.cu:1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(cases[i].line, cases[i].order, cases[i].reason);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(realign_gives_the_product_and_writes_nothing_else),
+        cmocka_unit_test(what_has_no_recipe_gives_the_reason),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
