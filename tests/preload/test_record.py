@@ -122,9 +122,16 @@ class RecordTest(PreloadTest):
         self.assert_recorded("m=8 n=4 k=6")
 
     def test_a_pipe_gets_the_profile_once(self):
-        outlast_a_save = "import time; time.sleep(1.2)"
-        result = self.real("record -o /dev/stdout", self.python("gemm()", outlast_a_save, "gemm()"))
-        self.assertEqual(re.findall(r"^gemm .* (\S+)$", result.stdout, re.MULTILINE), ["count=2"])
+        """A file would be written while the command is suspended."""
+        script = self.python(
+            "say(os.getpid()); gemm()", f"os.kill(os.getpid(), {signal.SIGSTOP:d}); gemm()"
+        )
+        process = self.start("record -o /dev/stdout", script, program=KERNRANK)
+        state = Path(f"/proc/{int(process.stdout.readline())}/stat")
+        wait_until(lambda: ") T " in state.read_text(), "the command to stop")
+        process.send_signal(signal.SIGCONT)
+        counts = re.findall(r"^gemm .* (\S+)$", self.finish(process).stdout, re.MULTILINE)
+        self.assertEqual(counts, ["count=2"])
 
     def test_silence_is_explained_and_keeps_the_old_profile(self):
         self.write("p", "gemm m=1 n=1 k=1")

@@ -42,29 +42,43 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
     WITH_64(X, cublasGemmEx, ) \
     WITH_64(X, cublasSgemmEx, ) WITH_64(X, cublasGemmStridedBatchedEx, ) X(cublasLtMatmul, )
 
-#define HELPER_FUNCTIONS(X)                                                                 \
-    X(cublasGetStream_v2, )                                                                 \
-    X(cublasGetPointerMode_v2, )                                                            \
-    X(cublasGetMathMode, )                                                                  \
-    X(cublasGetSmCountTarget, )                                                             \
-    X(cublasLtGetVersion, )                                                                 \
-    X(cublasLtMatmulDescCreate, ) X(cublasLtMatmulDescDestroy, )                            \
-        X(cublasLtMatmulDescGetAttribute, ) X(cublasLtMatmulDescSetAttribute, )             \
-            X(cublasLtMatrixLayoutCreate, ) X(cublasLtMatrixLayoutDestroy, )                \
-                X(cublasLtMatrixLayoutGetAttribute, ) X(cublasLtMatrixLayoutSetAttribute, ) \
-                    X(cublasLtMatmulAlgoCheck, ) X(cublasLtMatmulAlgoConfigGetAttribute, )
+#define HELPER_FUNCTIONS(X)               \
+    X(cublasGetStream_v2, )               \
+    X(cublasGetPointerMode_v2, )          \
+    X(cublasGetMathMode, )                \
+    X(cublasGetSmCountTarget, )           \
+    X(cublasLtGetVersion, )               \
+    X(cublasLtMatmulDescCreate, )         \
+    X(cublasLtMatmulDescDestroy, )        \
+    X(cublasLtMatmulDescGetAttribute, )   \
+    X(cublasLtMatmulDescSetAttribute, )   \
+    X(cublasLtMatrixLayoutCreate, )       \
+    X(cublasLtMatrixLayoutDestroy, )      \
+    X(cublasLtMatrixLayoutGetAttribute, ) \
+    X(cublasLtMatrixLayoutSetAttribute, ) \
+    X(cublasLtMatmulAlgoCheck, )          \
+    X(cublasLtMatmulAlgoConfigGetAttribute, )
 
-#define DRIVER_FUNCTIONS(X)                                                                   \
-    X(cuCtxGetDevice, )                                                                       \
-    X(cuDeviceGetName, )                                                                      \
-    X(cuThreadExchangeStreamCaptureMode, )                                                    \
-    X(cuLibraryLoadData, )                                                                    \
-    X(cuLibraryGetKernel, )                                                                   \
-    X(cuKernelSetAttribute, ) X(cuLaunchKernelEx, ) X(cuMemPoolCreate, )                      \
-        X(cuMemPoolSetAttribute, ) X(cuMemAllocFromPoolAsync, ) X(cuMemFreeAsync, )           \
-            X(cuMemAlloc_v2, ) X(cuMemsetD8Async, ) X(cuMemcpy2DAsync_v2, )                   \
-                X(cuStreamSynchronize, ) X(cuUserObjectCreate, ) X(cuGraphRetainUserObject, ) \
-                    X(cuCtxGetCurrent, ) X(cuCtxGetId, )
+#define DRIVER_FUNCTIONS(X)                \
+    X(cuCtxGetDevice, )                    \
+    X(cuDeviceGetName, )                   \
+    X(cuThreadExchangeStreamCaptureMode, ) \
+    X(cuLibraryLoadData, )                 \
+    X(cuLibraryGetKernel, )                \
+    X(cuKernelSetAttribute, )              \
+    X(cuLaunchKernelEx, )                  \
+    X(cuMemPoolCreate, )                   \
+    X(cuMemPoolSetAttribute, )             \
+    X(cuMemAllocFromPoolAsync, )           \
+    X(cuMemFreeAsync, )                    \
+    X(cuMemAlloc_v2, )                     \
+    X(cuMemsetD8Async, )                   \
+    X(cuMemcpy2DAsync_v2, )                \
+    X(cuStreamSynchronize, )               \
+    X(cuUserObjectCreate, )                \
+    X(cuGraphRetainUserObject, )           \
+    X(cuCtxGetCurrent, )                   \
+    X(cuCtxGetId, )
 
 #define FUNCTION_POINTER(name, ...) __typeof__(name) *name;
 
