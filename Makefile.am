@@ -36,15 +36,22 @@ else
 kernrank_LDADD = $(FRONT_LIBS)
 endif
 
-include src/build.am
+include src/base/build.am
+include src/problem/build.am
+include src/backend/build.am
 include src/backend/kernel/build.am
 include src/backend/recipe/build.am
 include src/backend/cuda/build.am
+include src/results/build.am
+include src/dispatch/build.am
 include src/formats/build.am
+include src/import/build.am
+include src/engine/build.am
 include src/preload/build.am
 include src/export/build.am
 include src/cli/build.am
 include ui/build.am
+include profiles/build.am
 include tests/build.am
 include tests/preload/build.am
 

@@ -4,8 +4,8 @@
 
 #include "base/integer.h"
 #include "base/random.h"
-#include "results/dispatch_pin.h"
-#include "results/dispatch_wanted.h"
+#include "dispatch/pin.h"
+#include "dispatch/wanted.h"
 #include "ui/cursor.h"
 #include "ui/moves.h"
 #include "ui/work.h"

@@ -2,8 +2,8 @@
 #ifndef KERNRANK_UI_DISPATCHING_H
 #define KERNRANK_UI_DISPATCHING_H
 
+#include "dispatch/dispatch.h"
 #include "engine/job.h"
-#include "results/dispatch.h"
 
 struct state;
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "results/dispatch_pin.h"
-#include "results/dispatch_wanted.h"
+#include "dispatch/pin.h"
+#include "dispatch/wanted.h"
 #include "ui/cursor.h"
 
 enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };

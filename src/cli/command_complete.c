@@ -3,7 +3,7 @@
  * only the tables' words, never the user's; kernrank(1) describes the lines. */
 #include "cli/output.h"
 #include "cli/shipped.h"
-#include "formats/import.h"
+#include "import/import.h"
 #include "problem/keys.h"
 
 /* What the words before the last one say. */

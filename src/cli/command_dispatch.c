@@ -3,9 +3,9 @@
 #include "cli/listing.h"
 #include "cli/operands.h"
 #include "cli/output.h"
-#include "results/dispatch_pin.h"
-#include "results/dispatch_query.h"
-#include "results/dispatch_wanted.h"
+#include "dispatch/pin.h"
+#include "dispatch/query.h"
+#include "dispatch/wanted.h"
 
 enum { LEAST_KEY_WIDTH = 5 };
 
@@ -84,7 +84,7 @@ static json_t *entry_to_json(const struct printer *printer, const struct dispatc
 
 static void add_title(struct printer *printer) {
     const struct conditions *conditions = printer->table->points.items[0].ranking->conditions;
-    char *place = dispatch_conditions_text(conditions);
+    char *place = conditions_text(conditions);
     char *title = xasprintf("%s%s%s", printer->title, printer->names_conditions ? " on " : "",
                             printer->names_conditions ? place : "");
     strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "### " : "");
@@ -221,8 +221,8 @@ static int print_tables(const struct options *options, const struct dispatch *di
     int status = EXIT_DONE;
     for (size_t i = 1; i < dispatch->tables.count; i++)
         printer.names_conditions |=
-            !dispatch_conditions_match(tables[0].points.items[0].ranking->conditions,
-                                       tables[i].points.items[0].ranking->conditions);
+            !conditions_match(tables[0].points.items[0].ranking->conditions,
+                              tables[i].points.items[0].ranking->conditions);
     if (printer.format == FORMAT_CSV)
         listing_add_header(FORMAT_CSV, for_programs, &printer.out);
     if (options->queries.count)

@@ -2,7 +2,7 @@
 #include "base/installed.h"
 #include "cli/output.h"
 #include "cli/shipped.h"
-#include "formats/import.h"
+#include "import/import.h"
 
 enum { LINE_WIDTH = 80, TERM_WIDTH = 28 };
 

@@ -1,7 +1,7 @@
 /* kernrank import: a profile made from other tools' files. */
 #include "cli/operands.h"
 #include "cli/output.h"
-#include "formats/import.h"
+#include "import/import.h"
 
 static bool check_output(const struct options *options, struct error *error) {
     if (!options->words.count)

@@ -4,8 +4,8 @@
 
 #include "cli/operands.h"
 #include "cli/runner.h"
+#include "dispatch/wanted.h"
 #include "engine/recovery.h"
-#include "results/dispatch_wanted.h"
 
 /* One point's race. */
 struct errand {

@@ -3,7 +3,7 @@
 
 #include "backend/cublas_copy.h"
 #include "cli/options.h"
-#include "results/dispatch_pin.h"
+#include "dispatch/pin.h"
 
 #define ONLY(command) (1U << COMMAND_##command)
 #define RANKING (ONLY(RUN) | ONLY(REPLAY))

@@ -3,9 +3,9 @@
 #define KERNRANK_CLI_OPTIONS_H
 
 #include "cli/cli.h"
-#include "formats/compat.h"
+#include "dispatch/dispatch.h"
+#include "import/compat.h"
 #include "problem/settings.h"
-#include "results/dispatch.h"
 
 #define DEBUG_FOLDER "kernrank-debug" /* where -g writes */
 

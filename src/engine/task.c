@@ -5,7 +5,6 @@
 #include "engine/race.h"
 #include "engine/search.h"
 #include "engine/tensor_files.h"
-#include "results/dispatch.h"
 #include "results/standings.h"
 
 #define ADVICE_SHARE 0.05 /* of the budget */
@@ -176,9 +175,9 @@ static bool can_amend(const struct venue *venue, const struct contest *contest,
     const struct conditions *saved = &contest->task->earlier->conditions;
     struct conditions today = {venue->device->info, *contest->settings};
     const char *stranger = contest_stranger(contest, &venue->providers);
-    if (dispatch_conditions_match(saved, &today))
+    if (conditions_match(saved, &today))
         return !stranger || error_set(error, "%s: " NO_SUCH_PROVIDER, stranger);
-    char *then = dispatch_conditions_text(saved), *now = dispatch_conditions_text(&today);
+    char *then = conditions_text(saved), *now = conditions_text(&today);
     error_in_field(error, "device", "results from %s cannot be added to on %s", then, now);
     free(then);
     free(now);

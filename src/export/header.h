@@ -2,7 +2,7 @@
 #ifndef KERNRANK_EXPORT_HEADER_H
 #define KERNRANK_EXPORT_HEADER_H
 
-#include "results/dispatch.h"
+#include "dispatch/dispatch.h"
 
 #define DEFAULT_PREFIX "tuned"
 

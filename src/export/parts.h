@@ -4,8 +4,8 @@
 
 #include "backend/recipe/recipe.h"
 #include "base/strmap.h"
+#include "dispatch/dispatch.h"
 #include "export/template.h"
-#include "results/dispatch.h"
 
 void gemm_part_add_table(struct template *template, const struct dispatch_table *table,
                          size_t number);

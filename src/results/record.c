@@ -10,6 +10,18 @@ const struct choice status_choices[] = {
     {0},
 };
 
+bool conditions_match(const struct conditions *a, const struct conditions *b) {
+    return !strcmp(a->device.name, b->device.name) && !strcmp(a->device.timer, b->device.timer) &&
+           !strcmp(a->device.cublas, b->device.cublas) && a->settings.cache == b->settings.cache;
+}
+
+char *conditions_text(const struct conditions *conditions) {
+    const struct device_info *device = &conditions->device;
+    return xasprintf("%s (timer %s, cache %s%s%s)", device->name, device->timer,
+                     conditions->settings.cache == CACHE_COLD ? "cold" : "warm",
+                     *device->cublas ? ", cuBLAS " : "", device->cublas);
+}
+
 struct row row_new(const char *candidate) {
     const double unknown = (double)NAN;
     return (struct row){

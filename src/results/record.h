@@ -27,6 +27,11 @@ struct conditions {
     char environment[512]; /* NAME=VALUE of the variables that change what the libraries do */
 };
 
+/* Whether times may be set side by side: the same device, timer, cache mode and cuBLAS. */
+bool conditions_match(const struct conditions *a, const struct conditions *b);
+/* Those four in words; to be freed. */
+char *conditions_text(const struct conditions *conditions) NEVER_NULL;
+
 /* Everything known about one candidate. A later row for a candidate replaces the earlier. */
 struct row {
     char *candidate;     /* provider:config */

@@ -7,12 +7,14 @@ from harness import SOURCE
 
 BELOW = {"base": set(), "problem": {"base"}}
 BELOW["backend"] = BELOW["results"] = {"base", "problem"}
-BELOW["formats"] = BELOW["results"] | {"results"}
-BELOW["engine"] = BELOW["formats"] | {"formats", "backend"}
+BELOW["formats"] = {"base", "problem"}
+BELOW["import"] = {"base", "problem", "formats"}
+BELOW["dispatch"] = {"base", "problem", "results"}
+BELOW["engine"] = {"base", "problem", "backend", "results", "formats"}
 BELOW["preload"] = {"base", "problem", "backend"}
-BELOW["export"] = BELOW["engine"] | {"preload"}
-BELOW["ui"] = BELOW["engine"] | {"engine", "export"}
-BELOW["cli"] = BELOW["ui"] | {"ui", "preload"}
+BELOW["export"] = BELOW["engine"] | {"dispatch", "preload"}
+BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export"}
+BELOW["cli"] = BELOW["ui"] | {"import", "preload", "ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types|cuComplex")
 CURSES = re.compile(r"(ncursesw?/)?(n?curses|term|panel|menu|form)\.h|ncurses")
 

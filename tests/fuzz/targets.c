@@ -5,9 +5,9 @@
 #include "backend/kernel/contract.h"
 #include "base/file.h"
 #include "export/unit.h"
-#include "formats/import.h"
 #include "formats/npy.h"
 #include "formats/profile_kernels.h"
+#include "import/import.h"
 #include "results/journal.h"
 #include "tests/support/scratch.h"
 

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_TESTS_UNIT_IMPORTING_H
 #define KERNRANK_TESTS_UNIT_IMPORTING_H
 
-#include "formats/import.h"
+#include "import/import.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/checks.h"
 

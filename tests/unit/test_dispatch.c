@@ -1,6 +1,6 @@
 #include "base/random.h"
+#include "dispatch/dispatch.h"
 #include "problem/spec.h"
-#include "results/dispatch.h"
 #include "tests/unit/rankings.h"
 
 enum { POINTS = 7, CANDIDATES = 3, TRIALS = 300 };

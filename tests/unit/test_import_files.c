@@ -1,6 +1,6 @@
 /* Importing what people write: tables, command lines and benchdnn's batch files. */
 #include "base/file.h"
-#include "formats/compat.h"
+#include "import/compat.h"
 #include "tests/unit/importing.h"
 
 #define BIG "gemm m=4096 n=8 k=16 ta=t tb=n types=f16\n"

@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend/cuda/binary_cache.h"
-#include "backend/cuda/jit.h"
+#include "backend/cuda/jit/binary_cache.h"
+#include "backend/cuda/jit/jit.h"
 #include "base/file.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/checks.h"

@@ -186,7 +186,7 @@ static void add_support(const char *name, const char *functions, struct jobs *jo
     struct strings names = {0};
     text_split(functions, ' ', &names);
     for (int arch = 80; arch <= 90; arch += 10) {
-        struct kernel_build build = {xasprintf("#include \"backend/cuda/support/%s\"\n", name)};
+        struct kernel_build build = {xasprintf("#include \"backend/cuda/%s\"\n", name)};
         for (; (size_t)build.launch_count < names.count; build.launch_count++)
             TEXT_COPY(build.launches[build.launch_count].name, names.items[build.launch_count]);
         VEC_PUSH(&jobs->list, (struct job){build, arch, xasprintf("%s for sm_%d", name, arch)});
@@ -286,11 +286,11 @@ TEST(the_examples_compile) {
 TEST(the_support_kernels_compile) {
     const char *panels = "backend/cuda/support/panels.cu";
     struct jobs jobs = {0};
-    add_support("tools.cu", "kr_fill kr_compare kr_digest kr_shot_begin", &jobs);
-    add_support("tools.cu", "kr_count_pauses", &jobs);
+    add_support("support/tools.cu", "kr_fill kr_compare kr_digest kr_shot_begin", &jobs);
+    add_support("support/tools.cu", "kr_count_pauses", &jobs);
     for (size_t i = 0; operations[i]; i++) {
         char name[64];
-        TEXT_FORMAT(name, "%s_reference.cu", operations[i]->name);
+        TEXT_FORMAT(name, "reference/%s.cu", operations[i]->name);
         add_support(name, "kr_reference_fold kr_reference_merge", &jobs);
     }
     add_file(panels, builtin_kernel_text(panels), &jobs);

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backend/cuda/jit.h"
+#include "backend/cuda/jit/jit.h"
 #include "backend/device.h"
 #include "backend/kernel/contract.h"
 

@@ -18,7 +18,7 @@ void support_request(struct gpu *gpu) {
         module_request(gpu, "#include \"backend/cuda/support/tools.cu\"\n", NULL);
     for (size_t i = 0; operations[i]; i++) {
         char *source =
-            xasprintf("#include \"backend/cuda/support/%s_reference.cu\"\n", operations[i]->name);
+            xasprintf("#include \"backend/cuda/reference/%s.cu\"\n", operations[i]->name);
         gpu->support->modules[i + 1] = module_request(gpu, source, NULL);
         free(source);
     }

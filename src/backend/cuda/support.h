@@ -1,5 +1,5 @@
-/* The device's own kernels (support/): they fill, compare and checksum, compute references and
- * frame timed calls. They take sizes and types at run time, so they are compiled once. */
+/* The device's own kernels: support/ fills, compares, checksums and frames timed calls, and
+ * reference/ computes references. They take sizes and types at run time, so each compiles once. */
 #ifndef KERNRANK_BACKEND_CUDA_SUPPORT_H
 #define KERNRANK_BACKEND_CUDA_SUPPORT_H
 

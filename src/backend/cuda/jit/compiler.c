@@ -1,0 +1,121 @@
+#include "backend/cuda/jit/compiler.h"
+
+#include <nvrtc.h>
+#include <string.h>
+
+#include "backend/cuda/jit/binary_cache.h"
+#include "backend/embedded.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "config.h"
+
+void compiler_open(struct compiler *compiler, int arch) {
+    int major = 0, minor = 0;
+    nvrtcVersion(&major, &minor);
+    *compiler = (struct compiler){arch, 100 * major + minor, .cache_folder = binary_cache_open()};
+    while (embedded_sources[compiler->header_count].path)
+        compiler->header_count++;
+    compiler->header_names = xcalloc((size_t)compiler->header_count, sizeof(char *));
+    compiler->header_texts = xcalloc((size_t)compiler->header_count, sizeof(char *));
+    compiler->identity = (uint64_t)compiler->version << 16 | (uint64_t)arch;
+    for (int i = 0; i < compiler->header_count; i++) {
+        compiler->header_names[i] = embedded_sources[i].path;
+        compiler->header_texts[i] = embedded_sources[i].text;
+        compiler->identity = hash_text(compiler->identity, embedded_sources[i].text);
+    }
+}
+
+void compiler_close(struct compiler *compiler) {
+    free(compiler->cache_folder);
+    free(compiler->header_names);
+    free(compiler->header_texts);
+}
+
+/* Keeps the lines that report errors, as "file.cu:12: error: ...". */
+static bool explain_failure(nvrtcProgram program, nvrtcResult result, struct error *error) {
+    size_t size = 0;
+    nvrtcGetProgramLogSize(program, &size);
+    char *log = xcalloc(size + 1, 1);
+    nvrtcGetProgramLog(program, log);
+    struct strings lines = {0};
+    struct strbuf text = {0};
+    text_split(log, '\n', &lines);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i], *close = strstr(line, "): "), *open = close;
+        if (!strstr(line, "error:") && !strstr(line, "error #") && !strstr(line, "error   :") &&
+            !strstr(line, "fatal"))
+            continue;
+        while (open && open > line && *open != '(')
+            open--;
+        strbuf_add(&text, text.length ? "; " : "");
+        if (open && *open == '(')
+            strbuf_printf(&text, "%.*s:%.*s%s", (int)(open - line), line, (int)(close - open - 1),
+                          open + 1, close + 1);
+        else
+            strbuf_add(&text, line);
+    }
+    error_set(error, "%s", text.length ? strbuf_text(&text) : nvrtcGetErrorString(result));
+    strbuf_free(&text);
+    strings_free(&lines);
+    free(log);
+    return false;
+}
+
+static bool compile(const struct compiler *compiler, const char *source, const char *folder,
+                    struct strbuf *cubin, struct error *error) {
+    char *target = xasprintf("-arch=sm_%d", compiler->arch),
+         *include = xasprintf("-I%s", folder ? folder : CUDA_INCLUDE_DIR);
+    const char *options[] = {
+        target,      "-std=c++17", include, "-I" CUDA_INCLUDE_DIR, "-I" CUDA_INCLUDE_DIR "/cccl",
+        "--no-cache"};
+    int option_count =
+        (int)COUNT_OF(options) - (compiler->version < 1209); /* NVRTC's own cache came with 12.9 */
+    /* NVRTC looks for headers beside the program's name first, which must not mean "here". */
+    char *name = xasprintf("%s/kernel.cu", include + strlen("-I"));
+    nvrtcProgram program = NULL;
+    size_t size = 0;
+    nvrtcResult result = nvrtcCreateProgram(&program, source, name, compiler->header_count,
+                                            compiler->header_texts, compiler->header_names);
+    if (result == NVRTC_SUCCESS)
+        result = nvrtcCompileProgram(program, option_count, options);
+    if (result == NVRTC_SUCCESS)
+        result = nvrtcGetCUBINSize(program, &size);
+    if (result == NVRTC_SUCCESS) {
+        *cubin = (struct strbuf){xcalloc(size + 1, 1), size, size + 1};
+        result = nvrtcGetCUBIN(program, cubin->data);
+    }
+    bool ok = result == NVRTC_SUCCESS || explain_failure(program, result, error);
+    nvrtcDestroyProgram(&program);
+    free(name);
+    free(target);
+    free(include);
+    return ok;
+}
+
+/* Whether the source may include a user's header, which can change behind the cache's back. */
+static bool includes_from_disk(const char *source) {
+    for (const char *at = source; (at = strstr(at, "include")); at++) {
+        const char *name = at + strlen("include") + strspn(at + strlen("include"), " \t");
+        if ((*name == '"' || *name == '<') && !text_starts_with(name + 1, "backend/cuda/") &&
+            !text_starts_with(name + 1, "cuda"))
+            return true;
+    }
+    return false;
+}
+
+bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
+                  struct binary *binary, struct error *error) {
+    bool cached = compiler->cache_folder && !(folder && includes_from_disk(source));
+    struct cache_key key = {
+        {hash_text(compiler->identity, source), hash_text(~compiler->identity, source)}};
+    if (cached && binary_cache_get(compiler->cache_folder, key, &binary->cubin))
+        return true;
+    double start_s = clock_now_s();
+    if (!compile(compiler, source, folder, &binary->cubin, error))
+        return false;
+    binary->compile_ms = (clock_now_s() - start_s) * 1e3;
+    if (cached)
+        binary_cache_put(compiler->cache_folder, key, &binary->cubin);
+    return true;
+}

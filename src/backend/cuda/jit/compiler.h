@@ -1,0 +1,22 @@
+/* One NVRTC compilation, or its result from the cache. Any number of threads may run one. */
+#ifndef KERNRANK_BACKEND_CUDA_JIT_COMPILER_H
+#define KERNRANK_BACKEND_CUDA_JIT_COMPILER_H
+
+#include <stdint.h>
+
+#include "backend/cuda/jit/jit.h"
+
+struct compiler {
+    int arch, version;  /* 90; 1300 for NVRTC 13.0 */
+    uint64_t identity;  /* of all that a binary depends on besides its source */
+    char *cache_folder; /* NULL if there is nowhere to write */
+    int header_count;
+    const char **header_names, **header_texts;
+};
+
+void compiler_open(struct compiler *compiler, int arch);
+void compiler_close(struct compiler *compiler);
+bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
+                  struct binary *binary, struct error *error);
+
+#endif

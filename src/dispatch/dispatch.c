@@ -1,0 +1,203 @@
+#include "dispatch/dispatch.h"
+
+#include "dispatch/merge.h"
+#include "dispatch/pin.h"
+#include "problem/spec.h"
+
+const struct choice past_end_choices[] = {
+    {"extend", PAST_END_EXTEND, NULL, "take the last entry"},
+    {"miss", PAST_END_MISS, NULL, "report a miss"},
+    {0},
+};
+
+bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
+                        const struct dispatch_options *options) {
+    struct row_list choices = dispatch_choices(ranking, options);
+    bool usable = choices.count > 0;
+    if (usable)
+        VEC_PUSH(&table->points,
+                 (struct dispatch_point){keys_tuple(&table->keys, &ranking->problem), ranking,
+                                         choices.items[0]});
+    table->gaps += !usable;
+    VEC_FREE(&choices);
+    return usable;
+}
+
+bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_options *options,
+                          struct error *error) {
+    bool ok = true;
+    table->past_end = options->past_end;
+    table->unraced = false;
+    for (size_t i = 0; i < table->points.count; i++)
+        table->points.items[i].pinned = false;
+    for (size_t i = 0; i < options->pins.count; i++) {
+        struct pin pin;
+        ok &= pin_parse(options->pins.items[i], &pin, error) &&
+              pin_apply(&pin, table, options, error);
+    }
+    dispatch_merge(table, options);
+    return ok;
+}
+
+void dispatch_table_free(struct dispatch_table *table) {
+    VEC_FREE(&table->points);
+    VEC_FREE(&table->entries);
+    *table = (struct dispatch_table){0};
+}
+
+static void add_tables(struct dispatch *dispatch, const struct ranking_list *alike,
+                       const struct dispatch_options *options) {
+    struct problem_list problems = {0};
+    for (size_t i = 0; i < alike->count; i++)
+        VEC_PUSH(&problems, &alike->items[i]->problem);
+    struct families families = families_find(&problems, options->by);
+    for (size_t i = 0; i < families.count; i++) {
+        const struct positions *members = &families.items[i].members;
+        struct dispatch_table table = {families.items[i].keys};
+        for (size_t j = 0; j < members->count; j++)
+            if (!dispatch_table_add(&table, alike->items[members->items[j]], options))
+                VEC_PUSH(&dispatch->left_out, alike->items[members->items[j]]);
+        if (table.points.count)
+            VEC_PUSH(&dispatch->tables, table);
+    }
+    families_free(&families);
+    VEC_FREE(&problems);
+}
+
+static void group(const struct board *board, const struct dispatch_options *options,
+                  struct dispatch *dispatch) {
+    bool *taken = xcalloc(board->rankings.count, sizeof *taken);
+    for (size_t first = 0; first < board->rankings.count; first++) {
+        if (taken[first])
+            continue;
+        struct ranking_list alike = {0};
+        for (size_t i = first; i < board->rankings.count; i++) {
+            struct ranking *ranking = board->rankings.items[i];
+            if (!conditions_match(ranking->conditions, board->rankings.items[first]->conditions))
+                continue;
+            VEC_PUSH(&alike, ranking);
+            taken[i] = true;
+        }
+        add_tables(dispatch, &alike, options);
+        VEC_FREE(&alike);
+    }
+    free(taken);
+}
+
+static bool check_by(const struct board *board, const char *by, struct error *error) {
+    struct strings names = {0};
+    text_split(by, ',', &names);
+    bool ok = true;
+    for (size_t i = 0; ok && i < names.count; i++) {
+        size_t at = 0;
+        while (at < board->rankings.count &&
+               !keys_named(&board->rankings.items[at]->problem, names.items[i]).count)
+            at++;
+        ok = at < board->rankings.count ||
+             error_set(error, "--by: no problem in the results has %.60s", names.items[i]);
+    }
+    strings_free(&names);
+    return ok;
+}
+
+static bool check_pin(const struct dispatch *dispatch, const char *text, struct error *error) {
+    struct pin pin;
+    bool applies = false;
+    if (!pin_parse(text, &pin, error))
+        return error_prefix(error, "--pin");
+    for (size_t i = 0; !applies && i < dispatch->tables.count; i++) {
+        struct positions range = pin_points(&pin, &dispatch->tables.items[i]);
+        applies = range.count > 0;
+        VEC_FREE(&range);
+    }
+    return applies || error_set(error, "--pin %s: no table has %s%s%s", text,
+                                *pin.candidate ? "that provider" : "",
+                                *pin.candidate && *pin.key ? " and " : "",
+                                *pin.key || !*pin.candidate ? "a key in that range" : "");
+}
+
+bool dispatch_build(const struct board *board, const struct dispatch_options *options,
+                    struct dispatch *dispatch, struct error *error) {
+    *dispatch = (struct dispatch){0};
+    group(board, options, dispatch);
+    bool ok = !options->by || check_by(board, options->by, error);
+    for (size_t i = 0; ok && i < options->pins.count; i++)
+        ok = check_pin(dispatch, options->pins.items[i], error);
+    for (size_t i = 0; i < dispatch->tables.count; i++) {
+        struct error refusal;
+        if (dispatch_table_solve(&dispatch->tables.items[i], options, &refusal) || !ok)
+            continue;
+        char *title = dispatch_title(&dispatch->tables.items[i]);
+        ok = error_set(error, "--pin: %s: %s%s", title, refusal.text,
+                       dispatch->tables.items[i].unraced ? "; dispatch --measure races it" : "");
+        dispatch->pin_unmet = true;
+        free(title);
+    }
+    return ok;
+}
+
+void dispatch_free(struct dispatch *dispatch) {
+    for (size_t i = 0; i < dispatch->tables.count; i++)
+        dispatch_table_free(&dispatch->tables.items[i]);
+    VEC_FREE(&dispatch->tables);
+    VEC_FREE(&dispatch->left_out);
+}
+
+const struct dispatch_entry *dispatch_look_up(const struct dispatch_table *table,
+                                              const struct tuple *query) {
+    size_t low = 0, high = table->entries.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (tuple_compare(&table->entries.items[middle].key, query) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < table->entries.count)
+        return &table->entries.items[low];
+    return low && table->past_end == PAST_END_EXTEND ? &table->entries.items[low - 1] : NULL;
+}
+
+static bool varies(const struct dispatch_table *table, struct dimension dimension) {
+    double first = dimension_coordinate(dimension, &table->points.items[0].ranking->problem);
+    for (size_t i = 1; i < table->points.count; i++)
+        if (dimension_coordinate(dimension, &table->points.items[i].ranking->problem) != first)
+            return true;
+    return keys_find(&table->keys, dimension_name(dimension).text) >= 0;
+}
+
+static bool is_worth_naming(const struct dispatch_table *table, const struct field *field) {
+    struct strbuf value = {0};
+    bool worth = field->main || keys_find(&table->keys, field->key) >= 0;
+    for (size_t i = 0; !worth && i < table->points.count; i++) {
+        const struct problem *problem = &table->points.items[i].ranking->problem;
+        strbuf_clear(&value);
+        field_format(field, problem, &value);
+        worth = !problem_implies(problem, field, strbuf_text(&value));
+    }
+    strbuf_free(&value);
+    return worth;
+}
+
+char *dispatch_title(const struct dispatch_table *table) {
+    const struct problem *problem = &table->points.items[0].ranking->problem;
+    struct strbuf title = {0};
+    strbuf_add(&title, problem->operation->name);
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        if (field->label || !is_worth_naming(table, field))
+            continue;
+        strbuf_printf(&title, " %s=", field->key);
+        for (int axis = 0; axis < dimension_count(field, problem); axis++) {
+            struct dimension dimension = {field, axis};
+            strbuf_printf(&title, "%s%s", axis ? "x" : "",
+                          varies(table, dimension) ? "*"
+                                                   : dimension_value(dimension, problem).text);
+        }
+    }
+    bool one_name = *problem->name;
+    for (size_t i = 1; i < table->points.count; i++)
+        one_name &= !strcmp(problem->name, table->points.items[i].ranking->problem.name);
+    if (one_name)
+        spec_add_word(&title, "name", problem->name);
+    return strbuf_take(&title);
+}

@@ -1,0 +1,18 @@
+/* The measurements that a dispatch table lacks. */
+#ifndef KERNRANK_DISPATCH_WANTED_H
+#define KERNRANK_DISPATCH_WANTED_H
+
+#include "dispatch/dispatch.h"
+
+/* Whether the candidate was in the ranking's last race, or is known to be unfit for it. */
+bool dispatch_is_settled(const struct ranking *ranking, const char *candidate);
+/* For each point of a solved table, the candidates that should still be raced there: those that the
+ * pins need, and the choices of the points around it. */
+struct strings *dispatch_wanted(const struct dispatch_table *table,
+                                const struct dispatch_options *options) NEVER_NULL;
+void dispatch_wanted_free(struct strings *wanted, const struct dispatch_table *table);
+/* How many entries end where their candidate was not raced at the next point or the next entry's
+ * was not raced at their last. */
+size_t dispatch_open_borders(const struct dispatch_table *table);
+
+#endif

@@ -1,0 +1,45 @@
+/* The flags of cuGemmProf and ReduceTensorTest, for our own command line and for importing theirs.
+ * Those that describe a problem become a spec here; the caller acts on the others. */
+#ifndef KERNRANK_IMPORT_COMPAT_H
+#define KERNRANK_IMPORT_COMPAT_H
+
+#include "problem/spec.h"
+
+enum compat_tool { COMPAT_CUGEMMPROF, COMPAT_REDUCE_TENSOR_TEST };
+
+struct compat_flag {
+    char letter;          /* 0 if there is no short form */
+    const char *name;     /* without dashes; NULL if there is no long form */
+    const char *argument; /* NULL if it takes none */
+    const char *help;     /* NULL ends the table */
+    enum compat_tool tool;
+    const char *key; /* the problem field that it sets; NULL if it says how a run is done */
+};
+
+extern const struct compat_flag compat_flags[];
+
+const char *compat_tool_name(enum compat_tool tool);
+/* The flag that "-m", "-m64", "--type" or "--type=5" names, never by abbreviation; otherwise NULL.
+ * `value` receives the argument that is part of the word, or NULL. */
+const struct compat_flag *compat_find(const char *word, const char **value);
+
+/* The problem flags seen so far. All zeros is none. */
+struct compat {
+    struct spec spec; /* its operation is NULL until a flag has described a problem */
+};
+
+/* `value` is NULL for a flag without an argument. A flag without a key changes nothing. */
+bool compat_apply(struct compat *compat, const struct compat_flag *flag, const char *value,
+                  struct error *error);
+/* The problem that the flags describe, with the tool's defaults; without any flag, cuGemmProf's
+ * default problem. `words` may be NULL, or add "[OPERATION] key=value..." to the flags. Free the
+ * spec whether or not this succeeds. */
+bool compat_spec(const struct compat *compat, const struct strings *words, struct spec *spec,
+                 struct error *error);
+void compat_free(struct compat *compat);
+
+/* Whether a flag's argument is a value, or a sweep of values, of the field that it stands for. */
+bool compat_check_value(const struct operation *operation, const char *key, const char *text,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* The lines of a cuBLASLt log: `[time][cublasLt][id][level][function] key=value key=[...]`.
+ * cublas_log.c drives this, since one file may hold both libraries' logs. */
+#ifndef KERNRANK_IMPORT_CUBLASLT_LOG_H
+#define KERNRANK_IMPORT_CUBLASLT_LOG_H
+
+#include "import/reader.h"
+
+struct cublaslt_log {
+    struct problem blank;
+    struct strmap handed_on; /* see cublas_terms.h */
+    bool has_lines, has_traces;
+};
+
+bool cublaslt_log_recognises(const char *line);
+/* Takes or leaves out each call on the line, which it may change. */
+void cublaslt_log_read(struct reading *reading, struct cublaslt_log *log, char *line);
+
+#endif

@@ -1,0 +1,234 @@
+#include "import/import.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "formats/lines.h"
+#include "import/compat.h"
+#include "import/reader.h"
+
+const struct importer importers[] = {
+    {"cublaslt", "a cuBLASLt log (CUBLASLT_LOG_LEVEL=2 or more)", &cublaslt_log_reader},
+    {"cublas", "a cuBLAS log (CUBLAS_LOGINFO_DBG=1)", &cublas_log_reader},
+    {"tunableop", "PyTorch TunableOp's untuned or results file", &tunableop_reader},
+    {"benchdnn", "a benchdnn batch file; its options or folder tell the driver", &benchdnn_reader},
+    {"benchdnn-matmul", "a batch file of benchdnn's matmul driver", &benchdnn_reader, "matmul"},
+    {"benchdnn-reduction", "a batch file of its reduction driver", &benchdnn_reader, "reduction"},
+    {"benchdnn-prelu", "a batch file of its prelu driver", &benchdnn_reader, "prelu"},
+    {"commands", "command lines of any of the next three", &commands_reader},
+    {"miopen", "MIOpenDriver reduce command lines", &commands_reader, "MIOpenDriver"},
+    {"cugemmprof", "cuGemmProf command lines", &commands_reader, "cuGemmProf"},
+    {"reducetensortest", "ReduceTensorTest command lines", &commands_reader, "ReduceTensorTest"},
+    {"csv", "a CSV or TSV table of GEMM sizes or linear layers, with a header", &table_reader},
+    {0},
+};
+
+/* How far a log may start after text that looks like another format. */
+enum { LOOKAHEAD_BYTES = 4 << 20 };
+
+static void add_importer_names(struct error *error) {
+    for (const struct importer *importer = importers; importer->name; importer++)
+        error_set(error, "%s %s", error->text, importer->name);
+}
+
+static const struct importer *find_importer(const char *name, struct error *error) {
+    struct suggestion nearest = {.typed = name};
+    for (const struct importer *importer = importers; importer->name; importer++) {
+        if (strcasecmp(importer->name, name) == 0 ||
+            (importer->dialect && strcasecmp(importer->dialect, name) == 0) ||
+            (importer->reader == &table_reader && strcasecmp("tsv", name) == 0))
+            return importer;
+        suggestion_offer(&nearest, importer->name);
+    }
+    error_set(error, "--from: unknown format \"%.60s\"%s; choose from", name, nearest.hint);
+    add_importer_names(error);
+    return NULL;
+}
+
+static const struct importer *recognise(const char *line, bool only_logs) {
+    for (const struct importer *importer = importers; importer->name; importer++)
+        if (!importer->dialect && (importer->reader->is_log || !only_logs) &&
+            importer->reader->recognises(line))
+            return importer;
+    return NULL;
+}
+
+/* What a line that we do not import seems to be; NULL if there is no telling. */
+static const char *describe_foreign(const char *line) {
+    static const char *const tools[][2] = {
+        {"hipblaslt-bench", "holds hipblaslt-bench command lines, which kernrank does not import"},
+        {"rocblas-bench", "holds rocblas-bench command lines, which kernrank does not import"},
+        {"cublasMatmulBench",
+         "holds cublasMatmulBench command lines, which kernrank does not import"},
+        {"cutlass_profiler",
+         "holds cutlass_profiler command lines, which kernrank does not import"},
+        {"{\"kernrank\":", "is a results file; open it with kernrank show"},
+    };
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (strstr(line, tools[i][0]))
+            return tools[i][1];
+    for (size_t i = 0; operations[i]; i++)
+        if (text_starts_with(line, operations[i]->name) &&
+            line[strlen(operations[i]->name)] == ' ' && strchr(line, '='))
+            return "is a profile already; give it to kernrank run or kernrank list";
+    return NULL;
+}
+
+/* The lines read while the format was open, one after another with their terminators. */
+struct held_lines {
+    struct strbuf text;
+    size_t first_number;
+};
+
+static const struct importer *detect(struct lines *lines, struct held_lines *held,
+                                     struct error *error) {
+    const struct importer *found = NULL;
+    const char *foreign = NULL;
+    bool blank = true;
+    for (const char *line; (line = lines_next(lines, error));) {
+        if (!found && held->text.length > LOOKAHEAD_BYTES) {
+            strbuf_clear(&held->text);
+            held->first_number = lines->number;
+        }
+        strbuf_add_bytes(&held->text, line, strlen(line) + 1);
+        /* Past the first stretch only a log is still to be expected. */
+        const struct importer *importer = recognise(line, found || held->first_number > 1);
+        found = importer ? importer : found;
+        if (found && (found->reader->is_log || held->text.length > LOOKAHEAD_BYTES))
+            break;
+        if (!found && !foreign && held->first_number == 1)
+            foreign = describe_foreign(line);
+        blank = blank && !line[strspn(line, " \t")];
+    }
+    if (lines->failed)
+        return NULL;
+    if (!found && (foreign || blank)) {
+        error_set(error, "%s: the file %s", lines->name, foreign ? foreign : "is empty");
+    } else if (!found) {
+        error_set(error,
+                  "%s: the format was not recognised (a table needs a header with m, n and k); "
+                  "name it with --from:",
+                  lines->name);
+        add_importer_names(error);
+    }
+    return found;
+}
+
+static bool read_line(struct reading *reading, void *state, size_t number, char *line,
+                      struct error *error) {
+    reading->line = number;
+    bool ok = reading->importer->reader->read(reading, state, line, error);
+    if (ok && reading->tally.problems.count > MAX_SWEEP)
+        ok = error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
+    return ok || error_prefix(error, "%s:%zu", reading->file, number);
+}
+
+static bool read_lines(struct reading *reading, struct lines *lines, struct held_lines *held,
+                       struct error *error) {
+    const struct reader *reader = reading->importer->reader;
+    void *state = xcalloc(1, reader->state_bytes + 1);
+    bool ok = true;
+    for (size_t at = 0, number = held->first_number; ok && at < held->text.length; number++) {
+        char *line = held->text.data + at;
+        at += strlen(line) + 1;
+        ok = read_line(reading, state, number, line, error);
+    }
+    for (char *line; ok && (line = lines_next(lines, error));)
+        ok = read_line(reading, state, lines->number, line, error);
+    ok = ok && !lines->failed &&
+         (!reader->finish || reader->finish(reading, state, error) ||
+          error_prefix(error, "%s", reading->file));
+    if (reader->release)
+        reader->release(state);
+    free(state);
+    return ok;
+}
+
+static bool read_file(struct reading *reading, const char *path, const struct importer *named,
+                      struct import *import, struct error *error) {
+    struct lines lines;
+    struct held_lines held = {.first_number = 1};
+    int64_t taken = reading->taken, left_out = reading->left_out;
+    bool ok = lines_open(&lines, path, error);
+    reading->file = lines.name;
+    reading->importer = named || !ok ? named : detect(&lines, &held, error);
+    ok = ok && reading->importer && read_lines(reading, &lines, &held, error);
+    if (ok) {
+        char *source = xasprintf("%s (%s)", lines.name, reading->importer->name);
+        VEC_PUSH(&import->sources, source);
+    }
+    if (ok && reading->taken == taken && reading->left_out == left_out) {
+        struct strbuf note = {0};
+        text_add_printable(&note, lines.name);
+        strbuf_printf(&note, ": holds no problem, read as %s", reading->importer->summary);
+        strings_add(&import->notices, note.data);
+        strbuf_free(&note);
+    }
+    strbuf_free(&held.text);
+    lines_close(&lines);
+    return ok;
+}
+
+static bool check_option(const char *flag, const char *key, const char *value,
+                         struct error *error) {
+    return !value || compat_check_value(&gemm_operation, key, value, error) ||
+           error_prefix(error, "%s", flag);
+}
+
+static void add_closing_notices(const struct reading *reading, struct strings *notices) {
+    if (reading->has_unpaired_cublas && reading->has_unpaired_cublaslt)
+        strings_add(notices, "a cuBLAS log and a cuBLASLt log were counted apart; if they are of "
+                             "one run, join them with cat so that each call counts once");
+    if (reading->options->types && !reading->used_types)
+        strings_add(notices, "--types was not used: it is for tables without a type");
+    if (reading->options->tokens && !reading->used_tokens)
+        strings_add(notices, "--tokens was not used: it is for tables of linear layers");
+    size_t count = reading->tally.problems.count;
+    char *summary =
+        xasprintf("imported %" PRId64 " call%s as %zu problem%s; left out %" PRId64, reading->taken,
+                  reading->taken == 1 ? "" : "s", count, count == 1 ? "" : "s", reading->left_out);
+    VEC_PUSH(notices, summary);
+}
+
+bool import_files(const struct strings *paths, const struct import_options *options,
+                  struct import *import, struct error *error) {
+    const struct importer *named = options->from ? find_importer(options->from, error) : NULL;
+    struct reading reading = {options};
+    bool ok = (named || !options->from) &&
+              check_option("--types", "types", options->types, error) &&
+              check_option("--tokens", "n", options->tokens, error);
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = read_file(&reading, paths->items[i], named, import, error);
+    if (ok)
+        remarks_format(&reading.remarks, &import->notices);
+    ok = ok && (reading.tally.problems.count || error_set(error, "there is no problem to import"));
+    if (ok) {
+        add_closing_notices(&reading, &import->notices);
+        import->problems = reading.tally.problems;
+        reading.tally.problems = (struct problems){0};
+    }
+    tally_free(&reading.tally);
+    remarks_free(&reading.remarks);
+    return ok;
+}
+
+char *import_text(const struct import *import) {
+    struct strbuf text = {0};
+    for (size_t i = 0; i < import->sources.count; i++) {
+        strbuf_add(&text, "# Imported from ");
+        text_add_printable(&text, import->sources.items[i]);
+        strbuf_add_char(&text, '\n');
+    }
+    for (size_t i = 0; i < import->problems.count; i++) {
+        char *line = problem_text(&import->problems.items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        strbuf_printf(&text, "%s\n", line);
+        free(line);
+    }
+    return strbuf_take(&text);
+}
+
+void import_free(struct import *import) {
+    VEC_FREE(&import->problems);
+    strings_free(&import->sources);
+    strings_free(&import->notices);
+}

@@ -1,0 +1,69 @@
+/* The interface between an import and the readers of each format.
+ *
+ * A line that a person wrote wrongly fails the import. Anything that is well formed but beyond our
+ * grammar, and anything damaged in a program's log, is left out with its reason. */
+#ifndef KERNRANK_IMPORT_READER_H
+#define KERNRANK_IMPORT_READER_H
+
+#include "import/import.h"
+#include "import/tally.h"
+#include "problem/spec.h"
+
+/* An import in progress. */
+struct reading {
+    const struct import_options *options;
+    const struct importer *importer; /* of this file */
+    const char *file;
+    size_t line;
+    struct tally tally;
+    struct remarks remarks;
+    int64_t taken, left_out;
+    bool has_unpaired_cublas, has_unpaired_cublaslt, used_types, used_tokens;
+};
+
+struct reader {
+    /* Whether the line shows that the file is of this format. */
+    bool (*recognises)(const char *line);
+    size_t state_bytes; /* a file's state starts as zeros */
+    /* May change the line. The caller adds the place to an error. */
+    bool (*read)(struct reading *reading, void *state, char *line, struct error *error);
+    /* Optional: after the last line. */
+    bool (*finish)(struct reading *reading, void *state, struct error *error);
+    /* Optional: frees what the state points to. */
+    void (*release)(void *state);
+    bool is_log; /* its lines may follow any other text, so it overrules the other formats */
+};
+
+extern const struct reader cublaslt_log_reader, cublas_log_reader, tunableop_reader,
+    benchdnn_reader, commands_reader, table_reader;
+
+enum { MAX_ASSUMPTIONS = 8 };
+
+/* A problem on its way in, with what had to be assumed about it. */
+struct draft {
+    struct problem problem;
+    const char *assumed[MAX_ASSUMPTIONS];
+    size_t assumption_count;
+};
+
+void draft_assume(struct draft *draft, const char *literal);
+/* Names it, with any text made printable and cut to fit. */
+void draft_name(struct draft *draft, const char *name);
+
+/* Counts the draft in; fails, changing nothing, if it is not a valid problem. */
+bool reading_take(struct reading *reading, struct draft *draft, struct error *error);
+/* The same for each problem of a spec. `labels` gives the name, the count and the assumptions. */
+bool reading_take_spec(struct reading *reading, const struct spec *spec, const struct draft *labels,
+                       struct error *error);
+void reading_assume(struct reading *reading, const struct draft *draft, int64_t count);
+void reading_leave_out(struct reading *reading, int64_t count, const char *reason);
+void reading_note(struct reading *reading, const char *text);
+
+/* Reads digits alone, from 0 to MAX_ELEMENTS; returns what follows them, or NULL. */
+const char *size_scan(const char *text, int64_t *size);
+/* The whole text as such a size; `text` may be NULL. */
+bool size_parse(const char *text, int64_t *size);
+/* Sets the problem's `types` to the combination that matches, trying its present one first. */
+bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error);
+
+#endif

@@ -1,0 +1,173 @@
+#include "import/tally.h"
+
+#include <inttypes.h>
+
+#include "base/integer.h"
+#include "base/random.h"
+
+enum { MAX_REMARKS = 200 };
+
+struct problem tally_blank(const struct operation *operation) {
+    struct problem problem = {.operation = operation};
+    struct error ignored;
+    for (const struct field *field = operation->fields; field->key; field++)
+        if (field->fallback)
+            field_parse(field, field->fallback, &problem, &ignored);
+    return problem;
+}
+
+struct tally_key tally_key_of(const int64_t *numbers, size_t count) {
+    struct tally_key key;
+    char *at = key.text;
+    for (size_t i = 0; i < count && i < TALLY_KEY_NUMBERS; i++) {
+        for (uint64_t rest = (uint64_t)numbers[i]; rest; rest >>= 6)
+            *at++ = (char)('0' + (rest & 63));
+        *at++ = ' ';
+    }
+    *at = '\0';
+    return key;
+}
+
+/* Writing a problem as text takes ten times as long as reading the line of a log that it came
+ * from, so problems are compared and checked by the numbers in their fields. */
+struct identity {
+    int64_t numbers[MAX_FIELDS * (1 + MAX_RANK)];
+    size_t count;
+    bool in_range;
+};
+
+static bool is_within(const struct field *field, double value) {
+    return value >= field->least &&
+           value <= (field->most != 0 ? field->most : (double)MAX_ELEMENTS);
+}
+
+static void identify(const struct problem *problem, struct identity *identity) {
+    int64_t *out = identity->numbers;
+    identity->in_range = true;
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        const void *value = (const char *)problem + field->offset;
+        const struct shape *shape = value;
+        if (field->label)
+            continue;
+        if (field->kind == FIELD_SHAPE) {
+            *out++ = shape->rank;
+            for (int axis = 0; axis < shape->rank; axis++)
+                identity->in_range &= is_within(field, (double)(*out++ = shape->size[axis]));
+        } else if (field->kind == FIELD_INTEGER) {
+            identity->in_range &= is_within(field, (double)(*out++ = *(const int64_t *)value));
+        } else if (field->kind == FIELD_REAL) {
+            identity->in_range &= is_within(field, *(const double *)value);
+            memcpy(out++, value, sizeof *out);
+        } else {
+            *out++ = *(const int *)value;
+        }
+    }
+    identity->count = (size_t)(out - identity->numbers);
+}
+
+/* The problem's earlier twin; otherwise NULL, and `key` is where it belongs in the index. */
+static struct problem *find(struct tally *tally, const struct operation *operation,
+                            const struct identity *identity, struct tally_key *key) {
+    size_t bytes = identity->count * sizeof *identity->numbers, at;
+    for (uint64_t attempt = 0;; attempt++) {
+        *key = tally_key_of(&(int64_t){(int64_t)hash_bytes(attempt, identity->numbers, bytes)}, 1);
+        if (!strmap_get(&tally->index, key->text, &at))
+            return NULL;
+        struct problem *earlier = &tally->problems.items[at];
+        struct identity other;
+        identify(earlier, &other);
+        if (earlier->operation == operation && other.count == identity->count &&
+            memcmp(other.numbers, identity->numbers, bytes) == 0)
+            return earlier;
+    }
+}
+
+/* For a value out of range: the parser has the words for it. */
+static bool reads_back(const struct problem *problem, struct error *error) {
+    struct problem copy;
+    char *text = problem_text(problem, PROBLEM_CANONICAL);
+    bool ok = problem_parse(text, &copy, error);
+    free(text);
+    return ok;
+}
+
+static bool spans_fit(const struct problem *problem) {
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    for (size_t i = 0; i < MAX_TENSORS; i++)
+        if (layout_span(&tensors[i].layout) > MAX_ELEMENTS)
+            return false;
+    return true;
+}
+
+bool tally_add(struct tally *tally, struct problem *problem, struct error *error) {
+    if (!problem->operation->complete(problem, error))
+        return false;
+    problem->count = LESSER(problem->count, MAX_ELEMENTS);
+    struct identity identity;
+    struct tally_key key;
+    identify(problem, &identity);
+    struct problem *twin = find(tally, problem->operation, &identity, &key);
+    if (twin) {
+        twin->count = LESSER(twin->count + problem->count, MAX_ELEMENTS);
+        if (!twin->name[0])
+            TEXT_COPY(twin->name, problem->name);
+        return true;
+    }
+    if (!(identity.in_range && spans_fit(problem)) && !reads_back(problem, error))
+        return false;
+    strmap_put(&tally->index, key.text, tally->problems.count);
+    VEC_PUSH(&tally->problems, *problem);
+    return true;
+}
+
+void tally_free(struct tally *tally) {
+    VEC_FREE(&tally->problems);
+    strmap_free(&tally->index);
+}
+
+void remarks_add(struct remarks *remarks, enum remark_kind kind, const char *text, int64_t count,
+                 const char *file, size_t line) {
+    size_t at;
+    /* Assumptions are few and fixed; other texts quote the input, so there is no end to them. */
+    if (kind != REMARK_ASSUMED && remarks->list.count >= MAX_REMARKS &&
+        !strmap_get(&remarks->index, text, NULL))
+        text = kind == REMARK_LEFT_OUT ? "for further reasons, too many to list"
+                                       : "there are further notes, too many to list";
+    if (strmap_get(&remarks->index, text, &at)) {
+        remarks->list.items[at].count = saturating_add(remarks->list.items[at].count, count);
+        return;
+    }
+    strmap_put(&remarks->index, text, remarks->list.count);
+    char *place = line ? xasprintf("%s:%zu", file, line) : xstrdup(file);
+    VEC_PUSH(&remarks->list, (struct remark){kind, xstrdup(text), place, count});
+}
+
+static char *format_remark(const struct remark *remark) {
+    struct strbuf line = {0}, printable = {0};
+    strbuf_printf(&line, "%s: ", remark->first_place);
+    if (remark->kind != REMARK_NOTE)
+        strbuf_printf(&line, "%s %" PRId64 "%s: ",
+                      remark->kind == REMARK_LEFT_OUT ? "left out" : "assumed for", remark->count,
+                      remark->count > 1 ? " (the first is here)" : "");
+    strbuf_add(&line, remark->text);
+    text_add_printable(&printable, line.data);
+    strbuf_free(&line);
+    return strbuf_take(&printable);
+}
+
+void remarks_format(const struct remarks *remarks, struct strings *lines) {
+    for (size_t i = 0; i < remarks->list.count; i++) {
+        char *line = format_remark(&remarks->list.items[i]);
+        VEC_PUSH(lines, line);
+    }
+}
+
+void remarks_free(struct remarks *remarks) {
+    for (size_t i = 0; i < remarks->list.count; i++) {
+        free(remarks->list.items[i].text);
+        free(remarks->list.items[i].first_place);
+    }
+    VEC_FREE(&remarks->list);
+    strmap_free(&remarks->index);
+}
