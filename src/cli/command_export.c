@@ -1,4 +1,5 @@
 /* kernrank export: the winners and their dispatch tables as source. */
+#include "backend/devices.h"
 #include "base/file.h"
 #include "cli/operands.h"
 #include "cli/output.h"
@@ -75,6 +76,23 @@ static void warn_of_version(const struct board *board) {
     }
 }
 
+static void warn_of_compiler(const struct board *board) {
+    struct strbuf toolkit = {0};
+    devices_describe_toolkit(&toolkit);
+    for (size_t i = 0; i < board->conditions.count; i++) {
+        const char *then = board->conditions.items[i]->device.nvrtc;
+        char line[64];
+        TEXT_FORMAT(line, "NVRTC %s\n", then);
+        if (*then && !strstr(strbuf_text(&toolkit), line)) {
+            cli_notice("warning: ranked with NVRTC %s, which is not this one, so the binaries may "
+                       "differ from those that were timed; kernrank replay verifies them",
+                       then);
+            break;
+        }
+    }
+    strbuf_free(&toolkit);
+}
+
 /* Returns the exit status. */
 static int tell_of_losses(struct selection *selection, const struct dispatch *dispatch) {
     int status = EXIT_DONE;
@@ -122,7 +140,7 @@ static int export_board(const struct options *options, const struct board *board
     struct selection selection = {options};
     struct dispatch_options how = options->dispatch;
     struct export_options style = {options->prefix ? options->prefix : DEFAULT_PREFIX,
-                                   &options->kernel_paths};
+                                   &options->kernel_paths, options->binaries};
     struct dispatch dispatch;
     struct strbuf text = {0};
     struct error error;
@@ -134,6 +152,8 @@ static int export_board(const struct options *options, const struct board *board
               output_deliver(options->output_path, &text, &error);
     if (ok)
         warn_of_version(board);
+    if (ok && options->binaries)
+        warn_of_compiler(board);
     int status = ok ? tell_of_losses(&selection, &dispatch) : cli_fail(EXIT_BAD_USE, &error);
     strbuf_free(&text);
     dispatch_free(&dispatch);

@@ -226,6 +226,8 @@ static const struct flag own_flags[] = {
     {"to", "FORM", "export: what to make", ONLY(EXPORT), set_field, .field = &to_field},
     {"prefix", "NAME", "export: how its names begin, in place of tuned", ONLY(EXPORT), set_text,
      AT(prefix)},
+    {"binaries", NULL, "export: add the compiled kernels, so that it builds without nvcc",
+     ONLY(EXPORT), set_true, AT(binaries)},
     {"report", NULL, "apply: list the calls replaced and passed through, with reasons", ONLY(APPLY),
      set_true, AT(report)},
     {"check", NULL, "apply: compare each winner with the library on its first call", ONLY(APPLY),

@@ -46,6 +46,7 @@ struct options {
     const char *from, *types, *tokens;
     int export_to;
     const char *prefix;
+    bool binaries;
 };
 
 struct flag {

@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "config.h"
+#include "export/binaries.h"
 #include "export/parts.h"
 #include "export/unit.h"
 #include "export/winners.h"
@@ -16,6 +17,7 @@ struct writer {
     struct template template;
     struct strmap origins, units, kernels, kinds; /* each to its number */
     struct strings includes;
+    struct binaries binaries;
     size_t points, entries, steps, gemms;
     int64_t workspace_bytes, counters;
     const struct device_info *compiled_for; /* NULL until there is a kernel */
@@ -57,8 +59,9 @@ static size_t origin_of(struct writer *writer, const struct device_info *device)
     return number;
 }
 
-static bool add_unit(struct writer *writer, const struct recipe *recipe,
-                     const struct device_info *device, size_t *number, struct error *error) {
+static bool add_unit(struct writer *writer, const struct dispatch_point *point,
+                     const struct recipe *recipe, size_t *number, struct error *error) {
+    const struct device_info *device = &point->ranking->conditions->device;
     if (writer->compiled_for && writer->compiled_for->arch != device->arch)
         return error_set(error,
                          "one header cannot hold kernels for both %s and %s; export the results of "
@@ -70,6 +73,8 @@ static bool add_unit(struct writer *writer, const struct recipe *recipe,
     free(identity);
     if (!is_new)
         return true;
+    if (writer->options->binaries)
+        binaries_add(&writer->binaries, recipe, device->arch, point->row->candidate);
     char name[32];
     TEXT_FORMAT(name, "unit_%zu", *number);
     strbuf_printf(piece(writer, "units"), "\n/* ---- For %s_points[%zu] ---- */\n",
@@ -80,8 +85,10 @@ static bool add_unit(struct writer *writer, const struct recipe *recipe,
 static size_t kernel_of(struct writer *writer, size_t unit, const char *function) {
     char *name = xasprintf("unit_%zu::%s", unit, function);
     size_t number;
-    if (enrol(&writer->kernels, name, &number))
+    if (enrol(&writer->kernels, name, &number)) {
         strbuf_printf(piece(writer, "kernels"), "        (const void *)%s,\n", name);
+        strbuf_printf(piece(writer, "places"), "        {%zu, \"%s\"},\n", unit, function);
+    }
     free(name);
     return number;
 }
@@ -130,7 +137,7 @@ static bool add_recipe(struct writer *writer, const struct dispatch_point *point
     const struct problem *problem = &point->ranking->problem;
     const struct conditions *conditions = point->ranking->conditions;
     size_t unit = 0;
-    if (recipe->source && !add_unit(writer, recipe, &conditions->device, &unit, error))
+    if (recipe->source && !add_unit(writer, point, recipe, &unit, error))
         return false;
     add_point_line(writer, point, recipe);
     for (size_t i = 0; i < recipe->steps.count; i++)
@@ -229,6 +236,8 @@ static void finish(struct writer *writer, size_t table_count, int64_t arch, stru
         gemm_part_finish(template);
     if (writer->kinds.count)
         template_expand(template, "shaped.inc");
+    if (writer->binaries.jobs.count)
+        template_expand(template, "binaries.inc");
     if (writer->compiled_for)
         template_expand(template, "kernels.inc");
     strbuf_add(out, strbuf_text(template_expand(template, "header.inc")));
@@ -240,6 +249,7 @@ bool export_tables(const struct dispatch_table *tables, size_t count,
     bool ok = template_open(&writer.template, options->prefix, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = add_table(&writer, &tables[i], i, error);
+    ok = ok && binaries_write(&writer.binaries, &writer.template, error);
     if (ok)
         finish(&writer, count, tables->points.items[0].ranking->conditions->device.arch, out);
     template_close(&writer.template);
@@ -248,6 +258,7 @@ bool export_tables(const struct dispatch_table *tables, size_t count,
     strmap_free(&writer.kernels);
     strmap_free(&writer.kinds);
     strings_free(&writer.includes);
+    binaries_free(&writer.binaries);
     return ok;
 }
 

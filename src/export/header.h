@@ -9,6 +9,7 @@
 struct export_options {
     const char *prefix;                 /* of every name in the header */
     const struct strings *kernel_paths; /* as winner_recipe takes them */
+    bool binaries; /* also the cubins; compiling forks, so not where a worker runs */
 };
 
 /* Appends the header of at least one table. Fails, naming the problem and the candidate, if a

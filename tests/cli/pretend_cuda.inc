@@ -18,8 +18,9 @@ static double real(const char *key, double otherwise) {
 #define HEX(pointer) ((unsigned long)(uintptr_t)(pointer))
 
 cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
-cudaError_t cudaGetLastError(void) { return cudaSuccess; }
-const char *cudaGetErrorString(cudaError_t error) { return "a CUDA error"; }
+static cudaError_t last_error;
+cudaError_t cudaGetLastError(void) { return last_error; }
+const char *cudaGetErrorString(cudaError_t error) { return error ? "a CUDA error" : "none"; }
 cudaError_t cudaFree(void *memory) { return cudaSuccess; }
 cudaError_t cudaMemset(void *memory, int byte, size_t bytes) { return cudaSuccess; }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return cudaSuccess; }
@@ -46,12 +47,29 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
     printf("launch block=%u attributes=%u", config->blockDim.x, config->numAttrs);
     for (int i = 0; i < (strstr(line, "shape=") ? 5 : 7); i++)
         printf(" %lx", HEX(*(void **)words[i]));
+#ifndef KERNEL_AT
+    printf(" %s", (const char *)kernel);
+#endif
     printf("; ");
     return (cudaError_t)NUMBER("launch_error", 0);
 }
 #ifdef KERNEL_AT
 const void *KERNEL_AT(int number) { return line + number; }
 #endif
+
+/* A library is its image, and a kernel its name. */
+cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *image, enum cudaJitOption *a,
+                                void **b, unsigned c, enum cudaLibraryOption *d, void **e,
+                                unsigned f) {
+    if (NUMBER("no_image", 0) || memcmp(image, "\177ELF", 4) != 0)
+        return last_error = cudaErrorNoKernelImageForDevice;
+    printf("load; ");
+    return *library = (cudaLibrary_t)image, cudaSuccess;
+}
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return cudaSuccess; }
+cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, const char *name) {
+    return *kernel = (cudaKernel_t)name, cudaSuccess;
+}
 
 size_t cublasLtGetVersion(void) { return (size_t)NUMBER("version", 130100); }
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) { return *handle = NULL, 0; }

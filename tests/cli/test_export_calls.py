@@ -5,8 +5,8 @@ import struct
 import sys
 import unittest
 
-from exports import CUDA, LINK, NVCC, call, lt, results, row
-from harness import SOURCE, ProgramTest
+from exports import CUDA, LINK, NVCC, STRICT, call, lt, results, row
+from harness import KERNRANK, SOURCE, ProgramTest
 
 SKINNY = "skinny:warps=8,rows=1,unroll=2,split=1"
 SWEEP = "gemm m=4096 k=4096 ta=t types=bf16 n="
@@ -24,6 +24,7 @@ RANKINGS = {
     "reduce shape=256x512 axes=1": [row("general:default")],
     "reduce shape=1024x512 axes=1": [row("general:default")],
 }
+HAS_NVRTC = "NVRTC" in call(".", KERNRANK, "--version")
 LAUNCH = r"launch [^;]*; "
 
 
@@ -34,7 +35,10 @@ class Calls(ProgramTest):
         header = self.kernrank("export", self.write("r", *results(RANKINGS)), flags).stdout
         self.write("tuned.h", header)
         kernels = ["-DKERNEL_AT=" + re.search(r"tuned_kernel_\w+", header)[0]] * with_kernels
-        source = ["-x", "c", SOURCE / "tests/cli/pretend_cuda.inc", "-I.", *kernels]
+        self.check_program(cases, *kernels)
+
+    def check_program(self, cases, *parts):
+        source = [*parts, "-x", "c", SOURCE / "tests/cli/pretend_cuda.inc", "-I."]
         call(self.folder, "cc", "-std=c11", *source, *CUDA, *LINK, "-lcublasLt")
         printed = call(self.folder, "./a.out", text="".join(f"{line}\n" for line in cases))
         self.assertEqual(len(printed.splitlines()), len(cases))
@@ -103,6 +107,25 @@ class Calls(ProgramTest):
             "n=65": "matmul algo=999 .*heuristic: .*past the table's last key",
         }
         self.check(cases, "--past-end miss", with_kernels=False)
+
+    def export_binaries(self, rankings, **device):
+        self.write("r", *results(rankings, **device))
+        return self.kernrank("export r --binaries --force -o tuned.h", program=KERNRANK).stderr
+
+    @unittest.skipUnless(HAS_NVRTC, "kernrank was built without CUDA")
+    def test_binaries_need_no_nvcc_and_are_loaded_once(self):
+        some = {key: RANKINGS[key] for key in (f"{SWEEP}4", "reduce shape=256x512 axes=1")}
+        self.assertIn("ranked with NVRTC 11.0", self.export_binaries(some, nvrtc="11.0"))
+        today = re.search(r"NVRTC (\S+)", self.kernrank("--version", program=KERNRANK).stdout)[1]
+        self.assertEqual(self.export_binaries(some, nvrtc=today), "")
+        cases = {
+            "n=4 no_image=1": "matmul algo=4 .*nearest: a CUDA error",
+            "n=4": "load; load; launch [^;]* skinny; exact",
+            "shape=256": r"(launch [^;]* \w*general\w*; )+exact",
+        }
+        for compiler in (["cc", "-std=c11", "-x", "c"], ["c++", "-std=c++17", "-x", "c++"]):
+            call(self.folder, *compiler, *STRICT, *CUDA, "-O2", "-DTUNED_KERNELS", "-c", "tuned.h")
+            self.check_program(cases, "tuned.o")
 
 
 if __name__ == "__main__":

@@ -219,8 +219,26 @@ extern "C" __global__ void shot_begin(uint4 *buffer, int64_t count) {
 extern "C" __global__ void shot_end() {
 }
 
-/* The median of first start to last end, with L2 evicted before each call; 0 if there is none. */
-static double time_us(const std::function<int()> &call) {
+struct shot {
+    double time_us;
+    std::string launches; /* in JSON */
+};
+
+/* From first start to last end. */
+static shot shot_of(const activity *from, const activity *to) {
+    uint64_t first = UINT64_MAX, last = 0;
+    std::string launches;
+    for (const activity *one = from; one < to; one++) {
+        first = std::min(first, one->start_ns), last = std::max(last, one->end_ns);
+        launches += (one > from ? ", {\"name\": \"" : "{\"name\": \"") + one->name +
+                    "\", \"duration_us\": " + std::to_string((one->end_ns - one->start_ns) / 1e3) +
+                    "}";
+    }
+    return {last > first ? (last - first) / 1e3 : 0, launches};
+}
+
+/* Sorted by time, with L2 evicted before each call. One of no time if there is none. */
+static std::vector<shot> time_shots(const std::function<int()> &call) {
     for (int shot = 0; shot < 200; shot++) {
         shot_begin EVERYWHERE(scratch, scratch_count);
         call();
@@ -232,20 +250,19 @@ static double time_us(const std::function<int()> &call) {
     std::lock_guard<std::mutex> hold(activities_lock);
     std::sort(activities.begin(), activities.end(),
               [](const activity &a, const activity &b) { return a.serial < b.serial; });
-    std::vector<double> times;
-    uint64_t first = 0, last = 0;
-    int shots = 0;
+    std::vector<shot> shots;
+    const activity *from = activities.data();
+    int count = 0;
     for (const activity &one : activities) {
         if (one.name == "shot_begin")
-            first = UINT64_MAX, last = 0;
-        else if (one.name != "shot_end")
-            first = std::min(first, one.start_ns), last = std::max(last, one.end_ns);
-        else if (shots++ % 4 && last > first) /* the first of a turn only leads in */
-            times.push_back((last - first) / 1e3);
+            from = &one + 1;
+        else if (one.name == "shot_end" && count++ % 4) /* the first of a turn only leads in */
+            shots.push_back(shot_of(from, &one));
     }
     activities.clear();
-    std::sort(times.begin(), times.end());
-    return times.empty() ? 0 : times[times.size() / 2];
+    std::sort(shots.begin(), shots.end(),
+              [](const shot &a, const shot &b) { return a.time_us < b.time_us; });
+    return shots.empty() ? std::vector<shot>(1) : shots;
 }
 
 /* ---- Cases ---- */
@@ -338,16 +355,22 @@ static void run_line(const std::string &line) {
     int route = t.call();
     const char *candidate = number("forced") ? forced.candidate : tuned.candidate;
     const char *reason = number("forced") ? forced.reason : tuned.reason;
-    double error = 0, time = 0;
+    double error = 0;
+    std::vector<shot> shots(1);
     if (route < TUNED_MISS) {
         error = error_of(t.answers);
-        time = time_us(t.call);
+        shots = time_shots(t.call);
         if (given["beta"] == 0) /* counters that a call leaves wrong would show by now */
             error = std::max(error, error_of(t.answers));
     }
+    const shot &median = shots[shots.size() / 2];
     printf("{\"route\": %d, \"error\": %g, \"time_us\": %g, \"candidate\": \"%s\", "
-           "\"reason\": \"%s\"}\n",
-           route, error, time, candidate ? candidate : "", reason ? reason : "");
+           "\"reason\": \"%s\", \"launches\": [%s], \"samples\": [",
+           route, error, median.time_us, candidate ? candidate : "", reason ? reason : "",
+           median.launches.c_str());
+    for (const shot &one : shots)
+        printf("%s%g", &one == shots.data() ? "" : ", ", one.time_us);
+    puts("]}");
     fflush(stdout);
     for (void *memory : allocations)
         CHECK(cudaFree(memory));

@@ -1,12 +1,13 @@
 """A program built only from exported files gets right answers, at swept sizes and between them.
-Its times are printed beside kernrank's; they should agree within 3%."""
+It is built twice, with nvcc's kernels and with the exported binaries. Its times are printed beside
+kernrank's; they should agree within 3%."""
 
 import re
 import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from exports import LIBRARIES, NVCC, ROOT, call, kinds
+from exports import CUDA, LIBRARIES, NVCC, ROOT, call, kinds
 from gpu import OnGpu, main
 from harness import KERNRANK, PATIENCE_S, SOURCE, objects
 
@@ -52,6 +53,7 @@ PLANS = {
         ["gemm m=1024 n=700 k=512", "reduce shape=4096x2048 axes=1"],
     ),
 }
+WAYS = {"source": ".o", "binaries": "_cubins.o"}
 ROUTES = ["exact", "nearest", "heuristic", "miss", "failed"]
 ELEMENTS = ["f16", "bf16", "f32", "e4m3", "i32", "i64"]
 TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 2e-4, "i32": 0, "i64": 0}
@@ -84,6 +86,33 @@ def case_line(problem, prefix, header):
     return " ".join([operation, *(f"{key}={value}" for key, value in numbers.items())]), types[1]
 
 
+def anatomy(side, timed):
+    """Where a call's time goes. A negative gap is an overlap."""
+    launches, samples = timed.get("launches", []), sorted(timed.get("samples") or [0])
+    gap_us = timed["time_us"] - sum(launch["duration_us"] for launch in launches)
+    parts = " + ".join(f"{one['duration_us']:.2f} {one['name'][-24:]}" for one in launches)
+    tenths = " ".join(f"{samples[len(samples) * tenth // 10]:.2f}" for tenth in (1, 3, 5, 7, 9))
+    host = f"; host {timed['host_us']:.1f} us" if "host_us" in timed else ""
+    return f"{'':9} {side:8} {parts} + {gap_us:.2f} of gaps; {len(samples)} shots: {tenths}{host}"
+
+
+def tell(ways, row):
+    """Prints each way's outcome beside kernrank's row, if there is one."""
+    misses = []
+    for way, got in ways.items():
+        change = got["time_us"] / row["time_us"] - 1 if row else 0
+        misses.append(abs(change) > 0.03)
+        versus = f"{row['time_us']:8.2f} us {change:+6.1%}" if row else ""
+        print(
+            f"  {way:8} {ROUTES[got['route']]:9} {got['time_us']:8.2f} us {versus:18} "
+            f"error {got['error']:.1e} {got['candidate']} {got['reason']}",
+            flush=True,
+        )
+    if row and (any(misses) or len(row.get("launches", [])) > 1):
+        for side, timed in {"kernrank": row, **ways}.items():
+            print(anatomy(side, timed))
+
+
 @unittest.skipUnless(NVCC, "there is no nvcc")
 class ExportTest(OnGpu):
     def real(self, *arguments, **how):
@@ -104,18 +133,21 @@ class ExportTest(OnGpu):
         cupti = f"-I{ROOT}/extras/CUPTI/include"
         jobs = [[*nvcc, "-O2", "-I.", cupti, SOURCE / "tests/gpu/exported.cu"]]
         jobs += [[*nvcc, f"-D{name.upper()}_KERNELS", "-x", "cu", f"{name}.h"] for name in PLANS]
+        cc = ["cc", "-std=c11", *CUDA, "-x", "c", "-c"]
+        jobs += [[*cc, f"-D{n.upper()}_KERNELS", f"{n}.h", "-o", f"{n}_cubins.o"] for n in PLANS]
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda job: call(self.folder, *job), jobs))
         paths = [f"{flag}{path}" for path in LIBRARIES for flag in ("-L", "-Xlinker=-rpath=")]
-        parts = [f"{name}.o" for name in ("exported", *PLANS)]
-        call(self.folder, NVCC, f"-arch=sm_{arch}", *parts, *paths, "-lcublasLt", "-lcupti")
+        for way, ending in WAYS.items():
+            parts = ["exported.o", *(name + ending for name in PLANS), *paths, "-o", way]
+            call(self.folder, NVCC, f"-arch=sm_{arch}", *parts, "-lcublasLt", "-lcupti")
 
-    def call_all(self, lines):
+    def call_all(self, way, lines):
         """A line that ends the program costs only its own outcome."""
         outcomes = []
         while len(outcomes) < len(lines):
             done = subprocess.run(
-                [self.folder / "a.out"],
+                [self.folder / way],
                 input="".join(f"{line}\n" for line in lines[len(outcomes) :]),
                 env=self.environment,
                 capture_output=True,
@@ -135,34 +167,39 @@ class ExportTest(OnGpu):
     def check(self, prefix):
         header = self.read(f"{prefix}.h").decode()
         _, swept, others = PLANS[prefix]
-        rows = objects(self.real(f"show {prefix}.results --format json -r 0"))
-        reported = {(row["problem"], row["candidate"]): row["time_us"] for row in rows}
+        reported, problem = {}, None
+        for record in objects(self.read(f"{prefix}.results").decode()):
+            problem = record["problem"] if record.get("record") == "problem" else problem
+            if record.get("record") == "row" and record.get("time_us"):
+                reported[problem, record["candidate"]] = record
         ranked = self.real("list", self.write("p", *swept)).splitlines()
         problems = self.real("list", self.write("p", *swept, *others)).splitlines()
         cases = [case_line(problem, prefix, header) for problem in problems]
-        winners = set()
-        for problem, (line, out), got in zip(problems, cases, self.call_all([c[0] for c in cases])):
-            route, was_us = ROUTES[got["route"]], reported.get((problem, got["candidate"]))
-            versus = f"{was_us:8.2f} us {got['time_us'] / was_us - 1:+6.1%}" if was_us else ""
-            print(
-                f"{route:9} {got['time_us']:8.2f} us {versus:18} error {got['error']:.1e}", end=" "
-            )
+        lines = [line for line, _ in cases]
+        # Only the ranked problems, which come first, can run a kernel.
+        outcomes = {
+            "source": self.call_all("source", lines),
+            "binaries": self.call_all("binaries", lines[: len(ranked)]),
+        }
+        for at, (problem, (line, out)) in enumerate(zip(problems, cases)):
             print(re.sub(r" (ld.|stride\w*|order=col|math|mask|scale_b)\b\S*", "", problem))
-            print(f"{'':9} {got['candidate']} {got['reason']}", flush=True)
             by_library = problem.startswith("gemm") and "prelu" not in problem
             expected = ROUTES[:1] if problem in ranked else ROUTES[1:3] if by_library else ["miss"]
-            with self.subTest(line):
-                self.assertIn(route, expected, got["reason"])
-                self.assertLessEqual(got["error"], TOLERANCES[out])
-            winners.add(got["candidate"].split(":")[0])
-        return winners
+            ways = {way: every[at] for way, every in outcomes.items() if at < len(every)}
+            tell(ways, reported.get((problem, ways["source"]["candidate"])))
+            for way, got in ways.items():
+                with self.subTest(line, way=way):
+                    self.assertIn(ROUTES[got["route"]], expected, got["reason"])
+                    self.assertLessEqual(got["error"], TOLERANCES[out])
+        return {got["candidate"].split(":")[0] for got in outcomes["binaries"]}
 
     def test_exported_files_give_right_answers(self):
         for prefix in PLANS:
             self.rank(prefix)
-            self.real(f"export {prefix}.results --prefix {prefix} -o {prefix}.h", status=(0, 1))
+            flags = f"--binaries --prefix {prefix} -o {prefix}.h"
+            self.real(f"export {prefix}.results", flags, status=(0, 1))
         self.build()
-        print("\nroute     exported   kernrank's")
+        print("\n  kernels  route        exported   kernrank's")
         winners = set().union(*map(self.check, PLANS))
         self.assertLessEqual({"cublaslt", "skinny", "realign", *EXAMPLES}, winners)
 

@@ -6,6 +6,11 @@
  *
  *     nvcc -std=c++17 -arch=sm_@arch@ -DTUNED_KERNELS -x cu -c THIS_FILE
  *
+ * An export with --binaries also holds the very machine code that was verified and timed. Any C or
+ * C++ compiler but nvcc takes that instead:
+ *
+ *     cc -DTUNED_KERNELS -x c -c THIS_FILE
+ *
  * Without that object the program still links, and each call says what it did instead. */
 #if defined(TUNED_EXPORT) && TUNED_EXPORT != 0x@id@
 #error "two exports have the same prefix; give one of them another with --prefix"

@@ -1,8 +1,12 @@
 /* ---- The kernels, each specialised to one problem ---- */
 
-#if !defined(__CUDACC__)
-#error "the kernels need nvcc"
-#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ != @arch@0
+#ifndef __CUDACC__
+@binaries.inc@
+#ifndef TUNED_BINARIES
+#error "the kernels need nvcc, unless they are exported with --binaries"
+#endif
+#else
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != @arch@0
 #error "compile the kernels with -arch=sm_@arch@ alone"
 #endif
 @includes@
@@ -25,3 +29,4 @@ extern "C" const void *tuned_kernel_@id@(int number) {
 @kernels@    };
     return kernels[number];
 }
+#endif

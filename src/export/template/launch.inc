@@ -47,7 +47,7 @@ static const struct tuned_step tuned_steps[] = {
 
 enum { TUNED_MAX_OPERANDS = 8, TUNED_ALIGNMENT = 256, TUNED_COUNTER_BYTES = @counter_bytes@ };
 
-/* Null in a program that lacks the kernels of this very export. */
+/* Null in a program that lacks the kernels of this very export. Gives NULL after a CUDA error. */
 #ifdef __cplusplus
 extern "C"
 #endif
@@ -63,6 +63,8 @@ TUNED_FUNCTION const char *tuned_load_kernels(void) {
         if (step->kernel < 0)
             continue;
         const void *kernel = kernel_at(step->kernel);
+        if (!kernel)
+            return cudaGetErrorString(cudaGetLastError());
         cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
         if (!result && (int)step->shared_bytes > attributes.maxDynamicSharedSizeBytes)
             result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

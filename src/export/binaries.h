@@ -1,0 +1,23 @@
+/* The cubins of a header's units, as NVRTC makes them for a race. Private to this folder. */
+#ifndef KERNRANK_EXPORT_BINARIES_H
+#define KERNRANK_EXPORT_BINARIES_H
+
+#include "backend/devices.h"
+#include "backend/recipe/recipe.h"
+#include "export/template.h"
+
+/* Starts as zeros. */
+struct binaries {
+    struct VEC_OF(struct compile_job) jobs;
+    struct strings texts; /* that the jobs point to */
+    struct strings candidates;
+};
+
+/* The next unit; `candidate` names it in an error. */
+void binaries_add(struct binaries *binaries, const struct recipe *recipe, int64_t arch,
+                  const char *candidate);
+/* Compiles them all, and fills in the pieces of binaries.inc. */
+bool binaries_write(struct binaries *binaries, struct template *template, struct error *error);
+void binaries_free(struct binaries *binaries);
+
+#endif
