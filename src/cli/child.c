@@ -62,11 +62,16 @@ static bool is_for_child(const siginfo_t *signal, pid_t child) {
     return signal->si_pid != child && signal->si_pid != getpid();
 }
 
+static sigset_t set_of(int number) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
 /* Takes the default action of a signal that is blocked. */
 static void suffer(int number) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
+    sigset_t only = set_of(number);
     signal(number, SIG_DFL);
     raise(number);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
@@ -75,12 +80,18 @@ static void suffer(int number) {
 
 /* A shell with job control takes the terminal back only when we stop. Any other parent would not
  * know to continue us. */
-static void stop_too(int number) {
-    sigset_t pending;
+static void stop_too(pid_t child, int number) {
+    sigset_t pending, resume = set_of(SIGCONT);
     sigpending(&pending);
-    if (getsid(getppid()) == getsid(0) && getpgid(getppid()) != getpgrp() &&
-        !sigismember(&pending, SIGCONT))
-        suffer(number);
+    if (getsid(getppid()) != getsid(0) || getpgid(getppid()) == getpgrp() ||
+        sigismember(&pending, SIGCONT))
+        return;
+    suffer(number);
+    /* If the command was continued with us, a second SIGCONT could undo its next stop. */
+    siginfo_t news = {0};
+    waitid(P_PID, (id_t)child, &news, WCONTINUED | WSTOPPED | WNOHANG | WNOWAIT);
+    if (news.si_pid)
+        sigtimedwait(&resume, NULL, &(struct timespec){0});
 }
 
 static int await(pid_t child, const sigset_t *watched, void (*tick)(void *context), void *context) {
@@ -94,7 +105,7 @@ static int await(pid_t child, const sigset_t *watched, void (*tick)(void *contex
             due_s = clock_now_s() + TICK_S;
         }
         if (WIFSTOPPED(status))
-            stop_too(WSTOPSIG(status));
+            stop_too(child, WSTOPSIG(status));
         if (sigtimedwait(watched, &signal, &(struct timespec){.tv_sec = TICK_S}) > 0 &&
             is_for_child(&signal, child))
             kill(child, signal.si_signo);
