@@ -126,9 +126,10 @@ def measure(
 
         apply = [KERNRANK, "apply", kept]
         watched = [*apply, "--report", *(["--check"] if check else []), "--"]
-        waiting += [Child(folder / "apply-torch", *watched, *steps("apply"))] if models else []
         for child in waiting:
             finish_aloud(child)
+            # Not before: its compiling and loading would add to the other's wall times.
+            finish_aloud(Child(folder / "apply-torch", *watched, *steps("apply")))
         if has_program:
             # The results are for one cuBLAS, so the C program gets PyTorch's too.
             paths = filter(None, [own_cublas(folder), os.environ.get("LD_LIBRARY_PATH")])
