@@ -88,6 +88,30 @@ KR_DEVICE void ptx_copy(void *shared, const void *from) {
 #endif
 }
 
+#if KR_ARCH >= 80
+/* Starts a copy of 4 or 16 bytes, or unless `real`, of as many zeros. */
+template <int Bytes> KR_DEVICE void ptx_copy_or_clear(void *shared, const void *from, bool real) {
+    unsigned to = __cvta_generic_to_shared(shared), count = real ? Bytes : 0;
+    if constexpr (Bytes == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                     "r"(count)
+                     : "memory");
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(to), "l"(from), "r"(count)
+                     : "memory");
+}
+
+/* Makes a group of the copies that this thread has started since the last one. */
+KR_DEVICE void ptx_close_copies() {
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/* Waits for all but the newest groups. */
+template <int Newest> KR_DEVICE void ptx_wait_for_older_copies() {
+    asm volatile("cp.async.wait_group %0;" ::"n"(Newest) : "memory");
+}
+#endif
+
 KR_DEVICE void ptx_wait_for_copies() {
 #if KR_ARCH >= 80
     asm volatile("cp.async.wait_all;" ::: "memory");
