@@ -7,6 +7,8 @@
 #include "backend/cuda/kernels/gemm_epilogue.cuh"
 #include "backend/cuda/support/panel_arguments.h"
 
+enum { LINE_BYTES = 128 };
+
 /* It may read up to 15 bytes on either side. */
 KR_DEVICE uint4 load_anywhere(const void *from) {
     unsigned offset = (unsigned long long)from % 16, shift = offset % 4 * 8;
@@ -137,8 +139,10 @@ template <class Product> KR_DEVICE void finish(const operands &all, const finish
             value += (sum_t)KR_BETA * kr_cast<sum_t>(to[i]);
         return apply_epilogue(value, all.bias, all.slopes, place);
     };
+    /* A warp's stores should fill whole lines of the cache, where a column is long enough. */
+    unsigned grain = job.rows * sizeof(kr_d_t) >= 16 * LINE_BYTES ? LINE_BYTES : PANEL_VECTOR_BYTES;
     long long low =
-        min((long long)(-(unsigned long long)to % PANEL_VECTOR_BYTES / sizeof(kr_d_t)), job.rows);
+        min((long long)((-(unsigned long long)to & (grain - 1)) / sizeof(kr_d_t)), job.rows);
     cover_run<width>(
         my, low, low + (job.rows - low) / width * width, job.rows,
         [&](long long i) { return load_vector<width>(from + i); },
