@@ -93,6 +93,10 @@ class ApplyTest(PreloadTest):
             "        lt(9, 4, 8, 'bf16', scheme=scheme, **how)",
         )
         self.assertEqual(algos, [5, 5, 5, 5, 2, 2])
+        self.results({f"{problem} beta=1 math=strict": rows})
+        self.assertIn(
+            "gemm_finish_wide", self.apply("lt(9, 4, 8, 'bf16', scheme=2, beta=1)").stdout
+        )
 
     def test_a_ranking_vouches_only_for_the_scalars_that_it_can(self):
         self.results({f"{SMALL} types=i8": [direct(1)], f"{SMALL} alpha=0": [direct(2)]})

@@ -34,7 +34,7 @@ static char *random_gemm(struct random *random) {
     strbuf_add(&line, PICK(random, "", " tb=t"));
     strbuf_add(&line, PICK(random, "", " order=row"));
     strbuf_add(&line, PICK(random, "", "", " batch=3"));
-    strbuf_add(&line, PICK(random, "", "", " beta=1"));
+    strbuf_add(&line, PICK(random, "", "", " beta=1", " beta=1 math=strict"));
     strbuf_add(&line, PICK(random, "", "", "", " align=8", " lda=65552 ldb=65552 ldc=65552",
                            " ldc=65537"));
     if (strcmp(types, "i8") != 0)
@@ -74,6 +74,7 @@ static void check_pieces(const struct gemm *g, const struct tiling *t) {
     CHECK(t->packs_b || (piece->n <= g->n && piece->k <= g->k));
     CHECK(t->finishes || (piece->m <= g->m && piece->n <= g->n && piece->k >= g->k));
     CHECK(t->finishes || !g->epilogue);
+    CHECK(!t->rounds_early || g->math == MATH_DEFAULT);
     /* Pieces that overlap must not add the old result twice. */
     CHECK(piece->beta == 0 || (g->m % t->rows == 0 && g->n % t->columns == 0));
 }

@@ -83,8 +83,7 @@ static bool from_realign(const struct recipe_order *order, const char *config,
         !tiling_parse(&config, &g, order->target.workspace_bytes, &tiling, error))
         return false;
     recipe->steps = realign_steps(&g, &tiling);
-    recipe->rounds_early = tiling.finishes && has_narrow_result(&tiling.piece) &&
-                           (g.beta != 0 || g.epilogue & EPILOGUE_BIAS);
+    recipe->rounds_early = tiling.rounds_early;
     return add_matmul(order, &tiling.piece, tiling.library_at, recipe, error) &&
            add_panels(order, recipe, error);
 }

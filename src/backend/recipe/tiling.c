@@ -118,7 +118,10 @@ bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tilin
     bool repeats = g->m % t->rows || g->n % t->columns;
     t->finishes = !result_is_aligned(g) || has_tail || g->epilogue || t->rows > g->m ||
                   t->columns > g->n || (repeats && g->beta != 0);
-    t->wide = has_tail && (g->types == TYPES_F16 || g->types == TYPES_BF16);
+    bool narrow = g->types == TYPES_F16 || g->types == TYPES_BF16;
+    bool adds_later = t->finishes && (g->beta != 0 || g->epilogue & EPILOGUE_BIAS);
+    t->wide = narrow && (has_tail || (adds_later && g->math != MATH_DEFAULT));
+    t->rounds_early = narrow && adds_later && !t->wide;
 
     struct gemm *piece = &t->piece;
     *piece = *g;

@@ -13,10 +13,11 @@ struct tiling {
     int64_t rows, columns; /* of a piece */
     bool pads_depth; /* a ragged k is padded with zeros; else its last terms are added later */
 
-    struct gemm piece;                           /* what the library is asked for */
-    bool packs_a, packs_b;                       /* whether that operand is copied to a panel */
-    bool finishes;                               /* whether the products go to a panel first */
-    bool wide;                                   /* whether that panel has the accumulator's type */
+    struct gemm piece;     /* what the library is asked for */
+    bool packs_a, packs_b; /* whether that operand is copied to a panel */
+    bool finishes;         /* whether the products go to a panel first */
+    bool wide;             /* whether that panel has the accumulator's type */
+    bool rounds_early;     /* to the result's type, before the bias or the old result is added */
     int64_t a_at, b_at, products_at, library_at; /* byte offsets in the workspace */
     double cost;                                 /* bytes moved, and launches counted as bytes */
 };

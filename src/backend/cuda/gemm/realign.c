@@ -154,7 +154,8 @@ static enum readiness prepare(void *state, const char *text, struct plan *out,
     struct realign_plan *kept = xmemdup(&plan, sizeof plan);
     *out = (struct plan){kept,
                          describe(realign, &plan),
-                         plan.kernel.traits,
+                         plan.kernel.traits |
+                             (plan.route->tiling.rounds_early ? TRAIT_REDUCED_PRECISION : 0U),
                          plan.route->tiling.library_at + plan.kernel.workspace_bytes,
                          realign->panels.module.compile_ms,
                          .algo = &kept->kernel.saved};

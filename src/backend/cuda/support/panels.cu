@@ -162,10 +162,10 @@ extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
     finish<kr_d_t>({a, b, d, bias, slopes, workspace}, job);
 }
 
-/* Only a tail is worth wide products: without one they would be rounded just the same. */
+/* Wide products are for a tail, and for a strict sum that goes on after the library's part. */
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
     gemm_finish_wide(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
                      const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
-    if constexpr (sizeof(kr_d_t) == 2 && tail_terms)
+    if constexpr (sizeof(kr_d_t) == 2 && (tail_terms || KR_MATH != KR_MATH_DEFAULT))
         finish<float>({a, b, d, bias, slopes, workspace}, job);
 }
