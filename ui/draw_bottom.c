@@ -71,6 +71,8 @@ static void draw_summary(const struct state *state, struct pen *pen) {
         draw_problem(&ranking->problem, pen, STYLE_PLAIN);
         return;
     }
+    if (shelf_is_outdated(&state->live, ranking) && !work_is_busy(state) && state->work.due_s == 0)
+        pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Out of date; R runs it again. ");
     if (state->kernels.files.count && strcmp(state->work.previous.key, ranking->key) == 0)
         draw_versions(state, pen);
     const struct row *trouble = kernel_trouble(state);

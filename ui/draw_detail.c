@@ -6,7 +6,6 @@
 enum { HISTOGRAM_LINES = 3, MAX_BINS = 48, MAX_SECTION_TEXT = 8000 };
 
 struct subject {
-    const struct state *state;
     const struct ranking *ranking;
     const struct row *row;
     double least_us, most_us; /* the ends of the histogram */
@@ -131,16 +130,8 @@ static void draw_launches(const struct subject *s, struct pen *pen) {
 }
 
 static void draw_command(const struct subject *s, struct pen *pen) {
-    struct strbuf text = {0};
     char *command = row_command(s->ranking, s->row);
-    strbuf_add(&text, command);
-    for (size_t i = 0; i < s->state->kernels.files.count; i++) {
-        if (row_is_from(s->row, s->state->kernels.files.items[i].name)) {
-            strbuf_add(&text, " --kernel ");
-            strbuf_add_shell_word(&text, s->state->kernels.files.items[i].path);
-        }
-    }
-    draw_and_clear(pen, "repeat", STYLE_PLAIN, &text);
+    draw_line(pen, "repeat", STYLE_PLAIN, command);
     draw_line(pen, "same as", STYLE_DIM, s->row->folded);
     free(command);
 }
@@ -152,7 +143,7 @@ static void (*const sections[])(const struct subject *s, struct pen *pen) = {
 /* The sections of several rows start on the same lines, and the histograms share their scale. */
 static void draw_columns(const struct state *state, const struct row *const *rows, int count,
                          struct pen *pen) {
-    struct subject subject = {state, state->table.ranking, NULL, HUGE_VAL, 0};
+    struct subject subject = {state->table.ranking, NULL, HUGE_VAL, 0};
     for (int i = 0; i < count; i++) {
         for (size_t j = 0; j < rows[i]->samples.count; j++) {
             subject.least_us = fmin(subject.least_us, rows[i]->samples.items[j]);

@@ -45,6 +45,8 @@ static void draw_outcome(const struct state *state, const struct standing *stand
         pen_text(pen, STYLE_DIM, "not run");
     else if (ranking == state->live.board.current)
         pen_printf(pen, STYLE_ACCENT, "running %.0f%%", 100 * state->work.status.task_fraction);
+    else if (shelf_is_outdated(&state->live, ranking))
+        pen_text(pen, STYLE_WARNING, "out of date");
     else if (ranking->summary.outcome == OUTCOME_OPEN)
         pen_text(pen, STYLE_WARNING, "unfinished");
     else if (ranking->summary.outcome == OUTCOME_SKIPPED)

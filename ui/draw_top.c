@@ -56,11 +56,14 @@ static bool draw_at_right(struct pen *pen, int style, struct strbuf *text) {
     return fits;
 }
 
-static void draw_sensors(const struct readings *readings, struct pen *pen) {
+static void draw_sensors(const struct state *state, struct pen *pen) {
+    const struct readings *readings = &state->readings;
     struct strbuf text = {0};
     const int warning = STYLE_WARNING | STYLE_BOLD;
     bool wide = pen->area.width >= WIDE_HEADER;
-    if (readings->other_processes > 0)
+    /* In a container NVML sees no other process, but a run notices one. */
+    if (readings->other_processes > 0 ||
+        (state->shown && state->shown->summary.other_processes > 0))
         strbuf_add(&text, wide ? "another process is using the GPU " : "GPU is shared ");
     draw_at_right(pen, warning, &text);
     if (*readings->throttle) {
@@ -85,7 +88,7 @@ void draw_header(const struct state *state, struct pen pen) {
         strbuf_printf(&text, "saved %.10s ", ranking->conditions->date);
         draw_at_right(&pen, STYLE_WARNING, &text);
     } else if (status->has_device && !work_on_cpu(state)) {
-        draw_sensors(&state->readings, &pen);
+        draw_sensors(state, &pen);
     }
     pen_text(&pen, STYLE_ACCENT | STYLE_BOLD, " kernrank  ");
     if (ranking)

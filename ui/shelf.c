@@ -76,23 +76,6 @@ bool row_is_from(const struct row *row, const char *provider) {
     return text_starts_with(row->candidate, provider) && row->candidate[strlen(provider)] == ':';
 }
 
-static void forget_crashes(struct ranking *ranking, const char *provider) {
-    for (size_t i = 0; ranking && i < ranking->rows.count; i++) {
-        struct row *row = ranking->rows.items[i];
-        if (row->status != STATUS_CRASHED || !row_is_from(row, provider))
-            continue;
-        row->status = STATUS_FAILED;
-        free(row->reason);
-        row->reason = xstrdup("an earlier version of the file crashed");
-    }
-}
-
-void shelf_forget_crashes(struct shelf *shelf, const char *provider) {
-    for (size_t i = 0; i < shelf->board.rankings.count; i++)
-        forget_crashes(shelf->board.rankings.items[i], provider);
-    forget_crashes(shelf->board.displaced, provider);
-}
-
 static void apply(struct board *board, struct record record) {
     struct error ignored; /* the records come in their proper order */
     board_apply(board, &record, &ignored);

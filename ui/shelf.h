@@ -27,8 +27,6 @@ const struct ranking *shelf_find(const struct shelf *shelf, const char *key,
 /* Marks everything as out of date until it is run again. */
 void shelf_outdate(struct shelf *shelf);
 bool shelf_is_outdated(const struct shelf *shelf, const struct ranking *ranking);
-/* Lets a provider's candidates run again although they have crashed. */
-void shelf_forget_crashes(struct shelf *shelf, const char *provider);
 /* Keeps the rankings whose keys are in `wanted` and the `spare` latest of the others. Every ranking
  * changes its address, and none may be under way. */
 void shelf_trim(struct shelf *shelf, const struct strmap *wanted, size_t spare);

@@ -270,7 +270,6 @@ void work_note_kernel_save(struct state *state) {
             TEXT_COPY(work->previous.provider, file->name);
             TEXT_COPY(work->previous.key, state->shown->key);
         }
-        shelf_forget_crashes(&state->live, file->name);
     }
     work_cancel(state);
     outdate(state);

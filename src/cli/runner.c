@@ -103,6 +103,11 @@ static void show_progress(const struct runner *runner, const char *subject) {
     strbuf_free(&line);
 }
 
+static bool is_same_crash(const struct row *known, const struct row *row) {
+    return known->status == STATUS_CRASHED && (!known->kernel_digest || !row->kernel_digest ||
+                                               !strcmp(known->kernel_digest, row->kernel_digest));
+}
+
 /* The crashed row that the results did not hold when this process began, or NULL. */
 static const struct row *find_culprit(const struct runner *runner) {
     const struct board *board = &runner->board;
@@ -111,7 +116,7 @@ static const struct row *find_culprit(const struct runner *runner) {
     for (size_t i = 0; ranking && i < ranking->rows.count; i++) {
         const struct row *row = ranking->rows.items[i];
         const struct row *known = past ? ranking_find(past, row->candidate) : NULL;
-        if (row->status == STATUS_CRASHED && !(known && known->status == STATUS_CRASHED))
+        if (row->status == STATUS_CRASHED && !(known && is_same_crash(known, row)))
             return row;
     }
     return NULL;

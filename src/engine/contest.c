@@ -4,6 +4,7 @@
 #include "engine/entrant.h"
 
 enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends after these */
+#define REST_UNTRIED "; the file's other configurations are not tried until it changes"
 
 /* The floor kernels move a tensor from end to end, gaps and all. */
 static bool has_floor(const struct bench *bench) {
@@ -71,6 +72,20 @@ static void refuse_strangers(struct contest *contest, const struct providers *pr
             contest_refuse(contest, candidates->items[i], NO_SUCH_PROVIDER);
 }
 
+/* A user's file that faults once mostly does so in every configuration. */
+static void recall_crash_of_file(struct contest *contest, struct lane *lane,
+                                 const struct row *row) {
+    if (row->kernel_digest && strcmp(row->kernel_digest, lane->provider->user_file->digest) != 0)
+        return;
+    const char *reason = row->reason ? row->reason : "";
+    struct row told = *row;
+    told.reason = xasprintf("%s%s", reason, strstr(reason, REST_UNTRIED) ? "" : REST_UNTRIED);
+    strmap_put(&lane->seen, strchr(row->candidate, ':') + 1, 0);
+    lane->searching = false;
+    contest_emit_row(contest, &told, true);
+    free(told.reason);
+}
+
 static void recall_crashes(struct contest *contest) {
     const struct task *task = contest->task;
     if (*task->crashed_on && strcmp(task->crashed_on, contest->device->info.name) != 0)
@@ -80,6 +95,10 @@ static void recall_crashes(struct contest *contest) {
         struct lane *lane = contest_lane(contest, row->candidate);
         bool in_probe = text_starts_with(row->candidate, PROBE_PREFIX);
         contest->probes_crash |= in_probe;
+        if (lane && lane->provider->user_file) {
+            recall_crash_of_file(contest, lane, row);
+            continue;
+        }
         if (lane) {
             strmap_put(&lane->seen, strchr(row->candidate, ':') + 1, 0);
             lane->searching &= ++lane->crashes < MOST_CRASHES;

@@ -62,6 +62,11 @@ struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, cons
     entrant->guest = strings_contain(&contest->guests, candidate);
     recall_folded(contest->task->earlier, &entrant->row);
     free(candidate);
+    struct row *row = &entrant->row;
+    if (lane->provider->user_file) {
+        row->kernel_path = xstrdup(lane->provider->user_file->path);
+        row->kernel_digest = xstrdup(lane->provider->user_file->digest);
+    }
 
     struct error error;
     enum readiness readiness =
@@ -70,11 +75,6 @@ struct entrant *entrant_prepare(struct contest *contest, struct lane *lane, cons
     if (!entrant->prepared) {
         reject_unready(entrant, readiness, &error);
         return entrant;
-    }
-    struct row *row = &entrant->row;
-    if (lane->provider->user_file) {
-        row->kernel_path = xstrdup(lane->provider->user_file->path);
-        row->kernel_digest = xstrdup(lane->provider->user_file->digest);
     }
     row->description = entrant->plan.description;
     row->traits = entrant->plan.traits;
@@ -98,9 +98,10 @@ static void watch(struct contest *contest, const struct entrant *entrant, int ca
                         problem_bytes(problem) / SLOWEST_BYTES_PER_S + entrant->rough_us * 2e-6);
     struct row suspect = {
         xasprintf("%s%s", contest->silent ? PROBE_PREFIX : "", entrant->row.candidate),
-        .baseline = entrant->row.baseline && !contest->silent};
+        .baseline = entrant->row.baseline && !contest->silent,
+        .kernel_path = entrant->row.kernel_path, .kernel_digest = entrant->row.kernel_digest};
     reporter_watch(contest->reporter, &suspect, limit_s);
-    row_free(&suspect);
+    free(suspect.candidate);
 }
 
 static bool enqueue(struct entrant *entrant) {

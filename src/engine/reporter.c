@@ -86,6 +86,8 @@ void reporter_watch(struct reporter *reporter, const struct row *row, double lim
     if (row) {
         reporter->watched = row_new(row->candidate);
         reporter->watched.baseline = row->baseline;
+        reporter->watched.kernel_path = xstrdup_or_null(row->kernel_path);
+        reporter->watched.kernel_digest = xstrdup_or_null(row->kernel_digest);
     }
     reporter->watched_limit_s = limit_s;
     reporter->watched_until_s = clock_now_s() + limit_s;

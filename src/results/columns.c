@@ -182,6 +182,10 @@ char *row_command(const struct ranking *ranking, const struct row *row) {
     /* Without labels the line holds no space inside a word, and nothing that a shell reads. */
     strbuf_printf(&command, "kernrank run %s --candidate ", problem);
     strbuf_add_shell_word(&command, row->candidate);
+    if (row->kernel_path) {
+        strbuf_add(&command, " --kernel ");
+        strbuf_add_shell_word(&command, row->kernel_path);
+    }
     settings_add_flags(&ranking->conditions->settings, &command);
     free(problem);
     return strbuf_take(&command);

@@ -194,6 +194,22 @@ class Faults(ProgramTest):
         self.assertEqual(table.count("tuned again: script:new"), 3)
         self.assertIn("0 regressed, 3 no longer valid", table)
 
+    def test_a_kernel_file_that_faults_costs_one_row_until_it_changes(self):
+        def run(*flags):
+            rows = self.json("run", TINY, LEAN, "--kernel script.cu -o r", *flags)
+            return {row["candidate"][len("script:") :]: row for row in rows}
+
+        self.script(DEFAULT, *(f"candidate c{i} 1 fault" for i in range(6)), "candidate named 5")
+        self.write("script.cu", "// faults")
+        rows = run()
+        self.assertEqual([row["status"] for row in rows.values()], ["ok", "crashed"])
+        self.assertEqual(rows["c0"]["reason"].count("other configurations are not tried"), 1)
+        self.assertEqual(list(run("--resume --candidate script:named")), ["named", "default", "c0"])
+        self.script(DEFAULT, "candidate c0 1", "candidate c1 2")
+        self.assertEqual(list(run("--resume --workspace 1")), ["default", "c0"])
+        self.write("script.cu", "// mended")
+        self.assertEqual(list(run("--resume --workspace 2")), ["c0", "c1", "default"])
+
     def test_restarts_are_capped_for_each_problem(self):
         self.script(DEFAULT, *(f"candidate c{i} 1 fault baseline" for i in range(25)))
         self.assertIn("giving up", self.kernrank("run", TINY, LEAN, "-o r", status=3).stderr)

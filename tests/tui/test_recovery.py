@@ -51,25 +51,43 @@ class Recovery(WorkstationTest):
 
     def test_a_saved_kernel_file_runs_again_beside_its_previous_time(self):
         # The scripted device's provider is called script, so this file stands for its rows.
-        self.script(DEFAULT, FAST, FAULT)
+        self.script(DEFAULT, FAULT)
         t = self.open(f"{TINY} --kernel {self.write('script.cu', '// one')}")
-        self.settled(t, "script:bomb crashed", "script:fast")
+        self.settled(t, "script:bomb crashed", "script:default")
         self.script(DEFAULT, "candidate bomb 25")
         os.replace(self.folder / self.write("script.cu~", "// two"), self.folder / "script.cu")
-        screen = self.settled(t, "25.00 us now, 2.00x; previous version 50.00 us")
+        screen = self.settled(t, "25.00 us now, 4.00x; previous version 100.0 us")
         self.assertEqual(candidates(screen), ["bomb", "default"])
         self.script("candidate broken 1 failed")
         self.write("script.cu", "// three")
         t.wait_match(r"previous version 25.00 us.*\n failed: \S")
 
+    def test_the_other_problems_are_shown_as_out_of_date_after_a_save(self):
+        self.script(DEFAULT, FAST)
+        profile = self.write("p", f"kernel {self.write('script.cu', '// one')}", TINY, f"{TINY}0")
+        t = self.open(profile, size=(100, 24))
+        self.settled(t, "2 of 2 done")
+        self.write("script.cu", "// two")
+        self.assertEqual(self.settled(t, "now, 1.00x").count("out of date"), 1)
+        t.keys("Down", "Enter")
+        t.wait_for("Out of date; R runs it again")
+        t.keys("Enter")
+        t.wait_for("--kernel")
+        t.keys("R")
+        t.wait_gone("Out of date")
+
+    def test_the_header_warns_when_a_run_finds_the_gpu_shared(self):
+        self.script(DEFAULT, "shared")
+        self.assertIn("GPU is shared", self.ranked().screen().splitlines()[0])
+
     def test_a_profile_brings_its_kernel_files_and_is_saved_with_them(self):
         (self.folder / "in").mkdir()
-        self.script(DEFAULT, FAST, FAULT)
+        self.script(DEFAULT, FAST)
         self.write("in/script.cu", '#include "part.h"')
         self.write("in/part.h", "// one")
         lines = ["# mine", "kernel  script.cu # kept", TINY]
         t = self.open(self.write("in/p", *lines))
-        self.settled(t, "script:bomb crashed", "script:fast")
+        self.settled(t, "script:fast")
         self.script(DEFAULT, "candidate bomb 25")
         self.write("in/part.h", "// two")
         self.settled(t, "previous version 50.00 us")
