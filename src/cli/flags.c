@@ -184,7 +184,7 @@ static const struct flag own_flags[] = {
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
     {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
      set_field, .letter = 'r', .field = &rank_field},
-    {"kernel", "FILE", "race this kernel file too; may be repeated",
+    {"kernel", "FILE", "race this kernel file too, or find one that has moved; may be repeated",
      WITH_SETTINGS | WITH_TABLES | ONLY(APPLY), add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
      WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES), set_cublas},

@@ -48,6 +48,9 @@ static bool explain_unknown(const struct options *options, const char *word, str
 
 static bool check_path(const char *path, struct error *error) {
     struct stat status;
+    const char *dot = strrchr(path, '.');
+    if (dot && strcmp(dot, ".cu") == 0)
+        return error_set(error, "%s: a kernel file goes after --kernel, beside a problem", path);
     if (is_file(path))
         return true;
     int cause = stat(path, &status) == 0 ? EISDIR : errno;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints a profile of seeded random reductions and PReLUs of 16 to 64 MB, with odd sizes.
 
-    random_problems.py COUNT [SEED]
+random_problems.py COUNT [SEED]
 """
 
 from __future__ import annotations

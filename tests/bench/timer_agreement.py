@@ -26,7 +26,9 @@ def with_kernrank(program: str, m: int, n: int, k: int) -> tuple[float, list[str
     problem = f"gemm m={m} n={n} k={k} ta=t types=bf16"
     flags = "--device 0 --candidate cublas:default --format json"
     printed = subprocess.check_output([program, "run", problem, *flags.split()], text=True)
-    row = next(r for r in map(json.loads, printed.splitlines()) if r["candidate"] == "cublas:default")
+    row = next(
+        r for r in map(json.loads, printed.splitlines()) if r["candidate"] == "cublas:default"
+    )
     return row["time_us"], [launch["name"] for launch in row["launches"]]
 
 

@@ -187,6 +187,7 @@ class Export(ProgramTest):
         header = self.kernrank("export own").stdout
         self.assertEqual(header.count("// as ranked"), 2)
         self.assertNotIn(str(self.folder), header)
+        self.refuses("run script.cu", "goes after --kernel")
         self.refuses("export own -o script.cu --force", "script.cu", "input")
         (self.folder / "moved").mkdir()
         for name in ("script.cu", "part.h"):

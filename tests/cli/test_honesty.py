@@ -28,7 +28,9 @@ class Honesty(ProgramTest):
 
     def test_a_sweep_of_types_ends_with_each_error_side_by_side(self):
         table = self.kernrank("run gemm m=8 n=8 k=8 types=bf16,f32").stdout
-        self.assertRegex(table, r"2\.00x +\d\.\de-03 +script .*=bf16\n.* \d\.\de-08 +script .*=f32\n")
+        self.assertRegex(
+            table, r"2\.00x +\d\.\de-03 +script .*=bf16\n.* \d\.\de-08 +script .*=f32\n"
+        )
 
     def test_the_recorded_results_open_and_every_problem_has_a_winner(self):
         paths = sorted((SOURCE / "profiles/recorded").glob("*.results"))

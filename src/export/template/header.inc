@@ -2,6 +2,13 @@
  * C++17, and may be included in any number of translation units. Link cudart, and cublasLt if
  * there is a GEMM. With TUNED_LOOKUP_ONLY defined it holds the tables alone and needs no CUDA.
  *
+ *     struct tuned_context context;
+ *     const char *trouble = tuned_open(&context);
+ *
+ * opens a context for tuned_gemm, tuned_reduce, tuned_prelu and tuned_prelu_backward, of which the
+ * file has those that were ranked. Each returns an enum tuned_route, and must be checked: a miss
+ * has run nothing. tuned_close frees the context.
+ *
  * Winners that are CUDA kernels stand at the end. Compile them once and link the object:
  *
  *     nvcc -std=c++17 -arch=sm_@arch@ -DTUNED_KERNELS -x cu -c THIS_FILE
