@@ -21,7 +21,6 @@ struct bench {
     void *workspace;
     int64_t workspace_bytes;
     double budget_s;
-    const atomic_bool *abandoned; /* long host loops may give up once this is set */
 };
 
 struct region {
@@ -78,11 +77,18 @@ struct device {
     void *state;
     struct device_info info;
     char notice[512];
+    /* Set by whoever opens the device. Once it is true any work but `copy` may stop short, and its
+     * results and times mean nothing. */
+    const atomic_bool *abandoned;
     bool lost;
     bool can_hang;     /* whether calls need a deadline */
     double deadline_s; /* if not 0, replaces the settings' */
     double most_terms; /* in a reference that ends in reasonable time */
     int64_t peak_size; /* the side of a problem that reaches its peak rate; 0 for none */
 };
+
+static inline bool device_abandoned(const struct device *device) {
+    return atomic_load_explicit(device->abandoned, memory_order_relaxed);
+}
 
 #endif

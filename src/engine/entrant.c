@@ -166,6 +166,8 @@ static uint64_t call_and_check(struct contest *contest, struct entrant *entrant,
     }
     struct judgement judgement = verify_outputs(
         &contest->stage, poison, row->traits & TRAIT_REDUCED_PRECISION || entrant->plan.opaque);
+    if (contest_abandoned(contest))
+        return 0;
     row->error = fmax(row->error, judgement.error);
     if (!contest_finish(contest, &error)) {
         entrant_reject(entrant, STATUS_FAILED, error.text);

@@ -24,7 +24,7 @@ static void contest_init(struct contest *contest, struct venue *venue, struct re
         .device = venue->device,
         .reporter = reporter,
         .stage.bench = {venue->device, &task->problem, &job->settings,
-                        .budget_s = task_budget_s(job, task), .abandoned = &reporter->abandoned},
+                        .budget_s = task_budget_s(job, task)},
         .random = {(uint64_t)job->settings.seed},
         .summary = summary_new(),
         .start_s = clock_now_s(),
@@ -33,7 +33,7 @@ static void contest_init(struct contest *contest, struct venue *venue, struct re
     };
 }
 
-/* The best time of another problem's baselines, and of `also` if that is not NULL. */
+/* The best time of another problem's baselines, and of `also` if that is not NULL; or NAN. */
 static double probe_us(struct venue *venue, const struct contest *main,
                        const struct problem *problem, const char *also) {
     struct task task = {*problem, .only = true, .crashed = main->task->crashed};
@@ -61,7 +61,7 @@ static double probe_us(struct venue *venue, const struct contest *main,
     contest_close(probe);
     strings_free(&task.candidates);
     free(probe);
-    return best_us;
+    return contest_abandoned(main) ? (double)NAN : best_us; /* a call cut short looks fast */
 }
 
 static bool has_time_for_probe(const struct contest *contest, double call_us) {
@@ -95,7 +95,7 @@ static void measure_peak(struct venue *venue, struct contest *contest, const cha
     size_t mflops = 0;
     if (!strmap_get(&venue->peaks, key, &mflops) && has_time_for_probe(contest, 0)) {
         mflops = (size_t)fmax(problem_flops(&peak) / probe_us(venue, contest, &peak, winner), 0);
-        if (mflops && !contest_abandoned(contest))
+        if (mflops)
             strmap_put(&venue->peaks, key, mflops);
     }
     contest->summary.peak_flops = mflops ? (double)mflops * 1e6 : (double)NAN;

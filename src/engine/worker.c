@@ -95,7 +95,10 @@ static bool open_venue(struct worker *worker, const struct settings *settings,
         return true;
     close_venue(venue);
     venue->device = devices_open(settings, error);
-    venue->sensors = venue->device ? sensors_open(venue->device->info.uuid) : NULL;
+    if (venue->device) {
+        venue->device->abandoned = &worker->reporter.abandoned;
+        venue->sensors = sensors_open(venue->device->info.uuid);
+    }
     worker->opened_with = *settings;
     publish_device(worker);
     return venue->device != NULL;

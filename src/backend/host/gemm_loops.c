@@ -70,7 +70,7 @@ static inline void by_blocks(const struct bench *bench, int64_t rows, int64_t co
     struct gemm_position at;
     for (at.batch = 0; at.batch < p.g.batch; at.batch++)
         for (at.column = 0; at.column < p.g.n; at.column += columns)
-            for (at.row = 0; at.row < p.g.m && !loops_abandoned(bench); at.row += rows)
+            for (at.row = 0; at.row < p.g.m && !device_abandoned(bench->device); at.row += rows)
                 compute_block(&p, at, rows, columns);
 }
 

@@ -6,9 +6,10 @@
 
 #include "backend/host/loops.h"
 #include "base/clock.h"
+#include "base/integer.h"
 #include "base/random.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, PIECE_BYTES = 4 << 20 };
 
 struct host {
     double shot_start_s;
@@ -77,9 +78,14 @@ static void release(struct device *device, void *memory) {
     free(memory);
 }
 
+/* How many of the bytes from `at` on to work through next; 0 at the end, or to give up. */
+static int64_t piece_at(const struct device *device, int64_t at, int64_t bytes) {
+    return device_abandoned(device) ? 0 : LESSER(bytes - at, PIECE_BYTES);
+}
+
 static void set(struct device *device, void *memory, int byte, int64_t bytes) {
-    (void)device;
-    memset(memory, byte, (size_t)bytes);
+    for (int64_t at = 0, piece; (piece = piece_at(device, at, bytes)); at += piece)
+        memset((char *)memory + at, byte, (size_t)piece);
 }
 
 static void copy(struct device *device, void *to, const void *from, int64_t bytes) {
@@ -88,9 +94,9 @@ static void copy(struct device *device, void *to, const void *from, int64_t byte
 }
 
 static void fill(struct device *device, const struct tensor *tensor, void *data) {
-    (void)device;
     struct layout layout = layout_in_storage_order(&tensor->layout);
-    for (int64_t i = 0, count = layout_elements(&layout); i < count; i++) {
+    for (int64_t i = 0, count = layout_elements(&layout); i < count && !device_abandoned(device);
+         i++) {
         int64_t at = layout_offset(&layout, i);
         element_store(tensor->dtype, data, at, fill_value(&tensor->fill, tensor->dtype, at));
     }
@@ -106,7 +112,7 @@ static bool compute_reference(const struct bench *bench, const struct source *on
     operation->maths(bench->problem, &maths);
     for (int pass = 0; pass < maths.pass_count; pass++) {
         for (int64_t element = 0; element < maths.passes[pass].elements; element++) {
-            if (atomic_load_explicit(bench->abandoned, memory_order_relaxed))
+            if (device_abandoned(bench->device))
                 return error_set(error, "abandoned");
             struct stretch whole = {pass, element, 0, 1};
             struct fold fold = operation->fold(&maths, inputs, whole);
@@ -119,18 +125,19 @@ static bool compute_reference(const struct bench *bench, const struct source *on
 }
 
 static struct comparison compare(struct device *device, const struct answer *answer) {
-    (void)device;
     struct comparison sum = {.first_wrong = UINT64_MAX};
-    for (int64_t at = 0; at < answer->span; at++)
+    for (int64_t at = 0; at < answer->span && !device_abandoned(device); at++)
         answer_compare_at(answer, at, &sum);
     return sum;
 }
 
 static void digest(struct device *device, const struct region *regions, int count,
                    uint64_t *digests) {
-    (void)device;
-    for (int i = 0; i < count; i++)
-        digests[i] = hash_bytes(0, regions[i].start, (size_t)regions[i].bytes);
+    for (int i = 0; i < count; i++) {
+        digests[i] = 0;
+        for (int64_t at = 0, piece; (piece = piece_at(device, at, regions[i].bytes)); at += piece)
+            digests[i] = hash_bytes(digests[i], (const char *)regions[i].start + at, (size_t)piece);
+    }
 }
 
 /* Flushing the operands' own lines is far quicker than reading past a server's last-level cache. */
@@ -149,8 +156,11 @@ static void evict(const char *data, int64_t bytes) {
 
 static void begin_shot(const struct bench *bench) {
     struct host *host = bench->device->state;
-    for (int i = 0; i < MAX_TENSORS && bench->settings->cache == CACHE_COLD; i++)
-        evict(bench->data[i], tensor_bytes(&bench->tensors[i]));
+    for (int i = 0; i < MAX_TENSORS && bench->settings->cache == CACHE_COLD; i++) {
+        int64_t bytes = tensor_bytes(&bench->tensors[i]);
+        for (int64_t at = 0, piece; (piece = piece_at(bench->device, at, bytes)); at += piece)
+            evict((const char *)bench->data[i] + at, piece);
+    }
     host->shot_start_s = clock_now_s();
 }
 

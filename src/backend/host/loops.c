@@ -11,10 +11,6 @@ void loops_store(const struct bench *bench, const struct expected *results, int 
                       result->offset, result->value);
 }
 
-bool loops_abandoned(const struct bench *bench) {
-    return atomic_load_explicit(bench->abandoned, memory_order_relaxed);
-}
-
 static void move_bytes(const struct bench *bench) {
     uint64_t seen = 0;
     for (int i = 0; i < MAX_TENSORS; i++) {

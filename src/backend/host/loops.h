@@ -18,7 +18,6 @@ extern const struct loop gemm_loops[], reduce_loops[], prelu_loops[];
 /* The bench's tensors as the reference's functions take them. */
 void loops_sources(const struct bench *bench, struct source *sources);
 void loops_store(const struct bench *bench, const struct expected *results, int count);
-bool loops_abandoned(const struct bench *bench);
 /* Computes the problem with its baseline loop. */
 void loops_run_plain(const struct bench *bench);
 

@@ -18,8 +18,8 @@ static inline double apply(const struct bench *bench, bool backward, int64_t at,
 static void by_elements(const struct bench *bench) {
     struct prelu_maths p = prelu_maths_of(&bench->problem->prelu);
     double *sums = xcalloc((size_t)layout_span(&p.weights), sizeof *sums);
-    for (int64_t i = 0, count = layout_elements(&p.data); i < count && !loops_abandoned(bench);
-         i++) {
+    for (int64_t i = 0, count = layout_elements(&p.data);
+         i < count && !device_abandoned(bench->device); i++) {
         int64_t weight = layout_offset(&p.slope, i);
         sums[weight] +=
             apply(bench, p.backward, layout_offset(&p.data, i), load(bench, PRELU_WEIGHTS, weight));
@@ -33,11 +33,11 @@ static void by_elements(const struct bench *bench) {
 
 static void by_weights(const struct bench *bench) {
     struct prelu_maths p = prelu_maths_of(&bench->problem->prelu);
-    for (int64_t i = 0, count = layout_elements(&p.weights); i < count && !loops_abandoned(bench);
-         i++) {
+    for (int64_t i = 0, count = layout_elements(&p.weights);
+         i < count && !device_abandoned(bench->device); i++) {
         int64_t weight = layout_offset(&p.weights, i), first = layout_offset(&p.first, i);
         double slope = load(bench, PRELU_WEIGHTS, weight), sum = 0;
-        for (int64_t j = 0; j < p.sharer_count; j++)
+        for (int64_t j = 0; j < p.sharer_count && !device_abandoned(bench->device); j++)
             sum += apply(bench, p.backward, first + layout_offset(&p.sharers, j), slope);
         if (p.backward)
             store(bench, PRELU_DIFF_WEIGHTS, weight, sum);

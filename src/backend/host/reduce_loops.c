@@ -10,16 +10,17 @@ static void by_groups(const struct bench *bench, int64_t width) {
     loops_sources(bench, in);
     int last = r.reduced.rank - 1;
     int64_t run = last < 0 ? 1 : r.reduced.size[last], step = last < 0 ? 0 : r.reduced.stride[last];
-    for (int64_t first = 0; first < r.outputs && !loops_abandoned(bench); first += width) {
+    for (int64_t first = 0; first < r.outputs && !device_abandoned(bench->device); first += width) {
         int64_t count = LESSER(width, r.outputs - first), bases[GROUP];
         struct fold folds[GROUP];
         for (int64_t o = 0; o < count; o++) {
             bases[o] = layout_offset(&r.kept, first + o);
             folds[o] = reduce_start(&r);
         }
-        for (int64_t start = 0; start < r.terms; start += run) {
+        for (int64_t start = 0; start < r.terms && !device_abandoned(bench->device); start += run) {
             int64_t at = layout_offset(&r.reduced, start);
-            for (int64_t i = start; i < start + run; i++, at += step) {
+            for (int64_t i = start; i < start + run && !device_abandoned(bench->device);
+                 i++, at += step) {
                 for (int64_t o = 0; o < count; o++) {
                     struct fold term = reduce_term(
                         &r, element_load(in[REDUCE_SRC].dtype, in[REDUCE_SRC].data, bases[o] + at),
