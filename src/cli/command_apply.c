@@ -97,8 +97,9 @@ static bool prepare(const struct options *options, struct exchange_file *file,
     bool ok = application_is_given(options, error) &&
               (options->words.count || error_set(error, "apply needs results before --")) &&
               operands_load_results(options->words.items, options->words.count, &board, error);
-    board_settle(&board);
     ok = ok && open_exchange(options, &board, file, error);
+    if (ok)
+        operands_warn_of_disturbances(&board, "");
     board_free(&board);
     return ok;
 }

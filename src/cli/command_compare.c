@@ -120,6 +120,10 @@ int command_compare(const struct options *options) {
     if (ok)
         compare_boards(&before, &after, options->margin_percent / 100, &pairings);
     int status = ok ? print_pairings(options, &pairings) : cli_fail(EXIT_BAD_USE, &error);
+    if (ok) {
+        operands_warn_of_disturbances(&before, "in the old results, ");
+        operands_warn_of_disturbances(&after, "in the new results, ");
+    }
     VEC_FREE(&pairings);
     board_free(&before);
     board_free(&after);

@@ -261,6 +261,7 @@ static int print_results(const struct options *options, char *const *paths, size
     } else if (dispatch.tables.count) {
         tell_of_left_out(&dispatch.left_out);
         status = print_tables(options, &dispatch);
+        operands_warn_of_disturbances(&board, "");
     } else {
         cli_notice("no problem in the results has a verified winner, so there is no table");
     }

@@ -170,6 +170,8 @@ int command_export(const struct options *options) {
               operands_load_results(options->words.items, options->words.count, &board, &error) &&
               check_output(options->output_path, &board, &error);
     int status = ok ? export_board(options, &board) : cli_fail(EXIT_BAD_USE, &error);
+    if (status <= EXIT_FINDING)
+        operands_warn_of_disturbances(&board, "");
     board_free(&board);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "cli/handover.h"
 #include "cli/shipped.h"
 #include "formats/profile_kernels.h"
+#include "results/disturbance.h"
 #include "results/journal.h"
 
 static bool is_file(const char *word) {
@@ -174,6 +175,13 @@ bool operands_load_results(char *const *paths, size_t count, struct board *board
             cli_notice("%s: the last line is incomplete and was passed over", paths[i]);
     }
     return true;
+}
+
+void operands_warn_of_disturbances(const struct board *board, const char *which) {
+    struct strings sentences = disturbances_of(board);
+    for (size_t i = 0; i < sentences.count; i++)
+        cli_notice("warning: %s%s", which, sentences.items[i]);
+    strings_free(&sentences);
 }
 
 bool operands_check_output(const struct options *options, struct error *error) {

@@ -29,6 +29,8 @@ void operands_free(struct operands *operands);
 /* Folds results files into one board, and tells the user of a torn last line. */
 bool operands_load_results(char *const *paths, size_t count, struct board *board,
                            struct error *error);
+/* Warns of rankings that were throttled or shared the GPU; each warning starts with `which`. */
+void operands_warn_of_disturbances(const struct board *board, const char *which);
 /* Refuses an -o that names one of the operands. */
 bool operands_check_output(const struct options *options, struct error *error);
 /* Also refuses a folder, and without --force a file that holds anything. */

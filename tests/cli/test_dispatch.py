@@ -61,6 +61,23 @@ class Tables(DispatchTest):
         self.assertEqual(entry["covers"][-1]["best"], "script:large")
         self.assertEqual(len(self.entries("r --tolerance 1.3")), 2)
 
+    def test_throttled_and_shared_points_are_warned_of(self):
+        self.assertEqual(self.kernrank("dispatch r").stderr, "")
+        text, plain = self.read("r").decode(), '"outcome":"finished","wall_s"'
+        for more in (
+            '"throttle":"heat","sm_mhz":1700',
+            '"throttle":"power cap","sm_mhz":345',
+            '"other_processes":1',
+        ):
+            text = text.replace(plain, plain.replace(",", f",{more},"), 1)
+        self.write("slow", text)
+        for command in ("dispatch slow", "dispatch slow --query 1 --format json", "compare r slow"):
+            throttled, shared = self.kernrank(command).stderr.splitlines()
+            self.assertRegex(
+                throttled, "warning: .*2 of 3 .*power cap, .* 345 MHz at gemm m=5 n=3 "
+            )
+            self.assertRegex(shared, "warning: .*1 of 3 .*another process.* n=6 ")
+
     def test_every_format_has_the_entries(self):
         table = self.kernrank("dispatch r").stdout
         self.assertRegex(table, r"n=\* .*\n.*\nn=3 +2 +106.* script:small\n")
