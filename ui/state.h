@@ -4,7 +4,7 @@
 #define KERNRANK_UI_STATE_H
 
 #include "engine/worker.h"
-#include "results/compare.h"
+#include "results/replay.h"
 #include "ui/dispatching.h"
 #include "ui/editor.h"
 #include "ui/gauges.h"

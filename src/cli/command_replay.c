@@ -7,7 +7,7 @@
 #include "cli/runner.h"
 #include "cli/shares.h"
 #include "results/columns.h"
-#include "results/compare.h"
+#include "results/replay.h"
 
 #define UNTUNED "untuned" /* the verdict of a problem that was saved without a winner */
 

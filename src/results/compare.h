@@ -7,8 +7,6 @@
 #define COMPARE_THRESHOLD 0.03
 /* A change of less than this is never one: small kernels move by so much between processes. */
 #define COMPARE_ALLOWANCE_US 0.25
-/* How far a whole race may drift, beyond the threshold, with the heat and clocks of one card. */
-#define REPLAY_DRIFT 0.10
 
 enum verdict {
     VERDICT_SAME,
@@ -35,6 +33,7 @@ struct pairings VEC_OF(struct pairing);
 /* The row that stands for a finished ranking: its winner, or the fastest of a time-only run. */
 const struct row *ranking_best(const struct ranking *ranking);
 /* Same, faster or slower: a change must pass the threshold, the allowance and the spreads. */
+enum verdict compare_estimates(struct estimate before, struct estimate after, double threshold);
 enum verdict compare_rows(const struct row *before, const struct row *after, double threshold);
 struct pairing compare_rankings(const struct ranking *before, const struct ranking *after,
                                 double threshold);
@@ -58,30 +57,5 @@ void compare_warnings(const struct conditions *before, const struct conditions *
                       struct strings *warnings);
 void compare_changes(const struct conditions *before, const struct conditions *after,
                      struct strings *changes);
-
-enum replay_verdict {
-    REPLAY_HOLDING,
-    REPLAY_IMPROVED,
-    REPLAY_REGRESSED,
-    REPLAY_INVALID,
-    REPLAY_UNJUDGED,
-    REPLAY_VERDICT_COUNT
-};
-extern const struct choice replay_verdict_choices[];
-
-struct replay {
-    enum replay_verdict verdict;
-    const struct row *row; /* the saved winner in today's race; NULL if it is not there */
-    bool overtaken;        /* today's default is clearly faster, which counts as regressed */
-    char reason[256];      /* empty for a plain "holding" */
-};
-
-/* Judges the best row of `saved`, which must have one, by `today`: a race of it against the
- * default. A slower time alone counts only past REPLAY_DRIFT; within that, its lead over the
- * default must have shrunk too. On another device, timer or cache mode only the lead counts. */
-struct replay replay_judge(const struct ranking *saved, const struct ranking *today,
-                           double threshold);
-/* Whether the problem needs tuning again. */
-bool replay_is_stale(enum replay_verdict verdict);
 
 #endif

@@ -128,7 +128,5 @@ void records_free(struct records *records) {
 }
 
 bool rows_tie(const struct row *a, const struct row *b) {
-    struct estimate x = {a->time_us, a->spread_us, a->sample_count};
-    struct estimate y = {b->time_us, b->spread_us, b->sample_count};
-    return fabs(x.median - y.median) <= estimates_margin(x, y);
+    return fabs(a->time_us - b->time_us) <= estimates_margin(row_estimate(a), row_estimate(b));
 }

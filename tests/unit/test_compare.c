@@ -1,5 +1,5 @@
 /* The verdicts that the scripted device cannot stage; tests/cli/test_verdicts.py has the rest. */
-#include "results/compare.h"
+#include "results/replay.h"
 #include "tests/unit/rankings.h"
 
 static const struct ranking *race_of(struct board *board, struct row a, struct row b) {

@@ -1,0 +1,116 @@
+#include "results/replay.h"
+
+/* How far a whole race may drift, beyond the threshold, with the heat and clocks of one card. */
+#define DRIFT 0.10
+
+const struct choice replay_verdict_choices[] = {
+    {"holding", REPLAY_HOLDING, NULL, "as good as when it was saved"},
+    {"improved", REPLAY_IMPROVED, NULL, "clearly faster than when it was saved"},
+    {"regressed", REPLAY_REGRESSED, NULL, "clearly slower, or overtaken by the default"},
+    {"no longer valid", REPLAY_INVALID, NULL, "does not run, or gives a wrong answer"},
+    {"unjudged", REPLAY_UNJUDGED, NULL, "still runs, but today's default does not"},
+    {0},
+};
+
+static bool times_are_comparable(const struct ranking *a, const struct ranking *b) {
+    struct strings warnings = {0};
+    compare_warnings(a->conditions, b->conditions, &warnings);
+    bool comparable = !warnings.count;
+    strings_free(&warnings);
+    return comparable;
+}
+
+/* The candidate's own row, or the one of its provider that it was folded into. */
+static const struct row *find_entrant(const struct ranking *ranking, const char *candidate) {
+    const struct row *found = ranking_find(ranking, candidate);
+    const char *config = strchr(candidate, ':');
+    for (size_t i = 0; !found && config && i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        if (row->folded && !strncmp(row->candidate, candidate, (size_t)(config - candidate) + 1) &&
+            text_list_has(row->folded, config + 1))
+            found = row;
+    }
+    return found;
+}
+
+/* Whether today's race could time the saved winner; if not, says why. */
+static bool still_runs(const struct ranking *today, struct replay *replay) {
+    const struct row *row = replay->row;
+    if (row && row_is_timed(row) &&
+        (row->status == STATUS_OK || today->conditions->settings.mode == MODE_TIME))
+        return true;
+    if (row)
+        TEXT_FORMAT(replay->reason, "%s: %s", choice_name(status_choices, row->status),
+                    row->reason ? row->reason : "it has no time");
+    else
+        TEXT_COPY(replay->reason,
+                  today->summary.reason ? today->summary.reason : "no provider offers it today");
+    return false;
+}
+
+/* Today's time against what the saved one would be had it moved as the default did. */
+static enum verdict judge_lead(const struct row *was, const struct row *old_default,
+                               const struct row *row, const struct row *new_default,
+                               double threshold) {
+    if (!old_default || !new_default)
+        return VERDICT_SAME;
+    double expected = was->time_us * new_default->time_us / old_default->time_us;
+    double noise = hypot(estimate_error(row_estimate(was)) / was->time_us,
+                         hypot(estimate_error(row_estimate(old_default)) / old_default->time_us,
+                               estimate_error(row_estimate(new_default)) / new_default->time_us));
+    return compare_estimates((struct estimate){expected, noise * expected, 1}, row_estimate(row),
+                             threshold);
+}
+
+/* A default that had a time when the results were saved, and that is wrong, crashes or fails now.
+ */
+static const struct row *broken_default(const struct ranking *saved, const struct ranking *today) {
+    for (size_t i = 0; i < today->rows.count; i++) {
+        const struct row *row = today->rows.items[i], *was = ranking_find(saved, row->candidate);
+        if (row->status >= STATUS_WRONG && row->status <= STATUS_FAILED && was && was->baseline &&
+            row_is_timed(was))
+            return row;
+    }
+    return NULL;
+}
+
+struct replay replay_judge(const struct ranking *saved, const struct ranking *today,
+                           double threshold) {
+    const struct row *was = ranking_best(saved), *baseline = ranking_baseline(today);
+    struct replay replay = {REPLAY_INVALID, find_entrant(today, was->candidate)};
+    if (!still_runs(today, &replay))
+        return replay;
+
+    const struct row *row = replay.row;
+    enum verdict change = judge_lead(was, ranking_baseline(saved), row, baseline, threshold);
+    bool comparable = times_are_comparable(saved, today);
+    if (comparable && compare_rows(was, row, threshold) != change)
+        change = VERDICT_SAME;
+    if (comparable && change == VERDICT_SAME)
+        change = compare_rows(was, row, threshold + DRIFT);
+    replay.overtaken = baseline && compare_rows(baseline, row, threshold) == VERDICT_SLOWER;
+    replay.verdict = replay.overtaken || change == VERDICT_SLOWER ? REPLAY_REGRESSED
+                     : change == VERDICT_FASTER                   ? REPLAY_IMPROVED
+                                                                  : REPLAY_HOLDING;
+    const struct row *broken = broken_default(saved, today);
+    if (broken && replay.verdict != REPLAY_REGRESSED) {
+        replay.verdict = REPLAY_UNJUDGED;
+        TEXT_FORMAT(replay.reason, "today's default %s has no time (%s%s%s)", broken->candidate,
+                    choice_name(status_choices, broken->status), broken->reason ? ": " : "",
+                    broken->reason ? broken->reason : "");
+        return replay;
+    }
+    if (replay.overtaken)
+        TEXT_FORMAT(replay.reason, "today's default has overtaken it: %s is %.2fx faster",
+                    baseline->candidate, row->time_us / baseline->time_us);
+    else if (change != VERDICT_SAME && comparable)
+        TEXT_FORMAT(replay.reason, "takes %.2fx the saved time", row->time_us / was->time_us);
+    else if (change != VERDICT_SAME)
+        TEXT_FORMAT(replay.reason, "its speed-up over the default went from %.2fx to %.2fx",
+                    was->speedup, row->speedup);
+    return replay;
+}
+
+bool replay_is_stale(enum replay_verdict verdict) {
+    return verdict == REPLAY_REGRESSED || verdict == REPLAY_INVALID;
+}

@@ -1,0 +1,32 @@
+/* Whether a saved winner still holds in a race of today. */
+#ifndef KERNRANK_RESULTS_REPLAY_H
+#define KERNRANK_RESULTS_REPLAY_H
+
+#include "results/compare.h"
+
+enum replay_verdict {
+    REPLAY_HOLDING,
+    REPLAY_IMPROVED,
+    REPLAY_REGRESSED,
+    REPLAY_INVALID,
+    REPLAY_UNJUDGED,
+    REPLAY_VERDICT_COUNT
+};
+extern const struct choice replay_verdict_choices[];
+
+struct replay {
+    enum replay_verdict verdict;
+    const struct row *row; /* the saved winner in today's race; NULL if it is not there */
+    bool overtaken;        /* today's default is clearly faster, which counts as regressed */
+    char reason[256];      /* empty for a plain "holding" */
+};
+
+/* Judges the best row of `saved`, which must have one, by `today`: a race of it against the
+ * default. A slower time alone counts only past a tenth more; within that, its lead over the
+ * default must have shrunk too. On another device, timer or cache mode only the lead counts. */
+struct replay replay_judge(const struct ranking *saved, const struct ranking *today,
+                           double threshold);
+/* Whether the problem needs tuning again. */
+bool replay_is_stale(enum replay_verdict verdict);
+
+#endif
