@@ -6,6 +6,26 @@
 enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends after these */
 #define REST_UNTRIED "; the file's other configurations are not tried until it changes"
 
+struct contest *contest_new(struct device *device, struct reporter *reporter, const struct job *job,
+                            const struct task *task) {
+    struct contest *contest = xcalloc(1, sizeof *contest);
+    *contest = (struct contest){
+        .job = job,
+        .task = task,
+        .settings = &job->settings,
+        .device = device,
+        .reporter = reporter,
+        .stage.bench = {device, &task->problem, &job->settings,
+                        .budget_s = task_budget_s(job, task)},
+        .random = {(uint64_t)job->settings.seed},
+        .summary = summary_new(),
+        .start_s = clock_now_s(),
+        .budget_s = task_budget_s(job, task),
+        .checks = job->settings.mode != MODE_TIME,
+    };
+    return contest;
+}
+
 /* The floor kernels move a tensor from end to end, gaps and all. */
 static bool has_floor(const struct bench *bench) {
     double spanned = 0;

@@ -60,6 +60,9 @@ struct contest {
     bool debug_dumped;
 };
 
+/* Starts its clock. Close it, and then free it and its summary. */
+struct contest *contest_new(struct device *device, struct reporter *reporter, const struct job *job,
+                            const struct task *task) NEVER_NULL;
 /* Opens a lane for each provider that the settings allow and that has something for the problem. */
 void contest_open_lanes(struct contest *contest, const struct providers *providers);
 /* The first of the task's candidates that no such provider has, or NULL. */

@@ -5,6 +5,10 @@ struct task *job_add(struct job *job, const struct problem *problem) {
     return &job->tasks.items[job->tasks.count - 1];
 }
 
+double task_budget_s(const struct job *job, const struct task *task) {
+    return task->budget_s > 0 ? task->budget_s : job->settings.budget_s;
+}
+
 void job_avoid_crashes(struct job *job, const struct board *board) {
     for (size_t i = 0; board->rankings.count && i < job->tasks.count; i++) {
         struct task *task = &job->tasks.items[i];

@@ -42,6 +42,7 @@ struct job {
 
 /* The task stays valid until the next one is added. */
 struct task *job_add(struct job *job, const struct problem *problem);
+double task_budget_s(const struct job *job, const struct task *task);
 /* Makes the task add candidates to a finished ranking. They and its finalists meet in a new
  * last race, and the rest is reported again as it is. Under other conditions (then the reason's
  * field is "device") or without a provider of theirs, the task is skipped and leaves no record.

@@ -5,8 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "backend/devices.h"
-#include "config.h"
 #include "engine/task.h"
 
 const struct choice phase_choices[] = {
@@ -34,46 +32,11 @@ struct worker {
     struct settings opened_with;
 };
 
-static void close_venue(struct venue *venue) {
-    if (venue->device)
-        venue->device->ops->close(venue->device);
-    sensors_close(venue->sensors);
-    VEC_FREE(&venue->providers);
-    relay_free(&venue->relay);
-    strmap_free(&venue->peaks);
-    *venue = (struct venue){0};
-}
-
-/* Variables that change which kernels the libraries run, or how they are timed. */
-static void read_environment(char *out, size_t size) {
-    static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE=", "CUBLAS_", "CUBLASLT_",
-                                           "CUDA_LAUNCH_BLOCKING="};
-    struct strbuf found = {0};
-    for (char **entry = environ; *entry; entry++)
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (text_starts_with(*entry, prefixes[i]) &&
-                !text_starts_with(*entry, "CUBLAS_VERSION="))
-                strbuf_printf(&found, "%s%s", found.length ? " " : "", *entry);
-    text_copy(out, size, strbuf_text(&found));
-    strbuf_free(&found);
-}
-
-static struct conditions *conditions_now(const struct device *device,
-                                         const struct settings *settings) {
-    struct conditions *conditions = xcalloc(1, sizeof *conditions);
-    *conditions = (struct conditions){device->info, *settings, PACKAGE_VERSION};
-    time_t now = time(NULL);
-    struct tm utc;
-    strftime(conditions->date, sizeof conditions->date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    if (strcmp(device->info.kind, "cpu") != 0)
-        read_environment(conditions->environment, sizeof conditions->environment);
-    return conditions;
-}
-
 static void publish_device(struct worker *worker) {
     const struct device *device = worker->venue.device;
     struct worker_status *status = &worker->reporter.status;
-    struct conditions *conditions = device ? conditions_now(device, &worker->opened_with) : NULL;
+    struct conditions *conditions =
+        device ? venue_conditions(&worker->venue, &worker->opened_with) : NULL;
     pthread_mutex_lock(&worker->reporter.lock);
     status->has_device = device != NULL;
     TEXT_COPY(status->notice, device ? device->notice : "");
@@ -93,69 +56,9 @@ static bool open_venue(struct worker *worker, const struct settings *settings,
     if (venue->device && !strcmp(settings->device, worker->opened_with.device) &&
         settings->timer == worker->opened_with.timer)
         return true;
-    close_venue(venue);
-    venue->device = devices_open(settings, error);
-    if (venue->device) {
-        venue->device->abandoned = &worker->reporter.abandoned;
-        venue->sensors = sensors_open(venue->device->info.uuid);
-    }
+    bool ok = venue_open(venue, settings, &worker->reporter.abandoned, error);
     worker->opened_with = *settings;
     publish_device(worker);
-    return venue->device != NULL;
-}
-
-/* Blames `field`, which may call all kernel files "kernels" if it is the setting. */
-static bool check_provider_name(const struct providers *providers, const char *name,
-                                const char *field, struct error *error) {
-    bool is_setting = strcmp(field, "providers") == 0;
-    struct suggestion nearest = {.typed = name};
-    struct strbuf known = {0};
-    bool found = false;
-    for (const struct provider *provider = providers->items;
-         provider < providers->items + providers->count; provider++) {
-        if (provider->kind == PROVIDER_FLOOR)
-            continue;
-        found |= is_setting ? text_list_has(name, provider->name) ||
-                                  (provider->is_kernel_file && text_list_has(name, "kernels"))
-                            : !strcmp(name, provider->name);
-        suggestion_offer(&nearest, provider->name);
-        strbuf_printf(&known, " %s", provider->name);
-    }
-    if (!found)
-        error_in_field(error, field, "unknown provider \"%.60s\"%s; this device has%s", name,
-                       nearest.hint, strbuf_text(&known));
-    strbuf_free(&known);
-    return found;
-}
-
-static bool check_typed_candidate(const struct providers *providers, const char *candidate,
-                                  struct error *error) {
-    char *name = xstrndup(candidate, strcspn(candidate, ":"));
-    bool ok =
-        check_provider_name(providers, name, "--candidate", error) &&
-        (candidate[strlen(name)] || error_set(error,
-                                              "--candidate: \"%s\" is a provider; name one of its "
-                                              "candidates, such as %s:default, or use --providers",
-                                              name, name));
-    free(name);
-    return ok;
-}
-
-static bool gather_providers(struct venue *venue, const struct job *job, struct error *error) {
-    struct strings names = {0};
-    venue->providers.count = 0;
-    if (*job->settings.providers)
-        text_split(job->settings.providers, ',', &names);
-    bool ok =
-        venue->device->ops->providers(venue->device, &job->kernel_paths, &venue->providers, error);
-    for (size_t i = 0; ok && i < names.count; i++)
-        ok = check_provider_name(&venue->providers, names.items[i], "providers", error);
-    for (size_t i = 0; i < job->tasks.count; i++) {
-        const struct task *task = &job->tasks.items[i];
-        for (size_t j = 0; ok && task->typed && j < task->candidates.count; j++)
-            ok = check_typed_candidate(&venue->providers, task->candidates.items[j], error);
-    }
-    strings_free(&names);
     return ok;
 }
 
@@ -165,8 +68,8 @@ static void run_tasks(struct worker *worker, const struct job *job) {
     for (size_t i = 0; i < job->tasks.count; i++)
         left_s += task_budget_s(job, &job->tasks.items[i]);
     reporter_emit(reporter,
-                  (struct record){RECORD_CONDITIONS, .conditions = conditions_now(
-                                                         worker->venue.device, &job->settings)},
+                  (struct record){RECORD_CONDITIONS,
+                                  .conditions = venue_conditions(&worker->venue, &job->settings)},
                   true);
     for (size_t i = 0;
          i < job->tasks.count && !reporter->abandoned && !(i && reporter->wrapping_up); i++) {
@@ -187,7 +90,7 @@ static void run_job(struct worker *worker, const struct job *job) {
     struct error error;
     if (!open_venue(worker, &job->settings, &error))
         reporter_fail(&worker->reporter, FAILURE_DEVICE, &error);
-    else if (!gather_providers(&worker->venue, job, &error))
+    else if (!venue_gather_providers(&worker->venue, job, &error))
         reporter_fail(&worker->reporter, FAILURE_INPUT, &error);
     else if (job->tasks.count && !worker->reporter.abandoned)
         run_tasks(worker, job);
@@ -217,7 +120,7 @@ static void *serve(void *argument) {
     bool lost = reporter->status.lost;
     pthread_mutex_unlock(&reporter->lock);
     if (!lost)
-        close_venue(&worker->venue);
+        venue_close(&worker->venue);
     return NULL;
 }
 

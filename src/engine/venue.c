@@ -1,0 +1,109 @@
+#include "engine/venue.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "backend/devices.h"
+#include "config.h"
+
+bool venue_open(struct venue *venue, const struct settings *settings, const atomic_bool *abandoned,
+                struct error *error) {
+    venue_close(venue);
+    venue->device = devices_open(settings, error);
+    if (!venue->device)
+        return false;
+    venue->device->abandoned = abandoned;
+    venue->sensors = sensors_open(venue->device->info.uuid);
+    return true;
+}
+
+void venue_close(struct venue *venue) {
+    if (venue->device)
+        venue->device->ops->close(venue->device);
+    sensors_close(venue->sensors);
+    VEC_FREE(&venue->providers);
+    relay_free(&venue->relay);
+    strmap_free(&venue->peaks);
+    *venue = (struct venue){0};
+}
+
+/* Variables that change which kernels the libraries run, or how they are timed. */
+static void read_environment(char *out, size_t size) {
+    static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE=", "CUBLAS_", "CUBLASLT_",
+                                           "CUDA_LAUNCH_BLOCKING="};
+    struct strbuf found = {0};
+    for (char **entry = environ; *entry; entry++)
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            if (text_starts_with(*entry, prefixes[i]) &&
+                !text_starts_with(*entry, "CUBLAS_VERSION="))
+                strbuf_printf(&found, "%s%s", found.length ? " " : "", *entry);
+    text_copy(out, size, strbuf_text(&found));
+    strbuf_free(&found);
+}
+
+struct conditions *venue_conditions(const struct venue *venue, const struct settings *settings) {
+    const struct device *device = venue->device;
+    struct conditions *conditions = xcalloc(1, sizeof *conditions);
+    *conditions = (struct conditions){device->info, *settings, PACKAGE_VERSION};
+    time_t now = time(NULL);
+    struct tm utc;
+    strftime(conditions->date, sizeof conditions->date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+    if (strcmp(device->info.kind, "cpu") != 0)
+        read_environment(conditions->environment, sizeof conditions->environment);
+    return conditions;
+}
+
+/* Blames `field`, which may call all kernel files "kernels" if it is the setting. */
+static bool check_provider_name(const struct providers *providers, const char *name,
+                                const char *field, struct error *error) {
+    bool is_setting = strcmp(field, "providers") == 0;
+    struct suggestion nearest = {.typed = name};
+    struct strbuf known = {0};
+    bool found = false;
+    for (const struct provider *provider = providers->items;
+         provider < providers->items + providers->count; provider++) {
+        if (provider->kind == PROVIDER_FLOOR)
+            continue;
+        found |= is_setting ? text_list_has(name, provider->name) ||
+                                  (provider->is_kernel_file && text_list_has(name, "kernels"))
+                            : !strcmp(name, provider->name);
+        suggestion_offer(&nearest, provider->name);
+        strbuf_printf(&known, " %s", provider->name);
+    }
+    if (!found)
+        error_in_field(error, field, "unknown provider \"%.60s\"%s; this device has%s", name,
+                       nearest.hint, strbuf_text(&known));
+    strbuf_free(&known);
+    return found;
+}
+
+static bool check_typed_candidate(const struct providers *providers, const char *candidate,
+                                  struct error *error) {
+    char *name = xstrndup(candidate, strcspn(candidate, ":"));
+    bool ok =
+        check_provider_name(providers, name, "--candidate", error) &&
+        (candidate[strlen(name)] || error_set(error,
+                                              "--candidate: \"%s\" is a provider; name one of its "
+                                              "candidates, such as %s:default, or use --providers",
+                                              name, name));
+    free(name);
+    return ok;
+}
+
+bool venue_gather_providers(struct venue *venue, const struct job *job, struct error *error) {
+    struct strings names = {0};
+    venue->providers.count = 0;
+    if (*job->settings.providers)
+        text_split(job->settings.providers, ',', &names);
+    bool ok =
+        venue->device->ops->providers(venue->device, &job->kernel_paths, &venue->providers, error);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = check_provider_name(&venue->providers, names.items[i], "providers", error);
+    for (size_t i = 0; i < job->tasks.count; i++) {
+        const struct task *task = &job->tasks.items[i];
+        for (size_t j = 0; ok && task->typed && j < task->candidates.count; j++)
+            ok = check_typed_candidate(&venue->providers, task->candidates.items[j], error);
+    }
+    strings_free(&names);
+    return ok;
+}
