@@ -41,6 +41,10 @@ bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *text_past_mark(const char *text) {
+    return text_starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
+}
+
 bool text_list_has(const char *list, const char *item) {
     size_t wanted = strlen(item);
     while (*list) {

@@ -14,6 +14,8 @@ void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3,
 #define TEXT_FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
 
 bool text_starts_with(const char *text, const char *prefix);
+/* The text after its UTF-8 byte-order mark, if it has one. */
+const char *text_past_mark(const char *text);
 /* Whether `item` is in a list separated by commas or spaces, ignoring letter case. */
 bool text_list_has(const char *list, const char *item);
 /* Appends the pieces of `text` between separators, empty ones too. */

@@ -163,7 +163,7 @@ static bool varies(const struct dispatch_table *table, struct dimension dimensio
     for (size_t i = 1; i < table->points.count; i++)
         if (dimension_coordinate(dimension, &table->points.items[i].ranking->problem) != first)
             return true;
-    return keys_find(&table->keys, dimension_name(dimension).text) >= 0;
+    return keys_have(&table->keys, dimension);
 }
 
 static bool is_worth_naming(const struct dispatch_table *table, const struct field *field) {

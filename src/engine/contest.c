@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/entrant.h"
+#include "results/standings.h"
 
 enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends after these */
 #define REST_UNTRIED "; the file's other configurations are not tried until it changes"
@@ -220,12 +221,8 @@ double contest_elapsed_s(const struct contest *contest) {
 }
 
 static int by_time(const void *left, const void *right) {
-    const struct row *a = &(*(struct entrant *const *)left)->row,
-                     *b = &(*(struct entrant *const *)right)->row;
-    double x = row_is_timed(a) ? a->time_us : HUGE_VAL, y = row_is_timed(b) ? b->time_us : HUGE_VAL;
-    if (a->status != b->status)
-        return a->status - b->status;
-    return x != y ? (x > y) - (x < y) : strcmp(a->candidate, b->candidate);
+    return standings_order(&(*(struct entrant *const *)left)->row,
+                           &(*(struct entrant *const *)right)->row);
 }
 
 void entrants_sort(struct entrants *entrants) {

@@ -22,7 +22,7 @@ static void leg_free(struct leg *leg) {
 }
 
 static bool has_finished(const struct row *row) {
-    return row->finalist && row->status == STATUS_OK && row_is_timed(row);
+    return row->finalist && row_is_rankable(row);
 }
 
 void relay_note(struct relay *relay, const struct problem *problem, const struct row_list *rows) {

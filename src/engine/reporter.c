@@ -16,9 +16,7 @@ void reporter_open(struct reporter *reporter, struct journal *journal) {
 }
 
 void reporter_close(struct reporter *reporter) {
-    for (size_t i = 0; i < reporter->waiting.count; i++)
-        record_free(&reporter->waiting.items[i]);
-    VEC_FREE(&reporter->waiting);
+    records_free(&reporter->waiting);
     row_free(&reporter->watched);
     pthread_mutex_destroy(&reporter->journal_lock);
     pthread_mutex_destroy(&reporter->lock);

@@ -39,13 +39,6 @@ static bool follows_sizes(const struct field *field) {
            !strcmp(field->fallback, "auto");
 }
 
-static bool is_key(const struct keys *keys, struct dimension dimension) {
-    for (int i = 0; i < keys->count; i++)
-        if (dimension_equals(keys->at[i], dimension))
-            return true;
-    return false;
-}
-
 /* Text that is the same for problems that differ only in these keys and in storage. */
 static char *kind_of(const struct problem *problem, const struct keys *keys) {
     struct strbuf text = {0};
@@ -56,7 +49,7 @@ static char *kind_of(const struct problem *problem, const struct keys *keys) {
         for (int axis = 0; axis < dimension_count(field, problem); axis++) {
             struct dimension dimension = {field, axis};
             double value = dimension_coordinate(dimension, problem);
-            if (is_key(keys, dimension))
+            if (keys_have(keys, dimension))
                 strbuf_add(&text, " *");
             else if (follows_sizes(field)) /* weights are the same if they share the same axes */
                 strbuf_add(&text, value == 1 ? " 1" : " *");
@@ -71,7 +64,7 @@ static size_t layout_of(struct finder *finder, const struct problem *problem,
                         const struct keys *keys) {
     struct strbuf text = {0}, value = {0};
     for (const struct field *field = problem->operation->fields; field->key; field++) {
-        if (!follows_sizes(field) || field->main || is_key(keys, (struct dimension){field}))
+        if (!follows_sizes(field) || field->main || keys_have(keys, (struct dimension){field}))
             continue;
         strbuf_clear(&value);
         field_format(field, problem, &value);

@@ -3,11 +3,15 @@
 #include <inttypes.h>
 #include <strings.h>
 
-static void add_key(struct keys *keys, struct dimension dimension) {
+bool keys_have(const struct keys *keys, struct dimension dimension) {
     for (int i = 0; i < keys->count; i++)
         if (dimension_equals(keys->at[i], dimension))
-            return;
-    if (keys->count < MAX_KEYS)
+            return true;
+    return false;
+}
+
+static void add_key(struct keys *keys, struct dimension dimension) {
+    if (!keys_have(keys, dimension) && keys->count < MAX_KEYS)
         keys->at[keys->count++] = dimension;
 }
 

@@ -22,6 +22,7 @@ struct keys keys_of_sizes(const struct problem *problem);
 struct keys keys_named(const struct problem *problem, const char *list);
 /* Whether each name in the list is that of a possible key of some operation, and none repeats. */
 bool keys_check_names(const char *list, struct error *error);
+bool keys_have(const struct keys *keys, struct dimension dimension);
 /* The position of the key of that name, or -1. */
 int keys_find(const struct keys *keys, const char *name);
 struct tuple keys_tuple(const struct keys *keys, const struct problem *problem);

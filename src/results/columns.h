@@ -48,7 +48,7 @@ struct label error_label(double error);
 /* Whether the ranking has had its last race, and the row's time is not from it. */
 bool row_time_is_from_search(const struct ranking *ranking, const struct row *row);
 /* The shell command that runs the row again, to be freed. That of a user's kernel also needs its
- * --kernel FILE, which results do not keep. */
+ * --kernel FILE, which it leaves out. */
 char *row_command(const struct ranking *ranking, const struct row *row) NEVER_NULL;
 
 #endif

@@ -14,7 +14,6 @@
 #include "results/skim.h"
 
 #define HEADER_START "{\"kernrank\":\"results\""
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct journal {
     char *path;
@@ -29,7 +28,7 @@ static void add_header(struct strbuf *out) {
 
 /* 0 if the line is no header. */
 static json_int_t header_version(const char *line, size_t length) {
-    size_t mark = text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t mark = (size_t)(text_past_mark(line) - line);
     if (!memmem(line, length < 64 ? length : 64, "\"kernrank\"", strlen("\"kernrank\"")))
         return 0;
     json_t *header = json_loadb(line + mark, length - mark, 0, NULL);

@@ -135,6 +135,10 @@ static inline bool row_is_timed(const struct row *row) {
     return row->status <= STATUS_UNVERIFIED && row->time_us > 0;
 }
 
+static inline bool row_is_rankable(const struct row *row) {
+    return row->status == STATUS_OK && row_is_timed(row);
+}
+
 static inline struct estimate row_estimate(const struct row *row) {
     return (struct estimate){row->time_us, row->spread_us, row->sample_count};
 }

@@ -2,12 +2,7 @@
 
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
-static bool is_ranked(const struct row *row) {
-    return row->status == STATUS_OK && row_is_timed(row);
-}
-
-static int by_status_then_time(const void *left, const void *right) {
-    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+int standings_order(const struct row *a, const struct row *b) {
     if (a->status != b->status)
         return ORDER_OF(a->status, b->status);
     if (row_is_timed(a) != row_is_timed(b))
@@ -17,8 +12,8 @@ static int by_status_then_time(const void *left, const void *right) {
     return strcmp(a->candidate, b->candidate);
 }
 
-bool standings_precedes(const struct row *a, const struct row *b) {
-    return by_status_then_time(&a, &b) < 0;
+static int by_status_then_time(const void *left, const void *right) {
+    return standings_order(*(struct row *const *)left, *(struct row *const *)right);
 }
 
 /* Between two calls few rows arrive or change. Those out of order are taken out, each with the
@@ -51,7 +46,7 @@ static int by_preference(const void *left, const void *right) {
     if (a->baseline != b->baseline)
         return a->baseline ? -1 : 1;
     if (a->baseline) /* the one that speed-ups are measured against */
-        return by_status_then_time(left, right);
+        return standings_order(a, b);
     if (a->traits != b->traits)
         return ORDER_OF(a->traits, b->traits);
     if (a->launches.count != b->launches.count)
@@ -86,7 +81,7 @@ void standings_assign(struct ranking *ranking) {
     if (!count)
         return;
     sort_again(rows, count);
-    while (ranked < count && is_ranked(rows[ranked]))
+    while (ranked < count && row_is_rankable(rows[ranked]))
         ranked++;
     size_t leaders = gather_leaders(rows, ranked);
     qsort(rows, leaders, sizeof *rows, by_preference);

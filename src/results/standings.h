@@ -7,6 +7,10 @@
 /* Sorts the rows and sets their rank, tied and speedup. */
 void standings_assign(struct ranking *ranking);
 /* The order of all rows but the winner and those that tie with it. */
-bool standings_precedes(const struct row *a, const struct row *b);
+int standings_order(const struct row *a, const struct row *b);
+
+static inline bool standings_precedes(const struct row *a, const struct row *b) {
+    return standings_order(a, b) < 0;
+}
 
 #endif

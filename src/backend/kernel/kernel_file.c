@@ -5,7 +5,6 @@
 enum { MAX_DIRECTIVES = 1024 };
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines {
     const char *at;
@@ -104,9 +103,7 @@ struct kernel_file *kernel_file_parse(const char *path, const char *source, stru
     text_add_printable(&printable, path);
     file->path = strbuf_take(&printable);
     file->name = name_of(file->path);
-    if (text_starts_with(source, BYTE_ORDER_MARK))
-        source += strlen(BYTE_ORDER_MARK);
-    file->source = xstrdup(source);
+    file->source = xstrdup(text_past_mark(source));
     if (read_directives(file, error))
         return file;
     kernel_file_free(file);

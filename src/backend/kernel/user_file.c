@@ -11,7 +11,6 @@
 enum { LONGEST_FILE = 4 << 20 };
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 char *include_name(const char *line, bool *quoted) {
     line += strspn(line, BLANKS);
@@ -51,9 +50,7 @@ bool user_text_read(const char *path, struct strbuf *text, struct error *error) 
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_set(error, "%s: not a plain file", path);
     bool ok = file_read(path, LONGEST_FILE, &raw, error);
-    const char *start = strbuf_text(&raw);
-    strbuf_add(text,
-               text_starts_with(start, BYTE_ORDER_MARK) ? start + strlen(BYTE_ORDER_MARK) : start);
+    strbuf_add(text, text_past_mark(strbuf_text(&raw)));
     strbuf_free(&raw);
     return ok;
 }
