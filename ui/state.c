@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "base/random.h"
-#include "ui/form.h"
-#include "ui/menu.h"
+#include "ui/input/form.h"
+#include "ui/input/menu.h"
 
 enum { MAX_MESSAGES = 300, MAX_MESSAGE_BYTES = 1200, FILTER_SIZE = 4096 };
 
 void state_init(struct state *state, const struct settings *settings) {
-    *state = (struct state){.sheet.settings = *settings,
+    *state = (struct state){.document.settings = *settings,
                             .readings = sensors_read(NULL),
                             .form = {.focused = true, .at = 1},
                             .curve_figure = COLUMN_RATE,
@@ -18,14 +18,14 @@ void state_init(struct state *state, const struct settings *settings) {
 }
 
 void state_free(struct state *state) {
-    sheet_free(&state->sheet);
-    shelf_free(&state->live);
-    shelf_free(&state->opened);
-    shelf_free(&state->reference);
-    VEC_FREE(&state->work.problems);
-    row_file_close(state->work.overflow);
-    watch_free(&state->kernels);
-    gauges_close(state->gauges);
+    document_free(&state->document);
+    ranking_store_free(&state->live);
+    ranking_store_free(&state->opened);
+    ranking_store_free(&state->reference);
+    VEC_FREE(&state->jobs.problems);
+    row_file_close(state->jobs.overflow);
+    kernel_watch_free(&state->kernels);
+    sensor_thread_close(state->sensor_thread);
     form_free(&state->form);
     strings_free(&state->prompt.history);
     free(state->prompt.unsent);
@@ -45,12 +45,13 @@ void state_free(struct state *state) {
 }
 
 const struct ranking *state_ranking(const struct state *state, struct entry *entry) {
-    const struct settings *settings = &state->sheet.settings;
-    const struct ranking *live = shelf_find(&state->live, entry_key(entry), settings);
-    if (live && !shelf_is_outdated(&state->live, live))
+    const struct settings *settings = &state->document.settings;
+    const struct ranking *live = ranking_store_find(&state->live, entry_key(entry), settings);
+    if (live && !ranking_store_is_outdated(&state->live, live))
         return live;
     const struct ranking *saved =
-        entry->opened ? entry->opened : shelf_find(&state->opened, entry_key(entry), settings);
+        entry->opened ? entry->opened
+                      : ranking_store_find(&state->opened, entry_key(entry), settings);
     return saved ? saved : live;
 }
 
@@ -62,12 +63,12 @@ bool state_is_saved(const struct state *state, const struct ranking *ranking) {
 
 bool state_shows_previous(const struct state *state) {
     const struct ranking *ranking = state->table.ranking;
-    return ranking && strcmp(ranking->key, entry_key(sheet_entry(&state->sheet))) != 0;
+    return ranking && strcmp(ranking->key, entry_key(document_entry(&state->document))) != 0;
 }
 
 void state_refresh(struct state *state) {
     form_sync(state);
-    const struct ranking *ranking = state_ranking(state, sheet_entry(&state->sheet));
+    const struct ranking *ranking = state_ranking(state, document_entry(&state->document));
     if (ranking && (ranking->rows.count || !state->shown))
         state->shown = ranking;
     const struct ranking_list *frozen = &state->frozen.rankings;
@@ -77,7 +78,7 @@ void state_refresh(struct state *state) {
 }
 
 uint64_t state_stamp(const struct state *state) {
-    return state->live.board.revision + state->sheet.revision + state->epoch;
+    return state->live.board.revision + state->document.revision + state->epoch;
 }
 
 static void look_up(const struct state *state, struct entry *entry, uint64_t era) {
@@ -101,9 +102,9 @@ void state_refresh_standings(struct state *state) {
     for (size_t i = 0; i < board->rankings.count; i++)
         if (board->rankings.items[i]->revision > state->standings_revision)
             changed[hash_text(0, board->rankings.items[i]->key) % FILTER_SIZE] = true;
-    uint64_t era = 1 + state->epoch + state->sheet.settings_revision;
-    for (size_t i = 0; i < state->sheet.entries.count; i++) {
-        struct entry *entry = state->sheet.entries.items[i];
+    uint64_t era = 1 + state->epoch + state->document.settings_revision;
+    for (size_t i = 0; i < state->document.entries.count; i++) {
+        struct entry *entry = state->document.entries.items[i];
         if (entry->standing.era != era || changed[entry->hash % FILTER_SIZE])
             look_up(state, entry, era);
     }
@@ -112,17 +113,17 @@ void state_refresh_standings(struct state *state) {
 }
 
 void state_forget_rankings(struct state *state) {
-    for (size_t i = 0; i < state->sheet.entries.count; i++)
-        state->sheet.entries.items[i]->standing = (struct standing){0};
+    for (size_t i = 0; i < state->document.entries.count; i++)
+        state->document.entries.items[i]->standing = (struct standing){0};
     state->shown = NULL;
     table_clear(&state->table);
     state->epoch++;
 }
 
 void state_select(struct state *state, size_t entry) {
-    if (entry >= state->sheet.entries.count || entry == state->sheet.current)
+    if (entry >= state->document.entries.count || entry == state->document.current)
         return;
-    state->sheet.current = entry;
+    state->document.current = entry;
     state->shown = NULL;
     state_freeze(state, false);
     table_unpin(&state->table);

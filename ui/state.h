@@ -1,17 +1,17 @@
 /* Everything that the workstation knows. Actions and the worker's news change it, state_refresh
- * works out what follows, and the draw_* files show it. */
+ * works out what follows, and draw/ shows it. */
 #ifndef KERNRANK_UI_STATE_H
 #define KERNRANK_UI_STATE_H
 
 #include "engine/worker.h"
 #include "results/replay.h"
-#include "ui/dispatching.h"
-#include "ui/editor.h"
-#include "ui/gauges.h"
-#include "ui/series.h"
-#include "ui/shelf.h"
-#include "ui/table.h"
-#include "ui/watch.h"
+#include "ui/files/kernel_watch.h"
+#include "ui/input/editor.h"
+#include "ui/jobs/sensor_thread.h"
+#include "ui/model/dispatching.h"
+#include "ui/model/ranking_store.h"
+#include "ui/model/series.h"
+#include "ui/model/table.h"
 
 enum view {
     VIEW_TABLE,
@@ -37,8 +37,8 @@ struct slot {
 };
 
 struct form {
-    struct spec draft; /* the current line as edited, which reaches the sheet only when valid */
-    uint64_t revision; /* of the sheet, and the line, that it was copied from */
+    struct spec draft; /* the current line as edited, which reaches the document only when valid */
+    uint64_t revision; /* of the document, and the line, that it was copied from */
     size_t line;
     struct error error; /* why the draft or a setting was refused; empty text if it was not */
     struct VEC_OF(struct slot) slots;
@@ -47,7 +47,7 @@ struct form {
 
     struct slot edited;        /* in MODE_FIELD, and while its list is open */
     struct spec before;        /* the draft when the typing began */
-    bool amending;             /* this typing has changed the sheet already */
+    bool amending;             /* this typing has changed the document already */
     struct strings last_lines; /* of the operations that were left */
 };
 
@@ -94,7 +94,7 @@ struct question {
     void (*agree)(struct state *state, const char *subject);
 };
 
-enum errand { ERRAND_RUN, ERRAND_LONGER, ERRAND_REPLAY, ERRAND_MEASURE };
+enum purpose { PURPOSE_RUN, PURPOSE_LONGER, PURPOSE_REPLAY, PURPOSE_MEASURE };
 
 /* The best time of a kernel file on one problem, before the file was last saved. */
 struct previous_version {
@@ -102,12 +102,12 @@ struct previous_version {
     double time_us;
 };
 
-struct work {
+struct jobs {
     struct worker *worker; /* NULL until something is run */
     struct journal *journal;
     const char *debug_folder; /* for every job; may be NULL */
     struct worker_status status;
-    enum errand errand;
+    enum purpose purpose;
     struct problems problems; /* of the latest job */
     bool choosing_example;    /* the line is an example, to be swapped once the device is known */
     bool stopping, stranded;  /* stranded: the device is lost and a restart failed */
@@ -142,13 +142,13 @@ struct comparisons {
 };
 
 struct state {
-    struct sheet sheet;
-    struct shelf live, opened, reference; /* run here; shown from files; compared against */
-    struct work work;
-    struct watch kernels;
-    struct gauges *gauges;
+    struct document document;
+    struct ranking_store live, opened, reference; /* run here; shown from files; compared against */
+    struct jobs jobs;
+    struct kernel_watch kernels;
+    struct sensor_thread *sensor_thread;
     struct readings readings;
-    char gauged[48]; /* the UUID of the GPU that they read */
+    char sensed_gpu[48]; /* the UUID of the GPU that they read */
 
     enum view view, home; /* home: what the pages close to */
     enum view origin;     /* where Enter opened the table from */

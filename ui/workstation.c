@@ -9,15 +9,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "engine/recovery.h"
-#include "ui/carryover.h"
-#include "ui/draw.h"
-#include "ui/files.h"
-#include "ui/form.h"
-#include "ui/guard.h"
-#include "ui/prompt.h"
-#include "ui/terminal.h"
-#include "ui/update.h"
-#include "ui/work.h"
+#include "ui/draw/draw.h"
+#include "ui/files/carryover.h"
+#include "ui/files/opening.h"
+#include "ui/input/events.h"
+#include "ui/input/form.h"
+#include "ui/input/prompt.h"
+#include "ui/jobs/jobs.h"
+#include "ui/screen/terminal.h"
+#include "ui/screen/terminal_guard.h"
 
 #define READING_GAP_S 1.0
 #define STOP_PATIENCE_S 2.0
@@ -34,8 +34,8 @@ struct session {
 
 static bool open_output(struct state *state, const char *path, enum journal_mode mode,
                         struct error *error) {
-    state->work.journal = journal_open(path, mode, &state->live.board, error);
-    return state->work.journal != NULL;
+    state->jobs.journal = journal_open(path, mode, &state->live.board, error);
+    return state->jobs.journal != NULL;
 }
 
 static bool load_after_restart(struct session *session, const char *journal, struct error *error) {
@@ -43,7 +43,7 @@ static bool load_after_restart(struct session *session, const char *journal, str
     char *carryover = carryover_path(journal);
     bool ok = session->start->output_path ? open_output(state, journal, JOURNAL_RESUME, error)
                                           : journal_load(journal, &state->live.board, NULL, error);
-    shelf_index(&state->live);
+    ranking_store_index(&state->live);
     ok = ok && carryover_read(state, carryover, error);
     if (ok)
         unlink(carryover);
@@ -65,9 +65,9 @@ static bool load_input(struct state *state, const struct workstation_start *star
     }
     struct profile profile = {0};
     profile_insert(&profile, 0, start->spec);
-    if (!sheet_adopt(&state->sheet, &profile, NULL, error))
+    if (!document_adopt(&state->document, &profile, NULL, error))
         return false;
-    if (state->sheet.entries.count > 1)
+    if (state->document.entries.count > 1)
         state_show(state, VIEW_PLOT);
     return true;
 }
@@ -78,18 +78,18 @@ static bool load(struct session *session, struct error *error) {
     if (!load_input(state, start, error))
         return false;
     for (size_t i = 0; i < start->kernel_paths.count; i++)
-        if (!work_add_kernel(state, start->kernel_paths.items[i], error))
+        if (!jobs_add_kernel(state, start->kernel_paths.items[i], error))
             return false;
     enum journal_mode mode = start->resume  ? JOURNAL_RESUME
                              : start->force ? JOURNAL_OVERWRITE
                                             : JOURNAL_CREATE;
     if (start->output_path && !open_output(state, start->output_path, mode, error))
         return false;
-    shelf_index(&state->live);
+    ranking_store_index(&state->live);
     if (start->spec || start->profile_path)
-        work_run_all(state, false);
+        jobs_run_all(state, false);
     else if (!start->results_paths.count)
-        work_start_example(state);
+        jobs_start_example(state);
     return true;
 }
 
@@ -97,9 +97,9 @@ static bool load(struct session *session, struct error *error) {
 static char *write_temporary_journal(struct state *state, struct error *error) {
     struct ranking_list rankings = {0};
     const struct ranking_list *all = &state->live.board.rankings;
-    const struct ranking *crashed = state->work.culprit;
+    const struct ranking *crashed = state->jobs.culprit;
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i] == crashed || !shelf_is_outdated(&state->live, all->items[i]))
+        if (all->items[i] == crashed || !ranking_store_is_outdated(&state->live, all->items[i]))
             VEC_PUSH(&rankings, all->items[i]);
     char *path = recovery_temporary_journal(error);
     if (path && !journal_save(path, &rankings, error)) {
@@ -117,7 +117,7 @@ static bool restart(struct session *session, struct error *error) {
     const char *output = session->start->output_path;
     struct error why;
     bool ok = true;
-    work_note_loss(state);
+    jobs_note_loss(state);
     prompt_save_history(&state->prompt);
     char *journal = output ? xstrdup(output) : write_temporary_journal(state, &why);
     char *carryover = journal ? carryover_path(journal) : NULL;
@@ -129,7 +129,7 @@ static bool restart(struct session *session, struct error *error) {
     }
     if (journal && !output)
         unlink(journal);
-    state->work.stranded = true;
+    state->jobs.stranded = true;
     state_notify(state, STYLE_BAD, "The device is lost (%s). Save your work and start again.",
                  why.text);
     free(carryover);
@@ -138,7 +138,7 @@ static bool restart(struct session *session, struct error *error) {
 }
 
 static void take_signals(struct session *session) {
-    for (int number; (number = guard_next_signal());) {
+    for (int number; (number = terminal_guard_next_signal());) {
         if (number == SIGTSTP)
             session->state.suspending = true;
         else if (number == SIGCONT)
@@ -150,7 +150,7 @@ static void take_signals(struct session *session) {
 
 static void take_output(struct state *state) {
     struct strbuf text = {0};
-    guard_read_output(&text);
+    terminal_guard_read_output(&text);
     state_log(state, strbuf_text(&text));
     strbuf_free(&text);
 }
@@ -160,15 +160,15 @@ static void take_keys(struct session *session) {
     struct key key;
     int count = 0;
     for (; count < MAX_KEYS_PER_FRAME && !state->quitting && terminal_read_key(&key); count++)
-        update_key(state, &key, &session->frame);
+        events_take_key(state, &key, &session->frame);
     session->keys_waiting = count == MAX_KEYS_PER_FRAME;
 }
 
 /* The sensors are read while something happens, so that an idle workstation sleeps. */
 static void ask_sensors(struct session *session) {
-    if (!session->state.gauges || clock_now_s() < session->reading_s)
+    if (!session->state.sensor_thread || clock_now_s() < session->reading_s)
         return;
-    gauges_request(session->state.gauges);
+    sensor_thread_request(session->state.sensor_thread);
     session->reading_s = clock_now_s() + READING_GAP_S;
 }
 
@@ -176,13 +176,13 @@ static void ask_sensors(struct session *session) {
 static bool wait_and_handle(struct session *session) {
     enum { KEYS, SIGNALS, OUTPUT, WORKER, KERNELS, SENSORS, SOURCES };
     struct state *state = &session->state;
-    double now_s = clock_now_s(), wait_s = work_deadline_s(state, now_s) - now_s;
+    double now_s = clock_now_s(), wait_s = jobs_deadline_s(state, now_s) - now_s;
     struct pollfd sources[SOURCES] = {[KEYS] = {STDIN_FILENO, POLLIN},
-                                      [SIGNALS] = {guard_signal_fd(), POLLIN},
-                                      [OUTPUT] = {guard_output_fd(), POLLIN},
-                                      [WORKER] = {work_fd(state, now_s), POLLIN},
-                                      [KERNELS] = {watch_fd(&state->kernels), POLLIN},
-                                      [SENSORS] = {gauges_fd(state->gauges), POLLIN}};
+                                      [SIGNALS] = {terminal_guard_signal_fd(), POLLIN},
+                                      [OUTPUT] = {terminal_guard_output_fd(), POLLIN},
+                                      [WORKER] = {jobs_fd(state, now_s), POLLIN},
+                                      [KERNELS] = {kernel_watch_fd(&state->kernels), POLLIN},
+                                      [SENSORS] = {sensor_thread_fd(state->sensor_thread), POLLIN}};
     int wait_ms = isinf(wait_s) ? -1 : (int)ceil(fmax(wait_s, 0) * 1e3);
     poll(sources, SOURCES, session->keys_waiting ? 0 : wait_ms);
     if (sources[KEYS].revents & ~POLLIN)
@@ -191,16 +191,16 @@ static bool wait_and_handle(struct session *session) {
         take_signals(session);
     if (sources[OUTPUT].revents)
         take_output(state);
-    bool saved = sources[KERNELS].revents && watch_read(&state->kernels);
+    bool saved = sources[KERNELS].revents && kernel_watch_read(&state->kernels);
     if (saved)
-        work_note_kernel_save(state);
+        jobs_note_kernel_save(state);
     bool typed = sources[KEYS].revents || session->keys_waiting;
     if (typed)
         take_keys(session);
-    bool worked = work_tick(state, sources[WORKER].revents != 0);
+    bool worked = jobs_tick(state, sources[WORKER].revents != 0);
     if (typed || worked)
         ask_sensors(session);
-    bool sensed = gauges_collect(state->gauges, &state->readings);
+    bool sensed = sensor_thread_collect(state->sensor_thread, &state->readings);
     return typed || worked || saved || sensed || sources[SIGNALS].revents ||
            sources[OUTPUT].revents;
 }
@@ -208,16 +208,16 @@ static bool wait_and_handle(struct session *session) {
 static void show(struct session *session) {
     struct state *state = &session->state;
     if (state->suspending) {
-        struct problems remaining = work_pause(state);
+        struct problems remaining = jobs_pause(state);
         terminal_suspend();
-        work_resume(state, &remaining);
+        jobs_resume(state, &remaining);
     }
     if (state->repainting)
         terminal_invalidate();
     state->suspending = state->repainting = false;
     terminal_begin_frame(&session->frame);
     state->form.roomy = layout_is_roomy(session->frame.width, session->frame.height);
-    update_view(state);
+    events_sync_view(state);
     draw_frame(state, &session->frame);
     terminal_show(&session->frame);
 }
@@ -225,7 +225,7 @@ static void show(struct session *session) {
 static bool serve(struct session *session, struct error *error) {
     struct state *state = &session->state;
     for (bool changed = true; !state->quitting && !session->fatal_signal;) {
-        if (state->work.status.lost && !state->work.stranded && !restart(session, error))
+        if (state->jobs.status.lost && !state->jobs.stranded && !restart(session, error))
             return false;
         if (changed)
             show(session);
@@ -241,13 +241,14 @@ static bool serve(struct session *session, struct error *error) {
 
 /* A signal leaves no time to ask about unsaved edits. */
 static void die_of_signal(struct state *state, int number) {
-    struct sheet *sheet = &state->sheet;
-    struct strings kernels = watch_paths(&state->kernels);
-    char *folder =
-        sheet_has_unsaved_edits(sheet) ? file_user_folder("XDG_STATE_HOME", ".local/state") : NULL;
+    struct document *document = &state->document;
+    struct strings kernels = kernel_watch_paths(&state->kernels);
+    char *folder = document_has_unsaved_edits(document)
+                       ? file_user_folder("XDG_STATE_HOME", ".local/state")
+                       : NULL;
     char *path = folder ? xasprintf("%s/unsaved-%ld.profile", folder, (long)getpid()) : NULL;
     struct error ignored;
-    if (path && sheet_save(sheet, path, &kernels, &ignored))
+    if (path && document_save(document, path, &kernels, &ignored))
         fprintf(stderr, "kernrank: the unsaved profile is in %s\n", path);
     free(path);
     free(folder);
@@ -264,7 +265,7 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     struct session session = {start};
     struct state *state = &session.state;
     state_init(state, &start->settings);
-    state->work.debug_folder = start->debug_folder;
+    state->jobs.debug_folder = start->debug_folder;
     const char *journal = recovery_journal();
     bool open = terminal_open(error);
     bool loaded =
@@ -275,12 +276,12 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     prompt_save_history(&state->prompt);
     if (session.fatal_signal)
         die_of_signal(state, session.fatal_signal);
-    struct worker *worker = state->work.worker;
-    if (worker && (state->work.stranded || !worker_stop(worker, STOP_PATIENCE_S))) {
+    struct worker *worker = state->jobs.worker;
+    if (worker && (state->jobs.stranded || !worker_stop(worker, STOP_PATIENCE_S))) {
         fflush(NULL);
         _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    journal_close(state->work.journal);
+    journal_close(state->jobs.journal);
     state_free(state);
     canvas_free(&session.frame);
     return ok;

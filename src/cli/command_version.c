@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "config.h"
-#include "ui/terminal.h"
+#include "ui/screen/terminal.h"
 
 #if JANSSON_VERSION_HEX < 0x020d00 /* only later ones tell their version at run time */
 #define jansson_version_str() JANSSON_VERSION

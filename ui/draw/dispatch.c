@@ -1,0 +1,182 @@
+#include "ui/draw/dispatch.h"
+
+#include <inttypes.h>
+
+#include "dispatch/pin.h"
+#include "dispatch/wanted.h"
+#include "ui/model/cursor.h"
+
+enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };
+
+uint32_t letter_for(struct strmap *letters, const struct row *row) {
+    size_t letter = letters->count;
+    if (row->baseline)
+        return '=';
+    if (!strmap_get(letters, row->candidate, &letter))
+        strmap_put(letters, row->candidate, letter);
+    return letter < LETTERS ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
+}
+
+int letter_style(uint32_t letter) {
+    return letter == '=' ? STYLE_BASELINE : letter % 2 ? STYLE_GOOD : STYLE_ACCENT;
+}
+
+struct strmap letters_of_winners(const struct state *state) {
+    const struct series *series = &state->series;
+    const struct dispatch_points *points = &state->dispatching.table.points;
+    struct strmap letters = {0};
+    for (size_t i = 0; i < series->columns; i++) {
+        const struct entry *entry = series_entry(series, &state->document, i, series->row);
+        if (entry && entry->standing.best)
+            letter_for(&letters, entry->standing.best);
+    }
+    for (size_t i = 0; i < points->count; i++)
+        letter_for(&letters, points->items[i].row);
+    return letters;
+}
+
+/* A library's default at one size may be an ordinary candidate at the next. */
+static uint32_t entry_letter(struct strmap *letters, const struct dispatch_entry *entry) {
+    size_t at = 0;
+    while (at + 1 < entry->point_count && entry->points[at].row->baseline)
+        at++;
+    return letter_for(letters, entry->points[at].row);
+}
+
+static size_t column_of(const struct dispatching *dispatching, const struct dispatch_point *point) {
+    return dispatching->columns.items[point - dispatching->table.points.items];
+}
+
+static double share_at(const struct state *state, const struct dispatch_point *point) {
+    return ((double)column_of(&state->dispatching, point) + 0.5) / (double)state->series.columns;
+}
+
+void draw_crossovers(const struct state *state, const struct chart *chart) {
+    const struct dispatch_entries *entries = &state->dispatching.table.entries;
+    for (size_t i = 1; entries->count * 8 <= (size_t)chart->area.width && i < entries->count; i++) {
+        const struct dispatch_point *first = entries->items[i].points;
+        double x = (share_at(state, first - 1) + share_at(state, first)) / 2;
+        chart_line(chart, (struct point){x, 0}, (struct point){x, 1}, L'┊', STYLE_DIM);
+    }
+}
+
+void draw_losses(const struct state *state, const struct chart *chart, double top) {
+    const struct dispatch_points *points = &state->dispatching.table.points;
+    for (size_t i = 0; i < points->count; i++) {
+        const struct dispatch_point *point = &points->items[i];
+        double y = column_value(state->curve_figure, point->ranking, point->row) / top;
+        double best = column_value(state->curve_figure, point->ranking, point->best) / top;
+        if (isfinite(y) && chart_row(chart, y) != chart_row(chart, best))
+            chart_mark(chart, (struct point){share_at(state, point), y}, L'×', STYLE_WARNING);
+    }
+}
+
+void draw_dispatch_strip(const struct state *state, const struct chart *chart,
+                         struct strmap *letters, struct pen pen) {
+    const struct dispatching *dispatching = &state->dispatching;
+    const struct dispatch_table *table = &dispatching->table;
+    pen_right(&pen, chart->area.x - pen.area.x - 2, STYLE_DIM, "dispatch");
+    for (size_t i = 0; i < table->entries.count; i++) {
+        const struct dispatch_entry *entry = &table->entries.items[i];
+        const struct dispatch_point *last = &entry->points[entry->point_count - 1];
+        uint32_t letter = entry_letter(letters, entry);
+        int end = chart_column(chart, share_at(state, last)) - pen.area.x;
+        pen.x = chart_column(chart, share_at(state, entry->points)) - pen.area.x;
+        pen_glyph(&pen, letter_style(letter) | STYLE_BOLD, letter);
+        while (pen.x <= end && pen_room(&pen) > 0)
+            pen_glyph(&pen, letter_style(letter), entry->pinned ? L'━' : L'─');
+    }
+    for (size_t i = 0; i < table->points.count; i++) {
+        pen.x = chart_column(chart, share_at(state, &table->points.items[i])) - pen.area.x;
+        if (table->points.items[i].key.at[0] == dispatching->mark)
+            pen_glyph(&pen, STYLE_WARNING | STYLE_BOLD, L'▲');
+    }
+}
+
+static void draw_heading(const struct dispatching *dispatching, struct pen *pen) {
+    const struct dispatch_table *table = &dispatching->table;
+    char title[160];
+    TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %zu entr%s, worst +%.1f%%, mean +%.1f%%",
+                dispatching->options.tolerance_percent, table->entries.count,
+                table->entries.count == 1 ? "y" : "ies", 100 * table->cost.worst,
+                100 * table->cost.mean);
+    draw_rule(pen, title);
+}
+
+static void draw_entry(const struct state *state, const struct dispatch_entry *entry,
+                       uint32_t letter, struct pen *pen) {
+    const struct dispatch_entries *entries = &state->dispatching.table.entries;
+    int digits = (int)strlen(text_real((double)entries->items[entries->count - 1].key.at[0]).text);
+    pen->x = 1;
+    pen_glyph(pen, letter_style(letter) | STYLE_BOLD, letter);
+    pen_printf(pen, STYLE_PLAIN, " %s<=%-*" PRId64 " ", dimension_name(state->series.across).text,
+               digits, entry->key.at[0]);
+    pen_printf(pen, entry->cost.worst > 0 ? STYLE_WARNING : STYLE_DIM, "%+5.1f%% ",
+               100 * entry->cost.worst);
+    if (entry->pinned)
+        pen_text(pen, STYLE_WARNING | STYLE_BOLD, "pinned ");
+    name_draw_alone(entry->candidate, STYLE_PLAIN, pen);
+}
+
+/* What the user should know of the cursor's entry, or NULL. To be freed. */
+static char *remark_on(const struct state *state) {
+    const struct dispatching *dispatching = &state->dispatching;
+    const struct dispatch_entry *entry =
+        &dispatching->table.entries.items[dispatching_current(state)];
+    size_t open = dispatch_open_borders(&dispatching->table);
+    if (*dispatching->trouble.text)
+        return xasprintf("Not pinned%s: %s", dispatching->table.unraced ? " until D measures" : "",
+                         dispatching->trouble.text);
+    if (entry->pinned)
+        return xasprintf("Pinned: %s.", pin_caveat(entry));
+    if (open && dispatching->options.tolerance_percent > 0)
+        return xasprintf("Crossovers not raced from both sides: %zu. D races them.", open);
+    return NULL;
+}
+
+static int draw_remark(const char *remark, struct pen pen) {
+    if (!remark)
+        return 0;
+    pen.x = 1;
+    pen_wrap(&pen, STYLE_DIM, remark);
+    return pen.y + 1;
+}
+
+static void draw_entries(const struct state *state, struct pen pen) {
+    const struct dispatching *dispatching = &state->dispatching;
+    const struct dispatch_entries *entries = &dispatching->table.entries;
+    struct strmap letters = letters_of_winners(state);
+    size_t at = dispatching_current(state), count = entries->count;
+    size_t top =
+        cursor_scrolled(cursor_moved(at, -pen.area.height / 2, count), at, count, pen.area.height);
+    for (size_t i = top; i < count && pen.y < pen.area.height; i++, pen_newline(&pen)) {
+        const struct dispatch_entry *entry = &entries->items[i];
+        size_t cell =
+            state->series.row * state->series.columns + column_of(dispatching, entry->points);
+        draw_entry(state, entry, entry_letter(&letters, entry), &pen);
+        draw_item(&pen, state->series.cells[cell], i == at,
+                  dispatching->expanded && !state->form.focused);
+    }
+    strmap_free(&letters);
+}
+
+bool draw_dispatch_list(const struct state *state, struct pen *pen) {
+    const struct dispatching *dispatching = &state->dispatching;
+    bool expanded = dispatching->expanded && state->view == VIEW_PLOT;
+    int count = (int)dispatching->table.entries.count, room = pen->area.height;
+    if (!count ||
+        (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH)))
+        return false;
+    char *remark = state->view == VIEW_PLOT ? remark_on(state) : NULL;
+    int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
+    int entry_lines = GREATER(LESSER((room - LEAST_PLOT_LINES) / 2, count), 1);
+    remark_lines = LESSER(remark_lines, 2);
+    struct pen list = {
+        pen->canvas,
+        layout_cut_bottom(&pen->area, expanded ? room : 1 + entry_lines + remark_lines)};
+    draw_heading(dispatching, &(struct pen){pen->canvas, layout_cut_top(&list.area, 1)});
+    draw_remark(remark, (struct pen){pen->canvas, layout_cut_bottom(&list.area, remark_lines)});
+    draw_entries(state, list);
+    free(remark);
+    return expanded;
+}

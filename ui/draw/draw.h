@@ -1,0 +1,56 @@
+/* Draws the state on a canvas. The only state that drawing changes is how far things scroll. */
+#ifndef KERNRANK_UI_DRAW_DRAW_H
+#define KERNRANK_UI_DRAW_DRAW_H
+
+#include "base/integer.h"
+#include "ui/screen/layout.h"
+#include "ui/state.h"
+
+void draw_frame(struct state *state, struct canvas *canvas);
+
+/* The parts, each within the pen's area. */
+void draw_header(const struct state *state, struct pen pen);
+void draw_tabs(const struct state *state, struct pen pen);
+/* These three return how many lines they need, which a pen without height finds out. */
+int draw_form(const struct state *state, struct pen pen, int *error_x);
+int draw_hint(const struct state *state, struct pen pen, int error_x);
+int draw_status(const struct state *state, struct pen pen);
+void draw_key_bar(const struct state *state, struct pen pen);
+void draw_menu(struct state *state, struct pen pen);
+void draw_setup(struct state *state, struct pen pen);
+/* A table that is not `active` only accompanies another view. */
+void draw_table(struct state *state, struct pen pen, bool active);
+void draw_list(struct state *state, struct pen pen);
+void draw_comparisons(struct state *state, struct pen pen);
+void draw_plot(const struct state *state, struct pen pen);
+void draw_heat_map(const struct state *state, struct pen title, struct pen pen);
+void draw_roofline(const struct state *state, struct pen pen);
+
+/* Pages of text, which leave the pen after their last line. */
+void draw_detail(const struct state *state, struct pen *pen);
+void draw_pair(const struct state *state, struct pen *pen);
+void draw_notes(const struct state *state, struct pen *pen);
+void draw_help(const struct state *state, struct pen *pen);
+void draw_messages(const struct state *state, struct pen *pen);
+
+/* Small things that several parts need. */
+struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
+/* Of a finished entry's winner or default; otherwise NAN. */
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default);
+struct label figure_label(enum column_id figure, double value);
+void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen);
+int status_style(int status);
+/* A line across the area with a title in it; moves to the next line. */
+void draw_rule(struct pen *pen, const char *title);
+/* A label, leaving the pen where its value starts. */
+void draw_label(struct pen *pen, const char *label);
+/* What to say in an area that has nothing to show. */
+void draw_placeholder(struct pen pen, const char *text);
+/* The editor's text, scrolled so that the caret shows. */
+void draw_editor(const struct editor *editor, struct pen *pen, int style);
+/* Makes the pen's whole line clickable, and shows the cursor on it if it is `current`. */
+void draw_item(const struct pen *pen, size_t index, bool current, bool focused);
+/* The problem's name if it has one, and its brief line. */
+void draw_problem(const struct problem *problem, struct pen *pen, int style);
+
+#endif

@@ -1,0 +1,73 @@
+/* The help, made from the tables of actions, commands and columns, and the messages. */
+#include "ui/draw/draw.h"
+#include "ui/input/actions.h"
+#include "ui/input/commands.h"
+
+enum { TERM_WIDTH = 21, COLUMN_WIDTH = 66 };
+
+/* Sections go to whichever of the columns is shortest so far. */
+struct flow {
+    struct pen columns[3];
+    int count;
+};
+
+static struct pen *start_section(struct flow *flow, const char *title) {
+    struct pen *pen = &flow->columns[0];
+    for (int i = 1; i < flow->count; i++)
+        pen = flow->columns[i].y < pen->y ? &flow->columns[i] : pen;
+    draw_rule(pen, title);
+    return pen;
+}
+
+static void draw_term(struct pen *pen, const char *term, const char *more, const char *meaning) {
+    pen_printf(pen, STYLE_BOLD, " %s", term);
+    pen_printf(pen, STYLE_DIM, " %s", more);
+    pen->x = GREATER(pen->x + 1, LESSER(TERM_WIDTH, pen->area.width / 3));
+    pen_wrap(pen, STYLE_PLAIN, meaning);
+    pen_newline(pen);
+}
+
+void draw_help(const struct state *state, struct pen *page) {
+    (void)state;
+    struct flow flow = {.count = GREATER(LESSER(page->area.width / COLUMN_WIDTH, 3), 1)};
+    struct rect rest = page->area;
+    for (int i = 0; i < flow.count; i++) {
+        flow.columns[i] = (struct pen){
+            page->canvas, layout_cut_left(&rest, page->area.width / flow.count - 1), .y = page->y};
+        layout_cut_left(&rest, 1);
+    }
+    struct pen *pen = start_section(&flow, "Help");
+    pen->x = 1;
+    pen_wrap(pen, STYLE_PLAIN,
+             "Change the problem in the form at the top, and its candidates race again. A click "
+             "selects and a second one opens. The manual is kernrank-workstation(7).");
+    pen_newline(pen);
+    for (const struct action *action = actions; action->help; action++) {
+        if (action->keys)
+            draw_term(pen, action->keys, "", action->help);
+        else
+            pen = start_section(&flow, action->help);
+    }
+    pen = start_section(&flow, "At the : prompt");
+    draw_term(pen, "", "PROBLEM", operations[0]->example);
+    draw_term(pen, "", "KEY=VALUE ...", "change fields of the current line");
+    for (const struct command *command = commands; command->name; command++)
+        draw_term(pen, command->name, command->usage, command->help);
+    pen = start_section(&flow, "Columns");
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        draw_term(pen, columns[i].key, "", columns[i].help);
+    for (int i = 0; i < flow.count; i++)
+        page->y = GREATER(page->y, flow.columns[i].y);
+}
+
+void draw_messages(const struct state *state, struct pen *pen) {
+    const struct strings *messages = &state->messages;
+    draw_rule(pen, messages->count || state->partial_message.length ? "Messages, the latest first"
+                                                                    : "No messages");
+    for (size_t i = messages->count + (state->partial_message.length > 0); i-- > 0;) {
+        pen_text(pen, STYLE_DIM, " · ");
+        pen_wrap(pen, STYLE_PLAIN,
+                 i < messages->count ? messages->items[i] : strbuf_text(&state->partial_message));
+        pen_newline(pen);
+    }
+}

@@ -1,0 +1,210 @@
+/* The lists of many problems: the profile, and saved against now. */
+
+#include "ui/draw/draw.h"
+#include "ui/jobs/jobs.h"
+#include "ui/model/comparisons.h"
+#include "ui/model/cursor.h"
+
+enum {
+    TIME_WIDTH = 10,
+    RATIO_WIDTH = 9,
+    COUNT_WIDTH = 6,
+    VERDICT_WIDTH = 17,
+    CALM_VERDICT_WIDTH = 10,
+    MOST_PROBLEM = 76
+};
+
+static struct label time_of(const struct row *row) {
+    return time_label(row ? row->time_us : (double)NAN);
+}
+
+static void draw_ratio(struct pen *pen, int style, double ratio) {
+    struct label text = {"-"};
+    if (isfinite(ratio))
+        TEXT_FORMAT(text.text, "%.2fx", ratio);
+    pen_right(pen, RATIO_WIDTH, style, text.text);
+}
+
+static struct pen start_heading(struct pen *pen) {
+    struct pen heading = {pen->canvas, layout_cut_top(&pen->area, 1), .x = 2};
+    canvas_fill(pen->canvas, heading.area, ' ', STYLE_BAND);
+    pen_text(&heading, STYLE_BAND, "problem");
+    return heading;
+}
+
+static void draw_problem_cell(const struct problem *problem, int width, struct pen *pen) {
+    struct pen cell = pen_part(pen, 2, width - 2);
+    draw_problem(problem, &cell, STYLE_PLAIN);
+    pen->x = width;
+}
+
+static void draw_outcome(const struct state *state, const struct standing *standing,
+                         struct pen *pen) {
+    const struct ranking *ranking = standing->ranking;
+    if (!ranking)
+        pen_text(pen, STYLE_DIM, "not run");
+    else if (ranking == state->live.board.current)
+        pen_printf(pen, STYLE_ACCENT, "running %.0f%%", 100 * state->jobs.status.task_fraction);
+    else if (ranking_store_is_outdated(&state->live, ranking))
+        pen_text(pen, STYLE_WARNING, "out of date");
+    else if (ranking->summary.outcome == OUTCOME_OPEN)
+        pen_text(pen, STYLE_WARNING, "unfinished");
+    else if (ranking->summary.outcome == OUTCOME_SKIPPED)
+        pen_printf(pen, STYLE_WARNING, "skipped: %s",
+                   ranking->summary.reason ? ranking->summary.reason : "");
+    else if (!standing->best)
+        pen_text(pen, STYLE_BAD, "no winner");
+    else if (standing->best->baseline && pen_room(pen) < (int)strlen(standing->best->candidate))
+        pen_text(pen, STYLE_BASELINE, "the default");
+    else
+        name_draw_alone(standing->best->candidate,
+                        standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
+}
+
+static void draw_savings(const struct state *state, struct pen pen) {
+    const struct document *document = &state->document;
+    double default_us = 0, best_us = 0;
+    size_t finished = 0;
+    for (size_t i = 0; i < document->entries.count; i++) {
+        const struct entry *entry = document->entries.items[i];
+        const struct standing *standing = &entry->standing;
+        finished += standing->ranking && standing->ranking->summary.outcome != OUTCOME_OPEN;
+        if (standing->best && standing->baseline) {
+            default_us += (double)entry->problem.count * standing->baseline->time_us;
+            best_us += (double)entry->problem.count * standing->best->time_us;
+        }
+    }
+    draw_rule(&pen, "");
+    pen_printf(&pen, STYLE_PLAIN, " %zu of %zu done. ", finished, document->entries.count);
+    if (best_us <= 0)
+        return;
+    pen_printf(&pen, STYLE_GOOD | STYLE_BOLD, "Winners save %s of %s (%.2fx)",
+               time_label(default_us - best_us).text, time_label(default_us).text,
+               default_us / best_us);
+    pen_text(&pen, STYLE_PLAIN, ", weighted by count.");
+}
+
+void draw_list(struct state *state, struct pen pen) {
+    const struct document *document = &state->document;
+    bool wide = pen.area.width >= 110, counted = wide;
+    for (size_t i = 0; !counted && i < document->entries.count; i++)
+        counted = document->entries.items[i]->problem.count > 1;
+    int figures = COUNT_WIDTH * counted + (TIME_WIDTH + RATIO_WIDTH) * (1 + wide);
+    int width = LESSER((pen.area.width - figures) * (wide ? 5 : 7) / 10, MOST_PROBLEM);
+    width = GREATER(width, 12);
+    struct pen heading = start_heading(&pen);
+    heading.x = width;
+    pen_right(&heading, COUNT_WIDTH * counted, STYLE_BAND, "count");
+    pen_right(&heading, TIME_WIDTH * wide, STYLE_BAND, "default");
+    pen_right(&heading, TIME_WIDTH, STYLE_BAND, "best");
+    pen_right(&heading, RATIO_WIDTH, STYLE_BAND, "speed-up");
+    pen_right(&heading, RATIO_WIDTH * wide, STYLE_BAND, "error");
+    pen_text(&heading, STYLE_BAND, " winner");
+    if (pen.area.height > 4)
+        draw_savings(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 2)});
+    state->page_height = pen.area.height;
+    state->list_top = cursor_scrolled(state->list_top, document->current, document->entries.count,
+                                      pen.area.height);
+    for (size_t i = state->list_top; i < document->entries.count && pen.y < pen.area.height; i++) {
+        const struct entry *entry = document->entries.items[i];
+        const struct row *best = entry->standing.best;
+        draw_problem_cell(&entry->problem, width, &pen);
+        pen_right(&pen, COUNT_WIDTH * counted, STYLE_DIM,
+                  text_real((double)entry->problem.count).text);
+        pen_right(&pen, TIME_WIDTH * wide, STYLE_DIM, time_of(entry->standing.baseline).text);
+        pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(best).text);
+        draw_ratio(&pen, best && !best->baseline ? STYLE_GOOD : STYLE_DIM,
+                   best ? best->speedup : (double)NAN);
+        pen_right(&pen, RATIO_WIDTH * wide, STYLE_DIM,
+                  error_label(best ? best->error : (double)NAN).text);
+        pen.x++;
+        draw_outcome(state, &entry->standing, &pen);
+        draw_item(&pen, i, i == document->current, !state->form.focused);
+        pen_newline(&pen);
+    }
+}
+
+/* What may explain the verdict under the cursor. */
+static void draw_explanation(const struct comparisons *all, struct pen *pen) {
+    const struct pairing *pairing = &all->rows.items[all->at]->pairing;
+    struct strings warnings = {0}, changes = {0};
+    compare_warnings(pairing->before->conditions, pairing->after->conditions, &warnings);
+    compare_changes(pairing->before->conditions, pairing->after->conditions, &changes);
+    if (all->replaying && pairing->before_row) {
+        struct replay replay = replay_judge(pairing->before, pairing->after, COMPARE_THRESHOLD);
+        if (*replay.reason)
+            pen_printf(pen, STYLE_PLAIN, " %s.", replay.reason);
+    }
+    if (pen->x && warnings.count + changes.count)
+        pen_newline(pen);
+    for (size_t i = 0; i < warnings.count; i++)
+        pen_printf(pen, STYLE_WARNING, " %s.", warnings.items[i]);
+    for (size_t i = 0; i < changes.count; i++)
+        pen_printf(pen, STYLE_DIM, " %s.", changes.items[i]);
+    strings_free(&warnings);
+    strings_free(&changes);
+}
+
+static void draw_totals(const struct comparisons *all, struct pen pen) {
+    draw_rule(&pen, "");
+    pen_printf(&pen, (all->regressions ? STYLE_BAD : STYLE_GOOD) | STYLE_BOLD,
+               " %zu of %zu regressed.", all->regressions, all->rows.count);
+    if (all->total.after_us > 0)
+        pen_printf(&pen, STYLE_PLAIN, " Weighted by count: %s then, %s now.",
+                   time_label(all->total.before_us).text, time_label(all->total.after_us).text);
+    if (all->waiting)
+        pen_printf(&pen, STYLE_DIM, " %zu to go.", all->waiting);
+    pen_newline(&pen);
+    draw_explanation(all, &pen);
+}
+
+static const char *why_nothing_compares(const struct state *state) {
+    if (!comparisons_saved(state)->paths.count)
+        return "Nothing to compare with yet.\n\n"
+               "Open saved results with o and replay their winners with V,\n"
+               "or type :compare FILE to set saved results against the problems here.";
+    if (!state->comparisons.waiting)
+        return "The saved results hold none of the problems in the list.";
+    return jobs_are_running(state) ? "Waiting for the first problem…"
+                                   : "V replays the saved winners on this device; A tunes afresh.";
+}
+
+void draw_comparisons(struct state *state, struct pen pen) {
+    struct comparisons *all = &state->comparisons;
+    int verdict_width = CALM_VERDICT_WIDTH;
+    for (size_t i = 0; i < all->regressions; i++)
+        if (strlen(all->rows.items[i]->verdict) >= CALM_VERDICT_WIDTH)
+            verdict_width = VERDICT_WIDTH;
+    int width = LESSER(pen.area.width - 2 * TIME_WIDTH - RATIO_WIDTH - verdict_width, MOST_PROBLEM);
+    width = GREATER(width, 12);
+    struct pen heading = start_heading(&pen);
+    heading.x = width;
+    pen_right(&heading, TIME_WIDTH, STYLE_BAND, "saved");
+    pen_right(&heading, TIME_WIDTH, STYLE_BAND, "now");
+    pen_right(&heading, RATIO_WIDTH, STYLE_BAND, "speed-up");
+    pen_text(&heading, STYLE_BAND, " verdict");
+    if (!all->rows.count) {
+        draw_placeholder(pen, why_nothing_compares(state));
+        return;
+    }
+    if (pen.area.height > 6)
+        draw_totals(all, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 4)});
+    state->page_height = pen.area.height;
+    all->top = cursor_scrolled(all->top, all->at, all->rows.count, pen.area.height);
+    for (size_t i = all->top; i < all->rows.count && pen.y < pen.area.height; i++) {
+        const struct judgement *row = all->rows.items[i];
+        int style = row->regression                          ? STYLE_BAD | STYLE_BOLD
+                    : row->pairing.verdict == VERDICT_FASTER ? STYLE_GOOD
+                                                             : STYLE_PLAIN;
+        draw_problem_cell(&state->document.entries.items[row->entry]->problem, width, &pen);
+        pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(row->pairing.before_row).text);
+        pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(row->pairing.after_row).text);
+        draw_ratio(&pen, style, row->pairing.speedup);
+        pen_printf(&pen, style, " %s", row->verdict);
+        pen.x = width + 2 * TIME_WIDTH + RATIO_WIDTH + verdict_width + 1;
+        if (row->pairing.after_row && pen_room(&pen) > 12)
+            name_draw_alone(row->pairing.after_row->candidate, STYLE_PLAIN, &pen);
+        draw_item(&pen, i, i == all->at, !state->form.focused);
+        pen_newline(&pen);
+    }
+}

@@ -1,0 +1,201 @@
+/* A sweep as curves or bars of the default and the winner. */
+#include "ui/draw/dispatch.h"
+#include "ui/input/navigation.h"
+
+enum { STRIP_LINES = 2 };
+
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default) {
+    if (!entry || !entry->standing.best)
+        return (double)NAN;
+    const struct row *row = of_default ? entry->standing.baseline : entry->standing.best;
+    return row ? column_value(figure, entry->standing.ranking, row) : (double)NAN;
+}
+
+struct label figure_label(enum column_id figure, double value) {
+    struct label label = time_label(value);
+    if (figure != COLUMN_TIME && isfinite(value))
+        TEXT_FORMAT(label.text,
+                    figure == COLUMN_SPEEDUP ? "%.2fx"
+                    : value >= 100           ? "%.0f"
+                                             : "%.3g",
+                    value);
+    return label;
+}
+
+void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen) {
+    const struct series *series = &state->series;
+    const struct problem *problem = &document_entry(&state->document)->problem;
+    const char *unit = problem_flops(problem) > 0 ? "TFLOP/s" : "GB/s";
+    pen_printf(pen, STYLE_BOLD, " %s by %s", figure == COLUMN_RATE ? unit : columns[figure].heading,
+               dimension_name(series->across).text);
+    if (plot_is_heat_map(state))
+        pen_printf(pen, STYLE_BOLD, " → and %s ↓", dimension_name(series->down).text);
+    else if (series->down.field)
+        pen_printf(pen, STYLE_PLAIN, " at %s=%s", dimension_name(series->down).text,
+                   dimension_value(series->down, problem).text);
+}
+
+/* The point under the cursor, in figures. */
+static void draw_readout(const struct state *state, struct pen pen) {
+    const struct entry *entry = document_entry(&state->document);
+    const struct standing *standing = &entry->standing;
+    pen_printf(&pen, STYLE_BOLD, " %s=%s ", dimension_name(state->series.across).text,
+               dimension_value(state->series.across, &entry->problem).text);
+    if (!standing->best) {
+        pen_text(&pen, STYLE_DIM,
+                 standing->ranking && standing->ranking->summary.reason
+                     ? standing->ranking->summary.reason
+                     : "has no winner yet");
+        return;
+    }
+    if (standing->baseline)
+        pen_printf(&pen, STYLE_BASELINE, "%s → ", time_label(standing->baseline->time_us).text);
+    pen_printf(&pen, STYLE_GOOD, "%s ", time_label(standing->best->time_us).text);
+    name_draw_alone(standing->best->candidate, STYLE_PLAIN, &pen);
+}
+
+struct curves {
+    const struct state *state;
+    const struct series *series;
+    struct chart chart;
+    double top; /* the figure at the top of the chart */
+};
+
+static const struct entry *entry_at(const struct curves *c, size_t column) {
+    return series_entry(c->series, &c->state->document, column, c->series->row);
+}
+
+static struct point point_at(const struct curves *c, size_t column, bool of_default) {
+    return (struct point){((double)column + 0.5) / (double)c->series->columns,
+                          figure_of(entry_at(c, column), c->state->curve_figure, of_default) /
+                              c->top};
+}
+
+static void draw_scales(struct curves *c) {
+    double most = 0;
+    for (size_t i = 0; i < 2 * c->series->columns; i++)
+        most = fmax(most, figure_of(entry_at(c, i / 2), c->state->curve_figure, i % 2));
+    c->top = most > 0 && isfinite(most) ? most * 1.05 : 1;
+    double step = chart_round_up(c->top / GREATER(c->chart.area.height / 2, 2));
+    for (int i = 0; most > 0 && i * step < c->top; i++)
+        chart_label_y(&c->chart, i * step / c->top,
+                      i ? figure_label(c->state->curve_figure, i * step).text : "0");
+    /* Every 2^k-th point, counted so that a sweep from 1 is labelled at round sizes. */
+    size_t every = 1;
+    while (c->series->columns / every * 7 > (size_t)c->chart.area.width &&
+           every < c->series->columns)
+        every *= 2;
+    for (size_t i = 0; i < c->series->columns; i++)
+        if (entry_at(c, i) && (!i || (i + 1) % every == 0 || every < 4))
+            chart_label_x(&c->chart, point_at(c, i, false).x,
+                          dimension_value(c->series->across, &entry_at(c, i)->problem).text);
+}
+
+static void draw_curve(const struct curves *c, bool of_default) {
+    struct point last = {0, (double)NAN};
+    for (size_t i = 0; i < c->series->columns; i++) {
+        struct point point = point_at(c, i, of_default);
+        if (isfinite(point.y))
+            chart_line(&c->chart, isfinite(last.y) ? last : point, point, of_default ? L'·' : 0,
+                       of_default ? STYLE_BASELINE | STYLE_BOLD : STYLE_GOOD);
+        last = entry_at(c, i) ? point : last;
+    }
+}
+
+static void draw_marks(const struct curves *c, bool of_default) {
+    bool sparse = c->series->columns * 3 <= (size_t)c->chart.area.width;
+    for (size_t i = 0; i < c->series->columns; i++)
+        if ((sparse || i == c->series->column) && isfinite(point_at(c, i, of_default).y))
+            chart_mark(&c->chart, point_at(c, i, of_default), of_default ? L'○' : L'●',
+                       of_default ? STYLE_BASELINE : STYLE_GOOD);
+}
+
+/* Values without an order, such as types, stand as bars on either side of their place. */
+static void draw_bars(const struct curves *c, bool of_default) {
+    const struct rect area = c->chart.area;
+    int width = LESSER(area.width / (int)GREATER(c->series->columns, 1) / 3, 6);
+    width = GREATER(width, 1);
+    for (size_t i = 0; i < c->series->columns; i++) {
+        struct point point = point_at(c, i, of_default);
+        int x = chart_column(&c->chart, point.x), y = chart_row(&c->chart, point.y);
+        if (isfinite(point.y))
+            canvas_fill(
+                c->chart.canvas,
+                (struct rect){of_default ? x - width : x + 1, y, width, area.y + area.height - y},
+                of_default ? L'░' : L'█', of_default ? STYLE_BASELINE : STYLE_GOOD);
+    }
+}
+
+static void draw_strips(const struct curves *c, struct pen pen) {
+    struct strmap letters = letters_of_winners(c->state);
+    struct pen dips = pen_part(&pen, 0, pen.area.width);
+    pen_newline(&pen);
+    pen_right(&dips, c->chart.area.x - pen.area.x - 2, STYLE_DIM, "dips");
+    pen_right(&pen, c->chart.area.x - pen.area.x - 2, STYLE_DIM, "winner");
+    for (size_t i = 0; i < c->series->columns; i++) {
+        const struct entry *entry = entry_at(c, i);
+        if (!entry || !entry->standing.best)
+            continue;
+        pen.x = dips.x = chart_column(&c->chart, point_at(c, i, false).x) - pen.area.x;
+        if (series_dips(c->series, &c->state->document, i))
+            pen_glyph(&dips, STYLE_WARNING, L'▼');
+        uint32_t letter = letter_for(&letters, entry->standing.best);
+        pen_glyph(&pen, letter_style(letter), letter);
+    }
+    pen_newline(&pen);
+    draw_dispatch_strip(c->state, &c->chart, &letters, pen);
+    strmap_free(&letters);
+}
+
+static void add_column_zones(const struct curves *c) {
+    const struct series *series = c->series;
+    struct rect area = c->chart.area;
+    for (int x = 0; x < area.width; x++) {
+        size_t column = (size_t)((x + 0.5) / area.width * (double)series->columns);
+        if (entry_at(c, column))
+            canvas_add_zone(c->chart.canvas, (struct rect){area.x + x, area.y, 1, area.height},
+                            ZONE_ITEM, series->cells[series->row * series->columns + column]);
+    }
+}
+
+static void draw_curves(const struct state *state, struct pen title, struct pen pen) {
+    struct curves c = {state, &state->series};
+    bool numeric = dimension_is_numeric(c.series->across);
+    int strip_lines = STRIP_LINES + (state->dispatching.table.points.count > 0);
+    struct pen strips = {pen.canvas,
+                         layout_cut_bottom(&pen.area, pen.area.height > 8 ? strip_lines : 0)};
+    draw_plot_title(state, state->curve_figure, &title);
+    pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
+    pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
+    if (pen_room(&title) >= 22)
+        pen_text(&title, STYLE_DIM, "  = the default wins");
+    if (!chart_open(&c.chart, pen.canvas, pen.area))
+        return;
+    draw_scales(&c);
+    draw_crossovers(state, &c.chart);
+    double x = point_at(&c, c.series->column, false).x;
+    chart_line(&c.chart, (struct point){x, 0}, (struct point){x, 1}, L'│',
+               state->form.focused ? STYLE_DIM : STYLE_ACCENT | STYLE_BOLD);
+    for (int of_default = 1; of_default >= 0; of_default--)
+        (numeric ? draw_curve : draw_bars)(&c, of_default);
+    for (int of_default = 1; numeric && of_default >= 0; of_default--)
+        draw_marks(&c, of_default);
+    draw_losses(state, &c.chart, c.top);
+    draw_strips(&c, strips);
+    add_column_zones(&c);
+}
+
+void draw_plot(const struct state *state, struct pen pen) {
+    if (!state->series.columns) {
+        draw_placeholder(pen, "A plot needs a sweep.\n\n"
+                              "Give a field several values, such as 1,8,64 or 1..512 or "
+                              "64..4096:x2, or mark several in a pick list. One swept field makes "
+                              "curves, two a heat map.");
+        return;
+    }
+    if (draw_dispatch_list(state, &pen))
+        return;
+    struct pen title = {pen.canvas, layout_cut_top(&pen.area, 1)};
+    draw_readout(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 1)});
+    (plot_is_heat_map(state) ? draw_heat_map : draw_curves)(state, title, pen);
+}

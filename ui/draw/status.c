@@ -1,0 +1,159 @@
+/* The status line and the key bar. */
+#include "ui/draw/draw.h"
+#include "ui/input/actions.h"
+#include "ui/input/prompt.h"
+#include "ui/jobs/jobs.h"
+
+static void start_line(struct pen *pen) {
+    pen->y += pen->x > 1;
+    pen->x = 1;
+}
+
+static void draw_versions(const struct state *state, struct pen *pen) {
+    const struct previous_version *previous = &state->jobs.previous;
+    const struct ranking *ranking = state->table.ranking;
+    const struct row *now = ranking_store_is_outdated(&state->live, ranking)
+                                ? NULL
+                                : ranking_best_of(ranking, previous->provider);
+    pen_printf(pen, STYLE_BOLD, "%s: ", previous->provider);
+    if (now)
+        pen_printf(pen, now->time_us <= previous->time_us ? STYLE_GOOD : STYLE_WARNING,
+                   "%s now, %.2fx; ", time_label(now->time_us).text,
+                   previous->time_us / now->time_us);
+    pen_printf(pen, STYLE_PLAIN, "previous version %s. ", time_label(previous->time_us).text);
+}
+
+/* A kernel file without a ranked row: the reason may otherwise lie hundreds of rows down. */
+static const struct row *kernel_trouble(const struct state *state) {
+    const struct ranking *ranking = state->table.ranking;
+    for (size_t i = 0; i < state->kernels.files.count; i++) {
+        const char *provider = state->kernels.files.items[i].name;
+        for (size_t j = 0; j < ranking->rows.count; j++) {
+            const struct row *row = ranking->rows.items[j];
+            if (row_is_from(row, provider) && row->status >= STATUS_WRONG && row->reason)
+                return row;
+            if (row_is_from(row, provider))
+                break;
+        }
+    }
+    return NULL;
+}
+
+static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
+    const struct row *winner = ranking_winner(ranking);
+    const struct summary *summary = &ranking->summary;
+    if (summary->outcome == OUTCOME_OPEN)
+        pen_text(pen, STYLE_DIM, "Not final. ");
+    if (winner && winner->baseline)
+        pen_printf(pen, STYLE_BOLD, "The default is %s.", winner->tied ? "tied for best" : "best");
+    else if (winner && isfinite(winner->speedup))
+        pen_printf(pen, STYLE_GOOD | STYLE_BOLD, "Best is %.2fx the default.", winner->speedup);
+    else if (!winner && summary->outcome == OUTCOME_FINISHED)
+        pen_text(pen, STYLE_WARNING, "No candidate is both verified and timed.");
+    if (summary->floor_us > 0)
+        pen_printf(pen, STYLE_PLAIN, " Memory floor %s.", time_label(summary->floor_us).text);
+    const struct advice *best = NULL;
+    for (size_t i = 0; i < summary->advice.count; i++)
+        if (summary->advice.items[i].speedup > (best ? best->speedup : 1.05))
+            best = &summary->advice.items[i];
+    if (best)
+        pen_printf(pen, STYLE_WARNING, " Try %s: %.2fx.", best->change, best->speedup);
+}
+
+static void draw_summary(const struct state *state, struct pen *pen) {
+    const struct ranking *ranking = state->table.ranking;
+    if (state->frozen.rankings.count)
+        pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Frozen; Z thaws. ");
+    if (*state->table.filter)
+        pen_printf(pen, STYLE_WARNING | STYLE_BOLD, "Filter: %s. ", state->table.filter);
+    if (state_shows_previous(state)) {
+        pen_text(pen, STYLE_WARNING, "Still showing ");
+        draw_problem(&ranking->problem, pen, STYLE_PLAIN);
+        return;
+    }
+    if (ranking_store_is_outdated(&state->live, ranking) && !jobs_are_running(state) &&
+        state->jobs.due_s == 0)
+        pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Out of date; R runs it again. ");
+    if (state->kernels.files.count && strcmp(state->jobs.previous.key, ranking->key) == 0)
+        draw_versions(state, pen);
+    const struct row *trouble = kernel_trouble(state);
+    if (!trouble) {
+        draw_verdict(ranking, pen);
+        return;
+    }
+    start_line(pen);
+    pen_printf(pen, STYLE_BAD | STYLE_BOLD, "%s: ", choice_name(status_choices, trouble->status));
+    pen_wrap(pen, STYLE_BAD, trouble->reason);
+}
+
+static void draw_prompt(const struct state *state, struct pen *pen) {
+    const struct prompt *prompt = &state->prompt;
+    if (*state->notice)
+        pen_wrap(pen, state->notice_style, state->notice);
+    else if (prompt->hint_is_error)
+        pen_wrap(pen, STYLE_BAD, prompt->hint);
+    else
+        pen_text(pen, STYLE_DIM, prompt->hint);
+    if (pen->x > 1 || prompt->kind == PROMPT_COMMAND)
+        pen_newline(pen);
+    pen->x = 1;
+    pen_text(pen, STYLE_ACCENT | STYLE_BOLD, prompt_label(prompt->kind));
+    draw_editor(&state->editor, pen, STYLE_PLAIN);
+}
+
+static void draw_news(const struct state *state, struct pen *pen) {
+    const struct worker_status *status = &state->jobs.status;
+    if (*state->notice)
+        pen_wrap(pen, state->notice_style, state->notice);
+    else if (status->failure && !status->busy)
+        pen_wrap(pen, STYLE_BAD, status->error.text);
+    if (state->table.ranking && state->view != VIEW_HELP) {
+        start_line(pen);
+        draw_summary(state, pen);
+    }
+}
+
+int draw_status(const struct state *state, struct pen pen) {
+    int first = pen.y;
+    pen.x = 1;
+    if (state->mode == MODE_QUESTION)
+        pen_wrap(&pen, STYLE_WARNING | STYLE_BOLD, state->question.text);
+    else if (state->mode == MODE_PROMPT)
+        draw_prompt(state, &pen);
+    else
+        draw_news(state, &pen);
+    return pen.y - first + 1;
+}
+
+static int bar_width(const struct action *action) {
+    return canvas_measure(action_first_key(action).text) + canvas_measure(action->label) + 3;
+}
+
+void draw_key_bar(const struct state *state, struct pen pen) {
+    struct VEC_OF(const struct action *) offered = {0};
+    int width = 0;
+    for (const struct action *action = actions; action->help; action++) {
+        if (action_is_offered(state, action)) {
+            VEC_PUSH(&offered, action);
+            width += bar_width(action);
+        }
+    }
+    while (offered.count && width > pen.area.width) {
+        size_t least = 0;
+        for (size_t i = 0; i < offered.count; i++)
+            least = offered.items[i]->need <= offered.items[least]->need ? i : least;
+        width -= bar_width(offered.items[least]);
+        memmove(offered.items + least, offered.items + least + 1,
+                (--offered.count - least) * sizeof *offered.items);
+    }
+    for (size_t i = 0; i < offered.count; i++) {
+        const struct action *action = offered.items[i];
+        int start = pen.x;
+        pen_printf(&pen, STYLE_BOLD, " %s ", action_first_key(action).text);
+        pen_printf(&pen, STYLE_BAND, "%s ", action->label);
+        canvas_add_zone(pen.canvas, pen_since(&pen, start), ZONE_ACTION,
+                        (size_t)(action - actions));
+    }
+    canvas_fill(pen.canvas, pen_part(&pen, pen.x, pen_room(&pen)).area, ' ', STYLE_BAND);
+    VEC_FREE(&offered);
+}

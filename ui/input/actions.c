@@ -1,0 +1,295 @@
+#include "ui/input/actions.h"
+
+#include "ui/files/exporting.h"
+#include "ui/files/opening.h"
+#include "ui/input/deeds.h"
+#include "ui/input/form.h"
+#include "ui/input/menu.h"
+#include "ui/input/navigation.h"
+#include "ui/input/prompt.h"
+#include "ui/jobs/jobs.h"
+
+enum {
+    TABLE = IN_VIEW(VIEW_TABLE),
+    LIST = IN_VIEW(VIEW_LIST),
+    PLOT = IN_VIEW(VIEW_PLOT),
+    COMPARE = IN_VIEW(VIEW_COMPARE),
+    SETUP = IN_VIEW(VIEW_SETUP),
+    MAIN_VIEWS = SETUP - 1, /* those under the form */
+    VIEWS = IN_FORM - 1,
+    FORMS = IN_FORM | SETUP,
+    TYPING = IN_FIELD | IN_PROMPT | IN_MENU,
+    ANYWHERE = VIEWS | TYPING | IN_QUESTION,
+};
+
+static bool in_body(const struct state *state) {
+    return !state->form.focused && state->view < VIEW_SETUP;
+}
+
+static bool in_main_view(const struct state *state) {
+    return state->view < VIEW_SETUP;
+}
+
+static bool is_idle(const struct state *state) {
+    return in_main_view(state) && !jobs_are_running(state);
+}
+
+static bool on_number(const struct state *state) {
+    struct slot slot = form_slot(state);
+    return (state->view == VIEW_SETUP || state->form.focused) &&
+           (slot.field->kind == FIELD_INTEGER || slot.field->kind == FIELD_REAL || slot.axis >= 0);
+}
+
+static bool on_axis(const struct state *state) {
+    return state->view != VIEW_SETUP && form_reduced_axes(state, form_slot(state));
+}
+
+static bool has_marks(const struct state *state) {
+    return state->table.marks.count > 0;
+}
+
+static bool has_saved(const struct state *state) {
+    return is_idle(state) && (state->opened.paths.count || state->reference.paths.count);
+}
+
+static bool has_many(const struct state *state) {
+    return is_idle(state) && state->document.entries.count > 1 && state->view != VIEW_TABLE;
+}
+
+static bool has_edits(const struct state *state) {
+    return document_has_unsaved_edits(&state->document);
+}
+
+static bool has_history(const struct state *state) {
+    return state->document.undo.count || *state->form.error.text;
+}
+
+static bool has_curves(const struct state *state) {
+    return state->series.columns && !plot_is_heat_map(state);
+}
+
+static bool has_grid(const struct state *state) {
+    return state->series.rows > 1;
+}
+
+static bool has_dispatch(const struct state *state) {
+    return state->view == VIEW_PLOT && state->dispatching.table.points.count;
+}
+
+static bool takes_several(const struct state *state) {
+    return state->menu.multiple;
+}
+
+static bool takes_command(const struct state *state) {
+    return state->prompt.kind == PROMPT_COMMAND;
+}
+
+static bool offers_saving(const struct state *state) {
+    return state->question.offers_saving;
+}
+
+static bool can_go_back(const struct state *state) {
+    return !in_main_view(state) || state->origin != VIEW_TABLE;
+}
+
+static bool would_quit(const struct state *state) {
+    return !can_go_back(state);
+}
+
+static bool in_detail(const struct state *state) {
+    return state->view == VIEW_DETAIL;
+}
+
+#define WITH(function, value) .run_with = (function), .argument = (value)
+#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .useful = (when)
+
+/* A key belongs to the first action that applies, so the form's come before the views'. */
+const struct action actions[] = {
+    {NULL, "The form and the settings (digits start an edit at once)"},
+    {"Enter", "edit the field, or pick from its list", FORMS, form_open, BAR("Edit", 9, NULL)},
+    {"Space", "reduce or keep this axis; else the next value", FORMS, form_toggle,
+     BAR("Axis", 7, on_axis)},
+    {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_UP)},
+    {"-", "step down", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_DOWN)},
+    {"<", "halve", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_HALVE), BAR("Halve", 6, on_number)},
+    {"> *", "double", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_DOUBLE),
+     BAR("Double", 6, on_number)},
+    {"Delete Backspace", "back to the field's default", FORMS, form_reset},
+    {"O", "pick the operation", MAIN_VIEWS, form_pick_operation},
+    {"e", "edit the whole line at the prompt", MAIN_VIEWS, deed_edit_line},
+    {"u", "undo", MAIN_VIEWS | SETUP, form_undo, BAR("Undo", 3, has_history)},
+    {"U", "redo", MAIN_VIEWS | SETUP, deed_redo},
+
+    {NULL, "Moving"},
+    {"Tab Shift-Tab", "between the form and the view below", MAIN_VIEWS, navigate_switch_pane,
+     BAR("Pane", 5, NULL)},
+    {"Up k", "up, and from the top into the form", VIEWS, WITH(navigate_arrow, -1)},
+    {"Down j", "down", VIEWS, WITH(navigate_arrow, 1)},
+    {"Left", "previous field, point, or row of a detail", VIEWS, WITH(navigate_sideways, -1),
+     BAR("Previous", 5, in_detail)},
+    {"Right", "next field, point, or row of a detail", VIEWS, WITH(navigate_sideways, 1),
+     BAR("Next", 5, in_detail)},
+    {"PgUp", "a page up", VIEWS | IN_MENU, WITH(navigate_down, -MOVE_PAGE)},
+    {"PgDn", "a page down", VIEWS | IN_MENU, WITH(navigate_down, MOVE_PAGE)},
+    {"Home g", "to the start; the cursor then follows rank 1", VIEWS,
+     WITH(navigate_down, -MOVE_END)},
+    {"End G", "to the end", VIEWS, WITH(navigate_down, MOVE_END)},
+    {"Enter", "in the table, open the row's detail", TABLE, WITH(navigate_to_view, VIEW_DETAIL),
+     BAR("Detail", 9, NULL)},
+    {"Enter", "elsewhere, open the problem's ranking", MAIN_VIEWS, navigate_enter,
+     BAR("Ranking", 9, NULL)},
+    {"Esc", "back; drops a refused edit, a filter or a freeze", VIEWS, navigate_back,
+     BAR("Back", 9, can_go_back)},
+
+    {NULL, "Views"},
+    {"t", "the table of candidates", VIEWS, WITH(navigate_to_view, VIEW_TABLE)},
+    {"l", "the list of the profile's problems", VIEWS, WITH(navigate_to_view, VIEW_LIST)},
+    {"p", "the plot of a sweep", VIEWS, WITH(navigate_to_view, VIEW_PLOT)},
+    {"r", "the roofline", VIEWS, WITH(navigate_to_view, VIEW_ROOFLINE)},
+    {"c", "saved results against now", VIEWS, WITH(navigate_to_view, VIEW_COMPARE)},
+    {"S F2", "run settings and device", VIEWS, WITH(navigate_to_view, VIEW_SETUP)},
+    {"M", "messages, the libraries' too", VIEWS, WITH(navigate_to_view, VIEW_MESSAGES)},
+
+    {NULL, "The plot"},
+    {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, has_curves)},
+    {"N", "previous dip", PLOT, WITH(navigate_to_dip, -1)},
+    {"y", "show rate, time or speed-up", PLOT, deed_next_figure, BAR("Figure", 6, NULL)},
+    {"x", "put another swept field across", PLOT, deed_turn_plot, BAR("Turn", 4, has_grid)},
+    {"m", "heat map or curves", PLOT, deed_switch_plot, BAR("Map/curves", 7, has_grid)},
+
+    {NULL, "The plot's dispatch table"},
+    {"]", "raise the tolerance within which entries merge", PLOT,
+     WITH(dispatching_step_tolerance, 1), BAR("Merge", 8, has_dispatch)},
+    {"[", "lower it", PLOT, WITH(dispatching_step_tolerance, -1)},
+    {"b", "next crossover", PLOT, WITH(dispatching_move, 1), BAR("Crossover", 4, has_dispatch)},
+    {"B", "previous crossover", PLOT, WITH(dispatching_move, -1)},
+    {"d", "all its entries, or the plot again", PLOT, dispatching_expand,
+     BAR("Entries", 7, has_dispatch)},
+    {"P", "pin the cursor's entry or row; on a pin, unpin", PLOT | TABLE, dispatching_pin_cursor,
+     BAR("Pin", 7, has_dispatch)},
+    {"Space", "mark one end of the range to pin", PLOT, dispatching_mark},
+    {"D", "race what merging and the pins lack", PLOT, dispatching_measure},
+
+    {NULL, "The table"},
+    {"/ F3", "search; also in the list and the comparison", TABLE | LIST | COMPARE,
+     WITH(deed_prompt, PROMPT_SEARCH), BAR("Search", 3, in_body)},
+    {"n", "next match", TABLE | LIST | COMPARE, WITH(navigate_search, 1)},
+    {"N", "previous match", TABLE | LIST | COMPARE, WITH(navigate_search, -1)},
+    {"\\ F4", "filter by name, status or kernel", TABLE, WITH(deed_prompt, PROMPT_FILTER),
+     BAR("Filter", 4, in_body)},
+    {". F6", "pick the column to sort by", TABLE, move_pick_sort, BAR("Sort", 2, in_body)},
+    {"I", "reverse the order", TABLE, deed_reverse},
+    {"Z", "freeze the rows, or let them move", TABLE, deed_freeze, BAR("Freeze", 1, in_body)},
+    {"Space", "mark the row", TABLE, deed_mark, BAR("Mark", 2, NULL)},
+    {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(navigate_to_view, VIEW_PAIR),
+     BAR("Side by side", 8, has_marks)},
+    {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), exporting_begin,
+     BAR("Export", 1, NULL)},
+
+    {NULL, "The list"},
+    {"a", "add a line", LIST, deed_add_line, BAR("Add", 6, NULL)},
+    {"d", "duplicate the line", LIST, deed_duplicate_line, BAR("Duplicate", 3, NULL)},
+    {"D Delete", "delete the line", LIST, deed_delete_line, BAR("Delete", 4, NULL)},
+
+    {NULL, "Running"},
+    {"R F5", "run this problem again", VIEWS, WITH(deed_run, PURPOSE_RUN), BAR("Run", 4, is_idle)},
+    {"L", "search longer, starting from the leaders", VIEWS, WITH(deed_run, PURPOSE_LONGER),
+     BAR("Longer", 3, is_idle)},
+    {"A", "run all unfinished problems, else all again", VIEWS, deed_run_all,
+     BAR("Run all", 6, has_many)},
+    {"V", "replay the saved winners", VIEWS, jobs_replay, BAR("Replay", 7, has_saved)},
+    {"z", "stop after the last race; twice: at once", VIEWS, jobs_stop,
+     BAR("Stop", 7, jobs_are_running)},
+
+    {NULL, "Files and the rest"},
+    {":", "the prompt: a problem, changes or a command", VIEWS, WITH(deed_prompt, PROMPT_COMMAND),
+     BAR("Prompt", 8, in_main_view)},
+    {"o F7", "open a profile, results or a kernel file", VIEWS, files_pick,
+     BAR("Open", 7, in_main_view)},
+    {"s F9", "save the results", VIEWS, WITH(deed_prompt, PROMPT_SAVE_RESULTS),
+     BAR("Save", 8, in_main_view)},
+    {"w F8", "save the profile", VIEWS, deed_write_profile, BAR("Save profile", 8, has_edits)},
+    {"? h F1", "this help", VIEWS, WITH(navigate_to_view, VIEW_HELP), BAR("Help", 10, NULL)},
+    {"q", "close what was opened, or quit", VIEWS, navigate_close, BAR("Quit", 10, would_quit)},
+    {"F10 Ctrl-C", "quit", ANYWHERE, navigate_quit},
+    {"Ctrl-Z", "suspend", ANYWHERE, deed_suspend},
+    {"Ctrl-L", "redraw", ANYWHERE, deed_repaint},
+
+    {NULL, "While typing"},
+    {"Enter", "accept", TYPING, WITH(deed_accept, 0), BAR("Accept", 10, NULL)},
+    {"Esc", "cancel", TYPING, deed_cancel, BAR("Cancel", 10, NULL)},
+    {"Tab Down", "accept, and go to the next field", IN_FIELD, WITH(deed_accept, 1),
+     BAR("Next field", 5, NULL)},
+    {"Shift-Tab Up", "accept, and go to the previous field", IN_FIELD, WITH(deed_accept, -1)},
+    {"Tab", "complete the word at the prompt", IN_PROMPT, prompt_complete,
+     BAR("Complete", 5, takes_command)},
+    {"Up Ctrl-P", "earlier command", IN_PROMPT, WITH(prompt_recall, -1),
+     BAR("History", 4, takes_command)},
+    {"Down Ctrl-N", "later command", IN_PROMPT, WITH(prompt_recall, 1)},
+    {"Up Shift-Tab", "up a pick list, which typing narrows", IN_MENU, WITH(navigate_down, -1)},
+    {"Down Tab", "down a pick list", IN_MENU, WITH(navigate_down, 1)},
+    {"Space", "mark several values, to sweep them", IN_MENU, menu_mark,
+     BAR("Mark several", 5, takes_several)},
+    {"Left Ctrl-B", "a character left", TYPING, WITH(deed_caret, MOTION_LEFT)},
+    {"Right Ctrl-F", "a character right", TYPING, WITH(deed_caret, MOTION_RIGHT)},
+    {"Home Ctrl-A", "to the start", TYPING, WITH(deed_caret, MOTION_START)},
+    {"End Ctrl-E", "to the end", TYPING, WITH(deed_caret, MOTION_END)},
+    {"Backspace", "erase to the left", TYPING, WITH(deed_erase, MOTION_LEFT)},
+    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(deed_erase, MOTION_RIGHT)},
+    {"Ctrl-W", "erase a word", TYPING, WITH(deed_erase, MOTION_WORD_LEFT)},
+    {"Ctrl-U", "erase to the start", TYPING, WITH(deed_erase, MOTION_START)},
+    {"Ctrl-K", "erase to the end", TYPING, WITH(deed_erase, MOTION_END)},
+
+    {NULL, "Questions"},
+    {"y Y", "yes", IN_QUESTION, WITH(deed_answer, REPLY_YES), BAR("Yes", 10, NULL)},
+    {"n N Esc", "no", IN_QUESTION, WITH(deed_answer, REPLY_NO), BAR("No", 10, NULL)},
+    {"w", "save the profile first", IN_QUESTION, WITH(deed_answer, REPLY_SAVE),
+     BAR("Save the profile first", 9, offers_saving)},
+    {0},
+};
+
+static unsigned place_of(const struct state *state) {
+    static const unsigned by_mode[] = {[MODE_FIELD] = IN_FIELD,
+                                       [MODE_PROMPT] = IN_PROMPT,
+                                       [MODE_MENU] = IN_MENU,
+                                       [MODE_QUESTION] = IN_QUESTION};
+    if (state->mode != MODE_VIEW)
+        return by_mode[state->mode];
+    return IN_VIEW(state->view) | (in_main_view(state) && state->form.focused ? IN_FORM : 0);
+}
+
+static bool has_key(const char *keys, const char *name) {
+    while (*keys) {
+        size_t length = strcspn(keys, " ");
+        if (length == strlen(name) && strncmp(keys, name, length) == 0)
+            return true;
+        keys += length + (keys[length] == ' ');
+    }
+    return false;
+}
+
+const struct action *action_for_key(const struct state *state, const char *key_name) {
+    unsigned place = place_of(state);
+    for (const struct action *action = actions; action->help; action++)
+        if (action->where & place && has_key(action->keys, key_name))
+            return action;
+    return NULL;
+}
+
+void action_run(struct state *state, const struct action *action) {
+    if (action->run)
+        action->run(state);
+    else
+        action->run_with(state, action->argument);
+}
+
+struct label action_first_key(const struct action *action) {
+    struct label key;
+    TEXT_FORMAT(key.text, "%.*s", (int)strcspn(action->keys, " "), action->keys);
+    return key;
+}
+
+bool action_is_offered(const struct state *state, const struct action *action) {
+    return action->label && action_for_key(state, action_first_key(action).text) == action &&
+           (!action->useful || action->useful(state));
+}

@@ -1,0 +1,38 @@
+/* Every key, declared once: this table feeds the keyboard, the key bar, the help screen and the
+ * check of the manual. */
+#ifndef KERNRANK_UI_INPUT_ACTIONS_H
+#define KERNRANK_UI_INPUT_ACTIONS_H
+
+#include "ui/state.h"
+
+/* Where an action applies: a bit for each view, and these. */
+#define IN_VIEW(view) (1U << (view))
+enum {
+    IN_FORM = 1 << VIEW_COUNT, /* beside the view's own bit, while the form has the cursor */
+    IN_FIELD = IN_FORM << 1,
+    IN_PROMPT = IN_FORM << 2,
+    IN_MENU = IN_FORM << 3,
+    IN_QUESTION = IN_FORM << 4,
+};
+
+struct action {
+    const char *keys; /* separated by spaces; NULL in a heading of the help screen */
+    const char *help; /* NULL ends the table */
+    unsigned where;
+    void (*run)(struct state *state); /* or else: */
+    void (*run_with)(struct state *state, int argument);
+    int argument;
+    const char *label; /* in the key bar; NULL keeps it out */
+    int need;          /* where the bar is short of room, the lowest go first */
+    bool (*useful)(const struct state *state); /* whether the bar shows it now; may be NULL */
+};
+
+extern const struct action actions[];
+
+/* The first action that the key has in this state, or NULL. */
+const struct action *action_for_key(const struct state *state, const char *key_name);
+void action_run(struct state *state, const struct action *action);
+struct label action_first_key(const struct action *action);
+bool action_is_offered(const struct state *state, const struct action *action);
+
+#endif

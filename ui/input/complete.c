@@ -1,0 +1,89 @@
+#include "ui/input/complete.h"
+
+#include "ui/files/opening.h"
+#include "ui/input/commands.h"
+
+static void offer(struct completions *found, const char *line, const char *word, const char *end) {
+    if (!text_starts_with(word, line + found->start))
+        return;
+    char *whole = xasprintf("%s%s", word, end);
+    VEC_PUSH(&found->words, whole);
+}
+
+/* Where the text after the last of the separators starts, no earlier than `from`. */
+static size_t after_last(const char *line, size_t from, const char *separators) {
+    size_t at = strlen(line);
+    while (at > from && !strchr(separators, line[at - 1]))
+        at--;
+    return at;
+}
+
+static void offer_paths(struct completions *found, const char *line) {
+    size_t path = found->start;
+    struct strings names = {0};
+    found->start = after_last(line, path, "/");
+    char *folder = xstrndup(line + path, found->start - path);
+    files_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        offer(found, line, names.items[i], "");
+    strings_free(&names);
+    free(folder);
+}
+
+/* Keys, or after a key and `joint` its values. The word starts at found->start. */
+static void offer_fields(struct completions *found, const char *line, const struct field *fields,
+                         const char *joint) {
+    const char *word = line + found->start;
+    size_t length = strcspn(word, "= ");
+    for (const struct field *field = fields; field->key; field++) {
+        char given[40];
+        TEXT_FORMAT(given, " %s=", field->key);
+        if (!word[length] && !strstr(line, given))
+            offer(found, line, field->key, joint);
+        if (!word[length] || strncmp(field->key, word, length) != 0 || field->key[length])
+            continue;
+        found->start = after_last(line, found->start, "=, ");
+        for (const struct choice *choice = field->choices; choice && choice->name; choice++)
+            offer(found, line, choice->name, " ");
+    }
+}
+
+static void offer_problem(struct completions *found, const char *line,
+                          const struct operation *current) {
+    size_t first = found->start;
+    const struct operation *operation = current;
+    found->start = after_last(line, first, " ");
+    for (size_t i = 0; operations[i]; i++) {
+        if (found->start == first)
+            offer(found, line, operations[i]->name, " ");
+        else if (text_starts_with(line + first, operations[i]->name))
+            operation = operations[i];
+    }
+    if (line[first])
+        offer_fields(found, line, operation->fields, "=");
+}
+
+struct completions complete_command(const struct state *state, const char *line) {
+    struct completions found = {.start = strspn(line, " ")};
+    const char *first = line + found.start, *argument;
+    const struct command *command = strchr(first, ' ') ? commands_find(first, &argument) : NULL;
+    if (command)
+        found.start = (size_t)(argument - line);
+    if (!command || command->argument == ARGUMENT_PROBLEM)
+        offer_problem(&found, line, state->form.draft.operation);
+    else if (command->argument == ARGUMENT_FILE)
+        offer_paths(&found, line);
+    else if (command->argument == ARGUMENT_SETTING)
+        offer_fields(&found, line, settings_fields, " ");
+    for (size_t i = 0; command && command->argument == ARGUMENT_COLUMN && i < COLUMN_COUNT; i++)
+        offer(&found, line, columns[i].key, "");
+    for (command = commands; !strpbrk(first, " =") && command->name; command++)
+        offer(&found, line, command->name, " ");
+    return found;
+}
+
+struct completions complete_path(const char *line) {
+    struct completions found = {0};
+    offer_paths(&found, line);
+    return found;
+}

@@ -1,0 +1,51 @@
+/* Turns what the user asks for into jobs, and the worker's news into state. */
+#ifndef KERNRANK_UI_JOBS_JOBS_H
+#define KERNRANK_UI_JOBS_JOBS_H
+
+#include "ui/state.h"
+
+/* Abandons the current job for the problems, which are taken over. */
+void jobs_submit(struct state *state, enum purpose purpose, struct problems *problems);
+/* The problems of the current job that are not done yet. */
+struct problems jobs_remaining(const struct state *state);
+
+/* After an edit: cancels the job and runs what the current line lacks, if `typing` after a pause.
+ */
+void jobs_follow_edit(struct state *state, bool typing);
+/* If nothing is known of the current problem, runs it ahead of the rest of the job. */
+void jobs_follow_selection(struct state *state);
+/* Opens the device, and then runs the example that suits it. */
+void jobs_start_example(struct state *state);
+void jobs_run_current(struct state *state, enum purpose purpose);
+/* Runs the problems that lack a finished ranking; if none does and `again` is set, all. */
+void jobs_run_all(struct state *state, bool again);
+void jobs_replay(struct state *state);
+/* Goes to the last race; a second time, abandons that too. */
+void jobs_stop(struct state *state);
+void jobs_cancel(struct state *state);
+
+bool jobs_add_kernel(struct state *state, const char *path, struct error *error);
+void jobs_remove_kernel(struct state *state, size_t index);
+/* Call it when kernel_watch_read has found a save. */
+void jobs_note_kernel_save(struct state *state);
+/* The fastest ranked row of a provider, or NULL. */
+const struct row *ranking_best_of(const struct ranking *ranking, const char *provider);
+
+/* Closes the ranking in which the device was lost, and says which candidate did it. */
+void jobs_note_loss(struct state *state);
+
+bool jobs_are_running(const struct state *state);
+/* Whether the device is the CPU, or is going to be. */
+bool jobs_on_cpu(const struct state *state);
+/* The descriptor to wait for, or -1, and the time at which to call jobs_tick at the latest. */
+int jobs_fd(const struct state *state, double now_s);
+double jobs_deadline_s(const struct state *state, double now_s);
+/* Does what is due, and says whether anything was. `woken`: the descriptor is readable. */
+bool jobs_tick(struct state *state, bool woken);
+/* Makes slow polls rarer for a while. */
+void jobs_yield_to_key(struct state *state);
+/* Around a stop of the whole process, which no measurement or deadline should span. */
+struct problems jobs_pause(struct state *state);
+void jobs_resume(struct state *state, struct problems *remaining);
+
+#endif

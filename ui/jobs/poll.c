@@ -1,0 +1,201 @@
+/* The worker's news, and when to fetch it. */
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "engine/recovery.h"
+#include "ui/input/form.h"
+#include "ui/jobs/jobs.h"
+
+#define POLL_GAP_S 0.05     /* between frames that show the worker's news */
+#define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
+#define SLOW_POLL_S 0.015
+#define LONGEST_GAP_S 10.0
+#define ACTIVE_S 3.0 /* after a key */
+#define TRIM_DELAY_S 1.0
+enum { SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024, MOST_WHOLE_RANKINGS = 32 };
+
+static void follow_device(struct state *state) {
+    const struct device_info *device = &state->jobs.status.device;
+    if (!state->jobs.status.has_device || strcmp(device->uuid, state->sensed_gpu) == 0)
+        return;
+    sensor_thread_close(state->sensor_thread);
+    state->sensor_thread = *device->uuid ? sensor_thread_open(device->uuid) : NULL;
+    state->readings = sensors_read(NULL);
+    TEXT_COPY(state->sensed_gpu, device->uuid);
+}
+
+static void report(struct state *state, const struct worker_status *before) {
+    const struct worker_status *status = &state->jobs.status;
+    if (*status->notice && strcmp(status->notice, before->notice) != 0 && !*state->notice)
+        state_notify(state, STYLE_WARNING, "%s", status->notice);
+    if (status->failure && !before->failure)
+        state_notify(state, STYLE_BAD, "%s", status->error.text);
+    if (status->skipped > before->skipped && state->jobs.purpose == PURPOSE_MEASURE)
+        state_notify(state, STYLE_WARNING, "Not measured: %s", status->skip_reason.text);
+    else if (status->skipped > before->skipped && status->task_count == 1)
+        form_note_skip(state, &status->skip_reason);
+    else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
+        state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
+                     status->skipped, status->task_count, status->skip_reason.text);
+    if (status->task > before->task)
+        state->progress++;
+}
+
+/* Waiting for a busy machine is no cost of ours. */
+static double thread_time_s(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* Polling a huge ranking holds up keys. It gets a tenth of the time, and a hundredth while the user
+ * is pressing any. */
+static void schedule_poll(struct jobs *jobs) {
+    bool yields = jobs->poll_cost_s > SLOW_POLL_S && jobs->key_s > jobs->polled_s - ACTIVE_S;
+    jobs->poll_s = jobs->polled_s +
+                   fmin(fmax(POLL_GAP_S, (yields ? 100 : 10) * jobs->poll_cost_s), LONGEST_GAP_S);
+}
+
+static struct row_file *open_overflow(void) {
+    struct error ignored; /* the rows then stay in memory */
+    char *path = recovery_temporary_journal(&ignored);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    struct row_file *file =
+        fd >= 0 ? row_file_open(fd, "the temporary results under $TMPDIR") : NULL;
+    if (fd >= 0)
+        close(fd);
+    if (path)
+        unlink(path);
+    free(path);
+    return file;
+}
+
+/* Keeps memory low over a long list, by moving most rows of each finished problem to a file. */
+static void shed(struct state *state) {
+    struct jobs *jobs = &state->jobs;
+    const struct board *board = &state->live.board;
+    for (size_t i = MOST_WHOLE_RANKINGS;
+         state->document.entries.count > MOST_WHOLE_RANKINGS && i < board->rankings.count; i++) {
+        struct ranking *ranking = board->rankings.items[i];
+        if (ranking->revision <= jobs->shed_revision ||
+            ranking->summary.outcome != OUTCOME_FINISHED)
+            continue;
+        if (!jobs->overflow && !(jobs->overflow = open_overflow()))
+            break;
+        if (state->table.ranking == ranking)
+            table_clear(&state->table);
+        ranking_shed(ranking, jobs->overflow);
+    }
+    jobs->shed_revision = board->revision;
+}
+
+static void poll_worker(struct state *state) {
+    struct jobs *jobs = &state->jobs;
+    struct worker_status before = jobs->status;
+    double start_s = thread_time_s();
+    worker_poll(jobs->worker, &state->live.board, &jobs->status);
+    ranking_store_index(&state->live);
+    shed(state);
+    follow_device(state);
+    report(state, &before);
+    if (jobs->choosing_example && !jobs->status.busy && !jobs->status.lost) {
+        jobs->choosing_example = false;
+        form_load_example(state);
+        if (!jobs->status.failure)
+            jobs_follow_edit(state, false);
+    }
+    state_refresh(state);
+    jobs->polled_s = clock_now_s();
+    jobs->poll_cost_s = thread_time_s() - start_s;
+    schedule_poll(jobs);
+    jobs->trim_s = jobs->status.busy ? 0 : jobs->polled_s + TRIM_DELAY_S;
+}
+
+/* Forgets the oldest rankings of problems that have been edited away. Waiting until they are a
+ * fair share of the board keeps the cost of copying the rest in proportion. */
+static void trim(struct state *state) {
+    const struct board *board = &state->live.board;
+    size_t listed = state->document.entries.count, count = board->rankings.count;
+    if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
+        board->conditions.count <= 2 * count + SPARE_CONDITIONS)
+        return;
+    struct strmap wanted = {0};
+    for (size_t i = 0; i < listed; i++)
+        strmap_put(&wanted, entry_key(state->document.entries.items[i]), i);
+    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
+    state_forget_rankings(state);
+    ranking_store_trim(&state->live, &wanted, SPARE_RANKINGS);
+    state->shown =
+        shown ? ranking_store_find(&state->live, shown, &state->document.settings) : NULL;
+    free(shown);
+    strmap_free(&wanted);
+}
+
+void jobs_note_loss(struct state *state) {
+    struct board *board = &state->live.board;
+    const struct ranking *ranking = state->jobs.culprit = board->current;
+    const struct row *last = ranking && ranking->rows.count
+                                 ? ranking->arrivals.items[ranking->arrivals.count - 1]
+                                 : NULL;
+    for (size_t i = 0; ranking && i < ranking->rows.count; i++)
+        if (last->status != STATUS_CRASHED && ranking->rows.items[i]->status == STATUS_CRASHED)
+            last = ranking->rows.items[i];
+    if (last && last->status == STATUS_CRASHED)
+        state_notify(state, STYLE_BAD, "%s crashed: %s. Restarted without it.", last->candidate,
+                     last->reason ? last->reason : "the device was lost");
+    else
+        state_notify(state, STYLE_BAD, "The device was lost, and opened again.");
+    board_interrupt(board);
+    board_settle(board);
+    state_refresh(state);
+}
+
+int jobs_fd(const struct state *state, double now_s) {
+    return jobs_are_running(state) && now_s >= state->jobs.poll_s ? worker_fd(state->jobs.worker)
+                                                                  : -1;
+}
+
+double jobs_deadline_s(const struct state *state, double now_s) {
+    const struct jobs *jobs = &state->jobs;
+    double deadline_s = jobs->due_s > 0 ? jobs->due_s : HUGE_VAL;
+    if (jobs_are_running(state))
+        return fmin(deadline_s, jobs->poll_s + (now_s < jobs->poll_s ? 0 : POLL_PATIENCE_S));
+    return jobs->trim_s > 0 ? fmin(deadline_s, jobs->trim_s) : deadline_s;
+}
+
+bool jobs_tick(struct state *state, bool woken) {
+    struct jobs *jobs = &state->jobs;
+    double now_s = clock_now_s();
+    bool busy = jobs_are_running(state);
+    if (busy && now_s >= jobs->poll_s + (woken ? 0 : POLL_PATIENCE_S)) {
+        poll_worker(state);
+    } else if (jobs->due_s > 0 && now_s >= jobs->due_s) {
+        jobs_follow_edit(state, false);
+    } else if (!busy && jobs->trim_s > 0 && now_s >= jobs->trim_s) {
+        jobs->trim_s = 0;
+        trim(state);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void jobs_yield_to_key(struct state *state) {
+    state->jobs.key_s = clock_now_s();
+    schedule_poll(&state->jobs);
+}
+
+struct problems jobs_pause(struct state *state) {
+    struct problems remaining = jobs_remaining(state);
+    if (remaining.count && jobs_are_running(state))
+        worker_cancel(state->jobs.worker);
+    return remaining;
+}
+
+void jobs_resume(struct state *state, struct problems *remaining) {
+    if (remaining->count)
+        jobs_submit(state, state->jobs.purpose, remaining);
+    state->jobs.poll_s = clock_now_s() + POLL_PATIENCE_S;
+}

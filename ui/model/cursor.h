@@ -1,0 +1,22 @@
+/* A place in a list that scrolls. */
+#ifndef KERNRANK_UI_MODEL_CURSOR_H
+#define KERNRANK_UI_MODEL_CURSOR_H
+
+#include "base/integer.h"
+
+#include <stddef.h>
+
+/* `at` moved by `step`, kept within a list of `count`. */
+static inline size_t cursor_moved(size_t at, int64_t step, size_t count) {
+    int64_t to = LESSER((int64_t)at + step, (int64_t)count - 1);
+    return (size_t)GREATER(to, 0);
+}
+
+/* The first item to show so that `at` is among `height`, moving as little as possible. */
+static inline size_t cursor_scrolled(size_t top, size_t at, size_t count, int height) {
+    size_t shown = (size_t)GREATER(height, 1);
+    top = LESSER(top, count > shown ? count - shown : 0);
+    return at < top ? at : at >= top + shown ? at - shown + 1 : top;
+}
+
+#endif

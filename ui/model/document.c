@@ -1,0 +1,269 @@
+#include "ui/model/document.h"
+
+#include "base/integer.h"
+#include "base/random.h"
+#include "formats/profile_kernels.h"
+
+enum { MAX_UNDO = 500 };
+
+#define VEC_INSERT(vec, at, value)                              \
+    (VEC_PUSH(vec, value),                                      \
+     memmove((vec)->items + (at) + 1, (vec)->items + (at),      \
+             ((vec)->count - 1 - (at)) * sizeof *(vec)->items), \
+     (void)((vec)->items[at] = (value)))
+#define VEC_REMOVE(vec, at)                               \
+    memmove((vec)->items + (at), (vec)->items + (at) + 1, \
+            (--(vec)->count - (at)) * sizeof *(vec)->items)
+
+static bool expand(const struct spec *spec, size_t limit, struct entries *entries,
+                   struct error *error) {
+    struct problems problems = {0};
+    bool ok = !spec->operation || spec_expand(spec, limit, &problems, error);
+    *entries = (struct entries){0};
+    if (problems.count)
+        *entries = (struct entries){xcalloc(problems.count, sizeof *entries->items), problems.count,
+                                    problems.count};
+    for (size_t i = 0; i < problems.count; i++)
+        entries->items[i].problem = problems.items[i];
+    VEC_FREE(&problems);
+    return ok;
+}
+
+static void entries_free(struct entries *entries) {
+    for (size_t i = 0; i < entries->count; i++)
+        free(entries->items[i].key);
+    VEC_FREE(entries);
+}
+
+static void content_free(struct profile_line *content) {
+    free(content->text);
+    spec_free(&content->spec);
+}
+
+static void changes_free(struct changes *changes) {
+    for (size_t i = 0; i < changes->count; i++)
+        content_free(&changes->items[i].content);
+    VEC_FREE(changes);
+}
+
+/* Lists the entries again, and makes the first one at or after `line` the current one. */
+static void relist(struct document *document, size_t line) {
+    document->entries.count = document->current = 0;
+    for (size_t i = 0; i < document->lines.count; i++) {
+        for (size_t j = 0; j < document->lines.items[i].count; j++) {
+            document->lines.items[i].items[j].line = i;
+            VEC_PUSH(&document->entries, &document->lines.items[i].items[j]);
+            document->current += i < line;
+        }
+    }
+    document->current = LESSER(document->current, document->entries.count - 1);
+}
+
+bool document_adopt(struct document *document, struct profile *profile, const char *path,
+                    struct error *error) {
+    struct document fresh = {*profile, xstrdup_or_null(path), document->settings,
+                             .revision = document->revision + 1};
+    *profile = (struct profile){0};
+    size_t total = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < fresh.profile.count; i++) {
+        struct entries entries;
+        ok = expand(&fresh.profile.items[i].spec, MAX_SWEEP, &entries, error);
+        VEC_PUSH(&fresh.lines, entries);
+        if ((total += entries.count) > MAX_SWEEP)
+            ok = error_set(error, "more than the limit of %d problems", MAX_SWEEP);
+        if (!ok && path)
+            error_prefix(error, "%s:%zu", path, i + 1);
+    }
+    if (ok && !total)
+        ok = error_set(error, "%s: holds no problems", path ? path : "the profile");
+    document_free(ok ? document : &fresh);
+    if (ok) {
+        *document = fresh;
+        relist(document, 0);
+    }
+    return ok;
+}
+
+void document_free(struct document *document) {
+    for (size_t i = 0; i < document->lines.count; i++)
+        entries_free(&document->lines.items[i]);
+    VEC_FREE(&document->lines);
+    VEC_FREE(&document->entries);
+    profile_free(&document->profile);
+    changes_free(&document->undo);
+    changes_free(&document->redo);
+    free(document->path);
+    document->path = NULL;
+}
+
+struct entry *document_entry(const struct document *document) {
+    return document->entries.items[document->current];
+}
+
+const struct spec *document_spec(const struct document *document) {
+    return &document->profile.items[document_entry(document)->line].spec;
+}
+
+size_t document_line_start(const struct document *document) {
+    const struct entry *entry = document_entry(document);
+    return document->current - (size_t)(entry - document->lines.items[entry->line].items);
+}
+
+size_t document_line_size(const struct document *document) {
+    return document->lines.items[document_entry(document)->line].count;
+}
+
+const char *entry_key(struct entry *entry) {
+    if (!entry->key) {
+        entry->key = problem_text(&entry->problem, PROBLEM_CANONICAL);
+        entry->hash = hash_text(0, entry->key);
+    }
+    return entry->key;
+}
+
+/* `entries` are those of the change's content. */
+static void apply_to_lines(struct document *document, struct change *change,
+                           struct entries entries) {
+    struct profile_line incoming = change->content;
+    change->content = (struct profile_line){0};
+    if (change->kind != CHANGE_INSERT) {
+        change->content = document->profile.items[change->line];
+        entries_free(&document->lines.items[change->line]);
+        VEC_REMOVE(&document->profile, change->line);
+        VEC_REMOVE(&document->lines, change->line);
+    }
+    if (change->kind != CHANGE_REMOVE) {
+        VEC_INSERT(&document->profile, change->line, incoming);
+        VEC_INSERT(&document->lines, change->line, entries);
+    }
+    if (change->kind != CHANGE_REPLACE)
+        change->kind = change->kind == CHANGE_INSERT ? CHANGE_REMOVE : CHANGE_INSERT;
+    uint64_t version = document->version;
+    document->version = change->version;
+    change->version = version;
+    relist(document, change->line);
+}
+
+static void apply(struct document *document, struct change *change, struct entries entries) {
+    document->revision++;
+    if (change->kind != CHANGE_SETTINGS) {
+        apply_to_lines(document, change, entries);
+        return;
+    }
+    document->settings_revision = document->revision;
+    struct settings settings = document->settings;
+    document->settings = change->settings;
+    change->settings = settings;
+}
+
+static void commit(struct document *document, struct change change, struct entries entries,
+                   bool amend) {
+    change.version = document->revision + 1;
+    apply(document, &change, entries);
+    changes_free(&document->redo);
+    if (amend) {
+        content_free(&change.content);
+        return;
+    }
+    if (document->undo.count == MAX_UNDO) {
+        content_free(&document->undo.items[0].content);
+        VEC_REMOVE(&document->undo, 0);
+    }
+    VEC_PUSH(&document->undo, change);
+}
+
+/* The current line as profile_replace would leave it, or a new line. */
+static struct profile_line content_for(const struct document *document, const struct spec *spec,
+                                       enum change_kind kind) {
+    struct profile one = {0};
+    if (kind == CHANGE_REPLACE) {
+        const struct profile_line *old = &document->profile.items[document_entry(document)->line];
+        VEC_PUSH(&one, (struct profile_line){xstrdup(old->text), spec_copy(&old->spec)});
+        profile_replace(&one, 0, spec);
+    } else {
+        profile_insert(&one, 0, spec);
+    }
+    struct profile_line content = one.items[0];
+    VEC_FREE(&one);
+    return content;
+}
+
+static bool put_line(struct document *document, const struct spec *spec, enum change_kind kind,
+                     bool amend, struct error *error) {
+    struct entries entries;
+    if (!expand(spec, GREATER(MAX_LINE_PROBLEMS, document_line_size(document)), &entries, error))
+        return false;
+    size_t line = document_entry(document)->line + (kind == CHANGE_INSERT);
+    commit(document, (struct change){kind, line, content_for(document, spec, kind)}, entries,
+           amend);
+    document->grown |= kind == CHANGE_INSERT;
+    return true;
+}
+
+bool document_replace(struct document *document, const struct spec *spec, bool amend,
+                      struct error *error) {
+    return put_line(document, spec, CHANGE_REPLACE, amend, error);
+}
+
+bool document_insert(struct document *document, const struct spec *spec, struct error *error) {
+    return put_line(document, spec, CHANGE_INSERT, false, error);
+}
+
+bool document_remove(struct document *document, struct error *error) {
+    if (document_line_size(document) == document->entries.count)
+        return error_set(error, "the last line stays; edit it instead");
+    commit(document, (struct change){CHANGE_REMOVE, document_entry(document)->line},
+           (struct entries){0}, false);
+    return true;
+}
+
+void document_configure(struct document *document, const struct settings *settings) {
+    commit(document, (struct change){CHANGE_SETTINGS, .settings = *settings}, (struct entries){0},
+           false);
+}
+
+static bool travel(struct document *document, struct changes *from, struct changes *to) {
+    if (!from->count)
+        return false;
+    struct change change = from->items[--from->count];
+    struct entries entries;
+    struct error ignored; /* the line was valid when it left the document */
+    expand(&change.content.spec, MAX_SWEEP, &entries, &ignored);
+    apply(document, &change, entries);
+    VEC_PUSH(to, change);
+    return true;
+}
+
+bool document_undo(struct document *document) {
+    return travel(document, &document->undo, &document->redo);
+}
+
+bool document_redo(struct document *document) {
+    return travel(document, &document->redo, &document->undo);
+}
+
+void document_retract(struct document *document) {
+    document_undo(document);
+    changes_free(&document->redo);
+}
+
+bool document_is_scratch(const struct document *document) {
+    return !document->path && document->profile.count == 1;
+}
+
+bool document_has_unsaved_edits(const struct document *document) {
+    return document->version != document->saved_version && !document_is_scratch(document) &&
+           (document->path || document->grown);
+}
+
+bool document_save(struct document *document, const char *path, const struct strings *kernels,
+                   struct error *error) {
+    if (!profile_save(path, &document->profile, kernels, error))
+        return false;
+    char *copy = xstrdup(path);
+    free(document->path);
+    document->path = copy;
+    document->saved_version = document->version;
+    return true;
+}

@@ -1,0 +1,131 @@
+#include "ui/model/ranking_store.h"
+
+#include "results/journal.h"
+
+bool ranking_store_load(struct ranking_store *store, const struct strings *paths, bool *torn,
+                        struct error *error) {
+    struct ranking_store loaded = {.paths = strings_copy(paths)};
+    bool ok = true;
+    *torn = false;
+    for (size_t i = 0; ok && i < paths->count; i++) {
+        bool this_torn = false;
+        ok = journal_load(paths->items[i], &loaded.board, &this_torn, error);
+        *torn |= this_torn;
+    }
+    if (ok && paths->count && !loaded.board.rankings.count)
+        ok = error_set(error, "%s: holds no rankings yet", paths->items[0]);
+    ranking_store_index(&loaded);
+    ranking_store_free(ok ? store : &loaded);
+    if (ok)
+        *store = loaded;
+    return ok;
+}
+
+void ranking_store_index(struct ranking_store *store) {
+    for (size_t i = store->notes.count; i < store->board.rankings.count; i++) {
+        const char *key = store->board.rankings.items[i]->key;
+        struct ranking_store_note note = {SIZE_MAX};
+        strmap_get(&store->by_key, key, &note.earlier);
+        strmap_put(&store->by_key, key, i);
+        VEC_PUSH(&store->notes, note);
+    }
+}
+
+bool settings_equal(const struct settings *a, const struct settings *b) {
+    if (a->cache != b->cache) /* the usual difference, and quick to see */
+        return false;
+    struct strbuf left = {0}, right = {0};
+    settings_add_flags(a, &left);
+    settings_add_flags(b, &right);
+    bool equal = strcmp(strbuf_text(&left), strbuf_text(&right)) == 0;
+    strbuf_free(&left);
+    strbuf_free(&right);
+    return equal;
+}
+
+static bool suits_better(const struct ranking *a, const struct ranking *b,
+                         const struct settings *settings) {
+    bool a_fits = settings_equal(&a->conditions->settings, settings);
+    bool b_fits = settings_equal(&b->conditions->settings, settings);
+    return a_fits != b_fits ? a_fits : a->revision > b->revision;
+}
+
+const struct ranking *ranking_store_find(const struct ranking_store *store, const char *key,
+                                         const struct settings *settings) {
+    const struct ranking *best = NULL;
+    size_t at = SIZE_MAX;
+    for (strmap_get(&store->by_key, key, &at); at != SIZE_MAX;
+         at = store->notes.items[at].earlier) {
+        const struct ranking *ranking = store->board.rankings.items[at];
+        if (!best || suits_better(ranking, best, settings))
+            best = ranking;
+    }
+    return best;
+}
+
+void ranking_store_outdate(struct ranking_store *store) {
+    for (size_t i = 0; i < store->notes.count; i++)
+        store->notes.items[i].outdated = store->board.rankings.items[i]->conditions;
+}
+
+bool ranking_store_is_outdated(const struct ranking_store *store, const struct ranking *ranking) {
+    return ranking->position < store->notes.count &&
+           store->notes.items[ranking->position].outdated == ranking->conditions;
+}
+
+bool row_is_from(const struct row *row, const char *provider) {
+    return text_starts_with(row->candidate, provider) && row->candidate[strlen(provider)] == ':';
+}
+
+static void apply(struct board *board, struct record record) {
+    struct error ignored; /* the records come in their proper order */
+    board_apply(board, &record, &ignored);
+}
+
+const struct ranking *board_add_copy(struct board *board, const struct ranking *ranking) {
+    struct conditions *conditions = xmemdup(ranking->conditions, sizeof *conditions);
+    struct problem *problem = xmemdup(&ranking->problem, sizeof *problem);
+    apply(board, (struct record){RECORD_CONDITIONS, .conditions = conditions});
+    apply(board, (struct record){RECORD_PROBLEM, .problem = problem});
+    const struct ranking *copy = board->current;
+    board->current->remainder = remainder_copy(&ranking->remainder);
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        apply(board, (struct record){RECORD_ROW, .row = row_copy(ranking->rows.items[i])});
+    apply(board, (struct record){RECORD_SUMMARY, .summary = summary_copy(&ranking->summary)});
+    board_settle(board);
+    return copy;
+}
+
+static int by_revision(const void *left, const void *right) {
+    const struct ranking *a = *(struct ranking *const *)left, *b = *(struct ranking *const *)right;
+    return (a->revision > b->revision) - (a->revision < b->revision);
+}
+
+void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted, size_t spare) {
+    size_t count = store->board.rankings.count, others = 0;
+    if (!count)
+        return;
+    struct ranking **by_age = xmemdup(store->board.rankings.items, count * sizeof *by_age);
+    qsort(by_age, count, sizeof *by_age, by_revision);
+    for (size_t i = 0; i < count; i++)
+        others += !strmap_get(wanted, by_age[i]->key, NULL);
+    struct ranking_store kept = {.board.revision = store->board.revision};
+    for (size_t i = 0; i < count; i++) {
+        if (!strmap_get(wanted, by_age[i]->key, NULL) && others-- > spare)
+            continue;
+        const struct ranking *copy = board_add_copy(&kept.board, by_age[i]);
+        ranking_store_index(&kept);
+        if (ranking_store_is_outdated(store, by_age[i]))
+            kept.notes.items[copy->position].outdated = copy->conditions;
+    }
+    free(by_age);
+    ranking_store_free(store);
+    *store = kept;
+}
+
+void ranking_store_free(struct ranking_store *store) {
+    board_free(&store->board);
+    strings_free(&store->paths);
+    strmap_free(&store->by_key);
+    VEC_FREE(&store->notes);
+}

@@ -1,0 +1,25 @@
+/* The terminal: the only part that knows curses. While it is open, descriptors 1 and 2 lead to a
+ * pipe, and a crash or exit() restores everything. There is one, used by one thread. */
+#ifndef KERNRANK_UI_SCREEN_TERMINAL_H
+#define KERNRANK_UI_SCREEN_TERMINAL_H
+
+#include "ui/screen/canvas.h"
+#include "ui/screen/key.h"
+
+bool terminal_open(struct error *error);
+void terminal_close(void);
+
+/* Sizes the canvas to the terminal and blanks it. */
+void terminal_begin_frame(struct canvas *canvas);
+void terminal_show(const struct canvas *canvas);
+/* Makes the next frame repaint every cell. */
+void terminal_invalidate(void);
+/* Hands the terminal to the shell and stops; returns once the process is continued. */
+void terminal_suspend(void);
+/* False if no key is waiting. */
+bool terminal_read_key(struct key *key);
+
+/* Such as "ncurses 6.4.20221231". Needs no terminal. */
+const char *terminal_library_version(void);
+
+#endif
