@@ -146,11 +146,25 @@ TEST(a_header_comes_from_the_folder_of_the_file_and_not_the_current_one) {
 TEST(a_changed_header_of_the_user_is_seen) {
     use_cache("header");
     struct jit *jit = jit_open(90);
-    const char *source = "#include \"name.h\"\nextern \"C\" __global__ void NAME() {}\n";
-    scratch_text("name.h", "#define NAME kernel_1\n");
-    collect(jit, jit_request(jit, source, "."), 1);
-    scratch_text("name.h", "#define NAME kernel_2\n");
-    collect(jit, jit_request(jit, source, "."), 2);
+    static const char *const names[] = {"name.h", "cuda_utils.cuh"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char *source =
+            xasprintf("#include \"%s\"\nextern \"C\" __global__ void NAME() {}\n", names[i]);
+        scratch_text(names[i], "#define NAME kernel_1\n");
+        collect(jit, jit_request(jit, source, "."), 1);
+        scratch_text(names[i], "#define NAME kernel_2\n");
+        collect(jit, jit_request(jit, source, "."), 2);
+        free(source);
+    }
+    close_leaving_no_process(jit);
+}
+
+TEST(a_users_file_with_only_the_toolkits_headers_is_cached) {
+    use_cache("toolkit");
+    struct jit *jit = jit_open(90);
+    const char *source = "#include <vector_types.h>\nextern \"C\" __global__ void kernel_1() {}\n";
+    assert_false(collect(jit, jit_request(jit, source, "."), 1));
+    assert_true(collect(jit, jit_request(jit, source, "."), 1));
     close_leaving_no_process(jit);
 }
 
@@ -162,6 +176,7 @@ int main(void) {
         cmocka_unit_test(an_error_names_file_and_line),
         cmocka_unit_test(a_header_comes_from_the_folder_of_the_file_and_not_the_current_one),
         cmocka_unit_test(a_changed_header_of_the_user_is_seen),
+        cmocka_unit_test(a_users_file_with_only_the_toolkits_headers_is_cached),
     };
     scratch_enter();
     return cmocka_run_group_tests(tests, NULL, NULL);

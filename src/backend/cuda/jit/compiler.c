@@ -5,6 +5,7 @@
 
 #include "backend/cuda/jit/binary_cache.h"
 #include "backend/embedded.h"
+#include "backend/kernel/user_file.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -94,19 +95,24 @@ static bool compile(const struct compiler *compiler, const char *source, const c
 }
 
 /* Whether the source may include a user's header, which can change behind the cache's back. */
-static bool includes_from_disk(const char *source) {
-    for (const char *at = source; (at = strstr(at, "include")); at++) {
-        const char *name = at + strlen("include") + strspn(at + strlen("include"), " \t");
-        if ((*name == '"' || *name == '<') && !text_starts_with(name + 1, "backend/cuda/") &&
-            !text_starts_with(name + 1, "cuda"))
-            return true;
+static bool includes_from_disk(const char *source, const char *folder) {
+    bool found = false;
+    for (const char *at = source; !found && (at = strstr(at, "include")); at++) {
+        const char *quote = at + strlen("include") + strspn(at + strlen("include"), " \t");
+        if (*quote != '"' && *quote != '<')
+            continue;
+        char *name = xstrndup(quote + 1, strcspn(quote + 1, "\">\n"));
+        char *path = user_header_find(folder, NULL, name, false);
+        found = path != NULL;
+        free(path);
+        free(name);
     }
-    return false;
+    return found;
 }
 
 bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
                   struct binary *binary, struct error *error) {
-    bool cached = compiler->cache_folder && !(folder && includes_from_disk(source));
+    bool cached = compiler->cache_folder && !(folder && includes_from_disk(source, folder));
     struct cache_key key = {
         {hash_text(compiler->identity, source), hash_text(~compiler->identity, source)}};
     if (cached && binary_cache_get(compiler->cache_folder, key, &binary->cubin))
