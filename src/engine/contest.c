@@ -54,18 +54,27 @@ static bool owns(const struct provider *provider, const char *candidate) {
     return text_starts_with(candidate, provider->name) && candidate[strlen(provider->name)] == ':';
 }
 
+/* Emits a row for a candidate that cannot be entered. */
+static void refuse(struct contest *contest, const char *candidate, const char *reason) {
+    struct row row = row_new(candidate);
+    row.status = STATUS_UNSUPPORTED;
+    row.reason = xstrdup(reason);
+    contest_emit_row(contest, &row, true);
+    row_free(&row);
+}
+
 /* Those who asked for a provider are told why it has nothing. */
 static void explain_absence(struct contest *contest, const struct provider *provider,
                             const char *reason) {
     const struct task *task = contest->task;
     for (size_t i = 0; i < task->candidates.count; i++)
         if (owns(provider, task->candidates.items[i]))
-            contest_refuse(contest, task->candidates.items[i], reason);
+            refuse(contest, task->candidates.items[i], reason);
     if (task->only ||
         (provider->kind != PROVIDER_USER && !is_named(provider, contest->settings->providers)))
         return;
     char *candidate = xasprintf("%s:default", provider->name);
-    contest_refuse(contest, candidate, reason);
+    refuse(contest, candidate, reason);
     free(candidate);
 }
 
@@ -90,7 +99,7 @@ static void refuse_strangers(struct contest *contest, const struct providers *pr
     const struct strings *candidates = &contest->task->candidates;
     for (size_t i = 0; i < candidates->count; i++)
         if (is_stranger(contest, providers, candidates->items[i]))
-            contest_refuse(contest, candidates->items[i], NO_SUCH_PROVIDER);
+            refuse(contest, candidates->items[i], NO_SUCH_PROVIDER);
 }
 
 /* A user's file that faults once mostly does so in every configuration. */
@@ -172,14 +181,6 @@ void contest_emit_row(struct contest *contest, const struct row *row, bool durab
     if (!contest->silent)
         reporter_emit(contest->reporter, (struct record){RECORD_ROW, .row = row_copy(row)},
                       durable);
-}
-
-void contest_refuse(struct contest *contest, const char *candidate, const char *reason) {
-    struct row row = row_new(candidate);
-    row.status = STATUS_UNSUPPORTED;
-    row.reason = xstrdup(reason);
-    contest_emit_row(contest, &row, true);
-    row_free(&row);
 }
 
 static double share_of_space_tried(const struct contest *contest) {

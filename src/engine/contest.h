@@ -72,8 +72,6 @@ void contest_close(struct contest *contest);
 struct lane *contest_lane(const struct contest *contest, const char *candidate);
 
 void contest_emit_row(struct contest *contest, const struct row *row, bool durable);
-/* Emits a row for a candidate that cannot be entered. */
-void contest_refuse(struct contest *contest, const char *candidate, const char *reason);
 void contest_progress(struct contest *contest, enum phase phase);
 /* Waits for the device, and reports it if it is lost. */
 bool contest_finish(struct contest *contest, struct error *error);

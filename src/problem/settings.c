@@ -1,6 +1,6 @@
 #include "problem/settings.h"
 
-static const struct choice cache_modes[] = {
+const struct choice cache_modes[] = {
     {"cold", CACHE_COLD, NULL, "L2 is evicted before each call"},
     {"warm", CACHE_WARM, NULL, "operands stay in L2"},
     {0},

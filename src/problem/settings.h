@@ -28,6 +28,7 @@ struct settings {
     double threshold; /* a relative error in place of the tolerance; 0 for none */
 };
 
+extern const struct choice cache_modes[];
 extern const struct field settings_fields[];
 
 struct settings settings_default(void);

@@ -103,7 +103,7 @@ static void note_change(struct strings *list, const char *what, const char *befo
 }
 
 static const char *cache_name(const struct conditions *conditions) {
-    return conditions->settings.cache == CACHE_WARM ? "warm" : "cold";
+    return choice_name(cache_modes, conditions->settings.cache);
 }
 
 void compare_warnings(const struct conditions *before, const struct conditions *after,

@@ -18,7 +18,7 @@ bool conditions_match(const struct conditions *a, const struct conditions *b) {
 char *conditions_text(const struct conditions *conditions) {
     const struct device_info *device = &conditions->device;
     return xasprintf("%s (timer %s, cache %s%s%s)", device->name, device->timer,
-                     conditions->settings.cache == CACHE_COLD ? "cold" : "warm",
+                     choice_name(cache_modes, conditions->settings.cache),
                      *device->cublas ? ", cuBLAS " : "", device->cublas);
 }
 

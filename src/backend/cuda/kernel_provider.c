@@ -1,7 +1,5 @@
 #include "backend/cuda/kernel_provider.h"
 
-enum { PORTABLE_CLUSTER = 8 };
-
 struct loaded_file {
     struct kernel_file *file;
     struct user_file user; /* all zeros for a built-in file */
@@ -134,9 +132,6 @@ static enum readiness load_plan(struct gpu *gpu, struct kernel_plan *plan, struc
         if (launch->shared_bytes)
             result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                           (int)launch->shared_bytes);
-        if (result == cudaSuccess && launch->cluster > PORTABLE_CLUSTER)
-            result =
-                cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
         if (from_cuda(result, launch->name, error) != READY)
             return NOT_SUPPORTED;
     }

@@ -252,8 +252,7 @@ bool kernel_build_once(const char *path, const char *source, const struct proble
         return false;
     struct kernel_space *space = kernel_space_open(file, problem, target, error);
     bool ok = space && kernel_space_build(space, config, build, error);
-    if (space)
-        kernel_space_close(space);
+    kernel_space_close(space);
     kernel_file_free(file);
     return ok;
 }
