@@ -1,4 +1,4 @@
-/* Makes problems of other tools' files. docs/importing.md says what each importer takes. */
+/* Makes problems of other tools' files. kernrank-import(1) says what each importer takes. */
 #ifndef KERNRANK_IMPORT_IMPORT_H
 #define KERNRANK_IMPORT_IMPORT_H
 
