@@ -120,6 +120,11 @@ void state_forget_rankings(struct state *state) {
     state->epoch++;
 }
 
+void state_outdate(struct state *state) {
+    ranking_store_outdate(&state->live);
+    state->epoch++;
+}
+
 void state_select(struct state *state, size_t entry) {
     if (entry >= state->document.entries.count || entry == state->document.current)
         return;
@@ -177,13 +182,4 @@ void state_log(struct state *state, const char *text) {
     }
     if (!*state->notice)
         state_notify(state, STYLE_DIM, "A library printed a message; M shows it.");
-}
-
-void state_ask(struct state *state, char *text, const char *subject,
-               void (*agree)(struct state *state, const char *subject)) {
-    struct question old = state->question;
-    state->question = (struct question){text, xstrdup(subject), .agree = agree};
-    state->mode = MODE_QUESTION;
-    free(old.text);
-    free(old.subject);
 }

@@ -193,6 +193,8 @@ void state_refresh(struct state *state);
 void state_refresh_standings(struct state *state);
 /* Drops every pointer into the boards; call it when one is replaced. */
 void state_forget_rankings(struct state *state);
+/* Marks everything that was run here as out of date. */
+void state_outdate(struct state *state);
 /* Differs whenever any entry's standing may. */
 uint64_t state_stamp(const struct state *state);
 /* What to show for an entry: its run here, else its saved ranking, else NULL. */
@@ -208,8 +210,5 @@ void state_freeze(struct state *state, bool frozen);
 void state_notify(struct state *state, int style, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Adds text that a library printed to the messages. */
 void state_log(struct state *state, const char *text);
-/* Calls `agree` with the subject if the user says yes. Takes over the text. */
-void state_ask(struct state *state, char *text, const char *subject,
-               void (*agree)(struct state *state, const char *subject));
 
 #endif

@@ -16,6 +16,7 @@
 #include "ui/input/form.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/own_kernels.h"
 #include "ui/screen/terminal.h"
 #include "ui/screen/terminal_guard.h"
 
@@ -56,9 +57,9 @@ static bool load_after_restart(struct session *session, const char *journal, str
 static bool load_input(struct state *state, const struct workstation_start *start,
                        struct error *error) {
     if (start->profile_path)
-        return files_load_profile(state, start->profile_path, error);
+        return opening_load_profile(state, start->profile_path, error);
     if (start->results_paths.count)
-        return files_load_results(state, &start->results_paths, error);
+        return opening_load_results(state, &start->results_paths, error);
     if (!start->spec) {
         form_load_example(state);
         return true;
@@ -78,7 +79,7 @@ static bool load(struct session *session, struct error *error) {
     if (!load_input(state, start, error))
         return false;
     for (size_t i = 0; i < start->kernel_paths.count; i++)
-        if (!jobs_add_kernel(state, start->kernel_paths.items[i], error))
+        if (!own_kernels_add(state, start->kernel_paths.items[i], error))
             return false;
     enum journal_mode mode = start->resume  ? JOURNAL_RESUME
                              : start->force ? JOURNAL_OVERWRITE
@@ -193,7 +194,7 @@ static bool wait_and_handle(struct session *session) {
         take_output(state);
     bool saved = sources[KERNELS].revents && kernel_watch_read(&state->kernels);
     if (saved)
-        jobs_note_kernel_save(state);
+        own_kernels_note_save(state);
     bool typed = sources[KEYS].revents || session->keys_waiting;
     if (typed)
         take_keys(session);

@@ -1,9 +1,9 @@
-/* The form, the line under it, the setup view and pick lists. */
+/* The form with the line under it, and the settings. */
 #include "ui/input/form.h"
 #include "ui/draw/draw.h"
 #include "ui/model/cursor.h"
 
-enum { FIELD_GAP = 2, KEY_WIDTH = 12, VALUE_WIDTH = 18, LEAST_MENU_WIDTH = 36 };
+enum { FIELD_GAP = 2, KEY_WIDTH = 12, VALUE_WIDTH = 18 };
 
 static bool is_at_fault(const struct form *form, const struct field *field) {
     return *form->error.text && strcmp(form->error.field, field->key) == 0;
@@ -208,66 +208,4 @@ void draw_setup(struct state *state, struct pen pen) {
         pen.x += 2;
         pen_wrap(&pen, STYLE_WARNING, status->notice);
     }
-}
-
-static void draw_box(struct canvas *canvas, struct rect box) {
-    static const uint32_t corners[] = {L'┌', L'┐', L'└', L'┘'};
-    canvas_fill(canvas, box, L'─', STYLE_ACCENT);
-    canvas_fill(canvas, (struct rect){box.x, box.y + 1, box.width, box.height - 2}, L'│',
-                STYLE_ACCENT);
-    canvas_fill(canvas, (struct rect){box.x + 1, box.y + 1, box.width - 2, box.height - 2}, ' ',
-                STYLE_PLAIN);
-    for (int i = 0; box.height && i < 4; i++)
-        canvas_fill(
-            canvas,
-            (struct rect){box.x + i % 2 * (box.width - 1), box.y + i / 2 * (box.height - 1), 1, 1},
-            corners[i], STYLE_ACCENT);
-}
-
-static void draw_menu_items(struct menu *menu, struct pen pen, int label_width) {
-    menu->top = cursor_scrolled(menu->top, menu->at, menu->shown.count, pen.area.height);
-    for (size_t i = menu->top; i < menu->shown.count && pen.y < pen.area.height; i++) {
-        const struct menu_item *item = &menu->items.items[menu->shown.items[i]];
-        struct rect line = pen_part(&pen, 0, pen.area.width).area;
-        pen_printf(&pen, STYLE_PLAIN, "%s%s", item->marked ? "*" : " ", item->label);
-        pen.x = GREATER(pen.x + 1, label_width + 3);
-        pen_text(&pen, STYLE_DIM, item->help);
-        if (i == menu->at)
-            canvas_restyle(pen.canvas, line, STYLE_CURSOR);
-        canvas_add_zone(pen.canvas, line, ZONE_MENU, i);
-        pen_newline(&pen);
-    }
-    if (!menu->shown.count)
-        pen_text(&pen, STYLE_DIM, menu->literal ? " Enter takes it as typed" : " nothing matches");
-}
-
-void draw_menu(struct state *state, struct pen pen) {
-    struct menu *menu = &state->menu;
-    int label_width = 0, help_width = 0;
-    for (size_t i = 0; i < menu->items.count; i++) {
-        label_width = GREATER(label_width, (int)strlen(menu->items.items[i].label));
-        help_width = GREATER(help_width, (int)strlen(menu->items.items[i].help));
-    }
-    label_width = LESSER(label_width, pen.area.width / 2);
-    int width = GREATER(label_width + help_width + 6, (int)strlen(menu->title) + 6);
-    struct rect box = layout_cut_top(&pen.area, (int)LESSER(menu->items.count, 200) + 3);
-    layout_cut_left(&box, (box.width - GREATER(width, LEAST_MENU_WIDTH)) / 4);
-    box = layout_cut_left(&box, GREATER(width, LEAST_MENU_WIDTH));
-    draw_box(pen.canvas, box);
-    layout_cut_left(&box, 1);
-    layout_cut_right(&box, 1);
-    struct pen title = {pen.canvas, layout_cut_top(&box, 1), .x = 1};
-    struct pen foot = {pen.canvas, layout_cut_bottom(&box, 1)};
-    struct pen typed = {pen.canvas, layout_cut_top(&box, box.height > 1), .x = 1};
-    char *text = xasprintf(" %s ", menu->title);
-    pen_tail(&title, STYLE_BOLD, text);
-    free(text);
-    draw_editor(&state->editor, &typed, STYLE_BOLD);
-    if (!*state->editor.text)
-        pen_text(&typed, STYLE_DIM, "type to narrow");
-    draw_menu_items(menu, (struct pen){pen.canvas, box}, label_width);
-    state->page_height = box.height;
-    if (menu->shown.count > menu->top + (size_t)box.height)
-        pen_printf(&foot, STYLE_DIM, " ▼ %zu more ",
-                   menu->shown.count - menu->top - (size_t)box.height);
 }

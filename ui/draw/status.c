@@ -3,6 +3,7 @@
 #include "ui/input/actions.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/own_kernels.h"
 
 static void start_line(struct pen *pen) {
     pen->y += pen->x > 1;
@@ -21,22 +22,6 @@ static void draw_versions(const struct state *state, struct pen *pen) {
                    "%s now, %.2fx; ", time_label(now->time_us).text,
                    previous->time_us / now->time_us);
     pen_printf(pen, STYLE_PLAIN, "previous version %s. ", time_label(previous->time_us).text);
-}
-
-/* A kernel file without a ranked row: the reason may otherwise lie hundreds of rows down. */
-static const struct row *kernel_trouble(const struct state *state) {
-    const struct ranking *ranking = state->table.ranking;
-    for (size_t i = 0; i < state->kernels.files.count; i++) {
-        const char *provider = state->kernels.files.items[i].name;
-        for (size_t j = 0; j < ranking->rows.count; j++) {
-            const struct row *row = ranking->rows.items[j];
-            if (row_is_from(row, provider) && row->status >= STATUS_WRONG && row->reason)
-                return row;
-            if (row_is_from(row, provider))
-                break;
-        }
-    }
-    return NULL;
 }
 
 static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
@@ -76,7 +61,7 @@ static void draw_summary(const struct state *state, struct pen *pen) {
         pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Out of date; R runs it again. ");
     if (state->kernels.files.count && strcmp(state->jobs.previous.key, ranking->key) == 0)
         draw_versions(state, pen);
-    const struct row *trouble = kernel_trouble(state);
+    const struct row *trouble = own_kernels_trouble(state);
     if (!trouble) {
         draw_verdict(ranking, pen);
         return;

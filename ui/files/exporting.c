@@ -1,11 +1,9 @@
 #include "ui/files/exporting.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "export/header.h"
 #include "export/template.h"
-#include "ui/files/opening.h"
+#include "ui/files/saving.h"
 #include "ui/input/prompt.h"
 
 static bool make_header(const struct state *state, const char *prefix, struct strbuf *text,
@@ -33,15 +31,6 @@ void exporting_begin(struct state *state) {
     strbuf_free(&text);
 }
 
-char *exporting_suggest(void) {
-    char *name = xstrdup(DEFAULT_PREFIX ".h");
-    for (int number = 2; access(name, F_OK) == 0; number++) {
-        free(name);
-        name = xasprintf(DEFAULT_PREFIX "%d.h", number);
-    }
-    return name;
-}
-
 static void write_header(struct state *state, const char *path) {
     const char *name = basename(path);
     char *stem = xstrndup(name, strcspn(name, "."));
@@ -59,5 +48,5 @@ static void write_header(struct state *state, const char *path) {
 }
 
 void exporting_save(struct state *state, const char *path) {
-    files_save(state, path, NULL, write_header);
+    saving_with_consent(state, path, NULL, write_header);
 }

@@ -6,8 +6,6 @@
 
 /* Asks for a file's name, unless the row cannot be exported. */
 void exporting_begin(struct state *state);
-/* A name that no file has, to be freed. */
-char *exporting_suggest(void);
 void exporting_save(struct state *state, const char *path);
 
 #endif

@@ -2,11 +2,13 @@
 
 #include "ui/files/exporting.h"
 #include "ui/files/opening.h"
-#include "ui/input/deeds.h"
+#include "ui/files/saving.h"
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
+#include "ui/input/question.h"
+#include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
 
 enum {
@@ -100,6 +102,84 @@ static bool in_detail(const struct state *state) {
     return state->view == VIEW_DETAIL;
 }
 
+static void step_field(struct state *state, int step) {
+    form_step(state, (enum step)step);
+}
+
+static void open_prompt(struct state *state, int kind) {
+    prompt_open(state, (enum prompt_kind)kind);
+}
+
+static void run_current(struct state *state, int purpose) {
+    state_freeze(state, false);
+    jobs_run_current(state, (enum purpose)purpose);
+}
+
+static void run_all(struct state *state) {
+    jobs_run_all(state, true);
+}
+
+static void edit_line(struct state *state) {
+    prompt_offer_line(state, "edit");
+}
+
+static void add_line(struct state *state) {
+    prompt_offer_line(state, "add");
+}
+
+static void duplicate_line(struct state *state) {
+    struct error error;
+    if (!document_insert(&state->document, document_spec(&state->document), &error))
+        state_notify(state, STYLE_BAD, "%s", error.text);
+}
+
+static void delete_line(struct state *state) {
+    struct error error;
+    size_t size = document_line_size(&state->document);
+    state->shown = NULL;
+    if (document_remove(&state->document, &error))
+        state_notify(state, STYLE_PLAIN, "Deleted a line of %zu problem%s; u brings it back.", size,
+                     size == 1 ? "" : "s");
+    else
+        state_notify(state, STYLE_PLAIN, "%s", error.text);
+}
+
+static void mark_row(struct state *state) {
+    table_mark(&state->table);
+    navigate_down(state, 1);
+}
+
+static void reverse_order(struct state *state) {
+    table_sort(&state->table, state->table.sort, !state->table.reversed);
+}
+
+static void toggle_freeze(struct state *state) {
+    state_freeze(state, !state->frozen.rankings.count);
+}
+
+static void turn_plot(struct state *state) {
+    series_turn(&state->series, &state->document);
+}
+
+static void next_figure(struct state *state) {
+    enum column_id *figure = plot_is_heat_map(state) ? &state->heat_figure : &state->curve_figure;
+    *figure = *figure == COLUMN_RATE   ? COLUMN_TIME
+              : *figure == COLUMN_TIME ? COLUMN_SPEEDUP
+                                       : COLUMN_RATE;
+}
+
+static void switch_plot(struct state *state) {
+    state->curves = !state->curves;
+}
+
+static void suspend(struct state *state) {
+    state->suspending = true;
+}
+
+static void repaint(struct state *state) {
+    state->repainting = true;
+}
+
 #define WITH(function, value) .run_with = (function), .argument = (value)
 #define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .useful = (when)
 
@@ -109,16 +189,16 @@ const struct action actions[] = {
     {"Enter", "edit the field, or pick from its list", FORMS, form_open, BAR("Edit", 9, NULL)},
     {"Space", "reduce or keep this axis; else the next value", FORMS, form_toggle,
      BAR("Axis", 7, on_axis)},
-    {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_UP)},
-    {"-", "step down", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_DOWN)},
-    {"<", "halve", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_HALVE), BAR("Halve", 6, on_number)},
-    {"> *", "double", MAIN_VIEWS | SETUP, WITH(deed_step, STEP_DOUBLE),
+    {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(step_field, STEP_UP)},
+    {"-", "step down", MAIN_VIEWS | SETUP, WITH(step_field, STEP_DOWN)},
+    {"<", "halve", MAIN_VIEWS | SETUP, WITH(step_field, STEP_HALVE), BAR("Halve", 6, on_number)},
+    {"> *", "double", MAIN_VIEWS | SETUP, WITH(step_field, STEP_DOUBLE),
      BAR("Double", 6, on_number)},
     {"Delete Backspace", "back to the field's default", FORMS, form_reset},
     {"O", "pick the operation", MAIN_VIEWS, form_pick_operation},
-    {"e", "edit the whole line at the prompt", MAIN_VIEWS, deed_edit_line},
+    {"e", "edit the whole line at the prompt", MAIN_VIEWS, edit_line},
     {"u", "undo", MAIN_VIEWS | SETUP, form_undo, BAR("Undo", 3, has_history)},
-    {"U", "redo", MAIN_VIEWS | SETUP, deed_redo},
+    {"U", "redo", MAIN_VIEWS | SETUP, form_redo},
 
     {NULL, "Moving"},
     {"Tab Shift-Tab", "between the form and the view below", MAIN_VIEWS, navigate_switch_pane,
@@ -153,9 +233,9 @@ const struct action actions[] = {
     {NULL, "The plot"},
     {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, has_curves)},
     {"N", "previous dip", PLOT, WITH(navigate_to_dip, -1)},
-    {"y", "show rate, time or speed-up", PLOT, deed_next_figure, BAR("Figure", 6, NULL)},
-    {"x", "put another swept field across", PLOT, deed_turn_plot, BAR("Turn", 4, has_grid)},
-    {"m", "heat map or curves", PLOT, deed_switch_plot, BAR("Map/curves", 7, has_grid)},
+    {"y", "show rate, time or speed-up", PLOT, next_figure, BAR("Figure", 6, NULL)},
+    {"x", "put another swept field across", PLOT, turn_plot, BAR("Turn", 4, has_grid)},
+    {"m", "heat map or curves", PLOT, switch_plot, BAR("Map/curves", 7, has_grid)},
 
     {NULL, "The plot's dispatch table"},
     {"]", "raise the tolerance within which entries merge", PLOT,
@@ -172,55 +252,56 @@ const struct action actions[] = {
 
     {NULL, "The table"},
     {"/ F3", "search; also in the list and the comparison", TABLE | LIST | COMPARE,
-     WITH(deed_prompt, PROMPT_SEARCH), BAR("Search", 3, in_body)},
+     WITH(open_prompt, PROMPT_SEARCH), BAR("Search", 3, in_body)},
     {"n", "next match", TABLE | LIST | COMPARE, WITH(navigate_search, 1)},
     {"N", "previous match", TABLE | LIST | COMPARE, WITH(navigate_search, -1)},
-    {"\\ F4", "filter by name, status or kernel", TABLE, WITH(deed_prompt, PROMPT_FILTER),
+    {"\\ F4", "filter by name, status or kernel", TABLE, WITH(open_prompt, PROMPT_FILTER),
      BAR("Filter", 4, in_body)},
-    {". F6", "pick the column to sort by", TABLE, move_pick_sort, BAR("Sort", 2, in_body)},
-    {"I", "reverse the order", TABLE, deed_reverse},
-    {"Z", "freeze the rows, or let them move", TABLE, deed_freeze, BAR("Freeze", 1, in_body)},
-    {"Space", "mark the row", TABLE, deed_mark, BAR("Mark", 2, NULL)},
+    {". F6", "pick the column to sort by", TABLE, navigate_pick_sort, BAR("Sort", 2, in_body)},
+    {"I", "reverse the order", TABLE, reverse_order},
+    {"Z", "freeze the rows, or let them move", TABLE, toggle_freeze, BAR("Freeze", 1, in_body)},
+    {"Space", "mark the row", TABLE, mark_row, BAR("Mark", 2, NULL)},
     {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(navigate_to_view, VIEW_PAIR),
      BAR("Side by side", 8, has_marks)},
     {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), exporting_begin,
      BAR("Export", 1, NULL)},
 
     {NULL, "The list"},
-    {"a", "add a line", LIST, deed_add_line, BAR("Add", 6, NULL)},
-    {"d", "duplicate the line", LIST, deed_duplicate_line, BAR("Duplicate", 3, NULL)},
-    {"D Delete", "delete the line", LIST, deed_delete_line, BAR("Delete", 4, NULL)},
+    {"a", "add a line", LIST, add_line, BAR("Add", 6, NULL)},
+    {"d", "duplicate the line", LIST, duplicate_line, BAR("Duplicate", 3, NULL)},
+    {"D Delete", "delete the line", LIST, delete_line, BAR("Delete", 4, NULL)},
 
     {NULL, "Running"},
-    {"R F5", "run this problem again", VIEWS, WITH(deed_run, PURPOSE_RUN), BAR("Run", 4, is_idle)},
-    {"L", "search longer, starting from the leaders", VIEWS, WITH(deed_run, PURPOSE_LONGER),
+    {"R F5", "run this problem again", VIEWS, WITH(run_current, PURPOSE_RUN),
+     BAR("Run", 4, is_idle)},
+    {"L", "search longer, starting from the leaders", VIEWS, WITH(run_current, PURPOSE_LONGER),
      BAR("Longer", 3, is_idle)},
-    {"A", "run all unfinished problems, else all again", VIEWS, deed_run_all,
+    {"A", "run all unfinished problems, else all again", VIEWS, run_all,
      BAR("Run all", 6, has_many)},
     {"V", "replay the saved winners", VIEWS, jobs_replay, BAR("Replay", 7, has_saved)},
     {"z", "stop after the last race; twice: at once", VIEWS, jobs_stop,
      BAR("Stop", 7, jobs_are_running)},
 
     {NULL, "Files and the rest"},
-    {":", "the prompt: a problem, changes or a command", VIEWS, WITH(deed_prompt, PROMPT_COMMAND),
+    {":", "the prompt: a problem, changes or a command", VIEWS, WITH(open_prompt, PROMPT_COMMAND),
      BAR("Prompt", 8, in_main_view)},
-    {"o F7", "open a profile, results or a kernel file", VIEWS, files_pick,
+    {"o F7", "open a profile, results or a kernel file", VIEWS, opening_pick,
      BAR("Open", 7, in_main_view)},
-    {"s F9", "save the results", VIEWS, WITH(deed_prompt, PROMPT_SAVE_RESULTS),
+    {"s F9", "save the results", VIEWS, WITH(open_prompt, PROMPT_SAVE_RESULTS),
      BAR("Save", 8, in_main_view)},
-    {"w F8", "save the profile", VIEWS, deed_write_profile, BAR("Save profile", 8, has_edits)},
+    {"w F8", "save the profile", VIEWS, saving_profile_in_place, BAR("Save profile", 8, has_edits)},
     {"? h F1", "this help", VIEWS, WITH(navigate_to_view, VIEW_HELP), BAR("Help", 10, NULL)},
     {"q", "close what was opened, or quit", VIEWS, navigate_close, BAR("Quit", 10, would_quit)},
     {"F10 Ctrl-C", "quit", ANYWHERE, navigate_quit},
-    {"Ctrl-Z", "suspend", ANYWHERE, deed_suspend},
-    {"Ctrl-L", "redraw", ANYWHERE, deed_repaint},
+    {"Ctrl-Z", "suspend", ANYWHERE, suspend},
+    {"Ctrl-L", "redraw", ANYWHERE, repaint},
 
     {NULL, "While typing"},
-    {"Enter", "accept", TYPING, WITH(deed_accept, 0), BAR("Accept", 10, NULL)},
-    {"Esc", "cancel", TYPING, deed_cancel, BAR("Cancel", 10, NULL)},
-    {"Tab Down", "accept, and go to the next field", IN_FIELD, WITH(deed_accept, 1),
+    {"Enter", "accept", TYPING, WITH(typing_accept, 0), BAR("Accept", 10, NULL)},
+    {"Esc", "cancel", TYPING, typing_cancel, BAR("Cancel", 10, NULL)},
+    {"Tab Down", "accept, and go to the next field", IN_FIELD, WITH(typing_accept, 1),
      BAR("Next field", 5, NULL)},
-    {"Shift-Tab Up", "accept, and go to the previous field", IN_FIELD, WITH(deed_accept, -1)},
+    {"Shift-Tab Up", "accept, and go to the previous field", IN_FIELD, WITH(typing_accept, -1)},
     {"Tab", "complete the word at the prompt", IN_PROMPT, prompt_complete,
      BAR("Complete", 5, takes_command)},
     {"Up Ctrl-P", "earlier command", IN_PROMPT, WITH(prompt_recall, -1),
@@ -230,20 +311,20 @@ const struct action actions[] = {
     {"Down Tab", "down a pick list", IN_MENU, WITH(navigate_down, 1)},
     {"Space", "mark several values, to sweep them", IN_MENU, menu_mark,
      BAR("Mark several", 5, takes_several)},
-    {"Left Ctrl-B", "a character left", TYPING, WITH(deed_caret, MOTION_LEFT)},
-    {"Right Ctrl-F", "a character right", TYPING, WITH(deed_caret, MOTION_RIGHT)},
-    {"Home Ctrl-A", "to the start", TYPING, WITH(deed_caret, MOTION_START)},
-    {"End Ctrl-E", "to the end", TYPING, WITH(deed_caret, MOTION_END)},
-    {"Backspace", "erase to the left", TYPING, WITH(deed_erase, MOTION_LEFT)},
-    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(deed_erase, MOTION_RIGHT)},
-    {"Ctrl-W", "erase a word", TYPING, WITH(deed_erase, MOTION_WORD_LEFT)},
-    {"Ctrl-U", "erase to the start", TYPING, WITH(deed_erase, MOTION_START)},
-    {"Ctrl-K", "erase to the end", TYPING, WITH(deed_erase, MOTION_END)},
+    {"Left Ctrl-B", "a character left", TYPING, WITH(typing_move, MOTION_LEFT)},
+    {"Right Ctrl-F", "a character right", TYPING, WITH(typing_move, MOTION_RIGHT)},
+    {"Home Ctrl-A", "to the start", TYPING, WITH(typing_move, MOTION_START)},
+    {"End Ctrl-E", "to the end", TYPING, WITH(typing_move, MOTION_END)},
+    {"Backspace", "erase to the left", TYPING, WITH(typing_erase, MOTION_LEFT)},
+    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(typing_erase, MOTION_RIGHT)},
+    {"Ctrl-W", "erase a word", TYPING, WITH(typing_erase, MOTION_WORD_LEFT)},
+    {"Ctrl-U", "erase to the start", TYPING, WITH(typing_erase, MOTION_START)},
+    {"Ctrl-K", "erase to the end", TYPING, WITH(typing_erase, MOTION_END)},
 
     {NULL, "Questions"},
-    {"y Y", "yes", IN_QUESTION, WITH(deed_answer, REPLY_YES), BAR("Yes", 10, NULL)},
-    {"n N Esc", "no", IN_QUESTION, WITH(deed_answer, REPLY_NO), BAR("No", 10, NULL)},
-    {"w", "save the profile first", IN_QUESTION, WITH(deed_answer, REPLY_SAVE),
+    {"y Y", "yes", IN_QUESTION, WITH(question_answer, REPLY_YES), BAR("Yes", 10, NULL)},
+    {"n N Esc", "no", IN_QUESTION, WITH(question_answer, REPLY_NO), BAR("No", 10, NULL)},
+    {"w", "save the profile first", IN_QUESTION, WITH(question_answer, REPLY_SAVE),
      BAR("Save the profile first", 9, offers_saving)},
     {0},
 };

@@ -1,10 +1,12 @@
 #include "ui/input/commands.h"
 
 #include "ui/files/opening.h"
+#include "ui/files/saving.h"
 #include "ui/input/form.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/own_kernels.h"
 
 /* A whole problem, or key=value words that change the current one. */
 static bool read_problem(const struct state *state, const char *line, struct spec *spec,
@@ -74,36 +76,23 @@ static void set(struct state *state, const char *words) {
         state_notify(state, STYLE_GOOD, "%s is now %s.", field->key, *value ? value : "empty");
 }
 
-static void drop_kernel(struct state *state, const char *name) {
-    size_t before = state->kernels.files.count;
-    for (size_t i = before; i-- > 0;) {
-        const struct watched *file = &state->kernels.files.items[i];
-        if (!*name || !strcmp(name, file->path) || !strcmp(name, file->name))
-            jobs_remove_kernel(state, i);
-    }
-    if (state->kernels.files.count < before)
-        jobs_follow_edit(state, false);
-    else
-        state_notify(state, STYLE_BAD, "No such kernel file is in the race; S lists them.");
-}
-
 static void open_or_pick(struct state *state, const char *path) {
     if (*path)
-        files_open(state, path);
+        opening_any(state, path);
     else
-        files_pick(state);
+        opening_pick(state);
 }
 
 static void save(struct state *state, const char *path) {
     if (*path)
-        files_save_results(state, path);
+        saving_results(state, path);
     else
         prompt_open(state, PROMPT_SAVE_RESULTS);
 }
 
 static void write_profile(struct state *state, const char *path) {
     if (*path || state->document.path)
-        files_save_profile(state, *path ? path : state->document.path);
+        saving_profile(state, *path ? path : state->document.path);
     else
         prompt_open(state, PROMPT_SAVE_PROFILE);
 }
@@ -129,13 +118,13 @@ const struct command commands[] = {
     {"set", ARGUMENT_SETTING, "KEY VALUE", "change a run setting", set},
     {"open", ARGUMENT_FILE, "[FILE]", "open a profile, results or a kernel file", open_or_pick},
     {"save", ARGUMENT_FILE, "[FILE]", "save the listed problems' results", save},
-    {"save-all", ARGUMENT_FILE, "FILE", "save those of earlier edits too", files_save_everything},
+    {"save-all", ARGUMENT_FILE, "FILE", "save those of earlier edits too", saving_all_results},
     {"write", ARGUMENT_FILE, "[FILE]", "save the profile", write_profile},
-    {"compare", ARGUMENT_FILE, "FILE", "set saved results against these", files_compare},
+    {"compare", ARGUMENT_FILE, "FILE", "set saved results against these", opening_compare},
     {"kernel", ARGUMENT_FILE, "FILE", "enter a CUDA file in the race and watch it",
-     files_add_kernel},
-    {"drop-kernel", ARGUMENT_FILE, "[FILE]", "take it out again, or all of them", drop_kernel},
-    {"sort", ARGUMENT_COLUMN, "COLUMN", "sort the table", move_sort_by},
+     own_kernels_enter},
+    {"drop-kernel", ARGUMENT_FILE, "[FILE]", "take it out again, or all of them", own_kernels_drop},
+    {"sort", ARGUMENT_COLUMN, "COLUMN", "sort the table", navigate_sort_by},
     {"filter", ARGUMENT_TEXT, "[WORDS]", "show only matching rows", filter},
     {"tolerance", ARGUMENT_TEXT, "PERCENT", "merge the dispatch table within this",
      dispatching_set_tolerance},

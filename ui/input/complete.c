@@ -1,6 +1,6 @@
 #include "ui/input/complete.h"
 
-#include "ui/files/opening.h"
+#include "ui/files/paths.h"
 #include "ui/input/commands.h"
 
 static void offer(struct completions *found, const char *line, const char *word, const char *end) {
@@ -23,7 +23,7 @@ static void offer_paths(struct completions *found, const char *line) {
     struct strings names = {0};
     found->start = after_last(line, path, "/");
     char *folder = xstrndup(line + path, found->start - path);
-    files_list(folder, &names);
+    paths_list(folder, &names);
     for (size_t i = 0; i < names.count; i++)
         offer(found, line, names.items[i], "");
     strings_free(&names);

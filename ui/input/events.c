@@ -3,10 +3,10 @@
 #include <ctype.h>
 
 #include "ui/input/actions.h"
-#include "ui/input/deeds.h"
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
+#include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/comparisons.h"
 
@@ -55,7 +55,7 @@ static void click(struct state *state, const struct zone *zone) {
             state->menu.at = zone->index;
             menu_accept(state);
         } else {
-            deed_cancel(state);
+            typing_cancel(state);
         }
     } else if (zone) {
         if (state->mode == MODE_FIELD)
@@ -86,7 +86,7 @@ void events_take_key(struct state *state, const struct key *key, const struct ca
     else if (text_starts_with(key->name, "Wheel"))
         turn_wheel(state, strcmp(key->name, "WheelUp") == 0 ? -1 : 1);
     else if (*key->text && state->mode != MODE_VIEW && state->mode != MODE_QUESTION)
-        deed_type(state, key->text);
+        typing_insert(state, key->text);
     else if (state->mode == MODE_VIEW && in_form && isdigit((unsigned char)*key->text))
         form_type_over(state, key->text);
     events_sync_view(state);

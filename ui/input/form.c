@@ -397,13 +397,16 @@ void form_undo(struct state *state) {
         state_notify(state, STYLE_PLAIN, "Nothing to undo.");
 }
 
+void form_redo(struct state *state) {
+    if (document_redo(&state->document))
+        jobs_follow_edit(state, false);
+    else
+        state_notify(state, STYLE_PLAIN, "Nothing to redo.");
+}
+
 void form_load_example(struct state *state) {
     struct profile profile = {0};
     struct error ignored; /* the examples are valid */
     profile_add_text(&profile, example_of(state, operations[0]), &ignored);
     document_adopt(&state->document, &profile, NULL, &ignored);
-}
-
-void form_note_skip(struct state *state, const struct error *reason) {
-    state->form.error = *reason;
 }

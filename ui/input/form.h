@@ -42,13 +42,13 @@ void form_pick_operation(struct state *state);
 bool form_is_refused(const struct state *state);
 /* Takes back a refused edit, else the last change. */
 void form_undo(struct state *state);
+void form_redo(struct state *state);
 
 /* Makes the spec the current line if it is valid, and runs it. Takes it over. */
 bool form_apply(struct state *state, struct spec *spec);
 bool form_set_setting(struct state *state, const char *key, const char *value);
 /* Replaces the document by the first operation's example for the device. */
 void form_load_example(struct state *state);
-void form_note_skip(struct state *state, const struct error *reason);
 
 /* How many problems a line makes, without making them; 0 if a sweep is malformed. */
 double spec_size(const struct spec *spec);

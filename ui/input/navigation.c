@@ -2,8 +2,8 @@
 
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
+#include "ui/input/question.h"
 #include "ui/jobs/jobs.h"
-#include "ui/model/comparisons.h"
 #include "ui/model/cursor.h"
 
 bool plot_is_heat_map(const struct state *state) {
@@ -169,8 +169,8 @@ void navigate_quit(struct state *state) {
         leave(state, "");
         return;
     }
-    state_ask(state, xstrdup("The profile has unsaved edits. Quit without saving them?"), "",
-              leave);
+    question_ask(state, xstrdup("The profile has unsaved edits. Quit without saving them?"), "",
+                 leave);
     state->question.offers_saving = true;
 }
 
@@ -210,7 +210,7 @@ void navigate_to_dip(struct state *state, int direction) {
     state_notify(state, STYLE_PLAIN, "The rate never falls by a tenth from one size to the next.");
 }
 
-void move_sort_by(struct state *state, const char *column_key) {
+void navigate_sort_by(struct state *state, const char *column_key) {
     struct suggestion nearest = {.typed = column_key};
     for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
         suggestion_offer(&nearest, columns[id].key);
@@ -222,8 +222,8 @@ void move_sort_by(struct state *state, const char *column_key) {
     state_notify(state, STYLE_BAD, "unknown column \"%s\"%s", column_key, nearest.hint);
 }
 
-void move_pick_sort(struct state *state) {
-    menu_open(state, "sort by", move_sort_by);
+void navigate_pick_sort(struct state *state) {
+    menu_open(state, "sort by", navigate_sort_by);
     for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
         menu_add(state, columns[id].key, columns[id].help);
         if (id == state->table.sort)

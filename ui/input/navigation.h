@@ -26,8 +26,8 @@ void navigate_to_view(struct state *state, int view);
 /* To the next match in that direction; with 0, to the nearest from the cursor on. */
 void navigate_search(struct state *state, int direction);
 void navigate_to_dip(struct state *state, int direction);
-void move_pick_sort(struct state *state);
-void move_sort_by(struct state *state, const char *column_key);
+void navigate_pick_sort(struct state *state);
+void navigate_sort_by(struct state *state, const char *column_key);
 
 /* Whether the plot is a heat map, not curves. */
 bool plot_is_heat_map(const struct state *state);

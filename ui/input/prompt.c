@@ -1,8 +1,10 @@
 #include "ui/input/prompt.h"
 
 #include "base/file.h"
+#include "export/header.h"
 #include "ui/files/exporting.h"
-#include "ui/files/opening.h"
+#include "ui/files/paths.h"
+#include "ui/files/saving.h"
 #include "ui/input/commands.h"
 #include "ui/input/complete.h"
 #include "ui/input/navigation.h"
@@ -71,8 +73,8 @@ void prompt_open(struct state *state, enum prompt_kind kind) {
     struct prompt *prompt = &state->prompt;
     if (kind == PROMPT_COMMAND && !prompt->history.count)
         load_history(&prompt->history);
-    char *offer = kind == PROMPT_EXPORT ? exporting_suggest()
-                  : names_file(kind)    ? files_suggest(state, kind == PROMPT_SAVE_PROFILE)
+    char *offer = kind == PROMPT_EXPORT ? paths_unused(DEFAULT_PREFIX, "", "h")
+                  : names_file(kind)    ? saving_suggest(state, kind == PROMPT_SAVE_PROFILE)
                                         : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
     editor_set(&state->editor, offer, true);
     free(offer);
@@ -207,7 +209,7 @@ void prompt_accept(struct state *state) {
     } else if (*line && kind == PROMPT_EXPORT) {
         exporting_save(state, line);
     } else if (*line && names_file(kind)) {
-        (kind == PROMPT_SAVE_PROFILE ? files_save_profile : files_save_results)(state, line);
+        (kind == PROMPT_SAVE_PROFILE ? saving_profile : saving_results)(state, line);
     }
     free(line);
 }

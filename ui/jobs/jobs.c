@@ -5,7 +5,6 @@
 #include "ui/model/comparisons.h"
 
 #define DEBOUNCE_S 0.25
-#define SAVE_DEBOUNCE_S 0.05
 #define LONG_JOB_MINUTES 3
 enum { LEADERS = 8, LONGER_FACTOR = 3 };
 
@@ -205,8 +204,7 @@ void jobs_replay(struct state *state) {
     problems.count = kept;
     if (kept) {
         state->comparisons.following = false;
-        ranking_store_outdate(&state->live);
-        state->epoch++;
+        state_outdate(state);
         jobs_submit(state, PURPOSE_REPLAY, &problems);
         state_show(state, VIEW_COMPARE);
     } else {
@@ -228,52 +226,4 @@ void jobs_stop(struct state *state) {
     }
     jobs->stopping = true;
     jobs->poll_s = jobs->poll_cost_s = 0;
-}
-
-const struct row *ranking_best_of(const struct ranking *ranking, const char *provider) {
-    for (size_t i = 0; ranking && i < ranking->rows.count && ranking->rows.items[i]->rank; i++)
-        if (row_is_from(ranking->rows.items[i], provider))
-            return ranking->rows.items[i];
-    return NULL;
-}
-
-static void outdate(struct state *state) {
-    ranking_store_outdate(&state->live);
-    state->epoch++;
-}
-
-bool jobs_add_kernel(struct state *state, const char *path, struct error *error) {
-    size_t count = state->kernels.files.count;
-    if (!kernel_watch_add(&state->kernels, path, error))
-        return false;
-    if (count < state->kernels.files.count && state->kernels.files.items[count].folder < 0)
-        state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
-    outdate(state);
-    return true;
-}
-
-void jobs_remove_kernel(struct state *state, size_t index) {
-    kernel_watch_remove(&state->kernels, index);
-    outdate(state);
-}
-
-void jobs_note_kernel_save(struct state *state) {
-    struct jobs *jobs = &state->jobs;
-    for (size_t i = 0; i < state->kernels.files.count; i++) {
-        struct watched *file = &state->kernels.files.items[i];
-        if (!file->saved)
-            continue;
-        file->saved = false;
-        /* A version without a time, as after a compile error, leaves the last time standing. */
-        const struct row *best = ranking_best_of(state->shown, file->name);
-        if (best) {
-            jobs->previous = (struct previous_version){.time_us = best->time_us};
-            TEXT_COPY(jobs->previous.provider, file->name);
-            TEXT_COPY(jobs->previous.key, state->shown->key);
-        }
-    }
-    jobs_cancel(state);
-    outdate(state);
-    *state->notice = '\0';
-    jobs->due_s = clock_now_s() + SAVE_DEBOUNCE_S;
 }

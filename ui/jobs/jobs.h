@@ -24,13 +24,6 @@ void jobs_replay(struct state *state);
 void jobs_stop(struct state *state);
 void jobs_cancel(struct state *state);
 
-bool jobs_add_kernel(struct state *state, const char *path, struct error *error);
-void jobs_remove_kernel(struct state *state, size_t index);
-/* Call it when kernel_watch_read has found a save. */
-void jobs_note_kernel_save(struct state *state);
-/* The fastest ranked row of a provider, or NULL. */
-const struct row *ranking_best_of(const struct ranking *ranking, const char *provider);
-
 /* Closes the ranking in which the device was lost, and says which candidate did it. */
 void jobs_note_loss(struct state *state);
 

@@ -1,12 +1,10 @@
 /* The worker's news, and when to fetch it. */
-#include <fcntl.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "engine/recovery.h"
 #include "ui/input/form.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/memory.h"
 
 #define POLL_GAP_S 0.05     /* between frames that show the worker's news */
 #define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
@@ -14,7 +12,6 @@
 #define LONGEST_GAP_S 10.0
 #define ACTIVE_S 3.0 /* after a key */
 #define TRIM_DELAY_S 1.0
-enum { SPARE_RANKINGS = 64, SPARE_CONDITIONS = 1024, MOST_WHOLE_RANKINGS = 32 };
 
 static void follow_device(struct state *state) {
     const struct device_info *device = &state->jobs.status.device;
@@ -35,7 +32,7 @@ static void report(struct state *state, const struct worker_status *before) {
     if (status->skipped > before->skipped && state->jobs.purpose == PURPOSE_MEASURE)
         state_notify(state, STYLE_WARNING, "Not measured: %s", status->skip_reason.text);
     else if (status->skipped > before->skipped && status->task_count == 1)
-        form_note_skip(state, &status->skip_reason);
+        state->form.error = status->skip_reason;
     else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
         state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
                      status->skipped, status->task_count, status->skip_reason.text);
@@ -58,46 +55,13 @@ static void schedule_poll(struct jobs *jobs) {
                    fmin(fmax(POLL_GAP_S, (yields ? 100 : 10) * jobs->poll_cost_s), LONGEST_GAP_S);
 }
 
-static struct row_file *open_overflow(void) {
-    struct error ignored; /* the rows then stay in memory */
-    char *path = recovery_temporary_journal(&ignored);
-    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    struct row_file *file =
-        fd >= 0 ? row_file_open(fd, "the temporary results under $TMPDIR") : NULL;
-    if (fd >= 0)
-        close(fd);
-    if (path)
-        unlink(path);
-    free(path);
-    return file;
-}
-
-/* Keeps memory low over a long list, by moving most rows of each finished problem to a file. */
-static void shed(struct state *state) {
-    struct jobs *jobs = &state->jobs;
-    const struct board *board = &state->live.board;
-    for (size_t i = MOST_WHOLE_RANKINGS;
-         state->document.entries.count > MOST_WHOLE_RANKINGS && i < board->rankings.count; i++) {
-        struct ranking *ranking = board->rankings.items[i];
-        if (ranking->revision <= jobs->shed_revision ||
-            ranking->summary.outcome != OUTCOME_FINISHED)
-            continue;
-        if (!jobs->overflow && !(jobs->overflow = open_overflow()))
-            break;
-        if (state->table.ranking == ranking)
-            table_clear(&state->table);
-        ranking_shed(ranking, jobs->overflow);
-    }
-    jobs->shed_revision = board->revision;
-}
-
 static void poll_worker(struct state *state) {
     struct jobs *jobs = &state->jobs;
     struct worker_status before = jobs->status;
     double start_s = thread_time_s();
     worker_poll(jobs->worker, &state->live.board, &jobs->status);
     ranking_store_index(&state->live);
-    shed(state);
+    memory_shed(state);
     follow_device(state);
     report(state, &before);
     if (jobs->choosing_example && !jobs->status.busy && !jobs->status.lost) {
@@ -111,26 +75,6 @@ static void poll_worker(struct state *state) {
     jobs->poll_cost_s = thread_time_s() - start_s;
     schedule_poll(jobs);
     jobs->trim_s = jobs->status.busy ? 0 : jobs->polled_s + TRIM_DELAY_S;
-}
-
-/* Forgets the oldest rankings of problems that have been edited away. Waiting until they are a
- * fair share of the board keeps the cost of copying the rest in proportion. */
-static void trim(struct state *state) {
-    const struct board *board = &state->live.board;
-    size_t listed = state->document.entries.count, count = board->rankings.count;
-    if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
-        board->conditions.count <= 2 * count + SPARE_CONDITIONS)
-        return;
-    struct strmap wanted = {0};
-    for (size_t i = 0; i < listed; i++)
-        strmap_put(&wanted, entry_key(state->document.entries.items[i]), i);
-    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
-    state_forget_rankings(state);
-    ranking_store_trim(&state->live, &wanted, SPARE_RANKINGS);
-    state->shown =
-        shown ? ranking_store_find(&state->live, shown, &state->document.settings) : NULL;
-    free(shown);
-    strmap_free(&wanted);
 }
 
 void jobs_note_loss(struct state *state) {
@@ -175,7 +119,7 @@ bool jobs_tick(struct state *state, bool woken) {
         jobs_follow_edit(state, false);
     } else if (!busy && jobs->trim_s > 0 && now_s >= jobs->trim_s) {
         jobs->trim_s = 0;
-        trim(state);
+        memory_trim(state);
     } else {
         return false;
     }

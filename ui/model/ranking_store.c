@@ -73,10 +73,6 @@ bool ranking_store_is_outdated(const struct ranking_store *store, const struct r
            store->notes.items[ranking->position].outdated == ranking->conditions;
 }
 
-bool row_is_from(const struct row *row, const char *provider) {
-    return text_starts_with(row->candidate, provider) && row->candidate[strlen(provider)] == ':';
-}
-
 static void apply(struct board *board, struct record record) {
     struct error ignored; /* the records come in their proper order */
     board_apply(board, &record, &ignored);

@@ -36,6 +36,5 @@ void ranking_store_free(struct ranking_store *store);
 bool settings_equal(const struct settings *a, const struct settings *b);
 /* Adds a copy of another board's ranking, and returns it, settled. */
 const struct ranking *board_add_copy(struct board *board, const struct ranking *ranking);
-bool row_is_from(const struct row *row, const char *provider);
 
 #endif

@@ -1,0 +1,98 @@
+/* Small things that several parts draw. */
+#include "ui/draw/draw.h"
+
+enum { LABEL_WIDTH = 11 };
+
+struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row) {
+    struct label label = {"-"};
+    struct strbuf text = {0};
+    if (row) {
+        column_format(id, ranking, row, &text);
+        TEXT_COPY(label.text, strbuf_text(&text));
+    }
+    strbuf_free(&text);
+    return label;
+}
+
+int status_style(int status) {
+    return status == STATUS_OK            ? STYLE_GOOD
+           : status == STATUS_UNVERIFIED  ? STYLE_WARNING
+           : status == STATUS_UNSUPPORTED ? STYLE_DIM
+                                          : STYLE_BAD;
+}
+
+void draw_rule(struct pen *pen, const char *title) {
+    canvas_fill(pen->canvas, pen_part(pen, 0, pen->area.width).area, L'─', STYLE_DIM);
+    pen->x = 1;
+    if (*title)
+        pen_printf(pen, STYLE_ACCENT | STYLE_BOLD, " %s ", title);
+    pen_newline(pen);
+}
+
+void draw_label(struct pen *pen, const char *label) {
+    pen->x = 1;
+    pen_text(pen, STYLE_DIM, label);
+    pen->x = LABEL_WIDTH + 1;
+}
+
+void draw_placeholder(struct pen pen, const char *text) {
+    layout_cut_left(&pen.area, 2);
+    layout_cut_right(&pen.area, 2);
+    pen.x = 0;
+    pen.y += pen.area.height > 5;
+    pen_wrap(&pen, STYLE_PLAIN, text);
+}
+
+void draw_editor(const struct editor *editor, struct pen *pen, int style) {
+    char *before = xstrndup(editor->text, editor->caret);
+    bool follows = editor->text[editor->caret] != '\0';
+    struct pen part = pen_part(pen, pen->x, pen_room(pen) - 1 - follows);
+    style = editor->selected ? STYLE_CURSOR : style;
+    pen_tail(&part, style, before);
+    pen->x += part.x;
+    if (part.area.height) {
+        pen->canvas->caret_x = pen->area.x + pen->x;
+        pen->canvas->caret_y = part.area.y;
+    }
+    pen_text(pen, style, editor->text + editor->caret);
+    free(before);
+}
+
+void draw_item(const struct pen *pen, size_t index, bool current, bool focused) {
+    struct pen line = pen_part(pen, 0, pen->area.width);
+    canvas_add_zone(pen->canvas, line.area, ZONE_ITEM, index);
+    if (current)
+        pen_glyph(&line, STYLE_ACCENT, L'▶');
+    if (current && focused)
+        canvas_restyle(pen->canvas, line.area, STYLE_CURSOR);
+}
+
+void draw_problem(const struct problem *problem, struct pen *pen, int style) {
+    char *text = problem_text(problem, PROBLEM_BRIEF);
+    struct strings words = {0};
+    if (*problem->name) {
+        struct pen part = pen_part(pen, pen->x, pen_room(pen) / 2);
+        pen_text(&part, STYLE_ACCENT, problem->name);
+        pen->x += part.x + 1;
+    }
+    /* Short of room, the fields that have their usual values go first. */
+    bool tight = canvas_measure(text) > pen_room(pen);
+    text_split(text, ' ', &words);
+    pen_text(pen, style, words.items[0]);
+    for (size_t i = 1; i < words.count; i++) {
+        char *value = strchr(words.items[i], '=');
+        struct error ignored;
+        *value++ = '\0';
+        const struct field *field =
+            field_find(problem->operation->fields, words.items[i], &ignored);
+        if (tight && strlen(value) <= 2 && field->fallback && strcmp(field->fallback, value) == 0)
+            continue;
+        if (tight && field->kind != FIELD_INTEGER && field->main && strlen(value) > 2)
+            pen_text(pen, style, " ");
+        else
+            pen_printf(pen, STYLE_DIM, " %s=", field->key);
+        pen_text(pen, style, value);
+    }
+    strings_free(&words);
+    free(text);
+}

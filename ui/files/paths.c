@@ -1,0 +1,60 @@
+#include "ui/files/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *paths_with_home(const char *path) {
+    const char *home = getenv("HOME");
+    return home && text_starts_with(path, "~/") ? xasprintf("%s%s", home, path + 1) : xstrdup(path);
+}
+
+static int by_kind_then_name(const void *left, const void *right) {
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    int order = (strchr(b, '/') != NULL) - (strchr(a, '/') != NULL);
+    return order ? order : strverscmp(a, b);
+}
+
+void paths_list(const char *folder, struct strings *names) {
+    char *path = paths_with_home(folder);
+    DIR *listing = opendir(*path ? path : ".");
+    free(path);
+    if (!listing)
+        return;
+    for (const struct dirent *found; (found = readdir(listing));) {
+        struct stat status;
+        bool is_folder =
+            found->d_type == DT_DIR ||
+            (found->d_type != DT_REG && fstatat(dirfd(listing), found->d_name, &status, 0) == 0 &&
+             S_ISDIR(status.st_mode));
+        if (*found->d_name == '.')
+            continue;
+        char *name = xasprintf("%s%s", found->d_name, is_folder ? "/" : "");
+        VEC_PUSH(names, name);
+    }
+    closedir(listing);
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, by_kind_then_name);
+}
+
+bool paths_check_plain(struct state *state, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        state_notify(state, STYLE_BAD, "%s: %s", path, strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        state_notify(state, STYLE_BAD, "%s: not a plain file", path);
+    else
+        return true;
+    return false;
+}
+
+char *paths_unused(const char *stem, const char *joint, const char *extension) {
+    char *name = xasprintf("%s.%s", stem, extension);
+    for (int number = 2; access(name, F_OK) == 0; number++) {
+        free(name);
+        name = xasprintf("%s%s%d.%s", stem, joint, number, extension);
+    }
+    return name;
+}

@@ -1,0 +1,12 @@
+/* Keeps the live board small, however long the list and however many the edits. */
+#ifndef KERNRANK_UI_JOBS_MEMORY_H
+#define KERNRANK_UI_JOBS_MEMORY_H
+
+#include "ui/state.h"
+
+/* In a long list, moves most rows of each finished problem to a file. */
+void memory_shed(struct state *state);
+/* Forgets the oldest rankings of problems that have been edited away. No job may be running. */
+void memory_trim(struct state *state);
+
+#endif

@@ -1,0 +1,20 @@
+/* The user's kernel files in the race: entering, leaving, and what a save sets off. */
+#ifndef KERNRANK_UI_JOBS_OWN_KERNELS_H
+#define KERNRANK_UI_JOBS_OWN_KERNELS_H
+
+#include "ui/state.h"
+
+bool own_kernels_add(struct state *state, const char *path, struct error *error);
+void own_kernels_remove(struct state *state, size_t index);
+/* The same for what the user typed; they then run the line. An empty name drops every file. */
+void own_kernels_enter(struct state *state, const char *typed);
+void own_kernels_drop(struct state *state, const char *name);
+/* Call it when kernel_watch_read has found a save. */
+void own_kernels_note_save(struct state *state);
+
+/* The fastest ranked row of a provider, or NULL. */
+const struct row *ranking_best_of(const struct ranking *ranking, const char *provider);
+/* Of a file without a ranked row in the table, the row that says why; else NULL. */
+const struct row *own_kernels_trouble(const struct state *state);
+
+#endif
