@@ -112,6 +112,12 @@ bool file_is_same(const char *one, const char *other) {
                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
+char *file_stem(const char *path) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return xstrndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+}
+
 char *file_absolute(const char *path) {
     const char *slash = strrchr(path, '/');
     char *folder = file_folder_of(path), *real = realpath(folder, NULL);

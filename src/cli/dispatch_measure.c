@@ -7,12 +7,11 @@
 #include "dispatch/wanted.h"
 #include "engine/recovery.h"
 
-/* One point's race. */
-struct errand {
+struct point_race {
     const struct ranking *saved;
     struct strings wanted;
 };
-struct errands VEC_OF(struct errand);
+struct point_races VEC_OF(struct point_race);
 
 struct measure_state {
     struct place place;
@@ -27,11 +26,7 @@ char *dispatch_measured_path(const struct options *options) {
 
 static bool copy_results(const struct options *options, struct error *error) {
     struct board board = {0};
-    struct stat status;
-    if (!options->force && stat(options->output_path, &status) == 0 && status.st_size)
-        return error_set(error, "%s: the file exists; add --force to replace it",
-                         options->output_path);
-    bool ok = operands_check_output(options, error) &&
+    bool ok = operands_check_new_output(options, error) &&
               operands_load_results(options->words.items, options->words.count, &board, error) &&
               journal_save(options->output_path, &board.rankings, error);
     board_free(&board);
@@ -53,9 +48,9 @@ static bool prepare_file(const struct options *options, struct error *error) {
 }
 
 /* One for every point, so that a restart finds its place although the tables have changed. */
-static struct errands list_errands(struct runner *runner) {
+static struct point_races list_races(struct runner *runner) {
     const struct dispatch_options *options = &runner->options->dispatch;
-    struct errands errands = {0};
+    struct point_races races = {0};
     struct dispatch dispatch;
     struct error error;
     if (!dispatch_build(&runner->past, options, &dispatch, &error) && !dispatch.pin_unmet)
@@ -64,31 +59,31 @@ static struct errands list_errands(struct runner *runner) {
         const struct dispatch_table *table = &dispatch.tables.items[i];
         struct strings *wanted = dispatch_wanted(table, options);
         for (size_t j = 0; j < table->points.count; j++)
-            VEC_PUSH(&errands, (struct errand){table->points.items[j].ranking, wanted[j]});
+            VEC_PUSH(&races, (struct point_race){table->points.items[j].ranking, wanted[j]});
         free(wanted);
     }
     dispatch_free(&dispatch);
-    return errands;
+    return races;
 }
 
-static void run_errand(struct runner *runner, struct measure_state *state,
-                       const struct errand *errand) {
+static void run_race(struct runner *runner, struct measure_state *state,
+                     const struct point_race *race) {
     const struct error *reason = &runner->status.skip_reason;
-    struct task task = {errand->saved->problem};
+    struct task task = {race->saved->problem};
     struct error error;
-    if (!task_amend(&task, errand->saved, &errand->wanted, &error)) {
+    if (!task_amend(&task, race->saved, &race->wanted, &error)) {
         runner->failure = cli_fail(EXIT_BAD_USE, &error);
         return;
     }
     struct job model = runner_job(runner->options);
-    model.settings = runner_saved_settings(runner->options, errand->saved->conditions);
+    model.settings = runner_saved_settings(runner->options, race->saved->conditions);
     const struct ranking *ranking = runner_race(runner, &model, task);
     job_free(&model);
     if (ranking && ranking->summary.outcome == OUTCOME_FINISHED) {
         state->found_fault |= ranking->summary.builtin_wrong;
         state->raced++;
     } else if (!runner->failure && !state->skipped++) {
-        char *text = problem_text(&errand->saved->problem, PROBLEM_BRIEF);
+        char *text = problem_text(&race->saved->problem, PROBLEM_BRIEF);
         state->elsewhere = !strcmp(reason->field, "device");
         cli_notice("%s: %s", text, reason->text);
         free(text);
@@ -108,22 +103,22 @@ static int conclude(const struct measure_state *state, const char *path) {
     return state->found_fault || state->skipped ? EXIT_FINDING : EXIT_DONE;
 }
 
-static void run_errands(struct runner *runner, struct measure_state *state) {
-    struct errands errands = list_errands(runner);
+static void run_races(struct runner *runner, struct measure_state *state) {
+    struct point_races races = list_races(runner);
     struct strbuf nothing = {0};
-    runner->total = errands.count;
-    for (size_t i = state->place.position; i < errands.count && !runner->failure; i++) {
-        const struct errand *errand = &errands.items[i];
+    runner->total = races.count;
+    for (size_t i = state->place.position; i < races.count && !runner->failure; i++) {
+        const struct point_race *race = &races.items[i];
         runner->later_s =
-            (double)(errands.count - i - 1) * errand->saved->conditions->settings.budget_s;
-        if (errand->wanted.count)
-            run_errand(runner, state, errand);
+            (double)(races.count - i - 1) * race->saved->conditions->settings.budget_s;
+        if (race->wanted.count)
+            run_race(runner, state, race);
         if (!runner->failure)
             runner_advance(runner, &nothing);
     }
-    for (size_t i = 0; i < errands.count; i++)
-        strings_free(&errands.items[i].wanted);
-    VEC_FREE(&errands);
+    for (size_t i = 0; i < races.count; i++)
+        strings_free(&races.items[i].wanted);
+    VEC_FREE(&races);
 }
 
 int dispatch_measure(const struct options *options) {
@@ -136,7 +131,7 @@ int dispatch_measure(const struct options *options) {
     resuming.output_path = dispatch_measured_path(options);
     resuming.resume = true;
     if (runner_open(&runner, &resuming, &state.place, sizeof state))
-        run_errands(&runner, &state);
+        run_races(&runner, &state);
     return runner_close(&runner,
                         runner.failure ? runner.failure : conclude(&state, resuming.output_path));
 }

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "cli/handover.h"
 #include "cli/shipped.h"
 #include "formats/profile_kernels.h"
@@ -185,14 +187,12 @@ void operands_warn_of_disturbances(const struct board *board, const char *which)
 }
 
 bool operands_check_output(const struct options *options, struct error *error) {
-    struct stat output, input;
-    if (!options->output_path || stat(options->output_path, &output) != 0)
+    if (!options->output_path || access(options->output_path, F_OK) != 0)
         return true;
     const struct strings *lists[] = {&options->words, &options->kernel_paths};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (size_t j = 0; j < lists[i]->count; j++)
-            if (stat(lists[i]->items[j], &input) == 0 && input.st_dev == output.st_dev &&
-                input.st_ino == output.st_ino)
+            if (file_is_same(lists[i]->items[j], options->output_path))
                 return error_set(error, "%s is an input; name another file after -o",
                                  options->output_path);
     return true;

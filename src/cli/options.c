@@ -139,6 +139,13 @@ static bool check_flags_apply(const struct parser *parser, struct options *optio
     return true;
 }
 
+static bool has_setting(const struct options *options, const char *key) {
+    struct error ignored;
+    return options->settings_given >>
+               (field_find(settings_fields, key, &ignored) - settings_fields) &
+           1;
+}
+
 static bool check_together(const struct options *options, struct error *error) {
     enum command_id id = options->command;
     if (options->resume && options->force)
@@ -147,7 +154,7 @@ static bool check_together(const struct options *options, struct error *error) {
         return error_set(error, "%s needs -o FILE", options->resume ? "--resume" : "--force");
     if (options->output_path && strcmp(options->output_path, "-") == 0)
         return error_set(error, "-o needs a file; to print, leave it out");
-    if (options->total_budget_s > 0 && options_have_setting(options, "budget"))
+    if (options->total_budget_s > 0 && has_setting(options, "budget"))
         return error_set(error,
                          "--budget is for each problem and --total-budget for all; choose one");
     if (options->format == FORMAT_CUGEMMPROF &&
@@ -175,18 +182,11 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
     return ok;
 }
 
-bool options_have_setting(const struct options *options, const char *key) {
-    struct error ignored;
-    return options->settings_given >>
-               (field_find(settings_fields, key, &ignored) - settings_fields) &
-           1;
-}
-
 struct settings options_override(const struct options *options, struct settings base) {
     struct strbuf value = {0};
     struct error ignored;
     for (const struct field *field = settings_fields; field->key; field++) {
-        if (!options_have_setting(options, field->key))
+        if (!has_setting(options, field->key))
             continue;
         strbuf_clear(&value);
         field_format(field, &options->settings, &value);

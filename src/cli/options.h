@@ -71,7 +71,6 @@ struct label flag_label(const struct flag *flag);
 
 /* Free the options whether or not this succeeds. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
-bool options_have_setting(const struct options *options, const char *key);
 /* `base` with the settings that the command line gives. */
 struct settings options_override(const struct options *options, struct settings base);
 void options_free(struct options *options);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "export/parts.h"
+#include "export/source.h"
 
 static const char *const enumerated[] = {"types", "order", "math", "epilogue", "mask"};
 

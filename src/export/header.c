@@ -7,6 +7,7 @@
 #include "config.h"
 #include "export/binaries.h"
 #include "export/parts.h"
+#include "export/source.h"
 #include "export/unit.h"
 #include "export/winners.h"
 

@@ -1,5 +1,6 @@
 /* The data behind template/shaped.inc. */
 #include "export/parts.h"
+#include "export/source.h"
 
 /* Weights have the size of the shape on an axis, or 1. */
 static void add_sharing(const struct shape *weights, struct strbuf *value) {

@@ -1,7 +1,6 @@
 #include "export/template.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "backend/kernel/contract.h"
@@ -78,35 +77,4 @@ void template_close(struct template *template) {
         free(template->pieces.items[i]);
     }
     VEC_FREE(&template->pieces);
-}
-
-void source_add_string(struct strbuf *out, const char *text) {
-    strbuf_add(out, text ? "\"" : "NULL");
-    for (const unsigned char *c = (const unsigned char *)text; c && *c; c++) {
-        if (*c < ' ' || *c > '~')
-            strbuf_printf(out, "\\%03o", *c);
-        else /* two question marks could begin a trigraph */
-            strbuf_printf(out, "%s%c", strchr("\"\\?", *c) ? "\\" : "", *c);
-    }
-    strbuf_add(out, text ? "\"" : "");
-}
-
-void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count) {
-    while (count > 0 && !numbers[count - 1])
-        count--;
-    strbuf_add(out, count ? "{" : "{0");
-    for (int i = 0; i < count; i++)
-        strbuf_printf(out, "%s%" PRId64, i ? ", " : "", numbers[i]);
-    strbuf_add_char(out, '}');
-}
-
-void source_add_name_part(struct strbuf *out, const char *word) {
-    strbuf_add_char(out, '_');
-    for (const unsigned char *c = (const unsigned char *)word; *c; c++) {
-        bool is_minus = *c == '-' && isdigit(c[1]);
-        strbuf_add_char(out, (char)(isalnum(*c) ? toupper(*c)
-                                    : *c == '.' ? 'P'
-                                    : is_minus  ? 'M'
-                                                : '_'));
-    }
 }

@@ -3,8 +3,6 @@
 #ifndef KERNRANK_EXPORT_TEMPLATE_H
 #define KERNRANK_EXPORT_TEMPLATE_H
 
-#include <stdint.h>
-
 #include "base/strbuf.h"
 #include "base/vec.h"
 
@@ -28,12 +26,5 @@ struct strbuf *template_piece(struct template *template, const char *name);
 /* Makes a file of template/, with its pieces as they are now, the piece of that name. */
 struct strbuf *template_expand(struct template *template, const char *name);
 void template_close(struct template *template);
-
-/* A string literal of any bytes, or NULL. */
-void source_add_string(struct strbuf *out, const char *text);
-/* Braces around the numbers, less the zeros at their end. */
-void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count);
-/* An underscore, and the word as a part of an upper-case name. */
-void source_add_name_part(struct strbuf *out, const char *word);
 
 #endif

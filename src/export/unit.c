@@ -6,7 +6,7 @@
 #include "backend/kernel/user_file.h"
 #include "base/strmap.h"
 #include "base/text.h"
-#include "export/template.h"
+#include "export/source.h"
 
 enum { LONGEST_UNIT = 16 << 20 };
 

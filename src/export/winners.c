@@ -1,13 +1,13 @@
 #include "export/winners.h"
 
 #include "backend/kernel/user_file.h"
+#include "base/file.h"
 
-/* Whether the file's name, less its extension, is the candidate's provider. */
 static bool provides(const char *path, const char *candidate) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
-    size_t length = dot && dot > name ? (size_t)(dot - name) : strlen(name);
-    return strncmp(candidate, name, length) == 0 && candidate[length] == ':';
+    char *provider = file_stem(path);
+    bool is_same = text_starts_with(candidate, provider) && candidate[strlen(provider)] == ':';
+    free(provider);
+    return is_same;
 }
 
 static bool read_verified(const struct row *row, const struct strings *kernel_paths,

@@ -43,6 +43,13 @@ class OwnKernels(OnGpu):
         text = ROW_SUM.replace(START, start) + f"// {time.time()}"
         os.replace(self.folder / self.write("mine.cu~", text), self.folder / "mine.cu")
 
+    def test_a_file_that_always_faults_costs_one_row(self):
+        self.save(EDITS[2][1])
+        rows = self.gpu("run reduce shape=4096x4096 axes=1 --kernel mine.cu --budget 1 -r 0")
+        mine = [row for row in rows if row["candidate"].startswith("mine:")]
+        self.assertEqual([row["status"] for row in mine], ["crashed"])
+        self.assertIn("other configurations are not tried", mine[0]["reason"])
+
     def open(self):
         words = "--kernel mine.cu reduce shape=4096x4096 axes=1 --device 0"
         return Terminal([KERNRANK, *words.split()], (120, 30), cwd=self.folder)

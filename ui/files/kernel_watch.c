@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "backend/kernel/user_file.h"
+#include "base/file.h"
 
 /* Whether the file or one of its headers differs from what it was at the last call. */
 static bool has_changed(struct watched *file) {
@@ -17,14 +18,6 @@ static bool has_changed(struct watched *file) {
         TEXT_COPY(file->digest, now.digest);
     user_file_free(&now);
     return changed;
-}
-
-static void name_provider(struct watched *file) {
-    const char *slash = strrchr(file->path, '/');
-    TEXT_COPY(file->name, slash ? slash + 1 : file->path);
-    char *dot = strrchr(file->name, '.');
-    if (dot)
-        *dot = '\0';
 }
 
 bool kernel_watch_add(struct kernel_watch *watch, const char *path, struct error *error) {
@@ -45,7 +38,9 @@ bool kernel_watch_add(struct kernel_watch *watch, const char *path, struct error
                  strcmp(watch->files.items[i].target, slash + 1) == 0;
     if (!known) {
         struct watched file = {xstrdup(path), xstrdup(slash + 1), folder};
-        name_provider(&file);
+        char *name = file_stem(path);
+        TEXT_COPY(file.name, name);
+        free(name);
         has_changed(&file);
         VEC_PUSH(&watch->files, file);
     }

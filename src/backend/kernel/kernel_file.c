@@ -1,5 +1,6 @@
 /* Finds the directives in a kernel file's text. */
 #include "backend/kernel/directives.h"
+#include "base/file.h"
 #include "base/text.h"
 
 enum { MAX_DIRECTIVES = 1024 };
@@ -91,18 +92,12 @@ static bool read_directives(struct kernel_file *file, struct error *error) {
                      file->operations.count ? "launch" : "op");
 }
 
-static char *name_of(const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
-    return xstrndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
-}
-
 struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error) {
     struct kernel_file *file = xcalloc(1, sizeof *file);
     struct strbuf printable = {0};
     text_add_printable(&printable, path);
     file->path = strbuf_take(&printable);
-    file->name = name_of(file->path);
+    file->name = file_stem(file->path);
     file->source = xstrdup(text_past_mark(source));
     if (read_directives(file, error))
         return file;

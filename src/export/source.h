@@ -1,0 +1,16 @@
+/* Values as C source. */
+#ifndef KERNRANK_EXPORT_SOURCE_H
+#define KERNRANK_EXPORT_SOURCE_H
+
+#include <stdint.h>
+
+#include "base/strbuf.h"
+
+/* A string literal of any bytes, or NULL. */
+void source_add_string(struct strbuf *out, const char *text);
+/* Braces around the numbers, less the zeros at their end. */
+void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count);
+/* An underscore, and the word as a part of an upper-case name. */
+void source_add_name_part(struct strbuf *out, const char *word);
+
+#endif
