@@ -1,0 +1,59 @@
+"""Files that version 1 saved keep their meaning. Add fixtures, and never change one."""
+
+import re
+import unittest
+
+from harness import SOURCE, ProgramTest
+
+FIXTURES = SOURCE / "tests/cli"
+PROFILE, WINNERS = FIXTURES / "version-1.profile", FIXTURES / "version-1-winners.results"
+# The fixture's kernel_digest is that of these two files.
+KERNEL = [
+    "//kr op reduce",
+    "//kr tune WIDTH = 32, 64",
+    "//kr launch script grid(KR_OUTPUTS) block(WIDTH)",
+    '#include "part.h"',
+]
+HEADER = 'extern "C" __global__ void script() {}'
+
+
+class VersionOne(ProgramTest):
+    def test_a_profile_stands_for_the_same_problems(self):
+        comments = re.findall(r"^[^#\n].* # (.*)", PROFILE.read_text(), re.MULTILINE)
+        expected = [set(words.split()) for comment in comments for words in comment.split(";")]
+        listed = self.json("list", (str(PROFILE),))
+        self.assertEqual(len(listed), len(expected))
+        for row, words in zip(listed, expected):
+            self.assertLessEqual(words, {*row["problem"].split(), f"count={row['count']}"})
+        self.assertEqual([row["name"] for row in listed if row["name"]], ['a "b" #c'])
+
+    def test_a_profile_names_the_same_kernel_files(self):
+        self.write("p", *PROFILE.read_text().splitlines())
+        for path in "kernels/mine.cu", "a folder/other one.cu":
+            self.assertIn(path, self.kernrank("run p", status=2).stderr)
+            (self.folder / path).parent.mkdir()
+            self.write(path, *KERNEL)
+
+    def test_saved_winners_can_still_be_exported(self):
+        self.write("part.h", HEADER)
+        export = ("export", str(WINNERS), "--kernel", self.write("script.cu", *KERNEL))
+        header = self.kernrank(export).stdout
+        numbers = {int(number, 16) for number in re.findall("0x[0-9a-f]+", header)}
+        for row in self.records(WINNERS, "row"):
+            if not row.get("baseline"):
+                self.assertIn(f'"{row["candidate"]}"', header)
+                words = {int(word, 16) for word in re.findall(".{16}", row.get("lt_algo", ""))}
+                self.assertLessEqual(words - {0}, numbers)
+        self.write("part.h", HEADER, "// changed")
+        self.assertIn("changed", self.kernrank(export, status=2).stderr)
+
+    def test_the_fixtures_hold_every_key_of_the_manual(self):
+        page = (SOURCE / "man/kernrank-results.5").read_text()
+        lines = re.findall(r"^\.(?:It )?Cm (.*)", page, re.MULTILINE)
+        saved = "".join(path.read_text() for path in FIXTURES.glob("version-*.results"))
+        missing = [key for key in re.findall(r"\w+", " ".join(lines)) if f'"{key}":' not in saved]
+        self.assertEqual(missing, [])
+
+
+if __name__ == "__main__":
+    unittest.main()
