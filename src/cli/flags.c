@@ -176,7 +176,7 @@ static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatc
                                             "extend", .choices = past_end_choices};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "record the results here; of import, export or record, its text",
+    {"output", "FILE", "write the results, profile or header here",
      RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD), set_text, AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
     {"force", NULL, "replace that file", RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD),

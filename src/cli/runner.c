@@ -14,6 +14,7 @@
 
 #define STOP_PATIENCE_S 5.0
 #define PROGRESS_EVERY_S 0.1
+#define SLOW_ON_CPU_FLOPS 5e8
 enum { POLL_MS = 250 };
 
 static bool fail(struct runner *runner, int status, const struct error *error) {
@@ -135,8 +136,18 @@ static bool restart(struct runner *runner) {
     return fail(runner, EXIT_NO_DEVICE, &error);
 }
 
+static void tell_of_slowness(struct runner *runner, const char *subject) {
+    if (runner->place->told_of_slowness || strcmp(runner->status.device.kind, "cpu") != 0)
+        return;
+    cli_notice("%s is large for the CPU's plain loops, and will run far past its budget; "
+               "\"kernrank run tour\" has small problems",
+               subject);
+    runner->place->told_of_slowness = true;
+}
+
 static bool run_job(struct runner *runner, struct job *job, const char *subject) {
     struct worker_status *status = &runner->status;
+    bool large = job->tasks.count && problem_flops(&job->tasks.items->problem) > SLOW_ON_CPU_FLOPS;
     board_free(&runner->board);
     worker_submit(runner->worker, job);
     double shown_s = 0;
@@ -147,6 +158,8 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
         if (status->has_device && !runner->place->noticed && *status->notice)
             cli_notice("%s", status->notice);
         runner->place->noticed |= status->has_device;
+        if (large && status->has_device)
+            tell_of_slowness(runner, subject);
         if (output_must_stop()) {
             runner->failure = EXIT_BAD_USE;
             return false;

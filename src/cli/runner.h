@@ -9,9 +9,10 @@
 
 /* How far the command is. It begins the state that survives a restart. */
 struct place {
-    size_t position;      /* of the problem under way; all before it have been printed */
-    bool noticed;         /* the user has been told about the device */
-    bool told_of_kernels; /* that resumed results lack */
+    size_t position;       /* of the problem under way; all before it have been printed */
+    bool noticed;          /* the user has been told about the device */
+    bool told_of_kernels;  /* that resumed results lack */
+    bool told_of_slowness; /* of the CPU on a large problem */
 };
 
 struct runner {

@@ -76,6 +76,10 @@ class Ranking(ProgramTest):
             [("ok", "clock", "CPU:")] * 3,
         )
 
+    def test_the_cpu_warns_of_a_problem_that_is_too_slow_for_it(self):
+        process = self.start("run gemm m=4,2048 n=512 k=512 --device cpu --budget 0.01")
+        self.assertRegex(process.stderr.readline(), "m=2048 .* large for the CPU")
+
     def test_dumped_data_loads_again(self):
         self.kernrank("run", TINY, "--dump first --seed 7")
         self.kernrank("run", TINY, "--dump other")
