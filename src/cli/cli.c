@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "cli/handover.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/shipped.h"
+#include "cli/arguments/options.h"
+#include "cli/arguments/shipped.h"
+#include "cli/printing/output.h"
+#include "cli/running/handover.h"
 
 const struct cli_command cli_commands[COMMAND_COUNT] = {
     [COMMAND_WORKSTATION] = {"", "[INPUT]", "the workstation; acts as run without a terminal",

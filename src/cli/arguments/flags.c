@@ -1,0 +1,288 @@
+/* The table of flags, and what each does to the options. */
+#include <inttypes.h>
+
+#include "backend/cublas_copy.h"
+#include "cli/arguments/options.h"
+#include "dispatch/pin.h"
+
+#define ONLY(command) (1U << COMMAND_##command)
+#define RANKING (ONLY(RUN) | ONLY(REPLAY))
+#define RACING (RANKING | ONLY(WORKSTATION))
+/* list takes the flags of run, so that it can stand in for it on any command line. */
+#define LIKE_RUN (RANKING | ONLY(LIST))
+#define WITH_SCREEN (LIKE_RUN | ONLY(WORKSTATION))
+#define WITH_SETTINGS (WITH_SCREEN | ONLY(SELFTEST))
+#define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DISPATCH) | ONLY(DEVICES))
+#define WITH_TABLES (ONLY(DISPATCH) | ONLY(EXPORT)) /* the commands that build dispatch tables */
+#define ANY_COMMAND (~0U)
+#define AT(member) offsetof(struct options, member)
+
+static void *member_of(const struct flag *flag, struct options *options) {
+    return (char *)options + flag->offset;
+}
+
+static bool set_true(const struct flag *flag, const char *value, struct options *options,
+                     struct error *error) {
+    (void)value, (void)error;
+    *(bool *)member_of(flag, options) = true;
+    return true;
+}
+
+static bool set_text(const struct flag *flag, const char *value, struct options *options,
+                     struct error *error) {
+    *(const char **)member_of(flag, options) = value;
+    return *value || error_set(error, "needs a value");
+}
+
+static bool add_text(const struct flag *flag, const char *value, struct options *options,
+                     struct error *error) {
+    if (!strings_contain(member_of(flag, options), value))
+        strings_add(member_of(flag, options), value);
+    return *value || error_set(error, "needs a value");
+}
+
+static bool set_field(const struct flag *flag, const char *value, struct options *options,
+                      struct error *error) {
+    options->format_given |= flag->field->offset == AT(format);
+    return field_parse(flag->field, value, options, error);
+}
+
+static bool change_setting(struct options *options, const char *key, const char *value,
+                           struct error *error) {
+    if (!settings_set(&options->settings, key, value, error))
+        return false;
+    options->settings_given |= UINT64_C(1)
+                               << (field_find(settings_fields, key, error) - settings_fields);
+    return true;
+}
+
+static bool set_setting(const struct flag *flag, const char *value, struct options *options,
+                        struct error *error) {
+    return change_setting(options, flag->field->key, value, error);
+}
+
+static bool set_mode(const struct flag *flag, const char *value, struct options *options,
+                     struct error *error) {
+    (void)value;
+    int before = options->settings.mode;
+    return change_setting(options, "mode", text_starts_with(flag->name, "check") ? "check" : "time",
+                          error) &&
+           (before == MODE_BOTH || before == options->settings.mode ||
+            error_set(error, "a run cannot both check only and time only"));
+}
+
+static bool set_shard(const struct flag *flag, const char *value, struct options *options,
+                      struct error *error) {
+    (void)flag;
+    struct strings parts = {0};
+    text_split(value, '/', &parts);
+    bool ok = parts.count == 2 && text_to_integer(parts.items[0], &options->shard) &&
+              text_to_integer(parts.items[1], &options->shard_count) && options->shard >= 1 &&
+              options->shard <= options->shard_count;
+    strings_free(&parts);
+    return ok || error_set(error, "\"%.40s\" is not I/N with I from 1 to N, such as 2/8", value);
+}
+
+/* The loader reads the variable, for which this flag is another name. */
+static bool set_cublas(const struct flag *flag, const char *value, struct options *options,
+                       struct error *error) {
+    (void)flag, (void)options;
+    struct cublas_copy copy;
+    if (!*value)
+        return error_set(error, "needs a value");
+    return cublas_copy_find(value, 0, &copy, error) &&
+           (setenv(CUBLAS_COPY_VARIABLE, value, 1) == 0 || error_set(error, "out of memory"));
+}
+
+static bool set_vs(const struct flag *flag, const char *value, struct options *options,
+                   struct error *error) {
+    options->words_before_vs = options->words.count;
+    return options->vs ? error_set(error, "is given twice") : set_true(flag, value, options, error);
+}
+
+static bool set_by(const struct flag *flag, const char *value, struct options *options,
+                   struct error *error) {
+    return set_text(flag, value, options, error) && keys_check_names(value, error);
+}
+
+static bool add_pin(const struct flag *flag, const char *value, struct options *options,
+                    struct error *error) {
+    struct pin pin;
+    return pin_parse(value, &pin, error) && add_text(flag, value, options, error);
+}
+
+/* Adds cuGemmProf's numbers, which count from `first`, to the algos setting. */
+static bool add_algos(const char *list, int64_t first, int64_t most, struct options *options,
+                      struct error *error) {
+    struct strings items = {0};
+    struct strbuf algos = {0};
+    text_split(list, ',', &items);
+    strbuf_add(&algos, options->settings.algos);
+    bool ok = true;
+    for (size_t i = 0; ok && i < items.count; i++) {
+        int64_t number;
+        ok = text_to_integer(items.items[i], &number) && number >= -1 && number <= most;
+        if (ok)
+            strbuf_printf(&algos, "%s%" PRId64, algos.length ? "," : "", first + number);
+        else
+            error_set(error, "\"%.40s\" is not one of 0 to %" PRId64, items.items[i], most);
+    }
+    ok = ok &&
+         change_setting(options, "algos", options->all_algos ? "" : strbuf_text(&algos), error);
+    strings_free(&items);
+    strbuf_free(&algos);
+    return ok;
+}
+
+static bool set_compat(const struct flag *flag, const char *value, struct options *options,
+                       struct error *error) {
+    const char *name = flag->name ? flag->name : "";
+    options->cugemmprof_flags |= flag->compat->tool == COMPAT_CUGEMMPROF;
+    if (flag->letter == 'd' || flag->letter == 'l')
+        return change_setting(options, flag->letter == 'd' ? "device" : "samples", value, error);
+    if (strcmp(name, "algo") == 0)
+        return add_algos(value, 0, 23, options, error);
+    if (strcmp(name, "tensor_algo") == 0)
+        return add_algos(value, 100, 15, options, error);
+    if (strcmp(name, "all_algo") == 0) {
+        options->all_algos = true;
+        return change_setting(options, "algos", "", error);
+    }
+    return compat_apply(&options->compat, flag->compat, value, error);
+}
+
+static const struct choice formats[] = {
+    {"table", FORMAT_TABLE},
+    {"csv", FORMAT_CSV},
+    {"json", FORMAT_JSON},
+    {"markdown", FORMAT_MARKDOWN, "md"},
+    {"cugemmprof", FORMAT_CUGEMMPROF},
+    {0},
+};
+
+static const struct field format_field = {"format", FIELD_CHOICE, AT(format), "table",
+                                          .choices = formats};
+static const struct choice export_forms[] = {{"c", 0, NULL, "one header for C, C++ and CUDA"}, {0}};
+static const struct field to_field = {"to", FIELD_CHOICE, AT(export_to), "c",
+                                      .choices = export_forms};
+static const struct field rank_field = {"rank", FIELD_INTEGER, AT(rows)};
+static const struct field total_field = {"total-budget", FIELD_REAL, AT(total_budget_s),
+                                         .least = 0.001, .most = 1e8};
+static const struct field margin_field = {"margin", FIELD_REAL, AT(margin_percent), "3",
+                                          .most = 1e4};
+static const struct field tolerance_field = {"tolerance", FIELD_REAL,
+                                             AT(dispatch.tolerance_percent), "0", .most = 1e4};
+static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatch.past_end),
+                                            "extend", .choices = past_end_choices};
+
+static const struct flag own_flags[] = {
+    {"output", "FILE", "write the results, profile or header here",
+     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD), set_text, AT(output_path), 'o'},
+    {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
+    {"force", NULL, "replace that file", RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD),
+     set_true, AT(force)},
+    {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
+    {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
+     set_field, .letter = 'r', .field = &rank_field},
+    {"kernel", "FILE", "race this kernel file too, or find one that has moved; may be repeated",
+     WITH_SETTINGS | WITH_TABLES | ONLY(APPLY), add_text, AT(kernel_paths)},
+    {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
+     WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES), set_cublas},
+    {"candidate", "TEXT", "race only this and the baselines; may be repeated", LIKE_RUN, add_text,
+     AT(candidates)},
+    {"check-only", NULL, "the same as --mode check", WITH_SCREEN, set_mode},
+    {"time-only", NULL, "the same as --mode time", WITH_SCREEN, set_mode},
+    {"dump", "DIR", "write the inputs and the winner's outputs as .npy files", LIKE_RUN, set_text,
+     AT(dump_folder)},
+    {"load", "DIR", "take the inputs from such files", LIKE_RUN, set_text, AT(load_folder)},
+    {"debug", NULL, "write the tensors of a failed check to kernrank-debug/", WITH_SCREEN, set_true,
+     AT(debug), 'g'},
+    {"total-budget", "SECONDS", "time for all problems, spent on those that weigh most", LIKE_RUN,
+     set_field, .field = &total_field},
+    {"shard", "I/N", "do part I of N, counting from 1", LIKE_RUN, set_shard},
+    {"retune", NULL, "replay: tune the stale problems again", ONLY(REPLAY), set_true, AT(retune)},
+    {"margin", "PERCENT", "replay, compare: the least change that counts",
+     ONLY(REPLAY) | ONLY(COMPARE), set_field, .field = &margin_field},
+    {"vs", NULL, "compare: stands between several old and several new files", ONLY(COMPARE), set_vs,
+     AT(vs)},
+    {"by", "KEYS", "the keys of a dispatch table in order, such as n,m", WITH_TABLES, set_by,
+     AT(dispatch.by)},
+    {"tolerance", "PERCENT", "merge keys while one candidate is this near the best", WITH_TABLES,
+     set_field, .field = &tolerance_field},
+    {"pin", "PIN", "one candidate, or best, for a table or a range: best@n=1..64", WITH_TABLES,
+     add_pin, AT(dispatch.pins)},
+    {"past-end", "WORD", "a look-up past the last key", WITH_TABLES, set_field,
+     .field = &past_end_field},
+    {"query", "KEY", "dispatch: look up a key, such as n=100; may be repeated", ONLY(DISPATCH),
+     add_text, AT(queries)},
+    {"measure", NULL, "dispatch: first race what merging and pins lack", ONLY(DISPATCH), set_true,
+     AT(measure)},
+    {"from", "KIND", "import: the kind of file, if its content does not tell", ONLY(IMPORT),
+     set_text, AT(from)},
+    {"types", "TYPES", "import: the types of a table that has none", ONLY(IMPORT), set_text,
+     AT(types)},
+    {"tokens", "COUNTS", "import: the n of a table of linear layers", ONLY(IMPORT), set_text,
+     AT(tokens)},
+    {"to", "FORM", "export: what to make", ONLY(EXPORT), set_field, .field = &to_field},
+    {"prefix", "NAME", "export: how its names begin, in place of tuned", ONLY(EXPORT), set_text,
+     AT(prefix)},
+    {"binaries", NULL, "export: add the compiled kernels, so that it builds without nvcc",
+     ONLY(EXPORT), set_true, AT(binaries)},
+    {"report", NULL, "apply: list the calls replaced and passed through, with reasons", ONLY(APPLY),
+     set_true, AT(report)},
+    {"check", NULL, "apply: compare each winner with the library on its first call", ONLY(APPLY),
+     set_true, AT(check)},
+    {"quick", NULL, "selftest: fewer candidates and no huge cases", ONLY(SELFTEST), set_true,
+     AT(quick)},
+    {"help", NULL, "print the help, with the type ids", ANY_COMMAND, set_true, AT(help), 'h'},
+    {"version", NULL, "print the versions of kernrank and its libraries", ANY_COMMAND, set_true,
+     AT(version)},
+};
+
+static const char *argument_of(const struct field *field) {
+    return field->kind == FIELD_CHOICE ? "WORD" : field->kind == FIELD_TEXT ? "TEXT" : "NUMBER";
+}
+
+/* dispatch --measure keeps the saved settings, so that new times compare with the old. */
+static unsigned takers_of(const struct field *setting) {
+    return WITH_SETTINGS | (text_list_has("device,budget", setting->key) ? ONLY(DISPATCH) : 0);
+}
+
+/* Where the other tool's long name is one of ours, it only lends its letter. */
+static void add_compat(struct flags *flags, const struct compat_flag *compat) {
+    for (size_t i = 0; compat->name && i < flags->count; i++) {
+        if (flags->items[i].name && strcmp(flags->items[i].name, compat->name) == 0) {
+            flags->items[i].letter = compat->letter;
+            return;
+        }
+    }
+    VEC_PUSH(flags,
+             (struct flag){compat->name, compat->argument, compat->help,
+                           compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) : WITH_SCREEN,
+                           set_compat, .letter = compat->letter,
+                           .section = compat_tool_name(compat->tool), .compat = compat});
+}
+
+struct flags flags_all(void) {
+    struct flags flags = {0};
+    for (size_t i = 0; i < COUNT_OF(own_flags); i++) {
+        VEC_PUSH(&flags, own_flags[i]);
+        flags.items[i].section = "Flags";
+    }
+    for (const struct field *field = settings_fields; field->key; field++)
+        VEC_PUSH(&flags,
+                 (struct flag){field->key, argument_of(field), field->help, takers_of(field),
+                               set_setting, .section = "Settings", .field = field});
+    for (const struct compat_flag *compat = compat_flags; compat->help; compat++)
+        add_compat(&flags, compat);
+    return flags;
+}
+
+struct label flag_label(const struct flag *flag) {
+    struct label label;
+    if (flag->name)
+        TEXT_FORMAT(label.text, "--%s", flag->name);
+    else
+        TEXT_FORMAT(label.text, "-%c", flag->letter);
+    return label;
+}

@@ -1,0 +1,212 @@
+#include "cli/arguments/operands.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/arguments/shipped.h"
+#include "cli/running/handover.h"
+#include "formats/profile_kernels.h"
+#include "results/disturbance.h"
+#include "results/journal.h"
+
+static bool is_file(const char *word) {
+    struct stat status;
+    return strcmp(word, "-") == 0 || (stat(word, &status) == 0 && !S_ISDIR(status.st_mode));
+}
+
+/* A file called gemm is read only if no key=value follows it. */
+static bool are_problem_words(const struct strings *words) {
+    struct error ignored;
+    const char *first = words->items[0] + strspn(words->items[0], " \t");
+    char *name = xstrndup(first, strcspn(first, " \t"));
+    bool names_operation = operation_find(name, &ignored), is_path = strpbrk(name, "/.");
+    bool has_pair = false;
+    free(name);
+    for (size_t i = 0; i < words->count; i++)
+        has_pair |= strchr(words->items[i], '=') && !is_file(words->items[i]);
+    if (is_file(words->items[0]))
+        return names_operation && has_pair;
+    return names_operation || (has_pair && !is_path);
+}
+
+/* For a word that names no file and no operation. */
+static bool explain_unknown(const struct options *options, const char *word, struct error *error) {
+    bool may_be_command = options->command == COMMAND_WORKSTATION;
+    struct suggestion nearest = {.typed = word};
+    for (int id = COMMAND_RUN; may_be_command && id < COMMAND_COUNT; id++)
+        suggestion_offer(&nearest, cli_commands[id].name);
+    for (size_t i = 0; operations[i]; i++)
+        suggestion_offer(&nearest, operations[i]->name);
+    struct strings shipped = {0};
+    shipped_list(shipped_kinds_for(options->command), &shipped);
+    for (size_t i = 0; i < shipped.count; i++)
+        suggestion_offer(&nearest, shipped.items[i]);
+    strings_free(&shipped);
+    return error_set(error, "\"%.200s\" is no %soperation or file%s", word,
+                     may_be_command ? "command, " : "",
+                     *nearest.hint ? nearest.hint : "; kernrank --help says what is");
+}
+
+static bool check_path(const char *path, struct error *error) {
+    struct stat status;
+    const char *dot = strrchr(path, '.');
+    if (dot && strcmp(dot, ".cu") == 0)
+        return error_set(error, "%s: a kernel file goes after --kernel, beside a problem", path);
+    if (is_file(path))
+        return true;
+    int cause = stat(path, &status) == 0 ? EISDIR : errno;
+    return error_set(error, "%s: %s%s", path, strerror(cause),
+                     cause == ENOENT && strchr(path, '=') && !strchr(path, '/')
+                         ? " (key=value cannot follow a file)"
+                         : "");
+}
+
+static bool read_spec(const struct options *options, struct spec *spec, struct error *error) {
+    struct strings words = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < options->words.count; i++) {
+        const char *word = options->words.items[i];
+        /* The line may come as one quoted argument; a lone name="a b" stays one word. */
+        if (i == 0 && strcspn(word, " \t") < strcspn(word, "="))
+            ok = spec_split_words(word, &words, NULL, error);
+        else
+            strings_add(&words, word);
+    }
+    bool by_flags = options->compat.spec.operation || !options->words.count;
+    ok = ok && (by_flags ? compat_spec(&options->compat, &words, spec, error)
+                         : spec_from_words(&words, spec, error));
+    strings_free(&words);
+    return ok;
+}
+
+bool operands_read(const struct options *options, struct operands *operands, struct error *error) {
+    const struct strings *words = &options->words;
+    bool by_flags = options->compat.spec.operation;
+    *operands = (struct operands){0};
+    if (!words->count)
+        return !by_flags || read_spec(options, &operands->spec, error);
+
+    const char *first = words->items[0];
+    struct stat status;
+    struct error ignored;
+    if (!is_file(first) && !strpbrk(first, "/.= \t") && !operation_find(first, &ignored) &&
+        stat(first, &status) != 0)
+        return explain_unknown(options, first, error);
+    if (are_problem_words(words))
+        return read_spec(options, &operands->spec, error);
+    for (size_t i = 0; i < words->count; i++)
+        if (!check_path(words->items[i], error))
+            return false;
+    operands->paths = strings_copy(words);
+    operands->names = strings_copy(words);
+    return !by_flags ||
+           error_set(error, "flags describe a problem, so %s cannot be given as well", first);
+}
+
+bool operands_open(const struct options *options, struct operands *operands, struct error *error) {
+    if (!operands_read(options, operands, error) || !operands_check_output(options, error))
+        return false;
+    if (!operands->spec.operation && !operands->paths.count)
+        return options->cugemmprof_flags
+                   ? read_spec(options, &operands->spec, error)
+                   : error_set(error, "name a file or a problem, as in: kernrank run %s",
+                               operations[0]->example);
+    for (size_t i = 0; i < operands->paths.count; i++) {
+        char *path = handover_input(operands->paths.items[i], error);
+        if (!path)
+            return false;
+        free(operands->paths.items[i]);
+        operands->paths.items[i] = path;
+    }
+    return true;
+}
+
+size_t operands_results_count(const struct operands *operands) {
+    size_t count = 0;
+    for (size_t i = 0; i < operands->paths.count; i++)
+        count += journal_recognises(operands->paths.items[i]);
+    return count;
+}
+
+static bool add_profile(const char *path, const char *name, struct problems *problems,
+                        struct strings *kernels, struct error *error) {
+    struct profile profile = {0};
+    bool ok =
+        profile_load(path, &profile, error) && profile_expand(&profile, path, problems, error);
+    if (ok && kernels)
+        profile_kernels(&profile, name, kernels);
+    profile_free(&profile);
+    return ok;
+}
+
+bool operands_problems(const struct operands *operands, struct problems *problems,
+                       struct strings *kernels, struct error *error) {
+    struct board board = {0};
+    bool ok = !operands->spec.operation || spec_expand(&operands->spec, MAX_SWEEP, problems, error);
+    for (size_t i = 0; ok && i < operands->paths.count; i++) {
+        char *path = operands->paths.items[i];
+        ok = journal_recognises(path)
+                 ? operands_load_results(&path, 1, &board, error)
+                 : add_profile(path, operands->names.items[i], problems, kernels, error);
+    }
+    /* A problem that was ranked under several conditions is still called `count` times. */
+    for (size_t i = 0; ok && i < board.rankings.count; i++)
+        if (board_find(&board, &board.rankings.items[i]->problem) == board.rankings.items[i])
+            VEC_PUSH(problems, board.rankings.items[i]->problem);
+    board_free(&board);
+    problems_merge(problems);
+    return ok &&
+           (problems->count || error_set(error, "%s: holds no problem", operands->paths.items[0]));
+}
+
+void operands_free(struct operands *operands) {
+    spec_free(&operands->spec);
+    strings_free(&operands->paths);
+    strings_free(&operands->names);
+}
+
+bool operands_load_results(char *const *paths, size_t count, struct board *board,
+                           struct error *error) {
+    for (size_t i = 0; i < count; i++) {
+        bool torn;
+        if (!journal_load(strcmp(paths[i], "-") ? paths[i] : "/dev/stdin", board, &torn, error))
+            return false;
+        if (torn)
+            cli_notice("%s: the last line is incomplete and was passed over", paths[i]);
+    }
+    return true;
+}
+
+void operands_warn_of_disturbances(const struct board *board, const char *which) {
+    struct strings sentences = disturbances_of(board);
+    for (size_t i = 0; i < sentences.count; i++)
+        cli_notice("warning: %s%s", which, sentences.items[i]);
+    strings_free(&sentences);
+}
+
+bool operands_check_output(const struct options *options, struct error *error) {
+    if (!options->output_path || access(options->output_path, F_OK) != 0)
+        return true;
+    const struct strings *lists[] = {&options->words, &options->kernel_paths};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t j = 0; j < lists[i]->count; j++)
+            if (file_is_same(lists[i]->items[j], options->output_path))
+                return error_set(error, "%s is an input; name another file after -o",
+                                 options->output_path);
+    return true;
+}
+
+bool operands_check_new_output(const struct options *options, struct error *error) {
+    const char *path = options->output_path;
+    struct stat status;
+    if (!operands_check_output(options, error))
+        return false;
+    if (!path || stat(path, &status) != 0)
+        return true;
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, "%s: %s", path, strerror(EISDIR));
+    return options->force || !status.st_size || !S_ISREG(status.st_mode) ||
+           error_set(error, "%s: the file exists; add --force to replace it", path);
+}

@@ -1,0 +1,78 @@
+/* The flags, declared once for the parser, the help and the check of the manual. */
+#ifndef KERNRANK_CLI_ARGUMENTS_OPTIONS_H
+#define KERNRANK_CLI_ARGUMENTS_OPTIONS_H
+
+#include "cli/cli.h"
+#include "dispatch/dispatch.h"
+#include "import/compat.h"
+#include "problem/settings.h"
+
+#define DEBUG_FOLDER "kernrank-debug" /* where -g writes */
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_CUGEMMPROF };
+enum { ROWS_DEFAULT = -1, ROWS_ALL = 0 };
+
+/* What the command line says. Text that was not given is NULL. */
+struct options {
+    char **argv;
+    enum command_id command;
+    struct strings words; /* the operands, without the command */
+    size_t words_before_vs;
+    char **application; /* of record and apply: what follows "--" */
+    bool help, version;
+
+    struct settings settings;
+    uint64_t settings_given; /* a bit for each row of settings_fields */
+    struct compat compat;
+    bool cugemmprof_flags; /* one was given, so its default problem applies */
+    bool all_algos;
+    bool needs_run; /* a flag was given that the workstation has no use for */
+
+    const char *output_path, *dump_folder, *load_folder;
+    bool resume, force, debug;
+    struct strings kernel_paths, candidates;
+    int format;
+    bool format_given;
+    int64_t rows;
+    double total_budget_s; /* 0 for none */
+    int64_t shard, shard_count;
+
+    struct dispatch_options dispatch; /* of the commands that build tables */
+    struct strings queries;
+    bool measure;
+
+    double margin_percent;
+    bool vs, retune, report, check, quick;
+    const char *from, *types, *tokens;
+    int export_to;
+    const char *prefix;
+    bool binaries;
+};
+
+struct flag {
+    const char *name;     /* without dashes; NULL if there is only a letter */
+    const char *argument; /* NULL if it takes none */
+    const char *help;
+    unsigned commands; /* a bit for each enum command_id that takes it */
+    bool (*apply)(const struct flag *flag, const char *value, struct options *options,
+                  struct error *error);
+    size_t offset; /* into struct options, for the plain kinds */
+    char letter;
+    const char *section;              /* its heading in the help */
+    const struct field *field;        /* how its value is read, and its choices; may be NULL */
+    const struct compat_flag *compat; /* if it is another tool's */
+};
+struct flags VEC_OF(struct flag);
+
+/* Every flag: our own, one for each setting, and those of other tools. The caller frees it. */
+struct flags flags_all(void);
+/* "--name", or "-x" if it has no name. */
+struct label flag_label(const struct flag *flag);
+
+/* Free the options whether or not this succeeds. */
+bool options_parse(int argc, char **argv, struct options *options, struct error *error);
+/* `base` with the settings that the command line gives. */
+struct settings options_override(const struct options *options, struct settings base);
+void options_free(struct options *options);
+
+#endif

@@ -1,0 +1,77 @@
+#include "cli/arguments/shipped.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/installed.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static const struct place {
+    enum shipped_kind kind;
+    const char *folder, *suffix;
+} places[] = {
+    {SHIPPED_PROFILES, "profiles", ".profile"},
+    {SHIPPED_RESULTS, "profiles/recorded", ".results"},
+    {SHIPPED_KERNELS, "profiles/kernels", ".cu"},
+};
+
+unsigned shipped_kinds_for(enum command_id command) {
+    const char *operands = cli_commands[command].operands;
+    if (strstr(operands, "INPUT") || command == COMMAND_REPLAY)
+        return SHIPPED_PROFILES | SHIPPED_RESULTS;
+    return strstr(operands, "RESULTS") || command == COMMAND_COMPARE ? SHIPPED_RESULTS : 0;
+}
+
+static void list_place(const struct place *place, struct strings *names) {
+    char *folder = installed_data(place->folder);
+    struct dirent **entries = NULL;
+    int count = folder ? scandir(folder, &entries, NULL, versionsort) : 0;
+    for (int i = 0; i < count; i++) {
+        const char *file = entries[i]->d_name;
+        size_t length = strspn(file, NAME_CHARACTERS);
+        if (length && strcmp(file + length, place->suffix) == 0)
+            VEC_PUSH(names, xstrndup(file, length));
+        free(entries[i]);
+    }
+    free(entries);
+    free(folder);
+}
+
+void shipped_list(unsigned kinds, struct strings *names) {
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (kinds & places[i].kind)
+            list_place(&places[i], names);
+}
+
+/* The output counts as a file already, or the name would mean something else after a restart. */
+static bool is_free_name(const char *word, const char *output) {
+    struct stat status;
+    return !word[strspn(word, NAME_CHARACTERS)] && (!output || strcmp(word, output) != 0) &&
+           (stat(word, &status) != 0 || S_ISDIR(status.st_mode));
+}
+
+static char *find(unsigned kinds, const char *name) {
+    char *path = NULL;
+    for (size_t i = 0; !path && i < COUNT_OF(places); i++) {
+        char *file = xasprintf("%s/%s%s", places[i].folder, name, places[i].suffix);
+        path = kinds & places[i].kind ? installed_data(file) : NULL;
+        free(file);
+    }
+    return path;
+}
+
+static void resolve(unsigned kinds, struct strings *words, const char *output) {
+    for (size_t i = 0; kinds && i < words->count; i++) {
+        char *path = is_free_name(words->items[i], output) ? find(kinds, words->items[i]) : NULL;
+        if (path) {
+            free(words->items[i]);
+            words->items[i] = path;
+        }
+    }
+}
+
+void shipped_resolve(struct options *options) {
+    resolve(shipped_kinds_for(options->command), &options->words, options->output_path);
+    resolve(SHIPPED_KERNELS, &options->kernel_paths, options->output_path);
+}

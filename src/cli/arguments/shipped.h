@@ -1,0 +1,17 @@
+/* The profiles, results and kernels that come with the program, which a command line may name
+ * without folder or suffix: "tour", "h200-gemm", "row_sum". */
+#ifndef KERNRANK_CLI_ARGUMENTS_SHIPPED_H
+#define KERNRANK_CLI_ARGUMENTS_SHIPPED_H
+
+#include "cli/arguments/options.h"
+
+enum shipped_kind { SHIPPED_PROFILES = 1, SHIPPED_RESULTS = 2, SHIPPED_KERNELS = 4 }; /* bits */
+
+/* The kinds that may stand among a command's operands. */
+unsigned shipped_kinds_for(enum command_id command);
+/* Appends the names, which hold nothing that a shell or a terminal would act on. */
+void shipped_list(unsigned kinds, struct strings *names);
+/* Puts paths in place of such names among the operands and kernels. A file of that name wins. */
+void shipped_resolve(struct options *options);
+
+#endif

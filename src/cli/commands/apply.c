@@ -1,0 +1,121 @@
+/* kernrank apply: a command, with the winners of results in place of its GEMMs. */
+#include <inttypes.h>
+
+#include "base/integer.h"
+#include "cli/arguments/operands.h"
+#include "cli/running/application.h"
+#include "export/bundle.h"
+
+enum { SCRATCH_BYTES = 256 << 20, SCRATCH_GRAIN = 32 << 20, MOST_ITEMS = 200 };
+
+static const struct winner *winner_number(const struct exchange *exchange, int64_t number) {
+    return (const struct winner *)exchange_at(exchange, exchange->winners_at) + number;
+}
+
+static void report_entry(const struct exchange *exchange, const struct ledger_entry *entry) {
+    struct problem problem;
+    application_problem(entry, &problem);
+    char *text = problem_text(&problem, PROBLEM_BRIEF);
+    struct strbuf line = {0};
+    strbuf_printf(&line, "%10" PRId64 "    %s", problem.count, text);
+    const struct winner *winner = entry->winner < 0 ? NULL : winner_number(exchange, entry->winner);
+    if (winner && winner->step_count)
+        strbuf_printf(&line, ": %s, ranked at %.2fx", winner->candidate, winner->speedup);
+    if (winner && entry->verdict == VERDICT_CHECKED)
+        strbuf_printf(&line, ", differs by %.1e", winner->difference);
+    cli_notice("%s", strbuf_text(&line));
+    strbuf_free(&line);
+    free(text);
+}
+
+static void report_verdict(const struct exchange *exchange, enum verdict verdict) {
+    int64_t items = 0;
+    cli_notice("%10" PRId64 "  %s%s", (int64_t)exchange->ledger.totals[verdict],
+               verdict == VERDICT_REPLACED ? "" : "passed through: ", verdict_text(verdict));
+    for (const struct ledger_entry *entry = NULL; (entry = ledger_next(&exchange->ledger, entry));)
+        if (entry->verdict == (int)verdict && ++items <= MOST_ITEMS)
+            report_entry(exchange, entry);
+    if (items > MOST_ITEMS)
+        cli_notice("%10s    and %" PRId64 " more problems", "", items - MOST_ITEMS);
+}
+
+/* Returns whether every check passed. */
+static bool report_checks(const struct exchange *exchange) {
+    int64_t passed = 0, failed = 0;
+    for (int64_t i = 0; i < exchange->winner_count; i++) {
+        passed += winner_number(exchange, i)->check == CHECK_PASSED;
+        failed += winner_number(exchange, i)->check == CHECK_FAILED;
+    }
+    cli_notice("winners checked against the library: %" PRId64 " passed, %" PRId64 " failed",
+               passed, failed);
+    return !failed;
+}
+
+static void report(const struct exchange *exchange) {
+    const struct ledger *ledger = &exchange->ledger;
+    int64_t calls = ledger_total(ledger), replaced = ledger->totals[VERDICT_REPLACED];
+    if (!calls) {
+        application_explain_silence();
+    } else if (exchange->itemises) {
+        cli_notice("calls: %" PRId64 " replaced, %" PRId64 " passed through", replaced,
+                   calls - replaced);
+        for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
+            if (ledger->totals[verdict])
+                report_verdict(exchange, (enum verdict)verdict);
+    } else if (!replaced && !ledger->totals[VERDICT_CHECKED] && !exchange->told_of_library &&
+               !exchange->told_of_gpu) {
+        cli_notice("no call was replaced; --report says why");
+    }
+}
+
+static bool open_exchange(const struct options *options, const struct board *board,
+                          struct exchange_file *file, struct error *error) {
+    struct bundle bundle = bundle_make(board, &options->kernel_paths);
+    for (size_t i = 0; i < bundle.notices.count; i++)
+        cli_notice("%s", bundle.notices.items[i]);
+    bool ok = (bundle.problems || error_set(error, "%s: holds no GEMM that was ranked on a GPU",
+                                            options->words.items[0])) &&
+              exchange_file_open(file, &bundle.tail, error);
+    if (ok) {
+        struct exchange *exchange = file->exchange;
+        exchange->replaces = true;
+        exchange->itemises = options->report;
+        exchange->checks = options->check;
+        exchange->winner_count = bundle.winner_count;
+        exchange->scratch_limit =
+            GREATER(SCRATCH_BYTES, round_up(bundle.scratch_bytes, SCRATCH_GRAIN));
+    }
+    if (ok && options->report)
+        cli_notice("problems with a winner to apply: %zu of %zu", bundle.gaining, bundle.problems);
+    bundle_free(&bundle);
+    return ok;
+}
+
+static bool prepare(const struct options *options, struct exchange_file *file,
+                    struct error *error) {
+    struct board board = {0};
+    bool ok = application_is_given(options, error) &&
+              (options->words.count || error_set(error, "apply needs results before --")) &&
+              operands_load_results(options->words.items, options->words.count, &board, error);
+    ok = ok && open_exchange(options, &board, file, error);
+    if (ok)
+        operands_warn_of_disturbances(&board, "");
+    board_free(&board);
+    return ok;
+}
+
+int command_apply(const struct options *options) {
+    struct exchange_file file = {0};
+    struct error error;
+    if (!prepare(options, &file, &error)) {
+        exchange_file_close(&file);
+        return cli_fail(EXIT_BAD_USE, &error);
+    }
+    struct child_end end = application_run(options, &file, NULL, NULL);
+    if (end.started)
+        report(file.exchange);
+    if (end.started && options->check && !report_checks(file.exchange) && !end.status)
+        end.status = EXIT_FINDING;
+    exchange_file_close(&file);
+    return child_pass_on(end);
+}

@@ -1,0 +1,131 @@
+/* kernrank compare: faster, slower or same, for each problem of two sets of results. */
+#include <math.h>
+
+#include "cli/arguments/operands.h"
+#include "cli/printing/listing.h"
+#include "cli/printing/output.h"
+#include "results/columns.h"
+#include "results/compare.h"
+
+static const struct listing_column listing[] = {
+    {"verdict", "verdict", -7},
+    {"old_us", "old", 10, LISTING_TIME},
+    {"new_us", "new", 10, LISTING_TIME},
+    {"speedup", "speed-up", 8, LISTING_RATIO},
+    {"problem", "problem"},
+    {"name"},
+    {"count"},
+    {"old_candidate"},
+    {"new_candidate"},
+    {"warnings"},
+    {"changes"},
+    {0},
+};
+
+/* What differs between the conditions of the two sides. */
+struct differences {
+    struct strings warnings, changes;
+};
+
+static void add_differences(const struct pairing *pairing, struct differences *found) {
+    if (!pairing->before || !pairing->after)
+        return;
+    compare_warnings(pairing->before->conditions, pairing->after->conditions, &found->warnings);
+    compare_changes(pairing->before->conditions, pairing->after->conditions, &found->changes);
+}
+
+static void differences_free(struct differences *found) {
+    strings_free(&found->warnings);
+    strings_free(&found->changes);
+}
+
+static json_t *pairing_to_json(enum format format, const struct pairing *pairing) {
+    const struct row *old = pairing->before_row, *now = pairing->after_row;
+    json_t *object =
+        listing_object_for(format, &(pairing->after ? pairing->after : pairing->before)->problem);
+    struct differences found = {0};
+    add_differences(pairing, &found);
+    listing_set_text(object, "verdict", choice_name(verdict_choices, (int)pairing->verdict));
+    listing_set_real(object, "old_us", old ? old->time_us : (double)NAN);
+    listing_set_real(object, "new_us", now ? now->time_us : (double)NAN);
+    listing_set_real(object, "speedup", pairing->speedup);
+    listing_set_text(object, "old_candidate", old ? old->candidate : NULL);
+    listing_set_text(object, "new_candidate", now ? now->candidate : NULL);
+    listing_set_texts(object, "warnings", &found.warnings);
+    listing_set_texts(object, "changes", &found.changes);
+    differences_free(&found);
+    return object;
+}
+
+static void add_closing(const struct options *options, const struct compare_total *total,
+                        const struct strings *changes, struct strbuf *out) {
+    enum format format = (enum format)options->format;
+    struct strbuf counts = {0};
+    for (const struct choice *verdict = verdict_choices; verdict->name; verdict++)
+        if (verdict->value <= VERDICT_SLOWER || total->verdicts[verdict->value])
+            strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
+                          total->verdicts[verdict->value], verdict->name);
+    strbuf_add_char(out, '\n');
+    listing_add_note(format, out, "%s; a change must pass %g%%, %g us and the spread",
+                     strbuf_text(&counts), options->margin_percent, COMPARE_ALLOWANCE_US);
+    if (total->after_us > 0)
+        listing_add_note(format, out, "total, weighted by count: %s before, %s now (%.3fx)",
+                         time_label(total->before_us).text, time_label(total->after_us).text,
+                         total->before_us / total->after_us);
+    for (size_t i = 0; i < changes->count; i++)
+        listing_add_note(format, out, "changed: %s", changes->items[i]);
+    strbuf_free(&counts);
+}
+
+static int print_pairings(const struct options *options, const struct pairings *pairings) {
+    enum format format = (enum format)options->format;
+    struct compare_total total = {0};
+    struct differences found = {0};
+    struct strbuf out = {0};
+    bool regressed = false;
+    listing_add_header(format, listing, &out);
+    for (size_t i = 0; output_write(&out) && i < pairings->count; i++) {
+        listing_add_row(format, listing, pairing_to_json(format, &pairings->items[i]), &out);
+        compare_total_add(&total, &pairings->items[i]);
+        add_differences(&pairings->items[i], &found);
+        regressed |= verdict_is_regression(pairings->items[i].verdict);
+    }
+    if (format_is_for_people(format))
+        add_closing(options, &total, &found.changes, &out);
+    output_write(&out);
+    for (size_t i = 0; i < found.warnings.count; i++)
+        cli_notice("warning: %s", found.warnings.items[i]);
+    differences_free(&found);
+    strbuf_free(&out);
+    if (regressed || total.after_us > 0)
+        return regressed ? EXIT_FINDING : EXIT_DONE;
+    /* A gate that compares nothing must not pass. */
+    cli_notice("no problem has a time on both sides");
+    return EXIT_BAD_USE;
+}
+
+int command_compare(const struct options *options) {
+    const struct strings *paths = &options->words;
+    size_t old_count = options->vs ? options->words_before_vs : 1;
+    if (options->vs ? !old_count || old_count == paths->count : paths->count != 2) {
+        cli_notice("compare takes OLD NEW, or for several files OLD... --vs NEW...");
+        return EXIT_BAD_USE;
+    }
+    struct board before = {0}, after = {0};
+    struct pairings pairings = {0};
+    struct error error;
+    bool ok =
+        operands_load_results(paths->items, old_count, &before, &error) &&
+        operands_load_results(paths->items + old_count, paths->count - old_count, &after, &error);
+    if (ok)
+        compare_boards(&before, &after, options->margin_percent / 100, &pairings);
+    int status = ok ? print_pairings(options, &pairings) : cli_fail(EXIT_BAD_USE, &error);
+    if (ok) {
+        operands_warn_of_disturbances(&before, "in the old results, ");
+        operands_warn_of_disturbances(&after, "in the new results, ");
+    }
+    VEC_FREE(&pairings);
+    board_free(&before);
+    board_free(&after);
+    return status;
+}

@@ -1,0 +1,288 @@
+/* kernrank dispatch: tables from sizes to candidates, and look-ups in them. */
+#include "cli/arguments/operands.h"
+#include "cli/commands/dispatch_measure.h"
+#include "cli/printing/listing.h"
+#include "cli/printing/output.h"
+#include "dispatch/pin.h"
+#include "dispatch/query.h"
+#include "dispatch/wanted.h"
+
+enum { LEAST_KEY_WIDTH = 5 };
+
+static const struct listing_column for_programs[] = {
+    {"table"},   {"problem"},       {"device"},       {"keys"},
+    {"first"},   {"key"},           {"candidate"},    {"points"},
+    {"time_us"}, {"worst_percent"}, {"mean_percent"}, {"pinned"},
+    {"caveat"},  {"query"},         {"swept"},        {0},
+};
+
+struct printer {
+    const struct options *options;
+    enum format format;
+    bool names_conditions; /* the tables are not all from one device, timer and cache mode */
+    struct strbuf out;
+
+    /* The table under way. */
+    const struct dispatch_table *table;
+    size_t number;
+    char *title;
+};
+
+static json_t *tuple_to_json(const struct keys *keys, const struct tuple *tuple) {
+    json_t *array = json_array();
+    for (int i = 0; i < keys->count; i++)
+        json_array_append_new(array, json_integer(tuple->at[i]));
+    return array;
+}
+
+static char *tuple_text(const struct keys *keys, const struct tuple *tuple) {
+    struct strbuf text = {0};
+    keys_format(keys, tuple, &text);
+    return strbuf_take(&text);
+}
+
+static json_t *points_to_json(const struct keys *keys, const struct dispatch_entry *entry) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < entry->point_count; i++) {
+        const struct dispatch_point *point = &entry->points[i];
+        json_t *object = json_pack("{so}", "key", tuple_to_json(keys, &point->key));
+        listing_set_integer(object, "count", point->ranking->problem.count);
+        listing_set_real(object, "time_us", point->row->time_us);
+        listing_set_text(object, "best", point->best->candidate);
+        listing_set_real(object, "best_us", point->best->time_us);
+        listing_set_real(object, "loss_percent", 100 * point->loss);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+/* `entry` is NULL for a miss. */
+static json_t *entry_to_json(const struct printer *printer, const struct dispatch_entry *entry) {
+    const struct keys *keys = &printer->table->keys;
+    json_t *object = json_object(), *names = json_array();
+    for (int i = 0; i < keys->count; i++)
+        json_array_append_new(names, json_string(dimension_name(keys->at[i]).text));
+    listing_set_integer(object, "table", (int64_t)printer->number);
+    listing_set_text(object, "problem", printer->title);
+    listing_set_text(object, "device",
+                     printer->table->points.items[0].ranking->conditions->device.name);
+    json_object_set_new(object, "keys", names);
+    json_object_set_new(object, "key", entry ? tuple_to_json(keys, &entry->key) : json_null());
+    listing_set_text(object, "candidate", entry ? entry->candidate : NULL);
+    if (!entry)
+        return object;
+    json_object_set_new(object, "first", tuple_to_json(keys, &entry->points[0].key));
+    listing_set_integer(object, "points", (int64_t)entry->point_count);
+    listing_set_real(object, "time_us", entry->points[entry->point_count - 1].row->time_us);
+    listing_set_real(object, "worst_percent", 100 * entry->cost.worst);
+    listing_set_real(object, "mean_percent", 100 * entry->cost.mean);
+    json_object_set_new(object, "pinned", json_boolean(entry->pinned));
+    listing_set_text(object, "caveat", entry->pinned ? pin_caveat(entry) : NULL);
+    json_object_set_new(object, "covers", points_to_json(keys, entry));
+    return object;
+}
+
+static void add_title(struct printer *printer) {
+    const struct conditions *conditions = printer->table->points.items[0].ranking->conditions;
+    char *place = conditions_text(conditions);
+    char *title = xasprintf("%s%s%s", printer->title, printer->names_conditions ? " on " : "",
+                            printer->names_conditions ? place : "");
+    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "### " : "");
+    listing_add_text(printer->format, title, &printer->out);
+    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "\n\n" : "\n");
+    free(title);
+    free(place);
+}
+
+static void add_entries_for_people(struct printer *printer) {
+    const struct dispatch_table *table = printer->table;
+    struct strings keys = {0};
+    int width = LEAST_KEY_WIDTH;
+    for (size_t i = 0; i < table->entries.count; i++) {
+        VEC_PUSH(&keys, tuple_text(&table->keys, &table->entries.items[i].key));
+        width = (int)fmax(width, (double)strlen(keys.items[i]));
+    }
+    const struct listing_column listing[] = {
+        {"up to", "up to", -width},
+        {"points", "points", 6},
+        {"time_us", "time", 10, LISTING_TIME},
+        {"worst_percent", "worst", 7, LISTING_PERCENT},
+        {"mean_percent", "mean", 7, LISTING_PERCENT},
+        {"candidate", "candidate"},
+        {0},
+    };
+    listing_add_header(printer->format, listing, &printer->out);
+    for (size_t i = 0; i < table->entries.count; i++) {
+        json_t *object = entry_to_json(printer, &table->entries.items[i]);
+        listing_set_text(object, "up to", keys.items[i]);
+        listing_add_row(printer->format, listing, object, &printer->out);
+    }
+    strings_free(&keys);
+}
+
+static void add_notes(struct printer *printer) {
+    const struct dispatch_table *table = printer->table;
+    size_t entries = table->entries.count, open = dispatch_open_borders(table);
+    if (!table->keys.count)
+        return;
+    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "\n" : "");
+    listing_add_note(printer->format, &printer->out,
+                     "%zu point%s in %zu entr%s, %.1f%% slower than the best at worst and %.1f%% "
+                     "on average",
+                     table->points.count, table->points.count == 1 ? "" : "s", entries,
+                     entries == 1 ? "y" : "ies", 100 * table->cost.worst, 100 * table->cost.mean);
+    for (size_t i = 0; i < entries; i++) {
+        const struct dispatch_entry *entry = &table->entries.items[i];
+        char *key = tuple_text(&table->keys, &entry->key);
+        if (entry->pinned)
+            listing_add_note(printer->format, &printer->out, "pinned, up to %s: %s", key,
+                             pin_caveat(entry));
+        free(key);
+    }
+    if (open && printer->options->dispatch.tolerance_percent > 0 && !printer->options->measure)
+        listing_add_note(printer->format, &printer->out,
+                         "%zu of %zu borders were not raced from both sides; --measure may merge "
+                         "more",
+                         open, entries - 1);
+}
+
+static void add_table(struct printer *printer) {
+    if (format_is_for_people(printer->format)) {
+        strbuf_add(&printer->out, printer->number > 1 ? "\n" : "");
+        add_title(printer);
+        add_entries_for_people(printer);
+        add_notes(printer);
+        return;
+    }
+    for (size_t i = 0; i < printer->table->entries.count; i++)
+        listing_add_row(printer->format, for_programs,
+                        entry_to_json(printer, &printer->table->entries.items[i]), &printer->out);
+}
+
+/* Returns whether it was a hit. */
+static bool add_answer(struct printer *printer, const struct tuple *query) {
+    const struct keys *keys = &printer->table->keys;
+    const struct dispatch_entry *entry = dispatch_look_up(printer->table, query);
+    bool swept = false;
+    for (size_t i = 0; entry && i < entry->point_count; i++)
+        swept |= !tuple_compare(&entry->points[i].key, query);
+    if (!format_is_for_people(printer->format)) {
+        json_t *object = entry_to_json(printer, entry);
+        json_object_set_new(object, "query", tuple_to_json(keys, query));
+        json_object_set_new(object, "swept", json_boolean(swept));
+        listing_add_row(printer->format, for_programs, object, &printer->out);
+        return entry;
+    }
+    char *asked = tuple_text(keys, query);
+    add_title(printer);
+    listing_add_note(printer->format, &printer->out, "%s%s%s%s", asked, *asked ? ": " : "",
+                     entry ? entry->candidate : "a miss, past the last key",
+                     swept || !entry ? "" : " (not measured at this size)");
+    free(asked);
+    return entry;
+}
+
+static void turn_to(struct printer *printer, const struct dispatch *dispatch, size_t index) {
+    free(printer->title);
+    printer->table = &dispatch->tables.items[index];
+    printer->number = index + 1;
+    printer->title = dispatch_title(printer->table);
+}
+
+static int answer_queries(struct printer *printer, const struct dispatch *dispatch) {
+    const struct strings *queries = &printer->options->queries;
+    bool all_hit = true;
+    for (size_t i = 0; i < queries->count; i++) {
+        struct error error, first = {0};
+        bool answered = false;
+        for (size_t j = 0; j < dispatch->tables.count; j++) {
+            struct tuple query;
+            if (!dispatch_query_parse(queries->items[i], &dispatch->tables.items[j], &query,
+                                      j ? &error : &first))
+                continue;
+            turn_to(printer, dispatch, j);
+            all_hit &= add_answer(printer, &query);
+            answered = true;
+        }
+        if (!answered) {
+            cli_notice("--query %s: %s%s", queries->items[i],
+                       dispatch->tables.count > 1 ? "fits no table; as for the first, " : "",
+                       first.text);
+            return EXIT_BAD_USE;
+        }
+    }
+    output_write(&printer->out);
+    return all_hit ? EXIT_DONE : EXIT_FINDING;
+}
+
+static int print_tables(const struct options *options, const struct dispatch *dispatch) {
+    struct printer printer = {options, (enum format)options->format};
+    const struct dispatch_table *tables = dispatch->tables.items;
+    int status = EXIT_DONE;
+    for (size_t i = 1; i < dispatch->tables.count; i++)
+        printer.names_conditions |=
+            !conditions_match(tables[0].points.items[0].ranking->conditions,
+                              tables[i].points.items[0].ranking->conditions);
+    if (printer.format == FORMAT_CSV)
+        listing_add_header(FORMAT_CSV, for_programs, &printer.out);
+    if (options->queries.count)
+        status = answer_queries(&printer, dispatch);
+    for (size_t i = 0; !options->queries.count && i < dispatch->tables.count; i++) {
+        turn_to(&printer, dispatch, i);
+        add_table(&printer);
+        if (!output_write(&printer.out))
+            break;
+    }
+    free(printer.title);
+    strbuf_free(&printer.out);
+    return status;
+}
+
+static void tell_of_left_out(const struct ranking_list *left_out) {
+    if (!left_out->count)
+        return;
+    char *text = problem_text(&left_out->items[0]->problem, PROBLEM_BRIEF);
+    if (left_out->count == 1)
+        cli_notice("left out for want of a verified winner: %s", text);
+    else
+        cli_notice("left out for want of a verified winner: %s, and %zu more", text,
+                   left_out->count - 1);
+    free(text);
+}
+
+static int print_results(const struct options *options, char *const *paths, size_t count) {
+    struct board board = {0};
+    struct dispatch dispatch = {0};
+    struct error error;
+    int status = EXIT_FINDING;
+    if (!operands_load_results(paths, count, &board, &error) ||
+        !dispatch_build(&board, &options->dispatch, &dispatch, &error)) {
+        status = cli_fail(EXIT_BAD_USE, &error);
+    } else if (dispatch.tables.count) {
+        tell_of_left_out(&dispatch.left_out);
+        status = print_tables(options, &dispatch);
+        operands_warn_of_disturbances(&board, "");
+    } else {
+        cli_notice("no problem in the results has a verified winner, so there is no table");
+    }
+    dispatch_free(&dispatch);
+    board_free(&board);
+    return status;
+}
+
+int command_dispatch(const struct options *options) {
+    if (!options->words.count) {
+        cli_notice("dispatch needs a results file, as written by: kernrank run INPUT -o RESULTS");
+        return EXIT_BAD_USE;
+    }
+    if (!options->measure && options->output_path) {
+        cli_notice("-o is for the results of --measure; the table goes to standard output");
+        return EXIT_BAD_USE;
+    }
+    if (!options->measure)
+        return print_results(options, options->words.items, options->words.count);
+    int measured = dispatch_measure(options);
+    char *path = dispatch_measured_path(options);
+    int printed = measured > EXIT_FINDING ? measured : print_results(options, &path, 1);
+    return printed ? printed : measured;
+}

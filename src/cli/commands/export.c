@@ -1,0 +1,177 @@
+/* kernrank export: the winners and their dispatch tables as source. */
+#include "backend/devices.h"
+#include "base/file.h"
+#include "cli/arguments/operands.h"
+#include "cli/printing/output.h"
+#include "cli/printing/report.h"
+#include "config.h"
+#include "export/header.h"
+#include "export/winners.h"
+
+enum { MOST_NOTICES = 8 };
+
+struct selection {
+    const struct options *options;
+    struct strmap verdicts; /* by the address of the row: making a recipe takes a while */
+    size_t notices;
+};
+
+static bool has_recipe(const struct selection *selection, const struct ranking *ranking,
+                       const struct row *row, struct error *error) {
+    struct recipe recipe;
+    bool ok = winner_recipe(ranking, row, &selection->options->kernel_paths, &recipe, error);
+    recipe_free(&recipe);
+    return ok;
+}
+
+/* A user's kernel file that is gone or changed is an error later on, never quietly passed over. */
+static bool is_eligible(const struct ranking *ranking, const struct row *row, void *context) {
+    struct selection *selection = context;
+    struct error ignored;
+    char address[32];
+    size_t verdict;
+    TEXT_FORMAT(address, "%p", (const void *)row);
+    if (!strmap_get(&selection->verdicts, address, &verdict)) {
+        verdict = row->kernel_path || has_recipe(selection, ranking, row, &ignored);
+        strmap_put(&selection->verdicts, address, verdict);
+    }
+    return verdict;
+}
+
+/* Why the ranking's winner is not in the header. */
+static void explain(const struct selection *selection, const struct ranking *ranking,
+                    struct error *why) {
+    const struct row *winner = ranking_winner(ranking);
+    if (!winner)
+        error_set(why, "no candidate was verified and timed");
+    else if (!has_recipe(selection, ranking, winner, why))
+        error_prefix(why, "%s cannot be exported", winner->candidate);
+    else
+        error_set(why, "its last race was not run");
+    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    error_prefix(why, "%s", text);
+    free(text);
+}
+
+static void tell_of_stand_in(struct selection *selection, const struct dispatch_point *point) {
+    const struct row *winner = ranking_winner(point->ranking);
+    struct error why;
+    if (point->best == winner || selection->notices++ >= MOST_NOTICES)
+        return;
+    explain(selection, point->ranking, &why);
+    cli_notice("%s; %s stands in, at %+.1f%% of its time", why.text, point->row->candidate,
+               100 * (point->row->time_us / winner->time_us - 1));
+}
+
+/* Built-in kernels are exported as they are now. */
+static void warn_of_version(const struct board *board) {
+    for (size_t i = 0; i < board->conditions.count; i++) {
+        const char *version = board->conditions.items[i]->program;
+        if (*version && strcmp(version, PACKAGE_VERSION) != 0) {
+            cli_notice("warning: ranked by kernrank %s, whose kernels may differ from this one's; "
+                       "kernrank replay verifies them",
+                       version);
+            return;
+        }
+    }
+}
+
+static void warn_of_compiler(const struct board *board) {
+    struct strbuf toolkit = {0};
+    devices_describe_toolkit(&toolkit);
+    for (size_t i = 0; i < board->conditions.count; i++) {
+        const char *then = board->conditions.items[i]->device.nvrtc;
+        char line[64];
+        TEXT_FORMAT(line, "NVRTC %s\n", then);
+        if (*then && !strstr(strbuf_text(&toolkit), line)) {
+            cli_notice("warning: ranked with NVRTC %s, which is not this one, so the binaries may "
+                       "differ from those that were timed; kernrank replay verifies them",
+                       then);
+            break;
+        }
+    }
+    strbuf_free(&toolkit);
+}
+
+/* Returns the exit status. */
+static int tell_of_losses(struct selection *selection, const struct dispatch *dispatch) {
+    int status = EXIT_DONE;
+    for (size_t i = 0; i < dispatch->left_out.count; i++) {
+        struct error why;
+        if (!ranking_is_unsupported(dispatch->left_out.items[i]))
+            status = EXIT_FINDING;
+        if (selection->notices++ >= MOST_NOTICES)
+            continue;
+        explain(selection, dispatch->left_out.items[i], &why);
+        cli_notice("left out %s", why.text);
+    }
+    for (size_t i = 0; i < dispatch->tables.count; i++)
+        for (size_t j = 0; j < dispatch->tables.items[i].points.count; j++)
+            tell_of_stand_in(selection, &dispatch->tables.items[i].points.items[j]);
+    if (selection->notices > MOST_NOTICES)
+        cli_notice("and %zu more; in all, left out: %zu, stand-ins: %zu",
+                   selection->notices - MOST_NOTICES, dispatch->left_out.count,
+                   selection->notices - dispatch->left_out.count);
+    return status;
+}
+
+static bool check_any(const struct selection *selection, const struct dispatch *dispatch,
+                      struct error *error) {
+    if (dispatch->tables.count)
+        return true;
+    if (!dispatch->left_out.count)
+        return error_set(error, "the results hold no problem");
+    explain(selection, dispatch->left_out.items[0], error);
+    return error_prefix(error, "nothing to export");
+}
+
+/* The results name inputs too. */
+static bool check_output(const char *path, const struct board *board, struct error *error) {
+    for (size_t i = 0; path && i < board->rankings.count; i++) {
+        const struct row_list *rows = &board->rankings.items[i]->rows;
+        for (size_t j = 0; j < rows->count; j++)
+            if (rows->items[j]->kernel_path && file_is_same(path, rows->items[j]->kernel_path))
+                return error_set(error, "%s is an input; name another file after -o", path);
+    }
+    return true;
+}
+
+static int export_board(const struct options *options, const struct board *board) {
+    struct selection selection = {options};
+    struct dispatch_options how = options->dispatch;
+    struct export_options style = {options->prefix ? options->prefix : DEFAULT_PREFIX,
+                                   &options->kernel_paths, options->binaries};
+    struct dispatch dispatch;
+    struct strbuf text = {0};
+    struct error error;
+    how.eligible = is_eligible;
+    how.context = &selection;
+    bool ok = dispatch_build(board, &how, &dispatch, &error) &&
+              check_any(&selection, &dispatch, &error) &&
+              export_tables(dispatch.tables.items, dispatch.tables.count, &style, &text, &error) &&
+              output_deliver(options->output_path, &text, &error);
+    if (ok)
+        warn_of_version(board);
+    if (ok && options->binaries)
+        warn_of_compiler(board);
+    int status = ok ? tell_of_losses(&selection, &dispatch) : cli_fail(EXIT_BAD_USE, &error);
+    strbuf_free(&text);
+    dispatch_free(&dispatch);
+    strmap_free(&selection.verdicts);
+    return status;
+}
+
+int command_export(const struct options *options) {
+    struct board board = {0};
+    struct error error;
+    bool ok = (options->words.count ||
+               error_set(&error, "export needs results, which kernrank run -o FILE saves")) &&
+              operands_check_new_output(options, &error) &&
+              operands_load_results(options->words.items, options->words.count, &board, &error) &&
+              check_output(options->output_path, &board, &error);
+    int status = ok ? export_board(options, &board) : cli_fail(EXIT_BAD_USE, &error);
+    if (status <= EXIT_FINDING)
+        operands_warn_of_disturbances(&board, "");
+    board_free(&board);
+    return status;
+}

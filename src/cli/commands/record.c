@@ -1,0 +1,203 @@
+/* kernrank record: a profile of the GEMMs that a command calls. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backend/devices.h"
+#include "base/file.h"
+#include "cli/arguments/operands.h"
+#include "cli/running/application.h"
+
+struct recording {
+    const struct options *options;
+    struct exchange_file file;
+    int64_t saved_calls;
+    size_t problem_count;
+    struct strings remarks; /* on what the profile leaves out or assumes */
+};
+
+static void remark(struct recording *recording, const char *verb, int64_t calls, const char *why) {
+    if (calls)
+        VEC_PUSH(&recording->remarks, xasprintf("%" PRId64 " call%s %s: %s", calls,
+                                                calls == 1 ? " is" : "s are", verb, why));
+}
+
+static struct problems gather(struct recording *recording) {
+    const struct ledger *ledger = &recording->file.exchange->ledger;
+    struct problems problems = {0};
+    int64_t odd = 0, varied = 0;
+    for (const struct ledger_entry *entry = NULL; (entry = ledger_next(ledger, entry));) {
+        struct problem problem;
+        if (application_problem(entry, &problem))
+            VEC_PUSH(&problems, problem);
+        else
+            odd += problem.count;
+        varied += entry->scalars_vary ? problem.count : 0;
+    }
+    problems_merge(&problems);
+    strings_free(&recording->remarks);
+    remark(recording, "written with alpha=1 beta=0", ledger->totals[VERDICT_DEVICE_SCALARS],
+           verdict_text(VERDICT_DEVICE_SCALARS));
+    remark(recording, "written with the alpha and beta of another", varied,
+           "those vary from call to call");
+    for (int verdict = FIRST_UNDESCRIBED; verdict < VERDICT_COUNT; verdict++)
+        remark(recording, "left out",
+               ledger->totals[verdict] + (verdict == VERDICT_ODD_LAYOUT ? odd : 0),
+               verdict_text((enum verdict)verdict));
+    remark(recording, "left out", ledger->totals[VERDICT_OTHER_LIBRARY], "this cuBLAS is too old");
+    remark(recording, "left out", ledger->unlisted, "there are too many distinct GEMMs");
+    return problems;
+}
+
+static void add_comment(const char *text, struct strbuf *out) {
+    strbuf_add(out, "# ");
+    text_add_printable(out, text);
+    strbuf_add_char(out, '\n');
+}
+
+static void add_heading(const struct recording *recording, struct strbuf *out) {
+    enum { LONGEST_COMMAND = 400 };
+    const struct exchange *exchange = recording->file.exchange;
+    struct strbuf line = {0};
+    strbuf_add(&line, "The GEMMs of:");
+    for (char **word = recording->options->application; *word; word++) {
+        strbuf_add_char(&line, ' ');
+        if (line.length + strlen(*word) > LONGEST_COMMAND) {
+            strbuf_add(&line, "...");
+            break;
+        }
+        strbuf_add_shell_word(&line, *word);
+    }
+    add_comment(strbuf_text(&line), out);
+    if (exchange->library_noted == LIBRARY_NOTED) {
+        strbuf_clear(&line);
+        strbuf_printf(&line, "It used cuBLAS %s: %s", exchange->library_version,
+                      exchange->library_path);
+        add_comment(strbuf_text(&line), out);
+    }
+    for (size_t i = 0; i < recording->remarks.count; i++)
+        add_comment(recording->remarks.items[i], out);
+    strbuf_free(&line);
+}
+
+/* Leaves the file alone while there is nothing to put in it. */
+static bool save(struct recording *recording, const char *path, struct error *error) {
+    int64_t calls = ledger_total(&recording->file.exchange->ledger);
+    struct problems problems = gather(recording);
+    struct strbuf text = {0};
+    add_heading(recording, &text);
+    for (size_t i = 0; i < problems.count; i++) {
+        char *line = problem_text(&problems.items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        strbuf_printf(&text, "%s\n", line);
+        free(line);
+    }
+    bool ok = !problems.count || file_replace(path, text.data, text.length, error);
+    recording->saved_calls = ok ? calls : 0;
+    recording->problem_count = problems.count;
+    strbuf_free(&text);
+    VEC_FREE(&problems);
+    return ok;
+}
+
+/* So that the profile outlives a kill of kernrank too. The last save reports any failure. */
+static void save_if_changed(void *context) {
+    struct recording *recording = context;
+    struct error ignored;
+    if (ledger_total(&recording->file.exchange->ledger) != recording->saved_calls)
+        save(recording, recording->options->output_path, &ignored);
+}
+
+static void advise_on_library(const struct exchange *exchange) {
+    struct strbuf ours = {0}, path = {0};
+    struct error ignored;
+    char *theirs = xasprintf("%s ", exchange->library_version);
+    if (exchange->library_noted == LIBRARY_NOTED &&
+        (!devices_describe_cublas(&ours, &ignored) ||
+         !text_starts_with(strbuf_text(&ours), theirs))) {
+        strbuf_add_shell_word(&path, exchange->library_path);
+        cli_notice("the command's cuBLAS %sis not kernrank's; rank with --cublas %s", theirs,
+                   strbuf_text(&path));
+    }
+    free(theirs);
+    strbuf_free(&ours);
+    strbuf_free(&path);
+}
+
+/* The command may have run for days, and then filled the disk or removed the folder. */
+static void rescue(struct recording *recording) {
+    struct error ignored;
+    char *path = xasprintf("%s/rescued.profile", recording->file.folder);
+    if (save(recording, path, &ignored))
+        cli_notice("the profile is in %s instead", path);
+    free(path);
+}
+
+static bool conclude(struct recording *recording) {
+    struct error error;
+    bool saved = save(recording, recording->options->output_path, &error);
+    int64_t calls = ledger_total(&recording->file.exchange->ledger);
+    for (size_t i = 0; i < recording->remarks.count; i++)
+        cli_notice("%s", recording->remarks.items[i]);
+    if (!calls)
+        application_explain_silence();
+    if (!saved)
+        cli_notice("%s", error.text);
+    else if (!recording->problem_count)
+        cli_notice("%s was not written", recording->options->output_path);
+    else
+        cli_notice("%s: %zu problem%s from %" PRId64 " call%s", recording->options->output_path,
+                   recording->problem_count, recording->problem_count == 1 ? "" : "s", calls,
+                   calls == 1 ? "" : "s");
+    if (!saved)
+        rescue(recording);
+    else if (recording->problem_count)
+        advise_on_library(recording->file.exchange);
+    return saved;
+}
+
+/* A pipe or a device takes the profile once, at the end. */
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+static bool may_write(const char *path, struct error *error) {
+    return access(path, W_OK) == 0 || error_set(error, "%s: %s", path, strerror(errno));
+}
+
+static bool check_usage(const struct options *options, struct error *error) {
+    if (!application_is_given(options, error))
+        return false;
+    if (options->words.count)
+        return error_set(error, "record takes no operand such as \"%.60s\" before --",
+                         options->words.items[0]);
+    if (!options->output_path)
+        return error_set(error, "record needs -o PROFILE");
+    const char *path = options->output_path;
+    char *folder = file_folder_of(path);
+    bool ok = operands_check_new_output(options, error) &&
+              (access(path, F_OK) != 0 || may_write(path, error)) &&
+              (is_stream(path) || may_write(folder, error));
+    free(folder);
+    return ok;
+}
+
+int command_record(const struct options *options) {
+    struct recording recording = {options};
+    struct error error;
+    if (!check_usage(options, &error) ||
+        !exchange_file_open(&recording.file, &(struct strbuf){0}, &error)) {
+        exchange_file_close(&recording.file);
+        return cli_fail(EXIT_BAD_USE, &error);
+    }
+    recording.file.exchange->itemises = true;
+    struct child_end end =
+        application_run(options, &recording.file,
+                        is_stream(options->output_path) ? NULL : save_if_changed, &recording);
+    if (end.started && !conclude(&recording) && !end.status)
+        end.status = EXIT_BAD_USE;
+    strings_free(&recording.remarks);
+    exchange_file_close(&recording.file);
+    return child_pass_on(end);
+}

@@ -1,0 +1,275 @@
+/* kernrank replay: verifies the saved winners and races them against today's default. */
+#include <math.h>
+
+#include "cli/commands/run.h"
+#include "cli/printing/listing.h"
+#include "cli/printing/output.h"
+#include "cli/running/runner.h"
+#include "cli/running/shares.h"
+#include "results/columns.h"
+#include "results/replay.h"
+
+#define UNTUNED "untuned" /* the verdict of a problem that was saved without a winner */
+
+static const struct listing_column listing[] = {
+    {"verdict", "verdict", -15},
+    {"saved_us", "saved", 10, LISTING_TIME},
+    {"time_us", "today", 10, LISTING_TIME},
+    {"baseline_us", "default", 10, LISTING_TIME},
+    {"speedup", "speed-up", 8, LISTING_RATIO},
+    {"problem", "problem"},
+    {"name"},
+    {"count"},
+    {"device"},
+    {"candidate"},
+    {"status"},
+    {"saved_speedup"},
+    {"overtaken"},
+    {"reason"},
+    {"changes"},
+    {"retuned_candidate"},
+    {"retuned_us"},
+    {0},
+};
+
+struct replay_state {
+    struct place place;
+    size_t verdicts[REPLAY_VERDICT_COUNT], untuned, retuned;
+    bool found_fault;
+    char warned[1024]; /* the last warnings, so that they are not repeated for each problem */
+};
+
+static void warn_of_conditions(struct replay_state *state, const struct ranking *saved,
+                               const struct ranking *today) {
+    struct strings warnings = {0};
+    compare_warnings(saved->conditions, today->conditions, &warnings);
+    for (size_t i = 0; i < warnings.count; i++) {
+        if (strstr(state->warned, warnings.items[i]))
+            continue;
+        cli_notice("warning: %s; only the lead over the default is judged", warnings.items[i]);
+        size_t used = strlen(state->warned);
+        text_format(state->warned + used, sizeof state->warned - used, "%s\n", warnings.items[i]);
+    }
+    strings_free(&warnings);
+}
+
+/* `today` is NULL for a problem without a saved winner. */
+static json_t *replay_to_json(enum format format, const struct ranking *saved,
+                              const struct ranking *today, const struct replay *replay) {
+    const double unknown = (double)NAN;
+    const struct row *was = ranking_best(saved), *row = replay->row;
+    const struct row *baseline = today ? ranking_baseline(today) : NULL;
+    struct strings changes = {0};
+    if (today)
+        compare_changes(saved->conditions, today->conditions, &changes);
+    json_t *object = listing_object_for(format, &saved->problem);
+    listing_set_text(object, "device", (today ? today : saved)->conditions->device.name);
+    listing_set_text(object, "candidate", was ? was->candidate : NULL);
+    listing_set_text(object, "verdict",
+                     today ? choice_name(replay_verdict_choices, (int)replay->verdict) : UNTUNED);
+    json_object_set_new(object, "rank", row && row->rank ? json_integer(row->rank) : json_null());
+    listing_set_text(object, "status",
+                     choice_name(status_choices, row ? row->status : STATUS_UNSUPPORTED));
+    listing_set_real(object, "time_us", row && row_is_timed(row) ? row->time_us : unknown);
+    listing_set_real(object, "busy_us", row && row_is_timed(row) ? row->busy_us : unknown);
+    listing_set_real(object, "speedup", row ? row->speedup : unknown);
+    listing_set_real(object, "error", row ? row->error : unknown);
+    listing_set_real(object, "saved_us", was ? was->time_us : unknown);
+    listing_set_real(object, "saved_speedup", was ? was->speedup : unknown);
+    listing_set_real(object, "baseline_us", baseline ? baseline->time_us : unknown);
+    json_object_set_new(object, "overtaken", json_boolean(replay->overtaken));
+    listing_set_text(object, "reason", replay->reason);
+    listing_set_texts(object, "changes", &changes);
+    listing_set_text(object, "retuned_candidate", NULL);
+    listing_set_real(object, "retuned_us", unknown);
+    strings_free(&changes);
+    return object;
+}
+
+/* In a table the rest of a line's story follows it, indented; in Markdown it has a row. */
+static void add_aside(enum format format, const char *label, const char *text, struct strbuf *out) {
+    if (!text)
+        return;
+    strbuf_printf(out, format == FORMAT_MARKDOWN ? "| | | | | | %s" : "    %s", label);
+    listing_add_text(format, text, out);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? " |\n" : "\n");
+}
+
+static void add_problem(enum format format, json_t *object, struct strbuf *out) {
+    listing_add_row(format, listing, json_incref(object), out);
+    if (format_is_for_people(format)) {
+        const json_t *changes = json_object_get(object, "changes");
+        const char *winner = json_string_value(json_object_get(object, "retuned_candidate"));
+        char *retuned =
+            xasprintf("%s, %s", winner ? winner : "",
+                      time_label(json_number_value(json_object_get(object, "retuned_us"))).text);
+        add_aside(format, "winner: ", json_string_value(json_object_get(object, "candidate")), out);
+        add_aside(format, "", json_string_value(json_object_get(object, "reason")), out);
+        for (size_t i = 0; i < json_array_size(changes); i++)
+            add_aside(format, "changed: ", json_string_value(json_array_get(changes, i)), out);
+        add_aside(format, "tuned again: ", winner ? retuned : NULL, out);
+        free(retuned);
+    }
+    json_decref(object);
+}
+
+/* Whether a ranking holds more than a race of `candidate` against the baselines. */
+static bool was_searched(const struct ranking *ranking, const char *candidate) {
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        if (!row->baseline && (!candidate || strcmp(row->candidate, candidate) != 0))
+            return true;
+    }
+    return false;
+}
+
+/* Races the saved winner, alone or at the head of a new search, unless --resume finds it done. */
+static const struct ranking *race(struct runner *runner, const struct ranking *saved, bool search,
+                                  double budget_s) {
+    const struct row *was = ranking_best(saved);
+    struct job model = runner_job(runner->options);
+    struct task task = {saved->problem, budget_s, .only = !search};
+    model.settings = runner_saved_settings(runner->options, saved->conditions);
+    model.settings.advice &= search;
+    const struct ranking *ranking = runner_finished(runner, &model.settings, &saved->problem);
+    if (ranking && search && !was_searched(ranking, was ? was->candidate : NULL))
+        ranking = NULL;
+    if (!ranking && !runner->failure) {
+        if (was)
+            strings_add(&task.candidates, was->candidate);
+        ranking = runner_race(runner, &model, task);
+    }
+    job_free(&model);
+    return ranking;
+}
+
+/* The state changes only after the last race, since a restart does the problem again. */
+static bool replay_one(struct runner *runner, struct replay_state *state,
+                       const struct ranking *saved, double budget_s, struct strbuf *out) {
+    const struct options *options = runner->options;
+    enum format format = (enum format)options->format;
+    const struct ranking *today = ranking_best(saved) ? race(runner, saved, false, budget_s) : NULL;
+    struct replay replay = {REPLAY_INVALID, .reason = "the results hold no winner"};
+    if (runner->failure)
+        return false;
+    if (today) {
+        replay = replay_judge(saved, today, options->margin_percent / 100);
+        warn_of_conditions(state, saved, today);
+    }
+    json_t *object = replay_to_json(format, saved, today, &replay);
+    size_t *count = today ? &state->verdicts[replay.verdict] : &state->untuned;
+    bool fault = today && (replay_is_stale(replay.verdict) || replay.verdict == REPLAY_UNJUDGED ||
+                           today->summary.builtin_wrong);
+    if (options->retune && replay_is_stale(replay.verdict)) {
+        const struct ranking *fresh = race(runner, saved, true, budget_s);
+        if (!fresh) {
+            json_decref(object);
+            return false;
+        }
+        const struct row *winner = ranking_best(fresh);
+        listing_set_text(object, "retuned_candidate", winner ? winner->candidate : NULL);
+        listing_set_real(object, "retuned_us", winner ? winner->time_us : (double)NAN);
+        fault |= run_status_of(fresh, false) != EXIT_DONE;
+        state->retuned += winner != NULL;
+    }
+    (*count)++;
+    state->found_fault |= fault;
+    if (!state->place.position)
+        listing_add_header(format, listing, out);
+    add_problem(format, object, out);
+    return runner_advance(runner, out);
+}
+
+static void add_closing(const struct options *options, const struct replay_state *state,
+                        struct strbuf *out) {
+    struct strbuf counts = {0};
+    for (const struct choice *verdict = replay_verdict_choices; verdict->name; verdict++)
+        if (verdict->value != REPLAY_UNJUDGED || state->verdicts[REPLAY_UNJUDGED])
+            strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
+                          state->verdicts[verdict->value], verdict->name);
+    if (state->untuned)
+        strbuf_printf(&counts, ", %zu " UNTUNED, state->untuned);
+    strbuf_printf(&counts, "; a change must pass %g%%", options->margin_percent);
+    if (options->retune)
+        strbuf_printf(&counts, "; %zu tuned again", state->retuned);
+    else if (state->verdicts[REPLAY_REGRESSED] || state->verdicts[REPLAY_INVALID])
+        strbuf_add(&counts, "; --retune -o FILE tunes the stale ones again");
+    strbuf_add_char(out, '\n');
+    listing_add_note((enum format)options->format, out, "%s", strbuf_text(&counts));
+    strbuf_free(&counts);
+}
+
+static void replay_all(struct runner *runner, struct replay_state *state,
+                       const struct board *board) {
+    const struct options *options = runner->options;
+    struct ranking_list saved = {0};
+    struct problems problems = {0};
+    struct strbuf out = {0};
+    for (size_t i = 0; i < board->rankings.count; i++) {
+        if (shares_in_shard(i, options->shard, options->shard_count)) {
+            VEC_PUSH(&saved, board->rankings.items[i]);
+            VEC_PUSH(&problems, board->rankings.items[i]->problem);
+        }
+    }
+    double *budgets = shares_of_budget(&problems, options->total_budget_s);
+    for (size_t i = state->place.position; i < saved.count; i++) {
+        if (options->total_budget_s == 0)
+            budgets[i] = runner_saved_settings(options, saved.items[i]->conditions).budget_s;
+        runner->later_s += budgets[i];
+    }
+    runner->total = saved.count;
+    for (size_t i = state->place.position; i < saved.count; i++) {
+        runner->later_s -= budgets[i];
+        if (!replay_one(runner, state, saved.items[i], budgets[i], &out))
+            break;
+    }
+    if (!runner->failure && format_is_for_people((enum format)options->format))
+        add_closing(options, state, &out);
+    output_write(&out);
+    strbuf_free(&out);
+    free(budgets);
+    VEC_FREE(&problems);
+    VEC_FREE(&saved);
+}
+
+static bool load_saved(const struct options *options, const struct operands *operands,
+                       struct board *board, struct error *error) {
+    if (operands_results_count(operands) < operands->paths.count)
+        return error_set(error, "replay takes results or profiles, not both at once");
+    if (options->format == FORMAT_CUGEMMPROF)
+        return error_set(error, "--format cugemmprof prints rankings, not the verdicts of replay");
+    if (options->candidates.count)
+        return error_set(error, "--candidate: replay races the saved winners; run takes others");
+    if (options->settings.mode == MODE_CHECK)
+        return error_set(error, "replay judges times; kernrank run RESULTS --check-only does not");
+    return operands_load_results(operands->paths.items, operands->paths.count, board, error) &&
+           (board->rankings.count || error_set(error, "the results hold no problem")) &&
+           run_check_folders(options, board->rankings.count, error);
+}
+
+static int replay_results(const struct options *options, const struct operands *operands) {
+    struct board board = {0};
+    struct replay_state state = {0};
+    struct runner runner;
+    struct error error;
+    int status;
+    if (load_saved(options, operands, &board, &error)) {
+        if (runner_open(&runner, options, &state.place, sizeof state))
+            replay_all(&runner, &state, &board);
+        status = runner_close(&runner, state.found_fault ? EXIT_FINDING : EXIT_DONE);
+    } else {
+        status = cli_fail(EXIT_BAD_USE, &error);
+    }
+    board_free(&board);
+    return status;
+}
+
+int command_replay(const struct options *options) {
+    struct operands operands;
+    struct error error;
+    int status = !operands_open(options, &operands, &error) ? cli_fail(EXIT_BAD_USE, &error)
+                 : operands_results_count(&operands)        ? replay_results(options, &operands)
+                                                            : run_operands(options, &operands);
+    operands_free(&operands);
+    return status;
+}

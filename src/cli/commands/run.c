@@ -1,0 +1,128 @@
+/* kernrank run: ranks problems without a screen. */
+#include "cli/commands/run.h"
+
+#include "cli/printing/output.h"
+#include "cli/printing/report.h"
+#include "cli/running/runner.h"
+#include "cli/running/shares.h"
+
+struct run_state {
+    struct place place;
+    struct report report;
+    int status;
+};
+
+int run_status_of(const struct ranking *ranking, bool lone) {
+    if (lone && ranking->summary.bad_input)
+        return EXIT_BAD_USE;
+    bool excused = !lone && ranking_is_unsupported(ranking);
+    return ranking->summary.builtin_wrong || !(ranking_has_answer(ranking) || excused)
+               ? EXIT_FINDING
+               : EXIT_DONE;
+}
+
+static void tell_if_skipped(const struct ranking *ranking, bool lone) {
+    if (ranking->summary.outcome != OUTCOME_SKIPPED || !ranking->summary.reason)
+        return;
+    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    if (lone)
+        cli_notice("%s", ranking->summary.reason);
+    else
+        cli_notice("skipped %s: %s", text, ranking->summary.reason);
+    free(text);
+}
+
+static const struct ranking *rank_one(struct runner *runner, const struct job *model,
+                                      const struct problem *problem, double budget_s) {
+    const struct strings *candidates = &runner->options->candidates;
+    /* Saved results hold no tensors to dump, and may come from other data than is loaded. */
+    const struct ranking *finished = model->dump_folder || model->load_folder
+                                         ? NULL
+                                         : runner_finished(runner, &model->settings, problem);
+    if (finished || runner->failure)
+        return finished;
+    return runner_race(runner, model,
+                       (struct task){*problem, budget_s, strings_copy(candidates),
+                                     .only = candidates->count > 0, .typed = true});
+}
+
+static void rank_all(struct runner *runner, struct run_state *state,
+                     const struct problems *problems, bool lone) {
+    const struct options *options = runner->options;
+    struct job model = runner_job(options);
+    struct strbuf text = {0};
+    double *budgets = shares_of_budget(problems, options->total_budget_s);
+    for (size_t i = state->place.position; i < problems->count; i++) {
+        budgets[i] = options->total_budget_s > 0 ? budgets[i] : options->settings.budget_s;
+        runner->later_s += budgets[i];
+    }
+    model.sweeps = problems->count > 1;
+    runner->total = problems->count;
+    for (size_t i = state->place.position; i < problems->count; i++) {
+        runner->later_s -= budgets[i];
+        const struct ranking *ranking = rank_one(runner, &model, &problems->items[i], budgets[i]);
+        if (!ranking)
+            break;
+        int status = run_status_of(ranking, lone);
+        state->status = status > state->status ? status : state->status;
+        tell_if_skipped(ranking, lone);
+        struct error error;
+        if (!report_add(&state->report, ranking, &text, &error))
+            runner->failure = cli_fail(EXIT_BAD_USE, &error);
+        if (runner->failure || !runner_advance(runner, &text))
+            break;
+    }
+    if (!runner->failure) {
+        report_end(&state->report, &text);
+        output_write(&text);
+    }
+    free(budgets);
+    strbuf_free(&text);
+    job_free(&model);
+}
+
+bool run_check_folders(const struct options *options, size_t problem_count, struct error *error) {
+    return problem_count == 1 || (!options->dump_folder && !options->load_folder) ||
+           error_set(error, "%s is for a single problem, and the input has %zu",
+                     options->dump_folder ? "--dump" : "--load", problem_count);
+}
+
+/* The profiles' kernel files join those of the options. */
+static int run_expanded(struct options *options, const struct operands *operands) {
+    struct problems problems = {0};
+    struct error error;
+    if (!operands_problems(operands, &problems, &options->kernel_paths, &error) ||
+        !operands_check_output(options, &error) ||
+        !run_check_folders(options, problems.count, &error)) {
+        VEC_FREE(&problems);
+        return cli_fail(EXIT_BAD_USE, &error);
+    }
+    bool lone = problems.count == 1;
+    shares_keep_shard(&problems, options->shard, options->shard_count);
+    if (!problems.count)
+        cli_notice("this shard has no problem: there are more shards than problems");
+
+    struct run_state state = {.report = report_new(options)};
+    struct runner runner;
+    if (runner_open(&runner, options, &state.place, sizeof state))
+        rank_all(&runner, &state, &problems, lone);
+    VEC_FREE(&problems);
+    return runner_close(&runner, state.status);
+}
+
+int run_operands(const struct options *options, const struct operands *operands) {
+    struct options own = *options;
+    own.kernel_paths = strings_copy(&options->kernel_paths);
+    int status = run_expanded(&own, operands);
+    strings_free(&own.kernel_paths);
+    return status;
+}
+
+int command_run(const struct options *options) {
+    struct operands operands;
+    struct error error;
+    int status = operands_open(options, &operands, &error) ? run_operands(options, &operands)
+                                                           : cli_fail(EXIT_BAD_USE, &error);
+    operands_free(&operands);
+    return status;
+}

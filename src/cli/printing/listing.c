@@ -1,0 +1,176 @@
+#include "cli/printing/listing.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "results/columns.h"
+#include "results/members.h"
+
+void listing_set_text(json_t *object, const char *key, const char *text) {
+    json_object_set_new(object, key, text && *text ? json_from_text(text) : json_null());
+}
+
+void listing_set_real(json_t *object, const char *key, double value) {
+    json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
+}
+
+void listing_set_integer(json_t *object, const char *key, int64_t value) {
+    json_object_set_new(object, key, json_integer(value));
+}
+
+void listing_set_texts(json_t *object, const char *key, const struct strings *texts) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_from_text(texts->items[i]));
+    json_object_set_new(object, key, array);
+}
+
+bool format_is_for_people(enum format format) {
+    return format == FORMAT_TABLE || format == FORMAT_MARKDOWN;
+}
+
+json_t *listing_object_for(enum format format, const struct problem *problem) {
+    json_t *object = json_object();
+    char *text =
+        problem_text(problem, format_is_for_people(format) ? PROBLEM_BRIEF | PROBLEM_LABELLED
+                                                           : PROBLEM_CANONICAL);
+    listing_set_text(object, "problem", text);
+    json_object_set_new(object, "name", json_from_text(problem->name));
+    listing_set_integer(object, "count", problem->count);
+    free(text);
+    return object;
+}
+
+void listing_add_text(enum format format, const char *text, struct strbuf *out) {
+    struct strbuf printable = {0};
+    text_add_printable(&printable, text);
+    for (const char *at = strbuf_text(&printable); *at; at++) {
+        if (format == FORMAT_MARKDOWN && strchr("\\`*_[]<>|#~&!$", *at))
+            strbuf_add_char(out, '\\');
+        strbuf_add_char(out, *at);
+    }
+    strbuf_free(&printable);
+}
+
+void listing_add_note(enum format format, struct strbuf *out, const char *pattern, ...) {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "- " : "");
+    listing_add_text(format, text, out);
+    strbuf_add_char(out, '\n');
+}
+
+void listing_add_inert(const char *text, struct strbuf *out) {
+    char first = text[strspn(text, " ")];
+    if (first && strchr("=+-@", first))
+        strbuf_add_char(out, '\'');
+    text_add_printable(out, text);
+}
+
+static void add_csv_text(const char *text, struct strbuf *out) {
+    struct strbuf cell = {0};
+    listing_add_inert(text, &cell);
+    /* Some spreadsheets split at semicolons. */
+    const char *quote = strpbrk(strbuf_text(&cell), ",;\"") ? "\"" : "";
+    strbuf_add(out, quote);
+    for (const char *at = strbuf_text(&cell); *at; at++) {
+        strbuf_add(out, *at == '"' ? "\"" : "");
+        strbuf_add_char(out, *at);
+    }
+    strbuf_add(out, quote);
+    strbuf_free(&cell);
+}
+
+static void add_value(const json_t *value, enum listing_style style, struct strbuf *out) {
+    double number = json_number_value(value);
+    if (json_is_string(value))
+        strbuf_add(out, json_string_value(value));
+    else if (json_is_boolean(value))
+        strbuf_add(out, json_is_true(value) ? "true" : "false");
+    else if (json_is_number(value) && style == LISTING_RATIO)
+        strbuf_printf(out, "%.2fx", number);
+    else if (json_is_number(value) && style == LISTING_PERCENT)
+        strbuf_printf(out, "%.1f%%", number);
+    else if (json_is_number(value) && style != LISTING_PLAIN)
+        strbuf_add(out, (style == LISTING_TIME ? time_label(number) : text_bytes(number)).text);
+    else if (json_is_number(value))
+        strbuf_printf(out, json_is_integer(value) ? "%.0f" : "%.7g", number);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        strbuf_add(out, i ? "; " : "");
+        add_value(json_array_get(value, i), style, out);
+    }
+}
+
+static void add_cell(enum format format, const struct listing_column *column, const char *text,
+                     struct strbuf *out) {
+    struct strbuf cell = {0};
+    listing_add_text(format, *text ? text : "-", &cell);
+    if (format == FORMAT_MARKDOWN)
+        strbuf_printf(out, "| %s ", strbuf_text(&cell));
+    else
+        strbuf_printf(out, "%*s  ", column->width, strbuf_text(&cell));
+    strbuf_free(&cell);
+}
+
+static void end_line(enum format format, struct strbuf *out) {
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "|" : "");
+    while (format == FORMAT_TABLE && out->length && out->data[out->length - 1] == ' ')
+        out->length--;
+    strbuf_add_char(out, '\n');
+}
+
+void listing_add_header(enum format format, const struct listing_column *listing,
+                        struct strbuf *out) {
+    if (format == FORMAT_JSON)
+        return;
+    for (const struct listing_column *column = listing; column->key; column++) {
+        if (format == FORMAT_CSV)
+            strbuf_printf(out, "%s%s", column == listing ? "" : ",", column->key);
+        else if (column->heading)
+            add_cell(format, column, column->heading, out);
+    }
+    end_line(format, out);
+    if (format != FORMAT_MARKDOWN)
+        return;
+    for (const struct listing_column *column = listing; column->key; column++)
+        if (column->heading)
+            strbuf_add(out, column->width > 0 ? "|--:" : "|---");
+    end_line(format, out);
+}
+
+static int add_bytes(const char *bytes, size_t count, void *out) {
+    strbuf_add_bytes(out, bytes, count);
+    return 0;
+}
+
+void listing_add_row(enum format format, const struct listing_column *listing, json_t *object,
+                     struct strbuf *out) {
+    struct strbuf cell = {0};
+    /* In ASCII, so that no control or direction character reaches a terminal. */
+    if (format == FORMAT_JSON)
+        json_dump_callback(object, add_bytes, out,
+                           JSON_COMPACT | JSON_PRESERVE_ORDER | JSON_ENSURE_ASCII |
+                               JSON_REAL_PRECISION(7));
+    for (const struct listing_column *column = listing; format != FORMAT_JSON && column->key;
+         column++) {
+        const json_t *value = json_object_get(object, column->key);
+        strbuf_clear(&cell);
+        add_value(value, format == FORMAT_CSV ? LISTING_PLAIN : column->style, &cell);
+        if (format == FORMAT_CSV) {
+            strbuf_add(out, column == listing ? "" : ",");
+            if (json_is_number(value))
+                strbuf_add(out, strbuf_text(&cell));
+            else
+                add_csv_text(strbuf_text(&cell), out);
+        } else if (column->heading) {
+            add_cell(format, column, strbuf_text(&cell), out);
+        }
+    }
+    end_line(format, out);
+    strbuf_free(&cell);
+    json_decref(object);
+}

@@ -1,0 +1,42 @@
+/* Prints flat records, given as JSON objects, a line at a time in any format. */
+#ifndef KERNRANK_CLI_PRINTING_LISTING_H
+#define KERNRANK_CLI_PRINTING_LISTING_H
+
+#include <jansson.h>
+
+#include "cli/arguments/options.h"
+
+/* How a number reads in a table or Markdown; CSV and JSON have it as it is. */
+enum listing_style { LISTING_PLAIN, LISTING_TIME, LISTING_RATIO, LISTING_BYTES, LISTING_PERCENT };
+
+struct listing_column {
+    const char *key;     /* NULL ends a table */
+    const char *heading; /* NULL if only CSV has the column */
+    int width;           /* in a table; negative to align left, as for printf */
+    enum listing_style style;
+};
+
+/* JSON has no header, and prints every key of the object. listing_add_row takes the object over. */
+void listing_add_header(enum format format, const struct listing_column *listing,
+                        struct strbuf *out);
+void listing_add_row(enum format format, const struct listing_column *listing, json_t *object,
+                     struct strbuf *out);
+
+/* Absent or empty text, and a number that is not finite, are null. */
+void listing_set_text(json_t *object, const char *key, const char *text);
+void listing_set_real(json_t *object, const char *key, double value);
+void listing_set_integer(json_t *object, const char *key, int64_t value);
+void listing_set_texts(json_t *object, const char *key, const struct strings *texts);
+/* Sets problem, name and count. The problem is canonical for programs, and brief for people. */
+json_t *listing_object_for(enum format format, const struct problem *problem);
+
+bool format_is_for_people(enum format format);
+/* Appends text so that it stays text: printable, and in Markdown free of markup. */
+void listing_add_text(enum format format, const char *text, struct strbuf *out);
+/* Appends a sentence of a table's or Markdown's prose, on a line of its own. */
+void listing_add_note(enum format format, struct strbuf *out, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+/* Appends a CSV cell, without quotes, that no spreadsheet takes for a formula. */
+void listing_add_inert(const char *text, struct strbuf *out);
+
+#endif

@@ -1,0 +1,32 @@
+/* Standard output, the progress line and the signals that end a run. For the main thread. */
+#ifndef KERNRANK_CLI_PRINTING_OUTPUT_H
+#define KERNRANK_CLI_PRINTING_OUTPUT_H
+
+#include "base/strbuf.h"
+
+/* Makes a closed pipe or a file-size limit an error of the write, not a signal. */
+void output_start(void);
+/* Undoes that, before an exec of someone else's program. */
+void output_hand_over(void);
+/* Reports a failed write and gives the exit status. After a caught signal or a closed pipe it ends
+ * the process by that signal instead, as a shell expects. */
+int output_finish(int status);
+
+/* Writes the text and clears it. After one failure nothing more is written. */
+bool output_write(struct strbuf *text);
+/* Replaces the file at `path` by the text, or writes it as above if that is NULL. */
+bool output_deliver(const char *path, struct strbuf *text, struct error *error);
+/* Shows a line on standard error in place of the last, if that is a terminal; NULL erases it. */
+void output_progress(const char *line);
+
+/* cuBLAS prints on descriptor 1. While diverted, that leads to standard error, and data goes to a
+ * private duplicate. Restoring is for the moment before an exec. */
+void output_divert(void);
+void output_restore(void);
+
+/* From now on SIGINT, SIGTERM and SIGHUP only ask to stop; a second one ends the process. */
+void output_catch_signals(void);
+/* Whether such a signal came, or a write failed. */
+bool output_must_stop(void);
+
+#endif

@@ -1,0 +1,148 @@
+/* A ranking for programs: one JSON object, or one line of CSV, for each row. */
+#include <math.h>
+
+#include "cli/printing/listing.h"
+#include "cli/printing/report.h"
+#include "results/columns.h"
+
+static const struct listing_column csv_columns[] = {
+    {"problem"},  {"name"},   {"count"},    {"device"},   {"candidate"},
+    {"rank"},     {"status"}, {"time_us"},  {"busy_us"},  {"speedup"},
+    {"error"},    {"tied"},   {"baseline"}, {"finalist"}, {"spread_us"},
+    {"samples"},  {"tflops"}, {"gbps"},     {"ceiling"},  {"workspace_bytes"},
+    {"traits"},   {"reason"}, {"outcome"},  {"timer"},    {"cache"},
+    {"floor_us"}, {0},
+};
+
+static json_t *triple(const int64_t *sizes) {
+    return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
+}
+
+static json_t *launches_to_json(const struct launches *launches) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < launches->count; i++) {
+        const struct launch *launch = &launches->items[i];
+        json_t *object = json_object();
+        listing_set_text(object, "name", launch->name);
+        json_object_set_new(object, "grid", triple(launch->grid));
+        json_object_set_new(object, "block", triple(launch->block));
+        listing_set_integer(object, "registers", launch->registers);
+        listing_set_integer(object, "shared_bytes", launch->shared_bytes);
+        listing_set_real(object, "duration_us", launch->duration_us);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static void set_row(json_t *object, const struct ranking *ranking, const struct row *row) {
+    double time_us = column_value(COLUMN_TIME, ranking, row);
+    double flops = problem_flops(&ranking->problem);
+    struct strings traits = {0};
+    if (row->traits & TRAIT_REDUCED_PRECISION)
+        strings_add(&traits, "reduced");
+    if (row->traits & TRAIT_NONDETERMINISTIC)
+        strings_add(&traits, "nondeterministic");
+    listing_set_text(object, "candidate", row->candidate);
+    json_object_set_new(object, "rank", row->rank ? json_integer(row->rank) : json_null());
+    listing_set_text(object, "status", choice_name(status_choices, row->status));
+    listing_set_real(object, "time_us", time_us);
+    listing_set_real(object, "busy_us", row_is_timed(row) ? row->busy_us : (double)NAN);
+    listing_set_real(object, "speedup", row->speedup);
+    listing_set_real(object, "error", row->error);
+    json_object_set_new(object, "tied", json_boolean(row->tied));
+    json_object_set_new(object, "baseline", json_boolean(row->baseline));
+    json_object_set_new(object, "finalist", json_boolean(row->finalist));
+    listing_set_real(object, "spread_us", row_is_timed(row) ? row->spread_us : (double)NAN);
+    listing_set_integer(object, "samples", row->sample_count);
+    listing_set_real(object, "tflops", flops > 0 ? flops / time_us * 1e-6 : (double)NAN);
+    listing_set_real(object, "gbps", problem_bytes(&ranking->problem) / time_us * 1e-3);
+    listing_set_real(object, "ceiling", column_value(COLUMN_CEILING, ranking, row));
+    listing_set_integer(object, "workspace_bytes", row->workspace_bytes);
+    listing_set_texts(object, "traits", &traits);
+    listing_set_text(object, "reason", row->reason);
+    listing_set_text(object, "description", row->description);
+    listing_set_text(object, "folded", row->folded);
+    listing_set_real(object, "compile_ms", row->compile_ms);
+    listing_set_real(object, "first_call_ms", row->first_call_ms);
+    listing_set_real(object, "host_us", row->host_us);
+    json_object_set_new(object, "launches", launches_to_json(&row->launches));
+    strings_free(&traits);
+}
+
+static void set_advice_and_coverage(json_t *object, const struct summary *summary) {
+    json_t *advice = json_array(), *coverage = json_array();
+    for (size_t i = 0; i < summary->advice.count; i++) {
+        json_t *item = json_object();
+        listing_set_text(item, "change", summary->advice.items[i].change);
+        listing_set_text(item, "problem", summary->advice.items[i].problem);
+        listing_set_real(item, "time_us", summary->advice.items[i].time_us);
+        listing_set_real(item, "speedup", summary->advice.items[i].speedup);
+        json_array_append_new(advice, item);
+    }
+    for (size_t i = 0; i < summary->coverage.count; i++) {
+        json_t *item = json_object();
+        listing_set_text(item, "provider", summary->coverage.items[i].provider);
+        listing_set_integer(item, "tried", summary->coverage.items[i].tried);
+        listing_set_real(item, "space", summary->coverage.items[i].space);
+        json_object_set_new(item, "exact", json_boolean(summary->coverage.items[i].exact));
+        json_array_append_new(coverage, item);
+    }
+    json_object_set_new(object, "advice", advice);
+    json_object_set_new(object, "coverage", coverage);
+}
+
+/* The keys that close every row of the ranking. */
+static json_t *shared_keys(const struct ranking *ranking) {
+    const struct summary *summary = &ranking->summary;
+    const struct conditions *conditions = ranking->conditions;
+    json_t *object = json_object();
+    listing_set_text(object, "outcome",
+                     summary->outcome == OUTCOME_FINISHED  ? "finished"
+                     : summary->outcome == OUTCOME_SKIPPED ? "skipped"
+                                                           : "unfinished");
+    listing_set_text(object, "timer", conditions->device.timer);
+    listing_set_text(object, "cache", conditions->settings.cache == CACHE_WARM ? "warm" : "cold");
+    listing_set_text(object, "driver", conditions->device.driver);
+    listing_set_text(object, "cublas", conditions->device.cublas);
+    listing_set_real(object, "floor_us", summary->floor_us);
+    listing_set_real(object, "wall_s", summary->wall_s);
+    listing_set_real(object, "sm_mhz", summary->sm_mhz);
+    listing_set_real(object, "memory_mhz", summary->memory_mhz);
+    listing_set_text(object, "throttle", summary->throttle);
+    listing_set_real(object, "other_processes", summary->other_processes);
+    set_advice_and_coverage(object, summary);
+    return object;
+}
+
+static void add_line(enum format format, const struct ranking *ranking, const struct row *row,
+                     json_t *head, json_t *tail, struct strbuf *out) {
+    json_t *object = json_copy(head);
+    set_row(object, ranking, row);
+    json_object_update(object, tail);
+    listing_add_row(format, csv_columns, object, out);
+}
+
+void report_add_data(const struct report *report, const struct ranking *ranking,
+                     struct strbuf *out) {
+    json_t *head = listing_object_for(report->format, &ranking->problem);
+    json_t *tail = shared_keys(ranking);
+    listing_set_text(head, "device", ranking->conditions->device.name);
+    if (!report->problems)
+        listing_add_header(report->format, csv_columns, out);
+    for (size_t i = 0; i < ranking->rows.count && (report->rows <= 0 || (int64_t)i < report->rows);
+         i++)
+        add_line(report->format, ranking, ranking->rows.items[i], head, tail, out);
+
+    /* A row without a candidate stands for the problem itself. */
+    if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
+        struct row row = row_new("");
+        row.status = ranking->summary.outcome == OUTCOME_OPEN ? STATUS_UNVERIFIED
+                     : ranking_is_unsupported(ranking)        ? STATUS_UNSUPPORTED
+                                                              : STATUS_FAILED;
+        row.reason = xstrdup(ranking->summary.reason ? ranking->summary.reason : "nothing was run");
+        add_line(report->format, ranking, &row, head, tail, out);
+        row_free(&row);
+    }
+    json_decref(head);
+    json_decref(tail);
+}

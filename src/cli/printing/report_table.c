@@ -1,0 +1,196 @@
+/* A ranking for people: a heading, the rows and notes, as plain text or Markdown. */
+#include "base/integer.h"
+#include "cli/printing/listing.h"
+#include "cli/printing/report.h"
+#include "results/columns.h"
+
+enum { DEFAULT_ROWS = REMAINDER_KEPT_LEADERS };
+
+/* The candidate comes last: its text can be longer than all the rest. */
+static const enum column_id order[COLUMN_COUNT] = {COLUMN_RANK,    COLUMN_TIME,   COLUMN_SPREAD,
+                                                   COLUMN_SAMPLES, COLUMN_RATE,   COLUMN_CEILING,
+                                                   COLUMN_SPEEDUP, COLUMN_ERROR,  COLUMN_WORKSPACE,
+                                                   COLUMN_TRAITS,  COLUMN_STATUS, COLUMN_CANDIDATE};
+
+/* What follows a time that was not measured by CUPTI. */
+static const char *timer_mark(const struct ranking *ranking) {
+    const char *timer = ranking->conditions->device.timer;
+    return !strcmp(timer, "events") ? " (events)" : !strcmp(timer, "clock") ? " (CPU clock)" : "";
+}
+
+static void add_heading(enum format format, const struct ranking *ranking, struct strbuf *out) {
+    const struct conditions *conditions = ranking->conditions;
+    const char *timer = conditions->device.timer;
+    int mode = conditions->settings.mode;
+    char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    char *setting = xasprintf("%s, every figure timed by %s, %s cache%s", conditions->device.name,
+                              !strcmp(timer, "cupti")    ? "CUPTI"
+                              : !strcmp(timer, "events") ? "CUDA events"
+                              : !strcmp(timer, "clock")  ? "the CPU clock"
+                                                         : timer,
+                              conditions->settings.cache == CACHE_WARM ? "warm" : "cold",
+                              mode == MODE_CHECK  ? ", checked only"
+                              : mode == MODE_TIME ? ", not checked"
+                                                  : "");
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "### " : "");
+    listing_add_text(format, problem, out);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
+    listing_add_text(format, setting, out);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
+    free(problem);
+    free(setting);
+}
+
+static bool is_alarming(const struct row *row) {
+    return row->status == STATUS_WRONG || row->status == STATUS_CRASHED;
+}
+
+/* The best rows, the baselines, the alarming ones, and those that show why there is no answer. */
+static bool is_shown(const struct report *report, const struct ranking *ranking, size_t position) {
+    const struct row *row = ranking->rows.items[position];
+    int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
+    return limit == ROWS_ALL || (int64_t)position < limit || row->baseline || is_alarming(row);
+}
+
+static void add_rows(enum format format, const struct ranking *ranking,
+                     const struct row_list *shown, struct strbuf *out) {
+    struct listing_column listing[COLUMN_COUNT + 1] = {{0}};
+    struct label headings[COLUMN_COUNT];
+    struct strbuf cell = {0};
+    json_t *objects = json_array();
+    for (size_t i = 0; i < shown->count; i++)
+        json_array_append_new(objects, json_object());
+    for (size_t place = 0; place < COLUMN_COUNT; place++) {
+        enum column_id id = order[place];
+        TEXT_FORMAT(headings[id].text, "%s%s", column_heading(id, ranking),
+                    id == COLUMN_TIME ? timer_mark(ranking) : "");
+        size_t width = strlen(headings[id].text);
+        bool known = false;
+        for (size_t i = 0; i < shown->count; i++) {
+            strbuf_clear(&cell);
+            column_format(id, ranking, shown->items[i], &cell);
+            listing_set_text(json_array_get(objects, i), columns[id].key, strbuf_text(&cell));
+            width = GREATER(width, cell.length);
+            known |= strcmp(strbuf_text(&cell), "-") != 0;
+        }
+        listing[place] =
+            (struct listing_column){columns[id].key, known ? headings[id].text : NULL,
+                                    columns[id].right_aligned ? (int)width : -(int)width};
+    }
+    listing_add_header(format, listing, out);
+    for (size_t i = 0; i < shown->count; i++)
+        listing_add_row(format, listing, json_incref(json_array_get(objects, i)), out);
+    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n" : "");
+    json_decref(objects);
+    strbuf_free(&cell);
+}
+
+static void add_row_notes(const struct report *report, const struct ranking *ranking,
+                          const struct row_list *shown, struct strbuf *out) {
+    struct strbuf rest = {0};
+    for (const struct choice *status = status_choices; status->name; status++) {
+        size_t count = ranking->remainder.by_status[status->value];
+        for (size_t i = 0; i < ranking->rows.count; i++)
+            count +=
+                ranking->rows.items[i]->status == status->value && !is_shown(report, ranking, i);
+        if (count)
+            strbuf_printf(&rest, "%s%zu %s", rest.length ? ", " : "", count, status->name);
+    }
+    if (rest.length)
+        listing_add_note(report->format, out, "%zu more: %s (-r 0 prints all)",
+                         ranking->rows.count - shown->count + remainder_count(&ranking->remainder),
+                         strbuf_text(&rest));
+    strbuf_free(&rest);
+
+    bool tie = false, searched = false;
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct row *row = shown->items[i];
+        tie |= row->tied;
+        searched |= row_time_is_from_search(ranking, row);
+        if (row->reason && row->status != STATUS_OK &&
+            (row->status != STATUS_UNVERIFIED || ranking->conditions->settings.mode != MODE_TIME))
+            listing_add_note(report->format, out, "%s: %s: %s",
+                             choice_name(status_choices, row->status), row->candidate, row->reason);
+    }
+    if (tie || searched)
+        listing_add_note(report->format, out, "marks: %s%s%s",
+                         tie ? TIE_MARK " ties with the winner" : "", tie && searched ? "; " : "",
+                         searched ? SEARCH_MARK " is a time from the search, not the last race"
+                                  : "");
+    const struct row *winner = ranking_winner(ranking);
+    if (winner && winner->description)
+        listing_add_note(report->format, out, "winner: %s", winner->description);
+}
+
+static void add_coverage(enum format format, const struct coverage_list *list, struct strbuf *out) {
+    struct strbuf text = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct coverage *coverage = &list->items[i];
+        strbuf_printf(&text, "%s%s %lld", i ? ", " : "", coverage->provider,
+                      (long long)coverage->tried);
+        if (coverage->space > 0)
+            strbuf_printf(&text, " of %s%.0f", coverage->exact ? "" : "about ", coverage->space);
+    }
+    if (text.length)
+        listing_add_note(format, out, "coverage: %s", strbuf_text(&text));
+    strbuf_free(&text);
+}
+
+static void add_summary_notes(enum format format, const struct ranking *ranking,
+                              struct strbuf *out) {
+    const struct summary *summary = &ranking->summary;
+    const struct problem *problem = &ranking->problem;
+    if (summary->floor_us > 0)
+        listing_add_note(format, out, "floor: %s%s to move the problem's %s",
+                         time_label(summary->floor_us).text, timer_mark(ranking),
+                         text_bytes(problem_bytes(problem)).text);
+    add_coverage(format, &summary->coverage, out);
+
+    struct strings hints = {0};
+    if (problem->operation->hints && strcmp(ranking->conditions->device.kind, "cpu") != 0)
+        problem->operation->hints(problem, &hints);
+    for (size_t i = 0; i < hints.count; i++)
+        listing_add_note(format, out, "hint: %s", hints.items[i]);
+    strings_free(&hints);
+    for (size_t i = 0; i < summary->advice.count; i++)
+        listing_add_note(format, out, "advice: %s runs %.1fx faster",
+                         summary->advice.items[i].change, summary->advice.items[i].speedup);
+
+    if (*summary->throttle)
+        listing_add_note(format, out, "warning: the clocks were held down by %s",
+                         summary->throttle);
+    if (summary->other_processes > 0)
+        listing_add_note(format, out, "warning: %.0f other process%s used this GPU",
+                         summary->other_processes, summary->other_processes > 1 ? "es" : "");
+    if (*ranking->conditions->environment)
+        listing_add_note(format, out, "warning: run with %s", ranking->conditions->environment);
+    if (summary->builtin_wrong)
+        listing_add_note(format, out, "warning: one of kernrank's own kernels gave a wrong answer");
+}
+
+void report_add_table(const struct report *report, const struct ranking *ranking,
+                      struct strbuf *out) {
+    const struct summary *summary = &ranking->summary;
+    struct row_list shown = {0};
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        if (is_shown(report, ranking, i))
+            VEC_PUSH(&shown, ranking->rows.items[i]);
+
+    strbuf_add(out, report->problems ? "\n" : "");
+    add_heading(report->format, ranking, out);
+    if (shown.count) {
+        add_rows(report->format, ranking, &shown, out);
+        add_row_notes(report, ranking, &shown, out);
+    }
+    if (summary->outcome == OUTCOME_SKIPPED)
+        listing_add_note(report->format, out, "skipped: %s",
+                         summary->reason ? summary->reason : "no reason was recorded");
+    else if (summary->outcome == OUTCOME_OPEN)
+        listing_add_note(report->format, out, "unfinished: the run ended before the last race");
+    else if (!ranking_has_answer(ranking))
+        listing_add_note(report->format, out, "no candidate was verified%s%s",
+                         summary->reason ? ": " : "", summary->reason ? summary->reason : "");
+    if (shown.count)
+        add_summary_notes(report->format, ranking, out);
+    VEC_FREE(&shown);
+}

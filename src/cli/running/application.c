@@ -1,0 +1,34 @@
+#include "cli/running/application.h"
+
+#include "base/integer.h"
+
+bool application_is_given(const struct options *options, struct error *error) {
+    const struct cli_command *command = &cli_commands[options->command];
+    return (options->application && options->application[0]) ||
+           error_set(error, "%s needs a command after --: kernrank %s %s", command->name,
+                     command->name, command->operands);
+}
+
+struct child_end application_run(const struct options *options, const struct exchange_file *file,
+                                 void (*tick)(void *context), void *context) {
+    exchange_file_export(file);
+    return child_run(options->application, tick, context);
+}
+
+bool application_problem(const struct ledger_entry *entry, struct problem *problem) {
+    struct error ignored;
+    int64_t count = entry->count;
+    *problem = (struct problem){&gemm_operation, .count = LESSER(count, MAX_ELEMENTS),
+                                .gemm = entry->gemm};
+    const struct gemm *g = &problem->gemm;
+    return g->lda > 0 && g->ldb > 0 && g->ldc > 0 && g->stride_a >= 0 && g->stride_b >= 0 &&
+           g->stride_c >= 0 && gemm_operation.complete(problem, &ignored);
+}
+
+void application_explain_silence(void) {
+    cli_notice("no GEMM of cuBLAS or cuBLASLt was seen. Check that the command");
+    cli_notice("  multiplies on a GPU with cuBLAS, not with kernels of its own (Triton, CUTLASS);");
+    cli_notice("  links libcublas.so or libcublasLt.so (see ldd), not statically or by dlsym;");
+    cli_notice("  runs on this machine, outside any container that it starts, and keeps "
+               "$LD_PRELOAD and $" EXCHANGE_VARIABLE);
+}

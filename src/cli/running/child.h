@@ -1,0 +1,20 @@
+/* Runs a user's command as if the user had started it: its streams, signals and status are its own.
+ */
+#ifndef KERNRANK_CLI_RUNNING_CHILD_H
+#define KERNRANK_CLI_RUNNING_CHILD_H
+
+#include "base/error.h"
+
+struct child_end {
+    bool started;
+    int status; /* as a shell gives it: 126 or 127 if it could not start */
+    int signal; /* that ended it, or 0 */
+};
+
+/* Calls `tick`, which may be NULL, about once a second until the command ends, and when it
+ * is suspended. Signals to this process go to the command instead, and stay blocked afterwards. */
+struct child_end child_run(char *const *argv, void (*tick)(void *context), void *context);
+/* Ends this process by the command's signal, if it had one; else returns its status. */
+int child_pass_on(struct child_end end);
+
+#endif

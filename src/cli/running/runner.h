@@ -1,0 +1,61 @@
+/* Drives the worker for the commands without a screen. It races one problem at a time and forgets
+ * it at the next, so memory stays flat and a reader that stops also stops the run. If the device is
+ * lost it restarts the program, which arrives at the same call again by way of its saved state. */
+#ifndef KERNRANK_CLI_RUNNING_RUNNER_H
+#define KERNRANK_CLI_RUNNING_RUNNER_H
+
+#include "cli/arguments/options.h"
+#include "engine/worker.h"
+
+/* How far the command is. It begins the state that survives a restart. */
+struct place {
+    size_t position;       /* of the problem under way; all before it have been printed */
+    bool noticed;          /* the user has been told about the device */
+    bool told_of_kernels;  /* that resumed results lack */
+    bool told_of_slowness; /* of the CPU on a large problem */
+};
+
+struct runner {
+    const struct options *options;
+    struct place *place;
+    struct journal *journal;
+    struct worker *worker;
+    struct worker_status status;
+    struct board past; /* what the results held at the start */
+    struct whole resumed;
+    struct board board;
+    bool created, recorded; /* the results file is new; it holds a ranking */
+    int failure;            /* the exit status, once a call has returned NULL */
+
+    /* For the progress line; the command keeps them up to date. */
+    size_t total;
+    double later_s;          /* budgets of the problems after this one; 0 if unknown */
+    double spent_s, given_s; /* wall time and budgets of those raced so far */
+};
+
+/* `state` is `state_size` bytes of plain data that start with a place; after a restart it gets
+ * back what it held. Close the runner whether or not this succeeds. */
+bool runner_open(struct runner *runner, const struct options *options, struct place *state,
+                 size_t state_size);
+/* A job without tasks, with the settings, kernels and folders of the command line. */
+struct job runner_job(const struct options *options);
+/* The saved settings, except where the command line says otherwise. */
+struct settings runner_saved_settings(const struct options *options,
+                                      const struct conditions *saved);
+
+/* These print what goes wrong, set `failure` and return NULL. */
+const struct device_info *runner_device(struct runner *runner, const struct settings *settings);
+/* Races the task, which it takes over, as a job like `model`. Valid until the next call. */
+const struct ranking *runner_race(struct runner *runner, const struct job *model, struct task task);
+
+/* With --resume, the finished ranking that the results hold for the problem under these settings,
+ * given the problem's present labels. NULL if there is none, or on failure. Valid until the next
+ * call. */
+const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
+                                      const struct problem *problem);
+/* Prints the problem's text, and moves on to the next. False if the run must stop. */
+bool runner_advance(struct runner *runner, struct strbuf *text);
+/* Gives the exit status: `status`, unless the run failed. */
+int runner_close(struct runner *runner, int status);
+
+#endif
