@@ -45,7 +45,7 @@ class Installed(ProgramTest):
     def test_it_installs_moves_and_uninstalls(self):
         stage, moved = self.folder / "a stage", self.folder.resolve() / "moved"
         self.make("install")
-        installed = {path.name for path in stage.rglob("*")}
+        installed = {path.name for path in stage.rglob("*")} | {"build.am"}  # which only lists them
         for pattern in "profiles/**/[!.]*", "man/*", "docs/*", "src/cli/completion/*/*":
             self.assertEqual({path.name for path in SOURCE.glob(pattern)} - installed, set())
         self.assertEqual({path.name for path in Path(BUILD).glob("*.so")} - installed, set())
