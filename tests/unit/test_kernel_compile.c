@@ -40,6 +40,8 @@ static const char *const problems[] = {
     "gemm m=2048 n=2 k=8192 ta=t types=e4m3",
     "gemm m=3 n=1000 k=8192 ta=t types=f16",
     "gemm m=1001 n=7 k=333 types=i8 beta=1",
+    "gemm m=1760 n=128 k=1760 ta=t types=f32",
+    "gemm m=333 n=70 k=5001 tb=t types=f32 beta=1 epilogue=bias+relu",
 };
 
 static const char *const examples[] = {"profiles/kernels/row_sum.cu",
