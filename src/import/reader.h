@@ -6,6 +6,7 @@
 #define KERNRANK_IMPORT_READER_H
 
 #include "import/import.h"
+#include "import/remarks.h"
 #include "import/tally.h"
 #include "problem/spec.h"
 

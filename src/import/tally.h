@@ -1,5 +1,4 @@
-/* What an import has found so far: distinct problems with their counts, and counted remarks on
- * what was left out or assumed. Both take constant time to add to. */
+/* The distinct problems that an import has found, with their counts. Adding takes constant time. */
 #ifndef KERNRANK_IMPORT_TALLY_H
 #define KERNRANK_IMPORT_TALLY_H
 
@@ -25,25 +24,5 @@ struct tally_key {
     char text[TALLY_KEY_NUMBERS * 12 + 1];
 };
 struct tally_key tally_key_of(const int64_t *numbers, size_t count);
-
-enum remark_kind { REMARK_LEFT_OUT, REMARK_ASSUMED, REMARK_NOTE };
-
-struct remark {
-    enum remark_kind kind;
-    char *text, *first_place;
-    int64_t count;
-};
-
-struct remarks {
-    struct VEC_OF(struct remark) list;
-    struct strmap index;
-};
-
-/* Adds `count` to the remark with this text. `line` may be 0. */
-void remarks_add(struct remarks *remarks, enum remark_kind kind, const char *text, int64_t count,
-                 const char *file, size_t line);
-/* Appends a printable line for each. */
-void remarks_format(const struct remarks *remarks, struct strings *lines);
-void remarks_free(struct remarks *remarks);
 
 #endif
