@@ -184,6 +184,12 @@ void task_run(struct venue *venue, struct reporter *reporter, const struct job *
         free(contest);
         return;
     }
+    if (!venue->announced)
+        reporter_emit(reporter,
+                      (struct record){RECORD_CONDITIONS,
+                                      .conditions = venue_conditions(venue, &job->settings)},
+                      true);
+    venue->announced = true;
     reporter_emit(
         reporter,
         (struct record){RECORD_PROBLEM, .problem = xmemdup(&task->problem, sizeof task->problem)},

@@ -13,6 +13,7 @@ struct venue {
     struct providers providers;
     struct relay relay;
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
+    bool announced;      /* whether this job's conditions have been recorded */
 };
 
 /* Closes what was open before. `abandoned` is as in struct device. */

@@ -67,10 +67,7 @@ static void run_tasks(struct worker *worker, const struct job *job) {
     double left_s = 0;
     for (size_t i = 0; i < job->tasks.count; i++)
         left_s += task_budget_s(job, &job->tasks.items[i]);
-    reporter_emit(reporter,
-                  (struct record){RECORD_CONDITIONS,
-                                  .conditions = venue_conditions(&worker->venue, &job->settings)},
-                  true);
+    worker->venue.announced = false;
     for (size_t i = 0;
          i < job->tasks.count && !reporter->abandoned && !(i && reporter->wrapping_up); i++) {
         double budget_s = task_budget_s(job, &job->tasks.items[i]);

@@ -211,10 +211,11 @@ class Races(DispatchTest):
 
     def test_measuring_needs_the_same_device_and_providers(self):
         self.sweep(CROWD, f"{SHAPE} n=100,1")
-        saved, before = self.read("r"), self.json("show r")
+        saved = self.read("r")
         self.script("name Another", *CROWD)
         self.refuses("dispatch r --measure", "cannot be added to on Another", status=3)
-        self.assertEqual(self.json("show r"), before)
+        self.assertEqual(self.read("r"), saved)
+        self.refuses("dispatch h200-gemm-sweep --measure", "comes with kernrank")
         self.script(*CROWD)
         (self.folder / "r").write_bytes(saved.replace(b"script:late0", b"mine:late0"))
         before = self.json("show r")

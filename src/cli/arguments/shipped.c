@@ -71,6 +71,21 @@ static void resolve(unsigned kinds, struct strings *words, const char *output) {
     }
 }
 
+bool shipped_holds(const char *path) {
+    char *real = realpath(path, NULL);
+    bool held = false;
+    for (size_t i = 0; real && !held && i < COUNT_OF(places); i++) {
+        char *name = xasprintf("%s%s", places[i].folder, strrchr(real, '/'));
+        char *ours = installed_data(name), *our_real = ours ? realpath(ours, NULL) : NULL;
+        held = our_real && strcmp(our_real, real) == 0;
+        free(name);
+        free(ours);
+        free(our_real);
+    }
+    free(real);
+    return held;
+}
+
 void shipped_resolve(struct options *options) {
     resolve(shipped_kinds_for(options->command), &options->words, options->output_path);
     resolve(SHIPPED_KERNELS, &options->kernel_paths, options->output_path);

@@ -11,6 +11,8 @@ enum shipped_kind { SHIPPED_PROFILES = 1, SHIPPED_RESULTS = 2, SHIPPED_KERNELS =
 unsigned shipped_kinds_for(enum command_id command);
 /* Appends the names, which hold nothing that a shell or a terminal would act on. */
 void shipped_list(unsigned kinds, struct strings *names);
+/* Whether the path leads to a file that comes with the program. */
+bool shipped_holds(const char *path);
 /* Puts paths in place of such names among the operands and kernels. A file of that name wins. */
 void shipped_resolve(struct options *options);
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/arguments/operands.h"
+#include "cli/arguments/shipped.h"
 #include "cli/running/runner.h"
 #include "dispatch/wanted.h"
 #include "engine/recovery.h"
@@ -42,6 +43,8 @@ static bool prepare_file(const struct options *options, struct error *error) {
         return copy_results(options, error);
     if (options->words.count > 1 || !strcmp(path, "-"))
         return error_set(error, "--measure adds to a single file; name a new one with -o");
+    if (shipped_holds(path))
+        return error_set(error, "%s comes with kernrank; name a copy with -o", path);
     return journal_recognises(path) ||
            error_set(error, "%s: %s", path,
                      stat(path, &status) == 0 ? "not a kernrank results file" : "no such file");
