@@ -91,7 +91,7 @@ class GpuTest(OnGpu):
         flags = "--candidate flawed:flaw=5 --budget 0.3"
         rows = self.gpu("run", profile, FLAWED, flags, named)
         self.assertIn("crashed", [row["status"] for row in rows])
-        library = next(row for row in rows if row["candidate"] == "cublaslt:default")
+        library = next(row for row in rows if (row["candidate"] or "").startswith("cublaslt:"))
         self.assertEqual(library["status"], "ok")
         self.assertIn(f"cuBLAS {library['cublas']} (", said)
         loads = "".join(path.read_text() for path in self.folder.glob("loads*"))

@@ -213,7 +213,9 @@ class CommandTest(PreloadTest):
             (self.both[0], signal.SIGRTMIN, 5),
             (self.both[1], signal.SIGABRT, 5),
         ]:
-            process = self.start(command, self.python(handled, WAIT), program=KERNRANK)
+            # Python would sleep through a signal that came just before one long wait.
+            naps = "import time; say('ready')", "while True: time.sleep(0.01)"
+            process = self.start(command, self.python(handled, *naps), program=KERNRANK)
             self.assertEqual(process.stdout.readline(), "ready\n")
             process.send_signal(number)
             process.wait(60)
