@@ -20,13 +20,13 @@ from processes import KERNRANK, SOURCE, fail, say
 sys.path.insert(0, str(SOURCE / "tests/support"))
 from terminal import Terminal
 
-CHECKS = 15
+CHECKS = 16
 PATIENCE_S = 45
 GEMM_TYPES = ("f32", "tf32", "f16", "bf16", "f16-f32", "f64", "i8", "e4m3", "c32")
 FUNCS = ("sum", "mean", "max", "norm2", "argmax", "argmin")
 # None of these opens a prompt or quits.
 KEYS = ("+", "-", "<", ">", "Left", "Right", "Up", "Down", "Tab", "u", "U", "R", "L", "z", "Z", "I")
-HEADINGS = [">Seconds", ">Actions", ">Answer, s", ">Heap, MiB", ">Resident", ">Children's heaps"]
+HEADINGS = [">Seconds", ">Actions", ">Answer, s", ">Heap, MiB", ">Resident", ">Children"]
 HEADINGS += [">Device", ">Whole card", ">Threads", ">Open files", ">Temporary files, MiB"]
 
 
@@ -121,7 +121,7 @@ def readings(pid: int, temporary: Path) -> list[float | None]:
     return [
         status_of(pid, "RssAnon") / 1024,
         status_of(pid, "VmRSS") / 1024,
-        sum(status_of(child, "RssAnon") for child in descendants(pid)) / 1024,
+        len(descendants(pid)),
         ask_driver("compute-apps=pid,used_memory", rf"^{pid}, (\d+)"),
         ask_driver("gpu=memory.used", r"^(\d+)"),
         status_of(pid, "Threads"),
@@ -142,6 +142,10 @@ def torment(
     terminal.wait_for("Setup", patience_s=PATIENCE_S)
     known = identity(terminal.pid)
     for check in range(CHECKS + 1):
+        # The driver keeps each part of cuBLAS that has been used. The second half repeats the
+        # first, so that whatever grows there is a leak.
+        if check == CHECKS // 2 + 1:
+            dice.seed(options.seed)
         while time.monotonic() < start + options.seconds * check / CHECKS and terminal.is_running():
             act(terminal, dice, options.device)
             actions += 1
