@@ -52,8 +52,9 @@ class SanitizedTest(PreloadTest):
             ("apply r --report --check", "399 replaced, 401 passed through"),
             ("apply r", ""),
         ]:
-            program = str(self.folder / "kernrank")
-            result = self.kernrank(command, "--", fixed, "./crowd", program=program, status=7)
+            # clang's run-time is in crowd, so no other program can have the library preloaded.
+            program, *words = *fixed, str(self.folder / "kernrank")
+            result = self.kernrank(tuple(words), command, "-- ./crowd", program=program, status=7)
             self.assertIn(said, result.stderr)
             self.assertNotIn("Sanitizer", result.stderr)
 
