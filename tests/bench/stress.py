@@ -3,8 +3,7 @@
 
   shared     it must warn beside a process that loads the GPU, with NVML or without, and only then
   ncu        under Nsight Compute it must say that its times are by CUDA events
-  tui        rapid edits, cancels, and changes of device and type; prints its memory over time.
-             Its second half repeats the first, so only a leak makes memory grow there
+  tui        rapid edits, cancels, and changes of device and type; prints its memory over time
   deepbench  every problem of deepbench.profile must get a verified winner
 
 The first two go first, one after the other. The last two run side by side, and DeepBench's times

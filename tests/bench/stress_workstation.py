@@ -142,10 +142,6 @@ def torment(
     terminal.wait_for("Setup", patience_s=PATIENCE_S)
     known = identity(terminal.pid)
     for check in range(CHECKS + 1):
-        # The driver keeps each part of cuBLAS that has been used. The second half repeats the
-        # first, so that whatever grows there is a leak.
-        if check == CHECKS // 2 + 1:
-            dice.seed(options.seed)
         while time.monotonic() < start + options.seconds * check / CHECKS and terminal.is_running():
             act(terminal, dice, options.device)
             actions += 1
