@@ -112,17 +112,21 @@ bool file_is_same(const char *one, const char *other) {
                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
+const char *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 char *file_stem(const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = file_name_of(path);
     const char *dot = strrchr(name, '.');
     return xstrndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }
 
 char *file_absolute(const char *path) {
-    const char *slash = strrchr(path, '/');
     char *folder = file_folder_of(path), *real = realpath(folder, NULL);
     char *whole =
-        real ? xasprintf("%s/%s", real[1] ? real : "", slash ? slash + 1 : path) : xstrdup(path);
+        real ? xasprintf("%s/%s", real[1] ? real : "", file_name_of(path)) : xstrdup(path);
     free(folder);
     free(real);
     return whole;

@@ -17,6 +17,8 @@ bool file_replace_with(const char *path, file_writer *writer, const void *conten
 bool file_write_all(int fd, const void *bytes, size_t count);
 /* The folder that holds `path`, to be freed. */
 char *file_folder_of(const char *path);
+/* Its last name, which is a part of `path`. */
+const char *file_name_of(const char *path);
 /* Its last name without the extension, to be freed. */
 char *file_stem(const char *path) NEVER_NULL;
 /* The path from the root, to be freed. It keeps its last name, even if that is a link. */

@@ -6,6 +6,7 @@
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort wants */
 
 static inline int64_t ceil_div(int64_t value, int64_t divisor) {
     return value / divisor + (value % divisor > 0);

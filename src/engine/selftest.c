@@ -143,8 +143,8 @@ struct job selftest_job(size_t index, const struct settings *base, const struct 
     job.settings.fill = (int)group->data;
     job.settings.search = SEARCH_EXHAUSTIVE; /* the limit on candidates ends it, not the clock */
     job.settings.workspace_mib = LESSER(base->workspace_mib, 8);
-    if (group->gibibytes && (quick || !strcmp(device->kind, "cpu") ||
-                             device->memory_bytes >> 30 < 2 * group->gibibytes))
+    if (group->gibibytes &&
+        (quick || device_is_cpu(device) || device->memory_bytes >> 30 < 2 * group->gibibytes))
         return job;
     struct problems problems = {0};
     for (const char *const *line = group->lines; *line; line++) {

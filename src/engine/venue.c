@@ -48,7 +48,7 @@ struct conditions *venue_conditions(const struct venue *venue, const struct sett
     time_t now = time(NULL);
     struct tm utc;
     strftime(conditions->date, sizeof conditions->date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    if (strcmp(device->info.kind, "cpu") != 0)
+    if (!device_is_cpu(&device->info))
         read_environment(conditions->environment, sizeof conditions->environment);
     return conditions;
 }

@@ -81,7 +81,7 @@ static int by_footprint(const void *left, const void *right) {
     const struct pick *a = left, *b = right;
     uint64_t x = gemm_footprint(&a->ranking->problem.gemm),
              y = gemm_footprint(&b->ranking->problem.gemm);
-    return x != y ? (x > y) - (x < y) : (a->order > b->order) - (a->order < b->order);
+    return x != y ? ORDER_OF(x, y) : ORDER_OF(a->order, b->order);
 }
 
 /* Returns its offset in the exchange file. */
@@ -146,7 +146,7 @@ struct bundle bundle_make(const struct board *board, const struct strings *kerne
         const struct ranking *ranking = board->rankings.items[i];
         if (ranking->problem.operation == &gemm_operation &&
             ranking->summary.outcome == OUTCOME_FINISHED &&
-            strcmp(ranking->conditions->device.kind, "cpu") != 0) {
+            !device_is_cpu(&ranking->conditions->device)) {
             pick_rows(ranking, kernel_paths, &picks, &bundle);
             bundle.problems++;
         }

@@ -29,7 +29,7 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
     const struct conditions *conditions = ranking->conditions;
     struct user_file file = {0};
     *recipe = (struct recipe){0};
-    if (strcmp(conditions->device.kind, "cpu") == 0)
+    if (device_is_cpu(&conditions->device))
         return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
     bool ok = !row->kernel_path || read_verified(row, kernel_paths, &file, error);
     struct recipe_order order = {

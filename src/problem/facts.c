@@ -7,6 +7,10 @@
 
 enum { WORD_DIGITS = 16 };
 
+bool device_is_cpu(const struct device_info *device) {
+    return strcmp(device->kind, "cpu") == 0;
+}
+
 char *library_algo_text(const struct library_algo *algo) {
     struct strbuf text = {0};
     for (size_t i = 0; i < COUNT_OF(algo->words); i++)

@@ -80,7 +80,7 @@ static size_t layout_of(struct finder *finder, const struct problem *problem,
 static int by_order(const void *left, const void *right) {
     const struct member *a = left, *b = right;
     int order = tuple_compare(&a->order, &b->order);
-    return order ? order : (a->position > b->position) - (a->position < b->position);
+    return order ? order : ORDER_OF(a->position, b->position);
 }
 
 /* The members from `start` on that sort alike. */

@@ -1,6 +1,6 @@
 #include "results/standings.h"
 
-#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+#include "base/integer.h"
 
 int standings_order(const struct row *a, const struct row *b) {
     if (a->status != b->status)

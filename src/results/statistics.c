@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/integer.h"
+
 /* One candidate entered twice in a race differs from itself by a few tenths of a percent, however
  * many samples are taken. */
 #define LEAST_RELATIVE_MARGIN 0.005
@@ -9,7 +11,7 @@
 
 static int by_value(const void *a, const void *b) {
     double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
+    return ORDER_OF(x, y);
 }
 
 static double quantile(const double *sorted, size_t count, double share) {

@@ -36,7 +36,7 @@ static void draw_conditions(const struct device_info *device, const struct setti
         canvas_measure(device->name) > name.area.width && text_starts_with(device->name, maker);
     pen_text(&name, STYLE_BOLD, device->name + (tight ? strlen(maker) : 0));
     pen->x += name.x + 2;
-    if (strcmp(device->kind, "cpu") == 0)
+    if (device_is_cpu(device))
         pen_text(pen, STYLE_WARNING, "CPU timings");
     else
         pen_printf(pen, precise ? STYLE_DIM : STYLE_WARNING, "%s%s", precise ? "" : "timed by ",

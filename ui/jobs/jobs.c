@@ -17,7 +17,7 @@ bool jobs_on_cpu(const struct state *state) {
     const char *wish = state->document.settings.device;
     if (strcmp(wish, "auto") != 0)
         return strcmp(wish, "cpu") == 0;
-    return status->has_device && strcmp(status->device.kind, "cpu") == 0;
+    return status->has_device && device_is_cpu(&status->device);
 }
 
 static const struct ranking *find_for(const struct state *state, const struct ranking_store *store,

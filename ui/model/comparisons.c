@@ -1,5 +1,7 @@
 #include "ui/model/comparisons.h"
 
+#include "base/integer.h"
+
 const struct ranking_store *comparisons_saved(const struct state *state) {
     return state->reference.paths.count ? &state->reference : &state->opened;
 }
@@ -13,7 +15,7 @@ static int by_concern(const void *left, const void *right) {
         return a->regression ? -1 : 1;
     if (x < y || x > y)
         return x < y ? -1 : 1;
-    return (a->entry > b->entry) - (a->entry < b->entry);
+    return ORDER_OF(a->entry, b->entry);
 }
 
 static struct judgement judge(const struct ranking *saved, const struct ranking *now,

@@ -1,5 +1,6 @@
 #include "ui/model/ranking_store.h"
 
+#include "base/integer.h"
 #include "results/journal.h"
 
 bool ranking_store_load(struct ranking_store *store, const struct strings *paths, bool *torn,
@@ -94,7 +95,7 @@ const struct ranking *board_add_copy(struct board *board, const struct ranking *
 
 static int by_revision(const void *left, const void *right) {
     const struct ranking *a = *(struct ranking *const *)left, *b = *(struct ranking *const *)right;
-    return (a->revision > b->revision) - (a->revision < b->revision);
+    return ORDER_OF(a->revision, b->revision);
 }
 
 void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted, size_t spare) {

@@ -1,5 +1,7 @@
 #include "ui/model/series.h"
 
+#include "base/integer.h"
+
 enum { MAX_DIMENSIONS = 64, MAX_CELLS = 1 << 20 };
 #define DIP_SHARE 0.9
 
@@ -90,7 +92,7 @@ static struct members list_members(const struct series *series, const struct sur
 
 static int by_value(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 /* The distinct values, rising. */

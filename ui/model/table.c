@@ -1,5 +1,6 @@
 #include "ui/model/table.h"
 
+#include "base/integer.h"
 #include "ui/model/cursor.h"
 
 typedef bool word_test(const void *subject, const char *word);
@@ -48,7 +49,7 @@ static int by_key(const void *left, const void *right) {
     const struct keyed_row *a = left, *b = right;
     if (a->key < b->key || a->key > b->key)
         return a->key < b->key ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+    return ORDER_OF(a->place, b->place);
 }
 
 static int by_name(const void *left, const void *right, void *reversed) {

@@ -3,6 +3,8 @@
 #include <cupti.h>
 #include <pthread.h>
 
+#include "base/integer.h"
+
 enum { BUFFER_BYTES = 1 << 18 };
 
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -108,7 +110,7 @@ static int by_serial(const void *left, const void *right) {
     const struct activity *a = left, *b = right;
     if (a->serial != b->serial)
         return (int32_t)(a->serial - b->serial); /* it wraps round */
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return ORDER_OF(a->start_ns, b->start_ns);
 }
 
 struct activities tracer_take(void) {

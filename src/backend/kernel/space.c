@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "backend/kernel/plan.h"
+#include "base/integer.h"
 #include "base/text.h"
 
 /* A configuration's code is a number whose digits are the positions of its tunables' values, the
@@ -46,7 +47,7 @@ static int compare_ranked(const void *left, const void *right) {
     const struct ranked *a = left, *b = right;
     if (a->preference != b->preference)
         return a->preference > b->preference ? -1 : 1;
-    return (a->code > b->code) - (a->code < b->code);
+    return ORDER_OF(a->code, b->code);
 }
 
 static bool build_code(const struct kernel_space *space, size_t code, struct kernel_build *build,

@@ -178,7 +178,7 @@ static int64_t piece_size(int64_t extent, int64_t pieces, int64_t multiple) {
 
 static int by_cost(const void *left, const void *right) {
     const struct tiling *a = left, *b = right;
-    return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost)
+    return a->cost != b->cost ? ORDER_OF(a->cost, b->cost)
                               : (a->rows < b->rows) - (a->rows > b->rows);
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/installed.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -76,11 +77,10 @@ bool shipped_holds(const char *path) {
     bool held = false;
     for (size_t i = 0; real && !held && i < COUNT_OF(places); i++) {
         char *name = xasprintf("%s%s", places[i].folder, strrchr(real, '/'));
-        char *ours = installed_data(name), *our_real = ours ? realpath(ours, NULL) : NULL;
-        held = our_real && strcmp(our_real, real) == 0;
+        char *ours = installed_data(name);
+        held = ours && file_is_same(ours, real);
         free(name);
         free(ours);
-        free(our_real);
     }
     free(real);
     return held;

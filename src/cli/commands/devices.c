@@ -28,7 +28,7 @@ static json_t *device_to_json(const struct device_info *device) {
     struct label number, arch;
     TEXT_FORMAT(number.text, "%lld", (long long)device->number);
     TEXT_FORMAT(arch.text, "sm_%lld", (long long)device->arch);
-    listing_set_text(object, "device", strcmp(device->kind, "cpu") ? number.text : "cpu");
+    listing_set_text(object, "device", device_is_cpu(device) ? "cpu" : number.text);
     listing_set_text(object, "name", device->name);
     listing_set_text(object, "kind", device->kind);
     listing_set_text(object, "arch", device->arch ? arch.text : NULL);

@@ -147,7 +147,7 @@ static void add_summary_notes(enum format format, const struct ranking *ranking,
     add_coverage(format, &summary->coverage, out);
 
     struct strings hints = {0};
-    if (problem->operation->hints && strcmp(ranking->conditions->device.kind, "cpu") != 0)
+    if (problem->operation->hints && !device_is_cpu(&ranking->conditions->device))
         problem->operation->hints(problem, &hints);
     for (size_t i = 0; i < hints.count; i++)
         listing_add_note(format, out, "hint: %s", hints.items[i]);

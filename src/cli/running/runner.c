@@ -82,7 +82,7 @@ struct job runner_job(const struct options *options) {
 struct settings runner_saved_settings(const struct options *options,
                                       const struct conditions *saved) {
     struct settings settings = saved->settings;
-    TEXT_COPY(settings.device, strcmp(saved->device.kind, "cpu") ? "auto" : "cpu");
+    TEXT_COPY(settings.device, device_is_cpu(&saved->device) ? "cpu" : "auto");
     settings.mode = settings.mode == MODE_TIME ? MODE_TIME : MODE_BOTH;
     return options_override(options, settings);
 }
@@ -137,7 +137,7 @@ static bool restart(struct runner *runner) {
 }
 
 static void tell_of_slowness(struct runner *runner, const char *subject) {
-    if (runner->place->told_of_slowness || strcmp(runner->status.device.kind, "cpu") != 0)
+    if (runner->place->told_of_slowness || !device_is_cpu(&runner->status.device))
         return;
     cli_notice("%s is large for the CPU's plain loops, and will run far past its budget; "
                "\"kernrank run tour\" has small problems",

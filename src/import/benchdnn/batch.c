@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "formats/lines.h"
 #include "import/benchdnn/cases.h"
 
@@ -31,8 +32,7 @@ static char *next_word(char **text) {
 }
 
 static bool is_program(const char *word) {
-    return text_list_has("benchdnn benchdnn.exe",
-                         strrchr(word, '/') ? strrchr(word, '/') + 1 : word);
+    return text_list_has("benchdnn benchdnn.exe", file_name_of(word));
 }
 
 static bool is_own_option(const char *word) {

@@ -48,7 +48,7 @@ static double tile_cost(const struct lt_matmul *matmul, const struct lt_shape *t
 
 static int by_cost(const void *left, const void *right) {
     const struct lt_seed *a = left, *b = right;
-    return a->cost != b->cost   ? (a->cost > b->cost) - (a->cost < b->cost)
+    return a->cost != b->cost   ? ORDER_OF(a->cost, b->cost)
            : a->tile != b->tile ? a->tile - b->tile
                                 : a->split - b->split;
 }

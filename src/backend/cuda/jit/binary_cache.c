@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/integer.h"
 #include "base/random.h"
 #include "base/vec.h"
 
@@ -20,7 +21,7 @@ struct entry {
 
 static int oldest_first(const void *left, const void *right) {
     time_t a = ((const struct entry *)left)->written, b = ((const struct entry *)right)->written;
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 static void prune(const char *folder) {
