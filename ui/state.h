@@ -117,7 +117,13 @@ struct jobs {
     struct row_file *overflow; /* for the remainders of a long list; NULL until it is needed */
     uint64_t shed_revision;    /* of the live board when they were last written */
     struct previous_version previous;
-    const struct ranking *culprit; /* that was under way when the device was lost */
+};
+
+/* When the process has grown enough for a restart to be worth it. */
+struct memory_limit {
+    int64_t most_bytes;      /* of growth; 0 for no limit */
+    int64_t start_bytes;     /* resident once the input was loaded */
+    uint64_t start_revision; /* of the live board then */
 };
 
 /* One problem, saved against now. */
@@ -145,6 +151,7 @@ struct state {
     struct document document;
     struct ranking_store live, opened, reference; /* run here; shown from files; compared against */
     struct jobs jobs;
+    struct memory_limit memory;
     struct kernel_watch kernels;
     struct sensor_thread *sensor_thread;
     struct readings readings;

@@ -1,4 +1,4 @@
-/* Starting, the main loop, restarting after a lost device, and ending. */
+/* Starting, the main loop, and ending. */
 #include "ui/workstation.h"
 
 #include <poll.h>
@@ -10,18 +10,18 @@
 #include "base/file.h"
 #include "engine/recovery.h"
 #include "ui/draw/draw.h"
-#include "ui/files/carryover.h"
 #include "ui/files/opening.h"
 #include "ui/input/events.h"
 #include "ui/input/form.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/memory.h"
 #include "ui/jobs/own_kernels.h"
+#include "ui/restart.h"
 #include "ui/screen/terminal.h"
 #include "ui/screen/terminal_guard.h"
 
 #define READING_GAP_S 1.0
-#define STOP_PATIENCE_S 2.0
 enum { MAX_KEYS_PER_FRAME = 64 };
 
 struct session {
@@ -32,27 +32,6 @@ struct session {
     bool keys_waiting; /* in curses, where poll cannot see them */
     int fatal_signal;
 };
-
-static bool open_output(struct state *state, const char *path, enum journal_mode mode,
-                        struct error *error) {
-    state->jobs.journal = journal_open(path, mode, &state->live.board, error);
-    return state->jobs.journal != NULL;
-}
-
-static bool load_after_restart(struct session *session, const char *journal, struct error *error) {
-    struct state *state = &session->state;
-    char *carryover = carryover_path(journal);
-    bool ok = session->start->output_path ? open_output(state, journal, JOURNAL_RESUME, error)
-                                          : journal_load(journal, &state->live.board, NULL, error);
-    ranking_store_index(&state->live);
-    ok = ok && carryover_read(state, carryover, error);
-    if (ok)
-        unlink(carryover);
-    if (ok && !session->start->output_path)
-        unlink(journal);
-    free(carryover);
-    return ok;
-}
 
 static bool load_input(struct state *state, const struct workstation_start *start,
                        struct error *error) {
@@ -73,9 +52,7 @@ static bool load_input(struct state *state, const struct workstation_start *star
     return true;
 }
 
-static bool load(struct session *session, struct error *error) {
-    const struct workstation_start *start = session->start;
-    struct state *state = &session->state;
+static bool load(struct state *state, const struct workstation_start *start, struct error *error) {
     if (!load_input(state, start, error))
         return false;
     for (size_t i = 0; i < start->kernel_paths.count; i++)
@@ -84,7 +61,8 @@ static bool load(struct session *session, struct error *error) {
     enum journal_mode mode = start->resume  ? JOURNAL_RESUME
                              : start->force ? JOURNAL_OVERWRITE
                                             : JOURNAL_CREATE;
-    if (start->output_path && !open_output(state, start->output_path, mode, error))
+    if (start->output_path &&
+        !(state->jobs.journal = journal_open(start->output_path, mode, &state->live.board, error)))
         return false;
     ranking_store_index(&state->live);
     if (start->spec || start->profile_path)
@@ -94,47 +72,16 @@ static bool load(struct session *session, struct error *error) {
     return true;
 }
 
-/* Without -o the board is written out only now, so that no file grows while the user works. */
-static char *write_temporary_journal(struct state *state, struct error *error) {
-    struct ranking_list rankings = {0};
-    const struct ranking_list *all = &state->live.board.rankings;
-    const struct ranking *crashed = state->jobs.culprit;
-    for (size_t i = 0; i < all->count; i++)
-        if (all->items[i] == crashed || !ranking_store_is_outdated(&state->live, all->items[i]))
-            VEC_PUSH(&rankings, all->items[i]);
-    char *path = recovery_temporary_journal(error);
-    if (path && !journal_save(path, &rankings, error)) {
-        unlink(path);
-        free(path);
-        path = NULL;
-    }
-    VEC_FREE(&rankings);
-    return path;
-}
-
-/* Returns only if the restart fails. The user can then still look at everything and save it. */
-static bool restart(struct session *session, struct error *error) {
-    struct state *state = &session->state;
-    const char *output = session->start->output_path;
-    struct error why;
-    bool ok = true;
-    jobs_note_loss(state);
-    prompt_save_history(&state->prompt);
-    char *journal = output ? xstrdup(output) : write_temporary_journal(state, &why);
-    char *carryover = journal ? carryover_path(journal) : NULL;
-    if (carryover && carryover_write(state, carryover, &why)) {
+static bool begin(struct state *state, const struct workstation_start *start, struct error *error) {
+    if (!memory_read_limit(&state->memory, error))
+        return false;
+    if (recovery_journal())
+        return restart_complete(state, start, recovery_journal(), error);
+    if (!terminal_open(error))
+        return false;
+    bool ok = load(state, start, error);
+    if (!ok)
         terminal_close();
-        recovery_restart(session->start->argv, journal, state->progress, &why);
-        unlink(carryover);
-        ok = terminal_open(error);
-    }
-    if (journal && !output)
-        unlink(journal);
-    state->jobs.stranded = true;
-    state_notify(state, STYLE_BAD, "The device is lost (%s). Save your work and start again.",
-                 why.text);
-    free(carryover);
-    free(journal);
     return ok;
 }
 
@@ -225,11 +172,18 @@ static void show(struct session *session) {
 
 static bool serve(struct session *session, struct error *error) {
     struct state *state = &session->state;
+    memory_note_start(state);
     for (bool changed = true; !state->quitting && !session->fatal_signal;) {
-        if (state->jobs.status.lost && !state->jobs.stranded && !restart(session, error))
+        if (state->jobs.status.lost && !state->jobs.stranded &&
+            !restart_after_loss(state, session->start, error))
             return false;
         if (changed)
             show(session);
+        if (!session->keys_waiting && memory_restart_is_due(state)) {
+            if (!restart_for_memory(state, session->start, error))
+                return false;
+            show(session);
+        }
         changed = wait_and_handle(session);
     }
     sigset_t all; /* a hangup comes more than once, and must not cut the ending short */
@@ -267,13 +221,7 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     struct state *state = &session.state;
     state_init(state, &start->settings);
     state->jobs.debug_folder = start->debug_folder;
-    const char *journal = recovery_journal();
-    bool open = terminal_open(error);
-    bool loaded =
-        open && (journal ? load_after_restart(&session, journal, error) : load(&session, error));
-    if (open && !loaded)
-        terminal_close();
-    bool ok = loaded && serve(&session, error);
+    bool ok = begin(state, start, error) && serve(&session, error);
     prompt_save_history(&state->prompt);
     if (session.fatal_signal)
         die_of_signal(state, session.fatal_signal);

@@ -62,7 +62,7 @@ bool recovery_restart(char *const *argv, const char *journal_path, long progress
     if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
         execve(program, argv, environment);
     execve("/proc/self/exe", argv, environment);
-    error_set(error, "cannot restart after losing the device: %s", strerror(errno));
+    error_set(error, "cannot restart: %s", strerror(errno));
     free(environment);
     free(entry);
     return false;

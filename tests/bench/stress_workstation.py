@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -26,8 +27,9 @@ GEMM_TYPES = ("f32", "tf32", "f16", "bf16", "f16-f32", "f64", "i8", "e4m3", "c32
 FUNCS = ("sum", "mean", "max", "norm2", "argmax", "argmin")
 # None of these opens a prompt or quits.
 KEYS = ("+", "-", "<", ">", "Left", "Right", "Up", "Down", "Tab", "u", "U", "R", "L", "z", "Z", "I")
-HEADINGS = [">Seconds", ">Actions", ">Answer, s", ">Heap, MiB", ">Resident", ">Children"]
-HEADINGS += [">Device", ">Whole card", ">Threads", ">Open files", ">Temporary files, MiB"]
+HEADINGS = [">Seconds", ">Actions", ">Restarts", ">Peak, MiB", ">Answer, s", ">Heap", ">Resident"]
+HEADINGS += [">Children", ">Device", ">Whole card", ">Threads", ">Open files", ">Temporary, MiB"]
+CRASH = r"crashed: .*Restarted|device was lost|not given back"
 
 
 def random_problem(dice: random.Random) -> str:
@@ -131,8 +133,39 @@ def readings(pid: int, temporary: Path) -> list[float | None]:
 
 
 def identity(pid: int) -> bytes:
-    """Changes when the program starts itself again after a fault, which keeps its process id."""
-    return Path(f"/proc/{pid}/environ").read_bytes() + Path(f"/proc/{pid}/auxv").read_bytes()
+    """Changes when the program starts itself again, which keeps its process id. Empty before that."""
+    found = re.search(rb"KERNRANK_RECOVERY=[^\0]*", Path(f"/proc/{pid}/environ").read_bytes())
+    return found[0] if found else b""
+
+
+class Watch(threading.Thread):
+    """Counts the restarts, and notes the most memory since the last reading."""
+
+    def __init__(self, pid: int) -> None:
+        super().__init__(daemon=True)
+        self.pid, self.restarts, self.peak_mib = pid, 0, 0.0
+
+    def run(self) -> None:
+        with contextlib.suppress(OSError):
+            known = identity(self.pid)
+            while True:
+                self.peak_mib = max(self.peak_mib, status_of(self.pid, "VmRSS") / 1024)
+                now = identity(self.pid)
+                if now and now != known:
+                    known, self.restarts = now, self.restarts + 1
+                time.sleep(0.05)
+
+    def reading(self) -> list[str]:
+        cells, self.peak_mib = [str(self.restarts), f"{self.peak_mib:.0f}"], 0.0
+        return cells
+
+
+def check_messages(terminal: Terminal) -> None:
+    terminal.keys("M")
+    screen = terminal.wait_match("No messages|Messages, the latest", PATIENCE_S)
+    if re.search(CRASH, screen):
+        fail(f"tui: the device was lost, or a restart failed\n{screen.rstrip()}")
+    terminal.keys("t")
 
 
 def torment(
@@ -140,18 +173,17 @@ def torment(
 ) -> None:
     dice, actions, start = random.Random(options.seed), 0, time.monotonic()
     terminal.wait_for("Setup", patience_s=PATIENCE_S)
-    known = identity(terminal.pid)
+    watch = Watch(terminal.pid)
+    watch.start()
     for check in range(CHECKS + 1):
         while time.monotonic() < start + options.seconds * check / CHECKS and terminal.is_running():
             act(terminal, dice, options.device)
             actions += 1
         took_s = answer_s(terminal, options.device, check)
-        rows.append([f"{time.monotonic() - start:.0f}", str(actions), f"{took_s:.1f}"])
+        check_messages(terminal)
+        rows.append([f"{time.monotonic() - start:.0f}", str(actions), *watch.reading()])
+        rows[-1] += [f"{took_s:.1f}"]
         rows[-1] += [cell(value, ".0f") for value in readings(terminal.pid, temporary)]
-        if identity(terminal.pid) != known:
-            known = identity(terminal.pid)
-            terminal.keys("M")
-            fail(f"tui: restarted before {rows[-1][0]} s\n{terminal.wait_gone('Best is').rstrip()}")
     terminal.keys("F10")
     if "program ended" not in terminal.wait_match(r"program ended|Yes"):
         terminal.keys("y")

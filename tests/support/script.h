@@ -22,6 +22,7 @@ struct scripted_candidate {
     double per_mflop_us, per_kb_us; /* per-mflop=, per-kb=: added to the time */
     double noise;                   /* noise=: relative deviation */
     double hang_s, delay_s;         /* hang=: in each call; delay=: in preparing */
+    double hoard_mib; /* hoard=: host memory that preparing it takes for good, as a driver may */
 };
 
 struct script {

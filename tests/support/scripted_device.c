@@ -1,5 +1,6 @@
 /* A pretend GPU, linked in place of backend/devices.c. It is the CPU device with candidates,
  * times and faults that follow a script (script.h). */
+#include <sys/mman.h>
 #include <time.h>
 
 #include "backend/host/host.h"
@@ -29,6 +30,12 @@ struct scripted_plan {
     struct scripted_candidate candidate;
     int calls;
 };
+
+static void hoard(double mib) {
+    if (mib > 0 && mmap(NULL, (size_t)mib << 20, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+        abort();
+}
 
 static void pause_for(double seconds) {
     struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
@@ -96,6 +103,7 @@ static enum readiness prepare(void *state, const char *config, struct plan *plan
     if (text_list_has(flags, "failed"))
         return BROKEN;
     pause_for(scripted.candidate.delay_s);
+    hoard(scripted.candidate.hoard_mib);
     *plan = (struct plan){xmemdup(&scripted, sizeof scripted),
                           xasprintf("scripted to take %g us", scripted.candidate.time_us)};
     plan->traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |

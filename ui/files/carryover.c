@@ -1,20 +1,22 @@
 #include "ui/files/carryover.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/integer.h"
+#include "ui/files/parcel.h"
 #include "ui/input/form.h"
 #include "ui/jobs/jobs.h"
-
-#define MAX_CARRYOVER_BYTES ((size_t)1 << 31)
+#include "ui/jobs/own_kernels.h"
 
 /* Both processes are the same program, so plain values travel as their bytes. */
 struct plain {
-    size_t size; /* of this struct, in case the program was replaced meanwhile */
     struct settings settings;
-    size_t current, slot, setting;
-    bool edited, grown, focused, expanded, reversed, curves, replaying, due;
+    size_t current, slot, setting, table_top, list_top, comparison_at;
+    uint64_t revision, version, saved_version;
+    int scroll;
+    int64_t pin_mark;
+    char search[sizeof((struct state *)NULL)->search];
+    char notice[sizeof((struct state *)NULL)->notice];
+    int notice_style;
+    bool following, grown, focused, expanded, reversed, curves, replaying, due;
     enum view view, home, origin;
     enum column_id sort, curve_figure, heat_figure;
     enum purpose purpose;
@@ -29,41 +31,50 @@ struct plain {
     struct editor editor;
 };
 
-/* Texts follow, each as one of these letters, the text and a zero byte. */
 enum item {
-    ITEM_LINE = 'l',
-    ITEM_PATH = 'p',
-    ITEM_DRAFT = 'd',
-    ITEM_RESULTS_PATH = 'r',
-    ITEM_OPENED = 'o',
-    ITEM_REFERENCE = 'c',
-    ITEM_KERNEL = 'k',
-    ITEM_PENDING = 't',
-    ITEM_MESSAGE = 'm',
-    ITEM_CURSOR = 'a',
-    ITEM_PIN = 'i',
-    ITEM_NEWS = 'n',
+    ITEM_PLAIN,
+    ITEM_LOAN,
+    ITEM_LINE,
+    ITEM_PATH,
+    ITEM_DRAFT,
+    ITEM_LAST_LINE,
+    ITEM_UNDO,      /* a struct change */
+    ITEM_UNDO_LINE, /* the text of its line, which may be empty */
+    ITEM_REDO,
+    ITEM_REDO_LINE,
+    ITEM_RESULTS_PATH,
+    ITEM_FOLDER,
+    ITEM_OPENED,
+    ITEM_ORIGIN, /* a struct origin */
+    ITEM_REFERENCE,
+    ITEM_FRESH, /* the identity of a live ranking that is not out of date */
+    ITEM_KERNEL,
+    ITEM_DIGEST, /* of that kernel file */
+    ITEM_PENDING,
+    ITEM_MESSAGE,
+    ITEM_CURSOR,
+    ITEM_MARK,
+    ITEM_PIN,
+    ITEM_ACROSS, /* the names of the plot's dimensions */
+    ITEM_DOWN,
 };
 
-char *carryover_path(const char *journal_path) {
-    return xasprintf("%s.%ld.carryover", journal_path, (long)getpid());
-}
+/* An entry that was made from a saved ranking. */
+struct origin {
+    size_t entry, position;
+};
 
-static void add(struct strbuf *out, enum item item, const char *text) {
-    if (!text)
-        return;
-    strbuf_add_char(out, (char)item);
-    strbuf_add_bytes(out, text, strlen(text) + 1);
-}
-
-static void add_and_free(struct strbuf *out, enum item item, char *text) {
-    add(out, item, text);
+static void add_and_free(struct strbuf *parcel, enum item item, char *text) {
+    parcel_add_text(parcel, (int)item, text);
     free(text);
 }
 
-static void add_all(struct strbuf *out, enum item item, const struct strings *texts) {
-    for (size_t i = 0; i < texts->count; i++)
-        add(out, item, texts->items[i]);
+/* To be freed. */
+static char *identity_of(const struct ranking *ranking) {
+    struct strbuf text = {0};
+    strbuf_printf(&text, "%s %s ", ranking->conditions->device.name, ranking->key);
+    settings_add_flags(&ranking->conditions->settings, &text);
+    return strbuf_take(&text);
 }
 
 /* Each value is named once, and copied one way or the other. */
@@ -76,7 +87,17 @@ static void exchange(struct plain *plain, struct state *state, bool reading) {
     } pairs[] = {
         PAIR(settings, document.settings),
         PAIR(current, document.current),
+        PAIR(revision, document.revision),
+        PAIR(version, document.version),
+        PAIR(saved_version, document.saved_version),
         PAIR(grown, document.grown),
+        PAIR(table_top, table.top),
+        PAIR(list_top, list_top),
+        PAIR(scroll, scroll),
+        PAIR(search, search),
+        PAIR(pin_mark, dispatching.mark),
+        PAIR(comparison_at, comparisons.at),
+        PAIR(following, comparisons.following),
         PAIR(slot, form.at),
         PAIR(setting, form.setting_at),
         PAIR(focused, form.focused),
@@ -105,91 +126,193 @@ static void exchange(struct plain *plain, struct state *state, bool reading) {
                pairs[i].size);
 }
 
-bool carryover_write(struct state *state, const char *path, struct error *error) {
-    const struct document *document = &state->document;
+static void pack_changes(struct strbuf *parcel, enum item item, enum item line_item,
+                         const struct changes *changes) {
+    for (size_t i = 0; i < changes->count; i++) {
+        const char *line = changes->items[i].content.text;
+        parcel_add(parcel, (int)item, &changes->items[i], sizeof changes->items[i]);
+        parcel_add_text(parcel, (int)line_item, line ? line : "");
+    }
+}
+
+static void pack_document(const struct document *document, struct strbuf *parcel) {
+    for (size_t i = 0; i < document->profile.count; i++)
+        parcel_add_text(parcel, ITEM_LINE, document->profile.items[i].text);
+    for (size_t i = 0; i < document->entries.count; i++) {
+        const struct ranking *opened = document->entries.items[i]->opened;
+        if (opened)
+            parcel_add(parcel, ITEM_ORIGIN, &(struct origin){i, opened->position},
+                       sizeof(struct origin));
+    }
+    parcel_add_text(parcel, ITEM_PATH, document->path);
+    pack_changes(parcel, ITEM_UNDO, ITEM_UNDO_LINE, &document->undo);
+    pack_changes(parcel, ITEM_REDO, ITEM_REDO_LINE, &document->redo);
+}
+
+static void pack_work(const struct state *state, struct strbuf *parcel) {
+    const struct ranking_list *rankings = &state->live.board.rankings;
+    for (size_t i = 0; i < rankings->count; i++)
+        if (!ranking_store_is_outdated(&state->live, rankings->items[i]))
+            add_and_free(parcel, ITEM_FRESH, identity_of(rankings->items[i]));
+    for (size_t i = 0; i < state->kernels.files.count; i++) {
+        parcel_add_text(parcel, ITEM_KERNEL, state->kernels.files.items[i].path);
+        parcel_add_text(parcel, ITEM_DIGEST, state->kernels.files.items[i].digest);
+    }
+    struct problems pending = jobs_remaining(state);
+    for (size_t i = 0; i < pending.count; i++)
+        add_and_free(parcel, ITEM_PENDING, problem_text(&pending.items[i], PROBLEM_LABELLED));
+    VEC_FREE(&pending);
+}
+
+void carryover_pack(struct state *state, const struct terminal_loan *loan, struct strbuf *parcel) {
     struct plain plain;
     memset(&plain, 0, sizeof plain);
-    plain.size = sizeof plain;
-    plain.edited = document->version != document->saved_version;
     plain.due = state->jobs.due_s > 0;
     plain.mode = state->mode;
     plain.axis = state->form.edited.axis;
+    TEXT_COPY(plain.notice, state->notice);
+    plain.notice_style = state->notice_style;
     exchange(&plain, state, false);
-    struct strbuf out = {0};
-    strbuf_add_bytes(&out, &plain, sizeof plain);
-    for (size_t i = 0; i < document->profile.count; i++)
-        add(&out, ITEM_LINE, document->profile.items[i].text);
-    for (size_t i = 0; i < state->kernels.files.count; i++)
-        add(&out, ITEM_KERNEL, state->kernels.files.items[i].path);
-    struct problems pending = jobs_remaining(state);
-    for (size_t i = 0; i < pending.count; i++)
-        add_and_free(&out, ITEM_PENDING, problem_text(&pending.items[i], PROBLEM_LABELLED));
-    VEC_FREE(&pending);
-    add(&out, ITEM_PATH, document->path);
-    add(&out, ITEM_RESULTS_PATH, state->results_path);
-    add(&out, ITEM_CURSOR, state->table.candidate);
-    add_and_free(&out, ITEM_DRAFT, spec_text(&state->form.draft));
-    add_all(&out, ITEM_OPENED, &state->opened.paths);
-    add_all(&out, ITEM_REFERENCE, &state->reference.paths);
-    add_all(&out, ITEM_PIN, &state->dispatching.options.pins);
-    add_all(&out, ITEM_MESSAGE, &state->messages);
-    add(&out, ITEM_NEWS, state->notice);
-    bool ok = file_replace(path, out.data, out.length, error);
-    strbuf_free(&out);
+    parcel_add(parcel, ITEM_PLAIN, &plain, sizeof plain);
+    if (loan)
+        parcel_add(parcel, ITEM_LOAN, loan, sizeof *loan);
+    pack_document(&state->document, parcel);
+    pack_work(state, parcel);
+    add_and_free(parcel, ITEM_DRAFT, spec_text(&state->form.draft));
+    parcel_add_text(parcel, ITEM_RESULTS_PATH, state->results_path);
+    parcel_add_text(parcel, ITEM_FOLDER, state->folder);
+    parcel_add_text(parcel, ITEM_CURSOR, state->table.candidate);
+    if (state->series.across.field)
+        parcel_add_text(parcel, ITEM_ACROSS, dimension_name(state->series.across).text);
+    if (state->series.down.field)
+        parcel_add_text(parcel, ITEM_DOWN, dimension_name(state->series.down).text);
+    parcel_add_texts(parcel, ITEM_LAST_LINE, &state->form.last_lines);
+    parcel_add_texts(parcel, ITEM_OPENED, &state->opened.paths);
+    parcel_add_texts(parcel, ITEM_REFERENCE, &state->reference.paths);
+    parcel_add_texts(parcel, ITEM_MARK, &state->table.marks);
+    parcel_add_texts(parcel, ITEM_PIN, &state->dispatching.options.pins);
+    parcel_add_texts(parcel, ITEM_MESSAGE, &state->messages);
+}
+
+bool carryover_loan(const struct strbuf *parcel, struct terminal_loan *loan) {
+    return parcel_next(parcel, &(size_t){0}, ITEM_LOAN, loan, sizeof *loan);
+}
+
+static bool unpack_changes(const struct strbuf *parcel, enum item item, enum item line_item,
+                           struct changes *changes, struct error *error) {
+    struct strings lines = parcel_texts(parcel, (int)line_item);
+    struct change change;
+    bool ok = true;
+    for (size_t at = 0, i = 0;
+         ok && i < lines.count && parcel_next(parcel, &at, (int)item, &change, sizeof change);
+         i++) {
+        struct profile one = {0};
+        ok = !*lines.items[i] || profile_add_text(&one, lines.items[i], error);
+        change.content = one.count ? one.items[0] : (struct profile_line){0};
+        VEC_PUSH(changes, change);
+        VEC_FREE(&one);
+    }
+    strings_free(&lines);
     return ok;
 }
 
-static struct strings texts_of(const struct strbuf *file, enum item item) {
-    struct strings texts = {0};
-    for (const char *at = file->data + sizeof(struct plain); at < file->data + file->length;
-         at += strlen(at) + 1)
-        if (*at == (char)item)
-            strings_add(&texts, at + 1);
-    return texts;
-}
-
-/* To be freed; NULL if there is none. */
-static char *text_of(const struct strbuf *file, enum item item) {
-    struct strings texts = texts_of(file, item);
-    char *text = texts.count ? xstrdup(texts.items[0]) : NULL;
-    strings_free(&texts);
-    return text;
-}
-
-static bool read_document(struct state *state, const struct strbuf *file, struct error *error) {
-    struct strings lines = texts_of(file, ITEM_LINE);
+static bool unpack_document(struct document *document, const struct strbuf *parcel,
+                            struct error *error) {
+    struct strings lines = parcel_texts(parcel, ITEM_LINE);
     struct profile profile = {0};
-    char *path = text_of(file, ITEM_PATH);
+    char *path = parcel_text(parcel, ITEM_PATH);
     bool ok = true;
     for (size_t i = 0; ok && i < lines.count; i++)
         ok = profile_add_text(&profile, lines.items[i], error);
-    ok = ok && document_adopt(&state->document, &profile, path, error);
+    ok = ok && document_adopt(document, &profile, path, error) &&
+         unpack_changes(parcel, ITEM_UNDO, ITEM_UNDO_LINE, &document->undo, error) &&
+         unpack_changes(parcel, ITEM_REDO, ITEM_REDO_LINE, &document->redo, error);
     profile_free(&profile);
     strings_free(&lines);
     free(path);
     return ok;
 }
 
-/* A file that has gone meanwhile costs a warning, not the user's edits. */
-static void reopen_files(struct state *state, const struct strbuf *file) {
-    struct strings opened = texts_of(file, ITEM_OPENED), kernels = texts_of(file, ITEM_KERNEL);
-    struct strings reference = texts_of(file, ITEM_REFERENCE);
-    struct error error;
-    bool torn;
-    if (!ranking_store_load(&state->opened, &opened, &torn, &error) ||
-        !ranking_store_load(&state->reference, &reference, &torn, &error))
-        state_notify(state, STYLE_WARNING, "%s", error.text);
-    for (size_t i = 0; i < kernels.count; i++)
-        if (!kernel_watch_add(&state->kernels, kernels.items[i], &error))
-            state_notify(state, STYLE_WARNING, "%s", error.text);
-    strings_free(&opened);
-    strings_free(&reference);
-    strings_free(&kernels);
+static void restore_freshness(struct ranking_store *live, const struct strbuf *parcel) {
+    struct strings identities = parcel_texts(parcel, ITEM_FRESH);
+    struct strmap fresh = {0};
+    for (size_t i = 0; i < identities.count; i++)
+        strmap_put(&fresh, identities.items[i], i);
+    ranking_store_outdate(live);
+    for (size_t i = 0; i < live->board.rankings.count; i++) {
+        char *identity = identity_of(live->board.rankings.items[i]);
+        if (strmap_get(&fresh, identity, NULL))
+            ranking_store_vouch(live, live->board.rankings.items[i]);
+        free(identity);
+    }
+    strmap_free(&fresh);
+    strings_free(&identities);
 }
 
-static void restore_typing(struct state *state, const struct strbuf *file,
+/* A file that has gone meanwhile costs a warning, not the user's edits. */
+static void reopen_results(struct state *state, struct ranking_store *store,
+                           const struct strbuf *parcel, enum item item) {
+    struct strings paths = parcel_texts(parcel, (int)item);
+    struct error error;
+    bool torn;
+    if (!ranking_store_load(store, &paths, &torn, &error))
+        state_notify(state, STYLE_WARNING, "%s", error.text);
+    strings_free(&paths);
+}
+
+static void restore_origins(struct state *state, const struct strbuf *parcel) {
+    const struct ranking_list *saved = &state->opened.board.rankings;
+    struct origin origin;
+    for (size_t at = 0; parcel_next(parcel, &at, ITEM_ORIGIN, &origin, sizeof origin);) {
+        struct entry *entry = state->document.entries.items[origin.entry];
+        if (origin.position < saved->count &&
+            strcmp(saved->items[origin.position]->key, entry_key(entry)) == 0)
+            entry->opened = saved->items[origin.position];
+    }
+}
+
+/* Says whether one was saved while nobody watched. */
+static bool watch_kernels(struct state *state, const struct strbuf *parcel) {
+    struct strings paths = parcel_texts(parcel, ITEM_KERNEL),
+                   digests = parcel_texts(parcel, ITEM_DIGEST);
+    bool saved = false;
+    for (size_t i = 0; i < paths.count && i < digests.count; i++) {
+        struct error error;
+        if (!kernel_watch_add(&state->kernels, paths.items[i], &error)) {
+            state_notify(state, STYLE_WARNING, "%s", error.text);
+            continue;
+        }
+        struct watched *file = &state->kernels.files.items[state->kernels.files.count - 1];
+        file->saved = strcmp(file->digest, digests.items[i]) != 0;
+        saved |= file->saved;
+    }
+    strings_free(&paths);
+    strings_free(&digests);
+    return saved;
+}
+
+static struct dimension find_dimension(const struct series *series, const struct strbuf *parcel,
+                                       enum item item) {
+    char *name = parcel_text(parcel, (int)item);
+    struct dimension found = {0};
+    for (size_t i = 0; name && i < series->choices.count; i++)
+        if (dimension_is_called(series->choices.items[i], name))
+            found = series->choices.items[i];
+    free(name);
+    return found;
+}
+
+static void restore_plot(struct state *state, const struct strbuf *parcel) {
+    struct series *series = &state->series;
+    series_sync(series, &state->document);
+    series->across = find_dimension(series, parcel, ITEM_ACROSS);
+    series->down = find_dimension(series, parcel, ITEM_DOWN);
+    series->revision = 0;
+}
+
+static void restore_typing(struct state *state, const struct strbuf *parcel,
                            const struct plain *plain) {
-    char *line = text_of(file, ITEM_DRAFT);
+    char *line = parcel_text(parcel, ITEM_DRAFT);
     struct spec draft = {0};
     struct error ignored;
     form_sync(state);
@@ -205,8 +328,9 @@ static void restore_typing(struct state *state, const struct strbuf *file,
         form_start_typing(state, (struct slot){form_slot(state).field, plain->axis});
 }
 
-static void resume_work(struct state *state, const struct strbuf *file, const struct plain *plain) {
-    struct strings lines = texts_of(file, ITEM_PENDING);
+static void resume_work(struct state *state, const struct strbuf *parcel,
+                        const struct plain *plain) {
+    struct strings lines = parcel_texts(parcel, ITEM_PENDING);
     struct problems pending = {0};
     for (size_t i = 0; i < lines.count; i++) {
         struct problem problem;
@@ -215,37 +339,39 @@ static void resume_work(struct state *state, const struct strbuf *file, const st
             VEC_PUSH(&pending, problem);
     }
     strings_free(&lines);
+    /* Even without problems a job opens the device, so that the next edit need not wait for it. */
+    jobs_submit(state, pending.count ? plain->purpose : PURPOSE_RUN, &pending);
     if (plain->due)
-        jobs_follow_edit(state, false);
-    else
-        jobs_submit(state, plain->purpose, &pending);
+        jobs_run_line(state);
     VEC_FREE(&pending);
 }
 
-bool carryover_read(struct state *state, const char *path, struct error *error) {
-    struct strbuf file = {0};
-    struct plain plain = {0};
-    bool ok = file_read(path, MAX_CARRYOVER_BYTES, &file, error);
-    if (ok && file.length >= sizeof plain)
-        memcpy(&plain, file.data, sizeof plain);
-    if (ok && plain.size != sizeof plain)
-        ok = error_set(error, "%s: left by another version of kernrank", path);
-    ok = ok && read_document(state, &file, error);
-    if (ok) {
-        exchange(&plain, state, true);
-        state->document.saved_version = plain.edited ? UINT64_MAX : state->document.version;
-        state->results_path = text_of(&file, ITEM_RESULTS_PATH);
-        state->table.candidate = text_of(&file, ITEM_CURSOR);
-        state->messages = texts_of(&file, ITEM_MESSAGE);
-        state->dispatching.options.pins = texts_of(&file, ITEM_PIN);
-        reopen_files(state, &file);
-        restore_typing(state, &file, &plain);
-        resume_work(state, &file, &plain);
-        char *news = text_of(&file, ITEM_NEWS);
-        TEXT_COPY(state->notice, news ? news : "");
-        state->notice_style = STYLE_BAD;
-        free(news);
-    }
-    strbuf_free(&file);
-    return ok;
+bool carryover_unpack(struct state *state, const struct strbuf *parcel, struct error *error) {
+    struct plain plain;
+    if (!parcel_next(parcel, &(size_t){0}, ITEM_PLAIN, &plain, sizeof plain))
+        return error_set(error, "the restart was prepared by another version of kernrank");
+    if (!unpack_document(&state->document, parcel, error))
+        return false;
+    exchange(&plain, state, true);
+    state->results_path = parcel_text(parcel, ITEM_RESULTS_PATH);
+    state->folder = parcel_text(parcel, ITEM_FOLDER);
+    state->table.candidate = parcel_text(parcel, ITEM_CURSOR);
+    state->table.marks = parcel_texts(parcel, ITEM_MARK);
+    state->form.last_lines = parcel_texts(parcel, ITEM_LAST_LINE);
+    state->messages = parcel_texts(parcel, ITEM_MESSAGE);
+    state->dispatching.options.pins = parcel_texts(parcel, ITEM_PIN);
+    TEXT_COPY(state->notice, plain.notice);
+    state->notice_style = plain.notice_style;
+    restore_freshness(&state->live, parcel);
+    reopen_results(state, &state->opened, parcel, ITEM_OPENED);
+    reopen_results(state, &state->reference, parcel, ITEM_REFERENCE);
+    restore_origins(state, parcel);
+    bool saved = watch_kernels(state, parcel);
+    restore_typing(state, parcel, &plain);
+    restore_plot(state, parcel);
+    resume_work(state, parcel, &plain);
+    state_refresh(state);
+    if (saved)
+        own_kernels_note_save(state);
+    return true;
 }

@@ -1,15 +1,16 @@
-/* What the workstation passes to the process that replaces it after the device is lost: the
- * profile with its unsaved edits, settings, kernel files, view and pending work. The file lies
- * beside the journal, and only for the moment of the restart. */
+/* What the workstation passes to the process that replaces it, apart from the rankings themselves:
+ * the profile with its unsaved edits and their history, settings, files, view and pending work. */
 #ifndef KERNRANK_UI_FILES_CARRYOVER_H
 #define KERNRANK_UI_FILES_CARRYOVER_H
 
+#include "ui/screen/terminal_guard.h"
 #include "ui/state.h"
 
-/* To be freed. */
-char *carryover_path(const char *journal_path);
-bool carryover_write(struct state *state, const char *path, struct error *error);
-/* Into a fresh state whose board holds the journal. Takes up the pending work. */
-bool carryover_read(struct state *state, const char *path, struct error *error);
+/* `loan` is NULL unless the terminal stays set up meanwhile. */
+void carryover_pack(struct state *state, const struct terminal_loan *loan, struct strbuf *parcel);
+/* False if there is none. */
+bool carryover_loan(const struct strbuf *parcel, struct terminal_loan *loan);
+/* Into a fresh state whose board holds the rankings. Takes up the pending work. */
+bool carryover_unpack(struct state *state, const struct strbuf *parcel, struct error *error);
 
 #endif

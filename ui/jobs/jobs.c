@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/integer.h"
+#include "ui/jobs/memory.h"
 #include "ui/model/comparisons.h"
 
 #define DEBOUNCE_S 0.25
@@ -143,19 +144,24 @@ static struct problems gather(struct state *state, size_t first, size_t count, b
     return problems;
 }
 
-void jobs_follow_edit(struct state *state, bool typing) {
+void jobs_run_line(struct state *state) {
     const struct document *document = &state->document;
+    struct problems problems =
+        gather(state, document_line_start(document), document_line_size(document), false);
+    state->jobs.due_s = 0;
+    if (problems.count)
+        jobs_submit(state, PURPOSE_RUN, &problems);
+}
+
+void jobs_follow_edit(struct state *state, bool typing) {
     jobs_cancel(state);
     state_freeze(state, false);
     table_unpin(&state->table);
-    if (typing) {
+    /* A restart needs an idle worker, which a stream of edits would never leave. */
+    if (typing || memory_is_past_limit(state))
         state->jobs.due_s = clock_now_s() + DEBOUNCE_S;
-        return;
-    }
-    struct problems problems =
-        gather(state, document_line_start(document), document_line_size(document), false);
-    if (problems.count)
-        jobs_submit(state, PURPOSE_RUN, &problems);
+    else
+        jobs_run_line(state);
 }
 
 void jobs_follow_selection(struct state *state) {

@@ -4,6 +4,8 @@
 
 #include "ui/state.h"
 
+#define STOP_PATIENCE_S 2.0 /* for the worker to end */
+
 /* Abandons the current job for the problems, which are taken over. */
 void jobs_submit(struct state *state, enum purpose purpose, struct problems *problems);
 /* The problems of the current job that are not done yet. */
@@ -12,6 +14,8 @@ struct problems jobs_remaining(const struct state *state);
 /* After an edit: cancels the job and runs what the current line lacks, if `typing` after a pause.
  */
 void jobs_follow_edit(struct state *state, bool typing);
+/* Runs what the current line lacks. */
+void jobs_run_line(struct state *state);
 /* If nothing is known of the current problem, runs it ahead of the rest of the job. */
 void jobs_follow_selection(struct state *state);
 /* Opens the device, and then runs the example that suits it. */

@@ -79,7 +79,7 @@ static void poll_worker(struct state *state) {
 
 void jobs_note_loss(struct state *state) {
     struct board *board = &state->live.board;
-    const struct ranking *ranking = state->jobs.culprit = board->current;
+    const struct ranking *ranking = board->current;
     const struct row *last = ranking && ranking->rows.count
                                  ? ranking->arrivals.items[ranking->arrivals.count - 1]
                                  : NULL;
@@ -116,7 +116,7 @@ bool jobs_tick(struct state *state, bool woken) {
     if (busy && now_s >= jobs->poll_s + (woken ? 0 : POLL_PATIENCE_S)) {
         poll_worker(state);
     } else if (jobs->due_s > 0 && now_s >= jobs->due_s) {
-        jobs_follow_edit(state, false);
+        jobs_run_line(state);
     } else if (!busy && jobs->trim_s > 0 && now_s >= jobs->trim_s) {
         jobs->trim_s = 0;
         memory_trim(state);

@@ -1,11 +1,33 @@
 #include "ui/model/ranking_store.h"
 
+#include <sys/stat.h>
+
 #include "base/integer.h"
+#include "base/random.h"
 #include "results/journal.h"
+
+/* 0 if one cannot be read twice, as a pipe cannot. */
+static uint64_t stamp_of(const struct strings *paths) {
+    uint64_t stamp = 1;
+    for (size_t i = 0; i < paths->count; i++) {
+        struct stat file;
+        if (stat(paths->items[i], &file) != 0 || !S_ISREG(file.st_mode))
+            return 0;
+        int64_t facts[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                           file.st_mtim.tv_nsec};
+        stamp = hash_bytes(stamp, facts, sizeof facts);
+    }
+    return stamp;
+}
+
+bool ranking_store_is_on_disk(const struct ranking_store *store) {
+    return !store->paths.count ||
+           (store->files_stamp && store->files_stamp == stamp_of(&store->paths));
+}
 
 bool ranking_store_load(struct ranking_store *store, const struct strings *paths, bool *torn,
                         struct error *error) {
-    struct ranking_store loaded = {.paths = strings_copy(paths)};
+    struct ranking_store loaded = {.paths = strings_copy(paths), .files_stamp = stamp_of(paths)};
     bool ok = true;
     *torn = false;
     for (size_t i = 0; ok && i < paths->count; i++) {
@@ -67,6 +89,10 @@ const struct ranking *ranking_store_find(const struct ranking_store *store, cons
 void ranking_store_outdate(struct ranking_store *store) {
     for (size_t i = 0; i < store->notes.count; i++)
         store->notes.items[i].outdated = store->board.rankings.items[i]->conditions;
+}
+
+void ranking_store_vouch(struct ranking_store *store, const struct ranking *ranking) {
+    store->notes.items[ranking->position].outdated = NULL;
 }
 
 bool ranking_store_is_outdated(const struct ranking_store *store, const struct ranking *ranking) {
