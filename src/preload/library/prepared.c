@@ -2,27 +2,18 @@
 
 #include "preload/library/process.h"
 
-#define SET(object, setter, attribute, type, value) \
-    call->blas->setter(object, attribute, (const void *)&(type){value}, sizeof(type))
-#define SET_OPERATION(name, ...) \
-    SET(operation, cublasLtMatmulDescSetAttribute, CUBLASLT_MATMUL_DESC_##name, __VA_ARGS__)
-#define SET_LAYOUT(name, ...) \
-    SET(*layout, cublasLtMatrixLayoutSetAttribute, CUBLASLT_MATRIX_LAYOUT_##name, __VA_ARGS__)
-
 cublasLtMatmulDesc_t prepared_operation(const struct prepared *prepared, const struct call *call) {
-    const struct library_types *types = &prepared->types;
-    int epilogue = call->winner->matmul.gemm.epilogue;
     cublasLtMatmulDesc_t operation;
-    if (call->blas->cublasLtMatmulDescCreate(&operation, types->compute, types->scale))
+    if (call->blas->cublasLtMatmulDescCreate(&operation, prepared->types.compute,
+                                             prepared->types.scale))
         return NULL;
-    if (SET_OPERATION(TRANSA, int, (int)types->ta) || SET_OPERATION(TRANSB, int, (int)types->tb) ||
-        SET_OPERATION(EPILOGUE, int, (int)library_epilogue(epilogue)) ||
-        (epilogue & EPILOGUE_BIAS &&
-         SET_OPERATION(BIAS_POINTER, const void *, call->data[GEMM_BIAS])) ||
-        (call->scale_a && SET_OPERATION(A_SCALE_POINTER, const void *, call->scale_a)) ||
-        (call->scale_b && SET_OPERATION(B_SCALE_POINTER, const void *, call->scale_b))) {
-        call->blas->cublasLtMatmulDescDestroy(operation);
-        return NULL;
+    struct library_settings settings = library_operation(
+        &call->winner->matmul.gemm, call->data[GEMM_BIAS], call->scale_a, call->scale_b);
+    for (const struct library_setting *s = settings.at; s->size; s++) {
+        if (call->blas->cublasLtMatmulDescSetAttribute(operation, s->key, &s->value, s->size)) {
+            call->blas->cublasLtMatmulDescDestroy(operation);
+            return NULL;
+        }
     }
     return operation;
 }
@@ -31,10 +22,12 @@ static bool make_layout(const struct call *call, enum gemm_tensor which, cudaDat
                         cublasLtMatrixLayout_t *layout) {
     const struct gemm *g = &call->winner->matmul.gemm;
     struct gemm_storage stored = gemm_storage_of(g, which);
-    return !call->blas->cublasLtMatrixLayoutCreate(layout, type, (uint64_t)stored.rows,
-                                                   (uint64_t)stored.columns, stored.ld) &&
-           !SET_LAYOUT(BATCH_COUNT, int, (int)g->batch) &&
-           !SET_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, stored.stride);
+    struct library_settings settings = library_layout(g, which);
+    bool ok = !call->blas->cublasLtMatrixLayoutCreate(layout, type, (uint64_t)stored.rows,
+                                                      (uint64_t)stored.columns, stored.ld);
+    for (const struct library_setting *s = settings.at; ok && s->size; s++)
+        ok = !call->blas->cublasLtMatrixLayoutSetAttribute(*layout, s->key, &s->value, s->size);
+    return ok;
 }
 
 static bool load_matmul(const struct call *call, struct prepared *p) {

@@ -25,6 +25,8 @@ static const struct {
     {CUBLAS_COMPUTE_32F_FAST_16BF, CUBLAS_COMPUTE_32F_FAST_16BF, DTYPE_F32, SHORTCUT_BF16},
 };
 
+static const cublasOperation_t operations_by_transpose[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
+
 cudaDataType_t library_type(int dtype, bool is_complex) {
     size_t i = 0;
     while (i + 1 < COUNT_OF(data_types) &&
@@ -63,8 +65,7 @@ bool library_compute_read(cublasComputeType_t code, struct gemm_types *types, bo
 }
 
 struct library_types library_types_of(const struct gemm *g) {
-    static const cublasOperation_t operations_by_transpose[] = {CUBLAS_OP_N, CUBLAS_OP_T,
-                                                                CUBLAS_OP_C};
+
     struct gemm_types types = gemm_types_of(g);
     struct library_types out = {
         library_type(types.a, types.is_complex),
@@ -86,4 +87,33 @@ cublasLtEpilogue_t library_epilogue(int epilogue) {
                (activation == ACTIVATION_RELU ? CUBLASLT_EPILOGUE_RELU : 0) |
                (activation == ACTIVATION_GELU ? CUBLASLT_EPILOGUE_GELU : 0);
     return code ? (cublasLtEpilogue_t)code : CUBLASLT_EPILOGUE_DEFAULT;
+}
+
+struct library_settings library_operation(const struct gemm *g, const void *bias,
+                                          const void *scale_a, const void *scale_b) {
+    struct library_settings settings = {{
+        {CUBLASLT_MATMUL_DESC_TRANSA, sizeof(int), {(int)operations_by_transpose[g->ta]}},
+        {CUBLASLT_MATMUL_DESC_TRANSB, sizeof(int), {(int)operations_by_transpose[g->tb]}},
+        {CUBLASLT_MATMUL_DESC_EPILOGUE, sizeof(int), {(int)library_epilogue(g->epilogue)}},
+    }};
+    const struct library_setting pointers[] = {
+        {CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+         sizeof bias,
+         {.pointer = g->epilogue & EPILOGUE_BIAS ? bias : NULL}},
+        {CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, sizeof scale_a, {.pointer = scale_a}},
+        {CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, sizeof scale_b, {.pointer = scale_b}},
+    };
+    for (size_t i = 0, count = 3; i < COUNT_OF(pointers); i++)
+        if (pointers[i].value.pointer)
+            settings.at[count++] = pointers[i];
+    return settings;
+}
+
+struct library_settings library_layout(const struct gemm *g, enum gemm_tensor tensor) {
+    return (struct library_settings){{
+        {CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, sizeof(int), {(int)g->batch}},
+        {CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+         sizeof(int64_t),
+         {.large = gemm_storage_of(g, tensor).stride}},
+    }};
 }

@@ -30,4 +30,24 @@ bool library_compute_read(cublasComputeType_t code, struct gemm_types *types, bo
 /* The part of the epilogue that cuBLASLt has: all but a PReLU. */
 cublasLtEpilogue_t library_epilogue(int epilogue);
 
+/* An attribute of one of cuBLASLt's descriptors. A list of them ends with a size of 0. */
+struct library_setting {
+    int key;
+    size_t size;
+    union {
+        int small;
+        int64_t large;
+        const void *pointer;
+    } value;
+};
+struct library_settings {
+    struct library_setting at[7];
+};
+
+/* Ranking and applying both describe a GEMM by these, so that they ask for the same. The scales are
+ * fp8's, and may be NULL. */
+struct library_settings library_operation(const struct gemm *g, const void *bias,
+                                          const void *scale_a, const void *scale_b);
+struct library_settings library_layout(const struct gemm *g, enum gemm_tensor tensor);
+
 #endif

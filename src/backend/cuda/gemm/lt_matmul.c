@@ -2,8 +2,6 @@
 
 #define SET(setter, object, attribute, type, value) \
     setter(object, attribute, &(type){value}, sizeof(type))
-#define SET_OPERATION(...) SET(cublasLtMatmulDescSetAttribute, __VA_ARGS__)
-#define SET_LAYOUT(...) SET(cublasLtMatrixLayoutSetAttribute, __VA_ARGS__)
 #define SET_PREFERENCE(...) SET(cublasLtMatmulPreferenceSetAttribute, __VA_ARGS__)
 
 static const cublasLtMatmulAlgoConfigAttributes_t attributes[LT_ATTRIBUTES] = {
@@ -106,26 +104,26 @@ static cublasLtMatrixLayout_t new_layout(cudaDataType_t type, const struct gemm 
     cublasLtMatrixLayout_t layout = NULL;
     cublasLtMatrixLayoutCreate(&layout, type, (uint64_t)stored.rows, (uint64_t)stored.columns,
                                stored.ld);
-    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int, (int)g->batch);
-    SET_LAYOUT(layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t, stored.stride);
+    struct library_settings settings = library_layout(g, tensor);
+    for (const struct library_setting *s = settings.at; s->size; s++)
+        cublasLtMatrixLayoutSetAttribute(layout, s->key, &s->value, s->size);
     return layout;
 }
 
-static void set_epilogue(const struct lt_matmul *matmul, const void *bias) {
-    int epilogue = (int)library_epilogue(matmul->g.epilogue);
-    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_EPILOGUE, int, epilogue);
-    if (epilogue & CUBLASLT_EPILOGUE_BIAS)
-        SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, const void *, bias);
-}
-
-static void set_fp8_scales(const struct lt_matmul *matmul) {
-    float *scales = matmul->gpu->libraries->scales;
-    float values[2][FP8_SCALE_STEP] = {{(float)matmul->g.scale_a}, {(float)matmul->g.scale_b}};
-    GPU_CHECK(matmul->gpu, cudaMemcpyAsync, scales, values, sizeof values, cudaMemcpyHostToDevice,
-              matmul->gpu->stream);
-    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, const void *, scales);
-    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, const void *,
-                  scales + FP8_SCALE_STEP);
+static cublasLtMatmulDesc_t new_operation(const struct lt_matmul *matmul, const void *bias) {
+    const struct gemm *g = &matmul->g;
+    float *scales = dtype_is_fp8(gemm_types_of(g).a) ? matmul->gpu->libraries->scales : NULL;
+    float values[2][FP8_SCALE_STEP] = {{(float)g->scale_a}, {(float)g->scale_b}};
+    if (scales)
+        GPU_CHECK(matmul->gpu, cudaMemcpyAsync, scales, values, sizeof values,
+                  cudaMemcpyHostToDevice, matmul->gpu->stream);
+    cublasLtMatmulDesc_t operation = NULL;
+    cublasLtMatmulDescCreate(&operation, matmul->types.compute, matmul->types.scale);
+    struct library_settings settings =
+        library_operation(g, bias, scales, scales ? scales + FP8_SCALE_STEP : NULL);
+    for (const struct library_setting *s = settings.at; s->size; s++)
+        cublasLtMatmulDescSetAttribute(operation, s->key, &s->value, s->size);
+    return operation;
 }
 
 /* A descriptor that cannot be made stays NULL, and every later call then fails with a status. */
@@ -135,12 +133,7 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct bench *bench, const s
                                  g->math != MATH_DEFAULT ||
                                      bench->settings->exclude & TRAIT_REDUCED_PRECISION};
     const struct library_types *t = &matmul->types;
-    cublasLtMatmulDescCreate(&matmul->operation, t->compute, t->scale);
-    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_TRANSA, int, (int)t->ta);
-    SET_OPERATION(matmul->operation, CUBLASLT_MATMUL_DESC_TRANSB, int, (int)t->tb);
-    set_epilogue(matmul, bench->data[GEMM_BIAS]);
-    if (dtype_is_fp8(gemm_types_of(g).a))
-        set_fp8_scales(matmul);
+    matmul->operation = new_operation(matmul, bench->data[GEMM_BIAS]);
     matmul->a = new_layout(t->a, g, GEMM_A);
     matmul->b = new_layout(t->b, g, GEMM_B);
     matmul->d = new_layout(t->d, g, GEMM_D);
