@@ -103,6 +103,21 @@ static void finish(const struct memory *memory, const struct gemm *g, const stru
     }
 }
 
+static void edges(const struct memory *memory, const struct gemm *g, const struct step *step) {
+    struct edge_arguments job;
+    memcpy(&job, step->numbers, sizeof job);
+    assert_true((int64_t)step->launch.grid[0] * EDGE_WARPS >=
+                ceil_div(g->m - job.body_rows, EDGE_ROWS) *
+                    ceil_div(job.set_columns, EDGE_COLUMNS) * job.period);
+    for (int64_t i = 0; i < g->m * job.set_columns * job.period; i++) {
+        struct place at = {i % g->m, job.first_column + i / g->m};
+        int64_t top = job.first_row + i / g->m % job.period * job.step;
+        assert_true(at.column < g->n && top + job.body_rows <= g->m);
+        if (at.row < top || at.row >= top + job.body_rows)
+            store(memory, g, in_place.d, at, product(memory, g, &in_place, at, 0));
+    }
+}
+
 static void follow(const struct memory *memory, const struct gemm *g, const struct tiling *tiling,
                    const struct step *step) {
     struct memory reach = *memory;
@@ -113,6 +128,8 @@ static void follow(const struct memory *memory, const struct gemm *g, const stru
         multiply(&reach, &tiling->piece, step);
     } else if (strcmp(step->launch.name, "realign_pack") == 0) {
         pack(&reach, g, step);
+    } else if (strcmp(step->launch.name, "gemm_edges") == 0) {
+        edges(&reach, g, step);
     } else {
         finish(&reach, g, step);
     }
@@ -206,6 +223,31 @@ TEST(realign_gives_the_product_and_writes_nothing_else) {
     assert_true(unfinished > 50 && padded > 50 && with_tail > 50);
 }
 
+TEST(staggered_pieces_and_their_edges_give_the_product) {
+    enum { CASES = 1500 };
+    struct random random = {1};
+    int followed = 0, by_period[VECTOR + 1] = {0}, shifted = 0;
+    for (int i = 0; i < CASES; i++) {
+        int64_t m = up_to(&random, 60), n = up_to(&random, 24), ldc = m + up_to(&random, 4) - 1;
+        char *line = xasprintf("gemm types=f32 ta=t m=%" PRId64 " n=%" PRId64
+                               " k=8 ldb=12 ldc=%" PRId64 " alpha=-0.5",
+                               m, n, ldc);
+        struct gemm g = parsed(line).gemm;
+        struct tiling tiling = {round_up(up_to(&random, m), VECTOR), up_to(&random, n),
+                                .staggers = true};
+        struct error error;
+        if (tiling_applies(&g, &error) && tiling_complete(&g, 0, &tiling, &error)) {
+            check_steps(line, &g, &tiling);
+            followed++;
+            by_period[tiling.stagger.period]++;
+            shifted += n % tiling.stagger.period != 0;
+        }
+        free(line);
+    }
+    assert_true(followed > CASES / 5 && shifted > 30);
+    assert_true(by_period[1] > 30 && by_period[2] > 30 && by_period[VECTOR] > 30);
+}
+
 #define WORD "0000000000000000"
 #define ALGO WORD WORD WORD WORD WORD WORD WORD WORD
 #define RAGGED "gemm m=63 n=4 k=64 types=f16"
@@ -257,6 +299,7 @@ TEST(what_has_no_recipe_gives_the_reason) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(realign_gives_the_product_and_writes_nothing_else),
+        cmocka_unit_test(staggered_pieces_and_their_edges_give_the_product),
         cmocka_unit_test(what_has_no_recipe_gives_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

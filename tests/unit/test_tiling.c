@@ -79,6 +79,21 @@ static void check_pieces(const struct gemm *g, const struct tiling *t) {
     CHECK(piece->beta == 0 || (g->m % t->rows == 0 && g->n % t->columns == 0));
 }
 
+static void check_staggered(const struct gemm *g, const struct tiling *t) {
+    const struct gemm *piece = &t->piece;
+    int64_t bytes = dtype_bytes(gemm_types_of(g).d), body_rows = t->stagger.body_rows;
+    check_side(body_rows, t->rows, g->lda * dtype_bytes(gemm_types_of(g).a), bytes);
+    for (int64_t i = 0; i < ceil_div(g->n, t->columns); i++) {
+        int64_t column = tiling_start(g->n, t->columns, i), row = stagger_first_row(g, column);
+        CHECK((row + column * g->ldc) * bytes % VECTOR_BYTES == 0);
+        CHECK(row + (piece->batch - 1) * t->stagger.step + body_rows <= g->m);
+    }
+    CHECK(piece->n * piece->batch == t->columns && t->columns <= g->n);
+    for (enum gemm_tensor tensor = GEMM_A; tensor <= GEMM_D; tensor++)
+        CHECK(gemm_alignment(piece, tensor) >= VECTOR_BYTES);
+    CHECK(g->align >= VECTOR_BYTES && g->beta == 0 && !g->epilogue && !t->library_at);
+}
+
 struct panel {
     bool used;
     int64_t at, length, runs, ld, stride;
@@ -117,14 +132,14 @@ static size_t check_tilings(const char *line, int64_t workspace_bytes) {
     size_t count = tilings.count;
     for (size_t i = 0; i < count; i++) {
         const struct tiling *t = &tilings.items[i];
-        TEXT_FORMAT(subject, "%s in %" PRId64 " bytes, rows=%" PRId64 ",columns=%" PRId64 ",pad=%d",
-                    line, workspace_bytes, t->rows, t->columns, t->pads_depth);
-        check_pieces(&g, t);
+        struct tiling_prefix prefix = tiling_prefix(t);
+        TEXT_FORMAT(subject, "%s in %" PRId64 " bytes, %s", line, workspace_bytes, prefix.text);
+        (t->staggers ? check_staggered : check_pieces)(&g, t);
         check_panels(t, workspace_bytes);
         CHECK(i == 0 || t[-1].cost <= t->cost);
-        /* A saved configuration holds these three alone. */
-        struct tiling again = {t->rows, t->columns, t->pads_depth};
-        CHECK(tiling_complete(&g, workspace_bytes, &again, &error));
+        const char *saved = prefix.text;
+        struct tiling again;
+        CHECK(tiling_parse(&saved, &g, workspace_bytes, &again, &error) && !*saved);
         CHECK(again.cost == t->cost && again.library_at == t->library_at);
     }
     VEC_FREE(&tilings);
@@ -146,7 +161,19 @@ TEST(random_gemms_are_cut_soundly) {
 TEST(a_result_far_larger_than_the_workspace_is_served) {
     const char *line = "gemm m=50257 n=8192 k=768 ta=t types=bf16";
     assert_true(check_tilings(line, 32 * MIB) > 0);
-    assert_int_equal(check_tilings(line, 0), 0);
+    assert_int_equal(check_tilings("gemm m=50257 n=8192 k=768 types=bf16", 0), 0);
+}
+
+TEST(a_result_that_alone_is_not_aligned_needs_no_workspace) {
+    struct random random = {1};
+    for (int i = 0; i < 300; i++) {
+        char *line =
+            xasprintf("gemm ta=t m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " types=%s",
+                      101 + 2 * random_size(&random), 8 + random_size(&random),
+                      16 * random_size(&random), PICK(&random, "bf16", "f16-f32", "f64", "i8"));
+        assert_true(check_tilings(line, 0) > 0);
+        free(line);
+    }
 }
 
 TEST(refusals_give_the_reason) {
@@ -163,6 +190,13 @@ TEST(refusals_give_the_reason) {
         {"gemm m=63 n=64 k=64 types=f16", {64, 64, true}, "needs no padding"},
         {"gemm m=64 n=64 k=3 types=f16", {64, 64}, "needs pad=1"},
         {"gemm m=4095 n=4096 k=64 types=f16", {4096, 4096}, "more workspace"},
+        {"gemm m=255 n=64 k=64 types=f16", {64, 64, .staggers = true}, "run along k"},
+        {"gemm m=255 n=64 k=64 types=f16 ta=t beta=1",
+         {64, 64, .staggers = true},
+         "no batch, beta"},
+        {"gemm m=255 n=7 k=64 types=f16 ta=t", {64, 7, .staggers = true}, "too small"},
+        {"gemm m=255 n=64 k=64 types=f16 ta=t", {256, 64, .staggers = true}, "at most 248"},
+        {"gemm m=255 n=64 k=64 types=f16 ta=t", {64, 60, .staggers = true}, "a multiple of 8"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct gemm g = parsed(cases[i].line).gemm;
@@ -177,6 +211,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_gemms_are_cut_soundly),
         cmocka_unit_test(a_result_far_larger_than_the_workspace_is_served),
+        cmocka_unit_test(a_result_that_alone_is_not_aligned_needs_no_workspace),
         cmocka_unit_test(refusals_give_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,12 +19,15 @@ static struct panel_grid grid_for(int64_t bytes, int64_t runs) {
     return (struct panel_grid){runs, ceil_div(vectors, PANEL_UNROLL << lane_bits), lane_bits};
 }
 
-static struct step kernel_step(const char *name, const struct gemm *g, struct panel_grid grid,
+static int64_t blocks_of(struct panel_grid grid, const struct gemm *g) {
+    return grid.segments * ceil_div(grid.runs * g->batch, PANEL_BLOCK >> grid.lane_bits);
+}
+
+static struct step kernel_step(const char *name, int64_t blocks, unsigned threads,
                                const void *arguments, size_t bytes) {
-    int64_t blocks = grid.segments * ceil_div(grid.runs * g->batch, PANEL_BLOCK >> grid.lane_bits);
     /* A grid that is too large stays so, and its launch fails. */
     struct step step = {.launch = {.grid = {(unsigned)LESSER(blocks, UINT32_MAX), 1, 1},
-                                   .block = {PANEL_BLOCK, 1, 1},
+                                   .block = {threads, 1, 1},
                                    .overlaps = true},
                         .number_count = (int)(bytes / sizeof(int64_t))};
     TEXT_COPY(step.launch.name, name);
@@ -35,7 +38,8 @@ static struct step kernel_step(const char *name, const struct gemm *g, struct pa
 /* `wide`: the products are in the accumulator's type, not the result's. */
 static struct step finish_step(const struct gemm *g, struct finish_arguments job, bool wide) {
     job.grid = grid_for(job.rows * dtype_bytes(gemm_types_of(g).d), job.columns);
-    return kernel_step(wide ? "gemm_finish_wide" : "gemm_finish", g, job.grid, &job, sizeof job);
+    return kernel_step(wide ? "gemm_finish_wide" : "gemm_finish", blocks_of(job.grid, g),
+                       PANEL_BLOCK, &job, sizeof job);
 }
 
 struct step epilogue_step(const struct gemm *g) {
@@ -74,7 +78,8 @@ static struct address place_operand(const struct gemm *g, const struct tiling *t
         .real_runs = along_side ? real_depth : real_side,
     };
     job.grid = grid_for(job.length * bytes, job.runs);
-    struct step pack = kernel_step("realign_pack", g, job.grid, &job, sizeof job);
+    struct step pack =
+        kernel_step("realign_pack", blocks_of(job.grid, g), PANEL_BLOCK, &job, sizeof job);
     pack.spares_result = true;
     VEC_PUSH(steps, pack);
     return (struct address){SLOT_WORKSPACE, job.to_offset};
@@ -111,7 +116,41 @@ static void multiply_piece(const struct gemm *g, const struct tiling *t, const s
     VEC_PUSH(steps, finish_step(g, job, t->wide));
 }
 
+static struct step edge_step(const struct gemm *g, const struct tiling *t, int64_t column) {
+    struct edge_arguments job = {column,
+                                 t->piece.n,
+                                 t->stagger.period,
+                                 t->stagger.step,
+                                 stagger_first_row(g, column),
+                                 t->stagger.body_rows};
+    int64_t warps = ceil_div(g->m - job.body_rows, EDGE_ROWS) *
+                    ceil_div(job.set_columns, EDGE_COLUMNS) * job.period;
+    return kernel_step("gemm_edges", ceil_div(warps, EDGE_WARPS), 32 * EDGE_WARPS, &job,
+                       sizeof job);
+}
+
+static struct step_list staggered_steps(const struct gemm *g, const struct tiling *t) {
+    struct step_list steps = {0};
+    int64_t in = dtype_bytes(gemm_types_of(g).a), out = dtype_bytes(gemm_types_of(g).d);
+    int64_t body_rows = t->stagger.body_rows;
+    for (int64_t across = 0; across * t->columns < g->n; across++) {
+        int64_t column = tiling_start(g->n, t->columns, across);
+        for (int64_t down = 0; down * t->rows < body_rows; down++) {
+            int64_t row = stagger_first_row(g, column) + tiling_start(body_rows, t->rows, down);
+            VEC_PUSH(&steps, (struct step){true,
+                                           {GEMM_A, row * g->lda * in},
+                                           {GEMM_B, column * g->ldb * in},
+                                           {GEMM_D, (row + column * g->ldc) * out}});
+        }
+        if (body_rows < g->m)
+            VEC_PUSH(&steps, edge_step(g, t, column));
+    }
+    return steps;
+}
+
 struct step_list realign_steps(const struct gemm *g, const struct tiling *t) {
+    if (t->staggers)
+        return staggered_steps(g, t);
     struct step_list steps = {0};
     for (struct piece piece = {0}; piece.down * t->rows < g->m; piece.down++) {
         piece.a = place_operand(g, t, GEMM_A, tiling_start(g->m, t->rows, piece.down), &steps);

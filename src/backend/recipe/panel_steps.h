@@ -1,6 +1,7 @@
 /* The steps around a library's GEMM. Their kernels are in backend/cuda/support/panels.cu: one
- * copies part of an operand to an aligned panel, the others turn a panel of products into part of
- * the result. Every GEMM here is in column-major form. */
+ * copies part of an operand to an aligned panel, two turn a panel of products into part of
+ * the result, and one computes the edges of a staggered GEMM. Every GEMM here is in column-major
+ * form. */
 #ifndef KERNRANK_BACKEND_RECIPE_PANEL_STEPS_H
 #define KERNRANK_BACKEND_RECIPE_PANEL_STEPS_H
 

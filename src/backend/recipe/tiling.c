@@ -1,19 +1,24 @@
 #include "backend/recipe/tiling.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "backend/cuda/support/panel_arguments.h"
 #include "base/integer.h"
 #include "base/text.h"
 
 enum {
-    VECTOR_BYTES = 16,
+    VECTOR_BYTES = PANEL_VECTOR_BYTES,
     LINE_BYTES = 128,  /* columns of a panel start on a cache line */
     MOST_PIECES = 512, /* along one side */
     MOST_PIECES_IN_ALL = 1 << 16,
-    MOST_TILINGS = 12,
+    MOST_TILINGS = 12,  /* that copy */
+    TILE_COLUMNS = 128, /* of a typical library kernel */
 };
 #define LAUNCH_COST_BYTES 12e6 /* what a GPU moves in the time that a launch wastes */
+#define TERM_COST_BYTES 0.25   /* and in the time of a product without tensor cores */
+#define CACHED_BYTES 26e6      /* the most that a kernel can read again from L2 */
 
 /* Elements in a vector of the operands; the result's elements are never narrower. */
 static int64_t vector_elements(const struct gemm *g) {
@@ -99,6 +104,38 @@ static double estimate_cost(const struct gemm *g, const struct tiling *t) {
            b_copies * (batch * b + LAUNCH_COST_BYTES);
 }
 
+/* Each set of columns reads all of the piece's A: from L2 at half the price, if it fits there. */
+static double estimate_staggered_cost(const struct gemm *g, const struct tiling *t) {
+    struct gemm_types types = gemm_types_of(g);
+    double down = (double)ceil_div(t->stagger.body_rows, t->rows),
+           across = (double)ceil_div(g->n, t->columns);
+    double a = (double)t->rows * (double)g->k * dtype_bytes(types.a),
+           b = (double)t->columns * (double)g->k * dtype_bytes(types.b),
+           d = (double)t->rows * (double)t->columns * dtype_bytes(types.d);
+    int64_t more_reads = t->piece.batch * ceil_div(t->piece.n, TILE_COLUMNS) -
+                         ceil_div(t->columns, TILE_COLUMNS) +
+                         (a > CACHED_BYTES ? t->piece.batch - 1 : 0);
+    double edges = (double)(g->m - t->stagger.body_rows) * (double)t->columns * (double)g->k;
+    return across * (down * (a * (1 + (double)more_reads / 2) + b + d + LAUNCH_COST_BYTES) +
+                     edges * TERM_COST_BYTES + LAUNCH_COST_BYTES);
+}
+
+static bool complete_staggered(const struct gemm *g, struct tiling *t, struct error *error) {
+    struct stagger stagger;
+    if (!stagger_plan(g, &stagger, error))
+        return false;
+    if (t->pads_depth || t->rows > stagger.body_rows || t->columns > g->n ||
+        t->columns % stagger.period)
+        return error_set(error,
+                         "with stagger=1 there is no pad, rows is at most %" PRId64
+                         ", and columns a multiple of %" PRId64,
+                         stagger.body_rows, stagger.period);
+    *t = (struct tiling){t->rows, t->columns, .staggers = true,
+                         stagger_piece(g, &stagger, t->rows, t->columns), stagger};
+    t->cost = estimate_staggered_cost(g, t);
+    return true;
+}
+
 bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *t,
                      struct error *error) {
     int64_t vector = vector_elements(g), column_multiple = g->tb == TRANSPOSE_N ? 1 : vector;
@@ -109,6 +146,8 @@ bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tilin
             (int)vector, (int)column_multiple);
     if (ceil_div(g->m, t->rows) * ceil_div(g->n, t->columns) > MOST_PIECES_IN_ALL)
         return error_set(error, "that makes more than %d pieces", MOST_PIECES_IN_ALL);
+    if (t->staggers)
+        return complete_staggered(g, t, error);
     bool has_tail = has_ragged_depth(g) && !t->pads_depth;
     if (t->pads_depth ? !has_ragged_depth(g)
                       : has_tail && (g->k < vector || g->types == TYPES_F16_ACC16))
@@ -142,7 +181,10 @@ bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tilin
 struct tiling_prefix tiling_prefix(const struct tiling *tiling) {
     struct tiling_prefix prefix;
     TEXT_FORMAT(prefix.text, "rows=%" PRId64 ",columns=%" PRId64 ",%s", tiling->rows,
-                tiling->columns, tiling->pads_depth ? "pad=1," : "");
+                tiling->columns,
+                tiling->pads_depth ? "pad=1,"
+                : tiling->staggers ? "stagger=1,"
+                                   : "");
     return prefix;
 }
 
@@ -157,7 +199,7 @@ static bool take_number(const char **text, const char *key, int64_t *value) {
 
 bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_bytes,
                   struct tiling *tiling, struct error *error) {
-    int64_t pads = 0;
+    int64_t pads = 0, staggers = 0;
     *tiling = (struct tiling){0};
     if (!take_number(text, "rows=", &tiling->rows) ||
         !take_number(text, "columns=", &tiling->columns))
@@ -165,6 +207,7 @@ bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_byt
             error,
             "a configuration starts rows=NUMBER,columns=NUMBER, and goes on as cuBLASLt's do");
     tiling->pads_depth = take_number(text, "pad=", &pads) && pads;
+    tiling->staggers = take_number(text, "stagger=", &staggers) && staggers;
     return tiling_complete(g, workspace_bytes, tiling, error);
 }
 
@@ -197,16 +240,45 @@ static void add_tilings(const struct gemm *g, int64_t workspace_bytes, struct ti
     }
 }
 
-struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
+static void keep_cheapest(struct tilings *tilings, size_t most) {
+    if (tilings->count)
+        qsort(tilings->items, tilings->count, sizeof *tilings->items, by_cost);
+    tilings->count = LESSER(tilings->count, most);
+}
+
+/* Pieces as wide as can be, and of heights about a factor of two apart. */
+static struct tilings list_staggered(const struct gemm *g) {
     struct tilings tilings = {0};
+    struct stagger stagger;
+    struct error ignored;
+    if (!stagger_plan(g, &stagger, &ignored))
+        return tilings;
+    int64_t columns = round_up(ceil_div(g->n, g->n % stagger.period ? 2 : 1), stagger.period);
+    double a_bytes = (double)stagger.body_rows * (double)g->k * dtype_bytes(gemm_types_of(g).a);
+    int64_t cached = (int64_t)fmin(ceil(a_bytes / CACHED_BYTES), MOST_PIECES);
+    const int64_t pieces[] = {1, cached, 2 * cached, 4 * cached};
+    for (size_t i = cached == 1; i < COUNT_OF(pieces); i++) {
+        struct tiling tiling = {piece_size(stagger.body_rows, pieces[i], vector_elements(g)),
+                                columns, .staggers = true};
+        if ((!tilings.count || tiling.rows < tilings.items[tilings.count - 1].rows) &&
+            tiling_complete(g, 0, &tiling, &ignored))
+            VEC_PUSH(&tilings, tiling);
+    }
+    return tilings;
+}
+
+struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
+    struct tilings tilings = {0}, staggered = list_staggered(g);
     for (int64_t down = 1, before = 0; down <= MOST_PIECES; down += 1 + down / 16) {
         int64_t rows = piece_size(g->m, down, vector_elements(g));
         for (int pads = 0; pads <= has_ragged_depth(g) && rows != before; pads++)
             add_tilings(g, workspace_bytes, (struct tiling){rows, .pads_depth = pads}, &tilings);
         before = rows;
     }
-    if (tilings.count)
-        qsort(tilings.items, tilings.count, sizeof *tilings.items, by_cost);
-    tilings.count = LESSER(tilings.count, MOST_TILINGS);
+    keep_cheapest(&tilings, MOST_TILINGS);
+    for (size_t i = 0; i < staggered.count; i++)
+        VEC_PUSH(&tilings, staggered.items[i]);
+    keep_cheapest(&tilings, tilings.count);
+    VEC_FREE(&staggered);
     return tilings;
 }

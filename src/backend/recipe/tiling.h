@@ -6,14 +6,16 @@
 #ifndef KERNRANK_BACKEND_RECIPE_TILING_H
 #define KERNRANK_BACKEND_RECIPE_TILING_H
 
+#include "backend/recipe/stagger.h"
 #include "base/vec.h"
-#include "problem/gemm.h"
 
 struct tiling {
     int64_t rows, columns; /* of a piece */
     bool pads_depth; /* a ragged k is padded with zeros; else its last terms are added later */
+    bool staggers;   /* nothing is copied: see stagger.h */
 
-    struct gemm piece;     /* what the library is asked for */
+    struct gemm piece; /* what the library is asked for */
+    struct stagger stagger;
     bool packs_a, packs_b; /* whether that operand is copied to a panel */
     bool finishes;         /* whether the products go to a panel first */
     bool wide;             /* whether that panel has the accumulator's type */
@@ -26,7 +28,7 @@ struct tilings VEC_OF(struct tiling);
 /* Whether the layout keeps the library from its fastest kernels, in a type that can be realigned.
  */
 bool tiling_applies(const struct gemm *g, struct error *error);
-/* Works out the rest from the first three members. */
+/* Works out the rest from the first four members. */
 bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *tiling,
                      struct error *error);
 /* The start of a configuration: "rows=12800,columns=1024,". */

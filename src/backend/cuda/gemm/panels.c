@@ -1,6 +1,7 @@
 #include "backend/cuda/gemm/panels.h"
 
-static const char *const names[PANEL_KERNELS] = {"realign_pack", "gemm_finish", "gemm_finish_wide"};
+static const char *const names[PANEL_KERNELS] = {"realign_pack", "gemm_finish", "gemm_finish_wide",
+                                                 "gemm_edges"};
 
 void panels_open(struct panels *panels, const struct bench *bench) {
     *panels = (struct panels){bench};

@@ -7,7 +7,7 @@
 #include "backend/provider.h"
 #include "backend/recipe/panel_steps.h"
 
-enum { PANEL_KERNELS = 3 };
+enum { PANEL_KERNELS = 4 };
 
 struct panels {
     const struct bench *bench;

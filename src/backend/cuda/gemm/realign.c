@@ -1,5 +1,6 @@
 /* For operands that are not aligned: copies them to aligned panels in the workspace, runs one of
- * cuBLASLt's fast kernels on those, and copies the products back. See recipe/tiling.h. */
+ * cuBLASLt's fast kernels on those, and copies the products back; see recipe/tiling.h. If only
+ * the result is not aligned, it can also do without copies; see recipe/stagger.h. */
 #include <inttypes.h>
 
 #include "backend/cuda/gemm/lt_search.h"
@@ -121,19 +122,30 @@ static void propose(void *state, struct proposals *proposals) {
     }
 }
 
-static char *describe(const struct realign *realign, const struct realign_plan *plan) {
-    const struct tiling *t = &plan->route->tiling;
+static void describe_copies(const struct realign *realign, const struct tiling *t,
+                            struct strbuf *words) {
     bool swapped = realign->bench->problem->gemm.order == ORDER_ROW;
-    int64_t pieces = ceil_div(realign->g.m, t->rows) * ceil_div(realign->g.n, t->columns);
-    struct strbuf words = {0};
-    strbuf_printf(&words, "%" PRId64 " piece%s of %" PRId64 "x%" PRId64 ", with aligned copies of",
-                  pieces, pieces > 1 ? "s" : "", t->rows, t->columns);
     const char *copied[] = {(swapped ? t->packs_b : t->packs_a) ? "A" : NULL,
                             (swapped ? t->packs_a : t->packs_b) ? "B" : NULL,
                             t->finishes ? "the result" : NULL};
+    strbuf_add(words, "with aligned copies of");
     for (size_t i = 0, named = 0; i < COUNT_OF(copied); i++)
         if (copied[i])
-            strbuf_printf(&words, "%s %s", named++ ? " and" : "", copied[i]);
+            strbuf_printf(words, "%s %s", named++ ? " and" : "", copied[i]);
+}
+
+static char *describe(const struct realign *realign, const struct realign_plan *plan) {
+    const struct tiling *t = &plan->route->tiling;
+    int64_t rows = t->staggers ? t->stagger.body_rows : realign->g.m;
+    int64_t pieces = ceil_div(rows, t->rows) * ceil_div(realign->g.n, t->columns);
+    struct strbuf words = {0};
+    strbuf_printf(&words, "%" PRId64 " piece%s of %" PRId64 "x%" PRId64 ", ", pieces,
+                  pieces > 1 ? "s" : "", t->rows, t->columns);
+    if (t->staggers)
+        strbuf_printf(&words, "written in place from aligned rows on, with %" PRId64 " left over",
+                      realign->g.m - rows);
+    else
+        describe_copies(realign, t, &words);
     strbuf_add(&words, ", by ");
     lt_kernel_describe(&plan->kernel, &words);
     return strbuf_take(&words);

@@ -5,6 +5,11 @@
 #define KERNRANK_BACKEND_CUDA_SUPPORT_PANEL_ARGUMENTS_H
 
 enum { PANEL_VECTOR_BYTES = 16, PANEL_BLOCK = 256, PANEL_UNROLL = 4 };
+enum {
+    EDGE_ROWS = 8,
+    EDGE_COLUMNS = 4,
+    EDGE_WARPS = 4
+}; /* a warp's tile, and the warps of a block */
 
 /* Each run is shared by 2^lane_bits threads of each of `segments` blocks. */
 struct panel_grid {
@@ -30,6 +35,13 @@ struct finish_arguments {
     long long first_row, first_column, rows, columns;
     long long tail_start; /* terms from here to k are not in the products yet */
     struct panel_grid grid;
+};
+
+/* Computes what a staggered GEMM leaves out (recipe/stagger.h): all rows but `body_rows`, which in
+ * set r of the columns start at first_row + r * step. */
+struct edge_arguments {
+    long long first_column, set_columns; /* the second counts those of one set */
+    long long period, step, first_row, body_rows;
 };
 
 #endif

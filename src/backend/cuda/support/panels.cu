@@ -1,5 +1,6 @@
-/* The copies around a library's GEMM; recipe/panel_steps.c plans their launches. Both store whole
- * aligned vectors, and make each from the two aligned vectors that it straddles in the source. */
+/* The kernels around a library's GEMM; recipe/panel_steps.c plans their launches. The copies store
+ * whole aligned vectors, and make each from the two aligned vectors that it straddles in the
+ * source. */
 //kr op gemm
 //kr applies !KR_COMPLEX "complex types have no epilogue"
 //kr launch gemm_finish grid(1) block(1)
@@ -168,4 +169,73 @@ extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
                      const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
     if constexpr (sizeof(kr_d_t) == 2 && (tail_terms || KR_MATH != KR_MATH_DEFAULT))
         finish<float>({a, b, d, bias, slopes, workspace}, job);
+}
+
+/* Leaves the warp's total of sums[i] in sums[0] of lane i. */
+KR_DEVICE void total_across_warp(sum_t (&sums)[32], unsigned lane) {
+#pragma unroll
+    for (int half = 16; half; half /= 2)
+#pragma unroll
+        for (int i = 0; i < 16; i++)
+            if (i < half) {
+                sum_t low = sums[i], high = sums[i + half];
+                sums[i] =
+                    (lane & half ? high : low) + kr_shuffle_xor(lane & half ? low : high, half);
+            }
+}
+
+/* A warp takes a tile of one set's edges, and its lanes share the terms. */
+template <class Operand>
+KR_DEVICE void compute_edges(const Operand *a, const kr_b_t *b, kr_d_t *d,
+                             const edge_arguments &job) {
+    constexpr int width = PANEL_VECTOR_BYTES / sizeof(Operand);
+    int edge_rows = (int)(KR_M - job.body_rows);
+    unsigned down = (edge_rows + EDGE_ROWS - 1) / EDGE_ROWS, period = (unsigned)job.period,
+             lane = threadIdx.x % 32;
+    long long warp = (long long)blockIdx.x * EDGE_WARPS + threadIdx.x / 32;
+    int top = (int)(warp % down) * EDGE_ROWS, set = (int)(warp / down % period);
+    long long left = warp / down / period * EDGE_COLUMNS;
+    if (left >= job.set_columns)
+        return;
+    /* Places beyond the edges repeat the last one. */
+    auto row_of = [&](int i) {
+        int edge = min(top + i, edge_rows - 1);
+        return edge < job.first_row + set * job.step ? edge : edge + job.body_rows;
+    };
+    auto column_of = [&](int j) {
+        return job.first_column + set + min(left + j, job.set_columns - 1) * period;
+    };
+    sum_t sums[EDGE_ROWS * EDGE_COLUMNS] = {};
+#pragma unroll 1
+    for (long long k = lane * width; k < KR_K; k += 32 * width) {
+        kr_vector<Operand, width> rows[EDGE_ROWS];
+        kr_vector<kr_b_t, width> columns[EDGE_COLUMNS];
+#pragma unroll
+        for (int i = 0; i < EDGE_ROWS; i++)
+            rows[i] = kr_load<width>(a + row_of(i) * KR_A_ROW_STEP + k);
+#pragma unroll
+        for (int j = 0; j < EDGE_COLUMNS; j++)
+            columns[j] = kr_load<width>(b + column_of(j) * KR_B_COLUMN_STEP + k);
+#pragma unroll
+        for (int term = 0; term < width; term++)
+#pragma unroll
+            for (int i = 0; i < EDGE_ROWS * EDGE_COLUMNS; i++)
+                sums[i] += kr_cast<sum_t>(rows[i % EDGE_ROWS].at[term]) *
+                           kr_cast<sum_t>(columns[i / EDGE_ROWS].at[term]);
+    }
+    total_across_warp(sums, lane);
+    int i = lane % EDGE_ROWS, j = lane / EDGE_ROWS;
+    if (top + i < edge_rows && left + j < job.set_columns)
+        d[result_offset({row_of(i), column_of(j)})] = kr_cast<kr_d_t>((sum_t)KR_ALPHA * sums[0]);
+}
+
+extern "C" __global__ void __launch_bounds__(32 * EDGE_WARPS)
+    gemm_edges(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const void *, const void *,
+               const char *, unsigned *, edge_arguments job) {
+    kr_wait_for_previous_launch();
+    kr_allow_next_launch();
+    /* Other problems are never staggered, and need not wait for this to compile. */
+    if constexpr (KR_A_COLUMN_STEP == 1 && KR_B_ROW_STEP == 1 && !tail_terms && KR_BATCH == 1 &&
+                  !KR_HAS_BETA && !KR_BIAS && !KR_ACTIVATION)
+        compute_edges(a, b, d, job);
 }
