@@ -32,7 +32,7 @@ cublasLtEpilogue_t library_epilogue(int epilogue);
 
 /* An attribute of one of cuBLASLt's descriptors. A list of them ends with a size of 0. */
 struct library_setting {
-    int key;
+    unsigned key;
     size_t size;
     union {
         int small;
