@@ -49,6 +49,20 @@ static bool pack(struct state *state, const struct workstation_start *start,
     return ok;
 }
 
+/* The other arguments would be checked again, and the files that they name may have gone. */
+static void replace_process(const struct state *state, const struct workstation_start *start,
+                            const struct luggage *luggage, struct error *error) {
+    struct strings arguments = {0};
+    strings_add(&arguments, start->argv[0]);
+    if (start->output_path)
+        VEC_PUSH(&arguments, xasprintf("--output=%s", start->output_path));
+    if (start->debug_folder)
+        strings_add(&arguments, "--debug");
+    VEC_PUSH(&arguments, NULL);
+    recovery_restart(arguments.items, luggage->journal, state->progress, error);
+    strings_free(&arguments);
+}
+
 bool restart_after_loss(struct state *state, const struct workstation_start *start,
                         struct error *error) {
     struct luggage luggage = {0};
@@ -57,7 +71,7 @@ bool restart_after_loss(struct state *state, const struct workstation_start *sta
     jobs_note_loss(state);
     if (pack(state, start, NULL, &luggage, &why)) {
         terminal_close();
-        recovery_restart(start->argv, luggage.journal, state->progress, &why);
+        replace_process(state, start, &luggage, &why);
         ok = terminal_open(error);
     }
     luggage_free(&luggage, true);
@@ -86,7 +100,7 @@ bool restart_for_memory(struct state *state, const struct workstation_start *sta
         if (!state->jobs.stranded)
             state->jobs.worker = NULL;
         terminal_guard_lend();
-        recovery_restart(start->argv, luggage.journal, state->progress, &why);
+        replace_process(state, start, &luggage, &why);
         terminal_close();
         ok = open_lent_terminal(&loan, error);
     }

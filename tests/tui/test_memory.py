@@ -17,8 +17,13 @@ def process_file(terminal, name):
     return Path(f"/proc/{terminal.pid}/{name}").read_bytes()
 
 
+def handover(terminal):
+    """Differs after each restart."""
+    return b"".join(re.findall(rb"KERNRANK_RECOVERY=[^\0]*", process_file(terminal, "environ")))
+
+
 def has_restarted(terminal):
-    return b"KERNRANK_RECOVERY=" in process_file(terminal, "environ")
+    return bool(handover(terminal))
 
 
 def resident_mib(terminal):
@@ -120,6 +125,20 @@ class Memory(WorkstationTest):
         t.keys("c")
         t.wait_for("1.00x")
         self.assertFalse(has_restarted(t))
+
+    def test_the_files_on_the_command_line_need_not_be_there_any_more(self):
+        for output in ("", "-g --output=-out.results"):
+            with self.subTest(output):
+                t = self.ranked(f"{self.write('a.profile', TINY)} {output}", **LIMIT)
+                self.grow_while_frozen(t)
+                (self.folder / "a.profile").unlink()
+                t.keys("Z")
+                self.assertIn("hoarder", candidates(self.wait_restart(t)))
+                t.command("n=5")
+                self.settled(t, "n 5", "Best is")
+                self.assertEqual(b"--debug" in process_file(t, "cmdline"), bool(output))
+                self.quit(t, "F10", "y")
+        self.assertIn(b"n=5", self.read("-out.results").replace(b'"n":', b"n="))
 
     def test_a_restart_that_fails_costs_a_warning(self):
         self.script(DEFAULT, HOARDER)
