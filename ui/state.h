@@ -124,6 +124,7 @@ struct memory_limit {
     int64_t most_bytes;      /* of growth; 0 for no limit */
     int64_t start_bytes;     /* resident once the input was loaded */
     uint64_t start_revision; /* of the live board then */
+    uint64_t output_inode;   /* of the file of -o then */
 };
 
 /* One problem, saved against now. */

@@ -140,6 +140,26 @@ class Memory(WorkstationTest):
                 self.quit(t, "F10", "y")
         self.assertIn(b"n=5", self.read("-out.results").replace(b'"n":', b"n="))
 
+    def test_rankings_that_the_output_file_no_longer_holds_are_not_let_go(self):
+        self.kernrank(f"run {TINY}0 -o other.results")
+        output = self.folder / "out.results"
+        changes = {
+            "removed": output.unlink,
+            "emptied": lambda: output.write_text(""),
+            "replaced": lambda: (self.folder / "other.results").replace(output),
+        }
+        for name, change in changes.items():
+            with self.subTest(name):
+                t = self.ranked(f"{TINY} -o out.results --force", **LIMIT)
+                self.grow_while_frozen(t)
+                change()
+                t.keys("Z")
+                t.wait_gone("Frozen")
+                t.keys(":")
+                self.assertIn("hoarder", candidates(t.wait_for("Esc Cancel")))
+                self.assertFalse(has_restarted(t))
+                self.quit(t)
+
     def test_a_restart_that_fails_costs_a_warning(self):
         self.script(DEFAULT, HOARDER)
         t = self.open(TMPDIR=str(self.folder / "missing"), **LIMIT)
