@@ -94,6 +94,7 @@ bool restart_for_memory(struct state *state, const struct workstation_start *sta
     struct luggage luggage = {0};
     struct error why;
     bool ok = true;
+    state->progress++; /* a job has ended, so this is no crash loop */
     if (pack(state, start, &loan, &luggage, &why)) {
         /* A worker that ends takes its compilers' processes with it. */
         state->jobs.stranded = !worker_stop(state->jobs.worker, STOP_PATIENCE_S);

@@ -160,6 +160,17 @@ class Memory(WorkstationTest):
                 self.assertFalse(has_restarted(t))
                 self.quit(t)
 
+    def test_restarts_without_a_key_between_them_are_no_crash_loop(self):
+        self.script(DEFAULT, "candidate hoarder 70 hoard=30")
+        t = self.open(f"{TINY} --kernel {self.write('script.cu', '')}", KERNRANK_GROWTH_MIB="20")
+        t.wait_for("op gemm")
+        last = b""
+        for version in range(22):
+            t.wait_until(lambda _, last=last: handover(t) not in (b"", last), "the next restart")
+            t.wait_for("op gemm")
+            last = handover(t)
+            self.write("script.cu", f"// {version}")
+
     def test_a_restart_that_fails_costs_a_warning(self):
         self.script(DEFAULT, HOARDER)
         t = self.open(TMPDIR=str(self.folder / "missing"), **LIMIT)
