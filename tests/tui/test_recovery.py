@@ -62,6 +62,15 @@ class Recovery(WorkstationTest):
         self.write("script.cu", "// three")
         t.wait_match(r"previous version 25.00 us.*\n failed: \S")
 
+    def test_a_saved_kernel_file_thaws_the_table(self):
+        self.script(DEFAULT, FAST)
+        t = self.ranked(f"{TINY} --kernel {self.write('script.cu', '// one')}")
+        t.keys("Z")
+        t.wait_for("Frozen")
+        self.script(DEFAULT, "candidate better 25")
+        self.write("script.cu", "// two")
+        self.assertNotIn("Frozen", t.wait_for("script:better"))
+
     def test_the_other_problems_are_shown_as_out_of_date_after_a_save(self):
         self.script(DEFAULT, FAST)
         profile = self.write("p", f"kernel {self.write('script.cu', '// one')}", TINY, f"{TINY}0")

@@ -88,7 +88,7 @@ void own_kernels_note_save(struct state *state) {
             TEXT_COPY(jobs->previous.key, state->shown->key);
         }
     }
-    jobs_cancel(state);
+    jobs_follow_edit(state, true);
     state_outdate(state);
     *state->notice = '\0';
     jobs->due_s = clock_now_s() + SAVE_DEBOUNCE_S;
