@@ -160,6 +160,39 @@ class Memory(WorkstationTest):
                 self.assertFalse(has_restarted(t))
                 self.quit(t)
 
+    def test_a_skipped_problem_keeps_its_reason_and_the_ranking_before(self):
+        self.script(DEFAULT, FAST, "memory 100000000")
+        t = self.ranked(**LIMIT)
+        self.grow_while_frozen(t)
+        t.type(":m=100000 n=100000\r:")
+        t.wait_for("is free", "Esc Cancel")
+        self.assertFalse(has_restarted(t))
+        self.escape(t, "Esc Cancel")
+        t.wait_until(lambda _: has_restarted(t), "the restart")
+        t.keys(":")
+        t.wait_for("Esc Cancel")
+        self.escape(t, "Esc Cancel")
+        t.wait_for("is free", "Still showing gemm m=4 n=4", "script:hoarder")
+
+    def test_the_comparison_and_the_settings_do_not_scroll(self):
+        self.kernrank("run gemm m=4 n=1..30 k=4 -o saved.results")
+        saved, away = self.folder / "saved.results", self.folder / "away"
+        self.script(DEFAULT, FAST, "candidate hoarder 70 hoard=2")
+        for view in "cS":
+            with self.subTest(view):
+                t = self.open("saved.results", size=(80, 20), KERNRANK_GROWTH_MIB="1")
+                t.wait_for("script:fast")
+                saved.rename(away)
+                t.keys("A", "c")
+                self.settled(t, "1.00x")
+                for keys in ([*view.strip("c"), "End"], ["Up"] * 3):
+                    t.keys(*keys, ":")
+                    t.wait_for("Esc Cancel")
+                    before = self.escape(t, "Esc Cancel")
+                away.rename(saved)
+                t.keys("C-l")
+                self.assertEqual(self.wait_restart(t), before)
+
     def test_restarts_without_a_key_between_them_are_no_crash_loop(self):
         self.script(DEFAULT, "candidate hoarder 70 hoard=30")
         t = self.open(f"{TINY} --kernel {self.write('script.cu', '')}", KERNRANK_GROWTH_MIB="20")

@@ -9,7 +9,7 @@
 /* Both processes are the same program, so plain values travel as their bytes. */
 struct plain {
     struct settings settings;
-    size_t current, slot, setting, table_top, list_top, comparison_at;
+    size_t current, slot, setting, setting_top, table_top, list_top, comparison_at, comparison_top;
     uint64_t revision, version, saved_version;
     int scroll;
     int64_t pin_mark;
@@ -29,6 +29,7 @@ struct plain {
     int axis; /* of the slot being typed in */
     enum prompt_kind prompt_kind;
     struct editor editor;
+    struct error refusal;
 };
 
 enum item {
@@ -52,6 +53,7 @@ enum item {
     ITEM_DIGEST, /* of that kernel file */
     ITEM_PENDING,
     ITEM_MESSAGE,
+    ITEM_SHOWN, /* the key of the ranking in the table */
     ITEM_CURSOR,
     ITEM_MARK,
     ITEM_PIN,
@@ -97,9 +99,11 @@ static void exchange(struct plain *plain, struct state *state, bool reading) {
         PAIR(search, search),
         PAIR(pin_mark, dispatching.mark),
         PAIR(comparison_at, comparisons.at),
+        PAIR(comparison_top, comparisons.top),
         PAIR(following, comparisons.following),
         PAIR(slot, form.at),
         PAIR(setting, form.setting_at),
+        PAIR(setting_top, form.setting_top),
         PAIR(focused, form.focused),
         PAIR(expanded, form.expanded),
         PAIR(view, view),
@@ -170,6 +174,7 @@ void carryover_pack(struct state *state, const struct terminal_loan *loan, struc
     plain.due = state->jobs.due_s > 0;
     plain.mode = state->mode;
     plain.axis = state->form.edited.axis;
+    plain.refusal = state->form.error;
     TEXT_COPY(plain.notice, state->notice);
     plain.notice_style = state->notice_style;
     exchange(&plain, state, false);
@@ -181,6 +186,7 @@ void carryover_pack(struct state *state, const struct terminal_loan *loan, struc
     add_and_free(parcel, ITEM_DRAFT, spec_text(&state->form.draft));
     parcel_add_text(parcel, ITEM_RESULTS_PATH, state->results_path);
     parcel_add_text(parcel, ITEM_FOLDER, state->folder);
+    parcel_add_text(parcel, ITEM_SHOWN, state->shown ? state->shown->key : NULL);
     parcel_add_text(parcel, ITEM_CURSOR, state->table.candidate);
     if (state->series.across.field)
         parcel_add_text(parcel, ITEM_ACROSS, dimension_name(state->series.across).text);
@@ -271,6 +277,16 @@ static void restore_origins(struct state *state, const struct strbuf *parcel) {
     }
 }
 
+/* It stands in until the current problem has a ranking. */
+static void restore_shown(struct state *state, const struct strbuf *parcel) {
+    const struct settings *settings = &state->document.settings;
+    char *key = parcel_text(parcel, ITEM_SHOWN);
+    state->shown = key ? ranking_store_find(&state->live, key, settings) : NULL;
+    if (key && !state->shown)
+        state->shown = ranking_store_find(&state->opened, key, settings);
+    free(key);
+}
+
 /* Says whether one was saved while nobody watched. */
 static bool watch_kernels(struct state *state, const struct strbuf *parcel) {
     struct strings paths = parcel_texts(parcel, ITEM_KERNEL),
@@ -320,6 +336,7 @@ static void restore_typing(struct state *state, const struct strbuf *parcel,
         form_apply(state, &draft);
     spec_free(&draft);
     free(line);
+    state->form.error = plain->refusal;
     form_sync(state);
     state->form.at = LESSER(plain->slot, state->form.slots.count - 1);
     if (plain->mode == MODE_PROMPT)
@@ -366,6 +383,7 @@ bool carryover_unpack(struct state *state, const struct strbuf *parcel, struct e
     reopen_results(state, &state->opened, parcel, ITEM_OPENED);
     reopen_results(state, &state->reference, parcel, ITEM_REFERENCE);
     restore_origins(state, parcel);
+    restore_shown(state, parcel);
     bool saved = watch_kernels(state, parcel);
     restore_typing(state, parcel, &plain);
     restore_plot(state, parcel);
