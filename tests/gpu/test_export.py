@@ -44,7 +44,7 @@ PLANS = {
         f"realign,skinny,{','.join(EXAMPLES)}",
         [
             "gemm m=512 n=8 k=100000",
-            "gemm m=50257 n=512 k=768 ta=t types=bf16",
+            "gemm m=50257 n=1024 k=768 ta=t types=bf16",
             "gemm m=515 n=30522 k=768 tb=t order=row types=f16 alpha=0.5",
             "gemm m=1001 n=515 k=771 types=f16 epilogue=bias beta=0.5",
             "gemm m=1024 n=512,1024 k=512",
