@@ -6,7 +6,7 @@
 
 /* The journal that this process should resume, if recovery_restart started it; else NULL. */
 const char *recovery_journal(void);
-/* Replaces the process by the same program with the same arguments, for which recovery_journal
+/* Replaces the process by the same program with the arguments `argv`, for which recovery_journal
  * gives `journal_path`. Restore the terminal and descriptors 0 to 2 first. `progress` is any count
  * that grows while the work moves on, such as finished problems: too many restarts at one value
  * are refused. Returns only on failure. */
