@@ -10,6 +10,10 @@ ENDLESS = [f"candidate c{i} {9000 - i} hang=0.01" for i in range(500)]
 
 
 class Table(WorkstationTest):
+    def test_a_race_without_the_default_says_why_it_has_no_speed_up(self):
+        self.script("candidate alone 50")
+        self.open().wait_for(" No default to compare with. Memory floor")
+
     def test_ties_failures_and_the_default_that_stays_visible(self):
         self.script(
             "candidate default 9000 baseline",

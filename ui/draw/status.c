@@ -33,8 +33,10 @@ static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
         pen_printf(pen, STYLE_BOLD, "The default is %s.", winner->tied ? "tied for best" : "best");
     else if (winner && isfinite(winner->speedup))
         pen_printf(pen, STYLE_GOOD | STYLE_BOLD, "Best is %.2fx the default.", winner->speedup);
-    else if (!winner && summary->outcome == OUTCOME_FINISHED)
-        pen_text(pen, STYLE_WARNING, "No candidate is both verified and timed.");
+    else if (summary->outcome == OUTCOME_FINISHED)
+        pen_text(pen, winner ? STYLE_PLAIN : STYLE_WARNING,
+                 winner ? "No default to compare with."
+                        : "No candidate is both verified and timed.");
     if (summary->floor_us > 0)
         pen_printf(pen, STYLE_PLAIN, " Memory floor %s.", time_label(summary->floor_us).text);
     const struct advice *best = NULL;
