@@ -24,11 +24,9 @@ void terminal_guard_stop(void);
 void terminal_guard_pause(void);
 
 struct terminal_loan terminal_guard_loan(void);
-/* Before an exec: stops guarding, but leaves the screen and the modes alone and holds signals back.
- */
+/* Before an exec: stops guarding and holds signals back, but leaves the terminal set up. */
 void terminal_guard_lend(void);
-/* After it: puts the terminal back as it first was. Release the signals once it is guarded again.
- */
+/* After it: puts the terminal back. Release the signals once it is guarded again. */
 void terminal_guard_reclaim(const struct terminal_loan *loan);
 void terminal_guard_release_signals(const struct terminal_loan *loan);
 
