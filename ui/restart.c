@@ -113,10 +113,13 @@ bool restart_for_memory(struct state *state, const struct workstation_start *sta
 
 static bool load_rankings(struct state *state, const struct luggage *luggage, struct error *error) {
     struct board *board = &state->live.board;
-    if (!luggage->is_temporary)
+    bool ok;
+    if (luggage->is_temporary) {
+        ok = journal_load(luggage->journal, board, NULL, error);
+    } else {
         state->jobs.journal = journal_open(luggage->journal, JOURNAL_RESUME, board, error);
-    bool ok = luggage->is_temporary ? journal_load(luggage->journal, board, NULL, error)
-                                    : state->jobs.journal != NULL;
+        ok = state->jobs.journal != NULL;
+    }
     ranking_store_index(&state->live);
     return ok;
 }

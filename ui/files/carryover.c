@@ -123,6 +123,8 @@ static void exchange(struct plain *plain, struct state *state, bool reading) {
         PAIR(progress, progress),
         PAIR(prompt_kind, prompt.kind),
         PAIR(editor, editor),
+        PAIR(notice, notice),
+        PAIR(notice_style, notice_style),
     };
 #undef PAIR
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
@@ -175,8 +177,6 @@ void carryover_pack(struct state *state, const struct terminal_loan *loan, struc
     plain.mode = state->mode;
     plain.axis = state->form.edited.axis;
     plain.refusal = state->form.error;
-    TEXT_COPY(plain.notice, state->notice);
-    plain.notice_style = state->notice_style;
     exchange(&plain, state, false);
     parcel_add(parcel, ITEM_PLAIN, &plain, sizeof plain);
     if (loan)
@@ -377,8 +377,6 @@ bool carryover_unpack(struct state *state, const struct strbuf *parcel, struct e
     state->form.last_lines = parcel_texts(parcel, ITEM_LAST_LINE);
     state->messages = parcel_texts(parcel, ITEM_MESSAGE);
     state->dispatching.options.pins = parcel_texts(parcel, ITEM_PIN);
-    TEXT_COPY(state->notice, plain.notice);
-    state->notice_style = plain.notice_style;
     restore_freshness(&state->live, parcel);
     reopen_results(state, &state->opened, parcel, ITEM_OPENED);
     reopen_results(state, &state->reference, parcel, ITEM_REFERENCE);

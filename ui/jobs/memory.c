@@ -66,11 +66,8 @@ void memory_trim(struct state *state) {
 
 bool memory_read_limit(struct memory_limit *limit, struct error *error) {
     const char *text = getenv(LIMIT_VARIABLE);
-    long long mib = USUAL_GROWTH_MIB;
-    char *end = NULL;
-    if (text && *text)
-        mib = strtoll(text, &end, 10);
-    if ((end && *end) || mib < 0 || mib > MOST_GROWTH_MIB)
+    int64_t mib = USUAL_GROWTH_MIB;
+    if ((text && *text && !text_to_integer(text, &mib)) || mib < 0 || mib > MOST_GROWTH_MIB)
         return error_set(error, "$%s: \"%.40s\" is not a whole number of MiB, or 0 for no limit",
                          LIMIT_VARIABLE, text);
     limit->most_bytes = mib << 20;

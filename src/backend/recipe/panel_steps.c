@@ -7,7 +7,8 @@
 #include "base/text.h"
 
 _Static_assert(sizeof(struct pack_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]) &&
-                   sizeof(struct finish_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]),
+                   sizeof(struct finish_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]) &&
+                   sizeof(struct edge_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]),
                "a step must hold its kernel's arguments");
 
 /* Deals out runs of `bytes` to the threads. */

@@ -87,36 +87,43 @@ static void place_panels(struct tiling *t) {
             place_panel(&t->library_at, p->m, p->n, p->batch, types.d, &p->ldc, &p->stride_c);
 }
 
-static double estimate_cost(const struct gemm *g, const struct tiling *t) {
+/* Of one piece of one matrix in the batch. */
+struct piece_bytes {
+    double a, b, d;
+};
+
+static struct piece_bytes bytes_of_piece(const struct gemm *g, const struct tiling *t) {
     struct gemm_types types = gemm_types_of(&t->piece);
+    return (struct piece_bytes){(double)t->rows * (double)g->k * dtype_bytes(types.a),
+                                (double)t->columns * (double)g->k * dtype_bytes(types.b),
+                                (double)t->rows * (double)t->columns * dtype_bytes(types.d)};
+}
+
+static double estimate_cost(const struct gemm *g, const struct tiling *t) {
+    struct piece_bytes bytes = bytes_of_piece(g, t);
     double down = (double)ceil_div(g->m, t->rows), across = (double)ceil_div(g->n, t->columns);
-    double a = (double)t->rows * (double)g->k * dtype_bytes(types.a),
-           b = (double)t->columns * (double)g->k * dtype_bytes(types.b);
-    double d = (double)t->rows * (double)t->columns * dtype_bytes(types.d),
-           batch = (double)g->batch;
+    double batch = (double)g->batch;
     /* Rows are the outer loop, so A is copied once, and B again for each row of pieces. */
     double a_copies = t->packs_a ? down : 0, b_copies = !t->packs_b  ? 0
                                                         : across > 1 ? down * across
                                                                      : 1;
-    double piece =
-        batch * (a + b + d * (t->finishes ? 2 : 1)) + LAUNCH_COST_BYTES * (1 + t->finishes);
-    return down * across * piece + a_copies * (batch * a + LAUNCH_COST_BYTES) +
-           b_copies * (batch * b + LAUNCH_COST_BYTES);
+    double piece = batch * (bytes.a + bytes.b + bytes.d * (t->finishes ? 2 : 1)) +
+                   LAUNCH_COST_BYTES * (1 + t->finishes);
+    return down * across * piece + a_copies * (batch * bytes.a + LAUNCH_COST_BYTES) +
+           b_copies * (batch * bytes.b + LAUNCH_COST_BYTES);
 }
 
 /* Each set of columns reads all of the piece's A: from L2 at half the price, if it fits there. */
 static double estimate_staggered_cost(const struct gemm *g, const struct tiling *t) {
-    struct gemm_types types = gemm_types_of(g);
+    struct piece_bytes bytes = bytes_of_piece(g, t);
     double down = (double)ceil_div(t->stagger.body_rows, t->rows),
            across = (double)ceil_div(g->n, t->columns);
-    double a = (double)t->rows * (double)g->k * dtype_bytes(types.a),
-           b = (double)t->columns * (double)g->k * dtype_bytes(types.b),
-           d = (double)t->rows * (double)t->columns * dtype_bytes(types.d);
     int64_t more_reads = t->piece.batch * ceil_div(t->piece.n, TILE_COLUMNS) -
                          ceil_div(t->columns, TILE_COLUMNS) +
-                         (a > CACHED_BYTES ? t->piece.batch - 1 : 0);
+                         (bytes.a > CACHED_BYTES ? t->piece.batch - 1 : 0);
     double edges = (double)(g->m - t->stagger.body_rows) * (double)t->columns * (double)g->k;
-    return across * (down * (a * (1 + (double)more_reads / 2) + b + d + LAUNCH_COST_BYTES) +
+    return across * (down * (bytes.a * (1 + (double)more_reads / 2) + bytes.b + bytes.d +
+                             LAUNCH_COST_BYTES) +
                      edges * TERM_COST_BYTES + LAUNCH_COST_BYTES);
 }
 

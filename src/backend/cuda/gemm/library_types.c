@@ -65,7 +65,6 @@ bool library_compute_read(cublasComputeType_t code, struct gemm_types *types, bo
 }
 
 struct library_types library_types_of(const struct gemm *g) {
-
     struct gemm_types types = gemm_types_of(g);
     struct library_types out = {
         library_type(types.a, types.is_complex),
