@@ -130,7 +130,9 @@ static size_t slips_between(const char *a, const char *b) {
 }
 
 void suggestion_offer(struct suggestion *suggestion, const char *known) {
-    size_t length = strlen(suggestion->typed);
+    size_t length = strlen(suggestion->typed), used = strlen(suggestion->hint);
+    if (suggestion->lists && !suggestion->best)
+        text_format(suggestion->hint + used, sizeof suggestion->hint - used, " %s", known);
     size_t distance = slips_between(suggestion->typed, known);
     if (length >= 3 && distance > 2 && text_starts_with(known, suggestion->typed))
         distance = 2;

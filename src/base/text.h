@@ -36,7 +36,8 @@ struct label text_bytes(double bytes); /* "1.5 GiB" */
 struct suggestion {
     const char *typed, *best;
     size_t distance;
-    char hint[80]; /* " (did you mean X?)", or empty while nothing is near */
+    char hint[400]; /* " (did you mean X?)", or what it started as while nothing is near */
+    bool lists;     /* until then, each known word is added to the hint */
 };
 void suggestion_offer(struct suggestion *suggestion, const char *known);
 

@@ -17,7 +17,6 @@ bool dispatch_table_add(struct dispatch_table *table, const struct ranking *rank
         VEC_PUSH(&table->points,
                  (struct dispatch_point){keys_tuple(&table->keys, &ranking->problem), ranking,
                                          choices.items[0]});
-    table->gaps += !usable;
     VEC_FREE(&choices);
     return usable;
 }
@@ -166,15 +165,9 @@ static bool varies(const struct dispatch_table *table, struct dimension dimensio
 }
 
 static bool is_worth_naming(const struct dispatch_table *table, const struct field *field) {
-    struct strbuf value = {0};
     bool worth = field->main || keys_find(&table->keys, field->key) >= 0;
-    for (size_t i = 0; !worth && i < table->points.count; i++) {
-        const struct problem *problem = &table->points.items[i].ranking->problem;
-        strbuf_clear(&value);
-        field_format(field, problem, &value);
-        worth = !problem_implies(problem, field, strbuf_text(&value));
-    }
-    strbuf_free(&value);
+    for (size_t i = 0; !worth && i < table->points.count; i++)
+        worth = !problem_implies(&table->points.items[i].ranking->problem, field);
     return worth;
 }
 

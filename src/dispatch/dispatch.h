@@ -20,7 +20,7 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
                     struct dispatch *dispatch, struct error *error);
 void dispatch_free(struct dispatch *dispatch);
 /* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one
- * without an eligible row is a gap. Solving fails only for a pin, and then goes on without it. */
+ * without an eligible row is refused. Solving fails only for a pin, and then goes on without it. */
 bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
                         const struct dispatch_options *options);
 bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_options *options,

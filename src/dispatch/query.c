@@ -45,15 +45,11 @@ static bool take_sides(struct partial_query *reading, const struct field *field,
 static bool take_other(const struct partial_query *reading, const struct field *field,
                        const char *text, struct error *error) {
     struct problem asked = *reading->problem;
-    struct strbuf wanted = {0}, fixed = {0};
-    bool ok = field_parse(field, text, &asked, error) && asked.operation->complete(&asked, error);
-    field_format(field, &asked, &wanted);
-    field_format(field, reading->problem, &fixed);
-    ok = ok && (!strcmp(strbuf_text(&wanted), strbuf_text(&fixed)) ||
-                error_set(error, "the table is for %s=%s", field->key, strbuf_text(&fixed)));
-    strbuf_free(&wanted);
-    strbuf_free(&fixed);
-    return ok;
+    struct field_text fixed = field_text(field, reading->problem);
+    if (!field_parse(field, text, &asked, error) || !asked.operation->complete(&asked, error))
+        return false;
+    return !strcmp(field_text(field, &asked).text, fixed.text) ||
+           error_set(error, "the table is for %s=%s", field->key, fixed.text);
 }
 
 static bool take_named(struct partial_query *reading, const char *name, const char *text,

@@ -51,7 +51,6 @@ struct dispatch_table {
     struct dispatch_points points;   /* by rising key; at least one */
     struct dispatch_entries entries; /* as few as the tolerance and the pins allow */
     struct dispatch_cost cost;
-    size_t gaps;  /* problems of the family that have no eligible row, and so no point */
     bool unraced; /* a pin does not hold, and racing may help it */
 };
 

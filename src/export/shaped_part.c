@@ -23,7 +23,7 @@ static char *kind_name(const struct template *template, const struct problem *pr
         else
             field_format(field, problem, &value);
         if (field->label || strcmp(field->key, "shape") == 0 ||
-            (!field->main && !is_weights && problem_implies(problem, field, strbuf_text(&value))))
+            (!field->main && !is_weights && problem_implies(problem, field)))
             continue;
         if (!field->main || field->kind != FIELD_CHOICE)
             source_add_name_part(&name, field->key);

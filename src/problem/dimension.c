@@ -47,10 +47,7 @@ struct label dimension_value(struct dimension dimension, const struct problem *p
     if (dimension_is_numeric(dimension))
         return text_real(dimension_coordinate(dimension, problem));
     struct label label;
-    struct strbuf text = {0};
-    field_format(dimension.field, problem, &text);
-    TEXT_COPY(label.text, strbuf_text(&text));
-    strbuf_free(&text);
+    TEXT_COPY(label.text, field_text(dimension.field, problem).text);
     return label;
 }
 

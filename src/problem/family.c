@@ -62,18 +62,15 @@ static char *kind_of(const struct problem *problem, const struct keys *keys) {
 
 static size_t layout_of(struct finder *finder, const struct problem *problem,
                         const struct keys *keys) {
-    struct strbuf text = {0}, value = {0};
+    struct strbuf text = {0};
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (!follows_sizes(field) || field->main || keys_have(keys, (struct dimension){field}))
             continue;
-        strbuf_clear(&value);
-        field_format(field, problem, &value);
-        if (!problem_implies(problem, field, strbuf_text(&value)))
-            strbuf_printf(&text, " %s=%s", field->key, strbuf_text(&value));
+        if (!problem_implies(problem, field))
+            strbuf_printf(&text, " %s=%s", field->key, field_text(field, problem).text);
     }
     size_t layout = number_for(finder, strbuf_text(&text));
     strbuf_free(&text);
-    strbuf_free(&value);
     return layout;
 }
 
@@ -83,13 +80,15 @@ static int by_order(const void *left, const void *right) {
     return order ? order : ORDER_OF(a->position, b->position);
 }
 
-/* The members from `start` on that sort alike. */
-static struct span run_at(struct span span, size_t start) {
-    struct span run = {span.items + start, 1};
-    while (start + run.count < span.count &&
-           !tuple_compare(&run.items->order, &run.items[run.count].order))
-        run.count++;
-    return run;
+/* Moves the leading members that sort alike from `rest` to `run`. False if none are left. */
+static bool take_run(struct span *rest, struct span *run) {
+    *run = (struct span){rest->items, 0};
+    while (run->count < rest->count &&
+           !tuple_compare(&run->items->order, &run->items[run->count].order))
+        run->count++;
+    if (run->count)
+        *rest = (struct span){rest->items + run->count, rest->count - run->count};
+    return run->count > 0;
 }
 
 /* Returns the number of runs. */
@@ -97,7 +96,7 @@ static size_t sort(struct span span) {
     size_t runs = 0;
     if (span.count)
         qsort(span.items, span.count, sizeof *span.items, by_order);
-    for (size_t i = 0; i < span.count; i += run_at(span, i).count)
+    for (struct span run; take_run(&span, &run);)
         runs++;
     return runs;
 }
@@ -119,10 +118,12 @@ static size_t sort_by_layout(struct finder *finder, struct span span, const stru
 }
 
 static void add_family(struct finder *finder, struct span span, const struct keys *keys) {
-    struct family family = {*keys};
+    struct family family = {*keys, .earliest = SIZE_MAX};
     sort_by_sizes(span, ~0U);
-    for (size_t i = 0; i < span.count; i += run_at(span, i).count)
-        VEC_PUSH(&family.members, span.items[i].position);
+    for (struct span run; take_run(&span, &run);) {
+        VEC_PUSH(&family.members, run.items->position);
+        family.earliest = LESSER(family.earliest, run.items->position);
+    }
     VEC_PUSH(&finder->families, family);
 }
 
@@ -176,11 +177,8 @@ static void divide(struct finder *finder, struct span span) {
     }
     if (one_layout)
         sort_by_sizes(span, 1U << choose_cut(span, &spread));
-    for (size_t i = 0; i < span.count;) {
-        struct span run = run_at(span, i);
+    for (struct span run; take_run(&span, &run);)
         divide(finder, run);
-        i += run.count;
-    }
 }
 
 static void divide_as_told(struct finder *finder, struct span span, const struct keys *keys) {
@@ -189,11 +187,8 @@ static void divide_as_told(struct finder *finder, struct span span, const struct
         return;
     }
     sort_by_layout(finder, span, keys);
-    for (size_t i = 0; i < span.count;) {
-        struct span run = run_at(span, i);
+    for (struct span run; take_run(&span, &run);)
         add_family(finder, run, keys);
-        i += run.count;
-    }
 }
 
 /* Makes families of the lone members. Returns whether it made any. */
@@ -205,14 +200,12 @@ static bool gather(struct finder *finder, const char *by, bool keep_names_apart)
         all.items[i].order = (struct tuple){
             {(int64_t)all.items[i].kind, keep_names_apart ? (int64_t)all.items[i].name : 0}};
     sort(all);
-    for (size_t i = 0; i < all.count;) {
-        struct span run = run_at(all, i);
+    for (struct span rest = all, run; take_run(&rest, &run);) {
         struct keys keys = by ? keys_named(run.items->problem, by) : (struct keys){0};
         if (keys.count)
             divide_as_told(finder, run, &keys);
         else
             divide(finder, run);
-        i += run.count;
     }
     free(all.items);
     return finder->families.count > before;
@@ -230,24 +223,9 @@ static void enrol(struct finder *finder, const struct problem *problem, size_t p
     VEC_PUSH(&finder->lone, member);
 }
 
-static size_t earliest(const struct family *family) {
-    size_t first = SIZE_MAX;
-    for (size_t i = 0; i < family->members.count; i++)
-        first = LESSER(first, family->members.items[i]);
-    return first;
-}
-
-static struct families in_order(struct families *families, size_t problem_count) {
-    struct families ordered = {0};
-    struct family **starting = xcalloc(problem_count, sizeof *starting);
-    for (size_t i = 0; i < families->count; i++)
-        starting[earliest(&families->items[i])] = &families->items[i];
-    for (size_t i = 0; i < problem_count; i++)
-        if (starting[i])
-            VEC_PUSH(&ordered, *starting[i]);
-    free(starting);
-    VEC_FREE(families);
-    return ordered;
+static int by_earliest(const void *left, const void *right) {
+    const struct family *a = left, *b = right;
+    return ORDER_OF(a->earliest, b->earliest);
 }
 
 struct families families_find(const struct problem_list *problems, const char *by) {
@@ -262,7 +240,9 @@ struct families families_find(const struct problem_list *problems, const char *b
         add_family(&finder, (struct span){&finder.lone.items[i], 1}, &(struct keys){0});
     VEC_FREE(&finder.lone);
     strmap_free(&finder.texts);
-    return in_order(&finder.families, problems->count);
+    if (finder.families.count)
+        qsort(finder.families.items, finder.families.count, sizeof(struct family), by_earliest);
+    return finder.families;
 }
 
 void families_free(struct families *families) {

@@ -11,6 +11,7 @@ struct problem_list VEC_OF(const struct problem *);
 struct family {
     struct keys keys;
     struct positions members; /* in the list of problems, by rising tuple */
+    size_t earliest;          /* the least of those */
 };
 struct families VEC_OF(struct family);
 

@@ -13,16 +13,10 @@ const struct field *field_find(const struct field *table, const char *key, struc
     for (const struct field *field = table; field->key; field++)
         if (strcasecmp(field->key, key) == 0)
             return field;
-    struct suggestion nearest = {.typed = key};
-    struct strbuf known = {0};
-    for (const struct field *field = table; field->key; field++) {
+    struct suggestion nearest = {key, .hint = "; the keys are", .lists = true};
+    for (const struct field *field = table; field->key; field++)
         suggestion_offer(&nearest, field->key);
-        strbuf_printf(&known, " %s", field->key);
-    }
-    error_set(error, "unknown key \"%.60s\"%s%s", key,
-              nearest.best ? nearest.hint : "; the keys are",
-              nearest.best ? "" : strbuf_text(&known));
-    strbuf_free(&known);
+    error_set(error, "unknown key \"%.60s\"%s", key, nearest.hint);
     return NULL;
 }
 
@@ -72,18 +66,11 @@ static bool parse_choice(const struct field *field, const char *text, int *value
             return true;
         }
     }
-    struct suggestion nearest = {.typed = text};
-    struct strbuf known = {0};
-    for (const struct choice *choice = field->choices; choice->name; choice++) {
-        if (strlen(text) > 1)
-            suggestion_offer(&nearest, choice->name);
-        strbuf_printf(&known, " %s", choice->name);
-    }
-    error_in_field(error, field->key, "unknown value \"%.60s\"%s%s", text,
-                   nearest.best ? nearest.hint : "; choose from",
-                   nearest.best ? "" : strbuf_text(&known));
-    strbuf_free(&known);
-    return false;
+    /* A single letter is near to too much. */
+    struct suggestion nearest = {text[1] ? text : "", .hint = "; choose from", .lists = true};
+    for (const struct choice *choice = field->choices; choice->name; choice++)
+        suggestion_offer(&nearest, choice->name);
+    return error_in_field(error, field->key, "unknown value \"%.60s\"%s", text, nearest.hint);
 }
 
 static bool parse_shape(const struct field *field, const char *text, struct shape *shape,
@@ -203,6 +190,15 @@ void field_format(const struct field *field, const void *owner, struct strbuf *o
         strbuf_add(out, value);
         break;
     }
+}
+
+struct field_text field_text(const struct field *field, const void *owner) {
+    struct field_text value;
+    struct strbuf text = {0};
+    field_format(field, owner, &text);
+    TEXT_COPY(value.text, strbuf_text(&text));
+    strbuf_free(&text);
+    return value;
 }
 
 void field_add_word(struct strbuf *line, const char *key, const char *value) {

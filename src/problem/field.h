@@ -17,6 +17,7 @@ enum field_kind {
 
 /* A field whose fallback is "auto" holds this (a shape: rank 0) until its owner works it out. */
 enum { FIELD_AUTO = -1 };
+enum { LONGEST_FIELD = 256 }; /* bytes in any value's text, with its terminator */
 #define AXES_ALL (~0U)
 /* No size, stride or tensor may count more elements than this. */
 #define MAX_ELEMENTS (INT64_C(1) << 46)
@@ -55,6 +56,11 @@ const struct field *field_find(const struct field *table, const char *key, struc
 bool field_parse(const struct field *field, const char *text, void *owner, struct error *error);
 /* Appends the value as text that field_parse reads back. */
 void field_format(const struct field *field, const void *owner, struct strbuf *out);
+/* The same text by value, like struct label. */
+struct field_text {
+    char text[LONGEST_FIELD];
+};
+struct field_text field_text(const struct field *field, const void *owner);
 /* Appends " key=value", quoted if the value needs it. */
 void field_add_word(struct strbuf *line, const char *key, const char *value);
 void field_add_value(struct strbuf *line, const char *value); /* the value alone */

@@ -46,7 +46,7 @@ struct keys keys_named(const struct problem *problem, const char *list) {
 }
 
 static bool check_name(const char *name, struct error *error) {
-    struct suggestion nearest = {.typed = name};
+    struct suggestion nearest = {name, .hint = "; keys are sizes, such as n or shape[0]"};
     for (size_t i = 0; operations[i]; i++) {
         for (const struct field *field = operations[i]->fields; field->key; field++) {
             for (int axis = 0; axis < (field->kind == FIELD_SHAPE ? MAX_RANK : 1); axis++)
@@ -58,8 +58,7 @@ static bool check_name(const char *name, struct error *error) {
                 suggestion_offer(&nearest, field->key);
         }
     }
-    return error_set(error, "unknown key \"%.60s\"%s", name,
-                     nearest.best ? nearest.hint : "; keys are sizes, such as n or shape[0]");
+    return error_set(error, "unknown key \"%.60s\"%s", name, nearest.hint);
 }
 
 bool keys_check_names(const char *list, struct error *error) {

@@ -3,35 +3,24 @@
 #include "base/integer.h"
 #include "base/strmap.h"
 
-bool problem_implies(const struct problem *problem, const struct field *field, const char *value) {
-    if (!field->fallback)
-        return false;
+bool problem_implies(const struct problem *problem, const struct field *field) {
     struct problem without = *problem;
     struct error ignored;
-    struct strbuf implied = {0};
-    bool same = field_parse(field, field->fallback, &without, &ignored) &&
-                problem->operation->complete(&without, &ignored);
-    if (same) {
-        field_format(field, &without, &implied);
-        same = strcmp(strbuf_text(&implied), value) == 0;
-    }
-    strbuf_free(&implied);
-    return same;
+    return field->fallback && field_parse(field, field->fallback, &without, &ignored) &&
+           problem->operation->complete(&without, &ignored) &&
+           strcmp(field_text(field, &without).text, field_text(field, problem).text) == 0;
 }
 
 char *problem_text(const struct problem *problem, unsigned style) {
-    struct strbuf line = {0}, value = {0};
+    struct strbuf line = {0};
     strbuf_add(&line, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (field->label && !(style & PROBLEM_LABELLED))
             continue;
-        strbuf_clear(&value);
-        field_format(field, problem, &value);
         bool optional = field->label || (style & PROBLEM_BRIEF && !field->main);
-        if (!optional || !problem_implies(problem, field, strbuf_text(&value)))
-            field_add_word(&line, field->key, strbuf_text(&value));
+        if (!optional || !problem_implies(problem, field))
+            field_add_word(&line, field->key, field_text(field, problem).text);
     }
-    strbuf_free(&value);
     return strbuf_take(&line);
 }
 

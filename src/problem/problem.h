@@ -48,8 +48,8 @@ enum problem_style {
 };
 /* A line that parses back to the problem; the caller frees it. Styles combine with `|`. */
 char *problem_text(const struct problem *problem, unsigned style) NEVER_NULL;
-/* Whether the field would get `value`, as field_format gives it, if it were left out. */
-bool problem_implies(const struct problem *problem, const struct field *field, const char *value);
+/* Whether the field would get the same value if it were left out. */
+bool problem_implies(const struct problem *problem, const struct field *field);
 
 void problem_tensors(const struct problem *problem, enum data_kind data,
                      struct tensor tensors[MAX_TENSORS]);

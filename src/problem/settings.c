@@ -129,14 +129,11 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
 }
 
 void settings_add_flags(const struct settings *settings, struct strbuf *command) {
-    struct strbuf value = {0};
     for (const struct field *field = settings_fields; field->key; field++) {
-        strbuf_clear(&value);
-        field_format(field, settings, &value);
-        if (strcmp(strbuf_text(&value), field->fallback) == 0)
+        struct field_text value = field_text(field, settings);
+        if (strcmp(value.text, field->fallback) == 0)
             continue;
         strbuf_printf(command, " --%s ", field->key);
-        strbuf_add_shell_word(command, strbuf_text(&value));
+        strbuf_add_shell_word(command, value.text);
     }
-    strbuf_free(&value);
 }

@@ -26,11 +26,11 @@ struct settings {
     double budget_s;
     int64_t workspace_mib;
     int cache, mode, search, timer;
-    int fill;            /* enum data_kind */
-    int exclude;         /* enum trait */
-    int advice;          /* whether to measure nearby problems */
-    char providers[256]; /* comma list; empty for all */
-    char algos[256];     /* comma list of cublasGemmEx numbers; empty for all */
+    int fill;                      /* enum data_kind */
+    int exclude;                   /* enum trait */
+    int advice;                    /* whether to measure nearby problems */
+    char providers[LONGEST_FIELD]; /* comma list; empty for all */
+    char algos[LONGEST_FIELD];     /* comma list of cublasGemmEx numbers; empty for all */
     double deadline_s;
     int64_t samples, seed, guard_bytes;
     double threshold; /* a relative error in place of the tolerance; 0 for none */

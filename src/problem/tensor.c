@@ -4,22 +4,12 @@
 
 #include "base/integer.h"
 
-const struct choice dtype_choices[] = {
-    {"f16", DTYPE_F16, NULL, NULL},
-    {"bf16", DTYPE_BF16, NULL, NULL},
-    {"f32", DTYPE_F32, NULL, NULL},
-    {"f64", DTYPE_F64, NULL, NULL},
-    {"e4m3", DTYPE_E4M3, NULL, NULL},
-    {"e5m2", DTYPE_E5M2, NULL, NULL},
-    {"i8", DTYPE_I8, NULL, NULL},
-    {"u8", DTYPE_U8, NULL, NULL},
-    {"i32", DTYPE_I32, NULL, NULL},
-    {"i64", DTYPE_I64, NULL, NULL},
-    {0},
-};
-
 const char *dtype_name(int dtype) {
-    return choice_name(dtype_choices, dtype);
+    static const char *const names[] = {
+        [DTYPE_F16] = "f16",   [DTYPE_BF16] = "bf16", [DTYPE_F32] = "f32", [DTYPE_F64] = "f64",
+        [DTYPE_E4M3] = "e4m3", [DTYPE_E5M2] = "e5m2", [DTYPE_I8] = "i8",   [DTYPE_U8] = "u8",
+        [DTYPE_I32] = "i32",   [DTYPE_I64] = "i64"};
+    return names[dtype];
 }
 
 double dtype_roundoff(int dtype) {

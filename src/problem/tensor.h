@@ -27,7 +27,6 @@ struct tensor {
     struct indexing indexes;    /* of an output of indices */
 };
 
-extern const struct choice dtype_choices[]; /* every type, indexed by enum dtype */
 const char *dtype_name(int dtype);
 /* The largest relative error of rounding to the type; 0 for integers. */
 double dtype_roundoff(int dtype);

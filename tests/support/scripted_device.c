@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "device/devices.h"
 #include "device/host/host.h"
-#include "device/host/loops.h"
+#include "device/provider.h"
 #include "device/selection.h"
 #include "tests/support/script.h"
 
@@ -160,7 +160,7 @@ static void run_loops(const struct workload *workload, const char *flags) {
     for (int64_t at = text_list_has(flags, "gappy") ? 0 : last + 1; at <= last; at++)
         if (at % 256 / 32 == 3)
             element_store(input->dtype, seen.data[0], at, 0);
-    loops_run_plain(&seen);
+    seen.problem->operation->loops[0].run(&seen);
     free(seen.data[0]);
 }
 

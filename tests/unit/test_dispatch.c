@@ -162,7 +162,6 @@ static void only_eligible_rows_count(void **state) {
     struct dispatch dispatch = build(&board, (struct dispatch_options){.eligible = is_not_a});
     assert_string_equal(look_up(&dispatch, 1, 0), "x:b");
     assert_true(dispatch.tables.items[0].cost.worst == 0);
-    assert_int_equal(dispatch.tables.items[0].gaps, 1);
     assert_int_equal(dispatch.left_out.count, 1);
     dispatch_free(&dispatch);
     board_free(&board);

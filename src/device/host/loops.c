@@ -24,10 +24,6 @@ static void move_bytes(const struct workload *workload) {
 
 static const struct loop floor_loops[] = {{"default", "moves the bytes", move_bytes}, {0}};
 
-void loops_run_plain(const struct workload *workload) {
-    workload->problem->operation->loops[0].run(workload);
-}
-
 struct loop_set {
     const struct workload *workload;
     const struct loop *loops;

@@ -8,7 +8,5 @@
 extern const struct provider loops_provider, loops_floor_provider;
 
 void loops_store(const struct workload *workload, const struct expected *results, int count);
-/* Computes the problem with its baseline loop. */
-void loops_run_plain(const struct workload *workload);
 
 #endif

@@ -211,16 +211,13 @@ struct reduce_maths reduce_maths_of(const struct reduce *r) {
         .writes_indices = r->indices,
     };
     struct shape out_strides = dense_strides(r, r->axes);
-    unsigned placed = 0;
-    for (int turn = 0; turn < r->shape.rank; turn++) {
-        int axis = -1;
-        for (int i = 0; i < r->shape.rank; i++)
-            if (!(placed >> i & 1) && (axis < 0 || r->strides.size[i] > r->strides.size[axis]))
-                axis = i;
-        placed |= 1U << axis;
+    struct layout source = reduce_source_layout(r);
+    int order[MAX_RANK], count = layout_sort_axes(&source, order);
+    for (int i = 0; i < count; i++) {
+        int axis = order[i];
         if (is_reduced(r, axis))
             layout_append(&m.reduced, r->shape.size[axis], r->strides.size[axis]);
-        else if (r->shape.size[axis] > 1)
+        else
             keep_axis(&m, r->shape.size[axis], r->strides.size[axis], out_strides.size[axis]);
     }
     m.reduced = layout_in_storage_order(&m.reduced);
