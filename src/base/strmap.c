@@ -48,6 +48,14 @@ bool strmap_put(struct strmap *map, const char *key, size_t value) {
     return true;
 }
 
+void *strmap_find(const struct strmap *map, const char *key) {
+    return map->count ? (void *)(uintptr_t)slot_for(map, key)->value : NULL;
+}
+
+void strmap_link(struct strmap *map, const char *key, void *address) {
+    strmap_put(map, key, (uintptr_t)address);
+}
+
 void strmap_free(struct strmap *map) {
     for (size_t i = 0; i < map->capacity; i++)
         free(map->slots[i].key);

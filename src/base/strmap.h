@@ -1,4 +1,4 @@
-/* A hash map from strings to positions in some other array. All zeros is an empty one. */
+/* A hash map from strings to positions or to addresses. All zeros is an empty one. */
 #ifndef KERNRANK_BASE_STRMAP_H
 #define KERNRANK_BASE_STRMAP_H
 
@@ -14,6 +14,9 @@ struct strmap {
 bool strmap_get(const struct strmap *map, const char *key, size_t *value);
 /* Copies the key. Returns false if it was there already; its value is replaced. */
 bool strmap_put(struct strmap *map, const char *key, size_t value);
+/* The same for addresses; that of a missing key is NULL. */
+void *strmap_find(const struct strmap *map, const char *key);
+void strmap_link(struct strmap *map, const char *key, void *address);
 void strmap_free(struct strmap *map);
 
 #endif

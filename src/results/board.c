@@ -4,27 +4,25 @@
 #include "results/standings.h"
 
 void ranking_clear_rows(struct ranking *ranking) {
-    row_list_free(&ranking->arrivals);
-    VEC_FREE(&ranking->rows);
-    strmap_free(&ranking->positions);
+    row_list_free(&ranking->rows);
+    strmap_free(&ranking->by_candidate);
     losers_free(&ranking->losers);
 }
 
 static void run_clear(struct ranking *run) {
     ranking_clear_rows(run);
     summary_free(&run->summary);
-    free(run->launching);
     free(run->key);
 }
 
-static void ranking_clear(struct ranking *ranking) {
-    for (size_t i = 0; i < ranking->history.count; i++) {
-        if (ranking->history.items[i])
-            run_clear(ranking->history.items[i]);
-        free(ranking->history.items[i]);
-    }
+static void ranking_free(struct ranking *ranking) {
+    if (!ranking)
+        return;
+    for (size_t i = 0; i < ranking->history.count; i++)
+        ranking_free(ranking->history.items[i]);
     VEC_FREE(&ranking->history);
     run_clear(ranking);
+    free(ranking);
 }
 
 static void touch(struct board *board, struct ranking *ranking) {
@@ -35,8 +33,7 @@ static void touch(struct board *board, struct ranking *ranking) {
 }
 
 static void enrol(struct ranking *ranking, struct row *row) {
-    strmap_put(&ranking->positions, row->candidate, ranking->arrivals.count);
-    VEC_PUSH(&ranking->arrivals, row);
+    strmap_link(&ranking->by_candidate, row->candidate, row);
     VEC_PUSH(&ranking->rows, row);
 }
 
@@ -76,24 +73,23 @@ static char *identity_of(const char *key, const struct device_info *device, int 
 static struct ranking *find_by_identity(const struct board *board, const char *key,
                                         const struct device_info *device, int cache, bool lesser) {
     char *identity = identity_of(key, device, cache, lesser);
-    size_t position;
-    bool found = strmap_get(&board->by_identity, identity, &position);
+    struct ranking *found = strmap_find(&board->by_identity, identity);
     free(identity);
-    return found ? board->rankings.items[position] : NULL;
+    return found;
 }
 
 /* The board's ranking with the identity of `run`. One that has to be added is empty. */
 static struct ranking *place_of(struct board *board, const struct ranking *run) {
     char *identity = identity_of(run->key, &run->conditions->device,
                                  run->conditions->settings.cache, run->is_lesser);
-    size_t position = board->rankings.count;
-    if (!strmap_get(&board->by_identity, identity, &position)) {
-        struct ranking empty = {.position = position};
-        VEC_PUSH(&board->rankings, xmemdup(&empty, sizeof empty));
-        strmap_put(&board->by_identity, identity, position);
+    struct ranking *place = strmap_find(&board->by_identity, identity);
+    if (!place) {
+        place = xmemdup(&(struct ranking){.position = board->rankings.count}, sizeof *place);
+        VEC_PUSH(&board->rankings, place);
+        strmap_link(&board->by_identity, identity, place);
     }
     free(identity);
-    return board->rankings.items[position];
+    return place;
 }
 
 /* Gives a ranking of the board other contents, and returns the old ones. */
@@ -109,8 +105,8 @@ static struct ranking exchange(struct board *board, struct ranking *place, struc
 static void take_corrections(struct ranking *earlier, const struct ranking *later) {
     struct error reported_when_shown;
     bool was_packed = earlier->losers.bytes != NULL;
-    for (size_t i = 0; i < later->arrivals.count; i++) {
-        const struct row *row = later->arrivals.items[i];
+    for (size_t i = 0; i < later->rows.count; i++) {
+        const struct row *row = later->rows.items[i];
         if (!row_is_alarming(row))
             continue;
         /* News may replace a loser, or make room for one among the leading rows. */
@@ -168,8 +164,8 @@ static void retire(struct board *board, struct ranking *run, bool is_lesser) {
     *run = (struct ranking){.conditions = whole.conditions,
                             .summary = is_lesser ? summary_new() : summary_copy(&whole.summary),
                             .file_number = whole.file_number};
-    for (size_t i = 0; i < whole.arrivals.count; i++) {
-        const struct row *row = whole.arrivals.items[i];
+    for (size_t i = 0; i < whole.rows.count; i++) {
+        const struct row *row = whole.rows.items[i];
         if (row_is_alarming(row))
             ranking_put(run, row_copy(row));
     }
@@ -207,21 +203,18 @@ static void begin_ranking(struct board *board, const struct problem *problem) {
                           board->conditions.items[board->conditions.count - 1],
                           .summary = summary_new(), .file_number = board->file_number};
     board->current = place_of(board, &run);
-    size_t latest;
-    if (!strmap_get(&board->by_problem, run.key, &latest) ||
-        !precedence_is_older(&run, board->rankings.items[latest]))
-        strmap_put(&board->by_problem, run.key, board->current->position);
+    const struct ranking *latest = strmap_find(&board->by_problem, run.key);
+    if (!latest || !precedence_is_older(&run, latest))
+        strmap_link(&board->by_problem, run.key, board->current);
     struct ranking old = exchange(board, board->current, run);
     board->displaced = old.key ? xmemdup(&old, sizeof old) : NULL;
 }
 
 static void add_to_current(struct board *board, struct record *record) {
     struct ranking *ranking = board->current;
-    free(ranking->launching);
-    ranking->launching = NULL;
     touch(board, ranking);
     if (record->kind == RECORD_LAUNCH) {
-        ranking->launching = record->candidate;
+        record_free(record); /* it is for those who read the file */
     } else if (record->kind == RECORD_ROW) {
         ranking_put(ranking, record->row);
     } else if (record->kind == RECORD_LOSERS) {
@@ -263,10 +256,9 @@ void board_settle(struct board *board) {
 
 struct ranking *board_find(const struct board *board, const struct problem *problem) {
     char *key = problem_text(problem, PROBLEM_CANONICAL);
-    size_t position;
-    bool found = strmap_get(&board->by_problem, key, &position);
+    struct ranking *found = strmap_find(&board->by_problem, key);
     free(key);
-    return found ? board->rankings.items[position] : NULL;
+    return found;
 }
 
 struct ranking *board_find_on(const struct board *board, const char *key,
@@ -280,13 +272,9 @@ struct ranking *board_find_lesser(const struct board *board, const struct rankin
 }
 
 void board_free(struct board *board) {
-    if (board->displaced)
-        ranking_clear(board->displaced);
-    free(board->displaced);
-    for (size_t i = 0; i < board->rankings.count; i++) {
-        ranking_clear(board->rankings.items[i]);
-        free(board->rankings.items[i]);
-    }
+    ranking_free(board->displaced);
+    for (size_t i = 0; i < board->rankings.count; i++)
+        ranking_free(board->rankings.items[i]);
     for (size_t i = 0; i < board->conditions.count; i++)
         free(board->conditions.items[i]);
     VEC_FREE(&board->rankings);
@@ -298,9 +286,7 @@ void board_free(struct board *board) {
 }
 
 struct row *ranking_find(const struct ranking *ranking, const char *candidate) {
-    size_t position;
-    bool found = ranking->arrivals.count && strmap_get(&ranking->positions, candidate, &position);
-    return found ? ranking->arrivals.items[position] : NULL;
+    return strmap_find(&ranking->by_candidate, candidate);
 }
 
 const struct row *ranking_winner(const struct ranking *ranking) {
@@ -346,8 +332,8 @@ void whole_free(struct whole *whole) {
 void ranking_pack(struct ranking *ranking) {
     if (ranking->losers.bytes)
         return;
-    struct row_list rows = ranking->arrivals;
-    ranking->arrivals = (struct row_list){0};
+    struct row_list rows = ranking->rows;
+    ranking->rows = (struct row_list){0};
     ranking_clear_rows(ranking);
     ranking->losers = losers_pack(&rows);
     for (size_t i = 0; i < rows.count; i++)

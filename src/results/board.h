@@ -17,14 +17,12 @@ struct ranking {
     struct row_list rows;
     struct losers losers;
     struct summary summary;
-    char *launching;    /* a candidate that was named for launch and has no row yet */
     uint64_t revision;  /* differs after any change, and between rankings */
     size_t file_number; /* the board's when the ranking began */
     bool is_lesser;     /* see keeps_lesser */
 
-    struct strmap positions; /* of candidates in `arrivals` */
-    struct row_list arrivals;
-    size_t position; /* in the board's list */
+    struct strmap by_candidate; /* the rows */
+    size_t position;            /* in the board's list */
     bool unsettled;
     /* Its problem's other runs, oldest first, with NULL for itself. A run that is read later may
      * have been made between any two of them. */

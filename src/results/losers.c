@@ -14,7 +14,7 @@ enum {
  * compress better than rows do. */
 static void add_to_table(json_t *table, const struct row *row) {
     size_t place = json_array_size(json_object_get(table, "candidate"));
-    json_t *object = row_to_json(row), *value;
+    json_t *object = members_to_json(row_members, row), *value;
     const char *key;
     json_object_foreach (object, key, value) {
         if (!json_object_get(table, key))

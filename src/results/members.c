@@ -4,6 +4,51 @@
 
 enum { REAL_DIGITS = 10 };
 
+/* Stands for any vector, whose items it sees as bytes. */
+struct __attribute__((may_alias)) any_vector VEC_OF(char);
+
+static bool is_vector(const struct member *member) {
+    return member->kind == MEMBER_REALS || member->kind == MEMBER_STRUCTS;
+}
+
+void members_blank(const struct member *table, void *owner, const char *text) {
+    for (; table->key; table++) {
+        void *value = (char *)owner + table->offset;
+        if (table->kind == MEMBER_REAL)
+            *(double *)value = (double)NAN;
+        else if (table->kind == MEMBER_STRING)
+            *(char **)value = xstrdup_or_null(text);
+    }
+}
+
+void members_duplicate(const struct member *table, void *owner) {
+    for (; table->key; table++) {
+        void *value = (char *)owner + table->offset;
+        struct any_vector *vector = value;
+        if (table->kind == MEMBER_STRING)
+            *(char **)value = xstrdup_or_null(*(char **)value);
+        if (!is_vector(table))
+            continue;
+        vector->capacity = vector->count;
+        vector->items = vector->count ? xmemdup(vector->items, vector->count * table->size) : NULL;
+        for (size_t i = 0; table->items && i < vector->count; i++)
+            members_duplicate(table->items, vector->items + i * table->size);
+    }
+}
+
+void members_free(const struct member *table, void *owner) {
+    for (; table->key; table++) {
+        void *value = (char *)owner + table->offset;
+        struct any_vector *vector = value;
+        if (table->kind == MEMBER_STRING)
+            free(*(char **)value);
+        for (size_t i = 0; table->items && i < vector->count; i++)
+            members_free(table->items, vector->items + i * table->size);
+        if (is_vector(table))
+            free(vector->items);
+    }
+}
+
 json_t *json_from_text(const char *text) {
     json_t *string = json_string(text);
     if (string)
@@ -44,6 +89,16 @@ static json_t *flags_to_json(const struct choice *choices, unsigned flags) {
     return names;
 }
 
+static json_t *vector_to_json(const struct member *member, const struct any_vector *vector) {
+    json_t *array = vector->count ? json_array() : NULL;
+    for (size_t i = 0; i < vector->count; i++) {
+        const void *item = vector->items + i * member->size;
+        json_array_append_new(array, member->items ? members_to_json(member->items, item)
+                                                   : json_real(*(const double *)item));
+    }
+    return array;
+}
+
 static json_t *value_to_json(const struct member *member, const void *value) {
     const int64_t *integers = value;
     switch (member->kind) {
@@ -65,6 +120,9 @@ static json_t *value_to_json(const struct member *member, const void *value) {
     case MEMBER_FLAGS:
         return *(const unsigned *)value ? flags_to_json(member->choices, *(const unsigned *)value)
                                         : NULL;
+    case MEMBER_REALS:
+    case MEMBER_STRUCTS:
+        return vector_to_json(member, value);
     }
     return NULL;
 }
@@ -133,8 +191,26 @@ static bool value_from_json(const struct member *member, const json_t *json, voi
     }
     case MEMBER_FLAGS:
         return flags_from_json(member->choices, json, value);
+    default:
+        return false;
     }
-    return false;
+}
+
+static bool vector_from_json(const struct member *member, const json_t *array,
+                             struct any_vector *vector, struct error *error) {
+    vector->capacity = json_array_size(array);
+    vector->items = xcalloc(vector->capacity, member->size);
+    for (size_t i = 0; i < vector->capacity; i++) {
+        void *item = vector->items + vector->count++ * member->size;
+        if (!member->items) {
+            *(double *)item = json_number_value(json_array_get(array, i));
+            continue;
+        }
+        members_blank(member->items, item, "");
+        if (!members_from_json(member->items, json_array_get(array, i), item, error))
+            return false;
+    }
+    return true;
 }
 
 bool members_from_json(const struct member *table, const json_t *object, void *owner,
@@ -143,8 +219,12 @@ bool members_from_json(const struct member *table, const json_t *object, void *o
         return error_set(error, "an object is missing");
     for (; table->key; table++) {
         const json_t *json = json_object_get(object, table->key);
-        if (json && !json_is_null(json) &&
-            !value_from_json(table, json, (char *)owner + table->offset))
+        void *value = (char *)owner + table->offset;
+        if (!json || json_is_null(json))
+            continue;
+        if (is_vector(table) && !vector_from_json(table, json, value, error))
+            return false;
+        if (!is_vector(table) && !value_from_json(table, json, value))
             return error_set(error, "\"%s\" has a value of the wrong kind", table->key);
     }
     return true;

@@ -1,4 +1,4 @@
-/* Moves the members of a struct to and from a JSON object, following a table. */
+/* Follows a table of a struct's members to copy and free it, and to move it to and from JSON. */
 #ifndef KERNRANK_RESULTS_MEMBERS_H
 #define KERNRANK_RESULTS_MEMBERS_H
 
@@ -15,19 +15,30 @@ enum member_kind {
     MEMBER_BOOL,    /* bool */
     MEMBER_CHOICE,  /* int, by name */
     MEMBER_FLAGS,   /* unsigned, as an array of names */
+    MEMBER_REALS,   /* a vector of doubles */
+    MEMBER_STRUCTS, /* a vector of the structs that `items` describes */
 };
 
 struct member {
     const char *key; /* NULL ends a table */
     enum member_kind kind;
-    size_t offset, size;
+    size_t offset, size; /* of a vector, the size is that of an item */
     const struct choice *choices;
+    const struct member *items;
 };
 
-#define MEMBER_AS(key, kind, type, name, ...) \
-    { key, kind, offsetof(type, name), sizeof(((type *)NULL)->name), __VA_ARGS__ }
-#define MEMBER(kind, type, name) MEMBER_AS(#name, kind, type, name, NULL)
+#define MEMBER(kind, type, name) \
+    { #name, kind, offsetof(type, name), sizeof(((type *)NULL)->name) }
+#define NAMED(kind, type, name, names) \
+    { #name, kind, offsetof(type, name), .choices = names }
+#define VECTOR(kind, type, name, table) \
+    { #name, kind, offsetof(type, name), sizeof(*((type *)NULL)->name.items), .items = table }
 
+/* Makes the reals unknown, and the strings copies of `text`, which may be NULL. */
+void members_blank(const struct member *table, void *owner, const char *text);
+/* Gives a shallow copy strings and vectors of its own. */
+void members_duplicate(const struct member *table, void *owner);
+void members_free(const struct member *table, void *owner);
 /* Leaves out what is unknown, empty, zero or false, except for reals and choices. */
 json_t *members_to_json(const struct member *table, const void *owner);
 /* Leaves a member alone if its key is missing or null. */

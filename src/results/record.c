@@ -10,6 +10,83 @@ const struct choice status_choices[] = {
     {0},
 };
 
+static const struct choice outcomes[] = {
+    {"open", OUTCOME_OPEN}, {"finished", OUTCOME_FINISHED}, {"skipped", OUTCOME_SKIPPED}, {0}};
+
+static const struct member launch_members[] = {
+    MEMBER(MEMBER_STRING, struct launch, name),
+    MEMBER(MEMBER_TRIPLE, struct launch, grid),
+    MEMBER(MEMBER_TRIPLE, struct launch, block),
+    MEMBER(MEMBER_INTEGER, struct launch, registers),
+    MEMBER(MEMBER_INTEGER, struct launch, shared_bytes),
+    MEMBER(MEMBER_REAL, struct launch, duration_us),
+    {0},
+};
+
+const struct member row_members[] = {
+    MEMBER(MEMBER_STRING, struct row, candidate),
+    NAMED(MEMBER_CHOICE, struct row, status, status_choices),
+    MEMBER(MEMBER_STRING, struct row, reason),
+    MEMBER(MEMBER_BOOL, struct row, baseline),
+    MEMBER(MEMBER_BOOL, struct row, finalist),
+    NAMED(MEMBER_FLAGS, struct row, traits, trait_choices),
+    MEMBER(MEMBER_REAL, struct row, time_us),
+    MEMBER(MEMBER_REAL, struct row, busy_us),
+    MEMBER(MEMBER_REAL, struct row, spread_us),
+    MEMBER(MEMBER_INTEGER, struct row, sample_count),
+    MEMBER(MEMBER_REAL, struct row, error),
+    MEMBER(MEMBER_INTEGER, struct row, workspace_bytes),
+    MEMBER(MEMBER_REAL, struct row, compile_ms),
+    MEMBER(MEMBER_REAL, struct row, first_call_ms),
+    MEMBER(MEMBER_REAL, struct row, host_us),
+    MEMBER(MEMBER_STRING, struct row, description),
+    MEMBER(MEMBER_STRING, struct row, folded),
+    MEMBER(MEMBER_STRING, struct row, lt_algo),
+    MEMBER(MEMBER_BOOL, struct row, epilogue_apart),
+    MEMBER(MEMBER_STRING, struct row, kernel_path),
+    MEMBER(MEMBER_STRING, struct row, kernel_digest),
+    MEMBER(MEMBER_INTEGER, struct row, losers_ahead),
+    VECTOR(MEMBER_STRUCTS, struct row, launches, launch_members),
+    VECTOR(MEMBER_REALS, struct row, samples, NULL),
+    {0},
+};
+
+static const struct member advice_members[] = {
+    MEMBER(MEMBER_TEXT, struct advice, change),
+    MEMBER(MEMBER_STRING, struct advice, problem),
+    MEMBER(MEMBER_REAL, struct advice, time_us),
+    MEMBER(MEMBER_REAL, struct advice, speedup),
+    {0},
+};
+
+static const struct member coverage_members[] = {
+    MEMBER(MEMBER_TEXT, struct coverage, provider),
+    MEMBER(MEMBER_INTEGER, struct coverage, tried),
+    MEMBER(MEMBER_REAL, struct coverage, space),
+    MEMBER(MEMBER_BOOL, struct coverage, exact),
+    {0},
+};
+
+const struct member summary_members[] = {
+    NAMED(MEMBER_CHOICE, struct summary, outcome, outcomes),
+    MEMBER(MEMBER_STRING, struct summary, reason),
+    MEMBER(MEMBER_TEXT, struct summary, field),
+    MEMBER(MEMBER_BOOL, struct summary, bad_input),
+    MEMBER(MEMBER_BOOL, struct summary, builtin_wrong),
+    MEMBER(MEMBER_REAL, struct summary, wall_s),
+    MEMBER(MEMBER_REAL, struct summary, check_s),
+    MEMBER(MEMBER_REAL, struct summary, floor_us),
+    MEMBER(MEMBER_REAL, struct summary, peak_flops),
+    MEMBER(MEMBER_REAL, struct summary, sm_mhz),
+    MEMBER(MEMBER_REAL, struct summary, memory_mhz),
+    MEMBER(MEMBER_REAL, struct summary, other_processes),
+    MEMBER(MEMBER_TEXT, struct summary, throttle),
+    MEMBER(MEMBER_TEXT, struct summary, raced_again),
+    VECTOR(MEMBER_STRUCTS, struct summary, advice, advice_members),
+    VECTOR(MEMBER_STRUCTS, struct summary, coverage, coverage_members),
+    {0},
+};
+
 bool conditions_match(const struct conditions *a, const struct conditions *b) {
     return !strcmp(a->device.name, b->device.name) && !strcmp(a->device.timer, b->device.timer) &&
            !strcmp(a->device.cublas, b->device.cublas) && a->settings.cache == b->settings.cache;
@@ -23,58 +100,26 @@ char *conditions_text(const struct conditions *conditions) {
 }
 
 struct row row_new(const char *candidate) {
-    const double unknown = (double)NAN;
-    return (struct row){
-        .candidate = xstrdup(candidate),
-        .status = STATUS_UNVERIFIED,
-        .time_us = unknown,
-        .busy_us = unknown,
-        .spread_us = unknown,
-        .error = unknown,
-        .compile_ms = unknown,
-        .first_call_ms = unknown,
-        .host_us = unknown,
-        .speedup = unknown,
-    };
+    struct row row = {.status = STATUS_UNVERIFIED, .speedup = (double)NAN};
+    members_blank(row_members, &row, NULL);
+    row.candidate = xstrdup(candidate);
+    return row;
 }
 
 struct summary summary_new(void) {
-    const double unknown = (double)NAN;
-    return (struct summary){.wall_s = unknown,
-                            .check_s = unknown,
-                            .floor_us = unknown,
-                            .peak_flops = unknown,
-                            .sm_mhz = unknown,
-                            .memory_mhz = unknown,
-                            .other_processes = unknown};
+    struct summary summary = {0};
+    members_blank(summary_members, &summary, NULL);
+    return summary;
 }
 
 struct row row_copy(const struct row *row) {
     struct row copy = *row;
-    copy.candidate = xstrdup(row->candidate);
-    copy.description = xstrdup_or_null(row->description);
-    copy.reason = xstrdup_or_null(row->reason);
-    copy.folded = xstrdup_or_null(row->folded);
-    copy.lt_algo = xstrdup_or_null(row->lt_algo);
-    copy.kernel_path = xstrdup_or_null(row->kernel_path);
-    copy.kernel_digest = xstrdup_or_null(row->kernel_digest);
-    copy.samples = (struct samples){0};
-    for (size_t i = 0; i < row->samples.count; i++)
-        VEC_PUSH(&copy.samples, row->samples.items[i]);
-    copy.launches = launches_copy(&row->launches);
+    members_duplicate(row_members, &copy);
     return copy;
 }
 
 void row_free(struct row *row) {
-    free(row->candidate);
-    free(row->description);
-    free(row->reason);
-    free(row->folded);
-    free(row->lt_algo);
-    free(row->kernel_path);
-    free(row->kernel_digest);
-    VEC_FREE(&row->samples);
-    launches_free(&row->launches);
+    members_free(row_members, row);
     *row = (struct row){0};
 }
 
@@ -101,24 +146,12 @@ void losers_free(struct losers *losers) {
 
 struct summary summary_copy(const struct summary *summary) {
     struct summary copy = *summary;
-    copy.reason = xstrdup_or_null(summary->reason);
-    copy.advice = (struct advice_list){0};
-    copy.coverage = (struct coverage_list){0};
-    for (size_t i = 0; i < summary->advice.count; i++) {
-        VEC_PUSH(&copy.advice, summary->advice.items[i]);
-        copy.advice.items[i].problem = xstrdup_or_null(summary->advice.items[i].problem);
-    }
-    for (size_t i = 0; i < summary->coverage.count; i++)
-        VEC_PUSH(&copy.coverage, summary->coverage.items[i]);
+    members_duplicate(summary_members, &copy);
     return copy;
 }
 
 void summary_free(struct summary *summary) {
-    for (size_t i = 0; i < summary->advice.count; i++)
-        free(summary->advice.items[i].problem);
-    VEC_FREE(&summary->advice);
-    VEC_FREE(&summary->coverage);
-    free(summary->reason);
+    members_free(summary_members, summary);
     *summary = summary_new();
 }
 

@@ -6,6 +6,7 @@
 #include "problem/facts.h"
 #include "problem/problem.h"
 #include "problem/settings.h"
+#include "results/members.h"
 #include "results/statistics.h"
 
 enum status {
@@ -135,6 +136,9 @@ struct record {
     };
 };
 struct records VEC_OF(struct record);
+
+/* What is saved of a row and of a summary, which includes all that they own. */
+extern const struct member row_members[], summary_members[];
 
 /* A row or summary with nothing known. */
 struct row row_new(const char *candidate);

@@ -12,8 +12,6 @@ static const struct choice kinds[] = {
     {"summary", RECORD_SUMMARY},
     {0},
 };
-static const struct choice outcomes[] = {
-    {"open", OUTCOME_OPEN}, {"finished", OUTCOME_FINISHED}, {"skipped", OUTCOME_SKIPPED}, {0}};
 
 static const struct member device_members[] = {
     MEMBER(MEMBER_TEXT, struct device_info, kind),
@@ -48,105 +46,18 @@ static const struct member label_members[] = {
     {0},
 };
 
-static const struct member launch_members[] = {
-    MEMBER(MEMBER_STRING, struct launch, name),
-    MEMBER(MEMBER_TRIPLE, struct launch, grid),
-    MEMBER(MEMBER_TRIPLE, struct launch, block),
-    MEMBER(MEMBER_INTEGER, struct launch, registers),
-    MEMBER(MEMBER_INTEGER, struct launch, shared_bytes),
-    MEMBER(MEMBER_REAL, struct launch, duration_us),
-    {0},
-};
-
-static const struct member row_members[] = {
-    MEMBER(MEMBER_STRING, struct row, candidate),
-    MEMBER_AS("status", MEMBER_CHOICE, struct row, status, status_choices),
-    MEMBER(MEMBER_STRING, struct row, reason),
-    MEMBER(MEMBER_BOOL, struct row, baseline),
-    MEMBER(MEMBER_BOOL, struct row, finalist),
-    MEMBER_AS("traits", MEMBER_FLAGS, struct row, traits, trait_choices),
-    MEMBER(MEMBER_REAL, struct row, time_us),
-    MEMBER(MEMBER_REAL, struct row, busy_us),
-    MEMBER(MEMBER_REAL, struct row, spread_us),
-    MEMBER(MEMBER_INTEGER, struct row, sample_count),
-    MEMBER(MEMBER_REAL, struct row, error),
-    MEMBER(MEMBER_INTEGER, struct row, workspace_bytes),
-    MEMBER(MEMBER_REAL, struct row, compile_ms),
-    MEMBER(MEMBER_REAL, struct row, first_call_ms),
-    MEMBER(MEMBER_REAL, struct row, host_us),
-    MEMBER(MEMBER_STRING, struct row, description),
-    MEMBER(MEMBER_STRING, struct row, folded),
-    MEMBER(MEMBER_STRING, struct row, lt_algo),
-    MEMBER(MEMBER_BOOL, struct row, epilogue_apart),
-    MEMBER(MEMBER_STRING, struct row, kernel_path),
-    MEMBER(MEMBER_STRING, struct row, kernel_digest),
-    MEMBER(MEMBER_INTEGER, struct row, losers_ahead),
-    {0},
-};
-
 static const struct member losers_members[] = {
     MEMBER(MEMBER_INTEGER, struct losers, count),
-    MEMBER_AS("status", MEMBER_CHOICE, struct losers, status, status_choices),
+    NAMED(MEMBER_CHOICE, struct losers, status, status_choices),
     MEMBER(MEMBER_INTEGER, struct losers, table_bytes),
     {0},
 };
 
-static const struct member advice_members[] = {
-    MEMBER(MEMBER_TEXT, struct advice, change),
-    MEMBER(MEMBER_STRING, struct advice, problem),
-    MEMBER(MEMBER_REAL, struct advice, time_us),
-    MEMBER(MEMBER_REAL, struct advice, speedup),
-    {0},
-};
-
-static const struct member coverage_members[] = {
-    MEMBER(MEMBER_TEXT, struct coverage, provider),
-    MEMBER(MEMBER_INTEGER, struct coverage, tried),
-    MEMBER(MEMBER_REAL, struct coverage, space),
-    MEMBER(MEMBER_BOOL, struct coverage, exact),
-    {0},
-};
-
-static const struct member summary_members[] = {
-    MEMBER_AS("outcome", MEMBER_CHOICE, struct summary, outcome, outcomes),
-    MEMBER(MEMBER_STRING, struct summary, reason),
-    MEMBER(MEMBER_TEXT, struct summary, field),
-    MEMBER(MEMBER_BOOL, struct summary, bad_input),
-    MEMBER(MEMBER_BOOL, struct summary, builtin_wrong),
-    MEMBER(MEMBER_REAL, struct summary, wall_s),
-    MEMBER(MEMBER_REAL, struct summary, check_s),
-    MEMBER(MEMBER_REAL, struct summary, floor_us),
-    MEMBER(MEMBER_REAL, struct summary, peak_flops),
-    MEMBER(MEMBER_REAL, struct summary, sm_mhz),
-    MEMBER(MEMBER_REAL, struct summary, memory_mhz),
-    MEMBER(MEMBER_REAL, struct summary, other_processes),
-    MEMBER(MEMBER_TEXT, struct summary, throttle),
-    MEMBER(MEMBER_TEXT, struct summary, raced_again),
-    {0},
-};
-
-#define PUT_LIST(object, key, table, list) \
-    put_list(object, key, table, (list)->items, (list)->count, sizeof *(list)->items)
-
-static void put_list(json_t *object, const char *key, const struct member *table, const void *items,
-                     size_t count, size_t size) {
-    if (!count)
-        return;
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, members_to_json(table, (const char *)items + i * size));
-    json_object_set_new(object, key, array);
-}
-
 static json_t *conditions_to_json(const struct conditions *conditions) {
     json_t *object = members_to_json(conditions_members, conditions), *settings = json_object();
-    struct strbuf value = {0};
-    for (const struct field *field = settings_fields; field->key; field++) {
-        strbuf_clear(&value);
-        field_format(field, &conditions->settings, &value);
-        json_object_set_new(settings, field->key, json_from_text(strbuf_text(&value)));
-    }
-    strbuf_free(&value);
+    for (const struct field *field = settings_fields; field->key; field++)
+        json_object_set_new(settings, field->key,
+                            json_from_text(field_text(field, &conditions->settings).text));
     json_object_set_new(object, "device", members_to_json(device_members, &conditions->device));
     json_object_set_new(object, "settings", settings);
     return object;
@@ -160,31 +71,12 @@ static json_t *problem_to_json(const struct problem *problem) {
     return object;
 }
 
-json_t *row_to_json(const struct row *row) {
-    json_t *object = members_to_json(row_members, row);
-    PUT_LIST(object, "launches", launch_members, &row->launches);
-    if (row->samples.count) {
-        json_t *samples = json_array();
-        for (size_t i = 0; i < row->samples.count; i++)
-            json_array_append_new(samples, json_real(row->samples.items[i]));
-        json_object_set_new(object, "samples", samples);
-    }
-    return object;
-}
-
 static json_t *losers_to_json(const struct losers *losers) {
     json_t *object = members_to_json(losers_members, losers);
     struct strbuf data = {0};
     base64_encode(losers->bytes, losers->size, &data);
     json_object_set_new(object, "data", json_string(strbuf_text(&data)));
     strbuf_free(&data);
-    return object;
-}
-
-static json_t *summary_to_json(const struct summary *summary) {
-    json_t *object = members_to_json(summary_members, summary);
-    PUT_LIST(object, "advice", advice_members, &summary->advice);
-    PUT_LIST(object, "coverage", coverage_members, &summary->coverage);
     return object;
 }
 
@@ -197,11 +89,11 @@ static json_t *body_to_json(const struct record *record) {
     case RECORD_LAUNCH:
         return json_pack("{so}", "candidate", json_from_text(record->candidate));
     case RECORD_ROW:
-        return row_to_json(&record->row);
+        return members_to_json(row_members, &record->row);
     case RECORD_LOSERS:
         return losers_to_json(&record->losers);
     case RECORD_SUMMARY:
-        return summary_to_json(&record->summary);
+        return members_to_json(summary_members, &record->summary);
     }
     return NULL;
 }
@@ -215,14 +107,6 @@ void record_format(const struct record *record, struct strbuf *out) {
     json_decref(body);
     json_decref(line);
 }
-
-/* Reads an array of objects. `blank` is what an item holds for the keys that it lacks. */
-#define GET_LIST(object, key, table, list, blank)                                      \
-    for (size_t i = 0; ok && i < json_array_size(json_object_get(object, key)); i++) { \
-        VEC_PUSH(list, blank);                                                         \
-        ok = members_from_json(table, json_array_get(json_object_get(object, key), i), \
-                               &(list)->items[i], error);                              \
-    }
 
 static bool conditions_from_json(const json_t *object, struct conditions *conditions,
                                  struct error *error) {
@@ -251,25 +135,14 @@ static bool problem_from_json(const json_t *object, struct problem *problem, str
            error_set(error, "\"name\" holds a control character");
 }
 
-static struct launch blank_launch(void) {
-    return (struct launch){.name = xstrdup(""), .duration_us = (double)NAN};
-}
-
 static bool check_count(const char *key, int64_t count, struct error *error) {
     return (count >= 0 && count <= INT32_MAX) || error_set(error, "\"%s\" is out of range", key);
 }
 
 bool row_from_json(const json_t *object, struct row *row, struct error *error) {
     *row = row_new("");
-    bool ok = members_from_json(row_members, object, row, error);
-    /* Most rows have one launch, and a vector would start with room for four. */
-    row->launches.capacity = json_array_size(json_object_get(object, "launches"));
-    row->launches.items = xcalloc(row->launches.capacity, sizeof(struct launch));
-    GET_LIST(object, "launches", launch_members, &row->launches, blank_launch())
-    const json_t *samples = json_object_get(object, "samples");
-    for (size_t i = 0; i < json_array_size(samples); i++)
-        VEC_PUSH(&row->samples, json_number_value(json_array_get(samples, i)));
-    return ok && check_count("losers_ahead", row->losers_ahead, error) &&
+    return members_from_json(row_members, object, row, error) &&
+           check_count("losers_ahead", row->losers_ahead, error) &&
            (*row->candidate || error_set(error, "\"candidate\" is missing"));
 }
 
@@ -279,17 +152,6 @@ static bool losers_from_json(const json_t *object, struct losers *losers, struct
     losers->bytes = base64_decode(json_string_value(data), json_string_length(data), &losers->size);
     return members_from_json(losers_members, object, losers, error) &&
            check_count("count", losers->count, error);
-}
-
-static bool summary_from_json(const json_t *object, struct summary *summary, struct error *error) {
-    *summary = summary_new();
-    bool ok = members_from_json(summary_members, object, summary, error);
-    GET_LIST(
-        object, "advice", advice_members, &summary->advice,
-        ((struct advice){.problem = xstrdup(""), .time_us = (double)NAN, .speedup = (double)NAN}))
-    GET_LIST(object, "coverage", coverage_members, &summary->coverage,
-             ((struct coverage){.space = (double)NAN}))
-    return ok;
 }
 
 static bool body_from_json(const json_t *object, struct record *record, struct error *error) {
@@ -310,7 +172,8 @@ static bool body_from_json(const json_t *object, struct record *record, struct e
     case RECORD_LOSERS:
         return losers_from_json(object, &record->losers, error);
     case RECORD_SUMMARY:
-        return summary_from_json(object, &record->summary, error);
+        record->summary = summary_new();
+        return members_from_json(summary_members, object, &record->summary, error);
     }
     return false;
 }

@@ -1,7 +1,6 @@
 #include "results/results_file.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
 

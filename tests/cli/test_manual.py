@@ -101,9 +101,9 @@ class Reference(ProgramTest):
         self.assertEqual(keys(self.json("dispatch r --query m=1")) - described, set())
 
     def test_every_key_of_a_record_is_described(self):
-        source = (SOURCE / "src/results/record_json.c").read_text()
+        source = "".join(path.read_text() for path in SOURCE.glob("src/results/record*.c"))
         found = re.findall(
-            r'MEMBER\(\w+, struct \w+, (\w+)\)|(?:MEMBER_AS\(|\(object, )"(\w+)"', source
+            r'(?:MEMBER|NAMED|VECTOR)\(\w+, struct \w+, (\w+)|\(object, "(\w+)"', source
         )
         declared = {member or key for member, key in found}
         self.assertLessEqual({"sm_count", "status", "samples"}, declared)

@@ -113,19 +113,17 @@ TEST(a_crash_outlives_the_run_that_found_it) {
     board_free(&board);
 }
 
-TEST(an_interrupted_run_keeps_its_rows_and_its_last_launch) {
+TEST(an_interrupted_run_keeps_its_rows) {
     struct board board = {0};
     add_finished(&board, FIRST, "other");
     apply_record(&board, problem_record(SECOND));
     const struct ranking *ranking = board.current;
     apply_record(&board, (struct record){RECORD_LAUNCH, .candidate = xstrdup("a")});
     add_row(&board, "a", 1, STATUS_OK);
-    assert_null(ranking->launching);
     apply_record(&board, (struct record){RECORD_LAUNCH, .candidate = xstrdup("b")});
     board_interrupt(&board);
     assert_null(board.current);
     assert_holds(&board, ranking, OUTCOME_OPEN, "a");
-    assert_string_equal(ranking->launching, "b");
     apply_record(&board, problem_record(SECOND));
     board_interrupt(&board);
     assert_holds(&board, ranking, OUTCOME_OPEN, "");
@@ -153,7 +151,7 @@ int main(void) {
         cmocka_unit_test(other_conditions_make_another_ranking),
         cmocka_unit_test(a_displaced_ranking_returns_however_the_new_run_is_cut_short),
         cmocka_unit_test(a_crash_outlives_the_run_that_found_it),
-        cmocka_unit_test(an_interrupted_run_keeps_its_rows_and_its_last_launch),
+        cmocka_unit_test(an_interrupted_run_keeps_its_rows),
         cmocka_unit_test(records_out_of_place_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
