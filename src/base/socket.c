@@ -17,15 +17,20 @@ static bool transfer(int socket, char *data, size_t bytes, bool sending) {
     return true;
 }
 
+/* The length goes first, and in one piece with the rest so that the peer wakes once. */
 bool socket_send(int socket, const void *data, size_t bytes) {
-    return transfer(socket, (char *)data, bytes, true);
+    struct strbuf block = {0};
+    strbuf_add_bytes(&block, &bytes, sizeof bytes);
+    strbuf_add_bytes(&block, data, bytes);
+    bool ok = transfer(socket, block.data, block.length, true);
+    strbuf_free(&block);
+    return ok;
 }
 
-bool socket_receive(int socket, void *data, size_t bytes) {
-    return transfer(socket, data, bytes, false);
-}
-
-bool socket_receive_text(int socket, size_t bytes, struct strbuf *text) {
-    *text = (struct strbuf){xcalloc(bytes + 1, 1), bytes, bytes + 1};
-    return socket_receive(socket, text->data, bytes);
+bool socket_receive(int socket, struct strbuf *block) {
+    size_t bytes;
+    if (!transfer(socket, (char *)&bytes, sizeof bytes, false))
+        return false;
+    *block = (struct strbuf){xcalloc(bytes + 1, 1), bytes, bytes + 1};
+    return transfer(socket, block->data, bytes, false);
 }

@@ -5,8 +5,7 @@
 #include "base/strbuf.h"
 
 bool socket_send(int socket, const void *data, size_t bytes);
-bool socket_receive(int socket, void *data, size_t bytes);
-/* Into a new buffer, which the caller frees whether or not this succeeds. */
-bool socket_receive_text(int socket, size_t bytes, struct strbuf *text);
+/* Into an empty buffer, which the caller frees whether or not this succeeds. */
+bool socket_receive(int socket, struct strbuf *block);
 
 #endif

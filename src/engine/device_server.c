@@ -8,14 +8,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "config.h"
+#include "device/devices.h"
 #include "engine/device_process.h"
 #include "engine/task.h"
-
-struct server {
-    struct reporter reporter;
-    struct device_session session;
-    struct job job;
-};
 
 /* 0 if the system does not say. */
 static int64_t resident_bytes(void) {
@@ -29,41 +25,122 @@ static int64_t resident_bytes(void) {
     return bytes;
 }
 
-static bool open_device(struct device_session *session, const struct reporter *reporter,
-                        const struct settings *settings, struct error *error) {
-    if (!device_session_open(session, settings, &reporter->flags->abandoned, error))
+/* Variables that change which kernels the libraries run, or how they are timed. */
+static void read_environment(char *out, size_t size) {
+    static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE=", "CUBLAS_", "CUBLASLT_",
+                                           "CUDA_LAUNCH_BLOCKING="};
+    struct strbuf found = {0};
+    for (char **entry = environ; *entry; entry++)
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            if (text_starts_with(*entry, prefixes[i]) &&
+                !text_starts_with(*entry, "CUBLAS_VERSION="))
+                strbuf_printf(&found, "%s%s", found.length ? " " : "", *entry);
+    text_copy(out, size, strbuf_text(&found));
+    strbuf_free(&found);
+}
+
+static bool open_device(struct device_session *session, struct error *error) {
+    struct device *device = session->device = devices_open(&session->job.settings, error);
+    if (!device)
         return false;
-    const struct device *device = session->device;
-    struct conditions *conditions = device_session_conditions(session, settings);
+    device->abandoned = &session->reporter.flags->abandoned;
+    session->sensors = sensors_open(device->info.uuid);
+    struct conditions *conditions = &session->conditions;
+    *conditions = (struct conditions){device->info, .program = PACKAGE_VERSION};
+    if (!device_is_cpu(&device->info))
+        read_environment(conditions->environment, sizeof conditions->environment);
     struct message message = {MESSAGE_OPENED, .opened.info = device->info};
     TEXT_COPY(message.opened.notice, device->notice);
     if (*conditions->environment)
         TEXT_FORMAT(message.opened.notice, "%s%sthe environment changes what the libraries do: %s",
                     device->notice, *device->notice ? "; " : "", conditions->environment);
-    free(conditions);
-    reporter_send(reporter, &message);
+    reporter_send(&session->reporter, &message);
     return true;
 }
 
-static void begin_job(struct server *server, struct job job) {
-    struct error error;
-    job_free(&server->job);
-    server->job = job;
-    server->session.announced = false;
-    if (!server->session.device &&
-        !open_device(&server->session, &server->reporter, &job.settings, &error))
-        reporter_fail(&server->reporter, FAILURE_DEVICE, &error);
-    else if (!device_session_gather_providers(&server->session, &server->job, &error))
-        reporter_fail(&server->reporter, FAILURE_INPUT, &error);
+/* Blames `field`, which may call all kernel files "kernels" if it is the setting. */
+static bool check_provider_name(const struct providers *providers, const char *name,
+                                const char *field, struct error *error) {
+    bool is_setting = strcmp(field, "providers") == 0;
+    struct suggestion nearest = {.typed = name};
+    struct strbuf known = {0};
+    bool found = false;
+    for (const struct provider *provider = providers->items;
+         provider < providers->items + providers->count; provider++) {
+        if (provider->kind == PROVIDER_FLOOR)
+            continue;
+        found |= is_setting ? text_list_has(name, provider->name) ||
+                                  (provider->is_kernel_file && text_list_has(name, "kernels"))
+                            : !strcmp(name, provider->name);
+        suggestion_offer(&nearest, provider->name);
+        strbuf_printf(&known, " %s", provider->name);
+    }
+    if (!found)
+        error_in_field(error, field, "unknown provider \"%.60s\"%s; this device has%s", name,
+                       nearest.hint, strbuf_text(&known));
+    strbuf_free(&known);
+    return found;
 }
 
-static void run_task(struct server *server, struct task *task) {
+static bool check_typed_candidate(const struct providers *providers, const char *candidate,
+                                  struct error *error) {
+    char *name = xstrndup(candidate, strcspn(candidate, ":"));
+    bool ok =
+        check_provider_name(providers, name, "--candidate", error) &&
+        (candidate[strlen(name)] || error_set(error,
+                                              "--candidate: \"%s\" is a provider; name one of its "
+                                              "candidates, such as %s:default, or use --providers",
+                                              name, name));
+    free(name);
+    return ok;
+}
+
+/* Lists the providers for the job, and checks the names that the user gave against them. */
+static bool gather_providers(struct device_session *session, struct error *error) {
+    const struct job *job = &session->job;
+    struct strings names = {0};
+    session->providers.count = 0;
+    if (*job->settings.providers)
+        text_split(job->settings.providers, ',', &names);
+    bool ok = session->device->ops->providers(session->device, &job->kernel_paths,
+                                              &session->providers, error);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = check_provider_name(&session->providers, names.items[i], "providers", error);
+    strings_free(&names);
+    return ok;
+}
+
+static void begin_job(struct device_session *session, struct job job) {
     struct error error;
-    if (device_session_check_candidates(&server->session, task, &error))
-        task_run(&server->session, &server->reporter, &server->job, task);
+    job_free(&session->job);
+    session->job = job;
+    if (!session->device && !open_device(session, &error))
+        reporter_fail(&session->reporter, FAILURE_DEVICE, &error);
+    else if (!gather_providers(session, &error))
+        reporter_fail(&session->reporter, FAILURE_INPUT, &error);
+    session->conditions.settings = job.settings;
+    session->announced = false;
+}
+
+static void run_task(struct device_session *session, struct task *task) {
+    struct error error;
+    bool ok = true;
+    for (size_t i = 0; ok && task->typed && i < task->candidates.count; i++)
+        ok = check_typed_candidate(&session->providers, task->candidates.items[i], &error);
+    if (ok)
+        task_run(session, task);
     else
-        reporter_fail(&server->reporter, FAILURE_INPUT, &error);
+        reporter_fail(&session->reporter, FAILURE_INPUT, &error);
     task_free(task);
+}
+
+static void close_session(struct device_session *session) {
+    job_free(&session->job);
+    if (session->device)
+        session->device->ops->close(session->device);
+    sensors_close(session->sensors);
+    VEC_FREE(&session->providers);
+    strmap_free(&session->peaks);
 }
 
 bool device_server_is_wanted(int argc, char **argv) {
@@ -79,23 +156,22 @@ int device_server_main(char **argv) {
     sigaddset(&suspension, SIGTSTP);
     sigprocmask(SIG_UNBLOCK, &suspension, NULL);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    struct server server = {{(int)strtol(argv[1], NULL, 10),
-                             mmap(NULL, sizeof(struct job_flags), PROT_READ | PROT_WRITE,
-                                  MAP_SHARED, (int)strtol(argv[2], NULL, 10), 0)}};
-    if (server.reporter.flags == MAP_FAILED)
+    struct device_session session = {{(int)strtol(argv[1], NULL, 10),
+                                      mmap(NULL, sizeof(struct job_flags), PROT_READ | PROT_WRITE,
+                                           MAP_SHARED, (int)strtol(argv[2], NULL, 10), 0)}};
+    if (session.reporter.flags == MAP_FAILED)
         return EXIT_FAILURE;
-    fcntl(server.reporter.socket, F_SETFD, FD_CLOEXEC);
+    fcntl(session.reporter.socket, F_SETFD, FD_CLOEXEC);
     int64_t start_bytes = resident_bytes();
-    for (struct message request; message_receive(server.reporter.socket, &request);) {
+    for (struct message request; message_receive(session.reporter.socket, &request);) {
         if (request.kind == MESSAGE_JOB)
-            begin_job(&server, request.job);
+            begin_job(&session, request.job);
         else
-            run_task(&server, &request.task);
+            run_task(&session, &request.task);
         reporter_send(
-            &server.reporter,
+            &session.reporter,
             &(struct message){MESSAGE_DONE, .grown_bytes = resident_bytes() - start_bytes});
     }
-    job_free(&server.job);
-    device_session_close(&server.session);
+    close_session(&session);
     return EXIT_SUCCESS;
 }

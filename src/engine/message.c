@@ -1,5 +1,7 @@
 #include "engine/message.h"
 
+#include <unistd.h>
+
 #include "base/socket.h"
 #include "results/record_json.h"
 
@@ -89,7 +91,6 @@ static void code_task(struct coder *coder, struct task *task) {
     CODE(coder, task->typed);
     CODE_LIST(coder, &task->seeds, code_text);
     CODE_LIST(coder, &task->crashed, code_row);
-    CODE(coder, task->crashed_on);
     CODE(coder, amends);
     if (amends && coder->receives)
         task->earlier = xcalloc(1, sizeof *task->earlier);
@@ -115,43 +116,25 @@ static void code_message(struct coder *coder, struct message *message) {
     case MESSAGE_TASK:
         code_task(coder, &message->task);
         break;
-    case MESSAGE_OPENED:
-        CODE(coder, message->opened);
-        break;
     case MESSAGE_RECORD:
     case MESSAGE_PREVIEW:
     case MESSAGE_RANKED:
         code_record(coder, &message->record);
-        break;
-    case MESSAGE_PROGRESS:
-        CODE(coder, message->progress);
         break;
     case MESSAGE_SUSPECT:
         code_row(coder, &message->suspect.row);
         CODE(coder, message->suspect.is_running);
         CODE(coder, message->suspect.limit_s);
         break;
-    case MESSAGE_SKIPPED:
-    case MESSAGE_FAILED:
-    case MESSAGE_FAULT:
-        CODE(coder, message->failure);
-        CODE(coder, message->error);
-        break;
-    case MESSAGE_DONE:
-        CODE(coder, message->grown_bytes);
-        break;
+    default: /* the others are plain data */
+        CODE(coder, *message);
     }
 }
 
-/* The length goes first. */
 bool message_send(int socket, const struct message *message) {
     struct message borrowed = *message;
     struct coder coder = {0};
-    size_t length = 0;
-    CODE(&coder, length);
     code_message(&coder, &borrowed);
-    length = coder.bytes.length - sizeof length;
-    memcpy(coder.bytes.data, &length, sizeof length);
     bool ok = socket_send(socket, coder.bytes.data, coder.bytes.length);
     strbuf_free(&coder.bytes);
     return ok;
@@ -159,12 +142,30 @@ bool message_send(int socket, const struct message *message) {
 
 bool message_receive(int socket, struct message *message) {
     struct coder coder = {.receives = true};
-    size_t length;
     memset(message, 0, sizeof *message);
-    bool ok = socket_receive(socket, &length, sizeof length) &&
-              socket_receive_text(socket, length, &coder.bytes);
+    bool ok = socket_receive(socket, &coder.bytes);
     if (ok)
         code_message(&coder, message);
     strbuf_free(&coder.bytes);
     return ok && !coder.is_damaged;
+}
+
+void reporter_send(const struct reporter *reporter, const struct message *message) {
+    if (!message_send(reporter->socket, message))
+        _exit(EXIT_FAILURE);
+}
+
+void reporter_emit(const struct reporter *reporter, struct record record) {
+    reporter_send(reporter, &(struct message){MESSAGE_RECORD, .record = record});
+}
+
+void reporter_fail(const struct reporter *reporter, enum job_failure failure,
+                   const struct error *error) {
+    reporter->flags->abandoned = true;
+    reporter_send(reporter, &(struct message){MESSAGE_FAILED, .failure = failure, .error = *error});
+}
+
+void reporter_fault(const struct reporter *reporter, const struct error *error) {
+    reporter_send(reporter, &(struct message){MESSAGE_FAULT, .error = *error});
+    _exit(EXIT_FAILURE);
 }

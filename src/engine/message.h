@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 
 #include "engine/job.h"
-#include "engine/worker_status.h"
 
 enum message_kind {
     /* Requests. The device process ends its answer to each with MESSAGE_DONE. */
@@ -71,5 +70,20 @@ struct job_flags {
  * receiver owns what its own points to. */
 bool message_send(int socket, const struct message *message);
 bool message_receive(int socket, struct message *message);
+
+/* The device process's end of the socket. Its functions end the process if the other has gone. */
+struct reporter {
+    int socket;
+    struct job_flags *flags;
+};
+
+void reporter_send(const struct reporter *reporter, const struct message *message);
+/* For the results file and the board. The caller keeps what the record points to. */
+void reporter_emit(const struct reporter *reporter, struct record record);
+/* Ends the job. */
+void reporter_fail(const struct reporter *reporter, enum job_failure failure,
+                   const struct error *error);
+/* Ends the process, after a fault of the device. */
+_Noreturn void reporter_fault(const struct reporter *reporter, const struct error *error);
 
 #endif

@@ -15,12 +15,6 @@ struct nearby {
     size_t count;
 };
 
-static void neighbour_free(struct neighbour *ranked) {
-    for (size_t i = 0; i < ranked->losses.count; i++)
-        free(ranked->losses.items[i].candidate);
-    VEC_FREE(&ranked->losses);
-}
-
 void neighbour_seeds_follow(struct rows *finalists, const struct row *row) {
     for (size_t i = 0; i < finalists->count; i++) {
         if (strcmp(finalists->items[i].candidate, row->candidate) == 0) {
@@ -29,25 +23,19 @@ void neighbour_seeds_follow(struct rows *finalists, const struct row *row) {
         }
     }
     if (row->finalist && row_is_rankable(row))
-        VEC_PUSH(finalists, row_copy(row));
+        VEC_PUSH(finalists, (struct row){xstrdup(row->candidate), .time_us = row->time_us});
 }
 
 void neighbour_seeds_note(struct neighbour_seeds *neighbours, const struct problem *problem,
-                          const struct rows *finalists) {
-    double fastest_us = HUGE_VAL;
-    for (size_t i = 0; i < finalists->count; i++)
-        fastest_us = fmin(fastest_us, finalists->items[i].time_us);
+                          struct rows *finalists) {
     if (!finalists->count)
         return;
-    neighbours->latest = neighbours->latest ? neighbours->latest
-                                            : xcalloc(MOST_NEIGHBOURS, sizeof *neighbours->latest);
     struct neighbour *ranked = &neighbours->latest[neighbours->total++ % MOST_NEIGHBOURS];
-    neighbour_free(ranked);
-    ranked->problem = *problem;
+    rows_free(&ranked->finalists);
+    *ranked = (struct neighbour){*problem, *finalists, HUGE_VAL};
     for (size_t i = 0; i < finalists->count; i++)
-        VEC_PUSH(&ranked->losses,
-                 (struct finalist_loss){xstrdup(finalists->items[i].candidate),
-                                        finalists->items[i].time_us / fastest_us - 1});
+        ranked->fastest_us = fmin(ranked->fastest_us, finalists->items[i].time_us);
+    *finalists = (struct rows){0};
 }
 
 /* Of two neighbours at one size the first that is offered stays. */
@@ -83,10 +71,11 @@ static struct nearby find_nearby(const struct neighbour_seeds *neighbours,
     return nearby;
 }
 
+/* Against the fastest: 0.03 for 3%. */
 static double loss_in(const struct neighbour *ranked, const char *candidate) {
-    for (size_t i = 0; i < ranked->losses.count; i++)
-        if (!strcmp(ranked->losses.items[i].candidate, candidate))
-            return ranked->losses.items[i].loss;
+    for (size_t i = 0; i < ranked->finalists.count; i++)
+        if (!strcmp(ranked->finalists.items[i].candidate, candidate))
+            return ranked->finalists.items[i].time_us / ranked->fastest_us - 1;
     return HUGE_VAL;
 }
 
@@ -112,8 +101,8 @@ struct strings neighbour_seeds_choose(const struct neighbour_seeds *neighbours,
         const struct neighbour *nearest = nearby.steps[0].ranked;
         const char *chosen = NULL;
         double longest = 0;
-        for (size_t j = 0; j < nearest->losses.count; j++) {
-            const char *candidate = nearest->losses.items[j].candidate;
+        for (size_t j = 0; j < nearest->finalists.count; j++) {
+            const char *candidate = nearest->finalists.items[j].candidate;
             double streak = streak_of(&nearby, candidate, tolerances[i]);
             if (streak > longest && !strings_contain(&seeds, candidate)) {
                 chosen = candidate;
@@ -127,8 +116,7 @@ struct strings neighbour_seeds_choose(const struct neighbour_seeds *neighbours,
 }
 
 void neighbour_seeds_free(struct neighbour_seeds *neighbours) {
-    for (size_t i = 0; neighbours->latest && i < MOST_NEIGHBOURS; i++)
-        neighbour_free(&neighbours->latest[i]);
-    free(neighbours->latest);
+    for (size_t i = 0; i < MOST_NEIGHBOURS; i++)
+        rows_free(&neighbours->latest[i].finalists);
     *neighbours = (struct neighbour_seeds){0};
 }

@@ -7,28 +7,24 @@
 
 enum { MOST_NEIGHBOURS = 128 };
 
-struct finalist_loss {
-    char *candidate;
-    double loss; /* against the fastest: 0.03 for 3% */
-};
-
 /* One problem's last race. */
 struct neighbour {
     struct problem problem;
-    struct VEC_OF(struct finalist_loss) losses;
+    struct rows finalists;
+    double fastest_us;
 };
 
 /* The problems that were ranked last. All zeros is an empty one. */
 struct neighbour_seeds {
-    struct neighbour *latest;
+    struct neighbour latest[MOST_NEIGHBOURS];
     size_t total; /* ever noted */
 };
 
-/* Given each row of a problem as it is reported, keeps those that are verified finalists now. */
+/* Given each row of a problem as it is reported, keeps the verified finalists' names and times. */
 void neighbour_seeds_follow(struct rows *finalists, const struct row *row);
-/* Takes note of them once the problem is done. */
+/* Takes them over once the problem is done. */
 void neighbour_seeds_note(struct neighbour_seeds *neighbours, const struct problem *problem,
-                          const struct rows *finalists);
+                          struct rows *finalists);
 /* A few candidates from the problems that differ from this one in a single size: the nearest one's
  * fastest, and those that have stayed near the best for longest. */
 struct strings neighbour_seeds_choose(const struct neighbour_seeds *neighbours,

@@ -8,33 +8,32 @@
 enum { PROBE_ROUNDS = 2 };
 
 /* The best time of another problem's baselines, and of `also` if that is not NULL; or NAN. */
-static double probe_us(struct device_session *session, const struct problem_run *main,
-                       const struct problem *problem, const char *also) {
+static double probe_us(const struct problem_run *main, const struct problem *problem,
+                       const char *also) {
     struct task task = {*problem, .only = true, .crashed = main->task->crashed};
     struct error ignored;
     double best_us = (double)NAN;
     if (also)
         strings_add(&task.candidates, also);
-    struct problem_run *probe = problem_run_new(session->device, main->reporter, main->job, &task);
-    probe->silent = true;
-    probe->checks = false;
-    if (operands_open(&probe->operands, false, &ignored)) {
-        operands_fill(&probe->operands);
-        provider_searches_open(probe, &session->providers);
-        struct trials trials = search_opening(probe);
-        search_try(probe, &trials, 0);
-        struct candidate_runs candidates = provider_searches_leaders(probe);
+    struct problem_run probe = problem_run_new(main->session, &task);
+    probe.silent = true;
+    probe.checks = false;
+    if (operands_open(&probe.operands, false, &ignored)) {
+        operands_fill(&probe.operands);
+        provider_searches_open(&probe);
+        struct trials trials = search_opening(&probe);
+        search_try(&probe, &trials, 0);
+        struct candidate_runs candidates = provider_searches_leaders(&probe);
         for (int i = 0;
-             i < PROBE_ROUNDS && problem_run_elapsed_s(probe) < ADVICE_SHARE * probe->budget_s; i++)
-            race_round(probe, &candidates);
+             i < PROBE_ROUNDS && problem_run_elapsed_s(&probe) < ADVICE_SHARE * probe.budget_s; i++)
+            race_round(&probe, &candidates);
         for (size_t i = 0; i < candidates.count; i++)
             best_us = fmin(best_us, candidates.items[i]->row.time_us);
         VEC_FREE(&candidates);
     }
-    provider_searches_close(probe);
-    operands_close(&probe->operands);
+    provider_searches_close(&probe);
+    operands_close(&probe.operands);
     strings_free(&task.candidates);
-    free(probe);
     return problem_run_abandoned(main) ? (double)NAN : best_us; /* a call cut short looks fast */
 }
 
@@ -43,12 +42,12 @@ static bool has_time_for_probe(const struct problem_run *run, double call_us) {
            !run->probes_crash && problem_run_elapsed_s(run) + 8e-6 * call_us < 1.1 * run->budget_s;
 }
 
-void probe_advice(struct device_session *session, struct problem_run *run, double baseline_us) {
+void probe_advice(struct problem_run *run, double baseline_us) {
     const struct problem *problem = &run->task->problem;
     struct variant variants[MAX_VARIANTS];
     int count = problem->operation->variants ? problem->operation->variants(problem, variants) : 0;
     for (int i = 0; i < count && has_time_for_probe(run, baseline_us); i++) {
-        struct advice advice = {.time_us = probe_us(session, run, &variants[i].problem, NULL)};
+        struct advice advice = {.time_us = probe_us(run, &variants[i].problem, NULL)};
         advice.speedup = baseline_us / advice.time_us;
         if (!(advice.speedup >= WORTH_ADVISING))
             continue;
@@ -58,8 +57,9 @@ void probe_advice(struct device_session *session, struct problem_run *run, doubl
     }
 }
 
-void probe_peak(struct device_session *session, struct problem_run *run, const char *winner) {
+void probe_peak(struct problem_run *run, const char *winner) {
     const struct problem *problem = &run->task->problem;
+    struct device_session *session = run->session;
     struct problem peak;
     if (!problem->operation->peak || !session->device->peak_size ||
         !problem->operation->peak(problem, session->device->peak_size, &peak))
@@ -67,7 +67,7 @@ void probe_peak(struct device_session *session, struct problem_run *run, const c
     char *key = problem_text(&peak, PROBLEM_CANONICAL);
     size_t mflops = 0;
     if (!strmap_get(&session->peaks, key, &mflops) && has_time_for_probe(run, 0)) {
-        mflops = (size_t)fmax(problem_flops(&peak) / probe_us(session, run, &peak, winner), 0);
+        mflops = (size_t)fmax(problem_flops(&peak) / probe_us(run, &peak, winner), 0);
         if (mflops)
             strmap_put(&session->peaks, key, mflops);
     }

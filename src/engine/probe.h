@@ -3,14 +3,13 @@
 #ifndef KERNRANK_ENGINE_PROBE_H
 #define KERNRANK_ENGINE_PROBE_H
 
-#include "engine/device_session.h"
 #include "engine/problem_run.h"
 
 #define ADVICE_SHARE 0.05 /* of the budget */
 
 /* The variants of the problem whose baseline clearly beats its own. */
-void probe_advice(struct device_session *session, struct problem_run *run, double baseline_us);
+void probe_advice(struct problem_run *run, double baseline_us);
 /* The device's peak rate for the problem's types. `winner`, unless NULL, joins the baselines. */
-void probe_peak(struct device_session *session, struct problem_run *run, const char *winner);
+void probe_peak(struct problem_run *run, const char *winner);
 
 #endif

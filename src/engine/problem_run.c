@@ -2,16 +2,16 @@
 
 #include "base/clock.h"
 
-struct problem_run *problem_run_new(struct device *device, struct reporter *reporter,
-                                    const struct job *job, const struct task *task) {
-    struct problem_run *run = xcalloc(1, sizeof *run);
-    *run = (struct problem_run){
+struct problem_run problem_run_new(struct device_session *session, const struct task *task) {
+    const struct job *job = &session->job;
+    return (struct problem_run){
+        .session = session,
         .job = job,
         .task = task,
         .settings = &job->settings,
-        .device = device,
-        .reporter = reporter,
-        .operands.workload = {device, &task->problem, &job->settings,
+        .device = session->device,
+        .reporter = &session->reporter,
+        .operands.workload = {session->device, &task->problem, &job->settings,
                               .budget_s = task_budget_s(job, task)},
         .random = {(uint64_t)job->settings.seed},
         .summary = summary_new(),
@@ -19,7 +19,6 @@ struct problem_run *problem_run_new(struct device *device, struct reporter *repo
         .budget_s = task_budget_s(job, task),
         .checks = job->settings.mode != MODE_TIME,
     };
-    return run;
 }
 
 void problem_run_emit_row(struct problem_run *run, const struct row *row, bool durable) {

@@ -5,8 +5,9 @@
 
 #include "base/random.h"
 #include "device/provider.h"
+#include "device/sensors.h"
 #include "engine/checked_operands.h"
-#include "engine/reporter.h"
+#include "engine/message.h"
 
 /* A crashed row is named with the first of these if it happened in a side measurement, on some
  * other problem, and with the second before a provider's name if that crashed outside any
@@ -45,7 +46,22 @@ struct provider_search {
 };
 struct provider_searches VEC_OF(struct provider_search *);
 
+/* An open device, with what else lasts from task to task. */
+struct device_session {
+    struct reporter reporter;
+    struct device *device;
+    struct sensors *sensors;
+    struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
+
+    /* Of the latest job. */
+    struct job job;
+    struct providers providers;
+    struct conditions conditions;
+    bool announced; /* whether those have been recorded */
+};
+
 struct problem_run {
+    struct device_session *session;
     const struct job *job;
     const struct task *task;
     const struct settings *settings;
@@ -65,9 +81,8 @@ struct problem_run {
     bool debug_dumped;
 };
 
-/* Starts its clock. Close its searches and operands, and then free it and its summary. */
-struct problem_run *problem_run_new(struct device *device, struct reporter *reporter,
-                                    const struct job *job, const struct task *task) NEVER_NULL;
+/* Starts its clock. Close its searches and operands, and then free its summary. */
+struct problem_run problem_run_new(struct device_session *session, const struct task *task);
 void problem_run_emit_row(struct problem_run *run, const struct row *row, bool durable);
 /* Names what is to blame if the process dies, until the next such call. */
 void problem_run_suspect(const struct problem_run *run, const struct row *row, bool is_running,

@@ -14,10 +14,6 @@ static bool has_floor(const struct workload *workload) {
     return spanned <= 1.05 * problem_bytes(workload->problem);
 }
 
-static bool is_named(const struct provider *provider, const char *list) {
-    return text_list_has(list, provider->name);
-}
-
 static bool is_allowed(const struct problem_run *run, const struct provider *provider) {
     const char *list = run->settings->providers;
     if (provider->operation && provider->operation != run->task->problem.operation)
@@ -25,7 +21,7 @@ static bool is_allowed(const struct problem_run *run, const struct provider *pro
     if (provider->kind == PROVIDER_FLOOR)
         return !run->silent && !run->task->earlier && run->settings->mode != MODE_CHECK &&
                has_floor(&run->operands.workload);
-    return !*list || is_named(provider, list) ||
+    return !*list || text_list_has(list, provider->name) ||
            (provider->is_kernel_file && text_list_has(list, "kernels"));
 }
 
@@ -49,37 +45,21 @@ static void explain_absence(struct problem_run *run, const struct provider *prov
     for (size_t i = 0; i < task->candidates.count; i++)
         if (owns(provider, task->candidates.items[i]))
             refuse(run, task->candidates.items[i], reason);
-    if (task->only ||
-        (provider->kind != PROVIDER_USER && !is_named(provider, run->settings->providers)))
+    if (task->only || (provider->kind != PROVIDER_USER &&
+                       !text_list_has(run->settings->providers, provider->name)))
         return;
     char *name = xasprintf("%s:default", provider->name);
     refuse(run, name, reason);
     free(name);
 }
 
-static bool is_unavailable(const struct problem_run *run, const struct providers *providers,
-                           const char *name) {
+bool provider_searches_offer(const struct problem_run *run, const char *name) {
+    const struct providers *providers = &run->session->providers;
     for (size_t i = 0; i < providers->count; i++)
         if (owns(&providers->items[i], name) && providers->items[i].kind != PROVIDER_FLOOR &&
             is_allowed(run, &providers->items[i]))
-            return false;
-    return true;
-}
-
-const char *provider_searches_first_unavailable(const struct problem_run *run,
-                                                const struct providers *providers) {
-    const struct strings *candidates = &run->task->candidates;
-    for (size_t i = 0; i < candidates->count; i++)
-        if (is_unavailable(run, providers, candidates->items[i]))
-            return candidates->items[i];
-    return NULL;
-}
-
-static void refuse_unavailable(struct problem_run *run, const struct providers *providers) {
-    const struct strings *candidates = &run->task->candidates;
-    for (size_t i = 0; i < candidates->count; i++)
-        if (is_unavailable(run, providers, candidates->items[i]))
-            refuse(run, candidates->items[i], NO_SUCH_PROVIDER);
+            return true;
+    return false;
 }
 
 /* Whether a user's file has been edited since the row was made. */
@@ -102,16 +82,9 @@ static void recall_crash_of_file(struct problem_run *run, struct provider_search
     free(told.reason);
 }
 
-static struct rows known_crashes(const struct problem_run *run) {
-    const struct task *task = run->task;
-    return *task->crashed_on && strcmp(task->crashed_on, run->device->info.name) != 0
-               ? (struct rows){0}
-               : task->crashed;
-}
-
 /* Reports it again, if the provider has crashed outside any candidate. */
 static bool recall_crash_of_provider(struct problem_run *run, const struct provider *provider) {
-    struct rows crashed = known_crashes(run);
+    struct rows crashed = run->task->crashed;
     for (size_t i = 0; i < crashed.count; i++) {
         const char *name = crashed.items[i].candidate;
         if (text_starts_with(name, SEARCH_PREFIX) &&
@@ -125,7 +98,7 @@ static bool recall_crash_of_provider(struct problem_run *run, const struct provi
 }
 
 static void recall_crashes(struct problem_run *run) {
-    struct rows crashed = known_crashes(run);
+    struct rows crashed = run->task->crashed;
     for (size_t i = 0; i < crashed.count; i++) {
         const struct row *row = &crashed.items[i];
         struct provider_search *search = provider_searches_find(run, row->candidate);
@@ -144,8 +117,12 @@ static void recall_crashes(struct problem_run *run) {
     }
 }
 
-void provider_searches_open(struct problem_run *run, const struct providers *providers) {
-    refuse_unavailable(run, providers);
+void provider_searches_open(struct problem_run *run) {
+    const struct providers *providers = &run->session->providers;
+    const struct strings *named = &run->task->candidates;
+    for (size_t i = 0; i < named->count; i++)
+        if (!provider_searches_offer(run, named->items[i]))
+            refuse(run, named->items[i], NO_SUCH_PROVIDER);
     for (size_t i = 0; i < providers->count; i++) {
         const struct provider *provider = &providers->items[i];
         struct error error;

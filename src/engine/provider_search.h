@@ -8,10 +8,9 @@
     "no such provider for this problem here; a user's kernel needs its --kernel FILE"
 
 /* Opens a search for each provider that the settings allow and that suits the problem. */
-void provider_searches_open(struct problem_run *run, const struct providers *providers);
-/* The first of the task's candidates that no such provider has, or NULL. */
-const char *provider_searches_first_unavailable(const struct problem_run *run,
-                                                const struct providers *providers);
+void provider_searches_open(struct problem_run *run);
+/* Whether the candidate of that name belongs to such a provider. */
+bool provider_searches_offer(const struct problem_run *run, const char *name);
 /* Releases them and their candidates. */
 void provider_searches_close(struct problem_run *run);
 struct provider_search *provider_searches_find(const struct problem_run *run, const char *name);

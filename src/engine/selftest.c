@@ -1,18 +1,12 @@
 #include "engine/selftest.h"
 
-#include <assert.h>
-
 #include "base/integer.h"
 #include "problem/spec.h"
 
 enum { CANDIDATES = 6, QUICK_CANDIDATES = 2 };
 
-struct group_list VEC_OF(const struct selftest_group *);
-
-/* One group of each name, in the operations' order, except that those needing more memory come
- * later. */
-static struct group_list list_groups(void) {
-    struct group_list list = {0};
+struct selftest_groups selftest_groups(void) {
+    struct selftest_groups list = {0};
     for (size_t i = 0; operations[i]; i++) {
         for (const struct selftest_group *group = operations[i]->selftests; group->name; group++) {
             size_t at = 0;
@@ -29,24 +23,6 @@ static struct group_list list_groups(void) {
     return list;
 }
 
-size_t selftest_group_count(void) {
-    struct group_list list = list_groups();
-    free(list.items);
-    return list.count;
-}
-
-static const struct selftest_group *group_at(size_t index) {
-    struct group_list list = list_groups();
-    assert(index < list.count);
-    const struct selftest_group *group = list.items[index];
-    VEC_FREE(&list);
-    return group;
-}
-
-const char *selftest_group_name(size_t group) {
-    return group_at(group)->name;
-}
-
 static void add_cases(const struct selftest_group *group, struct problems *problems) {
     for (const char *const *line = group->lines; *line; line++) {
         struct spec spec;
@@ -57,9 +33,8 @@ static void add_cases(const struct selftest_group *group, struct problems *probl
     }
 }
 
-struct job selftest_job(size_t index, const struct settings *base, const struct device_info *device,
-                        bool quick) {
-    const struct selftest_group *group = group_at(index);
+struct job selftest_job(const struct selftest_group *group, const struct settings *base,
+                        const struct device_info *device, bool quick) {
     struct job job = {.settings = *base, .candidate_limit = quick ? QUICK_CANDIDATES : CANDIDATES};
     job.settings.mode = MODE_CHECK;
     job.settings.fill = (int)group->data;

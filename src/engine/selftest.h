@@ -4,13 +4,15 @@
 
 #include "engine/job.h"
 
-/* The cases come in groups, each one job. */
-size_t selftest_group_count(void);
-const char *selftest_group_name(size_t group);
+struct selftest_groups VEC_OF(const struct selftest_group *);
+
+/* The cases come in groups, each one job. This lists one of each name, in the operations' order,
+ * except that those needing more memory come later. Free the list. */
+struct selftest_groups selftest_groups(void);
 /* The group's job on the device, providers and timer that `base` names. `quick` tries fewer
  * candidates and leaves out the cases that need many gigabytes. */
-struct job selftest_job(size_t group, const struct settings *base, const struct device_info *device,
-                        bool quick);
+struct job selftest_job(const struct selftest_group *group, const struct settings *base,
+                        const struct device_info *device, bool quick);
 
 enum selftest_verdict { SELFTEST_PASSED, SELFTEST_SKIPPED, SELFTEST_FAILED };
 /* Judges one case. Unless it passed, `why` says what happened. */

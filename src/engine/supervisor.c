@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,19 +33,68 @@ struct job_run {
 
     /* Of the current request. */
     struct suspect suspect;
-    double silent_s;      /* since the suspect was named */
-    struct record ranked; /* a summary, from MESSAGE_RANKED until the real one comes */
+    double silent_s;       /* since the suspect was named */
+    struct summary ranked; /* from MESSAGE_RANKED until the real one comes */
 };
+
+static void unlock(struct supervisor *supervisor, bool has_news) {
+    pthread_mutex_unlock(&supervisor->lock);
+    if (has_news)
+        eventfd_write(supervisor->wakeup_fd, 1);
+}
 
 static void fail(struct supervisor *supervisor, enum job_failure failure,
                  const struct error *error) {
-    outbox_fail(&supervisor->outbox, failure, error);
-    supervisor->flags->abandoned = true;
+    pthread_mutex_lock(&supervisor->lock);
+    if (!supervisor->abandoned) {
+        supervisor->status.failure = failure;
+        supervisor->status.error = *error;
+    }
+    supervisor->abandoned = supervisor->flags->abandoned = true;
+    unlock(supervisor, false);
 }
 
+static void note_task(struct supervisor *supervisor, size_t task, double budget_s,
+                      double job_left_s) {
+    pthread_mutex_lock(&supervisor->lock);
+    if (!supervisor->abandoned) {
+        supervisor->status.task = task;
+        supervisor->status.task_left_s = budget_s;
+        supervisor->status.job_left_s = job_left_s;
+    }
+    unlock(supervisor, false);
+}
+
+static void note_progress(struct supervisor *supervisor, struct progress progress) {
+    struct worker_status *status = &supervisor->status;
+    pthread_mutex_lock(&supervisor->lock);
+    bool has_news = status->phase != progress.phase;
+    if (!supervisor->abandoned) {
+        status->job_left_s += fmax(progress.left_s, 0) - status->task_left_s;
+        status->task_left_s = fmax(progress.left_s, 0);
+        status->task_fraction = fmin(fmax(progress.fraction, 0), 1);
+        status->phase = progress.phase;
+        status->tried = progress.tried;
+    }
+    unlock(supervisor, has_news);
+}
+
+static void note_skip(struct supervisor *supervisor, const struct error *reason) {
+    pthread_mutex_lock(&supervisor->lock);
+    if (!supervisor->abandoned) {
+        supervisor->status.skip_reason = *reason;
+        supervisor->status.skipped++;
+    }
+    unlock(supervisor, false);
+}
+
+/* A device without a name is none. */
 static void note_device(struct supervisor *supervisor, const struct opened_device *opened) {
-    supervisor->device = opened->info;
-    outbox_set_device(&supervisor->outbox, opened);
+    pthread_mutex_lock(&supervisor->lock);
+    supervisor->status.has_device = *opened->info.name != '\0';
+    supervisor->status.device = supervisor->device = opened->info;
+    TEXT_COPY(supervisor->status.notice, opened->notice);
+    unlock(supervisor, true);
 }
 
 /* With --device auto a new process would fall back to the CPU. */
@@ -60,11 +110,6 @@ static void note_opened(struct supervisor *supervisor, const struct opened_devic
     device_process_kill(&supervisor->process);
 }
 
-static void forget_ranked(struct job_run *run) {
-    record_free(&run->ranked);
-    run->ranked = (struct record){0};
-}
-
 /* Takes over the record. */
 static void deliver(struct job_run *run, struct record record, bool durable) {
     struct supervisor *supervisor = run->supervisor;
@@ -78,10 +123,12 @@ static void deliver(struct job_run *run, struct record record, bool durable) {
         fail(supervisor, FAILURE_OUTPUT, &error);
     }
     if (record.kind == RECORD_SUMMARY)
-        forget_ranked(run);
+        summary_free(&run->ranked);
     if (record.kind == RECORD_ROW)
         neighbour_seeds_follow(&run->finalists, &record.row);
-    outbox_add_record(&supervisor->outbox, record);
+    pthread_mutex_lock(&supervisor->lock);
+    VEC_PUSH(&supervisor->records, record);
+    unlock(supervisor, supervisor->records.count == 1);
 }
 
 /* Ends the process, and tells of its loss. `is_fault` says that code in it went wrong, as opposed
@@ -93,9 +140,11 @@ static void lose_process(struct job_run *run, struct task *task, const char *rea
     struct row *culprit = &run->suspect.row;
     bool blames = culprit->candidate && ((is_fault && run->suspect.is_running) ||
                                          strings_contain(&run->suspected, culprit->candidate));
-    outbox_add_loss(&supervisor->outbox,
-                    xasprintf("%s crashed (%s); restarting the device to go on",
-                              blames ? culprit->candidate : "the device process", reason));
+    pthread_mutex_lock(&supervisor->lock);
+    VEC_PUSH(&supervisor->losses,
+             xasprintf("%s crashed (%s); restarting the device to go on",
+                       blames ? culprit->candidate : "the device process", reason));
+    unlock(supervisor, true);
     if (blames) {
         culprit->status = STATUS_CRASHED;
         culprit->reason = xstrdup(reason);
@@ -143,10 +192,10 @@ static bool take_message(struct job_run *run, struct task *task) {
         deliver(run, message.record, message.kind == MESSAGE_RECORD);
         return true;
     case MESSAGE_RANKED:
-        run->ranked = message.record;
+        run->ranked = message.record.summary;
         return true;
     case MESSAGE_PROGRESS:
-        outbox_set_progress(&supervisor->outbox, message.progress);
+        note_progress(supervisor, message.progress);
         return true;
     case MESSAGE_SUSPECT:
         row_free(&run->suspect.row);
@@ -154,7 +203,7 @@ static bool take_message(struct job_run *run, struct task *task) {
         run->silent_s = 0;
         return true;
     case MESSAGE_SKIPPED:
-        outbox_note_skip(&supervisor->outbox, &message.error);
+        note_skip(supervisor, &message.error);
         return true;
     case MESSAGE_FAILED:
         fail(supervisor, message.failure, &message.error);
@@ -184,10 +233,8 @@ static double patience_s(const struct supervisor *supervisor) {
 
 /* A ranking that lacks only its advice is not lost with the process. */
 static void cut_short(struct job_run *run) {
-    struct record ranked = run->ranked;
-    run->ranked = (struct record){0};
-    if (ranked.kind == RECORD_SUMMARY)
-        deliver(run, ranked, true);
+    if (run->ranked.outcome != OUTCOME_OPEN)
+        deliver(run, (struct record){RECORD_SUMMARY, .summary = summary_copy(&run->ranked)}, true);
     device_process_kill(&run->supervisor->process);
 }
 
@@ -203,7 +250,7 @@ static bool ask(struct job_run *run, const struct message *request, struct task 
             more = take_message(run, task);
             continue;
         }
-        unwanted_s += supervisor->outbox.abandoned ? TICK_MS * 1e-3 : 0;
+        unwanted_s += supervisor->abandoned ? TICK_MS * 1e-3 : 0;
         run->silent_s += device_process_is_suspended(process) ? 0 : TICK_MS * 1e-3;
         if (unwanted_s > patience_s(supervisor)) {
             cut_short(run);
@@ -216,7 +263,7 @@ static bool ask(struct job_run *run, const struct message *request, struct task 
     }
     row_free(&run->suspect.row);
     run->suspect = (struct suspect){0};
-    forget_ranked(run);
+    summary_free(&run->ranked);
     return process->pid != 0;
 }
 
@@ -224,8 +271,8 @@ static bool ask(struct job_run *run, const struct message *request, struct task 
 static void begin_job(struct job_run *run) {
     struct supervisor *supervisor = run->supervisor;
     struct error error;
-    for (int attempt = 0;
-         !supervisor->outbox.abandoned && !(supervisor->process.pid && run->is_begun); attempt++) {
+    for (int attempt = 0; !supervisor->abandoned && !(supervisor->process.pid && run->is_begun);
+         attempt++) {
         double start_s = clock_now_s();
         if (attempt > MOST_LOSSES_OPENING) {
             error_set(&error, "the device process keeps ending as it starts; giving up");
@@ -238,7 +285,7 @@ static void begin_job(struct job_run *run) {
                 fail(supervisor, FAILURE_DEVICE, &error);
                 return;
             }
-            outbox_set_progress(&supervisor->outbox, (struct progress){PHASE_OPENING});
+            note_progress(supervisor, (struct progress){PHASE_OPENING});
         }
         run->is_begun = ask(run, &(struct message){MESSAGE_JOB, .job = *run->job}, NULL);
         if (supervisor->opening_s == 0)
@@ -253,10 +300,12 @@ static void run_task(struct job_run *run, struct task *task) {
     for (bool done = false; !done;) {
         rows_free(&run->finalists);
         begin_job(run);
-        done = supervisor->outbox.abandoned ||
-               ask(run, &(struct message){MESSAGE_TASK, .task = *task}, task);
+        if (*task->crashed_on && strcmp(task->crashed_on, supervisor->device.name) != 0)
+            rows_free(&task->crashed);
+        done =
+            supervisor->abandoned || ask(run, &(struct message){MESSAGE_TASK, .task = *task}, task);
     }
-    if (run->job->sweeps && !supervisor->outbox.abandoned)
+    if (run->job->sweeps && !supervisor->abandoned)
         neighbour_seeds_note(&supervisor->neighbours, &task->problem, &run->finalists);
     rows_free(&run->finalists);
     strings_free(&run->suspected);
@@ -280,11 +329,11 @@ void supervisor_run(struct supervisor *supervisor, struct job *job) {
     double left_s = 0;
     for (size_t i = 0; i < job->tasks.count; i++)
         left_s += task_budget_s(job, &job->tasks.items[i]);
-    for (size_t i = 0; i < job->tasks.count && !supervisor->outbox.abandoned &&
-                       !(i && supervisor->flags->wrapping_up);
+    for (size_t i = 0;
+         i < job->tasks.count && !supervisor->abandoned && !(i && supervisor->flags->wrapping_up);
          i++) {
         double budget_s = task_budget_s(job, &job->tasks.items[i]);
-        outbox_begin_task(&supervisor->outbox, i, budget_s, left_s);
+        note_task(supervisor, i, budget_s, left_s);
         run_task(&run, &job->tasks.items[i]);
         left_s -= budget_s;
     }
@@ -308,12 +357,16 @@ bool supervisor_open(struct supervisor *supervisor, struct journal *journal, str
     }
     *supervisor = (struct supervisor){flags, .journal = journal, .flags_fd = fd,
                                       .most_growth_bytes = mib << 20};
-    outbox_open(&supervisor->outbox);
+    supervisor->wakeup_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    pthread_mutex_init(&supervisor->lock, NULL);
     return true;
 }
 
 void supervisor_close(struct supervisor *supervisor) {
-    outbox_close(&supervisor->outbox);
+    records_free(&supervisor->records);
+    strings_free(&supervisor->losses);
+    pthread_mutex_destroy(&supervisor->lock);
+    close(supervisor->wakeup_fd);
     neighbour_seeds_free(&supervisor->neighbours);
     munmap(supervisor->flags, sizeof *supervisor->flags);
     close(supervisor->flags_fd);

@@ -4,15 +4,24 @@
 #ifndef KERNRANK_ENGINE_SUPERVISOR_H
 #define KERNRANK_ENGINE_SUPERVISOR_H
 
+#include <pthread.h>
+
 #include "engine/device_process.h"
+#include "engine/message.h"
 #include "engine/neighbour_seeds.h"
-#include "engine/outbox.h"
 #include "results/journal.h"
 
 struct supervisor {
     struct job_flags *flags;
-    struct outbox outbox;
     atomic_bool quitting;
+
+    /* What the thread has for the front end. */
+    int wakeup_fd;         /* an eventfd, written when there is news */
+    pthread_mutex_t lock;  /* guards these four, and is never held while anything is waited for */
+    atomic_bool abandoned; /* the job under way is, so `status` may be the next one's already */
+    struct worker_status status;
+    struct records records;
+    struct strings losses;
 
     /* The thread's own. */
     struct journal *journal;

@@ -1,5 +1,7 @@
 #include "engine/task.h"
 
+#include <time.h>
+
 #include "base/clock.h"
 #include "engine/candidate_run.h"
 #include "engine/probe.h"
@@ -27,10 +29,10 @@ static void note_coverage(struct problem_run *run) {
 }
 
 /* Returns what disturbed the race that has just ended, or NULL. */
-static const char *note_readings(struct problem_run *run, const struct device_session *session) {
+static const char *note_readings(struct problem_run *run) {
     struct summary *summary = &run->summary;
-    struct readings readings = sensors_read(session->sensors);
-    struct device *device = session->device;
+    struct readings readings = sensors_read(run->session->sensors);
+    struct device *device = run->device;
     bool shared = device->ops->is_shared && device->ops->is_shared(device);
     summary->sm_mhz = readings.sm_mhz;
     summary->memory_mhz = readings.memory_mhz;
@@ -45,29 +47,33 @@ static const char *note_readings(struct problem_run *run, const struct device_se
     return device->can_hang && race_drifted(run) ? "the GPU changed speed" : NULL;
 }
 
-static void race_last(struct device_session *session, struct problem_run *run, double end_s) {
+static void race_last(struct problem_run *run, double end_s) {
     double reserve_s = race_reserve_s(run), now_s = clock_now_s();
     problem_run_progress(run, PHASE_FINAL);
     race_final(run, fmin(fmax(end_s, now_s + reserve_s / 2), now_s + 2 * reserve_s));
-    const char *disturbance = note_readings(run, session);
+    const char *disturbance = note_readings(run);
     if (!disturbance || problem_run_abandoned(run) || run->reporter->flags->wrapping_up)
         return;
     TEXT_COPY(run->summary.raced_again, disturbance);
     race_reopen(run, reserve_s / 2);
     race_final(run, clock_now_s() + reserve_s);
-    note_readings(run, session);
+    note_readings(run);
 }
 
-/* The candidate that the board will show first. */
-static struct candidate_run *find_winner(const struct candidate_runs *leaders) {
+/* The candidate that the board will show first, and the time of its baseline or NAN. */
+static struct candidate_run *find_winner(const struct problem_run *run, double *baseline_us) {
+    struct candidate_runs leaders = provider_searches_leaders(run);
     struct ranking ranking = {0};
-    for (size_t i = 0; i < leaders->count; i++)
-        VEC_PUSH(&ranking.rows, &leaders->items[i]->row);
+    for (size_t i = 0; i < leaders.count; i++)
+        VEC_PUSH(&ranking.rows, &leaders.items[i]->row);
     standings_assign(&ranking);
     struct candidate_run *winner = NULL;
-    for (size_t i = 0; i < leaders->count; i++)
-        winner = &leaders->items[i]->row == ranking.rows.items[0] ? leaders->items[i] : winner;
+    for (size_t i = 0; i < leaders.count; i++)
+        winner = &leaders.items[i]->row == ranking.rows.items[0] ? leaders.items[i] : winner;
+    const struct row *baseline = ranking_baseline(&ranking);
+    *baseline_us = baseline ? baseline->time_us : (double)NAN;
     VEC_FREE(&ranking.rows);
+    VEC_FREE(&leaders);
     return winner;
 }
 
@@ -96,14 +102,17 @@ static bool wants_side_measurements(const struct problem_run *run) {
            !run->task->earlier;
 }
 
-static bool can_amend(const struct device_session *session, const struct problem_run *run,
-                      struct error *error) {
+static bool can_amend(const struct problem_run *run, struct error *error) {
     const struct conditions *saved = &run->task->earlier->conditions;
-    struct conditions today = {session->device->info, *run->settings};
-    const char *unavailable = provider_searches_first_unavailable(run, &session->providers);
-    if (conditions_match(saved, &today))
-        return !unavailable || error_set(error, "%s: " NO_SUCH_PROVIDER, unavailable);
-    char *then = conditions_text(saved), *now = conditions_text(&today);
+    const struct conditions *today = &run->session->conditions;
+    const struct strings *candidates = &run->task->candidates;
+    if (conditions_match(saved, today)) {
+        for (size_t i = 0; i < candidates->count; i++)
+            if (!provider_searches_offer(run, candidates->items[i]))
+                return error_set(error, "%s: " NO_SUCH_PROVIDER, candidates->items[i]);
+        return true;
+    }
+    char *then = conditions_text(saved), *now = conditions_text(today);
     error_in_field(error, "device", "results from %s cannot be added to on %s", then, now);
     free(then);
     free(now);
@@ -116,11 +125,10 @@ static void recall_earlier(struct problem_run *run, const struct earlier *earlie
         problem_run_emit_row(run, &earlier->rows.items[i], true);
 }
 
-static bool search_and_race(struct device_session *session, struct problem_run *run,
-                            struct error *error) {
+static bool search_and_race(struct problem_run *run, struct error *error) {
     bool advises = wants_side_measurements(run) && run->settings->advice && !run->task->only;
     double end_s = run->start_s + run->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
-    provider_searches_open(run, &session->providers);
+    provider_searches_open(run);
     struct trials opening = search_opening(run);
     struct error fault;
     bool ok = !run->checks || operands_compute_reference(&run->operands, error);
@@ -135,25 +143,19 @@ static bool search_and_race(struct device_session *session, struct problem_run *
         return false;
     search_onward(run, search_end_s);
     if (run->settings->mode != MODE_CHECK)
-        race_last(session, run, end_s);
+        race_last(run, end_s);
     note_coverage(run);
     return true;
 }
 
 /* Frees the problem's memory before it measures others. */
-static void close_and_advise(struct device_session *session, struct problem_run *run) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
-    struct candidate_run *winner = find_winner(&leaders);
-    double baseline_us = (double)NAN;
-    for (size_t i = 0; i < leaders.count; i++)
-        baseline_us = leaders.items[i]->row.baseline
-                          ? fmin(baseline_us, leaders.items[i]->row.time_us)
-                          : baseline_us;
+static void close_and_advise(struct problem_run *run) {
+    double baseline_us;
+    struct candidate_run *winner = find_winner(run, &baseline_us);
     if (winner && run->job->dump_folder)
         dump_winner(run, winner);
     /* On the CPU the baseline is far from the peak, so the winner runs too if that costs little. */
     char *quick = winner && !run->device->can_hang ? xstrdup(winner->row.candidate) : NULL;
-    VEC_FREE(&leaders);
     provider_searches_close(run);
     operands_close(&run->operands);
     if (wants_side_measurements(run) && baseline_us > 0 && !problem_run_abandoned(run)) {
@@ -161,9 +163,9 @@ static void close_and_advise(struct device_session *session, struct problem_run 
         so_far.summary.wall_s = problem_run_elapsed_s(run);
         reporter_send(run->reporter, &(struct message){MESSAGE_RANKED, .record = so_far});
         problem_run_progress(run, PHASE_ADVICE);
-        probe_peak(session, run, quick);
+        probe_peak(run, quick);
         if (run->settings->advice && !run->task->only)
-            probe_advice(session, run, baseline_us);
+            probe_advice(run, baseline_us);
     }
     free(quick);
 }
@@ -175,36 +177,40 @@ static void skip(struct problem_run *run, const struct error *error) {
     reporter_send(run->reporter, &(struct message){MESSAGE_SKIPPED, .error = *error});
 }
 
-void task_run(struct device_session *session, struct reporter *reporter, const struct job *job,
-              const struct task *task) {
-    struct problem_run *run = problem_run_new(session->device, reporter, job, task);
+static void announce_conditions(struct device_session *session) {
+    struct conditions *conditions = &session->conditions;
+    struct timespec now;
+    struct tm utc;
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(conditions->date, sizeof conditions->date, "%Y-%m-%dT%H:%M:%SZ",
+             gmtime_r(&now.tv_sec, &utc));
+    conditions->date_ns = now.tv_nsec;
+    reporter_emit(&session->reporter, (struct record){RECORD_CONDITIONS, .conditions = conditions});
+    session->announced = true;
+}
+
+void task_run(struct device_session *session, const struct task *task) {
+    struct problem_run run = problem_run_new(session, task);
+    struct problem problem = task->problem;
     struct error error;
-    if (task->earlier && !can_amend(session, run, &error)) {
-        skip(run, &error);
-        summary_free(&run->summary);
-        free(run);
+    if (task->earlier && !can_amend(&run, &error)) {
+        reporter_send(run.reporter, &(struct message){MESSAGE_SKIPPED, .error = error});
         return;
     }
-    struct problem problem = task->problem;
-    if (!session->announced) {
-        struct conditions *conditions = device_session_conditions(session, &job->settings);
-        reporter_emit(reporter, (struct record){RECORD_CONDITIONS, .conditions = conditions});
-        free(conditions);
-        session->announced = true;
-    }
-    reporter_emit(reporter, (struct record){RECORD_PROBLEM, .problem = &problem});
-    problem_run_progress(run, PHASE_PREPARING);
-    run->summary.outcome = OUTCOME_FINISHED;
+    if (!session->announced)
+        announce_conditions(session);
+    reporter_emit(run.reporter, (struct record){RECORD_PROBLEM, .problem = &problem});
+    problem_run_progress(&run, PHASE_PREPARING);
+    run.summary.outcome = OUTCOME_FINISHED;
     if (task->earlier)
-        recall_earlier(run, task->earlier);
-    if (!prepare_operands(run, &error) || !search_and_race(session, run, &error))
-        skip(run, &error);
+        recall_earlier(&run, task->earlier);
+    if (!prepare_operands(&run, &error) || !search_and_race(&run, &error))
+        skip(&run, &error);
     /* Advice is an extra: a new job that arrives while it is measured costs the ranking nothing. */
-    bool complete = !problem_run_abandoned(run);
-    close_and_advise(session, run);
-    run->summary.wall_s = fmax(run->summary.wall_s, 0) + problem_run_elapsed_s(run);
+    bool complete = !problem_run_abandoned(&run);
+    close_and_advise(&run);
+    run.summary.wall_s = fmax(run.summary.wall_s, 0) + problem_run_elapsed_s(&run);
     if (complete)
-        reporter_emit(reporter, (struct record){RECORD_SUMMARY, .summary = run->summary});
-    summary_free(&run->summary);
-    free(run);
+        reporter_emit(run.reporter, (struct record){RECORD_SUMMARY, .summary = run.summary});
+    summary_free(&run.summary);
 }

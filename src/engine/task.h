@@ -3,10 +3,8 @@
 #ifndef KERNRANK_ENGINE_TASK_H
 #define KERNRANK_ENGINE_TASK_H
 
-#include "engine/device_session.h"
-#include "engine/reporter.h"
+#include "engine/problem_run.h"
 
-void task_run(struct device_session *session, struct reporter *reporter, const struct job *job,
-              const struct task *task);
+void task_run(struct device_session *session, const struct task *task);
 
 #endif

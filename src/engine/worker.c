@@ -20,7 +20,7 @@ struct worker {
     pthread_t thread;
     struct supervisor supervisor;
 
-    /* Guarded by the outbox's lock. */
+    /* Guarded by the supervisor's lock. */
     pthread_cond_t work_arrived;
     struct job next;
     bool has_next;
@@ -29,26 +29,25 @@ struct worker {
 static void *supervise(void *argument) {
     struct worker *worker = argument;
     struct supervisor *supervisor = &worker->supervisor;
-    struct outbox *outbox = &supervisor->outbox;
-    pthread_mutex_lock(&outbox->lock);
+    pthread_mutex_lock(&supervisor->lock);
     while (!supervisor->quitting) {
         if (!worker->has_next) {
-            outbox->status.busy = false;
-            outbox->status.phase = PHASE_IDLE;
-            eventfd_write(outbox->wakeup_fd, 1);
-            pthread_cond_wait(&worker->work_arrived, &outbox->lock);
+            supervisor->status.busy = false;
+            supervisor->status.phase = PHASE_IDLE;
+            eventfd_write(supervisor->wakeup_fd, 1);
+            pthread_cond_wait(&worker->work_arrived, &supervisor->lock);
             continue;
         }
         struct job job = worker->next;
         worker->next = (struct job){0};
         worker->has_next = false;
-        outbox->abandoned = supervisor->flags->abandoned = false;
-        pthread_mutex_unlock(&outbox->lock);
+        supervisor->abandoned = supervisor->flags->abandoned = false;
+        pthread_mutex_unlock(&supervisor->lock);
         supervisor_run(supervisor, &job);
         job_free(&job);
-        pthread_mutex_lock(&outbox->lock);
+        pthread_mutex_lock(&supervisor->lock);
     }
-    pthread_mutex_unlock(&outbox->lock);
+    pthread_mutex_unlock(&supervisor->lock);
     device_process_stop(&supervisor->process); /* it would be killed when this thread ends */
     return NULL;
 }
@@ -77,14 +76,13 @@ struct worker *worker_start(struct journal *journal, struct error *error) {
 /* Drops the job in hand and the one that waits, and hands over `job` if it is not NULL. */
 static void supersede(struct worker *worker, struct job *job, bool quit) {
     struct supervisor *supervisor = &worker->supervisor;
-    struct outbox *outbox = &supervisor->outbox;
-    struct worker_status *status = &outbox->status;
-    pthread_mutex_lock(&outbox->lock);
+    struct worker_status *status = &supervisor->status;
+    pthread_mutex_lock(&supervisor->lock);
     struct job stale = worker->next;
     worker->next = job ? *job : (struct job){0};
     worker->has_next = job != NULL;
     supervisor->quitting = quit;
-    outbox->abandoned = supervisor->flags->abandoned = true;
+    supervisor->abandoned = supervisor->flags->abandoned = true;
     supervisor->flags->wrapping_up = false;
     if (job) {
         status->busy = true;
@@ -98,7 +96,7 @@ static void supersede(struct worker *worker, struct job *job, bool quit) {
         *job = (struct job){0};
     }
     pthread_cond_signal(&worker->work_arrived);
-    pthread_mutex_unlock(&outbox->lock);
+    pthread_mutex_unlock(&supervisor->lock);
     job_free(&stale);
 }
 
@@ -115,21 +113,21 @@ void worker_wrap_up(struct worker *worker) {
 }
 
 int worker_fd(const struct worker *worker) {
-    return worker->supervisor.outbox.wakeup_fd;
+    return worker->supervisor.wakeup_fd;
 }
 
 struct strings worker_poll(struct worker *worker, struct board *board,
                            struct worker_status *status) {
-    struct outbox *outbox = &worker->supervisor.outbox;
+    struct supervisor *supervisor = &worker->supervisor;
     eventfd_t wakeups;
-    eventfd_read(outbox->wakeup_fd, &wakeups);
-    pthread_mutex_lock(&outbox->lock);
-    struct records records = outbox->records;
-    struct strings losses = outbox->losses;
-    outbox->records = (struct records){0};
-    outbox->losses = (struct strings){0};
-    *status = outbox->status;
-    pthread_mutex_unlock(&outbox->lock);
+    eventfd_read(supervisor->wakeup_fd, &wakeups);
+    pthread_mutex_lock(&supervisor->lock);
+    struct records records = supervisor->records;
+    struct strings losses = supervisor->losses;
+    supervisor->records = (struct records){0};
+    supervisor->losses = (struct strings){0};
+    *status = supervisor->status;
+    pthread_mutex_unlock(&supervisor->lock);
 
     struct error ignored; /* records are out of place only if the front end cleared the board */
     for (size_t i = 0; i < records.count; i++)

@@ -6,7 +6,6 @@
 #define KERNRANK_ENGINE_WORKER_H
 
 #include "engine/job.h"
-#include "engine/worker_status.h"
 #include "results/journal.h"
 
 extern const struct choice phase_choices[]; /* words for a progress line */

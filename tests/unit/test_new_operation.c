@@ -4,24 +4,26 @@
 #include "export/header.h"
 #include "tests/unit/kernel_files.h"
 
-static struct job job_of(size_t group) {
+static struct job job_of(const struct selftest_group *group) {
     struct settings settings = settings_default();
     struct device_info gpu = {"cuda", .memory_bytes = INT64_C(80) << 30};
     return selftest_job(group, &settings, &gpu, false);
 }
 
 TEST(its_self_test_comes_before_those_that_need_much_memory) {
-    size_t count = selftest_group_count();
-    assert_string_equal(selftest_group_name(0), "gemm types");
-    assert_string_equal(selftest_group_name(count - 3), "center");
-    assert_string_equal(selftest_group_name(count - 2), "more than 2^32 elements");
-    struct job own = job_of(count - 3), shared = job_of(count - 1);
+    struct selftest_groups groups = selftest_groups();
+    size_t count = groups.count;
+    assert_string_equal(groups.items[0]->name, "gemm types");
+    assert_string_equal(groups.items[count - 3]->name, "center");
+    assert_string_equal(groups.items[count - 2]->name, "more than 2^32 elements");
+    struct job own = job_of(groups.items[count - 3]), shared = job_of(groups.items[count - 1]);
     assert_int_equal(own.tasks.count, 5);
     assert_int_equal(shared.tasks.count, 3);
     assert_string_equal(shared.tasks.items[0].problem.operation->name, "gemm");
     assert_string_equal(shared.tasks.items[2].problem.operation->name, "prelu");
     job_free(&own);
     job_free(&shared);
+    VEC_FREE(&groups);
 }
 
 TEST(a_kernel_file_sees_its_constants_and_operands) {

@@ -25,7 +25,8 @@ static void judge_case(const struct ranking *ranking, struct counts *counts, str
     free(problem);
 }
 
-static void run_group(struct runner *runner, size_t group, struct job *job, struct counts *in_all) {
+static void run_group(struct runner *runner, const char *name, struct job *job,
+                      struct counts *in_all) {
     struct strbuf out = {0};
     struct counts counts = {0};
     const struct strings *kernels = &runner->options->kernel_paths;
@@ -43,7 +44,7 @@ static void run_group(struct runner *runner, size_t group, struct job *job, stru
     for (size_t verdict = 0; verdict < COUNT_OF(counts.of); verdict++)
         in_all->of[verdict] += counts.of[verdict];
     if (!runner->failure) {
-        strbuf_printf(&out, "%s: ", selftest_group_name(group));
+        strbuf_printf(&out, "%s: ", name);
         add_counts(&counts, &out);
         output_write(&out);
     }
@@ -52,16 +53,20 @@ static void run_group(struct runner *runner, size_t group, struct job *job, stru
 
 static void run_groups(struct runner *runner, struct device_info device, struct counts *counts) {
     const struct options *options = runner->options;
-    for (size_t group = 0; group < selftest_group_count(); group++) {
-        struct job job = selftest_job(group, &options->settings, &device, options->quick);
+    struct selftest_groups groups = selftest_groups();
+    for (size_t group = 0; group < groups.count; group++) {
+        struct job job =
+            selftest_job(groups.items[group], &options->settings, &device, options->quick);
         runner->total += job.tasks.count;
         job_free(&job);
     }
-    for (size_t group = 0; !runner->failure && group < selftest_group_count(); group++) {
-        struct job job = selftest_job(group, &options->settings, &device, options->quick);
-        run_group(runner, group, &job, counts);
+    for (size_t group = 0; !runner->failure && group < groups.count; group++) {
+        struct job job =
+            selftest_job(groups.items[group], &options->settings, &device, options->quick);
+        run_group(runner, groups.items[group]->name, &job, counts);
         job_free(&job);
     }
+    VEC_FREE(&groups);
     struct strbuf out = {0};
     if (!runner->failure)
         add_counts(counts, &out);

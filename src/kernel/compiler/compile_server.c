@@ -13,32 +13,23 @@
 
 #include "base/socket.h"
 
-struct request {
-    size_t source_bytes, folder_bytes; /* which follow it */
-};
-
+/* A request is two blocks, the source and the folder. The answer is this and then the cubin. */
 struct compile_reply {
     bool ok;
     double compile_ms;
-    size_t cubin_bytes; /* which follow it */
     struct error error;
 };
 
 static void serve(int socket, const struct compiler *compiler) {
-    struct request request;
-    for (bool connected = true; connected && socket_receive(socket, &request, sizeof request);) {
-        struct strbuf source = {0}, folder = {0};
+    struct strbuf source = {0}, folder = {0};
+    while (socket_receive(socket, &source) && socket_receive(socket, &folder)) {
         struct binary binary = {0};
         struct compile_reply reply = {0};
-        connected = socket_receive_text(socket, request.source_bytes, &source) &&
-                    socket_receive_text(socket, request.folder_bytes, &folder);
-        reply.ok =
-            connected && compiler_run(compiler, source.data, folder.length ? folder.data : NULL,
-                                      &binary, &reply.error);
+        reply.ok = compiler_run(compiler, source.data, folder.length ? folder.data : NULL, &binary,
+                                &reply.error);
         reply.compile_ms = binary.compile_ms;
-        reply.cubin_bytes = binary.cubin.length;
-        connected = socket_send(socket, &reply, sizeof reply) &&
-                    socket_send(socket, binary.cubin.data, reply.cubin_bytes);
+        socket_send(socket, &reply, sizeof reply); /* a failure shows as the end of the requests */
+        socket_send(socket, binary.cubin.data, binary.cubin.length);
         strbuf_free(&source);
         strbuf_free(&folder);
         strbuf_free(&binary.cubin);
@@ -107,13 +98,8 @@ pid_t compile_servers_start(const struct compiler *compiler, int *sockets, int c
     pid_t servers = fork();
     if (servers == 0)
         run_servers(compiler, far_ends, count);
-    for (int i = 0; i < count; i++) {
-        close(far_ends[i]);
-        if (servers < 0) {
-            close(sockets[i]);
-            sockets[i] = -1;
-        }
-    }
+    for (int i = 0; i < count; i++)
+        close(far_ends[i]); /* so that, if the fork failed, nothing can be sent */
     free(far_ends);
     return servers;
 }
@@ -125,17 +111,17 @@ void compile_servers_join(pid_t servers) {
 
 bool compile_server_run(int *socket, const struct compiler *compiler, const char *source,
                         const char *folder, struct binary *binary, struct error *error) {
-    struct request request = {strlen(source), folder ? strlen(folder) : 0};
-    struct compile_reply reply;
-    bool sent = *socket >= 0 && socket_send(*socket, &request, sizeof request) &&
-                socket_send(*socket, source, request.source_bytes) &&
-                socket_send(*socket, folder, request.folder_bytes);
-    if (sent && socket_receive(*socket, &reply, sizeof reply) &&
-        socket_receive_text(*socket, reply.cubin_bytes, &binary->cubin)) {
+    struct strbuf answer = {0};
+    bool sent = socket_send(*socket, source, strlen(source)) &&
+                socket_send(*socket, folder, folder ? strlen(folder) : 0);
+    if (sent && socket_receive(*socket, &answer) && socket_receive(*socket, &binary->cubin)) {
+        struct compile_reply reply = *(struct compile_reply *)(void *)answer.data;
+        strbuf_free(&answer);
         binary->compile_ms = reply.compile_ms;
         *error = reply.error;
         return reply.ok;
     }
+    strbuf_free(&answer);
     if (*socket >= 0)
         close(*socket);
     *socket = -1;

@@ -7,8 +7,9 @@
 
 #include "kernel/compiler/compiler.h"
 
-/* Starts `count` servers and gives a socket to each, or -1 where that fails. Call it before the
- * CUDA context exists, while forking is cheap. A server ends when its socket is closed. */
+/* Starts `count` servers and gives a socket to each, which is -1 or dead where that fails. Call it
+ * before the CUDA context exists, while forking is cheap. A server ends when its socket is closed.
+ */
 pid_t compile_servers_start(const struct compiler *compiler, int *sockets, int count);
 /* Waits for the servers, once all the sockets are closed. */
 void compile_servers_join(pid_t servers);

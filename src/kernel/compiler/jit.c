@@ -103,7 +103,7 @@ void jit_close(struct jit *jit) {
 struct compilation *jit_request(struct jit *jit, const char *source, const char *folder) {
     struct compilation *compilation = xcalloc(1, sizeof *compilation);
     compilation->source = xstrdup(source);
-    compilation->folder = folder ? xstrdup(folder) : NULL;
+    compilation->folder = xstrdup_or_null(folder);
     pthread_mutex_lock(&jit->lock);
     *jit->tail = compilation;
     jit->tail = &compilation->next;
