@@ -74,6 +74,18 @@ TEST(suggestions_are_near_or_absent) {
     }
 }
 
+TEST(the_known_words_are_listed_if_none_is_near) {
+    static const char *const cases[][2] = {{"bf61", " (did you mean bf16?)"},
+                                           {"quaternion", "; choose from i8 bf16 f32"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct suggestion nearest = {cases[i][0], .hint = "; choose from", .lists = true};
+        suggestion_offer(&nearest, "i8");
+        suggestion_offer(&nearest, "bf16");
+        suggestion_offer(&nearest, "f32");
+        assert_string_equal(nearest.hint, cases[i][1]);
+    }
+}
+
 TEST(only_valid_harmless_text_is_printable) {
     static const char *const bad[] = {"\x1b[2J",          "\xc2\x9b", "\xc0\xaf",    "\xed\xa0\x80",
                                       "\xf4\x90\x80\x80", "\xe2\x82", "\xe2\x80\xa8"};
@@ -140,6 +152,7 @@ int main(void) {
         cmocka_unit_test(bytes_get_a_unit),
         cmocka_unit_test(lists_match_whole_items),
         cmocka_unit_test(suggestions_are_near_or_absent),
+        cmocka_unit_test(the_known_words_are_listed_if_none_is_near),
         cmocka_unit_test(only_valid_harmless_text_is_printable),
         cmocka_unit_test(shell_words_are_quoted_when_needed),
         cmocka_unit_test(maps_keep_every_key_as_they_grow),
