@@ -80,6 +80,10 @@ bool state_shows_previous(const struct state *state) {
     return ranking && strcmp(ranking->key, entry_key(document_entry(&state->document))) != 0;
 }
 
+const struct entry *state_plotted(const struct state *state, size_t column) {
+    return series_entry(&state->series, &state->document, column, state->series.row);
+}
+
 void state_refresh(struct state *state) {
     form_sync(state);
     const struct ranking *ranking = state_ranking(state, document_entry(&state->document));

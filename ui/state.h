@@ -213,6 +213,8 @@ const struct ranking *state_saved_ranking(const struct state *state, struct entr
 bool state_is_saved(const struct state *state, const struct ranking *ranking);
 /* Whether the shown ranking belongs to an earlier edit. */
 bool state_shows_previous(const struct state *state);
+/* The entry in that column of the plot's current row; NULL where it has a gap. */
+const struct entry *state_plotted(const struct state *state, size_t column);
 void state_select(struct state *state, size_t entry);
 void state_show(struct state *state, enum view view);
 void state_freeze(struct state *state, bool frozen);

@@ -92,13 +92,6 @@ static void take_signals(struct session *session) {
     }
 }
 
-static void take_output(struct state *state) {
-    struct strbuf text = {0};
-    terminal_guard_read_output(&text);
-    state_log(state, strbuf_text(&text));
-    strbuf_free(&text);
-}
-
 static void take_keys(struct session *session) {
     struct state *state = &session->state;
     struct key key;
@@ -134,7 +127,7 @@ static bool wait_and_handle(struct session *session) {
     if (sources[SIGNALS].revents)
         take_signals(session);
     if (sources[OUTPUT].revents)
-        take_output(state);
+        state_log(state, terminal_guard_read_output());
     bool saved = sources[KERNELS].revents && kernel_watch_read(&state->kernels);
     if (saved)
         own_kernels_note_save(state);
@@ -160,7 +153,7 @@ static void show(struct session *session) {
         terminal_invalidate();
     state->suspending = state->repainting = false;
     terminal_begin_frame(&session->frame);
-    state->form.roomy = layout_is_roomy(session->frame.width, session->frame.height);
+    state->form.roomy = draw_is_roomy(&session->frame);
     events_sync_view(state);
     draw_frame(state, &session->frame);
     terminal_show(&session->frame);

@@ -150,9 +150,9 @@ static void draw_columns(const struct state *state, const struct row *const *row
     for (size_t section = 0; section < COUNT_OF(sections); section++) {
         struct pen rest = *pen;
         for (int i = 0; i < count; i++) {
-            struct pen column = {pen->canvas, layout_cut_left(&rest.area, pen->area.width / count),
-                                 .y = rest.y};
-            layout_cut_right(&column.area, count - 1);
+            struct pen column = pen_cut_left(&rest, pen->area.width / count);
+            column.y = rest.y;
+            pen_cut_right(&column, count - 1);
             subject.row = rows[i];
             sections[section](&subject, &column);
             pen->y = GREATER(pen->y, column.y);

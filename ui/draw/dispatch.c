@@ -1,14 +1,14 @@
-#include "ui/draw/dispatch.h"
-
+/* A plot's dispatch table, and the strips under its chart. */
 #include <inttypes.h>
 
 #include "dispatch/pin.h"
 #include "dispatch/wanted.h"
-#include "ui/model/cursor.h"
+#include "ui/draw/draw.h"
 
 enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };
 
-uint32_t letter_for(struct strmap *letters, const struct row *row) {
+/* Each candidate on the plot has a letter, and a default has '='. */
+static uint32_t letter_for(struct strmap *letters, const struct row *row) {
     size_t letter = letters->count;
     if (row->baseline)
         return '=';
@@ -17,16 +17,15 @@ uint32_t letter_for(struct strmap *letters, const struct row *row) {
     return letter < LETTERS ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
 }
 
-int letter_style(uint32_t letter) {
+static int letter_style(uint32_t letter) {
     return letter == '=' ? STYLE_BASELINE : letter % 2 ? STYLE_GOOD : STYLE_ACCENT;
 }
 
-struct strmap letters_of_winners(const struct state *state) {
-    const struct series *series = &state->series;
+static struct strmap letters_of_winners(const struct state *state) {
     const struct dispatch_points *points = &state->dispatching.table.points;
     struct strmap letters = {0};
-    for (size_t i = 0; i < series->columns; i++) {
-        const struct entry *entry = series_entry(series, &state->document, i, series->row);
+    for (size_t i = 0; i < state->series.columns; i++) {
+        const struct entry *entry = state_plotted(state, i);
         if (entry && entry->standing.best)
             letter_for(&letters, entry->standing.best);
     }
@@ -51,6 +50,7 @@ static double share_at(const struct state *state, const struct dispatch_point *p
     return ((double)column_of(&state->dispatching, point) + 0.5) / (double)state->series.columns;
 }
 
+/* A line between neighbouring entries, unless there are too many. */
 void draw_crossovers(const struct state *state, const struct chart *chart) {
     const struct dispatch_entries *entries = &state->dispatching.table.entries;
     for (size_t i = 1; entries->count * 8 <= (size_t)chart->area.width && i < entries->count; i++) {
@@ -60,6 +60,7 @@ void draw_crossovers(const struct state *state, const struct chart *chart) {
     }
 }
 
+/* A mark where the table's choice lies off the winners' curve; `top` is the chart's top figure. */
 void draw_losses(const struct state *state, const struct chart *chart, double top) {
     const struct dispatch_points *points = &state->dispatching.table.points;
     for (size_t i = 0; i < points->count; i++) {
@@ -71,8 +72,8 @@ void draw_losses(const struct state *state, const struct chart *chart, double to
     }
 }
 
-void draw_dispatch_strip(const struct state *state, const struct chart *chart,
-                         struct strmap *letters, struct pen pen) {
+static void draw_dispatch_strip(const struct state *state, const struct chart *chart,
+                                struct strmap *letters, struct pen pen) {
     const struct dispatching *dispatching = &state->dispatching;
     const struct dispatch_table *table = &dispatching->table;
     pen_right(&pen, chart->area.x - pen.area.x - 2, STYLE_DIM, "dispatch");
@@ -93,14 +94,36 @@ void draw_dispatch_strip(const struct state *state, const struct chart *chart,
     }
 }
 
-static void draw_heading(const struct dispatching *dispatching, struct pen *pen) {
+void draw_strips(const struct state *state, const struct chart *chart, struct pen pen) {
+    struct strmap letters = letters_of_winners(state);
+    struct pen dips = pen_part(&pen, 0, pen.area.width);
+    pen_newline(&pen);
+    pen_right(&dips, chart->area.x - pen.area.x - 2, STYLE_DIM, "dips");
+    pen_right(&pen, chart->area.x - pen.area.x - 2, STYLE_DIM, "winner");
+    for (size_t i = 0; i < state->series.columns; i++) {
+        const struct entry *entry = state_plotted(state, i);
+        if (!entry || !entry->standing.best)
+            continue;
+        pen.x = dips.x =
+            chart_column(chart, ((double)i + 0.5) / (double)state->series.columns) - pen.area.x;
+        if (series_dips(&state->series, &state->document, i))
+            pen_glyph(&dips, STYLE_WARNING, L'▼');
+        uint32_t letter = letter_for(&letters, entry->standing.best);
+        pen_glyph(&pen, letter_style(letter), letter);
+    }
+    pen_newline(&pen);
+    draw_dispatch_strip(state, chart, &letters, pen);
+    strmap_free(&letters);
+}
+
+static void draw_heading(const struct dispatching *dispatching, struct pen pen) {
     const struct dispatch_table *table = &dispatching->table;
     char title[160];
     TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %zu entr%s, worst +%.1f%%, mean +%.1f%%",
                 dispatching->options.tolerance_percent, table->entries.count,
                 table->entries.count == 1 ? "y" : "ies", 100 * table->cost.worst,
                 100 * table->cost.mean);
-    draw_rule(pen, title);
+    draw_rule(&pen, title);
 }
 
 static void draw_entry(const struct state *state, const struct dispatch_entry *entry,
@@ -147,8 +170,7 @@ static void draw_entries(const struct state *state, struct pen pen) {
     const struct dispatch_entries *entries = &dispatching->table.entries;
     struct strmap letters = letters_of_winners(state);
     size_t at = dispatching_current(state), count = entries->count;
-    size_t top =
-        cursor_scrolled(cursor_moved(at, -pen.area.height / 2, count), at, count, pen.area.height);
+    size_t top = cursor_centred(at, count, pen.area.height);
     for (size_t i = top; i < count && pen.y < pen.area.height; i++, pen_newline(&pen)) {
         const struct dispatch_entry *entry = &entries->items[i];
         size_t cell =
@@ -171,11 +193,9 @@ bool draw_dispatch_list(const struct state *state, struct pen *pen) {
     int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
     int entry_lines = GREATER(LESSER((room - LEAST_PLOT_LINES) / 2, count), 1);
     remark_lines = LESSER(remark_lines, 2);
-    struct pen list = {
-        pen->canvas,
-        layout_cut_bottom(&pen->area, expanded ? room : 1 + entry_lines + remark_lines)};
-    draw_heading(dispatching, &(struct pen){pen->canvas, layout_cut_top(&list.area, 1)});
-    draw_remark(remark, (struct pen){pen->canvas, layout_cut_bottom(&list.area, remark_lines)});
+    struct pen list = pen_cut_bottom(pen, expanded ? room : 1 + entry_lines + remark_lines);
+    draw_heading(dispatching, pen_cut_top(&list, 1));
+    draw_remark(remark, pen_cut_bottom(&list, remark_lines));
     draw_entries(state, list);
     free(remark);
     return expanded;

@@ -2,10 +2,12 @@
 #ifndef KERNRANK_UI_DRAW_DRAW_H
 #define KERNRANK_UI_DRAW_DRAW_H
 
-#include "base/integer.h"
-#include "ui/screen/layout.h"
+#include "ui/model/cursor.h"
+#include "ui/screen/chart.h"
 #include "ui/state.h"
 
+/* Whether the form has room for every field, and the table for panes beside and below it. */
+bool draw_is_roomy(const struct canvas *canvas);
 void draw_frame(struct state *state, struct canvas *canvas);
 
 /* The parts, each within the pen's area. */
@@ -18,13 +20,20 @@ int draw_status(const struct state *state, struct pen pen);
 void draw_key_bar(const struct state *state, struct pen pen);
 void draw_menu(struct state *state, struct pen pen);
 void draw_setup(struct state *state, struct pen pen);
-/* A table that is not `active` only accompanies another view. */
-void draw_table(struct state *state, struct pen pen, bool active);
+void draw_table(struct state *state, struct pen pen);
 void draw_list(struct state *state, struct pen pen);
 void draw_comparisons(struct state *state, struct pen pen);
 void draw_plot(const struct state *state, struct pen pen);
 void draw_heat_map(const struct state *state, struct pen title, struct pen pen);
 void draw_roofline(const struct state *state, struct pen pen);
+
+/* The parts of a plot that show its dispatch table. Without a table they draw nothing. */
+void draw_crossovers(const struct state *state, const struct chart *chart);
+void draw_losses(const struct state *state, const struct chart *chart, double top);
+/* The lines under a chart: the rate's dips, and letters for the winners and the table's choices. */
+void draw_strips(const struct state *state, const struct chart *chart, struct pen pen);
+/* Cuts room for the entries from the bottom of the pen's area. Returns whether it took it all. */
+bool draw_dispatch_list(const struct state *state, struct pen *pen);
 
 /* Pages of text, which leave the pen after their last line. */
 void draw_detail(const struct state *state, struct pen *pen);

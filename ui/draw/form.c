@@ -1,7 +1,6 @@
 /* The form with the line under it, and the settings. */
 #include "ui/input/form.h"
 #include "ui/draw/draw.h"
-#include "ui/model/cursor.h"
 
 enum { FIELD_GAP = 2, KEY_WIDTH = 12, VALUE_WIDTH = 18 };
 
@@ -55,7 +54,7 @@ static size_t draw_field(const struct state *state, size_t index, struct pen *pe
             draw_typed(state, pen);
         else
             draw_value(state, index, pen);
-        canvas_add_zone(pen->canvas, pen_since(pen, start), ZONE_SLOT, index);
+        pen_add_zone(pen, start, ZONE_SLOT, index);
         start = pen->x;
     }
     return index;

@@ -1,12 +1,17 @@
 /* One frame: where each part goes in the current view. */
 #include "ui/draw/draw.h"
 
+enum { ROOMY_WIDTH = 150, ROOMY_HEIGHT = 40, LEAST_BODY_LINES = 3 };
 enum { MAX_HINT_LINES = 2, MAX_STATUS_LINES = 4, MAX_PANE_LINES = 24 };
 
 typedef void page_drawer(const struct state *state, struct pen *pen);
 
+bool draw_is_roomy(const struct canvas *canvas) {
+    return canvas->width >= ROOMY_WIDTH && canvas->height >= ROOMY_HEIGHT;
+}
+
 static void draw_page(struct state *state, struct pen pen, page_drawer *draw) {
-    layout_cut_right(&pen.area, 1);
+    pen_cut_right(&pen, 1);
     struct pen measure = {pen.canvas, {.width = pen.area.width}};
     draw(state, &measure);
     int lines = measure.y, height = pen.area.height;
@@ -32,14 +37,14 @@ static void draw_detail_and_notes(const struct state *state, struct pen *pen) {
 static void draw_panes(const struct state *state, struct pen pen) {
     int width = pen.area.width;
     size_t zones = pen.canvas->zones.count;
-    struct pen detail = {pen.canvas, layout_cut_left(&pen.area, width * 2 / 5)};
-    layout_cut_left(&pen.area, 2);
-    struct pen notes = {pen.canvas, layout_cut_left(&pen.area, width * 7 / 25)};
-    layout_cut_left(&pen.area, 2);
+    struct pen detail = pen_cut_left(&pen, width * 2 / 5);
+    pen_cut_left(&pen, 2);
+    struct pen notes = pen_cut_left(&pen, width * 7 / 25);
+    pen_cut_left(&pen, 2);
     draw_detail(state, &detail);
     draw_notes(state, &notes);
     draw_rule(&pen, state->series.columns ? "Sweep" : "Roofline");
-    layout_cut_top(&pen.area, 1);
+    pen_cut_top(&pen, 1);
     pen.y = 0;
     (state->series.columns ? draw_plot : draw_roofline)(state, pen);
     pen.canvas->zones.count = zones;
@@ -47,11 +52,11 @@ static void draw_panes(const struct state *state, struct pen pen) {
 
 static void draw_companion(struct state *state, struct pen *pen) {
     int lines = LESSER(pen->area.height * (state->view == VIEW_TABLE ? 9 : 6) / 20, MAX_PANE_LINES);
-    struct pen below = {pen->canvas, layout_cut_bottom(&pen->area, lines)};
+    struct pen below = pen_cut_bottom(pen, lines);
     if (state->view == VIEW_TABLE)
         draw_panes(state, below);
     else
-        draw_table(state, below, false);
+        draw_table(state, below);
 }
 
 static void draw_body(struct state *state, struct pen pen) {
@@ -63,7 +68,7 @@ static void draw_body(struct state *state, struct pen pen) {
         draw_companion(state, &pen);
     state->page_height = pen.area.height - 1;
     if (state->view == VIEW_TABLE)
-        draw_table(state, pen, true);
+        draw_table(state, pen);
     else if (state->view == VIEW_LIST)
         draw_list(state, pen);
     else if (state->view == VIEW_PLOT)
@@ -78,26 +83,40 @@ static void draw_body(struct state *state, struct pen pen) {
         draw_page(state, pen, pages[state->view]);
 }
 
+static int take(int *spare, int wanted) {
+    int taken = GREATER(LESSER(wanted, *spare), 0);
+    *spare -= taken;
+    return taken;
+}
+
 void draw_frame(struct state *state, struct canvas *canvas) {
     struct pen measure = {canvas, {.width = canvas->width}};
     bool has_form = state->view < VIEW_SETUP;
     int error_x = 0, form_lines = has_form ? draw_form(state, measure, &error_x) : 0;
     int hint_lines = has_form ? draw_hint(state, measure, error_x) : 0;
     int status_lines = draw_status(state, measure);
-    struct regions regions =
-        layout_regions(canvas->width, canvas->height, form_lines,
-                       LESSER(hint_lines, MAX_HINT_LINES), LESSER(status_lines, MAX_STATUS_LINES));
-    draw_header(state, (struct pen){canvas, regions.header});
-    draw_tabs(state, (struct pen){canvas, regions.tabs});
+
+    /* Lines are handed out in order of need. */
+    int spare = canvas->height, status = take(&spare, 1), form = take(&spare, has_form);
+    take(&spare, LEAST_BODY_LINES);
+    int key_bar = take(&spare, 1), header = take(&spare, 1), tabs = take(&spare, 1);
+    int hint = take(&spare, LESSER(hint_lines, MAX_HINT_LINES));
+    status += take(&spare, LESSER(status_lines, MAX_STATUS_LINES) - 1);
+    form += take(&spare, form_lines - 1);
+
+    struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
+    draw_header(state, pen_cut_top(&body, header));
+    draw_tabs(state, pen_cut_top(&body, tabs));
     if (has_form) {
-        draw_form(state, (struct pen){canvas, regions.form}, &error_x);
-        draw_hint(state, (struct pen){canvas, regions.hint}, error_x);
+        draw_form(state, pen_cut_top(&body, form), &error_x);
+        draw_hint(state, pen_cut_top(&body, hint), error_x);
     }
-    draw_body(state, (struct pen){canvas, regions.body});
-    /* Of a prompt that is short of room it is the last line that counts. */
-    int skipped = state->mode == MODE_PROMPT ? status_lines - regions.status.height : 0;
-    draw_status(state, (struct pen){canvas, regions.status, .y = -skipped});
-    draw_key_bar(state, (struct pen){canvas, regions.key_bar});
+    struct pen bar = pen_cut_bottom(&body, key_bar), foot = pen_cut_bottom(&body, status);
+    draw_body(state, body);
+    if (state->mode == MODE_PROMPT) /* short of room, it is the last line that counts */
+        foot.y = status - status_lines;
+    draw_status(state, foot);
+    draw_key_bar(state, bar);
     if (state->mode == MODE_MENU)
-        draw_menu(state, (struct pen){canvas, regions.body});
+        draw_menu(state, body);
 }

@@ -22,7 +22,7 @@ static void format_readings(const struct readings *r, bool full, struct strbuf *
     strbuf_printf(out, " MHz  %s", reading(r->power_w, false).text);
     if (full)
         strbuf_printf(out, "/%s", reading(r->power_limit_w, false).text);
-    strbuf_printf(out, " W  %s°C  %s/%s GiB ", reading(r->temperature_c, false).text,
+    strbuf_printf(out, " W  %s°C  %s/%s GiB", reading(r->temperature_c, false).text,
                   reading(r->memory_used_bytes / gib, true).text,
                   reading(r->memory_total_bytes / gib, true).text);
 }
@@ -45,48 +45,41 @@ static void draw_conditions(const struct device_info *device, const struct setti
 }
 
 /* Takes the text's width from the right of the header, unless that would crowd out the device. */
-static bool draw_at_right(struct pen *pen, int style, struct strbuf *text) {
-    int width = canvas_measure(strbuf_text(text));
-    bool fits = width && pen->area.width - width >= LEAST_DEVICE_WIDTH;
-    if (fits) {
-        struct pen part = {pen->canvas, layout_cut_right(&pen->area, width + 1), .x = 1};
-        pen_text(&part, style, strbuf_text(text));
-    }
-    strbuf_free(text);
-    return fits;
+static bool draw_at_right(struct pen *pen, int style, const char *start, const char *end) {
+    int width = canvas_measure(start) + canvas_measure(end) + 1;
+    if (pen->area.width - width < LEAST_DEVICE_WIDTH)
+        return false;
+    struct pen part = pen_cut_right(pen, width + 1);
+    part.x = 1;
+    pen_printf(&part, style, "%s%s ", start, end);
+    return true;
 }
 
 static void draw_sensors(const struct state *state, struct pen *pen) {
     const struct readings *readings = &state->readings;
-    struct strbuf text = {0};
     const int warning = STYLE_WARNING | STYLE_BOLD;
     bool wide = pen->area.width >= WIDE_HEADER;
     /* In a container NVML sees no other process, but a run notices one. */
     if (readings->other_processes > 0 ||
         (state->shown && state->shown->summary.other_processes > 0))
-        strbuf_add(&text, wide ? "another process is using the GPU " : "GPU is shared ");
-    draw_at_right(pen, warning, &text);
-    if (*readings->throttle) {
-        strbuf_printf(&text, "throttled: %s ", readings->throttle);
-        if (!draw_at_right(pen, warning, &text)) {
-            strbuf_add(&text, "throttled ");
-            draw_at_right(pen, warning, &text);
-        }
-    }
+        draw_at_right(pen, warning, wide ? "another process is using the GPU" : "GPU is shared",
+                      "");
+    if (*readings->throttle && !draw_at_right(pen, warning, "throttled: ", readings->throttle))
+        draw_at_right(pen, warning, "throttled", "");
+    struct strbuf text = {0};
     format_readings(readings, wide, &text);
-    if (!draw_at_right(pen, STYLE_PLAIN, &text)) {
-        strbuf_printf(&text, "%s MHz ", reading(readings->sm_mhz, false).text);
-        draw_at_right(pen, STYLE_PLAIN, &text);
-    }
+    if (!draw_at_right(pen, STYLE_PLAIN, strbuf_text(&text), ""))
+        draw_at_right(pen, STYLE_PLAIN, reading(readings->sm_mhz, false).text, " MHz");
+    strbuf_free(&text);
 }
 
 void draw_header(const struct state *state, struct pen pen) {
     const struct worker_status *status = &state->jobs.status;
     const struct ranking *ranking = state->table.ranking;
     if (ranking && state_is_saved(state, state->shown)) {
-        struct strbuf text = {0};
-        strbuf_printf(&text, "saved %.10s ", ranking->conditions->date);
-        draw_at_right(&pen, STYLE_WARNING, &text);
+        char day[sizeof "2000-01-01"];
+        TEXT_COPY(day, ranking->conditions->date);
+        draw_at_right(&pen, STYLE_WARNING, "saved ", day);
     } else if (status->has_device && !jobs_on_cpu(state)) {
         draw_sensors(state, &pen);
     }
@@ -101,27 +94,26 @@ void draw_header(const struct state *state, struct pen pen) {
 
 static void draw_progress(const struct state *state, struct pen pen) {
     const struct worker_status *status = &state->jobs.status;
-    struct strbuf text = {0};
+    char text[48];
     double done =
         ((double)status->task + status->task_fraction) / (double)GREATER(status->task_count, 1);
     if (state->jobs.stopping)
-        strbuf_add(&text, "stopping");
+        TEXT_COPY(text, "stopping");
     else if (status->task_count > 1)
-        strbuf_printf(&text, "%zu of %zu", status->task + 1, status->task_count);
+        TEXT_FORMAT(text, "%zu of %zu", status->task + 1, status->task_count);
     else
-        strbuf_add(&text, choice_name(phase_choices, (int)status->phase));
+        TEXT_COPY(text, choice_name(phase_choices, (int)status->phase));
     char left[48] = " ";
     if (status->job_left_s > 0 && !state->jobs.stopping)
         TEXT_FORMAT(left, " %s left ", duration_label(status->job_left_s).text);
     int after = GREATER((int)strlen(left), 10);
-    int bar = LESSER(pen_room(&pen) - after - GREATER((int)text.length, 9) - 2, 40);
+    int bar = LESSER(pen_room(&pen) - after - GREATER((int)strlen(text), 9) - 2, 40);
     bar = bar < 3 ? 0 : bar;
-    pen_right(&pen, GREATER(pen_room(&pen) - bar - after - 1, 0), STYLE_ACCENT, strbuf_text(&text));
+    pen_right(&pen, GREATER(pen_room(&pen) - bar - after - 1, 0), STYLE_ACCENT, text);
     pen.x++;
     for (int i = 0; i < bar; i++)
         pen_glyph(&pen, i < done * bar ? STYLE_ACCENT : STYLE_DIM, i < done * bar ? L'━' : L'─');
     pen_right(&pen, after, STYLE_PLAIN, left);
-    strbuf_free(&text);
 }
 
 static void draw_file_name(const struct state *state, struct pen pen) {
@@ -150,8 +142,7 @@ void draw_tabs(const struct state *state, struct pen pen) {
         pen_glyph(&pen, (current ? style : STYLE_ACCENT | STYLE_BOLD) | STYLE_UNDERLINE,
                   (uint32_t)*title);
         pen_printf(&pen, style, "%s ", title + 1);
-        canvas_add_zone(pen.canvas, pen_since(&pen, start), ZONE_ACTION,
-                        (size_t)(action - actions));
+        pen_add_zone(&pen, start, ZONE_ACTION, (size_t)(action - actions));
     }
     (jobs_are_running(state) ? draw_progress : draw_file_name)(state, pen);
 }

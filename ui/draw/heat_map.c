@@ -1,6 +1,5 @@
 /* Two swept fields as a heat map. */
 #include "ui/draw/draw.h"
-#include "ui/model/cursor.h"
 
 enum { MOST_CELL_WIDTH = 11, MOST_CELL_HEIGHT = 3, LEAST_LABELLED_WIDTH = 4, ROW_LABEL_WIDTH = 10 };
 
@@ -43,11 +42,6 @@ static void draw_cell(const struct heat *heat, double value, bool current, struc
         pen_glyph(&pen, STYLE_CURSOR | STYLE_BOLD, '[');
 }
 
-/* The first of `count` to show among `shown`, so that `at` is near the middle. */
-static size_t window_start(size_t at, size_t count, int shown) {
-    return cursor_scrolled(cursor_moved(at, -shown / 2, count), at, count, shown);
-}
-
 static struct heat measure_heat(const struct state *state, struct rect area) {
     const struct series *series = &state->series;
     struct heat heat = {state->heat_figure, (double)NAN, (double)NAN};
@@ -62,8 +56,8 @@ static struct heat measure_heat(const struct state *state, struct rect area) {
     heat.cell_height = GREATER(LESSER(area.height / (int)series->rows, MOST_CELL_HEIGHT), 1);
     heat.wide = LESSER(area.width / heat.cell_width, (int)series->columns);
     heat.high = LESSER(area.height / heat.cell_height, (int)series->rows);
-    heat.left = window_start(series->column, series->columns, heat.wide);
-    heat.top = window_start(series->row, series->rows, heat.high);
+    heat.left = cursor_centred(series->column, series->columns, heat.wide);
+    heat.top = cursor_centred(series->row, series->rows, heat.high);
     return heat;
 }
 
@@ -115,10 +109,10 @@ static void draw_cells(const struct state *state, const struct heat *heat, struc
 }
 
 void draw_heat_map(const struct state *state, struct pen title, struct pen pen) {
-    struct pen down = {pen.canvas, layout_cut_left(&pen.area, ROW_LABEL_WIDTH)};
-    struct pen across = {pen.canvas, layout_cut_top(&pen.area, 1)};
-    layout_cut_top(&down.area, 1);
-    layout_cut_right(&pen.area, 1);
+    struct pen down = pen_cut_left(&pen, ROW_LABEL_WIDTH);
+    struct pen across = pen_cut_top(&pen, 1);
+    pen_cut_top(&down, 1);
+    pen_cut_right(&pen, 1);
     struct heat heat = measure_heat(state, pen.area);
     draw_plot_title(state, heat.figure, &title);
     pen_printf(&title, STYLE_PLAIN, "   %s ", figure_label(heat.figure, heat.least).text);

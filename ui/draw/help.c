@@ -31,11 +31,11 @@ static void draw_term(struct pen *pen, const char *term, const char *more, const
 void draw_help(const struct state *state, struct pen *page) {
     (void)state;
     struct flow flow = {.count = GREATER(LESSER(page->area.width / COLUMN_WIDTH, 3), 1)};
-    struct rect rest = page->area;
+    struct pen rest = *page;
     for (int i = 0; i < flow.count; i++) {
-        flow.columns[i] = (struct pen){
-            page->canvas, layout_cut_left(&rest, page->area.width / flow.count - 1), .y = page->y};
-        layout_cut_left(&rest, 1);
+        flow.columns[i] = pen_cut_left(&rest, page->area.width / flow.count - 1);
+        flow.columns[i].y = page->y;
+        pen_cut_left(&rest, 1);
     }
     struct pen *pen = start_section(&flow, "Help");
     pen->x = 1;

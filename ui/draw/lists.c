@@ -1,9 +1,7 @@
 /* The lists of many problems: the profile, and saved against now. */
-
 #include "ui/draw/draw.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/comparisons.h"
-#include "ui/model/cursor.h"
 
 enum {
     TIME_WIDTH = 10,
@@ -19,16 +17,15 @@ static struct label time_of(const struct row *row) {
 }
 
 static void draw_ratio(struct pen *pen, int style, double ratio) {
-    struct label text = {"-"};
-    if (isfinite(ratio))
-        TEXT_FORMAT(text.text, "%.2fx", ratio);
-    pen_right(pen, RATIO_WIDTH, style, text.text);
+    pen_right(pen, RATIO_WIDTH, style, figure_label(COLUMN_SPEEDUP, ratio).text);
 }
 
-static struct pen start_heading(struct pen *pen) {
-    struct pen heading = {pen->canvas, layout_cut_top(&pen->area, 1), .x = 2};
+/* Leaves the heading's pen after the problems' column. */
+static struct pen start_heading(struct pen *pen, int problem_width) {
+    struct pen heading = pen_cut_top(pen, 1);
     canvas_fill(pen->canvas, heading.area, ' ', STYLE_BAND);
-    pen_text(&heading, STYLE_BAND, "problem");
+    pen_text(&heading, STYLE_BAND, "  problem");
+    heading.x = problem_width;
     return heading;
 }
 
@@ -92,8 +89,7 @@ void draw_list(struct state *state, struct pen pen) {
     int figures = COUNT_WIDTH * counted + (TIME_WIDTH + RATIO_WIDTH) * (1 + wide);
     int width = LESSER((pen.area.width - figures) * (wide ? 5 : 7) / 10, MOST_PROBLEM);
     width = GREATER(width, 12);
-    struct pen heading = start_heading(&pen);
-    heading.x = width;
+    struct pen heading = start_heading(&pen, width);
     pen_right(&heading, COUNT_WIDTH * counted, STYLE_BAND, "count");
     pen_right(&heading, TIME_WIDTH * wide, STYLE_BAND, "default");
     pen_right(&heading, TIME_WIDTH, STYLE_BAND, "best");
@@ -101,7 +97,7 @@ void draw_list(struct state *state, struct pen pen) {
     pen_right(&heading, RATIO_WIDTH * wide, STYLE_BAND, "error");
     pen_text(&heading, STYLE_BAND, " winner");
     if (pen.area.height > 4)
-        draw_savings(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 2)});
+        draw_savings(state, pen_cut_bottom(&pen, 2));
     state->page_height = pen.area.height;
     state->list_top = cursor_scrolled(state->list_top, document->current, document->entries.count,
                                       pen.area.height);
@@ -178,8 +174,7 @@ void draw_comparisons(struct state *state, struct pen pen) {
             verdict_width = VERDICT_WIDTH;
     int width = LESSER(pen.area.width - 2 * TIME_WIDTH - RATIO_WIDTH - verdict_width, MOST_PROBLEM);
     width = GREATER(width, 12);
-    struct pen heading = start_heading(&pen);
-    heading.x = width;
+    struct pen heading = start_heading(&pen, width);
     pen_right(&heading, TIME_WIDTH, STYLE_BAND, "saved");
     pen_right(&heading, TIME_WIDTH, STYLE_BAND, "now");
     pen_right(&heading, RATIO_WIDTH, STYLE_BAND, "speed-up");
@@ -189,7 +184,7 @@ void draw_comparisons(struct state *state, struct pen pen) {
         return;
     }
     if (pen.area.height > 6)
-        draw_totals(all, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 4)});
+        draw_totals(all, pen_cut_bottom(&pen, 4));
     state->page_height = pen.area.height;
     all->top = cursor_scrolled(all->top, all->at, all->rows.count, pen.area.height);
     for (size_t i = all->top; i < all->rows.count && pen.y < pen.area.height; i++) {

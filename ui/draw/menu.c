@@ -1,6 +1,5 @@
 /* A pick list, over the view. */
 #include "ui/draw/draw.h"
-#include "ui/model/cursor.h"
 
 enum { LEAST_MENU_WIDTH = 36 };
 
@@ -22,13 +21,12 @@ static void draw_menu_items(struct menu *menu, struct pen pen, int label_width) 
     menu->top = cursor_scrolled(menu->top, menu->at, menu->shown.count, pen.area.height);
     for (size_t i = menu->top; i < menu->shown.count && pen.y < pen.area.height; i++) {
         const struct menu_item *item = &menu->items.items[menu->shown.items[i]];
-        struct rect line = pen_part(&pen, 0, pen.area.width).area;
         pen_printf(&pen, STYLE_PLAIN, "%s%s", item->marked ? "*" : " ", item->label);
         pen.x = GREATER(pen.x + 1, label_width + 3);
         pen_text(&pen, STYLE_DIM, item->help);
         if (i == menu->at)
-            canvas_restyle(pen.canvas, line, STYLE_CURSOR);
-        canvas_add_zone(pen.canvas, line, ZONE_MENU, i);
+            pen_restyle_line(&pen, STYLE_CURSOR);
+        canvas_add_zone(pen.canvas, pen_part(&pen, 0, pen.area.width).area, ZONE_MENU, i);
         pen_newline(&pen);
     }
     if (!menu->shown.count)
@@ -44,24 +42,24 @@ void draw_menu(struct state *state, struct pen pen) {
     }
     label_width = LESSER(label_width, pen.area.width / 2);
     int width = GREATER(label_width + help_width + 6, (int)strlen(menu->title) + 6);
-    struct rect box = layout_cut_top(&pen.area, (int)LESSER(menu->items.count, 200) + 3);
-    layout_cut_left(&box, (box.width - GREATER(width, LEAST_MENU_WIDTH)) / 4);
-    box = layout_cut_left(&box, GREATER(width, LEAST_MENU_WIDTH));
-    draw_box(pen.canvas, box);
-    layout_cut_left(&box, 1);
-    layout_cut_right(&box, 1);
-    struct pen title = {pen.canvas, layout_cut_top(&box, 1), .x = 1};
-    struct pen foot = {pen.canvas, layout_cut_bottom(&box, 1)};
-    struct pen typed = {pen.canvas, layout_cut_top(&box, box.height > 1), .x = 1};
+    struct pen band = pen_cut_top(&pen, (int)LESSER(menu->items.count, 200) + 3);
+    pen_cut_left(&band, (band.area.width - GREATER(width, LEAST_MENU_WIDTH)) / 4);
+    struct pen box = pen_cut_left(&band, GREATER(width, LEAST_MENU_WIDTH));
+    draw_box(pen.canvas, box.area);
+    pen_cut_left(&box, 1);
+    pen_cut_right(&box, 1);
+    struct pen title = pen_cut_top(&box, 1), foot = pen_cut_bottom(&box, 1);
+    struct pen typed = pen_cut_top(&box, box.area.height > 1);
+    title.x = typed.x = 1;
     char *text = xasprintf(" %s ", menu->title);
     pen_tail(&title, STYLE_BOLD, text);
     free(text);
     draw_editor(&state->editor, &typed, STYLE_BOLD);
     if (!*state->editor.text)
         pen_text(&typed, STYLE_DIM, "type to narrow");
-    draw_menu_items(menu, (struct pen){pen.canvas, box}, label_width);
-    state->page_height = box.height;
-    if (menu->shown.count > menu->top + (size_t)box.height)
-        pen_printf(&foot, STYLE_DIM, " ▼ %zu more ",
-                   menu->shown.count - menu->top - (size_t)box.height);
+    draw_menu_items(menu, box, label_width);
+    state->page_height = box.area.height;
+    size_t end = menu->top + (size_t)box.area.height;
+    if (menu->shown.count > end)
+        pen_printf(&foot, STYLE_DIM, " ▼ %zu more ", menu->shown.count - end);
 }

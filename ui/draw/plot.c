@@ -1,5 +1,5 @@
 /* A sweep as curves or bars of the default and the winner. */
-#include "ui/draw/dispatch.h"
+#include "ui/draw/draw.h"
 #include "ui/input/navigation.h"
 
 enum { STRIP_LINES = 2 };
@@ -61,20 +61,16 @@ struct curves {
     double top; /* the figure at the top of the chart */
 };
 
-static const struct entry *entry_at(const struct curves *c, size_t column) {
-    return series_entry(c->series, &c->state->document, column, c->series->row);
-}
-
 static struct point point_at(const struct curves *c, size_t column, bool of_default) {
-    return (struct point){((double)column + 0.5) / (double)c->series->columns,
-                          figure_of(entry_at(c, column), c->state->curve_figure, of_default) /
-                              c->top};
+    return (struct point){
+        ((double)column + 0.5) / (double)c->series->columns,
+        figure_of(state_plotted(c->state, column), c->state->curve_figure, of_default) / c->top};
 }
 
 static void draw_scales(struct curves *c) {
     double most = 0;
     for (size_t i = 0; i < 2 * c->series->columns; i++)
-        most = fmax(most, figure_of(entry_at(c, i / 2), c->state->curve_figure, i % 2));
+        most = fmax(most, figure_of(state_plotted(c->state, i / 2), c->state->curve_figure, i % 2));
     c->top = most > 0 && isfinite(most) ? most * 1.05 : 1;
     double step = chart_round_up(c->top / GREATER(c->chart.area.height / 2, 2));
     for (int i = 0; most > 0 && i * step < c->top; i++)
@@ -86,9 +82,10 @@ static void draw_scales(struct curves *c) {
            every < c->series->columns)
         every *= 2;
     for (size_t i = 0; i < c->series->columns; i++)
-        if (entry_at(c, i) && (!i || (i + 1) % every == 0 || every < 4))
-            chart_label_x(&c->chart, point_at(c, i, false).x,
-                          dimension_value(c->series->across, &entry_at(c, i)->problem).text);
+        if (state_plotted(c->state, i) && (!i || (i + 1) % every == 0 || every < 4))
+            chart_label_x(
+                &c->chart, point_at(c, i, false).x,
+                dimension_value(c->series->across, &state_plotted(c->state, i)->problem).text);
 }
 
 static void draw_curve(const struct curves *c, bool of_default) {
@@ -98,7 +95,7 @@ static void draw_curve(const struct curves *c, bool of_default) {
         if (isfinite(point.y))
             chart_line(&c->chart, isfinite(last.y) ? last : point, point, of_default ? L'·' : 0,
                        of_default ? STYLE_BASELINE | STYLE_BOLD : STYLE_GOOD);
-        last = entry_at(c, i) ? point : last;
+        last = state_plotted(c->state, i) ? point : last;
     }
 }
 
@@ -126,33 +123,12 @@ static void draw_bars(const struct curves *c, bool of_default) {
     }
 }
 
-static void draw_strips(const struct curves *c, struct pen pen) {
-    struct strmap letters = letters_of_winners(c->state);
-    struct pen dips = pen_part(&pen, 0, pen.area.width);
-    pen_newline(&pen);
-    pen_right(&dips, c->chart.area.x - pen.area.x - 2, STYLE_DIM, "dips");
-    pen_right(&pen, c->chart.area.x - pen.area.x - 2, STYLE_DIM, "winner");
-    for (size_t i = 0; i < c->series->columns; i++) {
-        const struct entry *entry = entry_at(c, i);
-        if (!entry || !entry->standing.best)
-            continue;
-        pen.x = dips.x = chart_column(&c->chart, point_at(c, i, false).x) - pen.area.x;
-        if (series_dips(c->series, &c->state->document, i))
-            pen_glyph(&dips, STYLE_WARNING, L'▼');
-        uint32_t letter = letter_for(&letters, entry->standing.best);
-        pen_glyph(&pen, letter_style(letter), letter);
-    }
-    pen_newline(&pen);
-    draw_dispatch_strip(c->state, &c->chart, &letters, pen);
-    strmap_free(&letters);
-}
-
 static void add_column_zones(const struct curves *c) {
     const struct series *series = c->series;
     struct rect area = c->chart.area;
     for (int x = 0; x < area.width; x++) {
         size_t column = (size_t)((x + 0.5) / area.width * (double)series->columns);
-        if (entry_at(c, column))
+        if (state_plotted(c->state, column))
             canvas_add_zone(c->chart.canvas, (struct rect){area.x + x, area.y, 1, area.height},
                             ZONE_ITEM, series->cells[series->row * series->columns + column]);
     }
@@ -162,14 +138,13 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     struct curves c = {state, &state->series};
     bool numeric = dimension_is_numeric(c.series->across);
     int strip_lines = STRIP_LINES + (state->dispatching.table.points.count > 0);
-    struct pen strips = {pen.canvas,
-                         layout_cut_bottom(&pen.area, pen.area.height > 8 ? strip_lines : 0)};
+    struct pen strips = pen_cut_bottom(&pen, pen.area.height > 8 ? strip_lines : 0);
     draw_plot_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
     pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
     if (pen_room(&title) >= 22)
         pen_text(&title, STYLE_DIM, "  = the default wins");
-    if (!chart_open(&c.chart, pen.canvas, pen.area))
+    if (!chart_open(&c.chart, pen))
         return;
     draw_scales(&c);
     draw_crossovers(state, &c.chart);
@@ -181,7 +156,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     for (int of_default = 1; numeric && of_default >= 0; of_default--)
         draw_marks(&c, of_default);
     draw_losses(state, &c.chart, c.top);
-    draw_strips(&c, strips);
+    draw_strips(state, &c.chart, strips);
     add_column_zones(&c);
 }
 
@@ -195,7 +170,7 @@ void draw_plot(const struct state *state, struct pen pen) {
     }
     if (draw_dispatch_list(state, &pen))
         return;
-    struct pen title = {pen.canvas, layout_cut_top(&pen.area, 1)};
-    draw_readout(state, (struct pen){pen.canvas, layout_cut_bottom(&pen.area, 1)});
+    struct pen title = pen_cut_top(&pen, 1);
+    draw_readout(state, pen_cut_bottom(&pen, 1));
     (plot_is_heat_map(state) ? draw_heat_map : draw_curves)(state, title, pen);
 }

@@ -1,6 +1,5 @@
 /* The shown problem under the device's measured limits. */
 #include "ui/draw/draw.h"
-#include "ui/screen/chart.h"
 
 enum { MAX_OTHERS = 2000, MAX_DECADES = 24 };
 
@@ -70,8 +69,8 @@ static void draw_chart(const struct state *state, const struct row *best, struct
     r.bottom = floor(log10(fmin(roof_at(&r, pow(10, r.left)), fmin(speed, default_speed))));
     r.top = log10(fmax(roof_at(&r, pow(10, r.right)), speed)) + 0.2;
 
-    struct pen title = {pen.canvas, layout_cut_top(&pen.area, 1)};
-    struct pen foot = {pen.canvas, layout_cut_bottom(&pen.area, 2)};
+    struct pen title = pen_cut_top(&pen, 1);
+    struct pen foot = pen_cut_bottom(&pen, 2);
     pen_text(&title, STYLE_BOLD, " TFLOP/s by FLOP/byte");
     pen_text(&title, STYLE_GOOD, "   ● winner");
     pen_text(&title, STYLE_BASELINE, "  ○ default");
@@ -88,7 +87,7 @@ static void draw_chart(const struct state *state, const struct row *best, struct
         pen_printf(&foot, STYLE_ACCENT, " %.0f GB/s at this size.", r.bytes_per_s * 1e-9);
     if (r.peak_flops > 0)
         pen_printf(&foot, STYLE_ACCENT, " %.3g TFLOP/s at most.", r.peak_flops * 1e-12);
-    if (!chart_open(&r.chart, pen.canvas, pen.area))
+    if (!chart_open(&r.chart, pen))
         return;
     draw_others(&r, &state->document);
     draw_frame_and_roof(&r);

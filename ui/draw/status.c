@@ -166,8 +166,7 @@ void draw_key_bar(const struct state *state, struct pen pen) {
         int start = pen.x;
         pen_printf(&pen, STYLE_BOLD, " %s ", action_first_key(action).text);
         pen_printf(&pen, STYLE_BAND, "%s ", action->label);
-        canvas_add_zone(pen.canvas, pen_since(&pen, start), ZONE_ACTION,
-                        (size_t)(action - actions));
+        pen_add_zone(&pen, start, ZONE_ACTION, (size_t)(action - actions));
     }
     canvas_fill(pen.canvas, pen_part(&pen, pen.x, pen_room(&pen)).area, ' ', STYLE_BAND);
     VEC_FREE(&offered);

@@ -1,7 +1,6 @@
 /* The live table. */
 #include "ui/draw/draw.h"
 #include "ui/jobs/jobs.h"
-#include "ui/model/cursor.h"
 
 enum { BAR = COLUMN_COUNT, GUTTER = 2, RANK_WIDTH = 4, FOOTER_LINES = 3 };
 enum { SHORT_NAME = 12, LEAST_BAR = 4, MODEST_BAR = 8, MOST_BAR = 32, LEAST_KERNEL = 24 };
@@ -24,8 +23,6 @@ static const struct {
 struct table_layout {
     int widths[COLUMN_COUNT + 1]; /* 0 for a column that is left out */
     int kernel_x;                 /* where in the names' column the first kernel's starts, or 0 */
-    double best_us;
-    bool faded; /* the rows belong to an earlier edit */
 };
 
 static struct table_layout plan_columns(const struct table *table, int width) {
@@ -81,7 +78,8 @@ static void draw_heading(const struct state *state, const struct table_layout *p
         cell.x = plan->kernel_x + 1;
         if (id == COLUMN_CANDIDATE && plan->kernel_x)
             pen_text(&cell, STYLE_BAND, "kernel");
-        canvas_add_zone(pen.canvas, cell.area, ZONE_COLUMN, id);
+        if (state->view == VIEW_TABLE)
+            canvas_add_zone(pen.canvas, cell.area, ZONE_COLUMN, id);
         pen.x += cell.area.width;
     }
 }
@@ -149,7 +147,7 @@ static void draw_row(const struct table *table, const struct table_layout *plan,
         return;
     }
     pen_bar(&pen, plan->widths[BAR], style ? style % STYLE_BOLD : STYLE_ACCENT,
-            plan->best_us / row->time_us);
+            table->ranking->rows.items[0]->time_us / row->time_us);
     draw_figures(table, plan, row, &pen);
 }
 
@@ -179,17 +177,16 @@ static size_t fit_rows(struct table *table, int height, const struct row *pinned
     }
 }
 
-static void draw_rows(struct state *state, const struct table_layout *plan, struct pen pen,
-                      bool active) {
+static void draw_rows(struct state *state, const struct table_layout *plan, struct pen pen) {
     struct table *table = &state->table;
     const struct row *pinned[2];
     size_t pinned_count, count = fit_rows(table, pen.area.height, pinned, &pinned_count);
     for (size_t i = 0; i < count + pinned_count; i++, pen_newline(&pen)) {
         size_t at = table->top + i;
         draw_row(table, plan, i < count ? table->rows.items[at] : pinned[i - count], pen);
-        if (plan->faded)
-            canvas_restyle(pen.canvas, pen_part(&pen, 0, pen.area.width).area, STYLE_DIM);
-        if (active && i < count)
+        if (state_shows_previous(state))
+            pen_restyle_line(&pen, STYLE_DIM);
+        if (state->view == VIEW_TABLE && i < count)
             draw_item(&pen, at, at == table->at, !state->form.focused);
     }
     if (!count && *table->filter)
@@ -244,24 +241,19 @@ static void explain_emptiness(const struct state *state, struct pen pen) {
         draw_placeholder(pen, "This problem has not been run; R runs it.");
 }
 
-void draw_table(struct state *state, struct pen pen, bool active) {
+/* Under another view the table takes no clicks, and shows no cursor. */
+void draw_table(struct state *state, struct pen pen) {
     const struct table *table = &state->table;
     struct table_layout plan = plan_columns(table, pen.area.width);
-    size_t zones = pen.canvas->zones.count;
     name_column_arrange(&state->table.names, plan.widths[COLUMN_CANDIDATE]);
-    draw_heading(state, &plan, (struct pen){pen.canvas, layout_cut_top(&pen.area, 1)});
-    if (!active)
-        pen.canvas->zones.count = zones;
+    draw_heading(state, &plan, pen_cut_top(&pen, 1));
     if (!table->ranking || !table->ranking->rows.count) {
         explain_emptiness(state, pen);
         return;
     }
-    plan.best_us = table->ranking->rows.items[0]->time_us;
-    plan.faded = state_shows_previous(state);
     if (!state->form.roomy && pen.area.height >= 3 * FOOTER_LINES)
-        draw_footer(table, &plan,
-                    (struct pen){pen.canvas, layout_cut_bottom(&pen.area, FOOTER_LINES)});
-    if (active)
+        draw_footer(table, &plan, pen_cut_bottom(&pen, FOOTER_LINES));
+    if (state->view == VIEW_TABLE)
         state->page_height = pen.area.height - (int)COUNT_OF(table->baselines);
-    draw_rows(state, &plan, pen, active);
+    draw_rows(state, &plan, pen);
 }

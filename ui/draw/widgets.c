@@ -4,12 +4,10 @@
 enum { LABEL_WIDTH = 11 };
 
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row) {
-    struct label label = {"-"};
+    struct label label;
     struct strbuf text = {0};
-    if (row) {
-        column_format(id, ranking, row, &text);
-        TEXT_COPY(label.text, strbuf_text(&text));
-    }
+    column_format(id, ranking, row, &text);
+    TEXT_COPY(label.text, strbuf_text(&text));
     strbuf_free(&text);
     return label;
 }
@@ -36,8 +34,8 @@ void draw_label(struct pen *pen, const char *label) {
 }
 
 void draw_placeholder(struct pen pen, const char *text) {
-    layout_cut_left(&pen.area, 2);
-    layout_cut_right(&pen.area, 2);
+    pen_cut_left(&pen, 2);
+    pen_cut_right(&pen, 2);
     pen.x = 0;
     pen.y += pen.area.height > 5;
     pen_wrap(&pen, STYLE_PLAIN, text);
@@ -77,7 +75,7 @@ void draw_item(const struct pen *pen, size_t index, bool current, bool focused) 
     if (current)
         pen_glyph(&line, STYLE_ACCENT, L'▶');
     if (current && focused)
-        canvas_restyle(pen->canvas, line.area, STYLE_CURSOR);
+        pen_restyle_line(pen, STYLE_CURSOR);
 }
 
 void draw_problem(const struct problem *problem, struct pen *pen, int style) {

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_UI_INPUT_EVENTS_H
 #define KERNRANK_UI_INPUT_EVENTS_H
 
-#include "ui/screen/key.h"
+#include "ui/screen/terminal.h"
 #include "ui/state.h"
 
 /* A click is looked up in the frame that the user saw. */

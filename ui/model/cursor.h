@@ -19,4 +19,9 @@ static inline size_t cursor_scrolled(size_t top, size_t at, size_t count, int he
     return at < top ? at : at >= top + shown ? at - shown + 1 : top;
 }
 
+/* Likewise, so that `at` is near the middle. */
+static inline size_t cursor_centred(size_t at, size_t count, int height) {
+    return cursor_scrolled(cursor_moved(at, -height / 2, count), at, count, height);
+}
+
 #endif

@@ -15,13 +15,9 @@ enum { MOST_POINTS = 2048 }; /* the table is built anew whenever a point finishe
 
 static const double tolerances_percent[] = {0, 1, 2, 3, 5, 10, 20, 50};
 
-static const struct entry *entry_at(const struct state *state, size_t column) {
-    return series_entry(&state->series, &state->document, column, state->series.row);
-}
-
 /* While a saved problem is run again, its saved ranking stands in. */
 static const struct ranking *finished_at(const struct state *state, size_t column) {
-    const struct entry *entry = entry_at(state, column);
+    const struct entry *entry = state_plotted(state, column);
     const struct ranking *ranking = entry ? entry->standing.ranking : NULL;
     if (ranking && ranking->summary.outcome != OUTCOME_FINISHED)
         ranking = ranking_store_find(&state->opened, ranking->key, &state->document.settings);
@@ -209,7 +205,7 @@ void dispatching_measure(struct state *state) {
     struct problems problems = {0};
     for (size_t i = 0; i < dispatching->table.points.count; i++)
         if (wanted[i].count)
-            VEC_PUSH(&problems, entry_at(state, dispatching->columns.items[i])->problem);
+            VEC_PUSH(&problems, state_plotted(state, dispatching->columns.items[i])->problem);
     dispatch_wanted_free(wanted, &dispatching->table);
     if (problems.count)
         jobs_submit(state, PURPOSE_MEASURE, &problems);

@@ -1,8 +1,6 @@
 #include "ui/screen/canvas.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -21,7 +19,6 @@ void canvas_reset(struct canvas *canvas, int width, int height) {
 void canvas_free(struct canvas *canvas) {
     free(canvas->cells);
     VEC_FREE(&canvas->zones);
-    *canvas = (struct canvas){0};
 }
 
 static bool rect_holds(struct rect area, int x, int y) {
@@ -33,22 +30,14 @@ struct cell *canvas_cell(const struct canvas *canvas, int x, int y) {
     return inside ? &canvas->cells[y * canvas->width + x] : NULL;
 }
 
-static void paint(struct canvas *canvas, struct rect area, const uint32_t *code, int style) {
+void canvas_fill(struct canvas *canvas, struct rect area, uint32_t code, int style) {
     for (int y = area.y; y < area.y + area.height; y++) {
         for (int x = area.x; x < area.x + area.width; x++) {
             struct cell *cell = canvas_cell(canvas, x, y);
             if (cell)
-                *cell = (struct cell){code ? *code : cell->code, style};
+                *cell = (struct cell){code, style};
         }
     }
-}
-
-void canvas_fill(struct canvas *canvas, struct rect area, uint32_t code, int style) {
-    paint(canvas, area, &code, style);
-}
-
-void canvas_restyle(struct canvas *canvas, struct rect area, int style) {
-    paint(canvas, area, NULL, style);
 }
 
 void canvas_add_zone(struct canvas *canvas, struct rect area, enum zone_kind kind, size_t index) {
@@ -110,8 +99,45 @@ struct pen pen_part(const struct pen *pen, int x, int width) {
     return (struct pen){pen->canvas, {pen->area.x + x, pen->area.y + pen->y, width, visible}};
 }
 
-struct rect pen_since(const struct pen *pen, int x) {
-    return pen_part(pen, x, pen->x - x).area;
+struct pen pen_cut_top(struct pen *pen, int height) {
+    struct pen part = {pen->canvas, pen->area};
+    part.area.height = GREATER(LESSER(height, pen->area.height), 0);
+    pen->area.y += part.area.height;
+    pen->area.height -= part.area.height;
+    return part;
+}
+
+struct pen pen_cut_bottom(struct pen *pen, int height) {
+    struct pen part = {pen->canvas, pen->area};
+    pen->area = pen_cut_top(&part, pen->area.height - height).area;
+    return part;
+}
+
+struct pen pen_cut_left(struct pen *pen, int width) {
+    struct pen part = {pen->canvas, pen->area};
+    part.area.width = GREATER(LESSER(width, pen->area.width), 0);
+    pen->area.x += part.area.width;
+    pen->area.width -= part.area.width;
+    return part;
+}
+
+struct pen pen_cut_right(struct pen *pen, int width) {
+    struct pen part = {pen->canvas, pen->area};
+    pen->area = pen_cut_left(&part, pen->area.width - width).area;
+    return part;
+}
+
+void pen_add_zone(const struct pen *pen, int x, enum zone_kind kind, size_t index) {
+    canvas_add_zone(pen->canvas, pen_part(pen, x, pen->x - x).area, kind, index);
+}
+
+void pen_restyle_line(const struct pen *pen, int style) {
+    struct rect line = pen_part(pen, 0, pen->area.width).area;
+    for (int x = 0; line.height && x < line.width; x++) {
+        struct cell *cell = canvas_cell(pen->canvas, line.x + x, line.y);
+        if (cell)
+            cell->style = style;
+    }
 }
 
 int pen_room(const struct pen *pen) {
@@ -146,12 +172,12 @@ void pen_text(struct pen *pen, int style, const char *text) {
 }
 
 void pen_printf(struct pen *pen, int style, const char *format, ...) {
-    char text[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
     pen_text(pen, style, text);
+    free(text);
 }
 
 void pen_right(struct pen *pen, int width, int style, const char *text) {

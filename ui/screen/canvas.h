@@ -53,7 +53,6 @@ struct canvas {
 void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_free(struct canvas *canvas);
 void canvas_fill(struct canvas *canvas, struct rect area, uint32_t code, int style);
-void canvas_restyle(struct canvas *canvas, struct rect area, int style);
 /* NULL outside the canvas. */
 struct cell *canvas_cell(const struct canvas *canvas, int x, int y);
 void canvas_add_zone(struct canvas *canvas, struct rect area, enum zone_kind kind, size_t index);
@@ -74,8 +73,15 @@ struct pen {
 
 /* A pen for `width` columns of this pen's line, from column `x`. */
 struct pen pen_part(const struct pen *pen, int x, int width);
-/* Where on the canvas the pen's line is, from column `x` to the pen. */
-struct rect pen_since(const struct pen *pen, int x);
+/* These cut a part off the pen's area, at most all of it, and return a pen for that part. */
+struct pen pen_cut_top(struct pen *pen, int height);
+struct pen pen_cut_bottom(struct pen *pen, int height);
+struct pen pen_cut_left(struct pen *pen, int width);
+struct pen pen_cut_right(struct pen *pen, int width);
+/* Makes the pen's line clickable, from column `x` to the pen. */
+void pen_add_zone(const struct pen *pen, int x, enum zone_kind kind, size_t index);
+/* Gives the pen's whole line one style. */
+void pen_restyle_line(const struct pen *pen, int style);
 int pen_room(const struct pen *pen);
 void pen_newline(struct pen *pen);
 void pen_glyph(struct pen *pen, int style, uint32_t code);

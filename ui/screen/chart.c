@@ -3,21 +3,20 @@
 #include <math.h>
 
 #include "base/integer.h"
-#include "ui/screen/layout.h"
 
 enum { LABEL_WIDTH = 9, DOTS_ACROSS = 2, DOTS_DOWN = 4, BRAILLE = 0x2800 };
 
-bool chart_open(struct chart *chart, struct canvas *canvas, struct rect area) {
-    *chart = (struct chart){canvas, area, area.x};
-    layout_cut_left(&chart->area, LABEL_WIDTH + 1);
-    layout_cut_right(&chart->area, 2);
-    layout_cut_bottom(&chart->area, 2);
-    struct rect in = chart->area;
+bool chart_open(struct chart *chart, struct pen pen) {
+    struct pen labels = pen_cut_left(&pen, LABEL_WIDTH + 1);
+    pen_cut_right(&pen, 2);
+    pen_cut_bottom(&pen, 2);
+    struct rect in = pen.area;
+    *chart = (struct chart){pen.canvas, in, labels.area.x};
     if (in.width < 4 || in.height < 2)
         return false;
-    canvas_fill(canvas, (struct rect){in.x - 1, in.y, 1, in.height + 1}, L'└', STYLE_DIM);
-    canvas_fill(canvas, (struct rect){in.x - 1, in.y, 1, in.height}, L'│', STYLE_DIM);
-    canvas_fill(canvas, (struct rect){in.x, in.y + in.height, in.width, 1}, L'─', STYLE_DIM);
+    canvas_fill(pen.canvas, (struct rect){in.x - 1, in.y, 1, in.height + 1}, L'└', STYLE_DIM);
+    canvas_fill(pen.canvas, (struct rect){in.x - 1, in.y, 1, in.height}, L'│', STYLE_DIM);
+    canvas_fill(pen.canvas, (struct rect){in.x, in.y + in.height, in.width, 1}, L'─', STYLE_DIM);
     return true;
 }
 

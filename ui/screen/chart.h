@@ -15,7 +15,7 @@ struct chart {
 };
 
 /* Draws the axes, leaving room at the left and below for labels. False if the area is too small. */
-bool chart_open(struct chart *chart, struct canvas *canvas, struct rect area);
+bool chart_open(struct chart *chart, struct pen pen);
 int chart_column(const struct chart *chart, double x);
 int chart_row(const struct chart *chart, double y);
 void chart_label_y(const struct chart *chart, double y, const char *text);

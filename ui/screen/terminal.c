@@ -25,9 +25,7 @@ enum { BYTE_PATIENCE_MS = 500, PASTE_PATIENCE_MS = 10000, MAX_PASTE_BYTES = 1 <<
 static struct {
     SCREEN *screen;
     FILE *output;
-    bool unicode, rich;
-    attr_t attributes[STYLE_COUNT];
-    short pairs[STYLE_COUNT];
+    bool unicode, coloured, rich;
     struct strbuf pasted;
 } terminal;
 
@@ -55,16 +53,13 @@ static const struct look {
 
 static void choose_looks(void) {
     const char *no_color = getenv("NO_COLOR");
-    bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
-                    use_default_colors() == OK;
-    bool rich = terminal.rich = coloured && COLORS == 256;
-    for (int style = 1; style < STYLE_COUNT; style++) {
+    terminal.coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
+                        use_default_colors() == OK;
+    bool rich = terminal.rich = terminal.coloured && COLORS == 256;
+    for (int style = 1; terminal.coloured && style < STYLE_COUNT; style++) {
         const struct look *look = &looks[style];
-        terminal.attributes[style] = coloured ? A_NORMAL : look->monochrome;
-        terminal.pairs[style] = (short)(coloured ? style : 0);
-        if (coloured)
-            init_pair((short)style, (short)(rich ? look->text_256 : look->text_8),
-                      (short)(rich ? look->back_256 : look->back_8));
+        init_pair((short)style, (short)(rich ? look->text_256 : look->text_8),
+                  (short)(rich ? look->back_256 : look->back_8));
     }
 }
 
@@ -150,8 +145,6 @@ void terminal_close(void) {
     }
     if (terminal.output)
         fclose(terminal.output);
-    terminal.screen = NULL;
-    terminal.output = NULL;
     strbuf_free(&terminal.pasted);
     terminal_guard_stop();
 }
@@ -177,10 +170,11 @@ static int show_cell(const struct canvas *canvas, int x, int y) {
         wide = false;
     }
     int look = cell->style % STYLE_BOLD;
-    attr_t attributes = terminal.attributes[look] | (cell->style & STYLE_BOLD ? A_BOLD : 0) |
+    attr_t attributes = (terminal.coloured ? A_NORMAL : looks[look].monochrome) |
+                        (cell->style & STYLE_BOLD ? A_BOLD : 0) |
                         (cell->style & STYLE_UNDERLINE ? A_UNDERLINE : 0);
     cchar_t shown;
-    setcchar(&shown, text, attributes, terminal.pairs[look], NULL);
+    setcchar(&shown, text, attributes, (short)(terminal.coloured ? look : 0), NULL);
     mvadd_wch(y, x, &shown);
     return wide ? 2 : 1;
 }

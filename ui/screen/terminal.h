@@ -1,10 +1,18 @@
 /* The terminal: the only part that knows curses. While it is open, descriptors 1 and 2 lead to a
- * pipe, and a crash or exit() restores everything. There is one, used by one thread. */
+ * pipe, and a crash or exit() restores everything. It is opened once, and used by one thread. */
 #ifndef KERNRANK_UI_SCREEN_TERMINAL_H
 #define KERNRANK_UI_SCREEN_TERMINAL_H
 
 #include "ui/screen/canvas.h"
-#include "ui/screen/key.h"
+
+/* One event from the keyboard or the mouse. */
+struct key {
+    char name[16]; /* as the table of actions spells it: "q", "Space", "Ctrl-L", "F5", "Click" */
+    char text[8];  /* what it types, in UTF-8; empty if nothing */
+    int x, y;      /* of a click */
+    /* Of "Paste": the bytes as they came, up to a MiB; valid until the next key. */
+    const char *pasted;
+};
 
 bool terminal_open(struct error *error);
 void terminal_close(void);

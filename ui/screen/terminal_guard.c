@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/integer.h"
 #include "base/text.h"
 
 static const int noted_signals[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGINT,  SIGTERM, SIGHUP,
@@ -78,24 +79,20 @@ static void return_signals(const int *numbers, size_t count) {
 
 /* The pipes are never closed, because the device process may be writing to them. Neither blocks:
  * text that nobody reads in time is dropped. */
-static bool prepare_once(void) {
-    static bool prepared;
+static bool prepare(void) {
     static char spare_stack[1 << 16]; /* for the handler of a stack overflow */
-    if (prepared)
-        return true;
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     guard.screen = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     guard.errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
-    prepared = guard.screen >= 0 && pipe2(guard.output, O_CLOEXEC | O_NONBLOCK) == 0 &&
-               pipe2(guard.signals, O_CLOEXEC | O_NONBLOCK) == 0 && atexit(rescue_terminal) == 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
-    return prepared;
+    return guard.screen >= 0 && pipe2(guard.output, O_CLOEXEC | O_NONBLOCK) == 0 &&
+           pipe2(guard.signals, O_CLOEXEC | O_NONBLOCK) == 0 && atexit(rescue_terminal) == 0;
 }
 
 int terminal_guard_start(struct error *error) {
-    if (!prepare_once() || tcgetattr(guard.screen, &guard.modes) != 0) {
+    if (!prepare() || tcgetattr(guard.screen, &guard.modes) != 0) {
         error_set(error, "cannot use the terminal: %s", strerror(errno));
         return -1;
     }
@@ -141,9 +138,12 @@ int terminal_guard_output_fd(void) {
     return guard.output[0];
 }
 
-void terminal_guard_read_output(struct strbuf *out) {
-    char block[1 << 14];
-    ssize_t count = read(guard.output[0], block, sizeof block);
+const char *terminal_guard_read_output(void) {
+    static char block[1 << 14];
+    ssize_t count = read(guard.output[0], block, sizeof block - 1);
     for (ssize_t i = 0; i < count; i++)
-        strbuf_add_char(out, (char)(block[i] ? block[i] : '?'));
+        if (!block[i])
+            block[i] = '?';
+    block[GREATER(count, 0)] = '\0';
+    return block;
 }

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_UI_SCREEN_TERMINAL_GUARD_H
 #define KERNRANK_UI_SCREEN_TERMINAL_GUARD_H
 
-#include "base/strbuf.h"
+#include "base/error.h"
 
 /* Notes the terminal's modes, takes over signals, and turns descriptors 1 and 2 into a pipe.
  * Returns a descriptor for the screen, or -1. */
@@ -17,6 +17,6 @@ void terminal_guard_pause(void);
 int terminal_guard_signal_fd(void);
 int terminal_guard_next_signal(void); /* 0 for none */
 int terminal_guard_output_fd(void);
-void terminal_guard_read_output(struct strbuf *out);
+const char *terminal_guard_read_output(void); /* valid until the next call */
 
 #endif
