@@ -7,26 +7,28 @@
 #include "results/precedence.h"
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
+#include "ui/jobs/own_kernels.h"
 
 enum { MAX_MESSAGES = 300, MAX_MESSAGE_BYTES = 1200, FILTER_SIZE = 4096 };
 
 void state_init(struct state *state, const struct settings *settings) {
     *state = (struct state){.document.settings = *settings,
                             .live.board.keeps_lesser = true,
-                            .readings = sensors_read(NULL),
+                            .kernels_fd = -1,
+                            .sensors = {-1, .readings = sensors_read(NULL)},
                             .form = {.focused = true, .at = 1},
                             .curve_figure = COLUMN_RATE,
                             .heat_figure = COLUMN_SPEEDUP};
 }
 
 void state_free(struct state *state) {
+    own_kernels_free(state);
     document_free(&state->document);
     ranking_store_free(&state->live);
     ranking_store_free(&state->opened);
     ranking_store_free(&state->reference);
     VEC_FREE(&state->jobs.problems);
-    kernel_watch_free(&state->kernels);
-    sensor_thread_close(state->sensor_thread);
+    sensor_thread_close(&state->sensors);
     form_free(&state->form);
     strings_free(&state->prompt.history);
     free(state->prompt.unsent);
@@ -34,7 +36,6 @@ void state_free(struct state *state) {
     free(state->question.text);
     free(state->question.subject);
     free(state->folder);
-    free(state->results_path);
     for (size_t i = 0; i < state->saved_files.count; i++) {
         free(state->saved_files.items[i].path);
         strings_free(&state->saved_files.items[i].runs);

@@ -5,7 +5,6 @@
 
 #include "engine/worker.h"
 #include "results/replay.h"
-#include "ui/files/kernel_watch.h"
 #include "ui/input/editor.h"
 #include "ui/jobs/sensor_thread.h"
 #include "ui/model/dispatching.h"
@@ -48,7 +47,7 @@ struct form {
     struct slot edited;        /* in MODE_FIELD, and while its list is open */
     struct spec before;        /* the draft when the typing began */
     bool amending;             /* this typing has changed the document already */
-    struct strings last_lines; /* of the operations that were left */
+    struct strings last_lines; /* of the operations that were left, the latest last */
 };
 
 enum prompt_kind {
@@ -72,6 +71,8 @@ struct prompt {
 };
 
 struct state;
+/* Acts on what the user typed, picked or agreed to. */
+typedef void text_handler(struct state *state, const char *text);
 
 struct menu_item {
     char *label, *help;
@@ -86,7 +87,7 @@ struct menu {
     bool multiple;
     bool literal; /* text that matches no item is passed on as it is */
     /* Gets the item's label, or the marked labels separated by commas. */
-    void (*accept)(struct state *state, const char *choice);
+    text_handler *accept;
 };
 
 enum reply { REPLY_NO, REPLY_YES, REPLY_SAVE_PROFILE, REPLY_SAVE_RESULTS };
@@ -94,10 +95,19 @@ enum reply { REPLY_NO, REPLY_YES, REPLY_SAVE_PROFILE, REPLY_SAVE_RESULTS };
 struct question {
     char *text, *subject;
     enum reply offer; /* a way of saving first, or REPLY_NO */
-    void (*agree)(struct state *state, const char *subject);
+    text_handler *agree;
 };
 
 enum purpose { PURPOSE_RUN, PURPOSE_LONGER, PURPOSE_REPLAY, PURPOSE_MEASURE };
+
+/* A kernel file of the user's that is in the race. */
+struct own_kernel {
+    char *path;
+    char *target;    /* the name of the file itself, behind any links */
+    int folder;      /* inotify's number for the folder of that */
+    char name[64];   /* of its provider */
+    char digest[17]; /* of it and its headers, when they were last looked at */
+};
 
 /* The best time of a kernel file on one problem, before the file was last saved. */
 struct previous_version {
@@ -154,10 +164,9 @@ struct state {
     struct document document;
     struct ranking_store live, opened, reference; /* run here; shown from files; compared against */
     struct jobs jobs;
-    struct kernel_watch kernels;
-    struct sensor_thread *sensor_thread;
-    struct readings readings;
-    char sensed_gpu[48]; /* the UUID of the GPU that they read */
+    struct VEC_OF(struct own_kernel) kernels;
+    int kernels_fd; /* watches their folders; negative until there is one */
+    struct sensor_thread sensors;
 
     enum view view, home; /* home: what the pages close to */
     enum view origin;     /* where Enter opened the table from */
@@ -167,8 +176,7 @@ struct state {
     struct prompt prompt;
     struct menu menu;
     struct question question;
-    char *folder;       /* that the picker shows */
-    char *results_path; /* where results were last saved */
+    char *folder; /* that the picker shows */
     struct VEC_OF(struct saved_file) saved_files;
 
     const struct ranking *shown; /* the current problem's, or after an edit the last one's */
@@ -190,7 +198,7 @@ struct state {
     int notice_style;
     struct strings messages;
     struct strbuf partial_message;
-    bool quitting, suspending, repainting; /* wishes for the main loop */
+    bool quitting;
 };
 
 void state_init(struct state *state, const struct settings *settings);

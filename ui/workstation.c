@@ -3,7 +3,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,13 +17,11 @@
 #include "ui/screen/terminal.h"
 #include "ui/screen/terminal_guard.h"
 
-#define READING_GAP_S 1.0
 enum { MAX_KEYS_PER_FRAME = 64 };
 
 struct session {
     struct state state;
     struct canvas frame;
-    double reading_s;  /* when the sensors may be asked again */
     bool keys_waiting; /* in curses, where poll cannot see them */
     int fatal_signal;
 };
@@ -70,23 +67,12 @@ static bool load(struct state *state, const struct workstation_start *start, str
     return true;
 }
 
-static bool begin(struct state *state, const struct workstation_start *start, struct error *error) {
-    if (!terminal_open(error))
-        return false;
-    bool ok = load(state, start, error);
-    if (ok)
-        unsaved_mention_rescued(state);
-    else
-        terminal_close();
-    return ok;
-}
-
 static void take_signals(struct session *session) {
     for (int number; (number = terminal_guard_next_signal());) {
         if (number == SIGTSTP)
-            session->state.suspending = true;
+            jobs_suspend(&session->state);
         else if (number == SIGCONT)
-            session->state.repainting = true;
+            terminal_invalidate();
         else if (number != SIGWINCH)
             session->fatal_signal = number;
     }
@@ -101,14 +87,6 @@ static void take_keys(struct session *session) {
     session->keys_waiting = count == MAX_KEYS_PER_FRAME;
 }
 
-/* The sensors are read while something happens, so that an idle workstation sleeps. */
-static void ask_sensors(struct session *session) {
-    if (!session->state.sensor_thread || clock_now_s() < session->reading_s)
-        return;
-    sensor_thread_request(session->state.sensor_thread);
-    session->reading_s = clock_now_s() + READING_GAP_S;
-}
-
 /* Waits for something to happen, and says whether the screen may have to change. */
 static bool wait_and_handle(struct session *session) {
     enum { KEYS, SIGNALS, OUTPUT, WORKER, KERNELS, SENSORS, SOURCES };
@@ -118,8 +96,8 @@ static bool wait_and_handle(struct session *session) {
                                       [SIGNALS] = {terminal_guard_signal_fd(), POLLIN},
                                       [OUTPUT] = {terminal_guard_output_fd(), POLLIN},
                                       [WORKER] = {jobs_fd(state, now_s), POLLIN},
-                                      [KERNELS] = {kernel_watch_fd(&state->kernels), POLLIN},
-                                      [SENSORS] = {sensor_thread_fd(state->sensor_thread), POLLIN}};
+                                      [KERNELS] = {state->kernels_fd, POLLIN},
+                                      [SENSORS] = {state->sensors.socket, POLLIN}};
     int wait_ms = isinf(wait_s) ? -1 : (int)ceil(fmax(wait_s, 0) * 1e3);
     poll(sources, SOURCES, session->keys_waiting ? 0 : wait_ms);
     if (sources[KEYS].revents & ~POLLIN)
@@ -128,49 +106,37 @@ static bool wait_and_handle(struct session *session) {
         take_signals(session);
     if (sources[OUTPUT].revents)
         state_log(state, terminal_guard_read_output());
-    bool saved = sources[KERNELS].revents && kernel_watch_read(&state->kernels);
-    if (saved)
-        own_kernels_note_save(state);
+    bool saved = sources[KERNELS].revents && own_kernels_follow_saves(state);
     bool typed = sources[KEYS].revents || session->keys_waiting;
     if (typed)
         take_keys(session);
     bool worked = jobs_tick(state, sources[WORKER].revents != 0);
+    /* The sensors are read while something happens, so that an idle workstation sleeps. */
     if (typed || worked)
-        ask_sensors(session);
-    bool sensed = sensor_thread_collect(state->sensor_thread, &state->readings);
-    return typed || worked || saved || sensed || sources[SIGNALS].revents ||
+        sensor_thread_request(&state->sensors);
+    if (sources[SENSORS].revents)
+        sensor_thread_collect(&state->sensors);
+    return typed || worked || saved || sources[SENSORS].revents || sources[SIGNALS].revents ||
            sources[OUTPUT].revents;
-}
-
-static void show(struct session *session) {
-    struct state *state = &session->state;
-    if (state->suspending) {
-        struct problems remaining = jobs_pause(state);
-        terminal_suspend();
-        jobs_resume(state, &remaining);
-    }
-    if (state->repainting)
-        terminal_invalidate();
-    state->suspending = state->repainting = false;
-    terminal_begin_frame(&session->frame);
-    state->form.roomy = draw_is_roomy(&session->frame);
-    events_sync_view(state);
-    draw_frame(state, &session->frame);
-    terminal_show(&session->frame);
 }
 
 static void serve(struct session *session) {
     struct state *state = &session->state;
+    unsaved_mention_rescued(state);
     for (bool changed = true; !state->quitting && !session->fatal_signal;) {
-        if (changed)
-            show(session);
+        if (changed) {
+            terminal_begin_frame(&session->frame);
+            state->form.roomy = draw_is_roomy(&session->frame);
+            events_sync_view(state);
+            draw_frame(state, &session->frame);
+            terminal_show(&session->frame);
+        }
         changed = wait_and_handle(session);
     }
     sigset_t all; /* a hangup comes more than once, and must not cut the ending short */
     sigfillset(&all);
     if (session->fatal_signal)
         pthread_sigmask(SIG_BLOCK, &all, NULL);
-    terminal_close();
 }
 
 static void die_of_signal(int number) {
@@ -183,13 +149,16 @@ static void die_of_signal(int number) {
 }
 
 bool workstation_run(const struct workstation_start *start, struct error *error) {
+    if (!terminal_open(error))
+        return false;
     struct session session = {0};
     struct state *state = &session.state;
     state_init(state, &start->settings);
     state->jobs.debug_folder = start->debug_folder;
-    bool ok = begin(state, start, error);
+    bool ok = load(state, start, error);
     if (ok)
         serve(&session);
+    terminal_close();
     prompt_save_history(&state->prompt);
     if (session.fatal_signal) {
         unsaved_rescue(state);

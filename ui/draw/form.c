@@ -197,9 +197,9 @@ void draw_setup(struct state *state, struct pen pen) {
         draw_setting(state, i, &pen);
     draw_rule(&pen, "");
     draw_label(&pen, " kernels");
-    for (size_t i = 0; i < state->kernels.files.count; i++)
-        pen_printf(&pen, STYLE_PLAIN, "  %s", state->kernels.files.items[i].path);
-    if (!state->kernels.files.count)
+    for (size_t i = 0; i < state->kernels.count; i++)
+        pen_printf(&pen, STYLE_PLAIN, "  %s", state->kernels.items[i].path);
+    if (!state->kernels.count)
         pen_text(&pen, STYLE_DIM, "  none; open a .cu file to enter it in the race");
     pen_newline(&pen);
     if (*status->notice) {

@@ -56,7 +56,7 @@ static bool draw_at_right(struct pen *pen, int style, const char *start, const c
 }
 
 static void draw_sensors(const struct state *state, struct pen *pen) {
-    const struct readings *readings = &state->readings;
+    const struct readings *readings = &state->sensors.readings;
     const int warning = STYLE_WARNING | STYLE_BOLD;
     bool wide = pen->area.width >= WIDE_HEADER;
     /* In a container NVML sees no other process, but a run notices one. */

@@ -62,9 +62,9 @@ void draw_help(const struct state *state, struct pen *page) {
 }
 
 static void draw_troubles(const struct state *state, struct pen *pen) {
-    for (size_t i = 0; i < state->kernels.files.count; i++) {
+    for (size_t i = 0; i < state->kernels.count; i++) {
         const struct row *row =
-            ranking_trouble_of(state->table.ranking, state->kernels.files.items[i].name);
+            ranking_trouble_of(state->table.ranking, state->kernels.items[i].name);
         if (!row)
             continue;
         char *title = xasprintf("%s: %s", choice_name(status_choices, row->status), row->candidate);

@@ -24,7 +24,8 @@ static void draw_ratio(struct pen *pen, int style, double ratio) {
 static struct pen start_heading(struct pen *pen, int problem_width) {
     struct pen heading = pen_cut_top(pen, 1);
     canvas_fill(pen->canvas, heading.area, ' ', STYLE_BAND);
-    pen_text(&heading, STYLE_BAND, "  problem");
+    heading.x = 2;
+    pen_text(&heading, STYLE_BAND, "problem");
     heading.x = problem_width;
     return heading;
 }

@@ -52,8 +52,8 @@ static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
 /* The table's first rows may all be the libraries'. */
 static void draw_own_ranks(const struct state *state, struct pen *pen) {
     int start = pen->x;
-    for (size_t i = 0; i < state->kernels.files.count; i++) {
-        const char *provider = state->kernels.files.items[i].name;
+    for (size_t i = 0; i < state->kernels.count; i++) {
+        const char *provider = state->kernels.items[i].name;
         const struct row *best = ranking_best_of(state->table.ranking, provider);
         if (best && best->rank > 1)
             pen_printf(pen, STYLE_PLAIN, "%s has rank %" PRId64 " with %s. ", provider, best->rank,
@@ -90,11 +90,11 @@ static void draw_summary(const struct state *state, struct pen *pen) {
         state->jobs.due_s == 0)
         pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Out of date; R runs it again. ");
     draw_own_ranks(state, pen);
-    if (state->kernels.files.count && strcmp(state->jobs.previous.key, ranking->key) == 0)
+    if (state->kernels.count && strcmp(state->jobs.previous.key, ranking->key) == 0)
         draw_versions(state, pen);
     const struct row *trouble = NULL;
-    for (size_t i = 0; !trouble && i < state->kernels.files.count; i++)
-        trouble = ranking_trouble_of(ranking, state->kernels.files.items[i].name);
+    for (size_t i = 0; !trouble && i < state->kernels.count; i++)
+        trouble = ranking_trouble_of(ranking, state->kernels.items[i].name);
     if (trouble)
         draw_trouble(trouble, pen);
     else

@@ -16,10 +16,6 @@
 
 #define SHIPPED_LABEL "(shipped profiles)/"
 
-static bool ends_with(const char *text, const char *end) {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 static void show_new_document(struct state *state) {
     state_freeze(state, false);
     state_forget_rankings(state);
@@ -41,8 +37,8 @@ static bool adopt(struct state *state, struct profile *profile, const char *path
              error_set(error, "%s: kernel %s: %s", path, joining.items[i], strerror(errno));
     ok = ok && document_adopt(&state->document, profile, path, error);
     for (size_t i = 0; ok && i < leaving.count; i++)
-        for (size_t j = state->kernels.files.count; j-- > 0;)
-            if (file_is_same(leaving.items[i], state->kernels.files.items[j].path))
+        for (size_t j = state->kernels.count; j-- > 0;)
+            if (file_is_same(leaving.items[i], state->kernels.items[j].path))
                 own_kernels_remove(state, j);
     for (size_t i = 0; ok && i < joining.count; i++)
         if (!own_kernels_add(state, joining.items[i], error))
@@ -97,32 +93,35 @@ bool opening_load_results(struct state *state, const struct strings *paths, stru
 
 static void replace_document(struct state *state, const char *path) {
     struct error error;
-    struct strings paths = {0};
-    strings_add(&paths, path);
+    struct strings paths = {(char **)&path, 1};
     bool results = results_file_recognises(path);
     if (results ? !opening_load_results(state, &paths, &error)
                 : !opening_load_profile(state, path, &error))
         state_notify(state, STYLE_BAD, "%s", error.text);
     else if (!results)
         jobs_run_all(state, false);
-    strings_free(&paths);
 }
 
 static void accept_picked(struct state *state, const char *name) {
     char *path = strcmp(name, SHIPPED_LABEL) == 0 ? installed_data("profiles")
                  : *name == '/' || *name == '~' || !state->folder
-                     ? xstrdup(name)
+                     ? paths_with_home(name)
                      : xasprintf("%s/%s", state->folder, name);
     if (path)
         opening_any(state, path);
     free(path);
 }
 
+static bool has_extension(const char *name, const char *extension) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
 static const char *kind_by_name(const char *name) {
-    return ends_with(name, ".profile")   ? "profile"
-           : ends_with(name, ".results") ? "results"
-           : ends_with(name, ".cu")      ? "kernel file"
-                                         : NULL;
+    return has_extension(name, ".profile")   ? "profile"
+           : has_extension(name, ".results") ? "results"
+           : has_extension(name, ".cu")      ? "kernel file"
+                                             : NULL;
 }
 
 void opening_pick(struct state *state) {
@@ -150,29 +149,23 @@ static void leave_rankings(struct state *state, const char *path) {
     unsaved_ask_about_rankings(state, "Open", SPARE_RANKINGS, path, replace_document);
 }
 
-static void open_file(struct state *state, const char *path) {
-    if (ends_with(path, ".cu"))
-        own_kernels_enter(state, path);
-    else
-        unsaved_ask_about_edits(state, "Open", path, leave_rankings);
-}
-
-void opening_any(struct state *state, const char *typed) {
-    char *path = paths_with_home(typed);
+void opening_any(struct state *state, const char *path) {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         free(state->folder);
         state->folder = realpath(path, NULL);
         opening_pick(state);
+    } else if (!*path) {
+        opening_pick(state);
+    } else if (has_extension(path, ".cu")) {
+        own_kernels_enter(state, path);
     } else if (paths_check_plain(state, path)) {
-        open_file(state, path);
+        unsaved_ask_about_edits(state, "Open", path, leave_rankings);
     }
-    free(path);
 }
 
-void opening_compare(struct state *state, const char *typed) {
-    char *path = paths_with_home(typed);
-    struct strings paths = {&path, 1, 1};
+void opening_compare(struct state *state, const char *path) {
+    struct strings paths = {(char **)&path, 1};
     struct error warning, error;
     if (paths_check_plain(state, path)) {
         if (ranking_store_load(&state->reference, &paths, &warning, &error))
@@ -182,5 +175,4 @@ void opening_compare(struct state *state, const char *typed) {
     }
     state->comparisons.replaying = false;
     state->epoch++;
-    free(path);
 }

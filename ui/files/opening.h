@@ -1,5 +1,5 @@
-/* Opening files. The functions without an error tell the user themselves, ask before anything
- * is lost, and take ~/ for the home folder. */
+/* Opening files. The functions without an error tell the user themselves, and ask before anything
+ * is lost. */
 #ifndef KERNRANK_UI_FILES_OPENING_H
 #define KERNRANK_UI_FILES_OPENING_H
 
@@ -9,7 +9,8 @@
 bool opening_load_profile(struct state *state, const char *path, struct error *error);
 bool opening_load_results(struct state *state, const struct strings *paths, struct error *error);
 
-/* Opens a profile, results, a kernel file or a folder, whichever it is. */
+/* Opens a profile, results, a kernel file or a folder, whichever it is; without a path, the picker.
+ */
 void opening_any(struct state *state, const char *path);
 void opening_pick(struct state *state);
 /* Takes the results as the saved side of the comparison. */

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "export/header.h"
+#include "export/template.h"
 #include "results/precedence.h"
 #include "ui/files/paths.h"
 #include "ui/input/prompt.h"
-#include "ui/input/question.h"
+#include "ui/jobs/own_kernels.h"
 
 static void add_once(struct ranking_list *list, struct strmap *seen,
                      const struct ranking *ranking) {
@@ -97,8 +99,8 @@ static void note_saved(struct state *state, const struct ranking_list *list, con
     VEC_PUSH(&state->saved_files, file);
 }
 
-/* Leaves those that no file holds. */
-static void drop_saved(const struct state *state, struct ranking_list *list) {
+struct ranking_list saving_list_unsaved(struct state *state) {
+    struct ranking_list list = list_rankings(state, &(size_t){0});
     struct strmap saved = {0};
     size_t kept = 0;
     for (size_t i = 0; i < state->saved_files.count; i++) {
@@ -107,19 +109,14 @@ static void drop_saved(const struct state *state, struct ranking_list *list) {
         for (size_t j = 0; is_unchanged && j < file->runs.count; j++)
             strmap_put(&saved, file->runs.items[j], i);
     }
-    for (size_t i = 0; i < list->count; i++) {
-        char *name = name_of_run(list->items[i]);
-        if (!state_is_saved(state, list->items[i]) && !strmap_get(&saved, name, NULL))
-            list->items[kept++] = list->items[i];
+    for (size_t i = 0; i < list.count; i++) {
+        char *name = name_of_run(list.items[i]);
+        if (!state_is_saved(state, list.items[i]) && !strmap_get(&saved, name, NULL))
+            list.items[kept++] = list.items[i];
         free(name);
     }
-    list->count = kept;
+    list.count = kept;
     strmap_free(&saved);
-}
-
-struct ranking_list saving_list_unsaved(struct state *state) {
-    struct ranking_list list = list_rankings(state, &(size_t){0});
-    drop_saved(state, &list);
     return list;
 }
 
@@ -142,8 +139,6 @@ static void write_rankings(struct state *state, const char *path, bool everythin
         state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s to %s.%s", list.count,
                      list.count == 1 ? "" : "s", unfinished ? ", not all finished," : "", path,
                      others ? " :save-all adds the earlier ones." : "");
-        free(state->results_path);
-        state->results_path = xstrdup(path);
         note_saved(state, &list, path);
     }
     free(copies);
@@ -160,38 +155,35 @@ static void write_everything(struct state *state, const char *path) {
 
 static void write_profile(struct state *state, const char *path) {
     struct error error;
-    struct strings kernels = kernel_watch_paths(&state->kernels);
+    struct strings kernels = own_kernels_paths(state);
     if (document_save(&state->document, path, &kernels, &error))
-        state_notify(state, STYLE_GOOD, "Saved the profile to %s.", path);
+        state_notify(state, STYLE_GOOD, "Saved the profile to %s.", state->document.path);
     else
         state_notify(state, STYLE_BAD, "%s", error.text);
     strings_free(&kernels);
 }
 
-void saving_with_consent(struct state *state, const char *typed,
-                         void (*write_file)(struct state *state, const char *path)) {
-    char *path = paths_with_home(typed);
+/* Calls `write_file`, after a question if the file exists. */
+static void with_consent(struct state *state, const char *path, text_handler *write_file) {
     if (access(path, F_OK) != 0)
         write_file(state, path);
     else if (paths_check_plain(state, path))
         question_ask(state, xasprintf("%s exists. Replace it?", path), path, write_file);
-    free(path);
 }
 
 void saving_results(struct state *state, const char *path) {
-    saving_with_consent(state, path, write_results);
+    with_consent(state, path, write_results);
 }
 
 void saving_all_results(struct state *state, const char *path) {
-    saving_with_consent(state, path, write_everything);
+    with_consent(state, path, write_everything);
 }
 
-void saving_profile(struct state *state, const char *typed) {
+void saving_profile(struct state *state, const char *path) {
     const struct document *document = &state->document;
-    char *path = paths_with_home(typed);
     uint64_t stamp = file_stamp(path);
     if (!stamp || !document->path || !file_is_same(path, document->path))
-        saving_with_consent(state, path, write_profile);
+        with_consent(state, path, write_profile);
     else if (stamp == document->file_stamp)
         write_profile(state, path);
     else
@@ -200,7 +192,6 @@ void saving_profile(struct state *state, const char *typed) {
                                "(:write FILE saves under another name.)",
                                path),
                      path, write_profile);
-    free(path);
 }
 
 void saving_profile_in_place(struct state *state) {
@@ -211,7 +202,9 @@ void saving_profile_in_place(struct state *state) {
 }
 
 char *saving_suggest(const struct state *state, bool profile) {
-    const char *path = state->document.path, *known = profile ? path : state->results_path;
+    size_t saves = state->saved_files.count;
+    const char *last = saves ? state->saved_files.items[saves - 1].path : NULL;
+    const char *path = state->document.path, *known = profile ? path : last;
     if (known && access(known, W_OK) == 0)
         return xstrdup(known);
     const char *base = path ? basename(path) : document_spec(&state->document)->operation->name;
@@ -219,4 +212,49 @@ char *saving_suggest(const struct state *state, bool profile) {
     char *name = file_unused_name(stem, "-", profile ? "profile" : "results");
     free(stem);
     return name;
+}
+
+static bool make_header(const struct state *state, const char *prefix, struct strbuf *text,
+                        struct error *error) {
+    const struct row *row = table_row(&state->table);
+    if (!row)
+        return error_set(error, "There is no row to export.");
+    struct strings kernels = own_kernels_paths(state);
+    bool ok = export_row(state->table.ranking, row, &(struct export_options){prefix, &kernels},
+                         text, error);
+    strings_free(&kernels);
+    return ok;
+}
+
+void saving_offer_export(struct state *state) {
+    struct strbuf text = {0};
+    struct error error;
+    if (make_header(state, DEFAULT_PREFIX, &text, &error)) {
+        /* Else the cursor would follow the first place while the user types. */
+        table_move_to(&state->table, state->table.at);
+        prompt_open(state, PROMPT_EXPORT);
+    } else {
+        state_notify(state, STYLE_BAD, "%s", error.text);
+    }
+    strbuf_free(&text);
+}
+
+static void write_header(struct state *state, const char *path) {
+    const char *name = file_name_of(path);
+    char *stem = xstrndup(name, strcspn(name, "."));
+    struct strbuf text = {0};
+    struct error error;
+    const char *prefix = template_check_prefix(stem, &error) ? stem : DEFAULT_PREFIX;
+    if (make_header(state, prefix, &text, &error) &&
+        file_replace(path, text.data, text.length, &error))
+        state_notify(state, STYLE_GOOD, "Exported to %s, with the prefix %s: %s", path, prefix,
+                     table_row(&state->table)->candidate);
+    else
+        state_notify(state, STYLE_BAD, "%s", error.text);
+    strbuf_free(&text);
+    free(stem);
+}
+
+void saving_export(struct state *state, const char *path) {
+    with_consent(state, path, write_header);
 }

@@ -1,17 +1,17 @@
-/* Saving results and the profile. These tell the user how it went, and take ~/ for the home folder.
- */
+/* Saving results, the profile, and a row as a C header. These ask before they replace a file, and
+ * tell the user how it went. */
 #ifndef KERNRANK_UI_FILES_SAVING_H
 #define KERNRANK_UI_FILES_SAVING_H
 
 #include "ui/state.h"
 
-/* Calls `write_file`, after a question if the file exists. */
-void saving_with_consent(struct state *state, const char *path,
-                         void (*write_file)(struct state *state, const char *path));
 /* The listed problems' rankings; every ranking that is still in memory; the profile. */
 void saving_results(struct state *state, const char *path);
 void saving_all_results(struct state *state, const char *path);
 void saving_profile(struct state *state, const char *path);
+/* The row under the cursor. The first asks for a file's name, unless it cannot be exported. */
+void saving_offer_export(struct state *state);
+void saving_export(struct state *state, const char *path);
 /* To its own file; without one, or if that fails, it asks for a name. */
 void saving_profile_in_place(struct state *state);
 /* The rankings that saving_all_results would be the first to write. The caller frees the list. */

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "ui/files/paths.h"
 #include "ui/files/saving.h"
-#include "ui/input/question.h"
+#include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 
 #define WORTH_KEEPING_S 10.0
@@ -42,7 +42,7 @@ static struct unsaved_tally unsaved_rankings(struct state *state) {
 }
 
 void unsaved_ask_about_edits(struct state *state, const char *verb, const char *subject,
-                             void (*go_on)(struct state *state, const char *subject)) {
+                             text_handler *go_on) {
     if (!document_has_unsaved_edits(&state->document)) {
         go_on(state, subject);
         return;
@@ -53,8 +53,7 @@ void unsaved_ask_about_edits(struct state *state, const char *verb, const char *
 }
 
 void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t spared,
-                                const char *subject,
-                                void (*go_on)(struct state *state, const char *subject)) {
+                                const char *subject, text_handler *go_on) {
     struct unsaved_tally tally = unsaved_rankings(state);
     if (tally.count <= spared) {
         go_on(state, subject);
@@ -72,7 +71,7 @@ void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t sp
 
 /* Process numbers come round again, in containers every time. */
 static void rescue(struct state *state, const char *extension, const char *what,
-                   void (*write_file)(struct state *state, const char *path)) {
+                   text_handler *write_file) {
     char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
     if (!folder)
         return;

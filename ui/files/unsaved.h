@@ -9,10 +9,9 @@
 /* These call `go_on` with the subject, after a question if something would be lost. `verb` says
  * what the user is about to do, which `spared` rankings survive. */
 void unsaved_ask_about_edits(struct state *state, const char *verb, const char *subject,
-                             void (*go_on)(struct state *state, const char *subject));
+                             text_handler *go_on);
 void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t spared,
-                                const char *subject,
-                                void (*go_on)(struct state *state, const char *subject));
+                                const char *subject, text_handler *go_on);
 
 /* Writes both to the user's state folder, and names the files on standard error. */
 void unsaved_rescue(struct state *state);

@@ -1,15 +1,14 @@
 #include "ui/input/actions.h"
 
-#include "ui/files/exporting.h"
 #include "ui/files/opening.h"
 #include "ui/files/saving.h"
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
-#include "ui/input/question.h"
 #include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
+#include "ui/screen/terminal.h"
 
 enum {
     TABLE = IN_VIEW(VIEW_TABLE),
@@ -106,19 +105,6 @@ static bool in_detail(const struct state *state) {
     return state->view == VIEW_DETAIL;
 }
 
-static void step_field(struct state *state, int step) {
-    form_step(state, (enum step)step);
-}
-
-static void open_prompt(struct state *state, int kind) {
-    prompt_open(state, (enum prompt_kind)kind);
-}
-
-static void run_current(struct state *state, int purpose) {
-    state_freeze(state, false);
-    jobs_run_current(state, (enum purpose)purpose);
-}
-
 static void run_all(struct state *state) {
     jobs_run_all(state, true);
 }
@@ -176,12 +162,9 @@ static void switch_plot(struct state *state) {
     state->curves = !state->curves;
 }
 
-static void suspend(struct state *state) {
-    state->suspending = true;
-}
-
 static void repaint(struct state *state) {
-    state->repainting = true;
+    (void)state;
+    terminal_invalidate();
 }
 
 #define WITH(function, value) .run_with = (function), .argument = (value)
@@ -193,10 +176,10 @@ const struct action actions[] = {
     {"Enter", "edit the field, or pick from its list", FORMS, form_open, BAR("Edit", 9, NULL)},
     {"Space", "reduce or keep this axis; else the next value", FORMS, form_toggle,
      BAR("Axis", 7, on_axis)},
-    {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(step_field, STEP_UP)},
-    {"-", "step down", MAIN_VIEWS | SETUP, WITH(step_field, STEP_DOWN)},
-    {"<", "halve", MAIN_VIEWS | SETUP, WITH(step_field, STEP_HALVE), BAR("Halve", 6, on_number)},
-    {"> *", "double", MAIN_VIEWS | SETUP, WITH(step_field, STEP_DOUBLE),
+    {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(form_step, STEP_UP)},
+    {"-", "step down", MAIN_VIEWS | SETUP, WITH(form_step, STEP_DOWN)},
+    {"<", "halve", MAIN_VIEWS | SETUP, WITH(form_step, STEP_HALVE), BAR("Halve", 6, on_number)},
+    {"> *", "double", MAIN_VIEWS | SETUP, WITH(form_step, STEP_DOUBLE),
      BAR("Double", 6, on_number)},
     {"Delete Backspace", "back to the field's default", FORMS, form_reset},
     {"O", "pick the operation", MAIN_VIEWS, form_pick_operation},
@@ -256,10 +239,10 @@ const struct action actions[] = {
 
     {NULL, "The table"},
     {"/ F3", "search; also in the list and the comparison", TABLE | LIST | COMPARE,
-     WITH(open_prompt, PROMPT_SEARCH), BAR("Search", 3, in_body)},
+     WITH(prompt_open, PROMPT_SEARCH), BAR("Search", 3, in_body)},
     {"n", "next match", TABLE | LIST | COMPARE, WITH(navigate_search, 1)},
     {"N", "previous match", TABLE | LIST | COMPARE, WITH(navigate_search, -1)},
-    {"\\ F4", "filter by name, status or kernel", TABLE, WITH(open_prompt, PROMPT_FILTER),
+    {"\\ F4", "filter by name, status or kernel", TABLE, WITH(prompt_open, PROMPT_FILTER),
      BAR("Filter", 4, in_body)},
     {". F6", "pick the column to sort by", TABLE, navigate_pick_sort, BAR("Sort", 2, in_body)},
     {"I", "reverse the order", TABLE, reverse_order},
@@ -267,7 +250,7 @@ const struct action actions[] = {
     {"Space", "mark the row", TABLE, mark_row, BAR("Mark", 2, NULL)},
     {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(navigate_to_view, VIEW_PAIR),
      BAR("Side by side", 8, has_marks)},
-    {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), exporting_begin,
+    {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), saving_offer_export,
      BAR("Export", 1, NULL)},
 
     {NULL, "The list"},
@@ -276,9 +259,9 @@ const struct action actions[] = {
     {"D Delete", "delete the line", LIST, delete_line, BAR("Delete", 4, NULL)},
 
     {NULL, "Running"},
-    {"R F5", "run this problem again", VIEWS, WITH(run_current, PURPOSE_RUN),
+    {"R F5", "run this problem again", VIEWS, WITH(jobs_run_current, PURPOSE_RUN),
      BAR("Run", 4, is_idle)},
-    {"L", "search longer, starting from the leaders", VIEWS, WITH(run_current, PURPOSE_LONGER),
+    {"L", "search longer, starting from the leaders", VIEWS, WITH(jobs_run_current, PURPOSE_LONGER),
      BAR("Longer", 3, is_idle)},
     {"A", "run all unfinished problems, else all again", VIEWS, run_all,
      BAR("Run all", 6, has_many)},
@@ -287,17 +270,17 @@ const struct action actions[] = {
      BAR("Stop", 7, jobs_are_running)},
 
     {NULL, "Files and the rest"},
-    {":", "the prompt: a problem, changes or a command", VIEWS, WITH(open_prompt, PROMPT_COMMAND),
+    {":", "the prompt: a problem, changes or a command", VIEWS, WITH(prompt_open, PROMPT_COMMAND),
      BAR("Prompt", 8, in_main_view)},
     {"o F7", "open a profile, results or a kernel file", VIEWS, opening_pick,
      BAR("Open", 7, in_main_view)},
-    {"s F9", "save the results", VIEWS, WITH(open_prompt, PROMPT_SAVE_RESULTS),
+    {"s F9", "save the results", VIEWS, WITH(prompt_open, PROMPT_SAVE_RESULTS),
      BAR("Save", 8, in_main_view)},
     {"w F8", "save the profile", VIEWS, saving_profile_in_place, BAR("Save profile", 8, has_edits)},
     {"? h F1", "this help", VIEWS, WITH(navigate_to_view, VIEW_HELP), BAR("Help", 10, NULL)},
     {"q", "close what was opened, or quit", VIEWS, navigate_close, BAR("Quit", 10, would_quit)},
     {"F10 Ctrl-C", "quit", ANYWHERE, navigate_quit},
-    {"Ctrl-Z", "suspend", ANYWHERE, suspend},
+    {"Ctrl-Z", "suspend", ANYWHERE, jobs_suspend},
     {"Ctrl-L", "redraw", ANYWHERE, repaint},
 
     {NULL, "While typing"},

@@ -1,10 +1,11 @@
 #include "ui/input/commands.h"
 
+#include "formats/profile_kernels.h"
 #include "ui/files/opening.h"
+#include "ui/files/paths.h"
 #include "ui/files/saving.h"
 #include "ui/input/form.h"
 #include "ui/input/navigation.h"
-#include "ui/input/pasted_lines.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 #include "ui/jobs/own_kernels.h"
@@ -77,13 +78,6 @@ static void set(struct state *state, const char *words) {
         state_notify(state, STYLE_GOOD, "%s is now %s.", field->key, *value ? value : "empty");
 }
 
-static void open_or_pick(struct state *state, const char *path) {
-    if (*path)
-        opening_any(state, path);
-    else
-        opening_pick(state);
-}
-
 static void save(struct state *state, const char *path) {
     if (*path)
         saving_results(state, path);
@@ -117,7 +111,7 @@ const struct command commands[] = {
     {"add", ARGUMENT_PROBLEM, "PROBLEM", "add a line to the profile", add},
     {"edit", ARGUMENT_PROBLEM, "PROBLEM", "replace the current line", edit},
     {"set", ARGUMENT_SETTING, "KEY VALUE", "change a run setting", set},
-    {"open", ARGUMENT_FILE, "[FILE]", "open a profile, results or a kernel file", open_or_pick},
+    {"open", ARGUMENT_FILE, "[FILE]", "open a profile, results or a kernel file", opening_any},
     {"save", ARGUMENT_FILE, "[FILE]", "save the listed problems' results", save},
     {"save-all", ARGUMENT_FILE, "FILE", "save those of earlier edits too", saving_all_results},
     {"write", ARGUMENT_FILE, "[FILE]", "save the profile", write_profile},
@@ -171,7 +165,74 @@ static bool check_first_word(const char *line, struct error *error) {
     return error_set(error, "unknown operation or command \"%s\"%s", word, nearest.hint);
 }
 
-/* The text as lines of a profile if it is a comment or has several lines, else NULL. */
+static bool read_lines(const char *text, struct profile *profile, struct error *error) {
+    struct strings lines = {0};
+    bool ok = true;
+    text_split(text, '\n', &lines);
+    for (size_t i = 0; ok && i < lines.count; i++)
+        ok = profile_add_text(profile, lines.items[i], error) ||
+             error_prefix(error, "line %zu", i + 1);
+    strings_free(&lines);
+    return ok;
+}
+
+/* Errors name the line. */
+static bool check_lines(const char *text, bool quick, double *size, struct error *error) {
+    struct profile profile = {0};
+    struct problems problems = {0};
+    bool ok = read_lines(text, &profile, error);
+    *size = 0;
+    for (size_t i = 0; ok && i < profile.count; i++) {
+        const struct spec *spec = &profile.items[i].spec;
+        if (!spec->operation)
+            continue;
+        *size += spec_size(spec);
+        if (*size > MAX_LINE_PROBLEMS)
+            ok = error_set(error, "more than the limit of %d problems", MAX_LINE_PROBLEMS);
+        else if (!quick || *size <= MAX_CHECKED_AS_TYPED)
+            ok = spec_expand(spec, MAX_LINE_PROBLEMS, &problems, error);
+        if (!ok)
+            error_prefix(error, "line %zu", i + 1);
+    }
+    VEC_FREE(&problems);
+    profile_free(&profile);
+    return ok && (*size > 0 || error_set(error, "the text holds no problem"));
+}
+
+/* Adds checked lines after the current one, or in its place, and runs their problems. */
+static void enter_lines(struct state *state, const char *text, bool replacing) {
+    struct document *document = &state->document;
+    struct profile profile = {0};
+    struct strings kernels = {0};
+    struct error error;
+    bool ok = read_lines(text, &profile, &error);
+    profile_kernels(&profile, "", &kernels);
+    for (size_t i = 0; ok && i < kernels.count; i++)
+        ok = own_kernels_add(state, kernels.items[i], &error);
+    size_t first = document_line_start(document) + (replacing ? 0 : document_line_size(document));
+    size_t count = 0;
+    for (size_t i = 0; ok && i < profile.count; i++) {
+        const struct spec *spec = &profile.items[i].spec;
+        if (!spec->operation)
+            continue;
+        ok = replacing && !count ? document_replace(document, spec, false, &error)
+                                 : document_insert(document, spec, &error);
+        count += ok ? document_line_size(document) : 0;
+    }
+    if (!ok)
+        state_notify(state, STYLE_BAD, "%s", error.text);
+    if (count) {
+        state_freeze(state, false);
+        state_select(state, first);
+        state_show(state, document->entries.count > 1 ? VIEW_LIST : VIEW_TABLE);
+        jobs_run_entries(state, first, count);
+    }
+    strings_free(&kernels);
+    profile_free(&profile);
+}
+
+/* The text as lines of a profile, never commands, if it is a comment or has several lines; else
+ * NULL. */
 static const char *profile_lines_of(const char *text) {
     const char *argument;
     const struct command *command = commands_find(text, &argument);
@@ -186,7 +247,7 @@ bool commands_check(const struct state *state, const char *line, bool quick, dou
     const struct command *command = commands_find(line, &argument);
     *size = 0;
     if (profile_lines_of(line))
-        return pasted_lines_check(profile_lines_of(line), quick, size, error);
+        return check_lines(profile_lines_of(line), quick, size, error);
     if (!command)
         return check_first_word(line, error) && check_problem(state, line, quick, size, error);
     if (!*argument && *command->usage && *command->usage != '[')
@@ -206,10 +267,12 @@ void commands_run(struct state *state, const char *line) {
     bool whole = line[strcspn(line, "= ")] != '=';
     bool keeps_lines = !document_is_scratch(&state->document) || state->opened.paths.count;
     const char *lines = profile_lines_of(line);
+    char *path = paths_with_home(argument);
     if (lines)
-        pasted_lines_enter(state, lines, lines == line && !keeps_lines);
+        enter_lines(state, lines, lines == line && !keeps_lines);
     else if (command)
-        command->run(state, argument);
+        command->run(state, command->argument == ARGUMENT_FILE ? path : argument);
     else
         enter_problem(state, line, whole && keeps_lines);
+    free(path);
 }

@@ -18,7 +18,7 @@ struct command {
     const char *name; /* NULL ends the table */
     enum argument argument;
     const char *usage, *help; /* a usage in brackets may be left out */
-    void (*run)(struct state *state, const char *argument);
+    text_handler *run;
 };
 
 extern const struct command commands[];

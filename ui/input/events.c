@@ -6,7 +6,6 @@
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
-#include "ui/input/paste.h"
 #include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/comparisons.h"
@@ -81,7 +80,7 @@ void events_take_key(struct state *state, const struct key *key, const struct ca
     if (action)
         action_run(state, action);
     else if (key->pasted)
-        paste_take(state, key->pasted);
+        typing_paste(state, key->pasted);
     else if (strcmp(key->name, "Click") == 0)
         click(state, canvas_zone_at(frame, key->x, key->y));
     else if (text_starts_with(key->name, "Wheel"))

@@ -2,6 +2,7 @@
 
 #include "problem/sweep.h"
 #include "ui/input/menu.h"
+#include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/cursor.h"
 
@@ -171,14 +172,8 @@ static bool commit_draft(struct state *state, bool typing) {
 bool form_apply(struct state *state, struct spec *spec) {
     struct form *form = &state->form;
     if (spec->operation != form->draft.operation) {
-        struct strings lines = {0};
         char *leaving = spec_text(document_spec(&state->document));
-        VEC_PUSH(&lines, leaving);
-        for (size_t i = 0; i < form->last_lines.count; i++)
-            if (!text_starts_with(form->last_lines.items[i], form->draft.operation->name))
-                strings_add(&lines, form->last_lines.items[i]);
-        strings_free(&form->last_lines);
-        form->last_lines = lines;
+        VEC_PUSH(&form->last_lines, leaving);
     }
     replace_draft(form, *spec);
     *spec = (struct spec){0};
@@ -223,12 +218,13 @@ void form_set(struct state *state, struct slot slot, const char *text) {
     commit_draft(state, false);
 }
 
-static void start_typing(struct state *state, struct slot slot) {
+static void start_typing(struct state *state, struct slot slot, const char *offer) {
     struct form *form = &state->form;
     form->edited = slot;
     form->amending = false;
     spec_free(&form->before);
     form->before = spec_copy(&form->draft);
+    editor_set(&state->editor, offer, true);
     state->mode = MODE_FIELD;
     state->jobs.choosing_example &= in_setup(state);
 }
@@ -292,9 +288,7 @@ void form_open(struct state *state) {
     else if (slot.field->kind == FIELD_CHOICE)
         pick_choice(state, slot, text);
     else
-        start_typing(state, slot);
-    if (state->mode == MODE_FIELD)
-        editor_set(&state->editor, text, true);
+        start_typing(state, slot, text);
     free(text);
 }
 
@@ -306,15 +300,11 @@ void form_type_over(struct state *state, const char *text) {
     struct slot slot = form_slot(state);
     if (slot.field == &more_field || slot.field == &operation_field)
         return;
-    if (slot.field->kind == FIELD_CHOICE) {
+    if (slot.field->kind == FIELD_CHOICE)
         form_open(state);
-        editor_set(&state->editor, text, false);
-        menu_follow_typing(state);
-        return;
-    }
-    start_typing(state, slot);
-    editor_set(&state->editor, text, false);
-    form_follow_typing(state);
+    else
+        start_typing(state, slot, "");
+    typing_insert(state, text);
 }
 
 void form_follow_typing(struct state *state) {

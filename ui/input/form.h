@@ -31,7 +31,7 @@ void form_accept(struct state *state);
 void form_cancel(struct state *state);
 
 enum step { STEP_UP, STEP_DOWN, STEP_DOUBLE, STEP_HALVE };
-void form_step(struct state *state, enum step step);
+void form_step(struct state *state, int step);
 void form_set(struct state *state, struct slot slot, const char *text);
 void form_switch_operation(struct state *state, const char *name);
 /* Reduces or keeps the axis under the cursor; elsewhere steps up. */

@@ -1,11 +1,11 @@
 /* Stepping the value under the form's cursor. */
 #include "ui/input/form.h"
 
-static size_t cycled(size_t at, size_t count, enum step step) {
+static size_t cycled(size_t at, size_t count, int step) {
     return (at + (step == STEP_UP || step == STEP_DOUBLE ? 1 : count - 1)) % count;
 }
 
-static void step_operation(struct state *state, enum step step) {
+static void step_operation(struct state *state, int step) {
     size_t at = 0, count = 0;
     for (; operations[count]; count++)
         at = operations[count] == state->form.draft.operation ? count : at;
@@ -13,7 +13,7 @@ static void step_operation(struct state *state, enum step step) {
         form_switch_operation(state, operations[cycled(at, count, step)]->name);
 }
 
-static void step_choice(struct state *state, struct slot slot, const char *now, enum step step) {
+static void step_choice(struct state *state, struct slot slot, const char *now, int step) {
     const struct choice *choices = slot.field->choices;
     size_t at = 0, count = 0;
     for (; choices[count].name; count++)
@@ -24,7 +24,7 @@ static void step_choice(struct state *state, struct slot slot, const char *now, 
         form_set(state, slot, choices[cycled(at, count, step)].name);
 }
 
-static void step_number(struct state *state, struct slot slot, const char *now, enum step step) {
+static void step_number(struct state *state, struct slot slot, const char *now, int step) {
     double value;
     if (!text_to_real(now, &value)) {
         state_notify(state, STYLE_PLAIN, "Only a single number steps; Enter edits this one.");
@@ -40,7 +40,7 @@ static void step_number(struct state *state, struct slot slot, const char *now, 
         form_set(state, slot, text_real(value).text);
 }
 
-void form_step(struct state *state, enum step step) {
+void form_step(struct state *state, int step) {
     struct slot slot = form_slot(state);
     const struct problem *problem = &document_entry(&state->document)->problem;
     char *now = form_text(state, slot);

@@ -1,7 +1,6 @@
 #include "ui/input/menu.h"
 
-void menu_open(struct state *state, const char *title,
-               void (*accept)(struct state *state, const char *choice)) {
+void menu_open(struct state *state, const char *title, text_handler *accept) {
     menu_free(&state->menu);
     state->menu = (struct menu){xstrdup(title), .accept = accept};
     editor_set(&state->editor, "", false);

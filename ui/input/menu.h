@@ -4,8 +4,7 @@
 
 #include "ui/state.h"
 
-void menu_open(struct state *state, const char *title,
-               void (*accept)(struct state *state, const char *choice));
+void menu_open(struct state *state, const char *title, text_handler *accept);
 /* `help` may be NULL. */
 void menu_add(struct state *state, const char *label, const char *help);
 /* Puts the cursor on the item added last. */

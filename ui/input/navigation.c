@@ -3,7 +3,7 @@
 #include "ui/files/unsaved.h"
 #include "ui/input/form.h"
 #include "ui/input/menu.h"
-#include "ui/input/question.h"
+#include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/cursor.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "export/header.h"
-#include "ui/files/exporting.h"
+#include "ui/files/paths.h"
 #include "ui/files/saving.h"
 #include "ui/input/commands.h"
 #include "ui/input/complete.h"
@@ -11,15 +11,21 @@
 
 enum { MAX_HISTORY = 200, MAX_HISTORY_BYTES = 1 << 20 };
 
+static const struct {
+    const char *label;
+    text_handler *save; /* of a prompt for a file's name */
+} kinds[] = {
+    [PROMPT_COMMAND] = {":"},
+    [PROMPT_SEARCH] = {"Search: "},
+    [PROMPT_FILTER] = {"Filter: "},
+    [PROMPT_SAVE_RESULTS] = {"Save results as: ", saving_results},
+    [PROMPT_SAVE_ALL] = {"Save all results as: ", saving_all_results},
+    [PROMPT_SAVE_PROFILE] = {"Save the profile as: ", saving_profile},
+    [PROMPT_EXPORT] = {"Export the row as: ", saving_export},
+};
+
 const char *prompt_label(enum prompt_kind kind) {
-    static const char *const labels[] = {[PROMPT_COMMAND] = ":",
-                                         [PROMPT_SEARCH] = "Search: ",
-                                         [PROMPT_FILTER] = "Filter: ",
-                                         [PROMPT_SAVE_RESULTS] = "Save results as: ",
-                                         [PROMPT_SAVE_ALL] = "Save all results as: ",
-                                         [PROMPT_SAVE_PROFILE] = "Save the profile as: ",
-                                         [PROMPT_EXPORT] = "Export the row as: "};
-    return labels[kind];
+    return kinds[kind].label;
 }
 
 static char *history_path(void) {
@@ -67,21 +73,16 @@ void prompt_save_history(struct prompt *prompt) {
     free(path);
 }
 
-static bool names_file(enum prompt_kind kind) {
-    return kind == PROMPT_SAVE_RESULTS || kind == PROMPT_SAVE_ALL || kind == PROMPT_SAVE_PROFILE ||
-           kind == PROMPT_EXPORT;
-}
-
-void prompt_open(struct state *state, enum prompt_kind kind) {
+void prompt_open(struct state *state, int kind) {
     struct prompt *prompt = &state->prompt;
     if (kind == PROMPT_COMMAND && !prompt->history.count)
         load_history(&prompt->history);
     char *offer = kind == PROMPT_EXPORT ? file_unused_name(DEFAULT_PREFIX, "", "h")
-                  : names_file(kind)    ? saving_suggest(state, kind == PROMPT_SAVE_PROFILE)
+                  : kinds[kind].save    ? saving_suggest(state, kind == PROMPT_SAVE_PROFILE)
                                         : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
     editor_set(&state->editor, offer, true);
     free(offer);
-    prompt->kind = kind;
+    prompt->kind = (enum prompt_kind)kind;
     prompt->history_at = prompt->history.count;
     state->mode = MODE_PROMPT;
     prompt_follow_typing(state);
@@ -101,7 +102,7 @@ static struct completions completions(const struct state *state) {
         return (struct completions){0};
     char *line = xstrndup(state->editor.text, state->editor.caret);
     struct completions found = state->prompt.kind == PROMPT_COMMAND ? complete_command(state, line)
-                               : names_file(state->prompt.kind)     ? complete_path(line)
+                               : kinds[state->prompt.kind].save     ? complete_path(line)
                                                                     : (struct completions){0};
     free(line);
     return found;
@@ -211,18 +212,35 @@ void prompt_accept(struct state *state) {
     } else if (*line && kind == PROMPT_COMMAND) {
         remember(&state->prompt, line);
         commands_run(state, line);
-    } else if (*line && kind == PROMPT_EXPORT) {
-        exporting_save(state, line);
-    } else if (*line && kind == PROMPT_SAVE_ALL) {
-        saving_all_results(state, line);
-    } else if (*line && names_file(kind)) {
-        (kind == PROMPT_SAVE_PROFILE ? saving_profile : saving_results)(state, line);
+    } else if (*line && kinds[kind].save) {
+        char *path = paths_with_home(line);
+        kinds[kind].save(state, path);
+        free(path);
     }
     free(line);
 }
 
-void prompt_cancel(struct state *state) {
-    if (state->prompt.kind == PROMPT_FILTER)
-        table_filter(&state->table, "");
+void question_ask(struct state *state, char *text, const char *subject, text_handler *agree) {
+    struct question old = state->question;
+    state->question = (struct question){text, xstrdup(subject), .agree = agree};
+    state->mode = MODE_QUESTION;
+    free(old.text);
+    free(old.subject);
+}
+
+void question_answer(struct state *state, int answer) {
+    struct question *question = &state->question;
+    if (answer > REPLY_YES && answer != (int)question->offer)
+        return;
     state->mode = MODE_VIEW;
+    if (answer == REPLY_SAVE_RESULTS)
+        prompt_open(state, PROMPT_SAVE_ALL);
+    if (answer == REPLY_SAVE_PROFILE)
+        saving_profile_in_place(state);
+    bool saved = answer == REPLY_SAVE_PROFILE && !document_has_unsaved_edits(&state->document);
+    if (answer == REPLY_YES || saved) {
+        char *subject = xstrdup(question->subject);
+        question->agree(state, subject);
+        free(subject);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/integer.h"
+#include "ui/jobs/own_kernels.h"
 #include "ui/model/comparisons.h"
 
 #define DEBOUNCE_S 0.25
@@ -47,7 +48,7 @@ static const struct row *saved_winner(const struct state *state, const struct pr
 static struct job build_job(const struct state *state) {
     const struct jobs *jobs = &state->jobs;
     struct job job = {.settings = state->document.settings,
-                      .kernel_paths = kernel_watch_paths(&state->kernels),
+                      .kernel_paths = own_kernels_paths(state),
                       .debug_folder = xstrdup_or_null(jobs->debug_folder),
                       .is_interactive = true,
                       .sweeps = state->document.entries.count > 1};
@@ -65,11 +66,10 @@ static struct job build_job(const struct state *state) {
     return job;
 }
 
-void jobs_submit(struct state *state, enum purpose purpose, struct problems *problems) {
+void jobs_submit(struct state *state, enum purpose purpose, struct problems problems) {
     struct jobs *jobs = &state->jobs;
     VEC_FREE(&jobs->problems);
-    jobs->problems = *problems;
-    *problems = (struct problems){0};
+    jobs->problems = problems;
     jobs->purpose = purpose;
     jobs->due_s = 0;
     jobs->stopping = jobs->choosing_example = false;
@@ -96,7 +96,6 @@ void jobs_submit(struct state *state, enum purpose purpose, struct problems *pro
     status->task = status->skipped = 0;
     status->task_count = jobs->problems.count;
     status->task_fraction = status->job_left_s = 0;
-    status->tried = 0;
     status->failure = FAILURE_NONE;
 }
 
@@ -120,7 +119,7 @@ static bool is_done(const struct state *state, struct entry *entry) {
     const struct ranking *ranking = state_ranking(state, entry);
     return ranking && ranking->summary.outcome == OUTCOME_FINISHED &&
            !ranking_store_is_outdated(&state->live, ranking) &&
-           !(state->kernels.files.count && state_is_saved(state, ranking)) &&
+           !(state->kernels.count && state_is_saved(state, ranking)) &&
            settings_equal(&ranking->conditions->settings, &state->document.settings);
 }
 
@@ -142,7 +141,7 @@ void jobs_run_entries(struct state *state, size_t first, size_t count) {
     struct problems problems = gather(state, first, count, false);
     state->jobs.due_s = 0;
     if (problems.count)
-        jobs_submit(state, PURPOSE_RUN, &problems);
+        jobs_submit(state, PURPOSE_RUN, problems);
 }
 
 void jobs_run_line(struct state *state) {
@@ -174,17 +173,17 @@ void jobs_follow_selection(struct state *state) {
         free(key);
     }
     VEC_FREE(&remaining);
-    jobs_submit(state, PURPOSE_RUN, &problems);
+    jobs_submit(state, PURPOSE_RUN, problems);
 }
 
 void jobs_start_example(struct state *state) {
-    jobs_submit(state, PURPOSE_RUN, &(struct problems){0});
+    jobs_submit(state, PURPOSE_RUN, (struct problems){0});
     state->jobs.choosing_example = true;
 }
 
-void jobs_run_current(struct state *state, enum purpose purpose) {
-    struct problems problems = gather(state, state->document.current, 1, true);
-    jobs_submit(state, purpose, &problems);
+void jobs_run_current(struct state *state, int purpose) {
+    state_freeze(state, false);
+    jobs_submit(state, (enum purpose)purpose, gather(state, state->document.current, 1, true));
 }
 
 void jobs_run_all(struct state *state, bool again) {
@@ -192,7 +191,7 @@ void jobs_run_all(struct state *state, bool again) {
     if (!problems.count && again)
         problems = gather(state, 0, state->document.entries.count, true);
     if (problems.count)
-        jobs_submit(state, PURPOSE_RUN, &problems);
+        jobs_submit(state, PURPOSE_RUN, problems);
     else
         jobs_cancel(state);
 }
@@ -207,12 +206,12 @@ void jobs_replay(struct state *state) {
     if (kept) {
         state->comparisons.following = false;
         state_outdate(state);
-        jobs_submit(state, PURPOSE_REPLAY, &problems);
+        jobs_submit(state, PURPOSE_REPLAY, problems);
         state_show(state, VIEW_COMPARE);
     } else {
         state_notify(state, STYLE_PLAIN, "No saved winner to replay; open results first with o.");
+        VEC_FREE(&problems);
     }
-    VEC_FREE(&problems);
 }
 
 void jobs_stop(struct state *state) {

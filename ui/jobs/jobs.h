@@ -5,7 +5,7 @@
 #include "ui/state.h"
 
 /* Abandons the current job for the problems, which are taken over. */
-void jobs_submit(struct state *state, enum purpose purpose, struct problems *problems);
+void jobs_submit(struct state *state, enum purpose purpose, struct problems problems);
 /* The problems of the current job that are not done yet. */
 struct problems jobs_remaining(const struct state *state);
 
@@ -19,7 +19,7 @@ void jobs_run_entries(struct state *state, size_t first, size_t count);
 void jobs_follow_selection(struct state *state);
 /* Opens the device, and then runs the example that suits it. */
 void jobs_start_example(struct state *state);
-void jobs_run_current(struct state *state, enum purpose purpose);
+void jobs_run_current(struct state *state, int purpose);
 /* Runs the problems that lack a finished ranking; if none does and `again` is set, all. */
 void jobs_run_all(struct state *state, bool again);
 void jobs_replay(struct state *state);
@@ -37,8 +37,7 @@ double jobs_deadline_s(const struct state *state, double now_s);
 bool jobs_tick(struct state *state, bool woken);
 /* Makes slow polls rarer for a while. */
 void jobs_yield_to_key(struct state *state);
-/* Around a stop of the whole process, which no measurement or deadline should span. */
-struct problems jobs_pause(struct state *state);
-void jobs_resume(struct state *state, struct problems *remaining);
+/* Stops the whole process as Ctrl-Z does. No measurement or deadline spans that. */
+void jobs_suspend(struct state *state);
 
 #endif

@@ -1,6 +1,12 @@
 #include "ui/jobs/own_kernels.h"
 
+#include <errno.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include "base/clock.h"
+#include "base/file.h"
+#include "kernel/user_file.h"
 #include "ui/files/paths.h"
 #include "ui/jobs/jobs.h"
 
@@ -26,64 +32,129 @@ const struct row *ranking_trouble_of(const struct ranking *ranking, const char *
     return NULL;
 }
 
+/* Whether the file or one of its headers differs from what it was at the last call. */
+static bool has_changed(struct own_kernel *file) {
+    struct user_file now;
+    struct error ignored;
+    bool changed =
+        user_file_read(file->path, &now, &ignored) && strcmp(now.digest, file->digest) != 0;
+    if (changed)
+        TEXT_COPY(file->digest, now.digest);
+    user_file_free(&now);
+    return changed;
+}
+
 bool own_kernels_add(struct state *state, const char *path, struct error *error) {
-    size_t count = state->kernels.files.count;
-    if (!kernel_watch_add(&state->kernels, path, error))
-        return false;
-    if (count < state->kernels.files.count && state->kernels.files.items[count].folder < 0)
-        state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
+    char *real = realpath(path, NULL);
+    if (!real)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    if (state->kernels_fd < 0)
+        state->kernels_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    /* Editors save by renaming a new file over the old, so it is the folder that is watched. */
+    char *slash = strrchr(real, '/');
+    *slash = '\0';
+    int folder =
+        inotify_add_watch(state->kernels_fd, *real ? real : "/", IN_CLOSE_WRITE | IN_MOVED_TO);
+    bool known = false;
+    for (size_t i = 0; i < state->kernels.count; i++)
+        known |= state->kernels.items[i].folder == folder &&
+                 strcmp(state->kernels.items[i].target, slash + 1) == 0;
+    if (!known) {
+        struct own_kernel file = {xstrdup(path), xstrdup(slash + 1), folder};
+        char *name = file_stem(path);
+        TEXT_COPY(file.name, name);
+        free(name);
+        has_changed(&file);
+        VEC_PUSH(&state->kernels, file);
+        if (folder < 0)
+            state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
+    }
+    free(real);
     state_outdate(state);
     return true;
 }
 
 void own_kernels_remove(struct state *state, size_t index) {
-    kernel_watch_remove(&state->kernels, index);
+    struct own_kernel *file = &state->kernels.items[index];
+    free(file->path);
+    free(file->target);
+    memmove(file, file + 1, (--state->kernels.count - index) * sizeof *file);
     state_outdate(state);
 }
 
-void own_kernels_enter(struct state *state, const char *typed) {
-    char *path = paths_with_home(typed);
+void own_kernels_enter(struct state *state, const char *path) {
     struct error error;
-    if (paths_check_plain(state, path)) {
-        state_notify(state, STYLE_GOOD, "%s joins the race, and again whenever it is saved.", path);
-        if (own_kernels_add(state, path, &error))
-            jobs_follow_edit(state, false);
-        else
-            state_notify(state, STYLE_BAD, "%s", error.text);
-    }
-    free(path);
+    if (!paths_check_plain(state, path))
+        return;
+    state_notify(state, STYLE_GOOD, "%s joins the race, and again whenever it is saved.", path);
+    if (own_kernels_add(state, path, &error))
+        jobs_follow_edit(state, false);
+    else
+        state_notify(state, STYLE_BAD, "%s", error.text);
 }
 
 void own_kernels_drop(struct state *state, const char *name) {
-    size_t before = state->kernels.files.count;
+    size_t before = state->kernels.count;
     for (size_t i = before; i-- > 0;) {
-        const struct watched *file = &state->kernels.files.items[i];
+        const struct own_kernel *file = &state->kernels.items[i];
         if (!*name || !strcmp(name, file->path) || !strcmp(name, file->name))
             own_kernels_remove(state, i);
     }
-    if (state->kernels.files.count < before)
+    if (state->kernels.count < before)
         jobs_follow_edit(state, false);
     else
         state_notify(state, STYLE_BAD, "No such kernel file is in the race; S lists them.");
 }
 
-void own_kernels_note_save(struct state *state) {
-    struct jobs *jobs = &state->jobs;
-    for (size_t i = 0; i < state->kernels.files.count; i++) {
-        struct watched *file = &state->kernels.files.items[i];
-        if (!file->saved)
+/* Says whether the event is a save of any of the files. */
+static bool note_save(struct state *state, const struct inotify_event *event) {
+    bool any = false;
+    for (size_t i = 0; event->len && i < state->kernels.count; i++) {
+        struct own_kernel *file = &state->kernels.items[i];
+        if (event->wd != file->folder ||
+            (!has_changed(file) && strcmp(event->name, file->target) != 0))
             continue;
-        file->saved = false;
+        any = true;
         /* A version without a time, as after a compile error, leaves the last time standing. */
         const struct row *best = ranking_best_of(state->shown, file->name);
         if (best) {
-            jobs->previous = (struct previous_version){.time_us = best->time_us};
-            TEXT_COPY(jobs->previous.provider, file->name);
-            TEXT_COPY(jobs->previous.key, state->shown->key);
+            state->jobs.previous.time_us = best->time_us;
+            TEXT_COPY(state->jobs.previous.provider, file->name);
+            TEXT_COPY(state->jobs.previous.key, state->shown->key);
         }
     }
-    jobs_follow_edit(state, true);
-    state_outdate(state);
-    *state->notice = '\0';
-    jobs->due_s = clock_now_s() + SAVE_DEBOUNCE_S;
+    return any;
+}
+
+bool own_kernels_follow_saves(struct state *state) {
+    _Alignas(struct inotify_event) char block[8192];
+    ssize_t length = read(state->kernels_fd, block, sizeof block);
+    bool saved = false;
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(block + at);
+        saved |= note_save(state, event);
+        at += (ssize_t)(sizeof *event + event->len);
+    }
+    if (saved) {
+        jobs_follow_edit(state, true);
+        state_outdate(state);
+        *state->notice = '\0';
+        state->jobs.due_s = clock_now_s() + SAVE_DEBOUNCE_S;
+    }
+    return saved;
+}
+
+struct strings own_kernels_paths(const struct state *state) {
+    struct strings paths = {0};
+    for (size_t i = 0; i < state->kernels.count; i++)
+        strings_add(&paths, state->kernels.items[i].path);
+    return paths;
+}
+
+void own_kernels_free(struct state *state) {
+    while (state->kernels.count)
+        own_kernels_remove(state, 0);
+    VEC_FREE(&state->kernels);
+    if (state->kernels_fd >= 0)
+        close(state->kernels_fd);
 }

@@ -5,6 +5,7 @@
 #include "ui/input/form.h"
 #include "ui/jobs/jobs.h"
 #include "ui/jobs/memory.h"
+#include "ui/screen/terminal.h"
 
 #define POLL_GAP_S 0.05     /* between frames that show the worker's news */
 #define POLL_PATIENCE_S 0.5 /* between polls of a worker that has none */
@@ -12,16 +13,6 @@
 #define LONGEST_GAP_S 10.0
 #define ACTIVE_S 3.0 /* after a key */
 #define TRIM_DELAY_S 1.0
-
-static void follow_device(struct state *state) {
-    const struct device_info *device = &state->jobs.status.device;
-    if (!state->jobs.status.has_device || strcmp(device->uuid, state->sensed_gpu) == 0)
-        return;
-    sensor_thread_close(state->sensor_thread);
-    state->sensor_thread = *device->uuid ? sensor_thread_open(device->uuid) : NULL;
-    state->readings = sensors_read(NULL);
-    TEXT_COPY(state->sensed_gpu, device->uuid);
-}
 
 static void report(struct state *state, const struct worker_status *before) {
     const struct worker_status *status = &state->jobs.status;
@@ -73,7 +64,8 @@ static void poll_worker(struct state *state) {
     strings_free(&losses);
     ranking_store_index(&state->live);
     memory_shed(state);
-    follow_device(state);
+    if (jobs->status.has_device)
+        sensor_thread_follow(&state->sensors, jobs->status.device.uuid);
     report(state, &before);
     if (jobs->status.task != before.task)
         jobs->task_start_s = clock_now_s();
@@ -127,15 +119,12 @@ void jobs_yield_to_key(struct state *state) {
     schedule_poll(&state->jobs);
 }
 
-struct problems jobs_pause(struct state *state) {
+void jobs_suspend(struct state *state) {
     struct problems remaining = jobs_remaining(state);
-    if (remaining.count && jobs_are_running(state))
+    if (remaining.count)
         worker_cancel(state->jobs.worker);
-    return remaining;
-}
-
-void jobs_resume(struct state *state, struct problems *remaining) {
-    if (remaining->count)
+    terminal_suspend();
+    if (remaining.count)
         jobs_submit(state, state->jobs.purpose, remaining);
     state->jobs.poll_s = clock_now_s() + POLL_PATIENCE_S;
 }

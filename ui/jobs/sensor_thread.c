@@ -2,24 +2,18 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+#define READING_GAP_S 1.0
 
 /* The two threads share nothing but a socket, whose closing ends the reader. */
-struct sensor_thread {
-    int socket;
-    bool asked;
-};
-
-struct sensor_reader {
-    int socket;
-    char *uuid;
-};
-
 static void *serve(void *argument) {
-    struct sensor_reader *reader = argument;
+    struct sensor_thread *reader = argument;
     struct sensors *sensors = sensors_open(reader->uuid);
     for (char request; recv(reader->socket, &request, 1, 0) == 1;) {
         struct readings readings = sensors_read(sensors);
@@ -27,54 +21,51 @@ static void *serve(void *argument) {
     }
     sensors_close(sensors);
     close(reader->socket);
-    free(reader->uuid);
     free(reader);
     return NULL;
 }
 
-struct sensor_thread *sensor_thread_open(const char *uuid) {
+void sensor_thread_follow(struct sensor_thread *thread, const char *uuid) {
+    if (strcmp(uuid, thread->uuid) == 0)
+        return;
+    sensor_thread_close(thread);
+    *thread = (struct sensor_thread){-1, .readings = sensors_read(NULL)};
+    TEXT_COPY(thread->uuid, uuid);
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return NULL;
-    struct sensor_reader *reader =
-        xmemdup(&(struct sensor_reader){ends[1], xstrdup(uuid)}, sizeof *reader);
-    pthread_t thread;
+    if (!*uuid || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    thread->socket = ends[0];
+    struct sensor_thread *reader = xmemdup(thread, sizeof *thread);
+    reader->socket = ends[1];
+    pthread_t id;
     sigset_t hangup, before; /* is for the front end's thread, which may want to put it off */
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &hangup, &before);
-    bool started = pthread_create(&thread, NULL, serve, reader) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
-        return xmemdup(&(struct sensor_thread){ends[0]}, sizeof(struct sensor_thread));
+    if (pthread_create(&id, NULL, serve, reader) == 0) {
+        pthread_detach(id);
+    } else {
+        sensor_thread_close(thread);
+        sensor_thread_close(reader);
+        free(reader);
     }
-    close(ends[0]);
-    close(ends[1]);
-    free(reader->uuid);
-    free(reader);
-    return NULL;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void sensor_thread_request(struct sensor_thread *sensor_thread) {
-    if (sensor_thread && !sensor_thread->asked)
-        sensor_thread->asked = send(sensor_thread->socket, "?", 1, MSG_NOSIGNAL) == 1;
+void sensor_thread_request(struct sensor_thread *thread) {
+    if (thread->socket < 0 || thread->asked || clock_now_s() < thread->next_s)
+        return;
+    thread->asked = send(thread->socket, "?", 1, MSG_NOSIGNAL) == 1;
+    thread->next_s = clock_now_s() + READING_GAP_S;
 }
 
-int sensor_thread_fd(const struct sensor_thread *sensor_thread) {
-    return sensor_thread && sensor_thread->asked ? sensor_thread->socket : -1;
+void sensor_thread_collect(struct sensor_thread *thread) {
+    if (recv(thread->socket, &thread->readings, sizeof thread->readings, MSG_DONTWAIT) > 0)
+        thread->asked = false;
 }
 
-bool sensor_thread_collect(struct sensor_thread *sensor_thread, struct readings *readings) {
-    if (sensor_thread_fd(sensor_thread) < 0 ||
-        recv(sensor_thread->socket, readings, sizeof *readings, MSG_DONTWAIT) < 0)
-        return false;
-    sensor_thread->asked = false;
-    return true;
-}
-
-void sensor_thread_close(struct sensor_thread *sensor_thread) {
-    if (sensor_thread)
-        close(sensor_thread->socket);
-    free(sensor_thread);
+void sensor_thread_close(struct sensor_thread *thread) {
+    if (thread->socket >= 0)
+        close(thread->socket);
+    thread->socket = -1;
 }

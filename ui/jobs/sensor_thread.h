@@ -6,14 +6,20 @@
 
 #include "device/sensors.h"
 
-/* NULL if no thread can be started. The other functions accept NULL. */
-struct sensor_thread *sensor_thread_open(const char *uuid);
-/* Asks for one reading, unless one is under way. */
-void sensor_thread_request(struct sensor_thread *sensor_thread);
-/* Readable once it has been taken. */
-int sensor_thread_fd(const struct sensor_thread *sensor_thread);
-bool sensor_thread_collect(struct sensor_thread *sensor_thread, struct readings *readings);
+struct sensor_thread {
+    int socket;    /* readable once a reading has been taken; negative without a thread */
+    char uuid[48]; /* of the GPU; empty for none */
+    double next_s; /* when it may be asked again */
+    bool asked;
+    struct readings readings; /* the latest */
+};
+
+/* Turns to that GPU, unless it is reading it already. */
+void sensor_thread_follow(struct sensor_thread *thread, const char *uuid);
+/* Asks for one reading, unless one is under way or was asked for a moment ago. */
+void sensor_thread_request(struct sensor_thread *thread);
+void sensor_thread_collect(struct sensor_thread *thread);
 /* Does not wait for a reading that is under way. */
-void sensor_thread_close(struct sensor_thread *sensor_thread);
+void sensor_thread_close(struct sensor_thread *thread);
 
 #endif

@@ -13,9 +13,7 @@ static int by_concern(const void *left, const void *right) {
     double y = isnan(b->pairing.speedup) ? 0 : b->pairing.speedup;
     if (a->regression != b->regression)
         return a->regression ? -1 : 1;
-    if (x < y || x > y)
-        return x < y ? -1 : 1;
-    return ORDER_OF(a->entry, b->entry);
+    return x != y ? ORDER_OF(x, y) : ORDER_OF(a->entry, b->entry);
 }
 
 static struct compared_entry judge(const struct ranking *saved, const struct ranking *now,
@@ -43,8 +41,8 @@ static struct compared_entry judge_entry(const struct state *state, size_t numbe
     struct entry *entry = state->document.entries.items[number];
     const struct ranking *now = entry->standing.ranking;
     const struct ranking *saved =
-        store == &state->opened && entry->opened
-            ? entry->opened
+        store == &state->opened
+            ? state_saved_ranking(state, entry)
             : ranking_store_find(store, entry_key(entry), &state->document.settings);
     struct compared_entry judgement = {.pairing.before = saved};
     if (saved && now && now != saved && now->summary.outcome != OUTCOME_OPEN)

@@ -208,7 +208,7 @@ void dispatching_measure(struct state *state) {
             VEC_PUSH(&problems, state_plotted(state, dispatching->columns.items[i])->problem);
     dispatch_wanted_free(wanted, &dispatching->table);
     if (problems.count)
-        jobs_submit(state, PURPOSE_MEASURE, &problems);
+        jobs_submit(state, PURPOSE_MEASURE, problems);
     else
         state_notify(state, STYLE_PLAIN, "The table lacks no measurement.");
 }

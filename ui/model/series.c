@@ -1,6 +1,7 @@
 #include "ui/model/series.h"
 
 #include "base/integer.h"
+#include "problem/family.h"
 
 enum { MAX_DIMENSIONS = 64, MAX_CELLS = 1 << 20 };
 #define DIP_SHARE 0.9
@@ -74,16 +75,14 @@ static struct dimension choose(const struct series *series, struct dimension wis
     return chosen;
 }
 
-struct members VEC_OF(size_t);
-
-static struct members list_members(const struct series *series, const struct survey *survey,
-                                   size_t entries) {
+static struct positions list_members(const struct series *series, const struct survey *survey,
+                                     size_t entries) {
     uint64_t free_bits = 0;
     for (size_t i = 0; i < survey->count; i++)
         free_bits |= (uint64_t)(dimension_equals(survey->dimensions[i], series->across) ||
                                 dimension_equals(survey->dimensions[i], series->down))
                      << i;
-    struct members members = {0};
+    struct positions members = {0};
     for (size_t i = 0; i < entries; i++)
         if (!(survey->differences[i] & ~free_bits))
             VEC_PUSH(&members, i);
@@ -97,7 +96,7 @@ static int by_value(const void *left, const void *right) {
 
 /* The distinct values, rising. */
 static struct samples list_values(struct dimension dimension, const struct document *document,
-                                  const struct members *members) {
+                                  const struct positions *members) {
     struct samples values = {0};
     for (size_t i = 0; i < members->count; i++)
         VEC_PUSH(&values, dimension_coordinate(
@@ -123,7 +122,7 @@ static size_t place_of(const struct samples *values, struct dimension dimension,
 /* False if the grid would be too large, as that of many unrelated sizes is. */
 static bool fill_grid(struct series *series, const struct survey *survey,
                       const struct document *document) {
-    struct members members = list_members(series, survey, document->entries.count);
+    struct positions members = list_members(series, survey, document->entries.count);
     struct samples across = list_values(series->across, document, &members);
     struct samples down = list_values(series->down, document, &members);
     size_t cells = across.count * down.count;

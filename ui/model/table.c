@@ -45,27 +45,19 @@ struct keyed_row {
     struct row *row;
 };
 
-static int by_key(const void *left, const void *right) {
+static int by_key(const void *left, const void *right, void *context) {
     const struct keyed_row *a = left, *b = right;
-    if (a->key < b->key || a->key > b->key)
-        return a->key < b->key ? -1 : 1;
-    return ORDER_OF(a->place, b->place);
-}
-
-static int by_name(const void *left, const void *right, void *reversed) {
-    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-    return *(bool *)reversed ? strverscmp(b->candidate, a->candidate)
-                             : strverscmp(a->candidate, b->candidate);
+    const struct table *table = context;
+    int order = ORDER_OF(a->key, b->key);
+    if (table->sort == COLUMN_CANDIDATE)
+        order = (table->reversed ? -1 : 1) * strverscmp(a->row->candidate, b->row->candidate);
+    return order ? order : ORDER_OF(a->place, b->place);
 }
 
 static void sort_rows(struct table *table) {
     size_t count = table->rows.count;
     if (!count || (table->sort == COLUMN_RANK && !table->reversed))
         return;
-    if (table->sort == COLUMN_CANDIDATE) {
-        qsort_r(table->rows.items, count, sizeof *table->rows.items, by_name, &table->reversed);
-        return;
-    }
     struct keyed_row *keyed = xcalloc(count, sizeof *keyed);
     double sign = columns[table->sort].larger_is_better != table->reversed ? -1 : 1;
     for (size_t i = 0; i < count; i++) {
@@ -73,7 +65,7 @@ static void sort_rows(struct table *table) {
         keyed[i] =
             (struct keyed_row){isnan(value) ? HUGE_VAL : sign * value, i, table->rows.items[i]};
     }
-    qsort(keyed, count, sizeof *keyed, by_key);
+    qsort_r(keyed, count, sizeof *keyed, by_key, table);
     for (size_t i = 0; i < count; i++)
         table->rows.items[i] = keyed[i].row;
     free(keyed);
