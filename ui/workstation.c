@@ -133,18 +133,18 @@ static void serve(struct session *session) {
         }
         changed = wait_and_handle(session);
     }
-    sigset_t all; /* a hangup comes more than once, and must not cut the ending short */
-    sigfillset(&all);
-    if (session->fatal_signal)
-        pthread_sigmask(SIG_BLOCK, &all, NULL);
 }
 
-static void die_of_signal(int number) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
+static void die_of_signal(struct state *state, int number) {
+    sigset_t blocked; /* a hangup comes more than once, and must not cut the ending short */
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    terminal_close();
+    prompt_save_history(&state->prompt);
+    unsaved_rescue(state);
     signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    sigdelset(&blocked, number);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     raise(number);
 }
 
@@ -158,12 +158,10 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     bool ok = load(state, start, error);
     if (ok)
         serve(&session);
+    if (session.fatal_signal)
+        die_of_signal(state, session.fatal_signal);
     terminal_close();
     prompt_save_history(&state->prompt);
-    if (session.fatal_signal) {
-        unsaved_rescue(state);
-        die_of_signal(session.fatal_signal);
-    }
     worker_stop(state->jobs.worker);
     journal_close(state->jobs.journal);
     state_free(state);

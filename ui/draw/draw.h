@@ -44,8 +44,6 @@ void draw_messages(const struct state *state, struct pen *pen);
 
 /* Small things that several parts need. */
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
-/* Of a finished entry's winner or default; otherwise NAN. */
-double figure_of(const struct entry *entry, enum column_id figure, bool of_default);
 struct label figure_label(enum column_id figure, double value);
 void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen);
 int status_style(int status);

@@ -27,14 +27,6 @@ struct parsed_name {
     size_t count;
 };
 
-static bool copy_span(char *out, size_t size, const char *text, size_t length) {
-    if (length >= size)
-        return false;
-    memcpy(out, text, length);
-    out[length] = '\0';
-    return true;
-}
-
 /* False unless the name is provider:key=value,... of modest size. */
 static bool parse(const char *candidate, struct parsed_name *name) {
     const char *at = strchr(candidate, ':');
@@ -42,13 +34,13 @@ static bool parse(const char *candidate, struct parsed_name *name) {
     for (name->count = 0; at && *at && name->count < MAX_PARTS; name->count++) {
         struct name_key *part = &name->parts[name->count];
         size_t length = strcspn(++at, ","), key_length = strcspn(at, "=,");
-        *part = (struct name_key){0};
-        if (key_length == length ||
-            !copy_span(part->provider, sizeof part->provider, candidate, provider_length) ||
-            !copy_span(part->key, sizeof part->key, at, key_length) ||
-            !copy_span(part->value, sizeof part->value, at + key_length + 1,
-                       length - key_length - 1))
+        if (key_length == length || provider_length >= sizeof part->provider ||
+            key_length >= sizeof part->key || length - key_length > sizeof part->value)
             return false;
+        *part = (struct name_key){0};
+        memcpy(part->provider, candidate, provider_length);
+        memcpy(part->key, at, key_length);
+        memcpy(part->value, at + key_length + 1, length - key_length - 1);
         at += length;
     }
     return at && !*at;

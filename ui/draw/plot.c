@@ -4,13 +4,6 @@
 
 enum { STRIP_LINES = 2 };
 
-double figure_of(const struct entry *entry, enum column_id figure, bool of_default) {
-    if (!entry || !entry->standing.best)
-        return (double)NAN;
-    const struct row *row = of_default ? entry->standing.baseline : entry->standing.best;
-    return row ? column_value(figure, entry->standing.ranking, row) : (double)NAN;
-}
-
 struct label figure_label(enum column_id figure, double value) {
     struct label label = time_label(value);
     if (figure != COLUMN_TIME && isfinite(value))

@@ -23,86 +23,61 @@ enum {
     ANYWHERE = VIEWS | TYPING | IN_QUESTION,
 };
 
-static bool in_body(const struct state *state) {
-    return !state->form.focused && state->view < VIEW_SETUP;
-}
+/* When the key bar shows an action that applies. */
+enum condition {
+    ALWAYS,
+    IF_IN_MAIN_VIEW,
+    IF_IN_BODY,
+    IF_IN_DETAIL,
+    IF_NESTED,
+    IF_OUTERMOST,
+    IF_RUNNING,
+    IF_IDLE,
+    IF_REPLAYABLE,
+    IF_MANY,
+    IF_ON_NUMBER,
+    IF_ON_AXIS,
+    IF_EDITED,
+    IF_UNDOABLE,
+    IF_MARKED,
+    IF_CURVES,
+    IF_GRID,
+    IF_DISPATCH,
+    IF_SEVERAL,
+    IF_COMMAND,
+    IF_PROFILE_OFFERED,
+    IF_RESULTS_OFFERED,
+};
 
-static bool in_main_view(const struct state *state) {
-    return state->view < VIEW_SETUP;
-}
-
-static bool is_idle(const struct state *state) {
-    return in_main_view(state) && !jobs_are_running(state);
-}
-
-static bool on_number(const struct state *state) {
+static bool holds(const struct state *state, int condition) {
     struct slot slot = form_slot(state);
-    return (state->view == VIEW_SETUP || state->form.focused) &&
-           (slot.field->kind == FIELD_INTEGER || slot.field->kind == FIELD_REAL || slot.axis >= 0);
-}
-
-static bool on_axis(const struct state *state) {
-    return state->view != VIEW_SETUP && form_reduced_axes(state, form_slot(state));
-}
-
-static bool has_marks(const struct state *state) {
-    return state->table.marks.count > 0;
-}
-
-static bool has_saved(const struct state *state) {
-    return is_idle(state) && (state->opened.paths.count || state->reference.paths.count);
-}
-
-static bool has_many(const struct state *state) {
-    return is_idle(state) && state->document.entries.count > 1 && state->view != VIEW_TABLE;
-}
-
-static bool has_edits(const struct state *state) {
-    return document_has_unsaved_edits(&state->document);
-}
-
-static bool has_history(const struct state *state) {
-    return state->document.undo.count || *state->form.error.text;
-}
-
-static bool has_curves(const struct state *state) {
-    return state->series.columns && !plot_is_heat_map(state);
-}
-
-static bool has_grid(const struct state *state) {
-    return state->series.rows > 1;
-}
-
-static bool has_dispatch(const struct state *state) {
-    return state->view == VIEW_PLOT && state->dispatching.table.points.count;
-}
-
-static bool takes_several(const struct state *state) {
-    return state->menu.multiple;
-}
-
-static bool takes_command(const struct state *state) {
-    return state->prompt.kind == PROMPT_COMMAND;
-}
-
-static bool offers_profile(const struct state *state) {
-    return state->question.offer == REPLY_SAVE_PROFILE;
-}
-
-static bool offers_results(const struct state *state) {
-    return state->question.offer == REPLY_SAVE_RESULTS;
-}
-
-static bool can_go_back(const struct state *state) {
-    return !in_main_view(state) || state->origin != VIEW_TABLE;
-}
-
-static bool would_quit(const struct state *state) {
-    return !can_go_back(state);
-}
-
-static bool in_detail(const struct state *state) {
-    return state->view == VIEW_DETAIL;
+    bool in_main_view = state->view < VIEW_SETUP, idle = in_main_view && !jobs_are_running(state);
+    bool numeric = slot.field->kind == FIELD_INTEGER || slot.field->kind == FIELD_REAL;
+    const bool conditions[] = {
+        [ALWAYS] = true,
+        [IF_IN_MAIN_VIEW] = in_main_view,
+        [IF_IN_BODY] = in_main_view && !state->form.focused,
+        [IF_IN_DETAIL] = state->view == VIEW_DETAIL,
+        [IF_NESTED] = !in_main_view || state->origin != VIEW_TABLE,
+        [IF_OUTERMOST] = in_main_view && state->origin == VIEW_TABLE,
+        [IF_RUNNING] = jobs_are_running(state),
+        [IF_IDLE] = idle,
+        [IF_REPLAYABLE] = idle && (state->opened.paths.count || state->reference.paths.count),
+        [IF_MANY] = idle && state->document.entries.count > 1 && state->view != VIEW_TABLE,
+        [IF_ON_NUMBER] = form_has_keys(state) && (numeric || slot.axis >= 0),
+        [IF_ON_AXIS] = in_main_view && form_reduced_axes(state, slot),
+        [IF_EDITED] = document_has_unsaved_edits(&state->document),
+        [IF_UNDOABLE] = state->document.undo.count || *state->form.error.text,
+        [IF_MARKED] = state->table.marks.count > 0,
+        [IF_CURVES] = state->series.columns && !plot_is_heat_map(state),
+        [IF_GRID] = state->series.rows > 1,
+        [IF_DISPATCH] = state->view == VIEW_PLOT && state->dispatching.table.points.count,
+        [IF_SEVERAL] = state->menu.multiple,
+        [IF_COMMAND] = state->prompt.kind == PROMPT_COMMAND,
+        [IF_PROFILE_OFFERED] = state->question.offer == REPLY_SAVE_PROFILE,
+        [IF_RESULTS_OFFERED] = state->question.offer == REPLY_SAVE_RESULTS,
+    };
+    return conditions[condition];
 }
 
 static void run_all(struct state *state) {
@@ -168,45 +143,45 @@ static void repaint(struct state *state) {
 }
 
 #define WITH(function, value) .run_with = (function), .argument = (value)
-#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .useful = (when)
+#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .condition = (when)
 
 /* A key belongs to the first action that applies, so the form's come before the views'. */
 const struct action actions[] = {
     {NULL, "The form and the settings (digits start an edit at once)"},
-    {"Enter", "edit the field, or pick from its list", FORMS, form_open, BAR("Edit", 9, NULL)},
+    {"Enter", "edit the field, or pick from its list", FORMS, form_open, BAR("Edit", 9, ALWAYS)},
     {"Space", "reduce or keep this axis; else the next value", FORMS, form_toggle,
-     BAR("Axis", 7, on_axis)},
+     BAR("Axis", 7, IF_ON_AXIS)},
     {"+ =", "step up", MAIN_VIEWS | SETUP, WITH(form_step, STEP_UP)},
     {"-", "step down", MAIN_VIEWS | SETUP, WITH(form_step, STEP_DOWN)},
-    {"<", "halve", MAIN_VIEWS | SETUP, WITH(form_step, STEP_HALVE), BAR("Halve", 6, on_number)},
+    {"<", "halve", MAIN_VIEWS | SETUP, WITH(form_step, STEP_HALVE), BAR("Halve", 6, IF_ON_NUMBER)},
     {"> *", "double", MAIN_VIEWS | SETUP, WITH(form_step, STEP_DOUBLE),
-     BAR("Double", 6, on_number)},
+     BAR("Double", 6, IF_ON_NUMBER)},
     {"Delete Backspace", "back to the field's default", FORMS, form_reset},
     {"O", "pick the operation", MAIN_VIEWS, form_pick_operation},
     {"e", "edit the whole line at the prompt", MAIN_VIEWS, edit_line},
-    {"u", "undo", MAIN_VIEWS | SETUP, form_undo, BAR("Undo", 3, has_history)},
+    {"u", "undo", MAIN_VIEWS | SETUP, form_undo, BAR("Undo", 3, IF_UNDOABLE)},
     {"U", "redo", MAIN_VIEWS | SETUP, form_redo},
 
     {NULL, "Moving"},
     {"Tab Shift-Tab", "between the form and the view below", MAIN_VIEWS, navigate_switch_pane,
-     BAR("Pane", 5, NULL)},
+     BAR("Pane", 5, ALWAYS)},
     {"Up k", "up, and from the top into the form", VIEWS, WITH(navigate_arrow, -1)},
     {"Down j", "down", VIEWS, WITH(navigate_arrow, 1)},
     {"Left", "previous field, point, or row of a detail", VIEWS, WITH(navigate_sideways, -1),
-     BAR("Previous", 5, in_detail)},
+     BAR("Previous", 5, IF_IN_DETAIL)},
     {"Right", "next field, point, or row of a detail", VIEWS, WITH(navigate_sideways, 1),
-     BAR("Next", 5, in_detail)},
+     BAR("Next", 5, IF_IN_DETAIL)},
     {"PgUp", "a page up", VIEWS | IN_MENU, WITH(navigate_down, -MOVE_PAGE)},
     {"PgDn", "a page down", VIEWS | IN_MENU, WITH(navigate_down, MOVE_PAGE)},
     {"Home g", "to the start; the cursor then follows rank 1", VIEWS,
      WITH(navigate_down, -MOVE_END)},
     {"End G", "to the end", VIEWS, WITH(navigate_down, MOVE_END)},
     {"Enter", "in the table, open the row's detail", TABLE, WITH(navigate_to_view, VIEW_DETAIL),
-     BAR("Detail", 9, NULL)},
+     BAR("Detail", 9, ALWAYS)},
     {"Enter", "elsewhere, open the problem's ranking", MAIN_VIEWS, navigate_enter,
-     BAR("Ranking", 9, NULL)},
+     BAR("Ranking", 9, ALWAYS)},
     {"Esc", "back; drops a refused edit, a filter or a freeze", VIEWS, navigate_back,
-     BAR("Back", 9, can_go_back)},
+     BAR("Back", 9, IF_NESTED)},
 
     {NULL, "Views"},
     {"t", "the table of candidates", VIEWS, WITH(navigate_to_view, VIEW_TABLE)},
@@ -218,86 +193,85 @@ const struct action actions[] = {
     {"M", "messages, the libraries' too", VIEWS, WITH(navigate_to_view, VIEW_MESSAGES)},
 
     {NULL, "The plot"},
-    {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, has_curves)},
+    {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, IF_CURVES)},
     {"N", "previous dip", PLOT, WITH(navigate_to_dip, -1)},
-    {"y", "show rate, time or speed-up", PLOT, next_figure, BAR("Figure", 6, NULL)},
-    {"x", "put another swept field across", PLOT, turn_plot, BAR("Turn", 4, has_grid)},
-    {"m", "heat map or curves", PLOT, switch_plot, BAR("Map/curves", 7, has_grid)},
+    {"y", "show rate, time or speed-up", PLOT, next_figure, BAR("Figure", 6, ALWAYS)},
+    {"x", "put another swept field across", PLOT, turn_plot, BAR("Turn", 4, IF_GRID)},
+    {"m", "heat map or curves", PLOT, switch_plot, BAR("Map/curves", 7, IF_GRID)},
 
     {NULL, "The plot's dispatch table"},
     {"]", "raise the tolerance within which entries merge", PLOT,
-     WITH(dispatching_step_tolerance, 1), BAR("Merge", 8, has_dispatch)},
+     WITH(dispatching_step_tolerance, 1), BAR("Merge", 8, IF_DISPATCH)},
     {"[", "lower it", PLOT, WITH(dispatching_step_tolerance, -1)},
-    {"b", "next crossover", PLOT, WITH(dispatching_move, 1), BAR("Crossover", 4, has_dispatch)},
+    {"b", "next crossover", PLOT, WITH(dispatching_move, 1), BAR("Crossover", 4, IF_DISPATCH)},
     {"B", "previous crossover", PLOT, WITH(dispatching_move, -1)},
     {"d", "all its entries, or the plot again", PLOT, dispatching_expand,
-     BAR("Entries", 7, has_dispatch)},
+     BAR("Entries", 7, IF_DISPATCH)},
     {"P", "pin the cursor's entry or row; on a pin, unpin", PLOT | TABLE, dispatching_pin_cursor,
-     BAR("Pin", 7, has_dispatch)},
+     BAR("Pin", 7, IF_DISPATCH)},
     {"Space", "mark one end of the range to pin", PLOT, dispatching_mark},
     {"D", "race what merging and the pins lack", PLOT, dispatching_measure},
 
     {NULL, "The table"},
     {"/ F3", "search; also in the list and the comparison", TABLE | LIST | COMPARE,
-     WITH(prompt_open, PROMPT_SEARCH), BAR("Search", 3, in_body)},
+     WITH(prompt_open, PROMPT_SEARCH), BAR("Search", 3, IF_IN_BODY)},
     {"n", "next match", TABLE | LIST | COMPARE, WITH(navigate_search, 1)},
     {"N", "previous match", TABLE | LIST | COMPARE, WITH(navigate_search, -1)},
     {"\\ F4", "filter by name, status or kernel", TABLE, WITH(prompt_open, PROMPT_FILTER),
-     BAR("Filter", 4, in_body)},
-    {". F6", "pick the column to sort by", TABLE, navigate_pick_sort, BAR("Sort", 2, in_body)},
+     BAR("Filter", 4, IF_IN_BODY)},
+    {". F6", "pick the column to sort by", TABLE, navigate_pick_sort, BAR("Sort", 2, IF_IN_BODY)},
     {"I", "reverse the order", TABLE, reverse_order},
-    {"Z", "freeze the rows, or let them move", TABLE, toggle_freeze, BAR("Freeze", 1, in_body)},
-    {"Space", "mark the row", TABLE, mark_row, BAR("Mark", 2, NULL)},
+    {"Z", "freeze the rows, or let them move", TABLE, toggle_freeze, BAR("Freeze", 1, IF_IN_BODY)},
+    {"Space", "mark the row", TABLE, mark_row, BAR("Mark", 2, ALWAYS)},
     {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(navigate_to_view, VIEW_PAIR),
-     BAR("Side by side", 8, has_marks)},
+     BAR("Side by side", 8, IF_MARKED)},
     {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), saving_offer_export,
-     BAR("Export", 1, NULL)},
+     BAR("Export", 1, ALWAYS)},
 
     {NULL, "The list"},
-    {"a", "add a line", LIST, add_line, BAR("Add", 6, NULL)},
-    {"d", "duplicate the line", LIST, duplicate_line, BAR("Duplicate", 3, NULL)},
-    {"D Delete", "delete the line", LIST, delete_line, BAR("Delete", 4, NULL)},
+    {"a", "add a line", LIST, add_line, BAR("Add", 6, ALWAYS)},
+    {"d", "duplicate the line", LIST, duplicate_line, BAR("Duplicate", 3, ALWAYS)},
+    {"D Delete", "delete the line", LIST, delete_line, BAR("Delete", 4, ALWAYS)},
 
     {NULL, "Running"},
     {"R F5", "run this problem again", VIEWS, WITH(jobs_run_current, PURPOSE_RUN),
-     BAR("Run", 4, is_idle)},
+     BAR("Run", 4, IF_IDLE)},
     {"L", "search longer, starting from the leaders", VIEWS, WITH(jobs_run_current, PURPOSE_LONGER),
-     BAR("Longer", 3, is_idle)},
+     BAR("Longer", 3, IF_IDLE)},
     {"A", "run all unfinished problems, else all again", VIEWS, run_all,
-     BAR("Run all", 6, has_many)},
-    {"V", "replay the saved winners", VIEWS, jobs_replay, BAR("Replay", 7, has_saved)},
-    {"z", "stop after the last race; twice: at once", VIEWS, jobs_stop,
-     BAR("Stop", 7, jobs_are_running)},
+     BAR("Run all", 6, IF_MANY)},
+    {"V", "replay the saved winners", VIEWS, jobs_replay, BAR("Replay", 7, IF_REPLAYABLE)},
+    {"z", "stop after the last race; twice: at once", VIEWS, jobs_stop, BAR("Stop", 7, IF_RUNNING)},
 
     {NULL, "Files and the rest"},
     {":", "the prompt: a problem, changes or a command", VIEWS, WITH(prompt_open, PROMPT_COMMAND),
-     BAR("Prompt", 8, in_main_view)},
+     BAR("Prompt", 8, IF_IN_MAIN_VIEW)},
     {"o F7", "open a profile, results or a kernel file", VIEWS, opening_pick,
-     BAR("Open", 7, in_main_view)},
+     BAR("Open", 7, IF_IN_MAIN_VIEW)},
     {"s F9", "save the results", VIEWS, WITH(prompt_open, PROMPT_SAVE_RESULTS),
-     BAR("Save", 8, in_main_view)},
-    {"w F8", "save the profile", VIEWS, saving_profile_in_place, BAR("Save profile", 8, has_edits)},
-    {"? h F1", "this help", VIEWS, WITH(navigate_to_view, VIEW_HELP), BAR("Help", 10, NULL)},
-    {"q", "close what was opened, or quit", VIEWS, navigate_close, BAR("Quit", 10, would_quit)},
+     BAR("Save", 8, IF_IN_MAIN_VIEW)},
+    {"w F8", "save the profile", VIEWS, saving_profile_in_place, BAR("Save profile", 8, IF_EDITED)},
+    {"? h F1", "this help", VIEWS, WITH(navigate_to_view, VIEW_HELP), BAR("Help", 10, ALWAYS)},
+    {"q", "close what was opened, or quit", VIEWS, navigate_close, BAR("Quit", 10, IF_OUTERMOST)},
     {"F10 Ctrl-C", "quit", ANYWHERE, navigate_quit},
     {"Ctrl-Z", "suspend", ANYWHERE, jobs_suspend},
     {"Ctrl-L", "redraw", ANYWHERE, repaint},
 
     {NULL, "While typing"},
-    {"Enter", "accept", TYPING, WITH(typing_accept, 0), BAR("Accept", 10, NULL)},
-    {"Esc", "cancel", TYPING, typing_cancel, BAR("Cancel", 10, NULL)},
+    {"Enter", "accept", TYPING, WITH(typing_accept, 0), BAR("Accept", 10, ALWAYS)},
+    {"Esc", "cancel", TYPING, typing_cancel, BAR("Cancel", 10, ALWAYS)},
     {"Tab Down", "accept, and go to the next field", IN_FIELD, WITH(typing_accept, 1),
-     BAR("Next field", 5, NULL)},
+     BAR("Next field", 5, ALWAYS)},
     {"Shift-Tab Up", "accept, and go to the previous field", IN_FIELD, WITH(typing_accept, -1)},
     {"Tab", "complete the word at the prompt", IN_PROMPT, prompt_complete,
-     BAR("Complete", 5, takes_command)},
+     BAR("Complete", 5, IF_COMMAND)},
     {"Up Ctrl-P", "earlier command", IN_PROMPT, WITH(prompt_recall, -1),
-     BAR("History", 4, takes_command)},
+     BAR("History", 4, IF_COMMAND)},
     {"Down Ctrl-N", "later command", IN_PROMPT, WITH(prompt_recall, 1)},
     {"Up Shift-Tab", "up a pick list, which typing narrows", IN_MENU, WITH(navigate_down, -1)},
     {"Down Tab", "down a pick list", IN_MENU, WITH(navigate_down, 1)},
     {"Space", "mark several values, to sweep them", IN_MENU, menu_mark,
-     BAR("Mark several", 5, takes_several)},
+     BAR("Mark several", 5, IF_SEVERAL)},
     {"Left Ctrl-B", "a character left", TYPING, WITH(typing_move, MOTION_LEFT)},
     {"Right Ctrl-F", "a character right", TYPING, WITH(typing_move, MOTION_RIGHT)},
     {"Home Ctrl-A", "to the start", TYPING, WITH(typing_move, MOTION_START)},
@@ -309,12 +283,12 @@ const struct action actions[] = {
     {"Ctrl-K", "erase to the end", TYPING, WITH(typing_erase, MOTION_END)},
 
     {NULL, "Questions"},
-    {"y Y", "yes", IN_QUESTION, WITH(question_answer, REPLY_YES), BAR("Yes", 10, NULL)},
-    {"n N Esc", "no", IN_QUESTION, WITH(question_answer, REPLY_NO), BAR("No", 10, NULL)},
+    {"y Y", "yes", IN_QUESTION, WITH(question_answer, REPLY_YES), BAR("Yes", 10, ALWAYS)},
+    {"n N Esc", "no", IN_QUESTION, WITH(question_answer, REPLY_NO), BAR("No", 10, ALWAYS)},
     {"w", "save the profile first", IN_QUESTION, WITH(question_answer, REPLY_SAVE_PROFILE),
-     BAR("Save the profile first", 9, offers_profile)},
+     BAR("Save the profile first", 9, IF_PROFILE_OFFERED)},
     {"s", "save all the rankings instead", IN_QUESTION, WITH(question_answer, REPLY_SAVE_RESULTS),
-     BAR("Save the rankings", 9, offers_results)},
+     BAR("Save the rankings", 9, IF_RESULTS_OFFERED)},
     {0},
 };
 
@@ -325,7 +299,7 @@ static unsigned place_of(const struct state *state) {
                                        [MODE_QUESTION] = IN_QUESTION};
     if (state->mode != MODE_VIEW)
         return by_mode[state->mode];
-    return IN_VIEW(state->view) | (in_main_view(state) && state->form.focused ? IN_FORM : 0);
+    return IN_VIEW(state->view) | (state->view < VIEW_SETUP && state->form.focused ? IN_FORM : 0);
 }
 
 static bool has_key(const char *keys, const char *name) {
@@ -361,5 +335,5 @@ struct label action_first_key(const struct action *action) {
 
 bool action_is_offered(const struct state *state, const struct action *action) {
     return action->label && action_for_key(state, action_first_key(action).text) == action &&
-           (!action->useful || action->useful(state));
+           holds(state, action->condition);
 }

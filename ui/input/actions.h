@@ -24,7 +24,7 @@ struct action {
     int argument;
     const char *label; /* in the key bar; NULL keeps it out */
     int need;          /* where the bar is short of room, the lowest go first */
-    bool (*useful)(const struct state *state); /* whether the bar shows it now; may be NULL */
+    int condition;     /* under which the bar shows it */
 };
 
 extern const struct action actions[];

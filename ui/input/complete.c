@@ -18,7 +18,7 @@ static size_t after_last(const char *line, size_t from, const char *separators) 
     return at;
 }
 
-static void offer_paths(struct completions *found, const char *line) {
+void complete_path(struct completions *found, const char *line) {
     size_t path = found->start;
     struct strings names = {0};
     found->start = after_last(line, path, "/");
@@ -63,27 +63,21 @@ static void offer_problem(struct completions *found, const char *line,
         offer_fields(found, line, operation->fields, "=");
 }
 
-struct completions complete_command(const struct state *state, const char *line) {
-    struct completions found = {.start = strspn(line, " ")};
-    const char *first = line + found.start, *argument;
+void complete_command(struct completions *found, const char *line,
+                      const struct operation *current) {
+    found->start = strspn(line, " ");
+    const char *first = line + found->start, *argument;
     const struct command *command = strchr(first, ' ') ? commands_find(first, &argument) : NULL;
     if (command)
-        found.start = (size_t)(argument - line);
+        found->start = (size_t)(argument - line);
     if (!command || command->argument == ARGUMENT_PROBLEM)
-        offer_problem(&found, line, state->form.draft.operation);
+        offer_problem(found, line, current);
     else if (command->argument == ARGUMENT_FILE)
-        offer_paths(&found, line);
+        complete_path(found, line);
     else if (command->argument == ARGUMENT_SETTING)
-        offer_fields(&found, line, settings_fields, " ");
+        offer_fields(found, line, settings_fields, " ");
     for (size_t i = 0; command && command->argument == ARGUMENT_COLUMN && i < COLUMN_COUNT; i++)
-        offer(&found, line, columns[i].key, "");
+        offer(found, line, columns[i].key, "");
     for (command = commands; !strpbrk(first, " =") && command->name; command++)
-        offer(&found, line, command->name, " ");
-    return found;
-}
-
-struct completions complete_path(const char *line) {
-    struct completions found = {0};
-    offer_paths(&found, line);
-    return found;
+        offer(found, line, command->name, " ");
 }

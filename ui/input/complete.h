@@ -2,15 +2,15 @@
 #ifndef KERNRANK_UI_INPUT_COMPLETE_H
 #define KERNRANK_UI_INPUT_COMPLETE_H
 
-#include "ui/state.h"
+#include "problem/problem.h"
 
 struct completions {
     struct strings words; /* each with what follows it: a space, =, or / */
     size_t start;         /* of the text that they replace */
 };
 
-/* `line` is the text before the caret. Free the words. */
-struct completions complete_command(const struct state *state, const char *line);
-struct completions complete_path(const char *line);
+/* These fill in `found`, which starts as all zeros. `line` is the text before the caret. */
+void complete_command(struct completions *found, const char *line, const struct operation *current);
+void complete_path(struct completions *found, const char *line);
 
 #endif

@@ -169,7 +169,7 @@ static bool commit_draft(struct state *state, bool typing) {
     return true;
 }
 
-bool form_apply(struct state *state, struct spec *spec) {
+void form_apply(struct state *state, struct spec *spec) {
     struct form *form = &state->form;
     if (spec->operation != form->draft.operation) {
         char *leaving = spec_text(document_spec(&state->document));
@@ -177,7 +177,7 @@ bool form_apply(struct state *state, struct spec *spec) {
     }
     replace_draft(form, *spec);
     *spec = (struct spec){0};
-    return commit_draft(state, false);
+    commit_draft(state, false);
 }
 
 bool form_set_setting(struct state *state, const char *key, const char *value) {

@@ -45,7 +45,7 @@ void form_undo(struct state *state);
 void form_redo(struct state *state);
 
 /* Makes the spec the current line if it is valid, and runs it. Takes it over. */
-bool form_apply(struct state *state, struct spec *spec);
+void form_apply(struct state *state, struct spec *spec);
 bool form_set_setting(struct state *state, const char *key, const char *value);
 /* Replaces the document by the first operation's example for the device. */
 void form_load_example(struct state *state);

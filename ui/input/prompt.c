@@ -101,9 +101,11 @@ static struct completions completions(const struct state *state) {
     if (*state->editor.text == '#' || strchr(state->editor.text, '\n'))
         return (struct completions){0};
     char *line = xstrndup(state->editor.text, state->editor.caret);
-    struct completions found = state->prompt.kind == PROMPT_COMMAND ? complete_command(state, line)
-                               : kinds[state->prompt.kind].save     ? complete_path(line)
-                                                                    : (struct completions){0};
+    struct completions found = {0};
+    if (state->prompt.kind == PROMPT_COMMAND)
+        complete_command(&found, line, state->form.draft.operation);
+    else if (kinds[state->prompt.kind].save)
+        complete_path(&found, line);
     free(line);
     return found;
 }
@@ -221,11 +223,10 @@ void prompt_accept(struct state *state) {
 }
 
 void question_ask(struct state *state, char *text, const char *subject, text_handler *agree) {
-    struct question old = state->question;
+    free(state->question.text);
+    free(state->question.subject);
     state->question = (struct question){text, xstrdup(subject), .agree = agree};
     state->mode = MODE_QUESTION;
-    free(old.text);
-    free(old.subject);
 }
 
 void question_answer(struct state *state, int answer) {

@@ -1,7 +1,5 @@
 #include "ui/jobs/memory.h"
 
-#include "ui/jobs/jobs.h"
-
 enum { SPARE_CONDITIONS = 1024, MOST_WHOLE_RANKINGS = 32 };
 
 void memory_shed(struct state *state) {

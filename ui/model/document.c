@@ -124,38 +124,29 @@ const char *entry_key(struct entry *entry) {
 }
 
 /* `entries` are those of the change's content. */
-static void apply_to_lines(struct document *document, struct change *change,
-                           struct entries entries) {
-    struct profile_line incoming = change->content;
-    change->content = (struct profile_line){0};
-    if (change->kind != CHANGE_INSERT) {
-        change->content = document->profile.items[change->line];
-        entries_free(&document->lines.items[change->line]);
-        VEC_REMOVE(&document->profile, change->line);
-        VEC_REMOVE(&document->lines, change->line);
-    }
-    if (change->kind != CHANGE_REMOVE) {
-        VEC_INSERT(&document->profile, change->line, incoming);
-        VEC_INSERT(&document->lines, change->line, entries);
-    }
-    if (change->kind != CHANGE_REPLACE)
-        change->kind = change->kind == CHANGE_INSERT ? CHANGE_REMOVE : CHANGE_INSERT;
-    uint64_t version = document->version;
-    document->version = change->version;
-    change->version = version;
-    relist(document, change->line);
-}
-
 static void apply(struct document *document, struct change *change, struct entries entries) {
+    struct change incoming = *change;
     document->revision++;
-    if (change->kind != CHANGE_SETTINGS) {
-        apply_to_lines(document, change, entries);
+    if (incoming.kind == CHANGE_SETTINGS) {
+        change->settings = document->settings;
+        document->settings = incoming.settings;
+        document->settings_revision = document->revision;
         return;
     }
-    document->settings_revision = document->revision;
-    struct settings settings = document->settings;
-    document->settings = change->settings;
-    change->settings = settings;
+    *change = (struct change){CHANGE_REMOVE, incoming.line, .version = document->version};
+    if (incoming.kind != CHANGE_INSERT) {
+        change->kind = incoming.kind == CHANGE_REMOVE ? CHANGE_INSERT : CHANGE_REPLACE;
+        change->content = document->profile.items[incoming.line];
+        entries_free(&document->lines.items[incoming.line]);
+        VEC_REMOVE(&document->profile, incoming.line);
+        VEC_REMOVE(&document->lines, incoming.line);
+    }
+    if (incoming.kind != CHANGE_REMOVE) {
+        VEC_INSERT(&document->profile, incoming.line, incoming.content);
+        VEC_INSERT(&document->lines, incoming.line, entries);
+    }
+    document->version = incoming.version;
+    relist(document, incoming.line);
 }
 
 static void commit(struct document *document, struct change change, struct entries entries,

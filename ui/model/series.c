@@ -208,8 +208,11 @@ size_t series_neighbour(const struct series *series, int64_t across, int64_t dow
     return found;
 }
 
-static double rate_of(const struct standing *standing, const struct row *row) {
-    return standing->best && row ? column_value(COLUMN_RATE, standing->ranking, row) : (double)NAN;
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default) {
+    if (!entry || !entry->standing.best)
+        return (double)NAN;
+    const struct row *row = of_default ? entry->standing.baseline : entry->standing.best;
+    return row ? column_value(figure, entry->standing.ranking, row) : (double)NAN;
 }
 
 bool series_dips(const struct series *series, const struct document *document, size_t column) {
@@ -217,11 +220,9 @@ bool series_dips(const struct series *series, const struct document *document, s
         return false;
     const struct entry *before = series_entry(series, document, column - 1, series->row);
     const struct entry *here = series_entry(series, document, column, series->row);
-    if (!before || !here)
-        return false;
-    const struct standing *a = &before->standing, *b = &here->standing;
-    return rate_of(b, b->best) < DIP_SHARE * rate_of(a, a->best) ||
-           rate_of(b, b->baseline) < DIP_SHARE * rate_of(a, a->baseline);
+    return figure_of(here, COLUMN_RATE, false) <
+               DIP_SHARE * figure_of(before, COLUMN_RATE, false) ||
+           figure_of(here, COLUMN_RATE, true) < DIP_SHARE * figure_of(before, COLUMN_RATE, true);
 }
 
 void series_free(struct series *series) {

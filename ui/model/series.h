@@ -24,6 +24,8 @@ const struct entry *series_entry(const struct series *series, const struct docum
                                  size_t column, size_t row);
 /* The number of the entry that many cells away, passing over gaps and stopping at the edge. */
 size_t series_neighbour(const struct series *series, int64_t across, int64_t down);
+/* Of a finished entry's winner or default; otherwise, and for NULL, NAN. */
+double figure_of(const struct entry *entry, enum column_id figure, bool of_default);
 /* Whether the default's or the winner's rate falls by over a tenth from the size before. */
 bool series_dips(const struct series *series, const struct document *document, size_t column);
 void series_free(struct series *series);
