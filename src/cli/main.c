@@ -2,7 +2,7 @@
 #include "cli/commands/commands.h"
 #include "engine/device_server.h"
 
-static int (*const commands[COMMAND_COUNT])(const struct options *options) = {
+static int (*const commands[COMMAND_COUNT])(struct options *options) = {
     [COMMAND_WORKSTATION] = command_workstation,
     [COMMAND_RUN] = command_run,
     [COMMAND_LIST] = command_list,

@@ -18,7 +18,7 @@ enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 16, MAX_NPY_RANK = 64, HEADER_AL
 struct array {
     char kind;        /* b, i, u, f or c */
     int scalar_bytes; /* of one part of a complex number */
-    bool swapped, fortran_order;
+    bool big_endian, fortran_order;
     int rank;
     int64_t size[MAX_NPY_RANK];
 };
@@ -121,7 +121,7 @@ static bool parse_type(const char *text, struct array *array, struct error *erro
                          text_is_printable(type) ? type : "?");
     array->kind = *code;
     array->scalar_bytes = (int)strtol(code + 1, NULL, 10) / (*code == 'c' ? 2 : 1);
-    array->swapped = (type[0] == '<' || type[0] == '>') && type[0] != NATIVE_ORDER;
+    array->big_endian = type[0] == '>' || (type[0] != '<' && NATIVE_ORDER == '>');
     return true;
 }
 
@@ -204,10 +204,9 @@ static bool check_fit(const struct array *array, const struct tensor *tensor, st
 
 static double decode(const struct array *array, const unsigned char *bytes) {
     int count = array->scalar_bytes;
-    bool little = (NATIVE_ORDER == '<') != array->swapped;
     uint64_t bits = 0;
     for (int i = 0; i < count; i++)
-        bits = bits << 8 | bytes[little ? count - 1 - i : i];
+        bits = bits << 8 | bytes[array->big_endian ? i : count - 1 - i];
     if (array->kind == 'b' || array->kind == 'u')
         return (double)bits;
     if (array->kind == 'i') {
@@ -216,15 +215,8 @@ static double decode(const struct array *array, const unsigned char *bytes) {
     }
     if (count == 2)
         return small_float_decode(DTYPE_F16, (unsigned)bits);
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    return count == 8 ? wide.value : (double)narrow.value;
+    uint32_t narrow = (uint32_t)bits;
+    return count == 8 ? element_load(DTYPE_F64, &bits, 0) : element_load(DTYPE_F32, &narrow, 0);
 }
 
 /* The tensor's axes in the order in which the file runs through them. */

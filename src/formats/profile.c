@@ -8,6 +8,8 @@
 #include "formats/lines.h"
 #include "problem/sweep.h"
 
+#define KERNEL_WORD "kernel"
+
 static bool is_results_header(const char *text) {
     return *text == '{' && strstr(text, "\"kernrank\"") && strstr(text, "\"results\"");
 }
@@ -18,7 +20,7 @@ static bool looks_foreign(const char *first_word) {
 }
 
 static bool parse_words(const struct strings *words, struct spec *spec, struct error *error) {
-    if (strcasecmp(words->items[0], PROFILE_KERNEL_WORD) != 0)
+    if (strcasecmp(words->items[0], KERNEL_WORD) != 0)
         return spec_from_words(words, spec, error);
     return (words->count == 2 && *words->items[1]) ||
            error_set(error, "kernel takes one path, in double quotes if it has blanks");
@@ -103,6 +105,100 @@ bool profile_expand(const struct profile *profile, const char *path, struct prob
         }
     }
     return true;
+}
+
+/* The file that the line names, as a path from the current folder, to be freed; or NULL. */
+static char *kernel_of(const struct profile_line *line, const char *profile_path) {
+    struct strings words = {0};
+    struct error ignored;
+    struct stat status;
+    char *path = NULL;
+    if (!line->spec.operation && spec_split_words(line->text, &words, NULL, &ignored) &&
+        words.count == 2) {
+        /* A profile that comes through a pipe lies in no folder. */
+        bool is_pipe = stat(profile_path, &status) == 0 && !S_ISREG(status.st_mode);
+        char *folder = file_folder_of(
+            is_pipe || text_starts_with(profile_path, "/dev/std") ? "" : profile_path);
+        path = *words.items[1] == '/' || strcmp(folder, ".") == 0
+                   ? xstrdup(words.items[1])
+                   : xasprintf("%s%s", folder, words.items[1]);
+        free(folder);
+    }
+    strings_free(&words);
+    return path;
+}
+
+static bool has_file(const struct strings *paths, const char *path) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (file_is_same(paths->items[i], path))
+            return true;
+    return false;
+}
+
+void profile_kernels(const struct profile *profile, const char *path, struct strings *kernels) {
+    for (size_t i = 0; i < profile->count; i++) {
+        char *kernel = kernel_of(&profile->items[i], path);
+        if (kernel && !has_file(kernels, kernel))
+            strings_add(kernels, kernel);
+        free(kernel);
+    }
+}
+
+/* A file in or below the profile's folder is named from there, so that the two can move together.
+ */
+static void add_kernel_line(struct strbuf *text, const char *kernel, const char *profile_path) {
+    char *whole = file_absolute(kernel), *folder = file_absolute(profile_path);
+    char *slash = strrchr(folder, '/');
+    if (slash)
+        slash[1] = '\0';
+    strbuf_add(text, KERNEL_WORD " ");
+    const char *name = text_starts_with(whole, folder) ? whole + strlen(folder) : whole;
+    char *word = xasprintf("%s%s", *name == '#' ? "./" : "", name);
+    field_add_value(text, word);
+    free(word);
+    strbuf_add_char(text, '\n');
+    free(whole);
+    free(folder);
+}
+
+bool profile_save(const char *path, const struct profile *profile, const struct strings *kernels,
+                  struct error *error) {
+    struct strings named = {0};
+    struct strbuf text = {0};
+    bool added = false;
+    profile_kernels(profile, path, &named);
+    for (size_t i = 0; i < profile->count; i++) {
+        const struct profile_line *line = &profile->items[i];
+        char *kernel = kernel_of(line, path);
+        if (!added && (kernel || line->spec.operation)) {
+            added = true;
+            for (size_t j = 0; j < kernels->count; j++)
+                if (!has_file(&named, kernels->items[j]))
+                    add_kernel_line(&text, kernels->items[j], path);
+        }
+        if (!kernel || has_file(kernels, kernel))
+            strbuf_printf(&text, "%s\n", line->text);
+        free(kernel);
+    }
+    bool ok = file_replace(path, strbuf_text(&text), text.length, error);
+    strings_free(&named);
+    strbuf_free(&text);
+    return ok;
+}
+
+char *profile_text(const struct strings *comments, const struct problems *problems) {
+    struct strbuf text = {0};
+    for (size_t i = 0; i < comments->count; i++) {
+        strbuf_add(&text, "# ");
+        text_add_printable(&text, comments->items[i]);
+        strbuf_add_char(&text, '\n');
+    }
+    for (size_t i = 0; i < problems->count; i++) {
+        char *line = problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        strbuf_printf(&text, "%s\n", line);
+        free(line);
+    }
+    return strbuf_take(&text);
 }
 
 void profile_insert(struct profile *profile, size_t at, const struct spec *spec) {

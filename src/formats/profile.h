@@ -7,8 +7,6 @@
 
 enum { MAX_PROFILE_LINES = 2 * MAX_SWEEP };
 
-#define PROFILE_KERNEL_WORD "kernel" /* see profile_kernels.h */
-
 struct profile_line {
     char *text;       /* as it stands in the file, without the line ending */
     struct spec spec; /* its operation is NULL on a blank, comment or kernel line */
@@ -24,6 +22,16 @@ bool profile_add_text(struct profile *profile, const char *text, struct error *e
 /* Appends every line's problems, without merging equal ones. `path` is for messages. */
 bool profile_expand(const struct profile *profile, const char *path, struct problems *problems,
                     struct error *error);
+/* Appends the files of the `kernel PATH` lines of the profile at `path`, unless the list has them
+ * under any name. They are relative to the profile's folder, and are not opened. */
+void profile_kernels(const struct profile *profile, const char *path, struct strings *kernels);
+
+/* Atomic. Lines that were not changed are written as they were read, except that the file names
+ * exactly these kernel files, as seen from `path`. */
+bool profile_save(const char *path, const struct profile *profile, const struct strings *kernels,
+                  struct error *error);
+/* A new profile of these comments and problems, to be freed. */
+char *profile_text(const struct strings *comments, const struct problems *problems) NEVER_NULL;
 
 /* These copy the spec. Replacing keeps the line's trailing comment. */
 void profile_insert(struct profile *profile, size_t at, const struct spec *spec);

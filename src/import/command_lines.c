@@ -7,10 +7,6 @@
 #include "import/compat.h"
 #include "import/miopen.h"
 
-enum tool { TOOL_NONE, TOOL_MIOPEN, TOOL_CUGEMMPROF, TOOL_REDUCE_TENSOR_TEST };
-
-static const char *const tool_names[] = {"", "MIOpenDriver", "cuGemmProf", "ReduceTensorTest"};
-
 /* Appends the words of the first command of a shell line, and returns the rest of the line. */
 static const char *split_command(const char *at, struct strings *words) {
     for (bool redirected = false;;) {
@@ -33,17 +29,17 @@ static const char *split_command(const char *at, struct strings *words) {
     }
 }
 
-static enum tool tool_named(const char *path) {
+static enum compat_tool tool_named(const char *path) {
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
         name--;
-    for (enum tool tool = TOOL_MIOPEN; tool < COUNT_OF(tool_names); tool++) {
-        size_t length = strlen(tool_names[tool]);
-        if (strncasecmp(name, tool_names[tool], length) == 0 &&
+    for (enum compat_tool tool = COMPAT_MIOPEN; tool <= COMPAT_REDUCE_TENSOR_TEST; tool++) {
+        size_t length = strlen(compat_tool_names[tool]);
+        if (strncasecmp(name, compat_tool_names[tool], length) == 0 &&
             (!name[length] || strcasecmp(name + length, ".exe") == 0))
             return tool;
     }
-    return TOOL_NONE;
+    return COMPAT_NONE;
 }
 
 static bool is_compat_flag(const char *word, enum compat_tool tool) {
@@ -54,29 +50,31 @@ static bool is_compat_flag(const char *word, enum compat_tool tool) {
 }
 
 /* Which tool the words run, and where its arguments start. `expected` is what --from said. */
-static enum tool find_tool(const struct strings *words, enum tool expected, size_t *first) {
+static enum compat_tool find_tool(const struct strings *words, enum compat_tool expected,
+                                  size_t *first) {
     for (size_t i = 0; i < words->count; i++) {
         const char *next = i + 1 < words->count ? words->items[i + 1] : "";
-        enum tool tool = tool_named(words->items[i]);
+        enum compat_tool tool = tool_named(words->items[i]);
         *first = i + 1;
         /* In `cd cuGemmProf` it is only a name. */
         if (tool &&
-            (i == 0 || (tool == TOOL_MIOPEN ? isalpha((unsigned char)*next) : *next == '-')))
+            (i == 0 || (tool == COMPAT_MIOPEN ? isalpha((unsigned char)*next) : *next == '-')))
             return tool;
     }
     /* The program is left off, or goes by another name. */
     for (*first = 0; *first < words->count && *first < 2; ++*first) {
         const char *word = words->items[*first];
-        if (expected == TOOL_MIOPEN && text_starts_with(word, "reduce"))
+        if (expected == COMPAT_MIOPEN && text_starts_with(word, "reduce"))
             return expected;
         if (is_compat_flag(word, COMPAT_REDUCE_TENSOR_TEST))
-            return TOOL_REDUCE_TENSOR_TEST;
-        if (is_compat_flag(word, COMPAT_CUGEMMPROF) && (*first == 0 || expected == TOOL_CUGEMMPROF))
-            return TOOL_CUGEMMPROF;
-        if (*first == 0 && *word == '-' && expected > TOOL_MIOPEN)
+            return COMPAT_REDUCE_TENSOR_TEST;
+        if (is_compat_flag(word, COMPAT_CUGEMMPROF) &&
+            (*first == 0 || expected == COMPAT_CUGEMMPROF))
+            return COMPAT_CUGEMMPROF;
+        if (*first == 0 && *word == '-' && expected > COMPAT_MIOPEN)
             return expected;
     }
-    return TOOL_NONE;
+    return COMPAT_NONE;
 }
 
 static bool recognises(const char *line) {
@@ -85,38 +83,37 @@ static bool recognises(const char *line) {
         struct strings words = {0};
         size_t first;
         line = split_command(line, &words);
-        found = find_tool(&words, TOOL_NONE, &first) != TOOL_NONE && first < words.count;
+        found = find_tool(&words, COMPAT_NONE, &first) != COMPAT_NONE && first < words.count;
         strings_free(&words);
     }
     return found;
 }
 
-static bool apply_flags(struct compat *compat, enum compat_tool tool, char *const *words,
+static bool apply_flags(struct spec *compat, enum compat_tool tool, char *const *words,
                         size_t count, struct error *error) {
     for (size_t i = 0; i < count; i++) {
         const char *value;
         const struct compat_flag *flag = compat_find(words[i], &value);
         if (!flag || flag->tool != tool)
             return error_set(error, "\"%.60s\" is not a flag of %s", words[i],
-                             compat_tool_name(tool));
+                             compat_tool_names[tool]);
         if (flag->argument && !value && i + 1 < count)
             value = words[++i];
         if (!compat_apply(compat, flag, value, error))
             return false;
     }
-    return tool == COMPAT_CUGEMMPROF || compat->spec.operation ||
+    return tool == COMPAT_CUGEMMPROF || compat->operation ||
            error_set(error, "--dimLengths is missing");
 }
 
 static bool read_compat(struct reading *reading, enum compat_tool tool, char *const *words,
                         size_t count, struct error *error) {
-    struct compat compat = {0};
-    struct spec spec = {0};
+    struct spec compat = {0}, spec = {0};
     bool ok = apply_flags(&compat, tool, words, count, error) &&
               compat_spec(&compat, NULL, &spec, error) &&
               reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
     spec_free(&spec);
-    compat_free(&compat);
+    spec_free(&compat);
     return ok;
 }
 
@@ -124,7 +121,7 @@ static bool read_command(struct reading *reading, const struct strings *words,
                          struct error *error) {
     const char *dialect = reading->importer->dialect;
     size_t first = 0;
-    enum tool tool = find_tool(words, tool_named(dialect ? dialect : ""), &first);
+    enum compat_tool tool = find_tool(words, tool_named(dialect ? dialect : ""), &first);
     if (!tool) {
         reading_note(reading, "commands of other programs, like this one, were passed over");
         return true;
@@ -137,11 +134,9 @@ static bool read_command(struct reading *reading, const struct strings *words,
             return true;
         }
     }
-    if (tool == TOOL_MIOPEN)
+    if (tool == COMPAT_MIOPEN)
         return miopen_read(reading, words->items + first, words->count - first, error);
-    return read_compat(reading,
-                       tool == TOOL_CUGEMMPROF ? COMPAT_CUGEMMPROF : COMPAT_REDUCE_TENSOR_TEST,
-                       words->items + first, words->count - first, error);
+    return read_compat(reading, tool, words->items + first, words->count - first, error);
 }
 
 /* Reads the commands of the lines joined so far. */

@@ -35,9 +35,7 @@ const struct compat_flag compat_flags[] = {
 
 const struct choice *const compat_types = gemm_types_choices;
 
-const char *compat_tool_name(enum compat_tool tool) {
-    return tool == COMPAT_CUGEMMPROF ? "cuGemmProf" : "ReduceTensorTest";
-}
+const char *const compat_tool_names[] = {"", "MIOpenDriver", "cuGemmProf", "ReduceTensorTest"};
 
 const struct compat_flag *compat_find(const char *word, const char **value) {
     *value = NULL;
@@ -61,11 +59,6 @@ static bool sets(const struct compat_flag *flag, const char *key) {
     return strcmp(flag->key, key) == 0;
 }
 
-static void add_with_separator(struct strbuf *out, const char *list, char separator) {
-    for (; *list; list++)
-        strbuf_add_bytes(out, *list == ',' ? &separator : list, 1);
-}
-
 /* The flag's argument as our grammar spells it. */
 static bool translate(const struct spec *spec, const struct compat_flag *flag, const char *value,
                       struct strbuf *out, struct error *error) {
@@ -75,7 +68,9 @@ static bool translate(const struct spec *spec, const struct compat_flag *flag, c
     if (!flag->argument) {
         strbuf_add(out, sets(flag, "nan") ? "propagate" : sets(flag, "indices") ? "yes" : "t");
     } else if (sets(flag, "shape") || sets(flag, "axes")) {
-        add_with_separator(out, value, sets(flag, "shape") ? 'x' : '+');
+        const char *separator = sets(flag, "shape") ? "x" : "+";
+        for (; *value; value++)
+            strbuf_add_bytes(out, *value == ',' ? separator : value, 1);
     } else if (sets(flag, "func") && text_to_integer(value, &number)) {
         if (number < 0 || number >= (int64_t)COUNT_OF(funcs))
             return error_set(error, "%.60s is not one of 0 to 7", value);
@@ -117,9 +112,9 @@ static bool apply(struct spec *spec, const struct compat_flag *flag, const char 
     return ok;
 }
 
-bool compat_apply(struct compat *compat, const struct compat_flag *flag, const char *value,
+bool compat_apply(struct spec *compat, const struct compat_flag *flag, const char *value,
                   struct error *error) {
-    if (!flag->key || apply(&compat->spec, flag, value, error))
+    if (!flag->key || apply(compat, flag, value, error))
         return true;
     return flag->name ? error_prefix(error, "--%s", flag->name)
                       : error_prefix(error, "-%c", flag->letter);
@@ -145,36 +140,30 @@ static bool set_default(struct spec *spec, const char *key, const char *value,
     return spec_get(spec, key) || spec_set(spec, key, value, error);
 }
 
-static bool complete_reduce(const struct compat *compat, struct spec *spec, struct error *error) {
+static bool complete_reduce(const struct spec *compat, struct spec *spec, struct error *error) {
     if (!spec_get(spec, "shape"))
         return error_set(error, "--dimLengths is missing (sizes of the source, such as 64,1024)");
     /* MIOpen passes over a request for indices that the function does not have. */
     const char *func = spec_get(spec, "func");
-    if (spec_get(&compat->spec, "indices") &&
-        (!func || text_list_has("sum prod mean norm1 norm2", func)))
+    if (spec_get(compat, "indices") && (!func || text_list_has("sum prod mean norm1 norm2", func)))
         spec_set(spec, "indices", NULL, error);
     return set_default(spec, "nan", "skip", error);
 }
 
-bool compat_spec(const struct compat *compat, const struct strings *words, struct spec *spec,
+bool compat_spec(const struct spec *compat, const struct strings *words, struct spec *spec,
                  struct error *error) {
-    const struct operation *operation =
-        compat->spec.operation ? compat->spec.operation : &gemm_operation;
+    const struct operation *operation = compat->operation ? compat->operation : &gemm_operation;
     if (!parse_words(operation, words, spec, error))
         return false;
     for (size_t i = 0; operation->fields[i].key; i++) {
-        if (!compat->spec.values[i])
+        if (!compat->values[i])
             continue;
         if (spec->values[i])
             return error_in_field(error, operation->fields[i].key, "is also given by a flag");
-        spec->values[i] = xstrdup(compat->spec.values[i]);
+        spec->values[i] = xstrdup(compat->values[i]);
     }
     if (operation == &reduce_operation)
         return complete_reduce(compat, spec, error);
     return set_default(spec, "m", "32", error) && set_default(spec, "n", "32", error) &&
            set_default(spec, "k", "32", error) && set_default(spec, "types", "f32", error);
-}
-
-void compat_free(struct compat *compat) {
-    spec_free(&compat->spec);
 }

@@ -5,7 +5,9 @@
 
 #include "problem/spec.h"
 
-enum compat_tool { COMPAT_CUGEMMPROF, COMPAT_REDUCE_TENSOR_TEST };
+/* MIOpenDriver has no flags here; miopen.c turns its own into those of ReduceTensorTest. */
+enum compat_tool { COMPAT_NONE, COMPAT_MIOPEN, COMPAT_CUGEMMPROF, COMPAT_REDUCE_TENSOR_TEST };
+extern const char *const compat_tool_names[];
 
 struct compat_flag {
     char letter;          /* 0 if there is no short form */
@@ -22,25 +24,19 @@ extern const struct compat_flag compat_flags[];
 extern const struct choice *const compat_types;
 enum { COMPAT_NUMBERED_TYPES = 10 };
 
-const char *compat_tool_name(enum compat_tool tool);
 /* The flag that "-m", "-m64", "--type" or "--type=5" names, never by abbreviation; otherwise NULL.
  * `value` receives the argument that is part of the word, or NULL. */
 const struct compat_flag *compat_find(const char *word, const char **value);
 
-/* The problem flags seen so far. All zeros is none. */
-struct compat {
-    struct spec spec; /* its operation is NULL until a flag has described a problem */
-};
-
-/* `value` is NULL for a flag without an argument. A flag without a key changes nothing. */
-bool compat_apply(struct compat *compat, const struct compat_flag *flag, const char *value,
+/* Adds a flag to `compat`, a spec that starts as zeros and has no operation until a flag with a key
+ * describes a problem. `value` is NULL for a flag without an argument. */
+bool compat_apply(struct spec *compat, const struct compat_flag *flag, const char *value,
                   struct error *error);
 /* The problem that the flags describe, with the tool's defaults; without any flag, cuGemmProf's
  * default problem. `words` may be NULL, or add "[OPERATION] key=value..." to the flags. Free the
  * spec whether or not this succeeds. */
-bool compat_spec(const struct compat *compat, const struct strings *words, struct spec *spec,
+bool compat_spec(const struct spec *compat, const struct strings *words, struct spec *spec,
                  struct error *error);
-void compat_free(struct compat *compat);
 
 /* Whether a flag's argument is a value, or a sweep of values, of the field that it stands for. */
 bool compat_check_value(const struct operation *operation, const char *key, const char *text,

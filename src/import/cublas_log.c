@@ -19,7 +19,6 @@ struct logged_call {
 struct logs {
     struct cublaslt_log cublaslt;
     struct logged_call call;
-    struct problem blank;
     struct tally calls; /* held until it is known which of them cuBLASLt logged as well */
     size_t first_line;
 };
@@ -34,12 +33,6 @@ static bool recognises(const char *line) {
     return strstr(line, CALL_MARK) != NULL;
 }
 
-static bool skip(const char **text, const char *prefix) {
-    bool found = text_starts_with(*text, prefix);
-    *text += found ? strlen(prefix) : 0;
-    return found;
-}
-
 static bool parse_function(const char *name, struct logged_function *function) {
     static const char *const kinds[][3] = {
         {"cublasGemm", "", ""},          {"cublasSgemm", "R_32F", "32F"},
@@ -47,13 +40,13 @@ static bool parse_function(const char *name, struct logged_function *function) {
         {"cublasZgemm", "C_64F", "64F"}, {"cublasHgemm", "R_16F", "16F"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (!skip(&name, kinds[i][0]))
+        if (!word_skip(&name, kinds[i][0]))
             continue;
-        *function = (struct logged_function){kinds[i][1], kinds[i][2], skip(&name, "Strided")};
-        function->batched = skip(&name, "Batched");
-        skip(&name, "Ex");
-        skip(&name, "_v2");
-        skip(&name, "_64");
+        *function = (struct logged_function){kinds[i][1], kinds[i][2], word_skip(&name, "Strided")};
+        function->batched = word_skip(&name, "Batched");
+        word_skip(&name, "Ex");
+        word_skip(&name, "_v2");
+        word_skip(&name, "_64");
         return !*name;
     }
     return false;
@@ -147,13 +140,11 @@ static void end_call(struct reading *reading, struct logs *logs) {
     struct logged_call *call = &logs->call;
     if (!call->function[0])
         return;
-    if (!logs->first_line) {
-        logs->blank = tally_blank(&gemm_operation);
+    if (!logs->first_line)
         logs->first_line = call->line;
-    }
     size_t line = reading->line;
     reading->line = call->line;
-    struct draft draft = {logs->blank};
+    struct draft draft = {reading->blank_gemm};
     struct error why;
     if (read_call(call, &draft, &why) && tally_add(&logs->calls, &draft.problem, &why))
         reading_assume(reading, &draft, 1);
@@ -233,8 +224,8 @@ static bool finish(struct reading *reading, void *state, struct error *error) {
     reading->line = logs->first_line;
     for (size_t i = 0; i < logs->calls.problems.count; i++) {
         struct draft draft = {logs->calls.problems.items[i]};
-        draft.problem.count -= cublas_claim_handed_on(&logs->cublaslt.handed_on,
-                                                      gemm_of(&draft.problem), draft.problem.count);
+        draft.problem.count -=
+            cublaslt_log_claim(&logs->cublaslt, gemm_of(&draft.problem), draft.problem.count);
         draft_assume(&draft, "alpha=1 and beta=0, since a cuBLAS log holds only their addresses");
         if (draft.problem.count && !reading_take(reading, &draft, error))
             return false;

@@ -25,22 +25,23 @@ const char *pairs_get(const struct pairs *pairs, const char *key, const char *fa
     return fallback;
 }
 
+const struct choice cublas_dtypes[] = {
+    {"16F", DTYPE_F16},      {"16BF", DTYPE_BF16},
+    {"32F", DTYPE_F32},      {"64F", DTYPE_F64},
+    {"8F_E4M3", DTYPE_E4M3}, {"8F_E5M2", DTYPE_E5M2},
+    {"8I", DTYPE_I8},        {"8U", DTYPE_U8},
+    {"32I", DTYPE_I32},      {0},
+};
+
 static const char *without_prefix(const char *name, const char *prefix) {
     return text_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
 static bool parse_type(const char *name, int *dtype, bool *is_complex, struct error *error) {
-    static const char *const names[] = {
-        [DTYPE_F16] = "16F", [DTYPE_BF16] = "16BF",    [DTYPE_F32] = "32F",
-        [DTYPE_F64] = "64F", [DTYPE_E4M3] = "8F_E4M3", [DTYPE_E5M2] = "8F_E5M2",
-        [DTYPE_I8] = "8I",   [DTYPE_U8] = "8U",        [DTYPE_I32] = "32I",
-    };
     name = without_prefix(name, "CUDA_");
     *is_complex = text_starts_with(name, "C_");
-    if (*is_complex || text_starts_with(name, "R_"))
-        for (*dtype = 0; *dtype < (int)COUNT_OF(names); ++*dtype)
-            if (strcmp(name + 2, names[*dtype]) == 0)
-                return true;
+    if ((*is_complex || text_starts_with(name, "R_")) && word_find(cublas_dtypes, name + 2, dtype))
+        return true;
     return error_set(error, "data type %.40s", *name ? name : "missing");
 }
 
@@ -91,12 +92,10 @@ bool cublas_set_types(struct gemm *gemm, struct cublas_type_names names, enum sh
 }
 
 bool cublas_parse_transpose(const char *name, int *transpose, struct error *error) {
-    static const char *const names[] = {
-        [TRANSPOSE_N] = "OP_N", [TRANSPOSE_T] = "OP_T", [TRANSPOSE_C] = "OP_C"};
-    for (*transpose = 0; *transpose < (int)COUNT_OF(names); ++*transpose)
-        if (strcmp(without_prefix(name, "CUBLAS_"), names[*transpose]) == 0)
-            return true;
-    return error_set(error, "transpose %.40s", *name ? name : "missing");
+    static const struct choice names[] = {
+        {"OP_N", TRANSPOSE_N}, {"OP_T", TRANSPOSE_T}, {"OP_C", TRANSPOSE_C}, {0}};
+    return word_find(names, without_prefix(name, "CUBLAS_"), transpose) ||
+           error_set(error, "transpose %.40s", *name ? name : "missing");
 }
 
 void cublas_set_alignment(struct draft *draft, const char *const addresses[3]) {
@@ -113,26 +112,4 @@ void cublas_set_alignment(struct draft *draft, const char *const addresses[3]) {
 bool cublas_check_sizes(const struct gemm *gemm, struct error *error) {
     return (gemm->m && gemm->n && gemm->k && gemm->batch) ||
            error_set(error, "an empty product, with a size of 0");
-}
-
-static struct tally_key key_of(const struct gemm *g) {
-    const int64_t numbers[] = {g->m, g->n, g->k, g->batch, g->ta, g->tb, gemm_types_of(g).a};
-    return tally_key_of(numbers, COUNT_OF(numbers));
-}
-
-void cublas_count_handed_on(struct strmap *calls, const struct gemm *gemm) {
-    struct tally_key key = key_of(gemm);
-    size_t count = 0;
-    strmap_get(calls, key.text, &count);
-    strmap_put(calls, key.text, count + 1);
-}
-
-int64_t cublas_claim_handed_on(struct strmap *calls, const struct gemm *gemm, int64_t most) {
-    struct tally_key key = key_of(gemm);
-    size_t count = 0;
-    if (!strmap_get(calls, key.text, &count))
-        return 0;
-    size_t claimed = LESSER(count, (size_t)most);
-    strmap_put(calls, key.text, count - claimed);
-    return (int64_t)claimed;
 }

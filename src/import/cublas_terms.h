@@ -3,7 +3,6 @@
 #define KERNRANK_IMPORT_CUBLAS_TERMS_H
 
 #include "import/reader.h"
-#include "operations/gemm/gemm.h"
 
 enum { MAX_LOGGED_PAIRS = 40 };
 
@@ -19,6 +18,8 @@ void pairs_add(struct pairs *pairs, const char *key, const char *value);
 /* The key's value, whatever its letter case; otherwise `fallback`. */
 const char *pairs_get(const struct pairs *pairs, const char *key, const char *fallback);
 
+extern const struct choice cublas_dtypes[]; /* "16F" of CUDA_R_16F, and so on */
+
 /* The functions below take names with or without their CUDA_ or CUBLAS_ prefix. */
 struct cublas_type_names {
     const char *a, *b, *d, *compute;
@@ -30,11 +31,5 @@ bool cublas_parse_transpose(const char *name, int *transpose, struct error *erro
 /* Sets `align` from the addresses of A, B and the result, which are hexadecimal text or NULL. */
 void cublas_set_alignment(struct draft *draft, const char *const addresses[3]);
 bool cublas_check_sizes(const struct gemm *gemm, struct error *error);
-
-/* cuBLAS hands most GEMMs on to cuBLASLt, which logs them again. These count the handed-on calls
- * in a map, by what both logs agree on. */
-void cublas_count_handed_on(struct strmap *calls, const struct gemm *gemm);
-/* Takes up to `most` calls like this one out of the map, and returns how many. */
-int64_t cublas_claim_handed_on(struct strmap *calls, const struct gemm *gemm, int64_t most);
 
 #endif

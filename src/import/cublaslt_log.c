@@ -1,5 +1,6 @@
 #include "import/cublaslt_log.h"
 
+#include "base/integer.h"
 #include "import/cublas_terms.h"
 
 #define MARK "][cublasLt]["
@@ -14,10 +15,6 @@ enum group {
     GROUP_CALL,
     GROUP_OTHER,
     GROUP_COUNT
-};
-
-struct trace {
-    struct pairs groups[GROUP_COUNT];
 };
 
 struct logged_matrix {
@@ -37,10 +34,10 @@ static enum group group_named(const char *key) {
 }
 
 /* Cuts the text into pairs. Fails if a group is left open, as in a line that was cut short. */
-static bool split_trace(char *at, struct trace *trace) {
+static bool split_trace(char *at, struct pairs groups[GROUP_COUNT]) {
     enum group group = GROUP_CALL;
     for (size_t i = 0; i < GROUP_COUNT; i++)
-        trace->groups[i].count = 0;
+        groups[i].count = 0;
     while (*at) {
         char *key = at;
         while (*at && *at != '=' && *at != ' ' && *at != ']')
@@ -53,7 +50,7 @@ static bool split_trace(char *at, struct trace *trace) {
                 at = group == GROUP_OTHER ? strchrnul(at, ']') : at + 1;
                 continue;
             }
-            pairs_add(&trace->groups[group], key, at);
+            pairs_add(&groups[group], key, at);
         }
         while (*at && *at != ' ' && *at != ']')
             at++;
@@ -61,7 +58,7 @@ static bool split_trace(char *at, struct trace *trace) {
         if (*at)
             *at++ = '\0';
     }
-    return group == GROUP_CALL && trace->groups[GROUP_COMPUTE].count;
+    return group == GROUP_CALL && groups[GROUP_COMPUTE].count;
 }
 
 static bool is_one_of(const char *key, const char *const *keys) {
@@ -134,16 +131,13 @@ static bool read_epilogue(const char *name, struct gemm *g, struct error *error)
         {"EPILOGUE_GELU", ACTIVATION_GELU},
         {"EPILOGUE_RELU_BIAS", EPILOGUE_BIAS | ACTIVATION_RELU},
         {"EPILOGUE_GELU_BIAS", EPILOGUE_BIAS | ACTIVATION_GELU},
+        {0},
     };
-    for (size_t i = 0; i < COUNT_OF(epilogues); i++) {
-        if (strcmp(name, epilogues[i].name) != 0)
-            continue;
-        g->epilogue = epilogues[i].value;
-        /* cuBLASLt's bias follows the rows in either order, and ours the adjacent elements. */
-        return g->order == ORDER_COL || !(g->epilogue & EPILOGUE_BIAS) ||
-               error_set(error, "a bias on a row-major result");
-    }
-    return error_set(error, "%.60s", name);
+    if (!word_find(epilogues, name, &g->epilogue))
+        return error_set(error, "%.60s", name);
+    /* cuBLASLt's bias follows the rows in either order, and ours the adjacent elements. */
+    return g->order == ORDER_COL || !(g->epilogue & EPILOGUE_BIAS) ||
+           error_set(error, "a bias on a row-major result");
 }
 
 static bool is_set(const char *value) {
@@ -185,9 +179,9 @@ static bool read_attribute(const struct pair *pair, struct draft *draft, struct 
     return true;
 }
 
-static bool read_beta(const struct trace *trace, const struct logged_matrix *d, struct draft *draft,
-                      struct error *error) {
-    const struct pairs *call = &trace->groups[GROUP_CALL];
+static bool read_beta(const struct pairs *groups, const struct logged_matrix *d,
+                      struct draft *draft, struct error *error) {
+    const struct pairs *call = &groups[GROUP_CALL];
     double *beta = &gemm_to_edit(&draft->problem)->beta;
     if (!text_to_real(pairs_get(call, "beta", "?"), beta)) {
         draft_assume(draft, "beta=0, where the log does not give a real number");
@@ -197,7 +191,7 @@ static bool read_beta(const struct trace *trace, const struct logged_matrix *d, 
     struct logged_matrix c;
     if (*beta == 0)
         return true;
-    if (!read_matrix(&trace->groups[GROUP_C], &c, error))
+    if (!read_matrix(&groups[GROUP_C], &c, error))
         return false;
     if (strcmp(c.type, d->type) != 0 || c.ld != d->ld || c.by_rows != d->by_rows ||
         (d->batch > 1 && c.stride != d->stride))
@@ -208,15 +202,14 @@ static bool read_beta(const struct trace *trace, const struct logged_matrix *d, 
 }
 
 static bool read_call(char *arguments, struct draft *draft, struct error *error) {
-    struct trace trace;
+    struct pairs groups[GROUP_COUNT];
     struct logged_matrix a, b, d;
     struct gemm *g = gemm_to_edit(&draft->problem);
-    const struct pairs *compute = &trace.groups[GROUP_COMPUTE], *call = &trace.groups[GROUP_CALL];
-    if (!split_trace(arguments, &trace))
+    const struct pairs *compute = &groups[GROUP_COMPUTE], *call = &groups[GROUP_CALL];
+    if (!split_trace(arguments, groups))
         return error_set(error, "a line of the log that is cut short");
-    if (!read_matrix(&trace.groups[GROUP_A], &a, error) ||
-        !read_matrix(&trace.groups[GROUP_B], &b, error) ||
-        !read_matrix(&trace.groups[GROUP_D], &d, error))
+    if (!read_matrix(&groups[GROUP_A], &a, error) || !read_matrix(&groups[GROUP_B], &b, error) ||
+        !read_matrix(&groups[GROUP_D], &d, error))
         return false;
     struct cublas_type_names names = {a.type, b.type, d.type,
                                       pairs_get(compute, "computeType", "")};
@@ -229,7 +222,30 @@ static bool read_call(char *arguments, struct draft *draft, struct error *error)
     cublas_set_alignment(draft, (const char *const[]){pairs_get(call, "A", NULL),
                                                       pairs_get(call, "B", NULL),
                                                       pairs_get(call, "D", NULL)});
-    return read_beta(&trace, &d, draft, error);
+    return read_beta(groups, &d, draft, error);
+}
+
+/* What both logs agree on. */
+static struct tally_key key_of(const struct gemm *g) {
+    const int64_t numbers[] = {g->m, g->n, g->k, g->batch, g->ta, g->tb, gemm_types_of(g).a};
+    return tally_key_of(numbers, COUNT_OF(numbers));
+}
+
+static void count_handed_on(struct cublaslt_log *log, const struct gemm *gemm) {
+    struct tally_key key = key_of(gemm);
+    size_t count = 0;
+    strmap_get(&log->handed_on, key.text, &count);
+    strmap_put(&log->handed_on, key.text, count + 1);
+}
+
+int64_t cublaslt_log_claim(struct cublaslt_log *log, const struct gemm *gemm, int64_t most) {
+    struct tally_key key = key_of(gemm);
+    size_t count = 0;
+    if (!strmap_get(&log->handed_on, key.text, &count))
+        return 0;
+    size_t claimed = LESSER(count, (size_t)most);
+    strmap_put(&log->handed_on, key.text, count - claimed);
+    return (int64_t)claimed;
 }
 
 /* `record` starts after the mark, at the id. */
@@ -242,23 +258,19 @@ static void read_record(struct reading *reading, struct cublaslt_log *log, char 
     char *arguments = strchrnul(function, ']');
     if (*arguments)
         *arguments++ = '\0';
-    struct draft draft = {log->blank};
+    struct draft draft = {reading->blank_gemm};
     struct error why;
     bool ok = strstr(function, "Matmul") ? read_call(arguments, &draft, &why)
                                          : error_set(&why, "%.60s is not a GEMM", function);
-    gemm_to_edit(&log->blank)->types =
-        gemm_of(&draft.problem)->types; /* likely to be the next call's too */
     if (!ok || !reading_take(reading, &draft, &why))
         reading_leave_out(reading, 1, why.text);
     else if (strcmp(function, "cublasLtMatmul") != 0)
-        cublas_count_handed_on(&log->handed_on, gemm_of(&draft.problem));
+        count_handed_on(log, gemm_of(&draft.problem));
 }
 
 void cublaslt_log_read(struct reading *reading, struct cublaslt_log *log, char *line) {
     /* Processes that share an output run their lines together. */
     for (char *mark = strstr(line, MARK), *next; mark; mark = next) {
-        if (!log->has_lines)
-            log->blank = tally_blank(&gemm_operation);
         log->has_lines = true;
         next = strstr(mark + strlen(MARK), MARK);
         if (next)

@@ -144,6 +144,14 @@ static bool read_lines(struct reading *reading, struct lines *lines, struct held
     return ok;
 }
 
+/* Takes over the text. */
+static void add_notice(struct import *import, char *text) {
+    struct strbuf printable = {0};
+    text_add_printable(&printable, text);
+    VEC_PUSH(&import->notices, strbuf_take(&printable));
+    free(text);
+}
+
 static bool read_file(struct reading *reading, const char *path, const struct importer *named,
                       struct import *import, struct error *error) {
     struct lines lines;
@@ -153,17 +161,12 @@ static bool read_file(struct reading *reading, const char *path, const struct im
     reading->file = lines.name;
     reading->importer = named || !ok ? named : detect(&lines, &held, error);
     ok = ok && reading->importer && read_lines(reading, &lines, &held, error);
-    if (ok) {
-        char *source = xasprintf("%s (%s)", lines.name, reading->importer->name);
-        VEC_PUSH(&import->sources, source);
-    }
-    if (ok && reading->taken == taken && reading->left_out == left_out) {
-        struct strbuf note = {0};
-        text_add_printable(&note, lines.name);
-        strbuf_printf(&note, ": holds no problem, read as %s", reading->importer->summary);
-        strings_add(&import->notices, note.data);
-        strbuf_free(&note);
-    }
+    if (ok)
+        VEC_PUSH(&import->sources,
+                 xasprintf("Imported from %s (%s)", lines.name, reading->importer->name));
+    if (ok && reading->taken == taken && reading->left_out == left_out)
+        add_notice(import, xasprintf("%s: holds no problem, read as %s", lines.name,
+                                     reading->importer->summary));
     strbuf_free(&held.text);
     lines_close(&lines);
     return ok;
@@ -173,6 +176,13 @@ static bool check_option(const char *flag, const char *key, const char *value,
                          struct error *error) {
     return !value || compat_check_value(&gemm_operation, key, value, error) ||
            error_prefix(error, "%s", flag);
+}
+
+static char *remark_text(const struct remark *remark) {
+    if (!remark->verb)
+        return xasprintf("%s: %s", remark->first_place, remark->text);
+    return xasprintf("%s: %s %" PRId64 "%s: %s", remark->first_place, remark->verb, remark->count,
+                     remark->count > 1 ? " (the first is here)" : "", remark->text);
 }
 
 static void add_closing_notices(const struct reading *reading, struct strings *notices) {
@@ -193,14 +203,18 @@ static void add_closing_notices(const struct reading *reading, struct strings *n
 bool import_files(const struct strings *paths, const struct import_options *options,
                   struct import *import, struct error *error) {
     const struct importer *named = options->from ? find_importer(options->from, error) : NULL;
-    struct reading reading = {options};
+    struct reading reading = {options, .blank_gemm = tally_blank(&gemm_operation)};
     bool ok = (named || !options->from) &&
               check_option("--types", "types", options->types, error) &&
               check_option("--tokens", "n", options->tokens, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = read_file(&reading, paths->items[i], named, import, error);
-    if (ok)
-        remarks_format(&reading.remarks, &import->notices);
+    for (size_t i = 0; i < reading.remarks.count; i++) {
+        if (ok)
+            add_notice(import, remark_text(&reading.remarks.items[i]));
+        free(reading.remarks.items[i].text);
+        free(reading.remarks.items[i].first_place);
+    }
     ok = ok && (reading.tally.problems.count || error_set(error, "there is no problem to import"));
     if (ok) {
         add_closing_notices(&reading, &import->notices);
@@ -208,23 +222,9 @@ bool import_files(const struct strings *paths, const struct import_options *opti
         reading.tally.problems = (struct problems){0};
     }
     tally_free(&reading.tally);
-    remarks_free(&reading.remarks);
+    VEC_FREE(&reading.remarks);
+    strmap_free(&reading.remark_index);
     return ok;
-}
-
-char *import_text(const struct import *import) {
-    struct strbuf text = {0};
-    for (size_t i = 0; i < import->sources.count; i++) {
-        strbuf_add(&text, "# Imported from ");
-        text_add_printable(&text, import->sources.items[i]);
-        strbuf_add_char(&text, '\n');
-    }
-    for (size_t i = 0; i < import->problems.count; i++) {
-        char *line = problem_text(&import->problems.items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
-        strbuf_printf(&text, "%s\n", line);
-        free(line);
-    }
-    return strbuf_take(&text);
 }
 
 void import_free(struct import *import) {

@@ -22,7 +22,7 @@ struct import_options {
 
 struct import {
     struct problems problems; /* merged, in order of first appearance */
-    struct strings sources;   /* "PATH (importer)" for each file */
+    struct strings sources;   /* a comment for each file, to head the profile */
     struct strings notices;   /* printable lines for standard error: what was left out or assumed */
 };
 
@@ -31,8 +31,6 @@ struct import {
  * whether or not this succeeds. */
 bool import_files(const struct strings *paths, const struct import_options *options,
                   struct import *import, struct error *error);
-/* The profile, headed by comments that name the sources; the caller frees it. */
-char *import_text(const struct import *import) NEVER_NULL;
 void import_free(struct import *import);
 
 #endif

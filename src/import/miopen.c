@@ -60,14 +60,14 @@ static bool read_flags(char *const *words, size_t count, const char *values[COUN
 }
 
 /* ReduceTensorTest has the same flags under other names. */
-static bool apply(struct compat *compat, const char *name, const char *value, struct error *error) {
+static bool apply(struct spec *compat, const char *name, const char *value, struct error *error) {
     const char *unused;
     return compat_apply(compat, compat_find(name, &unused), value, error);
 }
 
 static bool make_spec(const char *const *values, const char *dtype, const char *accumulator,
                       struct spec *spec, struct error *error) {
-    struct compat compat = {0};
+    struct spec compat = {0};
     bool ok = apply(&compat, "--dimLengths", values[LENGTHS], error) &&
               apply(&compat, "--reduceDims", values[AXES], error) &&
               apply(&compat, "--reduceOp", values[FUNC], error) &&
@@ -75,7 +75,7 @@ static bool make_spec(const char *const *values, const char *dtype, const char *
               (*values[INDICES] == '0' || apply(&compat, "--indices", NULL, error)) &&
               compat_spec(&compat, NULL, spec, error) && spec_set(spec, "dtype", dtype, error) &&
               spec_set(spec, "out", dtype, error) && spec_set(spec, "acc", accumulator, error);
-    compat_free(&compat);
+    spec_free(&compat);
     /* With indices the driver does not scale. */
     return ok && (spec_get(spec, "indices") || (spec_set(spec, "alpha", values[ALPHA], error) &&
                                                 spec_set(spec, "beta", values[BETA], error)));

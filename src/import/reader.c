@@ -1,6 +1,10 @@
 #include "import/reader.h"
 
+#include <strings.h>
+
 #include "base/integer.h"
+
+enum { MAX_REMARKS = 200 };
 
 void draft_assume(struct draft *draft, const char *literal) {
     for (size_t i = 0; i < draft->assumption_count; i++)
@@ -19,10 +23,25 @@ void draft_name(struct draft *draft, const char *name) {
     strbuf_free(&printable);
 }
 
+/* `further` stands in for the text once there are too many; NULL for texts that are few and fixed,
+ * unlike those that quote the input. */
+static void remark(struct reading *reading, const char *verb, int64_t count, const char *text,
+                   const char *further) {
+    size_t at = reading->remarks.count;
+    if (further && at >= MAX_REMARKS && !strmap_get(&reading->remark_index, text, NULL))
+        text = further;
+    if (!strmap_get(&reading->remark_index, text, &at)) {
+        char *place = reading->line ? xasprintf("%s:%zu", reading->file, reading->line)
+                                    : xstrdup(reading->file);
+        strmap_put(&reading->remark_index, text, at);
+        VEC_PUSH(&reading->remarks, (struct remark){verb, xstrdup(text), place});
+    }
+    reading->remarks.items[at].count = saturating_add(reading->remarks.items[at].count, count);
+}
+
 void reading_assume(struct reading *reading, const struct draft *draft, int64_t count) {
     for (size_t i = 0; i < draft->assumption_count; i++)
-        remarks_add(&reading->remarks, REMARK_ASSUMED, draft->assumed[i], count, reading->file,
-                    reading->line);
+        remark(reading, "assumed for", count, draft->assumed[i], NULL);
 }
 
 bool reading_take(struct reading *reading, struct draft *draft, struct error *error) {
@@ -50,11 +69,25 @@ bool reading_take_spec(struct reading *reading, const struct spec *spec, const s
 
 void reading_leave_out(struct reading *reading, int64_t count, const char *reason) {
     reading->left_out = saturating_add(reading->left_out, count);
-    remarks_add(&reading->remarks, REMARK_LEFT_OUT, reason, count, reading->file, reading->line);
+    remark(reading, "left out", count, reason, "for further reasons, too many to list");
 }
 
 void reading_note(struct reading *reading, const char *text) {
-    remarks_add(&reading->remarks, REMARK_NOTE, text, 1, reading->file, reading->line);
+    remark(reading, NULL, 1, text, "there are further notes, too many to list");
+}
+
+bool word_skip(const char **text, const char *word) {
+    bool found = strncasecmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+bool word_find(const struct choice *choices, const char *name, int *value) {
+    while (choices->name && strcasecmp(choices->name, name) != 0)
+        choices++;
+    if (choices->name)
+        *value = choices->value;
+    return choices->name != NULL;
 }
 
 const char *size_scan(const char *text, int64_t *size) {
@@ -70,11 +103,9 @@ bool size_parse(const char *text, int64_t *size) {
 }
 
 bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error) {
-    int id = gemm_types_find(wanted);
-    if (id >= 0) {
-        gemm->types = id;
+    gemm->types = gemm_types_find(wanted);
+    if (gemm->types >= 0)
         return true;
-    }
     return error_set(error, "no types for %s%s times %s into %s, accumulated in %s%s",
                      wanted.is_complex ? "complex " : "", dtype_name(wanted.a),
                      dtype_name(wanted.b), dtype_name(wanted.d), dtype_name(wanted.accumulator),

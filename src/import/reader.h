@@ -6,10 +6,16 @@
 #define KERNRANK_IMPORT_READER_H
 
 #include "import/import.h"
-#include "import/remarks.h"
 #include "import/tally.h"
 #include "operations/gemm/gemm.h"
 #include "problem/spec.h"
+
+/* What was left out or assumed for one reason, or a note. */
+struct remark {
+    const char *verb; /* that goes before the count; NULL for a note */
+    char *text, *first_place;
+    int64_t count;
+};
 
 /* An import in progress. */
 struct reading {
@@ -17,8 +23,10 @@ struct reading {
     const struct importer *importer; /* of this file */
     const char *file;
     size_t line;
+    struct problem blank_gemm; /* see tally_blank */
     struct tally tally;
-    struct remarks remarks;
+    struct VEC_OF(struct remark) remarks;
+    struct strmap remark_index; /* by text */
     int64_t taken, left_out;
     bool has_unpaired_cublas, has_unpaired_cublaslt, used_types, used_tokens;
 };
@@ -61,11 +69,15 @@ void reading_assume(struct reading *reading, const struct draft *draft, int64_t 
 void reading_leave_out(struct reading *reading, int64_t count, const char *reason);
 void reading_note(struct reading *reading, const char *text);
 
+/* Moves past the word if the text starts with it, in any letter case. */
+bool word_skip(const char **text, const char *word);
+/* Sets `value` to that of the choice with this name, in any letter case, if there is one. */
+bool word_find(const struct choice *choices, const char *name, int *value);
 /* Reads digits alone, from 0 to MAX_ELEMENTS; returns what follows them, or NULL. */
 const char *size_scan(const char *text, int64_t *size);
 /* The whole text as such a size; `text` may be NULL. */
 bool size_parse(const char *text, int64_t *size);
-/* Sets the problem's `types` to the combination that matches, trying its present one first. */
+/* Sets the problem's `types` to the combination that matches. */
 bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error);
 
 #endif

@@ -75,10 +75,9 @@ static struct label plain_choice(const char *cell, char separator) {
     struct error ignored;
     if (cells_whole_number(cell, separator, &plain, &ignored))
         return plain;
-    static const char *const prefixes[] = {"torch.", "CUBLAS_", "OP_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(cell, prefixes[i], strlen(prefixes[i])) == 0)
-            cell += strlen(prefixes[i]);
+    word_skip(&cell, "torch.");
+    word_skip(&cell, "CUBLAS_");
+    word_skip(&cell, "OP_");
     TEXT_COPY(plain.text, strcasecmp(cell, "y") == 0 ? "yes" : cell);
     return plain;
 }

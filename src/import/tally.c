@@ -1,7 +1,6 @@
 #include "import/tally.h"
 
 #include "base/integer.h"
-#include "base/random.h"
 #include "problem/spec.h"
 
 struct problem tally_blank(const struct operation *operation) {
@@ -25,22 +24,16 @@ struct tally_key tally_key_of(const int64_t *numbers, size_t count) {
     return key;
 }
 
-/* Writing a problem as text takes ten times as long as reading the line of a log that it came
- * from, so problems are compared and checked by the numbers in their fields. */
-struct identity {
-    int64_t numbers[MAX_FIELDS * (1 + MAX_RANK)];
-    size_t count;
-    bool in_range;
-};
-
 static bool is_within(const struct field *field, double value) {
     return value >= field->least &&
            value <= (field->most != 0 ? field->most : (double)MAX_ELEMENTS);
 }
 
-static void identify(const struct problem *problem, struct identity *identity) {
-    int64_t *out = identity->numbers;
-    identity->in_range = true;
+/* Writing a problem as text takes ten times as long as reading the line of a log that it came
+ * from, so problems are compared and checked by the numbers in their fields. */
+static struct tally_key identify(const struct problem *problem, bool *in_range) {
+    int64_t numbers[TALLY_KEY_NUMBERS], *out = numbers;
+    *out++ = (intptr_t)problem->operation;
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         const void *value = (const char *)problem + field->offset;
         const struct shape *shape = value;
@@ -49,34 +42,17 @@ static void identify(const struct problem *problem, struct identity *identity) {
         if (field->kind == FIELD_SHAPE) {
             *out++ = shape->rank;
             for (int axis = 0; axis < shape->rank; axis++)
-                identity->in_range &= is_within(field, (double)(*out++ = shape->size[axis]));
+                *in_range &= is_within(field, (double)(*out++ = shape->size[axis]));
         } else if (field->kind == FIELD_INTEGER) {
-            identity->in_range &= is_within(field, (double)(*out++ = *(const int64_t *)value));
+            *in_range &= is_within(field, (double)(*out++ = *(const int64_t *)value));
         } else if (field->kind == FIELD_REAL) {
-            identity->in_range &= is_within(field, *(const double *)value);
+            *in_range &= is_within(field, *(const double *)value);
             memcpy(out++, value, sizeof *out);
         } else {
             *out++ = *(const int *)value;
         }
     }
-    identity->count = (size_t)(out - identity->numbers);
-}
-
-/* The problem's earlier twin; otherwise NULL, and `key` is where it belongs in the index. */
-static struct problem *find(struct tally *tally, const struct operation *operation,
-                            const struct identity *identity, struct tally_key *key) {
-    size_t bytes = identity->count * sizeof *identity->numbers, at;
-    for (uint64_t attempt = 0;; attempt++) {
-        *key = tally_key_of(&(int64_t){(int64_t)hash_bytes(attempt, identity->numbers, bytes)}, 1);
-        if (!strmap_get(&tally->index, key->text, &at))
-            return NULL;
-        struct problem *earlier = &tally->problems.items[at];
-        struct identity other;
-        identify(earlier, &other);
-        if (earlier->operation == operation && other.count == identity->count &&
-            memcmp(other.numbers, identity->numbers, bytes) == 0)
-            return earlier;
-    }
+    return tally_key_of(numbers, (size_t)(out - numbers));
 }
 
 /* For a value out of range: the parser has the words for it. */
@@ -101,17 +77,17 @@ bool tally_add(struct tally *tally, struct problem *problem, struct error *error
     if (!problem->operation->complete(problem, error))
         return false;
     problem->count = LESSER(problem->count, MAX_ELEMENTS);
-    struct identity identity;
-    struct tally_key key;
-    identify(problem, &identity);
-    struct problem *twin = find(tally, problem->operation, &identity, &key);
-    if (twin) {
+    bool in_range = true;
+    struct tally_key key = identify(problem, &in_range);
+    size_t at;
+    if (strmap_get(&tally->index, key.text, &at)) {
+        struct problem *twin = &tally->problems.items[at];
         twin->count = LESSER(twin->count + problem->count, MAX_ELEMENTS);
         if (!twin->name[0])
             TEXT_COPY(twin->name, problem->name);
         return true;
     }
-    if (!(identity.in_range && spans_fit(problem)) && !reads_back(problem, error))
+    if (!(in_range && spans_fit(problem)) && !reads_back(problem, error))
         return false;
     strmap_put(&tally->index, key.text, tally->problems.count);
     VEC_PUSH(&tally->problems, *problem);

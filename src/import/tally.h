@@ -17,7 +17,7 @@ struct problem tally_blank(const struct operation *operation);
 bool tally_add(struct tally *tally, struct problem *problem, struct error *error);
 void tally_free(struct tally *tally);
 
-enum { TALLY_KEY_NUMBERS = 8 };
+enum { TALLY_KEY_NUMBERS = MAX_FIELDS * (1 + MAX_RANK) };
 
 /* Up to that many numbers as a key for a map, faster than printf makes one. */
 struct tally_key {

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "import/reader.h"
-#include "operations/gemm/gemm.h"
 
 #define MARK "TunableOp_"
 
@@ -12,21 +11,15 @@ static bool recognises(const char *line) {
            strcasestr(line, "Bias" MARK) || text_starts_with(line, "Validator,PT_VERSION");
 }
 
-static bool take(const char **at, const char *word) {
-    bool found = strncasecmp(*at, word, strlen(word)) == 0;
-    *at += found ? strlen(word) : 0;
-    return found;
-}
-
 static bool take_size(const char **at, int64_t *size) {
-    const char *end = take(at, "_") ? size_scan(*at, size) : NULL;
+    const char *end = word_skip(at, "_") ? size_scan(*at, size) : NULL;
     *at = end ? end : *at;
     return end && *size > 0;
 }
 
 static bool take_transpose(const char **at, int *transpose) {
-    *transpose = take(at, "t") ? TRANSPOSE_T : take(at, "c") ? TRANSPOSE_C : TRANSPOSE_N;
-    return *transpose != TRANSPOSE_N || take(at, "n");
+    *transpose = word_skip(at, "t") ? TRANSPOSE_T : word_skip(at, "c") ? TRANSPOSE_C : TRANSPOSE_N;
+    return *transpose != TRANSPOSE_N || word_skip(at, "n");
 }
 
 static bool read_types(const char *names, struct gemm *g, struct error *error) {
@@ -43,14 +36,9 @@ static bool read_types(const char *names, struct gemm *g, struct error *error) {
         {"Float8_e4m3fn_Float8_e4m3fn_float", TYPES_E4M3_F32},
         {"Float8_e5m2_Float8_e4m3fn_BFloat16", TYPES_E5M2},
         {"Float8_e4m3fn_Float8_e5m2_BFloat16", TYPES_E4M3_E5M2},
+        {0},
     };
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (strcasecmp(names, types[i].name) == 0) {
-            g->types = types[i].value;
-            return true;
-        }
-    }
-    return error_set(error, "type %.80s", names);
+    return word_find(types, names, &g->types) || error_set(error, "type %.80s", names);
 }
 
 static bool read_parameters(const char *at, bool batched, struct draft *draft,
@@ -58,15 +46,15 @@ static bool read_parameters(const char *at, bool batched, struct draft *draft,
     struct gemm *g = gemm_to_edit(&draft->problem);
     bool ok = take_transpose(&at, &g->ta) && take_transpose(&at, &g->tb) && take_size(&at, &g->m) &&
               take_size(&at, &g->n) && take_size(&at, &g->k) &&
-              (!batched || (take(&at, "_B") && take_size(&at, &g->batch)));
-    if (ok && take(&at, "_ld"))
+              (!batched || (word_skip(&at, "_B") && take_size(&at, &g->batch)));
+    if (ok && word_skip(&at, "_ld"))
         ok = take_size(&at, &g->lda) && take_size(&at, &g->ldb) && take_size(&at, &g->ldc);
     else
         draft_assume(draft, "dense matrices, where the file has no leading dimensions");
-    if (ok && take(&at, "_rw_1"))
+    if (ok && word_skip(&at, "_rw_1"))
         return error_set(error, "a scale for each row");
-    if (ok && take(&at, "_rw_0_bias_")) {
-        g->epilogue = take(&at, "None") ? ACTIVATION_NONE : EPILOGUE_BIAS;
+    if (ok && word_skip(&at, "_rw_0_bias_")) {
+        g->epilogue = word_skip(&at, "None") ? ACTIVATION_NONE : EPILOGUE_BIAS;
         while (isalnum((unsigned char)*at))
             at++;
     }
@@ -97,14 +85,12 @@ static bool read_row(char *line, char *mark, struct draft *draft, struct error *
 }
 
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
-    struct problem *blank = state;
-    if (!blank->operation)
-        *blank = tally_blank(&gemm_operation);
+    (void)state;
     const char *start = line + strspn(line, ",;|\t \"'");
-    if (!*start || *start == '#' || take(&start, "Validator"))
+    if (!*start || *start == '#' || word_skip(&start, "Validator"))
         return true;
     char *mark = strcasestr(line, MARK);
-    struct draft draft = {*blank};
+    struct draft draft = {reading->blank_gemm};
     if (!mark)
         reading_note(reading, "lines that are not TunableOp rows, like this one, were passed over");
     else if (!read_row(line, mark, &draft, error) || !reading_take(reading, &draft, error))
@@ -112,4 +98,4 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     return true;
 }
 
-const struct reader tunableop_reader = {recognises, sizeof(struct problem), read_line};
+const struct reader tunableop_reader = {recognises, 0, read_line};

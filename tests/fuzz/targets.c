@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "export/unit.h"
 #include "formats/npy.h"
-#include "formats/profile_kernels.h"
+#include "formats/profile.h"
 #include "import/import.h"
 #include "kernel/contract.h"
 #include "results/results_file.h"

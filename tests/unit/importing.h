@@ -2,6 +2,7 @@
 #ifndef KERNRANK_TESTS_UNIT_IMPORTING_H
 #define KERNRANK_TESTS_UNIT_IMPORTING_H
 
+#include "formats/profile.h"
 #include "import/import.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/checks.h"
@@ -24,7 +25,7 @@ static inline void check_import(const char *path, const struct import_case *c) {
     for (size_t i = 0; i < import.notices.count; i++)
         strbuf_printf(&messages, "%s\n", import.notices.items[i]);
     strbuf_add(&messages, ok ? "" : error.text);
-    char *text = import_text(&import);
+    char *text = profile_text(&import.sources, &import.problems);
     if (ok != (c->problems != NULL) || (!c->message && import.notices.count != 1))
         fail_msg("%.400s\ngave\n%s%s", c->input, text, strbuf_text(&messages));
     if (ok)

@@ -98,14 +98,14 @@ TEST(command_lines_become_problems) {
     CHECK_IMPORTS(cases);
 }
 
-static bool apply(struct compat *compat, const char *word, struct error *error) {
+static bool apply(struct spec *compat, const char *word, struct error *error) {
     const char *value;
     const struct compat_flag *flag = compat_find(word, &value);
     return compat_apply(compat, flag, value, error);
 }
 
 TEST(flags_combine_with_words_but_not_with_the_other_tool) {
-    struct compat compat = {0};
+    struct spec compat = {0};
     struct strings words = {0};
     struct spec spec;
     struct error error;
@@ -121,7 +121,7 @@ TEST(flags_combine_with_words_but_not_with_the_other_tool) {
     assert_string_equal(error.field, "m");
     spec_free(&spec);
     strings_free(&words);
-    compat_free(&compat);
+    spec_free(&compat);
 }
 
 TEST(benchdnn_matmul_keeps_layouts_and_post_ops) {

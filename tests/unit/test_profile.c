@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "formats/lines.h"
-#include "formats/profile_kernels.h"
+#include "formats/profile.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/checks.h"
 

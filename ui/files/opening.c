@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/installed.h"
-#include "formats/profile_kernels.h"
+#include "formats/profile.h"
 #include "ui/files/paths.h"
 #include "ui/files/unsaved.h"
 #include "ui/input/menu.h"

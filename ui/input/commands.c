@@ -1,6 +1,6 @@
 #include "ui/input/commands.h"
 
-#include "formats/profile_kernels.h"
+#include "formats/profile.h"
 #include "ui/files/opening.h"
 #include "ui/files/paths.h"
 #include "ui/files/saving.h"

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/random.h"
-#include "formats/profile_kernels.h"
 
 enum { MAX_UNDO = 500 };
 

@@ -8,7 +8,7 @@
 #include "cli/arguments/piped_input.h"
 #include "cli/arguments/shipped.h"
 #include "cli/printing/output.h"
-#include "formats/profile_kernels.h"
+#include "formats/profile.h"
 #include "results/disturbance.h"
 #include "results/results_file.h"
 
@@ -40,8 +40,7 @@ static bool explain_unknown(const struct options *options, const char *word, str
         suggestion_offer(&nearest, command_table[id].name);
     for (size_t i = 0; operations[i]; i++)
         suggestion_offer(&nearest, operations[i]->name);
-    struct strings shipped = {0};
-    shipped_list(shipped_kinds_for(options->command), &shipped);
+    struct strings shipped = shipped_list(shipped_kinds_for(options->command));
     for (size_t i = 0; i < shipped.count; i++)
         suggestion_offer(&nearest, shipped.items[i]);
     strings_free(&shipped);
@@ -64,7 +63,7 @@ static bool check_path(const char *path, struct error *error) {
                          : "");
 }
 
-static bool read_spec(const struct options *options, struct spec *spec, struct error *error) {
+static bool read_spec(struct options *options, struct error *error) {
     struct strings words = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < options->words.count; i++) {
@@ -75,20 +74,18 @@ static bool read_spec(const struct options *options, struct spec *spec, struct e
         else
             strings_add(&words, word);
     }
-    bool by_flags = options->compat.spec.operation || !options->words.count;
-    ok = ok && (by_flags ? compat_spec(&options->compat, &words, spec, error)
-                         : spec_from_words(&words, spec, error));
+    bool by_flags = options->compat.operation || !options->words.count;
+    ok = ok && (by_flags ? compat_spec(&options->compat, &words, &options->spec, error)
+                         : spec_from_words(&words, &options->spec, error));
     strings_free(&words);
     return ok;
 }
 
-bool command_input_read(const struct options *options, struct command_input *input,
-                        struct error *error) {
+bool command_input_read(struct options *options, struct error *error) {
     const struct strings *words = &options->words;
-    bool by_flags = options->compat.spec.operation;
-    *input = (struct command_input){0};
+    bool by_flags = options->compat.operation;
     if (!words->count)
-        return !by_flags || read_spec(options, &input->spec, error);
+        return !by_flags || read_spec(options, error);
 
     const char *first = words->items[0];
     struct stat status;
@@ -97,63 +94,68 @@ bool command_input_read(const struct options *options, struct command_input *inp
         stat(first, &status) != 0)
         return explain_unknown(options, first, error);
     if (are_problem_words(words))
-        return read_spec(options, &input->spec, error);
+        return read_spec(options, error);
     for (size_t i = 0; i < words->count; i++)
         if (!check_path(words->items[i], error))
             return false;
-    input->paths = strings_copy(words);
-    input->names = strings_copy(words);
+    options->paths = strings_copy(words);
     return !by_flags ||
            error_set(error, "flags describe a problem, so %s cannot be given as well", first);
 }
 
-bool command_input_open(const struct options *options, struct command_input *input,
-                        struct error *error) {
-    if (!command_input_read(options, input, error) || !command_input_check_output(options, error))
+bool command_input_open(struct options *options, struct error *error) {
+    if (!command_input_read(options, error) || !command_input_check_output(options, error))
         return false;
-    if (!input->spec.operation && !input->paths.count)
+    if (!options->spec.operation && !options->paths.count)
         return options->cugemmprof_flags
-                   ? read_spec(options, &input->spec, error)
+                   ? read_spec(options, error)
                    : error_set(error, "name a file or a problem, as in: kernrank run %s",
                                operations[0]->example);
-    for (size_t i = 0; i < input->paths.count; i++) {
-        char *path = piped_input_keep(input->paths.items[i], error);
+    for (size_t i = 0; i < options->paths.count; i++) {
+        char *path = piped_input_keep(options->paths.items[i], error);
         if (!path)
             return false;
-        free(input->paths.items[i]);
-        input->paths.items[i] = path;
+        free(options->paths.items[i]);
+        options->paths.items[i] = path;
     }
     return true;
 }
 
-size_t command_input_results_count(const struct command_input *input) {
+size_t command_input_results_count(const struct options *options) {
     size_t count = 0;
-    for (size_t i = 0; i < input->paths.count; i++)
-        count += results_file_recognises(input->paths.items[i]);
+    for (size_t i = 0; i < options->paths.count; i++)
+        count += results_file_recognises(options->paths.items[i]);
     return count;
 }
 
-static bool add_profile(const char *path, const char *name, struct problems *problems,
-                        struct strings *kernels, struct error *error) {
+static bool add_profile(struct options *options, size_t at, struct problems *problems,
+                        struct error *error) {
+    const char *path = options->paths.items[at];
     struct profile profile = {0};
     bool ok =
         profile_load(path, &profile, error) && profile_expand(&profile, path, problems, error);
-    if (ok && kernels)
-        profile_kernels(&profile, name, kernels);
+    profile_kernels(&profile, options->words.items[at], &options->kernel_paths);
     profile_free(&profile);
     return ok;
 }
 
-bool command_input_problems(const struct command_input *input, struct problems *problems,
-                            struct strings *kernels, struct error *error) {
+static bool load_results(const char *path, struct board *board, struct error *error) {
+    size_t torn;
+    if (!results_file_load(strcmp(path, "-") ? path : "/dev/stdin", board, &torn, error))
+        return false;
+    if (torn)
+        output_notice(RESULTS_TORN_NOTICE, path, torn);
+    return true;
+}
+
+bool command_input_problems(struct options *options, struct problems *problems,
+                            struct error *error) {
     struct board board = {0};
-    bool ok = !input->spec.operation || spec_expand(&input->spec, MAX_SWEEP, problems, error);
-    for (size_t i = 0; ok && i < input->paths.count; i++) {
-        char *path = input->paths.items[i];
-        ok = results_file_recognises(path)
-                 ? command_input_load_results(&path, 1, &board, error)
-                 : add_profile(path, input->names.items[i], problems, kernels, error);
-    }
+    bool ok = !options->spec.operation || spec_expand(&options->spec, MAX_SWEEP, problems, error);
+    for (size_t i = 0; ok && i < options->paths.count; i++)
+        ok = results_file_recognises(options->paths.items[i])
+                 ? load_results(options->paths.items[i], &board, error)
+                 : add_profile(options, i, problems, error);
     /* A problem that was ranked under several conditions is still called `count` times. */
     for (size_t i = 0; ok && i < board.rankings.count; i++)
         if (board_find(&board, &board.rankings.items[i]->problem) == board.rankings.items[i])
@@ -161,25 +163,13 @@ bool command_input_problems(const struct command_input *input, struct problems *
     board_free(&board);
     problems_merge(problems);
     return ok &&
-           (problems->count || error_set(error, "%s: holds no problem", input->paths.items[0]));
+           (problems->count || error_set(error, "%s: holds no problem", options->paths.items[0]));
 }
 
-void command_input_free(struct command_input *input) {
-    spec_free(&input->spec);
-    strings_free(&input->paths);
-    strings_free(&input->names);
-}
-
-bool command_input_load_results(char *const *paths, size_t count, struct board *board,
-                                struct error *error) {
-    for (size_t i = 0; i < count; i++) {
-        size_t torn;
-        if (!results_file_load(strcmp(paths[i], "-") ? paths[i] : "/dev/stdin", board, &torn,
-                               error))
+bool command_input_load(const struct strings *paths, struct board *board, struct error *error) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (!load_results(paths->items[i], board, error))
             return false;
-        if (torn)
-            output_notice(RESULTS_TORN_NOTICE, paths[i], torn);
-    }
     return true;
 }
 

@@ -21,30 +21,25 @@ static void *member_of(const struct flag *flag, struct options *options) {
     return (char *)options + flag->offset;
 }
 
-static bool set_true(const struct flag *flag, const char *value, struct options *options,
-                     struct error *error) {
-    (void)value, (void)error;
+static bool set_true(const struct flag *flag, struct options *options, struct error *error) {
+    (void)error;
     *(bool *)member_of(flag, options) = true;
     return true;
 }
 
-static bool set_text(const struct flag *flag, const char *value, struct options *options,
-                     struct error *error) {
-    *(const char **)member_of(flag, options) = value;
-    return *value || error_set(error, "needs a value");
+static bool set_text(const struct flag *flag, struct options *options, struct error *error) {
+    *(const char **)member_of(flag, options) = flag->value;
+    return *flag->value || error_set(error, "needs a value");
 }
 
-static bool add_text(const struct flag *flag, const char *value, struct options *options,
-                     struct error *error) {
-    if (!strings_contain(member_of(flag, options), value))
-        strings_add(member_of(flag, options), value);
-    return *value || error_set(error, "needs a value");
+static bool add_text(const struct flag *flag, struct options *options, struct error *error) {
+    if (!strings_contain(member_of(flag, options), flag->value))
+        strings_add(member_of(flag, options), flag->value);
+    return *flag->value || error_set(error, "needs a value");
 }
 
-static bool set_field(const struct flag *flag, const char *value, struct options *options,
-                      struct error *error) {
-    options->format_given |= flag->field->offset == AT(format);
-    return field_parse(flag->field, value, options, error);
+static bool set_field(const struct flag *flag, struct options *options, struct error *error) {
+    return field_parse(flag->field, flag->value, options, error);
 }
 
 static bool change_setting(struct options *options, const char *key, const char *value,
@@ -56,14 +51,11 @@ static bool change_setting(struct options *options, const char *key, const char 
     return true;
 }
 
-static bool set_setting(const struct flag *flag, const char *value, struct options *options,
-                        struct error *error) {
-    return change_setting(options, flag->field->key, value, error);
+static bool set_setting(const struct flag *flag, struct options *options, struct error *error) {
+    return change_setting(options, flag->field->key, flag->value, error);
 }
 
-static bool set_mode(const struct flag *flag, const char *value, struct options *options,
-                     struct error *error) {
-    (void)value;
+static bool set_mode(const struct flag *flag, struct options *options, struct error *error) {
     int before = options->settings.mode;
     return change_setting(options, "mode", text_starts_with(flag->name, "check") ? "check" : "time",
                           error) &&
@@ -71,44 +63,39 @@ static bool set_mode(const struct flag *flag, const char *value, struct options 
             error_set(error, "a run cannot both check only and time only"));
 }
 
-static bool set_shard(const struct flag *flag, const char *value, struct options *options,
-                      struct error *error) {
-    (void)flag;
+static bool set_shard(const struct flag *flag, struct options *options, struct error *error) {
     struct strings parts = {0};
-    text_split(value, '/', &parts);
+    text_split(flag->value, '/', &parts);
     bool ok = parts.count == 2 && text_to_integer(parts.items[0], &options->shard) &&
               text_to_integer(parts.items[1], &options->shard_count) && options->shard >= 1 &&
               options->shard <= options->shard_count;
     strings_free(&parts);
-    return ok || error_set(error, "\"%.40s\" is not I/N with I from 1 to N, such as 2/8", value);
+    return ok ||
+           error_set(error, "\"%.40s\" is not I/N with I from 1 to N, such as 2/8", flag->value);
 }
 
 /* The loader reads the variable, for which this flag is another name. */
-static bool set_cublas(const struct flag *flag, const char *value, struct options *options,
-                       struct error *error) {
-    (void)flag, (void)options;
+static bool set_cublas(const struct flag *flag, struct options *options, struct error *error) {
+    (void)options;
     struct cublas_copy copy;
-    if (!*value)
+    if (!*flag->value)
         return error_set(error, "needs a value");
-    return cublas_copy_find(value, 0, &copy, error) &&
-           (setenv(CUBLAS_COPY_VARIABLE, value, 1) == 0 || error_set(error, "out of memory"));
+    return cublas_copy_find(flag->value, 0, &copy, error) &&
+           (setenv(CUBLAS_COPY_VARIABLE, flag->value, 1) == 0 || error_set(error, "out of memory"));
 }
 
-static bool set_vs(const struct flag *flag, const char *value, struct options *options,
-                   struct error *error) {
+static bool set_vs(const struct flag *flag, struct options *options, struct error *error) {
     options->words_before_vs = options->words.count;
-    return options->vs ? error_set(error, "is given twice") : set_true(flag, value, options, error);
+    return options->vs ? error_set(error, "is given twice") : set_true(flag, options, error);
 }
 
-static bool set_by(const struct flag *flag, const char *value, struct options *options,
-                   struct error *error) {
-    return set_text(flag, value, options, error) && keys_check_names(value, error);
+static bool set_by(const struct flag *flag, struct options *options, struct error *error) {
+    return set_text(flag, options, error) && keys_check_names(flag->value, error);
 }
 
-static bool add_pin(const struct flag *flag, const char *value, struct options *options,
-                    struct error *error) {
+static bool add_pin(const struct flag *flag, struct options *options, struct error *error) {
     struct pin pin;
-    return pin_parse(value, &pin, error) && add_text(flag, value, options, error);
+    return pin_parse(flag->value, &pin, error) && add_text(flag, options, error);
 }
 
 /* Adds cuGemmProf's numbers, which count from `first`, to the algos setting. */
@@ -127,28 +114,26 @@ static bool add_algos(const char *list, int64_t first, int64_t most, struct opti
         else
             error_set(error, "\"%.40s\" is not one of 0 to %" PRId64, items.items[i], most);
     }
-    ok = ok &&
-         change_setting(options, "algos", options->all_algos ? "" : strbuf_text(&algos), error);
+    bool wants_all = flags_named(&options->flags, "all_algo")->given;
+    ok = ok && change_setting(options, "algos", wants_all ? "" : strbuf_text(&algos), error);
     strings_free(&items);
     strbuf_free(&algos);
     return ok;
 }
 
-static bool set_compat(const struct flag *flag, const char *value, struct options *options,
-                       struct error *error) {
+static bool set_compat(const struct flag *flag, struct options *options, struct error *error) {
     const char *name = flag->name ? flag->name : "";
     options->cugemmprof_flags |= flag->compat->tool == COMPAT_CUGEMMPROF;
     if (flag->letter == 'd' || flag->letter == 'l')
-        return change_setting(options, flag->letter == 'd' ? "device" : "samples", value, error);
+        return change_setting(options, flag->letter == 'd' ? "device" : "samples", flag->value,
+                              error);
     if (strcmp(name, "algo") == 0)
-        return add_algos(value, 0, 23, options, error);
+        return add_algos(flag->value, 0, 23, options, error);
     if (strcmp(name, "tensor_algo") == 0)
-        return add_algos(value, 100, 15, options, error);
-    if (strcmp(name, "all_algo") == 0) {
-        options->all_algos = true;
+        return add_algos(flag->value, 100, 15, options, error);
+    if (strcmp(name, "all_algo") == 0)
         return change_setting(options, "algos", "", error);
-    }
-    return compat_apply(&options->compat, flag->compat, value, error);
+    return compat_apply(&options->compat, flag->compat, flag->value, error);
 }
 
 static const struct choice formats[] = {
@@ -263,17 +248,15 @@ static unsigned takers_of(const struct field *setting) {
 
 /* Where the other tool's long name is one of ours, it only lends its letter. */
 static void add_compat(struct flags *flags, const struct compat_flag *compat) {
-    for (size_t i = 0; compat->name && i < flags->count; i++) {
-        if (flags->items[i].name && strcmp(flags->items[i].name, compat->name) == 0) {
-            flags->items[i].letter = compat->letter;
-            return;
-        }
-    }
-    VEC_PUSH(flags,
-             (struct flag){compat->name, compat->argument, compat->help,
-                           compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) : WITH_SCREEN,
-                           set_compat, .letter = compat->letter,
-                           .section = compat_tool_name(compat->tool), .compat = compat});
+    struct flag *ours = compat->name ? flags_named(flags, compat->name) : NULL;
+    if (ours)
+        ours->letter = compat->letter;
+    else
+        VEC_PUSH(flags,
+                 (struct flag){compat->name, compat->argument, compat->help,
+                               compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) : WITH_SCREEN,
+                               set_compat, .letter = compat->letter,
+                               .section = compat_tool_names[compat->tool], .compat = compat});
 }
 
 struct flags flags_all(void) {
@@ -289,6 +272,21 @@ struct flags flags_all(void) {
     for (const struct compat_flag *compat = compat_flags; compat->help; compat++)
         add_compat(&flags, compat);
     return flags;
+}
+
+struct flag *flags_named(const struct flags *flags, const char *text) {
+    size_t length = strcspn(text, "=");
+    for (struct flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (flag->name && strlen(flag->name) == length && text_starts_with(text, flag->name))
+            return flag;
+    return NULL;
+}
+
+struct flag *flags_with_letter(const struct flags *flags, char letter) {
+    for (struct flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (letter && flag->letter == letter)
+            return flag;
+    return NULL;
 }
 
 struct label flag_label(const struct flag *flag) {

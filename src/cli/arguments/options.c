@@ -1,71 +1,19 @@
 #include "cli/arguments/options.h"
 
-#include <getopt.h>
-
 #include "results/compare.h"
 
-enum { OPERAND = 1, FIRST_FLAG = 256 }; /* what getopt_long returns, besides letters */
-
-struct parser {
-    struct flags flags;
-    struct option *longs;
-    struct strbuf letters;
-    bool *seen; /* for each flag */
-};
-
-static struct parser parser_new(void) {
-    struct parser parser = {flags_all()};
-    parser.longs = xcalloc(parser.flags.count + 1, sizeof *parser.longs);
-    parser.seen = xcalloc(parser.flags.count, sizeof *parser.seen);
-    /* Operands come in order among the flags. */
-    strbuf_add(&parser.letters, "-:");
-    for (size_t i = 0, named = 0; i < parser.flags.count; i++) {
-        const struct flag *flag = &parser.flags.items[i];
-        if (flag->name)
-            parser.longs[named++] =
-                (struct option){flag->name, flag->argument ? required_argument : no_argument, NULL,
-                                FIRST_FLAG + (int)i};
-        if (flag->letter)
-            strbuf_printf(&parser.letters, "%c%s", flag->letter, flag->argument ? ":" : "");
-    }
-    return parser;
-}
-
-static void parser_free(struct parser *parser) {
-    VEC_FREE(&parser->flags);
-    free(parser->longs);
-    free(parser->seen);
-    strbuf_free(&parser->letters);
-}
-
-static const struct flag *flag_with_code(const struct parser *parser, int code) {
-    for (size_t i = 0; code && i < parser->flags.count; i++)
-        if (code == FIRST_FLAG + (int)i || code == parser->flags.items[i].letter)
-            return &parser->flags.items[i];
-    return NULL;
-}
-
-/* getopt_long would take an abbreviation, and "-resume" as -r with a value. */
-static bool check_spelling(const struct parser *parser, const char *word, struct error *error) {
-    if (word[0] != '-' || !word[1] || strcmp(word, "--") == 0)
-        return true;
-    bool is_long = word[1] == '-', known = false;
-    char *name = xstrndup(word + 1 + is_long, strcspn(word + 1 + is_long, "="));
-    char *typed = xasprintf("--%s", name);
-    struct suggestion nearest = {.typed = name};
-    for (const struct option *option = parser->longs; option->name; option++) {
-        known |= strcmp(option->name, name) == 0;
-        suggestion_offer(&nearest, option->name);
-    }
-    if (known && !is_long)
-        error_set(error, "unknown flag %.60s (did you mean %s?)", word, typed);
-    else if (!known && is_long && nearest.best)
+static bool refuse_name(const struct flags *flags, const char *word, struct error *error) {
+    char *typed = xstrndup(word, strcspn(word, "="));
+    struct suggestion nearest = {.typed = typed + strlen("--")};
+    for (size_t i = 0; i < flags->count; i++)
+        if (flags->items[i].name)
+            suggestion_offer(&nearest, flags->items[i].name);
+    if (nearest.best)
         error_set(error, "unknown flag %.60s (did you mean --%s?)", typed, nearest.best);
-    else if (!known && is_long)
+    else
         error_set(error, "unknown flag %.60s; kernrank --help lists the flags", typed);
-    free(name);
     free(typed);
-    return known == is_long;
+    return false;
 }
 
 /* Starts the message with the flag as the user knows it, in place of a field's key. */
@@ -76,17 +24,43 @@ static bool blame(const struct flag *flag, struct error *error) {
     return error_set(error, "%s: %s", flag_label(flag).text, error->text + key_length);
 }
 
-static bool take_flag(struct parser *parser, int code, struct options *options,
+static bool take_flag(struct flag *flag, const char *value, struct options *options,
                       struct error *error) {
-    bool misused = code == ':' || code == '?';
-    const struct flag *flag = flag_with_code(parser, misused ? optopt : code);
-    if (!flag)
-        return error_set(error, "unknown flag -%c; kernrank --help lists the flags", optopt);
-    if (misused)
+    if (!flag->argument != !value)
         return error_set(error, "%s: %s", flag_label(flag).text,
                          flag->argument ? "needs a value" : "takes no value");
-    parser->seen[flag - parser->flags.items] = true;
-    return flag->apply(flag, optarg, options, error) || blame(flag, error);
+    flag->given = true;
+    flag->value = value;
+    return flag->apply(flag, options, error) || blame(flag, error);
+}
+
+/* These read the word argv[*at], and move on to the next if they take that as a value. Unlike
+ * getopt_long they take no abbreviation, nor "-resume" as -r with a value. */
+static bool take_long(char **argv, int *at, struct options *options, struct error *error) {
+    const char *word = argv[*at], *equals = strchr(word, '=');
+    struct flag *flag = flags_named(&options->flags, word + strlen("--"));
+    if (!flag)
+        return refuse_name(&options->flags, word, error);
+    if (equals)
+        return take_flag(flag, equals + 1, options, error);
+    return take_flag(flag, flag->argument ? argv[++*at] : NULL, options, error);
+}
+
+static bool take_letters(char **argv, int *at, struct options *options, struct error *error) {
+    const char *word = argv[*at];
+    struct flag *flag = flags_named(&options->flags, word + 1);
+    if (flag)
+        return error_set(error, "unknown flag %.60s (did you mean --%s?)", word, flag->name);
+    for (const char *letter = word + 1; *letter; letter++) {
+        flag = flags_with_letter(&options->flags, *letter);
+        if (!flag)
+            return error_set(error, "unknown flag -%c; kernrank --help lists the flags", *letter);
+        if (flag->argument)
+            return take_flag(flag, letter[1] ? letter + 1 : argv[++*at], options, error);
+        if (!take_flag(flag, NULL, options, error))
+            return false;
+    }
+    return true;
 }
 
 static void take_word(const char *word, struct options *options) {
@@ -97,35 +71,28 @@ static void take_word(const char *word, struct options *options) {
         strings_add(&options->words, word);
 }
 
-static bool read_arguments(struct parser *parser, int argc, char **argv, struct options *options,
-                           struct error *error) {
-    optind = 0; /* starts afresh, at 1 */
-    for (;;) {
-        int next = optind ? optind : 1;
-        if (next < argc && !check_spelling(parser, argv[next], error))
-            return false;
-        int code = getopt_long(argc, argv, strbuf_text(&parser->letters), parser->longs, NULL);
-        if (code == -1)
-            break;
-        if (code == OPERAND)
-            take_word(optarg, options);
-        else if (!take_flag(parser, code, options, error))
+static bool read_arguments(int argc, char **argv, struct options *options, struct error *error) {
+    int at = 1;
+    for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
+        if (argv[at][0] != '-' || !argv[at][1])
+            take_word(argv[at], options);
+        else if (!(argv[at][1] == '-' ? take_long : take_letters)(argv, &at, options, error))
             return false;
     }
-    if (options->command == COMMAND_RECORD || options->command == COMMAND_APPLY)
-        options->application = argv + optind;
-    for (int i = optind; i < argc && !options->application; i++)
-        strings_add(&options->words, argv[i]);
+    bool runs_application = options->command == COMMAND_RECORD || options->command == COMMAND_APPLY;
+    if (runs_application && at + 1 < argc)
+        options->application = argv + at + 1;
+    while (!runs_application && ++at < argc)
+        strings_add(&options->words, argv[at]);
     return true;
 }
 
-static bool check_flags_apply(const struct parser *parser, struct options *options,
-                              struct error *error) {
+static bool check_flags_apply(struct options *options, struct error *error) {
     bool screen = options->command == COMMAND_WORKSTATION;
     const char *name = command_table[screen ? COMMAND_RUN : options->command].name;
-    for (size_t i = 0; i < parser->flags.count; i++) {
-        const struct flag *flag = &parser->flags.items[i];
-        if (!parser->seen[i] || flag->commands >> options->command & 1)
+    for (size_t i = 0; i < options->flags.count; i++) {
+        const struct flag *flag = &options->flags.items[i];
+        if (!flag->given || flag->commands >> options->command & 1)
             continue;
         options->needs_run = true;
         if (screen && flag->commands >> COMMAND_RUN & 1)
@@ -160,24 +127,44 @@ static bool check_together(const struct options *options, struct error *error) {
         (id == COMMAND_COMPARE || id == COMMAND_DISPATCH || id == COMMAND_DEVICES))
         return error_set(error, "--format cugemmprof prints rankings, not the output of %s",
                          command_table[id].name);
-    if (options->words.count && !*command_table[id].operands)
-        return error_set(error, "%s takes no operand such as \"%.60s\"", command_table[id].name,
-                         options->words.items[0]);
+    return true;
+}
+
+static bool check_operands(const struct options *options, struct error *error) {
+    enum command_id id = options->command;
+    const struct command_words *command = &command_table[id];
+    size_t count = options->words.count, old_count = options->words_before_vs;
+    if ((id == COMMAND_RECORD || id == COMMAND_APPLY) && !options->application)
+        return error_set(error, "%s needs a command after --: kernrank %s %s", command->name,
+                         command->name, command->operands);
+    if (count && (!*command->operands || id == COMMAND_RECORD))
+        return error_set(error, "%s takes no operand such as \"%.60s\"%s", command->name,
+                         options->words.items[0], id == COMMAND_RECORD ? " before --" : "");
+    if (!count && (id == COMMAND_SHOW || id == COMMAND_DISPATCH))
+        return error_set(error,
+                         "%s needs a results file, as written by: kernrank run INPUT -o RESULTS",
+                         command->name);
+    if (id == COMMAND_COMPARE && (options->vs ? !old_count || old_count == count : count != 2))
+        return error_set(error, "compare takes OLD NEW, or for several files OLD... --vs NEW...");
+    if (id == COMMAND_DISPATCH && !options->measure && options->output_path)
+        return error_set(error,
+                         "-o is for the results of --measure; the table goes to standard output");
     return true;
 }
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error) {
-    *options = (struct options){.settings = settings_default(),
+    *options = (struct options){.flags = flags_all(),
+                                .settings = settings_default(),
                                 .rows = ROWS_DEFAULT,
+                                .words_before_vs = 1,
                                 .shard = 1,
                                 .shard_count = 1,
                                 .margin_percent = 100 * COMPARE_THRESHOLD};
-    struct parser parser = parser_new();
-    bool ok = read_arguments(&parser, argc, argv, options, error) &&
-              (options->help || options->version ||
-               (check_flags_apply(&parser, options, error) && check_together(options, error)));
-    parser_free(&parser);
-    return ok;
+    if (!read_arguments(argc, argv, options, error))
+        return false;
+    return options->help || options->version ||
+           (check_flags_apply(options, error) && check_together(options, error) &&
+            check_operands(options, error));
 }
 
 struct settings options_override(const struct options *options, struct settings base) {
@@ -200,5 +187,8 @@ void options_free(struct options *options) {
     strings_free(&options->candidates);
     strings_free(&options->dispatch.pins);
     strings_free(&options->queries);
-    compat_free(&options->compat);
+    strings_free(&options->paths);
+    spec_free(&options->spec);
+    spec_free(&options->compat);
+    VEC_FREE(&options->flags);
 }

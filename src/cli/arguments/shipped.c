@@ -39,10 +39,12 @@ static void list_place(const struct place *place, struct strings *names) {
     free(folder);
 }
 
-void shipped_list(unsigned kinds, struct strings *names) {
+struct strings shipped_list(unsigned kinds) {
+    struct strings names = {0};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (kinds & places[i].kind)
-            list_place(&places[i], names);
+            list_place(&places[i], &names);
+    return names;
 }
 
 /* The output counts as a file already, or the name would mean something else on --resume. */

@@ -9,8 +9,8 @@ enum shipped_kind { SHIPPED_PROFILES = 1, SHIPPED_RESULTS = 2, SHIPPED_KERNELS =
 
 /* The kinds that may stand among a command's operands. */
 unsigned shipped_kinds_for(enum command_id command);
-/* Appends the names, which hold nothing that a shell or a terminal would act on. */
-void shipped_list(unsigned kinds, struct strings *names);
+/* The names, to be freed, which hold nothing that a shell or a terminal would act on. */
+struct strings shipped_list(unsigned kinds);
 /* Whether the path leads to a file that comes with the program. */
 bool shipped_holds(const char *path);
 /* Puts paths in place of such names among the operands and kernels. A file of that name wins. */

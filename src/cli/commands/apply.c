@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/integer.h"
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
 #include "cli/running/application.h"
+#include "cli/running/child.h"
 #include "export/bundle.h"
 
 enum { SCRATCH_BYTES = 256 << 20, SCRATCH_GRAIN = 32 << 20, MOST_ITEMS = 200 };
@@ -97,24 +97,24 @@ static bool open_exchange(const struct options *options, const struct board *boa
 static bool prepare(const struct options *options, struct exchange_file *file,
                     struct error *error) {
     struct board board = {0};
-    bool ok = application_is_given(options, error) &&
-              (options->words.count || error_set(error, "apply needs results before --")) &&
-              command_input_load_results(options->words.items, options->words.count, &board, error);
-    ok = ok && open_exchange(options, &board, file, error);
+    bool ok = (options->words.count || error_set(error, "apply needs results before --")) &&
+              command_input_load(&options->words, &board, error) &&
+              open_exchange(options, &board, file, error);
     if (ok)
         command_input_warn_of_disturbances(&board, "");
     board_free(&board);
     return ok;
 }
 
-int command_apply(const struct options *options) {
+int command_apply(struct options *options) {
     struct exchange_file file = {0};
     struct error error;
     if (!prepare(options, &file, &error)) {
         exchange_file_close(&file);
         return output_fail(EXIT_BAD_USE, &error);
     }
-    struct child_end end = application_run(options, &file, NULL, NULL);
+    exchange_file_export(&file);
+    struct child_end end = child_run(options->application, NULL, NULL);
     if (end.started)
         report(file.exchange);
     if (end.started && options->check && !report_checks(file.exchange) && !end.status)

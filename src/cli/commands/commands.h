@@ -2,24 +2,34 @@
 #ifndef KERNRANK_CLI_COMMANDS_COMMANDS_H
 #define KERNRANK_CLI_COMMANDS_COMMANDS_H
 
-#include "cli/arguments/options.h"
+#include "cli/arguments/command_input.h"
 #include "cli/printing/output.h"
 
-int command_workstation(const struct options *options);
-int command_run(const struct options *options);
-int command_list(const struct options *options);
-int command_show(const struct options *options);
-int command_replay(const struct options *options);
-int command_compare(const struct options *options);
-int command_dispatch(const struct options *options);
-int command_import(const struct options *options);
-int command_export(const struct options *options);
-int command_record(const struct options *options);
-int command_apply(const struct options *options);
-int command_devices(const struct options *options);
-int command_selftest(const struct options *options);
-int command_help(const struct options *options);
-int command_complete(const struct options *options);
+int command_workstation(struct options *options);
+int command_run(struct options *options);
+int command_list(struct options *options);
+int command_show(struct options *options);
+int command_replay(struct options *options);
+int command_compare(struct options *options);
+int command_dispatch(struct options *options);
+int command_import(struct options *options);
+int command_export(struct options *options);
+int command_record(struct options *options);
+int command_apply(struct options *options);
+int command_devices(struct options *options);
+int command_selftest(struct options *options);
+int command_help(struct options *options);
+int command_complete(struct options *options);
 int command_version(void);
+
+/* The part of `run` that follows command_input_open, with which `replay` takes profiles. */
+int run_input(struct options *options);
+/* The exit status that a ranking calls for. `lone` says that the input has no other problem. */
+int run_status_of(const struct ranking *ranking, bool lone);
+/* Refuses --dump and --load for more than one problem, and creates the folder of --dump. */
+bool run_check_folders(const struct options *options, size_t problem_count, struct error *error);
+/* dispatch --measure: races what the tables lack, and adds it to a results file, which it leaves
+ * as the only operand. */
+int dispatch_measure(struct options *options);
 
 #endif

@@ -1,7 +1,6 @@
 /* kernrank compare: faster, slower or same, for each problem of two sets of results. */
 #include <math.h>
 
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
 #include "cli/printing/listing.h"
 #include "results/columns.h"
@@ -57,74 +56,66 @@ static json_t *pairing_to_json(enum format format, const struct pairing *pairing
     return object;
 }
 
-static void add_closing(const struct options *options, const struct compare_total *total,
-                        const struct strings *changes, struct strbuf *out) {
-    enum format format = (enum format)options->format;
+static void print_closing(const struct options *options, const struct compare_total *total,
+                          const struct strings *changes) {
+    enum format format = options->format;
     struct strbuf counts = {0};
     for (const struct choice *verdict = verdict_choices; verdict->name; verdict++)
         if (verdict->value <= VERDICT_SLOWER || total->verdicts[verdict->value])
             strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
                           total->verdicts[verdict->value], verdict->name);
-    strbuf_add_char(out, '\n');
-    listing_add_note(format, out, "%s; a change must pass %g%%, %g us and the spread",
-                     strbuf_text(&counts), options->margin_percent, COMPARE_ALLOWANCE_US);
+    output_printf("\n");
+    listing_print_note(format, "%s; a change must pass %g%%, %g us and the spread",
+                       strbuf_text(&counts), options->margin_percent, COMPARE_ALLOWANCE_US);
     if (total->after_us > 0)
-        listing_add_note(format, out, "total, weighted by count: %s before, %s now (%.3fx)",
-                         time_label(total->before_us).text, time_label(total->after_us).text,
-                         total->before_us / total->after_us);
+        listing_print_note(format, "total, weighted by count: %s before, %s now (%.3fx)",
+                           time_label(total->before_us).text, time_label(total->after_us).text,
+                           total->before_us / total->after_us);
     for (size_t i = 0; i < changes->count; i++)
-        listing_add_note(format, out, "changed: %s", changes->items[i]);
+        listing_print_note(format, "changed: %s", changes->items[i]);
     strbuf_free(&counts);
 }
 
-static int print_pairings(const struct options *options, const struct pairings *pairings) {
-    enum format format = (enum format)options->format;
+static int print_comparison(const struct options *options, const struct board *before,
+                            const struct board *after) {
+    enum format format = options->format;
     struct compare_total total = {0};
     struct differences found = {0};
-    struct strbuf out = {0};
+    struct pairings pairings = {0};
     bool regressed = false;
-    listing_add_header(format, listing, &out);
-    for (size_t i = 0; output_write(&out) && i < pairings->count; i++) {
-        listing_add_row(format, listing, pairing_to_json(format, &pairings->items[i]), &out);
-        compare_total_add(&total, &pairings->items[i]);
-        add_differences(&pairings->items[i], &found);
-        regressed |= verdict_is_regression(pairings->items[i].verdict);
+    compare_boards(before, after, options->margin_percent / 100, &pairings);
+    listing_print_header(format, listing);
+    for (size_t i = 0; output_flush() && i < pairings.count; i++) {
+        listing_print_row(format, listing, pairing_to_json(format, &pairings.items[i]));
+        compare_total_add(&total, &pairings.items[i]);
+        add_differences(&pairings.items[i], &found);
+        regressed |= verdict_is_regression(pairings.items[i].verdict);
     }
     if (format_is_for_people(format))
-        add_closing(options, &total, &found.changes, &out);
-    output_write(&out);
+        print_closing(options, &total, &found.changes);
     for (size_t i = 0; i < found.warnings.count; i++)
         output_notice("warning: %s", found.warnings.items[i]);
     differences_free(&found);
-    strbuf_free(&out);
-    if (regressed || total.after_us > 0)
-        return regressed ? EXIT_FINDING : EXIT_DONE;
+    VEC_FREE(&pairings);
     /* A gate that compares nothing must not pass. */
-    output_notice("no problem has a time on both sides");
-    return EXIT_BAD_USE;
+    bool is_empty = !regressed && !(total.after_us > 0);
+    if (is_empty)
+        output_notice("no problem has a time on both sides");
+    command_input_warn_of_disturbances(before, "in the old results, ");
+    command_input_warn_of_disturbances(after, "in the new results, ");
+    if (is_empty)
+        return EXIT_BAD_USE;
+    return regressed ? EXIT_FINDING : EXIT_DONE;
 }
 
-int command_compare(const struct options *options) {
-    const struct strings *paths = &options->words;
-    size_t old_count = options->vs ? options->words_before_vs : 1;
-    if (options->vs ? !old_count || old_count == paths->count : paths->count != 2) {
-        output_notice("compare takes OLD NEW, or for several files OLD... --vs NEW...");
-        return EXIT_BAD_USE;
-    }
+int command_compare(struct options *options) {
+    struct strings old = {options->words.items, options->words_before_vs};
+    struct strings now = {old.items + old.count, options->words.count - old.count};
     struct board before = {0}, after = {0};
-    struct pairings pairings = {0};
     struct error error;
-    bool ok = command_input_load_results(paths->items, old_count, &before, &error) &&
-              command_input_load_results(paths->items + old_count, paths->count - old_count, &after,
-                                         &error);
-    if (ok)
-        compare_boards(&before, &after, options->margin_percent / 100, &pairings);
-    int status = ok ? print_pairings(options, &pairings) : output_fail(EXIT_BAD_USE, &error);
-    if (ok) {
-        command_input_warn_of_disturbances(&before, "in the old results, ");
-        command_input_warn_of_disturbances(&after, "in the new results, ");
-    }
-    VEC_FREE(&pairings);
+    bool ok = command_input_load(&old, &before, &error) && command_input_load(&now, &after, &error);
+    int status =
+        ok ? print_comparison(options, &before, &after) : output_fail(EXIT_BAD_USE, &error);
     board_free(&before);
     board_free(&after);
     return status;

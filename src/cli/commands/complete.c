@@ -15,39 +15,34 @@ struct context {
     size_t after_dashes;            /* how many words there are up to "--", with it; else 0 */
 };
 
-struct offers {
-    const char *stem; /* what a word must start with */
-    struct strbuf lines;
-};
-
-static void offer(struct offers *offers, const char *word, const char *end, const char *help) {
-    if (text_starts_with(word, offers->stem))
-        strbuf_printf(&offers->lines, "word\t%s%s\t%s\n", word, end, help ? help : "");
+/* `stem` is what a word must start with. */
+static void offer(const char *stem, const char *word, const char *end, const char *help) {
+    if (text_starts_with(word, stem))
+        output_printf("word\t%s%s\t%s\n", word, end, help ? help : "");
 }
 
-static void offer_choices(struct offers *offers, const struct choice *choice) {
+static void offer_choices(const char *stem, const struct choice *choice) {
     for (; choice && choice->name; choice++)
-        offer(offers, choice->name, "", choice->help);
+        offer(stem, choice->name, "", choice->help);
 }
 
-static void offer_files(struct offers *offers, unsigned shipped_kinds) {
-    struct strings names = {0};
-    shipped_list(shipped_kinds, &names);
+static void offer_files(const char *stem, unsigned shipped_kinds) {
+    struct strings names = shipped_list(shipped_kinds);
     for (size_t i = 0; i < names.count; i++)
-        offer(offers, names.items[i], "", "comes with kernrank");
+        offer(stem, names.items[i], "", "comes with kernrank");
     strings_free(&names);
-    strbuf_add(&offers->lines, "files\n");
+    output_printf("files\n");
 }
 
-static void offer_commands(struct offers *offers) {
+static void offer_commands(const char *stem) {
     for (int id = COMMAND_RUN; id < COMMAND_COUNT; id++)
         if (id != COMMAND_COMPLETE)
-            offer(offers, command_table[id].name, "", command_table[id].summary);
+            offer(stem, command_table[id].name, "", command_table[id].summary);
 }
 
-static void offer_operations(struct offers *offers) {
+static void offer_operations(const char *stem) {
     for (size_t i = 0; operations[i]; i++)
-        offer(offers, operations[i]->name, "", operations[i]->summary);
+        offer(stem, operations[i]->name, "", operations[i]->summary);
 }
 
 static bool is_named(const struct flag *flag, const char *name) {
@@ -60,86 +55,75 @@ static const char *last_item(const char *value) {
     return comma ? comma + 1 : value;
 }
 
-static void offer_keys(struct offers *offers, const char *end) {
+static void offer_keys(const char *stem, const char *end) {
     struct strings offered = {0};
     struct error ignored;
     for (size_t i = 0; operations[i]; i++) {
         for (const struct field *field = operations[i]->fields; field->key; field++) {
             if (keys_check_names(field->key, &ignored) && !strings_contain(&offered, field->key))
-                offer(offers, field->key, end, field->help);
+                offer(stem, field->key, end, field->help);
             strings_add(&offered, field->key);
         }
     }
     strings_free(&offered);
 }
 
-static void offer_flag_values(struct offers *offers, const struct flag *flag, const char *value) {
+static void offer_flag_values(const char *stem, const struct flag *flag) {
     static const struct choice devices[] = {
         {"auto", .help = "the first GPU, else the CPU"}, {"cpu"}, {0}};
-    offers->stem = value;
     if (strcmp(flag->argument, "FILE") == 0) {
-        offer_files(offers, is_named(flag, "kernel") ? SHIPPED_KERNELS : 0);
+        offer_files(stem, is_named(flag, "kernel") ? SHIPPED_KERNELS : 0);
     } else if (strcmp(flag->argument, "DIR") == 0) {
-        strbuf_add(&offers->lines, "folders\n");
+        output_printf("folders\n");
     } else if (text_starts_with(flag->argument, "KEY")) {
-        offers->stem = last_item(value);
-        offer_keys(offers, strcmp(flag->argument, "KEYS") == 0 ? "" : "=");
+        offer_keys(last_item(stem), strcmp(flag->argument, "KEYS") == 0 ? "" : "=");
     } else if (is_named(flag, "device")) {
-        offer_choices(offers, devices);
+        offer_choices(stem, devices);
     } else if (is_named(flag, "from")) {
         for (const struct importer *importer = importers; importer->name; importer++)
-            offer(offers, importer->name, "", importer->summary);
+            offer(stem, importer->name, "", importer->summary);
     } else if (is_named(flag, "types") || is_named(flag, "type")) {
-        offers->stem = last_item(value);
-        offer_choices(offers, compat_types);
+        offer_choices(last_item(stem), compat_types);
     } else if (flag->field) {
-        offer_choices(offers, flag->field->choices);
+        offer_choices(stem, flag->field->choices);
     }
 }
 
 /* The flag that "-o", "--output" or "--output=..." names; otherwise NULL. */
 static const struct flag *find_flag(const struct flags *flags, const char *word) {
-    size_t length = strcspn(word, "=");
-    for (size_t i = 0; i < flags->count; i++) {
-        const struct flag *flag = &flags->items[i];
-        if (word[1] == '-' ? flag->name && length == 2 + strlen(flag->name) &&
-                                 text_starts_with(word + 2, flag->name)
-                           : word[1] && word[1] == flag->letter && !word[2])
-            return flag;
-    }
-    return NULL;
+    if (word[1] == '-')
+        return flags_named(flags, word + 2);
+    return strlen(word) == 2 ? flags_with_letter(flags, word[1]) : NULL;
 }
 
-static void offer_flags(struct offers *offers, const struct flags *flags,
-                        const struct context *context, const char *word) {
-    const struct flag *named = strchr(word, '=') ? find_flag(flags, word) : NULL;
+static void offer_flags(const char *stem, const struct flags *flags,
+                        const struct context *context) {
+    const struct flag *named = strchr(stem, '=') ? find_flag(flags, stem) : NULL;
     if (named && named->argument)
-        offer_flag_values(offers, named, strchr(word, '=') + 1);
+        offer_flag_values(strchr(stem, '=') + 1, named);
     /* Without a command, a flag of run makes it act as run. */
     unsigned commands = 1U << context->command;
     if (context->command == COMMAND_WORKSTATION)
         commands |= 1U << COMMAND_RUN;
     for (size_t i = 0; !named && i < flags->count; i++)
         if (flags->items[i].commands & commands)
-            offer(offers, flag_label(&flags->items[i]).text, "", flags->items[i].help);
+            offer(stem, flag_label(&flags->items[i]).text, "", flags->items[i].help);
 }
 
 static bool gives_key(const char *word, const char *key) {
     return text_starts_with(word, key) && word[strlen(key)] == '=';
 }
 
-static void offer_fields(struct offers *offers, const struct context *context, const char *word) {
-    const char *equals = strchr(word, '=');
+static void offer_fields(const char *stem, const struct context *context) {
+    const char *equals = strchr(stem, '=');
     for (const struct field *field = context->operation->fields; field->key; field++) {
         bool given = false;
         for (size_t i = 0; i < context->operands.count; i++)
             given |= gives_key(context->operands.items[i], field->key);
         if (!equals && !given)
-            offer(offers, field->key, "=", field->help);
-        if (equals && gives_key(word, field->key)) {
-            offers->stem = last_item(equals + 1);
-            offer_choices(offers, field->choices);
-        }
+            offer(stem, field->key, "=", field->help);
+        if (equals && gives_key(stem, field->key))
+            offer_choices(last_item(equals + 1), field->choices);
     }
 }
 
@@ -152,19 +136,19 @@ static bool expects_command(const struct context *context) {
            !context->after_dashes;
 }
 
-static void offer_operands(struct offers *offers, const struct context *context, const char *word) {
+static void offer_operands(const char *stem, const struct context *context) {
     const char *operands = command_table[context->command].operands;
     bool first = !context->operands.count;
     if (expects_command(context) || (first && takes(context, "TOPIC")))
-        offer_commands(offers);
+        offer_commands(stem);
     if (first && (takes(context, "TOPIC") || takes(context, "INPUT")))
-        offer_operations(offers);
+        offer_operations(stem);
     if (context->operation)
-        offer_fields(offers, context, word);
+        offer_fields(stem, context);
     else if (takes(context, "-- ") && !takes(context, "RESULTS"))
-        offer(offers, "--", "", "the command follows");
+        offer(stem, "--", "", "the command follows");
     else if (*operands && !takes(context, "TOPIC"))
-        offer_files(offers, shipped_kinds_for(context->command));
+        offer_files(stem, shipped_kinds_for(context->command));
 }
 
 static void take_operand(struct context *context, const char *word) {
@@ -195,24 +179,19 @@ static struct context read_context(const struct flags *flags, char *const *words
     return context;
 }
 
-int command_complete(const struct options *options) {
+int command_complete(struct options *options) {
     const struct strings *words = &options->words;
     size_t before = words->count ? words->count - 1 : 0;
     const char *word = words->count ? words->items[before] : "";
-    struct flags flags = flags_all();
-    struct context context = read_context(&flags, words->items, before);
-    struct offers offers = {word};
+    struct context context = read_context(&options->flags, words->items, before);
     if (context.after_dashes && takes(&context, "COMMAND"))
-        strbuf_printf(&offers.lines, "command\t%zu\n", context.after_dashes);
+        output_printf("command\t%zu\n", context.after_dashes);
     else if (context.wants_value)
-        offer_flag_values(&offers, context.wants_value, word);
+        offer_flag_values(word, context.wants_value);
     else if (*word == '-' && !context.after_dashes)
-        offer_flags(&offers, &flags, &context, word);
+        offer_flags(word, &options->flags, &context);
     else
-        offer_operands(&offers, &context, word);
-    output_write(&offers.lines);
-    strbuf_free(&offers.lines);
+        offer_operands(word, &context);
     strings_free(&context.operands);
-    VEC_FREE(&flags);
     return EXIT_DONE;
 }

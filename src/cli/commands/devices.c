@@ -43,24 +43,20 @@ static json_t *device_to_json(const struct device_info *device) {
     return object;
 }
 
-int command_devices(const struct options *options) {
-    enum format format = (enum format)options->format;
-    struct error why_no_gpu = {0};
+int command_devices(struct options *options) {
+    struct error lack = {0};
     struct device_infos found = {0};
+    struct strbuf cublas = {0};
     output_divert();
-    devices_list(&found, &why_no_gpu);
-    struct strbuf out = {0};
-    listing_add_header(format, listing, &out);
+    devices_list(&found, &lack);
+    listing_print_header(options->format, listing);
     for (size_t i = 0; i < found.count; i++)
-        listing_add_row(format, listing, device_to_json(&found.items[i]), &out);
-    output_write(&out);
+        listing_print_row(options->format, listing, device_to_json(&found.items[i]));
     if (found.count < 2)
-        output_notice("no GPU: %s", why_no_gpu.text);
-    strbuf_clear(&out);
-    struct error why_no_cublas;
-    if (found.count >= 2 && !devices_describe_cublas(&out, &why_no_cublas))
-        output_notice("%s", why_no_cublas.text);
-    strbuf_free(&out);
+        output_notice("no GPU: %s", lack.text);
+    else if (!devices_describe_cublas(&cublas, &lack))
+        output_notice("%s", lack.text);
+    strbuf_free(&cublas);
     VEC_FREE(&found);
     return EXIT_DONE;
 }

@@ -1,7 +1,5 @@
 /* kernrank dispatch: tables from sizes to candidates, and look-ups in them. */
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/dispatch_measure.h"
 #include "cli/printing/listing.h"
 #include "dispatch/pin.h"
 #include "dispatch/query.h"
@@ -20,7 +18,6 @@ struct printer {
     const struct options *options;
     enum format format;
     bool names_conditions; /* the tables are not all from one device, timer and cache mode */
-    struct strbuf out;
 
     /* The table under way. */
     const struct dispatch_table *table;
@@ -82,19 +79,15 @@ static json_t *entry_to_json(const struct printer *printer, const struct dispatc
     return object;
 }
 
-static void add_title(struct printer *printer) {
-    const struct conditions *conditions = printer->table->points.items[0].ranking->conditions;
-    char *place = conditions_text(conditions);
-    char *title = xasprintf("%s%s%s", printer->title, printer->names_conditions ? " on " : "",
-                            printer->names_conditions ? place : "");
-    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "### " : "");
-    listing_add_text(printer->format, title, &printer->out);
-    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "\n\n" : "\n");
-    free(title);
+static void print_title(const struct printer *printer) {
+    char *place = conditions_text(printer->table->points.items[0].ranking->conditions);
+    char *placed = xasprintf("%s on %s", printer->title, place);
+    listing_print_heading(printer->format, printer->names_conditions ? placed : printer->title);
+    free(placed);
     free(place);
 }
 
-static void add_entries_for_people(struct printer *printer) {
+static void print_entries_for_people(const struct printer *printer) {
     const struct dispatch_table *table = printer->table;
     struct strings keys = {0};
     int width = LEAST_KEY_WIDTH;
@@ -111,56 +104,55 @@ static void add_entries_for_people(struct printer *printer) {
         {"candidate", "candidate"},
         {0},
     };
-    listing_add_header(printer->format, listing, &printer->out);
+    listing_print_header(printer->format, listing);
     for (size_t i = 0; i < table->entries.count; i++) {
         json_t *object = entry_to_json(printer, &table->entries.items[i]);
         listing_set_text(object, "up to", keys.items[i]);
-        listing_add_row(printer->format, listing, object, &printer->out);
+        listing_print_row(printer->format, listing, object);
     }
     strings_free(&keys);
 }
 
-static void add_notes(struct printer *printer) {
+static void print_notes(const struct printer *printer) {
     const struct dispatch_table *table = printer->table;
     size_t entries = table->entries.count, open = dispatch_open_borders(table);
     if (!table->keys.count)
         return;
-    strbuf_add(&printer->out, printer->format == FORMAT_MARKDOWN ? "\n" : "");
-    listing_add_note(printer->format, &printer->out,
-                     "%zu point%s in %zu entr%s, %.1f%% slower than the best at worst and %.1f%% "
-                     "on average",
-                     table->points.count, table->points.count == 1 ? "" : "s", entries,
-                     entries == 1 ? "y" : "ies", 100 * table->cost.worst, 100 * table->cost.mean);
+    listing_end(printer->format);
+    listing_print_note(printer->format,
+                       "%zu point%s in %zu entr%s, %.1f%% slower than the best at worst and %.1f%% "
+                       "on average",
+                       table->points.count, table->points.count == 1 ? "" : "s", entries,
+                       entries == 1 ? "y" : "ies", 100 * table->cost.worst, 100 * table->cost.mean);
     for (size_t i = 0; i < entries; i++) {
         const struct dispatch_entry *entry = &table->entries.items[i];
         char *key = tuple_text(&table->keys, &entry->key);
         if (entry->pinned)
-            listing_add_note(printer->format, &printer->out, "pinned, up to %s: %s", key,
-                             pin_caveat(entry));
+            listing_print_note(printer->format, "pinned, up to %s: %s", key, pin_caveat(entry));
         free(key);
     }
     if (open && printer->options->dispatch.tolerance_percent > 0 && !printer->options->measure)
-        listing_add_note(printer->format, &printer->out,
-                         "%zu of %zu borders were not raced from both sides; --measure may merge "
-                         "more",
-                         open, entries - 1);
+        listing_print_note(printer->format,
+                           "%zu of %zu borders were not raced from both sides; --measure may merge "
+                           "more",
+                           open, entries - 1);
 }
 
-static void add_table(struct printer *printer) {
+static void print_table(const struct printer *printer) {
     if (format_is_for_people(printer->format)) {
-        strbuf_add(&printer->out, printer->number > 1 ? "\n" : "");
-        add_title(printer);
-        add_entries_for_people(printer);
-        add_notes(printer);
+        output_printf("%s", printer->number > 1 ? "\n" : "");
+        print_title(printer);
+        print_entries_for_people(printer);
+        print_notes(printer);
         return;
     }
     for (size_t i = 0; i < printer->table->entries.count; i++)
-        listing_add_row(printer->format, for_programs,
-                        entry_to_json(printer, &printer->table->entries.items[i]), &printer->out);
+        listing_print_row(printer->format, for_programs,
+                          entry_to_json(printer, &printer->table->entries.items[i]));
 }
 
 /* Returns whether it was a hit. */
-static bool add_answer(struct printer *printer, const struct tuple *query) {
+static bool print_answer(const struct printer *printer, const struct tuple *query) {
     const struct keys *keys = &printer->table->keys;
     const struct dispatch_entry *entry = dispatch_look_up(printer->table, query);
     bool swept = false;
@@ -170,14 +162,14 @@ static bool add_answer(struct printer *printer, const struct tuple *query) {
         json_t *object = entry_to_json(printer, entry);
         json_object_set_new(object, "query", tuple_to_json(keys, query));
         json_object_set_new(object, "swept", json_boolean(swept));
-        listing_add_row(printer->format, for_programs, object, &printer->out);
+        listing_print_row(printer->format, for_programs, object);
         return entry;
     }
     char *asked = tuple_text(keys, query);
-    add_title(printer);
-    listing_add_note(printer->format, &printer->out, "%s%s%s%s", asked, *asked ? ": " : "",
-                     entry ? entry->candidate : "a miss, past the last key",
-                     swept || !entry ? "" : " (not measured at this size)");
+    print_title(printer);
+    listing_print_note(printer->format, "%s%s%s%s", asked, *asked ? ": " : "",
+                       entry ? entry->candidate : "a miss, past the last key",
+                       swept || !entry ? "" : " (not measured at this size)");
     free(asked);
     return entry;
 }
@@ -189,53 +181,54 @@ static void turn_to(struct printer *printer, const struct dispatch *dispatch, si
     printer->title = dispatch_title(printer->table);
 }
 
-static int answer_queries(struct printer *printer, const struct dispatch *dispatch) {
-    const struct strings *queries = &printer->options->queries;
+static bool check_query(const char *text, const struct dispatch *dispatch, struct error *error) {
+    struct tuple query;
+    for (size_t i = dispatch->tables.count; i-- > 0;)
+        if (dispatch_query_parse(text, &dispatch->tables.items[i], &query, error))
+            return true;
+    return error_set(error, "--query %s: %s%s", text,
+                     dispatch->tables.count > 1 ? "fits no table; as for the first, " : "",
+                     error->text);
+}
+
+/* Answers from each table that the query fits, and returns whether all were hits. */
+static bool answer_query(struct printer *printer, const struct dispatch *dispatch,
+                         const char *text) {
     bool all_hit = true;
-    for (size_t i = 0; i < queries->count; i++) {
-        struct error error, first = {0};
-        bool answered = false;
-        for (size_t j = 0; j < dispatch->tables.count; j++) {
-            struct tuple query;
-            if (!dispatch_query_parse(queries->items[i], &dispatch->tables.items[j], &query,
-                                      j ? &error : &first))
-                continue;
-            turn_to(printer, dispatch, j);
-            all_hit &= add_answer(printer, &query);
-            answered = true;
-        }
-        if (!answered) {
-            output_notice("--query %s: %s%s", queries->items[i],
-                          dispatch->tables.count > 1 ? "fits no table; as for the first, " : "",
-                          first.text);
-            return EXIT_BAD_USE;
-        }
+    for (size_t i = 0; i < dispatch->tables.count; i++) {
+        struct tuple query;
+        struct error ignored;
+        if (!dispatch_query_parse(text, &dispatch->tables.items[i], &query, &ignored))
+            continue;
+        turn_to(printer, dispatch, i);
+        all_hit &= print_answer(printer, &query);
     }
-    output_write(&printer->out);
-    return all_hit ? EXIT_DONE : EXIT_FINDING;
+    return all_hit;
 }
 
 static int print_tables(const struct options *options, const struct dispatch *dispatch) {
-    struct printer printer = {options, (enum format)options->format};
+    struct printer printer = {options, options->format};
     const struct dispatch_table *tables = dispatch->tables.items;
-    int status = EXIT_DONE;
+    const struct strings *queries = &options->queries;
+    struct error error;
+    bool all_hit = true;
+    for (size_t i = 0; i < queries->count; i++)
+        if (!check_query(queries->items[i], dispatch, &error))
+            return output_fail(EXIT_BAD_USE, &error);
     for (size_t i = 1; i < dispatch->tables.count; i++)
         printer.names_conditions |=
             !conditions_match(tables[0].points.items[0].ranking->conditions,
                               tables[i].points.items[0].ranking->conditions);
     if (printer.format == FORMAT_CSV)
-        listing_add_header(FORMAT_CSV, for_programs, &printer.out);
-    if (options->queries.count)
-        status = answer_queries(&printer, dispatch);
-    for (size_t i = 0; !options->queries.count && i < dispatch->tables.count; i++) {
+        listing_print_header(FORMAT_CSV, for_programs);
+    for (size_t i = 0; i < queries->count; i++)
+        all_hit &= answer_query(&printer, dispatch, queries->items[i]);
+    for (size_t i = 0; !queries->count && output_flush() && i < dispatch->tables.count; i++) {
         turn_to(&printer, dispatch, i);
-        add_table(&printer);
-        if (!output_write(&printer.out))
-            break;
+        print_table(&printer);
     }
     free(printer.title);
-    strbuf_free(&printer.out);
-    return status;
+    return all_hit ? EXIT_DONE : EXIT_FINDING;
 }
 
 static void tell_of_left_out(const struct ranking_list *left_out) {
@@ -250,12 +243,15 @@ static void tell_of_left_out(const struct ranking_list *left_out) {
     free(text);
 }
 
-static int print_results(const struct options *options, char *const *paths, size_t count) {
+int command_dispatch(struct options *options) {
+    int measured = options->measure ? dispatch_measure(options) : EXIT_DONE;
+    if (measured > EXIT_FINDING)
+        return measured;
     struct board board = {0};
     struct dispatch dispatch = {0};
     struct error error;
     int status = EXIT_FINDING;
-    if (!command_input_load_results(paths, count, &board, &error) ||
+    if (!command_input_load(&options->words, &board, &error) ||
         !dispatch_build(&board, &options->dispatch, &dispatch, &error)) {
         status = output_fail(EXIT_BAD_USE, &error);
     } else if (dispatch.tables.count) {
@@ -267,23 +263,5 @@ static int print_results(const struct options *options, char *const *paths, size
     }
     dispatch_free(&dispatch);
     board_free(&board);
-    return status;
-}
-
-int command_dispatch(const struct options *options) {
-    if (!options->words.count) {
-        output_notice(
-            "dispatch needs a results file, as written by: kernrank run INPUT -o RESULTS");
-        return EXIT_BAD_USE;
-    }
-    if (!options->measure && options->output_path) {
-        output_notice("-o is for the results of --measure; the table goes to standard output");
-        return EXIT_BAD_USE;
-    }
-    if (!options->measure)
-        return print_results(options, options->words.items, options->words.count);
-    int measured = dispatch_measure(options);
-    char *path = dispatch_measured_path(options);
-    int printed = measured > EXIT_FINDING ? measured : print_results(options, &path, 1);
-    return printed ? printed : measured;
+    return status ? status : measured;
 }

@@ -1,6 +1,5 @@
 /* kernrank export: the winners and their dispatch tables as source. */
 #include "base/file.h"
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
 #include "cli/printing/report.h"
 #include "config.h"
@@ -153,7 +152,7 @@ static int export_board(const struct options *options, const struct board *board
     bool ok = dispatch_build(board, &how, &dispatch, &error) &&
               check_any(&selection, &dispatch, &error) &&
               export_tables(dispatch.tables.items, dispatch.tables.count, &style, &text, &error) &&
-              output_deliver(options->output_path, &text, &error);
+              output_deliver(options->output_path, strbuf_text(&text), &error);
     if (ok)
         warn_of_version(board);
     if (ok && options->binaries)
@@ -165,15 +164,14 @@ static int export_board(const struct options *options, const struct board *board
     return status;
 }
 
-int command_export(const struct options *options) {
+int command_export(struct options *options) {
     struct board board = {0};
     struct error error;
-    bool ok =
-        (options->words.count ||
-         error_set(&error, "export needs results, which kernrank run -o FILE saves")) &&
-        command_input_check_new_output(options, &error) &&
-        command_input_load_results(options->words.items, options->words.count, &board, &error) &&
-        check_output(options->output_path, &board, &error);
+    bool ok = (options->words.count ||
+               error_set(&error, "export needs results, which kernrank run -o FILE saves")) &&
+              command_input_check_new_output(options, &error) &&
+              command_input_load(&options->words, &board, &error) &&
+              check_output(options->output_path, &board, &error);
     int status = ok ? export_board(options, &board) : output_fail(EXIT_BAD_USE, &error);
     if (status <= EXIT_FINDING)
         command_input_warn_of_disturbances(&board, "");

@@ -1,7 +1,7 @@
 /* kernrank import: a profile made from other tools' files. */
 #include "import/import.h"
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
+#include "formats/profile.h"
 
 static bool check_output(const struct options *options, struct error *error) {
     if (!options->words.count)
@@ -9,22 +9,16 @@ static bool check_output(const struct options *options, struct error *error) {
     return command_input_check_new_output(options, error);
 }
 
-static bool write_profile(const struct import *import, const char *path, struct error *error) {
-    char *text = import_text(import);
-    struct strbuf out = {text, strlen(text), strlen(text) + 1};
-    bool ok = output_deliver(path, &out, error);
-    strbuf_free(&out);
-    return ok;
-}
-
-int command_import(const struct options *options) {
+int command_import(struct options *options) {
     struct import_options how = {options->from, options->types, options->tokens};
     struct import import = {0};
     struct error error;
     bool ok = check_output(options, &error) && import_files(&options->words, &how, &import, &error);
     for (size_t i = 0; i < import.notices.count; i++)
         output_notice("%s", import.notices.items[i]);
-    ok = ok && write_profile(&import, options->output_path, &error);
+    char *text = profile_text(&import.sources, &import.problems);
+    ok = ok && output_deliver(options->output_path, text, &error);
+    free(text);
     import_free(&import);
     return ok ? EXIT_DONE : output_fail(EXIT_BAD_USE, &error);
 }

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/arguments/command_input.h"
 #include "cli/commands/commands.h"
 #include "cli/running/application.h"
+#include "cli/running/child.h"
 #include "device/devices.h"
+#include "formats/profile.h"
 
 struct recording {
     const struct options *options;
@@ -51,15 +52,10 @@ static struct problems gather(struct recording *recording) {
     return problems;
 }
 
-static void add_comment(const char *text, struct strbuf *out) {
-    strbuf_add(out, "# ");
-    text_add_printable(out, text);
-    strbuf_add_char(out, '\n');
-}
-
-static void add_heading(const struct recording *recording, struct strbuf *out) {
+static struct strings comments_of(const struct recording *recording) {
     enum { LONGEST_COMMAND = 400 };
     const struct exchange *exchange = recording->file.exchange;
+    struct strings comments = {0};
     struct strbuf line = {0};
     strbuf_add(&line, "The GEMMs of:");
     for (char **word = recording->options->application; *word; word++) {
@@ -70,33 +66,26 @@ static void add_heading(const struct recording *recording, struct strbuf *out) {
         }
         strbuf_add_shell_word(&line, *word);
     }
-    add_comment(strbuf_text(&line), out);
-    if (exchange->library_noted == LIBRARY_NOTED) {
-        strbuf_clear(&line);
-        strbuf_printf(&line, "It used cuBLAS %s: %s", exchange->library_version,
-                      exchange->library_path);
-        add_comment(strbuf_text(&line), out);
-    }
+    VEC_PUSH(&comments, strbuf_take(&line));
+    if (exchange->library_noted == LIBRARY_NOTED)
+        VEC_PUSH(&comments, xasprintf("It used cuBLAS %s: %s", exchange->library_version,
+                                      exchange->library_path));
     for (size_t i = 0; i < recording->remarks.count; i++)
-        add_comment(recording->remarks.items[i], out);
-    strbuf_free(&line);
+        strings_add(&comments, recording->remarks.items[i]);
+    return comments;
 }
 
 /* Leaves the file alone while there is nothing to put in it. */
 static bool save(struct recording *recording, const char *path, struct error *error) {
     int64_t calls = ledger_total(&recording->file.exchange->ledger);
     struct problems problems = gather(recording);
-    struct strbuf text = {0};
-    add_heading(recording, &text);
-    for (size_t i = 0; i < problems.count; i++) {
-        char *line = problem_text(&problems.items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
-        strbuf_printf(&text, "%s\n", line);
-        free(line);
-    }
-    bool ok = !problems.count || file_replace(path, text.data, text.length, error);
+    struct strings comments = comments_of(recording);
+    char *text = profile_text(&comments, &problems);
+    bool ok = !problems.count || file_replace(path, text, strlen(text), error);
     recording->saved_calls = ok ? calls : 0;
     recording->problem_count = problems.count;
-    strbuf_free(&text);
+    free(text);
+    strings_free(&comments);
     VEC_FREE(&problems);
     return ok;
 }
@@ -167,12 +156,7 @@ static bool may_write(const char *path, struct error *error) {
     return access(path, W_OK) == 0 || error_set(error, "%s: %s", path, strerror(errno));
 }
 
-static bool check_usage(const struct options *options, struct error *error) {
-    if (!application_is_given(options, error))
-        return false;
-    if (options->words.count)
-        return error_set(error, "record takes no operand such as \"%.60s\" before --",
-                         options->words.items[0]);
+static bool check_output(const struct options *options, struct error *error) {
     if (!options->output_path)
         return error_set(error, "record needs -o PROFILE");
     const char *path = options->output_path;
@@ -184,18 +168,18 @@ static bool check_usage(const struct options *options, struct error *error) {
     return ok;
 }
 
-int command_record(const struct options *options) {
+int command_record(struct options *options) {
     struct recording recording = {options};
     struct error error;
-    if (!check_usage(options, &error) ||
+    if (!check_output(options, &error) ||
         !exchange_file_open(&recording.file, &(struct strbuf){0}, &error)) {
         exchange_file_close(&recording.file);
         return output_fail(EXIT_BAD_USE, &error);
     }
     recording.file.exchange->itemises = true;
-    struct child_end end =
-        application_run(options, &recording.file,
-                        is_stream(options->output_path) ? NULL : save_if_changed, &recording);
+    exchange_file_export(&recording.file);
+    struct child_end end = child_run(
+        options->application, is_stream(options->output_path) ? NULL : save_if_changed, &recording);
     if (end.started && !conclude(&recording) && !end.status)
         end.status = EXIT_BAD_USE;
     strings_free(&recording.remarks);

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "cli/commands/commands.h"
-#include "cli/commands/run.h"
 #include "cli/printing/listing.h"
 #include "cli/running/runner.h"
 #include "cli/running/shares.h"
@@ -35,21 +34,16 @@ static const struct listing_column listing[] = {
 struct replay_state {
     size_t verdicts[REPLAY_VERDICT_COUNT], untuned, retuned;
     bool found_fault;
-    char warned[1024]; /* the last warnings, so that they are not repeated for each problem */
+    struct strings warnings; /* given so far, so that they are not repeated for each problem */
 };
 
 static void warn_of_conditions(struct replay_state *state, const struct ranking *saved,
                                const struct ranking *today) {
-    struct strings warnings = {0};
-    compare_warnings(saved->conditions, today->conditions, &warnings);
-    for (size_t i = 0; i < warnings.count; i++) {
-        if (strstr(state->warned, warnings.items[i]))
-            continue;
-        output_notice("warning: %s; only the lead over the default is judged", warnings.items[i]);
-        size_t used = strlen(state->warned);
-        text_format(state->warned + used, sizeof state->warned - used, "%s\n", warnings.items[i]);
-    }
-    strings_free(&warnings);
+    size_t given = state->warnings.count;
+    compare_warnings(saved->conditions, today->conditions, &state->warnings);
+    for (size_t i = given; i < state->warnings.count; i++)
+        output_notice("warning: %s; only the lead over the default is judged",
+                      state->warnings.items[i]);
 }
 
 /* `today` is NULL for a problem without a saved winner. */
@@ -86,31 +80,31 @@ static json_t *replay_to_json(enum format format, const struct ranking *saved,
 }
 
 /* In a table the rest of a line's story follows it, indented; in Markdown it has a row. */
-static void add_aside(enum format format, const char *label, const char *text, struct strbuf *out) {
+static void print_aside(enum format format, const char *label, const char *text) {
     if (!text)
         return;
-    if (format == FORMAT_TABLE) {
-        listing_add_note(format, out, "    %s%s", label, text);
-        return;
-    }
-    strbuf_printf(out, "| | | | | | %s", label);
-    listing_add_text(format, text, out);
-    strbuf_add(out, " |\n");
+    struct strbuf cell = {0};
+    listing_add_text(format, text, &cell);
+    if (format == FORMAT_TABLE)
+        listing_print_note(format, "    %s%s", label, text);
+    else
+        output_printf("| | | | | | %s%s |\n", label, strbuf_text(&cell));
+    strbuf_free(&cell);
 }
 
-static void add_problem(enum format format, json_t *object, struct strbuf *out) {
-    listing_add_row(format, listing, json_incref(object), out);
+static void print_problem(enum format format, json_t *object) {
+    listing_print_row(format, listing, json_incref(object));
     if (format_is_for_people(format)) {
         const json_t *changes = json_object_get(object, "changes");
         const char *winner = json_string_value(json_object_get(object, "retuned_candidate"));
         char *retuned =
             xasprintf("%s, %s", winner ? winner : "",
                       time_label(json_number_value(json_object_get(object, "retuned_us"))).text);
-        add_aside(format, "winner: ", json_string_value(json_object_get(object, "candidate")), out);
-        add_aside(format, "", json_string_value(json_object_get(object, "reason")), out);
+        print_aside(format, "winner: ", json_string_value(json_object_get(object, "candidate")));
+        print_aside(format, "", json_string_value(json_object_get(object, "reason")));
         for (size_t i = 0; i < json_array_size(changes); i++)
-            add_aside(format, "changed: ", json_string_value(json_array_get(changes, i)), out);
-        add_aside(format, "tuned again: ", winner ? retuned : NULL, out);
+            print_aside(format, "changed: ", json_string_value(json_array_get(changes, i)));
+        print_aside(format, "tuned again: ", winner ? retuned : NULL);
         free(retuned);
     }
     json_decref(object);
@@ -130,26 +124,23 @@ static bool was_searched(const struct ranking *ranking, const char *candidate) {
 static const struct ranking *race(struct runner *runner, const struct ranking *saved, bool search,
                                   double budget_s) {
     const struct row *was = ranking_best(saved);
-    struct job model = runner_job(runner->options);
+    struct job model = {runner_saved_settings(runner->options, saved->conditions)};
     struct task task = {saved->problem, budget_s, .only = !search};
-    model.settings = runner_saved_settings(runner->options, saved->conditions);
     model.settings.advice &= search;
     const struct ranking *ranking = runner_finished(runner, &model.settings, &saved->problem);
     if (ranking && search && !was_searched(ranking, was ? was->candidate : NULL))
         ranking = NULL;
-    if (!ranking && !runner->failure) {
-        if (was)
-            strings_add(&task.candidates, was->candidate);
-        ranking = runner_race(runner, &model, task);
-    }
-    job_free(&model);
-    return ranking;
+    if (ranking || runner->failure)
+        return ranking;
+    if (was)
+        strings_add(&task.candidates, was->candidate);
+    return runner_race(runner, &model, task);
 }
 
 static bool replay_one(struct runner *runner, struct replay_state *state,
-                       const struct ranking *saved, double budget_s, struct strbuf *out) {
+                       const struct ranking *saved, double budget_s) {
     const struct options *options = runner->options;
-    enum format format = (enum format)options->format;
+    enum format format = options->format;
     const struct ranking *today = ranking_best(saved) ? race(runner, saved, false, budget_s) : NULL;
     struct replay replay = {REPLAY_INVALID};
     if (runner->failure)
@@ -157,12 +148,14 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
     if (today) {
         replay = replay_judge(saved, today, options->margin_percent / 100);
         warn_of_conditions(state, saved, today);
+        state->verdicts[replay.verdict]++;
     }
+    state->untuned += !today;
     json_t *object = replay_to_json(format, saved, today, &replay);
     free(replay.reason);
-    size_t *count = today ? &state->verdicts[replay.verdict] : &state->untuned;
-    bool fault = today && (replay_is_stale(replay.verdict) || replay.verdict == REPLAY_UNJUDGED ||
-                           today->summary.builtin_wrong);
+    state->found_fault |=
+        today && (replay_is_stale(replay.verdict) || replay.verdict == REPLAY_UNJUDGED ||
+                  today->summary.builtin_wrong);
     if (options->retune && replay_is_stale(replay.verdict)) {
         const struct ranking *fresh = race(runner, saved, true, budget_s);
         if (!fresh) {
@@ -172,19 +165,16 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
         const struct row *winner = ranking_best(fresh);
         listing_set_text(object, "retuned_candidate", winner ? winner->candidate : NULL);
         listing_set_real(object, "retuned_us", winner ? winner->time_us : (double)NAN);
-        fault |= run_status_of(fresh, false) != EXIT_DONE;
+        state->found_fault |= run_status_of(fresh, false) != EXIT_DONE;
         state->retuned += winner != NULL;
     }
-    (*count)++;
-    state->found_fault |= fault;
     if (!runner->position)
-        listing_add_header(format, listing, out);
-    add_problem(format, object, out);
-    return runner_advance(runner, out);
+        listing_print_header(format, listing);
+    print_problem(format, object);
+    return runner_advance(runner);
 }
 
-static void add_closing(const struct options *options, const struct replay_state *state,
-                        struct strbuf *out) {
+static void print_closing(const struct options *options, const struct replay_state *state) {
     struct strbuf counts = {0};
     for (const struct choice *verdict = replay_verdict_choices; verdict->name; verdict++)
         if (verdict->value != REPLAY_UNJUDGED || state->verdicts[REPLAY_UNJUDGED])
@@ -197,24 +187,24 @@ static void add_closing(const struct options *options, const struct replay_state
         strbuf_printf(&counts, "; %zu tuned again", state->retuned);
     else if (state->verdicts[REPLAY_REGRESSED] || state->verdicts[REPLAY_INVALID])
         strbuf_add(&counts, "; --retune -o FILE tunes the stale ones again");
-    strbuf_add_char(out, '\n');
-    listing_add_note((enum format)options->format, out, "%s", strbuf_text(&counts));
+    output_printf("\n");
+    listing_print_note(options->format, "%s", strbuf_text(&counts));
     strbuf_free(&counts);
 }
 
-static void replay_all(struct runner *runner, struct replay_state *state,
-                       const struct board *board) {
+/* Returns the exit status. */
+static int replay_all(struct runner *runner, const struct board *board) {
     const struct options *options = runner->options;
+    struct replay_state state = {0};
     struct ranking_list saved = {0};
     struct problems problems = {0};
-    struct strbuf out = {0};
     for (size_t i = 0; i < board->rankings.count; i++) {
         if (shares_in_shard(i, options->shard, options->shard_count)) {
             VEC_PUSH(&saved, board->rankings.items[i]);
             VEC_PUSH(&problems, board->rankings.items[i]->problem);
         }
     }
-    double *budgets = shares_of_budget(&problems, options->total_budget_s);
+    double *budgets = shares_of_budget(&problems, options->total_budget_s, 0);
     for (size_t i = 0; i < saved.count; i++) {
         if (options->total_budget_s == 0)
             budgets[i] = runner_saved_settings(options, saved.items[i]->conditions).budget_s;
@@ -223,21 +213,21 @@ static void replay_all(struct runner *runner, struct replay_state *state,
     runner->total = saved.count;
     for (size_t i = 0; i < saved.count; i++) {
         runner->later_s -= budgets[i];
-        if (!replay_one(runner, state, saved.items[i], budgets[i], &out))
+        if (!replay_one(runner, &state, saved.items[i], budgets[i]))
             break;
     }
-    if (!runner->failure && format_is_for_people((enum format)options->format))
-        add_closing(options, state, &out);
-    output_write(&out);
-    strbuf_free(&out);
+    if (!runner->failure && format_is_for_people(options->format))
+        print_closing(options, &state);
+    output_flush();
     free(budgets);
     VEC_FREE(&problems);
     VEC_FREE(&saved);
+    strings_free(&state.warnings);
+    return state.found_fault ? EXIT_FINDING : EXIT_DONE;
 }
 
-static bool load_saved(const struct options *options, const struct command_input *input,
-                       struct board *board, struct error *error) {
-    if (command_input_results_count(input) < input->paths.count)
+static bool load_saved(const struct options *options, struct board *board, struct error *error) {
+    if (command_input_results_count(options) < options->paths.count)
         return error_set(error, "replay takes results or profiles, not both at once");
     if (options->format == FORMAT_CUGEMMPROF)
         return error_set(error, "--format cugemmprof prints rankings, not the verdicts of replay");
@@ -245,34 +235,24 @@ static bool load_saved(const struct options *options, const struct command_input
         return error_set(error, "--candidate: replay races the saved winners; run takes others");
     if (options->settings.mode == MODE_CHECK)
         return error_set(error, "replay judges times; kernrank run RESULTS --check-only does not");
-    return command_input_load_results(input->paths.items, input->paths.count, board, error) &&
+    return command_input_load(&options->paths, board, error) &&
            (board->rankings.count || error_set(error, "the results hold no problem")) &&
            run_check_folders(options, board->rankings.count, error);
 }
 
-static int replay_results(const struct options *options, const struct command_input *input) {
+int command_replay(struct options *options) {
     struct board board = {0};
-    struct replay_state state = {0};
     struct runner runner;
     struct error error;
-    int status;
-    if (load_saved(options, input, &board, &error)) {
-        if (runner_open(&runner, options))
-            replay_all(&runner, &state, &board);
-        status = runner_close(&runner, state.found_fault ? EXIT_FINDING : EXIT_DONE);
-    } else {
-        status = output_fail(EXIT_BAD_USE, &error);
+    if (!command_input_open(options, &error))
+        return output_fail(EXIT_BAD_USE, &error);
+    if (!command_input_results_count(options))
+        return run_input(options);
+    if (!load_saved(options, &board, &error)) {
+        board_free(&board);
+        return output_fail(EXIT_BAD_USE, &error);
     }
+    int status = runner_open(&runner, options) ? replay_all(&runner, &board) : EXIT_DONE;
     board_free(&board);
-    return status;
-}
-
-int command_replay(const struct options *options) {
-    struct command_input input;
-    struct error error;
-    int status = !command_input_open(options, &input, &error) ? output_fail(EXIT_BAD_USE, &error)
-                 : command_input_results_count(&input)        ? replay_results(options, &input)
-                                                              : run_input(options, &input);
-    command_input_free(&input);
-    return status;
+    return runner_close(&runner, status);
 }

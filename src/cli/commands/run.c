@@ -1,16 +1,10 @@
 /* kernrank run: ranks problems without a screen. */
-#include "cli/commands/run.h"
-
 #include "base/file.h"
+#include "base/integer.h"
 #include "cli/commands/commands.h"
 #include "cli/printing/report.h"
 #include "cli/running/runner.h"
 #include "cli/running/shares.h"
-
-struct run_state {
-    struct report report;
-    int status;
-};
 
 int run_status_of(const struct ranking *ranking, bool lone) {
     if (lone && ranking->summary.bad_input)
@@ -34,51 +28,46 @@ static void tell_if_skipped(const struct ranking *ranking, bool lone) {
 
 static const struct ranking *rank_one(struct runner *runner, const struct job *model,
                                       const struct problem *problem, double budget_s) {
-    const struct strings *candidates = &runner->options->candidates;
+    const struct options *options = runner->options;
     /* Saved results hold no tensors to dump, and may come from other data than is loaded. */
-    const struct ranking *finished = model->dump_folder || model->load_folder
+    const struct ranking *finished = options->dump_folder || options->load_folder
                                          ? NULL
                                          : runner_finished(runner, &model->settings, problem);
     if (finished || runner->failure)
         return finished;
     return runner_race(runner, model,
-                       (struct task){*problem, budget_s, strings_copy(candidates),
-                                     .only = candidates->count > 0, .typed = true});
+                       (struct task){*problem, budget_s, strings_copy(&options->candidates),
+                                     .only = options->candidates.count > 0, .typed = true});
 }
 
-static void rank_all(struct runner *runner, struct run_state *state,
-                     const struct problems *problems, bool lone) {
+/* Returns the worst exit status that a ranking calls for. */
+static int rank_all(struct runner *runner, const struct problems *problems, bool lone) {
     const struct options *options = runner->options;
-    struct job model = runner_job(options);
-    struct strbuf text = {0};
-    double *budgets = shares_of_budget(problems, options->total_budget_s);
-    for (size_t i = 0; i < problems->count; i++) {
-        budgets[i] = options->total_budget_s > 0 ? budgets[i] : options->settings.budget_s;
+    struct job model = {options->settings, .sweeps = problems->count > 1};
+    struct report report = report_new(options);
+    int status = EXIT_DONE;
+    double *budgets =
+        shares_of_budget(problems, options->total_budget_s, options->settings.budget_s);
+    for (size_t i = 0; i < problems->count; i++)
         runner->later_s += budgets[i];
-    }
-    model.sweeps = problems->count > 1;
     runner->total = problems->count;
     for (size_t i = 0; i < problems->count; i++) {
         runner->later_s -= budgets[i];
         const struct ranking *ranking = rank_one(runner, &model, &problems->items[i], budgets[i]);
         if (!ranking)
             break;
-        int status = run_status_of(ranking, lone);
-        state->status = status > state->status ? status : state->status;
+        status = GREATER(status, run_status_of(ranking, lone));
         tell_if_skipped(ranking, lone);
         struct error error;
-        if (!report_add(&state->report, ranking, &text, &error))
+        if (!report_print(&report, ranking, &error))
             runner->failure = output_fail(EXIT_BAD_USE, &error);
-        if (runner->failure || !runner_advance(runner, &text))
+        if (runner->failure || !runner_advance(runner))
             break;
     }
-    if (!runner->failure) {
-        report_end(&state->report, &text);
-        output_write(&text);
-    }
+    report_close(&report, !runner->failure);
+    output_flush();
     free(budgets);
-    strbuf_free(&text);
-    job_free(&model);
+    return status;
 }
 
 bool run_check_folders(const struct options *options, size_t problem_count, struct error *error) {
@@ -88,11 +77,10 @@ bool run_check_folders(const struct options *options, size_t problem_count, stru
     return !options->dump_folder || file_make_folders(options->dump_folder, error);
 }
 
-/* The profiles' kernel files join those of the options. */
-static int run_expanded(struct options *options, const struct command_input *input) {
+int run_input(struct options *options) {
     struct problems problems = {0};
     struct error error;
-    if (!command_input_problems(input, &problems, &options->kernel_paths, &error) ||
+    if (!command_input_problems(options, &problems, &error) ||
         !command_input_check_output(options, &error) ||
         !run_check_folders(options, problems.count, &error)) {
         VEC_FREE(&problems);
@@ -103,27 +91,14 @@ static int run_expanded(struct options *options, const struct command_input *inp
     if (!problems.count)
         output_notice("this shard has no problem: there are more shards than problems");
 
-    struct run_state state = {.report = report_new(options)};
     struct runner runner;
-    if (runner_open(&runner, options))
-        rank_all(&runner, &state, &problems, lone);
+    int status = runner_open(&runner, options) ? rank_all(&runner, &problems, lone) : EXIT_DONE;
     VEC_FREE(&problems);
-    return runner_close(&runner, state.status);
+    return runner_close(&runner, status);
 }
 
-int run_input(const struct options *options, const struct command_input *input) {
-    struct options own = *options;
-    own.kernel_paths = strings_copy(&options->kernel_paths);
-    int status = run_expanded(&own, input);
-    strings_free(&own.kernel_paths);
-    return status;
-}
-
-int command_run(const struct options *options) {
-    struct command_input input;
+int command_run(struct options *options) {
     struct error error;
-    int status = command_input_open(options, &input, &error) ? run_input(options, &input)
-                                                             : output_fail(EXIT_BAD_USE, &error);
-    command_input_free(&input);
-    return status;
+    return command_input_open(options, &error) ? run_input(options)
+                                               : output_fail(EXIT_BAD_USE, &error);
 }

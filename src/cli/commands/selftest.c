@@ -8,47 +8,41 @@ struct counts {
     size_t of[SELFTEST_FAILED + 1]; /* by verdict */
 };
 
-static void add_counts(const struct counts *counts, struct strbuf *out) {
-    strbuf_printf(out, "%zu passed, %zu failed, %zu skipped\n", counts->of[SELFTEST_PASSED],
+static void print_counts(const struct counts *counts) {
+    output_printf("%zu passed, %zu failed, %zu skipped\n", counts->of[SELFTEST_PASSED],
                   counts->of[SELFTEST_FAILED], counts->of[SELFTEST_SKIPPED]);
+    output_flush();
 }
 
-static void judge_case(const struct ranking *ranking, struct counts *counts, struct strbuf *out) {
+static enum selftest_verdict judge_case(const struct ranking *ranking) {
     struct error why;
     enum selftest_verdict verdict = selftest_judge(ranking, &why);
-    counts->of[verdict]++;
     if (verdict == SELFTEST_PASSED)
-        return;
+        return verdict;
     char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
-    listing_add_note(FORMAT_TABLE, out, "  %s %s: %s",
-                     verdict == SELFTEST_FAILED ? "FAILED" : "skipped", problem, why.text);
+    listing_print_note(FORMAT_TABLE, "  %s %s: %s",
+                       verdict == SELFTEST_FAILED ? "FAILED" : "skipped", problem, why.text);
     free(problem);
+    return verdict;
 }
 
 static void run_group(struct runner *runner, const char *name, struct job *job,
                       struct counts *in_all) {
-    struct strbuf out = {0};
     struct counts counts = {0};
-    const struct strings *kernels = &runner->options->kernel_paths;
-    for (size_t i = 0; i < kernels->count; i++)
-        strings_add(&job->kernel_paths, kernels->items[i]);
     for (size_t i = 0; !runner->failure && i < job->tasks.count; i++) {
-        struct task task = job->tasks.items[i];
-        job->tasks.items[i] = (struct task){0};
-        const struct ranking *ranking = runner_race(runner, job, task);
+        const struct ranking *ranking =
+            runner_race(runner, job, (struct task){job->tasks.items[i].problem});
         if (!ranking)
-            break;
-        judge_case(ranking, &counts, &out);
-        runner_advance(runner, &out);
+            return;
+        enum selftest_verdict verdict = judge_case(ranking);
+        counts.of[verdict]++;
+        in_all->of[verdict]++;
+        runner_advance(runner);
     }
-    for (size_t verdict = 0; verdict < COUNT_OF(counts.of); verdict++)
-        in_all->of[verdict] += counts.of[verdict];
     if (!runner->failure) {
-        strbuf_printf(&out, "%s: ", name);
-        add_counts(&counts, &out);
-        output_write(&out);
+        output_printf("%s: ", name);
+        print_counts(&counts);
     }
-    strbuf_free(&out);
 }
 
 static void run_groups(struct runner *runner, struct device_info device, struct counts *counts) {
@@ -67,14 +61,11 @@ static void run_groups(struct runner *runner, struct device_info device, struct 
         job_free(&job);
     }
     VEC_FREE(&groups);
-    struct strbuf out = {0};
     if (!runner->failure)
-        add_counts(counts, &out);
-    output_write(&out);
-    strbuf_free(&out);
+        print_counts(counts);
 }
 
-int command_selftest(const struct options *options) {
+int command_selftest(struct options *options) {
     struct counts counts = {0};
     struct runner runner;
     const struct device_info *device =

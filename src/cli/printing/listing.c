@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "results/columns.h"
 #include "results/members.h"
@@ -53,6 +52,23 @@ void listing_add_text(enum format format, const char *text, struct strbuf *out) 
     strbuf_free(&printable);
 }
 
+void listing_end(enum format format) {
+    output_printf("%s", format == FORMAT_MARKDOWN ? "\n" : "");
+}
+
+void listing_print_paragraph(enum format format, const char *text) {
+    struct strbuf line = {0};
+    listing_add_text(format, text, &line);
+    output_printf("%s\n", strbuf_text(&line));
+    listing_end(format);
+    strbuf_free(&line);
+}
+
+void listing_print_heading(enum format format, const char *text) {
+    output_printf("%s", format == FORMAT_MARKDOWN ? "### " : "");
+    listing_print_paragraph(format, text);
+}
+
 /* The lines after the first are an indented code block, which nothing in them can end. */
 static void add_list_item(const char *text, struct strbuf *out) {
     const char *rest = strchrnul(text, '\n');
@@ -64,16 +80,18 @@ static void add_list_item(const char *text, struct strbuf *out) {
     free(first);
 }
 
-void listing_add_note(enum format format, struct strbuf *out, const char *pattern, ...) {
+void listing_print_note(enum format format, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
     char *text = xvasprintf(pattern, arguments);
     va_end(arguments);
+    struct strbuf note = {0};
     if (format == FORMAT_MARKDOWN)
-        add_list_item(text, out);
+        add_list_item(text, &note);
     else
-        text_add_lines(out, text, "\n    | ");
-    strbuf_add_char(out, '\n');
+        text_add_lines(&note, text, "\n    | ");
+    output_printf("%s\n", strbuf_text(&note));
+    strbuf_free(&note);
     free(text);
 }
 
@@ -118,72 +136,60 @@ static void add_value(const json_t *value, enum listing_style style, struct strb
     }
 }
 
-static void add_cell(enum format format, const struct listing_column *column, const char *text,
-                     struct strbuf *out) {
-    struct strbuf cell = {0};
-    listing_add_text(format, *text ? text : "-", &cell);
-    if (format == FORMAT_MARKDOWN)
-        strbuf_printf(out, "| %s ", strbuf_text(&cell));
-    else
-        strbuf_printf(out, "%*s  ", column->width, strbuf_text(&cell));
+static void add_cell(enum format format, const struct listing_column *column, const json_t *value,
+                     struct strbuf *line) {
+    struct strbuf text = {0}, cell = {0};
+    add_value(value, format == FORMAT_CSV ? LISTING_PLAIN : column->style, &text);
+    if (format == FORMAT_CSV && json_is_number(value)) {
+        strbuf_add(line, text.data);
+    } else if (format == FORMAT_CSV) {
+        add_csv_text(strbuf_text(&text), line);
+    } else if (column->heading) {
+        listing_add_text(format, text.length ? text.data : "-", &cell);
+        if (format == FORMAT_MARKDOWN)
+            strbuf_printf(line, "| %s ", strbuf_text(&cell));
+        else
+            strbuf_printf(line, "%*s  ", column->width, strbuf_text(&cell));
+    }
+    strbuf_free(&text);
     strbuf_free(&cell);
 }
 
-static void end_line(enum format format, struct strbuf *out) {
-    strbuf_add(out, format == FORMAT_MARKDOWN ? "|" : "");
-    while (format == FORMAT_TABLE && out->length && out->data[out->length - 1] == ' ')
-        out->length--;
-    strbuf_add_char(out, '\n');
+static void print_cells(enum format format, const struct listing_column *listing, json_t *object) {
+    struct strbuf line = {0};
+    for (const struct listing_column *column = listing; column->key; column++) {
+        strbuf_add(&line, format == FORMAT_CSV && column > listing ? "," : "");
+        add_cell(format, column, json_object_get(object, column->key), &line);
+    }
+    while (format == FORMAT_TABLE && line.length && line.data[line.length - 1] == ' ')
+        line.data[--line.length] = '\0';
+    output_printf("%s%s\n", strbuf_text(&line), format == FORMAT_MARKDOWN ? "|" : "");
+    strbuf_free(&line);
 }
 
-void listing_add_header(enum format format, const struct listing_column *listing,
-                        struct strbuf *out) {
+void listing_print_row(enum format format, const struct listing_column *listing, json_t *object) {
+    if (format == FORMAT_JSON) {
+        /* In ASCII, so that no control or direction character reaches a terminal. */
+        char *line = json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(7));
+        output_printf("%s\n", line);
+        free(line);
+    } else {
+        print_cells(format, listing, object);
+    }
+    json_decref(object);
+}
+
+void listing_print_header(enum format format, const struct listing_column *listing) {
     if (format == FORMAT_JSON)
         return;
-    for (const struct listing_column *column = listing; column->key; column++) {
-        if (format == FORMAT_CSV)
-            strbuf_printf(out, "%s%s", column == listing ? "" : ",", column->key);
-        else if (column->heading)
-            add_cell(format, column, column->heading, out);
-    }
-    end_line(format, out);
+    json_t *names = json_object();
+    for (const struct listing_column *column = listing; column->key; column++)
+        listing_set_text(names, column->key, format == FORMAT_CSV ? column->key : column->heading);
+    listing_print_row(format, listing, names);
     if (format != FORMAT_MARKDOWN)
         return;
     for (const struct listing_column *column = listing; column->key; column++)
         if (column->heading)
-            strbuf_add(out, column->width > 0 ? "|--:" : "|---");
-    end_line(format, out);
-}
-
-static int add_bytes(const char *bytes, size_t count, void *out) {
-    strbuf_add_bytes(out, bytes, count);
-    return 0;
-}
-
-void listing_add_row(enum format format, const struct listing_column *listing, json_t *object,
-                     struct strbuf *out) {
-    struct strbuf cell = {0};
-    /* In ASCII, so that no control or direction character reaches a terminal. */
-    if (format == FORMAT_JSON)
-        json_dump_callback(object, add_bytes, out,
-                           JSON_COMPACT | JSON_PRESERVE_ORDER | JSON_ENSURE_ASCII |
-                               JSON_REAL_PRECISION(7));
-    for (const struct listing_column *column = listing; format != FORMAT_JSON && column->key;
-         column++) {
-        const json_t *value = json_object_get(object, column->key);
-        strbuf_clear(&cell);
-        add_value(value, format == FORMAT_CSV ? LISTING_PLAIN : column->style, &cell);
-        if (format == FORMAT_CSV) {
-            strbuf_add(out, column == listing ? "" : ",");
-            if (json_is_number(value))
-                strbuf_add(out, strbuf_text(&cell));
-            else
-                add_csv_text(strbuf_text(&cell), out);
-        } else if (column->heading) {
-            add_cell(format, column, strbuf_text(&cell), out);
-        }
-    }
-    end_line(format, out);
-    strbuf_free(&cell);
-    json_decref(object);
+            output_printf("%s", column->width > 0 ? "|--:" : "|---");
+    output_printf("|\n");
 }

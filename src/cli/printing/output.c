@@ -16,6 +16,7 @@
 #include "cli/arguments/piped_input.h"
 
 static int data_fd = STDOUT_FILENO;
+static struct strbuf held;
 static int write_errno;
 static bool progress_shown;
 static atomic_int caught_signal;
@@ -36,8 +37,8 @@ void output_hand_over(void) {
 }
 
 int output_finish(int status) {
+    output_flush();
     int ending = caught_signal ? caught_signal : write_errno == EPIPE ? SIGPIPE : 0;
-    output_progress(NULL);
     if (ending) {
         signal(ending, SIG_DFL);
         raise(ending);
@@ -48,10 +49,19 @@ int output_finish(int status) {
     return write_errno ? EXIT_BAD_USE : status;
 }
 
-bool output_write(struct strbuf *text) {
+void output_printf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    strbuf_add(&held, text);
+    free(text);
+}
+
+bool output_flush(void) {
     output_progress(NULL);
-    for (size_t done = 0; done < text->length && !output_must_stop();) {
-        ssize_t written = write(data_fd, text->data + done, text->length - done);
+    for (size_t done = 0; done < held.length && !output_must_stop();) {
+        ssize_t written = write(data_fd, held.data + done, held.length - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno == EAGAIN)
@@ -59,14 +69,14 @@ bool output_write(struct strbuf *text) {
         else if (errno != EINTR)
             write_errno = errno;
     }
-    strbuf_clear(text);
+    strbuf_free(&held);
     return !output_must_stop();
 }
 
-bool output_deliver(const char *path, struct strbuf *text, struct error *error) {
+bool output_deliver(const char *path, const char *text, struct error *error) {
     if (path)
-        return file_replace(path, strbuf_text(text), text->length, error);
-    output_write(text); /* output_finish reports a failure */
+        return file_replace(path, text, strlen(text), error);
+    output_printf("%s", text);
     return true;
 }
 
@@ -79,7 +89,7 @@ void output_notice(const char *format, ...) {
     struct strbuf named = {0}, line = {0};
     piped_input_add_with_names(&named, text);
     text_add_lines(&line, strbuf_text(&named), " ");
-    output_progress(NULL);
+    output_flush();
     fprintf(stderr, "kernrank: %s\n", strbuf_text(&line));
     free(text);
     strbuf_free(&named);
@@ -105,7 +115,7 @@ void output_progress(const char *line) {
 }
 
 void output_divert(void) {
-    int copy = data_fd == STDOUT_FILENO ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     if (copy < 0)
         return;
     data_fd = copy;

@@ -20,10 +20,12 @@ void output_hand_over(void);
  * the process by that signal instead, as a shell expects. */
 int output_finish(int status);
 
-/* Writes the text and clears it. After one failure nothing more is written. */
-bool output_write(struct strbuf *text);
-/* Replaces the file at `path` by the text, or writes it as above if that is NULL. */
-bool output_deliver(const char *path, struct strbuf *text, struct error *error);
+/* Adds to standard output, which is held until the next flush, notice or output_finish. */
+void output_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+/* After one failure nothing more is written. */
+bool output_flush(void);
+/* Replaces the file at `path` by the text, or prints it if that is NULL. */
+bool output_deliver(const char *path, const char *text, struct error *error);
 /* One line on standard error, made printable. output_fail returns `status`. */
 void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 int output_fail(int status, const struct error *error);

@@ -2,15 +2,8 @@
 #ifndef KERNRANK_CLI_PRINTING_REPORT_H
 #define KERNRANK_CLI_PRINTING_REPORT_H
 
-#include "cli/arguments/options.h"
+#include "cli/printing/listing.h"
 #include "results/board.h"
-
-enum { OVERVIEW_PROBLEMS = 64 }; /* up to this many are also shown side by side at the end */
-
-struct overview_line {
-    char problem[320], winner[64];
-    double time_us, speedup, error;
-};
 
 struct report {
     enum format format;
@@ -20,15 +13,14 @@ struct report {
     size_t compared; /* problems with a best row and a baseline; the sums are over these */
     double log_speedups;
     double best_us, baseline_us; /* weighted by count */
-    struct overview_line overview[OVERVIEW_PROBLEMS];
+    json_t *overview;            /* a row for each problem, while they are few */
 };
 
 struct report report_new(const struct options *options);
-/* Appends the ranking, after a header if it is the first. Fails if its rows cannot be read. */
-bool report_add(struct report *report, const struct ranking *ranking, struct strbuf *out,
-                struct error *error);
-/* Appends the closing summary of several problems, in the formats that have one. */
-void report_end(const struct report *report, struct strbuf *out);
+/* Prints the ranking, after a header if it is the first. Fails if its rows cannot be read. */
+bool report_print(struct report *report, const struct ranking *ranking, struct error *error);
+/* Frees the report. A complete one of several problems ends in a summary, if its format has one. */
+void report_close(struct report *report, bool is_complete);
 
 /* Whether some candidate was verified; in a time-only run, timed. */
 bool ranking_has_answer(const struct ranking *ranking);
@@ -36,11 +28,8 @@ bool ranking_has_answer(const struct ranking *ranking);
 bool ranking_is_unsupported(const struct ranking *ranking);
 
 /* One for each family of formats. */
-void report_add_table(const struct report *report, const struct ranking *ranking,
-                      struct strbuf *out);
-void report_add_data(const struct report *report, const struct ranking *ranking,
-                     struct strbuf *out);
-void report_add_cugemmprof(const struct report *report, const struct ranking *ranking,
-                           struct strbuf *out);
+void report_print_table(const struct report *report, const struct ranking *ranking);
+void report_print_data(const struct report *report, const struct ranking *ranking);
+void report_print_cugemmprof(const struct report *report, const struct ranking *ranking);
 
 #endif

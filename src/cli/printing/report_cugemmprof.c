@@ -2,8 +2,8 @@
  * comma and a space and never quoted, so a comma inside one becomes a semicolon. */
 #include <inttypes.h>
 
-#include "cli/printing/listing.h"
 #include "cli/printing/report.h"
+#include "import/cublas_terms.h"
 #include "operations/gemm/gemm.h"
 
 #define HEADER                                                                                  \
@@ -22,12 +22,7 @@ static void add_text(const char *text, struct strbuf *out) {
 }
 
 static void add_type(int dtype, bool is_complex, struct strbuf *out) {
-    static const char *const names[DTYPE_COUNT] = {
-        [DTYPE_F16] = "16F", [DTYPE_BF16] = "16BF",    [DTYPE_F32] = "32F",
-        [DTYPE_F64] = "64F", [DTYPE_E4M3] = "8F_E4M3", [DTYPE_E5M2] = "8F_E5M2",
-        [DTYPE_I8] = "8I",   [DTYPE_U8] = "8U",        [DTYPE_I32] = "32I",
-        [DTYPE_I64] = "64I"};
-    strbuf_printf(out, ", CUDA_%c_%s", is_complex ? 'C' : 'R', names[dtype]);
+    strbuf_printf(out, ", CUDA_%c_%s", is_complex ? 'C' : 'R', choice_name(cublas_dtypes, dtype));
 }
 
 static void add_restrictions(const bool *met, size_t count, struct strbuf *out) {
@@ -160,19 +155,10 @@ static struct strings names_of(const struct row *row) {
     strings_add(&names, row->candidate);
     if (row->folded && text_starts_with(row->candidate, "cublas:"))
         text_split(row->folded, ',', &folded);
-    for (size_t i = 0; i < folded.count; i++) {
-        char *name = xasprintf("cublas:%s", folded.items[i]);
-        VEC_PUSH(&names, name);
-    }
+    for (size_t i = 0; i < folded.count; i++)
+        VEC_PUSH(&names, xasprintf("cublas:%s", folded.items[i]));
     strings_free(&folded);
     return names;
-}
-
-/* A family is a provider; cublasGemmEx's tensor-op algorithms are one of their own. */
-static char *family_name(const char *candidate) {
-    bool tensor_op = text_starts_with(candidate, "cublas:") &&
-                     config_number(candidate, "algo", "-1") >= FIRST_TENSOR_ALGO - 1;
-    return xasprintf("%.*s%s", (int)strcspn(candidate, ":"), candidate, tensor_op ? ":tensor" : "");
 }
 
 struct algo_family {
@@ -182,20 +168,22 @@ struct algo_family {
 };
 struct algo_families VEC_OF(struct algo_family);
 
+/* A family is a provider; cublasGemmEx's tensor-op algorithms are one of their own. */
 static struct algo_family *family_for(struct algo_families *families, const char *candidate) {
-    char *name = family_name(candidate);
-    for (size_t i = 0; i < families->count; i++) {
-        if (strcmp(families->items[i].name, name) == 0) {
-            free(name);
-            return &families->items[i];
-        }
-    }
-    VEC_PUSH(families, (struct algo_family){name});
-    return &families->items[families->count - 1];
+    bool tensor_op = text_starts_with(candidate, "cublas:") &&
+                     config_number(candidate, "algo", "-1") >= FIRST_TENSOR_ALGO - 1;
+    char *name =
+        tensor_op ? xstrdup("cublas:tensor") : xstrndup(candidate, strcspn(candidate, ":"));
+    size_t at = 0;
+    while (at < families->count && strcmp(families->items[at].name, name) != 0)
+        at++;
+    if (at == families->count)
+        VEC_PUSH(families, (struct algo_family){xstrdup(name)});
+    free(name);
+    return &families->items[at];
 }
 
-void report_add_cugemmprof(const struct report *report, const struct ranking *ranking,
-                           struct strbuf *out) {
+void report_print_cugemmprof(const struct report *report, const struct ranking *ranking) {
     int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
     struct algo_families families = {0};
     char *start = problem_cells(ranking);
@@ -209,16 +197,17 @@ void report_add_cugemmprof(const struct report *report, const struct ranking *ra
         strings_free(&names);
     }
 
-    strbuf_add(out, report->problems ? "" : HEADER);
+    output_printf("%s", report->problems ? "" : HEADER);
     for (size_t i = 0; i < families.count; i++) {
-        strbuf_add(out, strbuf_text(&families.items[i].lines));
+        output_printf("%s", strbuf_text(&families.items[i].lines));
         strbuf_free(&families.items[i].lines);
         free(families.items[i].name);
     }
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
-        strbuf_printf(out, "%sskipped: ", start);
-        add_text(ranking->summary.reason ? ranking->summary.reason : "nothing was run", out);
-        strbuf_add(out, ", nan, nan" NO_LT_CELLS "\n");
+        struct strbuf reason = {0};
+        add_text(ranking->summary.reason ? ranking->summary.reason : "nothing was run", &reason);
+        output_printf("%sskipped: %s, nan, nan" NO_LT_CELLS "\n", start, strbuf_text(&reason));
+        strbuf_free(&reason);
     }
     VEC_FREE(&families);
     free(start);

@@ -1,7 +1,6 @@
 /* A ranking for programs: one JSON object, or one line of CSV, for each row. */
 #include <math.h>
 
-#include "cli/printing/listing.h"
 #include "cli/printing/report.h"
 #include "results/columns.h"
 
@@ -100,7 +99,7 @@ static json_t *shared_keys(const struct ranking *ranking) {
                      : summary->outcome == OUTCOME_SKIPPED ? "skipped"
                                                            : "unfinished");
     listing_set_text(object, "timer", conditions->device.timer);
-    listing_set_text(object, "cache", conditions->settings.cache == CACHE_WARM ? "warm" : "cold");
+    listing_set_text(object, "cache", choice_name(cache_modes, conditions->settings.cache));
     listing_set_text(object, "driver", conditions->device.driver);
     listing_set_text(object, "cublas", conditions->device.cublas);
     listing_set_real(object, "floor_us", summary->floor_us);
@@ -115,24 +114,23 @@ static json_t *shared_keys(const struct ranking *ranking) {
     return object;
 }
 
-static void add_line(enum format format, const struct ranking *ranking, const struct row *row,
-                     json_t *head, json_t *tail, struct strbuf *out) {
+static void print_line(enum format format, const struct ranking *ranking, const struct row *row,
+                       json_t *head, json_t *tail) {
     json_t *object = json_copy(head);
     set_row(object, ranking, row);
     json_object_update(object, tail);
-    listing_add_row(format, csv_columns, object, out);
+    listing_print_row(format, csv_columns, object);
 }
 
-void report_add_data(const struct report *report, const struct ranking *ranking,
-                     struct strbuf *out) {
+void report_print_data(const struct report *report, const struct ranking *ranking) {
     json_t *head = listing_object_for(report->format, &ranking->problem);
     json_t *tail = shared_keys(ranking);
     listing_set_text(head, "device", ranking->conditions->device.name);
     if (!report->problems)
-        listing_add_header(report->format, csv_columns, out);
+        listing_print_header(report->format, csv_columns);
     for (size_t i = 0; i < ranking->rows.count && (report->rows <= 0 || (int64_t)i < report->rows);
          i++)
-        add_line(report->format, ranking, ranking->rows.items[i], head, tail, out);
+        print_line(report->format, ranking, ranking->rows.items[i], head, tail);
 
     /* A row without a candidate stands for the problem itself. */
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
@@ -141,7 +139,7 @@ void report_add_data(const struct report *report, const struct ranking *ranking,
                      : ranking_is_unsupported(ranking)        ? STATUS_UNSUPPORTED
                                                               : STATUS_FAILED;
         row.reason = xstrdup(ranking->summary.reason ? ranking->summary.reason : "nothing was run");
-        add_line(report->format, ranking, &row, head, tail, out);
+        print_line(report->format, ranking, &row, head, tail);
         row_free(&row);
     }
     json_decref(head);

@@ -1,10 +1,7 @@
 /* A ranking for people: a heading, the rows and notes, as plain text or Markdown. */
 #include "base/integer.h"
-#include "cli/printing/listing.h"
 #include "cli/printing/report.h"
 #include "results/columns.h"
-
-enum { DEFAULT_ROWS = LEADING_ROWS };
 
 /* The candidate comes last: its text can be longer than all the rest. */
 static const enum column_id order[COLUMN_COUNT] = {COLUMN_RANK,    COLUMN_TIME,   COLUMN_SPREAD,
@@ -18,7 +15,7 @@ static const char *timer_mark(const struct ranking *ranking) {
     return !strcmp(timer, "events") ? " (events)" : !strcmp(timer, "clock") ? " (CPU clock)" : "";
 }
 
-static void add_heading(enum format format, const struct ranking *ranking, struct strbuf *out) {
+static void print_heading(enum format format, const struct ranking *ranking) {
     const struct conditions *conditions = ranking->conditions;
     const char *timer = conditions->device.timer;
     int mode = conditions->settings.mode;
@@ -28,15 +25,12 @@ static void add_heading(enum format format, const struct ranking *ranking, struc
                               : !strcmp(timer, "events") ? "CUDA events"
                               : !strcmp(timer, "clock")  ? "the CPU clock"
                                                          : timer,
-                              conditions->settings.cache == CACHE_WARM ? "warm" : "cold",
+                              choice_name(cache_modes, conditions->settings.cache),
                               mode == MODE_CHECK  ? ", checked only"
                               : mode == MODE_TIME ? ", not checked"
                                                   : "");
-    strbuf_add(out, format == FORMAT_MARKDOWN ? "### " : "");
-    listing_add_text(format, problem, out);
-    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
-    listing_add_text(format, setting, out);
-    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n\n" : "\n");
+    listing_print_heading(format, problem);
+    listing_print_paragraph(format, setting);
     free(problem);
     free(setting);
 }
@@ -61,7 +55,7 @@ static bool is_first_of_its_kind(const struct row *row, struct strmap *seen) {
 /* The best rows, the baselines, the alarming ones, and of each of the user's kernel files its best
  * row and its first failure. */
 static struct row_list choose_rows(const struct report *report, const struct ranking *ranking) {
-    int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
+    int64_t limit = report->rows == ROWS_DEFAULT ? LEADING_ROWS : report->rows;
     struct row_list shown = {0};
     struct strmap seen = {0};
     for (size_t i = 0; i < ranking->rows.count; i++) {
@@ -74,8 +68,8 @@ static struct row_list choose_rows(const struct report *report, const struct ran
     return shown;
 }
 
-static void add_rows(enum format format, const struct ranking *ranking,
-                     const struct row_list *shown, struct strbuf *out) {
+static void print_rows(enum format format, const struct ranking *ranking,
+                       const struct row_list *shown) {
     struct listing_column listing[COLUMN_COUNT + 1] = {{0}};
     struct label headings[COLUMN_COUNT];
     struct strbuf cell = {0};
@@ -99,29 +93,28 @@ static void add_rows(enum format format, const struct ranking *ranking,
             (struct listing_column){columns[id].key, known ? headings[id].text : NULL,
                                     columns[id].right_aligned ? (int)width : -(int)width};
     }
-    listing_add_header(format, listing, out);
+    listing_print_header(format, listing);
     for (size_t i = 0; i < shown->count; i++)
-        listing_add_row(format, listing, json_incref(json_array_get(objects, i)), out);
-    strbuf_add(out, format == FORMAT_MARKDOWN ? "\n" : "");
+        listing_print_row(format, listing, json_incref(json_array_get(objects, i)));
+    listing_end(format);
     json_decref(objects);
     strbuf_free(&cell);
 }
 
 /* A mistake in a file mostly gives the same log for each of its configurations. */
-static void add_reason(enum format format, const struct row_list *shown, size_t at,
-                       struct strbuf *out) {
+static void print_reason(enum format format, const struct row_list *shown, size_t at) {
     const struct row *row = shown->items[at], *twin = NULL;
     const char *status = choice_name(status_choices, row->status);
     for (size_t i = 0; !twin && i < at && strchr(row->reason, '\n'); i++)
         if (shown->items[i]->status == row->status && shown->items[i]->reason &&
             strcmp(shown->items[i]->reason, row->reason) == 0)
             twin = shown->items[i];
-    listing_add_note(format, out, "%s: %s: %s%s", status, row->candidate,
-                     twin ? "the same message as " : "", twin ? twin->candidate : row->reason);
+    listing_print_note(format, "%s: %s: %s%s", status, row->candidate,
+                       twin ? "the same message as " : "", twin ? twin->candidate : row->reason);
 }
 
-static void add_row_notes(const struct report *report, const struct ranking *ranking,
-                          const struct row_list *shown, struct strbuf *out) {
+static void print_row_notes(enum format format, const struct ranking *ranking,
+                            const struct row_list *shown) {
     struct strbuf rest = {0};
     for (const struct choice *status = status_choices; status->name; status++) {
         size_t count = status->value == ranking->losers.status ? (size_t)ranking->losers.count : 0;
@@ -133,9 +126,9 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
             strbuf_printf(&rest, "%s%zu %s", rest.length ? ", " : "", count, status->name);
     }
     if (rest.length)
-        listing_add_note(report->format, out, "%zu more: %s (-r 0 prints all)",
-                         ranking->rows.count - shown->count + (size_t)ranking->losers.count,
-                         strbuf_text(&rest));
+        listing_print_note(format, "%zu more: %s (-r 0 prints all)",
+                           ranking->rows.count - shown->count + (size_t)ranking->losers.count,
+                           strbuf_text(&rest));
     strbuf_free(&rest);
 
     bool tie = false, searched = false;
@@ -145,19 +138,19 @@ static void add_row_notes(const struct report *report, const struct ranking *ran
         searched |= row_time_is_from_search(ranking, row);
         if (row->reason && row->status != STATUS_OK &&
             (row->status != STATUS_UNVERIFIED || ranking->conditions->settings.mode != MODE_TIME))
-            add_reason(report->format, shown, i, out);
+            print_reason(format, shown, i);
     }
     if (tie || searched)
-        listing_add_note(report->format, out, "marks: %s%s%s",
-                         tie ? TIE_MARK " ties with the winner" : "", tie && searched ? "; " : "",
-                         searched ? SEARCH_MARK " is a time from the search, not the last race"
-                                  : "");
+        listing_print_note(format, "marks: %s%s%s", tie ? TIE_MARK " ties with the winner" : "",
+                           tie && searched ? "; " : "",
+                           searched ? SEARCH_MARK " is a time from the search, not the last race"
+                                    : "");
     const struct row *winner = ranking_winner(ranking);
     if (winner && winner->description)
-        listing_add_note(report->format, out, "winner: %s", winner->description);
+        listing_print_note(format, "winner: %s", winner->description);
 }
 
-static void add_coverage(enum format format, const struct coverage_list *list, struct strbuf *out) {
+static void print_coverage(enum format format, const struct coverage_list *list) {
     struct strbuf text = {0};
     for (size_t i = 0; i < list->count; i++) {
         const struct coverage *coverage = &list->items[i];
@@ -167,63 +160,60 @@ static void add_coverage(enum format format, const struct coverage_list *list, s
             strbuf_printf(&text, " of %s%.0f", coverage->exact ? "" : "about ", coverage->space);
     }
     if (text.length)
-        listing_add_note(format, out, "coverage: %s", strbuf_text(&text));
+        listing_print_note(format, "coverage: %s", strbuf_text(&text));
     strbuf_free(&text);
 }
 
-static void add_summary_notes(enum format format, const struct ranking *ranking,
-                              struct strbuf *out) {
+static void print_summary_notes(enum format format, const struct ranking *ranking) {
     const struct summary *summary = &ranking->summary;
     const struct problem *problem = &ranking->problem;
     if (summary->floor_us > 0)
-        listing_add_note(format, out, "floor: %s%s to move the problem's %s",
-                         time_label(summary->floor_us).text, timer_mark(ranking),
-                         text_bytes(problem_bytes(problem)).text);
-    add_coverage(format, &summary->coverage, out);
+        listing_print_note(format, "floor: %s%s to move the problem's %s",
+                           time_label(summary->floor_us).text, timer_mark(ranking),
+                           text_bytes(problem_bytes(problem)).text);
+    print_coverage(format, &summary->coverage);
 
     struct strings hints = {0};
     if (problem->operation->hints && !device_is_cpu(&ranking->conditions->device))
         problem->operation->hints(problem, &hints);
     for (size_t i = 0; i < hints.count; i++)
-        listing_add_note(format, out, "hint: %s", hints.items[i]);
+        listing_print_note(format, "hint: %s", hints.items[i]);
     strings_free(&hints);
     for (size_t i = 0; i < summary->advice.count; i++)
-        listing_add_note(format, out, "advice: %s runs %.1fx faster",
-                         summary->advice.items[i].change, summary->advice.items[i].speedup);
+        listing_print_note(format, "advice: %s runs %.1fx faster", summary->advice.items[i].change,
+                           summary->advice.items[i].speedup);
 
     if (*summary->raced_again)
-        listing_add_note(format, out, "raced again: %s", summary->raced_again);
+        listing_print_note(format, "raced again: %s", summary->raced_again);
     if (*summary->throttle)
-        listing_add_note(format, out, "warning: the clocks were held down by %s",
-                         summary->throttle);
+        listing_print_note(format, "warning: the clocks were held down by %s", summary->throttle);
     if (summary->other_processes > 0)
-        listing_add_note(format, out, "warning: %.0f other process%s used this GPU",
-                         summary->other_processes, summary->other_processes > 1 ? "es" : "");
+        listing_print_note(format, "warning: %.0f other process%s used this GPU",
+                           summary->other_processes, summary->other_processes > 1 ? "es" : "");
     if (*ranking->conditions->environment)
-        listing_add_note(format, out, "warning: run with %s", ranking->conditions->environment);
+        listing_print_note(format, "warning: run with %s", ranking->conditions->environment);
     if (summary->builtin_wrong)
-        listing_add_note(format, out, "warning: one of kernrank's own kernels gave a wrong answer");
+        listing_print_note(format, "warning: one of kernrank's own kernels gave a wrong answer");
 }
 
-void report_add_table(const struct report *report, const struct ranking *ranking,
-                      struct strbuf *out) {
+void report_print_table(const struct report *report, const struct ranking *ranking) {
     const struct summary *summary = &ranking->summary;
     struct row_list shown = choose_rows(report, ranking);
-    strbuf_add(out, report->problems ? "\n" : "");
-    add_heading(report->format, ranking, out);
+    output_printf("%s", report->problems ? "\n" : "");
+    print_heading(report->format, ranking);
     if (shown.count) {
-        add_rows(report->format, ranking, &shown, out);
-        add_row_notes(report, ranking, &shown, out);
+        print_rows(report->format, ranking, &shown);
+        print_row_notes(report->format, ranking, &shown);
     }
     if (summary->outcome == OUTCOME_SKIPPED)
-        listing_add_note(report->format, out, "skipped: %s",
-                         summary->reason ? summary->reason : "no reason was recorded");
+        listing_print_note(report->format, "skipped: %s",
+                           summary->reason ? summary->reason : "no reason was recorded");
     else if (summary->outcome == OUTCOME_OPEN)
-        listing_add_note(report->format, out, "unfinished: the run ended before the last race");
+        listing_print_note(report->format, "unfinished: the run ended before the last race");
     else if (!ranking_has_answer(ranking))
-        listing_add_note(report->format, out, "no candidate was verified%s%s",
-                         summary->reason ? ": " : "", summary->reason ? summary->reason : "");
+        listing_print_note(report->format, "no candidate was verified%s%s",
+                           summary->reason ? ": " : "", summary->reason ? summary->reason : "");
     if (shown.count)
-        add_summary_notes(report->format, ranking, out);
+        print_summary_notes(report->format, ranking);
     VEC_FREE(&shown);
 }

@@ -3,19 +3,6 @@
 #include "base/integer.h"
 #include "cli/printing/output.h"
 
-bool application_is_given(const struct options *options, struct error *error) {
-    const struct command_words *command = &command_table[options->command];
-    return (options->application && options->application[0]) ||
-           error_set(error, "%s needs a command after --: kernrank %s %s", command->name,
-                     command->name, command->operands);
-}
-
-struct child_end application_run(const struct options *options, const struct exchange_file *file,
-                                 void (*tick)(void *context), void *context) {
-    exchange_file_export(file);
-    return child_run(options->application, tick, context);
-}
-
 bool application_problem(const struct ledger_entry *entry, struct problem *problem) {
     struct error ignored;
     int64_t count = entry->count;

@@ -68,13 +68,6 @@ bool runner_begin_with(struct runner *runner, struct board *board) {
            fail(runner, EXIT_BAD_USE, &error);
 }
 
-struct job runner_job(const struct options *options) {
-    return (struct job){options->settings, .kernel_paths = strings_copy(&options->kernel_paths),
-                        .load_folder = xstrdup_or_null(options->load_folder),
-                        .dump_folder = xstrdup_or_null(options->dump_folder),
-                        .debug_folder = options->debug ? xstrdup(DEBUG_FOLDER) : NULL};
-}
-
 /* A GPU's number means nothing on another machine, and a winner is always verified unless it was
  * saved unverified. */
 struct settings runner_saved_settings(const struct options *options,
@@ -164,11 +157,12 @@ const struct device_info *runner_device(struct runner *runner, const struct sett
 
 const struct ranking *runner_race(struct runner *runner, const struct job *model,
                                   struct task task) {
+    const struct options *options = runner->options;
     struct job job = {model->settings,
-                      .kernel_paths = strings_copy(&model->kernel_paths),
-                      .load_folder = xstrdup_or_null(model->load_folder),
-                      .dump_folder = xstrdup_or_null(model->dump_folder),
-                      .debug_folder = xstrdup_or_null(model->debug_folder),
+                      .kernel_paths = strings_copy(&options->kernel_paths),
+                      .load_folder = xstrdup_or_null(options->load_folder),
+                      .dump_folder = xstrdup_or_null(options->dump_folder),
+                      .debug_folder = options->debug ? xstrdup(DEBUG_FOLDER) : NULL,
                       .candidate_limit = model->candidate_limit,
                       .sweeps = model->sweeps};
     VEC_PUSH(&job.tasks, task);
@@ -251,9 +245,9 @@ const struct ranking *runner_finished(struct runner *runner, const struct settin
     return found;
 }
 
-bool runner_advance(struct runner *runner, struct strbuf *text) {
+bool runner_advance(struct runner *runner) {
     runner->position++;
-    if (!output_write(text))
+    if (!output_flush())
         runner->failure = EXIT_BAD_USE;
     return !runner->failure && check_journal(runner);
 }

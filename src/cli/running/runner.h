@@ -32,15 +32,14 @@ struct runner {
 bool runner_open(struct runner *runner, const struct options *options);
 /* With --force, before any race: takes over the board as what the results held at the start. */
 bool runner_begin_with(struct runner *runner, struct board *board);
-/* A job without tasks, with the settings, kernels and folders of the command line. */
-struct job runner_job(const struct options *options);
 /* The saved settings, except where the command line says otherwise. */
 struct settings runner_saved_settings(const struct options *options,
                                       const struct conditions *saved);
 
 /* These print what goes wrong, set `failure` and return NULL. */
 const struct device_info *runner_device(struct runner *runner, const struct settings *settings);
-/* Races the task, which it takes over, as a job like `model`. Valid until the next call. */
+/* Races the task, which it takes over, as a job like `model` with the kernels and folders of the
+ * command line. Valid until the next call. */
 const struct ranking *runner_race(struct runner *runner, const struct job *model, struct task task);
 
 /* With --resume, the finished ranking that the results hold for the problem under these settings,
@@ -48,8 +47,8 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
  * call. */
 const struct ranking *runner_finished(struct runner *runner, const struct settings *settings,
                                       const struct problem *problem);
-/* Prints the problem's text, and moves on to the next. False if the run must stop. */
-bool runner_advance(struct runner *runner, struct strbuf *text);
+/* Writes what was printed about the problem, and moves on. False if the run must stop. */
+bool runner_advance(struct runner *runner);
 /* Gives the exit status: `status`, unless the run failed. */
 int runner_close(struct runner *runner, int status);
 

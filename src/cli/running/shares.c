@@ -26,7 +26,7 @@ static double weight_of(const struct problem *problem) {
                                                       problem_bytes(problem) / BYTES_PER_US));
 }
 
-double *shares_of_budget(const struct problems *problems, double total_s) {
+double *shares_of_budget(const struct problems *problems, double total_s, double each_s) {
     double *shares = xcalloc(problems->count + 1, sizeof *shares), total_weight = 0;
     double count = (double)problems->count, least = fmin(LEAST_BUDGET_S, total_s / 2 / count);
     for (size_t i = 0; i < problems->count; i++) {
@@ -34,6 +34,7 @@ double *shares_of_budget(const struct problems *problems, double total_s) {
         total_weight += shares[i];
     }
     for (size_t i = 0; i < problems->count; i++)
-        shares[i] = least + (total_s - count * least) * shares[i] / total_weight;
+        shares[i] =
+            total_s > 0 ? least + (total_s - count * least) * shares[i] / total_weight : each_s;
     return shares;
 }

@@ -1,8 +1,6 @@
 /* What the drivers share, and the two small ones: reduction and prelu. */
 #include "import/benchdnn/driver.h"
 
-#include <strings.h>
-
 #include "base/integer.h"
 #include "operations/prelu/prelu.h"
 #include "operations/reduce/reduce.h"
@@ -24,18 +22,6 @@ struct label benchdnn_piece(const char *text, char separator, int index) {
     if (text)
         TEXT_FORMAT(piece.text, "%.*s", (int)(strchrnul(text, separator) - text), text);
     return piece;
-}
-
-bool benchdnn_dtype(const char *name, int *dtype, struct error *error) {
-    static const char *const names[] = {
-        [DTYPE_F16] = "f16", [DTYPE_BF16] = "bf16",    [DTYPE_F32] = "f32",
-        [DTYPE_F64] = "f64", [DTYPE_E4M3] = "f8_e4m3", [DTYPE_E5M2] = "f8_e5m2",
-        [DTYPE_I8] = "s8",   [DTYPE_U8] = "u8",        [DTYPE_I32] = "s32",
-    };
-    for (*dtype = 0; *dtype < (int)COUNT_OF(names); ++*dtype)
-        if (strcasecmp(name, names[*dtype]) == 0)
-            return true;
-    return error_set(error, "data type %.40s", name);
 }
 
 static bool set_choice(struct problem *problem, const char *key, const char *value,

@@ -3,7 +3,6 @@
 
 #include "base/integer.h"
 #include "import/benchdnn/driver.h"
-#include "operations/gemm/gemm.h"
 
 enum { SRC, WEIGHTS, DST, OPERANDS };
 
@@ -109,6 +108,17 @@ static bool read_batch(const struct operand *operands, struct gemm *g, struct er
     }
 }
 
+static bool read_dtype(const char *name, int *dtype, struct error *error) {
+    static const struct choice dtypes[] = {
+        {"f16", DTYPE_F16},      {"bf16", DTYPE_BF16},
+        {"f32", DTYPE_F32},      {"f64", DTYPE_F64},
+        {"f8_e4m3", DTYPE_E4M3}, {"f8_e5m2", DTYPE_E5M2},
+        {"s8", DTYPE_I8},        {"u8", DTYPE_U8},
+        {"s32", DTYPE_I32},      {0},
+    };
+    return word_find(dtypes, name, dtype) || error_set(error, "data type %.40s", name);
+}
+
 static bool read_types(struct benchdnn_case *c, struct gemm *g, struct error *error) {
     static const char *const shortcuts[] = {[SHORTCUT_NONE] = "strict",
                                             [SHORTCUT_TF32] = "tf32",
@@ -119,8 +129,8 @@ static bool read_types(struct benchdnn_case *c, struct gemm *g, struct error *er
     struct gemm_types types = {0};
     int *dtypes[] = {&types.a, &types.b, &types.d};
     for (int i = 0; i < OPERANDS; i++)
-        if (!benchdnn_dtype(benchdnn_piece(names, ':', strchr(names, ':') ? i : 0).text, dtypes[i],
-                            error))
+        if (!read_dtype(benchdnn_piece(names, ':', strchr(names, ':') ? i : 0).text, dtypes[i],
+                        error))
             return false;
     while (strcasecmp(math.text, shortcuts[types.shortcut]) != 0)
         if (++types.shortcut == COUNT_OF(shortcuts))
@@ -155,7 +165,7 @@ static bool read_bias(struct benchdnn_case *c, const struct dims *dst, struct dr
     int ours = g->order == ORDER_ROW ? (g->n > 1) * MASK_N : (g->m > 1) * MASK_M;
     if (!size_parse(mask, &bits) || convert_mask(bits, dst) != ours)
         return error_set(error, "a bias that does not run along the result's adjacent elements");
-    if (!benchdnn_dtype(type, &dtype, error))
+    if (!read_dtype(type, &dtype, error))
         return false;
     struct gemm_types types = gemm_types_of(g);
     if (dtype != gemm_bias_dtype(&types))
@@ -166,19 +176,26 @@ static bool read_bias(struct benchdnn_case *c, const struct dims *dst, struct dr
 
 static bool read_slopes(const char *policy, const struct dims *dst, struct gemm *g) {
     static const struct choice policies[] = {
-        {"", 0},          {"common", 0},    {"per_dim_0", 1},
-        {"per_oc", 2},    {"per_dim_1", 2}, {"per_dim_01", 3},
-        {"per_dim_2", 4}, {"per_dim_3", 8}, {"per_tensor", 0xfff},
+        {"", 0},
+        {"common", 0},
+        {"per_dim_0", 1},
+        {"per_oc", 2},
+        {"per_dim_1", 2},
+        {"per_dim_01", 3},
+        {"per_dim_2", 4},
+        {"per_dim_3", 8},
+        {"per_tensor", 0xfff},
+        {0},
     };
+    int named;
     int64_t bits;
-    bool known = size_parse(policy, &bits);
-    for (size_t i = 0; !known && i < COUNT_OF(policies); i++) {
-        known = strcasecmp(policy, policies[i].name) == 0;
-        bits = policies[i].value;
-    }
+    if (word_find(policies, policy, &named))
+        bits = named;
+    else if (!size_parse(policy, &bits))
+        return false;
     g->epilogue |= ACTIVATION_PRELU;
     g->mask = convert_mask(bits, dst);
-    return known && g->mask >= 0;
+    return g->mask >= 0;
 }
 
 static bool read_post_op(const char *op, bool first, const struct dims *dst, struct gemm *g) {
