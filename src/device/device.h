@@ -38,12 +38,28 @@ struct timing {
 struct timings VEC_OF(struct timing);
 
 struct providers;
+struct recipe;
+struct loaded_recipe;
+
+enum readiness { READY, NOT_SUPPORTED, BROKEN };
+
+/* How a device runs recipes. The workload and the recipe must outlast what is loaded. */
+struct recipe_ops {
+    /* Waits for the compiler, and gives the time that it took; 0 if nothing was compiled. */
+    enum readiness (*load)(const struct workload *workload, const struct recipe *recipe,
+                           struct loaded_recipe **loaded, double *compile_ms, struct error *error);
+    enum readiness (*enqueue)(const struct loaded_recipe *loaded, struct error *error);
+    /* After a call: NULL if its counters are ready for the next, else what happened to them. */
+    const char *(*find_damage)(const struct loaded_recipe *loaded);
+    void (*unload)(struct loaded_recipe *loaded);
+};
 
 struct device_ops {
     void (*close)(struct device *device);
     /* Appends every provider, users' kernel files included. They last until the next call. */
     bool (*providers)(struct device *device, const struct strings *kernel_paths,
                       struct providers *providers, struct error *error);
+    const struct recipe_ops *recipes; /* NULL if its providers make none */
 
     int64_t (*free_bytes)(struct device *device);
     void *(*allocate)(struct device *device,

@@ -1,27 +1,24 @@
 /* A provider is one source of candidates: a library, a kernel file, the CPU's loops. It proposes
- * configurations as text, prepares one from its text, enqueues it and releases it. */
+ * configurations as text, and makes a recipe of each, which the device loads and runs. */
 #ifndef KERNRANK_DEVICE_PROVIDER_H
 #define KERNRANK_DEVICE_PROVIDER_H
 
 #include "base/strmap.h"
 #include "device/device.h"
+#include "kernel/recipe.h"
 #include "kernel/user_file.h"
 
-enum readiness { READY, NOT_SUPPORTED, BROKEN };
-
-/* A prepared candidate. The provider fills it in, and its `release` frees `state`. */
+/* A prepared candidate. The provider fills it in from zeros, and the engine takes it over. */
 struct candidate {
-    void *state;
-    char *description; /* the engine takes it over; may be NULL */
-    unsigned traits;
+    struct recipe recipe; /* may be empty if the provider has an `enqueue` */
+    char *description;    /* this and the next five as a row holds them */
+    unsigned traits, method;
     int64_t workspace_bytes;
-    double compile_ms; /* 0 if nothing was compiled */
-    bool opaque; /* the library does not say how it sums, so the check decides on reduced precision
-                  */
+    char *lt_algo;
+    bool epilogue_apart;
+    void *state; /* for the provider's `enqueue`; its `release` frees it */
     bool folds;  /* it is the same candidate as any other such one with the same launches */
     bool tunes;  /* its first call runs other kernels than the later ones */
-    const struct library_algo *algo; /* if it calls cuBLASLt; lasts as long as `state` */
-    bool epilogue_apart;
     const char *only_as_twin; /* if set, why it cannot be ranked unless it folds into another */
 };
 
@@ -47,18 +44,16 @@ struct provider_ops {
     void (*close)(void *state);
     /* Proposing nothing in a round from 1 means that there is nothing left. */
     void (*propose)(void *state, struct proposals *proposals);
-    /* Optional: starts compiling in the background; `prepare` waits for it. */
-    void (*request)(void *state, const char *config);
     enum readiness (*prepare)(void *state, const char *config, struct candidate *candidate,
                               struct error *error);
-    /* One call on the workload's operands. It may return before the device has done it. */
+    /* Only for what no recipe can hold: one call on the workload's operands, which comes before the
+     * recipe's steps. It may return before the device has done it. */
     enum readiness (*enqueue)(void *state, const struct candidate *candidate, struct error *error);
-    void (*release)(void *state, struct candidate *candidate); /* optional */
+    void (*release)(void *candidate_state); /* optional */
+    /* Optional: starts compiling in the background. */
+    void (*request)(void *state, const char *config);
     /* Optional: how many configurations there are, and whether that is a count or an estimate. */
     double (*space)(void *state, bool *exact);
-    /* Optional, after a call: NULL if its own memory is ready for the next, else what
-     * happened to it. */
-    const char *(*find_damage)(void *state, const struct candidate *candidate);
 };
 
 enum provider_kind {

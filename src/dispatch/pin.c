@@ -75,9 +75,9 @@ struct positions pin_points(const struct pin *pin, const struct dispatch_table *
 const char *pin_obstacle(const struct row *row) {
     if (row->traits & TRAIT_NONDETERMINISTIC)
         return "equal bits are not guaranteed: they may differ even between runs";
-    if (text_starts_with(row->candidate, "cublas:"))
+    if (row->method & METHOD_OPAQUE)
         return "equal bits are not guaranteed: cuBLAS chooses a kernel for each size";
-    if (strstr(row->candidate, "splitk=-"))
+    if (row->method & METHOD_ADAPTIVE_SPLIT)
         return "equal bits are not guaranteed: the library splits k as it sees fit at each size";
     return NULL;
 }
@@ -86,7 +86,7 @@ const char *pin_caveat(const struct dispatch_entry *entry) {
     for (size_t i = 0; i < entry->point_count; i++)
         if (pin_obstacle(entry->points[i].row))
             return pin_obstacle(entry->points[i].row);
-    if (text_starts_with(entry->candidate, "cublaslt:"))
+    if (entry->points->row->method & METHOD_ONE_ALGORITHM)
         return "one algorithm, tile and split of k; equal bits are likely, but were not compared";
     return "equal bits are not guaranteed: its geometry, and so its order of summing, may follow "
            "the shape";

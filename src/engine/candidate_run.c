@@ -81,6 +81,20 @@ static void recall_folded(const struct earlier *earlier, struct row *row) {
             row->folded = xstrdup_or_null(earlier->rows.items[i].folded);
 }
 
+static enum readiness prepare(struct problem_run *run, struct candidate_run *candidate,
+                              const char *config, struct error *error) {
+    const struct provider_search *search = candidate->search;
+    struct candidate *prepared = &candidate->prepared;
+    double compile_ms = 0;
+    enum readiness readiness =
+        search->provider->ops->prepare(search->state, config, prepared, error);
+    if (readiness == READY && prepared->recipe.steps.count)
+        readiness = run->device->ops->recipes->load(&run->operands.workload, &prepared->recipe,
+                                                    &candidate->loaded, &compile_ms, error);
+    candidate->row.compile_ms = compile_ms > 0 ? compile_ms : (double)NAN;
+    return readiness;
+}
+
 struct candidate_run *candidate_prepare(struct problem_run *run, struct provider_search *search,
                                         const char *config) {
     struct candidate_run *candidate = xcalloc(1, sizeof *candidate);
@@ -98,21 +112,19 @@ struct candidate_run *candidate_prepare(struct problem_run *run, struct provider
 
     struct error error;
     problem_run_suspect(run, row, false, 0);
-    enum readiness readiness =
-        search->provider->ops->prepare(search->state, config, &candidate->prepared, &error);
+    enum readiness readiness = prepare(run, candidate, config, &error);
     problem_run_clear_suspect(run);
     candidate->is_prepared = readiness == READY;
     if (!candidate->is_prepared) {
         reject_unready(candidate, readiness, &error);
         return candidate;
     }
-    row->description = candidate->prepared.description;
+    row->description = xstrdup_or_null(candidate->prepared.description);
     row->traits = candidate->prepared.traits;
-    row->lt_algo = candidate->prepared.algo ? library_algo_text(candidate->prepared.algo) : NULL;
+    row->method = candidate->prepared.method;
+    row->lt_algo = xstrdup_or_null(candidate->prepared.lt_algo);
     row->epilogue_apart = candidate->prepared.epilogue_apart;
     row->workspace_bytes = candidate->prepared.workspace_bytes;
-    row->compile_ms =
-        candidate->prepared.compile_ms > 0 ? candidate->prepared.compile_ms : (double)NAN;
     apply_exclusions(run, candidate);
     return candidate;
 }
@@ -128,14 +140,16 @@ static void watch(struct problem_run *run, const struct candidate_run *candidate
     problem_run_suspect(run, &candidate->row, true, device->can_hang ? limit_s : 0);
 }
 
-static bool enqueue(struct candidate_run *candidate) {
+static void enqueue(const struct problem_run *run, struct candidate_run *candidate) {
     struct error error;
     const struct provider_search *search = candidate->search;
-    enum readiness readiness =
-        search->provider->ops->enqueue(search->state, &candidate->prepared, &error);
+    enum readiness readiness = READY;
+    if (search->provider->ops->enqueue)
+        readiness = search->provider->ops->enqueue(search->state, &candidate->prepared, &error);
+    if (readiness == READY && candidate->loaded)
+        readiness = run->device->ops->recipes->enqueue(candidate->loaded, &error);
     if (readiness != READY)
         reject_unready(candidate, readiness, &error);
-    return readiness == READY;
 }
 
 static void wait_for(struct problem_run *run, struct candidate_run *candidate) {
@@ -154,7 +168,7 @@ static void call_once(struct problem_run *run, struct candidate_run *candidate, 
     }
     watch(run, candidate, 1);
     double start_s = clock_now_s();
-    enqueue(candidate);
+    enqueue(run, candidate);
     double enqueued_s = clock_now_s();
     wait_for(run, candidate);
     if (isnan(candidate->row.first_call_ms)) {
@@ -185,12 +199,11 @@ static void note_wrong(struct problem_run *run, const struct candidate_run *cand
 /* What a call did to memory that is neither an operand nor its guard band, or NULL. */
 static const char *find_own_damage(const struct problem_run *run,
                                    const struct candidate_run *candidate, int poison) {
-    const struct provider_search *search = candidate->search;
-    if (!search->provider->ops->find_damage)
+    if (!candidate->search->provider->is_kernel_file)
         return NULL;
     if (!operands_workspace_sufficed(&run->operands, poison, candidate->prepared.workspace_bytes))
         return "wrote past the end of the workspace that it declares";
-    return search->provider->ops->find_damage(search->state, &candidate->prepared);
+    return run->device->ops->recipes->find_damage(candidate->loaded);
 }
 
 static void reject_wrong(const struct checked_operands *operands, struct candidate_run *candidate,
@@ -229,9 +242,10 @@ void candidate_judge(struct problem_run *run, struct candidate_run *candidate, i
         set_status(candidate, STATUS_UNVERIFIED, "not checked: the run only times");
         return;
     }
+    /* A library that does not say how it sums leaves it to the check to find out. */
     struct judgement judgement =
         verify_outputs(&run->operands, poison,
-                       row->traits | (candidate->prepared.opaque ? TRAIT_REDUCED_PRECISION : 0));
+                       row->traits | (row->method & METHOD_OPAQUE ? TRAIT_REDUCED_PRECISION : 0));
     const char *damage = find_own_damage(run, candidate, poison);
     if (problem_run_abandoned(run))
         return;
@@ -274,7 +288,7 @@ void candidate_time(struct problem_run *run, struct candidate_run *candidate, in
         ops->begin_timing(&run->operands.workload);
         double start_s = clock_now_s();
         if (candidate_is_sound(candidate))
-            enqueue(candidate);
+            enqueue(run, candidate);
         ops->end_timing(run->device);
         if (run->device->can_hang)
             candidate->row.host_us = fmin(candidate->row.host_us, (clock_now_s() - start_s) * 1e6);
@@ -295,8 +309,13 @@ void candidate_retire(struct problem_run *run, struct candidate_run *candidate) 
     const struct provider_search *search = candidate->search;
     if (candidate->unsaved)
         candidate_report(run, candidate, true);
-    if (candidate->is_prepared && search->provider->ops->release)
-        search->provider->ops->release(search->state, &candidate->prepared);
+    if (candidate->prepared.state && search->provider->ops->release)
+        search->provider->ops->release(candidate->prepared.state);
+    if (candidate->loaded)
+        run->device->ops->recipes->unload(candidate->loaded);
+    recipe_free(&candidate->prepared.recipe);
+    free(candidate->prepared.description);
+    free(candidate->prepared.lt_algo);
     row_free(&candidate->row);
     VEC_FREE(&candidate->times);
     VEC_FREE(&candidate->busy_times);

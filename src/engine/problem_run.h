@@ -18,6 +18,7 @@
 struct candidate_run {
     struct provider_search *search;
     struct candidate prepared;
+    struct loaded_recipe *loaded; /* NULL if its recipe is empty */
     bool is_prepared;
     bool pinned;     /* a baseline, or asked for by name: it stays for the last race */
     bool is_seed;    /* it did well at a neighbouring size */

@@ -5,7 +5,7 @@
 
 #include "device/devices.h"
 #include "export/template.h"
-#include "runtime/recipe.h"
+#include "kernel/recipe.h"
 
 /* Starts as zeros. */
 struct binaries {

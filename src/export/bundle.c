@@ -4,9 +4,10 @@
 #include "base/text.h"
 #include "device/devices.h"
 #include "export/winners.h"
+#include "operations/gemm/library_types.h"
 #include "preload/exchange_file.h"
 
-enum { PART_ALIGNMENT = 64, FIRST_OVERLAPPING_ARCH = 90 };
+enum { PART_ALIGNMENT = 64 };
 
 struct bundled_row {
     const struct ranking *ranking;
@@ -28,10 +29,6 @@ static bool beats(const struct row *row, const struct row *baseline) {
            row->time_us < baseline->time_us && !rows_tie(row, baseline);
 }
 
-static bool is_direct(const struct bundled_row *pick) {
-    return text_starts_with(pick->row->candidate, "cublaslt:") && !pick->row->epilogue_apart;
-}
-
 static bool is_reduced(const struct bundled_row *pick) {
     return pick->row->traits & TRAIT_REDUCED_PRECISION || pick->recipe.rounds_early;
 }
@@ -40,7 +37,7 @@ static bool is_reduced(const struct bundled_row *pick) {
 static bool adds_nothing(const struct bundled_row *pick, const struct picks *picks, size_t first) {
     for (size_t i = first; i < picks->count; i++)
         if (is_reduced(&picks->items[i]) <= is_reduced(pick) &&
-            is_direct(&picks->items[i]) >= is_direct(pick))
+            row_is_direct(picks->items[i].row) >= row_is_direct(pick->row))
             return true;
     return false;
 }
@@ -69,7 +66,8 @@ static bool make_recipe(struct bundled_row *pick, const struct strings *kernel_p
         return error_set(error, "its bits may differ between runs");
     if (gemm_of(&pick->ranking->problem)->alpha == 0)
         return error_set(error, "with alpha=0 its product was not verified");
-    if (dtype_is_fp8(gemm_types_of(gemm_of(&pick->ranking->problem)).a) && !is_direct(pick))
+    if (dtype_is_fp8(gemm_types_of(gemm_of(&pick->ranking->problem)).a) &&
+        !row_is_direct(pick->row))
         return error_set(error, "only cuBLASLt takes an application's fp8 scales");
     return winner_recipe(pick->ranking, pick->row, kernel_paths, &pick->recipe, error);
 }
@@ -118,19 +116,25 @@ static void add_recipe(struct bundled_row *pick, const struct strbuf *cubin, str
     TEXT_COPY(winner->candidate, pick->row->candidate);
     winner->speedup = pick->row->speedup;
     winner->reduced = is_reduced(pick);
-    winner->is_users = pick->row->kernel_path != NULL;
-    winner->has_matmul = recipe->has_matmul;
-    winner->matmul = recipe->matmul;
-    winner->workspace_bytes = recipe->workspace_bytes;
-    winner->counters = recipe->counters;
-    for (size_t i = 0; i < recipe->steps.count; i++)
-        recipe->steps.items[i].launch.overlaps &=
-            pick->ranking->conditions->device.arch >= FIRST_OVERLAPPING_ARCH;
-    winner->step_count = (int64_t)recipe->steps.count;
-    winner->steps_at =
-        append(&bundle->tail, recipe->steps.items, recipe->steps.count * sizeof(struct call_step));
+    winner->is_direct = row_is_direct(pick->row);
+    winner->recipe = recipe->plain;
+    memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
+    if (!pick->row->kernel_path) /* only users' kernels may count on a better aligned bias than
+                                    cuBLASLt's */
+        winner->recipe.alignments[GEMM_BIAS] = 0;
+    winner->steps_at = append(&bundle->tail, recipe->steps.items,
+                              recipe->steps.count * sizeof *recipe->steps.items);
     winner->cubin_at = recipe->source ? append(&bundle->tail, cubin->data, cubin->length) : 0;
     bundle->scratch_bytes = GREATER(bundle->scratch_bytes, winner_scratch_bytes(winner));
+}
+
+/* A call's scalars come in the accumulator's type, and its scales are on the device. */
+static struct runtime_problem problem_as_called(struct gemm g) {
+    int type = gemm_types_of(&g).accumulator;
+    g.alpha = element_round(type, g.alpha);
+    g.beta = element_round(type, g.beta);
+    g.scale_a = g.scale_b = 1;
+    return library_problem_of(&g);
 }
 
 static void write_winners(struct picks *picks, struct compile_job *jobs, struct bundle *bundle) {
@@ -145,6 +149,7 @@ static void write_winners(struct picks *picks, struct compile_job *jobs, struct 
         TEXT_COPY(winners[i].gpu, device->name);
         TEXT_COPY(winners[i].cublas, device->cublas);
         winners[i].sm_count = device->sm_count;
+        winners[i].cublaslt = winner_library_version(device);
         if (jobs[i].failure) {
             leave_out(pick, jobs[i].failure, bundle);
         } else if (pick->row) {
@@ -152,6 +157,7 @@ static void write_winners(struct picks *picks, struct compile_job *jobs, struct 
             bundle->gaining += pick->ranking != gained;
             gained = pick->ranking;
         }
+        winners[i].recipe.problem = problem_as_called(winners[i].gemm);
     }
     memcpy(bundle->tail.data, winners, picks->count * sizeof *winners);
     bundle->winner_count = (int64_t)picks->count;

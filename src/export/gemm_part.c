@@ -3,6 +3,7 @@
 
 #include "export/parts.h"
 #include "export/source.h"
+#include "operations/gemm/library_types.h"
 
 static const char *const enumerated[] = {"types", "order", "math", "epilogue", "mask"};
 
@@ -26,11 +27,8 @@ static void add_problem(const struct template *template, const struct gemm *g, s
     strbuf_add_char(out, '{');
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         strbuf_printf(out, "%" PRId64 ", ", sizes[i]);
-    for (size_t i = 0; i < COUNT_OF(factors); i++) {
-        struct label real = text_real(factors[i]);
-        strbuf_printf(out, "%s%s, ", real.text, strpbrk(real.text, ".e") ? "" : ".0");
-    }
-    strbuf_printf(out, "'%c', '%c',\n      ", "ntc"[g->ta], "ntc"[g->tb]);
+    source_add_reals(out, factors, COUNT_OF(factors));
+    strbuf_printf(out, ", '%c', '%c',\n      ", "ntc"[g->ta], "ntc"[g->tb]);
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         add_constant(template, enumerated[i], choices[i], out);
         strbuf_add(out, ", ");
@@ -38,17 +36,9 @@ static void add_problem(const struct template *template, const struct gemm *g, s
     strbuf_add(out, "NULL, NULL}");
 }
 
-static void add_algo(const struct library_algo *algo, struct strbuf *out) {
-    strbuf_add(out, "{{");
-    for (size_t i = 0; i < COUNT_OF(algo->words); i++)
-        strbuf_printf(out, "%s%#" PRIx64, i ? ", " : "", algo->words[i]);
-    strbuf_add(out, "}}");
-}
-
-/* Whether the row is one call of cuBLASLt on the caller's operands, which suits other sizes. */
 static bool is_direct(const struct row *row, struct library_algo *algo) {
-    return row->status == STATUS_OK && text_starts_with(row->candidate, "cublaslt:") &&
-           !row->epilogue_apart && row->lt_algo && library_algo_parse(row->lt_algo, algo);
+    return row->status == STATUS_OK && row_is_direct(row) && row->lt_algo &&
+           library_algo_parse(row->lt_algo, algo);
 }
 
 static const struct row *direct_row(const struct dispatch_point *point, struct library_algo *algo) {
@@ -63,7 +53,7 @@ static const struct row *direct_row(const struct dispatch_point *point, struct l
 }
 
 void gemm_part_add_point(struct template *template, const struct dispatch_point *point,
-                         const struct recipe *recipe) {
+                         struct runtime_recipe *recipe) {
     struct strbuf *out = template_piece(template, "gemms");
     struct gemm g = gemm_column_major(gemm_of(&point->ranking->problem));
     struct library_algo algo;
@@ -72,13 +62,11 @@ void gemm_part_add_point(struct template *template, const struct dispatch_point 
     add_problem(template, &g, out);
     strbuf_add(out, ",\n     ");
     source_add_string(out, direct ? direct->candidate : NULL);
-    strbuf_add(out, ",\n     ");
-    add_algo(&algo, out);
-    strbuf_add(out, ",\n     ");
-    add_problem(template, recipe->has_matmul ? &recipe->matmul.gemm : &g, out);
-    strbuf_add(out, ",\n     ");
-    add_algo(&recipe->matmul.algo, out);
-    strbuf_printf(out, ", %" PRId64 "},\n", recipe->matmul.workspace_at);
+    strbuf_add(out, ",\n     {");
+    source_add_words(out, algo.words, COUNT_OF(algo.words));
+    strbuf_add(out, "}},\n");
+    recipe->problem = library_problem_of(&g);
+    recipe->matmul.alpha *= g.scale_a * g.scale_b; /* the header's scales are ones */
 }
 
 static const char *column_major_key(const char *key, int order) {
@@ -100,38 +88,15 @@ void gemm_part_add_table(struct template *template, const struct dispatch_table 
     strbuf_add(out, "}},\n");
 }
 
-void gemm_part_locate(const struct call_step *step, int64_t numbers[MAX_STEP_NUMBERS]) {
-    const struct address places[] = {step->a, step->b, step->d};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        int slot = places[i].slot;
-        numbers[2 * i] = slot == GEMM_A ? 0 : slot == GEMM_B ? 1 : slot == GEMM_D ? 2 : 3;
-        numbers[2 * i + 1] = places[i].offset;
-    }
-}
-
-static const char *library_name(int dtype) {
-    static const char *const names[DTYPE_COUNT] = {
-        [DTYPE_F16] = "16F", [DTYPE_BF16] = "16BF",    [DTYPE_F32] = "32F",
-        [DTYPE_F64] = "64F", [DTYPE_E4M3] = "8F_E4M3", [DTYPE_E5M2] = "8F_E5M2",
-        [DTYPE_I8] = "8I",   [DTYPE_I32] = "32I",
-    };
-    return names[dtype];
-}
-
 static void add_type(const struct template *template, int id, struct strbuf *out) {
-    static const char *const shortcuts[] = {"", "_FAST_TF32", "_FAST_16F", "_FAST_16BF"};
-    struct gemm_types types = gemm_types_of(&(struct gemm){.types = id, .order = ORDER_COL});
-    const int dtypes[] = {types.a, types.b, types.d, types.accumulator};
-    strbuf_add(out, "    {");
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++)
-        strbuf_printf(out, "CUDA_%c_%s, ", types.is_complex ? 'C' : 'R', library_name(dtypes[i]));
-    strbuf_add(out, "\n     ");
-    for (int pedantic = 0; pedantic < 2; pedantic++)
-        strbuf_printf(out, "CUBLAS_COMPUTE_%s%s, ", library_name(types.accumulator),
-                      pedantic && !types.shortcut ? "_PEDANTIC" : shortcuts[types.shortcut]);
+    struct gemm g = {.types = id, .order = ORDER_COL};
+    struct gemm_types types = gemm_types_of(&g);
+    struct runtime_matmul codes = library_matmul_of(&g);
+    g.math = MATH_PEDANTIC;
+    strbuf_printf(out, "    {%d, %d, %d, %d, %d, %d, ", codes.a_type, codes.b_type, codes.d_type,
+                  codes.scale_type, codes.compute_type, library_matmul_of(&g).compute_type);
     strbuf_printf(out, "%d, %d, %d, %d, %d, ", gemm_element_bytes(&types, types.a),
-                  gemm_element_bytes(&types, types.d), types.is_complex,
-                  types.a == DTYPE_E4M3 || types.a == DTYPE_E5M2,
+                  gemm_element_bytes(&types, types.d), types.is_complex, dtype_is_fp8(types.a),
                   dtype_bytes(types.d) < dtype_bytes(types.accumulator));
     add_constant(template, "types",
                  gemm_column_major(&(struct gemm){.types = id, .order = ORDER_ROW}).types, out);

@@ -7,20 +7,22 @@
 #include "config.h"
 #include "export/binaries.h"
 #include "export/parts.h"
+#include "export/recipe_source.h"
 #include "export/source.h"
 #include "export/unit.h"
 #include "export/winners.h"
+#include "operations/gemm/gemm.h"
 
-enum { MIB_BITS = 20, OVERLAP_ARCH = 90 };
+enum { MIB_BITS = 20 };
 
 struct writer {
     const struct export_options *options;
     struct template template;
-    struct strmap origins, units, kernels, kinds; /* each to its number */
+    struct strmap origins, units, kinds; /* each to its number */
     struct strings includes;
     struct binaries binaries;
-    size_t points, entries, steps, gemms;
-    int64_t workspace_bytes, counters;
+    size_t points, entries, steps, kernels, gemms;
+    int64_t workspace_bytes, counter_bytes;
     const struct device_info *compiled_for; /* NULL until there is a kernel */
     bool excludes_reduced;
 };
@@ -35,25 +37,12 @@ static bool enrol(struct strmap *numbers, const char *text, size_t *number) {
     return !strmap_get(numbers, text, number) && strmap_put(numbers, text, *number);
 }
 
-/* From "13.1.0", as cublasLtGetVersion gives it; 0, which no library has, if it is not known. */
-static int64_t library_version(const char *text) {
-    struct strings parts = {0};
-    int64_t version = 0, part;
-    text_split(text, '.', &parts);
-    bool ok = parts.count == 3;
-    for (size_t i = 0; ok && i < parts.count; i++)
-        if ((ok = text_to_integer(parts.items[i], &part) && part >= 0 && part < 100))
-            version = 100 * version + part;
-    strings_free(&parts);
-    return ok ? version : 0;
-}
-
 static size_t origin_of(struct writer *writer, const struct device_info *device) {
     struct strbuf line = {0};
     size_t number;
     source_add_string(&line, device->name);
     strbuf_printf(&line, ", %d, %d, %" PRId64, (int)device->arch, (int)device->sm_count,
-                  library_version(device->cublas));
+                  winner_library_version(device));
     if (enrol(&writer->origins, strbuf_text(&line), &number))
         strbuf_printf(piece(writer, "origins"), "    {%s},\n", strbuf_text(&line));
     strbuf_free(&line);
@@ -83,36 +72,13 @@ static bool add_unit(struct writer *writer, const struct dispatch_point *point,
     return unit_add(recipe, name, piece(writer, "units"), &writer->includes, error);
 }
 
-static size_t kernel_of(struct writer *writer, size_t unit, const char *function) {
-    char *name = xasprintf("unit_%zu::%s", unit, function);
-    size_t number;
-    if (enrol(&writer->kernels, name, &number)) {
-        strbuf_printf(piece(writer, "kernels"), "        (const void *)%s,\n", name);
+static void add_kernels(struct writer *writer, const struct recipe *recipe, size_t unit) {
+    for (int i = 0; i < recipe->plain.kernel_count; i++, writer->kernels++) {
+        const char *function = recipe->kernels[i].text;
+        strbuf_printf(piece(writer, "kernels"), "        (const void *)unit_%zu::%s,\n", unit,
+                      function);
         strbuf_printf(piece(writer, "places"), "        {%zu, \"%s\"},\n", unit, function);
     }
-    free(name);
-    return number;
-}
-
-static void add_step(struct writer *writer, const struct call_step *step, size_t unit,
-                     int64_t arch) {
-    struct strbuf *out = piece(writer, "steps");
-    const struct kernel_launch *launch = &step->launch;
-    int64_t numbers[MAX_STEP_NUMBERS] = {0};
-    if (step->is_matmul) {
-        gemm_part_locate(step, numbers);
-        strbuf_add(out, "    {-1, {0}, {0}, 0, 0, 0, ");
-    } else {
-        memcpy(numbers, step->numbers, sizeof numbers);
-        strbuf_printf(out, "    {%zu, {%u, %u, %u}, {%u, %u, %u}, %u, %u, %d, ",
-                      kernel_of(writer, unit, launch->name), launch->grid[0], launch->grid[1],
-                      launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
-                      launch->cluster, launch->shared_bytes,
-                      launch->overlaps && arch >= OVERLAP_ARCH);
-    }
-    source_add_numbers(out, numbers, MAX_STEP_NUMBERS);
-    strbuf_add(out, "},\n");
-    writer->steps++;
 }
 
 static void add_point_line(struct writer *writer, const struct dispatch_point *point,
@@ -128,33 +94,35 @@ static void add_point_line(struct writer *writer, const struct dispatch_point *p
     source_add_string(out, point->row->candidate);
     strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d},\n",
                   row_is_timed(point->row) ? point->row->time_us : 0, writer->template.lower,
-                  origin_of(writer, &ranking->conditions->device), recipe->workspace_bytes,
+                  origin_of(writer, &ranking->conditions->device), recipe->plain.workspace_bytes,
                   writer->steps, recipe->steps.count,
                   ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1);
     free(text);
 }
 
 static bool add_recipe(struct writer *writer, const struct dispatch_point *point,
-                       const struct recipe *recipe, struct error *error) {
+                       struct recipe *recipe, struct error *error) {
     const struct problem *problem = &point->ranking->problem;
     const struct conditions *conditions = point->ranking->conditions;
     size_t unit = 0;
     if (recipe->source && !add_unit(writer, point, recipe, &unit, error))
         return false;
     add_point_line(writer, point, recipe);
-    for (size_t i = 0; i < recipe->steps.count; i++)
-        add_step(writer, &recipe->steps.items[i], unit, conditions->device.arch);
-    int64_t workspace_bytes = recipe->workspace_bytes;
+    int64_t workspace_bytes = recipe->plain.workspace_bytes;
     if (problem->operation == &gemm_operation) {
-        gemm_part_add_point(&writer->template, point, recipe);
+        gemm_part_add_point(&writer->template, point, &recipe->plain);
         writer->gemms++;
         /* At other sizes the library gets as much as it was ranked with. */
         workspace_bytes = GREATER(workspace_bytes, conditions->settings.workspace_mib << MIB_BITS);
     } else {
-        shaped_part_add_point(&writer->template, &writer->kinds, problem, writer->points);
+        shaped_part_add_point(&writer->template, &writer->kinds, problem, &recipe->plain);
     }
+    recipe_source_add(&writer->template, problem->operation, &recipe->plain, writer->steps,
+                      writer->kernels);
+    add_kernels(writer, recipe, unit);
+    writer->steps += recipe->steps.count;
     writer->workspace_bytes = GREATER(writer->workspace_bytes, workspace_bytes);
-    writer->counters = GREATER(writer->counters, recipe->counters);
+    writer->counter_bytes = GREATER(writer->counter_bytes, recipe->plain.counter_bytes);
     writer->excludes_reduced |= (conditions->settings.exclude & TRAIT_REDUCED_PRECISION) != 0;
     writer->points++;
     return true;
@@ -223,11 +191,10 @@ static void finish(struct writer *writer, size_t table_count, int64_t arch, stru
     add_number(writer, "table_count", (int64_t)table_count);
     add_number(writer, "max_keys", MAX_KEYS);
     add_number(writer, "max_rank", MAX_RANK);
-    add_number(writer, "max_numbers", MAX_STEP_NUMBERS);
     add_number(writer, "has_gemm", writer->gemms > 0);
     add_number(writer, "excludes_reduced", writer->excludes_reduced);
     add_number(writer, "workspace_bytes", writer->workspace_bytes);
-    add_number(writer, "counter_bytes", writer->counters * (int64_t)sizeof(unsigned));
+    add_number(writer, "counter_bytes", writer->counter_bytes);
     for (size_t i = 0; i < writer->includes.count; i++)
         strbuf_printf(piece(writer, "includes"), "#if __has_include(<%s>)\n#include <%s>\n#endif\n",
                       writer->includes.items[i], writer->includes.items[i]);
@@ -236,6 +203,12 @@ static void finish(struct writer *writer, size_t table_count, int64_t arch, stru
         id = hash_text(id, strbuf_text(&template->pieces.items[i]->text));
     strbuf_printf(piece(writer, "id"), "%012" PRIx64, id >> 16);
 
+    template_embed(template, "runtime/expression.h", "runtime");
+    template_embed(template, "runtime/recipe.h", "runtime");
+    template_embed(template, "runtime/match.h", "runtime");
+    if (writer->gemms)
+        template_embed(template, "runtime/matmul.h", "runtime");
+    template_embed(template, "runtime/run.h", "runtime");
     template_expand(template, "launch.inc");
     if (writer->gemms)
         gemm_part_finish(template);
@@ -260,7 +233,6 @@ bool export_tables(const struct dispatch_table *tables, size_t count,
     template_close(&writer.template);
     strmap_free(&writer.origins);
     strmap_free(&writer.units);
-    strmap_free(&writer.kernels);
     strmap_free(&writer.kinds);
     strings_free(&writer.includes);
     binaries_free(&writer.binaries);

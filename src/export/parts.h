@@ -5,19 +5,18 @@
 #include "base/strmap.h"
 #include "dispatch/dispatch.h"
 #include "export/template.h"
-#include "runtime/recipe.h"
+#include "kernel/recipe.h"
 
 void gemm_part_add_table(struct template *template, const struct dispatch_table *table,
                          size_t number);
+/* These two also set the recipe's problem, as their entry points give it. */
 void gemm_part_add_point(struct template *template, const struct dispatch_point *point,
-                         const struct recipe *recipe);
-/* The numbers of a step that calls cuBLASLt. */
-void gemm_part_locate(const struct call_step *step, int64_t numbers[MAX_STEP_NUMBERS]);
+                         struct runtime_recipe *recipe);
 void gemm_part_finish(struct template *template);
 
 bool shaped_part_serves(const struct operation *operation);
-/* For a reduction or PReLU that is point number `point`. `kinds` holds the names given so far. */
+/* For a reduction or PReLU. `kinds` holds the names given so far, with their numbers. */
 void shaped_part_add_point(struct template *template, struct strmap *kinds,
-                           const struct problem *problem, size_t point);
+                           const struct problem *problem, struct runtime_recipe *recipe);
 
 #endif

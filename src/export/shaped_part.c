@@ -38,25 +38,18 @@ bool shaped_part_serves(const struct operation *operation) {
 }
 
 void shaped_part_add_point(struct template *template, struct strmap *kinds,
-                           const struct problem *problem, size_t point) {
+                           const struct problem *problem, struct runtime_recipe *recipe) {
     bool reduces = problem->operation == &reduce_operation;
     const struct shape *shape = reduces ? &reduce_of(problem)->shape : &prelu_of(problem)->shape;
-    const char *call = reduces                                          ? "REDUCE"
-                       : prelu_of(problem)->direction == PRELU_BACKWARD ? "BACKWARD"
-                                                                        : "FORWARD";
-    struct tensor tensors[MAX_TENSORS];
-    unsigned used = 0;
-    problem_tensors(problem, DATA_RANDOM, tensors);
-    for (int slot = 0, parameter = 0; slot < MAX_TENSORS; slot++)
-        if (problem->operation->kernel_operands[slot])
-            used |= (unsigned)(tensors[slot].role != TENSOR_ABSENT) << parameter++;
-
+    enum { CALL_REDUCE, CALL_FORWARD, CALL_BACKWARD }; /* as the template numbers them */
+    int call = reduces                                          ? CALL_REDUCE
+               : prelu_of(problem)->direction == PRELU_BACKWARD ? CALL_BACKWARD
+                                                                : CALL_FORWARD;
     char *kind = kind_name(template, problem);
-    if (strmap_put(kinds, kind, 0))
+    size_t number = kinds->count;
+    if (!strmap_get(kinds, kind, &number) && strmap_put(kinds, kind, number))
         strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
-    struct strbuf *out = template_piece(template, "shapes");
-    strbuf_printf(out, "    {%s_CALL_%s, %s, %d, ", template->upper, call, kind, shape->rank);
-    source_add_numbers(out, shape->size, shape->rank);
-    strbuf_printf(out, ", %#x, &%s_points[%zu]},\n", used, template->lower, point);
     free(kind);
+    recipe->problem = (struct runtime_problem){{(int64_t)number, call, shape->rank}};
+    memcpy(&recipe->problem.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);
 }

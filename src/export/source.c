@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
+
 void source_add_string(struct strbuf *out, const char *text) {
     strbuf_add(out, text ? "\"" : "NULL");
     for (const unsigned char *c = (const unsigned char *)text; c && *c; c++) {
@@ -22,6 +24,20 @@ void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count) {
     for (int i = 0; i < count; i++)
         strbuf_printf(out, "%s%" PRId64, i ? ", " : "", numbers[i]);
     strbuf_add_char(out, '}');
+}
+
+void source_add_words(struct strbuf *out, const uint64_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        strbuf_printf(out, "%s%#" PRIx64, i ? ", " : "{", words[i]);
+    strbuf_add_char(out, '}');
+}
+
+void source_add_reals(struct strbuf *out, const double *reals, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        struct label real = text_real(reals[i]);
+        strbuf_printf(out, "%s%s%s", i ? ", " : "", real.text,
+                      strpbrk(real.text, ".e") ? "" : ".0");
+    }
 }
 
 void source_add_name_part(struct strbuf *out, const char *word) {

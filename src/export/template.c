@@ -51,6 +51,20 @@ struct strbuf *template_piece(struct template *template, const char *name) {
     return &piece->text;
 }
 
+/* The runtime's names are its own in each export, whatever the versions of two in one program. */
+void template_embed(struct template *template, const char *path, const char *name) {
+    struct strbuf *out = template_piece(template, name);
+    const char *text = builtin_kernel_text(path);
+    for (const char *at = text; *at; at++) {
+        while (text_starts_with(at, "#include \"runtime/"))
+            at = strchr(at, '\n') + 1;
+        bool begins_name = at == text || at[-1] != '_';
+        if (begins_name && (text_starts_with(at, "runtime_") || text_starts_with(at, "RUNTIME_")))
+            strbuf_printf(out, "%s_", *at == 'r' ? template->lower : template->upper);
+        strbuf_add_char(out, *at);
+    }
+}
+
 struct strbuf *template_expand(struct template *template, const char *name) {
     char *path = xasprintf("export/template/%s", name);
     struct strbuf *out = template_piece(template, name);

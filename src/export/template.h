@@ -23,6 +23,8 @@ bool template_check_prefix(const char *prefix, struct error *error);
 bool template_open(struct template *template, const char *prefix, struct error *error);
 /* The piece of that name, which starts empty and keeps its address. Its text is used as it is. */
 struct strbuf *template_piece(struct template *template, const char *name);
+/* Appends one of the runtime's headers to a piece, with the prefix before its names. */
+void template_embed(struct template *template, const char *path, const char *name);
 /* Makes a file of template/, with its pieces as they are now, the piece of that name. */
 struct strbuf *template_expand(struct template *template, const char *name);
 void template_close(struct template *template);

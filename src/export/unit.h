@@ -2,7 +2,7 @@
 #ifndef KERNRANK_EXPORT_UNIT_H
 #define KERNRANK_EXPORT_UNIT_H
 
-#include "runtime/recipe.h"
+#include "kernel/recipe.h"
 
 /* Appends the source as the namespace `name`, with kernrank's and the user's headers in place, its
  * functions in C++ linkage, and its macros gone again at the end. The names of other headers, which

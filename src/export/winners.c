@@ -33,6 +33,27 @@ bool winner_is_granted(const struct row *row, int granted, struct error *error) 
     return true;
 }
 
+int64_t winner_library_version(const struct device_info *device) {
+    struct strings parts = {0};
+    int64_t version = 0, part;
+    text_split(device->cublas, '.', &parts);
+    bool ok = parts.count == 3;
+    for (size_t i = 0; ok && i < parts.count; i++)
+        if ((ok = text_to_integer(parts.items[i], &part) && part >= 0 && part < 100))
+            version = 100 * version + part;
+    strings_free(&parts);
+    return ok ? version : 0;
+}
+
+static void set_alignments(const struct problem *problem, struct runtime_recipe *recipe) {
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(problem, DATA_RANDOM, tensors);
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        if (problem->operation->kernel_operands[slot] && tensors[slot].role != TENSOR_ABSENT)
+            recipe->alignments[slot] =
+                tensors[slot].alignment ? tensors[slot].alignment : RUNTIME_ALIGNMENT;
+}
+
 bool winner_recipe(const struct ranking *ranking, const struct row *row,
                    const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
     const struct conditions *conditions = ranking->conditions;
@@ -40,6 +61,8 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
     *recipe = (struct recipe){0};
     if (device_is_cpu(&conditions->device))
         return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
+    if (row->method & METHOD_OPAQUE)
+        return error_set(error, "cublasGemmEx does not say which kernel it picks");
     bool ok = !row->kernel_path || read_verified(row, kernel_paths, &file, error);
     struct recipe_order order = {
         &ranking->problem,
@@ -52,6 +75,8 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
         file.text,
     };
     ok = ok && recipe_make(&order, recipe, error);
+    if (ok)
+        set_alignments(&ranking->problem, &recipe->plain);
     user_file_free(&file);
     return ok;
 }

@@ -2,11 +2,13 @@
 #ifndef KERNRANK_EXPORT_WINNERS_H
 #define KERNRANK_EXPORT_WINNERS_H
 
+#include "kernel/recipe.h"
 #include "results/board.h"
-#include "runtime/recipe.h"
 
 /* Fails, with the reason, if the row assumes more than the traits that --assume has `granted`. */
 bool winner_is_granted(const struct row *row, int granted, struct error *error);
+/* As cublasLtGetVersion gives it; 0, which no library has, if it is not known. */
+int64_t winner_library_version(const struct device_info *device);
 /* Fails, with the reason, if the row cannot run outside kernrank. A user's kernel file is read from
  * where the row says, unless `kernel_paths`, which --kernel gives, has one of its name; either way
  * it must be as it was when the row was verified. */

@@ -2,12 +2,14 @@
  * kernrank-kernel(7) describes. Built-in kernels and users' kernels are the same thing.
  *
  * This layer is text and arithmetic only. It turns (file, problem, configuration) into a complete
- * translation unit and a list of launches; device/cuda compiles and runs them. */
+ * translation unit and a list of launches, of which kernel/recipe.h makes a recipe. */
 #ifndef KERNRANK_KERNEL_CONTRACT_H
 #define KERNRANK_KERNEL_CONTRACT_H
 
+#include "kernel/scanner.h"
 #include "problem/facts.h"
 #include "problem/problem.h"
+#include "runtime/recipe.h"
 
 enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 21 };
 
@@ -32,22 +34,18 @@ static inline struct kernel_target kernel_target_of(const struct device_info *in
  * `kernel_operands` lists them (null where a problem does not use one), then `void *workspace`,
  * then `unsigned *counters`. */
 struct kernel_launch {
-    char name[64]; /* of an extern "C" __global__ function */
-    unsigned grid[3], block[3];
-    unsigned cluster;      /* blocks in a cluster along x; 0 or 1 for none */
-    unsigned shared_bytes; /* dynamic */
-    bool overlaps; /* may start before the previous launch ends, and waits for it by itself */
+    struct word name; /* of an extern "C" __global__ function */
+    struct runtime_geometry geometry;
 };
 
 struct kernel_build {
     char *source; /* includes nothing but embedded headers and the toolkit's */
     struct kernel_launch launches[MAX_KERNEL_LAUNCHES];
     int launch_count;
-    int slots[MAX_TENSORS], slot_count; /* the tensor slot behind each pointer argument */
-    int64_t workspace_bytes;            /* holds anything at the start of a call */
-    int64_t counters;  /* how many; zero at the start of a call, which must leave them so */
-    unsigned traits;   /* enum trait */
-    char *description; /* the configuration in words */
+    int64_t workspace_bytes; /* holds anything at the start of a call */
+    int64_t counters;        /* how many; zero at the start of a call, which must leave them so */
+    unsigned traits;         /* enum trait */
+    char *description;       /* the configuration in words */
 };
 
 /* `path` is for messages and for the provider's name, which is the file's name without its

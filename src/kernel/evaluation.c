@@ -16,8 +16,8 @@ static bool refuse(const struct evaluation *evaluation, int line, const char *re
 static bool evaluate(const struct evaluation *evaluation, int line, int expression,
                      int64_t *value) {
     return !expression ||
-           expression_evaluate(&evaluation->file->expressions, expression, evaluation->values,
-                               value) ||
+           runtime_evaluate(evaluation->file->expressions.nodes.items, expression,
+                            evaluation->values, value) ||
            refuse(evaluation, line, "the expression overflows, divides by zero or is out of range");
 }
 
@@ -59,7 +59,7 @@ static bool plan_extent(const struct evaluation *evaluation, int line, const cha
 }
 
 static bool plan_launch(const struct evaluation *evaluation, const struct launch_rule *rule,
-                        bool is_first, struct kernel_launch *launch) {
+                        bool is_first, struct runtime_geometry *launch) {
     static const int64_t grid_limits[] = {INT32_MAX, 65535, 65535};
     static const int64_t block_limits[] = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64};
     int line = rule->line;
@@ -83,8 +83,6 @@ static bool plan_launch(const struct evaluation *evaluation, const struct launch
     if (launch->cluster && launch->grid[0] % launch->cluster)
         return refuse(evaluation, line, "the cluster does not divide the grid");
     launch->overlaps = overlap && is_recent && !is_first;
-    _Static_assert(sizeof launch->name == sizeof rule->name.text, "names are copied whole");
-    memcpy(launch->name, rule->name.text, sizeof launch->name);
     return true;
 }
 
@@ -104,8 +102,9 @@ static bool plan_launch_rules(const struct evaluation *evaluation, struct kernel
         int at = build->launch_count++;
         if (!check_range(evaluation, rule->line, "the number of launches", at + 1, 1,
                          MAX_KERNEL_LAUNCHES) ||
-            !plan_launch(evaluation, rule, at == 0, &build->launches[at]))
+            !plan_launch(evaluation, rule, at == 0, &build->launches[at].geometry))
             return false;
+        build->launches[at].name = rule->name;
     }
     return build->launch_count || refuse(evaluation, file->launches.items[0].line,
                                          "the condition of every launch is false");

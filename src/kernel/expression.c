@@ -7,42 +7,33 @@
 
 enum { MAX_NODES = 8192, MAX_NESTING = 100 };
 
-/* clang-format off */
-enum kind {
-    NUMBER, SYMBOL, CHOOSE, OR, AND,
-    BIT_OR, BIT_XOR, BIT_AND, EQUAL, UNEQUAL, AT_MOST, AT_LEAST, LESS, MORE,
-    SHIFT_LEFT, SHIFT_RIGHT, ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER,
-    NEGATE, NOT, COMPLEMENT,
-    MIN, MAX, CEIL_DIV, ROUND_UP, GCD, NEXT_POW2, LOG2, ABS,
-};
-/* clang-format on */
-
-struct node {
-    enum kind kind;
-    int level, operands[3];
-    int64_t value; /* a number, or the position of a symbol */
-};
-
 /* An operator comes before any that is a prefix of it. */
 static const struct binary_operator {
     const char *text;
-    enum kind kind;
+    int kind;
     int precedence;
 } binaries[] = {
-    {"||", OR, 1},         {"&&", AND, 2},         {"|", BIT_OR, 3},    {"^", BIT_XOR, 4},
-    {"&", BIT_AND, 5},     {"==", EQUAL, 6},       {"!=", UNEQUAL, 6},  {"<=", AT_MOST, 7},
-    {"<<", SHIFT_LEFT, 8}, {">>", SHIFT_RIGHT, 8}, {">=", AT_LEAST, 7}, {"<", LESS, 7},
-    {">", MORE, 7},        {"+", ADD, 9},          {"-", SUBTRACT, 9},  {"*", MULTIPLY, 10},
-    {"/", DIVIDE, 10},     {"%", REMAINDER, 10},
+    {"||", RUNTIME_OR, 1},          {"&&", RUNTIME_AND, 2},      {"|", RUNTIME_BIT_OR, 3},
+    {"^", RUNTIME_BIT_XOR, 4},      {"&", RUNTIME_BIT_AND, 5},   {"==", RUNTIME_EQUAL, 6},
+    {"!=", RUNTIME_UNEQUAL, 6},     {"<=", RUNTIME_AT_MOST, 7},  {"<<", RUNTIME_SHIFT_LEFT, 8},
+    {">>", RUNTIME_SHIFT_RIGHT, 8}, {">=", RUNTIME_AT_LEAST, 7}, {"<", RUNTIME_LESS, 7},
+    {">", RUNTIME_MORE, 7},         {"+", RUNTIME_ADD, 9},       {"-", RUNTIME_SUBTRACT, 9},
+    {"*", RUNTIME_MULTIPLY, 10},    {"/", RUNTIME_DIVIDE, 10},   {"%", RUNTIME_REMAINDER, 10},
 };
 
 static const struct builtin_function {
     const char *name;
-    enum kind kind;
+    int kind;
     int arguments;
 } functions[] = {
-    {"min", MIN, 2}, {"max", MAX, 2},   {"ceil_div", CEIL_DIV, 2},   {"round_up", ROUND_UP, 2},
-    {"gcd", GCD, 2}, {"log2", LOG2, 1}, {"next_pow2", NEXT_POW2, 1}, {"abs", ABS, 1},
+    {"min", RUNTIME_MIN, 2},
+    {"max", RUNTIME_MAX, 2},
+    {"ceil_div", RUNTIME_CEIL_DIV, 2},
+    {"round_up", RUNTIME_ROUND_UP, 2},
+    {"gcd", RUNTIME_GCD, 2},
+    {"log2", RUNTIME_LOG2, 1},
+    {"next_pow2", RUNTIME_NEXT_POW2, 1},
+    {"abs", RUNTIME_ABS, 1},
 };
 
 struct expression_parser {
@@ -61,26 +52,29 @@ int expressions_find(const struct expressions *set, const char *name) {
 void expressions_free(struct expressions *set) {
     VEC_FREE(&set->symbols);
     VEC_FREE(&set->nodes);
+    VEC_FREE(&set->levels);
 }
 
 int expression_level(const struct expressions *set, int expression) {
-    return expression ? set->nodes.items[expression - 1].level : 0;
+    return expression ? set->levels.items[expression - 1] : 0;
 }
 
-static int add_node(struct expression_parser *parser, struct node node) {
+static int add_node(struct expression_parser *parser, struct runtime_node node) {
     if (parser->set->nodes.count == MAX_NODES)
         return error_set(parser->scanner->error, "the file's expressions have more than %d parts",
                          MAX_NODES);
+    int level = node.kind == RUNTIME_SYMBOL ? parser->set->symbols.items[node.value].level : 0;
     for (size_t i = 0; i < COUNT_OF(node.operands); i++)
-        node.level = GREATER(node.level, expression_level(parser->set, node.operands[i]));
+        level = GREATER(level, expression_level(parser->set, node.operands[i]));
     VEC_PUSH(&parser->set->nodes, node);
+    VEC_PUSH(&parser->set->levels, level);
     return (int)parser->set->nodes.count;
 }
 
 static int parse_choice(struct expression_parser *parser);
 
 static int parse_call(struct expression_parser *parser, const struct builtin_function *function) {
-    struct node node = {function->kind};
+    struct runtime_node node = {function->kind};
     for (int i = 0; i < function->arguments; i++) {
         if (!scanner_expect(parser->scanner, i ? "," : "("))
             return 0;
@@ -98,8 +92,7 @@ static int parse_name(struct expression_parser *parser) {
     const struct expressions *set = parser->set;
     int symbol = expressions_find(set, name.text);
     if (symbol >= 0)
-        return add_node(parser,
-                        (struct node){SYMBOL, set->symbols.items[symbol].level, .value = symbol});
+        return add_node(parser, (struct runtime_node){RUNTIME_SYMBOL, .value = symbol});
     struct suggestion suggestion = {.typed = name.text};
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         if (!strcmp(functions[i].name, name.text))
@@ -127,8 +120,8 @@ static int parse_operand(struct expression_parser *parser) {
     if (next && strchr("+-!~", next)) {
         scanner->at++;
         int operand = nested(parser, parse_operand);
-        enum kind kind = next == '-' ? NEGATE : next == '!' ? NOT : COMPLEMENT;
-        return operand && next != '+' ? add_node(parser, (struct node){kind, 0, {operand}})
+        int kind = next == '-' ? RUNTIME_NEGATE : next == '!' ? RUNTIME_NOT : RUNTIME_COMPLEMENT;
+        return operand && next != '+' ? add_node(parser, (struct runtime_node){kind, {operand}})
                                       : operand;
     }
     if (scanner_take(scanner, "(")) {
@@ -137,7 +130,7 @@ static int parse_operand(struct expression_parser *parser) {
     }
     if (next < '0' || next > '9')
         return parse_name(parser);
-    struct node number = {NUMBER};
+    struct runtime_node number = {RUNTIME_NUMBER};
     return scanner_integer(scanner, &number.value) ? add_node(parser, number) : 0;
 }
 
@@ -156,7 +149,7 @@ static int parse_binary(struct expression_parser *parser, int precedence) {
             break;
         parser->scanner->at += strlen(binary->text);
         int right = parse_binary(parser, binary->precedence + 1);
-        left = right ? add_node(parser, (struct node){binary->kind, 0, {left, right}}) : 0;
+        left = right ? add_node(parser, (struct runtime_node){binary->kind, {left, right}}) : 0;
     }
     return left;
 }
@@ -167,110 +160,9 @@ static int parse_choice(struct expression_parser *parser) {
         return condition;
     int yes = nested(parser, parse_choice);
     int no = yes && scanner_expect(parser->scanner, ":") ? nested(parser, parse_choice) : 0;
-    return no ? add_node(parser, (struct node){CHOOSE, 0, {condition, yes, no}}) : 0;
+    return no ? add_node(parser, (struct runtime_node){RUNTIME_CHOOSE, {condition, yes, no}}) : 0;
 }
 
 int expression_parse(struct expressions *set, struct scanner *scanner) {
     return parse_choice(&(struct expression_parser){set, scanner, 0});
-}
-
-/* For the operations of apply_bounded. */
-static bool in_domain(enum kind kind, int64_t a, int64_t b) {
-    switch (kind) {
-    case SHIFT_RIGHT:
-        return b >= 0 && b < 64;
-    case DIVIDE:
-    case REMAINDER:
-        return b && (a != INT64_MIN || b != -1);
-    case CEIL_DIV:
-        return b > 0;
-    case NEGATE:
-    case ABS:
-    case GCD:
-        return a != INT64_MIN && b != INT64_MIN;
-    case NEXT_POW2:
-        return a <= INT64_C(1) << 62;
-    case LOG2:
-        return a > 0;
-    default:
-        return true;
-    }
-}
-
-static int64_t gcd(int64_t a, int64_t b) {
-    return b ? gcd(b, a % b) : llabs(a);
-}
-
-static int floor_log2(int64_t value) {
-    return 63 - __builtin_clzll((uint64_t)value);
-}
-
-/* The operations that cannot overflow within their domain. */
-static int64_t apply_bounded(enum kind kind, int64_t a, int64_t b) {
-    /* clang-format off */
-    switch (kind) {
-    case OR: return a || b;
-    case AND: return a && b;
-    case BIT_OR: return a | b;
-    case BIT_XOR: return a ^ b;
-    case BIT_AND: return a & b;
-    case EQUAL: return a == b;
-    case UNEQUAL: return a != b;
-    case AT_MOST: return a <= b;
-    case AT_LEAST: return a >= b;
-    case LESS: return a < b;
-    case MORE: return a > b;
-    case SHIFT_RIGHT: return a >> b;
-    case DIVIDE: return a / b;
-    case REMAINDER: return a % b;
-    case NEGATE: return -a;
-    case NOT: return !a;
-    case COMPLEMENT: return ~a;
-    case MIN: return LESSER(a, b);
-    case MAX: return GREATER(a, b);
-    case CEIL_DIV: return ceil_div(a, b);
-    case GCD: return gcd(a, b);
-    case NEXT_POW2: return a <= 1 ? 1 : INT64_C(2) << floor_log2(a - 1);
-    case LOG2: return floor_log2(a);
-    default: return llabs(a);
-    }
-    /* clang-format on */
-}
-
-static bool apply(enum kind kind, int64_t a, int64_t b, int64_t *result) {
-    switch (kind) {
-    case ADD:
-        return !__builtin_add_overflow(a, b, result);
-    case SUBTRACT:
-        return !__builtin_sub_overflow(a, b, result);
-    case MULTIPLY:
-        return !__builtin_mul_overflow(a, b, result);
-    case SHIFT_LEFT:
-        return b >= 0 && b < 63 && !__builtin_mul_overflow(a, INT64_C(1) << b, result);
-    case ROUND_UP:
-        return b > 0 && !__builtin_mul_overflow(ceil_div(a, b), b, result);
-    default:
-        if (!in_domain(kind, a, b))
-            return false;
-        *result = apply_bounded(kind, a, b);
-        return true;
-    }
-}
-
-bool expression_evaluate(const struct expressions *set, int expression, const int64_t *values,
-                         int64_t *result) {
-    const struct node *node = &set->nodes.items[expression - 1];
-    if (node->kind == NUMBER || node->kind == SYMBOL) {
-        *result = node->kind == NUMBER ? node->value : values[node->value];
-        return true;
-    }
-    int64_t a = 0, b = 0;
-    if (!expression_evaluate(set, node->operands[0], values, &a))
-        return false;
-    if (node->kind == CHOOSE)
-        return expression_evaluate(set, node->operands[a ? 1 : 2], values, result);
-    bool decided = node->kind == (a ? OR : AND);
-    if (node->operands[1] && !decided && !expression_evaluate(set, node->operands[1], values, &b))
-        return false;
-    return apply(node->kind, a, b, result);
 }

@@ -67,10 +67,6 @@ static bool build_code(const struct kernel_space *space, size_t code, struct ker
     if (valid) {
         build->source = evaluation_source(&evaluation, &space->constants);
         build->description = evaluation_description(&evaluation);
-        build->slot_count = 0;
-        for (int slot = 0; slot < MAX_TENSORS; slot++)
-            if (space->operation->kernel_operands[slot])
-                build->slots[build->slot_count++] = slot;
     } else {
         *build = (struct kernel_build){0};
     }
@@ -252,6 +248,8 @@ bool kernel_space_build(const struct kernel_space *space, const char *config,
 bool kernel_build_once(const char *path, const char *source, const struct problem *problem,
                        const struct kernel_target *target, const char *config,
                        struct kernel_build *build, struct error *error) {
+    if (!target->shared_bytes)
+        return error_set(error, "the results do not give the GPU's limits; rank it again");
     struct kernel_file *file = kernel_file_parse(path, source, error);
     if (!file)
         return false;

@@ -5,13 +5,12 @@
 #define KERNRANK_PRELOAD_EXCHANGE_H
 
 #include "base/integer.h"
+#include "kernel/recipe.h"
 #include "preload/ledger.h"
-#include "runtime/recipe.h"
 
 #define EXCHANGE_VARIABLE "KERNRANK_EXCHANGE" /* holds its path */
 #define PRELOAD_LIBRARY "libkernrank-preload.so"
 
-enum { WORKSPACE_ALIGNMENT = 256 };
 enum library_state { LIBRARY_UNKNOWN, LIBRARY_BEING_NOTED, LIBRARY_NOTED };
 enum check_state { CHECK_DUE, CHECK_BEGUN, CHECK_PASSED, CHECK_FAILED };
 
@@ -20,17 +19,16 @@ struct winner {
     uint64_t footprint; /* the winners are in rising order of this */
     struct gemm gemm;   /* column-major */
     char gpu[96], cublas[24];
-    int64_t sm_count;    /* that it was ranked with; its kernels may count on as many */
-    char candidate[192]; /* for messages */
+    int64_t sm_count, cublaslt; /* that it was ranked with */
+    char candidate[192];        /* for messages */
     double speedup;
-    bool reduced;  /* it rounds partial sums to the result's type */
-    bool is_users; /* a user's kernel file, which may count on all that the contract promises */
+    bool reduced;   /* it rounds partial sums to the result's type */
+    bool is_direct; /* as row_is_direct says */
 
-    /* A struct recipe, compiled. Without steps, the default is to be kept. */
-    bool has_matmul;
-    struct recipe_matmul matmul;
-    int64_t workspace_bytes, counters;
-    int64_t steps_at, step_count;
+    /* Without steps, the default is to be kept. Its pointers mean nothing here. */
+    struct runtime_recipe recipe;
+    struct word kernels[RUNTIME_MAX_KERNELS];
+    int64_t steps_at;
     int64_t cubin_at; /* 0 for none */
 
     atomic_int check;  /* enum check_state */
@@ -55,7 +53,7 @@ struct exchange {
 /* Tells a library of another build from ours. */
 #define EXCHANGE_LAYOUT                                                      \
     ((uint64_t)sizeof(struct exchange) << 32 | sizeof(struct winner) << 16 | \
-     sizeof(struct call_step))
+     sizeof(struct runtime_step))
 
 static inline void *exchange_at(const struct exchange *exchange, int64_t offset) {
     return (char *)exchange + offset;
@@ -63,11 +61,11 @@ static inline void *exchange_at(const struct exchange *exchange, int64_t offset)
 
 /* The workspace, and the counters after it. */
 static inline int64_t winner_counters_at(const struct winner *winner) {
-    return round_up(winner->workspace_bytes, WORKSPACE_ALIGNMENT);
+    return round_up(winner->recipe.workspace_bytes, RUNTIME_ALIGNMENT);
 }
 
 static inline int64_t winner_scratch_bytes(const struct winner *winner) {
-    return winner_counters_at(winner) + winner->counters * (int64_t)sizeof(unsigned);
+    return winner_counters_at(winner) + winner->recipe.counter_bytes;
 }
 
 /* A summary of the sizes that takes few questions to learn, and ignores transposes and orders. Each

@@ -2,7 +2,9 @@
 
 #include "base/integer.h"
 
-bool gemms_alike(const struct gemm *a, const struct gemm *b) {
+/* Whether two column-major GEMMs agree in all but alignment, math mode and the scalars' values.
+ * A beta of 0 agrees with no other. */
+static bool gemms_alike(const struct gemm *a, const struct gemm *b) {
     return a->m == b->m && a->n == b->n && a->k == b->k && a->batch == b->batch &&
            a->lda == b->lda && a->ldb == b->ldb && a->ldc == b->ldc && a->stride_a == b->stride_a &&
            a->stride_b == b->stride_b && a->stride_c == b->stride_c && a->ta == b->ta &&

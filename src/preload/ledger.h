@@ -36,8 +36,4 @@ int64_t ledger_total(const struct ledger *ledger);
 const struct ledger_entry *ledger_next(const struct ledger *ledger,
                                        const struct ledger_entry *previous);
 
-/* Whether two column-major GEMMs agree in all but alignment, math mode and the scalars' values.
- * A beta of 0 agrees with no other. */
-bool gemms_alike(const struct gemm *a, const struct gemm *b);
-
 #endif

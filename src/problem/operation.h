@@ -39,7 +39,7 @@ struct loop {
     const char *(*refusal)(const struct problem *problem);
 };
 
-/* Turns a candidate of a provider that is not a kernel file into a recipe; see runtime/recipe.h. */
+/* Turns a candidate of a provider that is not a kernel file into a recipe; see kernel/recipe.h. */
 struct recipe_maker {
     const char *provider; /* NULL ends a list */
     bool (*make)(const struct recipe_order *order, const char *config, struct recipe *recipe,

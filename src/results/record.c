@@ -10,6 +10,10 @@ const struct choice status_choices[] = {
     {0},
 };
 
+static const struct choice methods[] = {{"opaque", METHOD_OPAQUE},
+                                        {"one-algorithm", METHOD_ONE_ALGORITHM},
+                                        {"adaptive-split", METHOD_ADAPTIVE_SPLIT},
+                                        {0}};
 static const struct choice outcomes[] = {
     {"open", OUTCOME_OPEN}, {"finished", OUTCOME_FINISHED}, {"skipped", OUTCOME_SKIPPED}, {0}};
 
@@ -30,6 +34,7 @@ const struct member row_members[] = {
     MEMBER(MEMBER_BOOL, struct row, baseline),
     MEMBER(MEMBER_BOOL, struct row, finalist),
     NAMED(MEMBER_FLAGS, struct row, traits, trait_choices),
+    NAMED(MEMBER_FLAGS, struct row, method, methods),
     MEMBER(MEMBER_REAL, struct row, time_us),
     MEMBER(MEMBER_REAL, struct row, busy_us),
     MEMBER(MEMBER_REAL, struct row, spread_us),

@@ -48,6 +48,7 @@ struct row {
     bool baseline;       /* a library's default, or the plain general kernel */
     bool finalist;       /* its times come from the fresh last race, not from the search */
     unsigned traits;     /* enum trait */
+    unsigned method;     /* enum method */
     double time_us;      /* median, first start to last end */
     double busy_us;      /* median sum of the kernels */
     double spread_us;    /* interquartile range of time_us */
@@ -160,6 +161,11 @@ static inline bool row_is_timed(const struct row *row) {
 
 static inline bool row_is_rankable(const struct row *row) {
     return row->status == STATUS_OK && row_is_timed(row);
+}
+
+/* Whether it is one call of cuBLASLt and no more, which takes any sizes and scalars. */
+static inline bool row_is_direct(const struct row *row) {
+    return row->method & METHOD_ONE_ALGORITHM && !row->epilogue_apart;
 }
 
 static inline bool row_is_alarming(const struct row *row) {

@@ -56,6 +56,13 @@ bool results_file_recognises(const char *path) {
 }
 
 /* Headers may recur, so that files joined by cat are one file. */
+/* Format 1 has no method, but its providers' names tell it. */
+static unsigned method_in_format_1(const char *candidate) {
+    return (text_starts_with(candidate, "cublas:") ? METHOD_OPAQUE : 0) |
+           (text_starts_with(candidate, "cublaslt:") ? METHOD_ONE_ALGORITHM : 0) |
+           (strstr(candidate, "splitk=-") ? METHOD_ADAPTIVE_SPLIT : 0);
+}
+
 static bool read_line(struct results_reading *reading, const char *line, size_t length, bool first,
                       struct error *error) {
     struct board *board = reading->board;
@@ -79,6 +86,8 @@ static bool read_line(struct results_reading *reading, const char *line, size_t 
         return true;
     if (!record_parse(line, length, &record, error))
         return false;
+    if (record.kind == RECORD_ROW && reading->version == 1)
+        record.row.method = method_in_format_1(record.row.candidate);
     if (record.kind == RECORD_LOSERS)
         record.losers.place = xasprintf("%s:%zu", reading->path, reading->number);
     if (record.kind == RECORD_SUMMARY && board->current &&

@@ -1,69 +1,89 @@
-/* A recipe is a candidate as plain data: at most one translation unit, at most one cuBLASLt kernel,
- * and the steps of one call. It needs no CUDA, so that it can be printed as source or handed to
- * another process. */
-#ifndef KERNRANK_RUNTIME_RECIPE_H
-#define KERNRANK_RUNTIME_RECIPE_H
+/* A recipe is a candidate as plain data: the steps of one call, and the conditions under which they
+ * hold. The race, `apply` and an exported header all run it with the same code. That code is C11
+ * and C++17 at once, needs nothing else of kernrank, and never allocates, prints or aborts. */
+#ifndef RUNTIME_RECIPE_H
+#define RUNTIME_RECIPE_H
 
-#include "kernel/contract.h"
-#include "operations/gemm/gemm.h"
+#include "runtime/expression.h"
 
-enum { SLOT_WORKSPACE = MAX_TENSORS, MAX_STEP_NUMBERS = 16 };
-
-struct address {
-    int slot;       /* a tensor's, or SLOT_WORKSPACE */
-    int64_t offset; /* in bytes */
+enum {
+    RUNTIME_MAX_OPERANDS = 10,
+    RUNTIME_MAX_SIZES = 20,
+    RUNTIME_MAX_SCALARS = 4,
+    RUNTIME_MAX_KERNELS = 4,
+    RUNTIME_MAX_ARGUMENTS = 24,
+    RUNTIME_ALIGNMENT = 256 /* of the workspace */
 };
 
-struct call_step {
-    bool is_matmul;
-    struct address a, b, d; /* of a matmul, which also reads the old result from `d` */
-
-    struct kernel_launch launch;
-    /* If there are any, the kernel takes them after `counters`, as one structure. */
-    int64_t numbers[MAX_STEP_NUMBERS];
-    int number_count;
-    bool spares_result; /* it is known to write the workspace alone */
-};
-struct step_list VEC_OF(struct call_step);
-
-/* What every matmul step asks of cuBLASLt. */
-struct recipe_matmul {
-    struct gemm gemm; /* column-major; its epilogue is the part that the library does */
-    struct library_algo algo;
-    int64_t workspace_at; /* the library's workspace runs from here to the end of the recipe's */
+enum runtime_argument_type {
+    RUNTIME_CONSTANT,  /* `value` itself */
+    RUNTIME_OPERAND,   /* operand number `which`, plus `value` bytes */
+    RUNTIME_WORKSPACE, /* the workspace, plus `value` bytes */
+    RUNTIME_COUNTERS,
+    RUNTIME_SIZE /* expression number `which`, whose symbols are the call's sizes */
 };
 
-struct recipe {
-    char *source; /* NULL if every step is a matmul */
-    char *folder; /* where a user's kernel file finds its own headers; else NULL */
-    bool has_matmul;
-    struct recipe_matmul matmul;
-    bool rounds_early; /* to the result's type, before the bias or the old result is added */
-    struct step_list steps;
-    int64_t workspace_bytes; /* aligned to 256; holds anything at the start of a call */
-    int64_t counters;        /* aligned to 8; zero at the start of a call, which leaves them so */
+/* Every argument is 64 bits wide. A kernel's last parameter may be a structure of several. */
+struct runtime_argument {
+    int kind, which;
+    int64_t value;
 };
 
-/* A candidate that was ranked. */
-struct recipe_order {
-    const struct problem *problem;
-    struct kernel_target target;
-    const char *candidate; /* provider:config */
-    const char *lt_algo;   /* this and the next two as its row holds them */
-    bool epilogue_apart;
-    int64_t workspace_bytes;
-    const char *user_path; /* if the provider is a user's kernel file: its path */
-    const char *user_text; /* and its text */
+/* A step that calls cuBLASLt has these arguments. It reads the old result from D. */
+enum { RUNTIME_A, RUNTIME_B, RUNTIME_D, RUNTIME_BIAS, RUNTIME_LIBRARY_WORKSPACE };
+enum { RUNTIME_MATMUL = -1 };
+
+struct runtime_geometry {
+    unsigned grid[3], block[3];
+    unsigned cluster;      /* blocks in a cluster along x; 0 or 1 for none */
+    unsigned shared_bytes; /* dynamic */
+    int overlaps; /* may start before the previous launch ends, and waits for it by itself */
 };
 
-/* Fails, with the reason, for a candidate that only kernrank can run: cublasGemmEx's, the CPU's. */
-bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error);
-void recipe_free(struct recipe *recipe);
+struct runtime_step {
+    int kernel; /* its number among the recipe's, or RUNTIME_MATMUL */
+    struct runtime_geometry geometry;
+    int grid_expressions[3]; /* each that is not 0 gives its side of the grid */
+    int spares_result;       /* it is known to write the workspace alone */
+    int argument_count;
+    struct runtime_argument arguments[RUNTIME_MAX_ARGUMENTS];
+};
 
-/* For a recipe maker: builds one configuration of a kernel file. The recipe takes over the source,
- * and the rest of the build is the caller's to free. */
-bool recipe_add_source(const struct recipe_order *order, const char *path, const char *text,
-                       const char *config, struct kernel_build *build, struct recipe *recipe,
-                       struct error *error);
+/* A column-major product. The ints are cuBLASLt's own codes. */
+struct runtime_matmul {
+    int a_type, b_type, d_type, scale_type, compute_type, ta, tb, epilogue;
+    int64_t m, n, k, batch, lda, ldb, ldc, stride_a, stride_b, stride_c;
+    double alpha, beta;
+    uint64_t algo[8]; /* the words of a cublasLtMatmulAlgo_t */
+};
+
+struct runtime_machine {
+    const char *gpu; /* its name */
+    int sm_count;
+    int64_t cublaslt; /* as cublasLtGetVersion gives it */
+};
+
+/* The entry point that a call comes through decides what its sizes and scalars are. The sizes also
+ * stand for whatever else must agree, such as types and transposes. */
+struct runtime_problem {
+    int64_t sizes[RUNTIME_MAX_SIZES];
+    double scalars[RUNTIME_MAX_SCALARS];
+};
+
+struct runtime_recipe {
+    struct runtime_problem problem;
+    int alignments[RUNTIME_MAX_OPERANDS]; /* powers of two; 0 for an operand that is not used */
+    int64_t workspace_bytes;              /* holds anything at the start of a call */
+    int64_t counter_bytes;                /* zero at the start of a call, which leaves them so */
+
+    const struct runtime_step *steps;
+    int step_count, kernel_count;
+    const struct runtime_node *nodes; /* of the steps' expressions */
+    struct runtime_matmul matmul;     /* what its steps ask of cuBLASLt; all zeros if none does */
+};
+
+RUNTIME_FUNCTION int runtime_has_matmul(const struct runtime_recipe *recipe) {
+    return recipe->matmul.m > 0;
+}
 
 #endif

@@ -5,10 +5,10 @@ import unittest
 
 from harness import SOURCE
 
-BELOW = {"base": set(), "problem": {"base"}}
-BELOW["kernel"] = BELOW["trace"] = BELOW["results"] = BELOW["formats"] = {"base", "problem"}
-BELOW["runtime"] = {"base", "problem", "kernel"}
-BELOW["device"] = {"base", "problem", "kernel", "trace"}
+BELOW = {"base": set(), "runtime": set(), "problem": {"base"}}
+BELOW["trace"] = BELOW["results"] = BELOW["formats"] = {"base", "problem"}
+BELOW["kernel"] = {"base", "problem", "runtime"}
+BELOW["device"] = {"base", "problem", "runtime", "kernel", "trace"}
 BELOW["operations"] = {"base", "problem", "kernel", "runtime", "device"}
 BELOW["import"] = {"base", "problem", "formats", "operations"}
 BELOW["dispatch"] = {"base", "problem", "results"}
@@ -17,8 +17,8 @@ BELOW["preload"] = BELOW["operations"] | {"operations"}
 BELOW["export"] = BELOW["engine"] | {"runtime", "operations", "dispatch", "preload"}
 BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export"}
 BELOW["cli"] = BELOW["ui"] | {"operations", "import", "preload", "ui"}
-CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types|cuComplex")
-CALLS_CUDA = re.compile(r"src/(kernel/compiler|trace|device/cuda|operations/\w+/cublas|preload/library)/")
+CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types\.h|cuComplex")
+CALLS_CUDA = re.compile(r"src/(runtime|kernel/compiler|trace|device/cuda|operations/\w+/cublas|preload/library)/")
 CURSES = re.compile(r"(ncursesw?/)?(n?curses|term|panel|menu|form)\.h|ncurses")
 WITHOUT_CYCLES = {"problem", "kernel", "runtime", "trace", "device", "operations", "dispatch", "export"}
 WITHOUT_CYCLES |= {"engine", "cli"}
@@ -37,8 +37,7 @@ MAY_NAME_OPERATIONS = (
     # Kernels that serve several operations, and the prelude of all kernel files.
     "src/operations/shared/",
     "src/kernel/include/kernrank.cuh",
-    # A recipe's cuBLASLt step holds a GEMM, and an exported header has code for each operation.
-    "src/runtime/recipe.h",
+    # The entry points of an exported header, whose interface is released.
     "src/export/gemm_part.c",
     "src/export/header.c",
     "src/export/parts.h",
@@ -73,8 +72,6 @@ def is_allowed(path, header, is_system):
         return bool(CALLS_CUDA.match(path))
     if is_system:
         return layer == "ui" or not CURSES.match(header)
-    if (path, header) == ("src/runtime/recipe.h", "operations/gemm/gemm.h"):
-        return True
     return header == "config.h" or (
         ".." not in header and layer_of(header) in BELOW[layer] | {layer}
     )
@@ -137,6 +134,13 @@ class Layering(unittest.TestCase):
         self.assertEqual([path for path in naming if not path.startswith(MAY_NAME_OPERATIONS)], [])
         for exception in MAY_NAME_OPERATIONS:
             self.assertTrue(any(path.startswith(exception) for path in naming), exception)
+
+    def test_only_the_runtime_launches(self):
+        launch = re.compile(r"\b(cu(da)?LaunchKernel\w*|cublasLtMatmul)\(")
+        launching = {path for path, text in SOURCES.items() if launch.search(text)}
+        # The runtime calls through its tables, of which the first has the one over the driver.
+        allowed = {"src/preload/library/gpu.c", "src/preload/library/entry_points.c"}
+        self.assertEqual(launching, allowed)
 
     def test_the_rules_catch_breaches(self):
         for include in [

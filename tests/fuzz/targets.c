@@ -116,7 +116,7 @@ static void export_source(char *source) {
     struct strbuf text = {0};
     struct strings includes = {0};
     struct error error;
-    if (unit_add(&(struct recipe){source}, "unit", &text, &includes, &error))
+    if (unit_add(&(struct recipe){.source = source}, "unit", &text, &includes, &error))
         require(strstr(text.data, "kr_cast"), "an exported kernel holds the prelude");
     strbuf_free(&text);
     strings_free(&includes);

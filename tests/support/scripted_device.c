@@ -116,8 +116,9 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
     crash_if(text_list_has(flags, "segv-preparing"));
     pause_for(scripted.candidate.delay_s);
     hoard(scripted.candidate.hoard_mib);
-    *plan = (struct candidate){xmemdup(&scripted, sizeof scripted),
-                               xasprintf("scripted to take %g us", scripted.candidate.time_us)};
+    *plan = (struct candidate){.state = xmemdup(&scripted, sizeof scripted),
+                               .description =
+                                   xasprintf("scripted to take %g us", scripted.candidate.time_us)};
     plan->traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |
                    (text_list_has(flags, "nondeterministic") ? TRAIT_NONDETERMINISTIC : 0);
     plan->traits |= text_list_has(flags, "finite") ? TRAIT_FINITE : 0;
@@ -226,10 +227,9 @@ static enum readiness enqueue(void *opaque, const struct candidate *plan, struct
     return READY;
 }
 
-static void release(void *state, struct candidate *plan) {
-    (void)state;
-    free(((struct scripted_plan *)plan->state)->answer);
-    free(plan->state);
+static void release(void *plan) {
+    free(((struct scripted_plan *)plan)->answer);
+    free(plan);
 }
 
 static const struct provider_ops script_ops = {.open = open_script,

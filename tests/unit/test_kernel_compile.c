@@ -240,7 +240,7 @@ static char *check_binary(nvrtcProgram program, const struct job *job) {
     nvrtcGetCUBIN(program, cubin);
     for (size_t i = 0; i < named + (size_t)job->build.launch_count && !complaint; i++) {
         const char *name =
-            i < named ? job->functions.items[i] : job->build.launches[i - named].name;
+            i < named ? job->functions.items[i] : job->build.launches[i - named].name.text;
         char *section = xasprintf(".text.%s", name);
         if (!memmem(cubin, size, section, strlen(section) + 1))
             complaint = xasprintf("there is no function %s", name);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "kernel/constants.h"
 #include "kernel/directives.h"
+#include "kernel/recipe.h"
 #include "operations/reduce/reference.h"
 #include "problem/settings.h"
 #include "tests/unit/kernel_files.h"
@@ -243,20 +244,25 @@ TEST(a_specialised_launch_replaces_the_general_one) {
     struct kernel_build one = built(o.space, "b=1"), two = built(o.space, "b=2");
     struct kernel_build any = built(o.space, "b=3");
     assert_true(one.launch_count == 2 && two.launch_count == 2 && any.launch_count == 2);
-    assert_string_equal(one.launches[0].name, "one");
-    assert_true(!one.launches[0].overlaps && one.launches[1].overlaps);
-    assert_string_equal(two.launches[0].name, "two");
-    assert_int_equal(two.launches[0].cluster, 2);
-    assert_string_equal(any.launches[0].name, "any");
-    assert_memory_equal(any.launches[0].grid, ((unsigned[]){3, 2, 3}), sizeof(unsigned[3]));
-    assert_memory_equal(any.launches[0].block, ((unsigned[]){4, 5, 6}), sizeof(unsigned[3]));
-    assert_true(any.launches[0].shared_bytes == 7 && any.workspace_bytes == 11 &&
+    assert_string_equal(one.launches[0].name.text, "one");
+    assert_true(!one.launches[0].geometry.overlaps && one.launches[1].geometry.overlaps);
+    assert_string_equal(two.launches[0].name.text, "two");
+    assert_int_equal(two.launches[0].geometry.cluster, 2);
+    assert_string_equal(any.launches[0].name.text, "any");
+    assert_memory_equal(any.launches[0].geometry.grid, ((unsigned[]){3, 2, 3}),
+                        sizeof(unsigned[3]));
+    assert_memory_equal(any.launches[0].geometry.block, ((unsigned[]){4, 5, 6}),
+                        sizeof(unsigned[3]));
+    assert_true(any.launches[0].geometry.shared_bytes == 7 && any.workspace_bytes == 11 &&
                 any.counters == 5);
     assert_int_equal(one.traits, TRAIT_REDUCED_PRECISION);
     assert_int_equal(any.traits, TRAIT_REDUCED_PRECISION | TRAIT_NONDETERMINISTIC);
     assert_string_equal(one.description, "small, b is 1.");
     assert_string_equal(any.description, "b is 3.");
-    assert_true(any.slot_count == 3 && any.slots[1] == REDUCE_DST);
+    struct recipe recipe = recipe_of_build(parsed("reduce shape=4 axes=0").operation, &any);
+    assert_true(recipe.plain.steps->argument_count == 5 &&
+                recipe.plain.steps->arguments[1].which == REDUCE_DST);
+    recipe_free(&recipe);
     kernel_build_free(&one);
     kernel_build_free(&two);
     kernel_build_free(&any);
@@ -267,7 +273,7 @@ TEST(older_devices_have_no_clusters_and_no_overlap) {
     struct opened o = open_on(variants, PROBLEM, &ampere);
     assert_int_equal(kernel_space_size(o.space), 2);
     struct kernel_build build = built(o.space, "b=1");
-    assert_false(build.launches[1].overlaps);
+    assert_false(build.launches[1].geometry.overlaps);
     kernel_build_free(&build);
     close_opened(&o);
 }

@@ -2,6 +2,7 @@
  */
 #include "engine/selftest.h"
 #include "export/header.h"
+#include "kernel/recipe.h"
 #include "tests/unit/kernel_files.h"
 
 static struct job job_of(const struct selftest_group *group) {
@@ -35,11 +36,13 @@ TEST(a_kernel_file_sees_its_constants_and_operands) {
                           "//kr op center\n//kr launch k grid(KR_ROWS) block(KR_COLUMNS)\n",
                           &problem, &hopper, "default", &build, &error),
         &error);
-    assert_int_equal(build.launches[0].grid[0], 3);
-    assert_int_equal(build.slot_count, 2);
-    assert_contains(build.source, "#define KR_OP_PRELU 2\n");
-    assert_contains(build.source, "#define KR_OP_CENTER ");
-    assert_null(strstr(build.source, "#define KR_OP 2\n"));
+    assert_int_equal(build.launches[0].geometry.grid[0], 3);
+    struct recipe recipe = recipe_of_build(problem.operation, &build);
+    assert_int_equal(recipe.plain.steps->arguments[2].kind, RUNTIME_WORKSPACE);
+    assert_contains(recipe.source, "#define KR_OP_PRELU 2\n");
+    assert_contains(recipe.source, "#define KR_OP_CENTER ");
+    assert_null(strstr(recipe.source, "#define KR_OP 2\n"));
+    recipe_free(&recipe);
     kernel_build_free(&build);
 }
 

@@ -7,6 +7,7 @@
 #include "operations/gemm/realign/panel_steps.h"
 #include "tests/unit/checks.h"
 
+enum { SLOT_WORKSPACE = MAX_TENSORS, FIRST_NUMBER = 7 };
 enum { MIB = 1 << 20, VECTOR = PANEL_VECTOR_BYTES / sizeof(float) };
 
 /* Small whole numbers, so that every order of summing gives the same bits. */
@@ -14,6 +15,27 @@ struct memory {
     float *at[SLOT_WORKSPACE + 1];
     int64_t count[SLOT_WORKSPACE + 1];
 };
+
+struct address {
+    int slot;
+    int64_t offset;
+};
+
+struct matrices {
+    struct address a, b, d;
+};
+
+static struct address address_of(struct runtime_argument argument) {
+    return (struct address){argument.kind == RUNTIME_WORKSPACE ? SLOT_WORKSPACE : argument.which,
+                            argument.value};
+}
+
+/* The structure that a kernel takes after its pointers. */
+static void read_job(const struct runtime_step *step, void *job, size_t bytes) {
+    assert_int_equal(step->argument_count, FIRST_NUMBER + bytes / sizeof(int64_t));
+    for (int i = FIRST_NUMBER; i < step->argument_count; i++)
+        ((long long *)job)[i - FIRST_NUMBER] = step->arguments[i].value;
+}
 
 static float *element(const struct memory *memory, struct address base, int64_t index) {
     index += base.offset / (int64_t)sizeof(float);
@@ -36,7 +58,7 @@ static int64_t index_of(struct place at, int64_t ld, int64_t stride) {
 
 /* Alpha times the terms from `first` on. */
 static float product(const struct memory *memory, const struct gemm *g,
-                     const struct call_step *operands, struct place at, int64_t first) {
+                     const struct matrices *operands, struct place at, int64_t first) {
     float sum = 0;
     for (int64_t k = first; k < g->k; k++) {
         struct place a = {g->ta ? k : at.row, g->ta ? at.row : k, at.batch},
@@ -55,27 +77,29 @@ static void store(const struct memory *memory, const struct gemm *g, struct addr
 }
 
 static void multiply(const struct memory *memory, const struct gemm *g,
-                     const struct call_step *step) {
+                     const struct matrices *step) {
     for (int64_t i = 0; i < g->m * g->n * g->batch; i++) {
         struct place at = place_number(i, g->m, g->n);
         store(memory, g, step->d, at, product(memory, g, step, at, 0));
     }
 }
 
-static const struct call_step in_place = {true, {GEMM_A}, {GEMM_B}, {GEMM_D}};
+static const struct matrices in_place = {{GEMM_A}, {GEMM_B}, {GEMM_D}};
 
-static void assert_grid_covers(const struct call_step *step, struct panel_grid grid, int64_t length,
-                               int64_t runs, int64_t batch) {
+static void assert_grid_covers(const struct runtime_step *step, struct panel_grid grid,
+                               int64_t length, int64_t runs, int64_t batch) {
     assert_int_equal(grid.runs, runs);
     assert_true((grid.segments * PANEL_UNROLL * VECTOR << grid.lane_bits) >= length);
-    assert_int_equal(step->launch.grid[0] % grid.segments, 0);
-    assert_true(step->launch.grid[0] / grid.segments * (step->launch.block[0] >> grid.lane_bits) >=
+    assert_int_equal(step->geometry.grid[0] % grid.segments, 0);
+    assert_true(step->geometry.grid[0] / grid.segments *
+                    (step->geometry.block[0] >> grid.lane_bits) >=
                 runs * batch);
 }
 
-static void pack(const struct memory *memory, const struct gemm *g, const struct call_step *step) {
+static void pack(const struct memory *memory, const struct gemm *g,
+                 const struct runtime_step *step) {
     struct pack_arguments job;
-    memcpy(&job, step->numbers, sizeof job);
+    read_job(step, &job, sizeof job);
     assert_grid_covers(step, job.grid, job.length, job.runs, g->batch);
     struct address from = {job.from_b ? GEMM_B : GEMM_A, job.from_offset},
                    to = {SLOT_WORKSPACE, job.to_offset};
@@ -89,10 +113,9 @@ static void pack(const struct memory *memory, const struct gemm *g, const struct
 }
 
 static void finish(const struct memory *memory, const struct gemm *g,
-                   const struct call_step *step) {
+                   const struct runtime_step *step) {
     struct finish_arguments job;
-    memcpy(&job, step->numbers, sizeof job);
-    assert_string_equal(step->launch.name, "gemm_finish");
+    read_job(step, &job, sizeof job);
     assert_false(job.in_place);
     assert_grid_covers(step, job.grid, job.rows, job.columns, g->batch);
     struct address products = {SLOT_WORKSPACE, job.offset};
@@ -105,10 +128,11 @@ static void finish(const struct memory *memory, const struct gemm *g,
     }
 }
 
-static void edges(const struct memory *memory, const struct gemm *g, const struct call_step *step) {
+static void edges(const struct memory *memory, const struct gemm *g,
+                  const struct runtime_step *step) {
     struct edge_arguments job;
-    memcpy(&job, step->numbers, sizeof job);
-    assert_true((int64_t)step->launch.grid[0] * EDGE_WARPS >=
+    read_job(step, &job, sizeof job);
+    assert_true((int64_t)step->geometry.grid[0] * EDGE_WARPS >=
                 ceil_div(g->m - job.body_rows, EDGE_ROWS) *
                     ceil_div(job.set_columns, EDGE_COLUMNS) * job.period);
     for (int64_t i = 0; i < g->m * job.set_columns * job.period; i++) {
@@ -121,18 +145,21 @@ static void edges(const struct memory *memory, const struct gemm *g, const struc
 }
 
 static void follow(const struct memory *memory, const struct gemm *g, const struct tiling *tiling,
-                   const struct call_step *step) {
+                   const struct recipe *recipe, const struct runtime_step *step) {
     struct memory reach = *memory;
     reach.count[GEMM_D] = step->spares_result ? 0 : reach.count[GEMM_D];
-    if (step->is_matmul) {
-        assert_int_equal((step->a.offset | step->b.offset | step->d.offset) % PANEL_VECTOR_BYTES,
-                         0);
-        multiply(&reach, &tiling->piece, step);
-    } else if (strcmp(step->launch.name, "realign_pack") == 0) {
+    if (step->kernel == RUNTIME_MATMUL) {
+        struct matrices at = {address_of(step->arguments[RUNTIME_A]),
+                              address_of(step->arguments[RUNTIME_B]),
+                              address_of(step->arguments[RUNTIME_D])};
+        assert_int_equal((at.a.offset | at.b.offset | at.d.offset) % PANEL_VECTOR_BYTES, 0);
+        multiply(&reach, &tiling->piece, &at);
+    } else if (strcmp(recipe->kernels[step->kernel].text, "realign_pack") == 0) {
         pack(&reach, g, step);
-    } else if (strcmp(step->launch.name, "gemm_edges") == 0) {
+    } else if (strcmp(recipe->kernels[step->kernel].text, "gemm_edges") == 0) {
         edges(&reach, g, step);
     } else {
+        assert_string_equal(recipe->kernels[step->kernel].text, "gemm_finish");
         finish(&reach, g, step);
     }
 }
@@ -161,9 +188,10 @@ static struct memory memory_new(const struct gemm *g, int64_t workspace_bytes) {
 
 static void check_steps(const char *line, const struct gemm *g, const struct tiling *tiling) {
     struct memory found = memory_new(g, tiling->library_at), wanted = memory_new(g, 0);
-    struct step_list steps = realign_steps(g, tiling);
-    for (size_t i = 0; i < steps.count; i++)
-        follow(&found, g, tiling, &steps.items[i]);
+    struct recipe recipe = {0};
+    add_realign_steps(g, tiling, &recipe);
+    for (size_t i = 0; i < recipe.steps.count; i++)
+        follow(&found, g, tiling, &recipe, &recipe.steps.items[i]);
     multiply(&wanted, g, &in_place);
     for (int slot = 0; slot <= SLOT_WORKSPACE; slot++) {
         for (int64_t i = 0; i < wanted.count[slot]; i++)
@@ -174,7 +202,7 @@ static void check_steps(const char *line, const struct gemm *g, const struct til
         free(found.at[slot]);
         free(wanted.at[slot]);
     }
-    VEC_FREE(&steps);
+    recipe_free(&recipe);
 }
 
 static int64_t up_to(struct random *random, int64_t most) {
@@ -265,7 +293,8 @@ static void assert_refused(const char *line, struct recipe_order order, const ch
     order.target = order.target.arch ? order.target : h200;
     assert_false(recipe_make(&order, &recipe, &error));
     assert_contains(error.text, reason);
-    assert_true(!recipe.source && !recipe.folder && !recipe.steps.count && !recipe.has_matmul);
+    assert_true(!recipe.source && !recipe.folder && !recipe.steps.count &&
+                !runtime_has_matmul(&recipe.plain));
 }
 
 TEST(what_has_no_recipe_gives_the_reason) {
@@ -274,7 +303,6 @@ TEST(what_has_no_recipe_gives_the_reason) {
         struct recipe_order order;
         const char *reason;
     } cases[] = {
-        {RAGGED, {.candidate = "cublas:default"}, "does not say which kernel"},
         {RAGGED, {.candidate = "nothing:default"}, "no kernel file called nothing"},
         {RAGGED, {.candidate = ""}, "no kernel file called"},
         {"reduce shape=4x4 axes=1", {.candidate = "cublaslt:algo=1", ALGO}, "no kernel file"},

@@ -35,6 +35,7 @@ TEST(a_row_keeps_every_member) {
                       .baseline = true,
                       true,
                       TRAIT_REDUCED_PRECISION | TRAIT_NONDETERMINISTIC,
+                      METHOD_ONE_ALGORITHM | METHOD_ADAPTIVE_SPLIT,
                       1.5,
                       2.5,
                       0,
@@ -55,6 +56,7 @@ TEST(a_row_keeps_every_member) {
     assert_string_equal(copy->folded, row.folded);
     assert_true(copy->status == row.status && copy->baseline && copy->finalist);
     assert_int_equal(copy->traits, row.traits);
+    assert_int_equal(copy->method, row.method);
     assert_memory_equal(&copy->time_us, &row.time_us,
                         offsetof(struct row, samples) - offsetof(struct row, time_us));
     assert_int_equal(copy->samples.count, 2);

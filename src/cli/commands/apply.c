@@ -20,7 +20,7 @@ static void report_entry(const struct exchange *exchange, const struct ledger_en
     struct strbuf line = {0};
     strbuf_printf(&line, "%10" PRId64 "    %s", problem.count, text);
     const struct winner *winner = entry->winner < 0 ? NULL : winner_number(exchange, entry->winner);
-    if (winner && winner->step_count)
+    if (winner && winner->recipe.step_count)
         strbuf_printf(&line, ": %s, ranked at %.2fx", winner->candidate, winner->speedup);
     if (winner && entry->verdict == VERDICT_CHECKED)
         strbuf_printf(&line, ", differs by %.1e", winner->difference);

@@ -1,4 +1,4 @@
-/* The state of an open GPU, and launching kernels on it. Everything runs on one stream. */
+/* The state of an open GPU. Everything runs on one stream. */
 #ifndef KERNRANK_DEVICE_CUDA_GPU_H
 #define KERNRANK_DEVICE_CUDA_GPU_H
 
@@ -17,6 +17,7 @@ struct gpu {
     void *scratch; /* read to evict L2, and written by the reference; several times L2 */
     int64_t scratch_bytes;
 
+    struct module *modules; /* a list of all that are in use */
     struct support *support;
     struct timer *timer;
     struct kernel_files *kernel_files;
@@ -27,11 +28,12 @@ static inline struct gpu *gpu_of(const struct device *device) {
     return device->state;
 }
 
+static inline struct kernel_target gpu_target_for(const struct workload *workload) {
+    return kernel_target_of(&workload->device->info, workload->workspace_bytes);
+}
+
 /* Keeps a failure for the next finish, and returns whether the call succeeded. */
 bool gpu_check(struct gpu *gpu, cudaError_t result, const char *call);
 #define GPU_CHECK(gpu, function, ...) gpu_check(gpu, function(__VA_ARGS__), #function)
-
-cudaError_t gpu_launch(const struct gpu *gpu, cudaKernel_t kernel,
-                       const struct kernel_launch *geometry, void **arguments);
 
 #endif

@@ -1,4 +1,4 @@
-/* Makes a provider of each kernel file, built in or a user's, and launches its candidates. */
+/* Makes a provider of each kernel file, built in or a user's. */
 #ifndef KERNRANK_DEVICE_CUDA_KERNEL_PROVIDER_H
 #define KERNRANK_DEVICE_CUDA_KERNEL_PROVIDER_H
 

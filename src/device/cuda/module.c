@@ -1,7 +1,19 @@
 #include "device/cuda/module.h"
 
-struct module module_request(struct gpu *gpu, const char *source, const char *folder) {
-    return (struct module){jit_request(gpu->jit, source, folder)};
+struct module *module_expect(struct gpu *gpu, const char *source, const char *folder) {
+    const char *place = folder ? folder : "";
+    for (struct module *module = gpu->modules; module; module = module->next)
+        if (strcmp(module->source, source) == 0 && strcmp(module->folder, place) == 0)
+            return module;
+    struct module added = {gpu->modules, xstrdup(source), xstrdup(place),
+                           .compilation = jit_request(gpu->jit, source, folder)};
+    return gpu->modules = xmemdup(&added, sizeof added);
+}
+
+struct module *module_request(struct gpu *gpu, const char *source, const char *folder) {
+    struct module *module = module_expect(gpu, source, folder);
+    module->users++;
+    return module;
 }
 
 cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *name,
@@ -28,9 +40,29 @@ cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *n
     return NULL;
 }
 
+/* Drops the modules without users: all of them, or only that one. */
+static void drop(struct gpu *gpu, const struct module *only) {
+    for (struct module **link = &gpu->modules; *link;) {
+        struct module *module = *link;
+        if (module->users || (only && module != only)) {
+            link = &module->next;
+            continue;
+        }
+        *link = module->next;
+        if (module->library)
+            cudaLibraryUnload(module->library);
+        jit_release(gpu->jit, module->compilation);
+        free(module->source);
+        free(module->folder);
+        free(module);
+    }
+}
+
+void modules_drop_unused(struct gpu *gpu) {
+    drop(gpu, NULL);
+}
+
 void module_close(struct gpu *gpu, struct module *module) {
-    if (module->library)
-        cudaLibraryUnload(module->library);
-    jit_release(gpu->jit, module->compilation);
-    *module = (struct module){0};
+    module->users--;
+    drop(gpu, module);
 }

@@ -4,14 +4,21 @@
 
 #include "device/cuda/gpu.h"
 
-/* Compiled source on the GPU. It is loaded at its first use. */
+/* Compiled source on the GPU, shared by all who ask for it. It is loaded at its first use. */
 struct module {
+    struct module *next;
+    char *source, *folder;
+    int users;
     struct compilation *compilation;
     cudaLibrary_t library;
     double compile_ms;
 };
 
-struct module module_request(struct gpu *gpu, const char *source, const char *folder);
+/* Starts compiling for a request that may come, up to the next modules_drop_unused. */
+struct module *module_expect(struct gpu *gpu, const char *source, const char *folder);
+void modules_drop_unused(struct gpu *gpu);
+/* Every request must be closed. */
+struct module *module_request(struct gpu *gpu, const char *source, const char *folder);
 /* NULL, with the reason, if the module does not compile or load, or has no such kernel. */
 cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *name,
                            struct error *error);

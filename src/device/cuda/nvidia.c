@@ -7,6 +7,7 @@
 #include "device/cuda/cublas_handles.h"
 #include "device/cuda/cublas_loader.h"
 #include "device/cuda/kernel_provider.h"
+#include "device/cuda/recipes.h"
 #include "device/cuda/reference.h"
 #include "device/cuda/support.h"
 #include "device/cuda/timer.h"
@@ -159,6 +160,7 @@ static void close_gpu(struct device *device) {
 static const struct device_ops gpu_ops = {
     .close = close_gpu,
     .providers = list_providers,
+    .recipes = &gpu_recipe_ops,
     .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,

@@ -3,10 +3,11 @@
 #include "base/integer.h"
 #include "device/cuda/module.h"
 #include "device/cuda/support/arguments.h"
+#include "runtime/run.h"
 
 struct support {
-    struct VEC_OF(struct module) modules; /* the tools, then each operation's reference */
-    void *results;                        /* on the device */
+    struct VEC_OF(struct module *) modules; /* the tools, then each operation's reference */
+    void *results;                          /* on the device */
 };
 
 static void request_module(struct gpu *gpu, const struct operation *operation) {
@@ -23,14 +24,14 @@ void support_request(struct gpu *gpu) {
 }
 
 bool support_load(struct gpu *gpu, struct error *error) {
-    return module_kernel(gpu, &gpu->support->modules.items[0], "kr_fill", error) &&
+    return module_kernel(gpu, gpu->support->modules.items[0], "kr_fill", error) &&
            GPU_CHECK(gpu, cudaMalloc, &gpu->support->results,
                      GREATER(sizeof(struct comparison), DIGEST_REGIONS * sizeof(uint64_t)));
 }
 
 void support_close(struct gpu *gpu) {
     for (size_t i = 0; i < gpu->support->modules.count; i++)
-        module_close(gpu, &gpu->support->modules.items[i]);
+        module_close(gpu, gpu->support->modules.items[i]);
     VEC_FREE(&gpu->support->modules);
     cudaFree(gpu->support->results);
     free(gpu->support);
@@ -42,11 +43,12 @@ void support_launch(struct gpu *gpu, const struct operation *operation, const ch
     while (operation && operations[index++] != operation)
         continue;
     struct error error;
-    struct kernel_launch geometry = {.grid = {blocks_x, blocks_y, 1},
-                                     .block = {SUPPORT_BLOCK, 1, 1}};
-    cudaKernel_t kernel = module_kernel(gpu, &gpu->support->modules.items[index], name, &error);
+    struct runtime_geometry geometry = {{blocks_x, blocks_y, 1}, {SUPPORT_BLOCK, 1, 1}};
+    cudaKernel_t kernel = module_kernel(gpu, gpu->support->modules.items[index], name, &error);
     if (kernel)
-        gpu_check(gpu, gpu_launch(gpu, kernel, &geometry, arguments), name);
+        gpu_check(gpu,
+                  runtime_launch(runtime_linked_cuda(), kernel, &geometry, arguments, gpu->stream),
+                  name);
     else if (!gpu->failure.text[0])
         gpu->failure = error;
 }

@@ -24,10 +24,6 @@ struct tuned_gemm_point {
     /* The cuBLASLt candidate that also serves the sizes below the point; NULL if there is none. */
     const char *candidate;
     cublasLtMatmulAlgo_t algo;
-    /* What the winner's steps ask of cuBLASLt, and where the library's workspace begins. */
-    struct tuned_gemm_problem piece;
-    cublasLtMatmulAlgo_t piece_algo;
-    size_t workspace_at;
 };
 
 static const struct tuned_gemm_point tuned_gemms[] = {
@@ -114,8 +110,6 @@ TUNED_FUNCTION const char *tuned_complete(struct tuned_gemm_problem *g, const vo
         g->mask = TUNED_MASK_NONE;
     operands[3] = g->bias = g->epilogue & TUNED_EPILOGUE_BIAS ? g->bias : NULL;
     operands[4] = g->weights = tuned_is_prelu(g) ? g->weights : NULL;
-    g->align = tuned_alignment_of((uintptr_t)operands[0] | (uintptr_t)operands[1] |
-                                  (uintptr_t)operands[2]);
     return !operands[0] || !operands[1] || !operands[2] ||
                    (g->epilogue & TUNED_EPILOGUE_BIAS && !g->bias) ||
                    (tuned_is_prelu(g) && !g->weights)
@@ -134,20 +128,22 @@ TUNED_FUNCTION int tuned_are_alike(const struct tuned_gemm_problem *one,
 /* Why the point's winner, which may be specialised to its problem, cannot take the call. */
 TUNED_FUNCTION const char *tuned_check_exact(const struct tuned_context *context,
                                              const struct tuned_point *point,
-                                             const struct tuned_gemm_problem *g) {
-    const struct tuned_gemm_problem *ranked = &tuned_gemms[point->gemm].problem;
-    if (!tuned_are_alike(ranked, g))
+                                             const struct tuned_gemm_problem *g,
+                                             const void *const *operands) {
+    const struct tuned_runtime_problem problem = {
+        {g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c,
+         tuned_operation_of(g->ta), tuned_operation_of(g->tb), g->types, g->epilogue, g->mask,
+         g->math == TUNED_MATH_PEDANTIC, g->beta != 0},
+        {g->alpha, g->beta, g->scale_a, g->scale_b}};
+    unsigned mismatch = tuned_runtime_match(&tuned_winner_at(point)->recipe, &problem, operands);
+    if (!tuned_are_alike(&tuned_gemms[point->gemm].problem, g))
         return "these sizes were not ranked";
-    if (ranked->lda != g->lda || ranked->ldb != g->ldb || ranked->ldc != g->ldc ||
-        ranked->stride_a != g->stride_a || ranked->stride_b != g->stride_b ||
-        ranked->stride_c != g->stride_c)
-        return "it was ranked with other leading dimensions or strides";
-    if (ranked->alpha != g->alpha || ranked->beta != g->beta || ranked->scale_a != g->scale_a ||
-        ranked->scale_b != g->scale_b)
+    if (mismatch & TUNED_RUNTIME_OTHER_SCALARS)
         return "it was ranked with another alpha, beta or scale";
-    if (g->align < ranked->align || ((uintptr_t)g->bias | (uintptr_t)g->weights) % TUNED_ALIGNMENT)
-        return "it was ranked with better aligned pointers";
-    return tuned_check_winner(context, point);
+    if (mismatch & TUNED_RUNTIME_OTHER_SIZES)
+        return "it was ranked with other leading dimensions or strides";
+    return mismatch ? "it was ranked with better aligned pointers"
+                    : tuned_check_winner(context, point);
 }
 
 /* The point at or above the problem's key, if the table is one of such problems; else NULL. */
@@ -178,6 +174,7 @@ TUNED_FUNCTION const struct tuned_point *tuned_point_in(const struct tuned_gemm_
 /* The point that suits the call best, or NULL. The reason is NULL if its winner can take it. */
 TUNED_FUNCTION const struct tuned_point *tuned_find_point(const struct tuned_context *context,
                                                           const struct tuned_gemm_problem *g,
+                                                          const void *const *operands,
                                                           const char **reason) {
     const struct tuned_point *best = NULL;
     const char *absence = "no table holds such problems";
@@ -187,9 +184,9 @@ TUNED_FUNCTION const struct tuned_point *tuned_find_point(const struct tuned_con
         if (!point)
             continue;
         const struct tuned_gemm_problem *ranked = &tuned_gemms[point->gemm].problem;
-        const char *objection = tuned_check_exact(context, point, g);
+        const char *objection = tuned_check_exact(context, point, g, operands);
         int64_t fit = !objection ? 8 + ranked->align
-                                 : 4 * !tuned_check_gpu(context, point) +
+                                 : 4 * !tuned_check_machine(context, point, 0) +
                                        2 * (point->origin->cublaslt == context->cublaslt) +
                                        tuned_are_alike(ranked, g);
         if (fit > best_fit)
@@ -200,60 +197,34 @@ TUNED_FUNCTION const struct tuned_point *tuned_find_point(const struct tuned_con
     return best;
 }
 
-TUNED_FUNCTION const char *tuned_run_winner(const struct tuned_context *context,
-                                            const struct tuned_point *point,
-                                            const void *const *operands, void *d,
-                                            cudaStream_t stream) {
-    const struct tuned_gemm_point *known = &tuned_gemms[point->gemm];
-    const void *places[] = {operands[0], operands[1], d, context->workspace};
-    const char *trouble = NULL;
-    for (int i = 0; !trouble && i < point->step_count; i++) {
-        const struct tuned_step *step = &tuned_steps[point->first_step + i];
-        const int64_t *at = step->numbers;
-        struct tuned_gemm_problem piece = known->piece;
-        struct tuned_matmul matmul;
-        if (step->kernel >= 0) {
-            trouble = tuned_launch(context, step, operands, 5, stream);
-            continue;
-        }
-        piece.bias = operands[3];
-        tuned_describe(context, &piece, &matmul);
-        trouble = tuned_multiply(context, &matmul, &known->piece_algo,
-                                 (const char *)places[at[0]] + at[1],
-                                 (const char *)places[at[2]] + at[3],
-                                 (char *)(at[4] == 2 ? d : context->workspace) + at[5],
-                                 known->workspace_at, stream);
-    }
-    return trouble;
-}
-
 /* Chooses an algorithm for one plain call of cuBLASLt: that of the point, if it may be used. */
 TUNED_FUNCTION enum tuned_route tuned_choose(struct tuned_context *context,
                                              const struct tuned_gemm_problem *g,
                                              const void *const *operands,
                                              const struct tuned_point *point, const char *reason,
-                                             struct tuned_matmul *matmul,
                                              cublasLtMatmulAlgo_t *algo) {
-    uint32_t alignments[4];
     if (tuned_is_prelu(g))
         return tuned_tell(context, TUNED_MISS, NULL, reason);
-    tuned_describe(context, g, matmul);
+    const struct tuned_gemm_point *known = point ? &tuned_gemms[point->gemm] : NULL;
+    const char *objection = point ? tuned_check_machine(context, point, 1) : NULL;
+    const struct tuned_runtime_matmul matmul = tuned_matmul_of(g);
+    const void *const scales[] = {context->one, context->one};
+    struct tuned_runtime_descriptors of;
+    enum tuned_route route;
+    uint32_t alignments[4];
+    tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, &of);
     tuned_find_alignments(g, operands, alignments);
-    if (point) {
-        const struct tuned_gemm_point *known = &tuned_gemms[point->gemm];
-        const char *objection = tuned_check_gpu(context, point);
-        if (!objection && context->cublaslt != point->origin->cublaslt)
-            objection = "it was ranked with another version of cuBLASLt";
-        if (!objection && known->candidate &&
-            !(objection = tuned_check_algo(context, matmul, &known->algo, alignments))) {
-            *algo = known->algo;
-            return tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
-        }
-        reason = objection ? objection : reason;
+    if (known && known->candidate && !objection &&
+        !(objection = tuned_check_algo(context, &of, &known->algo, alignments))) {
+        *algo = known->algo;
+        route = tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
+    } else if (tuned_ask_heuristic(context, g, &of, alignments, algo)) {
+        route = tuned_tell(context, TUNED_HEURISTIC, NULL, objection ? objection : reason);
+    } else {
+        route = tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");
     }
-    return tuned_ask_heuristic(context, g, matmul, alignments, algo)
-               ? tuned_tell(context, TUNED_HEURISTIC, NULL, reason)
-               : tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");
+    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), &of);
+    return route;
 }
 
 /* Enqueues the problem in the best way that is valid for it, and says which that was. */
@@ -261,25 +232,23 @@ TUNED_FUNCTION enum tuned_route tuned_gemm(struct tuned_context *context,
                                            const struct tuned_gemm_problem *problem, const void *a,
                                            const void *b, void *d, cudaStream_t stream) {
     struct tuned_gemm_problem g = *problem;
-    struct tuned_matmul matmul;
     cublasLtMatmulAlgo_t algo;
-    const void *operands[] = {a, b, d, NULL, NULL};
-    const char *reason = tuned_complete(&g, operands), *trouble;
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {a, b, d};
+    const char *reason = tuned_complete(&g, operands);
     if (reason)
         return tuned_tell(context, TUNED_MISS, NULL, reason);
-    const struct tuned_point *point = tuned_find_point(context, &g, &reason);
-    if (!reason) {
-        trouble = tuned_run_winner(context, point, operands, d, stream);
-        return tuned_tell(context, trouble ? TUNED_FAILED : TUNED_EXACT, point->candidate, trouble);
-    }
+    const struct tuned_point *point = tuned_find_point(context, &g, operands, &reason);
+    if (!reason)
+        return tuned_run_winner(context, point, operands, stream);
     for (;; point = NULL, reason = "the table's algorithm passed its checks, but did not launch") {
-        enum tuned_route route = tuned_choose(context, &g, operands, point, reason, &matmul, &algo);
-        if (route == TUNED_MISS || !(trouble = tuned_multiply(context, &matmul, &algo, operands[0],
-                                                              operands[1], d, 0, stream)))
+        enum tuned_route route = tuned_choose(context, &g, operands, point, reason, &algo);
+        int status = route == TUNED_MISS ? 0 : tuned_multiply(context, &g, &algo, operands, stream);
+        if (!status)
             return route;
         cudaGetLastError();
         if (route == TUNED_HEURISTIC)
-            return tuned_tell(context, TUNED_FAILED, NULL, trouble);
+            return tuned_tell(context, TUNED_FAILED, NULL,
+                              cublasLtGetStatusString((cublasStatus_t)status));
     }
 }
 
@@ -291,12 +260,11 @@ TUNED_FUNCTION enum tuned_route tuned_gemm_algo(struct tuned_context *context,
                                                 const void *a, const void *b, const void *d,
                                                 cublasLtMatmulAlgo_t *algo) {
     struct tuned_gemm_problem g = *problem;
-    struct tuned_matmul matmul;
-    const void *operands[] = {a, b, d, NULL, NULL};
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {a, b, d};
     const char *reason = tuned_complete(&g, operands);
     if (reason)
         return tuned_tell(context, TUNED_MISS, NULL, reason);
-    const struct tuned_point *point = tuned_find_point(context, &g, &reason);
-    return tuned_choose(context, &g, operands, point, reason ? reason : "only cuBLASLt was asked for",
-                        &matmul, algo);
+    const struct tuned_point *point = tuned_find_point(context, &g, operands, &reason);
+    return tuned_choose(context, &g, operands, point,
+                        reason ? reason : "only cuBLASLt was asked for", algo);
 }

@@ -1,10 +1,12 @@
-/* ---- The context, and the launching of kernels ---- */
+/* ---- The runtime, which is the code that ran the winners when they were ranked ---- */
 
-#include <cuda_runtime_api.h>
 #define TUNED_HAS_GEMM @has_gemm@
-#if TUNED_HAS_GEMM
-#include <cublasLt.h>
+#if !TUNED_HAS_GEMM
+#define TUNED_RUNTIME_WITHOUT_CUBLASLT
 #endif
+
+@runtime@
+/* ---- The context and the recipes ---- */
 
 #define TUNED_WORKSPACE_BYTES ((size_t)@workspace_bytes@) /* enough for every winner */
 
@@ -32,22 +34,21 @@ struct tuned_context {
     float *one; /* on the device, and followed by the counters */
 #if TUNED_HAS_GEMM
     cublasLtHandle_t lt;
-    size_t cublaslt;
 #endif
+    size_t cublaslt;
 };
 
-struct tuned_step {
-    int kernel; /* its number, or -1 for a call of cuBLASLt */
-    unsigned grid[3], block[3], cluster, shared_bytes;
-    int overlaps;
-    /* A kernel's last argument; for cuBLASLt, an operand's number and an offset for A, B and D. */
-    int64_t numbers[@max_numbers@];
-};
-
-static const struct tuned_step tuned_steps[] = {
+static const struct tuned_runtime_step tuned_steps[] = {
 @steps@};
 
-enum { TUNED_MAX_OPERANDS = 8, TUNED_ALIGNMENT = 256, TUNED_COUNTER_BYTES = @counter_bytes@ };
+/* One for each point. */
+static const struct tuned_winner {
+    int first_kernel;
+    struct tuned_runtime_recipe recipe;
+} tuned_winners[] = {
+@winners@};
+
+enum { TUNED_ALIGNMENT = TUNED_RUNTIME_ALIGNMENT, TUNED_COUNTER_BYTES = @counter_bytes@ };
 
 /* Null in a program that lacks the kernels of this very export. Gives NULL after a CUDA error. */
 #ifdef __cplusplus
@@ -55,23 +56,28 @@ extern "C"
 #endif
 const void *tuned_kernel_@id@(int number) __attribute__((weak));
 
+/* Says whether it found them all. */
+TUNED_FUNCTION int tuned_find_kernels(const struct tuned_winner *winner, const void **kernels) {
+    int found = 1;
+    for (int i = 0; found && i < winner->recipe.kernel_count; i++)
+        found = (kernels[i] = tuned_kernel_@id@(winner->first_kernel + i)) != NULL;
+    return found;
+}
+
 TUNED_FUNCTION const char *tuned_load_kernels(void) {
     const void *(*kernel_at)(int) = tuned_kernel_@id@;
     if (!kernel_at)
         return "the winner is a kernel, and the object made with TUNED_KERNELS is not linked";
-    for (size_t i = 0; i < sizeof tuned_steps / sizeof tuned_steps[0]; i++) {
-        const struct tuned_step *step = &tuned_steps[i];
+    for (size_t i = 0; i < sizeof tuned_winners / sizeof tuned_winners[0]; i++) {
+        const struct tuned_runtime_recipe *recipe = &tuned_winners[i].recipe;
+        const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
         struct cudaFuncAttributes attributes;
-        if (step->kernel < 0)
-            continue;
-        const void *kernel = kernel_at(step->kernel);
-        if (!kernel)
+        cudaError_t result = cudaSuccess;
+        if (!tuned_find_kernels(&tuned_winners[i], kernels))
             return cudaGetErrorString(cudaGetLastError());
-        cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
-        if (!result && (int)step->shared_bytes > attributes.maxDynamicSharedSizeBytes)
-            result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          (int)step->shared_bytes);
-        if (result) {
+        for (int j = 0; !result && j < recipe->kernel_count; j++)
+            result = cudaFuncGetAttributes(&attributes, kernels[j]); /* which loads it */
+        if (result || (result = tuned_runtime_prepare(tuned_runtime_linked_cuda(), recipe, kernels))) {
             cudaGetLastError();
             return cudaGetErrorString(result);
         }
@@ -148,69 +154,69 @@ TUNED_FUNCTION enum tuned_route tuned_tell(struct tuned_context *context, enum t
     return route;
 }
 
-TUNED_FUNCTION const char *tuned_check_gpu(const struct tuned_context *context,
-                                           const struct tuned_point *point) {
-    return context->arch == point->origin->arch && context->sm_count == point->origin->sm_count &&
-                   strcmp(context->gpu, point->origin->gpu) == 0
-               ? NULL
-               : "it was ranked on another kind of GPU";
+TUNED_FUNCTION const struct tuned_winner *tuned_winner_at(const struct tuned_point *point) {
+    return &tuned_winners[point - tuned_points];
+}
+
+/* Why what was ranked at the point does not hold on this machine, or NULL. */
+TUNED_FUNCTION const char *tuned_check_machine(const struct tuned_context *context,
+                                               const struct tuned_point *point, int calls_library) {
+    const struct tuned_origin *origin = point->origin;
+    struct tuned_runtime_machine ranked = {origin->gpu, origin->sm_count, (int64_t)origin->cublaslt};
+    struct tuned_runtime_machine here = {context->gpu, context->sm_count, (int64_t)context->cublaslt};
+    unsigned mismatch = tuned_runtime_match_machine(&ranked, &here);
+    if (mismatch & (TUNED_RUNTIME_OTHER_GPU | TUNED_RUNTIME_FEWER_SMS))
+        return "it was ranked on another kind of GPU";
+    return mismatch && calls_library ? "it was ranked with another version of cuBLASLt" : NULL;
 }
 
 /* Why the point's winner cannot run here, or NULL. */
 TUNED_FUNCTION const char *tuned_check_winner(const struct tuned_context *context,
                                               const struct tuned_point *point) {
-    if (tuned_check_gpu(context, point))
-        return tuned_check_gpu(context, point);
-    for (int i = 0; i < point->step_count; i++) {
-        int is_kernel = tuned_steps[point->first_step + i].kernel >= 0;
-        if (is_kernel && context->kernel_trouble)
-            return context->kernel_trouble;
-#if TUNED_HAS_GEMM
-        if (!is_kernel && context->cublaslt != point->origin->cublaslt)
-            return "it was ranked with another version of cuBLASLt";
-#endif
-    }
-    return point->workspace_bytes > context->workspace_bytes ? "the winner needs more workspace"
-                                                             : NULL;
+    const struct tuned_runtime_recipe *recipe = &tuned_winner_at(point)->recipe;
+    const char *trouble = tuned_check_machine(context, point, tuned_runtime_has_matmul(recipe));
+    if (!trouble && recipe->kernel_count)
+        trouble = context->kernel_trouble;
+    if (!trouble && point->workspace_bytes > context->workspace_bytes)
+        trouble = "the winner needs more workspace";
+    return trouble;
 }
 
-/* Returns NULL, or what went wrong. */
-TUNED_FUNCTION const char *tuned_launch(const struct tuned_context *context,
-                                        const struct tuned_step *step, const void *const *operands,
-                                        int operand_count, cudaStream_t stream) {
-    const void *pointers[TUNED_MAX_OPERANDS];
-    void *arguments[TUNED_MAX_OPERANDS + 1];
-    struct tuned_step copy = *step;
-    memcpy(pointers, operands, (size_t)operand_count * sizeof *operands);
-    pointers[operand_count] = context->workspace;
-    pointers[operand_count + 1] = (const char *)context->one + TUNED_ALIGNMENT;
-    for (int i = 0; i < operand_count + 2; i++)
-        arguments[i] = &pointers[i];
-    arguments[operand_count + 2] = copy.numbers;
+TUNED_FUNCTION struct tuned_runtime_call tuned_call_of(const struct tuned_context *context,
+                                                       const void *const *operands,
+                                                       cudaStream_t stream) {
+    struct tuned_runtime_call call;
+    memset(&call, 0, sizeof call);
+    call.cuda = tuned_runtime_linked_cuda();
+    call.stream = stream;
+    call.operands = operands;
+    call.workspace = (char *)context->workspace;
+    call.counters = (char *)context->one + TUNED_ALIGNMENT;
+#if TUNED_HAS_GEMM
+    call.lt = tuned_runtime_linked_cublaslt();
+    call.handle = context->lt;
+    call.scales[0] = call.scales[1] = context->one;
+#endif
+    return call;
+}
 
-    cudaLaunchAttribute attributes[2];
-    cudaLaunchConfig_t config;
-    memset((void *)attributes, 0, sizeof attributes);
-    memset((void *)&config, 0, sizeof config);
-    memcpy((void *)&config.gridDim, step->grid, sizeof step->grid);
-    memcpy((void *)&config.blockDim, step->block, sizeof step->block);
-    config.dynamicSmemBytes = step->shared_bytes;
-    config.stream = stream;
-    config.attrs = attributes;
-    if (step->cluster > 1) {
-        cudaLaunchAttribute *cluster = &attributes[config.numAttrs++];
-        cluster->id = cudaLaunchAttributeClusterDimension;
-        cluster->val.clusterDim.x = step->cluster;
-        cluster->val.clusterDim.y = cluster->val.clusterDim.z = 1;
-    }
-    if (step->overlaps) {
-        cudaLaunchAttribute *overlap = &attributes[config.numAttrs++];
-        overlap->id = cudaLaunchAttributeProgrammaticStreamSerialization;
-        overlap->val.programmaticStreamSerializationAllowed = 1;
-    }
-    cudaError_t result = cudaLaunchKernelExC(&config, tuned_kernel_@id@(step->kernel), arguments);
-    if (!result)
-        return NULL;
+TUNED_FUNCTION enum tuned_route tuned_run_winner(struct tuned_context *context,
+                                                 const struct tuned_point *point,
+                                                 const void *const *operands, cudaStream_t stream) {
+    const struct tuned_winner *winner = tuned_winner_at(point);
+    const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
+    struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
+    tuned_find_kernels(winner, kernels);
+    call.kernels = kernels;
+    call.sizes = winner->recipe.problem.sizes;
+    struct tuned_runtime_outcome outcome = tuned_runtime_run(&winner->recipe, &call);
+    if (!outcome.error && !outcome.library_status)
+        return tuned_tell(context, TUNED_EXACT, point->candidate, NULL);
     cudaGetLastError();
-    return cudaGetErrorString(result);
+    const char *trouble = cudaGetErrorString(outcome.error);
+#if TUNED_HAS_GEMM
+    if (outcome.library_status)
+        trouble = cublasLtGetStatusString((cublasStatus_t)outcome.library_status);
+#endif
+    return tuned_tell(context, TUNED_FAILED, point->candidate, trouble);
 }

@@ -6,43 +6,25 @@ enum tuned_kind {
 
 enum tuned_call { TUNED_CALL_REDUCE, TUNED_CALL_FORWARD, TUNED_CALL_BACKWARD };
 
-static const struct tuned_shaped {
-    enum tuned_call call;
-    enum tuned_kind kind;
-    int rank;
-    int64_t shape[@max_rank@];
-    unsigned operands; /* a bit for each that it uses */
-    const struct tuned_point *point;
-} tuned_shapes[] = {
-@shapes@};
-
-TUNED_FUNCTION const char *tuned_check_operands(unsigned used, const void *const *operands,
-                                                int count) {
-    for (int i = 0; i < count; i++)
-        if (used >> i & 1 && (!operands[i] || (uintptr_t)operands[i] % TUNED_ALIGNMENT))
-            return "an operand is null, or not aligned to 256 bytes";
-    return NULL;
-}
-
+/* To the runtime, the sizes of such a problem are its kind, its call, its rank and its shape. */
 TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
                                                  enum tuned_call call, enum tuned_kind kind,
                                                  int rank, const int64_t *shape,
-                                                 const void *const *operands, int count,
-                                                 cudaStream_t stream) {
+                                                 const void *const *operands, cudaStream_t stream) {
+    struct tuned_runtime_problem problem = {{kind, call, rank}, {0}};
     const char *reason = "no such problem was ranked";
-    for (size_t i = 0; i < sizeof tuned_shapes / sizeof tuned_shapes[0]; i++) {
-        const struct tuned_shaped *known = &tuned_shapes[i];
-        const struct tuned_point *point = known->point;
-        if (known->kind != kind || known->call != call || known->rank != rank ||
-            memcmp(known->shape, shape, (size_t)rank * sizeof *shape) != 0)
+    for (int i = 0; i < rank && i < @max_rank@; i++)
+        problem.sizes[3 + i] = shape[i];
+    for (size_t i = 0; i < sizeof tuned_points / sizeof tuned_points[0]; i++) {
+        const struct tuned_point *point = &tuned_points[i];
+        unsigned mismatch = tuned_runtime_match(&tuned_winners[i].recipe, &problem, operands);
+        if (point->gemm >= 0 || mismatch & TUNED_RUNTIME_OTHER_SIZES)
             continue;
-        if ((reason = tuned_check_winner(context, point)) ||
-            (reason = tuned_check_operands(known->operands, operands, count)))
-            continue;
-        for (int j = 0; !reason && j < point->step_count; j++)
-            reason = tuned_launch(context, &tuned_steps[point->first_step + j], operands, count,
-                                  stream);
-        return tuned_tell(context, reason ? TUNED_FAILED : TUNED_EXACT, point->candidate, reason);
+        reason = tuned_check_winner(context, point);
+        if (!reason && mismatch)
+            reason = "an operand is null, or not aligned to 256 bytes";
+        if (!reason)
+            return tuned_run_winner(context, point, operands, stream);
     }
     return tuned_tell(context, TUNED_MISS, NULL, reason);
 }
@@ -52,15 +34,15 @@ TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
 TUNED_FUNCTION enum tuned_route tuned_reduce(struct tuned_context *context, enum tuned_kind kind,
                                              int rank, const int64_t *shape, const void *src,
                                              void *dst, void *indices, cudaStream_t stream) {
-    const void *operands[] = {src, dst, indices};
-    return tuned_run_shaped(context, TUNED_CALL_REDUCE, kind, rank, shape, operands, 3, stream);
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, dst, indices};
+    return tuned_run_shaped(context, TUNED_CALL_REDUCE, kind, rank, shape, operands, stream);
 }
 
 TUNED_FUNCTION enum tuned_route tuned_prelu(struct tuned_context *context, enum tuned_kind kind,
                                             int rank, const int64_t *shape, const void *src,
                                             const void *weights, void *dst, cudaStream_t stream) {
-    const void *operands[] = {src, weights, NULL, dst, NULL, NULL};
-    return tuned_run_shaped(context, TUNED_CALL_FORWARD, kind, rank, shape, operands, 6, stream);
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, weights, NULL, dst};
+    return tuned_run_shaped(context, TUNED_CALL_FORWARD, kind, rank, shape, operands, stream);
 }
 
 TUNED_FUNCTION enum tuned_route tuned_prelu_backward(struct tuned_context *context,
@@ -69,6 +51,7 @@ TUNED_FUNCTION enum tuned_route tuned_prelu_backward(struct tuned_context *conte
                                                      const void *weights, const void *diff_dst,
                                                      void *diff_src, void *diff_weights,
                                                      cudaStream_t stream) {
-    const void *operands[] = {src, weights, diff_dst, NULL, diff_src, diff_weights};
-    return tuned_run_shaped(context, TUNED_CALL_BACKWARD, kind, rank, shape, operands, 6, stream);
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src,  weights,  diff_dst,
+                                                        NULL, diff_src, diff_weights};
+    return tuned_run_shaped(context, TUNED_CALL_BACKWARD, kind, rank, shape, operands, stream);
 }

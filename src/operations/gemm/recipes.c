@@ -1,27 +1,18 @@
 /* The recipes of the GEMM candidates that call cuBLASLt. */
 #include "base/integer.h"
+#include "operations/gemm/library_types.h"
 #include "operations/gemm/realign/panel_steps.h"
 
-enum { WORKSPACE_GRAIN = 256 };
-
-static bool add_panels(const struct recipe_order *order, struct recipe *recipe,
-                       struct error *error) {
-    struct kernel_build build = {0};
-    if (!recipe_add_source(order, PANELS_PATH, builtin_kernel_text(PANELS_PATH), "default", &build,
-                           recipe, error))
-        return false;
-    kernel_build_free(&build);
-    return true;
-}
-
-static bool add_matmul(const struct recipe_order *order, const struct gemm *g, int64_t workspace_at,
+static bool set_matmul(const struct recipe_order *order, const struct gemm *g, int64_t workspace_at,
                        struct recipe *recipe, struct error *error) {
-    recipe->has_matmul = true;
-    recipe->matmul = (struct recipe_matmul){*g, .workspace_at = workspace_at};
-    recipe->workspace_bytes =
-        round_up(GREATER(order->workspace_bytes, workspace_at), WORKSPACE_GRAIN);
-    return (order->lt_algo && library_algo_parse(order->lt_algo, &recipe->matmul.algo)) ||
-           error_set(error, "the results do not hold its cuBLASLt algorithm; rank it again");
+    struct library_algo algo;
+    if (!order->lt_algo || !library_algo_parse(order->lt_algo, &algo))
+        return error_set(error, "the results do not hold its cuBLASLt algorithm; rank it again");
+    recipe->plain.matmul = library_matmul_of(g);
+    memcpy(recipe->plain.matmul.algo, algo.words, sizeof algo.words);
+    recipe->plain.workspace_bytes =
+        round_up(GREATER(order->workspace_bytes, workspace_at), RUNTIME_ALIGNMENT);
+    return true;
 }
 
 static bool has_narrow_result(const struct gemm *g) {
@@ -33,14 +24,15 @@ static bool from_cublaslt(const struct recipe_order *order, const char *config,
                           struct recipe *recipe, struct error *error) {
     (void)config;
     struct gemm g = gemm_column_major(gemm_of(order->problem)), product = g;
-    VEC_PUSH(&recipe->steps, (struct call_step){true, {GEMM_A}, {GEMM_B}, {GEMM_D}});
+    add_product_step(recipe);
     if (order->epilogue_apart) {
         product.epilogue = 0;
         recipe->rounds_early = has_narrow_result(&g) && g.epilogue & EPILOGUE_BIAS;
-        VEC_PUSH(&recipe->steps, epilogue_step(&g));
+        add_epilogue_step(&g, recipe);
     }
-    return add_matmul(order, &product, 0, recipe, error) &&
-           (!order->epilogue_apart || add_panels(order, recipe, error));
+    return set_matmul(order, &product, 0, recipe, error) &&
+           (!order->epilogue_apart ||
+            add_panel_kernels(order->problem, &order->target, recipe, error));
 }
 
 static bool from_realign(const struct recipe_order *order, const char *config,
@@ -50,20 +42,13 @@ static bool from_realign(const struct recipe_order *order, const char *config,
     if (!tiling_applies(&g, error) ||
         !tiling_parse(&config, &g, order->target.workspace_bytes, &tiling, error))
         return false;
-    recipe->steps = realign_steps(&g, &tiling);
+    add_realign_steps(&g, &tiling, recipe);
     recipe->rounds_early = tiling.rounds_early;
-    return add_matmul(order, &tiling.piece, tiling.library_at, recipe, error) &&
-           add_panels(order, recipe, error);
-}
-
-static bool from_cublas(const struct recipe_order *order, const char *config, struct recipe *recipe,
-                        struct error *error) {
-    (void)order, (void)config, (void)recipe;
-    return error_set(error, "cublasGemmEx does not say which kernel it picks");
+    return set_matmul(order, &tiling.piece, tiling.library_at, recipe, error) &&
+           add_panel_kernels(order->problem, &order->target, recipe, error);
 }
 
 const struct recipe_maker gemm_recipe_makers[] = {
-    {"cublas", from_cublas},
     {"cublaslt", from_cublaslt},
     {"realign", from_realign},
     {0},

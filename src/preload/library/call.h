@@ -15,7 +15,7 @@ struct call {
     CUstream stream;
     const void *alpha, *beta;
     const void *data[MAX_TENSORS]; /* by enum gemm_tensor; C is D unless it is another matrix */
-    const void *scale_a, *scale_b;
+    const void *scales[2];         /* of A and B */
 
     struct winner *winner;
     void *answer; /* the winner's, on the host, while the library's is awaited for a check */

@@ -1,6 +1,6 @@
 /* From the arguments of cuBLAS to a problem, and what that shares with cuBLASLt's. */
 #include "base/integer.h"
-#include "operations/gemm/cublas/library_types.h"
+#include "operations/gemm/library_types.h"
 #include "preload/library/call.h"
 #include "preload/library/environment.h"
 

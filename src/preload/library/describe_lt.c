@@ -1,6 +1,6 @@
 /* From the descriptors of cuBLASLt to a problem. Whatever a problem cannot say must be at its
  * default. An attribute that the application's version lacks reads as 0. */
-#include "operations/gemm/cublas/library_types.h"
+#include "operations/gemm/library_types.h"
 #include "preload/library/call.h"
 #include "preload/library/process.h"
 
@@ -69,13 +69,13 @@ static struct matrix read_matrix(const struct blas *blas, cublasLtMatrixLayout_t
 
 static bool has_plain_scales(struct descriptor_source from, const struct gemm_types *types,
                              struct call *call) {
-    call->scale_a = OPERATION(A_SCALE_POINTER, void *);
-    call->scale_b = OPERATION(B_SCALE_POINTER, void *);
+    call->scales[0] = OPERATION(A_SCALE_POINTER, void *);
+    call->scales[1] = OPERATION(B_SCALE_POINTER, void *);
     if (OPERATION(C_SCALE_POINTER, void *) || OPERATION(D_SCALE_POINTER, void *) ||
         OPERATION(AMAX_D_POINTER, void *))
         return false;
     if (!dtype_is_fp8(types->a))
-        return !call->scale_a && !call->scale_b;
+        return !call->scales[0] && !call->scales[1];
     return !OPERATION(FAST_ACCUM, int8_t) && !OPERATION(A_SCALE_MODE, int) &&
            !OPERATION(B_SCALE_MODE, int);
 }
@@ -86,7 +86,7 @@ static bool read_epilogue(struct descriptor_source from, const struct gemm_types
     call->gemm.epilogue = (code & CUBLASLT_EPILOGUE_BIAS ? EPILOGUE_BIAS : 0) |
                           (activation == CUBLASLT_EPILOGUE_RELU ? ACTIVATION_RELU : 0) |
                           (activation == CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU : 0);
-    if ((int)library_epilogue(call->gemm.epilogue) != code)
+    if (library_epilogue(call->gemm.epilogue) != code)
         return false;
     if (!(code & CUBLASLT_EPILOGUE_BIAS))
         return true;
@@ -94,7 +94,7 @@ static bool read_epilogue(struct descriptor_source from, const struct gemm_types
     int type = OPERATION(BIAS_DATA_TYPE, int);
     return bias && (uintptr_t)bias % BIAS_ALIGNMENT == 0 &&
            !OPERATION(BIAS_BATCH_STRIDE, int64_t) &&
-           (type == -1 || type == (int)library_type(gemm_bias_dtype(types), false));
+           (type == -1 || type == library_type(gemm_bias_dtype(types), false));
 }
 
 /* The caller's preferences are gone by now. Only the algorithm that it chose shows that it allows
@@ -127,7 +127,7 @@ static bool turn_over(struct call *call) {
     g->order = ORDER_ROW;
     *g = gemm_column_major(g);
     swap(&call->data[GEMM_A], &call->data[GEMM_B]);
-    swap(&call->scale_a, &call->scale_b);
+    swap(&call->scales[0], &call->scales[1]);
     return true;
 }
 
@@ -139,7 +139,7 @@ static enum verdict read_operation(struct descriptor_source from, struct call_ty
         return verdict;
     struct gemm_types types = gemm_types_of(&call->gemm);
     if (OPERATION(SCALE_TYPE, cudaDataType_t) !=
-            library_type(types.accumulator, types.is_complex) ||
+            (cudaDataType_t)library_type(types.accumulator, types.is_complex) ||
         !has_plain_scales(from, &types, call))
         return VERDICT_ODD_TYPES;
     if (OPERATION(SM_COUNT_TARGET, int))

@@ -52,3 +52,37 @@ struct current_gpu gpu_of_stream(CUstream stream) {
     return (struct current_gpu){device, name_of(driver, device),
                                 sms_of_stream(driver, device, stream)};
 }
+
+/* The two interfaces number their errors and attributes alike. */
+static cudaError_t launch(const cudaLaunchConfig_t *given, const void *kernel, void **arguments) {
+    _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute), "they are one layout");
+    CUlaunchConfig config = {given->gridDim.x,
+                             given->gridDim.y,
+                             given->gridDim.z,
+                             given->blockDim.x,
+                             given->blockDim.y,
+                             given->blockDim.z,
+                             (unsigned)given->dynamicSmemBytes,
+                             given->stream,
+                             (CUlaunchAttribute *)given->attrs,
+                             given->numAttrs};
+    return (cudaError_t)driver_get()->cuLaunchKernelEx(&config, (CUfunction)kernel, arguments,
+                                                       NULL);
+}
+
+static cudaError_t set_attribute(const void *kernel, enum cudaFuncAttribute attribute, int value) {
+    const struct driver *driver = driver_get();
+    CUdevice device;
+    CUresult result = driver->cuCtxGetDevice(&device);
+    if (result == CUDA_SUCCESS)
+        result = driver->cuKernelSetAttribute((CUfunction_attribute)attribute, value,
+                                              (CUkernel)kernel, device);
+    return (cudaError_t)result;
+}
+
+static cudaError_t fill(void *memory, int byte, size_t bytes, cudaStream_t stream) {
+    return (cudaError_t)driver_get()->cuMemsetD8Async((uintptr_t)memory, (unsigned char)byte, bytes,
+                                                      stream);
+}
+
+const struct runtime_cuda gpu_over_driver = {launch, set_attribute, fill};

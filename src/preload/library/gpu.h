@@ -1,4 +1,4 @@
-/* The GPU that a call would run on. */
+/* The GPU that a call would run on, and the runtime's way to it. */
 #ifndef KERNRANK_PRELOAD_LIBRARY_GPU_H
 #define KERNRANK_PRELOAD_LIBRARY_GPU_H
 
@@ -11,5 +11,8 @@ struct current_gpu {
 };
 
 struct current_gpu gpu_of_stream(CUstream stream);
+
+/* Only after driver_get has succeeded. */
+extern const struct runtime_cuda gpu_over_driver;
 
 #endif

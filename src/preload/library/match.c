@@ -1,9 +1,11 @@
 #include "preload/library/match.h"
 
+#include "operations/gemm/library_types.h"
 #include "preload/library/gpu.h"
 #include "preload/library/process.h"
+#include "runtime/match.h"
 
-enum { VECTOR_BYTES = 16, KERNEL_FILE_ALIGNMENT = 256 };
+enum { VECTOR_BYTES = 16 };
 
 struct winner_range {
     struct winner *first, *end;
@@ -26,54 +28,47 @@ static struct winner_range winners_with(const struct exchange *exchange, uint64_
 
 bool match_is_possible(const struct exchange *exchange, uint64_t footprint) {
     struct winner_range range = winners_with(exchange, footprint);
-    while (range.first < range.end && !range.first->step_count)
+    while (range.first < range.end && !range.first->recipe.step_count)
         range.first++;
     return range.first < range.end;
 }
 
-static bool same_scalars(const struct gemm *ranked, const struct gemm *call) {
-    int type = gemm_types_of(call).accumulator;
-    return element_round(type, ranked->alpha) == call->alpha &&
-           element_round(type, ranked->beta) == call->beta;
-}
-
 /* A winner for pointers that are less than vector-aligned would be slow on better ones. */
-static bool is_same_problem(const struct gemm *ranked, const struct gemm *call) {
-    return gemms_alike(ranked, call) &&
-           (ranked->math == MATH_PEDANTIC) == (call->math == MATH_PEDANTIC) &&
-           (ranked->align == call->align ||
-            (ranked->align >= VECTOR_BYTES && ranked->align < call->align));
+static bool suits_alignment(const struct gemm *ranked, const struct gemm *call) {
+    return ranked->align == call->align ||
+           (ranked->align >= VECTOR_BYTES && ranked->align < call->align);
 }
 
+/* Another library matters even to a kernel of ours, since the default that it beat is another. */
 static enum verdict objection(const struct winner *winner, const struct call *call,
-                              const struct current_gpu *gpu) {
-    if (strcmp(winner->cublas, call->blas->version) != 0)
+                              unsigned mismatch) {
+    if (mismatch & RUNTIME_OTHER_LIBRARY)
         return VERDICT_OTHER_LIBRARY;
-    if (strcmp(winner->gpu, gpu->name) != 0)
+    if (mismatch & RUNTIME_OTHER_GPU)
         return VERDICT_OTHER_GPU;
-    if (gpu->sm_count < winner->sm_count)
+    if (mismatch & RUNTIME_FEWER_SMS)
         return VERDICT_SMALLER_SHARE;
-    if (!winner->step_count)
+    if (!winner->recipe.step_count)
         return VERDICT_NO_GAIN;
     if (winner->reduced && call->gemm.math != MATH_DEFAULT)
         return VERDICT_PRECISION;
     /* cuBLASLt's integer kernels may take no scalars but 0 and 1. */
-    if ((!winner_is_direct(winner) || winner->gemm.types == TYPES_I8) &&
-        !same_scalars(&winner->gemm, &call->gemm))
+    if ((!winner->is_direct || winner->gemm.types == TYPES_I8) && mismatch & RUNTIME_OTHER_SCALARS)
         return VERDICT_OTHER_SCALARS;
-    if (!winner_is_direct(winner) && call->data[GEMM_C] != call->data[GEMM_D])
+    if (!winner->is_direct && call->data[GEMM_C] != call->data[GEMM_D])
         return VERDICT_OUT_OF_PLACE;
-    if (winner->is_users && (uintptr_t)call->data[GEMM_BIAS] % KERNEL_FILE_ALIGNMENT)
+    if (mismatch & RUNTIME_MISALIGNED) /* the matrices passed suits_alignment */
         return VERDICT_BIAS_ALIGNMENT;
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }
 
 /* The ranking that is nearest to the call decides, and within it the fastest that may be used. */
-static int merit(const struct winner *winner, const struct gemm *call, enum verdict verdict) {
+static int merit(const struct winner *winner, const struct gemm *call, unsigned mismatch,
+                 enum verdict verdict) {
     return 32 * (verdict != VERDICT_OTHER_LIBRARY) +
            16 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
            8 * (winner->gemm.math == call->math) + 4 * (winner->gemm.align == call->align) +
-           2 * same_scalars(&winner->gemm, call) +
+           2 * !(mismatch & RUNTIME_OTHER_SCALARS) +
            (verdict == VERDICT_SEEN || verdict == VERDICT_NO_GAIN);
 }
 
@@ -93,16 +88,21 @@ static void tell_once(const struct call *call, enum verdict verdict, const char 
 enum verdict match_winner(struct call *call, CUdevice *device) {
     struct winner_range range = winners_with(call->exchange, gemm_footprint(&call->gemm));
     enum verdict verdict = VERDICT_NOT_RANKED;
+    struct runtime_problem problem = library_problem_of(&call->gemm);
     struct current_gpu gpu = {0};
     int best = -1;
     for (struct winner *winner = range.first; winner < range.end; winner++) {
-        if (!is_same_problem(&winner->gemm, &call->gemm))
+        unsigned mismatch = runtime_match(&winner->recipe, &problem, call->data);
+        if (mismatch & RUNTIME_OTHER_SIZES || !suits_alignment(&winner->gemm, &call->gemm))
             continue;
         gpu = gpu.name ? gpu : gpu_of_stream(call->stream);
         if (!gpu.name)
             return VERDICT_NO_CONTEXT;
-        enum verdict found = objection(winner, call, &gpu);
-        int score = merit(winner, &call->gemm, found);
+        struct runtime_machine ranked = {winner->gpu, (int)winner->sm_count, winner->cublaslt};
+        struct runtime_machine here = {gpu.name, gpu.sm_count, call->blas->version_number};
+        mismatch |= runtime_match_machine(&ranked, &here);
+        enum verdict found = objection(winner, call, mismatch);
+        int score = merit(winner, &call->gemm, mismatch, found);
         if (score > best) {
             best = score;
             verdict = found;

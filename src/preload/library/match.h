@@ -9,10 +9,4 @@ bool match_is_possible(const struct exchange *exchange, uint64_t footprint);
 /* VERDICT_SEEN, with call->winner and the current device; or the reason for none. */
 enum verdict match_winner(struct call *call, CUdevice *device);
 
-/* Whether it is one call of cuBLASLt, which takes its scalars and C at run time. */
-static inline bool winner_is_direct(const struct winner *winner) {
-    return winner->has_matmul && winner->step_count == 1 &&
-           gemms_alike(&winner->matmul.gemm, &winner->gemm);
-}
-
 #endif

@@ -45,6 +45,8 @@ static bool resolve(struct blas *copy) {
     store((void *)&copy->get_emulation_strategy, dlsym(own, "cublasGetEmulationStrategy"));
     copy->can_describe = copy->can_describe && attributes_learn(copy);
     unsigned version = copy->cublasLtGetVersion ? (unsigned)copy->cublasLtGetVersion() : 0;
+    copy->version_number = version;
+    copy->lt = (struct runtime_cublaslt)RUNTIME_CUBLASLT_IN(copy->);
     snprintf(copy->version, sizeof copy->version, "%u.%u.%u", version / 10000, version / 100 % 100,
              version % 100);
     return true;

@@ -9,6 +9,7 @@
 
 #include "preload/library/attributes.h"
 #include "preload/library/copies.h"
+#include "runtime/run.h"
 
 enum { LAYOUT_BATCH_MODE = 8 }; /* an attribute that headers before 12.9 lack */
 
@@ -103,9 +104,11 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
 struct blas {
     const char *path;
     char version[24];
+    unsigned version_number;
     bool can_describe; /* it has the helper functions */
     COVERED_FUNCTIONS(FUNCTION_POINTER)
     HELPER_FUNCTIONS(FUNCTION_POINTER)
+    struct runtime_cublaslt lt; /* some of the same, for the runtime */
     cublasStatus_t (*get_emulation_strategy)(cublasHandle_t, int *); /* from 12.9 */
     struct attribute_defaults unread[DESCRIPTOR_KINDS];
 };

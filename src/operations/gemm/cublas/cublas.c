@@ -1,6 +1,6 @@
 /* cublasGemmEx: its default, its numbered algorithms and its autotuner. */
-#include "operations/gemm/cublas/panels.h"
 #include "operations/gemm/cublas/status.h"
+#include "operations/gemm/realign/panel_steps.h"
 
 enum {
     LAST_ALGO = 23,
@@ -16,8 +16,8 @@ struct classic {
     const struct workload *workload;
     cublasHandle_t handle;
     struct gemm g;
-    struct library_types types;
-    struct panels panels;
+    struct runtime_matmul codes;
+    union runtime_scalar alpha, beta;
 };
 
 static void *open_classic(const struct provider *provider, const struct workload *workload,
@@ -29,20 +29,15 @@ static void *open_classic(const struct provider *provider, const struct workload
     struct classic *classic = xcalloc(1, sizeof *classic);
     *classic =
         (struct classic){workload, handles->blas, gemm_column_major(gemm_of(workload->problem))};
-    classic->types = library_types_of(&classic->g);
+    classic->codes = library_matmul_of(&classic->g);
+    runtime_set_scalar(&classic->alpha, classic->codes.scale_type, classic->g.alpha);
+    runtime_set_scalar(&classic->beta, classic->codes.scale_type, classic->g.beta);
     bool strict =
         classic->g.math != MATH_DEFAULT || workload->settings->exclude & TRAIT_REDUCED_PRECISION;
     cublasSetMathMode(classic->handle, strict ? CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
                                               : CUBLAS_DEFAULT_MATH);
     cublasSetWorkspace(classic->handle, workload->workspace, (size_t)workload->workspace_bytes);
-    panels_open(&classic->panels, workload);
     return classic;
-}
-
-static void close_classic(void *state) {
-    struct classic *classic = state;
-    panels_close(&classic->panels);
-    free(classic);
 }
 
 static bool has_autotune(void) {
@@ -93,18 +88,26 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
                                   "115, and from 13.0 autotune");
         return NOT_SUPPORTED;
     }
-    if (classic->g.epilogue && !panels_load(&classic->panels, error))
-        return gemm_types_of(&classic->g).is_complex ? NOT_SUPPORTED : BROKEN;
+    struct recipe epilogue = {0};
+    if (classic->g.epilogue) {
+        add_epilogue_step(&classic->g, &epilogue);
+        if (!add_panel_kernels(classic->workload->problem,
+                               &gpu_of(classic->workload->device)->target, &epilogue, error)) {
+            recipe_free(&epilogue);
+            return NOT_SUPPORTED;
+        }
+    }
     const char *which = number == AUTOTUNE           ? "what its autotuner picks"
                         : number < 0                 ? "its default algorithm"
                         : number < FIRST_TENSOR_ALGO ? "a numbered algorithm"
                                                      : "a tensor-op algorithm";
     *candidate = (struct candidate){
-        xmemdup(&number, sizeof number),
+        epilogue,
         xasprintf("cublasGemmEx with %s%s", which,
                   classic->g.epilogue ? ", then a kernel for the epilogue" : ""),
         .workspace_bytes = classic->workload->workspace_bytes,
-        .opaque = true,
+        .state = xmemdup(&number, sizeof number),
+        .method = METHOD_OPAQUE,
         .folds = true,
         .tunes = number == AUTOTUNE,
     };
@@ -120,27 +123,22 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
 static enum readiness enqueue(void *state, const struct candidate *candidate, struct error *error) {
     struct classic *classic = state;
     const struct gemm *g = &classic->g;
-    const struct library_types *t = &classic->types;
+    const struct runtime_matmul *t = &classic->codes;
     void *const *data = classic->workload->data;
     cublasGemmAlgo_t algorithm = (cublasGemmAlgo_t) * (const int64_t *)candidate->state;
     cublasStatus_t status;
     if (g->batch == 1)
-        status = cublasGemmEx_64(classic->handle, t->ta, t->tb, g->m, g->n, g->k, &t->alpha,
-                                 data[GEMM_A], t->a, g->lda, data[GEMM_B], t->b, g->ldb, &t->beta,
-                                 data[GEMM_D], t->d, g->ldc, t->compute, algorithm);
+        status = cublasGemmEx_64(classic->handle, t->ta, t->tb, g->m, g->n, g->k, &classic->alpha,
+                                 data[GEMM_A], t->a_type, g->lda, data[GEMM_B], t->b_type, g->ldb,
+                                 &classic->beta, data[GEMM_D], t->d_type, g->ldc, t->compute_type,
+                                 algorithm);
     else
         status = cublasGemmStridedBatchedEx_64(
-            classic->handle, t->ta, t->tb, g->m, g->n, g->k, &t->alpha, data[GEMM_A], t->a, g->lda,
-            g->stride_a, data[GEMM_B], t->b, g->ldb, g->stride_b, &t->beta, data[GEMM_D], t->d,
-            g->ldc, g->stride_c, g->batch, t->compute, algorithm);
-    enum readiness readiness = library_status(status, g, error);
-    return readiness == READY && g->epilogue ? panels_apply_epilogue(&classic->panels, error)
-                                             : readiness;
-}
-
-static void release(void *state, struct candidate *candidate) {
-    (void)state;
-    free(candidate->state);
+            classic->handle, t->ta, t->tb, g->m, g->n, g->k, &classic->alpha, data[GEMM_A],
+            t->a_type, g->lda, g->stride_a, data[GEMM_B], t->b_type, g->ldb, g->stride_b,
+            &classic->beta, data[GEMM_D], t->d_type, g->ldc, g->stride_c, g->batch, t->compute_type,
+            algorithm);
+    return library_status(status, g, error);
 }
 
 static double space(void *state, bool *exact) {
@@ -149,7 +147,7 @@ static double space(void *state, bool *exact) {
     return ALGORITHMS + has_autotune();
 }
 
-static const struct provider_ops ops = {open_classic, close_classic, propose, NULL,
-                                        prepare,      enqueue,       release, space};
+static const struct provider_ops ops = {open_classic, free, propose,       prepare,
+                                        enqueue,      free, .space = space};
 
 const struct provider cublas_provider = {"cublas", PROVIDER_LIBRARY, &gemm_operation, &ops};

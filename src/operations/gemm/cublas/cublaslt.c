@@ -1,6 +1,5 @@
 /* cublasLtMatmul on the caller's operands, in any configuration. */
 #include "operations/gemm/cublas/lt_search.h"
-#include "operations/gemm/cublas/panels.h"
 
 enum { GUIDED_ROUNDS = 24 }; /* before an exhaustive search takes the rest in order */
 
@@ -8,7 +7,6 @@ struct direct {
     const struct workload *workload;
     struct lt_matmul matmul;
     struct lt_search search;
-    struct panels panels;
     bool separate_epilogue;
 };
 
@@ -29,13 +27,11 @@ static void *open_direct(const struct provider *provider, const struct workload 
         lt_matmul_open(&direct->matmul, workload, &g, workload->workspace_bytes);
     }
     direct->search = (struct lt_search){&direct->matmul, "", (uint64_t)workload->settings->seed};
-    panels_open(&direct->panels, workload);
     return direct;
 }
 
 static void close_direct(void *state) {
     struct direct *direct = state;
-    panels_close(&direct->panels);
     lt_search_close(&direct->search);
     lt_matmul_close(&direct->matmul);
     free(direct);
@@ -56,7 +52,7 @@ static void propose(void *state, struct proposals *proposals) {
         lt_search_walk(&direct->search, proposals);
 }
 
-static enum readiness prepare(void *state, const char *text, struct candidate *plan,
+static enum readiness prepare(void *state, const char *text, struct candidate *candidate,
                               struct error *error) {
     struct direct *direct = state;
     const struct lt_matmul *matmul = &direct->matmul;
@@ -67,45 +63,23 @@ static enum readiness prepare(void *state, const char *text, struct candidate *p
     if ((strcmp(text, "default") != 0 && !lt_config_parse(text, &config, error)) ||
         !lt_matmul_check(matmul, &config, &kernel, error))
         return NOT_SUPPORTED;
-    if (direct->separate_epilogue && !panels_load(&direct->panels, error))
-        return gemm_types_of(&matmul->g).is_complex ? NOT_SUPPORTED : BROKEN;
     struct strbuf words = {0};
     for (int i = 0; i < matmul->heuristic_count && !words.length; i++)
         if (memcmp(&matmul->heuristics[i].config, &config, sizeof config) == 0)
             strbuf_printf(&words, "heuristic %d: ", i + 1);
     strbuf_add(&words, direct->separate_epilogue ? "a kernel for the epilogue after " : "");
     lt_kernel_describe(&kernel, &words);
-    struct lt_kernel *kept = xmemdup(&kernel, sizeof kernel);
-    *plan = (struct candidate){kept,
-                               strbuf_take(&words),
-                               kernel.traits,
-                               kernel.workspace_bytes,
-                               .algo = &kept->saved,
-                               .epilogue_apart = direct->separate_epilogue};
-    return READY;
-}
-
-static enum readiness enqueue(void *state, const struct candidate *plan, struct error *error) {
-    struct direct *direct = state;
-    void *const *data = direct->workload->data;
-    enum readiness readiness =
-        lt_matmul_run(&direct->matmul, plan->state, data[GEMM_A], data[GEMM_B], data[GEMM_D],
-                      direct->workload->workspace, error);
-    return readiness == READY && direct->separate_epilogue
-               ? panels_apply_epilogue(&direct->panels, error)
-               : readiness;
-}
-
-static void release(void *state, struct candidate *plan) {
-    (void)state;
-    free(plan->state);
+    candidate->description = strbuf_take(&words);
+    candidate->method = METHOD_ONE_ALGORITHM;
+    candidate->epilogue_apart = direct->separate_epilogue;
+    return lt_kernel_candidate(direct->workload, "cublaslt", text, &kernel, candidate, error);
 }
 
 static double space(void *state, bool *exact) {
     return lt_space_size(lt_search_space(&((struct direct *)state)->search), exact);
 }
 
-static const struct provider_ops ops = {open_direct, close_direct, propose, NULL,
-                                        prepare,     enqueue,      release, space};
+static const struct provider_ops ops = {open_direct, close_direct, propose, prepare,
+                                        .space = space};
 
 const struct provider cublaslt_provider = {"cublaslt", PROVIDER_LIBRARY, &gemm_operation, &ops};

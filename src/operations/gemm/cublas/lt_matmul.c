@@ -35,10 +35,10 @@ static struct lt_config config_of(const cublasLtMatmulAlgo_t *algo) {
 
 static cublasStatus_t algo_of(const struct lt_matmul *matmul, const struct lt_config *config,
                               cublasLtMatmulAlgo_t *algo) {
-    const struct library_types *t = &matmul->types;
+    const struct runtime_matmul *t = &matmul->codes;
     cublasStatus_t status =
-        cublasLtMatmulAlgoInit(matmul->gpu->cublas->lt, t->compute, t->scale, t->a, t->b, t->d,
-                               t->d, config->at[LT_ALGO], algo);
+        cublasLtMatmulAlgoInit(matmul->gpu->cublas->lt, t->compute_type, t->scale_type, t->a_type,
+                               t->b_type, t->d_type, t->d_type, config->at[LT_ALGO], algo);
     for (int i = LT_TILE; !status && i < LT_ATTRIBUTES; i++) {
         int value = i == LT_SPLITK && !config->at[i] ? 1 : config->at[i];
         status = i < LT_INNER
@@ -83,10 +83,11 @@ static void ask_heuristics(struct lt_matmul *matmul) {
     if (matmul->full_precision && dtype_bytes(types.d) < dtype_bytes(types.accumulator))
         SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, int,
                        CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+    const struct runtime_descriptors *of = &matmul->described;
     int count = 0;
-    matmul->heuristic_status = cublasLtMatmulAlgoGetHeuristic(
-        matmul->gpu->cublas->lt, matmul->operation, matmul->a, matmul->b, matmul->d, matmul->d,
-        preference, LT_HEURISTICS, results, &count);
+    matmul->heuristic_status =
+        cublasLtMatmulAlgoGetHeuristic(matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d,
+                                       of->d, preference, LT_HEURISTICS, results, &count);
     cublasLtMatmulPreferenceDestroy(preference);
     for (int i = 0; !matmul->heuristic_status && i < count; i++) {
         struct lt_kernel *kernel = &matmul->heuristics[matmul->heuristic_count];
@@ -98,53 +99,25 @@ static void ask_heuristics(struct lt_matmul *matmul) {
         matmul->heuristic_status = CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
-static cublasLtMatrixLayout_t new_layout(cudaDataType_t type, const struct gemm *g,
-                                         enum gemm_tensor tensor) {
-    struct gemm_storage stored = gemm_storage_of(g, tensor);
-    cublasLtMatrixLayout_t layout = NULL;
-    cublasLtMatrixLayoutCreate(&layout, type, (uint64_t)stored.rows, (uint64_t)stored.columns,
-                               stored.ld);
-    struct library_settings settings = library_layout(g, tensor);
-    for (const struct library_setting *s = settings.at; s->size; s++)
-        cublasLtMatrixLayoutSetAttribute(layout, s->key, &s->value, s->size);
-    return layout;
-}
-
-static cublasLtMatmulDesc_t new_operation(const struct lt_matmul *matmul, const void *bias) {
-    const struct gemm *g = &matmul->g;
-    float *scales = dtype_is_fp8(gemm_types_of(g).a) ? matmul->gpu->cublas->scales : NULL;
-    float values[2][FP8_SCALE_STEP] = {{(float)g->scale_a}, {(float)g->scale_b}};
-    if (scales)
-        GPU_CHECK(matmul->gpu, cudaMemcpyAsync, scales, values, sizeof values,
-                  cudaMemcpyHostToDevice, matmul->gpu->stream);
-    cublasLtMatmulDesc_t operation = NULL;
-    cublasLtMatmulDescCreate(&operation, matmul->types.compute, matmul->types.scale);
-    struct library_settings settings =
-        library_operation(g, bias, scales, scales ? scales + FP8_SCALE_STEP : NULL);
-    for (const struct library_setting *s = settings.at; s->size; s++)
-        cublasLtMatmulDescSetAttribute(operation, s->key, &s->value, s->size);
-    return operation;
-}
-
 /* A descriptor that cannot be made stays NULL, and every later call then fails with a status. */
 void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, const struct gemm *g,
                     int64_t workspace_bytes) {
-    *matmul = (struct lt_matmul){gpu_of(workload->device), *g, library_types_of(g), workspace_bytes,
-                                 g->math != MATH_DEFAULT ||
-                                     workload->settings->exclude & TRAIT_REDUCED_PRECISION};
-    const struct library_types *t = &matmul->types;
-    matmul->operation = new_operation(matmul, workload->data[GEMM_BIAS]);
-    matmul->a = new_layout(t->a, g, GEMM_A);
-    matmul->b = new_layout(t->b, g, GEMM_B);
-    matmul->d = new_layout(t->d, g, GEMM_D);
+    *matmul = (struct lt_matmul){
+        gpu_of(workload->device), *g, library_matmul_of(g), workspace_bytes,
+        g->math != MATH_DEFAULT || workload->settings->exclude & TRAIT_REDUCED_PRECISION};
+    float *on_device = matmul->gpu->cublas->scales;
+    float values[2][FP8_SCALE_STEP] = {{(float)g->scale_a}, {(float)g->scale_b}};
+    const void *scales[] = {on_device, on_device + FP8_SCALE_STEP};
+    if (dtype_is_fp8(gemm_types_of(g).a))
+        GPU_CHECK(matmul->gpu, cudaMemcpyAsync, on_device, values, sizeof values,
+                  cudaMemcpyHostToDevice, matmul->gpu->stream);
+    runtime_describe(runtime_linked_cublaslt(), &matmul->codes, workload->data[GEMM_BIAS], scales,
+                     &matmul->described);
     ask_heuristics(matmul);
 }
 
 void lt_matmul_close(struct lt_matmul *matmul) {
-    cublasLtMatmulDescDestroy(matmul->operation);
-    cublasLtMatrixLayoutDestroy(matmul->a);
-    cublasLtMatrixLayoutDestroy(matmul->b);
-    cublasLtMatrixLayoutDestroy(matmul->d);
+    runtime_forget(runtime_linked_cublaslt(), &matmul->described);
 }
 
 /* The library's check never sees the pointers, and a kernel faults on one that it cannot take. */
@@ -164,10 +137,11 @@ static bool pointers_suit(const struct lt_matmul *matmul, const cublasLtMatmulAl
 }
 
 static const char *objection(const struct lt_matmul *matmul, struct lt_kernel *kernel) {
+    const struct runtime_descriptors *of = &matmul->described;
     cublasLtMatmulHeuristicResult_t result;
     if (algo_of(matmul, &kernel->config, &kernel->algo) ||
-        cublasLtMatmulAlgoCheck(matmul->gpu->cublas->lt, matmul->operation, matmul->a, matmul->b,
-                                matmul->d, matmul->d, &kernel->algo, &result))
+        cublasLtMatmulAlgoCheck(matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d, of->d,
+                                &kernel->algo, &result))
         return "this cuBLASLt does not accept the configuration for this problem and GPU";
     complete_kernel(matmul, &result, kernel);
     if (kernel->workspace_bytes > matmul->workspace_bytes)
@@ -193,19 +167,20 @@ bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *con
     return !reason;
 }
 
-enum readiness lt_matmul_run(const struct lt_matmul *matmul, const struct lt_kernel *kernel,
-                             const void *a, const void *b, void *d, void *workspace,
-                             struct error *error) {
-    cublasStatus_t status = cublasLtMatmul(
-        matmul->gpu->cublas->lt, matmul->operation, &matmul->types.alpha, a, matmul->a, b,
-        matmul->b, &matmul->types.beta, d, matmul->d, d, matmul->d, &kernel->algo, workspace,
-        (size_t)matmul->workspace_bytes, matmul->gpu->stream);
-    if (status != CUBLAS_STATUS_SUCCESS) {
-        cudaGetLastError();
-        error_set(error, "it passed cuBLASLt's check, but the library cannot launch it (%s)",
-                  cublasGetStatusName(status));
-    }
-    return status == CUBLAS_STATUS_SUCCESS ? READY : NOT_SUPPORTED;
+enum readiness lt_kernel_candidate(const struct workload *workload, const char *provider,
+                                   const char *config, const struct lt_kernel *kernel,
+                                   struct candidate *candidate, struct error *error) {
+    char *name = xasprintf("%s:%s", provider, config);
+    candidate->traits |= kernel->traits;
+    candidate->method |= kernel->config.at[LT_SPLITK] < 0 ? METHOD_ADAPTIVE_SPLIT : 0;
+    candidate->workspace_bytes += kernel->workspace_bytes;
+    candidate->lt_algo = library_algo_text(&kernel->saved);
+    struct recipe_order order = {
+        workload->problem,  gpu_target_for(workload),  name,
+        candidate->lt_algo, candidate->epilogue_apart, candidate->workspace_bytes};
+    bool made = recipe_make(&order, &candidate->recipe, error);
+    free(name);
+    return made ? READY : NOT_SUPPORTED;
 }
 
 void lt_kernel_describe(const struct lt_kernel *kernel, struct strbuf *out) {

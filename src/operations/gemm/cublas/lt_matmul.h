@@ -1,4 +1,4 @@
-/* One GEMM described to cuBLASLt: its heuristics, which configurations it accepts, and the call. */
+/* One GEMM described to cuBLASLt: its heuristics, and which configurations it accepts. */
 #ifndef KERNRANK_OPERATIONS_GEMM_CUBLAS_LT_MATMUL_H
 #define KERNRANK_OPERATIONS_GEMM_CUBLAS_LT_MATMUL_H
 
@@ -24,11 +24,10 @@ struct lt_kernel {
 struct lt_matmul {
     struct gpu *gpu;
     struct gemm g; /* column-major; its epilogue is the part that the library does */
-    struct library_types types;
+    struct runtime_matmul codes;
     int64_t workspace_bytes;
     bool full_precision; /* no partial sums in a narrower type */
-    cublasLtMatmulDesc_t operation;
-    cublasLtMatrixLayout_t a, b, d;
+    struct runtime_descriptors described;
 
     struct lt_kernel heuristics[LT_HEURISTICS]; /* the library's default comes first */
     int heuristic_count;
@@ -36,8 +35,7 @@ struct lt_matmul {
 };
 
 /* The workload gives the device, the bias and the exclusions; cublas_handles_get must have
- * succeeded.
- */
+ * succeeded. */
 void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, const struct gemm *g,
                     int64_t workspace_bytes);
 void lt_matmul_close(struct lt_matmul *matmul);
@@ -45,9 +43,11 @@ void lt_matmul_close(struct lt_matmul *matmul);
 /* Takes about a microsecond. `error` may be NULL. Passing is no promise that the call succeeds. */
 bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *config,
                      struct lt_kernel *kernel, struct error *error);
-enum readiness lt_matmul_run(const struct lt_matmul *matmul, const struct lt_kernel *kernel,
-                             const void *a, const void *b, void *d, void *workspace,
-                             struct error *error);
+/* Completes a candidate that calls the kernel, and makes its recipe as from a saved row. Its
+ * workspace and traits so far are what it needs beside the kernel's. */
+enum readiness lt_kernel_candidate(const struct workload *workload, const char *provider,
+                                   const char *config, const struct lt_kernel *kernel,
+                                   struct candidate *candidate, struct error *error);
 void lt_kernel_describe(const struct lt_kernel *kernel, struct strbuf *out);
 
 #endif

@@ -134,17 +134,17 @@ static void free_family(struct lt_family *family) {
 }
 
 void lt_space_open(struct lt_space *space, const struct lt_matmul *matmul, uint64_t seed) {
-    const struct library_types *t = &matmul->types;
+    const struct runtime_matmul *t = &matmul->codes;
     cublasLtHandle_t handle = matmul->gpu->cublas->lt;
     int ids[MOST_ALGOS], count = 0;
     *space = (struct lt_space){matmul, .random = {seed}};
-    cublasLtMatmulAlgoGetIds(handle, t->compute, t->scale, t->a, t->b, t->d, t->d, MOST_ALGOS, ids,
-                             &count);
+    cublasLtMatmulAlgoGetIds(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
+                             t->d_type, t->d_type, MOST_ALGOS, ids, &count);
     for (int i = 0; i < count; i++) {
         struct lt_family family = {.combinations = 1};
         cublasLtMatmulAlgo_t algo;
-        if (cublasLtMatmulAlgoInit(handle, t->compute, t->scale, t->a, t->b, t->d, t->d, ids[i],
-                                   &algo))
+        if (cublasLtMatmulAlgoInit(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
+                                   t->d_type, t->d_type, ids[i], &algo))
             continue;
         read_capabilities(matmul, &algo, ids[i], family.values);
         if (!find_example(space, &family)) {

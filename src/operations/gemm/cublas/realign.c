@@ -5,13 +5,12 @@
 
 #include "base/integer.h"
 #include "operations/gemm/cublas/lt_search.h"
-#include "operations/gemm/cublas/panels.h"
+#include "operations/gemm/realign/tiling.h"
 
 /* A tiling, and the library's side of it. */
 struct route {
     struct tiling tiling;
     struct tiling_prefix prefix;
-    struct step_list steps; /* empty until a candidate is prepared */
     struct lt_matmul matmul;
     struct lt_search search;
 };
@@ -19,14 +18,8 @@ struct route {
 struct realign {
     const struct workload *workload;
     struct gemm g;
-    struct panels panels;
     struct tilings tilings;
     struct routes VEC_OF(struct route *) routes;
-};
-
-struct realign_plan {
-    struct route *route;
-    struct lt_kernel kernel;
 };
 
 static void *open_realign(const struct provider *provider, const struct workload *workload,
@@ -40,7 +33,6 @@ static void *open_realign(const struct provider *provider, const struct workload
         error_set(error, "its panels need more workspace than --workspace allows");
         return NULL;
     }
-    panels_open(&realign.panels, workload);
     return xmemdup(&realign, sizeof realign);
 }
 
@@ -49,12 +41,10 @@ static void close_realign(void *state) {
     for (size_t i = 0; i < realign->routes.count; i++) {
         lt_search_close(&realign->routes.items[i]->search);
         lt_matmul_close(&realign->routes.items[i]->matmul);
-        VEC_FREE(&realign->routes.items[i]->steps);
         free(realign->routes.items[i]);
     }
     VEC_FREE(&realign->routes);
     VEC_FREE(&realign->tilings);
-    panels_close(&realign->panels);
     free(realign);
 }
 
@@ -133,8 +123,8 @@ static void describe_copies(const struct realign *realign, const struct tiling *
             strbuf_printf(words, "%s %s", named++ ? " and" : "", copied[i]);
 }
 
-static char *describe(const struct realign *realign, const struct realign_plan *plan) {
-    const struct tiling *t = &plan->route->tiling;
+static char *describe(const struct realign *realign, const struct tiling *t,
+                      const struct lt_kernel *kernel) {
     int64_t rows = t->staggers ? t->stagger.body_rows : realign->g.m;
     int64_t pieces = ceil_div(rows, t->rows) * ceil_div(realign->g.n, t->columns);
     struct strbuf words = {0};
@@ -146,59 +136,24 @@ static char *describe(const struct realign *realign, const struct realign_plan *
     else
         describe_copies(realign, t, &words);
     strbuf_add(&words, ", by ");
-    lt_kernel_describe(&plan->kernel, &words);
+    lt_kernel_describe(kernel, &words);
     return strbuf_take(&words);
 }
 
-static enum readiness prepare(void *state, const char *text, struct candidate *out,
+static enum readiness prepare(void *state, const char *text, struct candidate *candidate,
                               struct error *error) {
     struct realign *realign = state;
-    struct realign_plan plan = {parse_route(realign, &text, error)};
+    const char *rest = text;
+    const struct route *route = parse_route(realign, &rest, error);
     struct lt_config config;
-    if (!plan.route || !lt_config_parse(text, &config, error) ||
-        !lt_matmul_check(&plan.route->matmul, &config, &plan.kernel, error))
+    struct lt_kernel kernel;
+    if (!route || !lt_config_parse(rest, &config, error) ||
+        !lt_matmul_check(&route->matmul, &config, &kernel, error))
         return NOT_SUPPORTED;
-    if (!panels_load(&realign->panels, error))
-        return BROKEN;
-    if (!plan.route->steps.count)
-        plan.route->steps = realign_steps(&realign->g, &plan.route->tiling);
-    struct realign_plan *kept = xmemdup(&plan, sizeof plan);
-    *out = (struct candidate){kept,
-                              describe(realign, &plan),
-                              plan.kernel.traits |
-                                  (plan.route->tiling.rounds_early ? TRAIT_REDUCED_PRECISION : 0U),
-                              plan.route->tiling.library_at + plan.kernel.workspace_bytes,
-                              realign->panels.module.compile_ms,
-                              .algo = &kept->kernel.saved};
-    return READY;
-}
-
-static char *pointer_to(const struct workload *workload, struct address at) {
-    return (char *)(at.slot == SLOT_WORKSPACE ? workload->workspace : workload->data[at.slot]) +
-           at.offset;
-}
-
-static enum readiness enqueue(void *state, const struct candidate *prepared, struct error *error) {
-    const struct realign *realign = state;
-    const struct realign_plan *plan = prepared->state;
-    const struct route *route = plan->route;
-    const struct workload *workload = realign->workload;
-    char *spare = (char *)workload->workspace + route->tiling.library_at;
-    enum readiness readiness = READY;
-    for (size_t i = 0; readiness == READY && i < route->steps.count; i++) {
-        const struct call_step *step = &route->steps.items[i];
-        readiness = step->is_matmul ? lt_matmul_run(&route->matmul, &plan->kernel,
-                                                    pointer_to(workload, step->a),
-                                                    pointer_to(workload, step->b),
-                                                    pointer_to(workload, step->d), spare, error)
-                                    : panels_run(&realign->panels, step, error);
-    }
-    return readiness;
-}
-
-static void release(void *state, struct candidate *plan) {
-    (void)state;
-    free(plan->state);
+    candidate->description = describe(realign, &route->tiling, &kernel);
+    candidate->traits = route->tiling.rounds_early ? TRAIT_REDUCED_PRECISION : 0;
+    candidate->workspace_bytes = route->tiling.library_at;
+    return lt_kernel_candidate(realign->workload, "realign", text, &kernel, candidate, error);
 }
 
 static double space(void *state, bool *exact) {
@@ -209,7 +164,7 @@ static double space(void *state, bool *exact) {
     return each * (double)realign->tilings.count;
 }
 
-static const struct provider_ops ops = {open_realign, close_realign, propose, NULL,
-                                        prepare,      enqueue,       release, space};
+static const struct provider_ops ops = {open_realign, close_realign, propose, prepare,
+                                        .space = space};
 
 const struct provider realign_provider = {"realign", PROVIDER_OWN, &gemm_operation, &ops};

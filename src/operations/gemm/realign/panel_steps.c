@@ -6,9 +6,10 @@
 #include "base/text.h"
 #include "operations/gemm/realign/panel_arguments.h"
 
-_Static_assert(sizeof(struct pack_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]) &&
-                   sizeof(struct finish_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]) &&
-                   sizeof(struct edge_arguments) <= sizeof(int64_t[MAX_STEP_NUMBERS]),
+enum { POINTER_ARGUMENTS = 7, FIRST_OVERLAPPING_ARCH = 90 };
+#define FITS(type) (POINTER_ARGUMENTS + sizeof(type) / sizeof(int64_t) <= RUNTIME_MAX_ARGUMENTS)
+_Static_assert(FITS(struct pack_arguments) && FITS(struct finish_arguments) &&
+                   FITS(struct edge_arguments),
                "a step must hold its kernel's arguments");
 
 /* Deals out runs of `bytes` to the threads. */
@@ -24,50 +25,73 @@ static int64_t blocks_of(struct panel_grid grid, const struct gemm *g) {
     return grid.segments * ceil_div(grid.runs * g->batch, PANEL_BLOCK >> grid.lane_bits);
 }
 
-static struct call_step kernel_step(const char *name, int64_t blocks, unsigned threads,
-                                    const void *arguments, size_t bytes) {
+static struct runtime_step *add_kernel(const char *name, int64_t blocks, unsigned threads,
+                                       const void *job, size_t bytes, struct recipe *recipe) {
     /* A grid that is too large stays so, and its launch fails. */
-    struct call_step step = {.launch = {.grid = {(unsigned)LESSER(blocks, UINT32_MAX), 1, 1},
-                                        .block = {threads, 1, 1},
-                                        .overlaps = true},
-                             .number_count = (int)(bytes / sizeof(int64_t))};
-    TEXT_COPY(step.launch.name, name);
-    memcpy(step.numbers, arguments, bytes);
+    struct kernel_launch launch = {
+        .geometry = {{(unsigned)LESSER(blocks, UINT32_MAX), 1, 1}, {threads, 1, 1}}};
+    TEXT_COPY(launch.name.text, name);
+    struct runtime_step *step = recipe_add_launch(recipe, &gemm_operation, &launch);
+    for (size_t at = 0; at < bytes; at += sizeof(int64_t))
+        memcpy(&step->arguments[step->argument_count++].value, (const char *)job + at,
+               sizeof(int64_t));
     return step;
 }
 
-/* `wide`: the products are in the accumulator's type, not the result's. */
-static struct call_step finish_step(const struct gemm *g, struct finish_arguments job, bool wide) {
-    job.grid = grid_for(job.rows * dtype_bytes(gemm_types_of(g).d), job.columns);
-    return kernel_step(wide ? "gemm_finish_wide" : "gemm_finish", blocks_of(job.grid, g),
-                       PANEL_BLOCK, &job, sizeof job);
+static struct runtime_argument in_operand(enum gemm_tensor tensor, int64_t offset) {
+    return (struct runtime_argument){RUNTIME_OPERAND, (int)tensor, offset};
 }
 
-struct call_step epilogue_step(const struct gemm *g) {
+static struct runtime_argument in_workspace(int64_t offset) {
+    return (struct runtime_argument){RUNTIME_WORKSPACE, .value = offset};
+}
+
+static void add_matmul(struct runtime_argument a, struct runtime_argument b,
+                       struct runtime_argument d, int64_t library_at, struct recipe *recipe) {
+    recipe_add_step(recipe, (struct runtime_step){
+                                RUNTIME_MATMUL,
+                                .spares_result = d.kind == RUNTIME_WORKSPACE,
+                                RUNTIME_LIBRARY_WORKSPACE + 1,
+                                {a, b, d, in_operand(GEMM_BIAS, 0), in_workspace(library_at)}});
+}
+
+void add_product_step(struct recipe *recipe) {
+    add_matmul(in_operand(GEMM_A, 0), in_operand(GEMM_B, 0), in_operand(GEMM_D, 0), 0, recipe);
+}
+
+/* `wide`: the products are in the accumulator's type, not the result's. */
+static void add_finish(const struct gemm *g, struct finish_arguments job, bool wide,
+                       struct recipe *recipe) {
+    job.grid = grid_for(job.rows * dtype_bytes(gemm_types_of(g).d), job.columns);
+    add_kernel(wide ? "gemm_finish_wide" : "gemm_finish", blocks_of(job.grid, g), PANEL_BLOCK, &job,
+               sizeof job, recipe);
+}
+
+void add_epilogue_step(const struct gemm *g, struct recipe *recipe) {
     struct finish_arguments whole = {.in_place = true,
                                      .ld = g->ldc,
                                      .stride = g->stride_c,
                                      .rows = g->m,
                                      .columns = g->n,
                                      .tail_start = g->k};
-    return finish_step(g, whole, false);
+    add_finish(g, whole, false, recipe);
 }
 
 /* Where a piece finds its part of A or B, from row or column `start`: in place, or in its panel. */
-static struct address place_operand(const struct gemm *g, const struct tiling *t,
-                                    enum gemm_tensor which, int64_t start,
-                                    struct step_list *steps) {
+static struct runtime_argument place_operand(const struct gemm *g, const struct tiling *t,
+                                             enum gemm_tensor which, int64_t start,
+                                             struct recipe *recipe) {
     const struct gemm *p = &t->piece;
     bool is_a = which == GEMM_A, along_side = is_a ? g->ta == TRANSPOSE_N : g->tb != TRANSPOSE_N;
     int64_t bytes = dtype_bytes(gemm_types_of(g).a), ld = is_a ? g->lda : g->ldb;
-    struct address in_place = {(int)which, start * (along_side ? 1 : ld) * bytes};
+    struct runtime_argument in_place = in_operand(which, start * (along_side ? 1 : ld) * bytes);
     if (!(is_a ? t->packs_a : t->packs_b))
         return in_place;
     int64_t side = is_a ? p->m : p->n, real_side = LESSER(side, (is_a ? g->m : g->n) - start),
             real_depth = LESSER(p->k, g->k);
     struct pack_arguments job = {
         .from_b = !is_a,
-        .from_offset = in_place.offset,
+        .from_offset = in_place.value,
         .to_offset = is_a ? t->a_at : t->b_at,
         .from_ld = ld,
         .from_stride = is_a ? g->stride_a : g->stride_b,
@@ -79,33 +103,30 @@ static struct address place_operand(const struct gemm *g, const struct tiling *t
         .real_runs = along_side ? real_depth : real_side,
     };
     job.grid = grid_for(job.length * bytes, job.runs);
-    struct call_step pack =
-        kernel_step("realign_pack", blocks_of(job.grid, g), PANEL_BLOCK, &job, sizeof job);
-    pack.spares_result = true;
-    VEC_PUSH(steps, pack);
-    return (struct address){SLOT_WORKSPACE, job.to_offset};
+    add_kernel("realign_pack", blocks_of(job.grid, g), PANEL_BLOCK, &job, sizeof job, recipe)
+        ->spares_result = true;
+    return in_workspace(job.to_offset);
 }
 
 struct piece {
     int64_t down, across; /* its place among the pieces */
-    struct address a, b;
+    struct runtime_argument a, b;
 };
 
 static void multiply_piece(const struct gemm *g, const struct tiling *t, const struct piece *piece,
-                           struct step_list *steps) {
+                           struct recipe *recipe) {
     int64_t row = tiling_start(g->m, t->rows, piece->down),
             column = tiling_start(g->n, t->columns, piece->across);
     int64_t bytes = dtype_bytes(gemm_types_of(&t->piece).d);
-    struct address products = t->finishes
-                                  ? (struct address){SLOT_WORKSPACE, t->products_at}
-                                  : (struct address){GEMM_D, (row + column * g->ldc) * bytes};
-    VEC_PUSH(steps,
-             (struct call_step){true, piece->a, piece->b, products, .spares_result = t->finishes});
+    struct runtime_argument products = t->finishes
+                                           ? in_workspace(t->products_at)
+                                           : in_operand(GEMM_D, (row + column * g->ldc) * bytes);
+    add_matmul(piece->a, piece->b, products, t->library_at, recipe);
     if (!t->finishes)
         return;
     int64_t new_row = piece->down * t->rows, new_column = piece->across * t->columns;
     struct finish_arguments job = {
-        .offset = products.offset + (new_row - row + (new_column - column) * t->piece.ldc) * bytes,
+        .offset = products.value + (new_row - row + (new_column - column) * t->piece.ldc) * bytes,
         .ld = t->piece.ldc,
         .stride = t->piece.stride_c,
         .first_row = new_row,
@@ -114,10 +135,11 @@ static void multiply_piece(const struct gemm *g, const struct tiling *t, const s
         .columns = LESSER(t->columns, g->n - new_column),
         .tail_start = t->piece.k,
     };
-    VEC_PUSH(steps, finish_step(g, job, t->wide));
+    add_finish(g, job, t->wide, recipe);
 }
 
-static struct call_step edge_step(const struct gemm *g, const struct tiling *t, int64_t column) {
+static void add_edges(const struct gemm *g, const struct tiling *t, int64_t column,
+                      struct recipe *recipe) {
     struct edge_arguments job = {column,
                                  t->piece.n,
                                  t->stagger.period,
@@ -126,41 +148,51 @@ static struct call_step edge_step(const struct gemm *g, const struct tiling *t, 
                                  t->stagger.body_rows};
     int64_t warps = ceil_div(g->m - job.body_rows, EDGE_ROWS) *
                     ceil_div(job.set_columns, EDGE_COLUMNS) * job.period;
-    return kernel_step("gemm_edges", ceil_div(warps, EDGE_WARPS), 32 * EDGE_WARPS, &job,
-                       sizeof job);
+    add_kernel("gemm_edges", ceil_div(warps, EDGE_WARPS), 32 * EDGE_WARPS, &job, sizeof job,
+               recipe);
 }
 
-static struct step_list staggered_steps(const struct gemm *g, const struct tiling *t) {
-    struct step_list steps = {0};
+static void add_staggered(const struct gemm *g, const struct tiling *t, struct recipe *recipe) {
     int64_t in = dtype_bytes(gemm_types_of(g).a), out = dtype_bytes(gemm_types_of(g).d);
     int64_t body_rows = t->stagger.body_rows;
     for (int64_t across = 0; across * t->columns < g->n; across++) {
         int64_t column = tiling_start(g->n, t->columns, across);
         for (int64_t down = 0; down * t->rows < body_rows; down++) {
             int64_t row = stagger_first_row(g, column) + tiling_start(body_rows, t->rows, down);
-            VEC_PUSH(&steps, (struct call_step){true,
-                                                {GEMM_A, row * g->lda * in},
-                                                {GEMM_B, column * g->ldb * in},
-                                                {GEMM_D, (row + column * g->ldc) * out}});
+            add_matmul(in_operand(GEMM_A, row * g->lda * in),
+                       in_operand(GEMM_B, column * g->ldb * in),
+                       in_operand(GEMM_D, (row + column * g->ldc) * out), t->library_at, recipe);
         }
         if (body_rows < g->m)
-            VEC_PUSH(&steps, edge_step(g, t, column));
+            add_edges(g, t, column, recipe);
     }
-    return steps;
 }
 
-struct step_list realign_steps(const struct gemm *g, const struct tiling *t) {
-    if (t->staggers)
-        return staggered_steps(g, t);
-    struct step_list steps = {0};
+void add_realign_steps(const struct gemm *g, const struct tiling *t, struct recipe *recipe) {
+    if (t->staggers) {
+        add_staggered(g, t, recipe);
+        return;
+    }
     for (struct piece piece = {0}; piece.down * t->rows < g->m; piece.down++) {
-        piece.a = place_operand(g, t, GEMM_A, tiling_start(g->m, t->rows, piece.down), &steps);
+        piece.a = place_operand(g, t, GEMM_A, tiling_start(g->m, t->rows, piece.down), recipe);
         for (piece.across = 0; piece.across * t->columns < g->n; piece.across++) {
             if (piece.down == 0 || t->columns < g->n)
                 piece.b = place_operand(g, t, GEMM_B, tiling_start(g->n, t->columns, piece.across),
-                                        &steps);
-            multiply_piece(g, t, &piece, &steps);
+                                        recipe);
+            multiply_piece(g, t, &piece, recipe);
         }
     }
-    return steps;
+}
+
+bool add_panel_kernels(const struct problem *problem, const struct kernel_target *target,
+                       struct recipe *recipe, struct error *error) {
+    struct kernel_build build;
+    if (!kernel_build_once(PANELS_PATH, builtin_kernel_text(PANELS_PATH), problem, target,
+                           "default", &build, error))
+        return false;
+    recipe->source = build.source;
+    free(build.description);
+    for (size_t i = 0; i < recipe->steps.count; i++)
+        recipe->steps.items[i].geometry.overlaps = target->arch >= FIRST_OVERLAPPING_ARCH;
+    return true;
 }

@@ -5,14 +5,19 @@
 #ifndef KERNRANK_OPERATIONS_GEMM_REALIGN_PANEL_STEPS_H
 #define KERNRANK_OPERATIONS_GEMM_REALIGN_PANEL_STEPS_H
 
+#include "kernel/recipe.h"
 #include "operations/gemm/realign/tiling.h"
-#include "runtime/recipe.h"
 
 #define PANELS_PATH "operations/gemm/realign/panels.cu"
 
+/* These append steps. The first is one call of cuBLASLt on the whole of the operands. */
+void add_product_step(struct recipe *recipe);
 /* Applies the epilogue to the whole result, in place. */
-struct call_step epilogue_step(const struct gemm *g);
+void add_epilogue_step(const struct gemm *g, struct recipe *recipe);
 /* A whole call of realign. */
-struct step_list realign_steps(const struct gemm *g, const struct tiling *tiling);
+void add_realign_steps(const struct gemm *g, const struct tiling *tiling, struct recipe *recipe);
+/* After the steps: gives the recipe the source of their kernels. */
+bool add_panel_kernels(const struct problem *problem, const struct kernel_target *target,
+                       struct recipe *recipe, struct error *error);
 
 #endif

@@ -1,0 +1,164 @@
+#include "device/cuda/recipes.h"
+
+#include "base/integer.h"
+#include "device/cuda/cublas_handles.h"
+#include "device/cuda/module.h"
+#include "kernel/recipe.h"
+#include "runtime/run.h"
+
+enum { COUNTER_GUARD = 0xa5 };
+
+struct loaded_recipe {
+    const struct workload *workload;
+    const struct recipe *recipe;
+    struct module *module;
+    const void *kernels[RUNTIME_MAX_KERNELS];
+    char *counters; /* between two guard bands */
+    int64_t guard_bytes;
+};
+
+static enum readiness from_cuda(cudaError_t result, const char *name, struct error *error) {
+    if (result == cudaSuccess)
+        return READY;
+    cudaGetLastError(); /* or the next library call would report it as its own */
+    error_set(error, "%s: %s", name, cudaGetErrorString(result));
+    /* A block or cluster that is too large for this GPU is no fault of the kernel. */
+    return result == cudaErrorLaunchOutOfResources || result == cudaErrorInvalidClusterSize
+               ? NOT_SUPPORTED
+               : BROKEN;
+}
+
+static enum readiness allocate_counters(struct loaded_recipe *loaded, struct error *error) {
+    struct device *device = loaded->workload->device;
+    int64_t bytes = loaded->recipe->plain.counter_bytes;
+    if (!bytes)
+        return READY;
+    int64_t guard = loaded->guard_bytes =
+        round_up(loaded->workload->settings->guard_bytes, RUNTIME_ALIGNMENT);
+    char *block = device->ops->allocate(device, bytes + 2 * guard);
+    if (!block)
+        return from_cuda(cudaErrorMemoryAllocation, "counters", error);
+    loaded->counters = block + guard;
+    device->ops->set(device, block, COUNTER_GUARD, bytes + 2 * guard);
+    device->ops->set(device, loaded->counters, 0, bytes);
+    return READY;
+}
+
+static const char *find_damage(const struct loaded_recipe *loaded) {
+    struct device *device = loaded->workload->device;
+    int64_t guard = loaded->guard_bytes, bytes = loaded->recipe->plain.counter_bytes;
+    if (!bytes)
+        return NULL;
+    if (!device_holds(device, loaded->counters - guard, guard, COUNTER_GUARD))
+        return "wrote before the start of its counters";
+    if (!device_holds(device, loaded->counters + bytes, guard, COUNTER_GUARD))
+        return "wrote past the end of its counters";
+    return device_holds(device, loaded->counters, bytes, 0) ? NULL
+                                                            : "left a counter that is not zero";
+}
+
+/* A user's kernel may leave out the last parameters, as long as some launch gets the outputs. */
+static bool check_parameters(const struct loaded_recipe *loaded, struct error *error) {
+    const struct runtime_step *step = loaded->recipe->steps.items; /* all take the same */
+    size_t given = (size_t)step->argument_count, most = 0, offset, bytes;
+    for (int i = 0; i < loaded->recipe->plain.kernel_count; i++) {
+        size_t count = 0;
+        for (; cudaFuncGetParamInfo(loaded->kernels[i], count, &offset, &bytes) == cudaSuccess;
+             count++)
+            if (count >= given || bytes != sizeof(void *))
+                return error_set(error, "parameter %zu of %s is %s", count + 1,
+                                 loaded->recipe->kernels[i].text,
+                                 count >= given ? "one too many" : "not a pointer");
+        cudaGetLastError();
+        most = GREATER(most, count);
+    }
+    for (size_t i = most; i < given && step->arguments[i].kind == RUNTIME_OPERAND; i++) {
+        const struct tensor *tensor = &loaded->workload->tensors[step->arguments[i].which];
+        if (tensor->role == TENSOR_OUTPUT)
+            return error_set(error, "no launch has a parameter for the output %s", tensor->name);
+    }
+    return true;
+}
+
+static void explain_parameters(const struct operation *operation, struct error *error) {
+    struct strbuf names = {0};
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        if (operation->kernel_operands[slot])
+            strbuf_printf(&names, "%s, ", operation->kernel_operands[slot]);
+    error_set(error,
+              "%s; every launch gets the pointers (%sworkspace, counters), and sizes "
+              "are macros: see man kernrank-kernel",
+              error->text, strbuf_text(&names));
+    strbuf_free(&names);
+}
+
+static enum readiness load_kernels(struct loaded_recipe *loaded, struct error *error) {
+    const struct recipe *recipe = loaded->recipe;
+    struct gpu *gpu = gpu_of(loaded->workload->device);
+    loaded->module = module_request(gpu, recipe->source, recipe->folder);
+    for (int i = 0; i < recipe->plain.kernel_count; i++) {
+        loaded->kernels[i] = module_kernel(gpu, loaded->module, recipe->kernels[i].text, error);
+        if (!loaded->kernels[i])
+            return BROKEN;
+    }
+    if (from_cuda(runtime_prepare(runtime_linked_cuda(), &recipe->plain, loaded->kernels),
+                  "its shared memory", error) != READY)
+        return NOT_SUPPORTED;
+    if (recipe->folder && !check_parameters(loaded, error)) {
+        explain_parameters(loaded->workload->problem->operation, error);
+        return BROKEN;
+    }
+    return allocate_counters(loaded, error);
+}
+
+static void unload(struct loaded_recipe *loaded) {
+    if (loaded->module)
+        module_close(gpu_of(loaded->workload->device), loaded->module);
+    if (loaded->counters)
+        cudaFree(loaded->counters - loaded->guard_bytes);
+    free(loaded);
+}
+
+static enum readiness load(const struct workload *workload, const struct recipe *recipe,
+                           struct loaded_recipe **out, double *compile_ms, struct error *error) {
+    struct loaded_recipe *loaded =
+        xmemdup(&(struct loaded_recipe){workload, recipe}, sizeof *loaded);
+    enum readiness readiness = recipe->source ? load_kernels(loaded, error) : READY;
+    *compile_ms = loaded->module ? loaded->module->compile_ms : 0;
+    if (readiness == READY)
+        *out = loaded;
+    else
+        unload(loaded);
+    return readiness;
+}
+
+static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *error) {
+    const struct workload *workload = loaded->workload;
+    const struct recipe *recipe = loaded->recipe;
+    const struct gpu *gpu = gpu_of(workload->device);
+    struct runtime_call call = {runtime_linked_cuda(),
+                                gpu->stream,
+                                loaded->kernels,
+                                (const void *const *)workload->data,
+                                .workspace = workload->workspace,
+                                .counters = loaded->counters,
+                                .lt = runtime_linked_cublaslt()};
+    if (runtime_has_matmul(&recipe->plain)) {
+        call.handle = gpu->cublas->lt;
+        call.scales[0] = gpu->cublas->scales;
+        call.scales[1] = gpu->cublas->scales + FP8_SCALE_STEP;
+    }
+    struct runtime_outcome outcome = runtime_run(&recipe->plain, &call);
+    if (outcome.error)
+        return from_cuda(outcome.error,
+                         recipe->kernels[recipe->steps.items[outcome.steps_done].kernel].text,
+                         error);
+    if (!outcome.library_status)
+        return READY;
+    cudaGetLastError();
+    error_set(error, "it passed cuBLASLt's check, but the library cannot launch it (%s)",
+              cublasGetStatusName((cublasStatus_t)outcome.library_status));
+    return NOT_SUPPORTED;
+}
+
+const struct recipe_ops gpu_recipe_ops = {load, enqueue, find_damage, unload};

@@ -1,0 +1,67 @@
+#include "export/recipe_source.h"
+
+#include <inttypes.h>
+
+#include "export/source.h"
+
+static int position_of(const struct operation *operation, int slot) {
+    int position = 0;
+    while (slot--)
+        position += operation->kernel_operands[slot] != NULL;
+    return position;
+}
+
+static void add_step(const struct operation *operation, const struct runtime_step *step,
+                     struct strbuf *out) {
+    const struct runtime_geometry *g = &step->geometry;
+    const int *sides = step->grid_expressions;
+    strbuf_printf(
+        out, "    {%d, {{%u, %u, %u}, {%u, %u, %u}, %u, %u, %d}, {%d, %d, %d}, %d, %d,\n     {",
+        step->kernel, g->grid[0], g->grid[1], g->grid[2], g->block[0], g->block[1], g->block[2],
+        g->cluster, g->shared_bytes, g->overlaps, sides[0], sides[1], sides[2], step->spares_result,
+        step->argument_count);
+    for (int i = 0; i < step->argument_count; i++) {
+        struct runtime_argument argument = step->arguments[i];
+        if (argument.kind == RUNTIME_OPERAND)
+            argument.which = position_of(operation, argument.which);
+        strbuf_printf(out, "%s{%d, %d, %" PRId64 "}", i ? ", " : "", argument.kind, argument.which,
+                      argument.value);
+    }
+    strbuf_add(out, "}},\n");
+}
+
+static void add_matmul(const struct runtime_matmul *g, struct strbuf *out) {
+    const int64_t numbers[] = {
+        g->a_type,   g->b_type,   g->d_type,   g->scale_type, g->compute_type, g->ta,  g->tb,
+        g->epilogue, g->m,        g->n,        g->k,          g->batch,        g->lda, g->ldb,
+        g->ldc,      g->stride_a, g->stride_b, g->stride_c};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        strbuf_printf(out, "%" PRId64 ", ", numbers[i]);
+    source_add_reals(out, (const double[]){g->alpha, g->beta}, 2);
+    strbuf_add(out, ", ");
+    source_add_words(out, g->algo, COUNT_OF(g->algo));
+}
+
+void recipe_source_add(struct template *template, const struct operation *operation,
+                       const struct runtime_recipe *recipe, size_t first_step,
+                       size_t first_kernel) {
+    for (int i = 0; i < recipe->step_count; i++)
+        add_step(operation, &recipe->steps[i], template_piece(template, "steps"));
+    int64_t alignments[MAX_TENSORS] = {0};
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        if (operation->kernel_operands[slot])
+            alignments[position_of(operation, slot)] = recipe->alignments[slot];
+
+    struct strbuf *out = template_piece(template, "winners");
+    strbuf_printf(out, "    {%zu, {{", first_kernel);
+    source_add_numbers(out, recipe->problem.sizes, RUNTIME_MAX_SIZES);
+    strbuf_add(out, ", {");
+    source_add_reals(out, recipe->problem.scalars, RUNTIME_MAX_SCALARS);
+    strbuf_add(out, "}},\n     ");
+    source_add_numbers(out, alignments, MAX_TENSORS);
+    strbuf_printf(out, ", %" PRId64 ", %" PRId64 ", &%s_steps[%zu], %d, %d, NULL,\n     {",
+                  recipe->workspace_bytes, recipe->counter_bytes, template->lower, first_step,
+                  recipe->step_count, recipe->kernel_count);
+    add_matmul(&recipe->matmul, out);
+    strbuf_add(out, "}}},\n");
+}

@@ -1,0 +1,21 @@
+/* A GEMM in the terms of cuBLAS and cuBLASLt. Their codes are part of their binary interface, and
+ * stand here as numbers so that exporting needs no CUDA. The preloaded library links this too. */
+#ifndef KERNRANK_OPERATIONS_GEMM_LIBRARY_TYPES_H
+#define KERNRANK_OPERATIONS_GEMM_LIBRARY_TYPES_H
+
+#include "operations/gemm/gemm.h"
+#include "runtime/recipe.h"
+
+/* Of a column-major GEMM, without an algorithm. */
+struct runtime_matmul library_matmul_of(const struct gemm *g);
+/* What a call must share with a recipe. export/template/gemm.inc gives the same numbers. */
+struct runtime_problem library_problem_of(const struct gemm *g);
+/* A cudaDataType_t. */
+int library_type(int dtype, bool is_complex);
+/* The other way. The second sets `accumulator` and `shortcut`. Both fail if no problem has it. */
+bool library_type_read(unsigned code, int *dtype, bool *is_complex);
+bool library_compute_read(unsigned code, struct gemm_types *types, bool *pedantic);
+/* The cublasLtEpilogue_t of the part of the epilogue that cuBLASLt has: all but a PReLU. */
+int library_epilogue(int epilogue);
+
+#endif

@@ -1,0 +1,193 @@
+/* Prepares a recipe's kernels and enqueues its steps. With RUNTIME_WITHOUT_CUBLASLT defined it
+ * needs no header of cuBLASLt, and takes no recipe that calls it. */
+#ifndef RUNTIME_RUN_H
+#define RUNTIME_RUN_H
+
+#include <cuda_runtime_api.h>
+#include <string.h>
+
+#include "runtime/recipe.h"
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+#include "runtime/matmul.h"
+#endif
+
+/* The functions of CUDA's runtime library, or stand-ins for them over the driver. */
+struct runtime_cuda {
+    cudaError_t (*launch)(const cudaLaunchConfig_t *config, const void *kernel, void **arguments);
+    cudaError_t (*set_attribute)(const void *kernel, enum cudaFuncAttribute attribute, int value);
+    /* As cudaMemsetAsync. Only a call with stale counters needs it. */
+    cudaError_t (*fill)(void *memory, int byte, size_t bytes, cudaStream_t stream);
+};
+
+RUNTIME_FUNCTION const struct runtime_cuda *runtime_linked_cuda(void) {
+    static const struct runtime_cuda linked = {cudaLaunchKernelExC, cudaFuncSetAttribute, NULL};
+    return &linked;
+}
+
+struct runtime_call {
+    const struct runtime_cuda *cuda;
+    cudaStream_t stream;
+    const void *const *kernels; /* the recipe's, loaded and prepared */
+    const void *const *operands;
+    const int64_t *sizes; /* if the recipe has expressions */
+    char *workspace, *counters;
+    int has_stale_counters; /* they are not known to be zero, so the call clears them first */
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+    const struct runtime_cublaslt *lt;
+    cublasLtHandle_t handle;
+    const void *scales[2];
+    /* A recipe of one call of cuBLASLt can take these in place of its own scalars and of D. */
+    const void *alpha, *beta, *c;
+#endif
+};
+
+/* If a step was not enqueued, one of the two codes says why. */
+struct runtime_outcome {
+    int steps_done;
+    cudaError_t error;
+    int library_status;
+};
+
+/* Once for each device, before a recipe's first call there. */
+RUNTIME_FUNCTION cudaError_t runtime_prepare(const struct runtime_cuda *cuda,
+                                             const struct runtime_recipe *recipe,
+                                             const void *const *kernels) {
+    unsigned allowed[RUNTIME_MAX_KERNELS] = {0};
+    cudaError_t error = cudaSuccess;
+    for (int i = 0; !error && i < recipe->step_count; i++) {
+        const struct runtime_step *step = &recipe->steps[i];
+        if (step->kernel == RUNTIME_MATMUL || step->geometry.shared_bytes <= allowed[step->kernel])
+            continue;
+        allowed[step->kernel] = step->geometry.shared_bytes;
+        error =
+            cuda->set_attribute(kernels[step->kernel], cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                (int)step->geometry.shared_bytes);
+    }
+    return error;
+}
+
+RUNTIME_FUNCTION cudaError_t runtime_launch(const struct runtime_cuda *cuda, const void *kernel,
+                                            const struct runtime_geometry *geometry,
+                                            void **arguments, cudaStream_t stream) {
+    cudaLaunchAttribute attributes[2];
+    cudaLaunchConfig_t config;
+    memset((void *)attributes, 0, sizeof attributes);
+    memset((void *)&config, 0, sizeof config);
+    memcpy((void *)&config.gridDim, geometry->grid, sizeof geometry->grid);
+    memcpy((void *)&config.blockDim, geometry->block, sizeof geometry->block);
+    config.dynamicSmemBytes = geometry->shared_bytes;
+    config.stream = stream;
+    config.attrs = attributes;
+    if (geometry->cluster > 1) {
+        cudaLaunchAttribute *cluster = &attributes[config.numAttrs++];
+        cluster->id = cudaLaunchAttributeClusterDimension;
+        cluster->val.clusterDim.x = geometry->cluster;
+        cluster->val.clusterDim.y = cluster->val.clusterDim.z = 1;
+    }
+    if (geometry->overlaps) {
+        cudaLaunchAttribute *overlap = &attributes[config.numAttrs++];
+        overlap->id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        overlap->val.programmaticStreamSerializationAllowed = 1;
+    }
+    return cuda->launch(&config, kernel, arguments);
+}
+
+/* The 64 bits of an argument that is no expression. */
+RUNTIME_FUNCTION int64_t runtime_value_of(const struct runtime_argument *argument,
+                                          const struct runtime_call *call) {
+    switch (argument->kind) {
+    case RUNTIME_OPERAND:
+        return (intptr_t)call->operands[argument->which] + argument->value;
+    case RUNTIME_WORKSPACE:
+        return (intptr_t)call->workspace + argument->value;
+    case RUNTIME_COUNTERS:
+        return (intptr_t)call->counters;
+    default:
+        return argument->value;
+    }
+}
+
+RUNTIME_FUNCTION cudaError_t runtime_run_kernel(const struct runtime_recipe *recipe,
+                                                const struct runtime_step *step,
+                                                const struct runtime_call *call) {
+    struct runtime_geometry geometry = step->geometry;
+    int64_t values[RUNTIME_MAX_ARGUMENTS];
+    void *arguments[RUNTIME_MAX_ARGUMENTS];
+    for (int i = 0; i < 3; i++) {
+        int64_t side = geometry.grid[i];
+        if (step->grid_expressions[i] &&
+            (!runtime_evaluate(recipe->nodes, step->grid_expressions[i], call->sizes, &side) ||
+             side < 1 || side > INT32_MAX))
+            return cudaErrorInvalidConfiguration;
+        geometry.grid[i] = (unsigned)side;
+    }
+    for (int i = 0; i < step->argument_count; i++) {
+        const struct runtime_argument *argument = &step->arguments[i];
+        arguments[i] = &values[i];
+        values[i] = runtime_value_of(argument, call);
+        if (argument->kind == RUNTIME_SIZE &&
+            !runtime_evaluate(recipe->nodes, argument->which, call->sizes, &values[i]))
+            return cudaErrorInvalidValue;
+    }
+    return runtime_launch(call->cuda, call->kernels[step->kernel], &geometry, arguments,
+                          call->stream);
+}
+
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+/* The library's workspace runs to the end of the recipe's. */
+RUNTIME_FUNCTION int64_t runtime_library_bytes(const struct runtime_recipe *recipe,
+                                               const struct runtime_step *step) {
+    return recipe->workspace_bytes - step->arguments[RUNTIME_LIBRARY_WORKSPACE].value;
+}
+
+/* The first such step of a call fills in the descriptors. */
+RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
+                                        const struct runtime_step *step,
+                                        const struct runtime_call *call,
+                                        struct runtime_descriptors *described) {
+    void *at[RUNTIME_LIBRARY_WORKSPACE + 1];
+    for (int i = 0; i <= RUNTIME_LIBRARY_WORKSPACE; i++)
+        at[i] = (void *)(intptr_t)runtime_value_of(&step->arguments[i], call);
+    if (!described->operation &&
+        !runtime_describe(call->lt, &recipe->matmul, at[RUNTIME_BIAS], call->scales, described))
+        return CUBLAS_STATUS_INVALID_VALUE;
+    cublasLtMatmulAlgo_t algo;
+    memcpy(&algo, recipe->matmul.algo, sizeof algo);
+    int64_t spare = runtime_library_bytes(recipe, step);
+    return (int)call->lt->multiply(
+        call->handle, described->operation, call->alpha ? call->alpha : &described->alpha,
+        at[RUNTIME_A], described->a, at[RUNTIME_B], described->b,
+        call->beta ? call->beta : &described->beta, call->c ? call->c : at[RUNTIME_D], described->d,
+        at[RUNTIME_D], described->d, &algo, spare ? at[RUNTIME_LIBRARY_WORKSPACE] : NULL,
+        (size_t)spare, call->stream);
+}
+#endif
+
+/* Enqueues the steps, up to the first that fails. */
+RUNTIME_FUNCTION struct runtime_outcome runtime_run(const struct runtime_recipe *recipe,
+                                                    const struct runtime_call *call) {
+    struct runtime_outcome outcome = {0, cudaSuccess, 0};
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+    struct runtime_descriptors described;
+    memset(&described, 0, sizeof described);
+#endif
+    if (recipe->counter_bytes && call->has_stale_counters)
+        outcome.error =
+            call->cuda->fill(call->counters, 0, (size_t)recipe->counter_bytes, call->stream);
+    while (!outcome.error && !outcome.library_status && outcome.steps_done < recipe->step_count) {
+        const struct runtime_step *step = &recipe->steps[outcome.steps_done];
+        if (step->kernel != RUNTIME_MATMUL)
+            outcome.error = runtime_run_kernel(recipe, step, call);
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+        else
+            outcome.library_status = runtime_run_matmul(recipe, step, call, &described);
+#endif
+        outcome.steps_done += !outcome.error && !outcome.library_status;
+    }
+#ifndef RUNTIME_WITHOUT_CUBLASLT
+    runtime_forget(call->lt, &described);
+#endif
+    return outcome;
+}
+
+#endif
