@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     int status;
     output_start();
     if (!options_parse(argc, argv, &options, &error))
-        status = output_fail(EXIT_BAD_USE, &error);
+        status = output_fail(&error);
     else if (options.help)
         status = command_help(&options);
     else if (options.version)

@@ -46,8 +46,10 @@ static bool take_long(char **argv, int *at, struct options *options, struct erro
     return take_flag(flag, flag->argument ? argv[++*at] : NULL, options, error);
 }
 
-static bool take_letters(char **argv, int *at, struct options *options, struct error *error) {
+static bool take_flags(char **argv, int *at, struct options *options, struct error *error) {
     const char *word = argv[*at];
+    if (word[1] == '-')
+        return take_long(argv, at, options, error);
     struct flag *flag = flags_named(&options->flags, word + 1);
     if (flag)
         return error_set(error, "unknown flag %.60s (did you mean --%s?)", word, flag->name);
@@ -76,7 +78,7 @@ static bool read_arguments(int argc, char **argv, struct options *options, struc
     for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
         if (argv[at][0] != '-' || !argv[at][1])
             take_word(argv[at], options);
-        else if (!(argv[at][1] == '-' ? take_long : take_letters)(argv, &at, options, error))
+        else if (!take_flags(argv, &at, options, error))
             return false;
     }
     bool runs_application = options->command == COMMAND_RECORD || options->command == COMMAND_APPLY;
@@ -105,13 +107,6 @@ static bool check_flags_apply(struct options *options, struct error *error) {
     return true;
 }
 
-static bool has_setting(const struct options *options, const char *key) {
-    struct error ignored;
-    return options->settings_given >>
-               (field_find(settings_fields, key, &ignored) - settings_fields) &
-           1;
-}
-
 static bool check_together(const struct options *options, struct error *error) {
     enum command_id id = options->command;
     if (options->resume && options->force)
@@ -120,7 +115,7 @@ static bool check_together(const struct options *options, struct error *error) {
         return error_set(error, "%s needs -o FILE", options->resume ? "--resume" : "--force");
     if (options->output_path && strcmp(options->output_path, "-") == 0)
         return error_set(error, "-o needs a file; to print, leave it out");
-    if (options->total_budget_s > 0 && has_setting(options, "budget"))
+    if (options->total_budget_s > 0 && flags_named(&options->flags, "budget")->given)
         return error_set(error,
                          "--budget is for each problem and --total-budget for all; choose one");
     if (options->format == FORMAT_CUGEMMPROF &&
@@ -168,16 +163,10 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
 }
 
 struct settings options_override(const struct options *options, struct settings base) {
-    struct strbuf value = {0};
     struct error ignored;
-    for (const struct field *field = settings_fields; field->key; field++) {
-        if (!has_setting(options, field->key))
-            continue;
-        strbuf_clear(&value);
-        field_format(field, &options->settings, &value);
-        field_parse(field, strbuf_text(&value), &base, &ignored);
-    }
-    strbuf_free(&value);
+    for (const struct field *field = settings_fields; field->key; field++)
+        if (options->settings_given >> (field - settings_fields) & 1)
+            field_parse(field, field_text(field, &options->settings).text, &base, &ignored);
     return base;
 }
 

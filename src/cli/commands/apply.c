@@ -111,7 +111,7 @@ int command_apply(struct options *options) {
     struct error error;
     if (!prepare(options, &file, &error)) {
         exchange_file_close(&file);
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     }
     exchange_file_export(&file);
     struct child_end end = child_run(options->application, NULL, NULL);

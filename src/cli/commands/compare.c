@@ -97,15 +97,11 @@ static int print_comparison(const struct options *options, const struct board *b
         output_notice("warning: %s", found.warnings.items[i]);
     differences_free(&found);
     VEC_FREE(&pairings);
+    if (regressed || total.after_us > 0)
+        return regressed ? EXIT_FINDING : EXIT_DONE;
     /* A gate that compares nothing must not pass. */
-    bool is_empty = !regressed && !(total.after_us > 0);
-    if (is_empty)
-        output_notice("no problem has a time on both sides");
-    command_input_warn_of_disturbances(before, "in the old results, ");
-    command_input_warn_of_disturbances(after, "in the new results, ");
-    if (is_empty)
-        return EXIT_BAD_USE;
-    return regressed ? EXIT_FINDING : EXIT_DONE;
+    output_notice("no problem has a time on both sides");
+    return EXIT_BAD_USE;
 }
 
 int command_compare(struct options *options) {
@@ -114,8 +110,11 @@ int command_compare(struct options *options) {
     struct board before = {0}, after = {0};
     struct error error;
     bool ok = command_input_load(&old, &before, &error) && command_input_load(&now, &after, &error);
-    int status =
-        ok ? print_comparison(options, &before, &after) : output_fail(EXIT_BAD_USE, &error);
+    int status = ok ? print_comparison(options, &before, &after) : output_fail(&error);
+    if (ok) {
+        command_input_warn_of_disturbances(&before, "in the old results, ");
+        command_input_warn_of_disturbances(&after, "in the new results, ");
+    }
     board_free(&before);
     board_free(&after);
     return status;

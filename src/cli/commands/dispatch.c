@@ -214,7 +214,7 @@ static int print_tables(const struct options *options, const struct dispatch *di
     bool all_hit = true;
     for (size_t i = 0; i < queries->count; i++)
         if (!check_query(queries->items[i], dispatch, &error))
-            return output_fail(EXIT_BAD_USE, &error);
+            return output_fail(&error);
     for (size_t i = 1; i < dispatch->tables.count; i++)
         printer.names_conditions |=
             !conditions_match(tables[0].points.items[0].ranking->conditions,
@@ -253,7 +253,7 @@ int command_dispatch(struct options *options) {
     int status = EXIT_FINDING;
     if (!command_input_load(&options->words, &board, &error) ||
         !dispatch_build(&board, &options->dispatch, &dispatch, &error)) {
-        status = output_fail(EXIT_BAD_USE, &error);
+        status = output_fail(&error);
     } else if (dispatch.tables.count) {
         tell_of_left_out(&dispatch.left_out);
         status = print_tables(options, &dispatch);

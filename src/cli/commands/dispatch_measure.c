@@ -34,7 +34,7 @@ static void run_race(struct runner *runner, struct measure_state *state,
     struct task task = {saved->problem};
     struct error error;
     if (!task_amend(&task, saved, wanted, &error)) {
-        runner->failure = output_fail(EXIT_BAD_USE, &error);
+        runner->failure = output_fail(&error);
         return;
     }
     struct job model = {runner_saved_settings(runner->options, saved->conditions)};
@@ -84,7 +84,7 @@ static void measure_tables(struct runner *runner, struct measure_state *state) {
     struct error error;
     if (!dispatch_build(&runner->past, &runner->options->dispatch, &dispatch, &error) &&
         !dispatch.pin_unmet)
-        runner->failure = output_fail(EXIT_BAD_USE, &error);
+        runner->failure = output_fail(&error);
     for (size_t i = 0; i < dispatch.tables.count; i++)
         runner->total += dispatch.tables.items[i].points.count;
     for (size_t i = 0; i < dispatch.tables.count; i++)
@@ -99,7 +99,7 @@ int dispatch_measure(struct options *options) {
     struct error error;
     if (!prepare_file(options, &copied, &error)) {
         board_free(&copied);
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     }
     options->force = options->output_path != NULL;
     options->resume = !options->force;

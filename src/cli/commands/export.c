@@ -157,7 +157,7 @@ static int export_board(const struct options *options, const struct board *board
         warn_of_version(board);
     if (ok && options->binaries)
         warn_of_compiler(board);
-    int status = ok ? tell_of_losses(&selection, &dispatch) : output_fail(EXIT_BAD_USE, &error);
+    int status = ok ? tell_of_losses(&selection, &dispatch) : output_fail(&error);
     strbuf_free(&text);
     dispatch_free(&dispatch);
     strmap_free(&selection.verdicts);
@@ -172,7 +172,7 @@ int command_export(struct options *options) {
               command_input_check_new_output(options, &error) &&
               command_input_load(&options->words, &board, &error) &&
               check_output(options->output_path, &board, &error);
-    int status = ok ? export_board(options, &board) : output_fail(EXIT_BAD_USE, &error);
+    int status = ok ? export_board(options, &board) : output_fail(&error);
     if (status <= EXIT_FINDING)
         command_input_warn_of_disturbances(&board, "");
     board_free(&board);

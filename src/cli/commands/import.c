@@ -3,22 +3,19 @@
 #include "cli/commands/commands.h"
 #include "formats/profile.h"
 
-static bool check_output(const struct options *options, struct error *error) {
-    if (!options->words.count)
-        return error_set(error, "import needs a file; kernrank help import lists the kinds");
-    return command_input_check_new_output(options, error);
-}
-
 int command_import(struct options *options) {
     struct import_options how = {options->from, options->types, options->tokens};
     struct import import = {0};
     struct error error;
-    bool ok = check_output(options, &error) && import_files(&options->words, &how, &import, &error);
+    bool ok = (options->words.count ||
+               error_set(&error, "import needs a file; kernrank help import lists the kinds")) &&
+              command_input_check_new_output(options, &error) &&
+              import_files(&options->words, &how, &import, &error);
     for (size_t i = 0; i < import.notices.count; i++)
         output_notice("%s", import.notices.items[i]);
     char *text = profile_text(&import.sources, &import.problems);
     ok = ok && output_deliver(options->output_path, text, &error);
     free(text);
     import_free(&import);
-    return ok ? EXIT_DONE : output_fail(EXIT_BAD_USE, &error);
+    return ok ? EXIT_DONE : output_fail(&error);
 }

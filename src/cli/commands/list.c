@@ -40,5 +40,5 @@ int command_list(struct options *options) {
         print_problems(options, &problems);
     }
     VEC_FREE(&problems);
-    return ok ? EXIT_DONE : output_fail(EXIT_BAD_USE, &error);
+    return ok ? EXIT_DONE : output_fail(&error);
 }

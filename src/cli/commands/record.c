@@ -174,7 +174,7 @@ int command_record(struct options *options) {
     if (!check_output(options, &error) ||
         !exchange_file_open(&recording.file, &(struct strbuf){0}, &error)) {
         exchange_file_close(&recording.file);
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     }
     recording.file.exchange->itemises = true;
     exchange_file_export(&recording.file);

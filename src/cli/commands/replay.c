@@ -245,12 +245,12 @@ int command_replay(struct options *options) {
     struct runner runner;
     struct error error;
     if (!command_input_open(options, &error))
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     if (!command_input_results_count(options))
         return run_input(options);
     if (!load_saved(options, &board, &error)) {
         board_free(&board);
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     }
     int status = runner_open(&runner, options) ? replay_all(&runner, &board) : EXIT_DONE;
     board_free(&board);

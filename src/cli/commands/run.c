@@ -60,7 +60,7 @@ static int rank_all(struct runner *runner, const struct problems *problems, bool
         tell_if_skipped(ranking, lone);
         struct error error;
         if (!report_print(&report, ranking, &error))
-            runner->failure = output_fail(EXIT_BAD_USE, &error);
+            runner->failure = output_fail(&error);
         if (runner->failure || !runner_advance(runner))
             break;
     }
@@ -84,7 +84,7 @@ int run_input(struct options *options) {
         !command_input_check_output(options, &error) ||
         !run_check_folders(options, problems.count, &error)) {
         VEC_FREE(&problems);
-        return output_fail(EXIT_BAD_USE, &error);
+        return output_fail(&error);
     }
     bool lone = problems.count == 1;
     shares_keep_shard(&problems, options->shard, options->shard_count);
@@ -99,6 +99,5 @@ int run_input(struct options *options) {
 
 int command_run(struct options *options) {
     struct error error;
-    return command_input_open(options, &error) ? run_input(options)
-                                               : output_fail(EXIT_BAD_USE, &error);
+    return command_input_open(options, &error) ? run_input(options) : output_fail(&error);
 }

@@ -33,5 +33,5 @@ int command_show(struct options *options) {
     bool ok =
         command_input_load(&options->words, &board, &error) && print_board(options, &board, &error);
     board_free(&board);
-    return ok ? EXIT_DONE : output_fail(EXIT_BAD_USE, &error);
+    return ok ? EXIT_DONE : output_fail(&error);
 }

@@ -28,5 +28,5 @@ int command_workstation(struct options *options) {
     struct error error;
     bool ok = command_input_read(options, &error) && command_input_check_output(options, &error) &&
               open_workstation(options, &error);
-    return ok ? EXIT_DONE : output_fail(EXIT_BAD_USE, &error);
+    return ok ? EXIT_DONE : output_fail(&error);
 }

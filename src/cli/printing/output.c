@@ -96,9 +96,9 @@ void output_notice(const char *format, ...) {
     strbuf_free(&line);
 }
 
-int output_fail(int status, const struct error *error) {
+int output_fail(const struct error *error) {
     output_notice("%s", error->text);
-    return status;
+    return EXIT_BAD_USE;
 }
 
 void output_progress(const char *line) {

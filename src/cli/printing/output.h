@@ -26,9 +26,9 @@ void output_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 bool output_flush(void);
 /* Replaces the file at `path` by the text, or prints it if that is NULL. */
 bool output_deliver(const char *path, const char *text, struct error *error);
-/* One line on standard error, made printable. output_fail returns `status`. */
+/* One line on standard error, made printable. output_fail returns EXIT_BAD_USE. */
 void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
-int output_fail(int status, const struct error *error);
+int output_fail(const struct error *error);
 /* Shows a line on standard error in place of the last, if that is a terminal; NULL erases it. */
 void output_progress(const char *line);
 

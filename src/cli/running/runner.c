@@ -14,8 +14,8 @@
 #define SLOW_ON_CPU_FLOPS 5e8
 enum { POLL_MS = 250 };
 
-static bool fail(struct runner *runner, int status, const struct error *error) {
-    runner->failure = output_fail(status, error);
+static bool fail(struct runner *runner, const struct error *error) {
+    runner->failure = output_fail(error);
     return false;
 }
 
@@ -40,14 +40,11 @@ static bool open_journal(struct runner *runner, struct error *error) {
     const char *path = options->output_path;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
-        error_set(error, "%s: results go to a file, not a folder or a pipe", path);
-    else
-        runner->journal = journal_open(path,
-                                       options->resume  ? JOURNAL_RESUME
-                                       : options->force ? JOURNAL_OVERWRITE
-                                                        : JOURNAL_CREATE,
-                                       &runner->past, error);
-    runner->created = runner->journal && !exists;
+        return error_set(error, "%s: results go to a file, not a folder or a pipe", path);
+    enum journal_mode fresh = options->force ? JOURNAL_OVERWRITE : JOURNAL_CREATE;
+    runner->journal =
+        journal_open(path, options->resume ? JOURNAL_RESUME : fresh, &runner->past, error);
+    runner->is_file_blank = runner->journal && !exists;
     return runner->journal != NULL;
 }
 
@@ -57,7 +54,7 @@ bool runner_open(struct runner *runner, const struct options *options) {
     output_catch_signals();
     if (!options->output_path || open_journal(runner, &error))
         runner->worker = worker_start(runner->journal, &error);
-    return runner->worker || fail(runner, EXIT_BAD_USE, &error);
+    return runner->worker || fail(runner, &error);
 }
 
 bool runner_begin_with(struct runner *runner, struct board *board) {
@@ -65,7 +62,7 @@ bool runner_begin_with(struct runner *runner, struct board *board) {
     runner->past = *board;
     *board = (struct board){0};
     return journal_begin_with(runner->journal, &runner->past.rankings, &error) ||
-           fail(runner, EXIT_BAD_USE, &error);
+           fail(runner, &error);
 }
 
 /* A GPU's number means nothing on another machine, and a winner is always verified unless it was
@@ -100,12 +97,12 @@ static bool check_journal(struct runner *runner) {
     struct error error;
     if (!runner->journal || journal_check(runner->journal, &error))
         return true;
-    fail(runner, EXIT_BAD_USE, &error);
+    fail(runner, &error);
     char *copy = journal_rescue(runner->journal);
     if (copy)
         output_notice("stopped; %s holds what was finished", copy);
     free(copy);
-    runner->created = false;
+    runner->is_file_blank = false;
     return false;
 }
 
@@ -130,7 +127,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
         for (size_t i = 0; i < losses.count; i++)
             output_notice("%s", losses.items[i]);
         strings_free(&losses);
-        runner->recorded |= runner->board.rankings.count > 0;
+        runner->is_file_blank &= !runner->board.rankings.count;
         if (status->has_device && !runner->told_of_device && *status->notice)
             output_notice("%s", status->notice);
         runner->told_of_device |= status->has_device;
@@ -145,9 +142,11 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
             show_progress(runner, subject);
         }
     } while (status->busy);
-    return !status->failure ||
-           fail(runner, status->failure == FAILURE_DEVICE ? EXIT_NO_DEVICE : EXIT_BAD_USE,
-                &status->error);
+    if (!status->failure)
+        return true;
+    output_notice("%s", status->error.text);
+    runner->failure = status->failure == FAILURE_DEVICE ? EXIT_NO_DEVICE : EXIT_BAD_USE;
+    return false;
 }
 
 const struct device_info *runner_device(struct runner *runner, const struct settings *settings) {
@@ -224,7 +223,7 @@ static const struct ranking *resume_from(struct runner *runner, struct ranking *
             ? ranking_whole(ranking, &runner->resumed, &error)
             : ranking;
     if (!found)
-        fail(runner, EXIT_BAD_USE, &error);
+        fail(runner, &error);
     return found && answers(found, settings, runner->options) ? found : NULL;
 }
 
@@ -260,7 +259,7 @@ static int end_waiting(struct runner *runner, int status) {
         output_notice("nothing could be run, so %s is as it was", journal_path(runner->journal));
     return status != EXIT_DONE || journal_stop_waiting(runner->journal, &error)
                ? status
-               : output_fail(EXIT_BAD_USE, &error);
+               : output_fail(&error);
 }
 
 int runner_close(struct runner *runner, int status) {
@@ -269,7 +268,7 @@ int runner_close(struct runner *runner, int status) {
     status = runner->failure ? runner->failure : status;
     if (runner->journal && journal_is_waiting(runner->journal))
         status = end_waiting(runner, status);
-    else if (runner->failure && runner->created && !runner->recorded && !output_must_stop())
+    else if (runner->failure && runner->is_file_blank && !output_must_stop())
         unlink(path); /* so that the corrected command does not find a file in its way */
     else if (runner->failure && path && runner->worker &&
              (output_must_stop() || runner->status.failure == FAILURE_OUTPUT))

@@ -14,8 +14,8 @@ struct runner {
     struct board past; /* what the results held at the start */
     struct whole resumed;
     struct board board;
-    bool created, recorded; /* the results file is new; it holds a ranking */
-    int failure;            /* the exit status, once a call has returned NULL */
+    bool is_file_blank; /* the results file is new, and holds no ranking */
+    int failure;        /* the exit status, once a call has returned NULL */
 
     size_t position; /* of the problem under way; all before it have been printed */
     bool told_of_device;
