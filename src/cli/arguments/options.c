@@ -1,6 +1,10 @@
 #include "cli/arguments/options.h"
 
+#include <getopt.h>
+
 #include "results/compare.h"
+
+enum { OPERAND = 1, FIRST_FLAG = 256 }; /* what getopt_long returns, besides letters */
 
 static bool refuse_name(const struct flags *flags, const char *word, struct error *error) {
     char *typed = xstrndup(word, strcspn(word, "="));
@@ -24,45 +28,29 @@ static bool blame(const struct flag *flag, struct error *error) {
     return error_set(error, "%s: %s", flag_label(flag).text, error->text + key_length);
 }
 
-static bool take_flag(struct flag *flag, const char *value, struct options *options,
-                      struct error *error) {
-    if (!flag->argument != !value)
+/* getopt_long would take an abbreviation, and "-resume" as -r with a value. */
+static bool check_spelling(const struct flags *flags, const char *word, struct error *error) {
+    if (word[0] != '-' || !word[1] || strcmp(word, "--") == 0)
+        return true;
+    if (word[1] == '-')
+        return flags_named(flags, word + strlen("--")) || refuse_name(flags, word, error);
+    const struct flag *meant = flags_named(flags, word + 1);
+    return !meant || error_set(error, "unknown flag %.60s (did you mean --%s?)", word, meant->name);
+}
+
+static bool take_flag(int code, struct options *options, struct error *error) {
+    bool misused = code == ':' || code == '?';
+    code = misused ? optopt : code;
+    struct flag *flag = code >= FIRST_FLAG ? &options->flags.items[code - FIRST_FLAG]
+                                           : flags_with_letter(&options->flags, (char)code);
+    if (!flag)
+        return error_set(error, "unknown flag -%c; kernrank --help lists the flags", code);
+    if (misused)
         return error_set(error, "%s: %s", flag_label(flag).text,
                          flag->argument ? "needs a value" : "takes no value");
     flag->given = true;
-    flag->value = value;
+    flag->value = optarg;
     return flag->apply(flag, options, error) || blame(flag, error);
-}
-
-/* These read the word argv[*at], and move on to the next if they take that as a value. Unlike
- * getopt_long they take no abbreviation, nor "-resume" as -r with a value. */
-static bool take_long(char **argv, int *at, struct options *options, struct error *error) {
-    const char *word = argv[*at], *equals = strchr(word, '=');
-    struct flag *flag = flags_named(&options->flags, word + strlen("--"));
-    if (!flag)
-        return refuse_name(&options->flags, word, error);
-    if (equals)
-        return take_flag(flag, equals + 1, options, error);
-    return take_flag(flag, flag->argument ? argv[++*at] : NULL, options, error);
-}
-
-static bool take_flags(char **argv, int *at, struct options *options, struct error *error) {
-    const char *word = argv[*at];
-    if (word[1] == '-')
-        return take_long(argv, at, options, error);
-    struct flag *flag = flags_named(&options->flags, word + 1);
-    if (flag)
-        return error_set(error, "unknown flag %.60s (did you mean --%s?)", word, flag->name);
-    for (const char *letter = word + 1; *letter; letter++) {
-        flag = flags_with_letter(&options->flags, *letter);
-        if (!flag)
-            return error_set(error, "unknown flag -%c; kernrank --help lists the flags", *letter);
-        if (flag->argument)
-            return take_flag(flag, letter[1] ? letter + 1 : argv[++*at], options, error);
-        if (!take_flag(flag, NULL, options, error))
-            return false;
-    }
-    return true;
 }
 
 static void take_word(const char *word, struct options *options) {
@@ -73,20 +61,43 @@ static void take_word(const char *word, struct options *options) {
         strings_add(&options->words, word);
 }
 
+/* The table for getopt_long, to be freed. With its letters, operands come in order among the flags.
+ */
+static struct option *describe_flags(const struct flags *flags, struct strbuf *letters) {
+    struct option *longs = xcalloc(flags->count + 1, sizeof *longs), *next = longs;
+    strbuf_add(letters, "-:");
+    for (size_t i = 0; i < flags->count; i++) {
+        const struct flag *flag = &flags->items[i];
+        if (flag->name)
+            *next++ =
+                (struct option){flag->name, flag->argument != NULL, NULL, FIRST_FLAG + (int)i};
+        if (flag->letter)
+            strbuf_printf(letters, "%c%s", flag->letter, flag->argument ? ":" : "");
+    }
+    return longs;
+}
+
 static bool read_arguments(int argc, char **argv, struct options *options, struct error *error) {
-    int at = 1;
-    for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
-        if (argv[at][0] != '-' || !argv[at][1])
-            take_word(argv[at], options);
-        else if (!take_flags(argv, &at, options, error))
-            return false;
+    struct strbuf letters = {0};
+    struct option *longs = describe_flags(&options->flags, &letters);
+    bool ok = true;
+    optind = 0; /* starts afresh, at 1 */
+    for (int code = 0, at = 1; ok && code != -1; at = optind) {
+        ok = at >= argc || check_spelling(&options->flags, argv[at], error);
+        code = ok ? getopt_long(argc, argv, letters.data, longs, NULL) : -1;
+        if (code == OPERAND)
+            take_word(optarg, options);
+        else if (code != -1)
+            ok = take_flag(code, options, error);
     }
     bool runs_application = options->command == COMMAND_RECORD || options->command == COMMAND_APPLY;
-    if (runs_application && at + 1 < argc)
-        options->application = argv + at + 1;
-    while (!runs_application && ++at < argc)
-        strings_add(&options->words, argv[at]);
-    return true;
+    if (runs_application && optind < argc)
+        options->application = argv + optind;
+    for (int i = optind; !runs_application && i < argc; i++)
+        strings_add(&options->words, argv[i]);
+    free(longs);
+    strbuf_free(&letters);
+    return ok;
 }
 
 static bool check_flags_apply(struct options *options, struct error *error) {
