@@ -55,7 +55,7 @@ struct recipe_ops {
 };
 
 struct device_ops {
-    void (*close)(struct device *device);
+    void (*close)(struct device *device); /* only as the process ends */
     /* Appends every provider, users' kernel files included. They last until the next call. */
     bool (*providers)(struct device *device, const struct strings *kernel_paths,
                       struct providers *providers, struct error *error);

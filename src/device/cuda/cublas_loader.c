@@ -1,106 +1,19 @@
 #include "device/cuda/cublas_loader.h"
 
-#include <cublasLt.h>
-#include <cublas_v2.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "device/cublas_copy.h"
 
-/* The functions that return a status: name, parameters, arguments. The compiler checks each against
- * the headers, whose macros also turn a name into its _v2 symbol. */
-/* clang-format off */
-#define STATUS_FUNCTIONS(X) \
-    X(cublasCreate, (cublasHandle_t *h), (h)) \
-    X(cublasDestroy, (cublasHandle_t h), (h)) \
-    X(cublasSetStream, (cublasHandle_t h, cudaStream_t stream), (h, stream)) \
-    X(cublasSetMathMode, (cublasHandle_t h, cublasMath_t mode), (h, mode)) \
-    X(cublasSetWorkspace, (cublasHandle_t h, void *memory, size_t bytes), (h, memory, bytes)) \
-    X(cublasGemmEx_64, \
-      (cublasHandle_t h, cublasOperation_t ta, cublasOperation_t tb, int64_t m, int64_t n, \
-       int64_t k, const void *alpha, const void *a, cudaDataType at, int64_t lda, const void *b, \
-       cudaDataType bt, int64_t ldb, const void *beta, void *c, cudaDataType ct, int64_t ldc, \
-       cublasComputeType_t compute, cublasGemmAlgo_t algo), \
-      (h, ta, tb, m, n, k, alpha, a, at, lda, b, bt, ldb, beta, c, ct, ldc, compute, algo)) \
-    X(cublasGemmStridedBatchedEx_64, \
-      (cublasHandle_t h, cublasOperation_t ta, cublasOperation_t tb, int64_t m, int64_t n, \
-       int64_t k, const void *alpha, const void *a, cudaDataType at, int64_t lda, long long sa, \
-       const void *b, cudaDataType bt, int64_t ldb, long long sb, const void *beta, void *c, \
-       cudaDataType ct, int64_t ldc, long long sc, int64_t batch, cublasComputeType_t compute, \
-       cublasGemmAlgo_t algo), \
-      (h, ta, tb, m, n, k, alpha, a, at, lda, sa, b, bt, ldb, sb, beta, c, ct, ldc, sc, batch, \
-       compute, algo)) \
-    X(cublasLtCreate, (cublasLtHandle_t *h), (h)) \
-    X(cublasLtDestroy, (cublasLtHandle_t h), (h)) \
-    X(cublasLtMatmul, \
-      (cublasLtHandle_t h, cublasLtMatmulDesc_t op, const void *alpha, const void *a, \
-       cublasLtMatrixLayout_t al, const void *b, cublasLtMatrixLayout_t bl, const void *beta, \
-       const void *c, cublasLtMatrixLayout_t cl, void *d, cublasLtMatrixLayout_t dl, \
-       const cublasLtMatmulAlgo_t *algo, void *memory, size_t bytes, cudaStream_t stream), \
-      (h, op, alpha, a, al, b, bl, beta, c, cl, d, dl, algo, memory, bytes, stream)) \
-    X(cublasLtMatmulAlgoCapGetAttribute, \
-      (const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t key, void *value, \
-       size_t size, size_t *written), \
-      (algo, key, value, size, written)) \
-    X(cublasLtMatmulAlgoCheck, \
-      (cublasLtHandle_t h, cublasLtMatmulDesc_t op, LAYOUTS, const cublasLtMatmulAlgo_t *algo, \
-       cublasLtMatmulHeuristicResult_t *result), \
-      (h, op, a, b, c, d, algo, result)) \
-    X(cublasLtMatmulAlgoConfigGetAttribute, \
-      (const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoConfigAttributes_t key, void *value, \
-       size_t size, size_t *written), \
-      (algo, key, value, size, written)) \
-    X(cublasLtMatmulAlgoConfigSetAttribute, \
-      (cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoConfigAttributes_t key, VALUE), \
-      (algo, key, value, size)) \
-    X(cublasLtMatmulAlgoGetHeuristic, \
-      (cublasLtHandle_t h, cublasLtMatmulDesc_t op, LAYOUTS, cublasLtMatmulPreference_t wishes, \
-       int most, cublasLtMatmulHeuristicResult_t results[], int *count), \
-      (h, op, a, b, c, d, wishes, most, results, count)) \
-    X(cublasLtMatmulAlgoGetIds, (cublasLtHandle_t h, TYPES, int most, int ids[], int *count), \
-      (h, compute, scale, a, b, c, d, most, ids, count)) \
-    X(cublasLtMatmulAlgoInit, (cublasLtHandle_t h, TYPES, int id, cublasLtMatmulAlgo_t *algo), \
-      (h, compute, scale, a, b, c, d, id, algo)) \
-    X(cublasLtMatmulDescCreate, \
-      (cublasLtMatmulDesc_t *op, cublasComputeType_t compute, cudaDataType_t scale), \
-      (op, compute, scale)) \
-    X(cublasLtMatmulDescDestroy, (cublasLtMatmulDesc_t op), (op)) \
-    X(cublasLtMatmulDescSetAttribute, \
-      (cublasLtMatmulDesc_t op, cublasLtMatmulDescAttributes_t key, VALUE), \
-      (op, key, value, size)) \
-    X(cublasLtMatmulPreferenceCreate, (cublasLtMatmulPreference_t *wishes), (wishes)) \
-    X(cublasLtMatmulPreferenceDestroy, (cublasLtMatmulPreference_t wishes), (wishes)) \
-    X(cublasLtMatmulPreferenceSetAttribute, \
-      (cublasLtMatmulPreference_t wishes, cublasLtMatmulPreferenceAttributes_t key, VALUE), \
-      (wishes, key, value, size)) \
-    X(cublasLtMatrixLayoutCreate, \
-      (cublasLtMatrixLayout_t *layout, cudaDataType type, uint64_t rows, uint64_t columns, \
-       int64_t ld), \
-      (layout, type, rows, columns, ld)) \
-    X(cublasLtMatrixLayoutDestroy, (cublasLtMatrixLayout_t layout), (layout)) \
-    X(cublasLtMatrixLayoutSetAttribute, \
-      (cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t key, VALUE), \
-      (layout, key, value, size))
-#define LAYOUTS cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, \
-    cublasLtMatrixLayout_t d
-#define TYPES cublasComputeType_t compute, cudaDataType_t scale, cudaDataType_t a, \
-    cudaDataType_t b, cudaDataType_t c, cudaDataType_t d
-#define VALUE const void *value, size_t size
-#define ALL_FUNCTIONS(X) \
-    X(cublasLtGetVersion, , ) X(cublasGetStatusName, , ) X(cublasGetStatusString, , ) \
-    STATUS_FUNCTIONS(X)
-/* clang-format on */
-
-#define MEMBER(name, parameters, arguments) __typeof__(name) *(name);
-static struct functions { ALL_FUNCTIONS(MEMBER) } real;
+struct cublas_functions cublas;
 
 #define QUOTED(symbol) #symbol
-#define SYMBOL(name, parameters, arguments) {QUOTED(name), offsetof(struct functions, name)},
+#define SYMBOL(name) {QUOTED(name), offsetof(struct cublas_functions, name)},
 static const struct cublas_symbol {
     const char *name;
     size_t offset;
-} symbols[] = {ALL_FUNCTIONS(SYMBOL)};
+} symbols[] = {CUBLAS_FUNCTIONS(SYMBOL)};
 
 static struct {
     bool loaded;
@@ -116,7 +29,7 @@ static bool resolve(void *blas, void *lt, const struct cublas_copy *copy, struct
         if (!address)
             return error_set(error, "%s lacks %s; kernrank needs cuBLAS 12 or later",
                              in_lt ? copy->lt : copy->blas, symbol->name);
-        memcpy((char *)&real + symbol->offset, &address, sizeof address);
+        memcpy((char *)&cublas + symbol->offset, &address, sizeof address);
     }
     /* Asked of libcublas, this is answered by the libcublasLt that it was given. */
     void *own = dlsym(lt, "cublasLtGetVersion"), *used = dlsym(blas, "cublasLtGetVersion");
@@ -157,7 +70,7 @@ bool loader_open(struct error *error) {
 
 struct label loader_version(void) {
     struct label label = {""};
-    size_t version = cublasLtGetVersion();
+    size_t version = is_loaded() ? cublas.cublasLtGetVersion() : 0;
     if (version)
         TEXT_FORMAT(label.text, "%zu.%zu.%zu", version / 10000, version / 100 % 100, version % 100);
     return label;
@@ -165,24 +78,4 @@ struct label loader_version(void) {
 
 const char *loader_path(void) {
     return is_loaded() ? outcome.path : "";
-}
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses) */
-#define FORWARDER(name, parameters, arguments)                                    \
-    cublasStatus_t name parameters {                                              \
-        return is_loaded() ? real.name arguments : CUBLAS_STATUS_NOT_INITIALIZED; \
-    }
-STATUS_FUNCTIONS(FORWARDER)
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses) */
-
-size_t cublasLtGetVersion(void) {
-    return is_loaded() ? real.cublasLtGetVersion() : 0;
-}
-
-const char *cublasGetStatusName(cublasStatus_t status) {
-    return is_loaded() ? real.cublasGetStatusName(status) : "CUBLAS_STATUS_NOT_INITIALIZED";
-}
-
-const char *cublasGetStatusString(cublasStatus_t status) {
-    return is_loaded() ? real.cublasGetStatusString(status) : outcome.failure.text;
 }

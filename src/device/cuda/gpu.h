@@ -20,8 +20,8 @@ struct gpu {
     struct module *modules; /* a list of all that are in use */
     struct support *support;
     struct timer *timer;
-    struct kernel_files *kernel_files;
-    struct cublas_handles *cublas; /* NULL until a provider needs them */
+    struct loaded_file *kernel_files; /* a list */
+    struct cublas_handles *cublas;    /* NULL until a provider needs them */
 };
 
 static inline struct gpu *gpu_of(const struct device *device) {

@@ -3,11 +3,10 @@
 #include "device/cuda/module.h"
 
 struct loaded_file {
+    struct loaded_file *next;
     struct kernel_file *file;
     struct user_file user; /* all zeros for a built-in file */
 };
-
-struct kernel_files VEC_OF(struct loaded_file *);
 
 struct kernel_search {
     struct gpu *gpu;
@@ -94,7 +93,8 @@ static const struct provider_ops ops = {open_search, close_search,       propose
 static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct providers *providers,
                      struct error *error) {
     struct loaded_file *loaded = xcalloc(1, sizeof *loaded);
-    VEC_PUSH(gpu->kernel_files, loaded);
+    loaded->next = gpu->kernel_files;
+    gpu->kernel_files = loaded;
     if (builtin || user_file_read(path, &loaded->user, error))
         loaded->file =
             kernel_file_parse(path, builtin ? builtin_kernel_text(path) : loaded->user.text, error);
@@ -120,24 +120,17 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
 
 bool kernel_files_list(struct gpu *gpu, const struct strings *paths, struct providers *providers,
                        struct error *error) {
-    kernel_files_close(gpu);
-    gpu->kernel_files = xcalloc(1, sizeof *gpu->kernel_files);
+    while (gpu->kernel_files) {
+        struct loaded_file *stale = gpu->kernel_files;
+        gpu->kernel_files = stale->next;
+        kernel_file_free(stale->file);
+        user_file_free(&stale->user);
+        free(stale);
+    }
     bool ok = true;
     for (size_t i = 0; ok && builtin_kernel_path(i); i++)
         ok = add_file(gpu, builtin_kernel_path(i), true, providers, error);
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = add_file(gpu, paths->items[i], false, providers, error);
     return ok;
-}
-
-void kernel_files_close(struct gpu *gpu) {
-    for (size_t i = 0; gpu->kernel_files && i < gpu->kernel_files->count; i++) {
-        kernel_file_free(gpu->kernel_files->items[i]->file);
-        user_file_free(&gpu->kernel_files->items[i]->user);
-        free(gpu->kernel_files->items[i]);
-    }
-    if (gpu->kernel_files)
-        VEC_FREE(gpu->kernel_files);
-    free(gpu->kernel_files);
-    gpu->kernel_files = NULL;
 }

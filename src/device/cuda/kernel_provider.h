@@ -8,6 +8,5 @@
 /* Reads the users' files afresh, and appends a provider for every file. */
 bool kernel_files_list(struct gpu *gpu, const struct strings *paths, struct providers *providers,
                        struct error *error);
-void kernel_files_close(struct gpu *gpu);
 
 #endif

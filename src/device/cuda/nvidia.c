@@ -11,6 +11,7 @@
 #include "device/cuda/reference.h"
 #include "device/cuda/support.h"
 #include "device/cuda/timer.h"
+#include "trace/tracer.h"
 
 enum { EVICTED_L2S = 4, LEAST_SCRATCH_BYTES = 32 << 20 };
 
@@ -143,18 +144,10 @@ static bool list_providers(struct device *device, const struct strings *kernel_p
     return kernel_files_list(gpu_of(device), kernel_paths, providers, error);
 }
 
+/* The process is about to end, which frees the rest. */
 static void close_gpu(struct device *device) {
-    struct gpu *gpu = gpu_of(device);
-    cublas_handles_close(gpu);
-    timer_close(gpu);
-    support_close(gpu);
-    kernel_files_close(gpu);
-    jit_close(gpu->jit);
-    cudaFree(gpu->scratch);
-    if (gpu->stream)
-        cudaStreamDestroy(gpu->stream);
-    free(gpu);
-    free(device);
+    tracer_stop();
+    jit_close(gpu_of(device)->jit);
 }
 
 static const struct device_ops gpu_ops = {
@@ -210,8 +203,5 @@ struct device *cuda_open(const struct device_info *info, const struct settings *
     if (start_gpu(gpu, (int)info->number) && support_load(gpu, &gpu->failure))
         timer_open(device, settings->timer == TIMER_EVENTS);
     note_missing_cublas(device);
-    if (finish(device, error))
-        return device;
-    close_gpu(device);
-    return NULL;
+    return finish(device, error) ? device : NULL;
 }

@@ -141,9 +141,9 @@ static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *
                                 loaded->kernels,
                                 (const void *const *)workload->data,
                                 .workspace = workload->workspace,
-                                .counters = loaded->counters,
-                                .lt = runtime_linked_cublaslt()};
+                                .counters = loaded->counters};
     if (runtime_has_matmul(&recipe->plain)) {
+        call.lt = &gpu->cublas->functions;
         call.handle = gpu->cublas->lt;
         call.scales[0] = gpu->cublas->scales;
         call.scales[1] = gpu->cublas->scales + FP8_SCALE_STEP;
@@ -157,7 +157,7 @@ static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *
         return READY;
     cudaGetLastError();
     error_set(error, "it passed cuBLASLt's check, but the library cannot launch it (%s)",
-              cublasGetStatusName((cublasStatus_t)outcome.library_status));
+              cublas.cublasGetStatusName((cublasStatus_t)outcome.library_status));
     return NOT_SUPPORTED;
 }
 

@@ -29,14 +29,6 @@ bool support_load(struct gpu *gpu, struct error *error) {
                      GREATER(sizeof(struct comparison), DIGEST_REGIONS * sizeof(uint64_t)));
 }
 
-void support_close(struct gpu *gpu) {
-    for (size_t i = 0; i < gpu->support->modules.count; i++)
-        module_close(gpu, gpu->support->modules.items[i]);
-    VEC_FREE(&gpu->support->modules);
-    cudaFree(gpu->support->results);
-    free(gpu->support);
-}
-
 void support_launch(struct gpu *gpu, const struct operation *operation, const char *name,
                     unsigned blocks_x, unsigned blocks_y, void **arguments) {
     size_t index = 0;

@@ -10,7 +10,6 @@ enum { SUPPORT_BLOCK = 256 };
 
 void support_request(struct gpu *gpu);
 bool support_load(struct gpu *gpu, struct error *error);
-void support_close(struct gpu *gpu);
 
 /* Launches a kernel of support/tools.cu, or with an operation, of that operation's reference, in
  * blocks of SUPPORT_BLOCK threads. A failure is kept for the next finish. */

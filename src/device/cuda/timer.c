@@ -158,15 +158,3 @@ void timer_open(struct device *device, bool events_only) {
                     "%s, so times are by CUDA events, which read a few microseconds high",
                     why.text);
 }
-
-void timer_close(struct gpu *gpu) {
-    struct timer *timer = gpu->timer;
-    if (!timer)
-        return;
-    if (timer->traces)
-        tracer_stop();
-    for (size_t i = 0; i < timer->events.count; i++)
-        cudaEventDestroy(timer->events.items[i]);
-    VEC_FREE(&timer->events);
-    free(timer);
-}

@@ -6,7 +6,6 @@
 
 /* Tries CUPTI unless `events_only`, and sets the device's timer name and notice. */
 void timer_open(struct device *device, bool events_only);
-void timer_close(struct gpu *gpu);
 
 /* Members of struct device_ops. */
 void timer_begin_timing(const struct workload *workload);

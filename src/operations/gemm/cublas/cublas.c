@@ -34,14 +34,16 @@ static void *open_classic(const struct provider *provider, const struct workload
     runtime_set_scalar(&classic->beta, classic->codes.scale_type, classic->g.beta);
     bool strict =
         classic->g.math != MATH_DEFAULT || workload->settings->exclude & TRAIT_REDUCED_PRECISION;
-    cublasSetMathMode(classic->handle, strict ? CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
-                                              : CUBLAS_DEFAULT_MATH);
-    cublasSetWorkspace(classic->handle, workload->workspace, (size_t)workload->workspace_bytes);
+    cublas.cublasSetMathMode(classic->handle, strict
+                                                  ? CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+                                                  : CUBLAS_DEFAULT_MATH);
+    cublas.cublasSetWorkspace(classic->handle, workload->workspace,
+                              (size_t)workload->workspace_bytes);
     return classic;
 }
 
 static bool has_autotune(void) {
-    return cublasLtGetVersion() >= 130000;
+    return cublas.cublasLtGetVersion() >= 130000;
 }
 
 static bool is_algorithm(int64_t number) {
@@ -128,12 +130,12 @@ static enum readiness enqueue(void *state, const struct candidate *candidate, st
     cublasGemmAlgo_t algorithm = (cublasGemmAlgo_t) * (const int64_t *)candidate->state;
     cublasStatus_t status;
     if (g->batch == 1)
-        status = cublasGemmEx_64(classic->handle, t->ta, t->tb, g->m, g->n, g->k, &classic->alpha,
-                                 data[GEMM_A], t->a_type, g->lda, data[GEMM_B], t->b_type, g->ldb,
-                                 &classic->beta, data[GEMM_D], t->d_type, g->ldc, t->compute_type,
-                                 algorithm);
+        status = cublas.cublasGemmEx_64(
+            classic->handle, t->ta, t->tb, g->m, g->n, g->k, &classic->alpha, data[GEMM_A],
+            t->a_type, g->lda, data[GEMM_B], t->b_type, g->ldb, &classic->beta, data[GEMM_D],
+            t->d_type, g->ldc, t->compute_type, algorithm);
     else
-        status = cublasGemmStridedBatchedEx_64(
+        status = cublas.cublasGemmStridedBatchedEx_64(
             classic->handle, t->ta, t->tb, g->m, g->n, g->k, &classic->alpha, data[GEMM_A],
             t->a_type, g->lda, g->stride_a, data[GEMM_B], t->b_type, g->ldb, g->stride_b,
             &classic->beta, data[GEMM_D], t->d_type, g->ldc, g->stride_c, g->batch, t->compute_type,

@@ -2,7 +2,7 @@
 
 #define SET(setter, object, attribute, type, value) \
     setter(object, attribute, &(type){value}, sizeof(type))
-#define SET_PREFERENCE(...) SET(cublasLtMatmulPreferenceSetAttribute, __VA_ARGS__)
+#define SET_PREFERENCE(...) SET(cublas.cublasLtMatmulPreferenceSetAttribute, __VA_ARGS__)
 
 static const cublasLtMatmulAlgoConfigAttributes_t attributes[LT_ATTRIBUTES] = {
     CUBLASLT_ALGO_CONFIG_ID,
@@ -23,10 +23,10 @@ static struct lt_config config_of(const cublasLtMatmulAlgo_t *algo) {
         uint16_t narrow = 0;
         size_t written;
         if (i < LT_INNER)
-            cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &config.at[i],
-                                                 sizeof config.at[i], &written);
-        else if (!cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &narrow, sizeof narrow,
-                                                       &written))
+            cublas.cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &config.at[i],
+                                                        sizeof config.at[i], &written);
+        else if (!cublas.cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &narrow,
+                                                              sizeof narrow, &written))
             config.at[i] = narrow;
     }
     config.at[LT_SPLITK] = config.at[LT_SPLITK] == 1 ? 0 : config.at[LT_SPLITK];
@@ -36,15 +36,15 @@ static struct lt_config config_of(const cublasLtMatmulAlgo_t *algo) {
 static cublasStatus_t algo_of(const struct lt_matmul *matmul, const struct lt_config *config,
                               cublasLtMatmulAlgo_t *algo) {
     const struct runtime_matmul *t = &matmul->codes;
-    cublasStatus_t status =
-        cublasLtMatmulAlgoInit(matmul->gpu->cublas->lt, t->compute_type, t->scale_type, t->a_type,
-                               t->b_type, t->d_type, t->d_type, config->at[LT_ALGO], algo);
+    cublasStatus_t status = cublas.cublasLtMatmulAlgoInit(
+        matmul->gpu->cublas->lt, t->compute_type, t->scale_type, t->a_type, t->b_type, t->d_type,
+        t->d_type, config->at[LT_ALGO], algo);
     for (int i = LT_TILE; !status && i < LT_ATTRIBUTES; i++) {
         int value = i == LT_SPLITK && !config->at[i] ? 1 : config->at[i];
-        status = i < LT_INNER
-                     ? SET(cublasLtMatmulAlgoConfigSetAttribute, algo, attributes[i], int, value)
-                     : SET(cublasLtMatmulAlgoConfigSetAttribute, algo, attributes[i], uint16_t,
-                           (uint16_t)value);
+        status = i < LT_INNER ? SET(cublas.cublasLtMatmulAlgoConfigSetAttribute, algo,
+                                    attributes[i], int, value)
+                              : SET(cublas.cublasLtMatmulAlgoConfigSetAttribute, algo,
+                                    attributes[i], uint16_t, (uint16_t)value);
     }
     return status;
 }
@@ -69,7 +69,7 @@ static void ask_heuristics(struct lt_matmul *matmul) {
     cublasLtMatmulPreference_t preference = NULL;
     cublasLtMatmulHeuristicResult_t results[LT_HEURISTICS];
     struct gemm_types types = gemm_types_of(&matmul->g);
-    cublasLtMatmulPreferenceCreate(&preference);
+    cublas.cublasLtMatmulPreferenceCreate(&preference);
     SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t,
                    (uint64_t)matmul->workspace_bytes);
     SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, int,
@@ -85,10 +85,10 @@ static void ask_heuristics(struct lt_matmul *matmul) {
                        CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
     const struct runtime_descriptors *of = &matmul->described;
     int count = 0;
-    matmul->heuristic_status =
-        cublasLtMatmulAlgoGetHeuristic(matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d,
-                                       of->d, preference, LT_HEURISTICS, results, &count);
-    cublasLtMatmulPreferenceDestroy(preference);
+    matmul->heuristic_status = cublas.cublasLtMatmulAlgoGetHeuristic(
+        matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d, of->d, preference,
+        LT_HEURISTICS, results, &count);
+    cublas.cublasLtMatmulPreferenceDestroy(preference);
     for (int i = 0; !matmul->heuristic_status && i < count; i++) {
         struct lt_kernel *kernel = &matmul->heuristics[matmul->heuristic_count];
         *kernel = (struct lt_kernel){config_of(&results[i].algo), .algo = results[i].algo};
@@ -111,13 +111,13 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, c
     if (dtype_is_fp8(gemm_types_of(g).a))
         GPU_CHECK(matmul->gpu, cudaMemcpyAsync, on_device, values, sizeof values,
                   cudaMemcpyHostToDevice, matmul->gpu->stream);
-    runtime_describe(runtime_linked_cublaslt(), &matmul->codes, workload->data[GEMM_BIAS], scales,
-                     &matmul->described);
+    runtime_describe(&matmul->gpu->cublas->functions, &matmul->codes, workload->data[GEMM_BIAS],
+                     scales, &matmul->described);
     ask_heuristics(matmul);
 }
 
 void lt_matmul_close(struct lt_matmul *matmul) {
-    runtime_forget(runtime_linked_cublaslt(), &matmul->described);
+    runtime_forget(&matmul->gpu->cublas->functions, &matmul->described);
 }
 
 /* The library's check never sees the pointers, and a kernel faults on one that it cannot take. */
@@ -129,7 +129,7 @@ static bool pointers_suit(const struct lt_matmul *matmul, const cublasLtMatmulAl
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         int needed = 0;
         size_t written;
-        cublasLtMatmulAlgoCapGetAttribute(algo, needs[i], &needed, sizeof needed, &written);
+        cublas.cublasLtMatmulAlgoCapGetAttribute(algo, needs[i], &needed, sizeof needed, &written);
         if (needed > gemm_alignment(&matmul->g, tensors[i]))
             return false;
     }
@@ -140,8 +140,8 @@ static const char *objection(const struct lt_matmul *matmul, struct lt_kernel *k
     const struct runtime_descriptors *of = &matmul->described;
     cublasLtMatmulHeuristicResult_t result;
     if (algo_of(matmul, &kernel->config, &kernel->algo) ||
-        cublasLtMatmulAlgoCheck(matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d, of->d,
-                                &kernel->algo, &result))
+        cublas.cublasLtMatmulAlgoCheck(matmul->gpu->cublas->lt, of->operation, of->a, of->b, of->d,
+                                       of->d, &kernel->algo, &result))
         return "this cuBLASLt does not accept the configuration for this problem and GPU";
     complete_kernel(matmul, &result, kernel);
     if (kernel->workspace_bytes > matmul->workspace_bytes)

@@ -13,19 +13,19 @@ enum {
 static int capability(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which) {
     int value = 0;
     size_t written;
-    cublasLtMatmulAlgoCapGetAttribute(algo, which, &value, sizeof value, &written);
+    cublas.cublasLtMatmulAlgoCapGetAttribute(algo, which, &value, sizeof value, &written);
     return value;
 }
 
 static void read_list(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which,
                       struct lt_values *values) {
     size_t bytes = 0;
-    cublasLtMatmulAlgoCapGetAttribute(algo, which, NULL, 0, &bytes);
+    cublas.cublasLtMatmulAlgoCapGetAttribute(algo, which, NULL, 0, &bytes);
     values->capacity = values->count =
         GREATER(bytes / sizeof(int), 1); /* an empty list means "undefined" */
     values->items = xcalloc(values->count, sizeof(int));
     if (bytes)
-        cublasLtMatmulAlgoCapGetAttribute(algo, which, values->items, bytes, &bytes);
+        cublas.cublasLtMatmulAlgoCapGetAttribute(algo, which, values->items, bytes, &bytes);
 }
 
 static void add_range(struct lt_values *values, int last) {
@@ -138,13 +138,13 @@ void lt_space_open(struct lt_space *space, const struct lt_matmul *matmul, uint6
     cublasLtHandle_t handle = matmul->gpu->cublas->lt;
     int ids[MOST_ALGOS], count = 0;
     *space = (struct lt_space){matmul, .random = {seed}};
-    cublasLtMatmulAlgoGetIds(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
-                             t->d_type, t->d_type, MOST_ALGOS, ids, &count);
+    cublas.cublasLtMatmulAlgoGetIds(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
+                                    t->d_type, t->d_type, MOST_ALGOS, ids, &count);
     for (int i = 0; i < count; i++) {
         struct lt_family family = {.combinations = 1};
         cublasLtMatmulAlgo_t algo;
-        if (cublasLtMatmulAlgoInit(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
-                                   t->d_type, t->d_type, ids[i], &algo))
+        if (cublas.cublasLtMatmulAlgoInit(handle, t->compute_type, t->scale_type, t->a_type,
+                                          t->b_type, t->d_type, t->d_type, ids[i], &algo))
             continue;
         read_capabilities(matmul, &algo, ids[i], family.values);
         if (!find_example(space, &family)) {

@@ -27,7 +27,7 @@ enum readiness library_status(cublasStatus_t status, const struct gemm *g, struc
     cudaGetLastError();
     bool refused = status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH ||
                    status == CUBLAS_STATUS_INVALID_VALUE;
-    error_set(error, "%s (%s)", refused ? broken_rule(g) : cublasGetStatusString(status),
-              cublasGetStatusName(status));
+    error_set(error, "%s (%s)", refused ? broken_rule(g) : cublas.cublasGetStatusString(status),
+              cublas.cublasGetStatusName(status));
     return refused ? NOT_SUPPORTED : BROKEN;
 }

@@ -5,7 +5,6 @@
 #include "device/cuda/cublas_handles.h"
 #include "device/provider.h"
 #include "operations/gemm/library_types.h"
-#include "runtime/matmul.h"
 
 /* A refusal is NOT_SUPPORTED, with the rule that the problem breaks where one is known. */
 enum readiness library_status(cublasStatus_t status, const struct gemm *g, struct error *error);
