@@ -86,6 +86,11 @@ EXTRA_DIST += src/operations/list.sh
 KNOWS_FOLDERS = src/base/installed.$(OBJEXT)
 $(KNOWS_FOLDERS): Makefile
 
+# Headers need no listing: the compiler reports who includes them, and a release takes them all.
+dist-hook:
+	folder=$$(cd '$(distdir)' && pwd) && cd $(srcdir) && \
+		find src ui -name '*.h' -exec cp -f --parents -t "$$folder" {} +
+
 # Every page of docs/ is installed, where the README's links lead.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
