@@ -7,7 +7,7 @@ import unittest
 
 from harness import KERNRANK, SOURCE, TINY, ProgramTest
 
-LOADER = (SOURCE / "src/device/cuda/cublas_loader.c").read_text("utf-8")
+LOADER = (SOURCE / "src/device/cuda/cublas_loader.h").read_text("utf-8")
 NAMES = set(re.findall(r"\bX\((cublas\w+)", LOADER)) - {"cublasLtGetVersion"}
 COMPILER = shutil.which("cc") or shutil.which("gcc")
 

@@ -4,7 +4,6 @@
 #include <nvrtc.h>
 
 #include "base/integer.h"
-#include "device/cuda/cublas_handles.h"
 #include "device/cuda/cublas_loader.h"
 #include "device/cuda/kernel_provider.h"
 #include "device/cuda/recipes.h"
