@@ -2,7 +2,6 @@
 
 #define MATHS gemm_maths
 #define FOLD gemm_fold
-#define MERGE gemm_merge
 #define FINISH gemm_finish
 #include "device/cuda/support/passes.cuh"
 

@@ -58,13 +58,6 @@ PORTABLE struct fold gemm_fold(const struct gemm_maths *g, const struct source *
     return fold;
 }
 
-PORTABLE void gemm_merge(const struct gemm_maths *g, struct fold *into, const struct fold *other) {
-    (void)g;
-    into->value += other->value;
-    into->imaginary += other->imaginary;
-    into->squares += other->squares;
-}
-
 /* The tanh form, which is what cuBLASLt computes. */
 PORTABLE double gelu(double x) {
     return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));

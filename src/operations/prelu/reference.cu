@@ -2,6 +2,5 @@
 
 #define MATHS prelu_maths
 #define FOLD prelu_fold
-#define MERGE prelu_merge
 #define FINISH prelu_finish
 #include "device/cuda/support/passes.cuh"

@@ -39,13 +39,6 @@ PORTABLE struct fold prelu_fold(const struct prelu_maths *p, const struct source
     return fold;
 }
 
-PORTABLE void prelu_merge(const struct prelu_maths *p, struct fold *into,
-                          const struct fold *other) {
-    (void)p;
-    into->value += other->value;
-    into->squares += other->squares;
-}
-
 PORTABLE int prelu_finish(const struct prelu_maths *p, const struct source *in,
                           struct stretch stretch, const struct fold *fold, struct expected *out) {
     if (stretch.pass == 1) {

@@ -2,6 +2,5 @@
 
 #define MATHS center
 #define FOLD center_fold
-#define MERGE center_merge
 #define FINISH center_finish
 #include "device/cuda/support/passes.cuh"

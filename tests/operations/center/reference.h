@@ -18,11 +18,6 @@ PORTABLE struct fold center_fold(const struct center *c, const struct source *in
     return fold;
 }
 
-PORTABLE void center_merge(const struct center *c, struct fold *into, const struct fold *other) {
-    (void)c;
-    into->value += other->value;
-}
-
 PORTABLE int center_finish(const struct center *c, const struct source *in, struct stretch stretch,
                            const struct fold *fold, struct expected *out) {
     int64_t at = stretch.element;

@@ -1,7 +1,16 @@
-/* The kernels of a reference. The including file says what the operation's MATHS, FOLD, MERGE and
- * FINISH are called. */
+/* The kernels of a reference. The including file says what the operation's MATHS, FOLD and FINISH
+ * are called, and its MERGE unless add_folds will do. */
 #include "device/cuda/support/arguments.h"
 #include "device/cuda/support/grid.cuh"
+
+#ifndef MERGE
+#define MERGE add_folds
+PORTABLE void add_folds(const MATHS *, fold *into, const fold *other) {
+    into->value += other->value;
+    into->imaginary += other->imaginary;
+    into->squares += other->squares;
+}
+#endif
 
 static __device__ __noinline__ void store_element(const MATHS *maths, const pass_arguments *job,
                                                   int64_t element, fold whole) {
