@@ -78,18 +78,6 @@ KR_DEVICE void ptx_clear_if(bool wanted, unsigned long long *to) {
                  : "memory");
 }
 
-/* Starts a copy of 16 bytes to shared memory. */
-KR_DEVICE void ptx_copy(void *shared, const void *from) {
-#if KR_ARCH >= 80
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                     (unsigned)__cvta_generic_to_shared(shared)),
-                 "l"(from)
-                 : "memory");
-#else
-    kr_store((unsigned *)shared, kr_load<4>((const unsigned *)from));
-#endif
-}
-
 #if KR_ARCH >= 80
 /* Starts a copy of 4 or 16 bytes, or unless `real`, of as many zeros. */
 template <int Bytes> KR_DEVICE void ptx_copy_or_clear(void *shared, const void *from, bool real) {
@@ -113,6 +101,15 @@ template <int Newest> KR_DEVICE void ptx_wait_for_older_copies() {
     asm volatile("cp.async.wait_group %0;" ::"n"(Newest) : "memory");
 }
 #endif
+
+/* Starts a copy of 16 bytes to shared memory. */
+KR_DEVICE void ptx_copy(void *shared, const void *from) {
+#if KR_ARCH >= 80
+    ptx_copy_or_clear<16>(shared, from, true);
+#else
+    kr_store((unsigned *)shared, kr_load<4>((const unsigned *)from));
+#endif
+}
 
 KR_DEVICE void ptx_wait_for_copies() {
 #if KR_ARCH >= 80

@@ -176,13 +176,11 @@ struct Panel {
 
     /* Four terms of each of a lane's rows. `first` is the place of the first of both. */
     KR_DEVICE void read(const float *first, float (&to)[Count][4]) {
-#pragma unroll
-        for (int i = 0; i < Count; i++) {
+        UNROLLED(i, Count) {
             quad got =
                 *(const quad *)(first + (AlongK ? offset_of(row_of(0, 0, i), 0)
                                                 : offset_of(row_of(0, 0, i / 4 * 4), i % 4)));
-#pragma unroll
-            for (int j = 0; j < 4; j++)
+            UNROLLED(j, 4)
                 (AlongK ? to[i][j] : to[i / 4 * 4 + j][i % 4]) = got.at[j];
         }
     }
@@ -214,8 +212,7 @@ KR_DEVICE void multiply_stage(const float *my_a, const float *my_b, float (&sums
         float a[ROWS][4], b[COLUMNS][4];
         PanelA::read(my_a + PanelA::offset_of(0, step), a);
         PanelB::read(my_b + PanelB::offset_of(0, step), b);
-#pragma unroll
-        for (int at = 0; at < 4 * ROWS * COLUMNS; at++) {
+        UNROLLED(at, 4 * ROWS * COLUMNS) {
             int term = at / (ROWS * COLUMNS), i = at / COLUMNS % ROWS;
             int j = i % 2 ? COLUMNS - 1 - at % COLUMNS : at % COLUMNS;
             sums[i][j] += a[i][term] * b[j][term];
@@ -283,8 +280,7 @@ template <int Count, class Part> KR_DEVICE quad total_of(Part part) {
 #pragma unroll 15
     for (int i = 1; i < Count; i++) {
         quad next = part(i);
-#pragma unroll
-        for (int j = 0; j < 4; j++)
+        UNROLLED(j, 4)
             total.at[j] += next.at[j];
     }
     return total;
@@ -309,8 +305,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_RESIDENT)
     __syncthreads();
     /* Now the memory holds [GROUPS][TILE_N][SUM_PITCH] sums. */
     float *mine = (float *)memory + (my.group * TILE_N + my.column) * SUM_PITCH + my.row;
-#pragma unroll
-    for (int at = 0; at < ROWS * COLUMNS; at++)
+    UNROLLED(at, ROWS * COLUMNS)
         mine[PanelB::row_of(0, 0, at / ROWS) * SUM_PITCH + PanelA::row_of(0, 0, at % ROWS)] =
             sums[at % ROWS][at / ROWS];
     __syncthreads();

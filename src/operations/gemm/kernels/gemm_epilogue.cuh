@@ -3,6 +3,9 @@
 #ifndef KERNRANK_GEMM_EPILOGUE_CUH
 #define KERNRANK_GEMM_EPILOGUE_CUH
 
+/* As in packed.cuh, which would lengthen every exported GEMM kernel if it were included. */
+#define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+
 /* A problem that asks for an f16 accumulator allows a more precise one, so it gets float. */
 typedef kr_if<kr_same<kr_acc_t, kr_f16>, float, kr_acc_t> sum_t;
 

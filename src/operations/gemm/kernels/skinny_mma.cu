@@ -119,18 +119,14 @@ KR_DEVICE void fetch(const kr_a_t *wide, const kr_a_t *thin, long long first_row
  * them to the tensor core as if they were the ones that it expects. */
 KR_DEVICE void multiply(const piece *stage, float (&sums)[ROWS][column_groups][4]) {
     int line = threadIdx.x % 32 / 4;
-#pragma unroll
-    for (int half = 0; half < 2; half++) {
+    UNROLLED(half, 2) {
         int number = 4 * half + threadIdx.x % 4;
         piece wide[2 * ROWS];
-#pragma unroll
-        for (int r = 0; r < 2 * ROWS; r++)
+        UNROLLED(r, 2 * ROWS)
             wide[r] = stage[place_of(8 * r + line, number)];
-#pragma unroll
-        for (int g = 0; g < column_groups; g++) {
+        UNROLLED(g, column_groups) {
             piece thin = stage[place_of(min((int)TILE + 8 * g + line, (int)LINES - 1), number)];
-#pragma unroll
-            for (int i = 0; i < 2 * ROWS; i++)
+            UNROLLED(i, 2 * ROWS)
                 multiply_16x8x16(sums[i % ROWS][g], wide[i % ROWS * 2].at + i / ROWS * 2,
                                  wide[i % ROWS * 2 + 1].at + i / ROWS * 2, thin.at + i / ROWS * 2);
         }
@@ -167,8 +163,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
     float *partials = (float *)memory; /* [WARPS][THIN][SUM_PITCH] */
     asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
-#pragma unroll
-    for (int i = 0; i < ROWS * column_groups * 4; i++) {
+    UNROLLED(i, ROWS * column_groups * 4) {
         int part = i % 4, g = i / 4 % column_groups, r = i / 4 / column_groups;
         int column = 8 * g + 2 * (threadIdx.x % 4) + part % 2,
             row = 16 * r + 8 * (part / 2) + threadIdx.x % 32 / 4;
@@ -180,8 +175,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         int row = FLIPPED ? i / (int)THIN : i % (int)TILE,
             column = FLIPPED ? i % (int)THIN : i / (int)TILE;
         float sum = 0;
-#pragma unroll
-        for (int other = 0; other < WARPS; other++)
+        UNROLLED(other, WARPS)
             sum += partials[(other * THIN + column) * SUM_PITCH + row];
         if (first_row + row < WIDE)
             store_result(sum, d, bias, slopes, first_row + row, column);

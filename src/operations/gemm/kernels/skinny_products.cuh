@@ -13,8 +13,7 @@ KR_DEVICE kr_vector<Type, Count> load_thin(const Type *thin, int row, long long 
     constexpr int width = THIN_ALIGN < Count ? THIN_ALIGN : Count;
     const Type *from = thin + (long long)row * THIN_STEP + k * THIN_K_STEP;
     kr_vector<kr_vector<Type, width>, Count / width> pieces;
-#pragma unroll
-    for (int i = 0; i < Count / width; i++)
+    UNROLLED(i, Count / width)
         pieces.at[i] = *(const kr_vector<Type, width> *)(from + (long long)i * width * THIN_K_STEP);
     return kr_bits_as<kr_vector<Type, Count>>(pieces);
 }
@@ -32,26 +31,22 @@ KR_DEVICE void multiply(const Wide *wide, const Thin *thin, portion work, sum_t 
             return (KR_K % STRIDE == 0 && CHUNK % STRIDE == 0) ||
                    base + u * LANES * VECTOR < work.end_k;
         };
-#pragma unroll
-        for (int i = 0; i < UNROLL * ROWS; i++)
+        UNROLLED(i, UNROLL * ROWS)
             if (inside(i / ROWS))
                 w[i / ROWS][i % ROWS] = kr_load<VECTOR>(
                     wide + min(work.first_row + first + i % ROWS, WIDE - 1LL) * WIDE_STEP + base +
                     i / ROWS * LANES * VECTOR);
-#pragma unroll
-        for (int i = 0; i < UNROLL * THIN; i++) {
+        UNROLLED(i, UNROLL * THIN) {
             int u = i / THIN, t = i % THIN;
             if (!inside(u))
                 continue;
             auto x = load_thin<VECTOR>(thin, t, base + u * LANES * VECTOR);
-#pragma unroll
-            for (int j = 0; j < ROWS * VECTOR; j++)
+            UNROLLED(j, ROWS * VECTOR)
                 sums[j % ROWS][t] +=
                     kr_cast<sum_t>(w[u][j % ROWS].at[j / ROWS]) * kr_cast<sum_t>(x.at[j / ROWS]);
         }
     }
-#pragma unroll
-    for (int i = 0; i < ROWS * THIN; i++) {
+    UNROLLED(i, ROWS * THIN) {
         sum_t sum = sums[i % ROWS][i / ROWS];
 #pragma unroll
         for (int mask = (LANES < 32 ? LANES : 32) / 2; mask; mask /= 2)
@@ -67,14 +62,11 @@ template <int Terms, class Wide, class Thin>
 KR_DEVICE void add_terms(sum_t (&sums)[THIN][VECTOR], const Wide *wide, const Thin *thin,
                          long long k) {
     kr_vector<Wide, VECTOR> w[Terms];
-#pragma unroll
-    for (int u = 0; u < Terms; u++)
+    UNROLLED(u, Terms)
         w[u] = kr_load<VECTOR>(wide + (k + u) * WIDE_K_STEP);
-#pragma unroll
-    for (int t = 0; t < THIN; t++) {
+    UNROLLED(t, THIN) {
         auto x = load_thin<Terms>(thin, t, k);
-#pragma unroll
-        for (int j = 0; j < Terms * VECTOR; j++)
+        UNROLLED(j, Terms * VECTOR)
             sums[t][j % VECTOR] +=
                 kr_cast<sum_t>(w[j / VECTOR].at[j % VECTOR]) * kr_cast<sum_t>(x.at[j / VECTOR]);
     }
@@ -92,8 +84,7 @@ KR_DEVICE void multiply(const Wide *wide, const Thin *thin, portion work, sum_t 
 #pragma unroll 1
     for (; KR_K % UNROLL && k < work.end_k; k++)
         add_terms<1>(sums, wide, thin, k);
-#pragma unroll
-    for (int i = 0; i < THIN * VECTOR; i++)
+    UNROLLED(i, THIN * VECTOR)
         partials[(slice * THIN + i / VECTOR) * TILE + first + i % VECTOR] =
             sums[i / VECTOR][i % VECTOR];
 }

@@ -16,11 +16,9 @@ KR_DEVICE uint4 load_anywhere(const void *from) {
     const uint4 *aligned = (const uint4 *)((const char *)from - offset);
     uint4 low = aligned[0], high = offset ? aligned[1] : low;
     unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-    for (int i = 0; i < 6; i++)
+    UNROLLED(i, 6)
         words[i] = offset & 8 ? words[i + 2] : words[i];
-#pragma unroll
-    for (int i = 0; i < 5; i++)
+    UNROLLED(i, 5)
         words[i] = offset & 4 ? words[i + 1] : words[i];
     return {__funnelshift_r(words[0], words[1], shift), __funnelshift_r(words[1], words[2], shift),
             __funnelshift_r(words[2], words[3], shift), __funnelshift_r(words[3], words[4], shift)};
@@ -28,8 +26,7 @@ KR_DEVICE uint4 load_anywhere(const void *from) {
 
 template <int Count, class Type> KR_DEVICE kr_vector<Type, Count> load_vector(const Type *from) {
     kr_vector<uint4, sizeof(Type) * Count / 16> pieces;
-#pragma unroll
-    for (int i = 0; i < sizeof pieces / 16; i++)
+    UNROLLED(i, sizeof pieces / 16)
         pieces.at[i] = load_anywhere((const char *)from + 16 * i);
     return kr_bits_as<kr_vector<Type, Count>>(pieces);
 }
@@ -59,15 +56,13 @@ KR_DEVICE void cover_run(share my, long long low, long long high, long long leng
     long long first = low + ((long long)my.segment * PANEL_UNROLL * my.lanes + my.lane) * Width;
     int step = my.lanes * Width, room = (int)min(high - first, 1LL << 30);
     decltype(load(first)) vectors[PANEL_UNROLL];
-#pragma unroll
-    for (int u = 0; u < PANEL_UNROLL; u++)
+    UNROLLED(u, PANEL_UNROLL)
         if (u * step < room)
             vectors[u] = load(first + u * step);
 #pragma unroll 1
     for (long long i = my.lane; my.segment == 0 && i < low + length - high; i += my.lanes)
         single(i < low ? i : i - low + high);
-#pragma unroll
-    for (int u = 0; u < PANEL_UNROLL; u++)
+    UNROLLED(u, PANEL_UNROLL)
         if (u * step < room)
             store(first + u * step, vectors[u]);
 }
@@ -149,8 +144,7 @@ template <class Product> KR_DEVICE void finish(const operands &all, const finish
         [&](long long i) { return load_vector<width>(from + i); },
         [&](long long i, kr_vector<Product, width> products) {
             kr_vector<kr_d_t, width> results;
-#pragma unroll
-            for (int j = 0; j < width; j++)
+            UNROLLED(j, width)
                 results.at[j] = result(i + j, products.at[j]);
             kr_store<width>(to + i, results);
         },
@@ -175,8 +169,7 @@ extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
 KR_DEVICE void total_across_warp(sum_t (&sums)[32], unsigned lane) {
 #pragma unroll
     for (int half = 16; half; half /= 2)
-#pragma unroll
-        for (int i = 0; i < 16; i++)
+        UNROLLED(i, 16)
             if (i < half) {
                 sum_t low = sums[i], high = sums[i + half];
                 sums[i] =
@@ -210,16 +203,12 @@ KR_DEVICE void compute_edges(const Operand *a, const kr_b_t *b, kr_d_t *d,
     for (long long k = lane * width; k < KR_K; k += 32 * width) {
         kr_vector<Operand, width> rows[EDGE_ROWS];
         kr_vector<kr_b_t, width> columns[EDGE_COLUMNS];
-#pragma unroll
-        for (int i = 0; i < EDGE_ROWS; i++)
+        UNROLLED(i, EDGE_ROWS)
             rows[i] = kr_load<width>(a + row_of(i) * KR_A_ROW_STEP + k);
-#pragma unroll
-        for (int j = 0; j < EDGE_COLUMNS; j++)
+        UNROLLED(j, EDGE_COLUMNS)
             columns[j] = kr_load<width>(b + column_of(j) * KR_B_COLUMN_STEP + k);
-#pragma unroll
-        for (int term = 0; term < width; term++)
-#pragma unroll
-            for (int i = 0; i < EDGE_ROWS * EDGE_COLUMNS; i++)
+        UNROLLED(term, width)
+            UNROLLED(i, EDGE_ROWS * EDGE_COLUMNS)
                 sums[i] += kr_cast<sum_t>(rows[i % EDGE_ROWS].at[term]) *
                            kr_cast<sum_t>(columns[i / EDGE_ROWS].at[term]);
     }

@@ -145,6 +145,8 @@
 //kr require !DIRECT || WHOLE
 //kr require DIRECT || \
 //kr     ROWS * (LANES * VEC * SPREAD + PADDING) * next_pow2(FOLD_WORDS) * 4 <= MAX_PARTIAL_BYTES
+// The threads that merge one output's partial results: a power of two, and at most a warp.
+//kr let TEAM = min(min(32, next_pow2(ROWS * CELL_TERMS)), 1 << log2(max(1, BLOCK / TILE_OUTPUTS)))
 //
 // How loads use the caches; see stream_ptx.cuh. Shifted pieces read each word twice, so need L1.
 //kr tune HINT = 0, 1, 2
@@ -382,13 +384,6 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
 #if !DIRECT
 typedef StoredFold Partials[ROWS][SPREAD * LANES * VEC + PADDING];
 
-KR_DEVICE constexpr int team_size() {
-    int size = 1;
-    while (size < 32 && size * 2 * TILE_OUTPUTS <= BLOCK && size < ROWS * CELL_TERMS)
-        size *= 2;
-    return size;
-}
-
 template <bool Indexed> KR_DEVICE FoldOf<Indexed> later_by(FoldOf<Indexed> fold, unsigned terms) {
     if constexpr (Indexed)
         fold.index += terms;
@@ -398,20 +393,20 @@ template <bool Indexed> KR_DEVICE FoldOf<Indexed> later_by(FoldOf<Indexed> fold,
 /* One lane's share of what the block has for output number `local` of its tile. */
 KR_DEVICE Fold fold_partials(const Operands &operands, const Tile &tile, const Partials &partials,
                              unsigned local, unsigned lane) {
-    constexpr int count = ROWS * CELL_TERMS, team = team_size();
+    constexpr int count = ROWS * CELL_TERMS;
     unsigned position = local / CELL_OUTPUTS * CELL + local % CELL_OUTPUTS;
     Fold fold = empty_fold();
 #pragma unroll 8
-    for (unsigned first = 0; first < count; first += team) {
+    for (unsigned first = 0; first < count; first += TEAM) {
         unsigned row = (first + lane) / CELL_TERMS, term = (first + lane) % CELL_TERMS;
-        if (count % team == 0 || row < ROWS)
+        if (count % TEAM == 0 || row < ROWS)
             fold = merge(fold,
                          later_by(restored(partials[row][position + term * CELL_OUTPUTS]), term));
     }
     if (KR_TERMS % CELL_TERMS != 0 && tile.split == 0) { /* too few rows left to fill a cell */
         kr_size_t base = kr_kept_offset(tile.first_output + local);
         for (kr_size_t term = KR_TERMS - KR_TERMS % CELL_TERMS + lane; term < KR_TERMS;
-             term += team)
+             term += TEAM)
             fold = merge(fold, fold_of(visit(operands, base + kr_reduced_offset(term)), term));
     }
     return fold;
@@ -419,13 +414,12 @@ KR_DEVICE Fold fold_partials(const Operands &operands, const Tile &tile, const P
 
 KR_DEVICE void deliver_tile(const Operands &operands, unsigned *counters, const Tile &tile,
                             const Partials &partials) {
-    constexpr int team = team_size();
 #pragma unroll 4
-    for (unsigned first = 0; first < TILE_OUTPUTS; first += BLOCK / team) {
-        unsigned local = first + threadIdx.x / team, lane = threadIdx.x % team;
+    for (unsigned first = 0; first < TILE_OUTPUTS; first += BLOCK / TEAM) {
+        unsigned local = first + threadIdx.x / TEAM, lane = threadIdx.x % TEAM;
         bool exists = local < tile.cells * CELL_OUTPUTS;
         Fold fold = exists ? fold_partials(operands, tile, partials, local, lane) : empty_fold();
-        fold = merge_lanes<team>(fold);
+        fold = merge_lanes<TEAM>(fold);
         if (exists && lane == 0)
             deliver(operands, counters, tile.first_output + local, tile.split, fold);
     }

@@ -216,8 +216,8 @@ template <bool IsEdge> KR_DEVICE Place place_of(kr_size_t base, kr_size_t item, 
 /* A thread's next `Unroll` loads for each of its team's outputs. All are started before any is
  * used. */
 template <int Count, int Unroll, bool IsEdge> struct Batch {
-    Place places[ROWS][Unroll];
-    Piece<Count> pieces[ROWS][Unroll];
+    Place places[ROWS][Unroll + !Unroll];
+    Piece<Count> pieces[ROWS][Unroll + !Unroll];
 
     __device__ __forceinline__ void load(const Operands &operands, kr_size_t output,
                                          kr_size_t batch) {
@@ -258,13 +258,11 @@ KR_DEVICE void fold_share(const Operands &operands, kr_size_t output, unsigned s
 #pragma unroll 1
     for (kr_size_t round = 0; round < ROUNDS; round++) {
         Batch<VEC, UNROLL, false> pieces;
-        Batch<1, EDGE_UNROLL + !EDGE_UNROLL, true> edges;
+        Batch<1, EDGE_UNROLL, true> edges;
         pieces.load(operands, output, round * SPLITS + split);
-        if constexpr (EDGE_UNROLL > 0)
-            edges.load(operands, output, round * SPLITS + split);
+        edges.load(operands, output, round * SPLITS + split);
         pieces.use(operands, slopes, piece_scans);
-        if constexpr (EDGE_UNROLL > 0)
-            edges.use(operands, slopes, edge_scans);
+        edges.use(operands, slopes, edge_scans);
     }
     UNROLLED(row, ROWS) {
         folds[row] = piece_scans[row].result();
