@@ -4,15 +4,9 @@
 #include <inttypes.h>
 
 #include "base/integer.h"
+#include "problem/spec.h"
 
 enum { FAST_ALIGNMENT = 16 }; /* bytes; the fastest library kernels need this of every column */
-
-static bool repack(struct problem *problem) {
-    struct gemm *g = gemm_to_edit(problem);
-    struct error ignored;
-    g->lda = g->ldb = g->ldc = g->stride_a = g->stride_b = g->stride_c = FIELD_AUTO;
-    return problem->operation->complete(problem, &ignored);
-}
 
 static void note_change(struct strbuf *change, const char *key, int64_t before, int64_t after) {
     if (before != after)
@@ -39,7 +33,9 @@ static bool padded(const struct problem *problem, struct variant *variant) {
     g->n = !by_columns || !b_along_k ? round_up(g->n, multiple) : g->n;
     g->k = !a_along_m || b_along_k ? round_up(g->k, multiple) : g->k;
     g->align = g->align < FAST_ALIGNMENT ? 256 : g->align;
-    if (is_aligned(old) || !repack(&variant->problem))
+    g->lda = g->ldb = g->ldc = g->stride_a = g->stride_b = g->stride_c = FIELD_AUTO;
+    struct error ignored;
+    if (is_aligned(old) || !problem->operation->complete(&variant->problem, &ignored))
         return false;
     struct strbuf change = {0};
     note_change(&change, "m", old->m, g->m);
@@ -85,20 +81,15 @@ int gemm_variants(const struct problem *problem, struct variant *variants) {
 bool gemm_peak(const struct problem *problem, int64_t size, struct problem *peak) {
     /* Bytes are multiplied so fast that they need a deeper product to reach their peak. */
     int depth = dtype_bytes(gemm_types_of(gemm_of(problem)).a) == 1 ? 4 : 1;
-    *peak = (struct problem){.operation = problem->operation, .count = 1};
-    *gemm_to_edit(peak) = (struct gemm){.m = size,
-                                        .n = size,
-                                        .k = size * depth,
-                                        .batch = 1,
-                                        .align = 256,
-                                        .alpha = 1,
-                                        .scale_a = 1,
-                                        .scale_b = 1,
-                                        .ta = TRANSPOSE_T,
-                                        .order = ORDER_COL,
-                                        .types = gemm_of(problem)->types,
-                                        .math = gemm_of(problem)->math};
-    return repack(peak);
+    char line[96];
+    struct error ignored;
+    TEXT_FORMAT(line, "gemm m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " ta=t", size, size,
+                size * depth);
+    if (!problem_parse(line, peak, &ignored))
+        return false;
+    gemm_to_edit(peak)->types = gemm_of(problem)->types;
+    gemm_to_edit(peak)->math = gemm_of(problem)->math;
+    return true;
 }
 
 void gemm_hints(const struct problem *problem, struct strings *hints) {

@@ -15,12 +15,6 @@ struct number {
     double re, im;
 };
 
-static struct product product_of(const struct workload *workload) {
-    struct product p = {workload, gemm_maths_of(gemm_of(workload->problem))};
-    workload_sources(workload, NULL, p.in);
-    return p;
-}
-
 static inline struct number load(const struct product *p, enum gemm_tensor tensor, int64_t at) {
     const struct source *source = &p->in[tensor];
     if (!p->g.is_complex)
@@ -68,7 +62,8 @@ static inline void compute_block(const struct product *p, struct gemm_position a
 }
 
 static inline void by_blocks(const struct workload *workload, int64_t rows, int64_t columns) {
-    struct product p = product_of(workload);
+    struct product p = {workload, gemm_maths_of(gemm_of(workload->problem))};
+    workload_sources(workload, NULL, p.in);
     struct gemm_position at;
     for (at.batch = 0; at.batch < p.g.batch; at.batch++)
         for (at.column = 0; at.column < p.g.n; at.column += columns)

@@ -30,10 +30,8 @@ static void design_inputs(const struct prelu *p, const struct prelu_maths *m, en
     unsigned axes = 0;
     for (int axis = 0; m->backward && axis < p->shape.rank; axis++)
         axes |= (unsigned)(p->weights.size[axis] == 1) << axis;
-    if (data == DATA_NEGATIVE) { /* with slopes beyond 1, where max(x, slope * x) is wrong */
+    if (data == DATA_NEGATIVE)
         src->fill.sign = -1;
-        tensors[PRELU_WEIGHTS].fill = (struct fill){FILL_POWERS, .amplitude = 1};
-    }
     if (data == DATA_WIDE)
         src->fill = fill_wide(m->backward ? dtype_narrower(p->dtype, p->weights_dtype) : p->dtype);
     if (data == DATA_CANCELLING) {
@@ -46,35 +44,31 @@ static void design_inputs(const struct prelu *p, const struct prelu_maths *m, en
     input_plant(src, axes, data, extreme);
 }
 
+static struct tensor padded(const char *name, enum tensor_role role, int dtype,
+                            struct layout layout) {
+    return (struct tensor){name, role, dtype, .zero_padded = true, .layout = layout};
+}
+
 void prelu_tensors(const struct problem *problem, enum data_kind data, struct tensor *out) {
     const struct prelu *p = prelu_of(problem);
     struct prelu_maths m = prelu_maths_of(p);
-    struct tensor like_src = {.role = TENSOR_INPUT,
-                              .dtype = p->dtype,
-                              .zero_padded = true,
-                              .layout = m.data,
-                              .tolerance = tolerance_of_rounding(p->dtype)};
-    like_src.tolerance.scaled = like_src.tolerance.scaled_if_reduced =
-        2 * dtype_roundoff(DTYPE_F32);
-
-    out[PRELU_SRC] = like_src;
-    out[PRELU_SRC].name = "src";
+    out[PRELU_SRC] = padded("src", TENSOR_INPUT, p->dtype, m.data);
     out[PRELU_SRC].fill =
         data_fill(p->dtype, data, 1, m.backward ? fmin(0.05, 0.2 / (double)m.sharer_count) : 0.05);
-    out[PRELU_WEIGHTS] = (struct tensor){
-        "weights",           TENSOR_INPUT,        p->weights_dtype,
-        .zero_padded = true, .layout = m.weights, .fill = data_fill(DTYPE_F32, data, 1, 0.1)};
-    /* Slopes beyond 1 make integers saturate, and a slope near 0 would round them all to 0. */
-    if (data == DATA_EXACT || dtype_is_integer(p->dtype) || dtype_is_integer(p->weights_dtype))
+    out[PRELU_WEIGHTS] = padded("weights", TENSOR_INPUT, p->weights_dtype, m.weights);
+    out[PRELU_WEIGHTS].fill = data_fill(DTYPE_F32, data, 1, 0.1);
+    /* Slopes beyond 1 make integers saturate, and show where max(x, slope * x) is wrong. A slope
+     * near 0 would round all integers to 0. */
+    if (data == DATA_EXACT || data == DATA_NEGATIVE || dtype_is_integer(p->dtype) ||
+        dtype_is_integer(p->weights_dtype))
         out[PRELU_WEIGHTS].fill = (struct fill){FILL_POWERS, .amplitude = 1};
 
-    int result = m.backward ? PRELU_DIFF_SRC : PRELU_DST;
-    out[result] = like_src;
-    out[result].name = m.backward ? "diff_src" : "dst";
-    out[result].role = TENSOR_OUTPUT;
+    struct tensor *result = &out[m.backward ? PRELU_DIFF_SRC : PRELU_DST];
+    *result = padded(m.backward ? "diff_src" : "dst", TENSOR_OUTPUT, p->dtype, m.data);
+    result->tolerance = tolerance_of_rounding(p->dtype);
+    result->tolerance.scaled = result->tolerance.scaled_if_reduced = 2 * dtype_roundoff(DTYPE_F32);
     if (m.backward) {
-        out[PRELU_DIFF_DST] = like_src;
-        out[PRELU_DIFF_DST].name = "diff_dst";
+        out[PRELU_DIFF_DST] = padded("diff_dst", TENSOR_INPUT, p->dtype, m.data);
         out[PRELU_DIFF_DST].fill = data_fill(p->dtype, data, 0.0625, 0);
     }
     design_inputs(p, &m, data, out);
@@ -85,7 +79,6 @@ void prelu_tensors(const struct problem *problem, enum data_kind data, struct te
     bool exact = data_is_whole(data) && m.sharer_count < INT64_C(1) << 36;
     sum.scaled = sum.scaled_if_reduced = exact ? 0 : tolerance_of_sum(DTYPE_F32, m.sharer_count);
     sum.zero_share = 0.99; /* a slope that met no negative input has no gradient */
-    out[PRELU_DIFF_WEIGHTS] =
-        (struct tensor){"diff_weights",      TENSOR_OUTPUT,       p->weights_dtype,
-                        .zero_padded = true, .layout = m.weights, .tolerance = sum};
+    out[PRELU_DIFF_WEIGHTS] = padded("diff_weights", TENSOR_OUTPUT, p->weights_dtype, m.weights);
+    out[PRELU_DIFF_WEIGHTS].tolerance = sum;
 }
