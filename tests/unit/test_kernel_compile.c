@@ -336,10 +336,11 @@ TEST(a_copy_of_a_released_kernel_still_finds_its_headers) {
 }
 
 TEST(the_support_kernels_compile) {
+    const char *steps = "src/operations/gemm/realign/panel_steps.c";
     struct jobs jobs = {0};
     add_file(PANELS_PATH, builtin_kernel_text(PANELS_PATH), &jobs);
-    add_quoted("src/operations/gemm/cublas/panels.c", "realign_", &jobs.list.items->functions);
-    add_quoted("src/operations/gemm/cublas/panels.c", "gemm_", &jobs.list.items->functions);
+    add_quoted(steps, "realign_", &jobs.list.items->functions);
+    add_quoted(steps, "gemm_", &jobs.list.items->functions);
     add_support(NULL, &jobs);
     for (size_t i = 0; operations[i]; i++)
         add_support(operations[i], &jobs);
