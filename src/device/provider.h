@@ -10,9 +10,8 @@
 
 /* A prepared candidate. The provider fills it in from zeros, and the engine takes it over. */
 struct candidate {
-    struct recipe recipe; /* may be empty if the provider has an `enqueue` */
-    char *description;    /* this and the next five as a row holds them */
-    unsigned traits, method;
+    struct recipe recipe; /* may have no steps if the provider has an `enqueue` */
+    unsigned method;      /* this and the next three as a row holds them */
     int64_t workspace_bytes;
     char *lt_algo;
     bool epilogue_apart;

@@ -119,8 +119,8 @@ struct candidate_run *candidate_prepare(struct problem_run *run, struct provider
         reject_unready(candidate, readiness, &error);
         return candidate;
     }
-    row->description = xstrdup_or_null(candidate->prepared.description);
-    row->traits = candidate->prepared.traits;
+    row->description = xstrdup_or_null(candidate->prepared.recipe.description);
+    row->traits = candidate->prepared.recipe.traits;
     row->method = candidate->prepared.method;
     row->lt_algo = xstrdup_or_null(candidate->prepared.lt_algo);
     row->epilogue_apart = candidate->prepared.epilogue_apart;
@@ -314,7 +314,6 @@ void candidate_retire(struct problem_run *run, struct candidate_run *candidate) 
     if (candidate->loaded)
         run->device->ops->recipes->unload(candidate->loaded);
     recipe_free(&candidate->prepared.recipe);
-    free(candidate->prepared.description);
     free(candidate->prepared.lt_algo);
     row_free(&candidate->row);
     VEC_FREE(&candidate->times);

@@ -16,13 +16,18 @@ const char *builtin_kernel_path(size_t index) {
     return NULL;
 }
 
-static const char *kernel_in(const char *folder, const char *provider) {
-    char *path = xasprintf("operations/%s/kernels/%s.cu", folder, provider);
+/* That file, or the entry that ends the table. */
+static const struct embedded_source *find(const char *path) {
     const struct embedded_source *file = embedded_sources;
     while (file->path && strcmp(file->path, path) != 0)
         file++;
-    free(path);
-    return file->path;
+    return file;
+}
+
+static const char *kernel_in(const char *folder, const char *provider) {
+    char path[256];
+    TEXT_FORMAT(path, "operations/%s/kernels/%s.cu", folder, provider);
+    return find(path)->path;
 }
 
 const char *builtin_kernel_named(const struct operation *operation, const char *provider) {
@@ -31,10 +36,7 @@ const char *builtin_kernel_named(const struct operation *operation, const char *
 }
 
 const char *builtin_kernel_text(const char *path) {
-    for (const struct embedded_source *file = embedded_sources; file->path; file++)
-        if (!strcmp(file->path, path))
-            return file->text;
-    return NULL;
+    return find(path)->text;
 }
 
 char *builtin_support_source(const struct operation *operation) {

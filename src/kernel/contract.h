@@ -1,18 +1,15 @@
 /* Kernel files: CUDA source that declares its own tunables, constraints and launches, as
  * kernrank-kernel(7) describes. Built-in kernels and users' kernels are the same thing.
  *
- * This layer is text and arithmetic only. It turns (file, problem, configuration) into a complete
- * translation unit and a list of launches, of which kernel/recipe.h makes a recipe. */
+ * This layer is text and arithmetic only. It turns (file, problem, configuration) into a recipe
+ * (kernel/recipe.h): a complete translation unit and a list of launches. */
 #ifndef KERNRANK_KERNEL_CONTRACT_H
 #define KERNRANK_KERNEL_CONTRACT_H
 
-#include "kernel/scanner.h"
 #include "problem/facts.h"
 #include "problem/problem.h"
-#include "runtime/recipe.h"
 
-enum { MAX_KERNEL_LAUNCHES = 4, MAX_KERNEL_COUNTERS = 1 << 21 };
-
+struct recipe;
 struct kernel_file;
 struct kernel_space; /* the configurations of one file that are valid for one problem */
 
@@ -30,22 +27,10 @@ static inline struct kernel_target kernel_target_of(const struct device_info *in
         info->shared_bytes, info->l2_bytes,      workspace_bytes};
 }
 
-/* Every kernel takes the problem's operands as pointers, as the descriptor's
- * `kernel_operands` lists them (null where a problem does not use one), then `void *workspace`,
- * then `unsigned *counters`. */
-struct kernel_launch {
-    struct word name; /* of an extern "C" __global__ function */
-    struct runtime_geometry geometry;
-};
-
-struct kernel_build {
-    char *source; /* includes nothing but embedded headers and the toolkit's */
-    struct kernel_launch launches[MAX_KERNEL_LAUNCHES];
-    int launch_count;
-    int64_t workspace_bytes; /* holds anything at the start of a call */
-    int64_t counters;        /* how many; zero at the start of a call, which must leave them so */
-    unsigned traits;         /* enum trait */
-    char *description;       /* the configuration in words */
+enum kernel_role {
+    ROLE_CANDIDATE,
+    ROLE_BASELINE, /* the plain general kernel that speed-ups are measured against */
+    ROLE_FLOOR,    /* only moves the problem's bytes, and computes no answer */
 };
 
 /* `path` is for messages and for the provider's name, which is the file's name without its
@@ -54,10 +39,7 @@ struct kernel_file *kernel_file_parse(const char *path, const char *source, stru
 void kernel_file_free(struct kernel_file *file);
 const char *kernel_file_name(const struct kernel_file *file);
 bool kernel_file_serves(const struct kernel_file *file, const struct operation *operation);
-/* Whether it is the plain general kernel that speed-ups are measured against. */
-bool kernel_file_is_baseline(const struct kernel_file *file);
-/* Whether it only moves the problem's bytes, to show the floor, and computes no answer. */
-bool kernel_file_is_floor(const struct kernel_file *file);
+enum kernel_role kernel_file_role(const struct kernel_file *file);
 
 /* NULL, with the reason, if the file does not apply to the problem or none of its configurations
  * is valid. The file must outlive it. */
@@ -74,14 +56,9 @@ void kernel_space_list(const struct kernel_space *space, size_t first, size_t co
 /* Appends the valid configurations that are a small change away. */
 void kernel_space_neighbours(const struct kernel_space *space, const char *config,
                              struct strings *configs);
-/* Fails, with the reason, if the configuration is malformed or not valid here. */
-bool kernel_space_build(const struct kernel_space *space, const char *config,
-                        struct kernel_build *build, struct error *error);
-/* All of the above, for one configuration of the file with this path and text. */
-bool kernel_build_once(const char *path, const char *source, const struct problem *problem,
-                       const struct kernel_target *target, const char *config,
-                       struct kernel_build *build, struct error *error);
-void kernel_build_free(struct kernel_build *build);
+/* Fails, with the reason and an empty recipe, if the configuration is malformed or not valid. */
+bool kernel_space_build(const struct kernel_space *space, const char *config, struct recipe *recipe,
+                        struct error *error);
 
 /* The embedded path of built-in kernel file number `index`, or NULL past the last. They are the
  * embedded .cu files of operations/NAME/kernels, baselines first. */

@@ -40,8 +40,6 @@ struct launch_rule {
     bool is_else;
 };
 
-enum kernel_role { ROLE_CANDIDATE, ROLE_BASELINE, ROLE_FLOOR };
-
 struct kernel_file {
     char *path, *name, *source;
     struct strings operations;

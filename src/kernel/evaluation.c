@@ -1,11 +1,13 @@
 #include "kernel/evaluation.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 #include "base/integer.h"
 #include "base/text.h"
 
 enum { MAX_BLOCK_THREADS = 1024, MAX_CLUSTER = 8, FIRST_CLUSTER_ARCH = 90 };
+enum { MAX_LAUNCHES = RUNTIME_MAX_KERNELS, MAX_COUNTERS = 1 << 21 };
 
 static bool refuse(const struct evaluation *evaluation, int line, const char *reason) {
     return evaluation->error &&
@@ -72,10 +74,10 @@ static bool plan_launch(const struct evaluation *evaluation, const struct launch
             return false;
         threads *= launch->block[i];
     }
-    bool is_recent = evaluation->target->arch >= FIRST_CLUSTER_ARCH;
+    bool is_recent = evaluation->target.arch >= FIRST_CLUSTER_ARCH;
     if (!check_range(evaluation, line, "the number of threads", threads, 1, MAX_BLOCK_THREADS) ||
         !plan_extent(evaluation, line, "shared memory", rule->shared, 0,
-                     evaluation->target->shared_bytes, &launch->shared_bytes) ||
+                     evaluation->target.shared_bytes, &launch->shared_bytes) ||
         !plan_extent(evaluation, line, "the cluster", rule->cluster, 0, is_recent ? MAX_CLUSTER : 1,
                      &launch->cluster) ||
         !evaluate(evaluation, line, rule->overlap, &overlap))
@@ -86,7 +88,7 @@ static bool plan_launch(const struct evaluation *evaluation, const struct launch
     return true;
 }
 
-static bool plan_launch_rules(const struct evaluation *evaluation, struct kernel_build *build) {
+static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe *recipe) {
     const struct kernel_file *file = evaluation->file;
     bool taken = false; /* whether a launch of this if-else chain runs */
     for (size_t i = 0; i < file->launches.count; i++) {
@@ -99,15 +101,16 @@ static bool plan_launch_rules(const struct evaluation *evaluation, struct kernel
         taken = wanted != 0;
         if (!taken)
             continue;
-        int at = build->launch_count++;
+        int at = recipe->plain.step_count;
+        struct runtime_geometry geometry;
         if (!check_range(evaluation, rule->line, "the number of launches", at + 1, 1,
-                         MAX_KERNEL_LAUNCHES) ||
-            !plan_launch(evaluation, rule, at == 0, &build->launches[at].geometry))
+                         MAX_LAUNCHES) ||
+            !plan_launch(evaluation, rule, at == 0, &geometry))
             return false;
-        build->launches[at].name = rule->name;
+        recipe_add_launch(recipe, evaluation->operation, rule->name.text, geometry);
     }
-    return build->launch_count || refuse(evaluation, file->launches.items[0].line,
-                                         "the condition of every launch is false");
+    return recipe->plain.step_count || refuse(evaluation, file->launches.items[0].line,
+                                              "the condition of every launch is false");
 }
 
 static bool plan_amount(const struct evaluation *evaluation, const struct statement *s,
@@ -121,7 +124,7 @@ static bool plan_amount(const struct evaluation *evaluation, const struct statem
 }
 
 static bool plan_statement(const struct evaluation *evaluation, const struct statement *s,
-                           struct kernel_build *build, int64_t *preference) {
+                           struct recipe *recipe, int64_t *counters, int64_t *preference) {
     int64_t value = 1;
     switch (s->kind) {
     case STATEMENT_PREFER:
@@ -130,28 +133,29 @@ static bool plan_statement(const struct evaluation *evaluation, const struct sta
                 refuse(evaluation, s->line, "the preferences overflow"));
     case STATEMENT_WORKSPACE:
         return plan_amount(evaluation, s, "the workspace in bytes",
-                           evaluation->target->workspace_bytes, &build->workspace_bytes);
+                           evaluation->target.workspace_bytes, &recipe->plain.workspace_bytes);
     case STATEMENT_COUNTERS:
-        return plan_amount(evaluation, s, "the number of counters", MAX_KERNEL_COUNTERS,
-                           &build->counters);
+        return plan_amount(evaluation, s, "the number of counters", MAX_COUNTERS, counters);
     case STATEMENT_TRAIT:
         if (!evaluate(evaluation, s->line, s->condition, &value))
             return false;
-        build->traits |= value ? (unsigned)s->subject : 0;
+        recipe->traits |= value ? (unsigned)s->subject : 0;
         return true;
     default:
         return true;
     }
 }
 
-bool evaluation_launches(const struct evaluation *evaluation, struct kernel_build *build,
+bool evaluation_launches(const struct evaluation *evaluation, struct recipe *recipe,
                          int64_t *preference) {
-    *build = (struct kernel_build){0};
+    int64_t counters = 0;
     *preference = 0;
     for (size_t i = 0; i < evaluation->file->statements.count; i++)
-        if (!plan_statement(evaluation, &evaluation->file->statements.items[i], build, preference))
+        if (!plan_statement(evaluation, &evaluation->file->statements.items[i], recipe, &counters,
+                            preference))
             return false;
-    return plan_launch_rules(evaluation, build);
+    recipe->plain.counter_bytes = counters * (int64_t)sizeof(unsigned);
+    return plan_launch_rules(evaluation, recipe);
 }
 
 char *evaluation_description(const struct evaluation *evaluation) {
@@ -169,4 +173,38 @@ char *evaluation_description(const struct evaluation *evaluation) {
             strbuf_add_char(&text, '?');
     }
     return strbuf_take(&text);
+}
+
+/* An int where that holds it, else a long long. */
+static void define_integer(struct strbuf *out, const char *name, int64_t value) {
+    const char *suffix = value > INT32_MAX || value < INT32_MIN ? "LL" : "";
+    if (value >= 0)
+        strbuf_printf(out, "#define %s %" PRId64 "%s\n", name, value, suffix);
+    else /* the most negative value has no literal */
+        strbuf_printf(out, "#define %s (%" PRId64 "%s - 1)\n", name, value + 1, suffix);
+}
+
+static void define_real(struct strbuf *out, const char *name, double value) {
+    strbuf_printf(out, "#define %s (%.17e)\n", name, fmax(-DBL_MAX, fmin(DBL_MAX, value)));
+}
+
+char *evaluation_source(const struct evaluation *evaluation) {
+    const struct kernel_file *file = evaluation->file;
+    struct strbuf out = {0};
+    for (size_t i = 0; i < file->expressions.symbols.count; i++)
+        define_integer(&out, file->expressions.symbols.items[i].name.text, evaluation->values[i]);
+    define_real(&out, "KR_ALPHA", evaluation->constants.alpha);
+    define_real(&out, "KR_BETA", evaluation->constants.beta);
+    strbuf_add(&out, "#include \"kernel/include/kernrank.cuh\"\n");
+    strbuf_add(&out, strbuf_text(&file->const_definitions));
+    strbuf_add(&out, "#line 1 \"");
+    for (const char *c = file->path; *c; c++) { /* the path is printable already */
+        if (*c == '"' || *c == '\\')
+            strbuf_add_char(&out, '\\');
+        strbuf_add_char(&out, *c);
+    }
+    strbuf_add(&out, "\"\n");
+    strbuf_add(&out, file->source);
+    strbuf_add_char(&out, '\n');
+    return strbuf_take(&out);
 }

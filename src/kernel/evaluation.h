@@ -5,10 +5,13 @@
 
 #include "kernel/constants.h"
 #include "kernel/directives.h"
+#include "kernel/recipe.h"
 
 struct evaluation {
     const struct kernel_file *file;
-    const struct kernel_target *target;
+    const struct operation *operation;
+    struct kernel_target target;
+    struct constants constants;
     int64_t *values;     /* of the file's symbols */
     struct error *error; /* NULL where the reason is not wanted */
 };
@@ -16,12 +19,12 @@ struct evaluation {
 /* Evaluates the lets and checks that become known with the value of tunable number `level`,
  * counting from 1. Level 0 needs only the constants. */
 bool evaluation_level(const struct evaluation *evaluation, int level);
-/* After every level: fills in the launches, workspace, counters and traits. */
-bool evaluation_launches(const struct evaluation *evaluation, struct kernel_build *build,
+/* After every level: gives an empty recipe its launches, workspace, counters and traits. The caller
+ * frees it whether or not this succeeds. */
+bool evaluation_launches(const struct evaluation *evaluation, struct recipe *recipe,
                          int64_t *preference);
 /* After that: the texts, which the caller frees. */
 char *evaluation_description(const struct evaluation *evaluation) NEVER_NULL;
-char *evaluation_source(const struct evaluation *evaluation,
-                        const struct constants *constants) NEVER_NULL;
+char *evaluation_source(const struct evaluation *evaluation) NEVER_NULL;
 
 #endif

@@ -132,10 +132,6 @@ bool kernel_file_serves(const struct kernel_file *file, const struct operation *
     return strings_contain(&file->operations, operation->name);
 }
 
-bool kernel_file_is_baseline(const struct kernel_file *file) {
-    return file->role == ROLE_BASELINE;
-}
-
-bool kernel_file_is_floor(const struct kernel_file *file) {
-    return file->role == ROLE_FLOOR;
+enum kernel_role kernel_file_role(const struct kernel_file *file) {
+    return file->role;
 }

@@ -12,13 +12,15 @@ struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step 
 }
 
 struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct operation *operation,
-                                       const struct kernel_launch *launch) {
-    struct runtime_step step = {.geometry = launch->geometry};
+                                       const char *kernel, struct runtime_geometry geometry) {
+    struct runtime_step step = {.geometry = geometry};
     while (step.kernel < recipe->plain.kernel_count &&
-           strcmp(recipe->kernels[step.kernel].text, launch->name.text) != 0)
+           strcmp(recipe->kernels[step.kernel].text, kernel) != 0)
         step.kernel++;
-    if (step.kernel == recipe->plain.kernel_count)
-        recipe->kernels[recipe->plain.kernel_count++] = launch->name;
+    if (step.kernel == recipe->plain.kernel_count) {
+        TEXT_COPY(recipe->kernels[step.kernel].text, kernel);
+        recipe->plain.kernel_count++;
+    }
     for (int slot = 0; slot < MAX_TENSORS; slot++)
         if (operation->kernel_operands[slot])
             step.arguments[step.argument_count++] =
@@ -28,25 +30,18 @@ struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct opera
     return recipe_add_step(recipe, step);
 }
 
-struct recipe recipe_of_build(const struct operation *operation, struct kernel_build *build) {
-    struct recipe recipe = {.source = build->source};
-    build->source = NULL;
-    recipe.plain.workspace_bytes = build->workspace_bytes;
-    recipe.plain.counter_bytes = build->counters * (int64_t)sizeof(unsigned);
-    for (int i = 0; i < build->launch_count; i++)
-        recipe_add_launch(&recipe, operation, &build->launches[i]);
-    return recipe;
-}
-
-static bool from_kernel_file(const struct recipe_order *order, const char *path, const char *text,
-                             const char *config, struct recipe *recipe, struct error *error) {
-    struct kernel_build build;
-    if (!kernel_build_once(path, text, order->problem, &order->target, config, &build, error))
-        return false;
-    *recipe = recipe_of_build(order->problem->operation, &build);
-    recipe->folder = order->user_path ? file_folder_of(path) : NULL;
-    kernel_build_free(&build);
-    return true;
+bool recipe_of_file(const char *path, const char *text, const struct problem *problem,
+                    const struct kernel_target *target, const char *config, struct recipe *recipe,
+                    struct error *error) {
+    *recipe = (struct recipe){0};
+    if (!target->shared_bytes)
+        return error_set(error, "the results do not give the GPU's limits; rank it again");
+    struct kernel_file *file = kernel_file_parse(path, text, error);
+    struct kernel_space *space = file ? kernel_space_open(file, problem, target, error) : NULL;
+    bool ok = space && kernel_space_build(space, config, recipe, error);
+    kernel_space_close(space);
+    kernel_file_free(file);
+    return ok;
 }
 
 static bool from_provider(const struct recipe_order *order, const char *provider,
@@ -55,13 +50,15 @@ static bool from_provider(const struct recipe_order *order, const char *provider
     if (order->workspace_bytes < 0 || order->workspace_bytes > order->target.workspace_bytes)
         return error_set(error, "its workspace is not within the one that it was ranked with");
     if (order->user_path)
-        return from_kernel_file(order, order->user_path, order->user_text, config, recipe, error);
+        return recipe_of_file(order->user_path, order->user_text, order->problem, &order->target,
+                              config, recipe, error);
     for (const struct recipe_maker *maker = operation->recipe_makers; maker && maker->provider;
          maker++)
         if (strcmp(provider, maker->provider) == 0)
             return maker->make(order, config, recipe, error);
     const char *path = builtin_kernel_named(operation, provider);
-    return path ? from_kernel_file(order, path, builtin_kernel_text(path), config, recipe, error)
+    return path ? recipe_of_file(path, builtin_kernel_text(path), order->problem, &order->target,
+                                 config, recipe, error)
                 : error_set(error, "there is no kernel file called %.64s", provider);
 }
 
@@ -73,6 +70,8 @@ bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct
     bool ok = from_provider(order, provider, config, recipe, error);
     if (!ok)
         recipe_free(recipe);
+    else if (order->user_path)
+        recipe->folder = file_folder_of(order->user_path);
     free(provider);
     return ok;
 }
@@ -80,6 +79,7 @@ bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct
 void recipe_free(struct recipe *recipe) {
     free(recipe->source);
     free(recipe->folder);
+    free(recipe->description);
     VEC_FREE(&recipe->steps);
     *recipe = (struct recipe){0};
 }

@@ -4,29 +4,31 @@
 #define KERNRANK_KERNEL_RECIPE_H
 
 #include "kernel/contract.h"
+#include "kernel/scanner.h"
+#include "runtime/recipe.h"
 
 _Static_assert((int)MAX_TENSORS == RUNTIME_MAX_OPERANDS,
                "an operand's number is its tensor's slot");
-_Static_assert((int)MAX_KERNEL_LAUNCHES <= RUNTIME_MAX_KERNELS,
-               "each launch may have its own kernel");
 
 /* All zeros is an empty one. */
 struct recipe {
     struct runtime_recipe plain; /* its problem and alignments are left to whoever matches calls */
     struct VEC_OF(struct runtime_step) steps; /* that `plain` points to */
-    struct word kernels[RUNTIME_MAX_KERNELS];
-    char *source;      /* NULL if there are no kernels */
+    struct word kernels[RUNTIME_MAX_KERNELS]; /* names of extern "C" __global__ functions */
+    char *source;                             /* NULL if there are no kernels */
     char *folder;      /* where a user's kernel file finds its own headers; else NULL */
     bool rounds_early; /* to the result's type, before a bias or the old result is added */
+    char *description; /* the candidate in words */
+    unsigned traits;   /* enum trait */
 };
 
 /* These two give the step, which lasts until the next is added. */
 struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step step);
-/* The launch gets the arguments that every kernel of the operation takes. */
+/* Every kernel takes the problem's operands as pointers, as the descriptor's `kernel_operands`
+ * lists them (null where a problem does not use one), then `void *workspace`, then
+ * `unsigned *counters`. */
 struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct operation *operation,
-                                       const struct kernel_launch *launch);
-/* Takes over the build's source. */
-struct recipe recipe_of_build(const struct operation *operation, struct kernel_build *build);
+                                       const char *kernel, struct runtime_geometry geometry);
 void recipe_free(struct recipe *recipe);
 
 /* A candidate, as its row describes it. */
@@ -41,7 +43,11 @@ struct recipe_order {
     const char *user_text; /* and its text */
 };
 
-/* Leaves the recipe empty if it fails. */
+/* These two leave the recipe empty if they fail. */
 bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error);
+/* For one configuration of the kernel file with this path and text. */
+bool recipe_of_file(const char *path, const char *text, const struct problem *problem,
+                    const struct kernel_target *target, const char *config, struct recipe *recipe,
+                    struct error *error);
 
 #endif

@@ -14,10 +14,7 @@ struct ranked {
 
 struct kernel_space {
     const struct kernel_file *file;
-    struct kernel_target target;
-    struct constants constants;
-    const struct operation *operation;
-    int64_t *values; /* of the symbols; those of level 0 are final */
+    struct evaluation base; /* without an error; its values of level 0 are final */
     size_t places[MAX_TUNABLES];
     bool *valid; /* by code */
     struct VEC_OF(struct ranked) order;
@@ -27,21 +24,21 @@ static size_t digit_of(const struct kernel_space *space, size_t code, int tunabl
     return code / space->places[tunable] % space->file->tunables[tunable].values.count;
 }
 
-static void enumerate(struct kernel_space *space, const struct evaluation *evaluation, int level,
-                      size_t code) {
+static void enumerate(struct kernel_space *space, int level, size_t code) {
     if (level == space->file->tunable_count) {
-        struct kernel_build build;
+        struct recipe recipe = {0};
         struct ranked ranked = {code, 0};
-        space->valid[code] = evaluation_launches(evaluation, &build, &ranked.preference);
+        space->valid[code] = evaluation_launches(&space->base, &recipe, &ranked.preference);
+        recipe_free(&recipe);
         if (space->valid[code])
             VEC_PUSH(&space->order, ranked);
         return;
     }
     const struct tunable *tunable = &space->file->tunables[level];
     for (size_t i = 0; i < tunable->values.count; i++) {
-        evaluation->values[tunable->symbol] = tunable->values.items[i];
-        if (evaluation_level(evaluation, level + 1))
-            enumerate(space, evaluation, level + 1, code + i * space->places[level]);
+        space->base.values[tunable->symbol] = tunable->values.items[i];
+        if (evaluation_level(&space->base, level + 1))
+            enumerate(space, level + 1, code + i * space->places[level]);
     }
 }
 
@@ -52,23 +49,25 @@ static int compare_ranked(const void *left, const void *right) {
     return ORDER_OF(a->code, b->code);
 }
 
-static bool build_code(const struct kernel_space *space, size_t code, struct kernel_build *build,
+static bool build_code(const struct kernel_space *space, size_t code, struct recipe *recipe,
                        struct error *error) {
     const struct kernel_file *file = space->file;
-    int64_t *values = xmemdup(space->values, file->expressions.symbols.count * sizeof *values);
-    struct evaluation evaluation = {file, &space->target, values, error};
+    int64_t *values = xmemdup(space->base.values, file->expressions.symbols.count * sizeof *values);
+    struct evaluation evaluation = space->base;
+    evaluation.values = values;
+    evaluation.error = error;
     bool valid = true;
     for (int i = 0; valid && i < file->tunable_count; i++) {
         values[file->tunables[i].symbol] = file->tunables[i].values.items[digit_of(space, code, i)];
         valid = evaluation_level(&evaluation, i + 1);
     }
     int64_t preference;
-    valid = valid && evaluation_launches(&evaluation, build, &preference);
+    valid = valid && evaluation_launches(&evaluation, recipe, &preference);
     if (valid) {
-        build->source = evaluation_source(&evaluation, &space->constants);
-        build->description = evaluation_description(&evaluation);
+        recipe->source = evaluation_source(&evaluation);
+        recipe->description = evaluation_description(&evaluation);
     } else {
-        *build = (struct kernel_build){0};
+        recipe_free(recipe);
     }
     free(values);
     return valid;
@@ -76,8 +75,7 @@ static bool build_code(const struct kernel_space *space, size_t code, struct ker
 
 static bool populate(struct kernel_space *space, struct error *error) {
     const struct kernel_file *file = space->file;
-    struct evaluation evaluation = {file, &space->target, space->values, error};
-    if (!evaluation_level(&evaluation, 0))
+    if (!evaluation_level(&space->base, 0))
         return false;
     size_t combinations = 1;
     for (int i = file->tunable_count - 1; i >= 0; i--) {
@@ -85,12 +83,10 @@ static bool populate(struct kernel_space *space, struct error *error) {
         combinations *= file->tunables[i].values.count;
     }
     space->valid = xcalloc(combinations, sizeof *space->valid);
-    evaluation.error = NULL;
-    enumerate(space, &evaluation, 0, 0);
+    space->base.error = NULL;
+    enumerate(space, 0, 0);
     if (!space->order.count) {
-        struct kernel_build build;
-        build_code(space, 0, &build, error);
-        kernel_build_free(&build);
+        build_code(space, 0, &(struct recipe){0}, error); /* fails, for the reason */
         return file->tunable_count && error_prefix(error, "no configuration is valid; the first");
     }
     qsort(space->order.items, space->order.count, sizeof *space->order.items, compare_ranked);
@@ -104,13 +100,15 @@ struct kernel_space *kernel_space_open(const struct kernel_file *file,
         error_set(error, "%s: is not a %s kernel", file->path, problem->operation->name);
         return NULL;
     }
-    struct kernel_space *space = xcalloc(1, sizeof *space);
-    *space = (struct kernel_space){file, *target, constants_of(problem, target), problem->operation,
-                                   xcalloc(file->expressions.symbols.count, sizeof(int64_t))};
-    for (size_t i = 0; i < space->constants.integers.count; i++) {
-        const struct constant *constant = &space->constants.integers.items[i];
-        space->values[expressions_find(&file->expressions, constant->name.text)] = constant->value;
+    struct constants constants = constants_of(problem, target);
+    int64_t *values = xcalloc(file->expressions.symbols.count, sizeof *values);
+    for (size_t i = 0; i < constants.integers.count; i++) {
+        const struct constant *constant = &constants.integers.items[i];
+        values[expressions_find(&file->expressions, constant->name.text)] = constant->value;
     }
+    struct kernel_space *space = xcalloc(1, sizeof *space);
+    space->file = file;
+    space->base = (struct evaluation){file, problem->operation, *target, constants, values, error};
     if (populate(space, error))
         return space;
     kernel_space_close(space);
@@ -120,9 +118,9 @@ struct kernel_space *kernel_space_open(const struct kernel_file *file,
 void kernel_space_close(struct kernel_space *space) {
     if (!space)
         return;
-    VEC_FREE(&space->constants.integers);
+    VEC_FREE(&space->base.constants.integers);
     VEC_FREE(&space->order);
-    free(space->values);
+    free(space->base.values);
     free(space->valid);
     free(space);
 }
@@ -236,32 +234,11 @@ void kernel_space_neighbours(const struct kernel_space *space, const char *confi
     }
 }
 
-bool kernel_space_build(const struct kernel_space *space, const char *config,
-                        struct kernel_build *build, struct error *error) {
+bool kernel_space_build(const struct kernel_space *space, const char *config, struct recipe *recipe,
+                        struct error *error) {
     size_t code;
-    *build = (struct kernel_build){0};
+    *recipe = (struct recipe){0};
     if (!read_config(space, config, &code, error))
         return error_prefix(error, "%s", space->file->path);
-    return build_code(space, code, build, error);
-}
-
-bool kernel_build_once(const char *path, const char *source, const struct problem *problem,
-                       const struct kernel_target *target, const char *config,
-                       struct kernel_build *build, struct error *error) {
-    if (!target->shared_bytes)
-        return error_set(error, "the results do not give the GPU's limits; rank it again");
-    struct kernel_file *file = kernel_file_parse(path, source, error);
-    if (!file)
-        return false;
-    struct kernel_space *space = kernel_space_open(file, problem, target, error);
-    bool ok = space && kernel_space_build(space, config, build, error);
-    kernel_space_close(space);
-    kernel_file_free(file);
-    return ok;
-}
-
-void kernel_build_free(struct kernel_build *build) {
-    free(build->source);
-    free(build->description);
-    *build = (struct kernel_build){0};
+    return build_code(space, code, recipe, error);
 }

@@ -134,12 +134,12 @@ static bool build_kernel(const struct kernel_file *file, const char *line) {
     kernel_space_list(space, 0, 2, &configs);
     bool ok = false;
     for (size_t i = 0; i < configs.count; i++) {
-        struct kernel_build build = {0};
+        struct recipe build = {0};
         ok |= kernel_space_build(space, configs.items[i], &build, &error);
         if (build.source)
             export_source(build.source);
         kernel_space_neighbours(space, configs.items[i], &neighbours);
-        kernel_build_free(&build);
+        recipe_free(&build);
     }
     strings_free(&configs);
     strings_free(&neighbours);

@@ -116,12 +116,11 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
     crash_if(text_list_has(flags, "segv-preparing"));
     pause_for(scripted.candidate.delay_s);
     hoard(scripted.candidate.hoard_mib);
-    *plan = (struct candidate){.state = xmemdup(&scripted, sizeof scripted),
-                               .description =
-                                   xasprintf("scripted to take %g us", scripted.candidate.time_us)};
-    plan->traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |
-                   (text_list_has(flags, "nondeterministic") ? TRAIT_NONDETERMINISTIC : 0);
-    plan->traits |= text_list_has(flags, "finite") ? TRAIT_FINITE : 0;
+    plan->state = xmemdup(&scripted, sizeof scripted);
+    plan->recipe.description = xasprintf("scripted to take %g us", scripted.candidate.time_us);
+    plan->recipe.traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |
+                          (text_list_has(flags, "nondeterministic") ? TRAIT_NONDETERMINISTIC : 0);
+    plan->recipe.traits |= text_list_has(flags, "finite") ? TRAIT_FINITE : 0;
     plan->folds = text_list_has(flags, "folds");
     return READY;
 }

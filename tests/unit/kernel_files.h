@@ -3,7 +3,7 @@
 #define KERNRANK_TESTS_UNIT_KERNEL_FILES_H
 
 #include "base/file.h"
-#include "kernel/contract.h"
+#include "kernel/recipe.h"
 #include "tests/unit/checks.h"
 
 static const struct kernel_target hopper = {90, 132, 2048, 232448, 50 << 20, 32 << 20};
@@ -16,8 +16,8 @@ static inline struct kernel_file *parsed_kernel(const char *path, const char *so
     return file;
 }
 
-static inline struct kernel_build built(const struct kernel_space *space, const char *config) {
-    struct kernel_build build;
+static inline struct recipe built(const struct kernel_space *space, const char *config) {
+    struct recipe build;
     struct error error;
     assert_succeeds(kernel_space_build(space, config, &build, &error), &error);
     return build;

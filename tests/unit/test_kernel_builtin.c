@@ -75,9 +75,10 @@ static void assert_covered(const struct kernel_files *files, const struct proble
     for (size_t i = 0; i < files->count; i++) {
         struct error error;
         struct kernel_space *space = kernel_space_open(files->items[i], problem, target, &error);
-        *(kernel_file_is_baseline(files->items[i]) ? &baselines
-          : kernel_file_is_floor(files->items[i])  ? &floors
-                                                   : &others) += space != NULL;
+        enum kernel_role role = kernel_file_role(files->items[i]);
+        *(role == ROLE_BASELINE ? &baselines
+          : role == ROLE_FLOOR  ? &floors
+                                : &others) += space != NULL;
         kernel_space_close(space);
     }
     if (baselines != 1 || floors != 1 || !others)
@@ -92,7 +93,7 @@ TEST(every_problem_has_a_baseline_a_floor_and_a_challenger) {
     for (size_t i = 0; builtin_kernel_path(i); i++) {
         const char *path = builtin_kernel_path(i);
         VEC_PUSH(&files, parsed_kernel(path, builtin_kernel_text(path)));
-        assert_int_equal(kernel_file_is_baseline(files.items[i]), i == 0);
+        assert_int_equal(kernel_file_role(files.items[i]) == ROLE_BASELINE, i == 0);
     }
     struct random random = {7};
     for (size_t turn = 0; turn < 600; turn++) {

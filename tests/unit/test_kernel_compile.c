@@ -54,7 +54,7 @@ static const char *const examples[] = {"profiles/kernels/row_sum.cu",
                                        "profiles/kernels/tiled_gemm.cu"};
 
 struct job {
-    struct kernel_build build;
+    struct recipe build;
     int arch;
     char *title, *complaint;
     struct strings functions; /* that it must have, besides those that the build launches */
@@ -96,11 +96,11 @@ static void add_samples(const struct kernel_file *file, struct sample sample,
     for (size_t i = 0; i < count; i++) {
         struct strings one = {0};
         kernel_space_list(sample.space, i * size / count, 1, &one);
-        struct kernel_build build = built(sample.space, one.items[0]);
+        struct recipe build = built(sample.space, one.items[0]);
         sample.config = xstrdup(one.items[0]);
         sample.features = features_of(file, build.source);
         VEC_PUSH(samples, sample);
-        kernel_build_free(&build);
+        recipe_free(&build);
         strings_free(&one);
     }
 }
@@ -225,8 +225,9 @@ static void add_support(const struct operation *operation, struct jobs *jobs) {
             sizeof(struct answer), sizeof(struct digest_arguments));
         char *title =
             xasprintf("support for %s on sm_%d", operation ? operation->name : "all", arch);
-        VEC_PUSH(&jobs->list,
-                 (struct job){{checked}, arch, title, .functions = strings_copy(&functions)});
+        VEC_PUSH(
+            &jobs->list,
+            (struct job){{.source = checked}, arch, title, .functions = strings_copy(&functions)});
     }
     strings_free(&functions);
     free(source);
@@ -238,9 +239,8 @@ static char *check_binary(nvrtcProgram program, const struct job *job) {
     nvrtcGetCUBINSize(program, &size);
     char *cubin = xcalloc(size + 1, 1), *complaint = NULL;
     nvrtcGetCUBIN(program, cubin);
-    for (size_t i = 0; i < named + (size_t)job->build.launch_count && !complaint; i++) {
-        const char *name =
-            i < named ? job->functions.items[i] : job->build.launches[i - named].name.text;
+    for (size_t i = 0; i < named + (size_t)job->build.plain.kernel_count && !complaint; i++) {
+        const char *name = i < named ? job->functions.items[i] : job->build.kernels[i - named].text;
         char *section = xasprintf(".text.%s", name);
         if (!memmem(cubin, size, section, strlen(section) + 1))
             complaint = xasprintf("there is no function %s", name);
@@ -294,7 +294,7 @@ static void assert_all_compile(struct jobs *jobs) {
         struct job *job = &jobs->list.items[i];
         failures += job->complaint != NULL;
         print_message("%s: %s\n", job->title, job->complaint ? job->complaint : "ok");
-        kernel_build_free(&job->build);
+        recipe_free(&job->build);
         strings_free(&job->functions);
         free(job->title);
         free(job->complaint);

@@ -59,9 +59,9 @@ static void assert_configs(struct strings *configs, const char *wanted) {
 static void assert_describes(const char *directives, const char *line, const char *wanted) {
     char *source = xasprintf("//kr op gemm, reduce prelu\n" LAUNCH "%s", directives);
     struct opened o = open_valid(source, line);
-    struct kernel_build build = built(o.space, "default");
+    struct recipe build = built(o.space, "default");
     assert_string_equal(build.description, wanted);
-    kernel_build_free(&build);
+    recipe_free(&build);
     close_opened(&o);
     free(source);
 }
@@ -220,9 +220,9 @@ TEST(bad_configurations_say_why) {
         {"x=1 y=1", "expected \",\""},    {"x=1,y=1\n#error", "printable"},
         {"x=4,y=1", ":4: the expression"}};
     struct opened o = open_valid(tuned, PROBLEM);
-    struct kernel_build build = built(o.space, "y=2,x=4");
+    struct recipe build = built(o.space, "y=2,x=4");
     assert_contains(build.source, "#define X 4\n#define Y 2\n#define Z 2\n");
-    kernel_build_free(&build);
+    recipe_free(&build);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(kernel_space_build(o.space, cases[i][0], &build, &o.error));
         assert_contains(o.error.text, cases[i][1]);
@@ -241,40 +241,38 @@ static const char variants[] = OP "//kr tune B = 1, 2, 3\n"
 
 TEST(a_specialised_launch_replaces_the_general_one) {
     struct opened o = open_valid(variants, PROBLEM);
-    struct kernel_build one = built(o.space, "b=1"), two = built(o.space, "b=2");
-    struct kernel_build any = built(o.space, "b=3");
-    assert_true(one.launch_count == 2 && two.launch_count == 2 && any.launch_count == 2);
-    assert_string_equal(one.launches[0].name.text, "one");
-    assert_true(!one.launches[0].geometry.overlaps && one.launches[1].geometry.overlaps);
-    assert_string_equal(two.launches[0].name.text, "two");
-    assert_int_equal(two.launches[0].geometry.cluster, 2);
-    assert_string_equal(any.launches[0].name.text, "any");
-    assert_memory_equal(any.launches[0].geometry.grid, ((unsigned[]){3, 2, 3}),
+    struct recipe one = built(o.space, "b=1"), two = built(o.space, "b=2");
+    struct recipe any = built(o.space, "b=3");
+    assert_true(one.steps.count == 2 && two.steps.count == 2 && any.steps.count == 2);
+    assert_string_equal(one.kernels[0].text, "one");
+    assert_true(!one.plain.steps[0].geometry.overlaps && one.plain.steps[1].geometry.overlaps);
+    assert_string_equal(two.kernels[0].text, "two");
+    assert_int_equal(two.plain.steps[0].geometry.cluster, 2);
+    assert_string_equal(any.kernels[0].text, "any");
+    assert_memory_equal(any.plain.steps[0].geometry.grid, ((unsigned[]){3, 2, 3}),
                         sizeof(unsigned[3]));
-    assert_memory_equal(any.launches[0].geometry.block, ((unsigned[]){4, 5, 6}),
+    assert_memory_equal(any.plain.steps[0].geometry.block, ((unsigned[]){4, 5, 6}),
                         sizeof(unsigned[3]));
-    assert_true(any.launches[0].geometry.shared_bytes == 7 && any.workspace_bytes == 11 &&
-                any.counters == 5);
+    assert_true(any.plain.steps[0].geometry.shared_bytes == 7 && any.plain.workspace_bytes == 11 &&
+                any.plain.counter_bytes == 5 * sizeof(unsigned));
     assert_int_equal(one.traits, TRAIT_REDUCED_PRECISION);
     assert_int_equal(any.traits, TRAIT_REDUCED_PRECISION | TRAIT_NONDETERMINISTIC);
     assert_string_equal(one.description, "small, b is 1.");
     assert_string_equal(any.description, "b is 3.");
-    struct recipe recipe = recipe_of_build(parsed("reduce shape=4 axes=0").operation, &any);
-    assert_true(recipe.plain.steps->argument_count == 5 &&
-                recipe.plain.steps->arguments[1].which == REDUCE_DST);
-    recipe_free(&recipe);
-    kernel_build_free(&one);
-    kernel_build_free(&two);
-    kernel_build_free(&any);
+    assert_true(any.plain.steps->argument_count == 5 &&
+                any.plain.steps->arguments[1].which == REDUCE_DST);
+    recipe_free(&one);
+    recipe_free(&two);
+    recipe_free(&any);
     close_opened(&o);
 }
 
 TEST(older_devices_have_no_clusters_and_no_overlap) {
     struct opened o = open_on(variants, PROBLEM, &ampere);
     assert_int_equal(kernel_space_size(o.space), 2);
-    struct kernel_build build = built(o.space, "b=1");
-    assert_false(build.launches[1].geometry.overlaps);
-    kernel_build_free(&build);
+    struct recipe build = built(o.space, "b=1");
+    assert_false(build.plain.steps[1].geometry.overlaps);
+    recipe_free(&build);
     close_opened(&o);
 }
 
@@ -285,14 +283,14 @@ TEST(the_source_keeps_text_as_text) {
     struct problem problem = parsed(PROBLEM " alpha=-0.5");
     struct error error;
     struct kernel_space *space = kernel_space_open(file, &problem, &hopper, &error);
-    struct kernel_build build = built(space, "default");
+    struct recipe build = built(space, "default");
     assert_string_equal(kernel_file_name(file), "b.c");
     assert_contains(build.source, "#line 1 \"a\\\"\\\\?#error/b.c.cu\"\n" OP);
     assert_contains(build.source, "#define BIG 2147483648LL\n#define LOW (-4 - 1)\n");
     assert_contains(build.source, "#define KR_ALPHA (-5.00000000000000000e-01)\n");
     assert_contains(build.source, "__constant__ float A[] = {1.5");
     assert_contains(build.source, "__constant__ int B = {3};");
-    kernel_build_free(&build);
+    recipe_free(&build);
     kernel_space_close(space);
     kernel_file_free(file);
 }
@@ -321,8 +319,8 @@ TEST(damaged_files_are_read_safely) {
         if (o.space) {
             struct strings first = {0};
             kernel_space_list(o.space, 0, 1, &first);
-            struct kernel_build build = built(o.space, first.items[0]);
-            kernel_build_free(&build);
+            struct recipe build = built(o.space, first.items[0]);
+            recipe_free(&build);
             strings_free(&first);
             accepted++;
         } else {

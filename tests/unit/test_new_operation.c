@@ -29,21 +29,18 @@ TEST(its_self_test_comes_before_those_that_need_much_memory) {
 
 TEST(a_kernel_file_sees_its_constants_and_operands) {
     struct problem problem = parsed("center rows=3 columns=5");
-    struct kernel_build build;
+    struct recipe recipe;
     struct error error;
     assert_succeeds(
-        kernel_build_once("mine.cu",
-                          "//kr op center\n//kr launch k grid(KR_ROWS) block(KR_COLUMNS)\n",
-                          &problem, &hopper, "default", &build, &error),
+        recipe_of_file("mine.cu", "//kr op center\n//kr launch k grid(KR_ROWS) block(KR_COLUMNS)\n",
+                       &problem, &hopper, "default", &recipe, &error),
         &error);
-    assert_int_equal(build.launches[0].geometry.grid[0], 3);
-    struct recipe recipe = recipe_of_build(problem.operation, &build);
+    assert_int_equal(recipe.plain.steps->geometry.grid[0], 3);
     assert_int_equal(recipe.plain.steps->arguments[2].kind, RUNTIME_WORKSPACE);
     assert_contains(recipe.source, "#define KR_OP_PRELU 2\n");
     assert_contains(recipe.source, "#define KR_OP_CENTER ");
     assert_null(strstr(recipe.source, "#define KR_OP 2\n"));
     recipe_free(&recipe);
-    kernel_build_free(&build);
 }
 
 TEST(export_does_not_take_it_for_another_operation) {

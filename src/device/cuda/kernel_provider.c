@@ -44,7 +44,8 @@ static void propose_from_list(struct kernel_search *search, struct proposals *pr
 static void propose(void *state, struct proposals *proposals) {
     struct kernel_search *search = state;
     if (proposals->round == 0) {
-        propose_from_list(search, proposals, kernel_file_is_baseline(search->loaded->file));
+        propose_from_list(search, proposals,
+                          kernel_file_role(search->loaded->file) == ROLE_BASELINE);
         return;
     }
     /* A part of each batch goes on down the list, so that a local best does not hold the search. */
@@ -62,22 +63,19 @@ static void propose(void *state, struct proposals *proposals) {
 
 static void request(void *state, const char *config) {
     const struct kernel_search *search = state;
-    struct kernel_build build;
+    struct recipe recipe;
     struct error ignored; /* prepare meets it again */
-    if (kernel_space_build(search->space, config, &build, &ignored))
-        module_expect(search->gpu, build.source, search->loaded->user.folder);
-    kernel_build_free(&build);
+    if (kernel_space_build(search->space, config, &recipe, &ignored))
+        module_expect(search->gpu, recipe.source, search->loaded->user.folder);
+    recipe_free(&recipe);
 }
 
 static enum readiness prepare(void *state, const char *config, struct candidate *candidate,
                               struct error *error) {
     const struct kernel_search *search = state;
-    struct kernel_build build;
-    if (!kernel_space_build(search->space, config, &build, error))
+    if (!kernel_space_build(search->space, config, &candidate->recipe, error))
         return NOT_SUPPORTED;
-    *candidate = (struct candidate){recipe_of_build(search->workload->problem->operation, &build),
-                                    build.description, build.traits,
-                                    .workspace_bytes = build.workspace_bytes};
+    candidate->workspace_bytes = candidate->recipe.plain.workspace_bytes;
     candidate->recipe.folder = xstrdup_or_null(search->loaded->user.folder);
     return READY;
 }
@@ -107,9 +105,9 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
             (!builtin || kernel_file_serves(loaded->file, providers->items[i].operation)))
             return error_set(error, "%s: there is already a provider called %s; rename the file",
                              path, name);
-    enum provider_kind kind = kernel_file_is_floor(loaded->file) ? PROVIDER_FLOOR
-                              : builtin                          ? PROVIDER_OWN
-                                                                 : PROVIDER_USER;
+    enum provider_kind kind = kernel_file_role(loaded->file) == ROLE_FLOOR ? PROVIDER_FLOOR
+                              : builtin                                    ? PROVIDER_OWN
+                                                                           : PROVIDER_USER;
     for (size_t i = 0; operations[i]; i++)
         if (kernel_file_serves(loaded->file, operations[i]))
             VEC_PUSH(providers, (struct provider){name, kind, operations[i], &ops, loaded,

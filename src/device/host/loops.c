@@ -57,8 +57,8 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
             error_set(error, "%s", refusal);
             return NOT_SUPPORTED;
         }
-        *candidate =
-            (struct candidate){.description = xstrdup(loop->description), .state = (void *)loop};
+        candidate->recipe.description = xstrdup(loop->description);
+        candidate->state = (void *)loop;
         return READY;
     }
     error_set(error, "%s has no loop called \"%.60s\"", set->workload->problem->operation->name,

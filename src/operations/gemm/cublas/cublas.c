@@ -90,29 +90,24 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
                                   "115, and from 13.0 autotune");
         return NOT_SUPPORTED;
     }
-    struct recipe epilogue = {0};
+    struct recipe *recipe = &candidate->recipe;
     if (classic->g.epilogue) {
-        add_epilogue_step(&classic->g, &epilogue);
+        add_epilogue_step(&classic->g, recipe);
         if (!add_panel_kernels(classic->workload->problem,
-                               &gpu_of(classic->workload->device)->target, &epilogue, error)) {
-            recipe_free(&epilogue);
+                               &gpu_of(classic->workload->device)->target, recipe, error))
             return NOT_SUPPORTED;
-        }
     }
     const char *which = number == AUTOTUNE           ? "what its autotuner picks"
                         : number < 0                 ? "its default algorithm"
                         : number < FIRST_TENSOR_ALGO ? "a numbered algorithm"
                                                      : "a tensor-op algorithm";
-    *candidate = (struct candidate){
-        epilogue,
-        xasprintf("cublasGemmEx with %s%s", which,
-                  classic->g.epilogue ? ", then a kernel for the epilogue" : ""),
-        .workspace_bytes = classic->workload->workspace_bytes,
-        .state = xmemdup(&number, sizeof number),
-        .method = METHOD_OPAQUE,
-        .folds = true,
-        .tunes = number == AUTOTUNE,
-    };
+    recipe->description = xasprintf("cublasGemmEx with %s%s", which,
+                                    classic->g.epilogue ? ", then a kernel for the epilogue" : "");
+    candidate->workspace_bytes = classic->workload->workspace_bytes;
+    candidate->state = xmemdup(&number, sizeof number);
+    candidate->method = METHOD_OPAQUE;
+    candidate->folds = true;
+    candidate->tunes = number == AUTOTUNE;
     struct gemm_types types = gemm_types_of(&classic->g);
     if (number >= FIRST_TENSOR_ALGO && number != AUTOTUNE && types.a == DTYPE_F32 &&
         !types.shortcut)

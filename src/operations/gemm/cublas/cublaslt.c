@@ -60,8 +60,11 @@ static enum readiness prepare(void *state, const char *text, struct candidate *c
     struct lt_kernel kernel;
     if (strcmp(text, "default") == 0 && !matmul->heuristic_count)
         return library_status(matmul->heuristic_status, &matmul->g, error);
+    candidate->method = METHOD_ONE_ALGORITHM;
+    candidate->epilogue_apart = direct->separate_epilogue;
     if ((strcmp(text, "default") != 0 && !lt_config_parse(text, &config, error)) ||
-        !lt_matmul_check(matmul, &config, &kernel, error))
+        !lt_matmul_check(matmul, &config, &kernel, error) ||
+        !lt_kernel_candidate(direct->workload, "cublaslt", text, &kernel, candidate, error))
         return NOT_SUPPORTED;
     struct strbuf words = {0};
     for (int i = 0; i < matmul->heuristic_count && !words.length; i++)
@@ -69,10 +72,8 @@ static enum readiness prepare(void *state, const char *text, struct candidate *c
             strbuf_printf(&words, "heuristic %d: ", i + 1);
     strbuf_add(&words, direct->separate_epilogue ? "a kernel for the epilogue after " : "");
     lt_kernel_describe(&kernel, &words);
-    candidate->description = strbuf_take(&words);
-    candidate->method = METHOD_ONE_ALGORITHM;
-    candidate->epilogue_apart = direct->separate_epilogue;
-    return lt_kernel_candidate(direct->workload, "cublaslt", text, &kernel, candidate, error);
+    candidate->recipe.description = strbuf_take(&words);
+    return READY;
 }
 
 static double space(void *state, bool *exact) {

@@ -167,11 +167,10 @@ bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *con
     return !reason;
 }
 
-enum readiness lt_kernel_candidate(const struct workload *workload, const char *provider,
-                                   const char *config, const struct lt_kernel *kernel,
-                                   struct candidate *candidate, struct error *error) {
+bool lt_kernel_candidate(const struct workload *workload, const char *provider, const char *config,
+                         const struct lt_kernel *kernel, struct candidate *candidate,
+                         struct error *error) {
     char *name = xasprintf("%s:%s", provider, config);
-    candidate->traits |= kernel->traits;
     candidate->method |= kernel->config.at[LT_SPLITK] < 0 ? METHOD_ADAPTIVE_SPLIT : 0;
     candidate->workspace_bytes += kernel->workspace_bytes;
     candidate->lt_algo = library_algo_text(&kernel->saved);
@@ -179,8 +178,9 @@ enum readiness lt_kernel_candidate(const struct workload *workload, const char *
         workload->problem,  gpu_target_for(workload),  name,
         candidate->lt_algo, candidate->epilogue_apart, candidate->workspace_bytes};
     bool made = recipe_make(&order, &candidate->recipe, error);
+    candidate->recipe.traits |= kernel->traits;
     free(name);
-    return made ? READY : NOT_SUPPORTED;
+    return made;
 }
 
 void lt_kernel_describe(const struct lt_kernel *kernel, struct strbuf *out) {

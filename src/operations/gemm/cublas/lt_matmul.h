@@ -44,10 +44,10 @@ void lt_matmul_close(struct lt_matmul *matmul);
 bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *config,
                      struct lt_kernel *kernel, struct error *error);
 /* Completes a candidate that calls the kernel, and makes its recipe as from a saved row. Its
- * workspace and traits so far are what it needs beside the kernel's. */
-enum readiness lt_kernel_candidate(const struct workload *workload, const char *provider,
-                                   const char *config, const struct lt_kernel *kernel,
-                                   struct candidate *candidate, struct error *error);
+ * workspace so far is what it needs beside the kernel's. The description is left to the caller. */
+bool lt_kernel_candidate(const struct workload *workload, const char *provider, const char *config,
+                         const struct lt_kernel *kernel, struct candidate *candidate,
+                         struct error *error);
 void lt_kernel_describe(const struct lt_kernel *kernel, struct strbuf *out);
 
 #endif

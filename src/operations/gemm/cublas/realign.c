@@ -150,10 +150,12 @@ static enum readiness prepare(void *state, const char *text, struct candidate *c
     if (!route || !lt_config_parse(rest, &config, error) ||
         !lt_matmul_check(&route->matmul, &config, &kernel, error))
         return NOT_SUPPORTED;
-    candidate->description = describe(realign, &route->tiling, &kernel);
-    candidate->traits = route->tiling.rounds_early ? TRAIT_REDUCED_PRECISION : 0;
     candidate->workspace_bytes = route->tiling.library_at;
-    return lt_kernel_candidate(realign->workload, "realign", text, &kernel, candidate, error);
+    if (!lt_kernel_candidate(realign->workload, "realign", text, &kernel, candidate, error))
+        return NOT_SUPPORTED;
+    candidate->recipe.description = describe(realign, &route->tiling, &kernel);
+    candidate->recipe.traits |= route->tiling.rounds_early ? TRAIT_REDUCED_PRECISION : 0;
+    return READY;
 }
 
 static double space(void *state, bool *exact) {

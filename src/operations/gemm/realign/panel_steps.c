@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/integer.h"
-#include "base/text.h"
 #include "operations/gemm/realign/panel_arguments.h"
 
 enum { POINTER_ARGUMENTS = 7, FIRST_OVERLAPPING_ARCH = 90 };
@@ -28,10 +27,9 @@ static int64_t blocks_of(struct panel_grid grid, const struct gemm *g) {
 static struct runtime_step *add_kernel(const char *name, int64_t blocks, unsigned threads,
                                        const void *job, size_t bytes, struct recipe *recipe) {
     /* A grid that is too large stays so, and its launch fails. */
-    struct kernel_launch launch = {
-        .geometry = {{(unsigned)LESSER(blocks, UINT32_MAX), 1, 1}, {threads, 1, 1}}};
-    TEXT_COPY(launch.name.text, name);
-    struct runtime_step *step = recipe_add_launch(recipe, &gemm_operation, &launch);
+    struct runtime_geometry geometry = {{(unsigned)LESSER(blocks, UINT32_MAX), 1, 1},
+                                        {threads, 1, 1}};
+    struct runtime_step *step = recipe_add_launch(recipe, &gemm_operation, name, geometry);
     for (size_t at = 0; at < bytes; at += sizeof(int64_t))
         memcpy(&step->arguments[step->argument_count++].value, (const char *)job + at,
                sizeof(int64_t));
@@ -186,12 +184,12 @@ void add_realign_steps(const struct gemm *g, const struct tiling *t, struct reci
 
 bool add_panel_kernels(const struct problem *problem, const struct kernel_target *target,
                        struct recipe *recipe, struct error *error) {
-    struct kernel_build build;
-    if (!kernel_build_once(PANELS_PATH, builtin_kernel_text(PANELS_PATH), problem, target,
-                           "default", &build, error))
+    struct recipe panels;
+    if (!recipe_of_file(PANELS_PATH, builtin_kernel_text(PANELS_PATH), problem, target, "default",
+                        &panels, error))
         return false;
-    recipe->source = build.source;
-    free(build.description);
+    recipe->source = xstrdup(panels.source);
+    recipe_free(&panels);
     for (size_t i = 0; i < recipe->steps.count; i++)
         recipe->steps.items[i].geometry.overlaps = target->arch >= FIRST_OVERLAPPING_ARCH;
     return true;
