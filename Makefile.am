@@ -28,13 +28,14 @@ FRONT_LIBS = libfront.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
 LDADD = libcore.a $(JANSSON_LIBS) $(ZLIB_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = kernrank
-kernrank_SOURCES = src/cli/main.c src/device/devices.c
+kernrank_SOURCES = src/cli/main.c
 if HAVE_CUDA
 noinst_LIBRARIES += libgpu.a
 libgpu_a_SOURCES =
 nodist_libgpu_a_SOURCES =
-kernrank_LDADD = libfront.a libgpu.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) \
-	-lcupti -lnvrtc -lcudart
+# libcore calls the gpus_ functions of libgpu, which in turn builds on it.
+kernrank_LDADD = libfront.a libcore.a libgpu.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) \
+	$(ZLIB_LIBS) -lcupti -lnvrtc -lcudart
 kernrank_LDFLAGS = $(AM_LDFLAGS) $(CUDA_LDFLAGS)
 else
 kernrank_LDADD = $(FRONT_LIBS)

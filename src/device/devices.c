@@ -1,49 +1,41 @@
 #include "device/devices.h"
 
-#include "config.h"
-#include "device/selection.h"
-
-#ifdef HAVE_CUDA
-#include "device/cuda/nvidia.h"
-static const struct gpu_family gpus = {cuda_list, cuda_open};
-#else
-static bool list_none(struct device_infos *found, struct error *error) {
-    (void)found;
-    return error_set(error, "this kernrank was built without CUDA");
-}
-static const struct gpu_family gpus = {list_none, NULL};
-#endif
+#include "device/host/host.h"
 
 void devices_list(struct device_infos *found, struct error *why_no_gpu) {
-    selection_list(&gpus, found, why_no_gpu);
-}
-
-void devices_describe_toolkit(struct strbuf *out) {
-#ifdef HAVE_CUDA
-    cuda_describe_toolkit(out);
-#else
-    (void)out;
-#endif
-}
-
-bool devices_describe_cublas(struct strbuf *out, struct error *error) {
-#ifdef HAVE_CUDA
-    return cuda_describe_cublas(out, error);
-#else
-    (void)out, (void)error;
-    return true;
-#endif
-}
-
-void devices_compile(struct compile_job *jobs, size_t count) {
-#ifdef HAVE_CUDA
-    cuda_compile(jobs, count);
-#else
-    for (size_t i = 0; i < count; i++)
-        jobs[i].failure = jobs[i].source ? xstrdup("this kernrank was built without CUDA") : NULL;
-#endif
+    *why_no_gpu = (struct error){0};
+    gpus_list(found, why_no_gpu);
+    VEC_PUSH(found, host_describe());
 }
 
 struct device *devices_open(const struct settings *settings, struct error *error) {
-    return selection_open(&gpus, settings, error);
+    if (strcmp(settings->device, "cpu") == 0)
+        return host_open();
+    int64_t number = 0;
+    bool automatic = !text_to_integer(settings->device, &number);
+    struct device_infos found = {0};
+    struct device *device = NULL;
+    if (gpus_list(&found, error)) {
+        if ((size_t)number < found.count)
+            device = gpus_open(&found.items[number], settings, error);
+        else
+            error_set(error, "there is no such GPU; this machine has %zu, numbered from 0",
+                      found.count);
+    } else if (automatic) {
+        device = host_open();
+        TEXT_FORMAT(device->notice, "no GPU (%s); these are CPU timings", error->text);
+    }
+    if (!device)
+        error_prefix(error, "GPU %lld", (long long)number);
+    VEC_FREE(&found);
+    return device;
+}
+
+void compile_jobs_free(struct compile_jobs *jobs) {
+    for (size_t i = 0; i < jobs->count; i++) {
+        recipe_free(&jobs->items[i].recipe);
+        strbuf_free(&jobs->items[i].cubin);
+        free(jobs->items[i].failure);
+    }
+    VEC_FREE(jobs);
 }

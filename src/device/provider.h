@@ -31,8 +31,16 @@ struct proposals {
 };
 
 /* Adds a configuration unless it was proposed before, and says whether it did. */
-bool proposals_add(struct proposals *proposals, const char *config);
-bool proposals_full(const struct proposals *proposals);
+static inline bool proposals_add(struct proposals *proposals, const char *config) {
+    if (!strmap_put(proposals->seen, config, 0))
+        return false;
+    strings_add(&proposals->configs, config);
+    return true;
+}
+
+static inline bool proposals_full(const struct proposals *proposals) {
+    return proposals->configs.count >= proposals->wanted;
+}
 
 struct provider;
 

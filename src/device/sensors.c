@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -18,14 +17,8 @@ struct sensors {
     nvml_device device;
 };
 
-/* ISO C has no cast from dlsym's result to a function pointer. */
-#define LOAD(sensors, function, name) load((sensors)->library, name, &(function))
-
-static bool load(void *library, const char *name, void *function) {
-    void *symbol = dlsym(library, name);
-    memcpy(function, &symbol, sizeof symbol);
-    return symbol != NULL;
-}
+/* ISO C has no cast from dlsym's result to a function pointer, so this is POSIX's way. */
+#define LOAD(sensors, function, name) (*(void **)&(function) = dlsym((sensors)->library, name))
 
 struct sensors *sensors_open(const char *uuid) {
     struct sensors found = {*uuid ? dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_NODELETE) : NULL};

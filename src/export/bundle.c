@@ -181,18 +181,13 @@ struct bundle bundle_make(const struct board *board, const struct strings *kerne
     if (!picks.count)
         return bundle;
     qsort(picks.items, picks.count, sizeof *picks.items, by_footprint);
-    struct compile_job *jobs = xcalloc(picks.count, sizeof *jobs);
-    for (size_t i = 0; i < picks.count; i++)
-        jobs[i] = (struct compile_job){(int)picks.items[i].ranking->conditions->device.arch,
-                                       picks.items[i].recipe.source, picks.items[i].recipe.folder};
-    devices_compile(jobs, picks.count);
-    write_winners(&picks, jobs, &bundle);
-    for (size_t i = 0; i < picks.count; i++) {
-        strbuf_free(&jobs[i].cubin);
-        free(jobs[i].failure);
-        recipe_free(&picks.items[i].recipe);
-    }
-    free(jobs);
+    struct compile_jobs jobs = {0};
+    for (const struct bundled_row *pick = picks.items; pick < picks.items + picks.count; pick++)
+        VEC_PUSH(&jobs,
+                 (struct compile_job){pick->recipe, (int)pick->ranking->conditions->device.arch});
+    gpus_compile(jobs.items, jobs.count);
+    write_winners(&picks, jobs.items, &bundle);
+    compile_jobs_free(&jobs);
     VEC_FREE(&picks);
     return bundle;
 }

@@ -63,7 +63,7 @@ void gemm_part_add_point(struct template *template, const struct dispatch_point 
     strbuf_add(out, ",\n     ");
     source_add_string(out, direct ? direct->candidate : NULL);
     strbuf_add(out, ",\n     {");
-    source_add_words(out, algo.words, COUNT_OF(algo.words));
+    source_add_words(out, algo.words, sizeof algo.words);
     strbuf_add(out, "}},\n");
     recipe->problem = library_problem_of(&g);
     recipe->matmul.alpha *= g.scale_a * g.scale_b; /* the header's scales are ones */
@@ -97,7 +97,7 @@ static void add_type(const struct template *template, int id, struct strbuf *out
                   codes.scale_type, codes.compute_type, library_matmul_of(&g).compute_type);
     strbuf_printf(out, "%d, %d, %d, %d, %d, ", gemm_element_bytes(&types, types.a),
                   gemm_element_bytes(&types, types.d), types.is_complex, dtype_is_fp8(types.a),
-                  dtype_bytes(types.d) < dtype_bytes(types.accumulator));
+                  library_result_is_narrow(types));
     add_constant(template, "types",
                  gemm_column_major(&(struct gemm){.types = id, .order = ORDER_ROW}).types, out);
     strbuf_add(out, "},\n");

@@ -5,9 +5,8 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "config.h"
-#include "export/binaries.h"
+#include "device/devices.h"
 #include "export/parts.h"
-#include "export/recipe_source.h"
 #include "export/source.h"
 #include "export/unit.h"
 #include "export/winners.h"
@@ -20,7 +19,7 @@ struct writer {
     struct template template;
     struct strmap origins, units, kinds; /* each to its number */
     struct strings includes;
-    struct binaries binaries;
+    struct compile_jobs binaries; /* one for each unit, if they are wanted */
     size_t points, entries, steps, kernels, gemms;
     int64_t workspace_bytes, counter_bytes;
     const struct device_info *compiled_for; /* NULL until there is a kernel */
@@ -63,8 +62,12 @@ static bool add_unit(struct writer *writer, const struct dispatch_point *point,
     free(identity);
     if (!is_new)
         return true;
-    if (writer->options->binaries)
-        binaries_add(&writer->binaries, recipe, device->arch, point->row->candidate);
+    if (writer->options->binaries) {
+        struct recipe copy = {.source = xstrdup(recipe->source),
+                              .folder = xstrdup_or_null(recipe->folder)};
+        VEC_PUSH(&writer->binaries,
+                 (struct compile_job){copy, (int)device->arch, point->row->candidate});
+    }
     char name[32];
     TEXT_FORMAT(name, "unit_%zu", *number);
     strbuf_printf(piece(writer, "units"), "\n/* ---- For %s_points[%zu] ---- */\n",
@@ -92,10 +95,10 @@ static void add_point_line(struct writer *writer, const struct dispatch_point *p
     source_add_string(out, text);
     strbuf_add(out, ",\n     ");
     source_add_string(out, point->row->candidate);
-    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d},\n",
+    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %d},\n",
                   row_is_timed(point->row) ? point->row->time_us : 0, writer->template.lower,
                   origin_of(writer, &ranking->conditions->device), recipe->plain.workspace_bytes,
-                  writer->steps, recipe->steps.count,
+                  writer->kernels,
                   ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1);
     free(text);
 }
@@ -117,8 +120,7 @@ static bool add_recipe(struct writer *writer, const struct dispatch_point *point
     } else {
         shaped_part_add_point(&writer->template, &writer->kinds, problem, &recipe->plain);
     }
-    recipe_source_add(&writer->template, problem->operation, &recipe->plain, writer->steps,
-                      writer->kernels);
+    recipe_source_add(&writer->template, problem->operation, &recipe->plain, writer->steps);
     add_kernels(writer, recipe, unit);
     writer->steps += recipe->steps.count;
     writer->workspace_bytes = GREATER(writer->workspace_bytes, workspace_bytes);
@@ -180,6 +182,22 @@ static bool add_table(struct writer *writer, const struct dispatch_table *table,
     return true;
 }
 
+static bool add_binaries(struct writer *writer, struct error *error) {
+    const char *prefix = writer->template.lower;
+    struct strbuf *images = piece(writer, "images");
+    gpus_compile(writer->binaries.items, writer->binaries.count);
+    for (size_t i = 0; i < writer->binaries.count; i++) {
+        const struct compile_job *job = &writer->binaries.items[i];
+        if (job->failure)
+            return error_set(error, "%s: %s", job->candidate, job->failure);
+        strbuf_printf(images, "static const uint64_t %s_cubin_%zu[] = ", prefix, i);
+        source_add_words(images, job->cubin.data, job->cubin.length);
+        strbuf_add(images, ";\n");
+        strbuf_printf(piece(writer, "cubins"), "        %s_cubin_%zu,\n", prefix, i);
+    }
+    return true;
+}
+
 static void add_number(struct writer *writer, const char *name, int64_t value) {
     strbuf_printf(piece(writer, name), "%" PRId64, value);
 }
@@ -214,7 +232,7 @@ static void finish(struct writer *writer, size_t table_count, int64_t arch, stru
         gemm_part_finish(template);
     if (writer->kinds.count)
         template_expand(template, "shaped.inc");
-    if (writer->binaries.jobs.count)
+    if (writer->binaries.count)
         template_expand(template, "binaries.inc");
     if (writer->compiled_for)
         template_expand(template, "kernels.inc");
@@ -227,7 +245,7 @@ bool export_tables(const struct dispatch_table *tables, size_t count,
     bool ok = template_open(&writer.template, options->prefix, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = add_table(&writer, &tables[i], i, error);
-    ok = ok && binaries_write(&writer.binaries, &writer.template, error);
+    ok = ok && add_binaries(&writer, error);
     if (ok)
         finish(&writer, count, tables->points.items[0].ranking->conditions->device.arch, out);
     template_close(&writer.template);
@@ -235,7 +253,7 @@ bool export_tables(const struct dispatch_table *tables, size_t count,
     strmap_free(&writer.units);
     strmap_free(&writer.kinds);
     strings_free(&writer.includes);
-    binaries_free(&writer.binaries);
+    compile_jobs_free(&writer.binaries);
     return ok;
 }
 

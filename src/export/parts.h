@@ -1,4 +1,4 @@
-/* The pieces of a header that depend on the operation. Private to this folder. */
+/* The pieces of a header that header.c leaves to others. Private to this folder. */
 #ifndef KERNRANK_EXPORT_PARTS_H
 #define KERNRANK_EXPORT_PARTS_H
 
@@ -6,6 +6,11 @@
 #include "dispatch/dispatch.h"
 #include "export/template.h"
 #include "kernel/recipe.h"
+
+/* Appends to the pieces `steps` and `recipes`. A header's entry points list their operands as the
+ * operation's kernels take them, so the operands are numbered that way. */
+void recipe_source_add(struct template *template, const struct operation *operation,
+                       const struct runtime_recipe *recipe, size_t first_step);
 
 void gemm_part_add_table(struct template *template, const struct dispatch_table *table,
                          size_t number);

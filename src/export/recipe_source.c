@@ -1,7 +1,7 @@
-#include "export/recipe_source.h"
-
+/* Writes a recipe as initialisers of the runtime's structures. */
 #include <inttypes.h>
 
+#include "export/parts.h"
 #include "export/source.h"
 
 static int position_of(const struct operation *operation, int slot) {
@@ -39,12 +39,11 @@ static void add_matmul(const struct runtime_matmul *g, struct strbuf *out) {
         strbuf_printf(out, "%" PRId64 ", ", numbers[i]);
     source_add_reals(out, (const double[]){g->alpha, g->beta}, 2);
     strbuf_add(out, ", ");
-    source_add_words(out, g->algo, COUNT_OF(g->algo));
+    source_add_words(out, g->algo, sizeof g->algo);
 }
 
 void recipe_source_add(struct template *template, const struct operation *operation,
-                       const struct runtime_recipe *recipe, size_t first_step,
-                       size_t first_kernel) {
+                       const struct runtime_recipe *recipe, size_t first_step) {
     for (int i = 0; i < recipe->step_count; i++)
         add_step(operation, &recipe->steps[i], template_piece(template, "steps"));
     int64_t alignments[MAX_TENSORS] = {0};
@@ -52,8 +51,8 @@ void recipe_source_add(struct template *template, const struct operation *operat
         if (operation->kernel_operands[slot])
             alignments[position_of(operation, slot)] = recipe->alignments[slot];
 
-    struct strbuf *out = template_piece(template, "winners");
-    strbuf_printf(out, "    {%zu, {{", first_kernel);
+    struct strbuf *out = template_piece(template, "recipes");
+    strbuf_add(out, "    {{");
     source_add_numbers(out, recipe->problem.sizes, RUNTIME_MAX_SIZES);
     strbuf_add(out, ", {");
     source_add_reals(out, recipe->problem.scalars, RUNTIME_MAX_SCALARS);
@@ -63,5 +62,5 @@ void recipe_source_add(struct template *template, const struct operation *operat
                   recipe->workspace_bytes, recipe->counter_bytes, template->lower, first_step,
                   recipe->step_count, recipe->kernel_count);
     add_matmul(&recipe->matmul, out);
-    strbuf_add(out, "}}},\n");
+    strbuf_add(out, "}},\n");
 }

@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/integer.h"
 #include "base/text.h"
+
+enum { LINE_BYTES = 64 };
 
 void source_add_string(struct strbuf *out, const char *text) {
     strbuf_add(out, text ? "\"" : "NULL");
@@ -26,9 +29,13 @@ void source_add_numbers(struct strbuf *out, const int64_t *numbers, int count) {
     strbuf_add_char(out, '}');
 }
 
-void source_add_words(struct strbuf *out, const uint64_t *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        strbuf_printf(out, "%s%#" PRIx64, i ? ", " : "{", words[i]);
+void source_add_words(struct strbuf *out, const void *bytes, size_t count) {
+    strbuf_add_char(out, '{');
+    for (size_t at = 0; at < count; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, LESSER(sizeof word, count - at));
+        strbuf_printf(out, "%s%#" PRIx64 ",", at && at % LINE_BYTES == 0 ? "\n" : "", word);
+    }
     strbuf_add_char(out, '}');
 }
 

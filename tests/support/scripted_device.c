@@ -1,4 +1,4 @@
-/* A pretend GPU, linked in place of device/devices.c. It is the CPU device with candidates,
+/* A pretend GPU, linked in place of device/cuda/. It is the CPU device with candidates,
  * times and faults that follow a script (script.h). */
 #include <signal.h>
 #include <sys/mman.h>
@@ -8,7 +8,6 @@
 #include "device/devices.h"
 #include "device/host/host.h"
 #include "device/provider.h"
-#include "device/selection.h"
 #include "tests/support/script.h"
 
 /* There is one such device, and only the device process uses it. */
@@ -286,7 +285,7 @@ static bool finish(struct device *device, struct error *error) {
     return !gpu.faulted || error_set(error, "an illegal memory access was encountered");
 }
 
-static bool list_gpus(struct device_infos *found, struct error *error) {
+bool gpus_list(struct device_infos *found, struct error *error) {
     struct script script = script_read();
     VEC_FREE(&script.candidates);
     if (script.absent)
@@ -295,8 +294,8 @@ static bool list_gpus(struct device_infos *found, struct error *error) {
     return true;
 }
 
-static struct device *open_gpu(const struct device_info *info, const struct settings *settings,
-                               struct error *error) {
+struct device *gpus_open(const struct device_info *info, const struct settings *settings,
+                         struct error *error) {
     (void)error;
     struct script script = script_read();
     VEC_FREE(&script.candidates);
@@ -321,26 +320,17 @@ static struct device *open_gpu(const struct device_info *info, const struct sett
     return device;
 }
 
-static const struct gpu_family gpus = {list_gpus, open_gpu};
-
-void devices_list(struct device_infos *found, struct error *why_no_gpu) {
-    selection_list(&gpus, found, why_no_gpu);
-}
-
-void devices_describe_toolkit(struct strbuf *out) {
+void gpus_describe_toolkit(struct strbuf *out) {
     (void)out;
 }
 
-bool devices_describe_cublas(struct strbuf *out, struct error *error) {
+bool gpus_describe_cublas(struct strbuf *out, struct error *error) {
     (void)out, (void)error;
     return true;
 }
 
-void devices_compile(struct compile_job *jobs, size_t count) {
+void gpus_compile(struct compile_job *jobs, size_t count) {
     for (size_t i = 0; i < count; i++)
-        jobs[i].failure = jobs[i].source ? xstrdup("the scripted device has no compiler") : NULL;
-}
-
-struct device *devices_open(const struct settings *settings, struct error *error) {
-    return selection_open(&gpus, settings, error);
+        jobs[i].failure =
+            jobs[i].recipe.source ? xstrdup("the scripted device has no compiler") : NULL;
 }

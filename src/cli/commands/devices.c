@@ -54,7 +54,7 @@ int command_devices(struct options *options) {
         listing_print_row(options->format, listing, device_to_json(&found.items[i]));
     if (found.count < 2)
         output_notice("no GPU: %s", lack.text);
-    else if (!devices_describe_cublas(&cublas, &lack))
+    else if (!gpus_describe_cublas(&cublas, &lack))
         output_notice("%s", lack.text);
     strbuf_free(&cublas);
     VEC_FREE(&found);

@@ -80,7 +80,7 @@ static void warn_of_version(const struct board *board) {
 
 static void warn_of_compiler(const struct board *board) {
     struct strbuf toolkit = {0};
-    devices_describe_toolkit(&toolkit);
+    gpus_describe_toolkit(&toolkit);
     for (size_t i = 0; i < board->conditions.count; i++) {
         const char *then = board->conditions.items[i]->device.nvrtc;
         char line[64];

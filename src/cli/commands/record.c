@@ -103,8 +103,7 @@ static void advise_on_library(const struct exchange *exchange) {
     struct error ignored;
     char *theirs = xasprintf("%s ", exchange->library_version);
     if (exchange->library_noted == LIBRARY_NOTED &&
-        (!devices_describe_cublas(&ours, &ignored) ||
-         !text_starts_with(strbuf_text(&ours), theirs))) {
+        (!gpus_describe_cublas(&ours, &ignored) || !text_starts_with(strbuf_text(&ours), theirs))) {
         strbuf_add_shell_word(&path, exchange->library_path);
         output_notice("the command's cuBLAS %sis not kernrank's; rank with --cublas %s", theirs,
                       strbuf_text(&path));

@@ -13,7 +13,7 @@
 static void print_cublas(const struct device_info *device) {
     struct strbuf loaded = {0}, printable = {0};
     struct error error;
-    bool ok = devices_describe_cublas(&loaded, &error);
+    bool ok = gpus_describe_cublas(&loaded, &error);
     text_add_printable(&printable, !ok ? error.text : loaded.length ? loaded.data : device->cublas);
     if (printable.length)
         output_printf("%s%s\n", ok ? "cuBLAS " : "", printable.data);
@@ -27,7 +27,7 @@ int command_version(void) {
     struct strbuf toolkit = {0};
     output_divert();
     devices_list(&found, &why_no_gpu);
-    devices_describe_toolkit(&toolkit);
+    gpus_describe_toolkit(&toolkit);
     output_printf("kernrank " PACKAGE_VERSION "\n%s", strbuf_text(&toolkit));
     print_cublas(&found.items[0]);
     output_printf("jansson %s\n%s\n", jansson_version_str(), terminal_library_version());

@@ -1,9 +1,9 @@
 /* Compiling for a GPU that need not be here. */
-#include "device/cuda/nvidia.h"
+#include "device/devices.h"
 #include "kernel/compiler/jit.h"
 
 static bool is_due(const struct compile_job *job) {
-    return job->source && !job->cubin.length && !job->failure;
+    return job->recipe.source && !job->cubin.length && !job->failure;
 }
 
 static void compile_for(int arch, struct compile_job *jobs, size_t count) {
@@ -12,7 +12,7 @@ static void compile_for(int arch, struct compile_job *jobs, size_t count) {
         (struct compilation **)xcalloc(count, sizeof(struct compilation *));
     for (size_t i = 0; i < count; i++)
         if (is_due(&jobs[i]) && jobs[i].arch == arch)
-            started[i] = jit_request(jit, jobs[i].source, jobs[i].folder);
+            started[i] = jit_request(jit, jobs[i].recipe.source, jobs[i].recipe.folder);
     for (size_t i = 0; i < count; i++) {
         if (!started[i])
             continue;
@@ -28,7 +28,7 @@ static void compile_for(int arch, struct compile_job *jobs, size_t count) {
     jit_close(jit);
 }
 
-void cuda_compile(struct compile_job *jobs, size_t count) {
+void gpus_compile(struct compile_job *jobs, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (is_due(&jobs[i]))
             compile_for(jobs[i].arch, jobs + i, count - i);

@@ -5,21 +5,19 @@
 #include <string.h>
 
 #include "device/cublas_copy.h"
+#include "device/devices.h"
 
 struct cublas_functions cublas;
 
 #define QUOTED(symbol) #symbol
-#define SYMBOL(name) {QUOTED(name), offsetof(struct cublas_functions, name)},
+#define SYMBOL(name) {QUOTED(name), (void *)&cublas.name},
 static const struct cublas_symbol {
     const char *name;
-    size_t offset;
+    void *pointer; /* its place in the table */
 } symbols[] = {CUBLAS_FUNCTIONS(SYMBOL)};
 
-static struct {
-    bool loaded;
-    struct error failure;
-    const char *path;
-} outcome = {.path = ""};
+static struct error failure; /* empty if the libraries are loaded */
+static const char *lt_path = "";
 
 static bool resolve(void *blas, void *lt, const struct cublas_copy *copy, struct error *error) {
     for (const struct cublas_symbol *symbol = symbols; symbol < symbols + COUNT_OF(symbols);
@@ -29,7 +27,7 @@ static bool resolve(void *blas, void *lt, const struct cublas_copy *copy, struct
         if (!address)
             return error_set(error, "%s lacks %s; kernrank needs cuBLAS 12 or later",
                              in_lt ? copy->lt : copy->blas, symbol->name);
-        memcpy((char *)&cublas + symbol->offset, &address, sizeof address);
+        memcpy(symbol->pointer, &address, sizeof address);
     }
     /* Asked of libcublas, this is answered by the libcublasLt that it was given. */
     void *own = dlsym(lt, "cublasLtGetVersion"), *used = dlsym(blas, "cublasLtGetVersion");
@@ -37,7 +35,7 @@ static bool resolve(void *blas, void *lt, const struct cublas_copy *copy, struct
     if (used && used != own && dladdr(used, &info))
         return error_set(error, "%s uses %s in place of %s", copy->blas, info.dli_fname, copy->lt);
     if (dladdr(own, &info))
-        outcome.path = info.dli_fname;
+        lt_path = info.dli_fname;
     return true;
 }
 
@@ -54,28 +52,48 @@ static bool load(const char *place, struct error *error) {
 }
 
 static void load_once(void) {
-    outcome.loaded = load(getenv(CUBLAS_COPY_VARIABLE), &outcome.failure) ||
-                     error_prefix(&outcome.failure, "cuBLAS does not load");
-}
-
-static bool is_loaded(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_once);
-    return outcome.loaded;
+    if (!load(getenv(CUBLAS_COPY_VARIABLE), &failure))
+        error_prefix(&failure, "cuBLAS does not load");
 }
 
 bool loader_open(struct error *error) {
-    return is_loaded() || error_set(error, "%s", outcome.failure.text);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_once);
+    return !failure.text[0] || error_set(error, "%s", failure.text);
 }
 
 struct label loader_version(void) {
     struct label label = {""};
-    size_t version = is_loaded() ? cublas.cublasLtGetVersion() : 0;
+    struct error ignored;
+    size_t version = loader_open(&ignored) ? cublas.cublasLtGetVersion() : 0;
     if (version)
         TEXT_FORMAT(label.text, "%zu.%zu.%zu", version / 10000, version / 100 % 100, version % 100);
     return label;
 }
 
-const char *loader_path(void) {
-    return is_loaded() ? outcome.path : "";
+bool gpus_describe_cublas(struct strbuf *out, struct error *error) {
+    if (!loader_open(error))
+        return false;
+    strbuf_printf(out, "%s (%s)", loader_version().text, lt_path);
+    return true;
+}
+
+struct cublas_handles *cublas_handles_get(struct gpu *gpu, struct error *error) {
+    if (gpu->cublas)
+        return gpu->cublas;
+    if (!loader_open(error))
+        return NULL;
+    struct cublas_handles made = {.functions = RUNTIME_CUBLASLT_IN(cublas.)};
+    cublasStatus_t status = cublas.cublasCreate(&made.blas);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status = cublas.cublasSetStream(made.blas, gpu->stream);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status = cublas.cublasLtCreate(&made.lt);
+    if (status == CUBLAS_STATUS_SUCCESS &&
+        cudaMalloc((void **)&made.scales, sizeof(float[2][FP8_SCALE_STEP])) != cudaSuccess)
+        status = CUBLAS_STATUS_ALLOC_FAILED;
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return gpu->cublas = xmemdup(&made, sizeof made);
+    error_set(error, "cuBLAS does not start: %s", cublas.cublasGetStatusString(status));
+    return NULL;
 }

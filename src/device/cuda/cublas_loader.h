@@ -7,6 +7,8 @@
 #include <cublas_v2.h>
 
 #include "base/text.h"
+#include "device/cuda/gpu.h"
+#include "runtime/matmul.h"
 
 /* The toolkit's macros turn some of these names into their _v2 symbols. */
 #define CUBLAS_FUNCTIONS(X)                 \
@@ -45,8 +47,19 @@ extern struct cublas_functions { CUBLAS_FUNCTIONS(CUBLAS_POINTER) } cublas;
 /* Loads the copy that $KERNRANK_CUBLAS names, else the toolkit's. It tries once, and later calls
  * give the same answer. Any thread may call it. */
 bool loader_open(struct error *error);
-/* "13.1.0" and the path of libcublasLt; both are empty if loader_open fails. */
+/* "13.1.0"; empty if loader_open fails. */
 struct label loader_version(void);
-const char *loader_path(void);
+
+/* An open GPU's handles, which all providers share. */
+struct cublas_handles {
+    cublasHandle_t blas;
+    cublasLtHandle_t lt;
+    struct runtime_cublaslt functions;
+    float *scales; /* on the device: of an fp8 A at [0], of B at [FP8_SCALE_STEP] */
+};
+enum { FP8_SCALE_STEP = 4 };
+
+/* Loads the libraries and makes the handles at the first call. */
+struct cublas_handles *cublas_handles_get(struct gpu *gpu, struct error *error);
 
 #endif

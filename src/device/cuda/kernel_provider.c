@@ -1,5 +1,4 @@
-#include "device/cuda/kernel_provider.h"
-
+/* Makes a provider of each kernel file, built in or a user's. */
 #include "device/cuda/module.h"
 
 struct loaded_file {
@@ -116,8 +115,10 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
     return true;
 }
 
-bool kernel_files_list(struct gpu *gpu, const struct strings *paths, struct providers *providers,
-                       struct error *error) {
+/* The users' files are read afresh. */
+bool gpu_providers(struct device *device, const struct strings *kernel_paths,
+                   struct providers *providers, struct error *error) {
+    struct gpu *gpu = gpu_of(device);
     while (gpu->kernel_files) {
         struct loaded_file *stale = gpu->kernel_files;
         gpu->kernel_files = stale->next;
@@ -125,10 +126,12 @@ bool kernel_files_list(struct gpu *gpu, const struct strings *paths, struct prov
         user_file_free(&stale->user);
         free(stale);
     }
+    for (size_t i = 0; library_providers[i]; i++)
+        VEC_PUSH(providers, *library_providers[i]);
     bool ok = true;
     for (size_t i = 0; ok && builtin_kernel_path(i); i++)
         ok = add_file(gpu, builtin_kernel_path(i), true, providers, error);
-    for (size_t i = 0; ok && i < paths->count; i++)
-        ok = add_file(gpu, paths->items[i], false, providers, error);
+    for (size_t i = 0; ok && i < kernel_paths->count; i++)
+        ok = add_file(gpu, kernel_paths->items[i], false, providers, error);
     return ok;
 }

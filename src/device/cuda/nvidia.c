@@ -1,15 +1,11 @@
-#include "device/cuda/nvidia.h"
-
+/* Finds and opens NVIDIA GPUs. */
 #include <cupti_version.h>
 #include <nvrtc.h>
 
 #include "base/integer.h"
 #include "device/cuda/cublas_loader.h"
-#include "device/cuda/kernel_provider.h"
-#include "device/cuda/recipes.h"
-#include "device/cuda/reference.h"
 #include "device/cuda/support.h"
-#include "device/cuda/timer.h"
+#include "device/devices.h"
 #include "trace/tracer.h"
 
 enum { EVICTED_L2S = 4, LEAST_SCRATCH_BYTES = 32 << 20 };
@@ -54,7 +50,7 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
     return info;
 }
 
-void cuda_describe_toolkit(struct strbuf *out) {
+void gpus_describe_toolkit(struct strbuf *out) {
     struct device_info info = {0};
     uint32_t cupti = 0;
     set_versions(&info);
@@ -63,14 +59,7 @@ void cuda_describe_toolkit(struct strbuf *out) {
                   cupti);
 }
 
-bool cuda_describe_cublas(struct strbuf *out, struct error *error) {
-    if (!loader_open(error))
-        return false;
-    strbuf_printf(out, "%s (%s)", loader_version().text, loader_path());
-    return true;
-}
-
-bool cuda_list(struct device_infos *found, struct error *error) {
+bool gpus_list(struct device_infos *found, struct error *error) {
     int count = 0, driver = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
     cudaDriverGetVersion(&driver);
@@ -136,13 +125,6 @@ static void copy(struct device *device, void *to, const void *from, int64_t byte
     GPU_CHECK(gpu, cudaMemcpyAsync, to, from, (size_t)bytes, cudaMemcpyDefault, gpu->stream);
 }
 
-static bool list_providers(struct device *device, const struct strings *kernel_paths,
-                           struct providers *providers, struct error *error) {
-    for (size_t i = 0; library_providers[i]; i++)
-        VEC_PUSH(providers, *library_providers[i]);
-    return kernel_files_list(gpu_of(device), kernel_paths, providers, error);
-}
-
 /* The process is about to end, which frees the rest. */
 static void close_gpu(struct device *device) {
     tracer_stop();
@@ -151,7 +133,7 @@ static void close_gpu(struct device *device) {
 
 static const struct device_ops gpu_ops = {
     .close = close_gpu,
-    .providers = list_providers,
+    .providers = gpu_providers,
     .recipes = &gpu_recipe_ops,
     .free_bytes = free_bytes,
     .allocate = allocate,
@@ -187,12 +169,12 @@ static void note_missing_cublas(struct device *device) {
     free(notice);
 }
 
-struct device *cuda_open(const struct device_info *info, const struct settings *settings,
+struct device *gpus_open(const struct device_info *info, const struct settings *settings,
                          struct error *error) {
     struct gpu *gpu = xcalloc(1, sizeof *gpu);
-    gpu->target = kernel_target_of(info, 0);
+    gpu->sm_count = (int)info->sm_count;
     gpu->scratch_bytes = GREATER(EVICTED_L2S * info->l2_bytes, LEAST_SCRATCH_BYTES);
-    gpu->jit = jit_open(gpu->target.arch);
+    gpu->jit = jit_open((int)info->arch);
     support_request(gpu); /* compiles while the context is made */
 
     struct device *device = xcalloc(1, sizeof *device);

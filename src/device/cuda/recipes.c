@@ -1,9 +1,7 @@
-#include "device/cuda/recipes.h"
-
+/* Loads recipes on a GPU and hands their calls to the runtime. */
 #include "base/integer.h"
-#include "device/cuda/cublas_handles.h"
+#include "device/cuda/cublas_loader.h"
 #include "device/cuda/module.h"
-#include "kernel/recipe.h"
 #include "runtime/run.h"
 
 enum { COUNTER_GUARD = 0xa5 };

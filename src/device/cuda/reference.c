@@ -1,5 +1,4 @@
-#include "device/cuda/reference.h"
-
+/* Computes a problem's expected results on the GPU, and checks a few of them on the host. */
 #include "base/integer.h"
 #include "base/random.h"
 #include "device/cuda/support.h"

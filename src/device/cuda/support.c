@@ -5,27 +5,21 @@
 #include "device/cuda/support/arguments.h"
 #include "runtime/run.h"
 
-struct support {
-    struct VEC_OF(struct module *) modules; /* the tools, then each operation's reference */
-    void *results;                          /* on the device */
-};
-
 static void request_module(struct gpu *gpu, const struct operation *operation) {
     char *source = builtin_support_source(operation);
-    VEC_PUSH(&gpu->support->modules, module_request(gpu, source, NULL));
+    VEC_PUSH(&gpu->support, module_request(gpu, source, NULL));
     free(source);
 }
 
 void support_request(struct gpu *gpu) {
-    gpu->support = xcalloc(1, sizeof *gpu->support);
     request_module(gpu, NULL);
     for (size_t i = 0; operations[i]; i++)
         request_module(gpu, operations[i]);
 }
 
 bool support_load(struct gpu *gpu, struct error *error) {
-    return module_kernel(gpu, gpu->support->modules.items[0], "kr_fill", error) &&
-           GPU_CHECK(gpu, cudaMalloc, &gpu->support->results,
+    return module_kernel(gpu, gpu->support.items[0], "kr_fill", error) &&
+           GPU_CHECK(gpu, cudaMalloc, &gpu->results,
                      GREATER(sizeof(struct comparison), DIGEST_REGIONS * sizeof(uint64_t)));
 }
 
@@ -36,7 +30,7 @@ void support_launch(struct gpu *gpu, const struct operation *operation, const ch
         continue;
     struct error error;
     struct runtime_geometry geometry = {{blocks_x, blocks_y, 1}, {SUPPORT_BLOCK, 1, 1}};
-    cudaKernel_t kernel = module_kernel(gpu, gpu->support->modules.items[index], name, &error);
+    cudaKernel_t kernel = module_kernel(gpu, gpu->support.items[index], name, &error);
     if (kernel)
         gpu_check(gpu,
                   runtime_launch(runtime_linked_cuda(), kernel, &geometry, arguments, gpu->stream),
@@ -46,7 +40,7 @@ void support_launch(struct gpu *gpu, const struct operation *operation, const ch
 }
 
 unsigned support_blocks(const struct gpu *gpu, int64_t items) {
-    return (unsigned)GREATER(LESSER(ceil_div(items, SUPPORT_BLOCK), 8 * gpu->target.sm_count), 1);
+    return (unsigned)GREATER(LESSER(ceil_div(items, SUPPORT_BLOCK), 8 * gpu->sm_count), 1);
 }
 
 void support_fill(struct device *device, const struct tensor *tensor, void *data) {
@@ -61,10 +55,10 @@ void support_fill(struct device *device, const struct tensor *tensor, void *data
 static void run_for_result(struct device *device, const char *name, unsigned blocks_x,
                            unsigned blocks_y, const void *argument, void *result, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
-    void *arguments[] = {(void *)argument, &gpu->support->results};
-    device->ops->copy(device, gpu->support->results, result, (int64_t)bytes);
+    void *arguments[] = {(void *)argument, &gpu->results};
+    device->ops->copy(device, gpu->results, result, (int64_t)bytes);
     support_launch(gpu, NULL, name, blocks_x, blocks_y, arguments);
-    device->ops->copy(device, result, gpu->support->results, (int64_t)bytes);
+    device->ops->copy(device, result, gpu->results, (int64_t)bytes);
 }
 
 struct comparison support_compare(struct device *device, const struct answer *answer) {

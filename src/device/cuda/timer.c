@@ -1,5 +1,4 @@
-#include "device/cuda/timer.h"
-
+/* Times calls on a GPU, by CUPTI's activity records or, failing that, by CUDA events. */
 #include <cudaTypedefs.h>
 
 #include "base/integer.h"

@@ -135,7 +135,7 @@ TUNED_FUNCTION const char *tuned_check_exact(const struct tuned_context *context
          tuned_operation_of(g->ta), tuned_operation_of(g->tb), g->types, g->epilogue, g->mask,
          g->math == TUNED_MATH_PEDANTIC, g->beta != 0},
         {g->alpha, g->beta, g->scale_a, g->scale_b}};
-    unsigned mismatch = tuned_runtime_match(&tuned_winner_at(point)->recipe, &problem, operands);
+    unsigned mismatch = tuned_runtime_match(tuned_recipe_at(point), &problem, operands);
     if (!tuned_are_alike(&tuned_gemms[point->gemm].problem, g))
         return "these sizes were not ranked";
     if (mismatch & TUNED_RUNTIME_OTHER_SCALARS)

@@ -49,7 +49,7 @@ struct tuned_point {
     double time_us; /* as kernrank measured it */
     const struct tuned_origin *origin;
     size_t workspace_bytes;
-    int first_step, step_count;
+    int first_kernel; /* the number of its recipe's first */
     int gemm; /* its place in tuned_gemms, or -1 */
 };
 

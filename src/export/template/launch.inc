@@ -42,11 +42,12 @@ static const struct tuned_runtime_step tuned_steps[] = {
 @steps@};
 
 /* One for each point. */
-static const struct tuned_winner {
-    int first_kernel;
-    struct tuned_runtime_recipe recipe;
-} tuned_winners[] = {
-@winners@};
+static const struct tuned_runtime_recipe tuned_recipes[] = {
+@recipes@};
+
+TUNED_FUNCTION const struct tuned_runtime_recipe *tuned_recipe_at(const struct tuned_point *point) {
+    return &tuned_recipes[point - tuned_points];
+}
 
 enum { TUNED_ALIGNMENT = TUNED_RUNTIME_ALIGNMENT, TUNED_COUNTER_BYTES = @counter_bytes@ };
 
@@ -57,10 +58,10 @@ extern "C"
 const void *tuned_kernel_@id@(int number) __attribute__((weak));
 
 /* Says whether it found them all. */
-TUNED_FUNCTION int tuned_find_kernels(const struct tuned_winner *winner, const void **kernels) {
+TUNED_FUNCTION int tuned_find_kernels(const struct tuned_point *point, const void **kernels) {
     int found = 1;
-    for (int i = 0; found && i < winner->recipe.kernel_count; i++)
-        found = (kernels[i] = tuned_kernel_@id@(winner->first_kernel + i)) != NULL;
+    for (int i = 0; found && i < tuned_recipe_at(point)->kernel_count; i++)
+        found = (kernels[i] = tuned_kernel_@id@(point->first_kernel + i)) != NULL;
     return found;
 }
 
@@ -68,12 +69,12 @@ TUNED_FUNCTION const char *tuned_load_kernels(void) {
     const void *(*kernel_at)(int) = tuned_kernel_@id@;
     if (!kernel_at)
         return "the winner is a kernel, and the object made with TUNED_KERNELS is not linked";
-    for (size_t i = 0; i < sizeof tuned_winners / sizeof tuned_winners[0]; i++) {
-        const struct tuned_runtime_recipe *recipe = &tuned_winners[i].recipe;
+    for (size_t i = 0; i < sizeof tuned_points / sizeof tuned_points[0]; i++) {
+        const struct tuned_runtime_recipe *recipe = &tuned_recipes[i];
         const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
         struct cudaFuncAttributes attributes;
         cudaError_t result = cudaSuccess;
-        if (!tuned_find_kernels(&tuned_winners[i], kernels))
+        if (!tuned_find_kernels(&tuned_points[i], kernels))
             return cudaGetErrorString(cudaGetLastError());
         for (int j = 0; !result && j < recipe->kernel_count; j++)
             result = cudaFuncGetAttributes(&attributes, kernels[j]); /* which loads it */
@@ -154,10 +155,6 @@ TUNED_FUNCTION enum tuned_route tuned_tell(struct tuned_context *context, enum t
     return route;
 }
 
-TUNED_FUNCTION const struct tuned_winner *tuned_winner_at(const struct tuned_point *point) {
-    return &tuned_winners[point - tuned_points];
-}
-
 /* Why what was ranked at the point does not hold on this machine, or NULL. */
 TUNED_FUNCTION const char *tuned_check_machine(const struct tuned_context *context,
                                                const struct tuned_point *point, int calls_library) {
@@ -173,7 +170,7 @@ TUNED_FUNCTION const char *tuned_check_machine(const struct tuned_context *conte
 /* Why the point's winner cannot run here, or NULL. */
 TUNED_FUNCTION const char *tuned_check_winner(const struct tuned_context *context,
                                               const struct tuned_point *point) {
-    const struct tuned_runtime_recipe *recipe = &tuned_winner_at(point)->recipe;
+    const struct tuned_runtime_recipe *recipe = tuned_recipe_at(point);
     const char *trouble = tuned_check_machine(context, point, tuned_runtime_has_matmul(recipe));
     if (!trouble && recipe->kernel_count)
         trouble = context->kernel_trouble;
@@ -203,13 +200,13 @@ TUNED_FUNCTION struct tuned_runtime_call tuned_call_of(const struct tuned_contex
 TUNED_FUNCTION enum tuned_route tuned_run_winner(struct tuned_context *context,
                                                  const struct tuned_point *point,
                                                  const void *const *operands, cudaStream_t stream) {
-    const struct tuned_winner *winner = tuned_winner_at(point);
+    const struct tuned_runtime_recipe *recipe = tuned_recipe_at(point);
     const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
     struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
-    tuned_find_kernels(winner, kernels);
+    tuned_find_kernels(point, kernels);
     call.kernels = kernels;
-    call.sizes = winner->recipe.problem.sizes;
-    struct tuned_runtime_outcome outcome = tuned_runtime_run(&winner->recipe, &call);
+    call.sizes = recipe->problem.sizes;
+    struct tuned_runtime_outcome outcome = tuned_runtime_run(recipe, &call);
     if (!outcome.error && !outcome.library_status)
         return tuned_tell(context, TUNED_EXACT, point->candidate, NULL);
     cudaGetLastError();

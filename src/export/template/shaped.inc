@@ -17,7 +17,7 @@ TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
         problem.sizes[3 + i] = shape[i];
     for (size_t i = 0; i < sizeof tuned_points / sizeof tuned_points[0]; i++) {
         const struct tuned_point *point = &tuned_points[i];
-        unsigned mismatch = tuned_runtime_match(&tuned_winners[i].recipe, &problem, operands);
+        unsigned mismatch = tuned_runtime_match(&tuned_recipes[i], &problem, operands);
         if (point->gemm >= 0 || mismatch & TUNED_RUNTIME_OTHER_SIZES)
             continue;
         reason = tuned_check_winner(context, point);

@@ -26,6 +26,10 @@ static const struct {
     {75, 75, DTYPE_F32, SHORTCUT_BF16},
 };
 
+bool library_result_is_narrow(struct gemm_types types) {
+    return dtype_bytes(types.d) < dtype_bytes(types.accumulator);
+}
+
 int library_type(int dtype, bool is_complex) {
     size_t i = 0;
     while (i + 1 < COUNT_OF(data_types) &&

@@ -10,6 +10,9 @@
 struct runtime_matmul library_matmul_of(const struct gemm *g);
 /* What a call must share with a recipe. export/template/gemm.inc gives the same numbers. */
 struct runtime_problem library_problem_of(const struct gemm *g);
+/* Whether the result's type is narrower than the sum's, so that a library may round partial sums.
+ */
+bool library_result_is_narrow(struct gemm_types types);
 /* A cudaDataType_t. */
 int library_type(int dtype, bool is_complex);
 /* The other way. The second sets `accumulator` and `shortcut`. Both fail if no problem has it. */

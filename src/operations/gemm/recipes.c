@@ -15,11 +15,6 @@ static bool set_matmul(const struct recipe_order *order, const struct gemm *g, i
     return true;
 }
 
-static bool has_narrow_result(const struct gemm *g) {
-    struct gemm_types types = gemm_types_of(g);
-    return dtype_bytes(types.d) < dtype_bytes(types.accumulator);
-}
-
 static bool from_cublaslt(const struct recipe_order *order, const char *config,
                           struct recipe *recipe, struct error *error) {
     (void)config;
@@ -27,7 +22,8 @@ static bool from_cublaslt(const struct recipe_order *order, const char *config,
     add_product_step(recipe);
     if (order->epilogue_apart) {
         product.epilogue = 0;
-        recipe->rounds_early = has_narrow_result(&g) && g.epilogue & EPILOGUE_BIAS;
+        recipe->rounds_early =
+            library_result_is_narrow(gemm_types_of(&g)) && g.epilogue & EPILOGUE_BIAS;
         add_epilogue_step(&g, recipe);
     }
     return set_matmul(order, &product, 0, recipe, error) &&

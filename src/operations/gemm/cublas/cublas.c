@@ -92,9 +92,9 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
     }
     struct recipe *recipe = &candidate->recipe;
     if (classic->g.epilogue) {
+        struct kernel_target target = gpu_target_for(classic->workload);
         add_epilogue_step(&classic->g, recipe);
-        if (!add_panel_kernels(classic->workload->problem,
-                               &gpu_of(classic->workload->device)->target, recipe, error))
+        if (!add_panel_kernels(classic->workload->problem, &target, recipe, error))
             return NOT_SUPPORTED;
     }
     const char *which = number == AUTOTUNE           ? "what its autotuner picks"

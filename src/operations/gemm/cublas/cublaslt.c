@@ -5,7 +5,6 @@ enum { GUIDED_ROUNDS = 24 }; /* before an exhaustive search takes the rest in or
 
 struct direct {
     const struct workload *workload;
-    struct lt_matmul matmul;
     struct lt_search search;
     bool separate_epilogue;
 };
@@ -18,28 +17,26 @@ static void *open_direct(const struct provider *provider, const struct workload 
     struct direct *direct = xcalloc(1, sizeof *direct);
     struct gemm g = gemm_column_major(gemm_of(workload->problem));
     direct->workload = workload;
-    lt_matmul_open(&direct->matmul, workload, &g, workload->workspace_bytes);
+    lt_search_open(&direct->search, workload, &g, workload->workspace_bytes, "");
     direct->separate_epilogue = g.epilogue && ((g.epilogue & ~EPILOGUE_BIAS) == ACTIVATION_PRELU ||
-                                               !direct->matmul.heuristic_count);
+                                               !direct->search.matmul.heuristic_count);
     if (direct->separate_epilogue) {
         g.epilogue = 0;
-        lt_matmul_close(&direct->matmul);
-        lt_matmul_open(&direct->matmul, workload, &g, workload->workspace_bytes);
+        lt_search_close(&direct->search);
+        lt_search_open(&direct->search, workload, &g, workload->workspace_bytes, "");
     }
-    direct->search = (struct lt_search){&direct->matmul, "", (uint64_t)workload->settings->seed};
     return direct;
 }
 
 static void close_direct(void *state) {
     struct direct *direct = state;
     lt_search_close(&direct->search);
-    lt_matmul_close(&direct->matmul);
     free(direct);
 }
 
 static void propose(void *state, struct proposals *proposals) {
     struct direct *direct = state;
-    if (!direct->matmul.heuristic_count) {
+    if (!direct->search.matmul.heuristic_count) {
         proposals_add(proposals, "default"); /* a row that says why there is nothing */
         return;
     }
@@ -55,7 +52,7 @@ static void propose(void *state, struct proposals *proposals) {
 static enum readiness prepare(void *state, const char *text, struct candidate *candidate,
                               struct error *error) {
     struct direct *direct = state;
-    const struct lt_matmul *matmul = &direct->matmul;
+    const struct lt_matmul *matmul = &direct->search.matmul;
     struct lt_config config = matmul->heuristics[0].config;
     struct lt_kernel kernel;
     if (strcmp(text, "default") == 0 && !matmul->heuristic_count)

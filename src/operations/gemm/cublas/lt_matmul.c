@@ -1,9 +1,5 @@
 #include "operations/gemm/cublas/lt_matmul.h"
 
-#define SET(setter, object, attribute, type, value) \
-    setter(object, attribute, &(type){value}, sizeof(type))
-#define SET_PREFERENCE(...) SET(cublas.cublasLtMatmulPreferenceSetAttribute, __VA_ARGS__)
-
 static const cublasLtMatmulAlgoConfigAttributes_t attributes[LT_ATTRIBUTES] = {
     CUBLASLT_ALGO_CONFIG_ID,
     CUBLASLT_ALGO_CONFIG_TILE_ID,
@@ -16,45 +12,50 @@ static const cublasLtMatmulAlgoConfigAttributes_t attributes[LT_ATTRIBUTES] = {
     CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID,
 };
 
-/* The last two attributes are 16 bits wide, and the library insists on the size. */
+/* The library insists on the size. Being little-endian, an int holds 16 bits in its first bytes. */
+static size_t bytes_of(int attribute) {
+    return attribute < LT_INNER ? sizeof(int) : sizeof(uint16_t);
+}
+
 static struct lt_config config_of(const cublasLtMatmulAlgo_t *algo) {
     struct lt_config config = {{0}};
-    for (int i = 0; i < LT_ATTRIBUTES; i++) {
-        uint16_t narrow = 0;
-        size_t written;
-        if (i < LT_INNER)
-            cublas.cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &config.at[i],
-                                                        sizeof config.at[i], &written);
-        else if (!cublas.cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &narrow,
-                                                              sizeof narrow, &written))
-            config.at[i] = narrow;
-    }
+    size_t written;
+    for (int i = 0; i < LT_ATTRIBUTES; i++)
+        cublas.cublasLtMatmulAlgoConfigGetAttribute(algo, attributes[i], &config.at[i], bytes_of(i),
+                                                    &written);
     config.at[LT_SPLITK] = config.at[LT_SPLITK] == 1 ? 0 : config.at[LT_SPLITK];
     return config;
 }
 
+cublasStatus_t lt_algo_init(const struct lt_matmul *matmul, int id, cublasLtMatmulAlgo_t *algo) {
+    const struct runtime_matmul *t = &matmul->codes;
+    return cublas.cublasLtMatmulAlgoInit(matmul->gpu->cublas->lt, t->compute_type, t->scale_type,
+                                         t->a_type, t->b_type, t->d_type, t->d_type, id, algo);
+}
+
+int lt_algo_capability(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which) {
+    int value = 0;
+    size_t written;
+    cublas.cublasLtMatmulAlgoCapGetAttribute(algo, which, &value, sizeof value, &written);
+    return value;
+}
+
 static cublasStatus_t algo_of(const struct lt_matmul *matmul, const struct lt_config *config,
                               cublasLtMatmulAlgo_t *algo) {
-    const struct runtime_matmul *t = &matmul->codes;
-    cublasStatus_t status = cublas.cublasLtMatmulAlgoInit(
-        matmul->gpu->cublas->lt, t->compute_type, t->scale_type, t->a_type, t->b_type, t->d_type,
-        t->d_type, config->at[LT_ALGO], algo);
+    cublasStatus_t status = lt_algo_init(matmul, config->at[LT_ALGO], algo);
     for (int i = LT_TILE; !status && i < LT_ATTRIBUTES; i++) {
         int value = i == LT_SPLITK && !config->at[i] ? 1 : config->at[i];
-        status = i < LT_INNER ? SET(cublas.cublasLtMatmulAlgoConfigSetAttribute, algo,
-                                    attributes[i], int, value)
-                              : SET(cublas.cublasLtMatmulAlgoConfigSetAttribute, algo,
-                                    attributes[i], uint16_t, (uint16_t)value);
+        status =
+            cublas.cublasLtMatmulAlgoConfigSetAttribute(algo, attributes[i], &value, bytes_of(i));
     }
     return status;
 }
 
 static bool sums_narrowly(const struct lt_matmul *matmul, const struct lt_config *config) {
-    struct gemm_types types = gemm_types_of(&matmul->g);
     return config->at[LT_SPLITK] &&
            config->at[LT_REDUCTION] &
                (CUBLASLT_REDUCTION_SCHEME_INPLACE | CUBLASLT_REDUCTION_SCHEME_OUTPUT_TYPE) &&
-           dtype_bytes(types.d) < dtype_bytes(types.accumulator);
+           library_result_is_narrow(gemm_types_of(&matmul->g));
 }
 
 static void complete_kernel(const struct lt_matmul *matmul,
@@ -66,23 +67,20 @@ static void complete_kernel(const struct lt_matmul *matmul,
 }
 
 static void ask_heuristics(struct lt_matmul *matmul) {
+    const struct gemm *g = &matmul->g;
     cublasLtMatmulPreference_t preference = NULL;
     cublasLtMatmulHeuristicResult_t results[LT_HEURISTICS];
-    struct gemm_types types = gemm_types_of(&matmul->g);
     cublas.cublasLtMatmulPreferenceCreate(&preference);
-    SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t,
-                   (uint64_t)matmul->workspace_bytes);
-    SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, int,
-                   gemm_alignment(&matmul->g, GEMM_A));
-    SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, int,
-                   gemm_alignment(&matmul->g, GEMM_B));
-    SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, int,
-                   gemm_alignment(&matmul->g, GEMM_D));
-    SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, int,
-                   gemm_alignment(&matmul->g, GEMM_D));
-    if (matmul->full_precision && dtype_bytes(types.d) < dtype_bytes(types.accumulator))
-        SET_PREFERENCE(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, int,
-                       CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+#define PREFER(name, type, value)                                                        \
+    cublas.cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_##name, \
+                                                &(type){value}, sizeof(type))
+    PREFER(MAX_WORKSPACE_BYTES, uint64_t, (uint64_t)matmul->workspace_bytes);
+    PREFER(MIN_ALIGNMENT_A_BYTES, int, gemm_alignment(g, GEMM_A));
+    PREFER(MIN_ALIGNMENT_B_BYTES, int, gemm_alignment(g, GEMM_B));
+    PREFER(MIN_ALIGNMENT_C_BYTES, int, gemm_alignment(g, GEMM_D));
+    PREFER(MIN_ALIGNMENT_D_BYTES, int, gemm_alignment(g, GEMM_D));
+    if (matmul->full_precision && library_result_is_narrow(gemm_types_of(g)))
+        PREFER(REDUCTION_SCHEME_MASK, int, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
     const struct runtime_descriptors *of = &matmul->described;
     int count = 0;
     matmul->heuristic_status = cublas.cublasLtMatmulAlgoGetHeuristic(
@@ -126,13 +124,9 @@ static bool pointers_suit(const struct lt_matmul *matmul, const cublasLtMatmulAl
         CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES, CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES};
     static const enum gemm_tensor tensors[] = {GEMM_A, GEMM_B, GEMM_D};
-    for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        int needed = 0;
-        size_t written;
-        cublas.cublasLtMatmulAlgoCapGetAttribute(algo, needs[i], &needed, sizeof needed, &written);
-        if (needed > gemm_alignment(&matmul->g, tensors[i]))
+    for (size_t i = 0; i < COUNT_OF(needs); i++)
+        if (lt_algo_capability(algo, needs[i]) > gemm_alignment(&matmul->g, tensors[i]))
             return false;
-    }
     return true;
 }
 

@@ -40,6 +40,10 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, c
                     int64_t workspace_bytes);
 void lt_matmul_close(struct lt_matmul *matmul);
 
+cublasStatus_t lt_algo_init(const struct lt_matmul *matmul, int id, cublasLtMatmulAlgo_t *algo);
+/* One that is an int; 0 if the library does not say. */
+int lt_algo_capability(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which);
+
 /* Takes about a microsecond. `error` may be NULL. Passing is no promise that the call succeeds. */
 bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *config,
                      struct lt_kernel *kernel, struct error *error);

@@ -23,8 +23,8 @@ static bool offer(const struct lt_search *search, const struct lt_config *config
 }
 
 void lt_search_heuristics(const struct lt_search *search, int count, struct proposals *proposals) {
-    for (int i = 0; i < LESSER(count, search->matmul->heuristic_count); i++)
-        offer(search, &search->matmul->heuristics[i].config, proposals);
+    for (int i = 0; i < LESSER(count, search->matmul.heuristic_count); i++)
+        offer(search, &search->matmul.heuristics[i].config, proposals);
 }
 
 /* Rough clock cycles, good only for putting tiles in order. A block is bound by its arithmetic or
@@ -33,7 +33,7 @@ void lt_search_heuristics(const struct lt_search *search, int count, struct prop
 static double tile_cost(const struct lt_matmul *matmul, const struct lt_shape *tile, int split) {
     const struct gemm *g = &matmul->g;
     struct gemm_types types = gemm_types_of(g);
-    double bytes = gemm_element_bytes(&types, types.a), sms = matmul->gpu->target.sm_count;
+    double bytes = gemm_element_bytes(&types, types.a), sms = matmul->gpu->sm_count;
     double products_per_cycle = dtype_bytes(types.a) < 4 || types.shortcut ? 7000 / bytes : 110;
     double blocks = (double)(ceil_div(g->m, tile->x) * ceil_div(g->n, tile->y) * g->batch) * split;
     double area = tile->x * tile->y, depth = (double)round_up(ceil_div(g->k, split), 64);
@@ -58,39 +58,31 @@ static void sort_seeds(struct lt_seed *seeds, size_t count) {
         qsort(seeds, count, sizeof *seeds, by_cost);
 }
 
-static bool is_suggested(const struct lt_matmul *matmul, const struct lt_family *family) {
-    for (int i = 0; i < matmul->heuristic_count; i++)
-        if (matmul->heuristics[i].config.at[LT_ALGO] == family->example.at[LT_ALGO])
-            return true;
-    return false;
-}
-
 static void add_seeds(struct lt_search *search, const struct lt_family *family) {
     struct lt_seeds *seeds = &search->seeds;
     const struct lt_values *tiles = &family->values[LT_TILE], *splits = &family->values[LT_SPLITK];
     size_t first = seeds->count;
-    bool suggested = is_suggested(search->matmul, family);
     for (size_t i = 0; i < tiles->count; i++) {
         const struct lt_shape *tile = lt_shape_find(lt_tiles, tiles->items[i]);
         size_t start = seeds->count;
         for (size_t j = 0; j < splits->count && (tile->id || j < 1); j++) {
             double cost =
-                tile->id ? tile_cost(search->matmul, tile, GREATER(splits->items[j], 1)) : 0;
-            VEC_PUSH(seeds, (struct lt_seed){cost * (suggested ? 1 : 1.25), family, tiles->items[i],
-                                             splits->items[j]});
+                tile->id ? tile_cost(&search->matmul, tile, GREATER(splits->items[j], 1)) : 0;
+            VEC_PUSH(seeds, (struct lt_seed){cost * (family->is_suggested ? 1 : 1.25), family,
+                                             tiles->items[i], splits->items[j]});
         }
         sort_seeds(seeds->items + start, seeds->count - start);
         seeds->count = LESSER(seeds->count, start + SEEDS_PER_TILE);
     }
     sort_seeds(seeds->items + first, seeds->count - first);
-    if (!suggested)
+    if (!family->is_suggested)
         seeds->count = LESSER(seeds->count, first + SEEDS_PER_OTHER_FAMILY);
 }
 
 struct lt_space *lt_search_space(struct lt_search *search) {
     if (!search->explored) {
         search->explored = true;
-        lt_space_open(&search->space, search->matmul, search->seed);
+        lt_space_open(&search->space, &search->matmul, search->seed);
         for (size_t i = 0; i < search->space.families.count; i++)
             add_seeds(search, &search->space.families.items[i]);
         sort_seeds(search->seeds.items, search->seeds.count);
@@ -98,7 +90,15 @@ struct lt_space *lt_search_space(struct lt_search *search) {
     return &search->space;
 }
 
+void lt_search_open(struct lt_search *search, const struct workload *workload, const struct gemm *g,
+                    int64_t workspace_bytes, const char *prefix) {
+    *search = (struct lt_search){.seed = (uint64_t)workload->settings->seed};
+    TEXT_COPY(search->prefix, prefix);
+    lt_matmul_open(&search->matmul, workload, g, workspace_bytes);
+}
+
 void lt_search_close(struct lt_search *search) {
+    lt_matmul_close(&search->matmul);
     lt_space_close(&search->space);
     VEC_FREE(&search->seeds);
     VEC_FREE(&search->queue);
@@ -193,7 +193,7 @@ static int nearby_tile(struct lt_search *search, const struct lt_family *family,
         if (!tile->id || tile == now || fabs(log2((double)tile->x / now->x)) > 1 ||
             fabs(log2((double)tile->y / now->y)) > 1)
             continue;
-        double cost = tile_cost(search->matmul, tile, GREATER(config->at[LT_SPLITK], 1));
+        double cost = tile_cost(&search->matmul, tile, GREATER(config->at[LT_SPLITK], 1));
         best = cost < least ? tile->id : best;
         least = fmin(least, cost);
         rivals += family->values[LT_TILE].count > 32 ? 1 : 4;

@@ -12,8 +12,8 @@ struct lt_seed {
 };
 
 struct lt_search {
-    const struct lt_matmul *matmul;
-    const char *prefix; /* goes before the text of each configuration */
+    struct lt_matmul matmul;
+    char prefix[80]; /* goes before the text of each configuration */
     uint64_t seed;
     bool explored; /* `space` and `seeds` are made at their first use */
     struct lt_space space;
@@ -23,6 +23,9 @@ struct lt_search {
     size_t next_queued;
 };
 
+/* As lt_matmul_open. The search must not move from then on. */
+void lt_search_open(struct lt_search *search, const struct workload *workload, const struct gemm *g,
+                    int64_t workspace_bytes, const char *prefix);
 struct lt_space *lt_search_space(struct lt_search *search);
 void lt_search_close(struct lt_search *search);
 

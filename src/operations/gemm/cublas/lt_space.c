@@ -10,13 +10,6 @@ enum {
     SAMPLE = 2000
 };
 
-static int capability(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which) {
-    int value = 0;
-    size_t written;
-    cublas.cublasLtMatmulAlgoCapGetAttribute(algo, which, &value, sizeof value, &written);
-    return value;
-}
-
 static void read_list(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t which,
                       struct lt_values *values) {
     size_t bytes = 0;
@@ -38,8 +31,9 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
     VEC_PUSH(&values[LT_ALGO], id);
     read_list(algo, CUBLASLT_ALGO_CAP_TILE_IDS, &values[LT_TILE]);
     read_list(algo, CUBLASLT_ALGO_CAP_STAGES_IDS, &values[LT_STAGES]);
-    add_range(&values[LT_SWIZZLE], capability(algo, CUBLASLT_ALGO_CAP_CTA_SWIZZLING_SUPPORT));
-    add_range(&values[LT_CUSTOM], capability(algo, CUBLASLT_ALGO_CAP_CUSTOM_OPTION_MAX));
+    add_range(&values[LT_SWIZZLE],
+              lt_algo_capability(algo, CUBLASLT_ALGO_CAP_CTA_SWIZZLING_SUPPORT));
+    add_range(&values[LT_CUSTOM], lt_algo_capability(algo, CUBLASLT_ALGO_CAP_CUSTOM_OPTION_MAX));
     /* An undocumented split of -1 is tried only where the library itself suggests it. */
     for (int i = 0; i < matmul->heuristic_count && !values[LT_SPLITK].count; i++)
         if (matmul->heuristics[i].config.at[LT_ALGO] == id &&
@@ -48,14 +42,14 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
     VEC_PUSH(&values[LT_SPLITK], 0);
     VEC_PUSH(&values[LT_REDUCTION], 0);
 
-    if (!capability(algo, CUBLASLT_ALGO_CAP_SPLITK_SUPPORT))
+    if (!lt_algo_capability(algo, CUBLASLT_ALGO_CAP_SPLITK_SUPPORT))
         return;
     /* The best split fills the GPU's last wave, so any small number may be the one. */
     for (int split = 2; split <= MOST_SPLITS && (int64_t)split * LEAST_SPLIT_DEPTH <= matmul->g.k;
          split += 1 + split / 16)
         VEC_PUSH(&values[LT_SPLITK], split);
     for (int scheme = 1; scheme < CUBLASLT_REDUCTION_SCHEME_MASK; scheme *= 2)
-        if (capability(algo, CUBLASLT_ALGO_CAP_REDUCTION_SCHEME_MASK) & scheme)
+        if (lt_algo_capability(algo, CUBLASLT_ALGO_CAP_REDUCTION_SCHEME_MASK) & scheme)
             VEC_PUSH(&values[LT_REDUCTION], scheme);
 }
 
@@ -76,7 +70,8 @@ static bool find_example(struct lt_space *space, struct lt_family *family) {
     const struct lt_matmul *matmul = space->matmul;
     for (int i = 0; i < matmul->heuristic_count; i++) {
         family->example = matmul->heuristics[i].config;
-        if (family->example.at[LT_ALGO] == family->values[LT_ALGO].items[0])
+        family->is_suggested = family->example.at[LT_ALGO] == family->values[LT_ALGO].items[0];
+        if (family->is_suggested)
             return true;
     }
     const struct lt_values *values = family->values;
@@ -135,16 +130,15 @@ static void free_family(struct lt_family *family) {
 
 void lt_space_open(struct lt_space *space, const struct lt_matmul *matmul, uint64_t seed) {
     const struct runtime_matmul *t = &matmul->codes;
-    cublasLtHandle_t handle = matmul->gpu->cublas->lt;
     int ids[MOST_ALGOS], count = 0;
     *space = (struct lt_space){matmul, .random = {seed}};
-    cublas.cublasLtMatmulAlgoGetIds(handle, t->compute_type, t->scale_type, t->a_type, t->b_type,
-                                    t->d_type, t->d_type, MOST_ALGOS, ids, &count);
+    cublas.cublasLtMatmulAlgoGetIds(matmul->gpu->cublas->lt, t->compute_type, t->scale_type,
+                                    t->a_type, t->b_type, t->d_type, t->d_type, MOST_ALGOS, ids,
+                                    &count);
     for (int i = 0; i < count; i++) {
         struct lt_family family = {.combinations = 1};
         cublasLtMatmulAlgo_t algo;
-        if (cublas.cublasLtMatmulAlgoInit(handle, t->compute_type, t->scale_type, t->a_type,
-                                          t->b_type, t->d_type, t->d_type, ids[i], &algo))
+        if (lt_algo_init(matmul, ids[i], &algo))
             continue;
         read_capabilities(matmul, &algo, ids[i], family.values);
         if (!find_example(space, &family)) {

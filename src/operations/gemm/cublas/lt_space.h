@@ -11,6 +11,7 @@ struct lt_values VEC_OF(int);
 struct lt_family {
     struct lt_values values[LT_ATTRIBUTES]; /* none is empty */
     struct lt_config example;               /* one that passes */
+    bool is_suggested;                      /* by the heuristics */
     uint64_t combinations;
 };
 

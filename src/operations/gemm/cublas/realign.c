@@ -10,8 +10,6 @@
 /* A tiling, and the library's side of it. */
 struct route {
     struct tiling tiling;
-    struct tiling_prefix prefix;
-    struct lt_matmul matmul;
     struct lt_search search;
 };
 
@@ -40,7 +38,6 @@ static void close_realign(void *state) {
     struct realign *realign = state;
     for (size_t i = 0; i < realign->routes.count; i++) {
         lt_search_close(&realign->routes.items[i]->search);
-        lt_matmul_close(&realign->routes.items[i]->matmul);
         free(realign->routes.items[i]);
     }
     VEC_FREE(&realign->routes);
@@ -51,15 +48,12 @@ static void close_realign(void *state) {
 static struct route *route_for(struct realign *realign, const struct tiling *tiling) {
     struct tiling_prefix prefix = tiling_prefix(tiling);
     for (size_t i = 0; i < realign->routes.count; i++)
-        if (strcmp(realign->routes.items[i]->prefix.text, prefix.text) == 0)
+        if (strcmp(realign->routes.items[i]->search.prefix, prefix.text) == 0)
             return realign->routes.items[i];
     struct route *route = xcalloc(1, sizeof *route);
     route->tiling = *tiling;
-    route->prefix = prefix;
-    lt_matmul_open(&route->matmul, realign->workload, &tiling->piece,
-                   realign->workload->workspace_bytes - tiling->library_at);
-    route->search = (struct lt_search){&route->matmul, route->prefix.text,
-                                       (uint64_t)realign->workload->settings->seed};
+    lt_search_open(&route->search, realign->workload, &tiling->piece,
+                   realign->workload->workspace_bytes - tiling->library_at, prefix.text);
     VEC_PUSH(&realign->routes, route);
     return route;
 }
@@ -82,8 +76,8 @@ static void propose_transplants(struct realign *realign, const char *leader,
         return;
     for (size_t i = 0; i < LESSER(realign->tilings.count, 4) && !proposals_full(proposals); i++) {
         const struct route *route = route_for(realign, &realign->tilings.items[i]);
-        char *text = xasprintf("%s%s", route->prefix.text, leader);
-        if (lt_matmul_check(&route->matmul, &config, &kernel, NULL))
+        char *text = xasprintf("%s%s", route->search.prefix, leader);
+        if (lt_matmul_check(&route->search.matmul, &config, &kernel, NULL))
             proposals_add(proposals, text);
         free(text);
     }
@@ -148,7 +142,7 @@ static enum readiness prepare(void *state, const char *text, struct candidate *c
     struct lt_config config;
     struct lt_kernel kernel;
     if (!route || !lt_config_parse(rest, &config, error) ||
-        !lt_matmul_check(&route->matmul, &config, &kernel, error))
+        !lt_matmul_check(&route->search.matmul, &config, &kernel, error))
         return NOT_SUPPORTED;
     candidate->workspace_bytes = route->tiling.library_at;
     if (!lt_kernel_candidate(realign->workload, "realign", text, &kernel, candidate, error))

@@ -2,8 +2,7 @@
 #ifndef KERNRANK_OPERATIONS_GEMM_CUBLAS_STATUS_H
 #define KERNRANK_OPERATIONS_GEMM_CUBLAS_STATUS_H
 
-#include "device/cuda/cublas_handles.h"
-#include "device/provider.h"
+#include "device/cuda/cublas_loader.h"
 #include "operations/gemm/library_types.h"
 
 /* A refusal is NOT_SUPPORTED, with the rule that the problem breaks where one is known. */

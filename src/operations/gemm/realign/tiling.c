@@ -254,28 +254,28 @@ static void keep_cheapest(struct tilings *tilings, size_t most) {
 }
 
 /* Pieces as wide as can be, and of heights about a factor of two apart. */
-static struct tilings list_staggered(const struct gemm *g) {
-    struct tilings tilings = {0};
+static void add_staggered(const struct gemm *g, struct tilings *tilings) {
     struct stagger stagger;
     struct error ignored;
     if (!stagger_plan(g, &stagger, &ignored))
-        return tilings;
+        return;
     int64_t columns = round_up(ceil_div(g->n, g->n % stagger.period ? 2 : 1), stagger.period);
     double a_bytes = (double)stagger.body_rows * (double)g->k * dtype_bytes(gemm_types_of(g).a);
     int64_t cached = (int64_t)fmin(ceil(a_bytes / CACHED_BYTES), MOST_PIECES);
     const int64_t pieces[] = {1, cached, 2 * cached, 4 * cached};
+    int64_t rows_before = INT64_MAX;
     for (size_t i = cached == 1; i < COUNT_OF(pieces); i++) {
         struct tiling tiling = {piece_size(stagger.body_rows, pieces[i], vector_elements(g)),
                                 columns, .staggers = true};
-        if ((!tilings.count || tiling.rows < tilings.items[tilings.count - 1].rows) &&
-            tiling_complete(g, 0, &tiling, &ignored))
-            VEC_PUSH(&tilings, tiling);
+        if (tiling.rows < rows_before && tiling_complete(g, 0, &tiling, &ignored)) {
+            VEC_PUSH(tilings, tiling);
+            rows_before = tiling.rows;
+        }
     }
-    return tilings;
 }
 
 struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
-    struct tilings tilings = {0}, staggered = list_staggered(g);
+    struct tilings tilings = {0};
     for (int64_t down = 1, before = 0; down <= MOST_PIECES; down += 1 + down / 16) {
         int64_t rows = piece_size(g->m, down, vector_elements(g));
         for (int pads = 0; pads <= has_ragged_depth(g) && rows != before; pads++)
@@ -283,9 +283,7 @@ struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
         before = rows;
     }
     keep_cheapest(&tilings, MOST_TILINGS);
-    for (size_t i = 0; i < staggered.count; i++)
-        VEC_PUSH(&tilings, staggered.items[i]);
+    add_staggered(g, &tilings);
     keep_cheapest(&tilings, tilings.count);
-    VEC_FREE(&staggered);
     return tilings;
 }
