@@ -5,7 +5,7 @@
 #include "device/devices.h"
 #include "export/winners.h"
 #include "operations/gemm/library_types.h"
-#include "preload/exchange_file.h"
+#include "preload/exchange.h"
 
 enum { PART_ALIGNMENT = 64 };
 
@@ -105,7 +105,7 @@ static int by_footprint(const void *left, const void *right) {
 static int64_t append(struct strbuf *tail, const void *bytes, size_t count) {
     while (tail->length % PART_ALIGNMENT)
         strbuf_add_char(tail, '\0');
-    int64_t at = EXCHANGE_TAIL_AT + (int64_t)tail->length;
+    int64_t at = (int64_t)(sizeof(struct exchange) + tail->length);
     strbuf_add_bytes(tail, bytes, count);
     return at;
 }

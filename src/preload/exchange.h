@@ -41,13 +41,14 @@ struct exchange {
     bool itemises;   /* else only the totals of the ledger are kept, and roughly, for speed */
     bool checks;
     int64_t scratch_limit, graph_scratch_limit; /* bytes on each device, for streams and graphs */
-    int64_t winners_at, winner_count;
+    int64_t winner_count;
 
     atomic_bool told_of_library, told_of_gpu, told_of_variable, told_of_attribute;
     atomic_int library_noted; /* enum library_state, of the next two */
     char library_version[24], library_path[1024];
 
     struct ledger ledger;
+    _Alignas(256) struct winner winners[]; /* followed by their steps and binaries */
 };
 
 /* Tells a library of another build from ours. */

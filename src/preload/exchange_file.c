@@ -59,12 +59,11 @@ static bool map_file(struct exchange_file *file, struct error *error) {
 
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
                         struct error *error) {
-    *file = (struct exchange_file){.bytes = (size_t)EXCHANGE_TAIL_AT + tail->length};
+    *file = (struct exchange_file){.bytes = sizeof(struct exchange) + tail->length};
     if (!make_folder(file, error) || !find_library(file, error) || !map_file(file, error))
         return false;
     file->exchange->layout = EXCHANGE_LAYOUT;
-    file->exchange->winners_at = EXCHANGE_TAIL_AT;
-    memcpy(exchange_at(file->exchange, EXCHANGE_TAIL_AT), strbuf_text(tail), tail->length);
+    memcpy(file->exchange->winners, strbuf_text(tail), tail->length);
     return true;
 }
 

@@ -12,10 +12,7 @@ struct exchange_file {
     char *library; /* a path of the library that LD_PRELOAD can hold */
 };
 
-/* What follows the structure starts at this offset. */
-#define EXCHANGE_TAIL_AT ((int64_t)(sizeof(struct exchange) + 255) / 256 * 256)
-
-/* Close the file whether or not this succeeds. */
+/* `tail` follows the structure. Close the file whether or not this succeeds. */
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail, struct error *error);
 /* Makes the programs that this process starts preload the library. */
 void exchange_file_export(const struct exchange_file *file);

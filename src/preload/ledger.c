@@ -1,24 +1,22 @@
 #include "preload/ledger.h"
 
 #include "base/integer.h"
+#include "operations/gemm/library_types.h"
 
-/* Whether two column-major GEMMs agree in all but alignment, math mode and the scalars' values.
- * A beta of 0 agrees with no other. */
+/* Whether two column-major GEMMs agree in all but the scalars' values. A beta of 0 agrees with no
+ * other. */
 static bool gemms_alike(const struct gemm *a, const struct gemm *b) {
-    return a->m == b->m && a->n == b->n && a->k == b->k && a->batch == b->batch &&
-           a->lda == b->lda && a->ldb == b->ldb && a->ldc == b->ldc && a->stride_a == b->stride_a &&
-           a->stride_b == b->stride_b && a->stride_c == b->stride_c && a->ta == b->ta &&
-           a->tb == b->tb && a->types == b->types && a->epilogue == b->epilogue &&
-           (a->beta == 0) == (b->beta == 0);
+    struct runtime_problem x = library_problem_of(a), y = library_problem_of(b);
+    return memcmp(x.sizes, y.sizes, sizeof x.sizes) == 0 && a->align == b->align &&
+           a->math == b->math;
 }
 
 /* It leaves out the scalars, so that entries which differ in them alone lie in one run of slots. */
 static size_t first_slot(const struct gemm *g) {
-    const int64_t numbers[] = {g->m,   g->n,        g->k,        g->batch,    g->lda,  g->ldb,
-                               g->ldc, g->stride_a, g->stride_b, g->stride_c, g->types};
+    struct runtime_problem problem = library_problem_of(g);
     uint64_t hash = 0;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        hash = (hash ^ hash >> 29 ^ (uint64_t)numbers[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    for (size_t i = 0; i < COUNT_OF(problem.sizes); i++)
+        hash = (hash ^ hash >> 29 ^ (uint64_t)problem.sizes[i]) * UINT64_C(0x9e3779b97f4a7c15);
     return (size_t)(hash >> 32);
 }
 
@@ -49,8 +47,7 @@ static struct ledger_entry *find_entry(struct ledger *ledger, const struct gemm 
         }
         struct ledger_entry *entry = &ledger->entries[held - 1];
         if (entry->verdict != verdict || entry->winner != winner ||
-            !gemms_alike(&entry->gemm, gemm) || entry->gemm.align != gemm->align ||
-            entry->gemm.math != gemm->math)
+            !gemms_alike(&entry->gemm, gemm))
             continue;
         if (entry->gemm.alpha == gemm->alpha && entry->gemm.beta == gemm->beta)
             return entry;

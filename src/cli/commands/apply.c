@@ -9,17 +9,13 @@
 
 enum { SCRATCH_BYTES = 256 << 20, SCRATCH_GRAIN = 32 << 20, MOST_ITEMS = 200 };
 
-static const struct winner *winner_number(const struct exchange *exchange, int64_t number) {
-    return (const struct winner *)exchange_at(exchange, exchange->winners_at) + number;
-}
-
 static void report_entry(const struct exchange *exchange, const struct ledger_entry *entry) {
     struct problem problem;
     application_problem(entry, &problem);
     char *text = problem_text(&problem, PROBLEM_BRIEF);
     struct strbuf line = {0};
     strbuf_printf(&line, "%10" PRId64 "    %s", problem.count, text);
-    const struct winner *winner = entry->winner < 0 ? NULL : winner_number(exchange, entry->winner);
+    const struct winner *winner = entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
     if (winner && winner->recipe.step_count)
         strbuf_printf(&line, ": %s, ranked at %.2fx", winner->candidate, winner->speedup);
     if (winner && entry->verdict == VERDICT_CHECKED)
@@ -44,8 +40,8 @@ static void report_verdict(const struct exchange *exchange, enum verdict verdict
 static bool report_checks(const struct exchange *exchange) {
     int64_t passed = 0, failed = 0;
     for (int64_t i = 0; i < exchange->winner_count; i++) {
-        passed += winner_number(exchange, i)->check == CHECK_PASSED;
-        failed += winner_number(exchange, i)->check == CHECK_FAILED;
+        passed += exchange->winners[i].check == CHECK_PASSED;
+        failed += exchange->winners[i].check == CHECK_FAILED;
     }
     output_notice("winners checked against the library: %" PRId64 " passed, %" PRId64 " failed",
                   passed, failed);

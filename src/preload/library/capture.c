@@ -14,16 +14,16 @@ struct edges {
 };
 
 /* Those that the stream's next node will get. */
-static struct edges edges_of_stream(const struct driver *driver, CUstream stream) {
+static struct edges edges_of_stream(CUstream stream) {
     struct edges edges = {0};
     CUstreamCaptureStatus status;
     const CUgraphNode *from = NULL;
     const CUgraphEdgeData *data = NULL;
     size_t count = 0;
     CUresult failure =
-        driver->cuStreamGetCaptureInfo_v3
-            ? driver->cuStreamGetCaptureInfo_v3(stream, &status, NULL, NULL, &from, &data, &count)
-            : driver->capture_info(stream, &status, NULL, NULL, &from, &count);
+        driver.cuStreamGetCaptureInfo_v3
+            ? driver.cuStreamGetCaptureInfo_v3(stream, &status, NULL, NULL, &from, &data, &count)
+            : driver.capture_info(stream, &status, NULL, NULL, &from, &count);
     if (failure || status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return edges;
     for (; edges.count < LESSER(count, MOST_EDGES); edges.count++) {
@@ -34,18 +34,18 @@ static struct edges edges_of_stream(const struct driver *driver, CUstream stream
     return edges;
 }
 
-static struct edges edges_of_node(const struct driver *driver, CUgraphNode node) {
+static struct edges edges_of_node(CUgraphNode node) {
     struct edges edges = {MOST_EDGES};
     CUresult failure =
-        driver->cuGraphNodeGetDependencies_v2
-            ? driver->cuGraphNodeGetDependencies_v2(node, edges.from, edges.data, &edges.count)
-            : driver->node_dependencies(node, edges.from, &edges.count);
+        driver.cuGraphNodeGetDependencies_v2
+            ? driver.cuGraphNodeGetDependencies_v2(node, edges.from, edges.data, &edges.count)
+            : driver.node_dependencies(node, edges.from, &edges.count);
     edges.count = failure ? 0 : LESSER(edges.count, MOST_EDGES);
     return edges;
 }
 
-CUgraphNode capture_last_node(const struct driver *driver, CUstream stream) {
-    struct edges edges = edges_of_stream(driver, stream);
+CUgraphNode capture_last_node(CUstream stream) {
+    struct edges edges = edges_of_stream(stream);
     return edges.count == 1 && edges.data[0].from_port == CU_GRAPH_KERNEL_NODE_PORT_DEFAULT
                ? edges.from[0]
                : NULL;
@@ -76,16 +76,16 @@ static void follow(struct graph_walk *search, struct edges edges, bool programma
             enqueue(search, edges.from[i]);
 }
 
-void *capture_find_predecessor(const struct driver *driver, CUstream stream,
-                               void *(*visit)(CUgraphNode node, void *context), void *context) {
+void *capture_find_predecessor(CUstream stream, void *(*visit)(CUgraphNode node, void *context),
+                               void *context) {
     struct graph_walk *search = calloc(1, sizeof *search);
     void *found = NULL;
     if (!search)
         return NULL;
     /* The next node need not be a kernel that waits. */
-    follow(search, edges_of_stream(driver, stream), false);
+    follow(search, edges_of_stream(stream), false);
     for (size_t i = 0; i < search->count && !(found = visit(search->queue[i], context)); i++)
-        follow(search, edges_of_node(driver, search->queue[i]), true);
+        follow(search, edges_of_node(search->queue[i]), true);
     free(search);
     return found;
 }

@@ -5,12 +5,12 @@
 #include "preload/library/symbols.h"
 
 /* The node whose end is the end of all that the stream has captured; NULL if no one node is. */
-CUgraphNode capture_last_node(const struct driver *driver, CUstream stream);
+CUgraphNode capture_last_node(CUstream stream);
 
 /* Calls `visit` for nodes that are sure to have ended before the stream's next node does its work,
  * the nearest first, and returns its first result that is not NULL. The search is bounded, so it
  * may miss such a node, but it never offers another. */
-void *capture_find_predecessor(const struct driver *driver, CUstream stream,
-                               void *(*visit)(CUgraphNode node, void *context), void *context);
+void *capture_find_predecessor(CUstream stream, void *(*visit)(CUgraphNode node, void *context),
+                               void *context);
 
 #endif

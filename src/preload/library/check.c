@@ -1,6 +1,6 @@
-#include "preload/library/check.h"
-
-#include "preload/library/launch.h"
+/* apply --check: on a winner's first call both it and the library run, the answers are compared on
+ * the host, and the application keeps the library's. */
+#include "preload/library/call.h"
 #include "preload/library/process.h"
 
 /* Either answer may be off by a few roundings of its result, or of each partial sum. */
@@ -19,7 +19,6 @@ static size_t result_bytes(const struct gemm *g) {
 
 /* Between the result and a dense copy on the host. The result's gaps belong to someone else. */
 static bool copy_result(const struct call *call, void *host, bool to_host) {
-    const struct driver *driver = driver_get();
     const struct gemm *g = &call->gemm;
     size_t width = column_bytes(g), element = width / (size_t)g->m,
            pitch = (size_t)g->ldc * element;
@@ -43,9 +42,9 @@ static bool copy_result(const struct call *call, void *host, bool to_host) {
                             .dstPitch = pitch,
                             .WidthInBytes = width,
                             .Height = (size_t)g->n};
-        ok = !driver->cuMemcpy2DAsync_v2(to_host ? &down : &up, call->stream);
+        ok = !driver.cuMemcpy2DAsync_v2(to_host ? &down : &up, call->site.stream);
     }
-    return !driver->cuStreamSynchronize(call->stream) && ok;
+    return !driver.cuStreamSynchronize(call->site.stream) && ok;
 }
 
 /* To be freed; NULL on failure. */
@@ -57,18 +56,16 @@ static void *fetch_result(const struct call *call) {
     return NULL;
 }
 
-bool check_claim(const struct call *call, const struct launch_site *site) {
+bool check_claim(const struct call *call) {
     int due = CHECK_DUE;
-    return call->exchange->checks && !site->graph &&
+    return call->exchange->checks && !call->site.graph &&
            atomic_compare_exchange_strong(&call->winner->check, &due, CHECK_BEGUN);
 }
 
-enum verdict check_begin(struct call *call, const struct launch_site *site,
-                         cublasStatus_t *status) {
+enum verdict check_begin(struct call *call, cublasStatus_t *status) {
     bool needs_prior = call->gemm.beta != 0 && call->data[GEMM_C] == call->data[GEMM_D];
     void *prior = needs_prior ? fetch_result(call) : NULL;
-    enum verdict verdict =
-        needs_prior && !prior ? VERDICT_NO_SCRATCH : launch_winner(call, site, status);
+    enum verdict verdict = needs_prior && !prior ? VERDICT_NO_SCRATCH : launch_winner(call, status);
     if (verdict == VERDICT_REPLACED) {
         call->answer = *status == CUBLAS_STATUS_SUCCESS ? fetch_result(call) : NULL;
         verdict = call->answer ? VERDICT_CHECKED : VERDICT_NOT_LAUNCHED;
@@ -122,9 +119,9 @@ void check_end(struct call *call, bool succeeded) {
     struct winner *winner = call->winner;
     const struct gemm *g = &call->gemm;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    driver_get()->cuThreadExchangeStreamCaptureMode(&mode);
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
     void *expected = succeeded ? fetch_result(call) : NULL;
-    driver_get()->cuThreadExchangeStreamCaptureMode(&mode);
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
     if (expected)
         winner->difference = difference_of(g, call->answer, expected);
     bool failed = expected && winner->difference > tolerance_of(g);

@@ -7,27 +7,53 @@
 enum { VECTOR_BYTES = 16, FULL_ALIGNMENT = 256 };
 #define LARGEST_SCALAR 1e30 /* as in the grammar */
 
-enum verdict describe_types(struct call_types codes, struct gemm *gemm) {
+static enum verdict read_types(const struct classic_arguments *given, bool allows_tf32,
+                               struct gemm *gemm) {
     struct gemm_types types;
     bool complex_b, complex_d, pedantic;
-    if (!library_type_read(codes.a, &types.a, &types.is_complex) ||
-        !library_type_read(codes.b, &types.b, &complex_b) ||
-        !library_type_read(codes.d, &types.d, &complex_d) || complex_b != types.is_complex ||
+    if (!library_type_read(given->a.type, &types.a, &types.is_complex) ||
+        !library_type_read(given->b.type, &types.b, &complex_b) ||
+        !library_type_read(given->c.type, &types.d, &complex_d) || complex_b != types.is_complex ||
         complex_d != types.is_complex)
         return VERDICT_ODD_TYPES;
-    if (!library_compute_read(codes.compute, &types, &pedantic) ||
+    if (!library_compute_read(given->compute, &types, &pedantic) ||
         (types.shortcut && gemm->math == MATH_PEDANTIC))
         return VERDICT_ODD_MODE;
     if (pedantic)
         gemm->math = MATH_PEDANTIC;
-    else if (codes.allows_tf32 && !types.shortcut)
+    else if (allows_tf32 && !types.shortcut)
         types.shortcut = SHORTCUT_TF32;
     if (types.shortcut == SHORTCUT_TF32 && environment_forbids_tf32())
         types.shortcut = SHORTCUT_NONE;
-    if (gemm->math == MATH_STRICT && dtype_bytes(types.d) >= dtype_bytes(types.accumulator))
+    if (gemm->math == MATH_STRICT && !library_result_is_narrow(types))
         gemm->math = MATH_DEFAULT; /* there is no narrower type to sum in */
     gemm->types = gemm_types_find(types);
     return gemm->types < 0 ? VERDICT_ODD_TYPES : VERDICT_SEEN;
+}
+
+enum verdict describe_product(const struct classic_arguments *given, enum gemm_math math,
+                              bool allows_tf32, struct call *call) {
+    call->gemm = (struct gemm){given->m,
+                               given->n,
+                               given->k,
+                               given->batch,
+                               given->a.ld,
+                               given->b.ld,
+                               given->c.ld,
+                               given->a.stride,
+                               given->b.stride,
+                               given->c.stride,
+                               .ta = (int)given->ta,
+                               .tb = (int)given->tb,
+                               .order = ORDER_COL,
+                               .math = (int)math};
+    call->handle = (cublasLtHandle_t)given->handle; /* which cuBLAS documents as one */
+    call->alpha = given->alpha;
+    call->beta = given->beta;
+    call->data[GEMM_A] = given->a.data;
+    call->data[GEMM_B] = given->b.data;
+    call->data[GEMM_C] = call->data[GEMM_D] = given->c.data;
+    return read_types(given, allows_tf32, &call->gemm);
 }
 
 static bool read_scalar(const struct gemm_types *types, const void *scalar, double *value) {
@@ -88,7 +114,7 @@ enum verdict describe_classic(const struct classic_arguments *given, struct call
         blas->cublasGetPointerMode_v2(given->handle, &pointers) ||
         blas->cublasGetMathMode(given->handle, &mode) ||
         blas->cublasGetSmCountTarget(given->handle, &multiprocessors) ||
-        blas->cublasGetStream_v2(given->handle, &call->stream))
+        blas->cublasGetStream_v2(given->handle, &call->site.stream))
         return VERDICT_REFUSED;
     unsigned base = (unsigned)mode & ~(unsigned)CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
     /* The old tensor-op requests leave it to the library how far f32 operands are rounded. */
@@ -100,32 +126,10 @@ enum verdict describe_classic(const struct classic_arguments *given, struct call
         has_emulation_strategy(blas, given->handle))
         return VERDICT_ODD_MODE;
 
-    call->gemm = (struct gemm){given->m,
-                               given->n,
-                               given->k,
-                               given->batch,
-                               given->a.ld,
-                               given->b.ld,
-                               given->c.ld,
-                               given->a.stride,
-                               given->b.stride,
-                               given->c.stride,
-                               .ta = (int)given->ta,
-                               .tb = (int)given->tb,
-                               .order = ORDER_COL};
-    call->gemm.math = base == CUBLAS_PEDANTIC_MATH ? MATH_PEDANTIC
-                      : base != (unsigned)mode     ? MATH_STRICT
-                                                   : MATH_DEFAULT;
-    call->handle = (cublasLtHandle_t)given->handle; /* which cuBLAS documents as one */
-    call->alpha = given->alpha;
-    call->beta = given->beta;
-    call->data[GEMM_A] = given->a.data;
-    call->data[GEMM_B] = given->b.data;
-    call->data[GEMM_C] = call->data[GEMM_D] = given->c.data;
+    enum gemm_math math = base != (unsigned)mode ? MATH_STRICT : MATH_DEFAULT;
     enum verdict verdict =
-        describe_types((struct call_types){given->a.type, given->b.type, given->c.type,
-                                           given->compute, base == CUBLAS_TF32_TENSOR_OP_MATH},
-                       &call->gemm);
+        describe_product(given, base == CUBLAS_PEDANTIC_MATH ? MATH_PEDANTIC : math,
+                         base == CUBLAS_TF32_TENSOR_OP_MATH, call);
     if (verdict == VERDICT_SEEN && dtype_is_fp8(gemm_types_of(&call->gemm).a))
         return VERDICT_ODD_TYPES;
     return verdict ? verdict : describe_finish(call, pointers == CUBLAS_POINTER_MODE_HOST);

@@ -99,7 +99,7 @@ static bool read_epilogue(struct descriptor_source from, const struct gemm_types
 
 /* The caller's preferences are gone by now. Only the algorithm that it chose shows that it allows
  * partial sums in the result's type. */
-static int math_of(const struct blas *blas, const cublasLtMatmulAlgo_t *algo) {
+static enum gemm_math math_of(const struct blas *blas, const cublasLtMatmulAlgo_t *algo) {
     unsigned scheme = 0;
     size_t written;
     if (algo)
@@ -131,12 +131,7 @@ static bool turn_over(struct call *call) {
     return true;
 }
 
-static enum verdict read_operation(struct descriptor_source from, struct call_types codes,
-                                   struct call *call) {
-    codes.compute = OPERATION(COMPUTE_TYPE, cublasComputeType_t);
-    enum verdict verdict = describe_types(codes, &call->gemm);
-    if (verdict)
-        return verdict;
+static enum verdict read_operation(struct descriptor_source from, struct call *call) {
     struct gemm_types types = gemm_types_of(&call->gemm);
     if (OPERATION(SCALE_TYPE, cudaDataType_t) !=
             (cudaDataType_t)library_type(types.accumulator, types.is_complex) ||
@@ -189,31 +184,24 @@ enum verdict describe_lt(const struct lt_arguments *given, struct call *call) {
     if (pointers > CUBLASLT_POINTER_MODE_DEVICE)
         return VERDICT_ODD_SCALARS;
 
-    call->gemm = (struct gemm){d.rows,
-                               d.columns,
-                               a.columns,
-                               d.batch,
-                               a.ld,
-                               b.ld,
-                               d.ld,
-                               a.stride,
-                               b.stride,
-                               d.stride,
-                               .ta = (int)a.transpose,
-                               .tb = (int)b.transpose,
-                               .order = ORDER_COL,
-                               .math = math_of(blas, given->algo)};
-    call->handle = given->handle;
-    call->stream = given->stream;
-    call->alpha = given->alpha;
-    call->beta = given->beta;
-    call->data[GEMM_A] = given->a.data;
-    call->data[GEMM_B] = given->b.data;
+    struct classic_arguments product = {(cublasHandle_t)given->handle,
+                                        (cublasOperation_t)a.transpose,
+                                        (cublasOperation_t)b.transpose,
+                                        d.rows,
+                                        d.columns,
+                                        a.columns,
+                                        given->alpha,
+                                        given->beta,
+                                        {given->a.data, (cudaDataType_t)a.type, a.ld, a.stride},
+                                        {given->b.data, (cudaDataType_t)b.type, b.ld, b.stride},
+                                        {given->d.data, (cudaDataType_t)d.type, d.ld, d.stride},
+                                        d.batch,
+                                        OPERATION(COMPUTE_TYPE, cublasComputeType_t)};
+    enum verdict verdict = describe_product(&product, math_of(blas, given->algo), false, call);
+    call->site.stream = given->stream;
     call->data[GEMM_C] = given->c.data;
-    call->data[GEMM_D] = given->d.data;
-    struct call_types codes = {(cudaDataType_t)a.type, (cudaDataType_t)b.type,
-                               (cudaDataType_t)d.type};
-    enum verdict verdict = read_operation(from, codes, call);
+    if (!verdict)
+        verdict = read_operation(from, call);
     if (verdict)
         return verdict;
     if (has_unknown_attribute(given, call))

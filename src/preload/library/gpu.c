@@ -2,7 +2,7 @@
 
 #include "preload/library/process.h"
 
-static const char *name_of(const struct driver *driver, CUdevice device) {
+static const char *name_of(CUdevice device) {
     static struct {
         atomic_bool known;
         char text[sizeof((struct winner *)NULL)->gpu];
@@ -10,7 +10,7 @@ static const char *name_of(const struct driver *driver, CUdevice device) {
     if (!names[device].known) {
         process_lock();
         if (!names[device].known)
-            driver->cuDeviceGetName(names[device].text, sizeof names[0].text - 1, device);
+            driver.cuDeviceGetName(names[device].text, sizeof names[0].text - 1, device);
         names[device].known = true;
         process_unlock();
     }
@@ -18,18 +18,18 @@ static const char *name_of(const struct driver *driver, CUdevice device) {
 }
 
 /* The device's attribute shows the limits of MPS, and the context's resource a green context's. */
-static int count_sms(const struct driver *driver, CUdevice device, CUcontext context) {
+static int count_sms(CUdevice device, CUcontext context) {
     int count = 0;
     CUdevResource resource = {0};
-    driver->cuDeviceGetAttribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-    if (!driver->cuCtxGetDevResource ||
-        driver->cuCtxGetDevResource(context, &resource, CU_DEV_RESOURCE_TYPE_SM))
+    driver.cuDeviceGetAttribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    if (!driver.cuCtxGetDevResource ||
+        driver.cuCtxGetDevResource(context, &resource, CU_DEV_RESOURCE_TYPE_SM))
         return count;
     return LESSER(count, (int)resource.sm.smCount);
 }
 
 /* 0 if the driver does not name the stream's context, as some do not for a green one. */
-static int sms_of_stream(const struct driver *driver, CUdevice device, CUstream stream) {
+static int sms_of_stream(CUdevice device, CUstream stream) {
     static _Thread_local struct {
         CUcontext context;
         unsigned long long id; /* a later context can have the same address */
@@ -37,20 +37,19 @@ static int sms_of_stream(const struct driver *driver, CUdevice device, CUstream 
     } last;
     CUcontext context;
     unsigned long long id;
-    if (driver->cuStreamGetCtx(stream, &context) || driver->cuCtxGetId(context, &id))
+    if (driver.cuStreamGetCtx(stream, &context) || driver.cuCtxGetId(context, &id))
         return 0;
     if (context != last.context || id != last.id)
-        last = (__typeof__(last)){context, id, count_sms(driver, device, context)};
+        last = (__typeof__(last)){context, id, count_sms(device, context)};
     return last.count;
 }
 
-struct current_gpu gpu_of_stream(CUstream stream) {
-    const struct driver *driver = driver_get();
-    CUdevice device;
-    if (!driver || driver->cuCtxGetDevice(&device) || (unsigned)device >= MAX_DEVICES)
-        return (struct current_gpu){0};
-    return (struct current_gpu){device, name_of(driver, device),
-                                sms_of_stream(driver, device, stream)};
+bool gpu_find(CUstream stream, CUdevice *device, struct runtime_machine *machine) {
+    if (!driver_open() || driver.cuCtxGetDevice(device) || (unsigned)*device >= MAX_DEVICES)
+        return false;
+    machine->gpu = name_of(*device);
+    machine->sm_count = sms_of_stream(*device, stream);
+    return true;
 }
 
 /* The two interfaces number their errors and attributes alike. */
@@ -66,23 +65,21 @@ static cudaError_t launch(const cudaLaunchConfig_t *given, const void *kernel, v
                              given->stream,
                              (CUlaunchAttribute *)given->attrs,
                              given->numAttrs};
-    return (cudaError_t)driver_get()->cuLaunchKernelEx(&config, (CUfunction)kernel, arguments,
-                                                       NULL);
+    return (cudaError_t)driver.cuLaunchKernelEx(&config, (CUfunction)kernel, arguments, NULL);
 }
 
 static cudaError_t set_attribute(const void *kernel, enum cudaFuncAttribute attribute, int value) {
-    const struct driver *driver = driver_get();
     CUdevice device;
-    CUresult result = driver->cuCtxGetDevice(&device);
+    CUresult result = driver.cuCtxGetDevice(&device);
     if (result == CUDA_SUCCESS)
-        result = driver->cuKernelSetAttribute((CUfunction_attribute)attribute, value,
-                                              (CUkernel)kernel, device);
+        result = driver.cuKernelSetAttribute((CUfunction_attribute)attribute, value,
+                                             (CUkernel)kernel, device);
     return (cudaError_t)result;
 }
 
 static cudaError_t fill(void *memory, int byte, size_t bytes, cudaStream_t stream) {
-    return (cudaError_t)driver_get()->cuMemsetD8Async((uintptr_t)memory, (unsigned char)byte, bytes,
-                                                      stream);
+    return (cudaError_t)driver.cuMemsetD8Async((uintptr_t)memory, (unsigned char)byte, bytes,
+                                               stream);
 }
 
 const struct runtime_cuda gpu_over_driver = {launch, set_attribute, fill};

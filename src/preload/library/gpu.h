@@ -4,15 +4,11 @@
 
 #include "preload/library/symbols.h"
 
-struct current_gpu {
-    CUdevice device;
-    const char *name; /* NULL if the thread has no context */
-    int sm_count;     /* those that the stream may use: fewer in a green context or under MPS */
-};
+/* Gives the current device, its name and the SMs that the stream may use, which are fewer in a
+ * green context or under MPS. Fails if the thread has no context. */
+bool gpu_find(CUstream stream, CUdevice *device, struct runtime_machine *machine);
 
-struct current_gpu gpu_of_stream(CUstream stream);
-
-/* Only after driver_get has succeeded. */
+/* Only after driver_open has succeeded. */
 extern const struct runtime_cuda gpu_over_driver;
 
 #endif

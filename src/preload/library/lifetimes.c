@@ -3,10 +3,47 @@
  * cuBLAS gives its symbols the name of its major version, and the linker matches those. So each
  * function is here once for each version in versions.map, and knows which its caller asked for. A
  * caller of any other version reaches its own copy unseen. */
+#include <dlfcn.h>
+#include <stdio.h>
+
 #include "preload/library/environment.h"
 #include "preload/library/handles.h"
-#include "preload/library/loader.h"
+#include "preload/library/objects.h"
 #include "preload/library/process.h"
+
+enum { OLDEST_MAJOR = 11, NEWEST_MAJOR = 14 }; /* as in versions.map */
+
+/* Globally, so that the program finds its other functions in the same copy. */
+static void *load(const char *soname, const char *function) {
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_GLOBAL);
+    return library ? dlsym(library, function) : NULL;
+}
+
+static void *load_cublas(struct origin origin) {
+    if (origin.version && *origin.version)
+        return load(origin.version, origin.function);
+    void *symbol = NULL;
+    for (int major = NEWEST_MAJOR; !symbol && major >= OLDEST_MAJOR; major--) {
+        char soname[32];
+        snprintf(soname, sizeof soname, "libcublas%s.so.%d",
+                 is_lt_function(origin.function) ? "Lt" : "", major);
+        symbol = load(soname, origin.function);
+    }
+    return symbol;
+}
+
+/* For a call that comes before any cuBLAS is loaded: the program's own stub of the function.
+ * Without one, the program took kernrank's function for a sign that cuBLAS is loaded, so it is
+ * loaded now. */
+static void *find_unloaded(struct origin origin) {
+    void *symbol = dlsym(RTLD_NEXT, origin.function);
+    if (!symbol) /* a plug-in's stub is not in the global scope */
+        symbol = object_symbol(object_holding(origin.caller), origin.function);
+    if (!symbol)
+        symbol = load_cublas(origin);
+    (void)dlerror();
+    return symbol;
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define LIFETIME(create, destroy, type)                                                      \
@@ -16,7 +53,7 @@
         if (process_exchange())                                                              \
             environment_read();                                                              \
         if (!function)                                                                       \
-            loader_find(origin, (void *)&function);                                          \
+            symbol_store((void *)&function, find_unloaded(origin));                          \
         cublasStatus_t status = function ? function(handle) : CUBLAS_STATUS_NOT_INITIALIZED; \
         if (status == CUBLAS_STATUS_SUCCESS)                                                 \
             handle_set_owner(*handle, blas->create ? blas : NULL);                           \
@@ -26,7 +63,7 @@
         __typeof__(destroy) *function = handle_owner(handle, &origin)->destroy;              \
         handle_set_owner(handle, NULL); /* before another thread can get the address */      \
         if (!function)                                                                       \
-            loader_find(origin, (void *)&function);                                          \
+            symbol_store((void *)&function, find_unloaded(origin));                          \
         return function ? function(handle) : CUBLAS_STATUS_NOT_INITIALIZED;                  \
     }
 

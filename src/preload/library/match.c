@@ -1,9 +1,9 @@
-#include "preload/library/match.h"
-
+/* Which winner, if any, may stand in for a call. */
+#include "runtime/match.h"
 #include "operations/gemm/library_types.h"
+#include "preload/library/call.h"
 #include "preload/library/gpu.h"
 #include "preload/library/process.h"
-#include "runtime/match.h"
 
 enum { VECTOR_BYTES = 16 };
 
@@ -11,9 +11,8 @@ struct winner_range {
     struct winner *first, *end;
 };
 
-static struct winner_range winners_with(const struct exchange *exchange, uint64_t footprint) {
-    struct winner *first = exchange_at(exchange, exchange->winners_at),
-                  *last = first + exchange->winner_count, *end = last;
+static struct winner_range winners_with(struct exchange *exchange, uint64_t footprint) {
+    struct winner *first = exchange->winners, *last = first + exchange->winner_count, *end = last;
     while (first < end) {
         struct winner *middle = first + (end - first) / 2;
         if (middle->footprint < footprint)
@@ -26,7 +25,7 @@ static struct winner_range winners_with(const struct exchange *exchange, uint64_
     return (struct winner_range){first, end};
 }
 
-bool match_is_possible(const struct exchange *exchange, uint64_t footprint) {
+bool match_is_possible(struct exchange *exchange, uint64_t footprint) {
     struct winner_range range = winners_with(exchange, footprint);
     while (range.first < range.end && !range.first->recipe.step_count)
         range.first++;
@@ -85,21 +84,19 @@ static void tell_once(const struct call *call, enum verdict verdict, const char 
                        gpu, call->winner->gpu);
 }
 
-enum verdict match_winner(struct call *call, CUdevice *device) {
+enum verdict match_winner(struct call *call) {
     struct winner_range range = winners_with(call->exchange, gemm_footprint(&call->gemm));
     enum verdict verdict = VERDICT_NOT_RANKED;
     struct runtime_problem problem = library_problem_of(&call->gemm);
-    struct current_gpu gpu = {0};
+    struct runtime_machine here = {.cublaslt = call->blas->version_number};
     int best = -1;
     for (struct winner *winner = range.first; winner < range.end; winner++) {
         unsigned mismatch = runtime_match(&winner->recipe, &problem, call->data);
         if (mismatch & RUNTIME_OTHER_SIZES || !suits_alignment(&winner->gemm, &call->gemm))
             continue;
-        gpu = gpu.name ? gpu : gpu_of_stream(call->stream);
-        if (!gpu.name)
+        if (!here.gpu && !gpu_find(call->site.stream, &call->site.device, &here))
             return VERDICT_NO_CONTEXT;
         struct runtime_machine ranked = {winner->gpu, (int)winner->sm_count, winner->cublaslt};
-        struct runtime_machine here = {gpu.name, gpu.sm_count, call->blas->version_number};
         mismatch |= runtime_match_machine(&ranked, &here);
         enum verdict found = objection(winner, call, mismatch);
         int score = merit(winner, &call->gemm, mismatch, found);
@@ -109,8 +106,7 @@ enum verdict match_winner(struct call *call, CUdevice *device) {
             call->winner = winner;
         }
     }
-    if (gpu.name)
-        tell_once(call, verdict, gpu.name);
-    *device = gpu.device;
+    if (here.gpu)
+        tell_once(call, verdict, here.gpu);
     return verdict;
 }

@@ -2,11 +2,8 @@
 
 #include <stdio.h>
 
-#include "preload/library/check.h"
 #include "preload/library/environment.h"
 #include "preload/library/handles.h"
-#include "preload/library/launch.h"
-#include "preload/library/match.h"
 #include "preload/library/process.h"
 
 /* cuBLAS hands work on to cuBLASLt by the public name, and that is no call of the application's. */
@@ -34,10 +31,9 @@ static bool begin(struct call *call, const struct blas *blas) {
 
 static void end(const struct call *call) {
     struct exchange *exchange = call->exchange;
-    const struct winner *first = exchange_at(exchange, exchange->winners_at);
     if (exchange->itemises && call->blas->can_describe)
         ledger_count(&exchange->ledger, &call->gemm, call->verdict,
-                     call->winner ? (int)(call->winner - first) : -1);
+                     call->winner ? (int)(call->winner - exchange->winners) : -1);
     else
         exchange->ledger.totals[call->verdict]++;
     inside_a_call = false;
@@ -49,15 +45,13 @@ static bool is_worth_describing(struct call *call, uint64_t footprint) {
 }
 
 /* Another thread's capture would forbid loading and allocating, though neither disturbs it. */
-static enum verdict run_winner(struct call *call, CUdevice device, cublasStatus_t *status) {
-    const struct driver *driver = driver_get();
+static enum verdict run_winner(struct call *call, cublasStatus_t *status) {
+    enum verdict verdict = VERDICT_NOT_LAUNCHED;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    driver->cuThreadExchangeStreamCaptureMode(&mode);
-    struct launch_site site = {driver, device};
-    enum verdict verdict = !launch_site_find(&site, call->stream) ? VERDICT_NOT_LAUNCHED
-                           : check_claim(call, &site)             ? check_begin(call, &site, status)
-                                                      : launch_winner(call, &site, status);
-    driver->cuThreadExchangeStreamCaptureMode(&mode);
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+    if (launch_site_find(&call->site))
+        verdict = check_claim(call) ? check_begin(call, status) : launch_winner(call, status);
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
     return verdict;
 }
 
@@ -72,11 +66,9 @@ static bool environment_objects(struct exchange *exchange) {
 static bool replace(struct call *call, cublasStatus_t *status) {
     if (call->verdict != VERDICT_SEEN || !call->exchange->replaces)
         return false;
-    CUdevice device = 0;
-    call->verdict =
-        environment_objects(call->exchange) ? VERDICT_ENVIRONMENT : match_winner(call, &device);
+    call->verdict = environment_objects(call->exchange) ? VERDICT_ENVIRONMENT : match_winner(call);
     if (call->verdict == VERDICT_SEEN)
-        call->verdict = run_winner(call, device, status);
+        call->verdict = run_winner(call, status);
     if (call->verdict == VERDICT_REPLACED)
         end(call);
     return call->verdict == VERDICT_REPLACED;

@@ -21,10 +21,9 @@ static struct {
     size_t block_bytes;
 } devices[MAX_DEVICES];
 
-bool launch_site_find(struct launch_site *site, CUstream stream) {
+bool launch_site_find(struct launch_site *site) {
     CUstreamCaptureStatus status;
-    site->stream = stream;
-    if (site->driver->capture_info(stream, &status, &site->capture, &site->graph, NULL, NULL))
+    if (driver.capture_info(site->stream, &status, &site->capture, &site->graph, NULL, NULL))
         return false;
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         site->graph = NULL;
@@ -37,12 +36,11 @@ static CUmemoryPool make_pool(const struct launch_site *site, size_t limit) {
     properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     properties.location.id = site->device;
     CUmemoryPool pool;
-    if (site->driver->cuMemPoolCreate(&pool, &properties))
+    if (driver.cuMemPoolCreate(&pool, &properties))
         return NULL;
-    site->driver->cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                                        &(cuuint64_t){limit});
-    site->driver->cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
-                                        &(int){0});
+    driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){limit});
+    driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
+                                 &(int){0});
     return pool;
 }
 
@@ -55,9 +53,8 @@ static CUdeviceptr take_for_stream(const struct launch_site *site, size_t bytes,
         process_unlock();
     }
     CUdeviceptr memory;
-    return *pool && !site->driver->cuMemAllocFromPoolAsync(&memory, bytes, *pool, site->stream)
-               ? memory
-               : 0;
+    return *pool && !driver.cuMemAllocFromPoolAsync(&memory, bytes, *pool, site->stream) ? memory
+                                                                                         : 0;
 }
 
 /* The driver calls this once the graph, its copies and their launches are all gone. */
@@ -71,7 +68,7 @@ static struct scratch_block *add_block(const struct launch_site *site, size_t by
         rounded *= 2;
     rounded = *total + rounded > limit ? bytes : rounded;
     struct scratch_block *block = *total + rounded > limit ? NULL : calloc(1, sizeof *block);
-    if (!block || site->driver->cuMemAlloc_v2(&block->memory, rounded)) {
+    if (!block || driver.cuMemAlloc_v2(&block->memory, rounded)) {
         free(block);
         return NULL;
     }
@@ -86,10 +83,9 @@ static bool give_to_graph(const struct launch_site *site, struct scratch_block *
     CUuserObject owner;
     block->capture = site->capture;
     block->held = true;
-    if (site->driver->cuUserObjectCreate(&owner, block, release_block, 1,
-                                         CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) == CUDA_SUCCESS)
-        return !site->driver->cuGraphRetainUserObject(site->graph, owner, 1,
-                                                      CU_GRAPH_USER_OBJECT_MOVE);
+    if (driver.cuUserObjectCreate(&owner, block, release_block, 1,
+                                  CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) == CUDA_SUCCESS)
+        return !driver.cuGraphRetainUserObject(site->graph, owner, 1, CU_GRAPH_USER_OBJECT_MOVE);
     block->held = false;
     return false;
 }
@@ -105,7 +101,7 @@ static struct scratch_block *take_for_graph(const struct launch_site *site, size
                                             size_t limit) {
     CUcontext current;
     unsigned long long context;
-    if (site->driver->cuCtxGetCurrent(&current) || site->driver->cuCtxGetId(current, &context))
+    if (driver.cuCtxGetCurrent(&current) || driver.cuCtxGetId(current, &context))
         return NULL;
     struct scratch_block *spare = NULL, *of_capture = NULL;
     for (struct scratch_block *block = devices[site->device].blocks; block; block = block->next) {
@@ -119,9 +115,7 @@ static struct scratch_block *take_for_graph(const struct launch_site *site, size
         }
     }
     struct scratch_block *finished =
-        of_capture
-            ? capture_find_predecessor(site->driver, site->stream, block_last_used_by, of_capture)
-            : NULL;
+        of_capture ? capture_find_predecessor(site->stream, block_last_used_by, of_capture) : NULL;
     if (finished)
         return finished;
     spare = spare ? spare : add_block(site, bytes, limit);
@@ -144,10 +138,10 @@ struct scratch scratch_take(const struct launch_site *site, size_t bytes, size_t
 
 void scratch_return(const struct launch_site *site, struct scratch scratch) {
     if (!scratch.block) {
-        site->driver->cuMemFreeAsync(scratch.memory, site->stream);
+        driver.cuMemFreeAsync(scratch.memory, site->stream);
         return;
     }
     process_lock();
-    scratch.block->last_use = capture_last_node(site->driver, site->stream);
+    scratch.block->last_use = capture_last_node(site->stream);
     process_unlock();
 }

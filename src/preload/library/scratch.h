@@ -14,15 +14,14 @@
 
 /* Where a call's work goes. */
 struct launch_site {
-    const struct driver *driver;
     CUdevice device;
     CUstream stream;
     CUgraph graph; /* that the stream is captured into; else NULL */
     cuuint64_t capture;
 };
 
-/* Fills in the last three members. */
-bool launch_site_find(struct launch_site *site, CUstream stream);
+/* Fills in the last two members. */
+bool launch_site_find(struct launch_site *site);
 
 struct scratch {
     CUdeviceptr memory;          /* aligned to 256 bytes; 0 if there is none to be had */

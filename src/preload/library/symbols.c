@@ -8,15 +8,9 @@
 
 enum { REMEMBERED_ORIGINS = 16 };
 
-struct known_copy {
-    struct blas blas;
-    struct known_copy *next;
-};
+struct driver driver;
 
-static _Atomic(struct known_copy *) known_copies;
-
-/* ISO C has no cast from an object pointer to a function pointer. */
-static bool store(void *function_pointer, void *symbol) {
+bool symbol_store(void *function_pointer, void *symbol) {
     memcpy(function_pointer, (const void *)&symbol, sizeof symbol);
     return symbol != NULL;
 }
@@ -28,21 +22,23 @@ static void *covered_symbol(void *handle, const char *name) {
 }
 
 /* The objects are never closed, so that they stay loaded. */
-static bool resolve(struct blas *copy) {
+static bool resolve(struct blas *copy, const char *path) {
+    copy->path = path;
     const char *lt_path = copy_lt_of(copy->path);
     void *own = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD);
     void *lt = lt_path ? dlopen(lt_path, RTLD_LAZY | RTLD_NOLOAD) : own;
     if (!own || !lt)
         return false;
 #define HOME(name) (is_lt_function(#name) ? lt : own)
-#define FIND_COVERED(name, ...) store((void *)&copy->name, covered_symbol(HOME(name), #name));
-#define FIND_HELPER(name, ...)                                                    \
-    copy->can_describe &= store((void *)&copy->name, dlsym(HOME(name), #name)) || \
+#define FIND_COVERED(name, ...) \
+    symbol_store((void *)&copy->name, covered_symbol(HOME(name), #name));
+#define FIND_HELPER(name, ...)                                                           \
+    copy->can_describe &= symbol_store((void *)&copy->name, dlsym(HOME(name), #name)) || \
                           (own == lt && !is_lt_function(#name) && !copy_is(copy->path, #name));
     copy->can_describe = true;
     COVERED_FUNCTIONS(FIND_COVERED)
     HELPER_FUNCTIONS(FIND_HELPER)
-    store((void *)&copy->get_emulation_strategy, dlsym(own, "cublasGetEmulationStrategy"));
+    symbol_store((void *)&copy->get_emulation_strategy, dlsym(own, "cublasGetEmulationStrategy"));
     copy->can_describe = copy->can_describe && attributes_learn(copy);
     unsigned version = copy->cublasLtGetVersion ? (unsigned)copy->cublasLtGetVersion() : 0;
     copy->version_number = version;
@@ -54,19 +50,18 @@ static bool resolve(struct blas *copy) {
 
 /* Threads that meet here each add the copy, which does no harm. */
 static const struct blas *blas_at(const char *path) {
-    for (const struct known_copy *known = known_copies; known; known = known->next)
-        if (known->blas.path == path)
-            return &known->blas;
-    struct known_copy *added = calloc(1, sizeof *added);
-    if (added)
-        added->blas.path = path;
-    if (!added || !resolve(&added->blas)) {
+    static _Atomic(struct blas *) known_copies;
+    for (const struct blas *known = known_copies; known; known = known->next)
+        if (known->path == path)
+            return known;
+    struct blas *added = calloc(1, sizeof *added);
+    if (!added || !resolve(added, path)) {
         free(added);
         return NULL;
     }
     while (!atomic_compare_exchange_weak(&known_copies, &added->next, added))
         continue;
-    return &added->blas;
+    return added;
 }
 
 /* Finding a copy reads the caller's relocations, and a program may make a handle for each product.
@@ -94,20 +89,21 @@ const struct blas *blas_called_from(struct origin origin) {
 }
 
 /* Whether it has every function that is needed. */
-static bool resolve_driver(void *handle, struct driver *driver) {
+static bool resolve_driver(void *handle, struct driver *found) {
     bool whole =
-        store((void *)&driver->capture_info, dlsym(handle, "cuStreamGetCaptureInfo_v2")) &&
-        store((void *)&driver->node_dependencies, dlsym(handle, "cuGraphNodeGetDependencies"));
-#define FIND_DRIVER(name, ...) whole = whole && store((void *)&driver->name, dlsym(handle, #name));
-#define FIND_NEWER(name, ...) store((void *)&driver->name, dlsym(handle, #name));
+        symbol_store((void *)&found->capture_info, dlsym(handle, "cuStreamGetCaptureInfo_v2")) &&
+        symbol_store((void *)&found->node_dependencies,
+                     dlsym(handle, "cuGraphNodeGetDependencies"));
+#define FIND_DRIVER(name, ...) \
+    whole = whole && symbol_store((void *)&found->name, dlsym(handle, #name));
+#define FIND_NEWER(name, ...) symbol_store((void *)&found->name, dlsym(handle, #name));
     DRIVER_FUNCTIONS(FIND_DRIVER)
     NEWER_DRIVER_FUNCTIONS(FIND_NEWER)
     (void)dlerror();
     return whole;
 }
 
-const struct driver *driver_get(void) {
-    static struct driver driver;
+bool driver_open(void) {
     static bool whole;
     static atomic_bool known;
     void *handle = known ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -122,5 +118,5 @@ const struct driver *driver_get(void) {
         known = true;
         process_unlock();
     }
-    return known && whole ? &driver : NULL;
+    return known && whole;
 }

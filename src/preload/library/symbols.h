@@ -103,6 +103,7 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
 /* One copy of cuBLAS with its cuBLASLt, or of cuBLASLt alone. What it lacks is NULL. */
 struct blas {
     const char *path;
+    struct blas *next; /* among those that are known */
     char version[24];
     unsigned version_number;
     bool can_describe; /* it has the helper functions */
@@ -113,18 +114,21 @@ struct blas {
     struct attribute_defaults unread[DESCRIPTOR_KINDS];
 };
 
-struct driver {
+/* To be used only after driver_open has succeeded. */
+extern struct driver {
     DRIVER_FUNCTIONS(FUNCTION_POINTER)
     NEWER_DRIVER_FUNCTIONS(FUNCTION_POINTER)
     /* Every driver from 11.3 has these versions, but newer headers do not declare them. */
     CUresult (*node_dependencies)(CUgraphNode, CUgraphNode *, size_t *);
     CUresult (*capture_info)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
                              const CUgraphNode **, size_t *);
-};
+} driver;
 
+/* Sets a function pointer, to which ISO C has no cast, and says whether it is not NULL. */
+bool symbol_store(void *function_pointer, void *symbol);
 /* If no copy is loaded, the path and all the functions are NULL. */
 const struct blas *blas_called_from(struct origin origin);
-/* NULL if the driver is not loaded, or is too old. */
-const struct driver *driver_get(void);
+/* Fails if the driver is not loaded, or is too old. */
+bool driver_open(void);
 
 #endif
