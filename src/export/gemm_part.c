@@ -93,7 +93,7 @@ static void add_type(const struct template *template, int id, struct strbuf *out
     struct gemm_types types = gemm_types_of(&g);
     struct runtime_matmul codes = library_matmul_of(&g);
     g.math = MATH_PEDANTIC;
-    strbuf_printf(out, "    {%d, %d, %d, %d, %d, %d, ", codes.a_type, codes.b_type, codes.d_type,
+    strbuf_printf(out, "    {%u, %u, %u, %u, %u, %u, ", codes.a_type, codes.b_type, codes.d_type,
                   codes.scale_type, codes.compute_type, library_matmul_of(&g).compute_type);
     strbuf_printf(out, "%d, %d, %d, %d, %d, ", gemm_element_bytes(&types, types.a),
                   gemm_element_bytes(&types, types.d), types.is_complex, dtype_is_fp8(types.a),

@@ -108,11 +108,14 @@ RUNTIME_FUNCTION int runtime_apply(int kind, int64_t a, int64_t b, int64_t *resu
     }
 }
 
-/* `values` are those of the symbols. Fails on overflow or an argument out of range, such as a
- * divisor of 0. As in C, the side of &&, || or ?: that is not needed is not evaluated. */
+/* `values` are those of the symbols. Fails on a symbol without them, overflow or an argument out
+ * of range, such as a divisor of 0. As in C, the side of &&, || or ?: that is not needed is not
+ * evaluated. */
 RUNTIME_FUNCTION int runtime_evaluate(const struct runtime_node *nodes, int expression,
                                       const int64_t *values, int64_t *result) {
     const struct runtime_node *node = &nodes[expression - 1];
+    if (node->kind == RUNTIME_SYMBOL && !values)
+        return 0;
     if (node->kind == RUNTIME_NUMBER || node->kind == RUNTIME_SYMBOL) {
         *result = node->kind == RUNTIME_NUMBER ? node->value : values[node->value];
         return 1;

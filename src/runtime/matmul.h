@@ -57,7 +57,8 @@ RUNTIME_FUNCTION uint16_t runtime_half_of(double value) {
     return (uint16_t)((value < 0 ? 0x8000U : 0) | (bits < 0x7c00 ? bits : 0x7c00));
 }
 
-RUNTIME_FUNCTION void runtime_set_scalar(union runtime_scalar *scalar, int type, double value) {
+RUNTIME_FUNCTION void runtime_set_scalar(union runtime_scalar *scalar, unsigned type,
+                                         double value) {
     memset(scalar, 0, sizeof *scalar);
     if (type == CUDA_R_16F)
         scalar->f16 = runtime_half_of(value);
@@ -71,9 +72,9 @@ RUNTIME_FUNCTION void runtime_set_scalar(union runtime_scalar *scalar, int type,
 
 /* `rows` and `columns` count after the transpose. These helpers say whether they succeeded. */
 RUNTIME_FUNCTION int runtime_make_layout(const struct runtime_cublaslt *lt,
-                                         cublasLtMatrixLayout_t *layout, int type, int transpose,
-                                         int64_t rows, int64_t columns, int64_t ld, int32_t batch,
-                                         int64_t stride) {
+                                         cublasLtMatrixLayout_t *layout, unsigned type,
+                                         unsigned transpose, int64_t rows, int64_t columns,
+                                         int64_t ld, int32_t batch, int64_t stride) {
     return !lt->create_layout(layout, (cudaDataType_t)type, (uint64_t)(transpose ? columns : rows),
                               (uint64_t)(transpose ? rows : columns), ld) &&
            !lt->set_layout(*layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batch, sizeof batch) &&
@@ -82,7 +83,7 @@ RUNTIME_FUNCTION int runtime_make_layout(const struct runtime_cublaslt *lt,
 }
 
 RUNTIME_FUNCTION int runtime_set_code(const struct runtime_cublaslt *lt, cublasLtMatmulDesc_t of,
-                                      cublasLtMatmulDescAttributes_t attribute, int32_t code) {
+                                      cublasLtMatmulDescAttributes_t attribute, uint32_t code) {
     return !lt->set_operation(of, attribute, &code, sizeof code);
 }
 

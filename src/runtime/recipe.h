@@ -49,9 +49,9 @@ struct runtime_step {
     struct runtime_argument arguments[RUNTIME_MAX_ARGUMENTS];
 };
 
-/* A column-major product. The ints are cuBLASLt's own codes. */
+/* A column-major product. The first eight members are cuBLASLt's own codes. */
 struct runtime_matmul {
-    int a_type, b_type, d_type, scale_type, compute_type, ta, tb, epilogue;
+    unsigned a_type, b_type, d_type, scale_type, compute_type, ta, tb, epilogue;
     int64_t m, n, k, batch, lda, ldb, ldc, stride_a, stride_b, stride_c;
     double alpha, beta;
     uint64_t algo[8]; /* the words of a cublasLtMatmulAlgo_t */

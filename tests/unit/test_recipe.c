@@ -98,7 +98,7 @@ static void assert_grid_covers(const struct runtime_step *step, struct panel_gri
 
 static void pack(const struct memory *memory, const struct gemm *g,
                  const struct runtime_step *step) {
-    struct pack_arguments job;
+    struct pack_arguments job = {0};
     read_job(step, &job, sizeof job);
     assert_grid_covers(step, job.grid, job.length, job.runs, g->batch);
     struct address from = {job.from_b ? GEMM_B : GEMM_A, job.from_offset},
@@ -114,7 +114,7 @@ static void pack(const struct memory *memory, const struct gemm *g,
 
 static void finish(const struct memory *memory, const struct gemm *g,
                    const struct runtime_step *step) {
-    struct finish_arguments job;
+    struct finish_arguments job = {0};
     read_job(step, &job, sizeof job);
     assert_false(job.in_place);
     assert_grid_covers(step, job.grid, job.rows, job.columns, g->batch);
@@ -130,7 +130,7 @@ static void finish(const struct memory *memory, const struct gemm *g,
 
 static void edges(const struct memory *memory, const struct gemm *g,
                   const struct runtime_step *step) {
-    struct edge_arguments job;
+    struct edge_arguments job = {0};
     read_job(step, &job, sizeof job);
     assert_true((int64_t)step->geometry.grid[0] * EDGE_WARPS >=
                 ceil_div(g->m - job.body_rows, EDGE_ROWS) *

@@ -1,14 +1,14 @@
 /* ---- One call of cuBLASLt, on a complete column-major problem ---- */
 
 static const struct tuned_type {
-    int a, b, d, scale, compute, pedantic; /* cuBLASLt's codes */
+    unsigned a, b, d, scale, compute, pedantic; /* cuBLASLt's codes */
     int64_t operand_bytes, result_bytes;
     int is_complex, is_fp8, is_narrow; /* the last: the result is narrower than its sum */
     enum tuned_types swapped;          /* once A and B have changed places */
 } tuned_type_table[] = {
 @type_table@};
 
-TUNED_FUNCTION int tuned_operation_of(char transpose) {
+TUNED_FUNCTION unsigned tuned_operation_of(char transpose) {
     return transpose == 'n' ? CUBLAS_OP_N : transpose == 't' ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
@@ -23,7 +23,7 @@ TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_ge
         type->a, type->b, type->d, type->scale,
         g->math == TUNED_MATH_PEDANTIC ? type->pedantic : type->compute,
         tuned_operation_of(g->ta), tuned_operation_of(g->tb),
-        epilogue ? epilogue : (int)CUBLASLT_EPILOGUE_DEFAULT,
+        epilogue ? (unsigned)epilogue : (unsigned)CUBLASLT_EPILOGUE_DEFAULT,
         g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c,
         g->alpha * g->scale_a * g->scale_b, g->beta, {0}};
     return matmul;

@@ -30,12 +30,12 @@ bool library_result_is_narrow(struct gemm_types types) {
     return dtype_bytes(types.d) < dtype_bytes(types.accumulator);
 }
 
-int library_type(int dtype, bool is_complex) {
+unsigned library_type(int dtype, bool is_complex) {
     size_t i = 0;
     while (i + 1 < COUNT_OF(data_types) &&
            (data_types[i].dtype != dtype || data_types[i].is_complex != is_complex))
         i++;
-    return (int)data_types[i].code;
+    return data_types[i].code;
 }
 
 bool library_type_read(unsigned code, int *dtype, bool *is_complex) {
@@ -48,12 +48,12 @@ bool library_type_read(unsigned code, int *dtype, bool *is_complex) {
     return false;
 }
 
-static int compute_type(const struct gemm_types *types, bool pedantic) {
+static unsigned compute_type(const struct gemm_types *types, bool pedantic) {
     size_t i = 0;
     while (i + 1 < COUNT_OF(compute_types) && (compute_types[i].accumulator != types->accumulator ||
                                                compute_types[i].shortcut != types->shortcut))
         i++;
-    return (int)(pedantic ? compute_types[i].pedantic_code : compute_types[i].code);
+    return pedantic ? compute_types[i].pedantic_code : compute_types[i].code;
 }
 
 bool library_compute_read(unsigned code, struct gemm_types *types, bool *pedantic) {
@@ -67,12 +67,12 @@ bool library_compute_read(unsigned code, struct gemm_types *types, bool *pedanti
     return false;
 }
 
-int library_epilogue(int epilogue) {
+unsigned library_epilogue(int epilogue) {
     int activation = epilogue & ~EPILOGUE_BIAS;
     int code = (epilogue & EPILOGUE_BIAS ? CODE_BIAS : 0) |
                (activation == ACTIVATION_RELU ? CODE_RELU : 0) |
                (activation == ACTIVATION_GELU ? CODE_GELU : 0);
-    return code ? code : CODE_DEFAULT;
+    return code ? (unsigned)code : CODE_DEFAULT;
 }
 
 struct runtime_matmul library_matmul_of(const struct gemm *g) {
@@ -82,8 +82,8 @@ struct runtime_matmul library_matmul_of(const struct gemm *g) {
                                    library_type(types.d, types.is_complex),
                                    library_type(types.accumulator, types.is_complex),
                                    compute_type(&types, g->math == MATH_PEDANTIC),
-                                   g->ta, /* numbered as cublasOperation_t is */
-                                   g->tb,
+                                   (unsigned)g->ta, /* numbered as cublasOperation_t is */
+                                   (unsigned)g->tb,
                                    library_epilogue(g->epilogue),
                                    g->m,
                                    g->n,

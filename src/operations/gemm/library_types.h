@@ -14,11 +14,11 @@ struct runtime_problem library_problem_of(const struct gemm *g);
  */
 bool library_result_is_narrow(struct gemm_types types);
 /* A cudaDataType_t. */
-int library_type(int dtype, bool is_complex);
+unsigned library_type(int dtype, bool is_complex);
 /* The other way. The second sets `accumulator` and `shortcut`. Both fail if no problem has it. */
 bool library_type_read(unsigned code, int *dtype, bool *is_complex);
 bool library_compute_read(unsigned code, struct gemm_types *types, bool *pedantic);
 /* The cublasLtEpilogue_t of the part of the epilogue that cuBLASLt has: all but a PReLU. */
-int library_epilogue(int epilogue);
+unsigned library_epilogue(int epilogue);
 
 #endif

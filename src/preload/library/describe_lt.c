@@ -86,7 +86,7 @@ static bool read_epilogue(struct descriptor_source from, const struct gemm_types
     call->gemm.epilogue = (code & CUBLASLT_EPILOGUE_BIAS ? EPILOGUE_BIAS : 0) |
                           (activation == CUBLASLT_EPILOGUE_RELU ? ACTIVATION_RELU : 0) |
                           (activation == CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU : 0);
-    if (library_epilogue(call->gemm.epilogue) != code)
+    if (library_epilogue(call->gemm.epilogue) != (unsigned)code)
         return false;
     if (!(code & CUBLASLT_EPILOGUE_BIAS))
         return true;
@@ -94,7 +94,7 @@ static bool read_epilogue(struct descriptor_source from, const struct gemm_types
     int type = OPERATION(BIAS_DATA_TYPE, int);
     return bias && (uintptr_t)bias % BIAS_ALIGNMENT == 0 &&
            !OPERATION(BIAS_BATCH_STRIDE, int64_t) &&
-           (type == -1 || type == library_type(gemm_bias_dtype(types), false));
+           (type == -1 || (unsigned)type == library_type(gemm_bias_dtype(types), false));
 }
 
 /* The caller's preferences are gone by now. Only the algorithm that it chose shows that it allows
