@@ -182,9 +182,10 @@ struct bundle bundle_make(const struct board *board, const struct strings *kerne
         return bundle;
     qsort(picks.items, picks.count, sizeof *picks.items, by_footprint);
     struct compile_jobs jobs = {0};
-    for (const struct bundled_row *pick = picks.items; pick < picks.items + picks.count; pick++)
-        VEC_PUSH(&jobs,
-                 (struct compile_job){pick->recipe, (int)pick->ranking->conditions->device.arch});
+    for (size_t i = 0; i < picks.count; i++) {
+        int arch = (int)picks.items[i].ranking->conditions->device.arch;
+        VEC_PUSH(&jobs, (struct compile_job){picks.items[i].recipe, arch});
+    }
     gpus_compile(jobs.items, jobs.count);
     write_winners(&picks, jobs.items, &bundle);
     compile_jobs_free(&jobs);

@@ -33,8 +33,10 @@ static struct address address_of(struct runtime_argument argument) {
 /* The structure that a kernel takes after its pointers. */
 static void read_job(const struct runtime_step *step, void *job, size_t bytes) {
     assert_int_equal(step->argument_count, FIRST_NUMBER + bytes / sizeof(int64_t));
+    int64_t numbers[RUNTIME_MAX_ARGUMENTS] = {0};
     for (int i = FIRST_NUMBER; i < step->argument_count; i++)
-        ((long long *)job)[i - FIRST_NUMBER] = step->arguments[i].value;
+        numbers[i - FIRST_NUMBER] = step->arguments[i].value;
+    memcpy(job, numbers, bytes);
 }
 
 static float *element(const struct memory *memory, struct address base, int64_t index) {
@@ -98,7 +100,7 @@ static void assert_grid_covers(const struct runtime_step *step, struct panel_gri
 
 static void pack(const struct memory *memory, const struct gemm *g,
                  const struct runtime_step *step) {
-    struct pack_arguments job = {0};
+    struct pack_arguments job;
     read_job(step, &job, sizeof job);
     assert_grid_covers(step, job.grid, job.length, job.runs, g->batch);
     struct address from = {job.from_b ? GEMM_B : GEMM_A, job.from_offset},
@@ -114,7 +116,7 @@ static void pack(const struct memory *memory, const struct gemm *g,
 
 static void finish(const struct memory *memory, const struct gemm *g,
                    const struct runtime_step *step) {
-    struct finish_arguments job = {0};
+    struct finish_arguments job;
     read_job(step, &job, sizeof job);
     assert_false(job.in_place);
     assert_grid_covers(step, job.grid, job.rows, job.columns, g->batch);
@@ -130,7 +132,7 @@ static void finish(const struct memory *memory, const struct gemm *g,
 
 static void edges(const struct memory *memory, const struct gemm *g,
                   const struct runtime_step *step) {
-    struct edge_arguments job = {0};
+    struct edge_arguments job;
     read_job(step, &job, sizeof job);
     assert_true((int64_t)step->geometry.grid[0] * EDGE_WARPS >=
                 ceil_div(g->m - job.body_rows, EDGE_ROWS) *
