@@ -95,11 +95,12 @@ static void add_point_line(struct writer *writer, const struct dispatch_point *p
     source_add_string(out, text);
     strbuf_add(out, ",\n     ");
     source_add_string(out, point->row->candidate);
-    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %d},\n",
+    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d, %zu},\n",
                   row_is_timed(point->row) ? point->row->time_us : 0, writer->template.lower,
                   origin_of(writer, &ranking->conditions->device), recipe->plain.workspace_bytes,
-                  writer->kernels,
-                  ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1);
+                  writer->steps, recipe->steps.count,
+                  ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1,
+                  writer->kernels);
     free(text);
 }
 

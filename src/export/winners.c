@@ -51,7 +51,7 @@ static void set_alignments(const struct problem *problem, struct runtime_recipe 
     for (int slot = 0; slot < MAX_TENSORS; slot++)
         if (problem->operation->kernel_operands[slot] && tensors[slot].role != TENSOR_ABSENT)
             recipe->alignments[slot] =
-                tensors[slot].alignment ? tensors[slot].alignment : RUNTIME_ALIGNMENT;
+                tensors[slot].alignment ? tensors[slot].alignment : RUNTIME_FULL_ALIGNMENT;
 }
 
 bool winner_recipe(const struct ranking *ranking, const struct row *row,

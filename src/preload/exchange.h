@@ -62,7 +62,7 @@ static inline void *exchange_at(const struct exchange *exchange, int64_t offset)
 
 /* The workspace, and the counters after it. */
 static inline int64_t winner_counters_at(const struct winner *winner) {
-    return round_up(winner->recipe.workspace_bytes, RUNTIME_ALIGNMENT);
+    return round_up(winner->recipe.workspace_bytes, RUNTIME_FULL_ALIGNMENT);
 }
 
 static inline int64_t winner_scratch_bytes(const struct winner *winner) {

@@ -55,7 +55,6 @@ bool results_file_recognises(const char *path) {
     return found;
 }
 
-/* Headers may recur, so that files joined by cat are one file. */
 /* Format 1 has no method, but its providers' names tell it. */
 static unsigned method_in_format_1(const char *candidate) {
     return (text_starts_with(candidate, "cublas:") ? METHOD_OPAQUE : 0) |
@@ -63,6 +62,7 @@ static unsigned method_in_format_1(const char *candidate) {
            (strstr(candidate, "splitk=-") ? METHOD_ADAPTIVE_SPLIT : 0);
 }
 
+/* Headers may recur, so that files joined by cat are one file. */
 static bool read_line(struct results_reading *reading, const char *line, size_t length, bool first,
                       struct error *error) {
     struct board *board = reading->board;

@@ -1,6 +1,6 @@
 /* A recipe is a candidate as plain data: the steps of one call, and the conditions under which they
  * hold. The race, `apply` and an exported header all run it with the same code. That code is C11
- * and C++17 at once, needs nothing else of kernrank, and never allocates, prints or aborts. */
+ * and C++17 at once, needs nothing else of kernrank, and never prints or aborts. */
 #ifndef RUNTIME_RECIPE_H
 #define RUNTIME_RECIPE_H
 
@@ -12,7 +12,7 @@ enum {
     RUNTIME_MAX_SCALARS = 4,
     RUNTIME_MAX_KERNELS = 4,
     RUNTIME_MAX_ARGUMENTS = 24,
-    RUNTIME_ALIGNMENT = 256 /* of the workspace */
+    RUNTIME_FULL_ALIGNMENT = 256 /* of the workspace, and of operands by default */
 };
 
 enum runtime_argument_type {

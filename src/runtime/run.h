@@ -147,7 +147,7 @@ RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
                                         struct runtime_descriptors *described) {
     void *at[RUNTIME_LIBRARY_WORKSPACE + 1];
     for (int i = 0; i <= RUNTIME_LIBRARY_WORKSPACE; i++)
-        at[i] = (void *)(intptr_t)runtime_value_of(&step->arguments[i], call);
+        at[i] = (void *)(uintptr_t)runtime_value_of(&step->arguments[i], call);
     if (!described->operation &&
         !runtime_describe(call->lt, &recipe->matmul, at[RUNTIME_BIAS], call->scales, described))
         return CUBLAS_STATUS_INVALID_VALUE;

@@ -32,7 +32,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     return cudaSuccess;
 }
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
-    *properties = (struct cudaDeviceProp){.major = 9, .multiProcessorCount = 132};
+    *properties = (struct cudaDeviceProp){.major = 9, .multiProcessorCount = (int)NUMBER("sms", 132)};
     snprintf(properties->name, sizeof properties->name, "NVIDIA H%d", (int)NUMBER("gpu", 200));
     return cudaSuccess;
 }

@@ -211,7 +211,9 @@ class Export(ProgramTest):
             ["SHAPED_REDUCE_ARGMAX_AXES_1_F32_NAN_SKIP", "SHAPED_PRELU_BWD_WEIGHTS_1N11_NCHW_F16"],
         )
         self.assertNotRegex(shaped, "(?i)tuned_")
-        self.write("all.c", *(f'#include "{name}.h"' for name in ("shaped", "tuned", "gemm") * 2))
+        self.export(MIXED, "--prefix tuned_runtime", "longer.h")
+        names = ("shaped", "tuned", "gemm", "longer")
+        self.write("all.c", *(f'#include "{name}.h"' for name in names * 2))
         for compiler in COMPILERS:
             call(self.folder, *compiler, *STRICT, *CUDA, "-fsyntax-only", "all.c", "gemm.h")
         self.export({TINY: [lt(2)]}, "--prefix gemm_only", "tuned.h")

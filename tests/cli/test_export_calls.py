@@ -70,6 +70,7 @@ class Calls(ProgramTest):
             "n=4 m=4088": took(999, "heuristic: no table"),
             "n=4 batch=2": took(999, "heuristic: no table"),
             "n=4 gpu=100": took(999, "heuristic: .*another kind of GPU"),
+            "n=4 sms=144": took(999, "heuristic: .*another kind of GPU"),
             "n=4 version=130200": LAUNCH + "exact",
             "n=64 version=130200": took(999, "heuristic: .*another version"),
             "n=64 offset=2": took(999, "heuristic: .*aligned"),

@@ -32,7 +32,7 @@ static enum readiness allocate_counters(struct loaded_recipe *loaded, struct err
     if (!bytes)
         return READY;
     int64_t guard = loaded->guard_bytes =
-        round_up(loaded->workload->settings->guard_bytes, RUNTIME_ALIGNMENT);
+        round_up(loaded->workload->settings->guard_bytes, RUNTIME_FULL_ALIGNMENT);
     char *block = device->ops->allocate(device, bytes + 2 * guard);
     if (!block)
         return from_cuda(cudaErrorMemoryAllocation, "counters", error);

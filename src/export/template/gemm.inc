@@ -212,13 +212,14 @@ TUNED_FUNCTION enum tuned_route tuned_choose(struct tuned_context *context,
     struct tuned_runtime_descriptors of;
     enum tuned_route route;
     uint32_t alignments[4];
-    tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, &of);
+    int described =
+        tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, &of);
     tuned_find_alignments(g, operands, alignments);
-    if (known && known->candidate && !objection &&
+    if (described && known && known->candidate && !objection &&
         !(objection = tuned_check_algo(context, &of, &known->algo, alignments))) {
         *algo = known->algo;
         route = tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
-    } else if (tuned_ask_heuristic(context, g, &of, alignments, algo)) {
+    } else if (described && tuned_ask_heuristic(context, g, &of, alignments, algo)) {
         route = tuned_tell(context, TUNED_HEURISTIC, NULL, objection ? objection : reason);
     } else {
         route = tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");

@@ -49,8 +49,9 @@ struct tuned_point {
     double time_us; /* as kernrank measured it */
     const struct tuned_origin *origin;
     size_t workspace_bytes;
-    int first_kernel; /* the number of its recipe's first */
+    int first_step, step_count;
     int gemm; /* its place in tuned_gemms, or -1 */
+    int first_kernel;
 };
 
 /* Neighbouring points that share a candidate. The key is that of the last. */

@@ -49,7 +49,7 @@ TUNED_FUNCTION const struct tuned_runtime_recipe *tuned_recipe_at(const struct t
     return &tuned_recipes[point - tuned_points];
 }
 
-enum { TUNED_ALIGNMENT = TUNED_RUNTIME_ALIGNMENT, TUNED_COUNTER_BYTES = @counter_bytes@ };
+enum { TUNED_ALIGNMENT = TUNED_RUNTIME_FULL_ALIGNMENT, TUNED_COUNTER_BYTES = @counter_bytes@ };
 
 /* Null in a program that lacks the kernels of this very export. Gives NULL after a CUDA error. */
 #ifdef __cplusplus
@@ -98,7 +98,7 @@ TUNED_FUNCTION void tuned_close(struct tuned_context *context) {
     memset(context, 0, sizeof *context);
 }
 
-TUNED_FUNCTION const char *tuned_prepare(struct tuned_context *context) {
+TUNED_FUNCTION const char *tuned_set_up(struct tuned_context *context) {
     static const float one = 1;
     struct cudaDeviceProp properties;
     void *memory = NULL;
@@ -138,7 +138,7 @@ TUNED_FUNCTION const char *tuned_open_with(struct tuned_context *context, void *
     context->workspace_bytes = workspace_bytes;
     const char *trouble = (uintptr_t)workspace % TUNED_ALIGNMENT
                               ? "the workspace is not aligned to 256 bytes"
-                              : tuned_prepare(context);
+                              : tuned_set_up(context);
     if (trouble)
         tuned_close(context);
     return trouble;
@@ -162,7 +162,8 @@ TUNED_FUNCTION const char *tuned_check_machine(const struct tuned_context *conte
     struct tuned_runtime_machine ranked = {origin->gpu, origin->sm_count, (int64_t)origin->cublaslt};
     struct tuned_runtime_machine here = {context->gpu, context->sm_count, (int64_t)context->cublaslt};
     unsigned mismatch = tuned_runtime_match_machine(&ranked, &here);
-    if (mismatch & (TUNED_RUNTIME_OTHER_GPU | TUNED_RUNTIME_FEWER_SMS))
+    if (mismatch & TUNED_RUNTIME_OTHER_GPU || origin->sm_count != context->sm_count ||
+        origin->arch != context->arch)
         return "it was ranked on another kind of GPU";
     return mismatch && calls_library ? "it was ranked with another version of cuBLASLt" : NULL;
 }

@@ -4,11 +4,11 @@
 enum tuned_kind {
 @kinds@};
 
-enum tuned_call { TUNED_CALL_REDUCE, TUNED_CALL_FORWARD, TUNED_CALL_BACKWARD };
+enum tuned_entry_point { TUNED_CALL_REDUCE, TUNED_CALL_FORWARD, TUNED_CALL_BACKWARD };
 
 /* To the runtime, the sizes of such a problem are its kind, its call, its rank and its shape. */
 TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
-                                                 enum tuned_call call, enum tuned_kind kind,
+                                                 enum tuned_entry_point call, enum tuned_kind kind,
                                                  int rank, const int64_t *shape,
                                                  const void *const *operands, cudaStream_t stream) {
     struct tuned_runtime_problem problem = {{kind, call, rank}, {0}};

@@ -11,7 +11,7 @@ static bool set_matmul(const struct recipe_order *order, const struct gemm *g, i
     recipe->plain.matmul = library_matmul_of(g);
     memcpy(recipe->plain.matmul.algo, algo.words, sizeof algo.words);
     recipe->plain.workspace_bytes =
-        round_up(GREATER(order->workspace_bytes, workspace_at), RUNTIME_ALIGNMENT);
+        round_up(GREATER(order->workspace_bytes, workspace_at), RUNTIME_FULL_ALIGNMENT);
     return true;
 }
 
