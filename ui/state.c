@@ -174,7 +174,7 @@ static void keep_message(struct state *state, const char *text) {
     struct strings *messages = &state->messages;
     if (messages->count == MAX_MESSAGES) {
         free(messages->items[0]);
-        memmove(messages->items, messages->items + 1, --messages->count * sizeof *messages->items);
+        VEC_REMOVE(messages, 0);
     }
     strings_add(messages, text);
 }

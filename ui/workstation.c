@@ -37,7 +37,7 @@ static bool load_input(struct state *state, const struct workstation_start *star
         return true;
     }
     struct profile profile = {0};
-    profile_insert(&profile, 0, start->spec);
+    VEC_PUSH(&profile, profile_line_new(start->spec, ""));
     if (!document_adopt(&state->document, &profile, NULL, error))
         return false;
     if (state->document.entries.count > 1)

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -25,6 +26,10 @@ bool error_in_field(struct error *error, const char *field, const char *format, 
     TEXT_FORMAT(error->text, "%s: %s", field, text);
     TEXT_COPY(error->field, field);
     return false;
+}
+
+bool error_from_errno(struct error *error, const char *path) {
+    return error_set(error, "%s: %s", path, strerror(errno));
 }
 
 bool error_prefix(struct error *error, const char *format, ...) {

@@ -16,6 +16,8 @@ bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Writes "FIELD: message" and remembers the field. */
 bool error_in_field(struct error *error, const char *field, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* Writes "PATH: " and what errno says. */
+bool error_from_errno(struct error *error, const char *path);
 /* Puts "PLACE: " before the message that is already there. */
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -12,14 +12,10 @@
 #include "base/random.h"
 #include "base/text.h"
 
-static bool fail_with_errno(const char *path, struct error *error) {
-    return error_set(error, "%s: %s", path, strerror(errno));
-}
-
 bool file_read(const char *path, size_t limit, struct strbuf *out, struct error *error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return fail_with_errno(path, error);
+        return error_from_errno(error, path);
     bool ok = true;
     for (size_t total = 0; ok;) {
         char block[1 << 16];
@@ -27,7 +23,7 @@ bool file_read(const char *path, size_t limit, struct strbuf *out, struct error 
         if (count == 0)
             break;
         if (count < 0)
-            ok = errno == EINTR || fail_with_errno(path, error);
+            ok = errno == EINTR || error_from_errno(error, path);
         else if ((total += (size_t)count) > limit)
             ok = error_set(error, "%s: larger than the limit of %s", path,
                            text_bytes((double)limit).text);
@@ -75,7 +71,7 @@ bool file_check_unlocked(const char *path, struct error *error) {
 static bool write_in_place(const char *path, file_writer *writer, const void *content,
                            struct error *error) {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
-    bool ok = fd >= 0 ? writer(fd, path, content, error) : fail_with_errno(path, error);
+    bool ok = fd >= 0 ? writer(fd, path, content, error) : error_from_errno(error, path);
     if (fd >= 0)
         close(fd);
     return ok;
@@ -89,17 +85,17 @@ bool file_replace_with(const char *path, file_writer *writer, const void *conten
     if (exists && !S_ISREG(old.st_mode))
         return write_in_place(path, writer, content, error);
     if (exists && access(path, W_OK) != 0)
-        return fail_with_errno(path, error);
+        return error_from_errno(error, path);
 
     char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
     char *draft = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     bool ok = (fd >= 0 && (!exists || fchmod(fd, old.st_mode & 0777) == 0)) ||
-              fail_with_errno(path, error);
+              error_from_errno(error, path);
     ok = ok && writer(fd, path, content, error) &&
-         (fsync(fd) == 0 || fail_with_errno(path, error)) && file_check_unlocked(path, error) &&
-         (rename(draft, target) == 0 || fail_with_errno(path, error));
+         (fsync(fd) == 0 || error_from_errno(error, path)) && file_check_unlocked(path, error) &&
+         (rename(draft, target) == 0 || error_from_errno(error, path));
     if (fd >= 0)
         close(fd);
     if (!ok && fd >= 0)
@@ -116,7 +112,7 @@ struct bytes {
 
 static bool write_bytes(int fd, const char *path, const void *content, struct error *error) {
     const struct bytes *bytes = content;
-    return file_write_all(fd, bytes->start, bytes->count) || fail_with_errno(path, error);
+    return file_write_all(fd, bytes->start, bytes->count) || error_from_errno(error, path);
 }
 
 bool file_replace(const char *path, const void *bytes, size_t count, struct error *error) {
@@ -188,7 +184,7 @@ bool file_make_folders(const char *path, struct error *error) {
     if (mkdir(path, 0777) == 0)
         return true;
     if (errno != EEXIST)
-        return fail_with_errno(path, error);
+        return error_from_errno(error, path);
     return (stat(path, &found) == 0 && S_ISDIR(found.st_mode)) ||
            error_set(error, "%s: not a folder", path);
 }

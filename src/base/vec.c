@@ -22,6 +22,11 @@ bool strings_contain(const struct strings *list, const char *text) {
     return false;
 }
 
+void strings_add_new(struct strings *list, const char *text) {
+    if (!strings_contain(list, text))
+        strings_add(list, text);
+}
+
 struct strings strings_copy(const struct strings *list) {
     struct strings copy = {0};
     for (size_t i = 0; i < list->count; i++)

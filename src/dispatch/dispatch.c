@@ -135,9 +135,7 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
 }
 
 void dispatch_free(struct dispatch *dispatch) {
-    for (size_t i = 0; i < dispatch->tables.count; i++)
-        dispatch_table_free(&dispatch->tables.items[i]);
-    VEC_FREE(&dispatch->tables);
+    VEC_FREE_WITH(&dispatch->tables, dispatch_table_free);
     VEC_FREE(&dispatch->left_out);
 }
 

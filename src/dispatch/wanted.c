@@ -6,16 +6,11 @@
 
 enum { NEIGHBOURS_CHOICES = 24, FARTHEST_NEIGHBOUR = 128, PIN_CHOICES = 16 };
 
-static void add_new(struct strings *list, const char *candidate) {
-    if (!strings_contain(list, candidate))
-        strings_add(list, candidate);
-}
-
 static void want(struct strings *wanted, const struct dispatch_point *point,
                  const struct strings *candidates) {
     for (size_t i = 0; i < candidates->count; i++)
         if (!dispatch_is_settled(point->ranking, candidates->items[i]))
-            add_new(wanted, candidates->items[i]);
+            strings_add_new(wanted, candidates->items[i]);
 }
 
 static struct strings choices_around(const struct dispatch_points *points, size_t at) {
@@ -26,8 +21,8 @@ static struct strings choices_around(const struct dispatch_points *points, size_
         for (size_t i = 0; i < COUNT_OF(sides); i++) {
             if (sides[i] >= points->count)
                 continue;
-            add_new(&choices, points->items[sides[i]].row->candidate);
-            add_new(&choices, points->items[sides[i]].best->candidate);
+            strings_add_new(&choices, points->items[sides[i]].row->candidate);
+            strings_add_new(&choices, points->items[sides[i]].best->candidate);
         }
     }
     return choices;
@@ -45,7 +40,7 @@ static struct strings choices_across(const struct dispatch_table *table,
         size_t rank = 0;
         while (rank < choices.count && pin_obstacle(choices.items[rank]))
             rank++;
-        add_new(&leaders, choices.items[rank < choices.count ? rank : 0]->candidate);
+        strings_add_new(&leaders, choices.items[rank < choices.count ? rank : 0]->candidate);
         VEC_FREE(&choices);
     }
     return leaders;

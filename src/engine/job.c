@@ -39,8 +39,8 @@ bool task_amend(struct task *task, const struct ranking *saved, const struct str
     earlier->summary = summary_copy(&ranking->summary);
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct row row = row_copy(ranking->rows.items[i]);
-        if (row.finalist && !strings_contain(&task->candidates, row.candidate))
-            strings_add(&task->candidates, row.candidate);
+        if (row.finalist)
+            strings_add_new(&task->candidates, row.candidate);
         row.finalist = false;
         VEC_FREE(&row.samples);
         VEC_PUSH(&earlier->rows, row);
@@ -50,9 +50,7 @@ bool task_amend(struct task *task, const struct ranking *saved, const struct str
 }
 
 void rows_free(struct rows *rows) {
-    for (size_t i = 0; i < rows->count; i++)
-        row_free(&rows->items[i]);
-    VEC_FREE(rows);
+    VEC_FREE_WITH(rows, row_free);
 }
 
 void task_free(struct task *task) {
@@ -67,9 +65,7 @@ void task_free(struct task *task) {
 }
 
 void job_free(struct job *job) {
-    for (size_t i = 0; i < job->tasks.count; i++)
-        task_free(&job->tasks.items[i]);
-    VEC_FREE(&job->tasks);
+    VEC_FREE_WITH(&job->tasks, task_free);
     strings_free(&job->kernel_paths);
     free(job->load_folder);
     free(job->dump_folder);

@@ -168,8 +168,7 @@ static int by_time(const void *left, const void *right) {
 }
 
 void candidates_sort(struct candidate_runs *candidates) {
-    if (candidates->count)
-        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_time);
+    VEC_SORT(candidates, by_time);
 }
 
 struct candidate_runs provider_searches_leaders(const struct problem_run *run) {

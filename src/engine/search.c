@@ -113,7 +113,7 @@ static void keep_if_fast(struct problem_run *run, struct candidate_run *candidat
         struct candidate_run *last = kept->items[i];
         if (candidate_is_sound(last) && (i < KEPT_PER_PROVIDER || last->pinned || last->is_seed))
             continue;
-        memmove(&kept->items[i], &kept->items[i + 1], (--kept->count - i) * sizeof *kept->items);
+        VEC_REMOVE(kept, i);
         candidate_retire(run, last);
     }
 }

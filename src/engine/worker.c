@@ -73,10 +73,20 @@ struct worker *worker_start(struct journal *journal, struct error *error) {
     return worker;
 }
 
+void worker_status_begin(struct worker_status *status, size_t task_count) {
+    status->busy = true;
+    status->phase = status->has_device ? PHASE_PREPARING : PHASE_OPENING;
+    status->task = status->skipped = 0;
+    status->task_count = task_count;
+    status->task_fraction = status->task_left_s = status->job_left_s = 0;
+    status->tried = 0;
+    status->failure = FAILURE_NONE;
+    status->error = status->skip_reason = (struct error){0};
+}
+
 /* Drops the job in hand and the one that waits, and hands over `job` if it is not NULL. */
 static void supersede(struct worker *worker, struct job *job, bool quit) {
     struct supervisor *supervisor = &worker->supervisor;
-    struct worker_status *status = &supervisor->status;
     pthread_mutex_lock(&supervisor->lock);
     struct job stale = worker->next;
     worker->next = job ? *job : (struct job){0};
@@ -85,14 +95,7 @@ static void supersede(struct worker *worker, struct job *job, bool quit) {
     supervisor->abandoned = supervisor->flags->abandoned = true;
     supervisor->flags->wrapping_up = false;
     if (job) {
-        status->busy = true;
-        status->phase = status->has_device ? PHASE_PREPARING : PHASE_OPENING;
-        status->task = status->skipped = 0;
-        status->task_count = job->tasks.count;
-        status->task_fraction = status->task_left_s = status->job_left_s = 0;
-        status->tried = 0;
-        status->failure = FAILURE_NONE;
-        status->error = status->skip_reason = (struct error){0};
+        worker_status_begin(&supervisor->status, job->tasks.count);
         *job = (struct job){0};
     }
     pthread_cond_signal(&worker->work_arrived);

@@ -15,6 +15,8 @@ extern const struct choice phase_choices[]; /* words for a progress line */
 struct worker *worker_start(struct journal *journal, struct error *error);
 /* Takes over the job and abandons the one before. A job without tasks only opens its device. */
 void worker_submit(struct worker *worker, struct job *job);
+/* Does to a status what submitting a job does, for a front end that shows one before it polls. */
+void worker_status_begin(struct worker_status *status, size_t task_count);
 /* Abandons the job; its current ranking stays open. */
 void worker_cancel(struct worker *worker);
 /* Ends the search of the current task now, runs its last race, and drops the other tasks. */

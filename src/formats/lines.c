@@ -30,7 +30,7 @@ bool lines_open(struct lines *lines, const char *path, struct error *error) {
     lines->file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     lines->failed = !lines->file;
     strbuf_add(&lines->pending, "");
-    return lines->file || error_set(error, "%s: %s", path, strerror(errno));
+    return lines->file || error_from_errno(error, path);
 }
 
 void lines_close(struct lines *lines) {
@@ -107,7 +107,7 @@ static bool refill(struct lines *lines, struct error *error) {
     unsigned char block[BLOCK_BYTES];
     size_t count = fread(block, 1, sizeof block, lines->file);
     if (ferror(lines->file))
-        return error_set(error, "%s: %s", lines->name, strerror(errno));
+        return error_from_errno(error, lines->name);
     lines->ended = count < sizeof block;
     if (lines->encoding == ENCODING_UNSEEN) {
         if (!check_signature(lines, block, count, error))

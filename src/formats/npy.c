@@ -87,11 +87,11 @@ static bool write_array(int fd, const char *path, const void *content, struct er
     const struct stored_tensor *stored = content;
     FILE *file = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 3), "w");
     if (!file)
-        return error_set(error, "%s: %s", path, strerror(errno));
+        return error_from_errno(error, path);
     write_header(file, stored->tensor);
     write_data(file, stored->tensor, stored->storage);
     bool written = !ferror(file);
-    return (fclose(file) == 0 && written) || error_set(error, "%s: %s", path, strerror(errno));
+    return (fclose(file) == 0 && written) || error_from_errno(error, path);
 }
 
 bool npy_save(const char *path, const struct tensor *tensor, const void *storage,
@@ -269,7 +269,7 @@ static bool may_share_memory(const struct layout *layout) {
 bool npy_load(const char *path, const struct tensor *tensor, void *storage, struct error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
-        return error_set(error, "%s: %s", path, strerror(errno));
+        return error_from_errno(error, path);
     struct array array = {0};
     bool ok = read_header(file, &array, error) && check_fit(&array, tensor, error);
     off_t data_start = ftello(file);

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "formats/lines.h"
-#include "problem/sweep.h"
 
 #define KERNEL_WORD "kernel"
 
@@ -61,27 +60,12 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     return ok && !lines.failed;
 }
 
-/* How many problems the spec makes, without making them. */
-static int64_t count_problems(const struct spec *spec) {
-    int64_t count = 1;
-    for (size_t i = 0; i < MAX_FIELDS; i++) {
-        struct strings values = {0};
-        struct error ignored;
-        if (spec->values[i] && strpbrk(spec->values[i], ",.") &&
-            sweep_expand(&spec->operation->fields[i], spec->values[i], MAX_SWEEP, &values,
-                         &ignored))
-            count = saturating_mul(count, (int64_t)values.count);
-        strings_free(&values);
-    }
-    return count;
-}
-
 /* A single line that passes the limit is left to spec_expand, which names the field. */
 static bool check_total(const struct profile *profile, const char *path, struct error *error) {
-    int64_t total = 0;
+    double total = 0;
     for (size_t i = 0; i < profile->count; i++) {
-        int64_t count =
-            profile->items[i].spec.operation ? count_problems(&profile->items[i].spec) : 0;
+        const struct spec *spec = &profile->items[i].spec;
+        double count = spec->operation ? spec_size(spec, MAX_SWEEP) : 0;
         if (count > MAX_SWEEP)
             break;
         total += count;
@@ -201,18 +185,6 @@ char *profile_text(const struct strings *comments, const struct problems *proble
     return strbuf_take(&text);
 }
 
-void profile_insert(struct profile *profile, size_t at, const struct spec *spec) {
-    struct profile_line line = {spec_text(spec), spec_copy(spec)};
-    VEC_PUSH(profile, line);
-    memmove(&profile->items[at + 1], &profile->items[at], (profile->count - 1 - at) * sizeof line);
-    profile->items[at] = line;
-}
-
-static void free_line(struct profile_line *line) {
-    free(line->text);
-    spec_free(&line->spec);
-}
-
 /* The line's comment with the spaces before it, or "". */
 static const char *trailing_comment(const char *text) {
     struct strings words = {0};
@@ -225,18 +197,20 @@ static const char *trailing_comment(const char *text) {
     return comment;
 }
 
-void profile_replace(struct profile *profile, size_t at, const struct spec *spec) {
-    const char *comment = trailing_comment(profile->items[at].text);
+struct profile_line profile_line_new(const struct spec *spec, const char *old_text) {
+    const char *comment = trailing_comment(old_text);
     char *words = spec_text(spec);
     struct profile_line line = {xasprintf("%s%s%s", words, *comment == '#' ? " " : "", comment),
                                 spec_copy(spec)};
     free(words);
-    free_line(&profile->items[at]);
-    profile->items[at] = line;
+    return line;
+}
+
+void profile_line_free(struct profile_line *line) {
+    free(line->text);
+    spec_free(&line->spec);
 }
 
 void profile_free(struct profile *profile) {
-    for (size_t i = 0; i < profile->count; i++)
-        free_line(&profile->items[i]);
-    VEC_FREE(profile);
+    VEC_FREE_WITH(profile, profile_line_free);
 }

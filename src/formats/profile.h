@@ -33,9 +33,9 @@ bool profile_save(const char *path, const struct profile *profile, const struct 
 /* A new profile of these comments and problems, to be freed. */
 char *profile_text(const struct strings *comments, const struct problems *problems) NEVER_NULL;
 
-/* These copy the spec. Replacing keeps the line's trailing comment. */
-void profile_insert(struct profile *profile, size_t at, const struct spec *spec);
-void profile_replace(struct profile *profile, size_t at, const struct spec *spec);
+/* A line with a copy of the spec. It keeps the trailing comment of `old_text`, which may be "". */
+struct profile_line profile_line_new(const struct spec *spec, const char *old_text);
+void profile_line_free(struct profile_line *line);
 void profile_free(struct profile *profile);
 
 #endif

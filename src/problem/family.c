@@ -94,8 +94,7 @@ static bool take_run(struct span *rest, struct span *run) {
 /* Returns the number of runs. */
 static size_t sort(struct span span) {
     size_t runs = 0;
-    if (span.count)
-        qsort(span.items, span.count, sizeof *span.items, by_order);
+    VEC_SORT(&span, by_order);
     for (struct span run; take_run(&span, &run);)
         runs++;
     return runs;
@@ -240,8 +239,7 @@ struct families families_find(const struct problem_list *problems, const char *b
         add_family(&finder, (struct span){&finder.lone.items[i], 1}, &(struct keys){0});
     VEC_FREE(&finder.lone);
     strmap_free(&finder.texts);
-    if (finder.families.count)
-        qsort(finder.families.items, finder.families.count, sizeof(struct family), by_earliest);
+    VEC_SORT(&finder.families, by_earliest);
     return finder.families;
 }
 

@@ -156,6 +156,21 @@ bool spec_expand(const struct spec *spec, size_t limit, struct problems *problem
     return ok;
 }
 
+double spec_size(const struct spec *spec, size_t limit) {
+    double size = 1;
+    for (size_t i = 0; spec->operation->fields[i].key; i++) {
+        if (!spec->values[i])
+            continue;
+        struct strings values = {0};
+        struct error ignored;
+        if (!sweep_expand(&spec->operation->fields[i], spec->values[i], limit, &values, &ignored))
+            size = 0;
+        size *= (double)values.count;
+        strings_free(&values);
+    }
+    return size;
+}
+
 char *spec_text(const struct spec *spec) {
     struct strbuf line = {0};
     strbuf_add(&line, spec->operation->name);

@@ -99,8 +99,7 @@ static void note_change(struct strings *list, const char *what, const char *befo
     if (strcmp(before, after) == 0)
         return;
     char *text = xasprintf("%s %s -> %s", what, *before ? before : "none", *after ? after : "none");
-    if (!strings_contain(list, text))
-        strings_add(list, text);
+    strings_add_new(list, text);
     free(text);
 }
 

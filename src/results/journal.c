@@ -36,7 +36,7 @@ static bool write_text(struct journal *journal, const struct strbuf *text, bool 
         journal->size += (off_t)text->length;
         return true;
     }
-    error_set(error, "%s: %s", journal->path, strerror(errno));
+    error_from_errno(error, journal->path);
     if (ftruncate(journal->fd, journal->size) != 0)
         journal->size = lseek(journal->fd, 0, SEEK_END); /* readers pass over the torn line */
     return false;
@@ -52,7 +52,7 @@ static bool start_writing(struct journal *journal, enum journal_mode mode, struc
     struct stat status;
     struct results_reading reading = {journal->path, board};
     if (journal->fd < 0 || fstat(journal->fd, &status) != 0)
-        return error_set(error, "%s: %s", journal->path, strerror(errno));
+        return error_from_errno(error, journal->path);
     /* The workstation diverts these streams later, and a path such as /dev/stdout follows them. */
     journal->is_stream = !S_ISREG(status.st_mode) || is_open_as(STDOUT_FILENO, &status) ||
                          is_open_as(STDERR_FILENO, &status);
@@ -70,7 +70,7 @@ static bool start_writing(struct journal *journal, enum journal_mode mode, struc
     journal->size = reading.whole_bytes;
     journal->has_old_header = journal->size && reading.version < RESULTS_VERSION;
     if (status.st_size > journal->size && ftruncate(journal->fd, journal->size) != 0)
-        return error_set(error, "%s: %s", journal->path, strerror(errno));
+        return error_from_errno(error, journal->path);
     struct strbuf text = {0};
     strbuf_add(&text, reading.lacks_newline ? "\n" : "");
     if (!journal->size)
@@ -96,7 +96,7 @@ struct journal *journal_open(const char *path, enum journal_mode mode, struct bo
 static bool start_afresh(struct journal *journal, struct error *error) {
     const struct ranking_list none = {0};
     if (ftruncate(journal->fd, 0) != 0 && errno != EINVAL) /* as for /dev/null */
-        return error_set(error, "%s: %s", journal->path, strerror(errno));
+        return error_from_errno(error, journal->path);
     if (!results_file_write(journal->fd, journal->path, journal->copied ? journal->copied : &none,
                             error))
         return false;
@@ -232,7 +232,7 @@ static bool write_copy(int fd, const char *path, const void *content, struct err
     const struct journal *journal = content;
     for (off_t at = 0; at < journal->size;)
         if (sendfile(fd, journal->fd, &at, (size_t)(journal->size - at)) <= 0)
-            return error_set(error, "%s: %s", path, strerror(errno));
+            return error_from_errno(error, path);
     return true;
 }
 

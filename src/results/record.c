@@ -185,9 +185,7 @@ void record_free(struct record *record) {
 }
 
 void records_free(struct records *records) {
-    for (size_t i = 0; i < records->count; i++)
-        record_free(&records->items[i]);
-    VEC_FREE(records);
+    VEC_FREE_WITH(records, record_free);
 }
 
 bool rows_tie(const struct row *a, const struct row *b) {

@@ -1,6 +1,5 @@
 #include "results/results_file.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -124,7 +123,7 @@ static bool was_replaced(int fd, off_t offset, const char *line, size_t length) 
 bool results_file_read(struct results_reading *reading, struct error *error) {
     FILE *file = fopen(reading->path, "re");
     if (!file)
-        return error_set(error, "%s: %s", reading->path, strerror(errno));
+        return error_from_errno(error, reading->path);
     char *line = NULL;
     size_t capacity = 0;
     ssize_t length;
@@ -145,7 +144,7 @@ bool results_file_read(struct results_reading *reading, struct error *error) {
         }
     }
     if (ok && ferror(file))
-        ok = error_set(error, "%s: %s", reading->path, strerror(errno));
+        ok = error_from_errno(error, reading->path);
     free(line);
     fclose(file);
     board_interrupt(reading->board);
@@ -189,8 +188,7 @@ static void add_ranking(const struct ranking *ranking, const struct conditions *
 }
 
 static bool flush(int fd, const char *path, struct strbuf *text, struct error *error) {
-    bool ok = file_write_all(fd, text->data, text->length) ||
-              error_set(error, "%s: %s", path, strerror(errno));
+    bool ok = file_write_all(fd, text->data, text->length) || error_from_errno(error, path);
     strbuf_clear(text);
     return ok;
 }

@@ -35,8 +35,7 @@ void standings_sort(struct row_list *list) {
             rows[sorted++] = rows[i];
         }
     }
-    if (strays.count)
-        qsort(strays.items, strays.count, sizeof *rows, by_status_then_time);
+    VEC_SORT(&strays, by_status_then_time);
     while (strays.count) {
         bool stray_is_last = !sorted || precedes(rows[sorted - 1], strays.items[strays.count - 1]);
         rows[--count] = stray_is_last ? strays.items[--strays.count] : rows[--sorted];

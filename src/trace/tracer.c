@@ -120,7 +120,6 @@ struct activities tracer_take(void) {
     tracer.kept = (struct activities){0};
     tracer.keeping = false;
     pthread_mutex_unlock(&tracer.lock);
-    if (taken.count)
-        qsort(taken.items, taken.count, sizeof *taken.items, by_serial);
+    VEC_SORT(&taken, by_serial);
     return taken;
 }

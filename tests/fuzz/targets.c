@@ -74,8 +74,9 @@ static bool run_profile(const char *path, const char *unused) {
         if (!profile.items[i].spec.operation)
             continue;
         struct spec again;
-        profile_replace(&profile, i, &profile.items[i].spec);
-        require(spec_parse(profile.items[i].text, &again, &error), profile.items[i].text);
+        struct profile_line line = profile_line_new(&profile.items[i].spec, profile.items[i].text);
+        require(spec_parse(line.text, &again, &error), line.text);
+        profile_line_free(&line);
         ok = expand(&again);
         spec_free(&again);
     }

@@ -117,6 +117,12 @@ TEST(errors_give_the_file_and_line) {
     VEC_FREE(&problems);
 }
 
+static void replace_line(struct profile_line *line, const struct spec *spec) {
+    struct profile_line fresh = profile_line_new(spec, line->text);
+    profile_line_free(line);
+    *line = fresh;
+}
+
 TEST(editing_keeps_comments_and_untouched_lines) {
     struct profile profile = {0};
     struct spec spec;
@@ -125,9 +131,10 @@ TEST(editing_keeps_comments_and_untouched_lines) {
     scratch_text("p",
                  "# top\ngemm  k=1 n=1 m=1,2\ngemm m=1 name=\"a #b\"   # why\nprelu shape=4\n");
     assert_true(profile_load("p", &profile, &error) && spec_parse("reduce shape=8", &spec, &error));
-    profile_replace(&profile, 2, &spec);
-    profile_replace(&profile, 2, &profile.items[2].spec);
-    profile_insert(&profile, 1, &profile.items[1].spec);
+    replace_line(&profile.items[2], &spec);
+    replace_line(&profile.items[2], &profile.items[2].spec);
+    struct profile_line added = profile_line_new(&profile.items[1].spec, "");
+    VEC_INSERT(&profile, 1, added);
     assert_true(profile_save("p", &profile, &(struct strings){0}, &error) &&
                 file_read("p", 1000, &saved, &error));
     assert_taken_text(strbuf_take(&saved),

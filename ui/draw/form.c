@@ -114,9 +114,8 @@ static void draw_place_in_sweep(const struct document *document, bool plotted, s
         const char *value = spec->values[i];
         if (!value || field->label || (!strchr(value, ',') && !strstr(value, "..")))
             continue;
-        strbuf_printf(&text, "%s=", field->key);
-        field_format(field, &document_entry(document)->problem, &text);
-        strbuf_add_char(&text, ' ');
+        strbuf_printf(&text, "%s=%s ", field->key,
+                      field_text(field, &document_entry(document)->problem).text);
     }
     pen_text(pen, STYLE_BOLD, strbuf_text(&text));
     pen_printf(pen, STYLE_DIM, "(%zu of %zu%s) ",
@@ -128,7 +127,8 @@ static void draw_place_in_sweep(const struct document *document, bool plotted, s
 static void draw_advice_on_slot(const struct state *state, struct pen *pen) {
     struct slot slot = form_slot(state);
     if (state->mode == MODE_FIELD && form_is_refused(state))
-        pen_printf(pen, STYLE_WARNING, "Enter runs %.0f problems", spec_size(&state->form.draft));
+        pen_printf(pen, STYLE_WARNING, "Enter runs %.0f problems",
+                   spec_size(&state->form.draft, MAX_LINE_PROBLEMS));
     else if (state->mode == MODE_FIELD && (slot.field->kind == FIELD_INTEGER || slot.axis >= 0))
         pen_text(pen, STYLE_DIM, "sweep with 1,8,64 or 1..512 or 64..4096:x2");
     else if (form_reduced_axes(state, slot))

@@ -75,10 +75,8 @@ static void study(struct name_column *names, struct parsed_name *name) {
         if (!known && names->keys.count == MAX_KEYS)
             return;
         if (!known) {
-            VEC_PUSH(&names->keys, *part);
+            VEC_INSERT(&names->keys, place, *part);
             known = &names->keys.items[place];
-            memmove(known + 1, known, (names->keys.count - 1 - place) * sizeof *known);
-            *known = *part;
         }
         place = (size_t)(known - names->keys.items) + 1;
         known->rows++;

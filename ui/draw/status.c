@@ -158,8 +158,7 @@ void draw_key_bar(const struct state *state, struct pen pen) {
         for (size_t i = 0; i < offered.count; i++)
             least = offered.items[i]->need <= offered.items[least]->need ? i : least;
         width -= bar_width(offered.items[least]);
-        memmove(offered.items + least, offered.items + least + 1,
-                (--offered.count - least) * sizeof *offered.items);
+        VEC_REMOVE(&offered, least);
     }
     for (size_t i = 0; i < offered.count; i++) {
         const struct action *action = offered.items[i];

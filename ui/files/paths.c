@@ -30,12 +30,10 @@ void paths_list(const char *folder, struct strings *names) {
              S_ISDIR(status.st_mode));
         if (*found->d_name == '.')
             continue;
-        char *name = xasprintf("%s%s", found->d_name, is_folder ? "/" : "");
-        VEC_PUSH(names, name);
+        VEC_PUSH(names, xasprintf("%s%s", found->d_name, is_folder ? "/" : ""));
     }
     closedir(listing);
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, by_kind_then_name);
+    VEC_SORT(names, by_kind_then_name);
 }
 
 bool paths_check_plain(struct state *state, const char *path) {

@@ -144,7 +144,7 @@ static bool check_problem(const struct state *state, const char *line, bool quic
     struct spec spec;
     struct problems problems = {0};
     bool ok = read_problem(state, line, &spec, error);
-    *size = ok ? spec_size(&spec) : 0;
+    *size = ok ? spec_size(&spec, MAX_LINE_PROBLEMS) : 0;
     if (ok && (!quick || *size <= MAX_CHECKED_AS_TYPED || *size > MAX_LINE_PROBLEMS))
         ok = spec_expand(&spec, MAX_LINE_PROBLEMS, &problems, error);
     spec_free(&spec);
@@ -186,7 +186,7 @@ static bool check_lines(const char *text, bool quick, double *size, struct error
         const struct spec *spec = &profile.items[i].spec;
         if (!spec->operation)
             continue;
-        *size += spec_size(spec);
+        *size += spec_size(spec, MAX_LINE_PROBLEMS);
         if (*size > MAX_LINE_PROBLEMS)
             ok = error_set(error, "more than the limit of %d problems", MAX_LINE_PROBLEMS);
         else if (!quick || *size <= MAX_CHECKED_AS_TYPED)

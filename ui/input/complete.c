@@ -6,8 +6,7 @@
 static void offer(struct completions *found, const char *line, const char *word, const char *end) {
     if (!text_starts_with(word, line + found->start))
         return;
-    char *whole = xasprintf("%s%s", word, end);
-    VEC_PUSH(&found->words, whole);
+    VEC_PUSH(&found->words, xasprintf("%s%s", word, end));
 }
 
 /* Where the text after the last of the separators starts, no earlier than `from`. */

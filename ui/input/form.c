@@ -1,6 +1,5 @@
 #include "ui/input/form.h"
 
-#include "problem/sweep.h"
 #include "ui/input/menu.h"
 #include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
@@ -101,11 +100,8 @@ struct slot form_slot(const struct state *state) {
 
 char *form_text(const struct state *state, struct slot slot) {
     const struct form *form = &state->form;
-    if (in_setup(state)) {
-        struct strbuf text = {0};
-        field_format(slot.field, &state->document.settings, &text);
-        return strbuf_take(&text);
-    }
+    if (in_setup(state))
+        return xstrdup(field_text(slot.field, &state->document.settings).text);
     if (slot.field == &operation_field || slot.field == &more_field)
         return xstrdup(slot.field == &more_field ? "" : form->draft.operation->name);
     const char *text = size_start(draft_text(form, slot.field), slot.axis);
@@ -133,21 +129,6 @@ unsigned form_reduced_axes(const struct state *state, struct slot slot) {
     return *(const unsigned *)(const void *)((const char *)problem + field->offset);
 }
 
-double spec_size(const struct spec *spec) {
-    double size = 1;
-    for (size_t i = 0; spec->operation->fields[i].key; i++) {
-        struct strings values = {0};
-        struct error ignored;
-        if (spec->values[i])
-            size *= sweep_expand(&spec->operation->fields[i], spec->values[i], MAX_LINE_PROBLEMS,
-                                 &values, &ignored)
-                        ? (double)values.count
-                        : 0;
-        strings_free(&values);
-    }
-    return size;
-}
-
 bool form_is_refused(const struct state *state) {
     char *draft = spec_text(&state->form.draft), *line = spec_text(document_spec(&state->document));
     bool differs = strcmp(draft, line) != 0;
@@ -172,8 +153,7 @@ static bool commit_draft(struct state *state, bool typing) {
 void form_apply(struct state *state, struct spec *spec) {
     struct form *form = &state->form;
     if (spec->operation != form->draft.operation) {
-        char *leaving = spec_text(document_spec(&state->document));
-        VEC_PUSH(&form->last_lines, leaving);
+        VEC_PUSH(&form->last_lines, spec_text(document_spec(&state->document)));
     }
     replace_draft(form, *spec);
     *spec = (struct spec){0};
@@ -318,7 +298,8 @@ void form_follow_typing(struct state *state) {
         return;
     }
     write_slot(form, &form->before, form->edited, text);
-    if (spec_size(&form->draft) > MAX_CHECKED_AS_TYPED || !commit_draft(state, true))
+    if (spec_size(&form->draft, MAX_LINE_PROBLEMS) > MAX_CHECKED_AS_TYPED ||
+        !commit_draft(state, true))
         state->jobs.due_s = 0; /* what was typed on the way here is not wanted */
     else if (form->amending)
         jobs_follow_edit(state, true);

@@ -50,8 +50,6 @@ bool form_set_setting(struct state *state, const char *key, const char *value);
 /* Replaces the document by the first operation's example for the device. */
 void form_load_example(struct state *state);
 
-/* How many problems a line makes, without making them; 0 if a sweep is malformed. */
-double spec_size(const struct spec *spec);
 enum { MAX_CHECKED_AS_TYPED = 1024 }; /* problems */
 
 #endif

@@ -45,10 +45,8 @@ void form_step(struct state *state, int step) {
     const struct problem *problem = &document_entry(&state->document)->problem;
     char *now = form_text(state, slot);
     if (state->view != VIEW_SETUP && strcmp(now, "auto") == 0) {
-        struct strbuf resolved = {0};
-        field_format(slot.field, problem, &resolved);
         free(now);
-        now = strbuf_take(&resolved);
+        now = xstrdup(field_text(slot.field, problem).text);
     }
     if (slot.field == &more_field)
         form_open(state);

@@ -90,13 +90,7 @@ void jobs_submit(struct state *state, enum purpose purpose, struct problems prob
     worker_submit(jobs->worker, &job);
     jobs->poll_s = jobs->poll_cost_s = 0;
     jobs->task_start_s = clock_now_s();
-    struct worker_status *status = &jobs->status;
-    status->busy = true;
-    status->phase = status->has_device ? PHASE_PREPARING : PHASE_OPENING;
-    status->task = status->skipped = 0;
-    status->task_count = jobs->problems.count;
-    status->task_fraction = status->job_left_s = 0;
-    status->failure = FAILURE_NONE;
+    worker_status_begin(&jobs->status, jobs->problems.count);
 }
 
 struct problems jobs_remaining(const struct state *state) {

@@ -1,6 +1,5 @@
 #include "ui/jobs/own_kernels.h"
 
-#include <errno.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -47,7 +46,7 @@ static bool has_changed(struct own_kernel *file) {
 bool own_kernels_add(struct state *state, const char *path, struct error *error) {
     char *real = realpath(path, NULL);
     if (!real)
-        return error_set(error, "%s: %s", path, strerror(errno));
+        return error_from_errno(error, path);
     if (state->kernels_fd < 0)
         state->kernels_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     /* Editors save by renaming a new file over the old, so it is the folder that is watched. */
@@ -78,7 +77,7 @@ void own_kernels_remove(struct state *state, size_t index) {
     struct own_kernel *file = &state->kernels.items[index];
     free(file->path);
     free(file->target);
-    memmove(file, file + 1, (--state->kernels.count - index) * sizeof *file);
+    VEC_REMOVE(&state->kernels, index);
     state_outdate(state);
 }
 

@@ -75,8 +75,7 @@ static void list_judgements(struct state *state) {
         compare_total_add(&all->total, &judgement->pairing);
         VEC_PUSH(&all->rows, judgement);
     }
-    if (all->rows.count)
-        qsort(all->rows.items, all->rows.count, sizeof *all->rows.items, by_concern);
+    VEC_SORT(&all->rows, by_concern);
 }
 
 void comparisons_sync(struct state *state) {

@@ -6,15 +6,6 @@
 
 enum { MAX_UNDO = 500 };
 
-#define VEC_INSERT(vec, at, value)                              \
-    (VEC_PUSH(vec, value),                                      \
-     memmove((vec)->items + (at) + 1, (vec)->items + (at),      \
-             ((vec)->count - 1 - (at)) * sizeof *(vec)->items), \
-     (void)((vec)->items[at] = (value)))
-#define VEC_REMOVE(vec, at)                               \
-    memmove((vec)->items + (at), (vec)->items + (at) + 1, \
-            (--(vec)->count - (at)) * sizeof *(vec)->items)
-
 static bool expand(const struct spec *spec, size_t limit, struct entries *entries,
                    struct error *error) {
     struct problems problems = {0};
@@ -35,14 +26,9 @@ static void entries_free(struct entries *entries) {
     VEC_FREE(entries);
 }
 
-static void content_free(struct profile_line *content) {
-    free(content->text);
-    spec_free(&content->spec);
-}
-
 static void changes_free(struct changes *changes) {
     for (size_t i = 0; i < changes->count; i++)
-        content_free(&changes->items[i].content);
+        profile_line_free(&changes->items[i].content);
     VEC_FREE(changes);
 }
 
@@ -86,9 +72,7 @@ bool document_adopt(struct document *document, struct profile *profile, const ch
 }
 
 void document_free(struct document *document) {
-    for (size_t i = 0; i < document->lines.count; i++)
-        entries_free(&document->lines.items[i]);
-    VEC_FREE(&document->lines);
+    VEC_FREE_WITH(&document->lines, entries_free);
     VEC_FREE(&document->entries);
     profile_free(&document->profile);
     changes_free(&document->undo);
@@ -154,30 +138,14 @@ static void commit(struct document *document, struct change change, struct entri
     apply(document, &change, entries);
     changes_free(&document->redo);
     if (amend) {
-        content_free(&change.content);
+        profile_line_free(&change.content);
         return;
     }
     if (document->undo.count == MAX_UNDO) {
-        content_free(&document->undo.items[0].content);
+        profile_line_free(&document->undo.items[0].content);
         VEC_REMOVE(&document->undo, 0);
     }
     VEC_PUSH(&document->undo, change);
-}
-
-/* The current line as profile_replace would leave it, or a new line. */
-static struct profile_line content_for(const struct document *document, const struct spec *spec,
-                                       enum change_kind kind) {
-    struct profile one = {0};
-    if (kind == CHANGE_REPLACE) {
-        const struct profile_line *old = &document->profile.items[document_entry(document)->line];
-        VEC_PUSH(&one, (struct profile_line){xstrdup(old->text), spec_copy(&old->spec)});
-        profile_replace(&one, 0, spec);
-    } else {
-        profile_insert(&one, 0, spec);
-    }
-    struct profile_line content = one.items[0];
-    VEC_FREE(&one);
-    return content;
 }
 
 static bool put_line(struct document *document, const struct spec *spec, enum change_kind kind,
@@ -186,8 +154,8 @@ static bool put_line(struct document *document, const struct spec *spec, enum ch
     if (!expand(spec, GREATER(MAX_LINE_PROBLEMS, document_line_size(document)), &entries, error))
         return false;
     size_t line = document_entry(document)->line + (kind == CHANGE_INSERT);
-    commit(document, (struct change){kind, line, content_for(document, spec, kind)}, entries,
-           amend);
+    const char *old_text = kind == CHANGE_REPLACE ? document->profile.items[line].text : "";
+    commit(document, (struct change){kind, line, profile_line_new(spec, old_text)}, entries, amend);
     document->grown |= kind == CHANGE_INSERT;
     return true;
 }

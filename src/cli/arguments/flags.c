@@ -33,8 +33,7 @@ static bool set_text(const struct flag *flag, struct options *options, struct er
 }
 
 static bool add_text(const struct flag *flag, struct options *options, struct error *error) {
-    if (!strings_contain(member_of(flag, options), flag->value))
-        strings_add(member_of(flag, options), flag->value);
+    strings_add_new(member_of(flag, options), flag->value);
     return *flag->value || error_set(error, "needs a value");
 }
 

@@ -30,7 +30,7 @@ static bool copy_all(int from, int to, const char *name, struct error *error) {
         if (!file_write_all(to, block, (size_t)count))
             return error_set(error, "%s: cannot keep a copy: %s", name, strerror(errno));
     }
-    return count == 0 || error_set(error, "%s: %s", name, strerror(errno));
+    return count == 0 || error_from_errno(error, name);
 }
 
 char *piped_input_keep(const char *path, struct error *error) {
@@ -41,8 +41,7 @@ char *piped_input_keep(const char *path, struct error *error) {
         return xstrdup(path);
     int from = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     int fd = from < 0 ? -1 : memfd_create("kernrank-input", MFD_CLOEXEC);
-    bool ok = fd >= 0 ? copy_all(from, fd, name, error)
-                      : error_set(error, "%s: %s", name, strerror(errno));
+    bool ok = fd >= 0 ? copy_all(from, fd, name, error) : error_from_errno(error, name);
     if (!standard && from >= 0)
         close(from);
     if (!ok && fd >= 0)

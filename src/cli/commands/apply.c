@@ -68,8 +68,7 @@ static void report(const struct exchange *exchange) {
 static bool open_exchange(const struct options *options, const struct board *board,
                           struct exchange_file *file, struct error *error) {
     struct bundle bundle = bundle_make(board, &options->kernel_paths, options->assumed);
-    for (size_t i = 0; i < bundle.notices.count; i++)
-        output_notice("%s", bundle.notices.items[i]);
+    output_notices(&bundle.notices);
     bool ok = (bundle.problems || error_set(error, "%s: holds no GEMM that was ranked on a GPU",
                                             options->words.items[0])) &&
               exchange_file_open(file, &bundle.tail, error);

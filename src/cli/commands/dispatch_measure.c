@@ -74,9 +74,8 @@ static void measure_table(struct runner *runner, struct measure_state *state,
             run_race(runner, state, saved, &wanted[i]);
         if (!runner->failure)
             runner_advance(runner);
-        strings_free(&wanted[i]);
     }
-    free(wanted);
+    dispatch_wanted_free(wanted, table);
 }
 
 static void measure_tables(struct runner *runner, struct measure_state *state) {

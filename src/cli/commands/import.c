@@ -11,8 +11,7 @@ int command_import(struct options *options) {
                error_set(&error, "import needs a file; kernrank help import lists the kinds")) &&
               command_input_check_new_output(options, &error) &&
               import_files(&options->words, &how, &import, &error);
-    for (size_t i = 0; i < import.notices.count; i++)
-        output_notice("%s", import.notices.items[i]);
+    output_notices(&import.notices);
     char *text = profile_text(&import.sources, &import.problems);
     ok = ok && output_deliver(options->output_path, text, &error);
     free(text);

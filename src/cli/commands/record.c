@@ -1,5 +1,4 @@
 /* kernrank record: a profile of the GEMMs that a command calls. */
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -126,8 +125,7 @@ static bool conclude(struct recording *recording) {
     struct error error;
     bool saved = save(recording, recording->options->output_path, &error);
     int64_t calls = ledger_total(&recording->file.exchange->ledger);
-    for (size_t i = 0; i < recording->remarks.count; i++)
-        output_notice("%s", recording->remarks.items[i]);
+    output_notices(&recording->remarks);
     if (!calls)
         application_explain_silence();
     if (!saved)
@@ -152,7 +150,7 @@ static bool is_stream(const char *path) {
 }
 
 static bool may_write(const char *path, struct error *error) {
-    return access(path, W_OK) == 0 || error_set(error, "%s: %s", path, strerror(errno));
+    return access(path, W_OK) == 0 || error_from_errno(error, path);
 }
 
 static bool check_output(const struct options *options, struct error *error) {

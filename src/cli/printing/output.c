@@ -96,6 +96,11 @@ void output_notice(const char *format, ...) {
     strbuf_free(&line);
 }
 
+void output_notices(const struct strings *lines) {
+    for (size_t i = 0; i < lines->count; i++)
+        output_notice("%s", lines->items[i]);
+}
+
 int output_fail(const struct error *error) {
     output_notice("%s", error->text);
     return EXIT_BAD_USE;

@@ -4,6 +4,7 @@
 #define KERNRANK_CLI_PRINTING_OUTPUT_H
 
 #include "base/strbuf.h"
+#include "base/vec.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -28,6 +29,7 @@ bool output_flush(void);
 bool output_deliver(const char *path, const char *text, struct error *error);
 /* One line on standard error, made printable. output_fail returns EXIT_BAD_USE. */
 void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+void output_notices(const struct strings *lines);
 int output_fail(const struct error *error);
 /* Shows a line on standard error in place of the last, if that is a terminal; NULL erases it. */
 void output_progress(const char *line);

@@ -124,8 +124,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
     do {
         poll(&(struct pollfd){worker_fd(runner->worker), POLLIN}, 1, POLL_MS);
         struct strings losses = worker_poll(runner->worker, &runner->board, status);
-        for (size_t i = 0; i < losses.count; i++)
-            output_notice("%s", losses.items[i]);
+        output_notices(&losses);
         strings_free(&losses);
         runner->is_file_blank &= !runner->board.rankings.count;
         if (status->has_device && !runner->told_of_device && *status->notice)
