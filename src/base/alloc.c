@@ -12,6 +12,10 @@ static void *checked(void *memory) {
     return memory;
 }
 
+void free_pointer_at(void *place) {
+    free(*(void **)place);
+}
+
 void *xcalloc(size_t count, size_t size) {
     return checked(calloc(count ? count : 1, size ? size : 1));
 }

@@ -87,9 +87,9 @@ bool file_replace_with(const char *path, file_writer *writer, const void *conten
     if (exists && access(path, W_OK) != 0)
         return error_from_errno(error, path);
 
-    char *resolved = realpath(path, NULL);
+    SCOPED_PTR char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    char *draft = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
+    SCOPED_PTR char *draft = xasprintf("%s.%ld-%u.tmp", target, (long)getpid(), serial++);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     bool ok = (fd >= 0 && (!exists || fchmod(fd, old.st_mode & 0777) == 0)) ||
               error_from_errno(error, path);
@@ -100,8 +100,6 @@ bool file_replace_with(const char *path, file_writer *writer, const void *conten
         close(fd);
     if (!ok && fd >= 0)
         unlink(draft);
-    free(draft);
-    free(resolved);
     return ok;
 }
 
@@ -155,12 +153,8 @@ char *file_stem(const char *path) {
 }
 
 char *file_absolute(const char *path) {
-    char *folder = file_folder_of(path), *real = realpath(folder, NULL);
-    char *whole =
-        real ? xasprintf("%s/%s", real[1] ? real : "", file_name_of(path)) : xstrdup(path);
-    free(folder);
-    free(real);
-    return whole;
+    SCOPED_PTR char *folder = file_folder_of(path), *real = realpath(folder, NULL);
+    return real ? xasprintf("%s/%s", real[1] ? real : "", file_name_of(path)) : xstrdup(path);
 }
 
 char *file_unused_name(const char *stem, const char *joint, const char *extension) {
@@ -173,13 +167,12 @@ char *file_unused_name(const char *stem, const char *joint, const char *extensio
 }
 
 bool file_make_folders(const char *path, struct error *error) {
-    char *partial = xstrdup(path);
+    SCOPED_PTR char *partial = xstrdup(path);
     for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         (void)mkdir(partial, 0777); /* the last step reports whatever stands in the way */
         *slash = '/';
     }
-    free(partial);
     struct stat found;
     if (mkdir(path, 0777) == 0)
         return true;

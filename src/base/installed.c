@@ -8,9 +8,8 @@
 
 /* `folder`/`name`, resolved, if it exists. */
 static char *inside(const char *folder, const char *name) {
-    char *path = xasprintf("%s/%s", folder, name), *found = realpath(path, NULL);
-    free(path);
-    return found;
+    SCOPED_PTR char *path = xasprintf("%s/%s", folder, name);
+    return realpath(path, NULL);
 }
 
 /* The link still names the folder after an upgrade has replaced the running program. */
@@ -36,21 +35,18 @@ static char *in_same_tree(const char *program, const char *configured, const cha
         from += length;
         to += length;
     }
-    struct strbuf folder = {0};
+    SCOPED(strbuf) folder = {0};
     strbuf_add(&folder, program);
     for (; (length = next_component(&from)); from += length)
         strbuf_add(&folder, "/..");
     strbuf_printf(&folder, "/%s", to);
-    char *found = inside(strbuf_text(&folder), name);
-    strbuf_free(&folder);
-    return found;
+    return inside(strbuf_text(&folder), name);
 }
 
 /* What the program's folder has after the build folder: "" at its top, "/tests"; else NULL. */
 static const char *place_in_build(const char *program) {
-    char *build = realpath(BUILD_FOLDER, NULL);
+    SCOPED_PTR char *build = realpath(BUILD_FOLDER, NULL);
     const char *rest = build && text_starts_with(program, build) ? program + strlen(build) : NULL;
-    free(build);
     return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
 
@@ -58,11 +54,9 @@ static const char *place_in_build(const char *program) {
 static char *in_source_tree(const char *program, const char *name) {
     char *found = NULL;
     for (int up = 0; !found && up < 2; up++) {
-        char *top = xasprintf("%s%s", program, up ? "/.." : "");
-        char *mark = inside(top, "man/kernrank.1");
+        SCOPED_PTR char *top = xasprintf("%s%s", program, up ? "/.." : "");
+        SCOPED_PTR char *mark = inside(top, "man/kernrank.1");
         found = mark ? inside(top, name) : NULL;
-        free(mark);
-        free(top);
     }
     return found;
 }
@@ -71,14 +65,13 @@ static char *in_source_tree(const char *program, const char *name) {
  * those of an older install near it, and no other program ever falls back on a build's. */
 static char *find(const char *name, const char *original, const char *configured,
                   char *(*in_moved_build)(const char *program, const char *name)) {
-    char *program = program_folder();
+    SCOPED_PTR char *program = program_folder();
     const char *place = place_in_build(program);
     char *found = place && !*place ? inside(original, name) : in_moved_build(program, name);
     if (!found)
         found = in_same_tree(program, configured, name);
     if (!found)
         found = inside(place ? original : configured, name);
-    free(program);
     return found;
 }
 

@@ -19,12 +19,10 @@ static bool transfer(int socket, char *data, size_t bytes, bool sending) {
 
 /* The length goes first, and in one piece with the rest so that the peer wakes once. */
 bool socket_send(int socket, const void *data, size_t bytes) {
-    struct strbuf block = {0};
+    SCOPED(strbuf) block = {0};
     strbuf_add_bytes(&block, &bytes, sizeof bytes);
     strbuf_add_bytes(&block, data, bytes);
-    bool ok = transfer(socket, block.data, block.length, true);
-    strbuf_free(&block);
-    return ok;
+    return transfer(socket, block.data, block.length, true);
 }
 
 bool socket_receive(int socket, struct strbuf *block) {

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/alloc.h"
+
 struct strmap {
     struct strmap_slot *slots;
     size_t count, capacity;

@@ -198,10 +198,9 @@ void text_add_printable(struct strbuf *out, const char *text) {
 
 void text_add_lines(struct strbuf *out, const char *text, const char *joint) {
     while (text[strspn(text, "\r\n")]) {
-        char *piece = xstrndup(text, strcspn(text, "\t\r\n"));
+        SCOPED_PTR char *piece = xstrndup(text, strcspn(text, "\t\r\n"));
         text_add_printable(out, piece);
         text += strlen(piece);
-        free(piece);
         if (!text[strspn(text, "\r\n")])
             break;
         text += text_starts_with(text, "\r\n");

@@ -35,6 +35,9 @@
 #define VEC_FREE(vec) \
     (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
+/* Like SCOPED, for a vector whose items own nothing. `items` is its first member. */
+#define SCOPED_VEC(tag) SCOPED_PTR struct tag
+
 /* For a vector of structs that own memory; `free_item` gets the address of each. */
 #define VEC_FREE_WITH(vec, free_item)                               \
     do {                                                            \

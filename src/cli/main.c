@@ -28,7 +28,7 @@ static int run_command(struct options *options) {
 int main(int argc, char **argv) {
     if (device_server_is_wanted(argc, argv))
         return device_server_main(argv);
-    struct options options;
+    SCOPED(options) options = {0};
     struct error error;
     int status;
     output_start();
@@ -40,6 +40,5 @@ int main(int argc, char **argv) {
         status = command_version();
     else
         status = run_command(&options);
-    options_free(&options);
     return output_finish(status);
 }

@@ -11,13 +11,12 @@ const struct choice past_end_choices[] = {
 
 bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
                         const struct dispatch_options *options) {
-    struct row_list choices = dispatch_choices(ranking, options);
+    SCOPED_VEC(row_list) choices = dispatch_choices(ranking, options);
     bool usable = choices.count > 0;
     if (usable)
         VEC_PUSH(&table->points,
                  (struct dispatch_point){keys_tuple(&table->keys, &ranking->problem), ranking,
                                          choices.items[0]});
-    VEC_FREE(&choices);
     return usable;
 }
 
@@ -45,10 +44,10 @@ void dispatch_table_free(struct dispatch_table *table) {
 
 static void add_tables(struct dispatch *dispatch, const struct ranking_list *alike,
                        const struct dispatch_options *options) {
-    struct problem_list problems = {0};
+    SCOPED_VEC(problem_list) problems = {0};
     for (size_t i = 0; i < alike->count; i++)
         VEC_PUSH(&problems, &alike->items[i]->problem);
-    struct families families = families_find(&problems, options->by);
+    SCOPED(families) families = families_find(&problems, options->by);
     for (size_t i = 0; i < families.count; i++) {
         const struct positions *members = &families.items[i].members;
         struct dispatch_table table = {families.items[i].keys};
@@ -58,17 +57,15 @@ static void add_tables(struct dispatch *dispatch, const struct ranking_list *ali
         if (table.points.count)
             VEC_PUSH(&dispatch->tables, table);
     }
-    families_free(&families);
-    VEC_FREE(&problems);
 }
 
 static void group(const struct board *board, const struct dispatch_options *options,
                   struct dispatch *dispatch) {
-    bool *taken = xcalloc(board->rankings.count, sizeof *taken);
+    SCOPED_PTR bool *taken = xcalloc(board->rankings.count, sizeof *taken);
     for (size_t first = 0; first < board->rankings.count; first++) {
         if (taken[first])
             continue;
-        struct ranking_list alike = {0};
+        SCOPED_VEC(ranking_list) alike = {0};
         for (size_t i = first; i < board->rankings.count; i++) {
             struct ranking *ranking = board->rankings.items[i];
             if (!conditions_match(ranking->conditions, board->rankings.items[first]->conditions))
@@ -77,25 +74,21 @@ static void group(const struct board *board, const struct dispatch_options *opti
             taken[i] = true;
         }
         add_tables(dispatch, &alike, options);
-        VEC_FREE(&alike);
     }
-    free(taken);
 }
 
 static bool check_by(const struct board *board, const char *by, struct error *error) {
-    struct strings names = {0};
+    SCOPED(strings) names = {0};
     text_split(by, ',', &names);
-    bool ok = true;
-    for (size_t i = 0; ok && i < names.count; i++) {
+    for (size_t i = 0; i < names.count; i++) {
         size_t at = 0;
         while (at < board->rankings.count &&
                !keys_named(&board->rankings.items[at]->problem, names.items[i]).count)
             at++;
-        ok = at < board->rankings.count ||
-             error_set(error, "--by: no problem in the results has %.60s", names.items[i]);
+        if (at == board->rankings.count)
+            return error_set(error, "--by: no problem in the results has %.60s", names.items[i]);
     }
-    strings_free(&names);
-    return ok;
+    return true;
 }
 
 static bool check_pin(const struct dispatch *dispatch, const char *text, struct error *error) {
@@ -104,9 +97,8 @@ static bool check_pin(const struct dispatch *dispatch, const char *text, struct 
     if (!pin_parse(text, &pin, error))
         return error_prefix(error, "--pin");
     for (size_t i = 0; !applies && i < dispatch->tables.count; i++) {
-        struct positions range = pin_points(&pin, &dispatch->tables.items[i]);
+        SCOPED_VEC(positions) range = pin_points(&pin, &dispatch->tables.items[i]);
         applies = range.count > 0;
-        VEC_FREE(&range);
     }
     return applies || error_set(error, "--pin %s: no table has %s%s%s", text,
                                 *pin.candidate ? "that provider" : "",
@@ -125,11 +117,10 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
         struct error refusal;
         if (dispatch_table_solve(&dispatch->tables.items[i], options, &refusal) || !ok)
             continue;
-        char *title = dispatch_title(&dispatch->tables.items[i]);
+        SCOPED_PTR char *title = dispatch_title(&dispatch->tables.items[i]);
         ok = error_set(error, "--pin: %s: %s%s", title, refusal.text,
                        dispatch->tables.items[i].unraced ? "; dispatch --measure races it" : "");
         dispatch->pin_unmet = true;
-        free(title);
     }
     return ok;
 }

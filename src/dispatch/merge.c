@@ -62,11 +62,11 @@ static bool is_allowed(const struct dispatch_point *point, const struct row *row
 }
 
 static void choose_rows(struct dispatch_points *points, const struct dispatch_options *options) {
-    struct endings endings = {0};
+    SCOPED_VEC(endings) endings = {0};
     size_t first = 0;
     for (size_t i = 0; i < points->count; i++) {
         const struct dispatch_point *point = &points->items[i];
-        struct row_list choices = dispatch_choices(point->ranking, options);
+        SCOPED_VEC(row_list) choices = dispatch_choices(point->ranking, options);
         size_t end = endings.count;
         for (size_t j = 0; j < choices.count; j++) {
             double loss = dispatch_loss(&choices, choices.items[j]);
@@ -78,7 +78,6 @@ static void choose_rows(struct dispatch_points *points, const struct dispatch_op
             VEC_PUSH(&endings, ending);
         }
         first = end;
-        VEC_FREE(&choices);
     }
     size_t last = first;
     for (size_t i = first; i < endings.count; i++)
@@ -87,7 +86,6 @@ static void choose_rows(struct dispatch_points *points, const struct dispatch_op
         points->items[i].row = endings.items[last].row;
         points->items[i].loss = endings.items[last].loss;
     }
-    VEC_FREE(&endings);
 }
 
 static struct dispatch_cost cost_of(const struct dispatch_point *points, size_t count) {

@@ -3,10 +3,8 @@
 #include "dispatch/merge.h"
 
 static bool parse_bound(const char *text, size_t length, int64_t *bound) {
-    char *digits = xstrndup(text, length);
-    bool ok = !length || (text_to_integer(digits, bound) && *bound >= 0);
-    free(digits);
-    return ok;
+    SCOPED_PTR char *digits = xstrndup(text, length);
+    return !length || (text_to_integer(digits, bound) && *bound >= 0);
 }
 
 static bool parse_range(const char *text, struct pin *pin, struct error *error) {
@@ -106,7 +104,7 @@ static struct pin_trial try_across(const char *candidate, const struct dispatch_
     struct pin_trial trial = {0};
     for (size_t i = 0; i < range->count; i++) {
         const struct dispatch_point *point = &table->points.items[range->items[i]];
-        struct row_list choices = dispatch_choices(point->ranking, options);
+        SCOPED_VEC(row_list) choices = dispatch_choices(point->ranking, options);
         size_t at = 0;
         while (at < choices.count && strcmp(choices.items[at]->candidate, candidate) != 0)
             at++;
@@ -116,7 +114,6 @@ static struct pin_trial try_across(const char *candidate, const struct dispatch_
                 dispatch_loss(&choices, choices.items[at]) * (double)point->ranking->problem.count;
         else if (!trial.lacking++)
             trial.first_lacking = point;
-        VEC_FREE(&choices);
     }
     return trial;
 }
@@ -124,25 +121,22 @@ static struct pin_trial try_across(const char *candidate, const struct dispatch_
 static bool refuse(const char *candidate, const struct pin_trial *trial,
                    struct dispatch_table *table, size_t points, struct error *error) {
     const struct row *row = ranking_find(trial->first_lacking->ranking, candidate);
-    struct strbuf place = {0};
+    SCOPED(strbuf) place = {0};
     strbuf_add(&place, table->keys.count ? " at " : " here");
     keys_format(&table->keys, &trial->first_lacking->key, &place);
     table->unraced = !dispatch_is_settled(trial->first_lacking->ranking, candidate);
     if (table->unraced || !row)
-        error_set(error, "not raced at %zu of %zu points, first%s: %s", trial->lacking, points,
-                  strbuf_text(&place), candidate);
-    else
-        error_set(error, "%s%s: %s%s%s",
-                  row->status == STATUS_OK ? "of no use" : choice_name(status_choices, row->status),
-                  strbuf_text(&place), candidate, row->reason ? ": " : "",
-                  row->reason ? row->reason : "");
-    strbuf_free(&place);
-    return false;
+        return error_set(error, "not raced at %zu of %zu points, first%s: %s", trial->lacking,
+                         points, strbuf_text(&place), candidate);
+    const char *status =
+        row->status == STATUS_OK ? "of no use" : choice_name(status_choices, row->status);
+    return error_set(error, "%s%s: %s%s%s", status, strbuf_text(&place), candidate,
+                     row->reason ? ": " : "", row->reason ? row->reason : "");
 }
 
 static const char *best_across(const struct dispatch_table *table, const struct positions *range,
                                const struct dispatch_options *options) {
-    struct row_list choices =
+    SCOPED_VEC(row_list) choices =
         dispatch_choices(table->points.items[range->items[0]].ranking, options);
     const char *best = NULL;
     struct pin_trial leading = {HUGE_VAL, .unsteady = true};
@@ -155,7 +149,6 @@ static const char *best_across(const struct dispatch_table *table, const struct 
             leading = trial;
         }
     }
-    VEC_FREE(&choices);
     return best;
 }
 
@@ -179,8 +172,6 @@ static bool pin_range(const struct pin *pin, struct dispatch_table *table,
 
 bool pin_apply(const struct pin *pin, struct dispatch_table *table,
                const struct dispatch_options *options, struct error *error) {
-    struct positions range = pin_points(pin, table);
-    bool ok = !range.count || pin_range(pin, table, &range, options, error);
-    VEC_FREE(&range);
-    return ok;
+    SCOPED_VEC(positions) range = pin_points(pin, table);
+    return !range.count || pin_range(pin, table, &range, options, error);
 }

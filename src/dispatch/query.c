@@ -31,14 +31,13 @@ static bool take_size(struct partial_query *reading, struct dimension size, cons
 
 static bool take_sides(struct partial_query *reading, const struct field *field, const char *text,
                        struct error *error) {
-    struct strings sides = {0};
+    SCOPED(strings) sides = {0};
     int rank = dimension_count(field, reading->problem);
     text_split(text, 'x', &sides);
     bool ok = sides.count == (size_t)rank ||
               error_set(error, "the table's %s has %d axes", field->key, rank);
     for (int axis = 0; ok && axis < rank; axis++)
         ok = take_size(reading, (struct dimension){field, axis}, sides.items[axis], error);
-    strings_free(&sides);
     return ok;
 }
 
@@ -65,7 +64,7 @@ static bool take_named(struct partial_query *reading, const char *name, const ch
 bool dispatch_query_parse(const char *text, const struct dispatch_table *table, struct tuple *query,
                           struct error *error) {
     struct partial_query reading = {table, &table->points.items[0].ranking->problem};
-    struct strings words = {0};
+    SCOPED(strings) words = {0};
     text_split(text, strchr(text, ',') ? ',' : ' ', &words);
     bool ok = true;
     int position = 0;
@@ -80,6 +79,5 @@ bool dispatch_query_parse(const char *text, const struct dispatch_table *table, 
         ok = reading.given >> key & 1 ||
              error_set(error, "%s needs a value", dimension_name(table->keys.at[key]).text);
     *query = reading.query;
-    strings_free(&words);
     return ok;
 }

@@ -36,12 +36,11 @@ static struct strings choices_across(const struct dispatch_table *table,
     size_t samples = LESSER(range->count, PIN_CHOICES);
     for (size_t i = 0; i < samples; i++) {
         size_t at = range->items[i * (range->count - 1) / GREATER(samples - 1, 1)];
-        struct row_list choices = dispatch_choices(table->points.items[at].ranking, options);
+        SCOPED_VEC(row_list) choices = dispatch_choices(table->points.items[at].ranking, options);
         size_t rank = 0;
         while (rank < choices.count && pin_obstacle(choices.items[rank]))
             rank++;
         strings_add_new(&leaders, choices.items[rank < choices.count ? rank : 0]->candidate);
-        VEC_FREE(&choices);
     }
     return leaders;
 }
@@ -49,20 +48,18 @@ static struct strings choices_across(const struct dispatch_table *table,
 static void want_for_pin(struct strings *wanted, const struct pin *pin,
                          const struct dispatch_table *table,
                          const struct dispatch_options *options) {
-    struct positions range = pin_points(pin, table);
-    struct strings choices = {0};
+    SCOPED_VEC(positions) range = pin_points(pin, table);
+    SCOPED(strings) choices = {0};
     if (*pin->candidate)
         strings_add(&choices, pin->candidate);
     else
         choices = choices_across(table, &range, options);
     for (size_t i = 0; i < range.count; i++)
         want(&wanted[range.items[i]], &table->points.items[range.items[i]], &choices);
-    strings_free(&choices);
-    VEC_FREE(&range);
 }
 
-struct strings *dispatch_wanted(const struct dispatch_table *table,
-                                const struct dispatch_options *options) {
+struct wanted dispatch_wanted(const struct dispatch_table *table,
+                              const struct dispatch_options *options) {
     struct strings *wanted = xcalloc(table->points.count, sizeof *wanted);
     for (size_t i = 0; i < options->pins.count; i++) {
         struct pin pin;
@@ -71,17 +68,14 @@ struct strings *dispatch_wanted(const struct dispatch_table *table,
             want_for_pin(wanted, &pin, table, options);
     }
     for (size_t i = 0; i < table->points.count; i++) {
-        struct strings choices = choices_around(&table->points, i);
+        SCOPED(strings) choices = choices_around(&table->points, i);
         want(&wanted[i], &table->points.items[i], &choices);
-        strings_free(&choices);
     }
-    return wanted;
+    return (struct wanted){wanted, table->points.count, table->points.count};
 }
 
-void dispatch_wanted_free(struct strings *wanted, const struct dispatch_table *table) {
-    for (size_t i = 0; i < table->points.count; i++)
-        strings_free(&wanted[i]);
-    free(wanted);
+void wanted_free(struct wanted *wanted) {
+    VEC_FREE_WITH(wanted, strings_free);
 }
 
 size_t dispatch_open_borders(const struct dispatch_table *table) {

@@ -4,11 +4,13 @@
 
 #include "dispatch/table.h"
 
+struct wanted VEC_OF(struct strings);
+
 /* For each point of a solved table, the candidates that should still be raced there: those that the
  * pins need, and the choices of the points around it. */
-struct strings *dispatch_wanted(const struct dispatch_table *table,
-                                const struct dispatch_options *options) NEVER_NULL;
-void dispatch_wanted_free(struct strings *wanted, const struct dispatch_table *table);
+struct wanted dispatch_wanted(const struct dispatch_table *table,
+                              const struct dispatch_options *options);
+void wanted_free(struct wanted *wanted);
 /* How many entries end where their candidate was not raced at the next point or the next entry's
  * was not raced at their last. */
 size_t dispatch_open_borders(const struct dispatch_table *table);

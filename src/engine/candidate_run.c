@@ -98,12 +98,11 @@ static enum readiness prepare(struct problem_run *run, struct candidate_run *can
 struct candidate_run *candidate_prepare(struct problem_run *run, struct provider_search *search,
                                         const char *config) {
     struct candidate_run *candidate = xcalloc(1, sizeof *candidate);
-    char *name = xasprintf("%s:%s", search->provider->name, config);
+    SCOPED_PTR char *name = xasprintf("%s:%s", search->provider->name, config);
     candidate->search = search;
     candidate->row = row_new(name);
     candidate->is_seed = strings_contain(&run->task->seeds, name);
     recall_folded(run->task->earlier, &candidate->row);
-    free(name);
     struct row *row = &candidate->row;
     if (search->provider->user_file) {
         row->kernel_path = xstrdup(search->provider->user_file->path);
@@ -208,7 +207,7 @@ static const char *find_own_damage(const struct problem_run *run,
 
 static void reject_wrong(const struct checked_operands *operands, struct candidate_run *candidate,
                          const char *why) {
-    struct strbuf reason = {0};
+    SCOPED(strbuf) reason = {0};
     if (operands->is_designed)
         strbuf_printf(&reason, "with %s: ", data_description(operands->data));
     strbuf_add(&reason, why);
@@ -216,7 +215,6 @@ static void reject_wrong(const struct checked_operands *operands, struct candida
         DATA_NOT_FINITE >> operands->data & 1)
         strbuf_add(&reason, "; a kernel for finite inputs only can say //kr trait finite");
     candidate_reject(candidate, STATUS_WRONG, strbuf_text(&reason));
-    strbuf_free(&reason);
 }
 
 /* Only the main input gives the row its status and error; a designed one can just fail it. */

@@ -15,28 +15,25 @@
 
 /* 0 if the system does not say. */
 static int64_t resident_bytes(void) {
-    struct strbuf pages = {0};
+    SCOPED(strbuf) pages = {0};
     struct error ignored;
     const char *second = file_read("/proc/self/statm", 256, &pages, &ignored)
                              ? strchr(strbuf_text(&pages), ' ')
                              : NULL;
-    int64_t bytes = second ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
-    strbuf_free(&pages);
-    return bytes;
+    return second ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
 /* Variables that change which kernels the libraries run, or how they are timed. */
 static void read_environment(char *out, size_t size) {
     static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE=", "CUBLAS_", "CUBLASLT_",
                                            "CUDA_LAUNCH_BLOCKING="};
-    struct strbuf found = {0};
+    SCOPED(strbuf) found = {0};
     for (char **entry = environ; *entry; entry++)
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
             if (text_starts_with(*entry, prefixes[i]) &&
                 !text_starts_with(*entry, "CUBLAS_VERSION="))
                 strbuf_printf(&found, "%s%s", found.length ? " " : "", *entry);
     text_copy(out, size, strbuf_text(&found));
-    strbuf_free(&found);
 }
 
 static bool open_device(struct device_session *session, struct error *error) {
@@ -63,7 +60,7 @@ static bool check_provider_name(const struct providers *providers, const char *n
                                 const char *field, struct error *error) {
     bool is_setting = strcmp(field, "providers") == 0;
     struct suggestion nearest = {.typed = name};
-    struct strbuf known = {0};
+    SCOPED(strbuf) known = {0};
     bool found = false;
     for (const struct provider *provider = providers->items;
          provider < providers->items + providers->count; provider++) {
@@ -78,27 +75,25 @@ static bool check_provider_name(const struct providers *providers, const char *n
     if (!found)
         error_in_field(error, field, "unknown provider \"%.60s\"%s; this device has%s", name,
                        nearest.hint, strbuf_text(&known));
-    strbuf_free(&known);
     return found;
 }
 
 static bool check_typed_candidate(const struct providers *providers, const char *candidate,
                                   struct error *error) {
-    char *name = xstrndup(candidate, strcspn(candidate, ":"));
-    bool ok =
-        check_provider_name(providers, name, "--candidate", error) &&
-        (candidate[strlen(name)] || error_set(error,
-                                              "--candidate: \"%s\" is a provider; name one of its "
-                                              "candidates, such as %s:default, or use --providers",
-                                              name, name));
-    free(name);
-    return ok;
+    SCOPED_PTR char *name = xstrndup(candidate, strcspn(candidate, ":"));
+    if (!check_provider_name(providers, name, "--candidate", error))
+        return false;
+    return candidate[strlen(name)] ||
+           error_set(error,
+                     "--candidate: \"%s\" is a provider; name one of its "
+                     "candidates, such as %s:default, or use --providers",
+                     name, name);
 }
 
 /* Lists the providers for the job, and checks the names that the user gave against them. */
 static bool gather_providers(struct device_session *session, struct error *error) {
     const struct job *job = &session->job;
-    struct strings names = {0};
+    SCOPED(strings) names = {0};
     session->providers.count = 0;
     if (*job->settings.providers)
         text_split(job->settings.providers, ',', &names);
@@ -106,7 +101,6 @@ static bool gather_providers(struct device_session *session, struct error *error
                                               &session->providers, error);
     for (size_t i = 0; ok && i < names.count; i++)
         ok = check_provider_name(&session->providers, names.items[i], "providers", error);
-    strings_free(&names);
     return ok;
 }
 

@@ -83,8 +83,8 @@ static bool takes(const struct problem_run *run, const struct candidate_run *can
  * left them, as they would in a program. */
 static double time_on(struct problem_run *run, struct candidate_run *candidate,
                       const enum data_kind *inputs) {
-    struct timings timings = {0};
-    struct samples times = {0};
+    SCOPED_VEC(timings) timings = {0};
+    SCOPED_VEC(samples) times = {0};
     for (int i = 0; i < TIMED_INPUTS && candidate_is_sound(candidate); i++) {
         operands_fill_designed(&run->operands, inputs[i]);
         candidate_time(run, candidate, 1, CALLS_PLAIN);
@@ -95,10 +95,7 @@ static double time_on(struct problem_run *run, struct candidate_run *candidate,
             VEC_PUSH(&times, timings.items[i].time_us);
         launches_free(&timings.items[i].launches);
     }
-    double median_us = samples_estimate(&times).median;
-    VEC_FREE(&times);
-    VEC_FREE(&timings);
-    return median_us;
+    return samples_estimate(&times).median;
 }
 
 /* A kernel that keeps something from its last call is wrong here, or else slower. */

@@ -28,7 +28,7 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
 
 bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
                 struct error *error) {
-    struct whole whole = {0};
+    SCOPED(whole) whole = {0};
     const struct ranking *ranking = ranking_whole(saved, &whole, error);
     if (!ranking)
         return false;
@@ -45,7 +45,6 @@ bool task_amend(struct task *task, const struct ranking *saved, const struct str
         VEC_FREE(&row.samples);
         VEC_PUSH(&earlier->rows, row);
     }
-    whole_free(&whole);
     return true;
 }
 

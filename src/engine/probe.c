@@ -23,13 +23,12 @@ static double probe_us(const struct problem_run *main, const struct problem *pro
         provider_searches_open(&probe);
         struct trials trials = search_opening(&probe);
         search_try(&probe, &trials, 0);
-        struct candidate_runs candidates = provider_searches_leaders(&probe);
+        SCOPED_VEC(candidate_runs) candidates = provider_searches_leaders(&probe);
         for (int i = 0;
              i < PROBE_ROUNDS && problem_run_elapsed_s(&probe) < ADVICE_SHARE * probe.budget_s; i++)
             race_round(&probe, &candidates);
         for (size_t i = 0; i < candidates.count; i++)
             best_us = fmin(best_us, candidates.items[i]->row.time_us);
-        VEC_FREE(&candidates);
     }
     provider_searches_close(&probe);
     operands_close(&probe.operands);
@@ -64,7 +63,7 @@ void probe_peak(struct problem_run *run, const char *winner) {
     if (!problem->operation->peak || !session->device->peak_size ||
         !problem->operation->peak(problem, session->device->peak_size, &peak))
         return;
-    char *key = problem_text(&peak, PROBLEM_CANONICAL);
+    SCOPED_PTR char *key = problem_text(&peak, PROBLEM_CANONICAL);
     size_t mflops = 0;
     if (!strmap_get(&session->peaks, key, &mflops) && has_time_for_probe(run, 0)) {
         mflops = (size_t)fmax(problem_flops(&peak) / probe_us(run, &peak, winner), 0);
@@ -72,5 +71,4 @@ void probe_peak(struct problem_run *run, const char *winner) {
             strmap_put(&session->peaks, key, mflops);
     }
     run->summary.peak_flops = mflops ? (double)mflops * 1e6 : (double)NAN;
-    free(key);
 }

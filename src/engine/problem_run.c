@@ -29,7 +29,7 @@ void problem_run_emit_row(struct problem_run *run, const struct row *row, bool d
 
 void problem_run_suspect(const struct problem_run *run, const struct row *row, bool is_running,
                          double limit_s) {
-    char *name = xasprintf("%s%s", run->silent ? PROBE_PREFIX : "", row->candidate);
+    SCOPED_PTR char *name = xasprintf("%s%s", run->silent ? PROBE_PREFIX : "", row->candidate);
     struct row named = row_new(name);
     named.baseline = row->baseline && !run->silent;
     named.kernel_path = row->kernel_path; /* borrowed, like the digest */
@@ -37,7 +37,6 @@ void problem_run_suspect(const struct problem_run *run, const struct row *row, b
     reporter_send(run->reporter,
                   &(struct message){MESSAGE_SUSPECT, .suspect = {named, is_running, limit_s}});
     free(named.candidate);
-    free(name);
 }
 
 void problem_run_suspect_provider(const struct problem_run *run, const struct provider *provider) {

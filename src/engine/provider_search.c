@@ -31,11 +31,10 @@ static bool owns(const struct provider *provider, const char *name) {
 
 /* Emits a row for a candidate that cannot be entered. */
 static void refuse(struct problem_run *run, const char *name, const char *reason) {
-    struct row row = row_new(name);
+    SCOPED(row) row = row_new(name);
     row.status = STATUS_UNSUPPORTED;
     row.reason = xstrdup(reason);
     problem_run_emit_row(run, &row, true);
-    row_free(&row);
 }
 
 /* Those who asked for a provider are told why it has nothing. */
@@ -48,9 +47,8 @@ static void explain_absence(struct problem_run *run, const struct provider *prov
     if (task->only || (provider->kind != PROVIDER_USER &&
                        !text_list_has(run->settings->providers, provider->name)))
         return;
-    char *name = xasprintf("%s:default", provider->name);
+    SCOPED_PTR char *name = xasprintf("%s:default", provider->name);
     refuse(run, name, reason);
-    free(name);
 }
 
 bool provider_searches_offer(const struct problem_run *run, const char *name) {

@@ -80,7 +80,7 @@ static void run_turns(struct problem_run *run, const struct turn *turns, size_t 
     size_t done = 0, at = 0;
     for (; done < count && !problem_run_abandoned(run); done++)
         run_turn(run, &turns[done]);
-    struct timings timings = {0};
+    SCOPED_VEC(timings) timings = {0};
     run->device->ops->collect(run->device, &timings);
     for (size_t i = 0; i < done; i++) {
         size_t next = at + (size_t)(turns[i].lead_in + turns[i].samples);
@@ -95,7 +95,6 @@ static void run_turns(struct problem_run *run, const struct turn *turns, size_t 
     if (count > 1 && timings.count)
         run->timing_overhead_us =
             fmax((clock_now_s() - start_s) * 1e6 - busy_us, 0) / (double)timings.count;
-    VEC_FREE(&timings);
 }
 
 void race_trace_launches(struct problem_run *run, struct candidate_run *candidate) {
@@ -117,7 +116,7 @@ void race_screen(struct problem_run *run, struct candidate_run *candidate, doubl
 }
 
 void race_round(struct problem_run *run, const struct candidate_runs *candidates) {
-    struct turn *turns = xcalloc(candidates->count, sizeof *turns);
+    SCOPED_PTR struct turn *turns = xcalloc(candidates->count, sizeof *turns);
     size_t count = 0;
     for (size_t i = 0; i < candidates->count; i++)
         if (candidate_is_sound(candidates->items[i]))
@@ -125,7 +124,6 @@ void race_round(struct problem_run *run, const struct candidate_runs *candidates
     random_shuffle(&run->random, turns, count, sizeof *turns);
     if (count)
         run_turns(run, turns, count);
-    free(turns);
 }
 
 static void report_all(struct problem_run *run, const struct candidate_runs *candidates,
@@ -142,7 +140,7 @@ static double round_s(const struct problem_run *run, const struct candidate_runs
 }
 
 void race_confirm_leaders(struct problem_run *run) {
-    struct candidate_runs leaders = provider_searches_leaders(run), unsure = {0};
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run), unsure = {0};
     for (size_t i = 0; i < leaders.count && i < CONFIRMED_LEADERS; i++)
         if (leaders.items[i]->times.count < CONFIRMED_SAMPLES)
             VEC_PUSH(&unsure, leaders.items[i]);
@@ -150,8 +148,6 @@ void race_confirm_leaders(struct problem_run *run) {
         race_round(run, &unsure);
         report_all(run, &unsure, false);
     }
-    VEC_FREE(&unsure);
-    VEC_FREE(&leaders);
 }
 
 /* The time that a finalist needs for the least number of samples and for its checks. */
@@ -164,7 +160,8 @@ static double least_s(const struct problem_run *run, struct candidate_run *candi
 /* The pinned candidates and the fastest other one always; then, while `room_s` lasts, the next
  * fastest, and the seeds and the best of each provider that come close. */
 static struct candidate_runs choose_finalists(const struct problem_run *run, double room_s) {
-    struct candidate_runs leaders = provider_searches_leaders(run), chosen = {0};
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
+    struct candidate_runs chosen = {0};
     for (size_t i = 0; i < leaders.count; i++) {
         if (leaders.items[i]->pinned || i == 0) {
             VEC_PUSH(&chosen, leaders.items[i]);
@@ -184,16 +181,14 @@ static struct candidate_runs choose_finalists(const struct problem_run *run, dou
             room_s -= least_s(run, candidate);
         }
     }
-    VEC_FREE(&leaders);
     return chosen;
 }
 
 double race_reserve_s(const struct problem_run *run) {
-    struct candidate_runs essential = choose_finalists(run, 0);
+    SCOPED_VEC(candidate_runs) essential = choose_finalists(run, 0);
     double needed_s = 0;
     for (size_t i = 0; i < essential.count; i++)
         needed_s += least_s(run, essential.items[i]);
-    VEC_FREE(&essential);
     return fmax(FINAL_SHARE * run->budget_s, needed_s) + examine_inputs_s(run);
 }
 
@@ -204,14 +199,13 @@ static void forget_samples(const struct candidate_runs *candidates) {
 
 /* The leaders were timed at different moments of the search. Meeting once puts them in order. */
 static void run_semifinal(struct problem_run *run, double room_s) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     leaders.count = LESSER(leaders.count, SEMIFINALISTS);
     int rounds = leaders.count > FINALISTS ? (int)fmin(room_s / round_s(run, &leaders), 6) : 0;
     if (rounds >= 2)
         forget_samples(&leaders);
     for (int i = 0; i < rounds; i++)
         race_round(run, &leaders);
-    VEC_FREE(&leaders);
 }
 
 static void add_floors(const struct problem_run *run, struct candidate_runs *field) {
@@ -234,7 +228,7 @@ static bool is_under(const struct candidate_run *candidate, double floor_us) {
 /* NAN if there is none, or if a default is under it: then the problem can be solved without moving
  * all its bytes, as when alpha is 0. */
 static double binding_floor_us(const struct problem_run *run) {
-    struct candidate_runs floors = {0}, leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) floors = {0}, leaders = provider_searches_leaders(run);
     const struct earlier *earlier = run->task->earlier; /* then no floor is raced */
     double floor_us = earlier && run->checks ? earlier->summary.floor_us : (double)NAN;
     add_floors(run, &floors);
@@ -244,8 +238,6 @@ static double binding_floor_us(const struct problem_run *run) {
         if (leaders.items[i]->row.baseline && !candidate_is_users(leaders.items[i]) &&
             is_under(leaders.items[i], floor_us))
             floor_us = (double)NAN;
-    VEC_FREE(&floors);
-    VEC_FREE(&leaders);
     return floor_us;
 }
 
@@ -261,7 +253,7 @@ static void mistrust_under_floor(const struct problem_run *run,
 }
 
 void race_against_floor(struct problem_run *run, const struct candidate_runs *candidates) {
-    struct candidate_runs field = {0};
+    SCOPED_VEC(candidate_runs) field = {0};
     double floor_us = binding_floor_us(run);
     for (size_t i = 0; i < candidates->count; i++)
         if (is_under(candidates->items[i], floor_us))
@@ -272,7 +264,6 @@ void race_against_floor(struct problem_run *run, const struct candidate_runs *ca
     forget_samples(&field);
     race_round(run, &field);
     mistrust_under_floor(run, &field);
-    VEC_FREE(&field);
 }
 
 static bool lacks_samples(const struct problem_run *run, const struct candidate_runs *field) {
@@ -331,14 +322,13 @@ static bool all_sound(const struct candidate_runs *field) {
 }
 
 void race_final(struct problem_run *run, double until_s) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     for (size_t i = 0; i < leaders.count; i++)
         leaders.items[i]->searched_us = leaders.items[i]->row.time_us;
-    VEC_FREE(&leaders);
     run_semifinal(run, (until_s - clock_now_s()) / 4);
     /* A finalist that fails its checks held a place that the next in line deserved. */
     for (bool settled = false; !settled;) {
-        struct candidate_runs field =
+        SCOPED_VEC(candidate_runs) field =
             choose_finalists(run, until_s - clock_now_s() - examine_inputs_s(run));
         add_floors(run, &field);
         race_finalists(run, &field, until_s);
@@ -348,12 +338,11 @@ void race_final(struct problem_run *run, double until_s) {
             VEC_FREE(&field.items[i]->row.samples);
         }
         report_all(run, &field, true);
-        VEC_FREE(&field);
     }
 }
 
 bool race_drifted(const struct problem_run *run) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     int finalists = 0, slower = 0, faster = 0;
     for (size_t i = 0; i < leaders.count; i++) {
         const struct candidate_run *candidate = leaders.items[i];
@@ -362,12 +351,11 @@ bool race_drifted(const struct problem_run *run) {
         slower += candidate->row.finalist && ratio > DRIFT;
         faster += candidate->row.finalist && ratio < 1 / DRIFT;
     }
-    VEC_FREE(&leaders);
     return finalists > 1 && (slower == finalists || faster == finalists);
 }
 
 void race_reopen(struct problem_run *run, double room_s) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     if (!run->task->earlier)
         run->summary.floor_us = (double)NAN;
     for (size_t i = 0; i < leaders.count; i++) {
@@ -379,5 +367,4 @@ void race_reopen(struct problem_run *run, double room_s) {
         race_round(run, &leaders);
     }
     report_all(run, &leaders, true);
-    VEC_FREE(&leaders);
 }

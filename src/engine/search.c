@@ -40,7 +40,7 @@ static void add_seeds(const struct problem_run *run, struct provider_search *sea
 
 static void ask(const struct problem_run *run, struct provider_search *search, size_t wanted,
                 struct trials *trials) {
-    struct strings leaders = {0};
+    SCOPED(strings) leaders = {0};
     size_t earlier_count = trials->count;
     if (search->round == 1)
         add_seeds(run, search, trials);
@@ -59,7 +59,6 @@ static void ask(const struct problem_run *run, struct provider_search *search, s
     if (proposals.round > 0 && !proposals.configs.count && trials->count == earlier_count)
         search->has_more = false;
     add_trials(trials, search, &proposals, proposals.round == 0);
-    strings_free(&leaders);
 }
 
 static double provider_best_us(const struct provider_search *search) {
@@ -98,8 +97,8 @@ static bool fold_into_twin(struct candidate_run *candidate) {
         char *earlier = twin->row.folded;
         twin->row.folded = xasprintf("%s%s%s", earlier ? earlier : "", earlier ? "," : "",
                                      candidate_config(candidate));
-        twin->unsaved = true;
         free(earlier);
+        twin->unsaved = true;
         return true;
     }
     return false;
@@ -187,7 +186,8 @@ static bool is_owed(const struct problem_run *run, const struct candidate_run *c
 
 void search_try(struct problem_run *run, struct trials *trials, double until_s) {
     /* All are prepared before any is timed, so that no compiler runs beside the timer. */
-    struct candidate_runs candidates = {0}, waiting = {0};
+    SCOPED_VEC(candidate_runs) candidates = {0};
+    struct candidate_runs waiting = {0};
     double start_s = clock_now_s();
     for (size_t i = 0; i < trials->count; i++) {
         const struct trial *trial = &trials->items[i];
@@ -218,7 +218,6 @@ void search_try(struct problem_run *run, struct trials *trials, double until_s) 
             until_s -= examine_candidate_s(run, candidate);
         problem_run_progress(run, PHASE_SEARCHING);
     }
-    VEC_FREE(&candidates);
     admit(run, &waiting);
 }
 

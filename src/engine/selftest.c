@@ -25,11 +25,10 @@ struct selftest_groups selftest_groups(void) {
 
 static void add_cases(const struct selftest_group *group, struct problems *problems) {
     for (const char *const *line = group->lines; *line; line++) {
-        struct spec spec;
+        SCOPED(spec) spec = {0};
         struct error error;
         if (!spec_parse(*line, &spec, &error) || !spec_expand(&spec, MAX_SWEEP, problems, &error))
             abort(); /* the tests run every group */
-        spec_free(&spec);
     }
 }
 
@@ -43,7 +42,7 @@ struct job selftest_job(const struct selftest_group *group, const struct setting
     if (group->gibibytes &&
         (quick || device_is_cpu(device) || device->memory_bytes >> 30 < 2 * group->gibibytes))
         return job;
-    struct problems problems = {0};
+    SCOPED_VEC(problems) problems = {0};
     for (size_t i = 0; operations[i]; i++)
         for (const struct selftest_group *part = operations[i]->selftests; part->name; part++)
             if (strcmp(part->name, group->name) == 0)
@@ -51,7 +50,6 @@ struct job selftest_job(const struct selftest_group *group, const struct setting
     problems_merge(&problems);
     for (size_t i = 0; i < problems.count; i++)
         job_add(&job, &problems.items[i]);
-    VEC_FREE(&problems);
     return job;
 }
 

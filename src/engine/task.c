@@ -62,7 +62,7 @@ static void race_last(struct problem_run *run, double end_s) {
 
 /* The candidate that the board will show first, and the time of its baseline or NAN. */
 static struct candidate_run *find_winner(const struct problem_run *run, double *baseline_us) {
-    struct candidate_runs leaders = provider_searches_leaders(run);
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     struct ranking ranking = {0};
     for (size_t i = 0; i < leaders.count; i++)
         VEC_PUSH(&ranking.rows, &leaders.items[i]->row);
@@ -73,7 +73,6 @@ static struct candidate_run *find_winner(const struct problem_run *run, double *
     const struct row *baseline = ranking_baseline(&ranking);
     *baseline_us = baseline ? baseline->time_us : (double)NAN;
     VEC_FREE(&ranking.rows);
-    VEC_FREE(&leaders);
     return winner;
 }
 
@@ -112,11 +111,8 @@ static bool can_amend(const struct problem_run *run, struct error *error) {
                 return error_set(error, "%s: " NO_SUCH_PROVIDER, candidates->items[i]);
         return true;
     }
-    char *then = conditions_text(saved), *now = conditions_text(today);
-    error_in_field(error, "device", "results from %s cannot be added to on %s", then, now);
-    free(then);
-    free(now);
-    return false;
+    SCOPED_PTR char *then = conditions_text(saved), *now = conditions_text(today);
+    return error_in_field(error, "device", "results from %s cannot be added to on %s", then, now);
 }
 
 static void recall_earlier(struct problem_run *run, const struct earlier *earlier) {
@@ -155,7 +151,8 @@ static void close_and_advise(struct problem_run *run) {
     if (winner && run->job->dump_folder)
         dump_winner(run, winner);
     /* On the CPU the baseline is far from the peak, so the winner runs too if that costs little. */
-    char *quick = winner && !run->device->can_hang ? xstrdup(winner->row.candidate) : NULL;
+    SCOPED_PTR char *quick =
+        winner && !run->device->can_hang ? xstrdup(winner->row.candidate) : NULL;
     provider_searches_close(run);
     operands_close(&run->operands);
     if (wants_side_measurements(run) && baseline_us > 0 && !problem_run_abandoned(run)) {
@@ -167,7 +164,6 @@ static void close_and_advise(struct problem_run *run) {
         if (run->settings->advice && !run->task->only)
             probe_advice(run, baseline_us);
     }
-    free(quick);
 }
 
 static void skip(struct problem_run *run, const struct error *error) {

@@ -22,24 +22,20 @@ bool tensor_files_load(struct checked_operands *operands, const char *folder, st
             return false;
         operands->on_host[i].data =
             memset(storage, tensor->zero_padded ? 0 : POISON_NAN, (size_t)tensor_bytes(tensor));
-        char *path = xasprintf("%s/%s.npy", folder, tensor->name);
+        SCOPED_PTR char *path = xasprintf("%s/%s.npy", folder, tensor->name);
         ok = npy_load(path, tensor, storage, error);
-        free(path);
     }
     return ok;
 }
 
 static bool dump_one(struct device *device, const struct tensor *tensor, const void *data,
                      const char *folder, const char *suffix, struct error *error) {
-    void *storage = host_storage(tensor, error);
+    SCOPED_PTR void *storage = host_storage(tensor, error);
     if (!storage)
         return false;
     device->ops->copy(device, storage, data, tensor_bytes(tensor));
-    char *path = xasprintf("%s/%s%s.npy", folder, tensor->name, suffix);
-    bool ok = device->ops->finish(device, error) && npy_save(path, tensor, storage, error);
-    free(path);
-    free(storage);
-    return ok;
+    SCOPED_PTR char *path = xasprintf("%s/%s%s.npy", folder, tensor->name, suffix);
+    return device->ops->finish(device, error) && npy_save(path, tensor, storage, error);
 }
 
 bool tensor_files_dump(const struct checked_operands *operands, const char *folder,

@@ -55,7 +55,7 @@ static void explain_wrong(const struct checked_operands *operands, int slot, int
                       bytes);
     device->ops->copy(device, &expected, operands->reference.values[slot] + at, sizeof expected);
 
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     strbuf_add(&text, tensor->name);
     if (tensor->layout.rank)
         tensor_format_position(tensor, at, &text);
@@ -67,7 +67,6 @@ static void explain_wrong(const struct checked_operands *operands, int slot, int
     TEXT_FORMAT(judgement->reason, "%s; %" PRIu64 " of %" PRIu64 " %svalues are wrong",
                 strbuf_text(&text), sum->wrong, sum->compared,
                 operands->reference.is_sample ? "sampled " : "");
-    strbuf_free(&text);
 }
 
 static void judge_tensor(const struct checked_operands *operands, int slot, int poison,

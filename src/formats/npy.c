@@ -47,7 +47,7 @@ static void write_header(FILE *file, const struct tensor *tensor) {
                : dtype == DTYPE_U8       ? 'u'
                : dtype_is_integer(dtype) ? 'i'
                                          : 'f';
-    struct strbuf header = {0};
+    SCOPED(strbuf) header = {0};
     strbuf_printf(&header, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': ",
                   bytes == 1 ? '|' : NATIVE_ORDER, kind, bytes);
     add_tuple(&header, tensor->layout.size, logical_rank(tensor));
@@ -57,7 +57,6 @@ static void write_header(FILE *file, const struct tensor *tensor) {
     strbuf_add_char(&header, '\n');
     fprintf(file, MAGIC "%c%c%c%c%s", 1, 0, (int)(header.length % 256), (int)(header.length / 256),
             header.data);
-    strbuf_free(&header);
 }
 
 static void write_data(FILE *file, const struct tensor *tensor, const char *storage) {
@@ -166,11 +165,9 @@ static bool read_header(FILE *file, struct array *array, struct error *error) {
     if (digits[2] || digits[3])
         return error_set(error, "the header is longer than the limit of %d bytes",
                          MAX_HEADER_BYTES);
-    char *header = xcalloc(length + 1, 1);
-    bool ok = fread(header, 1, length, file) == length ? parse_header(header, array, error)
-                                                       : fail_to_read(file, error);
-    free(header);
-    return ok;
+    SCOPED_PTR char *header = xcalloc(length + 1, 1);
+    return fread(header, 1, length, file) == length ? parse_header(header, array, error)
+                                                    : fail_to_read(file, error);
 }
 
 static bool same_shape(const struct array *array, const struct tensor *tensor) {
@@ -193,13 +190,11 @@ static bool check_fit(const struct array *array, const struct tensor *tensor, st
         return error_set(error, "holds complex numbers, but %s is real", tensor->name);
     if (same_shape(array, tensor))
         return true;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     add_tuple(&text, array->size, array->rank);
     strbuf_printf(&text, ", but the problem's %s has shape ", tensor->name);
     add_tuple(&text, tensor->layout.size, logical_rank(tensor));
-    error_set(error, "has shape %s", text.data);
-    strbuf_free(&text);
-    return false;
+    return error_set(error, "has shape %s", text.data);
 }
 
 static double decode(const struct array *array, const unsigned char *bytes) {

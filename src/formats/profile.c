@@ -29,12 +29,11 @@ static bool parse_line(const char *text, struct spec *spec, struct error *error)
     if (is_results_header(text))
         return error_set(error, "this is a results file, not a profile; open it with "
                                 "kernrank show or kernrank replay");
-    struct strings words = {0};
+    SCOPED(strings) words = {0};
     bool ok = spec_split_words(text, &words, NULL, error) &&
               (!words.count || parse_words(&words, spec, error));
     if (!ok && words.count && !spec->operation && looks_foreign(words.items[0]))
         error_set(error, "%s; kernrank import makes a profile of another tool's file", error->text);
-    strings_free(&words);
     return ok;
 }
 
@@ -93,23 +92,19 @@ bool profile_expand(const struct profile *profile, const char *path, struct prob
 
 /* The file that the line names, as a path from the current folder, to be freed; or NULL. */
 static char *kernel_of(const struct profile_line *line, const char *profile_path) {
-    struct strings words = {0};
+    SCOPED(strings) words = {0};
     struct error ignored;
     struct stat status;
-    char *path = NULL;
-    if (!line->spec.operation && spec_split_words(line->text, &words, NULL, &ignored) &&
-        words.count == 2) {
-        /* A profile that comes through a pipe lies in no folder. */
-        bool is_pipe = stat(profile_path, &status) == 0 && !S_ISREG(status.st_mode);
-        char *folder = file_folder_of(
-            is_pipe || text_starts_with(profile_path, "/dev/std") ? "" : profile_path);
-        path = *words.items[1] == '/' || strcmp(folder, ".") == 0
-                   ? xstrdup(words.items[1])
-                   : xasprintf("%s%s", folder, words.items[1]);
-        free(folder);
-    }
-    strings_free(&words);
-    return path;
+    if (line->spec.operation || !spec_split_words(line->text, &words, NULL, &ignored) ||
+        words.count != 2)
+        return NULL;
+    /* A profile that comes through a pipe lies in no folder. */
+    bool is_pipe = stat(profile_path, &status) == 0 && !S_ISREG(status.st_mode);
+    SCOPED_PTR char *folder =
+        file_folder_of(is_pipe || text_starts_with(profile_path, "/dev/std") ? "" : profile_path);
+    if (*words.items[1] == '/' || strcmp(folder, ".") == 0)
+        return xstrdup(words.items[1]);
+    return xasprintf("%s%s", folder, words.items[1]);
 }
 
 static bool has_file(const struct strings *paths, const char *path) {
@@ -121,39 +116,35 @@ static bool has_file(const struct strings *paths, const char *path) {
 
 void profile_kernels(const struct profile *profile, const char *path, struct strings *kernels) {
     for (size_t i = 0; i < profile->count; i++) {
-        char *kernel = kernel_of(&profile->items[i], path);
+        SCOPED_PTR char *kernel = kernel_of(&profile->items[i], path);
         if (kernel && !has_file(kernels, kernel))
             strings_add(kernels, kernel);
-        free(kernel);
     }
 }
 
 /* A file in or below the profile's folder is named from there, so that the two can move together.
  */
 static void add_kernel_line(struct strbuf *text, const char *kernel, const char *profile_path) {
-    char *whole = file_absolute(kernel), *folder = file_absolute(profile_path);
+    SCOPED_PTR char *whole = file_absolute(kernel), *folder = file_absolute(profile_path);
     char *slash = strrchr(folder, '/');
     if (slash)
         slash[1] = '\0';
     strbuf_add(text, KERNEL_WORD " ");
     const char *name = text_starts_with(whole, folder) ? whole + strlen(folder) : whole;
-    char *word = xasprintf("%s%s", *name == '#' ? "./" : "", name);
+    SCOPED_PTR char *word = xasprintf("%s%s", *name == '#' ? "./" : "", name);
     field_add_value(text, word);
-    free(word);
     strbuf_add_char(text, '\n');
-    free(whole);
-    free(folder);
 }
 
 bool profile_save(const char *path, const struct profile *profile, const struct strings *kernels,
                   struct error *error) {
-    struct strings named = {0};
-    struct strbuf text = {0};
+    SCOPED(strings) named = {0};
+    SCOPED(strbuf) text = {0};
     bool added = false;
     profile_kernels(profile, path, &named);
     for (size_t i = 0; i < profile->count; i++) {
         const struct profile_line *line = &profile->items[i];
-        char *kernel = kernel_of(line, path);
+        SCOPED_PTR char *kernel = kernel_of(line, path);
         if (!added && (kernel || line->spec.operation)) {
             added = true;
             for (size_t j = 0; j < kernels->count; j++)
@@ -162,12 +153,8 @@ bool profile_save(const char *path, const struct profile *profile, const struct 
         }
         if (!kernel || has_file(kernels, kernel))
             strbuf_printf(&text, "%s\n", line->text);
-        free(kernel);
     }
-    bool ok = file_replace(path, strbuf_text(&text), text.length, error);
-    strings_free(&named);
-    strbuf_free(&text);
-    return ok;
+    return file_replace(path, strbuf_text(&text), text.length, error);
 }
 
 char *profile_text(const struct strings *comments, const struct problems *problems) {
@@ -178,20 +165,18 @@ char *profile_text(const struct strings *comments, const struct problems *proble
         strbuf_add_char(&text, '\n');
     }
     for (size_t i = 0; i < problems->count; i++) {
-        char *line = problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        SCOPED_PTR char *line = problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
         strbuf_printf(&text, "%s\n", line);
-        free(line);
     }
     return strbuf_take(&text);
 }
 
 /* The line's comment with the spaces before it, or "". */
 static const char *trailing_comment(const char *text) {
-    struct strings words = {0};
+    SCOPED(strings) words = {0};
     struct error ignored;
     const char *comment = "";
     spec_split_words(text, &words, &comment, &ignored);
-    strings_free(&words);
     while (*comment && comment > text && isspace((unsigned char)comment[-1]))
         comment--;
     return comment;
@@ -199,11 +184,9 @@ static const char *trailing_comment(const char *text) {
 
 struct profile_line profile_line_new(const struct spec *spec, const char *old_text) {
     const char *comment = trailing_comment(old_text);
-    char *words = spec_text(spec);
-    struct profile_line line = {xasprintf("%s%s%s", words, *comment == '#' ? " " : "", comment),
-                                spec_copy(spec)};
-    free(words);
-    return line;
+    SCOPED_PTR char *words = spec_text(spec);
+    char *text = xasprintf("%s%s%s", words, *comment == '#' ? " " : "", comment);
+    return (struct profile_line){text, spec_copy(spec)};
 }
 
 void profile_line_free(struct profile_line *line) {

@@ -37,13 +37,12 @@ bool cells_split(const char *row, char separator, struct strings *cells) {
     for (;; row++) {
         if (separator == ' ')
             row += strspn(row, " \t");
-        struct strbuf cell = {0};
+        SCOPED(strbuf) cell = {0};
         row = read_cell(row, separator, &cell);
         while (cell.length && is_blank(cell.data[cell.length - 1]))
             cell.data[--cell.length] = '\0';
         const char *text = strbuf_text(&cell);
         strings_add(cells, text + strspn(text, " \t"));
-        strbuf_free(&cell);
         if (!row || !*row)
             return row != NULL;
     }
@@ -91,7 +90,7 @@ bool cells_whole_number(const char *cell, char separator, struct label *plain,
     const char *number = cell + (*cell == '\'' || *cell == '+');
     if (strpbrk(number, "eE"))
         return read_scientific(number, plain, error);
-    struct strbuf digits = {0};
+    SCOPED(strbuf) digits = {0};
     char mark = '\0';
     if (*number == '-')
         strbuf_add_char(&digits, *number++);
@@ -99,7 +98,6 @@ bool cells_whole_number(const char *cell, char separator, struct label *plain,
     bool may_be_decimal = mark == '.' || (mark == ',' && separator == ';');
     const char *zeros = may_be_decimal ? strchr(number, mark) + 1 : "";
     TEXT_COPY(plain->text, strbuf_text(&digits));
-    strbuf_free(&digits);
     if (strcmp(zeros, "000") == 0)
         return error_set(error, "\"%.60s\" may be %.*s or %s; write it without a separator", cell,
                          (int)strspn(number, DIGITS), number, plain->text);

@@ -16,7 +16,7 @@ static const char *split_command(const char *at, struct strings *words) {
         if (strchr(";|&", *at))
             return at + 1;
         redirected |= strspn(at + strspn(at, "12"), "<>") > 0;
-        struct strbuf word = {0};
+        SCOPED(strbuf) word = {0};
         for (char quote = 0; *at && (quote || !strchr(" \t`;|&", *at)); at++) {
             if (quote ? *at == quote : *at == '"' || *at == '\'')
                 quote = (char)(quote ? '\0' : *at);
@@ -25,7 +25,6 @@ static const char *split_command(const char *at, struct strings *words) {
         }
         if (!redirected)
             strings_add(words, strbuf_text(&word));
-        strbuf_free(&word);
     }
 }
 
@@ -80,11 +79,10 @@ static enum compat_tool find_tool(const struct strings *words, enum compat_tool 
 static bool recognises(const char *line) {
     bool found = false;
     while (*line && !found) {
-        struct strings words = {0};
+        SCOPED(strings) words = {0};
         size_t first;
         line = split_command(line, &words);
         found = find_tool(&words, COMPAT_NONE, &first) != COMPAT_NONE && first < words.count;
-        strings_free(&words);
     }
     return found;
 }
@@ -108,13 +106,10 @@ static bool apply_flags(struct spec *compat, enum compat_tool tool, char *const 
 
 static bool read_compat(struct reading *reading, enum compat_tool tool, char *const *words,
                         size_t count, struct error *error) {
-    struct spec compat = {0}, spec = {0};
-    bool ok = apply_flags(&compat, tool, words, count, error) &&
-              compat_spec(&compat, NULL, &spec, error) &&
-              reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
-    spec_free(&spec);
-    spec_free(&compat);
-    return ok;
+    SCOPED(spec) compat = {0}, spec = {0};
+    return apply_flags(&compat, tool, words, count, error) &&
+           compat_spec(&compat, NULL, &spec, error) &&
+           reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
 }
 
 static bool read_command(struct reading *reading, const struct strings *words,
@@ -143,10 +138,9 @@ static bool read_command(struct reading *reading, const struct strings *words,
 static bool finish(struct reading *reading, void *state, struct error *error) {
     bool ok = true;
     for (const char *rest = strbuf_text(state); ok && *rest;) {
-        struct strings words = {0};
+        SCOPED(strings) words = {0};
         rest = split_command(rest, &words);
         ok = !words.count || read_command(reading, &words, error);
-        strings_free(&words);
     }
     strbuf_clear(state);
     return ok;

@@ -86,12 +86,11 @@ static bool translate(const struct spec *spec, const struct compat_flag *flag, c
 bool compat_check_value(const struct operation *operation, const char *key, const char *text,
                         struct error *error) {
     const struct field *field = field_find(operation->fields, key, error);
-    struct strings values = {0};
+    SCOPED(strings) values = {0};
     struct problem scratch;
     bool ok = field && sweep_expand(field, text, MAX_SWEEP, &values, error);
     for (size_t i = 0; ok && i < values.count; i++)
         ok = field_parse(field, values.items[i], &scratch, error);
-    strings_free(&values);
     return ok;
 }
 
@@ -104,12 +103,10 @@ static bool apply(struct spec *spec, const struct compat_flag *flag, const char 
     if (!flag->argument != !value)
         return error_set(error, value ? "takes no value" : "needs a value");
     spec->operation = operation;
-    struct strbuf text = {0};
-    bool ok = translate(spec, flag, value, &text, error) &&
-              compat_check_value(operation, flag->key, strbuf_text(&text), error) &&
-              spec_set(spec, flag->key, strbuf_text(&text), error);
-    strbuf_free(&text);
-    return ok;
+    SCOPED(strbuf) text = {0};
+    return translate(spec, flag, value, &text, error) &&
+           compat_check_value(operation, flag->key, strbuf_text(&text), error) &&
+           spec_set(spec, flag->key, strbuf_text(&text), error);
 }
 
 bool compat_apply(struct spec *compat, const struct compat_flag *flag, const char *value,
@@ -122,13 +119,12 @@ bool compat_apply(struct spec *compat, const struct compat_flag *flag, const cha
 
 static bool parse_words(const struct operation *operation, const struct strings *words,
                         struct spec *spec, struct error *error) {
-    struct strings all = {0};
+    SCOPED(strings) all = {0};
     if (!words || !words->count || strchr(words->items[0], '='))
         strings_add(&all, operation->name);
     for (size_t i = 0; words && i < words->count; i++)
         strings_add(&all, words->items[i]);
     bool ok = spec_from_words(&all, spec, error);
-    strings_free(&all);
     if (ok && spec->operation != operation)
         return error_set(error, "the flags describe a %s problem, not %s", operation->name,
                          spec->operation->name);

@@ -75,14 +75,13 @@ static char header_separator(const char *line) {
     if (!strpbrk(line, "kKfF"))
         return '\0';
     for (const char *separator = "\t;,| "; *separator; separator++) {
-        struct strings cells = {0};
+        SCOPED(strings) cells = {0};
         bool found =
             strchr(line, *separator) && cells_split(line, *separator, &cells) &&
             cells.count <= MAX_COLUMNS &&
             ((has_heading(&cells, "k") && has_heading(&cells, "m") && has_heading(&cells, "n")) ||
              headings_are_of_layers(&cells)) &&
             (*separator != ' ' || is_mostly_headings(&cells));
-        strings_free(&cells);
         if (found)
             return *separator;
     }

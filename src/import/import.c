@@ -126,7 +126,7 @@ static bool read_line(struct reading *reading, void *state, size_t number, char 
 static bool read_lines(struct reading *reading, struct lines *lines, struct held_lines *held,
                        struct error *error) {
     const struct reader *reader = reading->importer->reader;
-    void *state = xcalloc(1, reader->state_bytes + 1);
+    SCOPED_PTR void *state = xcalloc(1, reader->state_bytes + 1);
     bool ok = true;
     for (size_t at = 0, number = held->first_number; ok && at < held->text.length; number++) {
         char *line = held->text.data + at;
@@ -140,7 +140,6 @@ static bool read_lines(struct reading *reading, struct lines *lines, struct held
           error_prefix(error, "%s", reading->file));
     if (reader->release)
         reader->release(state);
-    free(state);
     return ok;
 }
 

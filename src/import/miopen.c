@@ -67,7 +67,7 @@ static bool apply(struct spec *compat, const char *name, const char *value, stru
 
 static bool make_spec(const char *const *values, const char *dtype, const char *accumulator,
                       struct spec *spec, struct error *error) {
-    struct spec compat = {0};
+    SCOPED(spec) compat = {0};
     bool ok = apply(&compat, "--dimLengths", values[LENGTHS], error) &&
               apply(&compat, "--reduceDims", values[AXES], error) &&
               apply(&compat, "--reduceOp", values[FUNC], error) &&
@@ -75,7 +75,6 @@ static bool make_spec(const char *const *values, const char *dtype, const char *
               (*values[INDICES] == '0' || apply(&compat, "--indices", NULL, error)) &&
               compat_spec(&compat, NULL, spec, error) && spec_set(spec, "dtype", dtype, error) &&
               spec_set(spec, "out", dtype, error) && spec_set(spec, "acc", accumulator, error);
-    spec_free(&compat);
     /* With indices the driver does not scale. */
     return ok && (spec_get(spec, "indices") || (spec_set(spec, "alpha", values[ALPHA], error) &&
                                                 spec_set(spec, "beta", values[BETA], error)));
@@ -103,11 +102,9 @@ bool miopen_read(struct reading *reading, char *const *words, size_t count, stru
     else if (strcmp(values[FUNC], "8") == 0)
         error_set(error, "-O 8, the product without zeros");
     else {
-        struct spec spec = {0};
-        bool ok = make_spec(values, dtype, accumulator, &spec, error) &&
-                  reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
-        spec_free(&spec);
-        return ok;
+        SCOPED(spec) spec = {0};
+        return make_spec(values, dtype, accumulator, &spec, error) &&
+               reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
     }
     reading_leave_out(reading, 1, error->text);
     return true;

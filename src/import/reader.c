@@ -15,12 +15,11 @@ void draft_assume(struct draft *draft, const char *literal) {
 }
 
 void draft_name(struct draft *draft, const char *name) {
-    struct strbuf printable = {0};
+    SCOPED(strbuf) printable = {0};
     text_add_printable(&printable, name);
     TEXT_COPY(draft->problem.name, strbuf_text(&printable));
     if (printable.length >= PROBLEM_NAME_SIZE)
         draft_assume(draft, "the start of a name that is too long stands for all of it");
-    strbuf_free(&printable);
 }
 
 /* `further` stands in for the text once there are too many; NULL for texts that are few and fixed,
@@ -54,7 +53,7 @@ bool reading_take(struct reading *reading, struct draft *draft, struct error *er
 
 bool reading_take_spec(struct reading *reading, const struct spec *spec, const struct draft *labels,
                        struct error *error) {
-    struct problems problems = {0};
+    SCOPED_VEC(problems) problems = {0};
     bool ok = spec_expand(spec, MAX_SWEEP, &problems, error);
     for (size_t i = 0; ok && i < problems.count; i++) {
         struct draft draft = *labels;
@@ -63,7 +62,6 @@ bool reading_take_spec(struct reading *reading, const struct spec *spec, const s
         TEXT_COPY(draft.problem.name, labels->problem.name);
         ok = reading_take(reading, &draft, error);
     }
-    VEC_FREE(&problems);
     return ok;
 }
 

@@ -49,13 +49,12 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
     table->of_layers = headings_are_of_layers(&table->header);
-    struct strbuf unused = {0};
+    SCOPED(strbuf) unused = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < table->header.count; i++)
         ok = add_column(table, table->header.items[i], &unused, error);
     if (unused.length)
         reading_note(reading, unused.data);
-    strbuf_free(&unused);
     return ok;
 }
 
@@ -241,13 +240,12 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     if (reading->line - table->row_line > MAX_CELL_LINES)
         return error_set(error, "the quote on line %zu is still open after the limit of %d lines",
                          table->row_line, MAX_CELL_LINES);
-    struct strings cells = {0};
+    SCOPED(strings) cells = {0};
     bool ok = true;
     if (cells_split(strbuf_text(&table->row), table->separator, &cells)) {
         ok = read_record(reading, table, strbuf_text(&table->row), &cells, error);
         strbuf_clear(&table->row);
     }
-    strings_free(&cells);
     return ok;
 }
 

@@ -58,10 +58,8 @@ static struct tally_key identify(const struct problem *problem, bool *in_range) 
 /* For a value out of range: the parser has the words for it. */
 static bool reads_back(const struct problem *problem, struct error *error) {
     struct problem copy;
-    char *text = problem_text(problem, PROBLEM_CANONICAL);
-    bool ok = problem_parse(text, &copy, error);
-    free(text);
-    return ok;
+    SCOPED_PTR char *text = problem_text(problem, PROBLEM_CANONICAL);
+    return problem_parse(text, &copy, error);
 }
 
 static bool spans_fit(const struct problem *problem) {

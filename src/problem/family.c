@@ -62,16 +62,14 @@ static char *kind_of(const struct problem *problem, const struct keys *keys) {
 
 static size_t layout_of(struct finder *finder, const struct problem *problem,
                         const struct keys *keys) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (!follows_sizes(field) || field->main || keys_have(keys, (struct dimension){field}))
             continue;
         if (!problem_implies(problem, field))
             strbuf_printf(&text, " %s=%s", field->key, field_text(field, problem).text);
     }
-    size_t layout = number_for(finder, strbuf_text(&text));
-    strbuf_free(&text);
-    return layout;
+    return number_for(finder, strbuf_text(&text));
 }
 
 static int by_order(const void *left, const void *right) {
@@ -215,10 +213,9 @@ static void enrol(struct finder *finder, const struct problem *problem, size_t p
     struct keys keys = by ? keys_named(problem, by) : (struct keys){0};
     size_t name = keys.count ? 0 : number_for(finder, problem->name);
     keys = keys.count ? keys : keys_of_sizes(problem);
-    char *kind = kind_of(problem, &keys);
+    SCOPED_PTR char *kind = kind_of(problem, &keys);
     struct family_member member = {problem, position, number_for(finder, kind), .name = name,
                                    .sizes = keys_tuple(&keys, problem)};
-    free(kind);
     VEC_PUSH(&finder->lone, member);
 }
 
@@ -256,9 +253,7 @@ struct dimension family_sole_difference(const struct problem *a, const struct pr
             differing.at[differing.count++] = sizes.at[i];
     if (differing.count != 1)
         return (struct dimension){0};
-    char *kind_a = kind_of(a, &differing), *kind_b = kind_of(b, &differing);
+    SCOPED_PTR char *kind_a = kind_of(a, &differing), *kind_b = kind_of(b, &differing);
     bool related = !strcmp(kind_a, kind_b);
-    free(kind_a);
-    free(kind_b);
     return related ? differing.at[0] : (struct dimension){0};
 }

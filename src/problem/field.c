@@ -75,7 +75,7 @@ static bool parse_choice(const struct field *field, const char *text, int *value
 
 static bool parse_shape(const struct field *field, const char *text, struct shape *shape,
                         struct error *error) {
-    struct strings sizes = {0};
+    SCOPED(strings) sizes = {0};
     text_split(text, strchr(text, 'X') ? 'X' : 'x', &sizes);
     *shape = (struct shape){0};
     bool ok =
@@ -83,7 +83,6 @@ static bool parse_shape(const struct field *field, const char *text, struct shap
         error_in_field(error, field->key, "has %zu axes; the limit is %d", sizes.count, MAX_RANK);
     for (size_t i = 0; ok && i < sizes.count; i++)
         ok = parse_integer(field, sizes.items[i], &shape->size[shape->rank++], error);
-    strings_free(&sizes);
     return ok;
 }
 
@@ -92,24 +91,21 @@ static bool parse_axes(const struct field *field, const char *text, unsigned *ax
     *axes = strcasecmp(text, "all") == 0 ? AXES_ALL : 0;
     if (*axes)
         return true;
-    struct strings numbers = {0};
+    SCOPED(strings) numbers = {0};
     text_split(text, '+', &numbers);
-    bool ok = true;
-    for (size_t i = 0; ok && i < numbers.count; i++) {
+    for (size_t i = 0; i < numbers.count; i++) {
         int64_t axis;
         if (!text_to_integer(numbers.items[i], &axis))
-            ok = error_in_field(error, field->key, "\"%.60s\" is not a list such as 0+2, or all",
-                                text);
-        else if (axis < 0 || axis >= MAX_RANK)
-            ok = error_in_field(error, field->key,
-                                "axis %" PRId64 " is out of range; axes count from 0", axis);
-        else if (*axes >> axis & 1)
-            ok = error_in_field(error, field->key, "axis %" PRId64 " is repeated", axis);
-        else
-            *axes |= 1U << axis;
+            return error_in_field(error, field->key, "\"%.60s\" is not a list such as 0+2, or all",
+                                  text);
+        if (axis < 0 || axis >= MAX_RANK)
+            return error_in_field(error, field->key,
+                                  "axis %" PRId64 " is out of range; axes count from 0", axis);
+        if (*axes >> axis & 1)
+            return error_in_field(error, field->key, "axis %" PRId64 " is repeated", axis);
+        *axes |= 1U << axis;
     }
-    strings_free(&numbers);
-    return ok;
+    return true;
 }
 
 static bool parse_text(const struct field *field, const char *text, char *value,
@@ -194,10 +190,9 @@ void field_format(const struct field *field, const void *owner, struct strbuf *o
 
 struct field_text field_text(const struct field *field, const void *owner) {
     struct field_text value;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     field_format(field, owner, &text);
     TEXT_COPY(value.text, strbuf_text(&text));
-    strbuf_free(&text);
     return value;
 }
 

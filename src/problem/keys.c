@@ -34,14 +34,13 @@ struct keys keys_of_sizes(const struct problem *problem) {
 
 struct keys keys_named(const struct problem *problem, const char *list) {
     struct keys keys = {0};
-    struct strings names = {0};
+    SCOPED(strings) names = {0};
     text_split(list, ',', &names);
     for (size_t i = 0; i < names.count; i++)
         for (const struct field *field = problem->operation->fields; field->key; field++)
             for (int axis = 0; axis < dimension_count(field, problem); axis++)
                 if (goes_by((struct dimension){field, axis}, names.items[i]))
                     add_key(&keys, (struct dimension){field, axis});
-    strings_free(&names);
     return keys;
 }
 
@@ -62,7 +61,7 @@ static bool check_name(const char *name, struct error *error) {
 }
 
 bool keys_check_names(const char *list, struct error *error) {
-    struct strings names = {0};
+    SCOPED(strings) names = {0};
     text_split(list, ',', &names);
     bool ok = names.count <= MAX_KEYS || error_set(error, "the limit is %d keys", MAX_KEYS);
     for (size_t i = 0; ok && i < names.count; i++) {
@@ -71,7 +70,6 @@ bool keys_check_names(const char *list, struct error *error) {
             ok = strcasecmp(names.items[i], names.items[j]) != 0 ||
                  error_set(error, "%s is repeated", names.items[i]);
     }
-    strings_free(&names);
     return ok;
 }
 

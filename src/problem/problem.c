@@ -51,11 +51,11 @@ double problem_flops(const struct problem *problem) {
 }
 
 void problems_merge(struct problems *problems) {
-    struct strmap seen = {0};
+    SCOPED(strmap) seen = {0};
     size_t kept = 0;
     for (size_t i = 0; i < problems->count; i++) {
         const struct problem *problem = &problems->items[i];
-        char *key = problem_text(problem, PROBLEM_CANONICAL);
+        SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
         size_t at;
         if (strmap_get(&seen, key, &at)) {
             struct problem *first = &problems->items[at];
@@ -66,8 +66,6 @@ void problems_merge(struct problems *problems) {
             strmap_put(&seen, key, kept);
             problems->items[kept++] = *problem;
         }
-        free(key);
     }
     problems->count = kept;
-    strmap_free(&seen);
 }

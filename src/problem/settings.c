@@ -103,18 +103,16 @@ static bool check_device(const char *device, struct error *error) {
 }
 
 static bool check_algos(const char *algos, struct error *error) {
-    struct strings items = {0};
+    SCOPED(strings) items = {0};
     if (*algos)
         text_split(algos, ',', &items);
-    bool ok = true;
-    for (size_t i = 0; ok && i < items.count; i++) {
+    for (size_t i = 0; i < items.count; i++) {
         int64_t n;
         if (!text_to_integer(items.items[i], &n) || n < -1 || (n > 23 && n < 99) || n > 115)
-            ok = error_in_field(error, "algos", "\"%s\" is not -1, 0 to 23 or 99 to 115",
-                                items.items[i]);
+            return error_in_field(error, "algos", "\"%s\" is not -1, 0 to 23 or 99 to 115",
+                                  items.items[i]);
     }
-    strings_free(&items);
-    return ok;
+    return true;
 }
 
 bool settings_set(struct settings *settings, const char *key, const char *value,

@@ -28,14 +28,11 @@ bool spec_split_words(const char *line, struct strings *words, const char **comm
             line++;
         if (!*line || *line == '#')
             break;
-        struct strbuf word = {0};
+        SCOPED(strbuf) word = {0};
         line = read_word(line, &word, error);
-        if (!line) {
-            strbuf_free(&word);
+        if (!line)
             return false;
-        }
-        char *text = strbuf_take(&word);
-        VEC_PUSH(words, text);
+        VEC_PUSH(words, strbuf_take(&word));
     }
     if (comment)
         *comment = line;
@@ -47,11 +44,9 @@ static bool add_word(struct spec *spec, const char *word, struct error *error) {
     if (!equals || equals == word)
         return error_set(error, "\"%.60s\" is not key=value (no spaces around = or after a comma)",
                          word);
-    char *key = xstrndup(word, (size_t)(equals - word));
-    bool ok = spec_get(spec, key) ? error_in_field(error, key, "is given twice")
-                                  : spec_set(spec, key, equals + 1, error);
-    free(key);
-    return ok;
+    SCOPED_PTR char *key = xstrndup(word, (size_t)(equals - word));
+    return spec_get(spec, key) ? error_in_field(error, key, "is given twice")
+                               : spec_set(spec, key, equals + 1, error);
 }
 
 bool spec_from_words(const struct strings *words, struct spec *spec, struct error *error) {
@@ -67,11 +62,9 @@ bool spec_from_words(const struct strings *words, struct spec *spec, struct erro
 }
 
 bool spec_parse(const char *line, struct spec *spec, struct error *error) {
-    struct strings words = {0};
+    SCOPED(strings) words = {0};
     *spec = (struct spec){0};
-    bool ok = spec_split_words(line, &words, NULL, error) && spec_from_words(&words, spec, error);
-    strings_free(&words);
-    return ok;
+    return spec_split_words(line, &words, NULL, error) && spec_from_words(&words, spec, error);
 }
 
 const char *spec_get(const struct spec *spec, const char *key) {
@@ -161,12 +154,11 @@ double spec_size(const struct spec *spec, size_t limit) {
     for (size_t i = 0; spec->operation->fields[i].key; i++) {
         if (!spec->values[i])
             continue;
-        struct strings values = {0};
+        SCOPED(strings) values = {0};
         struct error ignored;
         if (!sweep_expand(&spec->operation->fields[i], spec->values[i], limit, &values, &ignored))
             size = 0;
         size *= (double)values.count;
-        strings_free(&values);
     }
     return size;
 }
@@ -181,12 +173,10 @@ char *spec_text(const struct spec *spec) {
 }
 
 bool problem_parse(const char *line, struct problem *problem, struct error *error) {
-    struct spec spec;
-    struct problems found = {0};
+    SCOPED(spec) spec = {0};
+    SCOPED_VEC(problems) found = {0};
     bool ok = spec_parse(line, &spec, error) && spec_expand(&spec, 1, &found, error);
     if (found.count)
         *problem = found.items[0];
-    spec_free(&spec);
-    VEC_FREE(&found);
     return ok;
 }

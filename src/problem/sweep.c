@@ -19,7 +19,8 @@ struct range {
 
 static bool parse_range(const struct field *field, const char *text, struct range *range,
                         struct error *error) {
-    char *first = xstrdup(text), *last = strstr(first, "..");
+    SCOPED_PTR char *first = xstrdup(text);
+    char *last = strstr(first, "..");
     *last = '\0';
     last += 2;
     char *step = strchr(last, ':');
@@ -28,7 +29,6 @@ static bool parse_range(const struct field *field, const char *text, struct rang
     *range = (struct range){.step = 1, .multiplies = step && tolower((unsigned char)*step) == 'x'};
     bool ok = text_to_integer(first, &range->first) && text_to_integer(last, &range->last) &&
               (!step || text_to_integer(step + range->multiplies, &range->step));
-    free(first);
     if (!ok)
         return error_in_field(error, field->key,
                               "\"%.60s\" is not a range such as 1..8, 128..1024:128 or 64..4096:x2",
@@ -67,7 +67,7 @@ static bool looks_like_thousands(const char *item) {
 static bool expand_list(const struct field *field, const char *text, size_t limit,
                         struct strings *values, struct error *error) {
     bool sizes = field->kind == FIELD_INTEGER || field->kind == FIELD_SHAPE, ok = true;
-    struct strings items = {0};
+    SCOPED(strings) items = {0};
     text_split(text, ',', &items);
     for (size_t i = 0; ok && i < items.count; i++) {
         const char *item = items.items[i];
@@ -83,49 +83,44 @@ static bool expand_list(const struct field *field, const char *text, size_t limi
         if (ok && values->count > limit)
             ok = sweep_refuse(field, limit, error);
     }
-    strings_free(&items);
     return ok;
 }
 
 /* Replaces each shape so far by one for each size of the next axis. */
 static void extend_shapes(struct strings *shapes, const struct strings *sizes, bool first_axis) {
     struct strings longer = {0};
-    for (size_t i = 0; i < shapes->count; i++) {
-        for (size_t j = 0; j < sizes->count; j++) {
-            char *shape =
-                xasprintf("%s%s%s", shapes->items[i], first_axis ? "" : "x", sizes->items[j]);
-            VEC_PUSH(&longer, shape);
-        }
-    }
+    for (size_t i = 0; i < shapes->count; i++)
+        for (size_t j = 0; j < sizes->count; j++)
+            VEC_PUSH(&longer,
+                     xasprintf("%s%s%s", shapes->items[i], first_axis ? "" : "x", sizes->items[j]));
     strings_free(shapes);
     *shapes = longer;
 }
 
+size_t sweep_size_length(const char *text) {
+    size_t length = 0;
+    while (text[length] && (!strchr("xX", text[length]) || (length && text[length - 1] == ':')))
+        length++;
+    return length;
+}
+
 static bool expand_shape(const struct field *field, const char *text, size_t limit,
                          struct strings *values, struct error *error) {
-    bool ok = true;
     strings_add(values, "");
-    for (int axis = 0; ok; axis++) {
-        size_t length = 0;
-        while (text[length] &&
-               (tolower((unsigned char)text[length]) != 'x' || (length && text[length - 1] == ':')))
-            length++;
-        char *list = xstrndup(text, length);
-        struct strings sizes = {0};
-        if (axis == MAX_RANK)
-            ok = error_in_field(error, field->key, "has more than the limit of %d axes", MAX_RANK);
-        else
-            ok = expand_list(field, list, limit, &sizes, error) &&
-                 (values->count * sizes.count <= limit || sweep_refuse(field, limit, error));
-        if (ok)
-            extend_shapes(values, &sizes, axis == 0);
-        strings_free(&sizes);
-        free(list);
+    for (int axis = 0; axis < MAX_RANK; axis++) {
+        size_t length = sweep_size_length(text);
+        SCOPED_PTR char *list = xstrndup(text, length);
+        SCOPED(strings) sizes = {0};
+        if (!expand_list(field, list, limit, &sizes, error))
+            return false;
+        if (values->count * sizes.count > limit)
+            return sweep_refuse(field, limit, error);
+        extend_shapes(values, &sizes, axis == 0);
         if (!text[length])
-            break;
+            return true;
         text += length + 1;
     }
-    return ok;
+    return error_in_field(error, field->key, "has more than the limit of %d axes", MAX_RANK);
 }
 
 bool sweep_expand(const struct field *field, const char *text, size_t limit, struct strings *values,

@@ -49,7 +49,7 @@ void ranking_put(struct ranking *ranking, struct row row) {
 
 /* Gives the ranking the rows and samples that are packed in `losers`. */
 static bool add_losers(struct ranking *ranking, const struct losers *losers, struct error *error) {
-    struct records records = {0};
+    SCOPED(records) records = {0};
     bool ok = losers_unpack(losers, &records, error);
     for (size_t i = 0; ok && i < records.count; i++) {
         struct row *row = &records.items[i].row, *known = ranking_find(ranking, row->candidate);
@@ -61,7 +61,6 @@ static bool add_losers(struct ranking *ranking, const struct losers *losers, str
             row->samples = (struct samples){0};
         }
     }
-    records_free(&records);
     return ok;
 }
 
@@ -72,23 +71,20 @@ static char *identity_of(const char *key, const struct device_info *device, int 
 
 static struct ranking *find_by_identity(const struct board *board, const char *key,
                                         const struct device_info *device, int cache, bool lesser) {
-    char *identity = identity_of(key, device, cache, lesser);
-    struct ranking *found = strmap_find(&board->by_identity, identity);
-    free(identity);
-    return found;
+    SCOPED_PTR char *identity = identity_of(key, device, cache, lesser);
+    return strmap_find(&board->by_identity, identity);
 }
 
 /* The board's ranking with the identity of `run`. One that has to be added is empty. */
 static struct ranking *place_of(struct board *board, const struct ranking *run) {
-    char *identity = identity_of(run->key, &run->conditions->device,
-                                 run->conditions->settings.cache, run->is_lesser);
+    SCOPED_PTR char *identity = identity_of(run->key, &run->conditions->device,
+                                            run->conditions->settings.cache, run->is_lesser);
     struct ranking *place = strmap_find(&board->by_identity, identity);
     if (!place) {
         place = xmemdup(&(struct ranking){.position = board->rankings.count}, sizeof *place);
         VEC_PUSH(&board->rankings, place);
         strmap_link(&board->by_identity, identity, place);
     }
-    free(identity);
     return place;
 }
 
@@ -255,10 +251,8 @@ void board_settle(struct board *board) {
 }
 
 struct ranking *board_find(const struct board *board, const struct problem *problem) {
-    char *key = problem_text(problem, PROBLEM_CANONICAL);
-    struct ranking *found = strmap_find(&board->by_problem, key);
-    free(key);
-    return found;
+    SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
+    return strmap_find(&board->by_problem, key);
 }
 
 struct ranking *board_find_on(const struct board *board, const char *key,
@@ -332,12 +326,11 @@ void whole_free(struct whole *whole) {
 void ranking_pack(struct ranking *ranking) {
     if (ranking->losers.bytes)
         return;
-    struct row_list rows = ranking->rows;
+    SCOPED_VEC(row_list) rows = ranking->rows;
     ranking->rows = (struct row_list){0};
     ranking_clear_rows(ranking);
     ranking->losers = losers_pack(&rows);
     for (size_t i = 0; i < rows.count; i++)
         enrol(ranking, rows.items[i]);
-    VEC_FREE(&rows);
     standings_assign(ranking);
 }

@@ -188,7 +188,7 @@ void column_format(enum column_id id, const struct ranking *ranking, const struc
 
 char *row_command(const struct ranking *ranking, const struct row *row) {
     struct strbuf command = {0};
-    char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF);
     /* Without labels the line holds no space inside a word, and nothing that a shell reads. */
     strbuf_printf(&command, "kernrank run %s --candidate ", problem);
     strbuf_add_shell_word(&command, row->candidate);
@@ -197,6 +197,5 @@ char *row_command(const struct ranking *ranking, const struct row *row) {
         strbuf_add_shell_word(&command, row->kernel_path);
     }
     settings_add_flags(&ranking->conditions->settings, &command);
-    free(problem);
     return strbuf_take(&command);
 }

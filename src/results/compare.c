@@ -98,9 +98,9 @@ static void note_change(struct strings *list, const char *what, const char *befo
                         const char *after) {
     if (strcmp(before, after) == 0)
         return;
-    char *text = xasprintf("%s %s -> %s", what, *before ? before : "none", *after ? after : "none");
+    SCOPED_PTR char *text =
+        xasprintf("%s %s -> %s", what, *before ? before : "none", *after ? after : "none");
     strings_add_new(list, text);
-    free(text);
 }
 
 static const char *cache_name(const struct conditions *conditions) {

@@ -2,10 +2,9 @@
 
 static void add_sentence(struct strings *sentences, size_t count, const struct board *board,
                          const char *cause, const struct ranking *example) {
-    char *text = problem_text(&example->problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *text = problem_text(&example->problem, PROBLEM_BRIEF);
     VEC_PUSH(sentences, xasprintf("%zu of %zu problems %s timed while %s %s", count,
                                   board->rankings.count, count == 1 ? "was" : "were", cause, text));
-    free(text);
 }
 
 struct strings disturbances_of(const struct board *board) {

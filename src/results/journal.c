@@ -71,13 +71,11 @@ static bool start_writing(struct journal *journal, enum journal_mode mode, struc
     journal->has_old_header = journal->size && reading.version < RESULTS_VERSION;
     if (status.st_size > journal->size && ftruncate(journal->fd, journal->size) != 0)
         return error_from_errno(error, journal->path);
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     strbuf_add(&text, reading.lacks_newline ? "\n" : "");
     if (!journal->size)
         results_file_add_header(&text, false);
-    bool ok = write_text(journal, &text, false, error);
-    strbuf_free(&text);
-    return ok;
+    return write_text(journal, &text, false, error);
 }
 
 struct journal *journal_open(const char *path, enum journal_mode mode, struct board *board,
@@ -117,13 +115,12 @@ static bool shows_work(const struct record *record) {
 }
 
 static bool holds_gpu_results(const char *path) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     struct error ignored; /* what comes before a damaged line still counts */
     bool found = false;
     results_file_load(path, &board, NULL, &ignored);
     for (size_t i = 0; i < board.rankings.count; i++)
         found |= !device_is_cpu(&board.rankings.items[i]->conditions->device);
-    board_free(&board);
     return found;
 }
 
@@ -140,7 +137,7 @@ static bool write_packed(struct journal *journal, const struct strbuf *summary,
     if (!journal->ranking.losers.bytes || fstat(journal->fd, &status) != 0 ||
         status.st_size != journal->size)
         return write_text(journal, summary, true, error);
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     struct error ignored;
     results_file_add_rows(&journal->ranking, &text);
     strbuf_add(&text, summary->data);
@@ -149,7 +146,6 @@ static bool write_packed(struct journal *journal, const struct strbuf *summary,
     bool ok = write_text(journal, is_cut ? &text : summary, true, error);
     if (!ok && is_cut)
         write_text(journal, &journal->lines, false, &ignored);
-    strbuf_free(&text);
     return ok;
 }
 
@@ -172,7 +168,7 @@ static bool write_record(struct journal *journal, const struct record *record,
 }
 
 bool journal_append(struct journal *journal, const struct record *record, struct error *error) {
-    struct strbuf line = {0};
+    SCOPED(strbuf) line = {0};
     bool ok = true;
     pthread_mutex_lock(&journal->lock);
     if (journal->has_old_header)
@@ -193,7 +189,6 @@ bool journal_append(struct journal *journal, const struct record *record, struct
              write_record(journal, record, &line, error);
     journal->has_old_header &= !ok;
     pthread_mutex_unlock(&journal->lock);
-    strbuf_free(&line);
     return ok;
 }
 

@@ -14,7 +14,8 @@ enum {
  * compress better than rows do. */
 static void add_to_table(json_t *table, const struct row *row) {
     size_t place = json_array_size(json_object_get(table, "candidate"));
-    json_t *object = members_to_json(row_members, row), *value;
+    json_auto_t *object = members_to_json(row_members, row);
+    json_t *value;
     const char *key;
     json_object_foreach (object, key, value) {
         if (!json_object_get(table, key))
@@ -24,21 +25,19 @@ static void add_to_table(json_t *table, const struct row *row) {
             json_array_append_new(column, json_null());
         json_array_append(column, value);
     }
-    json_decref(object);
 }
 
 static bool read_from_table(json_t *table, size_t place, struct row *row, struct error *error) {
-    json_t *object = json_object(), *column;
+    json_auto_t *object = json_object();
+    json_t *column;
     const char *key;
     json_object_foreach (table, key, column)
         json_object_set(object, key, json_array_get(column, place));
-    bool ok = row_from_json(object, row, error);
-    json_decref(object);
-    return ok;
+    return row_from_json(object, row, error);
 }
 
 static void compress_table(const json_t *table, struct losers *losers) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     json_add_compact(table, &text);
     uLongf size = compressBound(text.length);
     unsigned char *bytes = xcalloc(size, 1);
@@ -47,27 +46,22 @@ static void compress_table(const json_t *table, struct losers *losers) {
     losers->bytes = xrealloc(bytes, size, 1);
     losers->size = size;
     losers->table_bytes = (int64_t)text.length;
-    strbuf_free(&text);
 }
 
 static json_t *uncompress_table(const struct losers *losers) {
     uLongf size = (uLongf)losers->table_bytes;
     if (size / DEFLATE_BEST_RATIO > losers->size)
         return NULL;
-    char *text = xcalloc(size + 1, 1);
-    json_t *table = uncompress((Bytef *)text, &size, losers->bytes, losers->size) == Z_OK
-                        ? json_loadb(text, size, 0, NULL)
-                        : NULL;
-    free(text);
-    return table;
+    SCOPED_PTR char *text = xcalloc(size + 1, 1);
+    return uncompress((Bytef *)text, &size, losers->bytes, losers->size) == Z_OK
+               ? json_loadb(text, size, 0, NULL)
+               : NULL;
 }
 
 /* Whether no earlier call named a row of the same provider. */
 static bool is_first_of_provider(const struct row *row, struct strmap *providers) {
-    char *provider = xstrndup(row->candidate, strcspn(row->candidate, ":"));
-    bool first = strmap_put(providers, provider, 0);
-    free(provider);
-    return first;
+    SCOPED_PTR char *provider = xstrndup(row->candidate, strcspn(row->candidate, ":"));
+    return strmap_put(providers, provider, 0);
 }
 
 /* Takes the losers out of the rows, and returns them. */
@@ -77,7 +71,7 @@ static struct row_list take_losers(struct row_list *rows) {
         rows->items[i]->time_us = json_rounded(rows->items[i]->time_us);
     standings_sort(rows);
     struct row_list losers = {0};
-    struct strmap providers = {0};
+    SCOPED(strmap) providers = {0};
     for (size_t i = 0; i < rows->count; i++) {
         struct row *row = rows->items[i];
         bool stays = is_first_of_provider(row, &providers) || i < LEADING_ROWS || row->finalist ||
@@ -90,12 +84,11 @@ static struct row_list take_losers(struct row_list *rows) {
             VEC_PUSH(&losers, row);
     }
     rows->count -= losers.count;
-    strmap_free(&providers);
     return losers;
 }
 
 struct losers losers_pack(struct row_list *rows) {
-    struct row_list taken = take_losers(rows);
+    SCOPED(row_list) taken = take_losers(rows);
     size_t samples = 0;
     for (size_t i = 0; i < rows->count; i++)
         samples += rows->items[i]->samples.count;
@@ -103,7 +96,7 @@ struct losers losers_pack(struct row_list *rows) {
         return (struct losers){0};
 
     struct losers losers = {(int64_t)taken.count, rows->items[0]->status};
-    json_t *table = json_object();
+    json_auto_t *table = json_object();
     for (size_t i = 0; i < rows->count; i++) {
         if (rows->items[i]->samples.count)
             add_to_table(table, rows->items[i]);
@@ -112,19 +105,16 @@ struct losers losers_pack(struct row_list *rows) {
     for (size_t i = 0; i < taken.count; i++)
         add_to_table(table, taken.items[i]);
     compress_table(table, &losers);
-    json_decref(table);
-    row_list_free(&taken);
     return losers;
 }
 
 bool losers_unpack(const struct losers *losers, struct records *rows, struct error *error) {
-    json_t *table = uncompress_table(losers);
+    json_auto_t *table = uncompress_table(losers);
     size_t count = json_array_size(json_object_get(table, "candidate"));
     bool ok = count || error_set(error, "its data does not unpack to a table of rows");
     for (size_t i = 0; ok && i < count; i++) {
         VEC_PUSH(rows, (struct record){RECORD_ROW});
         ok = read_from_table(table, i, &rows->items[rows->count - 1].row, error);
     }
-    json_decref(table);
     return ok || error_prefix(error, "%s: the losers record is damaged", losers->place);
 }

@@ -53,16 +53,14 @@ json_t *json_from_text(const char *text) {
     json_t *string = json_string(text);
     if (string)
         return string;
-    char *mended = xstrdup(text);
+    SCOPED_PTR char *mended = xstrdup(text);
     for (char *at = mended; *at;) {
         size_t length = text_decode(at, NULL);
         if (!length)
             *at = '?';
         at += length;
     }
-    string = json_string(mended);
-    free(mended);
-    return string;
+    return json_string(mended);
 }
 
 static int add_to_buffer(const char *bytes, size_t count, void *buffer) {
@@ -81,7 +79,11 @@ double json_rounded(double value) {
     return strtod(text, NULL);
 }
 
-static json_t *flags_to_json(const struct choice *choices, unsigned flags) {
+json_t *json_from_triple(const int64_t *sizes) {
+    return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
+}
+
+json_t *json_from_flags(const struct choice *choices, unsigned flags) {
     json_t *names = json_array();
     for (; choices->name; choices++)
         if (flags & (unsigned)choices->value)
@@ -111,14 +113,13 @@ static json_t *value_to_json(const struct member *member, const void *value) {
     case MEMBER_INTEGER:
         return *integers ? json_integer(*integers) : NULL;
     case MEMBER_TRIPLE:
-        return json_pack("[III]", (json_int_t)integers[0], (json_int_t)integers[1],
-                         (json_int_t)integers[2]);
+        return json_from_triple(integers);
     case MEMBER_BOOL:
         return *(const bool *)value ? json_true() : NULL;
     case MEMBER_CHOICE:
         return json_string(choice_name(member->choices, *(const int *)value));
     case MEMBER_FLAGS:
-        return *(const unsigned *)value ? flags_to_json(member->choices, *(const unsigned *)value)
+        return *(const unsigned *)value ? json_from_flags(member->choices, *(const unsigned *)value)
                                         : NULL;
     case MEMBER_REALS:
     case MEMBER_STRUCTS:

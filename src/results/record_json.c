@@ -65,18 +65,16 @@ static json_t *conditions_to_json(const struct conditions *conditions) {
 
 static json_t *problem_to_json(const struct problem *problem) {
     json_t *object = members_to_json(label_members, problem);
-    char *text = problem_text(problem, PROBLEM_CANONICAL);
+    SCOPED_PTR char *text = problem_text(problem, PROBLEM_CANONICAL);
     json_object_set_new(object, "problem", json_string(text));
-    free(text);
     return object;
 }
 
 static json_t *losers_to_json(const struct losers *losers) {
     json_t *object = members_to_json(losers_members, losers);
-    struct strbuf data = {0};
+    SCOPED(strbuf) data = {0};
     base64_encode(losers->bytes, losers->size, &data);
     json_object_set_new(object, "data", json_string(strbuf_text(&data)));
-    strbuf_free(&data);
     return object;
 }
 
@@ -99,13 +97,11 @@ static json_t *body_to_json(const struct record *record) {
 }
 
 void record_format(const struct record *record, struct strbuf *out) {
-    json_t *line = json_pack("{ss}", "record", choice_name(kinds, (int)record->kind));
-    json_t *body = body_to_json(record);
+    json_auto_t *line = json_pack("{ss}", "record", choice_name(kinds, (int)record->kind));
+    json_auto_t *body = body_to_json(record);
     json_object_update(line, body);
     json_add_compact(line, out);
     strbuf_add_char(out, '\n');
-    json_decref(body);
-    json_decref(line);
 }
 
 static bool conditions_from_json(const json_t *object, struct conditions *conditions,
@@ -188,16 +184,15 @@ static json_t *load_line(const char *line, size_t length, json_error_t *syntax) 
     if (!quote || quote + strlen(ending) != end || memcmp(quote, ending, strlen(ending)) != 0 ||
         memchr(data, '\\', (size_t)(quote - data)))
         return json_loadb(line, length, 0, syntax);
-    char *head = xasprintf("%.*s}", (int)(cut - line), line);
+    SCOPED_PTR char *head = xasprintf("%.*s}", (int)(cut - line), line);
     json_t *object = json_loads(head, 0, syntax);
     json_object_set_new(object, "data", json_stringn_nocheck(data, (size_t)(quote - data)));
-    free(head);
     return object;
 }
 
 bool record_parse(const char *line, size_t length, struct record *record, struct error *error) {
     json_error_t syntax;
-    json_t *object = load_line(line, length, &syntax);
+    json_auto_t *object = load_line(line, length, &syntax);
     if (!object)
         return error_set(error, "not JSON: %s", syntax.text);
     const char *name = json_string_value(json_object_get(object, "record"));
@@ -209,6 +204,5 @@ bool record_parse(const char *line, size_t length, struct record *record, struct
                          : error_set(error, "unknown record \"%.40s\"", name ? name : "");
     if (!ok)
         record_free(record);
-    json_decref(object);
     return ok;
 }

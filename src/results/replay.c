@@ -13,11 +13,9 @@ const struct choice replay_verdict_choices[] = {
 };
 
 static bool times_are_comparable(const struct ranking *a, const struct ranking *b) {
-    struct strings warnings = {0};
+    SCOPED(strings) warnings = {0};
     compare_warnings(a->conditions, b->conditions, &warnings);
-    bool comparable = !warnings.count;
-    strings_free(&warnings);
-    return comparable;
+    return !warnings.count;
 }
 
 /* The candidate's own row, or the one of its provider that it was folded into. */

@@ -19,14 +19,13 @@ static json_int_t header_version(const char *line, size_t length, bool *is_resum
     size_t mark = (size_t)(text_past_mark(line) - line);
     if (!memmem(line, length < 64 ? length : 64, "\"kernrank\"", strlen("\"kernrank\"")))
         return 0;
-    json_t *header = json_loadb(line + mark, length - mark, 0, NULL);
+    json_auto_t *header = json_loadb(line + mark, length - mark, 0, NULL);
     const char *kind = json_string_value(json_object_get(header, "kernrank"));
     json_int_t version = kind && strcmp(kind, "results") == 0
                              ? json_integer_value(json_object_get(header, "version"))
                              : 0;
     if (is_resumed)
         *is_resumed = json_is_true(json_object_get(header, "resumed"));
-    json_decref(header);
     return version;
 }
 
@@ -124,7 +123,7 @@ bool results_file_read(struct results_reading *reading, struct error *error) {
     FILE *file = fopen(reading->path, "re");
     if (!file)
         return error_from_errno(error, reading->path);
-    char *line = NULL;
+    SCOPED_PTR char *line = NULL;
     size_t capacity = 0;
     ssize_t length;
     bool ok = true;
@@ -145,7 +144,6 @@ bool results_file_read(struct results_reading *reading, struct error *error) {
     }
     if (ok && ferror(file))
         ok = error_from_errno(error, reading->path);
-    free(line);
     fclose(file);
     board_interrupt(reading->board);
     board_settle(reading->board);
@@ -195,14 +193,13 @@ static bool flush(int fd, const char *path, struct strbuf *text, struct error *e
 
 bool results_file_write(int fd, const char *path, const void *list, struct error *error) {
     const struct ranking_list *rankings = list;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     results_file_add_header(&text, false);
     bool ok = flush(fd, path, &text, error);
     for (size_t i = 0; ok && i < rankings->count; i++) {
         add_ranking(rankings->items[i], i ? rankings->items[i - 1]->conditions : NULL, &text);
         ok = flush(fd, path, &text, error);
     }
-    strbuf_free(&text);
     return ok;
 }
 

@@ -23,7 +23,7 @@ static int by_status_then_time(const void *left, const void *right) {
 /* Between two calls few rows arrive or change. Those out of order are taken out, each with the
  * neighbour that it clashes with, sorted and merged back. */
 void standings_sort(struct row_list *list) {
-    struct row_list strays = {0};
+    SCOPED_VEC(row_list) strays = {0};
     struct row **rows = list->items;
     size_t count = list->count, sorted = 0;
     for (size_t i = 0; i < count; i++) {
@@ -40,7 +40,6 @@ void standings_sort(struct row_list *list) {
         bool stray_is_last = !sorted || precedes(rows[sorted - 1], strays.items[strays.count - 1]);
         rows[--count] = stray_is_last ? strays.items[--strays.count] : rows[--sorted];
     }
-    VEC_FREE(&strays);
 }
 
 /* Among rows that tie, noise must not choose: the default wins, then the one that asks least. */

@@ -9,7 +9,7 @@
 #define LEAST_RELATIVE_MARGIN 0.005
 #define STANDARD_ERRORS 2.5
 
-static int by_value(const void *a, const void *b) {
+int samples_order(const void *a, const void *b) {
     double x = *(const double *)a, y = *(const double *)b;
     return ORDER_OF(x, y);
 }
@@ -24,12 +24,11 @@ struct estimate samples_estimate(const struct samples *samples) {
     size_t count = samples->count;
     if (!count)
         return (struct estimate){(double)NAN, (double)NAN, 0};
-    double *sorted = xmemdup(samples->items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_value);
+    SCOPED_PTR double *sorted = xmemdup(samples->items, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, samples_order);
     struct estimate estimate = {quantile(sorted, count, 0.5),
                                 quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25),
                                 (int64_t)count};
-    free(sorted);
     return estimate;
 }
 

@@ -14,6 +14,8 @@ struct estimate {
     int64_t count;
 };
 
+/* Of two doubles, for qsort and bsearch. */
+int samples_order(const void *a, const void *b);
 /* NAN for no samples. */
 struct estimate samples_estimate(const struct samples *samples);
 /* The standard error of the median. */

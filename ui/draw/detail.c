@@ -127,10 +127,9 @@ static void draw_launches(const struct subject *s, struct pen *pen) {
 }
 
 static void draw_command(const struct subject *s, struct pen *pen) {
-    char *command = row_command(s->ranking, s->row);
+    SCOPED_PTR char *command = row_command(s->ranking, s->row);
     draw_line(pen, "repeat", STYLE_PLAIN, command);
     draw_line(pen, "same as", STYLE_DIM, s->row->folded);
-    free(command);
 }
 
 static void (*const sections[])(const struct subject *s, struct pen *pen) = {
@@ -208,13 +207,12 @@ static void draw_limits(const struct ranking *ranking, struct pen *pen) {
 }
 
 static void draw_advice(const struct ranking *ranking, struct pen *pen) {
-    struct strings hints = {0};
+    SCOPED(strings) hints = {0};
     struct strbuf text = {0};
     if (ranking->problem.operation->hints)
         ranking->problem.operation->hints(&ranking->problem, &hints);
     for (size_t i = 0; i < hints.count; i++)
         draw_line(pen, "hint", STYLE_WARNING, hints.items[i]);
-    strings_free(&hints);
     for (size_t i = 0; i < ranking->summary.advice.count; i++) {
         const struct advice *advice = &ranking->summary.advice.items[i];
         strbuf_printf(&text, "with %s the default takes %s, %.2fx as fast", advice->change,
@@ -248,9 +246,8 @@ void draw_notes(const struct state *state, struct pen *pen) {
     draw_rule(pen, "Problem");
     if (!ranking)
         return;
-    char *line = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *line = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     draw_line(pen, "problem", STYLE_BOLD, line);
-    free(line);
     draw_line(pen, "skipped", STYLE_BAD, ranking->summary.reason);
     draw_limits(ranking, pen);
     draw_advice(ranking, pen);

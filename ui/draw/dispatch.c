@@ -95,7 +95,7 @@ static void draw_dispatch_strip(const struct state *state, const struct chart *c
 }
 
 void draw_strips(const struct state *state, const struct chart *chart, struct pen pen) {
-    struct strmap letters = letters_of_winners(state);
+    SCOPED(strmap) letters = letters_of_winners(state);
     struct pen dips = pen_part(&pen, 0, pen.area.width);
     pen_newline(&pen);
     pen_right(&dips, chart->area.x - pen.area.x - 2, STYLE_DIM, "dips");
@@ -113,7 +113,6 @@ void draw_strips(const struct state *state, const struct chart *chart, struct pe
     }
     pen_newline(&pen);
     draw_dispatch_strip(state, chart, &letters, pen);
-    strmap_free(&letters);
 }
 
 static void draw_heading(const struct dispatching *dispatching, struct pen pen) {
@@ -168,7 +167,7 @@ static int draw_remark(const char *remark, struct pen pen) {
 static void draw_entries(const struct state *state, struct pen pen) {
     const struct dispatching *dispatching = &state->dispatching;
     const struct dispatch_entries *entries = &dispatching->table.entries;
-    struct strmap letters = letters_of_winners(state);
+    SCOPED(strmap) letters = letters_of_winners(state);
     size_t at = dispatching_current(state), count = entries->count;
     size_t top = cursor_centred(at, count, pen.area.height);
     for (size_t i = top; i < count && pen.y < pen.area.height; i++, pen_newline(&pen)) {
@@ -179,7 +178,6 @@ static void draw_entries(const struct state *state, struct pen pen) {
         draw_item(&pen, state->series.cells[cell], i == at,
                   dispatching->expanded && !state->form.focused);
     }
-    strmap_free(&letters);
 }
 
 bool draw_dispatch_list(const struct state *state, struct pen *pen) {
@@ -189,7 +187,7 @@ bool draw_dispatch_list(const struct state *state, struct pen *pen) {
     if (!count ||
         (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH)))
         return false;
-    char *remark = state->view == VIEW_PLOT ? remark_on(state) : NULL;
+    SCOPED_PTR char *remark = state->view == VIEW_PLOT ? remark_on(state) : NULL;
     int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
     int entry_lines = GREATER(LESSER((room - LEAST_PLOT_LINES) / 2, count), 1);
     remark_lines = LESSER(remark_lines, 2);
@@ -197,6 +195,5 @@ bool draw_dispatch_list(const struct state *state, struct pen *pen) {
     draw_heading(dispatching, pen_cut_top(&list, 1));
     draw_remark(remark, pen_cut_bottom(&list, remark_lines));
     draw_entries(state, list);
-    free(remark);
     return expanded;
 }

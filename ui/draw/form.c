@@ -23,14 +23,13 @@ static void draw_value(const struct state *state, size_t index, struct pen *pen)
                 : given                            ? STYLE_PLAIN
                                                    : STYLE_DIM;
     style |= (given ? STYLE_BOLD : 0) | (index == form->at && !form->focused ? STYLE_UNDERLINE : 0);
-    char *text = form_text(state, slot);
+    SCOPED_PTR char *text = form_text(state, slot);
     if (slot.field == &more_field)
         pen_text(pen, style, form->expanded ? "less" : "more…");
     else if (slot.axis >= 0 && form_reduced_axes(state, slot) >> slot.axis & 1)
         pen_printf(pen, style, "[%s]", text);
     else
         pen_text(pen, style, *text ? text : "-");
-    free(text);
 }
 
 /* Draws the slots of one field, and returns the number of the slot after them. */
@@ -108,7 +107,7 @@ static void describe_outputs(const struct problem *problem, struct strbuf *out) 
 /* Which problem of a sweep is meant: the values of the fields that sweep. */
 static void draw_place_in_sweep(const struct document *document, bool plotted, struct pen *pen) {
     const struct spec *spec = document_spec(document);
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; spec->operation->fields[i].key; i++) {
         const struct field *field = &spec->operation->fields[i];
         const char *value = spec->values[i];
@@ -121,7 +120,6 @@ static void draw_place_in_sweep(const struct document *document, bool plotted, s
     pen_printf(pen, STYLE_DIM, "(%zu of %zu%s) ",
                document->current - document_line_start(document) + 1, document_line_size(document),
                plotted ? " in the sweep" : "; p plots the sweep");
-    strbuf_free(&text);
 }
 
 static void draw_advice_on_slot(const struct state *state, struct pen *pen) {
@@ -156,12 +154,11 @@ int draw_hint(const struct state *state, struct pen pen, int error_x) {
     else if (state->document.entries.count > 1)
         pen_printf(&pen, STYLE_DIM, "problem %zu of %zu", state->document.current + 1,
                    state->document.entries.count);
-    struct strbuf outputs = {0};
+    SCOPED(strbuf) outputs = {0};
     describe_outputs(&document_entry(&state->document)->problem, &outputs);
     int latest_x = pen.area.width - canvas_measure(strbuf_text(&outputs)) - 1;
     pen.x = GREATER(latest_x, pen.x + 1);
     pen_text(&pen, STYLE_DIM, strbuf_text(&outputs));
-    strbuf_free(&outputs);
     return 1;
 }
 
@@ -169,7 +166,7 @@ static void draw_setting(const struct state *state, size_t index, struct pen *pe
     const struct form *form = &state->form;
     const struct field *field = &settings_fields[index];
     bool current = index == form->setting_at, typing = current && state->mode == MODE_FIELD;
-    char *text = form_text(state, (struct slot){field, -1});
+    SCOPED_PTR char *text = form_text(state, (struct slot){field, -1});
     pen->x = 2;
     pen_text(pen, STYLE_ACCENT, field->key);
     pen->x = KEY_WIDTH + 2;
@@ -183,7 +180,6 @@ static void draw_setting(const struct state *state, size_t index, struct pen *pe
     else
         pen_text(pen, STYLE_DIM, field->help);
     draw_item(pen, index, current, !typing);
-    free(text);
 }
 
 void draw_setup(struct state *state, struct pen pen) {

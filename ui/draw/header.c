@@ -66,11 +66,10 @@ static void draw_sensors(const struct state *state, struct pen *pen) {
                       "");
     if (*readings->throttle && !draw_at_right(pen, warning, "throttled: ", readings->throttle))
         draw_at_right(pen, warning, "throttled", "");
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     format_readings(readings, wide, &text);
     if (!draw_at_right(pen, STYLE_PLAIN, strbuf_text(&text), ""))
         draw_at_right(pen, STYLE_PLAIN, reading(readings->sm_mhz, false).text, " MHz");
-    strbuf_free(&text);
 }
 
 void draw_header(const struct state *state, struct pen pen) {
@@ -121,12 +120,11 @@ static void draw_file_name(const struct state *state, struct pen pen) {
     const char *path = document->path              ? document->path
                        : state->opened.paths.count ? state->opened.paths.items[0]
                                                    : "";
-    char *text =
+    SCOPED_PTR char *text =
         xasprintf("%s%s ", basename(path), document_has_unsaved_edits(document) ? " (edited)" : "");
     int slack = pen_room(&pen) - canvas_measure(text);
     pen.x += GREATER(slack, 0);
     pen_tail(&pen, STYLE_DIM, text);
-    free(text);
 }
 
 void draw_tabs(const struct state *state, struct pen pen) {

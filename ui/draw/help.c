@@ -67,12 +67,12 @@ static void draw_troubles(const struct state *state, struct pen *pen) {
             ranking_trouble_of(state->table.ranking, state->kernels.items[i].name);
         if (!row)
             continue;
-        char *title = xasprintf("%s: %s", choice_name(status_choices, row->status), row->candidate);
+        SCOPED_PTR char *title =
+            xasprintf("%s: %s", choice_name(status_choices, row->status), row->candidate);
         draw_rule(pen, title);
         pen->x = 1;
         pen_wrap(pen, STYLE_PLAIN, row->reason);
         pen_newline(pen);
-        free(title);
     }
 }
 

@@ -124,7 +124,7 @@ void draw_list(struct state *state, struct pen pen) {
 /* What may explain the verdict under the cursor. */
 static void draw_explanation(const struct comparisons *all, struct pen *pen) {
     const struct pairing *pairing = &all->rows.items[all->at]->pairing;
-    struct strings warnings = {0}, changes = {0};
+    SCOPED(strings) warnings = {0}, changes = {0};
     compare_warnings(pairing->before->conditions, pairing->after->conditions, &warnings);
     compare_changes(pairing->before->conditions, pairing->after->conditions, &changes);
     if (all->replaying && pairing->before_row) {
@@ -139,8 +139,6 @@ static void draw_explanation(const struct comparisons *all, struct pen *pen) {
         pen_printf(pen, STYLE_WARNING, " %s.", warnings.items[i]);
     for (size_t i = 0; i < changes.count; i++)
         pen_printf(pen, STYLE_DIM, " %s.", changes.items[i]);
-    strings_free(&warnings);
-    strings_free(&changes);
 }
 
 static void draw_totals(const struct comparisons *all, struct pen pen) {

@@ -51,9 +51,8 @@ void draw_menu(struct state *state, struct pen pen) {
     struct pen title = pen_cut_top(&box, 1), foot = pen_cut_bottom(&box, 1);
     struct pen typed = pen_cut_top(&box, box.area.height > 1);
     title.x = typed.x = 1;
-    char *text = xasprintf(" %s ", menu->title);
+    SCOPED_PTR char *text = xasprintf(" %s ", menu->title);
     pen_tail(&title, STYLE_BOLD, text);
-    free(text);
     draw_editor(&state->editor, &typed, STYLE_BOLD);
     if (!*state->editor.text)
         pen_text(&typed, STYLE_DIM, "type to narrow");

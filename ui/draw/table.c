@@ -210,7 +210,7 @@ static void draw_footer(const struct table *table, const struct table_layout *pl
         pen_text(&rule, STYLE_DIM, legend);
     if (!row)
         return;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; !row->reason && i < COUNT_OF(extras); i++) {
         struct label value = cell_label(extras[i], table->ranking, row);
         bool named = extras[i] != COLUMN_STATUS && extras[i] != COLUMN_TRAITS;
@@ -226,7 +226,6 @@ static void draw_footer(const struct table *table, const struct table_layout *pl
              row->reason                        ? row->reason
              : text.length || !row->description ? strbuf_text(&text)
                                                 : row->description);
-    strbuf_free(&text);
 }
 
 static void explain_emptiness(const struct state *state, struct pen pen) {

@@ -5,10 +5,9 @@ enum { LABEL_WIDTH = 11 };
 
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row) {
     struct label label;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     column_format(id, ranking, row, &text);
     TEXT_COPY(label.text, strbuf_text(&text));
-    strbuf_free(&text);
     return label;
 }
 
@@ -54,8 +53,8 @@ static char *with_visible_breaks(const char *text, size_t length) {
 
 void draw_editor(const struct editor *editor, struct pen *pen, int style) {
     const char *rest = editor->text + editor->caret;
-    char *before = with_visible_breaks(editor->text, editor->caret);
-    char *after = with_visible_breaks(rest, strlen(rest));
+    SCOPED_PTR char *before = with_visible_breaks(editor->text, editor->caret);
+    SCOPED_PTR char *after = with_visible_breaks(rest, strlen(rest));
     struct pen part = pen_part(pen, pen->x, pen_room(pen) - 1 - (*after != '\0'));
     style = editor->selected ? STYLE_CURSOR : style;
     pen_tail(&part, style, before);
@@ -65,8 +64,6 @@ void draw_editor(const struct editor *editor, struct pen *pen, int style) {
         pen->canvas->caret_y = part.area.y;
     }
     pen_text(pen, style, after);
-    free(before);
-    free(after);
 }
 
 void draw_item(const struct pen *pen, size_t index, bool current, bool focused) {
@@ -79,8 +76,8 @@ void draw_item(const struct pen *pen, size_t index, bool current, bool focused) 
 }
 
 void draw_problem(const struct problem *problem, struct pen *pen, int style) {
-    char *text = problem_text(problem, PROBLEM_BRIEF);
-    struct strings words = {0};
+    SCOPED_PTR char *text = problem_text(problem, PROBLEM_BRIEF);
+    SCOPED(strings) words = {0};
     if (*problem->name) {
         struct pen part = pen_part(pen, pen->x, pen_room(pen) / 2);
         pen_text(&part, STYLE_ACCENT, problem->name);
@@ -104,6 +101,4 @@ void draw_problem(const struct problem *problem, struct pen *pen, int style) {
             pen_printf(pen, STYLE_DIM, " %s=", field->key);
         pen_text(pen, style, value);
     }
-    strings_free(&words);
-    free(text);
 }

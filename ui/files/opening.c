@@ -26,7 +26,7 @@ static void show_new_document(struct state *state) {
 /* The kernel files that the old profile named leave the race, and those of the new one join it. */
 static bool adopt(struct state *state, struct profile *profile, const char *path,
                   struct error *error) {
-    struct strings leaving = {0}, joining = {0};
+    SCOPED(strings) leaving = {0}, joining = {0};
     bool ok = true;
     if (state->document.path)
         profile_kernels(&state->document.profile, state->document.path, &leaving);
@@ -43,16 +43,13 @@ static bool adopt(struct state *state, struct profile *profile, const char *path
     for (size_t i = 0; ok && i < joining.count; i++)
         if (!own_kernels_add(state, joining.items[i], error))
             state_notify(state, STYLE_BAD, "%s", error->text);
-    strings_free(&leaving);
-    strings_free(&joining);
     return ok;
 }
 
 bool opening_load_profile(struct state *state, const char *path, struct error *error) {
-    struct profile profile = {0};
+    SCOPED(profile) profile = {0};
     uint64_t stamp = file_stamp(path);
     bool ok = profile_load(path, &profile, error) && adopt(state, &profile, path, error);
-    profile_free(&profile);
     if (ok) {
         state->document.file_stamp = stamp;
         show_new_document(state);
@@ -63,17 +60,16 @@ bool opening_load_profile(struct state *state, const char *path, struct error *e
 
 bool opening_load_results(struct state *state, const struct strings *paths, struct error *error) {
     struct ranking_store loaded = {0};
-    struct profile profile = {0};
+    SCOPED(profile) profile = {0};
     struct error warning;
     bool ok = ranking_store_load(&loaded, paths, &warning, error);
     const struct ranking_list *rankings = &loaded.board.rankings;
     for (size_t i = 0; ok && i < rankings->count; i++) {
-        char *line = problem_text(&rankings->items[i]->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+        SCOPED_PTR char *line =
+            problem_text(&rankings->items[i]->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
         ok = profile_add_text(&profile, line, error);
-        free(line);
     }
     ok = ok && adopt(state, &profile, NULL, error);
-    profile_free(&profile);
     if (!ok) {
         ranking_store_free(&loaded);
         return false;
@@ -103,13 +99,12 @@ static void replace_document(struct state *state, const char *path) {
 }
 
 static void accept_picked(struct state *state, const char *name) {
-    char *path = strcmp(name, SHIPPED_LABEL) == 0 ? installed_data("profiles")
-                 : *name == '/' || *name == '~' || !state->folder
-                     ? paths_with_home(name)
-                     : xasprintf("%s/%s", state->folder, name);
+    SCOPED_PTR char *path = strcmp(name, SHIPPED_LABEL) == 0 ? installed_data("profiles")
+                            : *name == '/' || *name == '~' || !state->folder
+                                ? paths_with_home(name)
+                                : xasprintf("%s/%s", state->folder, name);
     if (path)
         opening_any(state, path);
-    free(path);
 }
 
 static bool has_extension(const char *name, const char *extension) {
@@ -125,9 +120,9 @@ static const char *kind_by_name(const char *name) {
 }
 
 void opening_pick(struct state *state) {
-    char *title = xasprintf("open %s", state->folder ? state->folder : "./");
-    char *shipped = installed_data("profiles");
-    struct strings names = {0};
+    SCOPED_PTR char *title = xasprintf("open %s", state->folder ? state->folder : "./");
+    SCOPED_PTR char *shipped = installed_data("profiles");
+    SCOPED(strings) names = {0};
     paths_list(state->folder ? state->folder : ".", &names);
     menu_open(state, title, accept_picked);
     state->menu.literal = true;
@@ -140,9 +135,6 @@ void opening_pick(struct state *state) {
     for (size_t i = 0; i < names.count; i++)
         if (!kind_by_name(names.items[i]))
             menu_add(state, names.items[i], NULL);
-    strings_free(&names);
-    free(shipped);
-    free(title);
 }
 
 static void leave_rankings(struct state *state, const char *path) {

@@ -17,9 +17,8 @@ static int by_kind_then_name(const void *left, const void *right) {
 }
 
 void paths_list(const char *folder, struct strings *names) {
-    char *path = paths_with_home(folder);
+    SCOPED_PTR char *path = paths_with_home(folder);
     DIR *listing = opendir(*path ? path : ".");
-    free(path);
     if (!listing)
         return;
     for (const struct dirent *found; (found = readdir(listing));) {

@@ -42,8 +42,8 @@ static void add_entry(struct ranking_list *list, struct strmap *seen, const stru
 
 /* Shallow copies that carry the document's names and counts, which may have been edited since. */
 static struct ranking *relabel(struct state *state, struct ranking_list *list) {
-    struct problems problems = {0};
-    struct strmap places = {0};
+    SCOPED_VEC(problems) problems = {0};
+    SCOPED(strmap) places = {0};
     for (size_t i = 0; i < state->document.entries.count; i++) {
         struct entry *entry = state->document.entries.items[i];
         size_t at = problems.count;
@@ -62,15 +62,13 @@ static struct ranking *relabel(struct state *state, struct ranking_list *list) {
         if (problems.items && strmap_get(&places, copies[i].key, &at))
             copies[i].problem = problems.items[at];
     }
-    VEC_FREE(&problems);
-    strmap_free(&places);
     return copies;
 }
 
 /* First the listed problems' rankings, of which `listed` receives the number, then earlier ones. */
 static struct ranking_list list_rankings(struct state *state, size_t *listed) {
     struct ranking_list list = {0};
-    struct strmap seen = {0};
+    SCOPED(strmap) seen = {0};
     for (size_t i = 0; i < state->document.entries.count; i++)
         add_entry(&list, &seen, state, state->document.entries.items[i]);
     if (!list.count)
@@ -81,7 +79,6 @@ static struct ranking_list list_rankings(struct state *state, size_t *listed) {
         if (ranking->summary.outcome == OUTCOME_FINISHED && !ranking->is_lesser)
             add_once(&list, &seen, ranking);
     }
-    strmap_free(&seen);
     return list;
 }
 
@@ -101,7 +98,7 @@ static void note_saved(struct state *state, const struct ranking_list *list, con
 
 struct ranking_list saving_list_unsaved(struct state *state) {
     struct ranking_list list = list_rankings(state, &(size_t){0});
-    struct strmap saved = {0};
+    SCOPED(strmap) saved = {0};
     size_t kept = 0;
     for (size_t i = 0; i < state->saved_files.count; i++) {
         const struct saved_file *file = &state->saved_files.items[i];
@@ -110,19 +107,17 @@ struct ranking_list saving_list_unsaved(struct state *state) {
             strmap_put(&saved, file->runs.items[j], i);
     }
     for (size_t i = 0; i < list.count; i++) {
-        char *name = name_of_run(list.items[i]);
+        SCOPED_PTR char *name = name_of_run(list.items[i]);
         if (!state_is_saved(state, list.items[i]) && !strmap_get(&saved, name, NULL))
             list.items[kept++] = list.items[i];
-        free(name);
     }
     list.count = kept;
-    strmap_free(&saved);
     return list;
 }
 
 static void write_rankings(struct state *state, const char *path, bool everything) {
     size_t listed, others = 0, unfinished = 0;
-    struct ranking_list list = list_rankings(state, &listed);
+    SCOPED_VEC(ranking_list) list = list_rankings(state, &listed);
     if (!everything) {
         others = list.count - listed;
         list.count = listed;
@@ -142,7 +137,6 @@ static void write_rankings(struct state *state, const char *path, bool everythin
         note_saved(state, &list, path);
     }
     free(copies);
-    VEC_FREE(&list);
 }
 
 static void write_results(struct state *state, const char *path) {
@@ -155,12 +149,11 @@ static void write_everything(struct state *state, const char *path) {
 
 static void write_profile(struct state *state, const char *path) {
     struct error error;
-    struct strings kernels = own_kernels_paths(state);
+    SCOPED(strings) kernels = own_kernels_paths(state);
     if (document_save(&state->document, path, &kernels, &error))
         state_notify(state, STYLE_GOOD, "Saved the profile to %s.", state->document.path);
     else
         state_notify(state, STYLE_BAD, "%s", error.text);
-    strings_free(&kernels);
 }
 
 /* Calls `write_file`, after a question if the file exists. */
@@ -208,10 +201,8 @@ char *saving_suggest(const struct state *state, bool profile) {
     if (known && access(known, W_OK) == 0)
         return xstrdup(known);
     const char *base = path ? basename(path) : document_spec(&state->document)->operation->name;
-    char *stem = xstrndup(base, strcspn(base, "."));
-    char *name = file_unused_name(stem, "-", profile ? "profile" : "results");
-    free(stem);
-    return name;
+    SCOPED_PTR char *stem = xstrndup(base, strcspn(base, "."));
+    return file_unused_name(stem, "-", profile ? "profile" : "results");
 }
 
 static bool make_header(const struct state *state, const char *prefix, struct strbuf *text,
@@ -219,15 +210,13 @@ static bool make_header(const struct state *state, const char *prefix, struct st
     const struct row *row = table_row(&state->table);
     if (!row)
         return error_set(error, "There is no row to export.");
-    struct strings kernels = own_kernels_paths(state);
-    bool ok = export_row(state->table.ranking, row, &(struct export_options){prefix, &kernels},
-                         text, error);
-    strings_free(&kernels);
-    return ok;
+    SCOPED(strings) kernels = own_kernels_paths(state);
+    return export_row(state->table.ranking, row, &(struct export_options){prefix, &kernels}, text,
+                      error);
 }
 
 void saving_offer_export(struct state *state) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     struct error error;
     if (make_header(state, DEFAULT_PREFIX, &text, &error)) {
         /* Else the cursor would follow the first place while the user types. */
@@ -236,13 +225,12 @@ void saving_offer_export(struct state *state) {
     } else {
         state_notify(state, STYLE_BAD, "%s", error.text);
     }
-    strbuf_free(&text);
 }
 
 static void write_header(struct state *state, const char *path) {
     const char *name = file_name_of(path);
-    char *stem = xstrndup(name, strcspn(name, "."));
-    struct strbuf text = {0};
+    SCOPED_PTR char *stem = xstrndup(name, strcspn(name, "."));
+    SCOPED(strbuf) text = {0};
     struct error error;
     const char *prefix = template_check_prefix(stem, &error) ? stem : DEFAULT_PREFIX;
     if (make_header(state, prefix, &text, &error) &&
@@ -251,8 +239,6 @@ static void write_header(struct state *state, const char *path) {
                      table_row(&state->table)->candidate);
     else
         state_notify(state, STYLE_BAD, "%s", error.text);
-    strbuf_free(&text);
-    free(stem);
 }
 
 void saving_export(struct state *state, const char *path) {

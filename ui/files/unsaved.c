@@ -29,7 +29,7 @@ static struct unsaved_tally unsaved_rankings(struct state *state) {
     if (journal && !tally.lost_output && !journal_is_waiting(journal) &&
         results_file_recognises(journal_path(journal)))
         return tally;
-    struct ranking_list list = saving_list_unsaved(state);
+    SCOPED_VEC(ranking_list) list = saving_list_unsaved(state);
     for (size_t i = 0; i < list.count; i++) {
         const struct ranking *ranking = list.items[i];
         tally.count++;
@@ -37,7 +37,6 @@ static struct unsaved_tally unsaved_rankings(struct state *state) {
                             ? clock_now_s() - state->jobs.task_start_s
                             : fmax(ranking->summary.wall_s, 0);
     }
-    VEC_FREE(&list);
     return tally.lost_output || tally.wall_s >= WORTH_KEEPING_S ? tally : (struct unsaved_tally){0};
 }
 
@@ -72,17 +71,14 @@ void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t sp
 /* Process numbers come round again, in containers every time. */
 static void rescue(struct state *state, const char *extension, const char *what,
                    text_handler *write_file) {
-    char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
+    SCOPED_PTR char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
     if (!folder)
         return;
-    char *stem = xasprintf("%s/" RESCUED_PREFIX "%ld", folder, (long)getpid());
-    char *path = file_unused_name(stem, "-", extension);
+    SCOPED_PTR char *stem = xasprintf("%s/" RESCUED_PREFIX "%ld", folder, (long)getpid());
+    SCOPED_PTR char *path = file_unused_name(stem, "-", extension);
     write_file(state, path);
     if (state->notice_style == STYLE_GOOD)
         fprintf(stderr, "kernrank: the unsaved %s in %s\n", what, path);
-    free(path);
-    free(stem);
-    free(folder);
 }
 
 void unsaved_rescue(struct state *state) {
@@ -101,29 +97,23 @@ static double written_s(const char *path) {
 
 /* The time of an empty file says when the user was last told. */
 void unsaved_mention_rescued(struct state *state) {
-    char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
+    SCOPED_PTR char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
     if (!folder)
         return;
-    char *mark = xasprintf("%s/mentioned", folder);
-    struct strings names = {0};
-    struct strbuf news = {0};
+    SCOPED_PTR char *mark = xasprintf("%s/mentioned", folder);
+    SCOPED(strings) names = {0};
+    SCOPED(strbuf) news = {0};
     struct error ignored; /* the files are then mentioned again */
     paths_list(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
-        char *path = xasprintf("%s/%s", folder, names.items[i]);
+        SCOPED_PTR char *path = xasprintf("%s/%s", folder, names.items[i]);
         if (text_starts_with(names.items[i], RESCUED_PREFIX) && written_s(path) > written_s(mark))
             strbuf_printf(&news, "%s%s", news.length ? ", " : "", path);
-        free(path);
     }
     if (news.length) {
-        char *earlier = xstrdup(state->notice);
+        SCOPED_PTR char *earlier = xstrdup(state->notice);
         state_notify(state, STYLE_WARNING, "%s%sUnsaved work was rescued; :open reads it: %s",
                      earlier, *earlier ? "\n" : "", strbuf_text(&news));
-        free(earlier);
         file_replace(mark, "", 0, &ignored);
     }
-    strbuf_free(&news);
-    strings_free(&names);
-    free(mark);
-    free(folder);
 }

@@ -15,7 +15,7 @@ static bool read_problem(const struct state *state, const char *line, struct spe
                          struct error *error) {
     if (line[strcspn(line, "= ")] != '=')
         return spec_parse(line, spec, error);
-    char *whole = xasprintf("%s %s", state->form.draft.operation->name, line);
+    SCOPED_PTR char *whole = xasprintf("%s %s", state->form.draft.operation->name, line);
     bool ok = spec_parse(whole, spec, error);
     for (size_t i = 0; ok && i < MAX_FIELDS; i++) {
         const char *old = state->form.draft.values[i];
@@ -26,12 +26,11 @@ static bool read_problem(const struct state *state, const char *line, struct spe
             spec->values[i] = NULL;
         }
     }
-    free(whole);
     return ok;
 }
 
 static void enter_problem(struct state *state, const char *line, bool adding) {
-    struct spec spec;
+    SCOPED(spec) spec = {0};
     struct error error;
     bool ok = read_problem(state, line, &spec, &error);
     if (ok && !adding)
@@ -40,7 +39,6 @@ static void enter_problem(struct state *state, const char *line, bool adding) {
         jobs_follow_edit(state, false);
     else
         state_notify(state, STYLE_BAD, "%s", error.text);
-    spec_free(&spec);
     if (state->view >= VIEW_COMPARE)
         state_show(state, VIEW_TABLE);
     if (state->view == VIEW_TABLE && document_line_size(&state->document) > 1)
@@ -61,9 +59,8 @@ static void edit(struct state *state, const char *line) {
 static const struct field *read_setting(const char *words, const char **value,
                                         struct error *error) {
     size_t length = strcspn(words, "= ");
-    char *key = xstrndup(words, length);
+    SCOPED_PTR char *key = xstrndup(words, length);
     const struct field *field = field_find(settings_fields, key, error);
-    free(key);
     *value = words + length + strspn(words + length, "= ");
     if (field && !**value)
         *value = field->fallback;
@@ -141,14 +138,12 @@ const struct command *commands_find(const char *line, const char **argument) {
 
 static bool check_problem(const struct state *state, const char *line, bool quick, double *size,
                           struct error *error) {
-    struct spec spec;
-    struct problems problems = {0};
+    SCOPED(spec) spec = {0};
+    SCOPED_VEC(problems) problems = {0};
     bool ok = read_problem(state, line, &spec, error);
     *size = ok ? spec_size(&spec, MAX_LINE_PROBLEMS) : 0;
     if (ok && (!quick || *size <= MAX_CHECKED_AS_TYPED || *size > MAX_LINE_PROBLEMS))
         ok = spec_expand(&spec, MAX_LINE_PROBLEMS, &problems, error);
-    spec_free(&spec);
-    VEC_FREE(&problems);
     return ok;
 }
 
@@ -166,20 +161,19 @@ static bool check_first_word(const char *line, struct error *error) {
 }
 
 static bool read_lines(const char *text, struct profile *profile, struct error *error) {
-    struct strings lines = {0};
+    SCOPED(strings) lines = {0};
     bool ok = true;
     text_split(text, '\n', &lines);
     for (size_t i = 0; ok && i < lines.count; i++)
         ok = profile_add_text(profile, lines.items[i], error) ||
              error_prefix(error, "line %zu", i + 1);
-    strings_free(&lines);
     return ok;
 }
 
 /* Errors name the line. */
 static bool check_lines(const char *text, bool quick, double *size, struct error *error) {
-    struct profile profile = {0};
-    struct problems problems = {0};
+    SCOPED(profile) profile = {0};
+    SCOPED_VEC(problems) problems = {0};
     bool ok = read_lines(text, &profile, error);
     *size = 0;
     for (size_t i = 0; ok && i < profile.count; i++) {
@@ -194,16 +188,14 @@ static bool check_lines(const char *text, bool quick, double *size, struct error
         if (!ok)
             error_prefix(error, "line %zu", i + 1);
     }
-    VEC_FREE(&problems);
-    profile_free(&profile);
     return ok && (*size > 0 || error_set(error, "the text holds no problem"));
 }
 
 /* Adds checked lines after the current one, or in its place, and runs their problems. */
 static void enter_lines(struct state *state, const char *text, bool replacing) {
     struct document *document = &state->document;
-    struct profile profile = {0};
-    struct strings kernels = {0};
+    SCOPED(profile) profile = {0};
+    SCOPED(strings) kernels = {0};
     struct error error;
     bool ok = read_lines(text, &profile, &error);
     profile_kernels(&profile, "", &kernels);
@@ -227,8 +219,6 @@ static void enter_lines(struct state *state, const char *text, bool replacing) {
         state_show(state, document->entries.count > 1 ? VIEW_LIST : VIEW_TABLE);
         jobs_run_entries(state, first, count);
     }
-    strings_free(&kernels);
-    profile_free(&profile);
 }
 
 /* The text as lines of a profile, never commands, if it is a comment or has several lines; else
@@ -267,12 +257,11 @@ void commands_run(struct state *state, const char *line) {
     bool whole = line[strcspn(line, "= ")] != '=';
     bool keeps_lines = !document_is_scratch(&state->document) || state->opened.paths.count;
     const char *lines = profile_lines_of(line);
-    char *path = paths_with_home(argument);
+    SCOPED_PTR char *path = paths_with_home(argument);
     if (lines)
         enter_lines(state, lines, lines == line && !keeps_lines);
     else if (command)
         command->run(state, command->argument == ARGUMENT_FILE ? path : argument);
     else
         enter_problem(state, line, whole && keeps_lines);
-    free(path);
 }

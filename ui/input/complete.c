@@ -19,14 +19,12 @@ static size_t after_last(const char *line, size_t from, const char *separators) 
 
 void complete_path(struct completions *found, const char *line) {
     size_t path = found->start;
-    struct strings names = {0};
+    SCOPED(strings) names = {0};
     found->start = after_last(line, path, "/");
-    char *folder = xstrndup(line + path, found->start - path);
+    SCOPED_PTR char *folder = xstrndup(line + path, found->start - path);
     paths_list(folder, &names);
     for (size_t i = 0; i < names.count; i++)
         offer(found, line, names.items[i], "");
-    strings_free(&names);
-    free(folder);
 }
 
 /* Keys, or after a key and `joint` its values. The word starts at found->start. */

@@ -1,5 +1,6 @@
 #include "ui/input/form.h"
 
+#include "problem/sweep.h"
 #include "ui/input/menu.h"
 #include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
@@ -24,18 +25,10 @@ static const char *draft_text(const struct form *form, const struct field *field
     return text ? text : field->fallback ? field->fallback : "";
 }
 
-/* The length of a shape's first size, which may be a sweep such as 64..4096:x2. */
-static size_t size_length(const char *text) {
-    size_t length = 0;
-    while (text[length] && (!strchr("xX", text[length]) || (length && text[length - 1] == ':')))
-        length++;
-    return length;
-}
-
 /* Where that size of a shape begins; NULL past the last. */
 static const char *size_start(const char *text, int axis) {
     for (; text && axis > 0; axis--)
-        text = text[size_length(text)] ? text + size_length(text) + 1 : NULL;
+        text = text[sweep_size_length(text)] ? text + sweep_size_length(text) + 1 : NULL;
     return text;
 }
 
@@ -105,7 +98,7 @@ char *form_text(const struct state *state, struct slot slot) {
     if (slot.field == &operation_field || slot.field == &more_field)
         return xstrdup(slot.field == &more_field ? "" : form->draft.operation->name);
     const char *text = size_start(draft_text(form, slot.field), slot.axis);
-    return xstrndup(text, slot.axis < 0 ? strlen(text) : size_length(text));
+    return xstrndup(text, slot.axis < 0 ? strlen(text) : sweep_size_length(text));
 }
 
 /* The axes belong to the operation's first shape. */
@@ -130,11 +123,9 @@ unsigned form_reduced_axes(const struct state *state, struct slot slot) {
 }
 
 bool form_is_refused(const struct state *state) {
-    char *draft = spec_text(&state->form.draft), *line = spec_text(document_spec(&state->document));
-    bool differs = strcmp(draft, line) != 0;
-    free(draft);
-    free(line);
-    return differs;
+    SCOPED_PTR char *draft = spec_text(&state->form.draft);
+    SCOPED_PTR char *line = spec_text(document_spec(&state->document));
+    return strcmp(draft, line) != 0;
 }
 
 static bool commit_draft(struct state *state, bool typing) {
@@ -152,9 +143,8 @@ static bool commit_draft(struct state *state, bool typing) {
 
 void form_apply(struct state *state, struct spec *spec) {
     struct form *form = &state->form;
-    if (spec->operation != form->draft.operation) {
+    if (spec->operation != form->draft.operation)
         VEC_PUSH(&form->last_lines, spec_text(document_spec(&state->document)));
-    }
     replace_draft(form, *spec);
     *spec = (struct spec){0};
     commit_draft(state, false);
@@ -181,12 +171,12 @@ static void write_slot(struct form *form, const struct spec *base, struct slot s
                        const char *text) {
     const char *whole = spec_get(base, slot.field->key);
     const char *start = slot.axis >= 0 && whole ? size_start(whole, slot.axis) : NULL;
-    char *value = start && !size_start(text, 1) ? xasprintf("%.*s%s%s", (int)(start - whole), whole,
-                                                            text, start + size_length(start))
-                                                : xstrdup(text);
+    SCOPED_PTR char *value = start && !size_start(text, 1)
+                                 ? xasprintf("%.*s%s%s", (int)(start - whole), whole, text,
+                                             start + sweep_size_length(start))
+                                 : xstrdup(text);
     struct error ignored;
     spec_set(&form->draft, slot.field->key, *value ? value : NULL, &ignored);
-    free(value);
 }
 
 void form_set(struct state *state, struct slot slot, const char *text) {
@@ -242,10 +232,9 @@ void form_switch_operation(struct state *state, const char *name) {
     for (size_t i = 0; i < form->last_lines.count; i++)
         if (text_starts_with(form->last_lines.items[i], operation->name))
             line = form->last_lines.items[i];
-    struct spec spec;
+    SCOPED(spec) spec = {0};
     if (spec_parse(line, &spec, &error))
         form_apply(state, &spec);
-    spec_free(&spec);
     state->form.at = state->form.at != 0;
 }
 
@@ -260,7 +249,7 @@ void form_pick_operation(struct state *state) {
 
 void form_open(struct state *state) {
     struct slot slot = {form_slot(state).field, -1};
-    char *text = form_text(state, slot);
+    SCOPED_PTR char *text = form_text(state, slot);
     if (slot.field == &more_field)
         state->form.expanded = !state->form.expanded;
     else if (slot.field == &operation_field)
@@ -269,7 +258,6 @@ void form_open(struct state *state) {
         pick_choice(state, slot, text);
     else
         start_typing(state, slot, text);
-    free(text);
 }
 
 bool form_has_keys(const struct state *state) {
@@ -345,7 +333,7 @@ void form_toggle(struct state *state) {
         return;
     }
     unsigned axes = form_reduced_axes(state, slot) ^ 1U << slot.axis;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (int axis = 0; axis < MAX_RANK && size_start(draft_text(&state->form, slot.field), axis);
          axis++)
         if (axes >> axis & 1)
@@ -354,7 +342,6 @@ void form_toggle(struct state *state) {
         form_set(state, (struct slot){field, -1}, strbuf_text(&text));
     else
         state_notify(state, STYLE_PLAIN, "One axis must stay reduced; choose another first.");
-    strbuf_free(&text);
 }
 
 void form_reset(struct state *state) {

@@ -43,7 +43,7 @@ static void step_number(struct state *state, struct slot slot, const char *now, 
 void form_step(struct state *state, int step) {
     struct slot slot = form_slot(state);
     const struct problem *problem = &document_entry(&state->document)->problem;
-    char *now = form_text(state, slot);
+    SCOPED_PTR char *now = form_text(state, slot);
     if (state->view != VIEW_SETUP && strcmp(now, "auto") == 0) {
         free(now);
         now = xstrdup(field_text(slot.field, problem).text);
@@ -56,5 +56,4 @@ void form_step(struct state *state, int step) {
         step_choice(state, slot, now, step);
     else
         step_number(state, slot, now, step);
-    free(now);
 }

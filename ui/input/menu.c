@@ -51,7 +51,7 @@ void menu_mark(struct state *state) {
 
 void menu_accept(struct state *state) {
     const struct menu *menu = &state->menu;
-    struct strbuf choice = {0};
+    SCOPED(strbuf) choice = {0};
     for (size_t i = 0; i < menu->items.count; i++)
         if (menu->items.items[i].marked)
             strbuf_printf(&choice, "%s%s", choice.length ? "," : "", menu->items.items[i].label);
@@ -63,7 +63,6 @@ void menu_accept(struct state *state) {
         state->mode = MODE_VIEW;
         menu->accept(state, strbuf_text(&choice));
     }
-    strbuf_free(&choice);
 }
 
 void menu_free(struct menu *menu) {

@@ -29,23 +29,19 @@ const char *prompt_label(enum prompt_kind kind) {
 }
 
 static char *history_path(void) {
-    char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
-    char *path = folder ? xasprintf("%s/history", folder) : NULL;
-    free(folder);
-    return path;
+    SCOPED_PTR char *folder = file_user_folder("XDG_STATE_HOME", ".local/state");
+    return folder ? xasprintf("%s/history", folder) : NULL;
 }
 
 /* The history is a convenience: without its file the prompt works all the same. */
 static void load_history(struct strings *history) {
-    char *path = history_path();
-    struct strbuf text = {0};
+    SCOPED_PTR char *path = history_path();
+    SCOPED(strbuf) text = {0};
     struct error ignored;
     if (path && file_read(path, MAX_HISTORY_BYTES, &text, &ignored) && text.length) {
         text.data[text.length - 1] = '\0';
         text_split(text.data, '\n', history);
     }
-    strbuf_free(&text);
-    free(path);
 }
 
 static void remember(struct prompt *prompt, const char *line) {
@@ -62,26 +58,24 @@ static void remember(struct prompt *prompt, const char *line) {
 }
 
 void prompt_save_history(struct prompt *prompt) {
-    char *path = prompt->history_changed ? history_path() : NULL;
-    struct strbuf text = {0};
+    SCOPED_PTR char *path = prompt->history_changed ? history_path() : NULL;
+    SCOPED(strbuf) text = {0};
     struct error ignored;
     for (size_t i = 0; i < prompt->history.count; i++)
         strbuf_printf(&text, "%s\n", prompt->history.items[i]);
     if (path)
         file_replace(path, text.data, text.length, &ignored);
-    strbuf_free(&text);
-    free(path);
 }
 
 void prompt_open(struct state *state, int kind) {
     struct prompt *prompt = &state->prompt;
     if (kind == PROMPT_COMMAND && !prompt->history.count)
         load_history(&prompt->history);
-    char *offer = kind == PROMPT_EXPORT ? file_unused_name(DEFAULT_PREFIX, "", "h")
-                  : kinds[kind].save    ? saving_suggest(state, kind == PROMPT_SAVE_PROFILE)
-                                        : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
+    SCOPED_PTR char *offer = kind == PROMPT_EXPORT ? file_unused_name(DEFAULT_PREFIX, "", "h")
+                             : kinds[kind].save
+                                 ? saving_suggest(state, kind == PROMPT_SAVE_PROFILE)
+                                 : xstrdup(kind == PROMPT_FILTER ? state->table.filter : "");
     editor_set(&state->editor, offer, true);
-    free(offer);
     prompt->kind = (enum prompt_kind)kind;
     prompt->history_at = prompt->history.count;
     state->mode = MODE_PROMPT;
@@ -89,33 +83,30 @@ void prompt_open(struct state *state, int kind) {
 }
 
 void prompt_offer_line(struct state *state, const char *command) {
-    char *problem = spec_text(&state->form.draft), *line = xasprintf("%s %s", command, problem);
+    SCOPED_PTR char *problem = spec_text(&state->form.draft);
+    SCOPED_PTR char *line = xasprintf("%s %s", command, problem);
     prompt_open(state, PROMPT_COMMAND);
     editor_set(&state->editor, line, false);
     prompt_follow_typing(state);
-    free(problem);
-    free(line);
 }
 
 static struct completions completions(const struct state *state) {
     if (*state->editor.text == '#' || strchr(state->editor.text, '\n'))
         return (struct completions){0};
-    char *line = xstrndup(state->editor.text, state->editor.caret);
+    SCOPED_PTR char *line = xstrndup(state->editor.text, state->editor.caret);
     struct completions found = {0};
     if (state->prompt.kind == PROMPT_COMMAND)
         complete_command(&found, line, state->form.draft.operation);
     else if (kinds[state->prompt.kind].save)
         complete_path(&found, line);
-    free(line);
     return found;
 }
 
 static void hint_at(struct prompt *prompt, const struct strings *words) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; i < words->count && text.length < sizeof prompt->hint; i++)
         strbuf_printf(&text, "%s%s", words->items[i], strchr(words->items[i], ' ') ? " " : "  ");
     TEXT_COPY(prompt->hint, strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 static char *trimmed(const char *text) {
@@ -128,7 +119,7 @@ static char *trimmed(const char *text) {
 
 static bool check(struct state *state, bool quick) {
     struct prompt *prompt = &state->prompt;
-    char *line = trimmed(state->editor.text);
+    SCOPED_PTR char *line = trimmed(state->editor.text);
     const char *argument;
     const struct command *command = commands_find(line, &argument);
     struct error error;
@@ -140,7 +131,6 @@ static bool check(struct state *state, bool quick) {
         TEXT_FORMAT(prompt->hint, "Enter runs %.0f problem%s", size, size > 1 ? "s" : "");
     else if (command)
         TEXT_COPY(prompt->hint, command->help);
-    free(line);
     return !prompt->hint_is_error;
 }
 
@@ -170,7 +160,7 @@ void prompt_follow_typing(struct state *state) {
 void prompt_complete(struct state *state) {
     struct completions found = completions(state);
     if (found.words.count) {
-        char *common = xstrdup(found.words.items[0]);
+        SCOPED_PTR char *common = xstrdup(found.words.items[0]);
         for (size_t i = 1; i < found.words.count; i++) {
             size_t length = 0;
             while (common[length] && common[length] == found.words.items[i][length])
@@ -178,7 +168,6 @@ void prompt_complete(struct state *state) {
             text_copy(common, length + 1, common);
         }
         editor_replace(&state->editor, found.start, common);
-        free(common);
         prompt_follow_typing(state);
     }
     if (found.words.count > 1)
@@ -207,7 +196,7 @@ void prompt_recall(struct state *state, int direction) {
 
 void prompt_accept(struct state *state) {
     enum prompt_kind kind = state->prompt.kind;
-    char *line = trimmed(state->editor.text);
+    SCOPED_PTR char *line = trimmed(state->editor.text);
     state->mode = MODE_VIEW;
     if (*line && kind == PROMPT_COMMAND && !check(state, false)) {
         state->mode = MODE_PROMPT;
@@ -215,11 +204,9 @@ void prompt_accept(struct state *state) {
         remember(&state->prompt, line);
         commands_run(state, line);
     } else if (*line && kinds[kind].save) {
-        char *path = paths_with_home(line);
+        SCOPED_PTR char *path = paths_with_home(line);
         kinds[kind].save(state, path);
-        free(path);
     }
-    free(line);
 }
 
 void question_ask(struct state *state, char *text, const char *subject, text_handler *agree) {
@@ -240,8 +227,7 @@ void question_answer(struct state *state, int answer) {
         saving_profile_in_place(state);
     bool saved = answer == REPLY_SAVE_PROFILE && !document_has_unsaved_edits(&state->document);
     if (answer == REPLY_YES || saved) {
-        char *subject = xstrdup(question->subject);
+        SCOPED_PTR char *subject = xstrdup(question->subject);
         question->agree(state, subject);
-        free(subject);
     }
 }

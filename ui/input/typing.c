@@ -54,7 +54,8 @@ void typing_cancel(struct state *state) {
 
 /* Printable text with `line_break` between its lines and none at its ends; to be freed. */
 static char *clean(const char *bytes, const char *line_break) {
-    struct strbuf plain = {0}, text = {0};
+    SCOPED(strbuf) plain = {0};
+    struct strbuf text = {0};
     bytes = text_past_mark(bytes);
     for (const char *at = bytes + strspn(bytes, "\r\n"); *at; at++)
         if (!text_starts_with(at, "\r\n"))
@@ -63,7 +64,6 @@ static char *clean(const char *bytes, const char *line_break) {
         if (plain.data[i] == '\n') /* only blanks follow */
             plain.data[i] = '\0';
     text_add_lines(&text, strbuf_text(&plain), line_break);
-    strbuf_free(&plain);
     return strbuf_take(&text);
 }
 
@@ -84,7 +84,7 @@ void typing_paste(struct state *state, const char *bytes) {
     bool in_view = state->mode == MODE_VIEW;
     bool keeps_lines =
         in_view || (state->mode == MODE_PROMPT && state->prompt.kind == PROMPT_COMMAND);
-    char *text = clean(bytes, keeps_lines ? "\n" : " ");
+    SCOPED_PTR char *text = clean(bytes, keeps_lines ? "\n" : " ");
     size_t typed = in_view || editor->selected ? 0 : strlen(editor->text);
     if (typed + strlen(text) >= sizeof editor->text)
         state_notify(
@@ -93,5 +93,4 @@ void typing_paste(struct state *state, const char *bytes) {
             text_bytes((double)sizeof editor->text).text);
     else if (*text)
         (in_view ? paste_in_view : typing_insert)(state, text);
-    free(text);
 }

@@ -23,10 +23,8 @@ bool jobs_on_cpu(const struct state *state) {
 
 static const struct ranking *find_for(const struct state *state, const struct ranking_store *store,
                                       const struct problem *problem) {
-    char *key = problem_text(problem, PROBLEM_CANONICAL);
-    const struct ranking *ranking = ranking_store_find(store, key, &state->document.settings);
-    free(key);
-    return ranking;
+    SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
+    return ranking_store_find(store, key, &state->document.settings);
 }
 
 static void enter_leaders(const struct state *state, struct task *task) {
@@ -120,14 +118,13 @@ static bool is_done(const struct state *state, struct entry *entry) {
 /* From the current problem on, which must be in the range, and round. Equal ones run once. */
 static struct problems gather(struct state *state, size_t first, size_t count, bool done_too) {
     struct problems problems = {0};
-    struct strmap seen = {0};
+    SCOPED(strmap) seen = {0};
     for (size_t turn = 0; turn < count; turn++) {
         size_t i = first + (state->document.current - first + turn) % count;
         struct entry *entry = state->document.entries.items[i];
         if ((done_too || !is_done(state, entry)) && strmap_put(&seen, entry_key(entry), i))
             VEC_PUSH(&problems, entry->problem);
     }
-    strmap_free(&seen);
     return problems;
 }
 
@@ -158,15 +155,14 @@ void jobs_follow_selection(struct state *state) {
     if (state_ranking(state, entry) ||
         (jobs_are_running(state) && state->jobs.purpose != PURPOSE_RUN))
         return;
-    struct problems remaining = jobs_remaining(state), problems = {0};
+    SCOPED_VEC(problems) remaining = jobs_remaining(state);
+    struct problems problems = {0};
     VEC_PUSH(&problems, entry->problem);
     for (size_t i = 0; i < remaining.count; i++) {
-        char *key = problem_text(&remaining.items[i], PROBLEM_CANONICAL);
+        SCOPED_PTR char *key = problem_text(&remaining.items[i], PROBLEM_CANONICAL);
         if (strcmp(key, entry_key(entry)) != 0)
             VEC_PUSH(&problems, remaining.items[i]);
-        free(key);
     }
-    VEC_FREE(&remaining);
     jobs_submit(state, PURPOSE_RUN, problems);
 }
 

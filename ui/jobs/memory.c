@@ -26,14 +26,12 @@ void memory_trim(struct state *state) {
     if (count <= listed + listed / 4 + 2 * SPARE_RANKINGS &&
         board->conditions.count <= 2 * count + SPARE_CONDITIONS)
         return;
-    struct strmap wanted = {0};
+    SCOPED(strmap) wanted = {0};
     for (size_t i = 0; i < listed; i++)
         strmap_put(&wanted, entry_key(state->document.entries.items[i]), i);
-    char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
+    SCOPED_PTR char *shown = state->shown ? xstrdup(state->shown->key) : NULL;
     state_forget_rankings(state);
     ranking_store_trim(&state->live, &wanted, SPARE_RANKINGS);
     state->shown =
         shown ? ranking_store_find(&state->live, shown, &state->document.settings) : NULL;
-    free(shown);
-    strmap_free(&wanted);
 }

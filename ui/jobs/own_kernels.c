@@ -33,18 +33,17 @@ const struct row *ranking_trouble_of(const struct ranking *ranking, const char *
 
 /* Whether the file or one of its headers differs from what it was at the last call. */
 static bool has_changed(struct own_kernel *file) {
-    struct user_file now;
+    SCOPED(user_file) now = {0};
     struct error ignored;
     bool changed =
         user_file_read(file->path, &now, &ignored) && strcmp(now.digest, file->digest) != 0;
     if (changed)
         TEXT_COPY(file->digest, now.digest);
-    user_file_free(&now);
     return changed;
 }
 
 bool own_kernels_add(struct state *state, const char *path, struct error *error) {
-    char *real = realpath(path, NULL);
+    SCOPED_PTR char *real = realpath(path, NULL);
     if (!real)
         return error_from_errno(error, path);
     if (state->kernels_fd < 0)
@@ -60,15 +59,13 @@ bool own_kernels_add(struct state *state, const char *path, struct error *error)
                  strcmp(state->kernels.items[i].target, slash + 1) == 0;
     if (!known) {
         struct own_kernel file = {xstrdup(path), xstrdup(slash + 1), folder};
-        char *name = file_stem(path);
+        SCOPED_PTR char *name = file_stem(path);
         TEXT_COPY(file.name, name);
-        free(name);
         has_changed(&file);
         VEC_PUSH(&state->kernels, file);
         if (folder < 0)
             state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
     }
-    free(real);
     state_outdate(state);
     return true;
 }

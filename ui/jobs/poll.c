@@ -58,10 +58,9 @@ static void poll_worker(struct state *state) {
     struct jobs *jobs = &state->jobs;
     struct worker_status before = jobs->status;
     double start_s = thread_time_s();
-    struct strings losses = worker_poll(jobs->worker, &state->live.board, &jobs->status);
+    SCOPED(strings) losses = worker_poll(jobs->worker, &state->live.board, &jobs->status);
     for (size_t i = 0; i < losses.count; i++)
         state_notify(state, STYLE_BAD, "%s", losses.items[i]);
-    strings_free(&losses);
     ranking_store_index(&state->live);
     memory_shed(state);
     if (jobs->status.has_device)

@@ -114,7 +114,7 @@ void dispatching_step_tolerance(struct state *state, int direction) {
 }
 
 void dispatching_set_tolerance(struct state *state, const char *percent) {
-    char *number = xstrndup(percent, strlen(percent) - (strchr(percent, '%') != NULL));
+    SCOPED_PTR char *number = xstrndup(percent, strlen(percent) - (strchr(percent, '%') != NULL));
     double value;
     if (text_to_real(number, &value) && value >= 0 && value <= MOST_TOLERANCE_PERCENT) {
         change_tolerance(state, value + 0.0);
@@ -123,7 +123,6 @@ void dispatching_set_tolerance(struct state *state, const char *percent) {
         state_notify(state, STYLE_BAD, "tolerance: \"%.40s\" is not a percentage from 0 to %g",
                      percent, MOST_TOLERANCE_PERCENT);
     }
-    free(number);
 }
 
 void dispatching_move(struct state *state, int direction) {
@@ -164,12 +163,12 @@ void dispatching_pin(struct state *state, const char *text) {
         strings_free(&dispatching->options.pins);
     if (!require_table(state))
         return;
-    struct positions range = *text ? pin_points(&pin, &dispatching->table) : (struct positions){0};
+    SCOPED_VEC(positions) range =
+        *text ? pin_points(&pin, &dispatching->table) : (struct positions){0};
     if (range.count)
         strings_add(&dispatching->options.pins, text);
     else if (*text)
         state_notify(state, STYLE_BAD, "pin: this sweep has no such provider or range");
-    VEC_FREE(&range);
     dispatching->mark = 0;
     solve(dispatching);
     state_show(state, VIEW_PLOT);
@@ -183,14 +182,13 @@ void dispatching_pin_cursor(struct state *state) {
         &dispatching->table.entries.items[dispatching_current(state)];
     const struct row *row = state->view == VIEW_TABLE ? table_row(&state->table) : NULL;
     int64_t key = cursor_key(state).at[0], mark = dispatching->mark;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     if (row || mark || !(entry->pinned || *dispatching->trouble.text))
         strbuf_add(&text, row ? row->candidate : entry->candidate);
     if (mark)
         strbuf_printf(&text, "@%s=%" PRId64 "..%" PRId64, dimension_name(state->series.across).text,
                       LESSER(mark, key), GREATER(mark, key));
     dispatching_pin(state, strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 void dispatching_measure(struct state *state) {
@@ -201,12 +199,11 @@ void dispatching_measure(struct state *state) {
         state_notify(state, STYLE_PLAIN, "Wait for the run to end, or stop it with z.");
         return;
     }
-    struct strings *wanted = dispatch_wanted(&dispatching->table, &dispatching->options);
+    SCOPED(wanted) wanted = dispatch_wanted(&dispatching->table, &dispatching->options);
     struct problems problems = {0};
     for (size_t i = 0; i < dispatching->table.points.count; i++)
-        if (wanted[i].count)
+        if (wanted.items[i].count)
             VEC_PUSH(&problems, state_plotted(state, dispatching->columns.items[i])->problem);
-    dispatch_wanted_free(wanted, &dispatching->table);
     if (problems.count)
         jobs_submit(state, PURPOSE_MEASURE, problems);
     else
@@ -216,21 +213,18 @@ void dispatching_measure(struct state *state) {
 bool dispatching_amend(struct state *state, struct job *job) {
     dispatching_sync(state);
     const struct dispatch_table *table = &state->dispatching.table;
-    struct strings *wanted = dispatch_wanted(table, &state->dispatching.options);
-    struct strmap points = {0};
+    SCOPED(wanted) wanted = dispatch_wanted(table, &state->dispatching.options);
+    SCOPED(strmap) points = {0};
     for (size_t i = 0; i < table->points.count; i++)
         strmap_put(&points, table->points.items[i].ranking->key, i);
     struct error error;
     bool ok = true;
     for (size_t i = 0, at; ok && i < job->tasks.count; i++) {
         struct task *task = &job->tasks.items[i];
-        char *key = problem_text(&task->problem, PROBLEM_CANONICAL);
+        SCOPED_PTR char *key = problem_text(&task->problem, PROBLEM_CANONICAL);
         if (strmap_get(&points, key, &at))
-            ok = task_amend(task, table->points.items[at].ranking, &wanted[at], &error);
-        free(key);
+            ok = task_amend(task, table->points.items[at].ranking, &wanted.items[at], &error);
     }
-    strmap_free(&points);
-    dispatch_wanted_free(wanted, table);
     if (!ok)
         state_notify(state, STYLE_BAD, "Not measured: %s", error.text);
     return ok;

@@ -8,7 +8,7 @@ enum { MAX_UNDO = 500 };
 
 static bool expand(const struct spec *spec, size_t limit, struct entries *entries,
                    struct error *error) {
-    struct problems problems = {0};
+    SCOPED_VEC(problems) problems = {0};
     bool ok = !spec->operation || spec_expand(spec, limit, &problems, error);
     *entries = (struct entries){0};
     if (problems.count)
@@ -16,7 +16,6 @@ static bool expand(const struct spec *spec, size_t limit, struct entries *entrie
                                     problems.count};
     for (size_t i = 0; i < problems.count; i++)
         entries->items[i].problem = problems.items[i];
-    VEC_FREE(&problems);
     return ok;
 }
 

@@ -36,13 +36,10 @@ void ranking_store_index(struct ranking_store *store) {
 bool settings_equal(const struct settings *a, const struct settings *b) {
     if (a->cache != b->cache) /* the usual difference, and quick to see */
         return false;
-    struct strbuf left = {0}, right = {0};
+    SCOPED(strbuf) left = {0}, right = {0};
     settings_add_flags(a, &left);
     settings_add_flags(b, &right);
-    bool equal = strcmp(strbuf_text(&left), strbuf_text(&right)) == 0;
-    strbuf_free(&left);
-    strbuf_free(&right);
-    return equal;
+    return strcmp(strbuf_text(&left), strbuf_text(&right)) == 0;
 }
 
 /* A lesser run under the same settings, such as a replay, shows only until the full ranking is up
@@ -111,7 +108,8 @@ void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted
     size_t count = store->board.rankings.count, others = 0;
     if (!count)
         return;
-    struct ranking **by_age = xmemdup(store->board.rankings.items, count * sizeof *by_age);
+    SCOPED_PTR struct ranking **by_age =
+        xmemdup(store->board.rankings.items, count * sizeof *by_age);
     qsort(by_age, count, sizeof *by_age, by_revision);
     for (size_t i = 0; i < count; i++)
         others += !strmap_get(wanted, by_age[i]->key, NULL);
@@ -125,7 +123,6 @@ void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted
         if (ranking_store_is_outdated(store, by_age[i]))
             kept.notes.items[copy->position].outdated = copy->conditions;
     }
-    free(by_age);
     ranking_store_free(store);
     *store = kept;
 }

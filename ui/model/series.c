@@ -89,11 +89,6 @@ static struct positions list_members(const struct series *series, const struct s
     return members;
 }
 
-static int by_value(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return ORDER_OF(a, b);
-}
-
 /* The distinct values, rising. */
 static struct samples list_values(struct dimension dimension, const struct document *document,
                                   const struct positions *members) {
@@ -103,7 +98,7 @@ static struct samples list_values(struct dimension dimension, const struct docum
                               dimension, &document->entries.items[members->items[i]]->problem));
     if (!values.count)
         return values;
-    qsort(values.items, values.count, sizeof *values.items, by_value);
+    VEC_SORT(&values, samples_order);
     size_t kept = 1;
     for (size_t i = 1; i < values.count; i++)
         if (values.items[i] != values.items[kept - 1])
@@ -115,16 +110,17 @@ static struct samples list_values(struct dimension dimension, const struct docum
 static size_t place_of(const struct samples *values, struct dimension dimension,
                        const struct entry *entry) {
     double value = dimension_coordinate(dimension, &entry->problem);
-    const double *found = bsearch(&value, values->items, values->count, sizeof value, by_value);
+    const double *found =
+        bsearch(&value, values->items, values->count, sizeof value, samples_order);
     return (size_t)(found - values->items);
 }
 
 /* False if the grid would be too large, as that of many unrelated sizes is. */
 static bool fill_grid(struct series *series, const struct survey *survey,
                       const struct document *document) {
-    struct positions members = list_members(series, survey, document->entries.count);
-    struct samples across = list_values(series->across, document, &members);
-    struct samples down = list_values(series->down, document, &members);
+    SCOPED_VEC(positions) members = list_members(series, survey, document->entries.count);
+    SCOPED_VEC(samples) across = list_values(series->across, document, &members);
+    SCOPED_VEC(samples) down = list_values(series->down, document, &members);
     size_t cells = across.count * down.count;
     bool fits = cells && cells <= MAX_CELLS;
     if (fits) {
@@ -140,9 +136,6 @@ static bool fill_grid(struct series *series, const struct survey *survey,
         if (*cell == SIZE_MAX || members.items[i] == document->current)
             *cell = members.items[i];
     }
-    VEC_FREE(&members);
-    VEC_FREE(&across);
-    VEC_FREE(&down);
     return fits;
 }
 

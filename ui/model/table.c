@@ -58,7 +58,7 @@ static void sort_rows(struct table *table) {
     size_t count = table->rows.count;
     if (!count || (table->sort == COLUMN_RANK && !table->reversed))
         return;
-    struct keyed_row *keyed = xcalloc(count, sizeof *keyed);
+    SCOPED_PTR struct keyed_row *keyed = xcalloc(count, sizeof *keyed);
     double sign = columns[table->sort].larger_is_better != table->reversed ? -1 : 1;
     for (size_t i = 0; i < count; i++) {
         double value = column_value(table->sort, table->ranking, table->rows.items[i]);
@@ -68,7 +68,6 @@ static void sort_rows(struct table *table) {
     qsort_r(keyed, count, sizeof *keyed, by_key, table);
     for (size_t i = 0; i < count; i++)
         table->rows.items[i] = keyed[i].row;
-    free(keyed);
 }
 
 static void list_rows(struct table *table) {

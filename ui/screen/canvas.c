@@ -174,10 +174,9 @@ void pen_text(struct pen *pen, int style, const char *text) {
 void pen_printf(struct pen *pen, int style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    SCOPED_PTR char *text = xvasprintf(format, arguments);
     va_end(arguments);
     pen_text(pen, style, text);
-    free(text);
 }
 
 void pen_right(struct pen *pen, int width, int style, const char *text) {

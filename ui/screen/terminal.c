@@ -76,7 +76,7 @@ static void send_sequence(const char *sequence) {
 
 static void note_farewell(void) {
     static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     strbuf_add(&text, PASTE_MODE_OFF);
     strbuf_add(&text, has_mouse() ? "\033[?1006;1000l" : "");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -85,7 +85,6 @@ static void note_farewell(void) {
             strbuf_add(&text, sequence);
     }
     terminal_guard_set_farewell(strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 /* Multiplexers and ssh often send these although TERM promises others. */
@@ -264,7 +263,7 @@ static void name_escape(struct key *key) {
         TEXT_COPY(key->name, "Esc");
         return;
     }
-    struct strbuf sequence = {0};
+    SCOPED(strbuf) sequence = {0};
     strbuf_add(&sequence, "\033[");
     do {
         next = getch();
@@ -276,7 +275,6 @@ static void name_escape(struct key *key) {
         key->pasted = read_paste();
     }
     nodelay(stdscr, TRUE);
-    strbuf_free(&sequence);
 }
 
 static void name_character(wint_t code, struct key *key) {

@@ -21,10 +21,9 @@ static bool is_file(const char *word) {
 static bool are_problem_words(const struct strings *words) {
     struct error ignored;
     const char *first = words->items[0] + strspn(words->items[0], " \t");
-    char *name = xstrndup(first, strcspn(first, " \t"));
+    SCOPED_PTR char *name = xstrndup(first, strcspn(first, " \t"));
     bool names_operation = operation_find(name, &ignored), is_path = strpbrk(name, "/.");
     bool has_pair = false;
-    free(name);
     for (size_t i = 0; i < words->count; i++)
         has_pair |= strchr(words->items[i], '=') && !is_file(words->items[i]);
     if (is_file(words->items[0]))
@@ -40,10 +39,9 @@ static bool explain_unknown(const struct options *options, const char *word, str
         suggestion_offer(&nearest, command_table[id].name);
     for (size_t i = 0; operations[i]; i++)
         suggestion_offer(&nearest, operations[i]->name);
-    struct strings shipped = shipped_list(shipped_kinds_for(options->command));
+    SCOPED(strings) shipped = shipped_list(shipped_kinds_for(options->command));
     for (size_t i = 0; i < shipped.count; i++)
         suggestion_offer(&nearest, shipped.items[i]);
-    strings_free(&shipped);
     return error_set(error, "\"%.200s\" is no %soperation or file%s", word,
                      may_be_command ? "command, " : "",
                      *nearest.hint ? nearest.hint : "; kernrank --help says what is");
@@ -64,21 +62,18 @@ static bool check_path(const char *path, struct error *error) {
 }
 
 static bool read_spec(struct options *options, struct error *error) {
-    struct strings words = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < options->words.count; i++) {
+    SCOPED(strings) words = {0};
+    for (size_t i = 0; i < options->words.count; i++) {
         const char *word = options->words.items[i];
         /* The line may come as one quoted argument; a lone name="a b" stays one word. */
-        if (i == 0 && strcspn(word, " \t") < strcspn(word, "="))
-            ok = spec_split_words(word, &words, NULL, error);
-        else
+        if (i > 0 || strcspn(word, " \t") >= strcspn(word, "="))
             strings_add(&words, word);
+        else if (!spec_split_words(word, &words, NULL, error))
+            return false;
     }
     bool by_flags = options->compat.operation || !options->words.count;
-    ok = ok && (by_flags ? compat_spec(&options->compat, &words, &options->spec, error)
-                         : spec_from_words(&words, &options->spec, error));
-    strings_free(&words);
-    return ok;
+    return by_flags ? compat_spec(&options->compat, &words, &options->spec, error)
+                    : spec_from_words(&words, &options->spec, error);
 }
 
 bool command_input_read(struct options *options, struct error *error) {
@@ -131,11 +126,10 @@ size_t command_input_results_count(const struct options *options) {
 static bool add_profile(struct options *options, size_t at, struct problems *problems,
                         struct error *error) {
     const char *path = options->paths.items[at];
-    struct profile profile = {0};
+    SCOPED(profile) profile = {0};
     bool ok =
         profile_load(path, &profile, error) && profile_expand(&profile, path, problems, error);
     profile_kernels(&profile, options->words.items[at], &options->kernel_paths);
-    profile_free(&profile);
     return ok;
 }
 
@@ -150,7 +144,7 @@ static bool load_results(const char *path, struct board *board, struct error *er
 
 bool command_input_problems(struct options *options, struct problems *problems,
                             struct error *error) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     bool ok = !options->spec.operation || spec_expand(&options->spec, MAX_SWEEP, problems, error);
     for (size_t i = 0; ok && i < options->paths.count; i++)
         ok = results_file_recognises(options->paths.items[i])
@@ -160,7 +154,6 @@ bool command_input_problems(struct options *options, struct problems *problems,
     for (size_t i = 0; ok && i < board.rankings.count; i++)
         if (board_find(&board, &board.rankings.items[i]->problem) == board.rankings.items[i])
             VEC_PUSH(problems, board.rankings.items[i]->problem);
-    board_free(&board);
     problems_merge(problems);
     return ok &&
            (problems->count || error_set(error, "%s: holds no problem", options->paths.items[0]));
@@ -174,10 +167,9 @@ bool command_input_load(const struct strings *paths, struct board *board, struct
 }
 
 void command_input_warn_of_disturbances(const struct board *board, const char *which) {
-    struct strings sentences = disturbances_of(board);
+    SCOPED(strings) sentences = disturbances_of(board);
     for (size_t i = 0; i < sentences.count; i++)
         output_notice("warning: %s%s", which, sentences.items[i]);
-    strings_free(&sentences);
 }
 
 bool command_input_check_output(const struct options *options, struct error *error) {

@@ -63,12 +63,11 @@ static bool set_mode(const struct flag *flag, struct options *options, struct er
 }
 
 static bool set_shard(const struct flag *flag, struct options *options, struct error *error) {
-    struct strings parts = {0};
+    SCOPED(strings) parts = {0};
     text_split(flag->value, '/', &parts);
     bool ok = parts.count == 2 && text_to_integer(parts.items[0], &options->shard) &&
               text_to_integer(parts.items[1], &options->shard_count) && options->shard >= 1 &&
               options->shard <= options->shard_count;
-    strings_free(&parts);
     return ok ||
            error_set(error, "\"%.40s\" is not I/N with I from 1 to N, such as 2/8", flag->value);
 }
@@ -100,24 +99,18 @@ static bool add_pin(const struct flag *flag, struct options *options, struct err
 /* Adds cuGemmProf's numbers, which count from `first`, to the algos setting. */
 static bool add_algos(const char *list, int64_t first, int64_t most, struct options *options,
                       struct error *error) {
-    struct strings items = {0};
-    struct strbuf algos = {0};
+    SCOPED(strings) items = {0};
+    SCOPED(strbuf) algos = {0};
     text_split(list, ',', &items);
     strbuf_add(&algos, options->settings.algos);
-    bool ok = true;
-    for (size_t i = 0; ok && i < items.count; i++) {
+    for (size_t i = 0; i < items.count; i++) {
         int64_t number;
-        ok = text_to_integer(items.items[i], &number) && number >= -1 && number <= most;
-        if (ok)
-            strbuf_printf(&algos, "%s%" PRId64, algos.length ? "," : "", first + number);
-        else
-            error_set(error, "\"%.40s\" is not one of 0 to %" PRId64, items.items[i], most);
+        if (!text_to_integer(items.items[i], &number) || number < -1 || number > most)
+            return error_set(error, "\"%.40s\" is not one of 0 to %" PRId64, items.items[i], most);
+        strbuf_printf(&algos, "%s%" PRId64, algos.length ? "," : "", first + number);
     }
     bool wants_all = flags_named(&options->flags, "all_algo")->given;
-    ok = ok && change_setting(options, "algos", wants_all ? "" : strbuf_text(&algos), error);
-    strings_free(&items);
-    strbuf_free(&algos);
-    return ok;
+    return change_setting(options, "algos", wants_all ? "" : strbuf_text(&algos), error);
 }
 
 static bool set_compat(const struct flag *flag, struct options *options, struct error *error) {

@@ -7,17 +7,14 @@
 enum { OPERAND = 1, FIRST_FLAG = 256 }; /* what getopt_long returns, besides letters */
 
 static bool refuse_name(const struct flags *flags, const char *word, struct error *error) {
-    char *typed = xstrndup(word, strcspn(word, "="));
+    SCOPED_PTR char *typed = xstrndup(word, strcspn(word, "="));
     struct suggestion nearest = {.typed = typed + strlen("--")};
     for (size_t i = 0; i < flags->count; i++)
         if (flags->items[i].name)
             suggestion_offer(&nearest, flags->items[i].name);
     if (nearest.best)
-        error_set(error, "unknown flag %.60s (did you mean --%s?)", typed, nearest.best);
-    else
-        error_set(error, "unknown flag %.60s; kernrank --help lists the flags", typed);
-    free(typed);
-    return false;
+        return error_set(error, "unknown flag %.60s (did you mean --%s?)", typed, nearest.best);
+    return error_set(error, "unknown flag %.60s; kernrank --help lists the flags", typed);
 }
 
 /* Starts the message with the flag as the user knows it, in place of a field's key. */
@@ -78,8 +75,8 @@ static struct option *describe_flags(const struct flags *flags, struct strbuf *l
 }
 
 static bool read_arguments(int argc, char **argv, struct options *options, struct error *error) {
-    struct strbuf letters = {0};
-    struct option *longs = describe_flags(&options->flags, &letters);
+    SCOPED(strbuf) letters = {0};
+    SCOPED_PTR struct option *longs = describe_flags(&options->flags, &letters);
     bool ok = true;
     optind = 0; /* starts afresh, at 1 */
     for (int code = 0, at = 1; ok && code != -1; at = optind) {
@@ -95,8 +92,6 @@ static bool read_arguments(int argc, char **argv, struct options *options, struc
         options->application = argv + optind;
     for (int i = optind; !runs_application && i < argc; i++)
         strings_add(&options->words, argv[i]);
-    free(longs);
-    strbuf_free(&letters);
     return ok;
 }
 

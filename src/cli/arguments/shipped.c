@@ -25,7 +25,7 @@ unsigned shipped_kinds_for(enum command_id command) {
 }
 
 static void list_place(const struct place *place, struct strings *names) {
-    char *folder = installed_data(place->folder);
+    SCOPED_PTR char *folder = installed_data(place->folder);
     struct dirent **entries = NULL;
     int count = folder ? scandir(folder, &entries, NULL, versionsort) : 0;
     for (int i = 0; i < count; i++) {
@@ -36,7 +36,6 @@ static void list_place(const struct place *place, struct strings *names) {
         free(entries[i]);
     }
     free(entries);
-    free(folder);
 }
 
 struct strings shipped_list(unsigned kinds) {
@@ -57,9 +56,8 @@ static bool is_free_name(const char *word, const char *output) {
 static char *find(unsigned kinds, const char *name) {
     char *path = NULL;
     for (size_t i = 0; !path && i < COUNT_OF(places); i++) {
-        char *file = xasprintf("%s/%s%s", places[i].folder, name, places[i].suffix);
+        SCOPED_PTR char *file = xasprintf("%s/%s%s", places[i].folder, name, places[i].suffix);
         path = kinds & places[i].kind ? installed_data(file) : NULL;
-        free(file);
     }
     return path;
 }
@@ -75,16 +73,13 @@ static void resolve(unsigned kinds, struct strings *words, const char *output) {
 }
 
 bool shipped_holds(const char *path) {
-    char *real = realpath(path, NULL);
+    SCOPED_PTR char *real = realpath(path, NULL);
     bool held = false;
     for (size_t i = 0; real && !held && i < COUNT_OF(places); i++) {
-        char *name = xasprintf("%s%s", places[i].folder, strrchr(real, '/'));
-        char *ours = installed_data(name);
+        SCOPED_PTR char *name = xasprintf("%s%s", places[i].folder, strrchr(real, '/'));
+        SCOPED_PTR char *ours = installed_data(name);
         held = ours && file_is_same(ours, real);
-        free(name);
-        free(ours);
     }
-    free(real);
     return held;
 }
 

@@ -12,8 +12,8 @@ enum { SCRATCH_BYTES = 256 << 20, SCRATCH_GRAIN = 32 << 20, MOST_ITEMS = 200 };
 static void report_entry(const struct exchange *exchange, const struct ledger_entry *entry) {
     struct problem problem;
     application_problem(entry, &problem);
-    char *text = problem_text(&problem, PROBLEM_BRIEF);
-    struct strbuf line = {0};
+    SCOPED_PTR char *text = problem_text(&problem, PROBLEM_BRIEF);
+    SCOPED(strbuf) line = {0};
     strbuf_printf(&line, "%10" PRId64 "    %s", problem.count, text);
     const struct winner *winner = entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
     if (winner && winner->recipe.step_count)
@@ -21,8 +21,6 @@ static void report_entry(const struct exchange *exchange, const struct ledger_en
     if (winner && entry->verdict == VERDICT_CHECKED)
         strbuf_printf(&line, ", differs by %.1e", winner->difference);
     output_notice("%s", strbuf_text(&line));
-    strbuf_free(&line);
-    free(text);
 }
 
 static void report_verdict(const struct exchange *exchange, enum verdict verdict) {
@@ -67,37 +65,33 @@ static void report(const struct exchange *exchange) {
 
 static bool open_exchange(const struct options *options, const struct board *board,
                           struct exchange_file *file, struct error *error) {
-    struct bundle bundle = bundle_make(board, &options->kernel_paths, options->assumed);
+    SCOPED(bundle) bundle = bundle_make(board, &options->kernel_paths, options->assumed);
     output_notices(&bundle.notices);
-    bool ok = (bundle.problems || error_set(error, "%s: holds no GEMM that was ranked on a GPU",
-                                            options->words.items[0])) &&
-              exchange_file_open(file, &bundle.tail, error);
-    if (ok) {
-        struct exchange *exchange = file->exchange;
-        exchange->replaces = true;
-        exchange->itemises = options->report;
-        exchange->checks = options->check;
-        exchange->winner_count = bundle.winner_count;
-        exchange->scratch_limit =
-            GREATER(SCRATCH_BYTES, round_up(bundle.scratch_bytes, SCRATCH_GRAIN));
-        exchange->graph_scratch_limit = options->no_graph_scratch ? 0 : exchange->scratch_limit;
-    }
-    if (ok && options->report)
+    if (!bundle.problems)
+        error_set(error, "%s: holds no GEMM that was ranked on a GPU", options->words.items[0]);
+    if (!bundle.problems || !exchange_file_open(file, &bundle.tail, error))
+        return false;
+    struct exchange *exchange = file->exchange;
+    exchange->replaces = true;
+    exchange->itemises = options->report;
+    exchange->checks = options->check;
+    exchange->winner_count = bundle.winner_count;
+    exchange->scratch_limit = GREATER(SCRATCH_BYTES, round_up(bundle.scratch_bytes, SCRATCH_GRAIN));
+    exchange->graph_scratch_limit = options->no_graph_scratch ? 0 : exchange->scratch_limit;
+    if (options->report)
         output_notice("problems with a winner to apply: %zu of %zu", bundle.gaining,
                       bundle.problems);
-    bundle_free(&bundle);
-    return ok;
+    return true;
 }
 
 static bool prepare(const struct options *options, struct exchange_file *file,
                     struct error *error) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     bool ok = (options->words.count || error_set(error, "apply needs results before --")) &&
               command_input_load(&options->words, &board, error) &&
               open_exchange(options, &board, file, error);
     if (ok)
         command_input_warn_of_disturbances(&board, "");
-    board_free(&board);
     return ok;
 }
 

@@ -42,7 +42,7 @@ static json_t *pairing_to_json(enum format format, const struct pairing *pairing
     const struct row *old = pairing->before_row, *now = pairing->after_row;
     json_t *object =
         listing_object_for(format, &(pairing->after ? pairing->after : pairing->before)->problem);
-    struct differences found = {0};
+    SCOPED(differences) found = {0};
     add_differences(pairing, &found);
     listing_set_text(object, "verdict", choice_name(verdict_choices, (int)pairing->verdict));
     listing_set_real(object, "old_us", old ? old->time_us : (double)NAN);
@@ -52,14 +52,13 @@ static json_t *pairing_to_json(enum format format, const struct pairing *pairing
     listing_set_text(object, "new_candidate", now ? now->candidate : NULL);
     listing_set_texts(object, "warnings", &found.warnings);
     listing_set_texts(object, "changes", &found.changes);
-    differences_free(&found);
     return object;
 }
 
 static void print_closing(const struct options *options, const struct compare_total *total,
                           const struct strings *changes) {
     enum format format = options->format;
-    struct strbuf counts = {0};
+    SCOPED(strbuf) counts = {0};
     for (const struct choice *verdict = verdict_choices; verdict->name; verdict++)
         if (verdict->value <= VERDICT_SLOWER || total->verdicts[verdict->value])
             strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
@@ -73,15 +72,14 @@ static void print_closing(const struct options *options, const struct compare_to
                            total->before_us / total->after_us);
     for (size_t i = 0; i < changes->count; i++)
         listing_print_note(format, "changed: %s", changes->items[i]);
-    strbuf_free(&counts);
 }
 
 static int print_comparison(const struct options *options, const struct board *before,
                             const struct board *after) {
     enum format format = options->format;
     struct compare_total total = {0};
-    struct differences found = {0};
-    struct pairings pairings = {0};
+    SCOPED(differences) found = {0};
+    SCOPED_VEC(pairings) pairings = {0};
     bool regressed = false;
     compare_boards(before, after, options->margin_percent / 100, &pairings);
     listing_print_header(format, listing);
@@ -95,8 +93,6 @@ static int print_comparison(const struct options *options, const struct board *b
         print_closing(options, &total, &found.changes);
     for (size_t i = 0; i < found.warnings.count; i++)
         output_notice("warning: %s", found.warnings.items[i]);
-    differences_free(&found);
-    VEC_FREE(&pairings);
     if (regressed || total.after_us > 0)
         return regressed ? EXIT_FINDING : EXIT_DONE;
     /* A gate that compares nothing must not pass. */
@@ -107,15 +103,12 @@ static int print_comparison(const struct options *options, const struct board *b
 int command_compare(struct options *options) {
     struct strings old = {options->words.items, options->words_before_vs};
     struct strings now = {old.items + old.count, options->words.count - old.count};
-    struct board before = {0}, after = {0};
+    SCOPED(board) before = {0}, after = {0};
     struct error error;
-    bool ok = command_input_load(&old, &before, &error) && command_input_load(&now, &after, &error);
-    int status = ok ? print_comparison(options, &before, &after) : output_fail(&error);
-    if (ok) {
-        command_input_warn_of_disturbances(&before, "in the old results, ");
-        command_input_warn_of_disturbances(&after, "in the new results, ");
-    }
-    board_free(&before);
-    board_free(&after);
+    if (!command_input_load(&old, &before, &error) || !command_input_load(&now, &after, &error))
+        return output_fail(&error);
+    int status = print_comparison(options, &before, &after);
+    command_input_warn_of_disturbances(&before, "in the old results, ");
+    command_input_warn_of_disturbances(&after, "in the new results, ");
     return status;
 }

@@ -27,10 +27,9 @@ static void offer_choices(const char *stem, const struct choice *choice) {
 }
 
 static void offer_files(const char *stem, unsigned shipped_kinds) {
-    struct strings names = shipped_list(shipped_kinds);
+    SCOPED(strings) names = shipped_list(shipped_kinds);
     for (size_t i = 0; i < names.count; i++)
         offer(stem, names.items[i], "", "comes with kernrank");
-    strings_free(&names);
     output_printf("files\n");
 }
 
@@ -56,7 +55,7 @@ static const char *last_item(const char *value) {
 }
 
 static void offer_keys(const char *stem, const char *end) {
-    struct strings offered = {0};
+    SCOPED(strings) offered = {0};
     struct error ignored;
     for (size_t i = 0; operations[i]; i++) {
         for (const struct field *field = operations[i]->fields; field->key; field++) {
@@ -65,7 +64,6 @@ static void offer_keys(const char *stem, const char *end) {
             strings_add(&offered, field->key);
         }
     }
-    strings_free(&offered);
 }
 
 static void offer_flag_values(const char *stem, const struct flag *flag) {

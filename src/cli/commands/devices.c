@@ -45,8 +45,8 @@ static json_t *device_to_json(const struct device_info *device) {
 
 int command_devices(struct options *options) {
     struct error lack = {0};
-    struct device_infos found = {0};
-    struct strbuf cublas = {0};
+    SCOPED_VEC(device_infos) found = {0};
+    SCOPED(strbuf) cublas = {0};
     output_divert();
     devices_list(&found, &lack);
     listing_print_header(options->format, listing);
@@ -56,7 +56,5 @@ int command_devices(struct options *options) {
         output_notice("no GPU: %s", lack.text);
     else if (!gpus_describe_cublas(&cublas, &lack))
         output_notice("%s", lack.text);
-    strbuf_free(&cublas);
-    VEC_FREE(&found);
     return EXIT_DONE;
 }

@@ -80,16 +80,14 @@ static json_t *entry_to_json(const struct printer *printer, const struct dispatc
 }
 
 static void print_title(const struct printer *printer) {
-    char *place = conditions_text(printer->table->points.items[0].ranking->conditions);
-    char *placed = xasprintf("%s on %s", printer->title, place);
+    SCOPED_PTR char *place = conditions_text(printer->table->points.items[0].ranking->conditions);
+    SCOPED_PTR char *placed = xasprintf("%s on %s", printer->title, place);
     listing_print_heading(printer->format, printer->names_conditions ? placed : printer->title);
-    free(placed);
-    free(place);
 }
 
 static void print_entries_for_people(const struct printer *printer) {
     const struct dispatch_table *table = printer->table;
-    struct strings keys = {0};
+    SCOPED(strings) keys = {0};
     int width = LEAST_KEY_WIDTH;
     for (size_t i = 0; i < table->entries.count; i++) {
         VEC_PUSH(&keys, tuple_text(&table->keys, &table->entries.items[i].key));
@@ -110,7 +108,6 @@ static void print_entries_for_people(const struct printer *printer) {
         listing_set_text(object, "up to", keys.items[i]);
         listing_print_row(printer->format, listing, object);
     }
-    strings_free(&keys);
 }
 
 static void print_notes(const struct printer *printer) {
@@ -126,10 +123,9 @@ static void print_notes(const struct printer *printer) {
                        entries == 1 ? "y" : "ies", 100 * table->cost.worst, 100 * table->cost.mean);
     for (size_t i = 0; i < entries; i++) {
         const struct dispatch_entry *entry = &table->entries.items[i];
-        char *key = tuple_text(&table->keys, &entry->key);
+        SCOPED_PTR char *key = tuple_text(&table->keys, &entry->key);
         if (entry->pinned)
             listing_print_note(printer->format, "pinned, up to %s: %s", key, pin_caveat(entry));
-        free(key);
     }
     if (open && printer->options->dispatch.tolerance_percent > 0 && !printer->options->measure)
         listing_print_note(printer->format,
@@ -165,12 +161,11 @@ static bool print_answer(const struct printer *printer, const struct tuple *quer
         listing_print_row(printer->format, for_programs, object);
         return entry;
     }
-    char *asked = tuple_text(keys, query);
+    SCOPED_PTR char *asked = tuple_text(keys, query);
     print_title(printer);
     listing_print_note(printer->format, "%s%s%s%s", asked, *asked ? ": " : "",
                        entry ? entry->candidate : "a miss, past the last key",
                        swept || !entry ? "" : " (not measured at this size)");
-    free(asked);
     return entry;
 }
 
@@ -234,34 +229,30 @@ static int print_tables(const struct options *options, const struct dispatch *di
 static void tell_of_left_out(const struct ranking_list *left_out) {
     if (!left_out->count)
         return;
-    char *text = problem_text(&left_out->items[0]->problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *text = problem_text(&left_out->items[0]->problem, PROBLEM_BRIEF);
     if (left_out->count == 1)
         output_notice("left out for want of a verified winner: %s", text);
     else
         output_notice("left out for want of a verified winner: %s, and %zu more", text,
                       left_out->count - 1);
-    free(text);
 }
 
 int command_dispatch(struct options *options) {
     int measured = options->measure ? dispatch_measure(options) : EXIT_DONE;
     if (measured > EXIT_FINDING)
         return measured;
-    struct board board = {0};
-    struct dispatch dispatch = {0};
+    SCOPED(board) board = {0};
+    SCOPED(dispatch) dispatch = {0};
     struct error error;
-    int status = EXIT_FINDING;
     if (!command_input_load(&options->words, &board, &error) ||
-        !dispatch_build(&board, &options->dispatch, &dispatch, &error)) {
-        status = output_fail(&error);
-    } else if (dispatch.tables.count) {
-        tell_of_left_out(&dispatch.left_out);
-        status = print_tables(options, &dispatch);
-        command_input_warn_of_disturbances(&board, "");
-    } else {
+        !dispatch_build(&board, &options->dispatch, &dispatch, &error))
+        return output_fail(&error);
+    if (!dispatch.tables.count) {
         output_notice("no problem in the results has a verified winner, so there is no table");
+        return EXIT_FINDING;
     }
-    dispatch_free(&dispatch);
-    board_free(&board);
+    tell_of_left_out(&dispatch.left_out);
+    int status = print_tables(options, &dispatch);
+    command_input_warn_of_disturbances(&board, "");
     return status ? status : measured;
 }

@@ -43,10 +43,9 @@ static void run_race(struct runner *runner, struct measure_state *state,
         state->found_fault |= ranking->summary.builtin_wrong;
         state->raced++;
     } else if (!runner->failure && !state->skipped++) {
-        char *text = problem_text(&saved->problem, PROBLEM_BRIEF);
+        SCOPED_PTR char *text = problem_text(&saved->problem, PROBLEM_BRIEF);
         state->elsewhere = !strcmp(reason->field, "device");
         output_notice("%s: %s", text, reason->text);
-        free(text);
     }
 }
 
@@ -65,21 +64,20 @@ static int conclude(const struct measure_state *state, const char *path) {
 
 static void measure_table(struct runner *runner, struct measure_state *state,
                           const struct dispatch_table *table) {
-    struct strings *wanted = dispatch_wanted(table, &runner->options->dispatch);
+    SCOPED(wanted) wanted = dispatch_wanted(table, &runner->options->dispatch);
     for (size_t i = 0; i < table->points.count; i++) {
         const struct ranking *saved = table->points.items[i].ranking;
         runner->later_s =
             (double)(runner->total - runner->position - 1) * saved->conditions->settings.budget_s;
-        if (!runner->failure && wanted[i].count)
-            run_race(runner, state, saved, &wanted[i]);
+        if (!runner->failure && wanted.items[i].count)
+            run_race(runner, state, saved, &wanted.items[i]);
         if (!runner->failure)
             runner_advance(runner);
     }
-    dispatch_wanted_free(wanted, table);
 }
 
 static void measure_tables(struct runner *runner, struct measure_state *state) {
-    struct dispatch dispatch;
+    SCOPED(dispatch) dispatch = {0};
     struct error error;
     if (!dispatch_build(&runner->past, &runner->options->dispatch, &dispatch, &error) &&
         !dispatch.pin_unmet)
@@ -88,18 +86,15 @@ static void measure_tables(struct runner *runner, struct measure_state *state) {
         runner->total += dispatch.tables.items[i].points.count;
     for (size_t i = 0; i < dispatch.tables.count; i++)
         measure_table(runner, state, &dispatch.tables.items[i]);
-    dispatch_free(&dispatch);
 }
 
 int dispatch_measure(struct options *options) {
     struct measure_state state = {0};
-    struct board copied = {0};
+    SCOPED(board) copied = {0};
     struct runner runner;
     struct error error;
-    if (!prepare_file(options, &copied, &error)) {
-        board_free(&copied);
+    if (!prepare_file(options, &copied, &error))
         return output_fail(&error);
-    }
     options->force = options->output_path != NULL;
     options->resume = !options->force;
     if (options->force) {
@@ -109,7 +104,6 @@ int dispatch_measure(struct options *options) {
     options->output_path = options->words.items[0];
     if (runner_open(&runner, options) && (options->resume || runner_begin_with(&runner, &copied)))
         measure_tables(&runner, &state);
-    board_free(&copied);
     return runner_close(&runner,
                         runner.failure ? runner.failure : conclude(&state, options->output_path));
 }

@@ -17,10 +17,8 @@ struct selection {
 
 static bool has_recipe(const struct selection *selection, const struct ranking *ranking,
                        const struct row *row, struct error *error) {
-    struct recipe recipe;
-    bool ok = winner_recipe(ranking, row, &selection->options->kernel_paths, &recipe, error);
-    recipe_free(&recipe);
-    return ok;
+    SCOPED(recipe) recipe = {0};
+    return winner_recipe(ranking, row, &selection->options->kernel_paths, &recipe, error);
 }
 
 /* A user's kernel file that is gone or changed is an error later on, never quietly passed over. */
@@ -49,9 +47,8 @@ static void explain(const struct selection *selection, const struct ranking *ran
         error_prefix(why, "%s cannot be exported", winner->candidate);
     else
         error_set(why, "its last race was not run");
-    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     error_prefix(why, "%s", text);
-    free(text);
 }
 
 static void tell_of_stand_in(struct selection *selection, const struct dispatch_point *point) {
@@ -79,7 +76,7 @@ static void warn_of_version(const struct board *board) {
 }
 
 static void warn_of_compiler(const struct board *board) {
-    struct strbuf toolkit = {0};
+    SCOPED(strbuf) toolkit = {0};
     gpus_describe_toolkit(&toolkit);
     for (size_t i = 0; i < board->conditions.count; i++) {
         const char *then = board->conditions.items[i]->device.nvrtc;
@@ -93,7 +90,6 @@ static void warn_of_compiler(const struct board *board) {
             break;
         }
     }
-    strbuf_free(&toolkit);
 }
 
 /* Returns the exit status. */
@@ -144,8 +140,8 @@ static int export_board(const struct options *options, const struct board *board
     struct dispatch_options how = options->dispatch;
     struct export_options style = {options->prefix ? options->prefix : DEFAULT_PREFIX,
                                    &options->kernel_paths, options->binaries};
-    struct dispatch dispatch;
-    struct strbuf text = {0};
+    SCOPED(dispatch) dispatch = {0};
+    SCOPED(strbuf) text = {0};
     struct error error;
     how.eligible = is_eligible;
     how.context = &selection;
@@ -158,14 +154,12 @@ static int export_board(const struct options *options, const struct board *board
     if (ok && options->binaries)
         warn_of_compiler(board);
     int status = ok ? tell_of_losses(&selection, &dispatch) : output_fail(&error);
-    strbuf_free(&text);
-    dispatch_free(&dispatch);
     strmap_free(&selection.verdicts);
     return status;
 }
 
 int command_export(struct options *options) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     struct error error;
     bool ok = (options->words.count ||
                error_set(&error, "export needs results, which kernrank run -o FILE saves")) &&
@@ -175,6 +169,5 @@ int command_export(struct options *options) {
     int status = ok ? export_board(options, &board) : output_fail(&error);
     if (status <= EXIT_FINDING)
         command_input_warn_of_disturbances(&board, "");
-    board_free(&board);
     return status;
 }

@@ -25,7 +25,7 @@ static void print_entry(const char *term, const char *text) {
 
 /* `field`, which may be NULL, adds its choices and its default to the help. */
 static void print_explained(const char *term, const char *help, const struct field *field) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     strbuf_add(&text, help);
     for (const struct choice *choice = field ? field->choices : NULL; choice && choice->name;
          choice++)
@@ -33,7 +33,6 @@ static void print_explained(const char *term, const char *help, const struct fie
     if (field && field->fallback && *field->fallback)
         strbuf_printf(&text, " (%s)", field->fallback);
     print_entry(term, strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 static void print_flags(const struct flags *flags, unsigned commands) {
@@ -45,12 +44,11 @@ static void print_flags(const struct flags *flags, unsigned commands) {
         if (strcmp(section, flag->section) != 0)
             output_printf("\n%s%s:\n", flag->compat ? "Flags of " : "", flag->section);
         section = flag->section;
-        struct strbuf term = {0};
+        SCOPED(strbuf) term = {0};
         if (flag->letter && flag->name)
             strbuf_printf(&term, "-%c, ", flag->letter);
         strbuf_printf(&term, "%s %s", flag_label(flag).text, flag->argument ? flag->argument : "");
         print_explained(strbuf_text(&term), flag->help, flag->field);
-        strbuf_free(&term);
     }
 }
 
@@ -67,28 +65,24 @@ static void print_type_ids(void) {
 }
 
 static void print_shipped_names(const char *term, enum shipped_kind kind) {
-    struct strings names = shipped_list(kind);
-    struct strbuf text = {0};
+    SCOPED(strings) names = shipped_list(kind);
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; i < names.count; i++)
         strbuf_printf(&text, "%s%s", i ? ", " : "", names.items[i]);
     print_entry(term, strbuf_text(&text));
-    strbuf_free(&text);
-    strings_free(&names);
 }
 
 static void print_shipped(void) {
-    char *folder = installed_data("profiles");
+    SCOPED_PTR char *folder = installed_data("profiles");
     if (!folder)
         return;
-    struct strbuf printable = {0};
+    SCOPED(strbuf) printable = {0};
     text_add_printable(&printable, folder);
     output_printf("\nThese names stand for files that come with kernrank, in\n%s:\n",
                   printable.data);
     print_shipped_names("profiles", SHIPPED_PROFILES);
     print_shipped_names("results", SHIPPED_RESULTS);
     print_shipped_names("kernels, for --kernel", SHIPPED_KERNELS);
-    strbuf_free(&printable);
-    free(folder);
 }
 
 static void print_overview(const struct flags *flags) {

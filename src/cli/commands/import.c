@@ -5,16 +5,14 @@
 
 int command_import(struct options *options) {
     struct import_options how = {options->from, options->types, options->tokens};
-    struct import import = {0};
+    SCOPED(import) import = {0};
     struct error error;
     bool ok = (options->words.count ||
                error_set(&error, "import needs a file; kernrank help import lists the kinds")) &&
               command_input_check_new_output(options, &error) &&
               import_files(&options->words, &how, &import, &error);
     output_notices(&import.notices);
-    char *text = profile_text(&import.sources, &import.problems);
+    SCOPED_PTR char *text = profile_text(&import.sources, &import.problems);
     ok = ok && output_deliver(options->output_path, text, &error);
-    free(text);
-    import_free(&import);
     return ok ? EXIT_DONE : output_fail(&error);
 }

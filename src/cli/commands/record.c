@@ -77,15 +77,12 @@ static struct strings comments_of(const struct recording *recording) {
 /* Leaves the file alone while there is nothing to put in it. */
 static bool save(struct recording *recording, const char *path, struct error *error) {
     int64_t calls = ledger_total(&recording->file.exchange->ledger);
-    struct problems problems = gather(recording);
-    struct strings comments = comments_of(recording);
-    char *text = profile_text(&comments, &problems);
+    SCOPED_VEC(problems) problems = gather(recording);
+    SCOPED(strings) comments = comments_of(recording);
+    SCOPED_PTR char *text = profile_text(&comments, &problems);
     bool ok = !problems.count || file_replace(path, text, strlen(text), error);
     recording->saved_calls = ok ? calls : 0;
     recording->problem_count = problems.count;
-    free(text);
-    strings_free(&comments);
-    VEC_FREE(&problems);
     return ok;
 }
 
@@ -98,27 +95,23 @@ static void save_if_changed(void *context) {
 }
 
 static void advise_on_library(const struct exchange *exchange) {
-    struct strbuf ours = {0}, path = {0};
+    SCOPED(strbuf) ours = {0}, path = {0};
     struct error ignored;
-    char *theirs = xasprintf("%s ", exchange->library_version);
+    SCOPED_PTR char *theirs = xasprintf("%s ", exchange->library_version);
     if (exchange->library_noted == LIBRARY_NOTED &&
         (!gpus_describe_cublas(&ours, &ignored) || !text_starts_with(strbuf_text(&ours), theirs))) {
         strbuf_add_shell_word(&path, exchange->library_path);
         output_notice("the command's cuBLAS %sis not kernrank's; rank with --cublas %s", theirs,
                       strbuf_text(&path));
     }
-    free(theirs);
-    strbuf_free(&ours);
-    strbuf_free(&path);
 }
 
 /* The command may have run for days, and then filled the disk or removed the folder. */
 static void rescue(struct recording *recording) {
     struct error ignored;
-    char *path = xasprintf("%s/rescued.profile", recording->file.folder);
+    SCOPED_PTR char *path = xasprintf("%s/rescued.profile", recording->file.folder);
     if (save(recording, path, &ignored))
         output_notice("the profile is in %s instead", path);
-    free(path);
 }
 
 static bool conclude(struct recording *recording) {
@@ -157,12 +150,10 @@ static bool check_output(const struct options *options, struct error *error) {
     if (!options->output_path)
         return error_set(error, "record needs -o PROFILE");
     const char *path = options->output_path;
-    char *folder = file_folder_of(path);
-    bool ok = command_input_check_new_output(options, error) &&
-              (access(path, F_OK) != 0 || may_write(path, error)) &&
-              (is_stream(path) || may_write(folder, error));
-    free(folder);
-    return ok;
+    SCOPED_PTR char *folder = file_folder_of(path);
+    return command_input_check_new_output(options, error) &&
+           (access(path, F_OK) != 0 || may_write(path, error)) &&
+           (is_stream(path) || may_write(folder, error));
 }
 
 int command_record(struct options *options) {

@@ -52,7 +52,7 @@ static json_t *replay_to_json(enum format format, const struct ranking *saved,
     const double unknown = (double)NAN;
     const struct row *was = ranking_best(saved), *row = replay->row;
     const struct row *baseline = today ? ranking_baseline(today) : NULL;
-    struct strings changes = {0};
+    SCOPED(strings) changes = {0};
     if (today)
         compare_changes(saved->conditions, today->conditions, &changes);
     json_t *object = listing_object_for(format, &saved->problem);
@@ -75,7 +75,6 @@ static json_t *replay_to_json(enum format format, const struct ranking *saved,
     listing_set_texts(object, "changes", &changes);
     listing_set_text(object, "retuned_candidate", NULL);
     listing_set_real(object, "retuned_us", unknown);
-    strings_free(&changes);
     return object;
 }
 
@@ -83,13 +82,12 @@ static json_t *replay_to_json(enum format format, const struct ranking *saved,
 static void print_aside(enum format format, const char *label, const char *text) {
     if (!text)
         return;
-    struct strbuf cell = {0};
+    SCOPED(strbuf) cell = {0};
     listing_add_text(format, text, &cell);
     if (format == FORMAT_TABLE)
         listing_print_note(format, "    %s%s", label, text);
     else
         output_printf("| | | | | | %s%s |\n", label, strbuf_text(&cell));
-    strbuf_free(&cell);
 }
 
 static void print_problem(enum format format, json_t *object) {
@@ -97,7 +95,7 @@ static void print_problem(enum format format, json_t *object) {
     if (format_is_for_people(format)) {
         const json_t *changes = json_object_get(object, "changes");
         const char *winner = json_string_value(json_object_get(object, "retuned_candidate"));
-        char *retuned =
+        SCOPED_PTR char *retuned =
             xasprintf("%s, %s", winner ? winner : "",
                       time_label(json_number_value(json_object_get(object, "retuned_us"))).text);
         print_aside(format, "winner: ", json_string_value(json_object_get(object, "candidate")));
@@ -105,9 +103,7 @@ static void print_problem(enum format format, json_t *object) {
         for (size_t i = 0; i < json_array_size(changes); i++)
             print_aside(format, "changed: ", json_string_value(json_array_get(changes, i)));
         print_aside(format, "tuned again: ", winner ? retuned : NULL);
-        free(retuned);
     }
-    json_decref(object);
 }
 
 /* Whether a ranking holds more than a race of `candidate` against the baselines. */
@@ -151,17 +147,15 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
         state->verdicts[replay.verdict]++;
     }
     state->untuned += !today;
-    json_t *object = replay_to_json(format, saved, today, &replay);
+    json_auto_t *object = replay_to_json(format, saved, today, &replay);
     free(replay.reason);
     state->found_fault |=
         today && (replay_is_stale(replay.verdict) || replay.verdict == REPLAY_UNJUDGED ||
                   today->summary.builtin_wrong);
     if (options->retune && replay_is_stale(replay.verdict)) {
         const struct ranking *fresh = race(runner, saved, true, budget_s);
-        if (!fresh) {
-            json_decref(object);
+        if (!fresh)
             return false;
-        }
         const struct row *winner = ranking_best(fresh);
         listing_set_text(object, "retuned_candidate", winner ? winner->candidate : NULL);
         listing_set_real(object, "retuned_us", winner ? winner->time_us : (double)NAN);
@@ -175,7 +169,7 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
 }
 
 static void print_closing(const struct options *options, const struct replay_state *state) {
-    struct strbuf counts = {0};
+    SCOPED(strbuf) counts = {0};
     for (const struct choice *verdict = replay_verdict_choices; verdict->name; verdict++)
         if (verdict->value != REPLAY_UNJUDGED || state->verdicts[REPLAY_UNJUDGED])
             strbuf_printf(&counts, "%s%zu %s", counts.length ? ", " : "",
@@ -189,22 +183,21 @@ static void print_closing(const struct options *options, const struct replay_sta
         strbuf_add(&counts, "; --retune -o FILE tunes the stale ones again");
     output_printf("\n");
     listing_print_note(options->format, "%s", strbuf_text(&counts));
-    strbuf_free(&counts);
 }
 
 /* Returns the exit status. */
 static int replay_all(struct runner *runner, const struct board *board) {
     const struct options *options = runner->options;
     struct replay_state state = {0};
-    struct ranking_list saved = {0};
-    struct problems problems = {0};
+    SCOPED_VEC(ranking_list) saved = {0};
+    SCOPED_VEC(problems) problems = {0};
     for (size_t i = 0; i < board->rankings.count; i++) {
         if (shares_in_shard(i, options->shard, options->shard_count)) {
             VEC_PUSH(&saved, board->rankings.items[i]);
             VEC_PUSH(&problems, board->rankings.items[i]->problem);
         }
     }
-    double *budgets = shares_of_budget(&problems, options->total_budget_s, 0);
+    SCOPED_PTR double *budgets = shares_of_budget(&problems, options->total_budget_s, 0);
     for (size_t i = 0; i < saved.count; i++) {
         if (options->total_budget_s == 0)
             budgets[i] = runner_saved_settings(options, saved.items[i]->conditions).budget_s;
@@ -219,9 +212,6 @@ static int replay_all(struct runner *runner, const struct board *board) {
     if (!runner->failure && format_is_for_people(options->format))
         print_closing(options, &state);
     output_flush();
-    free(budgets);
-    VEC_FREE(&problems);
-    VEC_FREE(&saved);
     strings_free(&state.warnings);
     return state.found_fault ? EXIT_FINDING : EXIT_DONE;
 }
@@ -241,18 +231,15 @@ static bool load_saved(const struct options *options, struct board *board, struc
 }
 
 int command_replay(struct options *options) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     struct runner runner;
     struct error error;
     if (!command_input_open(options, &error))
         return output_fail(&error);
     if (!command_input_results_count(options))
         return run_input(options);
-    if (!load_saved(options, &board, &error)) {
-        board_free(&board);
+    if (!load_saved(options, &board, &error))
         return output_fail(&error);
-    }
     int status = runner_open(&runner, options) ? replay_all(&runner, &board) : EXIT_DONE;
-    board_free(&board);
     return runner_close(&runner, status);
 }

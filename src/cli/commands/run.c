@@ -18,12 +18,11 @@ int run_status_of(const struct ranking *ranking, bool lone) {
 static void tell_if_skipped(const struct ranking *ranking, bool lone) {
     if (ranking->summary.outcome != OUTCOME_SKIPPED || !ranking->summary.reason)
         return;
-    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     if (lone)
         output_notice("%s", ranking->summary.reason);
     else
         output_notice("skipped %s: %s", text, ranking->summary.reason);
-    free(text);
 }
 
 static const struct ranking *rank_one(struct runner *runner, const struct job *model,
@@ -46,7 +45,7 @@ static int rank_all(struct runner *runner, const struct problems *problems, bool
     struct job model = {options->settings, .sweeps = problems->count > 1};
     struct report report = report_new(options);
     int status = EXIT_DONE;
-    double *budgets =
+    SCOPED_PTR double *budgets =
         shares_of_budget(problems, options->total_budget_s, options->settings.budget_s);
     for (size_t i = 0; i < problems->count; i++)
         runner->later_s += budgets[i];
@@ -66,7 +65,6 @@ static int rank_all(struct runner *runner, const struct problems *problems, bool
     }
     report_close(&report, !runner->failure);
     output_flush();
-    free(budgets);
     return status;
 }
 
@@ -78,14 +76,12 @@ bool run_check_folders(const struct options *options, size_t problem_count, stru
 }
 
 int run_input(struct options *options) {
-    struct problems problems = {0};
+    SCOPED_VEC(problems) problems = {0};
     struct error error;
     if (!command_input_problems(options, &problems, &error) ||
         !command_input_check_output(options, &error) ||
-        !run_check_folders(options, problems.count, &error)) {
-        VEC_FREE(&problems);
+        !run_check_folders(options, problems.count, &error))
         return output_fail(&error);
-    }
     bool lone = problems.count == 1;
     shares_keep_shard(&problems, options->shard, options->shard_count);
     if (!problems.count)
@@ -93,7 +89,6 @@ int run_input(struct options *options) {
 
     struct runner runner;
     int status = runner_open(&runner, options) ? rank_all(&runner, &problems, lone) : EXIT_DONE;
-    VEC_FREE(&problems);
     return runner_close(&runner, status);
 }
 

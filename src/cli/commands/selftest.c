@@ -19,10 +19,9 @@ static enum selftest_verdict judge_case(const struct ranking *ranking) {
     enum selftest_verdict verdict = selftest_judge(ranking, &why);
     if (verdict == SELFTEST_PASSED)
         return verdict;
-    char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     listing_print_note(FORMAT_TABLE, "  %s %s: %s",
                        verdict == SELFTEST_FAILED ? "FAILED" : "skipped", problem, why.text);
-    free(problem);
     return verdict;
 }
 
@@ -47,20 +46,17 @@ static void run_group(struct runner *runner, const char *name, struct job *job,
 
 static void run_groups(struct runner *runner, struct device_info device, struct counts *counts) {
     const struct options *options = runner->options;
-    struct selftest_groups groups = selftest_groups();
+    SCOPED_VEC(selftest_groups) groups = selftest_groups();
     for (size_t group = 0; group < groups.count; group++) {
-        struct job job =
+        SCOPED(job) job =
             selftest_job(groups.items[group], &options->settings, &device, options->quick);
         runner->total += job.tasks.count;
-        job_free(&job);
     }
     for (size_t group = 0; !runner->failure && group < groups.count; group++) {
-        struct job job =
+        SCOPED(job) job =
             selftest_job(groups.items[group], &options->settings, &device, options->quick);
         run_group(runner, groups.items[group]->name, &job, counts);
-        job_free(&job);
     }
-    VEC_FREE(&groups);
     if (!runner->failure)
         print_counts(counts);
 }

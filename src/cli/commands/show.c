@@ -26,12 +26,11 @@ static bool print_board(const struct options *options, const struct board *board
 }
 
 int command_show(struct options *options) {
-    struct board board = {0};
+    SCOPED(board) board = {0};
     struct error error;
     if (suits_workstation(options))
         return command_workstation(options);
     bool ok =
         command_input_load(&options->words, &board, &error) && print_board(options, &board, &error);
-    board_free(&board);
     return ok ? EXIT_DONE : output_fail(&error);
 }

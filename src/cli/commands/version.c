@@ -11,20 +11,18 @@
 #endif
 
 static void print_cublas(const struct device_info *device) {
-    struct strbuf loaded = {0}, printable = {0};
+    SCOPED(strbuf) loaded = {0}, printable = {0};
     struct error error;
     bool ok = gpus_describe_cublas(&loaded, &error);
     text_add_printable(&printable, !ok ? error.text : loaded.length ? loaded.data : device->cublas);
     if (printable.length)
         output_printf("%s%s\n", ok ? "cuBLAS " : "", printable.data);
-    strbuf_free(&loaded);
-    strbuf_free(&printable);
 }
 
 int command_version(void) {
     struct error why_no_gpu = {0};
-    struct device_infos found = {0};
-    struct strbuf toolkit = {0};
+    SCOPED_VEC(device_infos) found = {0};
+    SCOPED(strbuf) toolkit = {0};
     output_divert();
     devices_list(&found, &why_no_gpu);
     gpus_describe_toolkit(&toolkit);
@@ -35,7 +33,5 @@ int command_version(void) {
         output_printf("no GPU: %s\n", why_no_gpu.text);
     else
         output_printf("driver %s\n", found.items[0].driver);
-    strbuf_free(&toolkit);
-    VEC_FREE(&found);
     return EXIT_DONE;
 }

@@ -31,25 +31,23 @@ bool format_is_for_people(enum format format) {
 
 json_t *listing_object_for(enum format format, const struct problem *problem) {
     json_t *object = json_object();
-    char *text =
+    SCOPED_PTR char *text =
         problem_text(problem, format_is_for_people(format) ? PROBLEM_BRIEF | PROBLEM_LABELLED
                                                            : PROBLEM_CANONICAL);
     listing_set_text(object, "problem", text);
     json_object_set_new(object, "name", json_from_text(problem->name));
     listing_set_integer(object, "count", problem->count);
-    free(text);
     return object;
 }
 
 void listing_add_text(enum format format, const char *text, struct strbuf *out) {
-    struct strbuf printable = {0};
+    SCOPED(strbuf) printable = {0};
     text_add_lines(&printable, text, " ");
     for (const char *at = strbuf_text(&printable); *at; at++) {
         if (format == FORMAT_MARKDOWN && strchr("\\`*_[]<>|#~&!$", *at))
             strbuf_add_char(out, '\\');
         strbuf_add_char(out, *at);
     }
-    strbuf_free(&printable);
 }
 
 void listing_end(enum format format) {
@@ -57,11 +55,10 @@ void listing_end(enum format format) {
 }
 
 void listing_print_paragraph(enum format format, const char *text) {
-    struct strbuf line = {0};
+    SCOPED(strbuf) line = {0};
     listing_add_text(format, text, &line);
     output_printf("%s\n", strbuf_text(&line));
     listing_end(format);
-    strbuf_free(&line);
 }
 
 void listing_print_heading(enum format format, const char *text) {
@@ -72,27 +69,24 @@ void listing_print_heading(enum format format, const char *text) {
 /* The lines after the first are an indented code block, which nothing in them can end. */
 static void add_list_item(const char *text, struct strbuf *out) {
     const char *rest = strchrnul(text, '\n');
-    char *first = xstrndup(text, (size_t)(rest - text));
+    SCOPED_PTR char *first = xstrndup(text, (size_t)(rest - text));
     strbuf_add(out, "- ");
     listing_add_text(FORMAT_MARKDOWN, first, out);
     strbuf_add(out, rest[strspn(rest, "\r\n")] ? "\n" : "");
     text_add_lines(out, rest, "\n      ");
-    free(first);
 }
 
 void listing_print_note(enum format format, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    char *text = xvasprintf(pattern, arguments);
+    SCOPED_PTR char *text = xvasprintf(pattern, arguments);
     va_end(arguments);
-    struct strbuf note = {0};
+    SCOPED(strbuf) note = {0};
     if (format == FORMAT_MARKDOWN)
         add_list_item(text, &note);
     else
         text_add_lines(&note, text, "\n    | ");
     output_printf("%s\n", strbuf_text(&note));
-    strbuf_free(&note);
-    free(text);
 }
 
 void listing_add_inert(const char *text, struct strbuf *out) {
@@ -103,7 +97,7 @@ void listing_add_inert(const char *text, struct strbuf *out) {
 }
 
 static void add_csv_text(const char *text, struct strbuf *out) {
-    struct strbuf cell = {0};
+    SCOPED(strbuf) cell = {0};
     listing_add_inert(text, &cell);
     /* Some spreadsheets split at semicolons. */
     const char *quote = strpbrk(strbuf_text(&cell), ",;\"") ? "\"" : "";
@@ -113,7 +107,6 @@ static void add_csv_text(const char *text, struct strbuf *out) {
         strbuf_add_char(out, *at);
     }
     strbuf_add(out, quote);
-    strbuf_free(&cell);
 }
 
 static void add_value(const json_t *value, enum listing_style style, struct strbuf *out) {
@@ -138,7 +131,7 @@ static void add_value(const json_t *value, enum listing_style style, struct strb
 
 static void add_cell(enum format format, const struct listing_column *column, const json_t *value,
                      struct strbuf *line) {
-    struct strbuf text = {0}, cell = {0};
+    SCOPED(strbuf) text = {0}, cell = {0};
     add_value(value, format == FORMAT_CSV ? LISTING_PLAIN : column->style, &text);
     if (format == FORMAT_CSV && json_is_number(value)) {
         strbuf_add(line, text.data);
@@ -151,12 +144,10 @@ static void add_cell(enum format format, const struct listing_column *column, co
         else
             strbuf_printf(line, "%*s  ", column->width, strbuf_text(&cell));
     }
-    strbuf_free(&text);
-    strbuf_free(&cell);
 }
 
 static void print_cells(enum format format, const struct listing_column *listing, json_t *object) {
-    struct strbuf line = {0};
+    SCOPED(strbuf) line = {0};
     for (const struct listing_column *column = listing; column->key; column++) {
         strbuf_add(&line, format == FORMAT_CSV && column > listing ? "," : "");
         add_cell(format, column, json_object_get(object, column->key), &line);
@@ -164,15 +155,14 @@ static void print_cells(enum format format, const struct listing_column *listing
     while (format == FORMAT_TABLE && line.length && line.data[line.length - 1] == ' ')
         line.data[--line.length] = '\0';
     output_printf("%s%s\n", strbuf_text(&line), format == FORMAT_MARKDOWN ? "|" : "");
-    strbuf_free(&line);
 }
 
 void listing_print_row(enum format format, const struct listing_column *listing, json_t *object) {
     if (format == FORMAT_JSON) {
         /* In ASCII, so that no control or direction character reaches a terminal. */
-        char *line = json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(7));
+        SCOPED_PTR char *line =
+            json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(7));
         output_printf("%s\n", line);
-        free(line);
     } else {
         print_cells(format, listing, object);
     }

@@ -52,10 +52,9 @@ int output_finish(int status) {
 void output_printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    SCOPED_PTR char *text = xvasprintf(format, arguments);
     va_end(arguments);
     strbuf_add(&held, text);
-    free(text);
 }
 
 bool output_flush(void) {
@@ -83,17 +82,14 @@ bool output_deliver(const char *path, const char *text, struct error *error) {
 void output_notice(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    SCOPED_PTR char *text = xvasprintf(format, arguments);
     va_end(arguments);
 
-    struct strbuf named = {0}, line = {0};
+    SCOPED(strbuf) named = {0}, line = {0};
     piped_input_add_with_names(&named, text);
     text_add_lines(&line, strbuf_text(&named), " ");
     output_flush();
     fprintf(stderr, "kernrank: %s\n", strbuf_text(&line));
-    free(text);
-    strbuf_free(&named);
-    strbuf_free(&line);
 }
 
 void output_notices(const struct strings *lines) {

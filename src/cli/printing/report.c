@@ -77,7 +77,7 @@ static bool needs_every_row(const struct report *report) {
 }
 
 bool report_print(struct report *report, const struct ranking *ranking, struct error *error) {
-    struct whole whole = {0};
+    SCOPED(whole) whole = {0};
     if (needs_every_row(report))
         ranking = ranking_whole(ranking, &whole, error);
     if (!ranking)
@@ -89,7 +89,6 @@ bool report_print(struct report *report, const struct ranking *ranking, struct e
     else
         report_print_data(report, ranking);
     count_in(report, ranking);
-    whole_free(&whole);
     return true;
 }
 

@@ -151,13 +151,13 @@ static void add_line(const char *start, const struct ranking *ranking, const str
 
 /* The row's candidate, and for cublasGemmEx the numbers that were folded into it. */
 static struct strings names_of(const struct row *row) {
-    struct strings names = {0}, folded = {0};
+    struct strings names = {0};
+    SCOPED(strings) folded = {0};
     strings_add(&names, row->candidate);
     if (row->folded && text_starts_with(row->candidate, "cublas:"))
         text_split(row->folded, ',', &folded);
     for (size_t i = 0; i < folded.count; i++)
         VEC_PUSH(&names, xasprintf("cublas:%s", folded.items[i]));
-    strings_free(&folded);
     return names;
 }
 
@@ -172,29 +172,27 @@ struct algo_families VEC_OF(struct algo_family);
 static struct algo_family *family_for(struct algo_families *families, const char *candidate) {
     bool tensor_op = text_starts_with(candidate, "cublas:") &&
                      config_number(candidate, "algo", "-1") >= FIRST_TENSOR_ALGO - 1;
-    char *name =
+    SCOPED_PTR char *name =
         tensor_op ? xstrdup("cublas:tensor") : xstrndup(candidate, strcspn(candidate, ":"));
     size_t at = 0;
     while (at < families->count && strcmp(families->items[at].name, name) != 0)
         at++;
     if (at == families->count)
         VEC_PUSH(families, (struct algo_family){xstrdup(name)});
-    free(name);
     return &families->items[at];
 }
 
 void report_print_cugemmprof(const struct report *report, const struct ranking *ranking) {
     int64_t limit = report->rows == ROWS_DEFAULT ? DEFAULT_ROWS : report->rows;
-    struct algo_families families = {0};
-    char *start = problem_cells(ranking);
+    SCOPED_VEC(algo_families) families = {0};
+    SCOPED_PTR char *start = problem_cells(ranking);
     for (size_t i = 0; i < ranking->rows.count; i++) {
-        struct strings names = names_of(ranking->rows.items[i]);
+        SCOPED(strings) names = names_of(ranking->rows.items[i]);
         for (size_t j = 0; j < names.count; j++) {
             struct algo_family *family = family_for(&families, names.items[j]);
             if (limit == ROWS_ALL || family->count++ < limit)
                 add_line(start, ranking, ranking->rows.items[i], names.items[j], &family->lines);
         }
-        strings_free(&names);
     }
 
     output_printf("%s", report->problems ? "" : HEADER);
@@ -204,11 +202,8 @@ void report_print_cugemmprof(const struct report *report, const struct ranking *
         free(families.items[i].name);
     }
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
-        struct strbuf reason = {0};
+        SCOPED(strbuf) reason = {0};
         add_text(ranking->summary.reason ? ranking->summary.reason : "nothing was run", &reason);
         output_printf("%sskipped: %s, nan, nan" NO_LT_CELLS "\n", start, strbuf_text(&reason));
-        strbuf_free(&reason);
     }
-    VEC_FREE(&families);
-    free(start);
 }

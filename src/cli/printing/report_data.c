@@ -13,18 +13,14 @@ static const struct listing_column csv_columns[] = {
     {"floor_us"}, {0},
 };
 
-static json_t *triple(const int64_t *sizes) {
-    return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
-}
-
 static json_t *launches_to_json(const struct launches *launches) {
     json_t *array = json_array();
     for (size_t i = 0; i < launches->count; i++) {
         const struct launch *launch = &launches->items[i];
         json_t *object = json_object();
         listing_set_text(object, "name", launch->name);
-        json_object_set_new(object, "grid", triple(launch->grid));
-        json_object_set_new(object, "block", triple(launch->block));
+        json_object_set_new(object, "grid", json_from_triple(launch->grid));
+        json_object_set_new(object, "block", json_from_triple(launch->block));
         listing_set_integer(object, "registers", launch->registers);
         listing_set_integer(object, "shared_bytes", launch->shared_bytes);
         listing_set_real(object, "duration_us", launch->duration_us);
@@ -36,10 +32,6 @@ static json_t *launches_to_json(const struct launches *launches) {
 static void set_row(json_t *object, const struct ranking *ranking, const struct row *row) {
     double time_us = column_value(COLUMN_TIME, ranking, row);
     double flops = problem_flops(&ranking->problem);
-    struct strings traits = {0};
-    for (const struct choice *trait = trait_choices; trait->name; trait++)
-        if (row->traits & (unsigned)trait->value)
-            strings_add(&traits, trait->name);
     listing_set_text(object, "candidate", row->candidate);
     json_object_set_new(object, "rank", row->rank ? json_integer(row->rank) : json_null());
     listing_set_text(object, "status", choice_name(status_choices, row->status));
@@ -56,7 +48,7 @@ static void set_row(json_t *object, const struct ranking *ranking, const struct 
     listing_set_real(object, "gbps", problem_bytes(&ranking->problem) / time_us * 1e-3);
     listing_set_real(object, "ceiling", column_value(COLUMN_CEILING, ranking, row));
     listing_set_integer(object, "workspace_bytes", row->workspace_bytes);
-    listing_set_texts(object, "traits", &traits);
+    json_object_set_new(object, "traits", json_from_flags(trait_choices, row->traits));
     listing_set_text(object, "reason", row->reason);
     listing_set_text(object, "description", row->description);
     listing_set_text(object, "folded", row->folded);
@@ -64,7 +56,6 @@ static void set_row(json_t *object, const struct ranking *ranking, const struct 
     listing_set_real(object, "first_call_ms", row->first_call_ms);
     listing_set_real(object, "host_us", row->host_us);
     json_object_set_new(object, "launches", launches_to_json(&row->launches));
-    strings_free(&traits);
 }
 
 static void set_advice_and_coverage(json_t *object, const struct summary *summary) {
@@ -123,8 +114,8 @@ static void print_line(enum format format, const struct ranking *ranking, const 
 }
 
 void report_print_data(const struct report *report, const struct ranking *ranking) {
-    json_t *head = listing_object_for(report->format, &ranking->problem);
-    json_t *tail = shared_keys(ranking);
+    json_auto_t *head = listing_object_for(report->format, &ranking->problem);
+    json_auto_t *tail = shared_keys(ranking);
     listing_set_text(head, "device", ranking->conditions->device.name);
     if (!report->problems)
         listing_print_header(report->format, csv_columns);
@@ -134,14 +125,11 @@ void report_print_data(const struct report *report, const struct ranking *rankin
 
     /* A row without a candidate stands for the problem itself. */
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
-        struct row row = row_new("");
+        SCOPED(row) row = row_new("");
         row.status = ranking->summary.outcome == OUTCOME_OPEN ? STATUS_UNVERIFIED
                      : ranking_is_unsupported(ranking)        ? STATUS_UNSUPPORTED
                                                               : STATUS_FAILED;
         row.reason = xstrdup(ranking->summary.reason ? ranking->summary.reason : "nothing was run");
         print_line(report->format, ranking, &row, head, tail);
-        row_free(&row);
     }
-    json_decref(head);
-    json_decref(tail);
 }

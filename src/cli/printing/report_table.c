@@ -19,20 +19,19 @@ static void print_heading(enum format format, const struct ranking *ranking) {
     const struct conditions *conditions = ranking->conditions;
     const char *timer = conditions->device.timer;
     int mode = conditions->settings.mode;
-    char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
-    char *setting = xasprintf("%s, every figure timed by %s, %s cache%s", conditions->device.name,
-                              !strcmp(timer, "cupti")    ? "CUPTI"
-                              : !strcmp(timer, "events") ? "CUDA events"
-                              : !strcmp(timer, "clock")  ? "the CPU clock"
-                                                         : timer,
-                              choice_name(cache_modes, conditions->settings.cache),
-                              mode == MODE_CHECK  ? ", checked only"
-                              : mode == MODE_TIME ? ", not checked"
-                                                  : "");
+    SCOPED_PTR char *problem = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *setting =
+        xasprintf("%s, every figure timed by %s, %s cache%s", conditions->device.name,
+                  !strcmp(timer, "cupti")    ? "CUPTI"
+                  : !strcmp(timer, "events") ? "CUDA events"
+                  : !strcmp(timer, "clock")  ? "the CPU clock"
+                                             : timer,
+                  choice_name(cache_modes, conditions->settings.cache),
+                  mode == MODE_CHECK  ? ", checked only"
+                  : mode == MODE_TIME ? ", not checked"
+                                      : "");
     listing_print_heading(format, problem);
     listing_print_paragraph(format, setting);
-    free(problem);
-    free(setting);
 }
 
 /* A file that has nothing for the problem gets the one row PROVIDER:default, without a path. */
@@ -43,12 +42,10 @@ static bool is_asked_for(const struct row *row) {
 
 /* Whether no row of its provider came earlier, or, if it has failed, none that has failed. */
 static bool is_first_of_its_kind(const struct row *row, struct strmap *seen) {
-    char *provider = xstrndup(row->candidate, strcspn(row->candidate, ":"));
-    char *failure = xasprintf("%s:failed", provider);
+    SCOPED_PTR char *provider = xstrndup(row->candidate, strcspn(row->candidate, ":"));
+    SCOPED_PTR char *failure = xasprintf("%s:failed", provider);
     bool first = strmap_put(seen, provider, 0);
     first |= row->status == STATUS_FAILED && strmap_put(seen, failure, 0);
-    free(provider);
-    free(failure);
     return first;
 }
 
@@ -57,14 +54,13 @@ static bool is_first_of_its_kind(const struct row *row, struct strmap *seen) {
 static struct row_list choose_rows(const struct report *report, const struct ranking *ranking) {
     int64_t limit = report->rows == ROWS_DEFAULT ? LEADING_ROWS : report->rows;
     struct row_list shown = {0};
-    struct strmap seen = {0};
+    SCOPED(strmap) seen = {0};
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct row *row = ranking->rows.items[i];
         if ((is_first_of_its_kind(row, &seen) && is_asked_for(row)) || limit == ROWS_ALL ||
             (int64_t)i < limit || row->baseline || row_is_alarming(row))
             VEC_PUSH(&shown, row);
     }
-    strmap_free(&seen);
     return shown;
 }
 
@@ -72,8 +68,8 @@ static void print_rows(enum format format, const struct ranking *ranking,
                        const struct row_list *shown) {
     struct listing_column listing[COLUMN_COUNT + 1] = {{0}};
     struct label headings[COLUMN_COUNT];
-    struct strbuf cell = {0};
-    json_t *objects = json_array();
+    SCOPED(strbuf) cell = {0};
+    json_auto_t *objects = json_array();
     for (size_t i = 0; i < shown->count; i++)
         json_array_append_new(objects, json_object());
     for (size_t place = 0; place < COLUMN_COUNT; place++) {
@@ -97,8 +93,6 @@ static void print_rows(enum format format, const struct ranking *ranking,
     for (size_t i = 0; i < shown->count; i++)
         listing_print_row(format, listing, json_incref(json_array_get(objects, i)));
     listing_end(format);
-    json_decref(objects);
-    strbuf_free(&cell);
 }
 
 /* A mistake in a file mostly gives the same log for each of its configurations. */
@@ -115,7 +109,7 @@ static void print_reason(enum format format, const struct row_list *shown, size_
 
 static void print_row_notes(enum format format, const struct ranking *ranking,
                             const struct row_list *shown) {
-    struct strbuf rest = {0};
+    SCOPED(strbuf) rest = {0};
     for (const struct choice *status = status_choices; status->name; status++) {
         size_t count = status->value == ranking->losers.status ? (size_t)ranking->losers.count : 0;
         for (size_t i = 0; i < ranking->rows.count; i++)
@@ -129,7 +123,6 @@ static void print_row_notes(enum format format, const struct ranking *ranking,
         listing_print_note(format, "%zu more: %s (-r 0 prints all)",
                            ranking->rows.count - shown->count + (size_t)ranking->losers.count,
                            strbuf_text(&rest));
-    strbuf_free(&rest);
 
     bool tie = false, searched = false;
     for (size_t i = 0; i < shown->count; i++) {
@@ -151,7 +144,7 @@ static void print_row_notes(enum format format, const struct ranking *ranking,
 }
 
 static void print_coverage(enum format format, const struct coverage_list *list) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; i < list->count; i++) {
         const struct coverage *coverage = &list->items[i];
         strbuf_printf(&text, "%s%s %lld", i ? ", " : "", coverage->provider,
@@ -161,7 +154,6 @@ static void print_coverage(enum format format, const struct coverage_list *list)
     }
     if (text.length)
         listing_print_note(format, "coverage: %s", strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 static void print_summary_notes(enum format format, const struct ranking *ranking) {
@@ -173,12 +165,11 @@ static void print_summary_notes(enum format format, const struct ranking *rankin
                            text_bytes(problem_bytes(problem)).text);
     print_coverage(format, &summary->coverage);
 
-    struct strings hints = {0};
+    SCOPED(strings) hints = {0};
     if (problem->operation->hints && !device_is_cpu(&ranking->conditions->device))
         problem->operation->hints(problem, &hints);
     for (size_t i = 0; i < hints.count; i++)
         listing_print_note(format, "hint: %s", hints.items[i]);
-    strings_free(&hints);
     for (size_t i = 0; i < summary->advice.count; i++)
         listing_print_note(format, "advice: %s runs %.1fx faster", summary->advice.items[i].change,
                            summary->advice.items[i].speedup);
@@ -198,7 +189,7 @@ static void print_summary_notes(enum format format, const struct ranking *rankin
 
 void report_print_table(const struct report *report, const struct ranking *ranking) {
     const struct summary *summary = &ranking->summary;
-    struct row_list shown = choose_rows(report, ranking);
+    SCOPED_VEC(row_list) shown = choose_rows(report, ranking);
     output_printf("%s", report->problems ? "\n" : "");
     print_heading(report->format, ranking);
     if (shown.count) {
@@ -215,5 +206,4 @@ void report_print_table(const struct report *report, const struct ranking *ranki
                            summary->reason ? ": " : "", summary->reason ? summary->reason : "");
     if (shown.count)
         print_summary_notes(report->format, ranking);
-    VEC_FREE(&shown);
 }

@@ -80,7 +80,7 @@ static void show_progress(const struct runner *runner, const char *subject) {
     /* A search may end early or run over, so later budgets count as the earlier ones did. */
     double pace = runner->given_s > 0 ? runner->spent_s / runner->given_s : 1;
     double left_s = fmax(status->task_left_s, 0) + pace * runner->later_s;
-    struct strbuf line = {0};
+    SCOPED(strbuf) line = {0};
     if (runner->total)
         strbuf_printf(&line, "[%zu/%zu] ", runner->position + 1, runner->total);
     if (left_s > 0)
@@ -89,7 +89,6 @@ static void show_progress(const struct runner *runner, const char *subject) {
     if (*subject)
         strbuf_printf(&line, ", %lld tried: %s", (long long)status->tried, subject);
     output_progress(strbuf_text(&line));
-    strbuf_free(&line);
 }
 
 /* The run stops if its results no longer reach the file, and keeps what it has written. */
@@ -98,10 +97,9 @@ static bool check_journal(struct runner *runner) {
     if (!runner->journal || journal_check(runner->journal, &error))
         return true;
     fail(runner, &error);
-    char *copy = journal_rescue(runner->journal);
+    SCOPED_PTR char *copy = journal_rescue(runner->journal);
     if (copy)
         output_notice("stopped; %s holds what was finished", copy);
-    free(copy);
     runner->is_file_blank = false;
     return false;
 }
@@ -123,9 +121,8 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
     double shown_s = 0;
     do {
         poll(&(struct pollfd){worker_fd(runner->worker), POLLIN}, 1, POLL_MS);
-        struct strings losses = worker_poll(runner->worker, &runner->board, status);
+        SCOPED(strings) losses = worker_poll(runner->worker, &runner->board, status);
         output_notices(&losses);
-        strings_free(&losses);
         runner->is_file_blank &= !runner->board.rankings.count;
         if (status->has_device && !runner->told_of_device && *status->notice)
             output_notice("%s", status->notice);
@@ -167,11 +164,10 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
     job_avoid_crashes(&job,
                       board_find(&runner->board, &task.problem) ? &runner->board : &runner->past);
 
-    char *subject = problem_text(&task.problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *subject = problem_text(&task.problem, PROBLEM_BRIEF);
     bool was_open = runner->status.has_device;
     double start_s = clock_now_s();
     bool ok = run_job(runner, &job, subject);
-    free(subject);
     if (was_open) {
         runner->spent_s += clock_now_s() - start_s;
         runner->given_s += task.budget_s > 0 ? task.budget_s : model->settings.budget_s;
@@ -196,14 +192,13 @@ static bool has_measured(const struct board *board, const char *digest) {
 static void tell_of_new_kernels(struct runner *runner) {
     const struct strings *paths = &runner->options->kernel_paths;
     for (size_t i = 0; !runner->told_of_kernels && i < paths->count; i++) {
-        struct user_file file;
+        SCOPED(user_file) file = {0};
         struct error reported_by_the_worker;
         if (user_file_read(paths->items[i], &file, &reported_by_the_worker) &&
             !has_measured(&runner->past, file.digest))
             output_notice("the finished problems were ranked without %s as it is now, and --resume "
                           "keeps them; --force ranks all again",
                           paths->items[i]);
-        user_file_free(&file);
     }
     runner->told_of_kernels = true;
 }
@@ -232,9 +227,8 @@ const struct ranking *runner_finished(struct runner *runner, const struct settin
     const struct device_info *device = resuming ? runner_device(runner, settings) : NULL;
     if (!device)
         return NULL;
-    char *key = problem_text(problem, PROBLEM_CANONICAL);
+    SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
     struct ranking *standing = board_find_on(&runner->past, key, device, settings->cache);
-    free(key);
     const struct ranking *found = resume_from(runner, standing, settings, problem);
     if (standing && !found)
         found = resume_from(runner, board_find_lesser(&runner->past, standing), settings, problem);

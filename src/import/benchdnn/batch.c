@@ -44,7 +44,8 @@ static bool is_own_option(const char *word) {
 }
 
 static bool recognises(const char *line) {
-    char *copy = xstrdup(line), *rest = copy;
+    SCOPED_PTR char *copy = xstrdup(line);
+    char *rest = copy;
     const char *word = next_word(&rest);
     /* A time of day is no problem. */
     bool found = word && benchdnn_is_problem(word) && (strpbrk(word, "xX\"") || !next_word(&rest));
@@ -53,7 +54,6 @@ static bool recognises(const char *line) {
         word = next_word(&rest);
         found = found || (word && benchdnn_is_problem(word) && strpbrk(word, "xX"));
     }
-    free(copy);
     return found;
 }
 
@@ -83,7 +83,7 @@ static bool read_included(struct reading *reading, struct batch *batch, const ch
     const char *outer_file = reading->file;
     size_t outer_line = reading->line;
     struct lines lines;
-    struct strbuf joined = {0};
+    SCOPED(strbuf) joined = {0};
     bool ok = lines_open(&lines, path, error);
     reading->file = path;
     for (const char *line; ok && (line = lines_next(&lines, error));) {
@@ -96,7 +96,6 @@ static bool read_included(struct reading *reading, struct batch *batch, const ch
         lines_blame(&lines, error);
     batch->blamed = !ok;
     lines_close(&lines);
-    strbuf_free(&joined);
     reading->file = outer_file;
     reading->line = outer_line;
     return ok;
@@ -104,12 +103,11 @@ static bool read_included(struct reading *reading, struct batch *batch, const ch
 
 static char *file_beside(const char *other, const char *name) {
     const char *slash = *name == '/' ? NULL : strrchr(other, '/');
-    char *path = xasprintf("%.*s/%s", slash ? (int)(slash - other) : 1, slash ? other : ".", name);
+    SCOPED_PTR char *path =
+        xasprintf("%.*s/%s", slash ? (int)(slash - other) : 1, slash ? other : ".", name);
     struct stat status;
     const char *wanted = *name == '/' ? name : path;
-    char *found = stat(wanted, &status) == 0 && S_ISREG(status.st_mode) ? xstrdup(wanted) : NULL;
-    free(path);
-    return found;
+    return stat(wanted, &status) == 0 && S_ISREG(status.st_mode) ? xstrdup(wanted) : NULL;
 }
 
 /* Beside the including file, then beside those that include it, then in the current folder. */
@@ -132,17 +130,16 @@ static bool include(struct reading *reading, struct batch *batch, const char *na
         return error_set(error, "--batch: nested deeper than the limit of %d files", MAX_NESTING);
     if (++batch->includes > MAX_INCLUDES)
         return error_set(error, "--batch: more than the limit of %d includes", MAX_INCLUDES);
-    char *path = find_included(reading, batch, name);
+    SCOPED_PTR char *path = find_included(reading, batch, name);
     if (!path)
         return error_set(error, "--batch: there is no file \"%.200s\" beside this one", name);
-    char *outer = real_path(reading->file), *inner = real_path(path);
+    char *outer = real_path(reading->file);
+    SCOPED_PTR char *inner = real_path(path);
     VEC_PUSH(&batch->including, outer);
     bool ok = strings_contain(&batch->including, inner)
                   ? error_set(error, "--batch: %.200s includes itself, in a cycle", name)
                   : read_included(reading, batch, path, error);
     free(batch->including.items[--batch->including.count]);
-    free(inner);
-    free(path);
     return ok;
 }
 
@@ -168,7 +165,8 @@ static bool read_option(struct reading *reading, struct batch *batch, char *name
 
 static bool read_joined(struct reading *reading, struct batch *batch, struct strbuf *joined,
                         struct error *error) {
-    char *text = strbuf_take(joined), *rest = text;
+    SCOPED_PTR char *text = strbuf_take(joined);
+    char *rest = text;
     bool ok = true;
     for (char *word; ok && (word = next_word(&rest));) {
         const char *driver = *batch->driver.text ? batch->driver.text : reading->importer->dialect;
@@ -180,7 +178,6 @@ static bool read_joined(struct reading *reading, struct batch *batch, struct str
             ok =
                 benchdnn_read_problem(reading, &batch->options, driver, word, &batch->cases, error);
     }
-    free(text);
     return ok;
 }
 

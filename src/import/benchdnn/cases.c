@@ -119,7 +119,8 @@ bool benchdnn_is_problem(const char *word) {
 
 /* A name may end in *COUNT. */
 static void read_name(const char *quoted, struct draft *draft) {
-    char *name = xstrdup(quoted + (*quoted == '"')), *end = name + strlen(name);
+    SCOPED_PTR char *name = xstrdup(quoted + (*quoted == '"'));
+    char *end = name + strlen(name);
     if (end > name && end[-1] == '"')
         end[-1] = '\0';
     char *star = strrchr(name, '*');
@@ -129,7 +130,6 @@ static void read_name(const char *quoted, struct draft *draft) {
         *star = '\0';
     }
     draft_name(draft, name);
-    free(name);
 }
 
 static const struct benchdnn_driver *driver_named(const char *name) {
@@ -141,7 +141,8 @@ static const struct benchdnn_driver *driver_named(const char *name) {
 
 /* From the file's folder, or else from its name, as in test_matmul_ci. */
 static const struct benchdnn_driver *driver_of_path(const char *file) {
-    char *path = realpath(file, NULL), *name = path ? strrchr(path, '/') : NULL;
+    SCOPED_PTR char *path = realpath(file, NULL);
+    char *name = path ? strrchr(path, '/') : NULL;
     const struct benchdnn_driver *found = NULL;
     if (name) {
         *name++ = '\0';
@@ -149,7 +150,6 @@ static const struct benchdnn_driver *driver_of_path(const char *file) {
     }
     for (size_t i = 0; name && !found && i < COUNT_OF(drivers); i++)
         found = strstr(name, drivers[i].name) ? &drivers[i] : NULL;
-    free(path);
     return found;
 }
 
