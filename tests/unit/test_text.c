@@ -144,6 +144,26 @@ TEST(random_numbers_are_splitmix64) {
     assert_true(random_next(&random) == UINT64_C(0x6e789e6aa1b965f4));
 }
 
+struct numbers VEC_OF(int);
+
+static int by_number(const void *a, const void *b) {
+    return ORDER_OF(*(const int *)a, *(const int *)b);
+}
+
+TEST(vectors_insert_remove_and_sort) {
+    SCOPED_VEC(numbers) numbers = {0};
+    VEC_SORT(&numbers, by_number);
+    VEC_INSERT(&numbers, 0, 2);
+    VEC_INSERT(&numbers, 1, 1);
+    VEC_INSERT(&numbers, 0, 4);
+    VEC_INSERT(&numbers, 1, 3);
+    VEC_REMOVE(&numbers, 2);
+    assert_int_equal(numbers.count, 3);
+    assert_memory_equal(numbers.items, ((int[]){4, 3, 1}), 3 * sizeof(int));
+    VEC_SORT(&numbers, by_number);
+    assert_memory_equal(numbers.items, ((int[]){1, 3, 4}), 3 * sizeof(int));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_are_never_cut_inside_a_character),
@@ -156,6 +176,7 @@ int main(void) {
         cmocka_unit_test(only_valid_harmless_text_is_printable),
         cmocka_unit_test(shell_words_are_quoted_when_needed),
         cmocka_unit_test(maps_keep_every_key_as_they_grow),
+        cmocka_unit_test(vectors_insert_remove_and_sort),
         cmocka_unit_test(errors_keep_their_field_under_a_prefix),
         cmocka_unit_test(sizes_saturate),
         cmocka_unit_test(random_numbers_are_splitmix64),
