@@ -34,7 +34,7 @@ class Exporting(WorkstationTest):
         t.keys("j", "E", "Enter")
         t.wait_for("Exported to tuned2.h", "cublaslt:algo=2")
         self.assertIn(b"tuned2_gemm(", self.read("tuned2.h"))
-        self.assertIn(b"{{0x2, 0x2,", self.read("tuned2.h"))
+        self.assertIn(b"{{0x2,0x2,", self.read("tuned2.h"))
         t.type("Etuned.h\r")
         t.wait_for("tuned.h exists")
         t.keys("n", "j", "E")
