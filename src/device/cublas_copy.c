@@ -50,7 +50,7 @@ bool cublas_copy_find(const char *place, int preferred_major, struct cublas_copy
                       struct error *error) {
     struct stat status;
     if (stat(place, &status) != 0)
-        return error_set(error, "%s: %s", place, strerror(errno));
+        return error_from_errno(error, place);
     return (S_ISDIR(status.st_mode) ? name_in_folder(place, preferred_major, copy, error)
                                     : name_beside(place, copy, error)) &&
            is_readable(copy->blas, error) && is_readable(copy->lt, error);

@@ -13,7 +13,7 @@ struct device *devices_open(const struct settings *settings, struct error *error
         return host_open();
     int64_t number = 0;
     bool automatic = !text_to_integer(settings->device, &number);
-    struct device_infos found = {0};
+    SCOPED_VEC(device_infos) found = {0};
     struct device *device = NULL;
     if (gpus_list(&found, error)) {
         if ((size_t)number < found.count)
@@ -27,7 +27,6 @@ struct device *devices_open(const struct settings *settings, struct error *error
     }
     if (!device)
         error_prefix(error, "GPU %lld", (long long)number);
-    VEC_FREE(&found);
     return device;
 }
 

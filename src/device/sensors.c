@@ -75,12 +75,11 @@ static void read_throttle(const struct sensors *sensors, struct readings *readin
     if (!LOAD(sensors, get, "nvmlDeviceGetCurrentClocksThrottleReasons") ||
         get(sensors->device, &bits) != NVML_SUCCESS)
         return;
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (bits & reasons[i].bits)
             strbuf_printf(&text, "%s%s", text.length ? ", " : "", reasons[i].name);
     TEXT_COPY(readings->throttle, strbuf_text(&text));
-    strbuf_free(&text);
 }
 
 struct readings sensors_read(struct sensors *sensors) {

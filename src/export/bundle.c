@@ -18,10 +18,9 @@ struct bundled_row {
 struct picks VEC_OF(struct bundled_row);
 
 static void leave_out(const struct bundled_row *pick, const char *reason, struct bundle *bundle) {
-    char *problem = problem_text(&pick->ranking->problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *problem = problem_text(&pick->ranking->problem, PROBLEM_BRIEF);
     VEC_PUSH(&bundle->notices,
              xasprintf("%s: %s is left out: %s", problem, pick->row->candidate, reason));
-    free(problem);
 }
 
 static bool beats(const struct row *row, const struct row *baseline) {
@@ -44,7 +43,7 @@ static bool adds_nothing(const struct bundled_row *pick, const struct picks *pic
 
 /* With these on, cuBLAS emulates or uses TF32 unasked, and the ranking has verified only that. */
 static bool check_environment(const struct conditions *conditions, struct error *error) {
-    struct strings settings = {0};
+    SCOPED(strings) settings = {0};
     bool ok = true;
     text_split(conditions->environment, ' ', &settings);
     for (size_t i = 0; ok && i < settings.count; i++) {
@@ -54,7 +53,6 @@ static bool check_environment(const struct conditions *conditions, struct error 
             (!value || strcmp(value, "=0") != 0))
             ok = error_set(error, "it was ranked with %s, which changes the arithmetic", setting);
     }
-    strings_free(&settings);
     return ok;
 }
 

@@ -37,14 +37,13 @@ static bool enrol(struct strmap *numbers, const char *text, size_t *number) {
 }
 
 static size_t origin_of(struct writer *writer, const struct device_info *device) {
-    struct strbuf line = {0};
+    SCOPED(strbuf) line = {0};
     size_t number;
     source_add_string(&line, device->name);
     strbuf_printf(&line, ", %d, %d, %" PRId64, (int)device->arch, (int)device->sm_count,
                   winner_library_version(device));
     if (enrol(&writer->origins, strbuf_text(&line), &number))
         strbuf_printf(piece(writer, "origins"), "    {%s},\n", strbuf_text(&line));
-    strbuf_free(&line);
     return number;
 }
 
@@ -57,9 +56,9 @@ static bool add_unit(struct writer *writer, const struct dispatch_point *point,
                          "each apart, with a --prefix of its own",
                          writer->compiled_for->name, device->name);
     writer->compiled_for = device;
-    char *identity = xasprintf("%s\n%s", recipe->folder ? recipe->folder : "", recipe->source);
+    SCOPED_PTR char *identity =
+        xasprintf("%s\n%s", recipe->folder ? recipe->folder : "", recipe->source);
     bool is_new = enrol(&writer->units, identity, number);
-    free(identity);
     if (!is_new)
         return true;
     if (writer->options->binaries) {
@@ -88,7 +87,7 @@ static void add_point_line(struct writer *writer, const struct dispatch_point *p
                            const struct recipe *recipe) {
     const struct ranking *ranking = point->ranking;
     struct strbuf *out = piece(writer, "points");
-    char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     strbuf_add(out, "    {");
     source_add_numbers(out, point->key.at, MAX_KEYS);
     strbuf_add(out, ", ");
@@ -101,7 +100,6 @@ static void add_point_line(struct writer *writer, const struct dispatch_point *p
                   writer->steps, recipe->steps.count,
                   ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1,
                   writer->kernels);
-    free(text);
 }
 
 static bool add_recipe(struct writer *writer, const struct dispatch_point *point,
@@ -163,7 +161,7 @@ static bool add_table(struct writer *writer, const struct dispatch_table *table,
     if (operation != &gemm_operation && !shaped_part_serves(operation))
         return error_set(error, "a header has no entry point for %s", operation->name);
     struct strbuf *out = piece(writer, "tables"), keys = {0};
-    char *title = dispatch_title(table);
+    SCOPED_PTR char *title = dispatch_title(table);
     for (int i = 0; i < table->keys.count; i++)
         strbuf_printf(&keys, "%s%s", i ? " " : "", dimension_name(table->keys.at[i]).text);
     strbuf_printf(out, "    /* %zu */ {", number);
@@ -173,7 +171,6 @@ static bool add_table(struct writer *writer, const struct dispatch_table *table,
     strbuf_printf(out, ", %d, %d, &%s_entries[%zu], %zu},\n", table->keys.count,
                   table->past_end == PAST_END_EXTEND, writer->template.lower, writer->entries,
                   table->entries.count);
-    free(title);
     strbuf_free(&keys);
     if (operation == &gemm_operation)
         gemm_part_add_table(&writer->template, table, number);

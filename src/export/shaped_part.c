@@ -45,11 +45,10 @@ void shaped_part_add_point(struct template *template, struct strmap *kinds,
     int call = reduces                                          ? CALL_REDUCE
                : prelu_of(problem)->direction == PRELU_BACKWARD ? CALL_BACKWARD
                                                                 : CALL_FORWARD;
-    char *kind = kind_name(template, problem);
+    SCOPED_PTR char *kind = kind_name(template, problem);
     size_t number = kinds->count;
     if (!strmap_get(kinds, kind, &number) && strmap_put(kinds, kind, number))
         strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
-    free(kind);
     recipe->problem = (struct runtime_problem){{(int64_t)number, call, shape->rank}};
     memcpy(&recipe->problem.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);
 }

@@ -66,7 +66,7 @@ void template_embed(struct template *template, const char *path, const char *nam
 }
 
 struct strbuf *template_expand(struct template *template, const char *name) {
-    char *path = xasprintf("export/template/%s", name);
+    SCOPED_PTR char *path = xasprintf("export/template/%s", name);
     struct strbuf *out = template_piece(template, name);
     for (const char *at = builtin_kernel_text(path); *at;) {
         if (*at == '@') {
@@ -81,7 +81,6 @@ struct strbuf *template_expand(struct template *template, const char *name) {
             strbuf_add_char(out, *at++);
         }
     }
-    free(path);
     return out;
 }
 

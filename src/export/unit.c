@@ -84,9 +84,8 @@ static size_t token_length(const char *at) {
 static void add_token(struct strbuf *out, const char *at, size_t length) {
     size_t opening = text_starts_with(at, "R\"") ? strcspn(at, "(") + 1 : 0;
     if (opening && 2 * opening - 1 <= length) {
-        char *text = xstrndup(at + opening, length - (2 * opening - 1));
+        SCOPED_PTR char *text = xstrndup(at + opening, length - (2 * opening - 1));
         source_add_string(out, text);
-        free(text);
     } else if (isdigit((unsigned char)*at)) {
         for (size_t i = 0; i < length; i++)
             strbuf_add_bytes(out, at + i, at[i] != '\'');
@@ -106,17 +105,15 @@ static size_t c_linkage_length(const char *start) {
         return 0;
     at += strlen("\"C\"");
     size_t length = strcspn(at, "{;");
-    char *head = xstrndup(at, length);
+    SCOPED_PTR char *head = xstrndup(at, length);
     bool is_foreign = at[length] == ';' && strstr(head, "__device__") && strchr(head, '(');
-    free(head);
     return is_foreign ? 0 : (size_t)(at - start);
 }
 
 static void note_macro(struct unit *unit, const char *name, size_t length) {
-    char *macro = xstrndup(name, length);
+    SCOPED_PTR char *macro = xstrndup(name, length);
     if (length && !strings_contain(&unit->macros, macro))
         strings_add(&unit->macros, macro);
-    free(macro);
 }
 
 static bool add_text(struct unit *unit, const char *text, const char *path);
@@ -160,8 +157,9 @@ static bool add_include(struct unit *unit, const char *line, const char *include
         return error_set(unit->error, "%.*s: only a header that is named outright can be exported",
                          (int)strcspn(line, "\r\n"), line);
     const char *embedded = builtin_kernel_text(name);
-    char *path = unit->folder ? user_header_find(unit->folder, includer, name, quoted) : NULL;
-    struct strbuf text = {0};
+    SCOPED_PTR char *path =
+        unit->folder ? user_header_find(unit->folder, includer, name, quoted) : NULL;
+    SCOPED(strbuf) text = {0};
     if (embedded)
         ok = add_header(unit, embedded, name, NULL);
     else if (path)
@@ -169,8 +167,6 @@ static bool add_include(struct unit *unit, const char *line, const char *include
              add_header(unit, strbuf_text(&text), path, path);
     else if (!strings_contain(unit->includes, name))
         strings_add(unit->includes, name);
-    strbuf_free(&text);
-    free(path);
     free(name);
     return ok;
 }

@@ -4,10 +4,8 @@
 #include "kernel/user_file.h"
 
 static bool provides(const char *path, const char *candidate) {
-    char *provider = file_stem(path);
-    bool is_same = text_starts_with(candidate, provider) && candidate[strlen(provider)] == ':';
-    free(provider);
-    return is_same;
+    SCOPED_PTR char *provider = file_stem(path);
+    return text_starts_with(candidate, provider) && candidate[strlen(provider)] == ':';
 }
 
 static bool read_verified(const struct row *row, const struct strings *kernel_paths,
@@ -34,14 +32,13 @@ bool winner_is_granted(const struct row *row, int granted, struct error *error) 
 }
 
 int64_t winner_library_version(const struct device_info *device) {
-    struct strings parts = {0};
+    SCOPED(strings) parts = {0};
     int64_t version = 0, part;
     text_split(device->cublas, '.', &parts);
     bool ok = parts.count == 3;
     for (size_t i = 0; ok && i < parts.count; i++)
         if ((ok = text_to_integer(parts.items[i], &part) && part >= 0 && part < 100))
             version = 100 * version + part;
-    strings_free(&parts);
     return ok ? version : 0;
 }
 

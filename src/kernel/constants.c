@@ -16,11 +16,10 @@ void constants_add(struct constants *out, const char *name, int64_t value) {
 }
 
 void constants_add_codes(struct constants *out, const char *prefix, const char *names) {
-    struct strings list = {0};
+    SCOPED(strings) list = {0};
     text_split(names, ' ', &list);
     for (size_t i = 0; i < list.count; i++)
         constants_add_joined(out, prefix, list.items[i], (int64_t)i);
-    strings_free(&list);
 }
 
 void constants_add_type(struct constants *out, const char *tensor, int dtype, bool is_complex) {

@@ -164,13 +164,12 @@ static bool read_amount(struct directive_parser *r) {
 static bool read_const_value(struct directive_parser *r, const char *type, struct strbuf *out) {
     scanner_peek(&r->scanner);
     size_t length = strcspn(r->scanner.at, ", ");
-    char *text = xstrndup(r->scanner.at, length);
+    SCOPED_PTR char *text = xstrndup(r->scanner.at, length);
     double value = 0;
     bool whole = !strcmp(type, "int");
     bool valid = text_to_real(text, &value) &&
                  (whole ? element_round(DTYPE_I32, value) == value
                         : !strcmp(type, "double") || isfinite(element_round(DTYPE_F32, value)));
-    free(text);
     if (!valid)
         return scanner_expected(&r->scanner, whole ? "a 32-bit whole number" : "a finite number");
     strbuf_printf(out, whole ? "%.0f" : "%.17e", value);

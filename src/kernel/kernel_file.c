@@ -77,13 +77,12 @@ static bool read_directives(struct kernel_file *file, struct error *error) {
             continue;
         }
         int line = lines.number;
-        char *text = take_directive(&lines);
+        SCOPED_PTR char *text = take_directive(&lines);
         bool read = ++count > MAX_DIRECTIVES
                         ? error_set(error, "a file may have at most %d directives", MAX_DIRECTIVES)
                     : !text_is_printable(text)
                         ? error_set(error, "a directive must be printable UTF-8 text")
                         : directive_parse(file, text, line, error);
-        free(text);
         if (!read)
             return error_prefix(error, "%s:%d", file->path, line);
     }

@@ -64,7 +64,7 @@ static bool from_provider(const struct recipe_order *order, const char *provider
 
 bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error) {
     size_t length = strcspn(order->candidate, ":");
-    char *provider = xstrndup(order->candidate, length);
+    SCOPED_PTR char *provider = xstrndup(order->candidate, length);
     const char *config = order->candidate + length + (order->candidate[length] == ':');
     *recipe = (struct recipe){0};
     bool ok = from_provider(order, provider, config, recipe, error);
@@ -72,7 +72,6 @@ bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct
         recipe_free(recipe);
     else if (order->user_path)
         recipe->folder = file_folder_of(order->user_path);
-    free(provider);
     return ok;
 }
 

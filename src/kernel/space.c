@@ -52,7 +52,8 @@ static int compare_ranked(const void *left, const void *right) {
 static bool build_code(const struct kernel_space *space, size_t code, struct recipe *recipe,
                        struct error *error) {
     const struct kernel_file *file = space->file;
-    int64_t *values = xmemdup(space->base.values, file->expressions.symbols.count * sizeof *values);
+    SCOPED_PTR int64_t *values =
+        xmemdup(space->base.values, file->expressions.symbols.count * sizeof *values);
     struct evaluation evaluation = space->base;
     evaluation.values = values;
     evaluation.error = error;
@@ -69,7 +70,6 @@ static bool build_code(const struct kernel_space *space, size_t code, struct rec
     } else {
         recipe_free(recipe);
     }
-    free(values);
     return valid;
 }
 
@@ -130,14 +130,13 @@ size_t kernel_space_size(const struct kernel_space *space) {
 }
 
 static void add_config(const struct kernel_space *space, size_t code, struct strings *configs) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     for (int i = 0; i < space->file->tunable_count; i++) {
         const struct tunable *tunable = &space->file->tunables[i];
         strbuf_printf(&text, "%s%s=%" PRId64, i ? "," : "", tunable->key.text,
                       tunable->values.items[digit_of(space, code, i)]);
     }
     strings_add(configs, text.length ? text.data : "default");
-    strbuf_free(&text);
 }
 
 void kernel_space_list(const struct kernel_space *space, size_t first, size_t count,

@@ -30,16 +30,13 @@ char *include_name(const char *line, bool *quoted) {
 
 static char *header_in(const char *folder, const char *name) {
     struct stat status;
-    char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", folder, name);
-    char *real = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_absolute(path) : NULL;
-    free(path);
-    return real;
+    SCOPED_PTR char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", folder, name);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_absolute(path) : NULL;
 }
 
 char *user_header_find(const char *folder, const char *includer, const char *name, bool quoted) {
-    char *beside = includer && quoted ? file_folder_of(includer) : NULL;
+    SCOPED_PTR char *beside = includer && quoted ? file_folder_of(includer) : NULL;
     char *path = beside ? header_in(beside, name) : NULL;
-    free(beside);
     return path ? path : header_in(folder, name);
 }
 
@@ -60,18 +57,16 @@ static void add_headers(const char *folder, const char *includer, const char *te
                         struct strings *headers) {
     for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != 0) {
         bool quoted;
-        char *name = include_name(line, &quoted);
-        char *path = name ? user_header_find(folder, includer, name, quoted) : NULL;
-        if (path && !strings_contain(headers, path))
-            strings_add(headers, path);
-        free(path);
-        free(name);
+        SCOPED_PTR char *name = include_name(line, &quoted);
+        SCOPED_PTR char *path = name ? user_header_find(folder, includer, name, quoted) : NULL;
+        if (path)
+            strings_add_new(headers, path);
     }
 }
 
 bool user_file_read(const char *path, struct user_file *file, struct error *error) {
-    struct strbuf text = {0};
-    struct strings headers = {0};
+    SCOPED(strbuf) text = {0};
+    SCOPED(strings) headers = {0};
     bool ok = user_text_read(path, &text, error);
     *file = (struct user_file){file_absolute(path), .text = strbuf_take(&text)};
     file->folder = file_folder_of(file->path);
@@ -84,8 +79,6 @@ bool user_file_read(const char *path, struct user_file *file, struct error *erro
         add_headers(file->folder, headers.items[i], strbuf_text(&text), &headers);
     }
     TEXT_FORMAT(file->digest, "%016" PRIx64, digest);
-    strbuf_free(&text);
-    strings_free(&headers);
     return ok;
 }
 

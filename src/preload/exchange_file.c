@@ -34,12 +34,9 @@ static bool find_library(struct exchange_file *file, struct error *error) {
         return error_set(error, PRELOAD_LIBRARY " is missing; it is built only with CUDA");
     if (!strpbrk(file->library, PRELOAD_SEPARATORS))
         return true;
-    char *target = file->library;
+    SCOPED_PTR char *target = file->library;
     file->library = link_path(file);
-    bool ok = symlink(target, file->library) == 0 ||
-              error_set(error, "%s: %s", file->library, strerror(errno));
-    free(target);
-    return ok;
+    return symlink(target, file->library) == 0 || error_from_errno(error, file->library);
 }
 
 /* The space is claimed now, because a full disk would later be a fault in the application. */
@@ -69,17 +66,14 @@ bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
 
 static void add_to_list(const char *variable, const char *item) {
     const char *before = getenv(variable);
-    char *list = before && *before ? xasprintf("%s:%s", before, item) : xstrdup(item);
+    SCOPED_PTR char *list = before && *before ? xasprintf("%s:%s", before, item) : xstrdup(item);
     setenv(variable, list, 1);
-    free(list);
 }
 
 static bool names_cublas(const char *item, size_t length) {
-    char *path = xasprintf("/%.*s", (int)length, item);
+    SCOPED_PTR char *path = xasprintf("/%.*s", (int)length, item);
     const char *name = strrchr(path, '/');
-    bool found = !fnmatch("/libcublas[.-]*", name, 0) || !fnmatch("/libcublasLt[.-]*", name, 0);
-    free(path);
-    return found;
+    return !fnmatch("/libcublas[.-]*", name, 0) || !fnmatch("/libcublasLt[.-]*", name, 0);
 }
 
 /* A cuBLAS before the library would take all its calls. The user's other libraries stay in front:
@@ -88,10 +82,9 @@ static void preload(const char *library) {
     const char *list = getenv("LD_PRELOAD"), *at = list = list ? list : "";
     for (size_t length; *at && !names_cublas(at, length = strcspn(at, " :"));)
         at += length + strspn(at + length, " :");
-    char *longer = xasprintf("%.*s%s%s%s%s", (int)(at - list), list, *list && !*at ? ":" : "",
-                             library, *at ? ":" : "", at);
+    SCOPED_PTR char *longer = xasprintf("%.*s%s%s%s%s", (int)(at - list), list,
+                                        *list && !*at ? ":" : "", library, *at ? ":" : "", at);
     setenv("LD_PRELOAD", longer, 1);
-    free(longer);
 }
 
 /* A program that links AddressSanitizer refuses to start behind any other library, lest that one
@@ -106,11 +99,10 @@ void exchange_file_close(struct exchange_file *file) {
     if (file->exchange)
         munmap(file->exchange, file->bytes);
     if (file->folder) {
-        char *link = link_path(file);
+        SCOPED_PTR char *link = link_path(file);
         unlink(link);
         unlink(file->path);
         rmdir(file->folder);
-        free(link);
     }
     free(file->folder);
     free(file->path);

@@ -32,12 +32,11 @@ static void close_search(void *state) {
 
 static void propose_from_list(struct kernel_search *search, struct proposals *proposals,
                               size_t until) {
-    struct strings next = {0};
+    SCOPED(strings) next = {0};
     while (proposals->configs.count < until && search->listed < kernel_space_size(search->space)) {
         kernel_space_list(search->space, search->listed++, 1, &next);
         proposals_add(proposals, next.items[next.count - 1]);
     }
-    strings_free(&next);
 }
 
 static void propose(void *state, struct proposals *proposals) {
@@ -51,11 +50,10 @@ static void propose(void *state, struct proposals *proposals) {
     propose_from_list(search, proposals,
                       proposals->round == 1 ? proposals->wanted : proposals->wanted / 4);
     for (size_t i = 0; i < proposals->leaders->count && !proposals_full(proposals); i++) {
-        struct strings near = {0};
+        SCOPED(strings) near = {0};
         kernel_space_neighbours(search->space, proposals->leaders->items[i], &near);
         for (size_t j = 0; j < near.count && !proposals_full(proposals); j++)
             proposals_add(proposals, near.items[j]);
-        strings_free(&near);
     }
     propose_from_list(search, proposals, proposals->wanted);
 }

@@ -36,7 +36,7 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
         .shared_bytes = (int64_t)properties->sharedMemPerBlockOptin,
     };
     TEXT_COPY(info.name, properties->name);
-    struct strbuf uuid = {0};
+    SCOPED(strbuf) uuid = {0};
     for (int i = 0; i < 16; i++)
         strbuf_printf(&uuid, "%s%02x",
                       i == 0                            ? "GPU-"
@@ -44,7 +44,6 @@ static struct device_info describe(int number, const struct cudaDeviceProp *prop
                                                         : "",
                       (unsigned char)properties->uuid.bytes[i]);
     TEXT_COPY(info.uuid, strbuf_text(&uuid));
-    strbuf_free(&uuid);
     set_versions(&info);
     TEXT_COPY(info.cublas, loader_version().text);
     return info;
@@ -163,10 +162,9 @@ static void note_missing_cublas(struct device *device) {
     struct error error;
     if (loader_open(&error))
         return;
-    char *notice = xasprintf("%s; GEMMs are raced without it%s%s", error.text,
-                             *device->notice ? "; " : "", device->notice);
+    SCOPED_PTR char *notice = xasprintf("%s; GEMMs are raced without it%s%s", error.text,
+                                        *device->notice ? "; " : "", device->notice);
     TEXT_COPY(device->notice, notice);
-    free(notice);
 }
 
 struct device *gpus_open(const struct device_info *info, const struct settings *settings,

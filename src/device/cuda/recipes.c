@@ -79,7 +79,7 @@ static bool check_parameters(const struct loaded_recipe *loaded, struct error *e
 }
 
 static void explain_parameters(const struct operation *operation, struct error *error) {
-    struct strbuf names = {0};
+    SCOPED(strbuf) names = {0};
     for (int slot = 0; slot < MAX_TENSORS; slot++)
         if (operation->kernel_operands[slot])
             strbuf_printf(&names, "%s, ", operation->kernel_operands[slot]);
@@ -87,7 +87,6 @@ static void explain_parameters(const struct operation *operation, struct error *
               "%s; every launch gets the pointers (%sworkspace, counters), and sizes "
               "are macros: see man kernrank-kernel",
               error->text, strbuf_text(&names));
-    strbuf_free(&names);
 }
 
 static enum readiness load_kernels(struct loaded_recipe *loaded, struct error *error) {

@@ -6,9 +6,8 @@
 #include "runtime/run.h"
 
 static void request_module(struct gpu *gpu, const struct operation *operation) {
-    char *source = builtin_support_source(operation);
+    SCOPED_PTR char *source = builtin_support_source(operation);
     VEC_PUSH(&gpu->support, module_request(gpu, source, NULL));
-    free(source);
 }
 
 void support_request(struct gpu *gpu) {

@@ -62,7 +62,7 @@ static char *path_of(const char *folder, struct cache_key key) {
 /* An entry ends in a checksum, so it needs no lock or rename: one that is half written is a miss.
  */
 bool binary_cache_get(const char *folder, struct cache_key key, struct strbuf *binary) {
-    char *path = path_of(folder, key);
+    SCOPED_PTR char *path = path_of(folder, key);
     struct error ignored;
     uint64_t sum = 0;
     bool whole = file_read(path, LARGEST_ENTRY, binary, &ignored) && binary->length > sizeof sum;
@@ -73,12 +73,11 @@ bool binary_cache_get(const char *folder, struct cache_key key, struct strbuf *b
     }
     if (!whole)
         strbuf_free(binary);
-    free(path);
     return whole;
 }
 
 void binary_cache_put(const char *folder, struct cache_key key, const struct strbuf *binary) {
-    char *path = path_of(folder, key);
+    SCOPED_PTR char *path = path_of(folder, key);
     uint64_t sum = hash_bytes(key.words[0], binary->data, binary->length);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (fd >= 0 &&
@@ -86,5 +85,4 @@ void binary_cache_put(const char *folder, struct cache_key key, const struct str
         unlink(path);
     if (fd >= 0)
         close(fd);
-    free(path);
 }

@@ -66,10 +66,10 @@ static bool explain_failure(nvrtcProgram program, nvrtcResult result, struct err
     static const char cut_short[] = "(and more)";
     size_t size = 0;
     nvrtcGetProgramLogSize(program, &size);
-    char *log = xcalloc(size + 1, 1);
+    SCOPED_PTR char *log = xcalloc(size + 1, 1);
     nvrtcGetProgramLog(program, log);
-    struct strings lines = {0};
-    struct strbuf text = {0};
+    SCOPED(strings) lines = {0};
+    SCOPED(strbuf) text = {0};
     text_split(log, '\n', &lines);
     bool in_error = false;
     for (size_t i = 0; i < lines.count; i++) {
@@ -85,9 +85,6 @@ static bool explain_failure(nvrtcProgram program, nvrtcResult result, struct err
             break;
     }
     error_set(error, "%s", text.length ? strbuf_text(&text) : nvrtcGetErrorString(result));
-    strbuf_free(&text);
-    strings_free(&lines);
-    free(log);
     return false;
 }
 
@@ -157,11 +154,9 @@ static bool includes_from_disk(const char *source, const char *folder) {
         const char *quote = at + strlen("include") + strspn(at + strlen("include"), " \t");
         if (*quote != '"' && *quote != '<')
             continue;
-        char *name = xstrndup(quote + 1, strcspn(quote + 1, "\">\n"));
-        char *path = user_header_find(folder, NULL, name, false);
+        SCOPED_PTR char *name = xstrndup(quote + 1, strcspn(quote + 1, "\">\n"));
+        SCOPED_PTR char *path = user_header_find(folder, NULL, name, false);
         found = path != NULL;
-        free(path);
-        free(name);
     }
     return found;
 }

@@ -37,7 +37,7 @@ static bool padded(const struct problem *problem, struct variant *variant) {
     struct error ignored;
     if (is_aligned(old) || !problem->operation->complete(&variant->problem, &ignored))
         return false;
-    struct strbuf change = {0};
+    SCOPED(strbuf) change = {0};
     note_change(&change, "m", old->m, g->m);
     note_change(&change, "n", old->n, g->n);
     note_change(&change, "k", old->k, g->k);
@@ -48,7 +48,6 @@ static bool padded(const struct problem *problem, struct variant *variant) {
     }
     note_change(&change, "align", old->align, g->align);
     TEXT_COPY(variant->change, change.length ? strbuf_text(&change) : "a packed batch");
-    strbuf_free(&change);
     return true;
 }
 

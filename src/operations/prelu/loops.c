@@ -22,7 +22,7 @@ static inline double apply(const struct workload *workload, bool backward, int64
 
 static void by_elements(const struct workload *workload) {
     struct prelu_maths p = prelu_maths_of(prelu_of(workload->problem));
-    double *sums = xcalloc((size_t)layout_span(&p.weights), sizeof *sums);
+    SCOPED_PTR double *sums = xcalloc((size_t)layout_span(&p.weights), sizeof *sums);
     for (int64_t i = 0, count = layout_elements(&p.data);
          i < count && !device_abandoned(workload->device); i++) {
         int64_t weight = layout_offset(&p.slope, i);
@@ -33,7 +33,6 @@ static void by_elements(const struct workload *workload) {
         int64_t weight = layout_offset(&p.weights, i);
         store(workload, PRELU_DIFF_WEIGHTS, weight, sums[weight]);
     }
-    free(sums);
 }
 
 static void by_weights(const struct workload *workload) {

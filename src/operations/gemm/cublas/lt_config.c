@@ -75,15 +75,13 @@ static bool parse_item(char *item, struct lt_config *config, struct error *error
 }
 
 bool lt_config_parse(const char *text, struct lt_config *config, struct error *error) {
-    struct strings items = {0};
+    SCOPED(strings) items = {0};
     *config = (struct lt_config){{[LT_ALGO] = -1}};
     text_split(text, ',', &items);
-    bool ok = true;
-    for (size_t i = 0; ok && i < items.count; i++)
-        ok = parse_item(items.items[i], config, error);
-    strings_free(&items);
-    return ok &&
-           (config->at[LT_ALGO] >= 0 || error_set(error, "the configuration has no algo=NUMBER"));
+    for (size_t i = 0; i < items.count; i++)
+        if (!parse_item(items.items[i], config, error))
+            return false;
+    return config->at[LT_ALGO] >= 0 || error_set(error, "the configuration has no algo=NUMBER");
 }
 
 void lt_config_describe(const struct lt_config *config, struct strbuf *out) {

@@ -164,7 +164,7 @@ bool lt_matmul_check(const struct lt_matmul *matmul, const struct lt_config *con
 bool lt_kernel_candidate(const struct workload *workload, const char *provider, const char *config,
                          const struct lt_kernel *kernel, struct candidate *candidate,
                          struct error *error) {
-    char *name = xasprintf("%s:%s", provider, config);
+    SCOPED_PTR char *name = xasprintf("%s:%s", provider, config);
     candidate->method |= kernel->config.at[LT_SPLITK] < 0 ? METHOD_ADAPTIVE_SPLIT : 0;
     candidate->workspace_bytes += kernel->workspace_bytes;
     candidate->lt_algo = library_algo_text(&kernel->saved);
@@ -173,7 +173,6 @@ bool lt_kernel_candidate(const struct workload *workload, const char *provider, 
         candidate->lt_algo, candidate->epilogue_apart, candidate->workspace_bytes};
     bool made = recipe_make(&order, &candidate->recipe, error);
     candidate->recipe.traits |= kernel->traits;
-    free(name);
     return made;
 }
 

@@ -14,12 +14,10 @@ enum {
 
 static bool offer(const struct lt_search *search, const struct lt_config *config,
                   struct proposals *proposals) {
-    struct strbuf text = {0};
+    SCOPED(strbuf) text = {0};
     strbuf_add(&text, search->prefix);
     lt_config_format(config, &text);
-    bool added = proposals_add(proposals, text.data);
-    strbuf_free(&text);
-    return added;
+    return proposals_add(proposals, text.data);
 }
 
 void lt_search_heuristics(const struct lt_search *search, int count, struct proposals *proposals) {

@@ -76,10 +76,9 @@ static void propose_transplants(struct realign *realign, const char *leader,
         return;
     for (size_t i = 0; i < LESSER(realign->tilings.count, 4) && !proposals_full(proposals); i++) {
         const struct route *route = route_for(realign, &realign->tilings.items[i]);
-        char *text = xasprintf("%s%s", route->search.prefix, leader);
+        SCOPED_PTR char *text = xasprintf("%s%s", route->search.prefix, leader);
         if (lt_matmul_check(&route->search.matmul, &config, &kernel, NULL))
             proposals_add(proposals, text);
-        free(text);
     }
 }
 

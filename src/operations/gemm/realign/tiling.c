@@ -248,8 +248,7 @@ static void add_tilings(const struct gemm *g, int64_t workspace_bytes, struct ti
 }
 
 static void keep_cheapest(struct tilings *tilings, size_t most) {
-    if (tilings->count)
-        qsort(tilings->items, tilings->count, sizeof *tilings->items, by_cost);
+    VEC_SORT(tilings, by_cost);
     tilings->count = LESSER(tilings->count, most);
 }
 
