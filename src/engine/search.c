@@ -94,10 +94,9 @@ static bool fold_into_twin(struct candidate_run *candidate) {
         struct candidate_run *twin = kept->items[i];
         if (!twin->prepared.folds || !same_launches(&twin->row.launches, &candidate->row.launches))
             continue;
-        char *earlier = twin->row.folded;
+        SCOPED_PTR char *earlier = twin->row.folded;
         twin->row.folded = xasprintf("%s%s%s", earlier ? earlier : "", earlier ? "," : "",
                                      candidate_config(candidate));
-        free(earlier);
         twin->unsaved = true;
         return true;
     }

@@ -125,7 +125,7 @@ struct strings worker_poll(struct worker *worker, struct board *board,
     eventfd_t wakeups;
     eventfd_read(supervisor->wakeup_fd, &wakeups);
     pthread_mutex_lock(&supervisor->lock);
-    struct records records = supervisor->records;
+    SCOPED_VEC(records) records = supervisor->records;
     struct strings losses = supervisor->losses;
     supervisor->records = (struct records){0};
     supervisor->losses = (struct strings){0};
@@ -135,7 +135,6 @@ struct strings worker_poll(struct worker *worker, struct board *board,
     struct error ignored; /* records are out of place only if the front end cleared the board */
     for (size_t i = 0; i < records.count; i++)
         board_apply(board, &records.items[i], &ignored);
-    VEC_FREE(&records);
     if (!status->busy)
         board_interrupt(board);
     board_settle(board);

@@ -44,16 +44,15 @@ static bool adds_nothing(const struct bundled_row *pick, const struct picks *pic
 /* With these on, cuBLAS emulates or uses TF32 unasked, and the ranking has verified only that. */
 static bool check_environment(const struct conditions *conditions, struct error *error) {
     SCOPED(strings) settings = {0};
-    bool ok = true;
     text_split(conditions->environment, ' ', &settings);
-    for (size_t i = 0; ok && i < settings.count; i++) {
+    for (size_t i = 0; i < settings.count; i++) {
         const char *setting = settings.items[i], *value = strchr(setting, '=');
         if ((text_starts_with(setting, "CUBLAS_EMULATE_") ||
              text_starts_with(setting, "NVIDIA_TF32_OVERRIDE=")) &&
             (!value || strcmp(value, "=0") != 0))
-            ok = error_set(error, "it was ranked with %s, which changes the arithmetic", setting);
+            return error_set(error, "it was ranked with %s, which changes the arithmetic", setting);
     }
-    return ok;
+    return true;
 }
 
 static bool make_recipe(struct bundled_row *pick, const struct strings *kernel_paths,
@@ -117,8 +116,7 @@ static void add_recipe(struct bundled_row *pick, const struct strbuf *cubin, str
     winner->is_direct = row_is_direct(pick->row);
     winner->recipe = recipe->plain;
     memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
-    if (!pick->row->kernel_path) /* only users' kernels may count on a better aligned bias than
-                                    cuBLASLt's */
+    if (!pick->row->kernel_path) /* only users' kernels need more of a bias than cuBLASLt does */
         winner->recipe.alignments[GEMM_BIAS] = 0;
     winner->steps_at = append(&bundle->tail, recipe->steps.items,
                               recipe->steps.count * sizeof *recipe->steps.items);
@@ -136,7 +134,7 @@ static struct runtime_problem problem_as_called(struct gemm g) {
 }
 
 static void write_winners(struct picks *picks, struct compile_job *jobs, struct bundle *bundle) {
-    struct winner *winners = xcalloc(picks->count + 1, sizeof *winners);
+    SCOPED_PTR struct winner *winners = xcalloc(picks->count + 1, sizeof *winners);
     const struct ranking *gained = NULL;
     append(&bundle->tail, winners, picks->count * sizeof *winners);
     for (size_t i = 0; i < picks->count; i++) {
@@ -159,13 +157,12 @@ static void write_winners(struct picks *picks, struct compile_job *jobs, struct 
     }
     memcpy(bundle->tail.data, winners, picks->count * sizeof *winners);
     bundle->winner_count = (int64_t)picks->count;
-    free(winners);
 }
 
 struct bundle bundle_make(const struct board *board, const struct strings *kernel_paths,
                           int granted) {
     struct bundle bundle = {0};
-    struct picks picks = {0};
+    SCOPED_VEC(picks) picks = {0};
     /* Of two rankings that suit a call equally, the one that comes first is used: the later. */
     for (size_t i = board->rankings.count; i-- > 0;) {
         const struct ranking *ranking = board->rankings.items[i];
@@ -178,16 +175,14 @@ struct bundle bundle_make(const struct board *board, const struct strings *kerne
     }
     if (!picks.count)
         return bundle;
-    qsort(picks.items, picks.count, sizeof *picks.items, by_footprint);
-    struct compile_jobs jobs = {0};
+    VEC_SORT(&picks, by_footprint);
+    SCOPED(compile_jobs) jobs = {0};
     for (size_t i = 0; i < picks.count; i++) {
         int arch = (int)picks.items[i].ranking->conditions->device.arch;
         VEC_PUSH(&jobs, (struct compile_job){picks.items[i].recipe, arch});
     }
     gpus_compile(jobs.items, jobs.count);
     write_winners(&picks, jobs.items, &bundle);
-    compile_jobs_free(&jobs);
-    VEC_FREE(&picks);
     return bundle;
 }
 

@@ -58,8 +58,7 @@ static bool add_unit(struct writer *writer, const struct dispatch_point *point,
     writer->compiled_for = device;
     SCOPED_PTR char *identity =
         xasprintf("%s\n%s", recipe->folder ? recipe->folder : "", recipe->source);
-    bool is_new = enrol(&writer->units, identity, number);
-    if (!is_new)
+    if (!enrol(&writer->units, identity, number))
         return true;
     if (writer->options->binaries) {
         struct recipe copy = {.source = xstrdup(recipe->source),
@@ -131,11 +130,10 @@ static bool add_recipe(struct writer *writer, const struct dispatch_point *point
 
 static bool add_point(struct writer *writer, const struct dispatch_point *point,
                       struct error *error) {
-    struct recipe recipe;
+    SCOPED(recipe) recipe = {0};
     bool ok =
         winner_recipe(point->ranking, point->row, writer->options->kernel_paths, &recipe, error) &&
         add_recipe(writer, point, &recipe, error);
-    recipe_free(&recipe);
     return ok || error_prefix(error, "%s", point->row->candidate);
 }
 

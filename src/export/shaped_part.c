@@ -12,12 +12,12 @@ static void add_sharing(const struct shape *weights, struct strbuf *value) {
 
 /* All of the problem but its shape, as in TUNED_REDUCE_SUM_AXES_1_F16. */
 static char *kind_name(const struct template *template, const struct problem *problem) {
-    struct strbuf name = {0}, value = {0};
+    struct strbuf name = {0};
     strbuf_add(&name, template->upper);
     source_add_name_part(&name, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         bool is_weights = strcmp(field->key, "weights") == 0;
-        strbuf_clear(&value);
+        SCOPED(strbuf) value = {0};
         if (is_weights)
             add_sharing(&prelu_of(problem)->weights, &value);
         else
@@ -29,7 +29,6 @@ static char *kind_name(const struct template *template, const struct problem *pr
             source_add_name_part(&name, field->key);
         source_add_name_part(&name, strbuf_text(&value));
     }
-    strbuf_free(&value);
     return strbuf_take(&name);
 }
 

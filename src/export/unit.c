@@ -112,8 +112,8 @@ static size_t c_linkage_length(const char *start) {
 
 static void note_macro(struct unit *unit, const char *name, size_t length) {
     SCOPED_PTR char *macro = xstrndup(name, length);
-    if (length && !strings_contain(&unit->macros, macro))
-        strings_add(&unit->macros, macro);
+    if (length)
+        strings_add_new(&unit->macros, macro);
 }
 
 static bool add_text(struct unit *unit, const char *text, const char *path);
@@ -151,8 +151,8 @@ static bool add_header(struct unit *unit, const char *text, const char *key, con
 }
 
 static bool add_include(struct unit *unit, const char *line, const char *includer) {
-    bool quoted, ok = true;
-    char *name = include_name(line, &quoted);
+    bool quoted;
+    SCOPED_PTR char *name = include_name(line, &quoted);
     if (!name)
         return error_set(unit->error, "%.*s: only a header that is named outright can be exported",
                          (int)strcspn(line, "\r\n"), line);
@@ -161,14 +161,12 @@ static bool add_include(struct unit *unit, const char *line, const char *include
         unit->folder ? user_header_find(unit->folder, includer, name, quoted) : NULL;
     SCOPED(strbuf) text = {0};
     if (embedded)
-        ok = add_header(unit, embedded, name, NULL);
-    else if (path)
-        ok = user_text_read(path, &text, unit->error) &&
-             add_header(unit, strbuf_text(&text), path, path);
-    else if (!strings_contain(unit->includes, name))
-        strings_add(unit->includes, name);
-    free(name);
-    return ok;
+        return add_header(unit, embedded, name, NULL);
+    if (path)
+        return user_text_read(path, &text, unit->error) &&
+               add_header(unit, strbuf_text(&text), path, path);
+    strings_add_new(unit->includes, name);
+    return true;
 }
 
 /* At a # that begins a line. Moves past a directive that has no place in the unit. */

@@ -9,25 +9,26 @@ static bool is_kernel(const char *path) {
 
 const char *builtin_kernel_path(size_t index) {
     for (int baselines = 1; baselines >= 0; baselines--)
-        for (const struct embedded_source *file = embedded_sources; file->path; file++)
-            if (is_kernel(file->path) &&
-                (strstr(file->text, "\n//kr role baseline") != NULL) == baselines && !index--)
-                return file->path;
+        for (int i = 0; i < embedded_count; i++)
+            if (is_kernel(embedded_paths[i]) &&
+                (strstr(embedded_texts[i], "\n//kr role baseline") != NULL) == baselines &&
+                !index--)
+                return embedded_paths[i];
     return NULL;
 }
 
-/* That file, or the entry that ends the table. */
-static const struct embedded_source *find(const char *path) {
-    const struct embedded_source *file = embedded_sources;
-    while (file->path && strcmp(file->path, path) != 0)
-        file++;
-    return file;
+/* Its place, or embedded_count. */
+static int find(const char *path) {
+    int place = 0;
+    while (place < embedded_count && strcmp(embedded_paths[place], path) != 0)
+        place++;
+    return place;
 }
 
 static const char *kernel_in(const char *folder, const char *provider) {
     char path[256];
     TEXT_FORMAT(path, "operations/%s/kernels/%s.cu", folder, provider);
-    return find(path)->path;
+    return embedded_paths[find(path)];
 }
 
 const char *builtin_kernel_named(const struct operation *operation, const char *provider) {
@@ -36,7 +37,7 @@ const char *builtin_kernel_named(const struct operation *operation, const char *
 }
 
 const char *builtin_kernel_text(const char *path) {
-    return find(path)->text;
+    return embedded_texts[find(path)];
 }
 
 char *builtin_support_source(const struct operation *operation) {

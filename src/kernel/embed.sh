@@ -1,29 +1,28 @@
 #!/bin/sh
 # Usage: embed.sh ROOT FILE...
-# Prints C source that defines the table of kernel/embedded.h.
+# Prints C source that defines the arrays of kernel/embedded.h.
 set -eu
 root=$1
 shift
 echo '#include "kernel/embedded.h"'
-number=0
+count=0 paths='' texts=''
+
+# add PATH: the text comes from standard input.
+add() {
+    echo "static const unsigned char text${count}[] = {$(od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g') 0};"
+    paths="$paths\"$1\", " texts="$texts(const char *)text$count, " count=$((count + 1))
+}
+
 for file; do
-    echo "static const unsigned char text${number}[] = {"
-    od -An -v -tu1 "$root/$file" | sed 's/[0-9][0-9]*/&,/g'
-    echo '0};'
-    number=$((number + 1))
-done
-echo 'const struct embedded_source embedded_sources[] = {'
-number=0
-for file; do
-    echo "{\"${file#*/}\", (const char *)text$number},"
-    number=$((number + 1))
-done
-# Users' copies of the first release's kernels include its headers from this folder.
-for file; do
+    add "${file#*/}" <"$root/$file"
+    # Users' copies of the first release's kernels include its headers from this folder.
     case $file in
     */kernels/*.cuh | src/kernel/include/*)
-        printf '{"backend/cuda/kernels/%s", "#include \\"%s\\"\\n"},\n' "${file##*/}" "${file#*/}"
+        add "backend/cuda/kernels/${file##*/}" <<END
+#include "${file#*/}"
+END
         ;;
     esac
 done
-echo '{0}};'
+echo "const int embedded_count = $count;"
+echo "const char *const embedded_paths[] = {${paths}0}, *const embedded_texts[] = {${texts}0};"

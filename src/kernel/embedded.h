@@ -2,11 +2,8 @@
 #ifndef KERNRANK_KERNEL_EMBEDDED_H
 #define KERNRANK_KERNEL_EMBEDDED_H
 
-struct embedded_source {
-    const char *path; /* less its first folder, as an #include names it; NULL ends the table */
-    const char *text;
-};
-
-extern const struct embedded_source embedded_sources[];
+/* A path lacks its first folder, as in an #include. Both arrays end in NULL. */
+extern const char *const embedded_paths[], *const embedded_texts[];
+extern const int embedded_count;
 
 #endif

@@ -26,10 +26,9 @@ static size_t digit_of(const struct kernel_space *space, size_t code, int tunabl
 
 static void enumerate(struct kernel_space *space, int level, size_t code) {
     if (level == space->file->tunable_count) {
-        struct recipe recipe = {0};
+        SCOPED(recipe) recipe = {0};
         struct ranked ranked = {code, 0};
         space->valid[code] = evaluation_launches(&space->base, &recipe, &ranked.preference);
-        recipe_free(&recipe);
         if (space->valid[code])
             VEC_PUSH(&space->order, ranked);
         return;

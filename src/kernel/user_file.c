@@ -42,13 +42,12 @@ char *user_header_find(const char *folder, const char *includer, const char *nam
 
 bool user_text_read(const char *path, struct strbuf *text, struct error *error) {
     struct stat status;
-    struct strbuf raw = {0};
+    SCOPED(strbuf) raw = {0};
     /* A pipe that a profile or results name would be waited on for ever. */
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_set(error, "%s: not a plain file", path);
     bool ok = file_read(path, LONGEST_FILE, &raw, error);
     strbuf_add(text, text_past_mark(strbuf_text(&raw)));
-    strbuf_free(&raw);
     return ok;
 }
 

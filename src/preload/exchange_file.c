@@ -13,13 +13,10 @@
 static bool make_folder(struct exchange_file *file, struct error *error) {
     const char *base = getenv("TMPDIR");
     base = base && *base == '/' && !strpbrk(base, PRELOAD_SEPARATORS) ? base : "/tmp";
-    char *folder = xasprintf("%s/kernrank-XXXXXX", base);
-    if (!mkdtemp(folder)) {
-        error_set(error, "cannot make a folder in %s: %s", base, strerror(errno));
-        free(folder);
-        return false;
-    }
-    file->folder = folder;
+    SCOPED_PTR char *folder = xasprintf("%s/kernrank-XXXXXX", base);
+    if (!mkdtemp(folder))
+        return error_set(error, "cannot make a folder in %s: %s", base, strerror(errno));
+    file->folder = xstrdup(folder);
     file->path = xasprintf("%s/exchange", folder);
     return true;
 }

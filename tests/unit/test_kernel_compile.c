@@ -20,7 +20,7 @@
 #include "operations/gemm/realign/panel_steps.h"
 #include "tests/unit/kernel_files.h"
 
-enum { SAMPLES = 150, THREADS = 2, MAX_HEADERS = 256 };
+enum { SAMPLES = 150, THREADS = 2 };
 
 static const char *const problems[] = {
     "reduce func=sum shape=4096x4096 axes=1 dtype=f32",
@@ -136,7 +136,7 @@ static void assert_every_value_seen(const struct kernel_file *file, const struct
             int64_t value = file->tunables[t].values.items[i];
             TEXT_FORMAT(feature, "%d=%" PRId64, file->tunables[t].symbol, value);
             if (!strmap_get(seen, feature, NULL))
-                fail_msg("no problem of this test lets %s have %s=%" PRId64, file->path,
+                fail_msg("no problem of this test lets %s have %s=%" PRId64, embedded_paths[i],
                          file->tunables[t].key.text, value);
         }
 }
@@ -252,16 +252,11 @@ static char *check_binary(nvrtcProgram program, const struct job *job) {
 
 /* NULL if it compiles without a warning. */
 static char *compile(const struct job *job) {
-    const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
-    int count = 0;
-    for (; count < MAX_HEADERS && embedded_sources[count].path; count++) {
-        names[count] = embedded_sources[count].path;
-        texts[count] = embedded_sources[count].text;
-    }
     char arch[24];
     TEXT_FORMAT(arch, "-arch=sm_%d", job->arch);
     nvrtcProgram program = NULL;
-    nvrtcResult result = nvrtcCreateProgram(&program, job->build.source, "k", count, texts, names);
+    nvrtcResult result = nvrtcCreateProgram(&program, job->build.source, "k", embedded_count,
+                                            embedded_texts, embedded_paths);
     if (result == NVRTC_SUCCESS)
         result = nvrtcCompileProgram(program, 2, (const char *[]){arch, "-std=c++17"});
     size_t size = 0;
@@ -349,13 +344,13 @@ TEST(the_support_kernels_compile) {
 
 /* Some stand under an #if that none of the builds above makes true. */
 TEST(every_include_names_an_embedded_file) {
-    for (const struct embedded_source *file = embedded_sources; file->path; file++) {
-        for (const char *at = file->text; !strstr(file->path, ".inc") && (at = strchr(at, '#'));
-             at++) {
+    for (int i = 0; i < embedded_count; i++) {
+        for (const char *at = embedded_texts[i];
+             !strstr(embedded_paths[i], ".inc") && (at = strchr(at, '#')); at++) {
             bool quoted = false;
             char *name = include_name(at, &quoted);
             if (name && quoted && !builtin_kernel_text(name))
-                fail_msg("%s includes %s, which is not embedded", file->path, name);
+                fail_msg("%s includes %s, which is not embedded", embedded_paths[i], name);
             free(name);
         }
     }

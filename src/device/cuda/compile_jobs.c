@@ -8,7 +8,7 @@ static bool is_due(const struct compile_job *job) {
 
 static void compile_for(int arch, struct compile_job *jobs, size_t count) {
     struct jit *jit = jit_open(arch);
-    struct compilation **started =
+    SCOPED_PTR struct compilation **started =
         (struct compilation **)xcalloc(count, sizeof(struct compilation *));
     for (size_t i = 0; i < count; i++)
         if (is_due(&jobs[i]) && jobs[i].arch == arch)
@@ -24,7 +24,6 @@ static void compile_for(int arch, struct compile_job *jobs, size_t count) {
             jobs[i].failure = xstrdup(error.text);
         jit_release(jit, started[i]);
     }
-    free((void *)started);
     jit_close(jit);
 }
 

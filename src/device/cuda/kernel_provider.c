@@ -60,11 +60,10 @@ static void propose(void *state, struct proposals *proposals) {
 
 static void request(void *state, const char *config) {
     const struct kernel_search *search = state;
-    struct recipe recipe;
+    SCOPED(recipe) recipe = {0};
     struct error ignored; /* prepare meets it again */
     if (kernel_space_build(search->space, config, &recipe, &ignored))
         module_expect(search->gpu, recipe.source, search->loaded->user.folder);
-    recipe_free(&recipe);
 }
 
 static enum readiness prepare(void *state, const char *config, struct candidate *candidate,

@@ -86,7 +86,7 @@ static struct timing timing_of(struct activity *activities, size_t count) {
 }
 
 static void collect_traces(const struct timer *timer, struct timings *timings) {
-    struct activities all = tracer_take();
+    SCOPED_VEC(activities) all = tracer_take();
     size_t before = timings->count, start = SIZE_MAX;
     for (size_t i = 0; i < all.count; i++) {
         const char *name = all.items[i].launch.name;
@@ -105,7 +105,6 @@ static void collect_traces(const struct timer *timer, struct timings *timings) {
         VEC_PUSH(timings, (struct timing){(double)NAN, (double)NAN});
     for (size_t i = 0; i < all.count; i++)
         free(all.items[i].launch.name);
-    VEC_FREE(&all);
 }
 
 void timer_collect(struct device *device, struct timings *timings) {
@@ -117,7 +116,7 @@ void timer_collect(struct device *device, struct timings *timings) {
 /* CUPTI can start without complaint and then deliver nothing, or no times. */
 static bool traces_arrive(struct device *device, struct error *error) {
     struct gpu *gpu = gpu_of(device);
-    struct timings timings = {0};
+    SCOPED_VEC(timings) timings = {0};
     struct region some = {gpu->scratch, 256};
     uint64_t digest;
     begin_timing(gpu, false);
@@ -128,7 +127,6 @@ static bool traces_arrive(struct device *device, struct error *error) {
     bool arrived = timings.count == 1 && timings.items[0].time_us > 0;
     for (size_t i = 0; i < timings.count; i++)
         launches_free(&timings.items[i].launches);
-    VEC_FREE(&timings);
     if (!arrived)
         tracer_stop();
     return arrived || error_set(error, "CUPTI delivers no kernel times");

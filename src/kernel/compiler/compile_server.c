@@ -88,7 +88,7 @@ pid_t compile_servers_start(const struct compiler *compiler, int *sockets, int c
         sockets[i] = -1;
     if (dl_iterate_phdr(is_tool, NULL))
         return -1;
-    int *far_ends = xcalloc((size_t)count, sizeof *far_ends);
+    SCOPED_PTR int *far_ends = xcalloc((size_t)count, sizeof *far_ends);
     for (int i = 0; i < count; i++) {
         int pair[2] = {-1, -1};
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
@@ -100,7 +100,6 @@ pid_t compile_servers_start(const struct compiler *compiler, int *sockets, int c
         run_servers(compiler, far_ends, count);
     for (int i = 0; i < count; i++)
         close(far_ends[i]); /* so that, if the fork failed, nothing can be sent */
-    free(far_ends);
     return servers;
 }
 
@@ -111,17 +110,15 @@ void compile_servers_join(pid_t servers) {
 
 bool compile_server_run(int *socket, const struct compiler *compiler, const char *source,
                         const char *folder, struct binary *binary, struct error *error) {
-    struct strbuf answer = {0};
+    SCOPED(strbuf) answer = {0};
     bool sent = socket_send(*socket, source, strlen(source)) &&
                 socket_send(*socket, folder, folder ? strlen(folder) : 0);
     if (sent && socket_receive(*socket, &answer) && socket_receive(*socket, &binary->cubin)) {
         struct compile_reply reply = *(struct compile_reply *)(void *)answer.data;
-        strbuf_free(&answer);
         binary->compile_ms = reply.compile_ms;
         *error = reply.error;
         return reply.ok;
     }
-    strbuf_free(&answer);
     if (*socket >= 0)
         close(*socket);
     *socket = -1;

@@ -15,11 +15,10 @@
 static int nearest_known(int arch) {
     int count = 0, nearest = 0;
     nvrtcGetNumSupportedArchs(&count);
-    int *known = xcalloc((size_t)count + 1, sizeof *known);
+    SCOPED_PTR int *known = xcalloc((size_t)count + 1, sizeof *known);
     nvrtcGetSupportedArchs(known);
     for (int i = 0; i < count; i++)
         nearest = known[i] <= arch && known[i] > nearest ? known[i] : nearest;
-    free(known);
     return nearest ? nearest : arch;
 }
 
@@ -29,23 +28,11 @@ void compiler_open(struct compiler *compiler, int arch) {
     *compiler = (struct compiler){nearest_known(arch), 100 * major + minor,
                                   .cache_folder = binary_cache_open()};
     compiler->makes_ptx = compiler->arch != arch;
-    while (embedded_sources[compiler->header_count].path)
-        compiler->header_count++;
-    compiler->header_names = xcalloc((size_t)compiler->header_count, sizeof(char *));
-    compiler->header_texts = xcalloc((size_t)compiler->header_count, sizeof(char *));
     compiler->identity = (uint64_t)compiler->version;
-    for (int i = 0; i < compiler->header_count; i++) {
-        compiler->header_names[i] = embedded_sources[i].path;
-        compiler->header_texts[i] = embedded_sources[i].text;
-        compiler->identity = hash_text(compiler->identity, embedded_sources[i].path);
-        compiler->identity = hash_text(compiler->identity, embedded_sources[i].text);
+    for (int i = 0; i < embedded_count; i++) {
+        compiler->identity = hash_text(compiler->identity, embedded_paths[i]);
+        compiler->identity = hash_text(compiler->identity, embedded_texts[i]);
     }
-}
-
-void compiler_close(struct compiler *compiler) {
-    free(compiler->cache_folder);
-    free(compiler->header_names);
-    free(compiler->header_texts);
 }
 
 /* Writes a message's place as editors read it: "file.cu:12: error: ...". */
@@ -129,9 +116,8 @@ static bool compile(const struct compiler *compiler, const struct nvrtc_input *i
     double start_s = clock_now_s();
     nvrtcProgram program = NULL;
     size_t size = 0;
-    nvrtcResult result =
-        nvrtcCreateProgram(&program, input->source, input->name, compiler->header_count,
-                           compiler->header_texts, compiler->header_names);
+    nvrtcResult result = nvrtcCreateProgram(&program, input->source, input->name, embedded_count,
+                                            embedded_texts, embedded_paths);
     if (result == NVRTC_SUCCESS)
         result = nvrtcCompileProgram(program, (int)input->options.count,
                                      (const char *const *)input->options.items);
@@ -164,13 +150,13 @@ static bool includes_from_disk(const char *source, const char *folder) {
 bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
                   struct binary *binary, struct error *error) {
     bool cacheable = compiler->cache_folder && !(folder && includes_from_disk(source, folder));
-    struct nvrtc_input input = nvrtc_input_new(compiler, source, folder);
+    SCOPED(nvrtc_input) input = nvrtc_input_new(compiler, source, folder);
     struct cache_key key = {
         {hash_input(compiler->identity, &input), hash_input(~compiler->identity, &input)}};
-    bool found = cacheable && binary_cache_get(compiler->cache_folder, key, &binary->cubin);
-    bool compiled = !found && compile(compiler, &input, binary, error);
+    if (cacheable && binary_cache_get(compiler->cache_folder, key, &binary->cubin))
+        return true;
+    bool compiled = compile(compiler, &input, binary, error);
     if (compiled && cacheable)
         binary_cache_put(compiler->cache_folder, key, &binary->cubin);
-    nvrtc_input_free(&input);
-    return found || compiled;
+    return compiled;
 }

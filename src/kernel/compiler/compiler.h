@@ -15,13 +15,10 @@ struct compiler {
     int arch, version;  /* 90; 1300 for NVRTC 13.0 */
     bool makes_ptx;     /* for a GPU that NVRTC does not know; the driver compiles that */
     uint64_t identity;  /* a hash of NVRTC's version and the embedded headers */
-    char *cache_folder; /* NULL if there is nowhere to write */
-    int header_count;
-    const char **header_names, **header_texts;
+    char *cache_folder; /* to be freed; NULL if there is nowhere to write */
 };
 
 void compiler_open(struct compiler *compiler, int arch);
-void compiler_close(struct compiler *compiler);
 bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
                   struct binary *binary, struct error *error);
 

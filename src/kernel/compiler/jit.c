@@ -94,7 +94,7 @@ void jit_close(struct jit *jit) {
     for (int i = 0; i < jit->socket_count; i++)
         close(jit->sockets[i]);
     compile_servers_join(jit->servers);
-    compiler_close(&jit->compiler);
+    free(jit->compiler.cache_folder);
     pthread_cond_destroy(&jit->changed);
     pthread_mutex_destroy(&jit->lock);
     free(jit);

@@ -184,12 +184,11 @@ void add_realign_steps(const struct gemm *g, const struct tiling *t, struct reci
 
 bool add_panel_kernels(const struct problem *problem, const struct kernel_target *target,
                        struct recipe *recipe, struct error *error) {
-    struct recipe panels;
+    SCOPED(recipe) panels = {0};
     if (!recipe_of_file(PANELS_PATH, builtin_kernel_text(PANELS_PATH), problem, target, "default",
                         &panels, error))
         return false;
     recipe->source = xstrdup(panels.source);
-    recipe_free(&panels);
     for (size_t i = 0; i < recipe->steps.count; i++)
         recipe->steps.items[i].geometry.overlaps = target->arch >= FIRST_OVERLAPPING_ARCH;
     return true;
