@@ -5,10 +5,11 @@
 
 enum { TIMED_INPUTS = 3, PLACES = 256 };
 /* Of the budget, for drawing DATA_ANYWHERE again: to make the inputs, and for one candidate's
- * calls.
- */
+ * calls. A run that only checks has the host's clock alone, which counts waits for a shared GPU, so
+ * there a user's kernel gets more. */
 #define DRAWS_SHARE 0.03
 #define DRAWN_CALLS_SHARE 0.003
+#define CHECKED_CALLS_SHARE 0.2
 #define CPU_SHARE 0.1 /* of the budget */
 /* A call on a new input may take this much longer than one on the last call's. */
 #define NEW_INPUT_FACTOR 1.25
@@ -36,8 +37,9 @@ static double call_s(const struct problem_run *run, const struct candidate_run *
 }
 
 static int extra_draws_for(const struct problem_run *run, const struct candidate_run *candidate) {
-    return (int)fmin(extra_draws(run),
-                     DRAWN_CALLS_SHARE * run->budget_s * 1e6 / candidate_expected_us(candidate));
+    bool is_checked = candidate_is_users(candidate) && run->settings->mode == MODE_CHECK;
+    double room_s = (is_checked ? CHECKED_CALLS_SHARE : DRAWN_CALLS_SHARE) * run->budget_s;
+    return (int)fmin(extra_draws(run), room_s * 1e6 / candidate_expected_us(candidate));
 }
 
 static double all_inputs_s(const struct problem_run *run) {

@@ -70,6 +70,12 @@ class Inputs(DesignedTest):
             rows = self.rows("reduce func=max shape=4096 --seed", seed)
             self.assertEqual(rows["gappy"]["status"], "wrong")
 
+    def test_it_shows_in_a_check_whose_calls_wait_for_a_shared_gpu(self):
+        self.script(DEFAULT, "candidate gappy 20 gappy", "finish-delay 0.004")
+        for seed in range(4):
+            rows = self.rows("reduce func=max shape=4096 --check-only", MINE, "--seed", seed)
+            self.assertEqual(rows["gappy"]["status"], "wrong")
+
     def test_a_threshold_loosens_no_index_and_tightens_no_designed_input(self):
         self.script(DEFAULT, "candidate bad 50 wrong")
         rows = self.rows("reduce func=argmax shape=64x512 axes=1 -t 1e-3")

@@ -61,6 +61,8 @@ static void read_line(char *line, struct script *script) {
         script->deadline_s = strtod(rest, NULL);
     else if (!strcmp(line, "open-delay"))
         script->open_delay_s = strtod(rest, NULL);
+    else if (!strcmp(line, "finish-delay"))
+        script->finish_delay_s = strtod(rest, NULL);
     else if (!strcmp(line, "floor"))
         script->floor_us = strtod(rest, NULL);
     else if (!strcmp(line, "shared"))

@@ -3,7 +3,7 @@
  *   candidate NAME TIME_US [FLAG...]   the row script:NAME
  *   many COUNT                         that many more right candidates, slower than 300 us
  *   name TEXT, driver TEXT, cublas TEXT, timer TEXT
- *   memory BYTES, deadline SECONDS, open-delay SECONDS, floor TIME_US
+ *   memory BYTES, deadline SECONDS, open-delay SECONDS, finish-delay SECONDS, floor TIME_US
  *   shared                             another process interrupts the GPU
  *   segv-listing                       the provider crashes when it is asked for more candidates
  *   absent                             there is no GPU
@@ -34,7 +34,7 @@ struct scripted_candidate {
 
 struct script {
     struct device_info info;
-    double deadline_s, open_delay_s, floor_us;
+    double deadline_s, open_delay_s, finish_delay_s, floor_us;
     bool absent, shared, segv_listing;
     struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
     size_t many;

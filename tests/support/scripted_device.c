@@ -16,6 +16,7 @@ static struct {
     struct timings timings;
     struct timing last_call;
     struct random random;
+    double finish_delay_s;
     bool faulted;
     struct user_file user_file;
 } gpu;
@@ -281,6 +282,7 @@ static bool is_shared(struct device *device) {
 }
 
 static bool finish(struct device *device, struct error *error) {
+    pause_for(gpu.finish_delay_s);
     device->lost = gpu.faulted;
     return !gpu.faulted || error_set(error, "an illegal memory access was encountered");
 }
@@ -309,6 +311,7 @@ struct device *gpus_open(const struct device_info *info, const struct settings *
     gpu.ops.collect = collect;
     gpu.ops.is_shared = script.shared ? is_shared : NULL;
     gpu.ops.finish = finish;
+    gpu.finish_delay_s = script.finish_delay_s;
     gpu.random.state = (uint64_t)settings->seed;
     device->ops = &gpu.ops;
     device->info = *info;
