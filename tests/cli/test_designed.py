@@ -72,7 +72,7 @@ class Inputs(DesignedTest):
 
     def test_it_shows_in_a_check_whose_calls_wait_for_a_shared_gpu(self):
         self.script(DEFAULT, "candidate gappy 20 gappy", "finish-delay 0.004")
-        for seed in range(4):
+        for seed in range(8):
             rows = self.rows("reduce func=max shape=4096 --check-only", MINE, "--seed", seed)
             self.assertEqual(rows["gappy"]["status"], "wrong")
 

@@ -21,8 +21,8 @@ struct scripted_candidate {
                          nondeterministic, fault (of the device), segv (in a call), segv-preparing,
                          vandal (changes an input), once (right only at first),
                          short (misses the last term), nan-blind (misses NaN),
-                         gappy (misses 32 terms in 256), untimed (does nothing in a timed call),
-                         lazy (nor if it finds an answer), remembers (its first answer),
+                         gappy (a max that misses 32 terms in 256), untimed (does nothing in a timed
+                         call),  lazy (nor if it finds an answer), remembers (its first answer),
                          cached (is quick on the last call's input) */
     double time_us;
     double per_mflop_us, per_kb_us; /* per-mflop=, per-kb=: added to the time */

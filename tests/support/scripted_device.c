@@ -146,7 +146,7 @@ static uint64_t digest_inputs(const struct workload *workload) {
     return digest;
 }
 
-/* Runs the plain loops, with 0 in place of the terms that the candidate misses. */
+/* Runs the plain loops, with neutral values for the terms that the candidate misses. */
 static void run_loops(const struct workload *workload, const char *flags) {
     const struct tensor *input = &workload->tensors[0];
     int64_t last = layout_span(&input->layout) - 1;
@@ -159,7 +159,7 @@ static void run_loops(const struct workload *workload, const char *flags) {
             element_store(input->dtype, seen.data[0], at, 0);
     for (int64_t at = text_list_has(flags, "gappy") ? 0 : last + 1; at <= last; at++)
         if (at % 256 / 32 == 3)
-            element_store(input->dtype, seen.data[0], at, 0);
+            element_store(input->dtype, seen.data[0], at, -HUGE_VAL);
     seen.problem->operation->loops[0].run(&seen);
     free(seen.data[0]);
 }
