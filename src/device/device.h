@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 
+#include "problem/capacity.h"
 #include "problem/facts.h"
 #include "problem/problem.h"
 #include "problem/settings.h"
@@ -22,6 +23,9 @@ struct workload {
     void *workspace;
     int64_t workspace_bytes;
     double budget_s;
+    /* If it lists any sizes, providers propose candidates that take those at run time wherever they
+     * can. Its limits are the problem's own sizes. */
+    struct capacity capacity;
 };
 
 struct region {

@@ -51,9 +51,9 @@ static void set_alignments(const struct problem *problem, struct runtime_recipe 
                 tensors[slot].alignment ? tensors[slot].alignment : RUNTIME_FULL_ALIGNMENT;
 }
 
-bool winner_recipe(const struct ranking *ranking, const struct row *row,
-                   const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
-    const struct conditions *conditions = ranking->conditions;
+static bool make(const struct problem *problem, const struct capacity *capacity,
+                 const struct conditions *conditions, const struct row *row,
+                 const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
     struct user_file file = {0};
     *recipe = (struct recipe){0};
     if (device_is_cpu(&conditions->device))
@@ -62,7 +62,7 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
         return error_set(error, "cublasGemmEx does not say which kernel it picks");
     bool ok = !row->kernel_path || read_verified(row, kernel_paths, &file, error);
     struct recipe_order order = {
-        &ranking->problem,
+        problem,
         kernel_target_of(&conditions->device, conditions->settings.workspace_mib << 20),
         row->candidate,
         row->lt_algo,
@@ -70,10 +70,26 @@ bool winner_recipe(const struct ranking *ranking, const struct row *row,
         row->workspace_bytes,
         file.path,
         file.text,
+        capacity,
     };
     ok = ok && recipe_make(&order, recipe, error);
     if (ok)
-        set_alignments(&ranking->problem, &recipe->plain);
+        set_alignments(problem, &recipe->plain);
     user_file_free(&file);
     return ok;
+}
+
+bool winner_recipe(const struct ranking *ranking, const struct row *row,
+                   const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
+    return make(&ranking->problem, NULL, ranking->conditions, row, kernel_paths, recipe, error);
+}
+
+bool winner_range_recipe(const struct range_table *table, const struct range_entry *entry,
+                         const struct strings *kernel_paths, struct recipe *recipe,
+                         struct error *error) {
+    struct capacity capacity = span_capacity(&table->span, entry->range.high);
+    struct problem largest;
+    *recipe = (struct recipe){0};
+    return span_problem(&table->span, entry->range.high, &largest, error) &&
+           make(&largest, &capacity, table->conditions, &entry->row, kernel_paths, recipe, error);
 }

@@ -5,6 +5,7 @@
 
 #include "kernel/contract.h"
 #include "kernel/scanner.h"
+#include "problem/capacity.h"
 #include "runtime/recipe.h"
 
 _Static_assert((int)MAX_TENSORS == RUNTIME_MAX_OPERANDS,
@@ -41,6 +42,10 @@ struct recipe_order {
     int64_t workspace_bytes;
     const char *user_path; /* if the provider is a user's kernel file: its path */
     const char *user_text; /* and its text */
+    /* If not NULL, the recipe is to serve these sizes, whose limits are the problem's own. A
+     * candidate whose name ends in a capacity lists the same sizes, with limits at least as high.
+     */
+    const struct capacity *capacity;
 };
 
 /* These two leave the recipe empty if they fail. */

@@ -51,9 +51,38 @@ struct label dimension_value(struct dimension dimension, const struct problem *p
     return label;
 }
 
+struct label dimension_plain_name(struct dimension dimension) {
+    struct label label = dimension_name(dimension);
+    if (dimension.field->kind == FIELD_SHAPE)
+        TEXT_FORMAT(label.text, "%s%d", dimension.field->key, dimension.axis);
+    return label;
+}
+
 bool dimension_is_called(struct dimension dimension, const char *name) {
-    struct label plain;
-    TEXT_FORMAT(plain.text, "%s%d", dimension.field->key, dimension.axis);
     return !strcasecmp(dimension_name(dimension).text, name) ||
-           (dimension.field->kind == FIELD_SHAPE && !strcasecmp(plain.text, name));
+           !strcasecmp(dimension_plain_name(dimension).text, name);
+}
+
+bool field_holds_sizes(const struct field *field) {
+    return (field->kind == FIELD_INTEGER || field->kind == FIELD_SHAPE) && !field->label;
+}
+
+struct dimension dimension_size_called(const struct problem *problem, const char *name) {
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        for (struct dimension at = {field}; at.axis < dimension_count(field, problem); at.axis++)
+            if (field_holds_sizes(field) && dimension_is_called(at, name))
+                return at;
+    return (struct dimension){0};
+}
+
+int64_t dimension_size(struct dimension size, const struct problem *problem) {
+    return (int64_t)dimension_coordinate(size, problem);
+}
+
+void dimension_set_size(struct dimension size, struct problem *problem, int64_t value) {
+    void *place = (char *)problem + size.field->offset;
+    if (size.field->kind == FIELD_SHAPE)
+        ((struct shape *)place)->size[size.axis] = value;
+    else
+        *(int64_t *)place = value;
 }

@@ -17,7 +17,16 @@ int dimension_count(const struct field *field, const struct problem *problem);
 double dimension_coordinate(struct dimension dimension, const struct problem *problem);
 struct label dimension_name(struct dimension dimension); /* "n" or "shape[1]" */
 struct label dimension_value(struct dimension dimension, const struct problem *problem);
+struct label dimension_plain_name(struct dimension dimension); /* "n" or "shape1" */
 /* Whether `name` is its name, in any letter case; shape1 stands for shape[1]. */
 bool dimension_is_called(struct dimension dimension, const char *name);
+
+/* A size is a dimension that is a whole number and no label: an extent, a leading dimension or a
+ * stride. The first gives none if the problem has no such size. */
+struct dimension dimension_size_called(const struct problem *problem, const char *name);
+bool field_holds_sizes(const struct field *field);
+int64_t dimension_size(struct dimension size, const struct problem *problem);
+/* The problem is then to be completed again. */
+void dimension_set_size(struct dimension size, struct problem *problem, int64_t value);
 
 #endif

@@ -23,11 +23,12 @@ struct device_infos VEC_OF(struct device_info);
 
 bool device_is_cpu(const struct device_info *device);
 
-/* How a candidate uses a library; a set of bits. */
+/* How a candidate runs; a set of bits. */
 enum method {
-    METHOD_OPAQUE = 1,        /* the library picks a kernel at each call, and does not say which */
-    METHOD_ONE_ALGORITHM = 2, /* one call of a cuBLASLt algorithm on the caller's own operands */
-    METHOD_ADAPTIVE_SPLIT = 4 /* its algorithm splits the sum as it sees fit at each size */
+    METHOD_OPAQUE = 1,         /* the library picks a kernel at each call, and does not say which */
+    METHOD_ONE_ALGORITHM = 2,  /* one call of a cuBLASLt algorithm on the caller's own operands */
+    METHOD_ADAPTIVE_SPLIT = 4, /* its algorithm splits the sum as it sees fit at each size */
+    METHOD_ANY_SIZE = 8        /* its recipe can take sizes at run time; see problem/capacity.h */
 };
 
 /* The words of a cublasLtMatmulAlgo_t. They hold for one kind of GPU and one library version. */

@@ -14,7 +14,7 @@ struct family_member {
 };
 
 /* Neighbours in an array of members. */
-struct span {
+struct slice {
     struct family_member *items;
     size_t count;
 };
@@ -79,45 +79,45 @@ static int by_order(const void *left, const void *right) {
 }
 
 /* Moves the leading members that sort alike from `rest` to `run`. False if none are left. */
-static bool take_run(struct span *rest, struct span *run) {
-    *run = (struct span){rest->items, 0};
+static bool take_run(struct slice *rest, struct slice *run) {
+    *run = (struct slice){rest->items, 0};
     while (run->count < rest->count &&
            !tuple_compare(&run->items->order, &run->items[run->count].order))
         run->count++;
     if (run->count)
-        *rest = (struct span){rest->items + run->count, rest->count - run->count};
+        *rest = (struct slice){rest->items + run->count, rest->count - run->count};
     return run->count > 0;
 }
 
 /* Returns the number of runs. */
-static size_t sort(struct span span) {
+static size_t sort(struct slice slice) {
     size_t runs = 0;
-    VEC_SORT(&span, by_order);
-    for (struct span run; take_run(&span, &run);)
+    VEC_SORT(&slice, by_order);
+    for (struct slice run; take_run(&slice, &run);)
         runs++;
     return runs;
 }
 
 /* By the sizes that have a bit in `chosen`. */
-static size_t sort_by_sizes(struct span span, unsigned chosen) {
-    for (struct family_member *member = span.items; member < span.items + span.count; member++)
+static size_t sort_by_sizes(struct slice slice, unsigned chosen) {
+    for (struct family_member *member = slice.items; member < slice.items + slice.count; member++)
         for (int i = 0; i < MAX_KEYS; i++)
             member->order.at[i] = chosen >> i & 1 ? member->sizes.at[i] : 0;
-    return sort(span);
+    return sort(slice);
 }
 
-static size_t sort_by_layout(struct finder *finder, struct span span, const struct keys *keys) {
-    for (struct family_member *member = span.items; member < span.items + span.count; member++) {
+static size_t sort_by_layout(struct finder *finder, struct slice slice, const struct keys *keys) {
+    for (struct family_member *member = slice.items; member < slice.items + slice.count; member++) {
         member->layout = member->layout ? member->layout : layout_of(finder, member->problem, keys);
         member->order = (struct tuple){{(int64_t)member->layout}};
     }
-    return sort(span);
+    return sort(slice);
 }
 
-static void add_family(struct finder *finder, struct span span, const struct keys *keys) {
+static void add_family(struct finder *finder, struct slice slice, const struct keys *keys) {
     struct family family = {*keys, .earliest = SIZE_MAX};
-    sort_by_sizes(span, ~0U);
-    for (struct span run; take_run(&span, &run);) {
+    sort_by_sizes(slice, ~0U);
+    for (struct slice run; take_run(&slice, &run);) {
         VEC_PUSH(&family.members, run.items->position);
         family.earliest = LESSER(family.earliest, run.items->position);
     }
@@ -131,25 +131,25 @@ struct spread {
     bool is_grid;
 };
 
-static struct spread spread_of(struct span span, const struct keys *sizes) {
+static struct spread spread_of(struct slice slice, const struct keys *sizes) {
     struct spread spread = {0};
     int64_t cells = 1;
     for (int i = 0; i < sizes->count; i++) {
-        spread.values[i] = sort_by_sizes(span, 1U << i);
+        spread.values[i] = sort_by_sizes(slice, 1U << i);
         cells = saturating_mul(cells, (int64_t)spread.values[i]);
         if (spread.values[i] > 1)
             spread.keys.at[spread.keys.count++] = sizes->at[i];
     }
-    spread.is_grid = (size_t)cells == span.count && sort_by_sizes(span, ~0U) == span.count;
+    spread.is_grid = (size_t)cells == slice.count && sort_by_sizes(slice, ~0U) == slice.count;
     return spread;
 }
 
 /* The size to split by: that with the fewest values, but never the one with the longest lines. */
-static int choose_cut(struct span span, const struct spread *spread) {
+static int choose_cut(struct slice slice, const struct spread *spread) {
     int along = -1, cut = -1;
     size_t fewest_lines = SIZE_MAX;
     for (int i = 0; i < MAX_KEYS; i++) {
-        size_t lines = spread->values[i] > 1 ? sort_by_sizes(span, ~(1U << i)) : SIZE_MAX;
+        size_t lines = spread->values[i] > 1 ? sort_by_sizes(slice, ~(1U << i)) : SIZE_MAX;
         along = lines < fewest_lines ? i : along;
         fewest_lines = LESSER(lines, fewest_lines);
     }
@@ -160,44 +160,44 @@ static int choose_cut(struct span span, const struct spread *spread) {
     return cut;
 }
 
-static void divide(struct finder *finder, struct span span) {
-    if (span.count == 1) {
-        VEC_PUSH(&finder->lone, *span.items);
+static void divide(struct finder *finder, struct slice slice) {
+    if (slice.count == 1) {
+        VEC_PUSH(&finder->lone, *slice.items);
         return;
     }
-    struct keys sizes = keys_of_sizes(span.items->problem);
-    struct spread spread = spread_of(span, &sizes);
-    bool one_layout = spread.is_grid || sort_by_layout(finder, span, &sizes) == 1;
+    struct keys sizes = keys_of_sizes(slice.items->problem);
+    struct spread spread = spread_of(slice, &sizes);
+    bool one_layout = spread.is_grid || sort_by_layout(finder, slice, &sizes) == 1;
     if (one_layout && (spread.is_grid || spread.keys.count < 2)) {
-        add_family(finder, span, &spread.keys);
+        add_family(finder, slice, &spread.keys);
         return;
     }
     if (one_layout)
-        sort_by_sizes(span, 1U << choose_cut(span, &spread));
-    for (struct span run; take_run(&span, &run);)
+        sort_by_sizes(slice, 1U << choose_cut(slice, &spread));
+    for (struct slice run; take_run(&slice, &run);)
         divide(finder, run);
 }
 
-static void divide_as_told(struct finder *finder, struct span span, const struct keys *keys) {
-    if (sort_by_sizes(span, ~0U) == span.count) {
-        add_family(finder, span, keys);
+static void divide_as_told(struct finder *finder, struct slice slice, const struct keys *keys) {
+    if (sort_by_sizes(slice, ~0U) == slice.count) {
+        add_family(finder, slice, keys);
         return;
     }
-    sort_by_layout(finder, span, keys);
-    for (struct span run; take_run(&span, &run);)
+    sort_by_layout(finder, slice, keys);
+    for (struct slice run; take_run(&slice, &run);)
         add_family(finder, run, keys);
 }
 
 /* Makes families of the lone members. Returns whether it made any. */
 static bool gather(struct finder *finder, const char *by, bool keep_names_apart) {
-    struct span all = {finder->lone.items, finder->lone.count};
+    struct slice all = {finder->lone.items, finder->lone.count};
     size_t before = finder->families.count;
     finder->lone = (struct pool){0};
     for (size_t i = 0; i < all.count; i++)
         all.items[i].order = (struct tuple){
             {(int64_t)all.items[i].kind, keep_names_apart ? (int64_t)all.items[i].name : 0}};
     sort(all);
-    for (struct span rest = all, run; take_run(&rest, &run);) {
+    for (struct slice rest = all, run; take_run(&rest, &run);) {
         struct keys keys = by ? keys_named(run.items->problem, by) : (struct keys){0};
         if (keys.count)
             divide_as_told(finder, run, &keys);
@@ -233,7 +233,7 @@ struct families families_find(const struct problem_list *problems, const char *b
     for (int pass = 0; pass < MAX_KEYS && gather(&finder, by, false); pass++)
         continue;
     for (size_t i = 0; i < finder.lone.count; i++)
-        add_family(&finder, (struct span){&finder.lone.items[i], 1}, &(struct keys){0});
+        add_family(&finder, (struct slice){&finder.lone.items[i], 1}, &(struct keys){0});
     VEC_FREE(&finder.lone);
     strmap_free(&finder.texts);
     VEC_SORT(&finder.families, by_earliest);

@@ -222,6 +222,29 @@ static void add_to_current(struct board *board, struct record *record) {
     }
 }
 
+static bool supersedes(const struct range_table *later, const struct range_table *earlier) {
+    return conditions_match(later->conditions, earlier->conditions) &&
+           spans_are_alike(&later->span, &earlier->span) &&
+           range_holds(later->span.range, earlier->span.range.low) &&
+           range_holds(later->span.range, earlier->span.range.high);
+}
+
+static void drop_table(struct board *board, size_t at) {
+    range_table_free(board->tables.items[at]);
+    free(board->tables.items[at]);
+    VEC_REMOVE(&board->tables, at);
+}
+
+static void add_table(struct board *board, struct range_table *table) {
+    board_interrupt(board);
+    table->conditions = board->conditions.items[board->conditions.count - 1];
+    for (size_t i = board->tables.count; i-- > 0;)
+        if (supersedes(table, board->tables.items[i]))
+            drop_table(board, i);
+    VEC_PUSH(&board->tables, table);
+    board->revision++;
+}
+
 bool board_apply(struct board *board, struct record *record, struct error *error) {
     bool ok = true;
     if (record->kind == RECORD_CONDITIONS) {
@@ -232,6 +255,12 @@ bool board_apply(struct board *board, struct record *record, struct error *error
         if (ok)
             begin_ranking(board, record->problem);
         record_free(record);
+    } else if (record->kind == RECORD_RANGES) {
+        ok = board->conditions.count || error_set(error, "a table comes before any conditions");
+        if (ok)
+            add_table(board, record->table);
+        else
+            record_free(record);
     } else if (board->current) {
         add_to_current(board, record);
     } else {
@@ -271,6 +300,9 @@ void board_free(struct board *board) {
         ranking_free(board->rankings.items[i]);
     for (size_t i = 0; i < board->conditions.count; i++)
         free(board->conditions.items[i]);
+    while (board->tables.count)
+        drop_table(board, board->tables.count - 1);
+    VEC_FREE(&board->tables);
     VEC_FREE(&board->rankings);
     VEC_FREE(&board->conditions);
     VEC_FREE(&board->unsettled);

@@ -4,6 +4,7 @@
 
 #include "base/strmap.h"
 #include "results/losers.h"
+#include "results/range_table.h"
 
 struct ranking_list VEC_OF(struct ranking *);
 
@@ -30,6 +31,7 @@ struct ranking {
 };
 
 struct conditions_list VEC_OF(struct conditions *);
+struct range_table_list VEC_OF(struct range_table *);
 
 /* All zeros is an empty board. */
 struct board {
@@ -40,6 +42,9 @@ struct board {
     /* If set, the latest finished run that an earlier one held against, such as a check after a
      * full ranking, is listed as well. That is for those who must know what has been run. */
     bool keeps_lesser;
+    /* Oldest first. Where several hold a problem, the last serves it, and one whose span a later
+     * one covers under matching conditions is dropped. */
+    struct range_table_list tables;
     struct ranking *current; /* the one that records go to */
     uint64_t revision;
 

@@ -24,7 +24,7 @@ struct journal {
 
     /* While the file keeps its old content, what is to replace that waits here. */
     bool waiting;
-    const struct ranking_list *copied; /* may be NULL */
+    struct results_content copied;
     struct strbuf held;
     bool is_refusing; /* the latest conditions are not fit to replace that content */
 };
@@ -92,20 +92,18 @@ struct journal *journal_open(const char *path, enum journal_mode mode, struct bo
 
 /* Empties the file, and writes what was waiting. After a failure it can be tried again. */
 static bool start_afresh(struct journal *journal, struct error *error) {
-    const struct ranking_list none = {0};
     if (ftruncate(journal->fd, 0) != 0 && errno != EINVAL) /* as for /dev/null */
         return error_from_errno(error, journal->path);
-    if (!results_file_write(journal->fd, journal->path, journal->copied ? journal->copied : &none,
-                            error))
+    if (!results_file_write(journal->fd, journal->path, &journal->copied, error))
         return false;
     journal->size = lseek(journal->fd, 0, SEEK_END);
     journal->waiting = !write_text(journal, &journal->held, false, error);
     return !journal->waiting;
 }
 
-bool journal_begin_with(struct journal *journal, const struct ranking_list *rankings,
+bool journal_begin_with(struct journal *journal, struct results_content copied,
                         struct error *error) {
-    journal->copied = rankings;
+    journal->copied = copied;
     return journal->waiting || start_afresh(journal, error);
 }
 

@@ -14,9 +14,9 @@ enum journal_mode {
 /* Opens a file for appending and locks it against other writers. `board` is for JOURNAL_RESUME. */
 struct journal *journal_open(const char *path, enum journal_mode mode, struct board *board,
                              struct error *error);
-/* For JOURNAL_OVERWRITE, before any record: the new content starts with these rankings. They must
+/* For JOURNAL_OVERWRITE, before any record: the new content starts with this. It must
  * not change while the journal is waiting. */
-bool journal_begin_with(struct journal *journal, const struct ranking_list *rankings,
+bool journal_begin_with(struct journal *journal, struct results_content copied,
                         struct error *error);
 /* Safe from any thread. A record reaches the kernel before this returns, and a summary the disk.
  * A failed write leaves the file as it was. JOURNAL_OVERWRITE fails rather than replace a GPU's

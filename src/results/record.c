@@ -1,5 +1,7 @@
 #include "results/record.h"
 
+#include "results/range_table.h"
+
 const struct choice status_choices[] = {
     {"ok", STATUS_OK, NULL, "verified against the reference"},
     {"unverified", STATUS_UNVERIFIED, NULL, "not checked, or the check proves nothing"},
@@ -13,6 +15,7 @@ const struct choice status_choices[] = {
 static const struct choice methods[] = {{"opaque", METHOD_OPAQUE},
                                         {"one-algorithm", METHOD_ONE_ALGORITHM},
                                         {"adaptive-split", METHOD_ADAPTIVE_SPLIT},
+                                        {"any-size", METHOD_ANY_SIZE},
                                         {0}};
 static const struct choice outcomes[] = {
     {"open", OUTCOME_OPEN}, {"finished", OUTCOME_FINISHED}, {"skipped", OUTCOME_SKIPPED}, {0}};
@@ -179,6 +182,10 @@ void record_free(struct record *record) {
         break;
     case RECORD_SUMMARY:
         summary_free(&record->summary);
+        break;
+    case RECORD_RANGES:
+        range_table_free(record->table);
+        free(record->table);
         break;
     }
     *record = (struct record){.kind = RECORD_LAUNCH};

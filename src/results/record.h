@@ -123,6 +123,7 @@ enum record_kind {
     RECORD_ROW,
     RECORD_LOSERS,  /* only in files; the journal makes it from rows */
     RECORD_SUMMARY, /* ends the ranking */
+    RECORD_RANGES,  /* stands between rankings */
 };
 
 struct record {
@@ -134,6 +135,7 @@ struct record {
         struct row row;
         struct losers losers;
         struct summary summary;
+        struct range_table *table;
     };
 };
 struct records VEC_OF(struct record);

@@ -2,15 +2,13 @@
 
 #include "base/base64.h"
 #include "problem/spec.h"
+#include "results/range_table.h"
 
 static const struct choice kinds[] = {
-    {"conditions", RECORD_CONDITIONS},
-    {"problem", RECORD_PROBLEM},
-    {"launch", RECORD_LAUNCH},
-    {"row", RECORD_ROW},
-    {"losers", RECORD_LOSERS},
-    {"summary", RECORD_SUMMARY},
-    {0},
+    {"conditions", RECORD_CONDITIONS}, {"problem", RECORD_PROBLEM},
+    {"launch", RECORD_LAUNCH},         {"row", RECORD_ROW},
+    {"losers", RECORD_LOSERS},         {"summary", RECORD_SUMMARY},
+    {"ranges", RECORD_RANGES},         {0},
 };
 
 static const struct member device_members[] = {
@@ -63,7 +61,7 @@ static json_t *conditions_to_json(const struct conditions *conditions) {
     return object;
 }
 
-static json_t *problem_to_json(const struct problem *problem) {
+json_t *problem_to_json(const struct problem *problem) {
     json_t *object = members_to_json(label_members, problem);
     SCOPED_PTR char *text = problem_text(problem, PROBLEM_CANONICAL);
     json_object_set_new(object, "problem", json_string(text));
@@ -92,6 +90,8 @@ static json_t *body_to_json(const struct record *record) {
         return losers_to_json(&record->losers);
     case RECORD_SUMMARY:
         return members_to_json(summary_members, &record->summary);
+    case RECORD_RANGES:
+        return range_table_to_json(record->table);
     }
     return NULL;
 }
@@ -118,7 +118,7 @@ static bool conditions_from_json(const json_t *object, struct conditions *condit
                              error);
 }
 
-static bool problem_from_json(const json_t *object, struct problem *problem, struct error *error) {
+bool problem_from_json(const json_t *object, struct problem *problem, struct error *error) {
     const char *text = json_string_value(json_object_get(object, "problem"));
     if (!text)
         return error_set(error, "\"problem\" is missing");
@@ -170,6 +170,9 @@ static bool body_from_json(const json_t *object, struct record *record, struct e
     case RECORD_SUMMARY:
         record->summary = summary_new();
         return members_from_json(summary_members, object, &record->summary, error);
+    case RECORD_RANGES:
+        record->table = xcalloc(1, sizeof *record->table);
+        return range_table_from_json(object, record->table, error);
     }
     return false;
 }

@@ -191,18 +191,29 @@ static bool flush(int fd, const char *path, struct strbuf *text, struct error *e
     return ok;
 }
 
-bool results_file_write(int fd, const char *path, const void *list, struct error *error) {
-    const struct ranking_list *rankings = list;
+static void add_table(struct range_table *table, struct strbuf *text) {
+    struct conditions conditions = *table->conditions;
+    record_format(&(struct record){RECORD_CONDITIONS, .conditions = &conditions}, text);
+    record_format(&(struct record){RECORD_RANGES, .table = table}, text);
+}
+
+bool results_file_write(int fd, const char *path, const void *content, struct error *error) {
+    const struct results_content *all = content;
+    struct ranking *const *rankings = all->rankings.items;
     SCOPED(strbuf) text = {0};
     results_file_add_header(&text, false);
     bool ok = flush(fd, path, &text, error);
-    for (size_t i = 0; ok && i < rankings->count; i++) {
-        add_ranking(rankings->items[i], i ? rankings->items[i - 1]->conditions : NULL, &text);
+    for (size_t i = 0; ok && i < all->rankings.count; i++) {
+        add_ranking(rankings[i], i ? rankings[i - 1]->conditions : NULL, &text);
+        ok = flush(fd, path, &text, error);
+    }
+    for (size_t i = 0; ok && i < all->tables.count; i++) {
+        add_table(all->tables.items[i], &text);
         ok = flush(fd, path, &text, error);
     }
     return ok;
 }
 
-bool results_file_save(const char *path, const struct ranking_list *rankings, struct error *error) {
-    return file_replace_with(path, results_file_write, rankings, error);
+bool results_file_save(const char *path, struct results_content content, struct error *error) {
+    return file_replace_with(path, results_file_write, &content, error);
 }

@@ -16,8 +16,14 @@ bool results_file_recognises(const char *path);
 bool results_file_load(const char *path, struct board *board, size_t *torn_line,
                        struct error *error);
 #define RESULTS_TORN_NOTICE "%s:%zu: a run's last line is incomplete and was passed over"
-/* Replaces the file, atomically, by the given rankings. Refuses one that is being written. */
-bool results_file_save(const char *path, const struct ranking_list *rankings, struct error *error);
+
+/* Borrowed lists. */
+struct results_content {
+    struct ranking_list rankings;
+    struct range_table_list tables;
+};
+/* Replaces the file, atomically. Refuses one that is being written. */
+bool results_file_save(const char *path, struct results_content content, struct error *error);
 
 /* ---- For the journal ---- */
 
@@ -36,7 +42,7 @@ bool results_file_read(struct results_reading *reading, struct error *error);
 void results_file_add_header(struct strbuf *out, bool is_resumed);
 /* Appends the ranking's row lines and its losers. */
 void results_file_add_rows(const struct ranking *ranking, struct strbuf *text);
-/* Writes a header and a struct ranking_list; a file_writer. */
-bool results_file_write(int fd, const char *path, const void *list, struct error *error);
+/* Writes a header and a struct results_content; a file_writer. */
+bool results_file_write(int fd, const char *path, const void *content, struct error *error);
 
 #endif

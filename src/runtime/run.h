@@ -29,7 +29,7 @@ struct runtime_call {
     cudaStream_t stream;
     const void *const *kernels; /* the recipe's, loaded and prepared */
     const void *const *operands;
-    const int64_t *sizes; /* if the recipe has expressions */
+    const int64_t *sizes; /* the symbols of its expressions, if it has any */
     char *workspace, *counters;
     int has_stale_counters; /* they are not known to be zero, so the call clears them first */
 #ifndef RUNTIME_WITHOUT_CUBLASLT

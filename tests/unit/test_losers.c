@@ -198,7 +198,8 @@ static void save_as(const char *from, const char *to) {
     struct board board = {0};
     struct error error;
     load(from, &board);
-    assert_succeeds(results_file_save(to, &board.rankings, &error), &error);
+    assert_succeeds(results_file_save(to, (struct results_content){board.rankings}, &error),
+                    &error);
     board_free(&board);
 }
 

@@ -128,7 +128,7 @@ static void write_rankings(struct state *state, const char *path, bool everythin
     struct error error;
     if (!list.count) {
         state_notify(state, STYLE_PLAIN, "There are no results to save yet.");
-    } else if (!results_file_save(path, &list, &error)) {
+    } else if (!results_file_save(path, (struct results_content){list}, &error)) {
         state_notify(state, STYLE_BAD, "%s", error.text);
     } else {
         state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s to %s.%s", list.count,

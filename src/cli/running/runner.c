@@ -61,8 +61,8 @@ bool runner_begin_with(struct runner *runner, struct board *board) {
     struct error error;
     runner->past = *board;
     *board = (struct board){0};
-    return journal_begin_with(runner->journal, &runner->past.rankings, &error) ||
-           fail(runner, &error);
+    struct results_content content = {runner->past.rankings, runner->past.tables};
+    return journal_begin_with(runner->journal, content, &error) || fail(runner, &error);
 }
 
 /* A GPU's number means nothing on another machine, and a winner is always verified unless it was

@@ -1,0 +1,154 @@
+#include "problem/span.h"
+
+#include <inttypes.h>
+
+#include "base/integer.h"
+
+static int64_t product_at(const struct span_size *size, struct span_point point) {
+    int64_t product = 1;
+    for (int i = 0; i < SPAN_KEYS; i++)
+        for (int power = 0; power < size->powers[i]; power++)
+            product = saturating_mul(product, point.at[i]);
+    return product;
+}
+
+int64_t span_factor(const struct span *span, int index) {
+    const struct span_size *size = &span->sizes[index];
+    return dimension_size(size->dimension, &span->top) / product_at(size, span->range.high);
+}
+
+struct capacity span_capacity(const struct span *span, struct span_point point) {
+    struct capacity capacity = {.count = span->size_count};
+    for (int i = 0; i < span->size_count; i++) {
+        capacity.sizes[i] = span->sizes[i].dimension;
+        capacity.most[i] = saturating_mul(span_factor(span, i), product_at(&span->sizes[i], point));
+    }
+    return capacity;
+}
+
+bool span_problem(const struct span *span, struct span_point point, struct problem *problem,
+                  struct error *error) {
+    struct capacity capacity = span_capacity(span, point);
+    for (int i = 0; i < capacity.count; i++)
+        if (capacity.most[i] > MAX_ELEMENTS)
+            return error_set(error, "%s overflows the limit of 2^46",
+                             dimension_name(capacity.sizes[i]).text);
+    return capacity_resize(&capacity, capacity.most, &span->top, problem, error);
+}
+
+struct span_point span_point_of(const struct span *span, const struct problem *problem) {
+    struct span_point point = {{1, 1}};
+    for (int i = 0; i < span->key_count; i++)
+        point.at[i] = dimension_size(span->keys[i], problem);
+    return point;
+}
+
+bool range_holds(struct range range, struct span_point point) {
+    for (int i = 0; i < SPAN_KEYS; i++)
+        if (point.at[i] < range.low.at[i] || point.at[i] > range.high.at[i])
+            return false;
+    return true;
+}
+
+bool span_has_point(const struct span *span, struct span_point point) {
+    bool has = range_holds(span->range, point);
+    for (int i = 0; has && i < span->key_count; i++)
+        has = (point.at[i] - span->range.low.at[i]) % span->steps[i] == 0;
+    return has;
+}
+
+/* Whether the span's rule, within its range or not, gives the problem. */
+static bool leads_to(const struct span *span, const struct problem *problem) {
+    struct problem made;
+    struct error ignored;
+    if (!span_problem(span, span_point_of(span, problem), &made, &ignored))
+        return false;
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        if (field->label)
+            continue;
+        int count = dimension_count(field, problem);
+        if (count != dimension_count(field, &made))
+            return false;
+        for (struct dimension at = {field}; at.axis < count; at.axis++)
+            if (dimension_coordinate(at, problem) != dimension_coordinate(at, &made))
+                return false;
+    }
+    return true;
+}
+
+bool span_holds(const struct span *span, const struct problem *problem) {
+    return problem->operation == span->top.operation &&
+           span_has_point(span, span_point_of(span, problem)) && leads_to(span, problem);
+}
+
+bool spans_are_alike(const struct span *a, const struct span *b) {
+    bool alike = a->top.operation == b->top.operation && a->key_count == b->key_count &&
+                 a->size_count == b->size_count;
+    for (int i = 0; alike && i < a->key_count; i++)
+        alike = dimension_equals(a->keys[i], b->keys[i]) && a->steps[i] == b->steps[i] &&
+                (a->range.low.at[i] - b->range.low.at[i]) % a->steps[i] == 0;
+    for (int i = 0; alike && i < a->size_count; i++)
+        alike = dimension_equals(a->sizes[i].dimension, b->sizes[i].dimension) &&
+                !memcmp(a->sizes[i].powers, b->sizes[i].powers, sizeof a->sizes[i].powers);
+    return alike && leads_to(a, &b->top);
+}
+
+static bool check_key(const struct span *span, int key, struct error *error) {
+    int64_t low = span->range.low.at[key], high = span->range.high.at[key];
+    if (key >= span->key_count)
+        return (low == 1 && high == 1) || error_set(error, "a key that is not used has a range");
+    return (low >= 1 && low <= high && span->steps[key] >= 1 &&
+            (high - low) % span->steps[key] == 0 &&
+            high == dimension_size(span->keys[key], &span->top)) ||
+           error_set(error, "the range of %s does not fit the problem",
+                     dimension_name(span->keys[key]).text);
+}
+
+bool span_check(const struct span *span, struct error *error) {
+    struct problem lowest;
+    for (int i = 0; i < SPAN_KEYS; i++)
+        if (!check_key(span, i, error))
+            return false;
+    if (!span_problem(span, span->range.low, &lowest, error))
+        return false;
+    struct span_point reached = span_point_of(span, &lowest);
+    return (!memcmp(&reached, &span->range.low, sizeof reached) && leads_to(span, &span->top)) ||
+           error_set(error, "the sizes do not follow from the keys");
+}
+
+void span_format_range(const struct span *span, struct range range, struct strbuf *out) {
+    for (int i = 0; i < span->key_count; i++) {
+        strbuf_printf(out, "%s%s=%" PRId64, i ? " " : "", dimension_name(span->keys[i]).text,
+                      range.low.at[i]);
+        if (range.high.at[i] > range.low.at[i])
+            strbuf_printf(out, "..%" PRId64, range.high.at[i]);
+        if (range.high.at[i] > range.low.at[i] && span->steps[i] > 1)
+            strbuf_printf(out, ":%" PRId64, span->steps[i]);
+    }
+}
+
+static bool changes(const struct span *span, struct dimension dimension) {
+    for (int i = 0; i < span->size_count; i++)
+        if (dimension_equals(span->sizes[i].dimension, dimension))
+            return span->sizes[i].powers[0] || span->sizes[i].powers[1];
+    return false;
+}
+
+char *span_title(const struct span *span) {
+    const struct problem *top = &span->top;
+    struct strbuf title = {0};
+    strbuf_add(&title, top->operation->name);
+    for (const struct field *field = top->operation->fields; field->key; field++) {
+        if (field->label || (!field->main && problem_implies(top, field)))
+            continue;
+        strbuf_printf(&title, " %s=", field->key);
+        for (struct dimension at = {field}; at.axis < dimension_count(field, top); at.axis++)
+            strbuf_printf(&title, "%s%s", at.axis ? "x" : "",
+                          changes(span, at) ? "*" : dimension_value(at, top).text);
+    }
+    if (*top->name)
+        field_add_word(&title, "name", top->name);
+    strbuf_add(&title, " for ");
+    span_format_range(span, span->range, &title);
+    return strbuf_take(&title);
+}

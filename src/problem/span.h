@@ -1,0 +1,60 @@
+/* A span is the problems that one or two sizes, its keys, give as they go through a range. Other
+ * sizes, leading dimensions and strides follow as products of the keys. It is a plain value. */
+#ifndef KERNRANK_PROBLEM_SPAN_H
+#define KERNRANK_PROBLEM_SPAN_H
+
+#include "problem/capacity.h"
+
+enum { SPAN_KEYS = 2, MAX_POWER = 3 };
+
+/* A value for each key; 1 for a key that is not used. */
+struct span_point {
+    int64_t at[SPAN_KEYS];
+};
+
+/* Both ends belong to it. */
+struct range {
+    struct span_point low, high;
+};
+
+struct span_size {
+    struct dimension dimension;
+    int powers[SPAN_KEYS]; /* of the keys, to which it is proportional */
+};
+
+struct span {
+    struct problem top; /* at the range's high end */
+    struct dimension keys[SPAN_KEYS];
+    int key_count;
+    struct range range;
+    /* A key is its lowest value plus a multiple of its step. Where the alignment of rows depends on
+     * a key, each alignment has its own span, such as the odd sizes or the multiples of 8. */
+    int64_t steps[SPAN_KEYS];
+    struct span_size sizes[MAX_RUN_TIME_SIZES]; /* all that change, keys too, in field order */
+    int size_count;
+};
+
+/* What multiplies the powers of the keys in size number `index`. */
+int64_t span_factor(const struct span *span, int index);
+/* The point need not lie in the span. Fails if there is no such problem. */
+bool span_problem(const struct span *span, struct span_point point, struct problem *problem,
+                  struct error *error);
+/* That of a candidate that serves the span up to the point. */
+struct capacity span_capacity(const struct span *span, struct span_point point);
+/* The values that a problem of the same operation and rank has for the keys. */
+struct span_point span_point_of(const struct span *span, const struct problem *problem);
+bool span_has_point(const struct span *span, struct span_point point);
+/* Whether the problem, apart from its labels, is one of the span's. */
+bool span_holds(const struct span *span, const struct problem *problem);
+/* Whether they are the same but for their labels and the ends of their ranges. */
+bool spans_are_alike(const struct span *a, const struct span *b);
+/* Fails, with the reason, unless every point has a problem. For a span that was read. */
+bool span_check(const struct span *span, struct error *error);
+
+bool range_holds(struct range range, struct span_point point);
+/* Appends "n=1..16 batch=4". */
+void span_format_range(const struct span *span, struct range range, struct strbuf *out);
+/* As "gemm m=4096 n=* k=4096 ta=t tb=n types=bf16 for n=1..2048"; to be freed. */
+char *span_title(const struct span *span) NEVER_NULL;
+
+#endif

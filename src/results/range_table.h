@@ -1,0 +1,51 @@
+/* A range table gives a candidate to every problem of a span. It is one record, and needs no
+ * ranking beside it. */
+#ifndef KERNRANK_RESULTS_RANGE_TABLE_H
+#define KERNRANK_RESULTS_RANGE_TABLE_H
+
+#include "problem/span.h"
+#include "results/record.h"
+
+/* Where an entry's candidate was verified, and timed beside the default. */
+struct range_sample {
+    struct span_point point;
+    double time_us, default_us;
+};
+
+struct range_entry {
+    struct range range;
+    /* As it was measured at the high end, with the most workspace that any sample needed. Its
+     * candidate is NULL where the default is to be kept. Else it is verified, deterministic,
+     * assumes nothing about its input, and has METHOD_ANY_SIZE. */
+    struct row row;
+    double default_host_us;
+    /* By rising point. The last is at the high end; there are none if that could not be run. */
+    struct VEC_OF(struct range_sample) samples;
+};
+struct range_entries VEC_OF(struct range_entry);
+
+struct range_table {
+    struct span span;
+    struct range_entries entries; /* by rising low end; each point of the span lies in just one */
+    bool pinned;                  /* one candidate serves the span */
+    bool same_bits; /* and its results did not depend on the keys, at the sizes that were sampled */
+    bool builtin_wrong; /* one of kernrank's own kernels gave a wrong answer at some size */
+    char *remark;       /* about candidates that failed, or time that ran out; may be NULL */
+    double wall_s;
+    const struct conditions *conditions; /* set and owned by the board */
+};
+
+/* NULL past the span. */
+const struct range_entry *range_table_look_up(const struct range_table *table,
+                                              struct span_point point);
+/* The times to expect at a point of the entry, between those of the samples around it; NAN if it
+ * has none. */
+struct range_sample range_entry_estimate(const struct range_entry *entry, struct span_point point);
+
+json_t *range_table_to_json(const struct range_table *table);
+/* Free the table whether or not this succeeds. */
+bool range_table_from_json(const json_t *object, struct range_table *table, struct error *error);
+void range_entry_free(struct range_entry *entry);
+void range_table_free(struct range_table *table);
+
+#endif
