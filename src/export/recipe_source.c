@@ -16,16 +16,16 @@ static void add_step(const struct operation *operation, const struct runtime_ste
     const struct runtime_geometry *g = &step->geometry;
     const int *sides = step->grid_expressions;
     strbuf_printf(
-        out, "    {%d, {{%u, %u, %u}, {%u, %u, %u}, %u, %u, %d}, {%d, %d, %d}, %d, %d,\n     {",
+        out, "    {%d, {{%u, %u, %u}, {%u, %u, %u}, %u, %u, %d}, {%d, %d, %d}, %d, %d, %d,\n     {",
         step->kernel, g->grid[0], g->grid[1], g->grid[2], g->block[0], g->block[1], g->block[2],
-        g->cluster, g->shared_bytes, g->overlaps, sides[0], sides[1], sides[2], step->spares_result,
-        step->argument_count);
+        g->cluster, g->shared_bytes, g->overlaps, sides[0], sides[1], sides[2], step->condition,
+        step->spares_result, step->argument_count);
     for (int i = 0; i < step->argument_count; i++) {
         struct runtime_argument argument = step->arguments[i];
         if (argument.kind == RUNTIME_OPERAND)
             argument.which = position_of(operation, argument.which);
-        strbuf_printf(out, "%s{%d, %d, %" PRId64 "}", i ? ", " : "", argument.kind, argument.which,
-                      argument.value);
+        strbuf_printf(out, "%s{%d, %d, %" PRId64 ", %d}", i ? ", " : "", argument.kind,
+                      argument.which, argument.value, argument.expression);
     }
     strbuf_add(out, "}},\n");
 }
@@ -40,6 +40,9 @@ static void add_matmul(const struct runtime_matmul *g, struct strbuf *out) {
     source_add_reals(out, (const double[]){g->alpha, g->beta}, 2);
     strbuf_add(out, ", ");
     source_add_words(out, g->algo, sizeof g->algo);
+    for (int i = 0; i < RUNTIME_MATMUL_SIZES; i++)
+        strbuf_printf(out, "%s%d", i ? ", " : ", {", g->size_expressions[i]);
+    strbuf_add_char(out, '}');
 }
 
 void recipe_source_add(struct template *template, const struct operation *operation,
@@ -58,7 +61,7 @@ void recipe_source_add(struct template *template, const struct operation *operat
     source_add_reals(out, recipe->problem.scalars, RUNTIME_MAX_SCALARS);
     strbuf_add(out, "}},\n     ");
     source_add_numbers(out, alignments, MAX_TENSORS);
-    strbuf_printf(out, ", %" PRId64 ", %" PRId64 ", &%s_steps[%zu], %d, %d, NULL,\n     {",
+    strbuf_printf(out, ", %" PRId64 ", %" PRId64 ", &%s_steps[%zu], %d, %d, NULL, 0,\n     {",
                   recipe->workspace_bytes, recipe->counter_bytes, template->lower, first_step,
                   recipe->step_count, recipe->kernel_count);
     add_matmul(&recipe->matmul, out);

@@ -49,6 +49,8 @@ static bool from_provider(const struct recipe_order *order, const char *provider
     const struct operation *operation = order->problem->operation;
     if (order->workspace_bytes < 0 || order->workspace_bytes > order->target.workspace_bytes)
         return error_set(error, "its workspace is not within the one that it was ranked with");
+    if (order->capacity && strcmp(provider, "cublaslt") != 0)
+        return error_set(error, "its sizes are compiled in");
     if (order->user_path)
         return recipe_of_file(order->user_path, order->user_text, order->problem, &order->target,
                               config, recipe, error);
@@ -80,5 +82,6 @@ void recipe_free(struct recipe *recipe) {
     free(recipe->folder);
     free(recipe->description);
     VEC_FREE(&recipe->steps);
+    VEC_FREE(&recipe->nodes);
     *recipe = (struct recipe){0};
 }

@@ -15,6 +15,7 @@ _Static_assert((int)MAX_TENSORS == RUNTIME_MAX_OPERANDS,
 struct recipe {
     struct runtime_recipe plain; /* its problem and alignments are left to whoever matches calls */
     struct VEC_OF(struct runtime_step) steps; /* that `plain` points to */
+    struct VEC_OF(struct runtime_node) nodes; /* likewise; kernel/formula.h adds them */
     struct word kernels[RUNTIME_MAX_KERNELS]; /* names of extern "C" __global__ functions */
     char *source;                             /* NULL if there are no kernels */
     char *folder;      /* where a user's kernel file finds its own headers; else NULL */

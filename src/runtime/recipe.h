@@ -11,7 +11,8 @@ enum {
     RUNTIME_MAX_SIZES = 20,
     RUNTIME_MAX_SCALARS = 4,
     RUNTIME_MAX_KERNELS = 4,
-    RUNTIME_MAX_ARGUMENTS = 24,
+    RUNTIME_MAX_ARGUMENTS = 36,
+    RUNTIME_MATMUL_SIZES = 10,
     RUNTIME_FULL_ALIGNMENT = 256 /* of the workspace, and of operands by default */
 };
 
@@ -19,14 +20,17 @@ enum runtime_argument_type {
     RUNTIME_CONSTANT,  /* `value` itself */
     RUNTIME_OPERAND,   /* operand number `which`, plus `value` bytes */
     RUNTIME_WORKSPACE, /* the workspace, plus `value` bytes */
-    RUNTIME_COUNTERS,
-    RUNTIME_SIZE /* expression number `which`, whose symbols are the call's sizes */
+    RUNTIME_COUNTERS
 };
 
-/* Every argument is 64 bits wide. A kernel's last parameter may be a structure of several. */
+/* Every argument is 64 bits wide. A kernel's last parameter may be a structure of several.
+ *
+ * Here and below, an expression that is not 0 gives a number from the sizes of the call. The number
+ * that stands beside it is then its value at the largest sizes that the recipe takes. */
 struct runtime_argument {
     int kind, which;
     int64_t value;
+    int expression; /* of `value` */
 };
 
 /* A step that calls cuBLASLt has these arguments. It reads the old result from D. */
@@ -43,7 +47,8 @@ struct runtime_geometry {
 struct runtime_step {
     int kernel; /* its number among the recipe's, or RUNTIME_MATMUL */
     struct runtime_geometry geometry;
-    int grid_expressions[3]; /* each that is not 0 gives its side of the grid */
+    int grid_expressions[3]; /* of the sides of the grid */
+    int condition;           /* an expression; the step is left out of a call in which it gives 0 */
     int spares_result;       /* it is known to write the workspace alone */
     int argument_count;
     struct runtime_argument arguments[RUNTIME_MAX_ARGUMENTS];
@@ -54,8 +59,16 @@ struct runtime_matmul {
     unsigned a_type, b_type, d_type, scale_type, compute_type, ta, tb, epilogue;
     int64_t m, n, k, batch, lda, ldb, ldc, stride_a, stride_b, stride_c;
     double alpha, beta;
-    uint64_t algo[8]; /* the words of a cublasLtMatmulAlgo_t */
+    uint64_t algo[8];                           /* the words of a cublasLtMatmulAlgo_t */
+    int size_expressions[RUNTIME_MATMUL_SIZES]; /* of the members from `m` to `stride_c` */
 };
+
+RUNTIME_FUNCTION int64_t *runtime_matmul_size(struct runtime_matmul *g, int index) {
+    int64_t *const sizes[RUNTIME_MATMUL_SIZES] = {&g->m,        &g->n,       &g->k,   &g->batch,
+                                                  &g->lda,      &g->ldb,     &g->ldc, &g->stride_a,
+                                                  &g->stride_b, &g->stride_c};
+    return sizes[index];
+}
 
 struct runtime_machine {
     const char *gpu; /* its name */
@@ -78,12 +91,29 @@ struct runtime_recipe {
 
     const struct runtime_step *steps;
     int step_count, kernel_count;
-    const struct runtime_node *nodes; /* of the steps' expressions */
-    struct runtime_matmul matmul;     /* what its steps ask of cuBLASLt; all zeros if none does */
+    const struct runtime_node *nodes; /* of all its expressions */
+    int node_count;
+    struct runtime_matmul matmul; /* what its steps ask of cuBLASLt; all zeros if none does */
 };
 
 RUNTIME_FUNCTION int runtime_has_matmul(const struct runtime_recipe *recipe) {
     return recipe->matmul.m > 0;
+}
+
+/* Sets the number from its expression, if it has one. Says whether that could be evaluated. */
+RUNTIME_FUNCTION int runtime_resolve(const struct runtime_recipe *recipe, int expression,
+                                     const int64_t *sizes, int64_t *number) {
+    return !expression || runtime_evaluate(recipe->nodes, expression, sizes, number);
+}
+
+/* What the recipe asks of cuBLASLt in a call with these sizes. */
+RUNTIME_FUNCTION int runtime_resolve_matmul(const struct runtime_recipe *recipe,
+                                            const int64_t *sizes, struct runtime_matmul *g) {
+    *g = recipe->matmul;
+    for (int i = 0; i < RUNTIME_MATMUL_SIZES; i++)
+        if (!runtime_resolve(recipe, g->size_expressions[i], sizes, runtime_matmul_size(g, i)))
+            return 0;
+    return 1;
 }
 
 #endif

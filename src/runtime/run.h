@@ -43,7 +43,7 @@ struct runtime_call {
 
 /* If a step was not enqueued, one of the two codes says why. */
 struct runtime_outcome {
-    int steps_done;
+    int steps_done; /* counts those that the call leaves out, too */
     cudaError_t error;
     int library_status;
 };
@@ -92,19 +92,33 @@ RUNTIME_FUNCTION cudaError_t runtime_launch(const struct runtime_cuda *cuda, con
     return cuda->launch(&config, kernel, arguments);
 }
 
-/* The 64 bits of an argument that is no expression. */
-RUNTIME_FUNCTION int64_t runtime_value_of(const struct runtime_argument *argument,
-                                          const struct runtime_call *call) {
+/* The address that an argument's value is added to. */
+RUNTIME_FUNCTION int64_t runtime_base_of(const struct runtime_argument *argument,
+                                         const struct runtime_call *call) {
     switch (argument->kind) {
     case RUNTIME_OPERAND:
-        return (intptr_t)call->operands[argument->which] + argument->value;
+        return (intptr_t)call->operands[argument->which];
     case RUNTIME_WORKSPACE:
-        return (intptr_t)call->workspace + argument->value;
+        return (intptr_t)call->workspace;
     case RUNTIME_COUNTERS:
         return (intptr_t)call->counters;
     default:
-        return argument->value;
+        return 0;
     }
+}
+
+/* Gives the 64 bits of each of the step's arguments. */
+RUNTIME_FUNCTION int runtime_resolve_arguments(const struct runtime_recipe *recipe,
+                                               const struct runtime_step *step,
+                                               const struct runtime_call *call, int64_t *values) {
+    for (int i = 0; i < step->argument_count; i++) {
+        const struct runtime_argument *argument = &step->arguments[i];
+        values[i] = argument->value;
+        if (!runtime_resolve(recipe, argument->expression, call->sizes, &values[i]))
+            return 0;
+        values[i] += runtime_base_of(argument, call);
+    }
+    return 1;
 }
 
 RUNTIME_FUNCTION cudaError_t runtime_run_kernel(const struct runtime_recipe *recipe,
@@ -115,26 +129,21 @@ RUNTIME_FUNCTION cudaError_t runtime_run_kernel(const struct runtime_recipe *rec
     void *arguments[RUNTIME_MAX_ARGUMENTS];
     for (int i = 0; i < 3; i++) {
         int64_t side = geometry.grid[i];
-        if (step->grid_expressions[i] &&
-            (!runtime_evaluate(recipe->nodes, step->grid_expressions[i], call->sizes, &side) ||
-             side < 1 || side > INT32_MAX))
+        if (!runtime_resolve(recipe, step->grid_expressions[i], call->sizes, &side) || side < 1 ||
+            side > INT32_MAX)
             return cudaErrorInvalidConfiguration;
         geometry.grid[i] = (unsigned)side;
     }
-    for (int i = 0; i < step->argument_count; i++) {
-        const struct runtime_argument *argument = &step->arguments[i];
+    if (!runtime_resolve_arguments(recipe, step, call, values))
+        return cudaErrorInvalidValue;
+    for (int i = 0; i < step->argument_count; i++)
         arguments[i] = &values[i];
-        values[i] = runtime_value_of(argument, call);
-        if (argument->kind == RUNTIME_SIZE &&
-            !runtime_evaluate(recipe->nodes, argument->which, call->sizes, &values[i]))
-            return cudaErrorInvalidValue;
-    }
     return runtime_launch(call->cuda, call->kernels[step->kernel], &geometry, arguments,
                           call->stream);
 }
 
 #ifndef RUNTIME_WITHOUT_CUBLASLT
-/* The library's workspace runs to the end of the recipe's. */
+/* The library's workspace runs from a fixed place to the end of the recipe's. */
 RUNTIME_FUNCTION int64_t runtime_library_bytes(const struct runtime_recipe *recipe,
                                                const struct runtime_step *step) {
     return recipe->workspace_bytes - step->arguments[RUNTIME_LIBRARY_WORKSPACE].value;
@@ -145,11 +154,16 @@ RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
                                         const struct runtime_step *step,
                                         const struct runtime_call *call,
                                         struct runtime_descriptors *described) {
+    int64_t values[RUNTIME_MAX_ARGUMENTS] = {0};
     void *at[RUNTIME_LIBRARY_WORKSPACE + 1];
+    struct runtime_matmul sized;
+    if (!runtime_resolve_arguments(recipe, step, call, values))
+        return CUBLAS_STATUS_INVALID_VALUE;
     for (int i = 0; i <= RUNTIME_LIBRARY_WORKSPACE; i++)
-        at[i] = (void *)(uintptr_t)runtime_value_of(&step->arguments[i], call);
+        at[i] = (void *)(uintptr_t)values[i];
     if (!described->operation &&
-        !runtime_describe(call->lt, &recipe->matmul, at[RUNTIME_BIAS], call->scales, described))
+        !(runtime_resolve_matmul(recipe, call->sizes, &sized) &&
+          runtime_describe(call->lt, &sized, at[RUNTIME_BIAS], call->scales, described)))
         return CUBLAS_STATUS_INVALID_VALUE;
     cublasLtMatmulAlgo_t algo;
     memcpy(&algo, recipe->matmul.algo, sizeof algo);
@@ -176,10 +190,13 @@ RUNTIME_FUNCTION struct runtime_outcome runtime_run(const struct runtime_recipe 
             call->cuda->fill(call->counters, 0, (size_t)recipe->counter_bytes, call->stream);
     while (!outcome.error && !outcome.library_status && outcome.steps_done < recipe->step_count) {
         const struct runtime_step *step = &recipe->steps[outcome.steps_done];
-        if (step->kernel != RUNTIME_MATMUL)
+        int64_t wanted = 1;
+        if (!runtime_resolve(recipe, step->condition, call->sizes, &wanted))
+            outcome.error = cudaErrorInvalidValue;
+        else if (wanted && step->kernel != RUNTIME_MATMUL)
             outcome.error = runtime_run_kernel(recipe, step, call);
 #ifndef RUNTIME_WITHOUT_CUBLASLT
-        else
+        else if (wanted)
             outcome.library_status = runtime_run_matmul(recipe, step, call, &described);
 #endif
         outcome.steps_done += !outcome.error && !outcome.library_status;

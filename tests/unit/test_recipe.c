@@ -329,10 +329,26 @@ TEST(what_has_no_recipe_gives_the_reason) {
         assert_refused(cases[i].line, cases[i].order, cases[i].reason);
 }
 
+TEST(a_direct_algorithm_takes_the_sizes_of_the_call) {
+    struct problem problem = parsed("gemm m=16 n=64 k=32 ta=t order=row");
+    struct capacity capacity;
+    struct error error;
+    assert_true(capacity_parse(":m=..16,lda=..16", &problem, &capacity, &error));
+    struct recipe_order order = {&problem, h200, "cublaslt:algo=1", ALGO, .capacity = &capacity};
+    SCOPED(recipe) recipe = {0};
+    struct runtime_matmul g;
+    assert_true(recipe_make(&order, &recipe, &error));
+    assert_true(runtime_resolve_matmul(&recipe.plain, (int64_t[]){5, 6}, &g));
+    assert_true(g.m == 64 && g.n == 5 && g.k == 32 && g.lda == 64 && g.ldb == 6 && g.ldc == 64);
+    order.candidate = "cublaslt:default";
+    assert_refused("gemm m=16 n=64 k=32 ta=t order=row", order, "made for one size");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(realign_gives_the_product_and_writes_nothing_else),
         cmocka_unit_test(staggered_pieces_and_their_edges_give_the_product),
+        cmocka_unit_test(a_direct_algorithm_takes_the_sizes_of_the_call),
         cmocka_unit_test(what_has_no_recipe_gives_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,7 +48,7 @@ static struct runtime_step step_of(int kernel, unsigned shared_bytes) {
                                  {{RUNTIME_OPERAND, 1, 8},
                                   {RUNTIME_WORKSPACE, 0, 16},
                                   {RUNTIME_COUNTERS},
-                                  {RUNTIME_SIZE, 1},
+                                  {RUNTIME_CONSTANT, .expression = 1},
                                   {RUNTIME_CONSTANT, 0, -5}}};
 }
 
@@ -69,6 +69,21 @@ TEST(grids_and_arguments_follow_the_sizes_of_the_call) {
     assert_int_equal(run("two", 0, false).error, cudaErrorInvalidConfiguration);
     assert_int_equal(run("two", INT64_MAX, false).error, cudaErrorInvalidConfiguration);
     assert_noted("");
+}
+
+TEST(offsets_follow_the_sizes_and_a_step_without_work_is_left_out) {
+    struct runtime_step steps[] = {step_of(0, 0), step_of(1, 0)};
+    steps[0].grid_expressions[0] = steps[1].grid_expressions[0] = 0;
+    steps[0].condition = steps[0].arguments[0].expression = 3;
+    const struct runtime_recipe recipe = {.steps = steps, 2, 2, nodes};
+    const void *kernels[] = {"one", "two"}, *operands[] = {NULL, (void *)1000};
+    int64_t sizes[] = {0, 65};
+    const struct runtime_call call = {&cuda, NULL, kernels, operands, sizes};
+    assert_int_equal(runtime_run(&recipe, &call).steps_done, 2);
+    assert_noted("one grid=1,7 1003 16 0 65,-5; two grid=1,7 1008 16 0 65,-5; ");
+    sizes[1] = 0;
+    assert_int_equal(runtime_run(&recipe, &call).steps_done, 2);
+    assert_noted("two grid=1,7 1008 16 0 0,-5; ");
 }
 
 TEST(stale_counters_are_cleared_and_a_failure_ends_the_call) {
@@ -145,6 +160,7 @@ TEST(the_codes_are_those_of_the_toolkit) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(grids_and_arguments_follow_the_sizes_of_the_call),
+        cmocka_unit_test(offsets_follow_the_sizes_and_a_step_without_work_is_left_out),
         cmocka_unit_test(stale_counters_are_cleared_and_a_failure_ends_the_call),
         cmocka_unit_test(a_kernel_that_is_launched_twice_keeps_its_larger_shared_memory),
         cmocka_unit_test(every_mismatch_is_told),

@@ -25,7 +25,7 @@ TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_ge
         tuned_operation_of(g->ta), tuned_operation_of(g->tb),
         epilogue ? (unsigned)epilogue : (unsigned)CUBLASLT_EPILOGUE_DEFAULT,
         g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c,
-        g->alpha * g->scale_a * g->scale_b, g->beta, {0}};
+        g->alpha * g->scale_a * g->scale_b, g->beta, {0}, {0}};
     return matmul;
 }
 
@@ -40,6 +40,7 @@ TUNED_FUNCTION int tuned_multiply(const struct tuned_context *context,
     memset(&recipe, 0, sizeof recipe);
     memset(&step, 0, sizeof step);
     step.kernel = TUNED_RUNTIME_MATMUL;
+    step.argument_count = TUNED_RUNTIME_LIBRARY_WORKSPACE + 1;
     for (int i = 0; i <= TUNED_RUNTIME_BIAS; i++) {
         step.arguments[i].kind = TUNED_RUNTIME_OPERAND;
         step.arguments[i].which = i;

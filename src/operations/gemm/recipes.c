@@ -2,6 +2,7 @@
 #include "base/integer.h"
 #include "operations/gemm/library_types.h"
 #include "operations/gemm/realign/panel_steps.h"
+#include "operations/gemm/sizes.h"
 
 static bool set_matmul(const struct recipe_order *order, const struct gemm *g, int64_t workspace_at,
                        struct recipe *recipe, struct error *error) {
@@ -17,7 +18,13 @@ static bool set_matmul(const struct recipe_order *order, const struct gemm *g, i
 
 static bool from_cublaslt(const struct recipe_order *order, const char *config,
                           struct recipe *recipe, struct error *error) {
-    (void)config;
+    if (order->capacity && (order->epilogue_apart || strcmp(config, "default") == 0))
+        return error_set(error, "it was made for one size");
+    struct gemm_sizes sizes;
+    if (!gemm_sizes_within(order->problem,
+                           order->capacity ? order->capacity : &(struct capacity){0}, recipe,
+                           &sizes, error))
+        return false;
     struct gemm g = gemm_column_major(gemm_of(order->problem)), product = g;
     add_product_step(recipe);
     if (order->epilogue_apart) {
@@ -26,9 +33,11 @@ static bool from_cublaslt(const struct recipe_order *order, const char *config,
             library_result_is_narrow(gemm_types_of(&g)) && g.epilogue & EPILOGUE_BIAS;
         add_epilogue_step(&g, recipe);
     }
-    return set_matmul(order, &product, 0, recipe, error) &&
-           (!order->epilogue_apart ||
-            add_panel_kernels(order->problem, &order->target, recipe, error));
+    if (!set_matmul(order, &product, 0, recipe, error))
+        return false;
+    gemm_sizes_ask(&sizes, &recipe->plain.matmul);
+    return !order->epilogue_apart ||
+           add_panel_kernels(order->problem, &order->target, recipe, error);
 }
 
 static bool from_realign(const struct recipe_order *order, const char *config,

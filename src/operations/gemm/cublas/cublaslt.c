@@ -58,6 +58,8 @@ static enum readiness prepare(void *state, const char *text, struct candidate *c
     if (strcmp(text, "default") == 0 && !matmul->heuristic_count)
         return library_status(matmul->heuristic_status, &matmul->g, error);
     candidate->method = METHOD_ONE_ALGORITHM;
+    if (strcmp(text, "default") != 0 && !direct->separate_epilogue)
+        candidate->method |= METHOD_ANY_SIZE;
     candidate->epilogue_apart = direct->separate_epilogue;
     if ((strcmp(text, "default") != 0 && !lt_config_parse(text, &config, error)) ||
         !lt_matmul_check(matmul, &config, &kernel, error) ||

@@ -49,7 +49,7 @@ static void add_matmul(struct runtime_argument a, struct runtime_argument b,
     recipe_add_step(recipe, (struct runtime_step){
                                 RUNTIME_MATMUL,
                                 .spares_result = d.kind == RUNTIME_WORKSPACE,
-                                RUNTIME_LIBRARY_WORKSPACE + 1,
+                                .argument_count = RUNTIME_LIBRARY_WORKSPACE + 1,
                                 {a, b, d, in_operand(GEMM_BIAS, 0), in_workspace(library_at)}});
 }
 

@@ -1,0 +1,54 @@
+#include "kernel/formula.h"
+
+static int add_node(struct recipe *recipe, struct runtime_node node) {
+    VEC_PUSH(&recipe->nodes, node);
+    recipe->plain.nodes = recipe->nodes.items;
+    return ++recipe->plain.node_count;
+}
+
+struct formula formula_size(struct recipe *recipe, const struct capacity *capacity, int index) {
+    int symbol = add_node(recipe, (struct runtime_node){RUNTIME_SYMBOL, .value = index});
+    return (struct formula){capacity->most[index], symbol, recipe};
+}
+
+struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
+                            int count) {
+    struct runtime_node node = {kind};
+    int64_t values[COUNT_OF(node.operands)] = {0}, value = 0;
+    for (int i = 0; i < count; i++) {
+        struct runtime_node number = {RUNTIME_NUMBER, .value = operands[i].value};
+        node.operands[i] =
+            operands[i].expression ? operands[i].expression : add_node(recipe, number);
+        values[i] = operands[i].value;
+    }
+    if (kind == RUNTIME_CHOOSE)
+        value = values[values[0] ? 1 : 2];
+    else
+        runtime_apply(kind, values[0], values[1], &value);
+    return (struct formula){value, add_node(recipe, node), recipe};
+}
+
+static bool is_constant(struct formula formula, int64_t value) {
+    return !formula.expression && formula.value == value;
+}
+
+/* Whether the operator gives its first operand when the second is this one. */
+static bool is_neutral(int kind, struct formula operand) {
+    if (kind == RUNTIME_ADD || kind == RUNTIME_SUBTRACT)
+        return is_constant(operand, 0);
+    return is_constant(operand, 1) && (kind == RUNTIME_MULTIPLY || kind == RUNTIME_DIVIDE ||
+                                       kind == RUNTIME_CEIL_DIV || kind == RUNTIME_ROUND_UP);
+}
+
+struct formula formula_apply(int kind, struct formula a, struct formula b) {
+    if (kind == RUNTIME_MULTIPLY && (is_constant(a, 0) || is_constant(b, 0)))
+        return formula_of(0);
+    if (is_neutral(kind, b))
+        return a;
+    if ((kind == RUNTIME_ADD || kind == RUNTIME_MULTIPLY) && is_neutral(kind, a))
+        return b;
+    if (a.expression || b.expression)
+        return formula_node(a.expression ? a.recipe : b.recipe, kind, (struct formula[]){a, b}, 2);
+    runtime_apply(kind, a.value, b.value, &a.value);
+    return a;
+}

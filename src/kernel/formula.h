@@ -1,0 +1,45 @@
+/* Arithmetic on the numbers of a recipe, which may depend on the sizes of a call. Whatever does not
+ * depend on them is worked out at once, so the same code makes recipes with and without such sizes.
+ */
+#ifndef KERNRANK_KERNEL_FORMULA_H
+#define KERNRANK_KERNEL_FORMULA_H
+
+#include "kernel/recipe.h"
+
+struct formula {
+    int64_t value;         /* at the recipe's capacity */
+    int expression;        /* 0 for a constant */
+    struct recipe *recipe; /* that holds the expression's nodes */
+};
+
+static inline struct formula formula_of(int64_t value) {
+    return (struct formula){value};
+}
+
+/* Size number `index` of the capacity. */
+struct formula formula_size(struct recipe *recipe, const struct capacity *capacity, int index);
+/* An enum runtime_operator of two operands. On constants it must be defined. */
+struct formula formula_apply(int kind, struct formula a, struct formula b);
+/* Adds the node, whose operands are these formulas, without working anything out. */
+struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
+                            int count);
+
+static inline struct runtime_argument formula_argument(int kind, int which, struct formula number) {
+    return (struct runtime_argument){kind, which, number.value, number.expression};
+}
+
+#define FORMULA_OPERATOR(name, kind)                                                  \
+    static inline struct formula formula_##name(struct formula a, struct formula b) { \
+        return formula_apply(kind, a, b);                                             \
+    }
+FORMULA_OPERATOR(add, RUNTIME_ADD)
+FORMULA_OPERATOR(subtract, RUNTIME_SUBTRACT)
+FORMULA_OPERATOR(multiply, RUNTIME_MULTIPLY)
+FORMULA_OPERATOR(min, RUNTIME_MIN)
+FORMULA_OPERATOR(max, RUNTIME_MAX)
+FORMULA_OPERATOR(ceil_div, RUNTIME_CEIL_DIV)
+FORMULA_OPERATOR(round_up, RUNTIME_ROUND_UP)
+FORMULA_OPERATOR(less, RUNTIME_LESS)
+#undef FORMULA_OPERATOR
+
+#endif
