@@ -61,10 +61,10 @@ bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
     return true;
 }
 
-static void add_to_list(const char *variable, const char *item) {
+static char *with_item(const char *variable, const char *item) {
     const char *before = getenv(variable);
-    SCOPED_PTR char *list = before && *before ? xasprintf("%s:%s", before, item) : xstrdup(item);
-    setenv(variable, list, 1);
+    return xasprintf("%s=%s%s%s", variable, before ? before : "", before && *before ? ":" : "",
+                     item);
 }
 
 static bool names_cublas(const char *item, size_t length) {
@@ -75,21 +75,22 @@ static bool names_cublas(const char *item, size_t length) {
 
 /* A cuBLAS before the library would take all its calls. The user's other libraries stay in front:
  * one that stands in for a GEMM may mean to compute it in another way. */
-static void preload(const char *library) {
+static char *preloading(const char *library) {
     const char *list = getenv("LD_PRELOAD"), *at = list = list ? list : "";
     for (size_t length; *at && !names_cublas(at, length = strcspn(at, " :"));)
         at += length + strspn(at + length, " :");
-    SCOPED_PTR char *longer = xasprintf("%.*s%s%s%s%s", (int)(at - list), list,
-                                        *list && !*at ? ":" : "", library, *at ? ":" : "", at);
-    setenv("LD_PRELOAD", longer, 1);
+    return xasprintf("LD_PRELOAD=%.*s%s%s%s%s", (int)(at - list), list, *list && !*at ? ":" : "",
+                     library, *at ? ":" : "", at);
 }
 
 /* A program that links AddressSanitizer refuses to start behind any other library, lest that one
  * replace malloc. */
-void exchange_file_export(const struct exchange_file *file) {
-    preload(file->library);
-    add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
-    setenv(EXCHANGE_VARIABLE, file->path, 1);
+struct strings exchange_file_settings(const struct exchange_file *file) {
+    struct strings settings = {0};
+    VEC_PUSH(&settings, preloading(file->library));
+    VEC_PUSH(&settings, with_item("ASAN_OPTIONS", "verify_asan_link_order=0"));
+    VEC_PUSH(&settings, xasprintf(EXCHANGE_VARIABLE "=%s", file->path));
+    return settings;
 }
 
 void exchange_file_close(struct exchange_file *file) {

@@ -14,8 +14,8 @@ struct exchange_file {
 
 /* `tail` follows the structure. Close the file whether or not this succeeds. */
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail, struct error *error);
-/* Makes the programs that this process starts preload the library. */
-void exchange_file_export(const struct exchange_file *file);
+/* NAME=VALUE of the variables with which a program preloads the library. */
+struct strings exchange_file_settings(const struct exchange_file *file);
 /* The folder stays if anything else was put in it. */
 void exchange_file_close(struct exchange_file *file);
 

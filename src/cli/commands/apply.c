@@ -102,8 +102,8 @@ int command_apply(struct options *options) {
         exchange_file_close(&file);
         return output_fail(&error);
     }
-    exchange_file_export(&file);
-    struct child_end end = child_run(options->application, NULL, NULL);
+    SCOPED(strings) settings = exchange_file_settings(&file);
+    struct child_end end = child_run(options->application, &settings, NULL, NULL);
     if (end.started)
         report(file.exchange);
     if (end.started && options->check && !report_checks(file.exchange) && !end.status)

@@ -15,10 +15,15 @@
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128, TICK_S = 1 };
 
+static sigset_t mask_before; /* the signals that were blocked before the command started */
+
 /* A failed exec sends its errno down the pipe. */
-static _Noreturn void become(char *const *argv, pid_t parent, int pipe_end) {
+static _Noreturn void become(char *const *argv, const struct strings *settings, pid_t parent,
+                             int pipe_end) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be handed on */
     output_hand_over();
+    for (size_t i = 0; i < settings->count; i++)
+        putenv(settings->items[i]);
     if (getppid() == parent)
         execvp(argv[0], argv);
     int cause = errno;
@@ -27,19 +32,19 @@ static _Noreturn void become(char *const *argv, pid_t parent, int pipe_end) {
 }
 
 /* Returns 0 or the errno. */
-static int start(char *const *argv, const sigset_t *watched, pid_t *child) {
+static int start(char *const *argv, const struct strings *settings, const sigset_t *watched,
+                 pid_t *child) {
     int ends[2], cause = 0;
-    sigset_t mask;
     pid_t parent = getpid();
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
-    sigprocmask(SIG_BLOCK, watched, &mask);
+    sigprocmask(SIG_BLOCK, watched, &mask_before);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, the status would be lost */
     *child = fork();
     if (*child == 0) {
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-        become(argv, parent, ends[1]);
+        sigprocmask(SIG_SETMASK, &mask_before, NULL);
+        become(argv, settings, parent, ends[1]);
     }
     cause = *child < 0 ? errno : 0;
     close(ends[1]);
@@ -111,11 +116,12 @@ static int await(pid_t child, const sigset_t *watched, void (*tick)(void *contex
     }
 }
 
-struct child_end child_run(char *const *argv, void (*tick)(void *context), void *context) {
+struct child_end child_run(char *const *argv, const struct strings *settings,
+                           void (*tick)(void *context), void *context) {
     sigset_t watched;
     sigfillset(&watched);
     pid_t child = 0;
-    int cause = start(argv, &watched, &child);
+    int cause = start(argv, settings, &watched, &child);
     if (cause) {
         output_notice("%s: %s", argv[0], strerror(cause));
         return (struct child_end){false, cause == ENOENT ? NOT_FOUND : CANNOT_RUN};
@@ -124,6 +130,14 @@ struct child_end child_run(char *const *argv, void (*tick)(void *context), void 
     if (WIFSIGNALED(status))
         return (struct child_end){true, BY_SIGNAL + WTERMSIG(status), WTERMSIG(status)};
     return (struct child_end){true, WEXITSTATUS(status)};
+}
+
+void child_unblock_signals(void) {
+    sigset_t all;
+    sigfillset(&all);
+    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &mask_before, NULL);
 }
 
 int child_pass_on(struct child_end end) {

@@ -4,6 +4,7 @@
 #define KERNRANK_CLI_RUNNING_CHILD_H
 
 #include "base/error.h"
+#include "base/vec.h"
 
 struct child_end {
     bool started;
@@ -11,9 +12,13 @@ struct child_end {
     int signal; /* that ended it, or 0 */
 };
 
-/* Calls `tick`, which may be NULL, about once a second until the command ends, and when it
- * is suspended. Signals to this process go to the command instead, and stay blocked afterwards. */
-struct child_end child_run(char *const *argv, void (*tick)(void *context), void *context);
+/* `settings` are NAME=VALUE, for the command alone. Calls `tick`, which may be NULL, about once a
+ * second until the command ends, and when it is suspended. Signals to this process go to the
+ * command instead, and stay blocked afterwards. */
+struct child_end child_run(char *const *argv, const struct strings *settings,
+                           void (*tick)(void *context), void *context);
+/* For a caller that has long work left. Signals that were meant for the command are dropped. */
+void child_unblock_signals(void);
 /* Ends this process by the command's signal, if it had one; else returns its status. */
 int child_pass_on(struct child_end end);
 
