@@ -9,15 +9,19 @@ const struct choice past_end_choices[] = {
     {0},
 };
 
-bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
-                        const struct dispatch_options *options) {
+static bool add_point(struct dispatch_points *points, const struct keys *keys,
+                      const struct ranking *ranking, const struct dispatch_options *options) {
     SCOPED_VEC(row_list) choices = dispatch_choices(ranking, options);
     bool usable = choices.count > 0;
     if (usable)
-        VEC_PUSH(&table->points,
-                 (struct dispatch_point){keys_tuple(&table->keys, &ranking->problem), ranking,
-                                         choices.items[0]});
+        VEC_PUSH(points, (struct dispatch_point){keys_tuple(keys, &ranking->problem), ranking,
+                                                 choices.items[0], choices.items[0]});
     return usable;
+}
+
+bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
+                        const struct dispatch_options *options) {
+    return add_point(&table->points, &table->keys, ranking, options);
 }
 
 bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_options *options,
@@ -59,16 +63,41 @@ static void add_tables(struct dispatch *dispatch, const struct ranking_list *ali
     }
 }
 
+static int by_key(const void *left, const void *right) {
+    const struct dispatch_point *a = left, *b = right;
+    return tuple_compare(&a->key, &b->key);
+}
+
+/* Marks the rankings that the range tables hold as taken. */
+static void add_ranges(const struct board *board, const struct dispatch_options *options,
+                       struct dispatch *dispatch, bool *taken) {
+    for (size_t i = 0; i < board->tables.count; i++)
+        VEC_PUSH(&dispatch->ranges, (struct dispatch_ranges){board->tables.items[i]});
+    for (size_t i = 0; i < board->rankings.count; i++) {
+        const struct ranking *ranking = board->rankings.items[i];
+        size_t at = ranges_serving(&board->tables, ranking->conditions, &ranking->problem);
+        taken[i] = at < dispatch->ranges.count;
+        if (!taken[i] || board->tables.items[at]->pinned)
+            continue;
+        struct keys keys = ranges_keys(&board->tables.items[at]->span);
+        add_point(&dispatch->ranges.items[at].exact, &keys, ranking, options);
+    }
+    for (size_t i = 0; i < dispatch->ranges.count; i++)
+        VEC_SORT(&dispatch->ranges.items[i].exact, by_key);
+}
+
 static void group(const struct board *board, const struct dispatch_options *options,
                   struct dispatch *dispatch) {
     SCOPED_PTR bool *taken = xcalloc(board->rankings.count, sizeof *taken);
+    add_ranges(board, options, dispatch, taken);
     for (size_t first = 0; first < board->rankings.count; first++) {
         if (taken[first])
             continue;
         SCOPED_VEC(ranking_list) alike = {0};
         for (size_t i = first; i < board->rankings.count; i++) {
             struct ranking *ranking = board->rankings.items[i];
-            if (!conditions_match(ranking->conditions, board->rankings.items[first]->conditions))
+            if (taken[i] ||
+                !conditions_match(ranking->conditions, board->rankings.items[first]->conditions))
                 continue;
             VEC_PUSH(&alike, ranking);
             taken[i] = true;
@@ -106,10 +135,26 @@ static bool check_pin(const struct dispatch *dispatch, const char *text, struct 
                                 *pin.key || !*pin.candidate ? "a key in that range" : "");
 }
 
+bool dispatch_suits_ranges(const struct dispatch_options *options, struct error *error) {
+    if (options->pins.count)
+        return error_set(error, "--pin does not change a range table; run --ranges --pin makes "
+                                "one that has a single candidate");
+    if (options->by)
+        return error_set(error, "--by does not change a range table, whose keys are its span's");
+    if (options->tolerance_percent > 0)
+        return error_set(error, "--tolerance does not merge a range table, whose candidates were "
+                                "verified only within their own ranges");
+    return options->past_end != PAST_END_EXTEND ||
+           error_set(error, "--past-end does not extend a range table, whose candidates were "
+                            "verified only within its span");
+}
+
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error) {
     *dispatch = (struct dispatch){0};
     group(board, options, dispatch);
+    if (dispatch->ranges.count && !dispatch->tables.count)
+        return dispatch_suits_ranges(options, error);
     bool ok = !options->by || check_by(board, options->by, error);
     for (size_t i = 0; ok && i < options->pins.count; i++)
         ok = check_pin(dispatch, options->pins.items[i], error);
@@ -126,6 +171,9 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
 }
 
 void dispatch_free(struct dispatch *dispatch) {
+    for (size_t i = 0; i < dispatch->ranges.count; i++)
+        VEC_FREE(&dispatch->ranges.items[i].exact);
+    VEC_FREE(&dispatch->ranges);
     VEC_FREE_WITH(&dispatch->tables, dispatch_table_free);
     VEC_FREE(&dispatch->left_out);
 }
@@ -142,7 +190,7 @@ const struct dispatch_entry *dispatch_look_up(const struct dispatch_table *table
     }
     if (low < table->entries.count)
         return &table->entries.items[low];
-    return low && table->past_end == PAST_END_EXTEND ? &table->entries.items[low - 1] : NULL;
+    return low && table->past_end != PAST_END_MISS ? &table->entries.items[low - 1] : NULL;
 }
 
 static bool varies(const struct dispatch_table *table, struct dimension dimension) {

@@ -3,22 +3,25 @@
 #ifndef KERNRANK_DISPATCH_DISPATCH_H
 #define KERNRANK_DISPATCH_DISPATCH_H
 
-#include "dispatch/table.h"
+#include "dispatch/ranges.h"
 
 extern const struct choice past_end_choices[];
 
 struct dispatch {
-    struct VEC_OF(struct dispatch_table) tables;
-    struct ranking_list left_out; /* those with no eligible row */
-    bool pin_unmet;               /* why the build failed, if it is for want of measurements */
+    struct VEC_OF(struct dispatch_ranges) ranges; /* one for each range table of the board */
+    struct VEC_OF(struct dispatch_table) tables;  /* of the rankings that none of those holds */
+    struct ranking_list left_out;                 /* those with no eligible row */
+    bool pin_unmet; /* why the build failed, if it is for want of measurements */
 };
 
-/* The board must be settled. Fails if a pin or `by` applies to no table, or if a pinned candidate
- * has not been measured across its range. There may be no table. Free it whether or not this
- * succeeds. */
+/* The board must be settled. Fails if a pin or `by` applies to no table, if a pinned candidate
+ * has not been measured across its range, or if there are only range tables and the options would
+ * change them. There may be no table. Free it whether or not this succeeds. */
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error);
 void dispatch_free(struct dispatch *dispatch);
+/* Fails, naming the flag, if the options ask for what range tables do not do. */
+bool dispatch_suits_ranges(const struct dispatch_options *options, struct error *error);
 /* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one
  * without an eligible row is refused. Solving fails only for a pin, and then goes on without it. */
 bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,

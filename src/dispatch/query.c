@@ -1,19 +1,19 @@
 #include "dispatch/query.h"
 
 struct partial_query {
-    const struct dispatch_table *table;
+    struct keys keys;
     const struct problem *problem; /* any of the table's */
+    bool keys_only;                /* other sizes may have any value */
     struct tuple query;
     unsigned given; /* a bit for each key */
 };
 
 static bool take_key(struct partial_query *reading, int key, const char *text,
                      struct error *error) {
-    if (key >= reading->table->keys.count)
+    if (key >= reading->keys.count)
         return error_set(error, "more values than the table has keys");
     if (reading->given >> key & 1)
-        return error_set(error, "%s is given twice",
-                         dimension_name(reading->table->keys.at[key]).text);
+        return error_set(error, "%s is given twice", dimension_name(reading->keys.at[key]).text);
     reading->given |= 1U << key;
     return (text_to_integer(text, &reading->query.at[key]) && reading->query.at[key] >= 0) ||
            error_set(error, "\"%.40s\" is not a whole number from 0", text);
@@ -22,10 +22,10 @@ static bool take_key(struct partial_query *reading, int key, const char *text,
 static bool take_size(struct partial_query *reading, struct dimension size, const char *text,
                       struct error *error) {
     struct label name = dimension_name(size), fixed = dimension_value(size, reading->problem);
-    int key = keys_find(&reading->table->keys, name.text);
+    int key = keys_find(&reading->keys, name.text);
     if (key >= 0)
         return take_key(reading, key, text, error);
-    return !strcmp(fixed.text, text) ||
+    return reading->keys_only || !strcmp(fixed.text, text) ||
            error_set(error, "the table is for %s=%s", name.text, fixed.text);
 }
 
@@ -61,9 +61,8 @@ static bool take_named(struct partial_query *reading, const char *name, const ch
                                                 : take_other(reading, field, text, error));
 }
 
-bool dispatch_query_parse(const char *text, const struct dispatch_table *table, struct tuple *query,
-                          struct error *error) {
-    struct partial_query reading = {table, &table->points.items[0].ranking->problem};
+static bool parse(const char *text, struct partial_query reading, struct tuple *query,
+                  struct error *error) {
     SCOPED(strings) words = {0};
     text_split(text, strchr(text, ',') ? ',' : ' ', &words);
     bool ok = true;
@@ -75,9 +74,80 @@ bool dispatch_query_parse(const char *text, const struct dispatch_table *table, 
         ok = equals ? take_named(&reading, word, equals + 1, error)
                     : take_key(&reading, position++, word, error);
     }
-    for (int key = 0; ok && key < table->keys.count; key++)
+    for (int key = 0; ok && key < reading.keys.count; key++)
         ok = reading.given >> key & 1 ||
-             error_set(error, "%s needs a value", dimension_name(table->keys.at[key]).text);
+             error_set(error, "%s needs a value", dimension_name(reading.keys.at[key]).text);
     *query = reading.query;
     return ok;
+}
+
+/* Sizes that follow the keys are compared with those of the problem that the keys give. */
+static bool parse_for_span(const char *text, const struct span *span, struct tuple *query,
+                           struct error *error) {
+    struct problem asked;
+    struct error ignored;
+    if (!parse(text, (struct partial_query){ranges_keys(span), &span->top, true}, query, error))
+        return false;
+    bool exists = span_problem(span, ranges_point(span, query), &asked, &ignored);
+    return parse(text, (struct partial_query){ranges_keys(span), exists ? &asked : &span->top},
+                 query, error);
+}
+
+static bool is_in_span(const struct dispatch_fit *fit) {
+    const struct span *span = &fit->ranges->table->span;
+    return span_has_point(span, ranges_point(span, &fit->key));
+}
+
+/* Whether a sweep has problems that the span would hold if it went far enough. */
+static bool continues(const struct dispatch_table *sweep, const struct range_table *table) {
+    bool found = false;
+    for (size_t i = 0; !found && i < sweep->points.count; i++) {
+        const struct ranking *ranking = sweep->points.items[i].ranking;
+        found = conditions_match(ranking->conditions, table->conditions) &&
+                ranking->problem.operation == table->span.top.operation &&
+                span_leads_to(&table->span, &ranking->problem);
+    }
+    return found;
+}
+
+static bool yields_to(const struct dispatch_fit *fit, const struct dispatch_fit *other) {
+    if (!fit->ranges)
+        return other->ranges && is_in_span(other) && continues(fit->table, other->ranges->table);
+    const struct range_table *table = fit->ranges->table;
+    if (!other->ranges)
+        return !is_in_span(fit) && continues(other->table, table);
+    struct problem asked;
+    struct error ignored;
+    return (!is_in_span(fit) || other->ranges > fit->ranges) &&
+           conditions_match(table->conditions, other->ranges->table->conditions) &&
+           span_problem(&table->span, ranges_point(&table->span, &fit->key), &asked, &ignored) &&
+           span_holds(&other->ranges->table->span, &asked);
+}
+
+bool dispatch_query(const char *text, const struct dispatch *dispatch, struct dispatch_fits *fits,
+                    struct error *error) {
+    SCOPED_VEC(dispatch_fits) all = {0};
+    struct error later;
+    size_t tried = 0;
+    for (size_t i = 0; i < dispatch->ranges.count; i++) {
+        struct dispatch_fit fit = {.ranges = &dispatch->ranges.items[i]};
+        if (parse_for_span(text, &fit.ranges->table->span, &fit.key, tried++ ? &later : error))
+            VEC_PUSH(&all, fit);
+    }
+    for (size_t i = 0; i < dispatch->tables.count; i++) {
+        struct dispatch_fit fit = {.table = &dispatch->tables.items[i]};
+        struct partial_query empty = {fit.table->keys, &fit.table->points.items->ranking->problem};
+        if (parse(text, empty, &fit.key, tried++ ? &later : error))
+            VEC_PUSH(&all, fit);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        bool yields = false;
+        for (size_t j = 0; !yields && j < all.count; j++)
+            yields = yields_to(&all.items[i], &all.items[j]);
+        if (!yields)
+            VEC_PUSH(fits, all.items[i]);
+    }
+    return all.count ||
+           error_set(error, "%s%s", tried > 1 ? "fits no table; as for the first, " : "",
+                     error->text);
 }

@@ -5,8 +5,17 @@
 
 #include "dispatch/dispatch.h"
 
-/* Fails, with the reason, if the query is not one for this table. */
-bool dispatch_query_parse(const char *text, const struct dispatch_table *table, struct tuple *query,
-                          struct error *error);
+/* A table that a query fits, which is of one kind or the other, and the key to look up in it. */
+struct dispatch_fit {
+    const struct dispatch_ranges *ranges;
+    const struct dispatch_table *table;
+    struct tuple key;
+};
+struct dispatch_fits VEC_OF(struct dispatch_fit);
+
+/* Appends the tables that answer the query. Of several that are for the problem asked about, that
+ * is the one that a call would use. Fails, with the first table's reason, if it fits none. */
+bool dispatch_query(const char *text, const struct dispatch *dispatch, struct dispatch_fits *fits,
+                    struct error *error);
 
 #endif

@@ -6,7 +6,8 @@
 #include "problem/family.h"
 #include "results/board.h"
 
-enum past_end { PAST_END_EXTEND, PAST_END_MISS };
+/* Unless it is told, a sweep's table extends. A range table never does. */
+enum past_end { PAST_END_UNSAID, PAST_END_EXTEND, PAST_END_MISS };
 
 /* All zeros gives the winners, merged only where neighbours have the same one. */
 struct dispatch_options {

@@ -167,7 +167,7 @@ static bool add_table(struct writer *writer, const struct dispatch_table *table,
     strbuf_add(out, ", ");
     source_add_string(out, strbuf_text(&keys));
     strbuf_printf(out, ", %d, %d, &%s_entries[%zu], %zu},\n", table->keys.count,
-                  table->past_end == PAST_END_EXTEND, writer->template.lower, writer->entries,
+                  table->past_end != PAST_END_MISS, writer->template.lower, writer->entries,
                   table->entries.count);
     strbuf_free(&keys);
     if (operation == &gemm_operation)

@@ -57,8 +57,7 @@ bool span_has_point(const struct span *span, struct span_point point) {
     return has;
 }
 
-/* Whether the span's rule, within its range or not, gives the problem. */
-static bool leads_to(const struct span *span, const struct problem *problem) {
+bool span_leads_to(const struct span *span, const struct problem *problem) {
     struct problem made;
     struct error ignored;
     if (!span_problem(span, span_point_of(span, problem), &made, &ignored))
@@ -78,7 +77,7 @@ static bool leads_to(const struct span *span, const struct problem *problem) {
 
 bool span_holds(const struct span *span, const struct problem *problem) {
     return problem->operation == span->top.operation &&
-           span_has_point(span, span_point_of(span, problem)) && leads_to(span, problem);
+           span_has_point(span, span_point_of(span, problem)) && span_leads_to(span, problem);
 }
 
 bool spans_are_alike(const struct span *a, const struct span *b) {
@@ -90,7 +89,7 @@ bool spans_are_alike(const struct span *a, const struct span *b) {
     for (int i = 0; alike && i < a->size_count; i++)
         alike = dimension_equals(a->sizes[i].dimension, b->sizes[i].dimension) &&
                 !memcmp(a->sizes[i].powers, b->sizes[i].powers, sizeof a->sizes[i].powers);
-    return alike && leads_to(a, &b->top);
+    return alike && span_leads_to(a, &b->top);
 }
 
 static bool check_key(const struct span *span, int key, struct error *error) {
@@ -112,7 +111,8 @@ bool span_check(const struct span *span, struct error *error) {
     if (!span_problem(span, span->range.low, &lowest, error))
         return false;
     struct span_point reached = span_point_of(span, &lowest);
-    return (!memcmp(&reached, &span->range.low, sizeof reached) && leads_to(span, &span->top)) ||
+    return (!memcmp(&reached, &span->range.low, sizeof reached) &&
+            span_leads_to(span, &span->top)) ||
            error_set(error, "the sizes do not follow from the keys");
 }
 

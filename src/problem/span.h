@@ -44,7 +44,9 @@ struct capacity span_capacity(const struct span *span, struct span_point point);
 /* The values that a problem of the same operation and rank has for the keys. */
 struct span_point span_point_of(const struct span *span, const struct problem *problem);
 bool span_has_point(const struct span *span, struct span_point point);
-/* Whether the problem, apart from its labels, is one of the span's. */
+/* Whether the span's rule gives the problem, apart from its labels; and whether it also does so at
+ * one of the span's points. */
+bool span_leads_to(const struct span *span, const struct problem *problem);
 bool span_holds(const struct span *span, const struct problem *problem);
 /* Whether they are the same but for their labels and the ends of their ranges. */
 bool spans_are_alike(const struct span *a, const struct span *b);

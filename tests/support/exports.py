@@ -48,16 +48,16 @@ def lt(number, time_us=10, provider="cublaslt:", **members):
     return row(f"{provider}algo={number}", time_us, lt_algo=f"{number:016x}" * 8, **members)
 
 
-def results(rankings, **device):
-    """The lines of a results file, from each problem's rows."""
+def results(rankings, *tables, **device):
+    """The lines of a results file, from each problem's rows and the records of range tables."""
     records = [
-        {"kernrank": "results", "version": 1},
+        {"kernrank": "results", "version": 2 if tables else 1},
         {"record": "conditions", "device": {**H200, **device}, "settings": {}},
     ]
     for problem, rows in rankings.items():
         records += [{"record": "problem", "problem": problem}, *rows]
         records.append({"record": "summary", "outcome": "finished"})
-    return [json.dumps(record) for record in records]
+    return [json.dumps(record) for record in [*records, *tables]]
 
 
 def kinds(header):

@@ -28,6 +28,8 @@ int run_input(struct options *options);
 int run_status_of(const struct ranking *ranking, bool lone);
 /* Refuses --dump and --load for more than one problem, and creates the folder of --dump. */
 bool run_check_folders(const struct options *options, size_t problem_count, struct error *error);
+/* Says so if a flag shapes the other tables and leaves the range tables as they are. */
+void dispatch_tell_of_ranges(const struct options *options, const struct dispatch *dispatch);
 /* dispatch --measure: races what the tables lack, and adds it to a results file, which it leaves
  * as the only operand. */
 int dispatch_measure(struct options *options);

@@ -76,12 +76,23 @@ static void measure_table(struct runner *runner, struct measure_state *state,
     }
 }
 
+static void pass_over_ranges(struct runner *runner, const struct dispatch *dispatch) {
+    struct error why;
+    error_set(&why, "--measure adds nothing to a range table; run --ranges measures it anew");
+    if (dispatch->tables.count)
+        output_notice("%s", why.text);
+    else
+        runner->failure = output_fail(&why);
+}
+
 static void measure_tables(struct runner *runner, struct measure_state *state) {
     SCOPED(dispatch) dispatch = {0};
     struct error error;
     if (!dispatch_build(&runner->past, &runner->options->dispatch, &dispatch, &error) &&
         !dispatch.pin_unmet)
         runner->failure = output_fail(&error);
+    else if (dispatch.ranges.count)
+        pass_over_ranges(runner, &dispatch);
     for (size_t i = 0; i < dispatch.tables.count; i++)
         runner->total += dispatch.tables.items[i].points.count;
     for (size_t i = 0; i < dispatch.tables.count; i++)
