@@ -3,14 +3,8 @@
 #ifndef KERNRANK_RESULTS_RANGE_TABLE_H
 #define KERNRANK_RESULTS_RANGE_TABLE_H
 
-#include "problem/span.h"
+#include "problem/range_sample.h"
 #include "results/record.h"
-
-/* Where an entry's candidate was verified, and timed beside the default. */
-struct range_sample {
-    struct span_point point;
-    double time_us, default_us;
-};
 
 struct range_entry {
     struct range range;
