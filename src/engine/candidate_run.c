@@ -21,6 +21,14 @@ bool candidate_is_users(const struct candidate_run *candidate) {
     return candidate->search->provider->user_file != NULL;
 }
 
+bool candidate_is_default(const struct candidate_run *candidate) {
+    return candidate->row.baseline && candidate->search->provider->kind == PROVIDER_LIBRARY;
+}
+
+bool candidate_is_long(const struct problem_run *run, const struct candidate_run *candidate) {
+    return problem_run_finds_long(run, candidate_expected_us(candidate));
+}
+
 double candidate_expected_us(const struct candidate_run *candidate) {
     return row_is_timed(&candidate->row) ? candidate->row.time_us : candidate->rough_us;
 }
@@ -165,12 +173,19 @@ static void call_once(struct problem_run *run, struct candidate_run *candidate, 
         candidate_reject(candidate, STATUS_FAILED, error.text);
         return;
     }
+    bool is_first = isnan(candidate->row.first_call_ms);
+    bool is_timed =
+        is_first && candidate_is_default(candidate) && run->settings->mode != MODE_CHECK;
     watch(run, candidate, 1);
+    if (is_timed)
+        run->device->ops->begin_timing(&run->operands.workload);
     double start_s = clock_now_s();
     enqueue(run, candidate);
     double enqueued_s = clock_now_s();
+    if (is_timed)
+        run->device->ops->end_timing(run->device);
     wait_for(run, candidate);
-    if (isnan(candidate->row.first_call_ms)) {
+    if (is_first) {
         double end_s = clock_now_s();
         candidate->row.first_call_ms = (end_s - start_s) * 1e3;
         /* A GPU's first enqueue is mostly the loading of code; the CPU's is the call itself. */

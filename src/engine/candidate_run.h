@@ -6,7 +6,8 @@
 
 struct candidate_run *candidate_prepare(struct problem_run *run, struct provider_search *search,
                                         const char *config);
-/* Its first call, which is checked and never counts as a sample. */
+/* Its first call, which is checked. That of a library's default is also timed, and the device keeps
+ * the timing until it is collected. */
 void candidate_try(struct problem_run *run, struct candidate_run *candidate);
 /* One call on the present input, and the judging of it. On the main input it also
  * notices answers that change from call to call. */
@@ -25,8 +26,11 @@ void candidate_time(struct problem_run *run, struct candidate_run *candidate, in
 
 /* Whether nothing has gone against it so far. */
 bool candidate_is_sound(const struct candidate_run *candidate);
+bool candidate_is_default(const struct candidate_run *candidate); /* a library's */
 bool candidate_is_users(const struct candidate_run *candidate);
 double candidate_expected_us(const struct candidate_run *candidate);
+/* As problem_run_finds_long. */
+bool candidate_is_long(const struct problem_run *run, const struct candidate_run *candidate);
 const char *candidate_config(const struct candidate_run *candidate);
 void candidate_reject(struct candidate_run *candidate, enum status status, const char *reason);
 /* Takes it out of the ranking. The row keeps its time, as unverified. */

@@ -52,13 +52,16 @@ static bool examines(const struct problem_run *run) {
     const struct device *device = run->device;
     double calls_s = __builtin_popcount(designed_inputs(run)) * problem_flops(&run->task->problem) /
                      device->quick_terms * 1e-3;
-    return run->checks && (!device_is_cpu(&device->info) ||
-                           all_inputs_s(run) + calls_s < CPU_SHARE * run->budget_s);
+    return run->checks && run->task->depth != DEPTH_QUICK &&
+           (!device_is_cpu(&device->info) ||
+            all_inputs_s(run) + calls_s < CPU_SHARE * run->budget_s);
 }
 
 bool examine_is_due(const struct problem_run *run, const struct candidate_run *candidate) {
     return candidate_is_sound(candidate) && !candidate->examined &&
-           candidate->search->provider->kind != PROVIDER_FLOOR && examines(run);
+           candidate->search->provider->kind != PROVIDER_FLOOR && examines(run) &&
+           !(candidate_is_default(candidate) && candidate_is_long(run, candidate) &&
+             run->settings->mode != MODE_CHECK);
 }
 
 double examine_inputs_s(const struct problem_run *run) {

@@ -5,6 +5,18 @@ struct task *job_add(struct job *job, const struct problem *problem) {
     return &job->tasks.items[job->tasks.count - 1];
 }
 
+struct task *job_add_group(struct job *job, const struct span_group *group) {
+    enum { BUDGETS_OF_A_FAMILY = 10 };
+    struct task *task = job_add(job, &group->span.top);
+    if (!group->span.key_count)
+        return task;
+    task->budget_s = BUDGETS_OF_A_FAMILY * job->settings.budget_s / (double)group->siblings;
+    task->ranges = xmemdup(&(struct span_task){group->span}, sizeof *task->ranges);
+    for (size_t i = 0; i < group->members.count; i++)
+        VEC_PUSH(&task->ranges->members, group->members.items[i]);
+    return task;
+}
+
 double task_budget_s(const struct job *job, const struct task *task) {
     return task->budget_s > 0 ? task->budget_s : job->settings.budget_s;
 }
@@ -61,6 +73,12 @@ void task_free(struct task *task) {
         summary_free(&task->earlier->summary);
     }
     free(task->earlier);
+    if (task->ranges) {
+        VEC_FREE(&task->ranges->members);
+        free(task->ranges->pin);
+    }
+    free(task->ranges);
+    VEC_FREE(&task->parts);
 }
 
 void job_free(struct job *job) {

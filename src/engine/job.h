@@ -2,6 +2,7 @@
 #ifndef KERNRANK_ENGINE_JOB_H
 #define KERNRANK_ENGINE_JOB_H
 
+#include "problem/span_groups.h"
 #include "results/board.h"
 
 struct rows VEC_OF(struct row);
@@ -11,6 +12,21 @@ struct earlier {
     struct conditions conditions;
     struct rows rows;
     struct summary summary;
+};
+
+/* A whole span to rank; see ranges/ranges.h. */
+struct span_task {
+    struct span span;
+    struct span_members members;
+    char *pin; /* NULL; or "best" or a candidate, to serve the whole span */
+};
+
+/* Only a ranking leaves records. The others serve a range table, and leave out what that does not
+ * need: the floor, advice, sensors, and any kernel that is not named. */
+enum task_depth {
+    DEPTH_RANKING,
+    DEPTH_EXAMINED, /* its finalists are checked on the designed inputs */
+    DEPTH_QUICK,    /* on the main input alone */
 };
 
 struct task {
@@ -23,6 +39,12 @@ struct task {
     struct rows crashed;       /* reported again as they are, and never launched */
     char crashed_on[96];       /* if set, they count only on the device of this name */
     struct earlier *earlier;   /* see task_amend; else NULL */
+    struct span_task *ranges;  /* if not NULL, the problem is only that span's top */
+    enum task_depth depth;
+    struct capacity capacity; /* see struct workload */
+    /* Parts of the problem, with its storage. A named candidate is mistrusted unless its results
+     * for each are the same bits as for the whole. */
+    struct problems parts;
 };
 
 struct tasks VEC_OF(struct task);
@@ -47,7 +69,8 @@ enum phase {
     PHASE_COMPILING,
     PHASE_SEARCHING,
     PHASE_FINAL,
-    PHASE_ADVICE
+    PHASE_ADVICE,
+    PHASE_RANGES /* measuring and verifying between the sizes that were ranked */
 };
 
 enum job_failure {
@@ -80,6 +103,9 @@ struct worker_status {
 
 /* The task stays valid until the next one is added. */
 struct task *job_add(struct job *job, const struct problem *problem);
+/* The same for a span or a lone problem, whose members it copies. A family's budget is that of
+ * several problems, and its spans share it. */
+struct task *job_add_group(struct job *job, const struct span_group *group);
 double task_budget_s(const struct job *job, const struct task *task);
 /* Makes the task add candidates to a finished ranking. They and its finalists meet in a new
  * last race, and the rest is reported again as it is. Under other conditions (then the reason's

@@ -82,6 +82,18 @@ static void code_earlier(struct coder *coder, struct earlier *earlier) {
     earlier->summary = summary.summary;
 }
 
+/* Its fields have other addresses in the other process. */
+static void code_capacity(struct coder *coder, const struct problem *problem,
+                          struct capacity *capacity) {
+    struct strbuf text = {0};
+    struct error ignored;
+    capacity_format(capacity, &text);
+    code_text(coder, &text.data);
+    if (coder->receives && text.data && !coder->is_damaged)
+        coder->is_damaged = !capacity_parse(text.data, problem, capacity, &ignored);
+    free(text.data);
+}
+
 static void code_task(struct coder *coder, struct task *task) {
     bool amends = task->earlier != NULL;
     code_problem(coder, &task->problem);
@@ -91,6 +103,9 @@ static void code_task(struct coder *coder, struct task *task) {
     CODE(coder, task->typed);
     CODE_LIST(coder, &task->seeds, code_text);
     CODE_LIST(coder, &task->crashed, code_row);
+    CODE(coder, task->depth);
+    CODE_LIST(coder, &task->parts, code_problem);
+    code_capacity(coder, &task->problem, &task->capacity);
     CODE(coder, amends);
     if (amends && coder->receives)
         task->earlier = xcalloc(1, sizeof *task->earlier);

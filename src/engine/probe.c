@@ -38,7 +38,8 @@ static double probe_us(const struct problem_run *main, const struct problem *pro
 
 static bool has_time_for_probe(const struct problem_run *run, double call_us) {
     return !problem_run_abandoned(run) && !run->reporter->flags->wrapping_up &&
-           !run->probes_crash && problem_run_elapsed_s(run) + 8e-6 * call_us < 1.1 * run->budget_s;
+           !run->probes_crash &&
+           problem_run_elapsed_s(run) + 8e-6 * call_us < (1 + MOST_OVERRUN) * run->budget_s;
 }
 
 void probe_advice(struct problem_run *run, double baseline_us) {

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+enum { USUAL_CALLS = 40 };
+
 struct problem_run problem_run_new(struct device_session *session, const struct task *task) {
     const struct job *job = &session->job;
     return (struct problem_run){
@@ -12,7 +14,7 @@ struct problem_run problem_run_new(struct device_session *session, const struct 
         .device = session->device,
         .reporter = &session->reporter,
         .operands.workload = {session->device, &task->problem, &job->settings,
-                              .budget_s = task_budget_s(job, task)},
+                              .budget_s = task_budget_s(job, task), task->capacity},
         .random = {(uint64_t)job->settings.seed},
         .summary = summary_new(),
         .start_s = clock_now_s(),
@@ -84,6 +86,10 @@ bool problem_run_finish(struct problem_run *run, struct error *error) {
 
 bool problem_run_abandoned(const struct problem_run *run) {
     return run->reporter->flags->abandoned;
+}
+
+bool problem_run_finds_long(const struct problem_run *run, double call_us) {
+    return call_us >= LONG_CALL_US && USUAL_CALLS * call_us * 1e-6 > run->budget_s;
 }
 
 double problem_run_elapsed_s(const struct problem_run *run) {

@@ -15,6 +15,9 @@
 #define PROBE_PREFIX "advice:"
 #define SEARCH_PREFIX "search:"
 
+#define LONG_CALL_US 1000 /* from here on, what ran before a call no longer shows in its time */
+#define MOST_OVERRUN 0.08 /* of the budget, for what follows the last race */
+
 struct candidate_run {
     struct provider_search *search;
     struct candidate prepared;
@@ -52,6 +55,7 @@ struct device_session {
     struct reporter reporter;
     struct device *device;
     struct sensors *sensors;
+    double compiling_s;  /* what a search's first batch of kernels last took; 0 until one has */
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
 
     /* Of the latest job. */
@@ -95,6 +99,9 @@ void problem_run_progress(struct problem_run *run, enum phase phase);
 /* Waits for the device, and ends the process if it has faulted. */
 bool problem_run_finish(struct problem_run *run, struct error *error);
 bool problem_run_abandoned(const struct problem_run *run);
+/* Whether the usual few dozen calls of a finalist would take most of the budget, at this time for
+ * each. The number of samples and the baselines' later checks then give way. */
+bool problem_run_finds_long(const struct problem_run *run, double call_us);
 double problem_run_elapsed_s(const struct problem_run *run);
 
 #endif

@@ -19,8 +19,8 @@ static bool is_allowed(const struct problem_run *run, const struct provider *pro
     if (provider->operation && provider->operation != run->task->problem.operation)
         return false;
     if (provider->kind == PROVIDER_FLOOR)
-        return !run->silent && !run->task->earlier && run->settings->mode != MODE_CHECK &&
-               has_floor(&run->operands.workload);
+        return !run->silent && !run->task->earlier && run->task->depth == DEPTH_RANKING &&
+               run->settings->mode != MODE_CHECK && has_floor(&run->operands.workload);
     return !*list || text_list_has(list, provider->name) ||
            (provider->is_kernel_file && text_list_has(list, "kernels"));
 }

@@ -14,11 +14,11 @@ enum {
     FINALISTS = 6,
     FLOOR_FINALISTS = 2,
     FINAL_ROUNDS = 33,
+    USUAL_SAMPLES = 5,
 };
-#define LONG_CALL_US 1000 /* from here on one call is a turn: what ran before no longer shows */
-#define SEED_REACH 1.25   /* times the leader's time */
-#define DRIFT 1.3         /* times what the finalists took in the search */
-#define FINAL_SHARE 0.15  /* of the budget */
+#define SEED_REACH 1.25  /* times the leader's time */
+#define DRIFT 1.3        /* times what the finalists took in the search */
+#define FINAL_SHARE 0.15 /* of the budget */
 /* A time is clearly under the floor if it is still under this share of it with the slack added. */
 #define FLOOR_SHARE (2.0 / 3)
 #define FLOOR_SLACK_US 1
@@ -104,6 +104,16 @@ void race_trace_launches(struct problem_run *run, struct candidate_run *candidat
     candidate->row.time_us = (double)NAN;
 }
 
+void race_take_first_call(struct problem_run *run, struct candidate_run *candidate) {
+    SCOPED_VEC(timings) timings = {0};
+    if (candidate_is_default(candidate))
+        run->device->ops->collect(run->device, &timings);
+    if (timings.count == 1 && candidate_is_sound(candidate) && candidate_is_long(run, candidate))
+        take_samples(&(struct turn){candidate, 0, 1}, timings.items);
+    for (size_t i = 0; i < timings.count; i++)
+        launches_free(&timings.items[i].launches);
+}
+
 void race_screen(struct problem_run *run, struct candidate_run *candidate, double best_us) {
     struct turn turn = turn_for(run, candidate);
     if (candidate->rough_us > 2 * best_us + 100 && !candidate->pinned)
@@ -150,9 +160,15 @@ void race_confirm_leaders(struct problem_run *run) {
     }
 }
 
+static int64_t least_samples(const struct problem_run *run, const struct candidate_run *candidate) {
+    if (run->settings->samples != FIELD_AUTO)
+        return run->settings->samples;
+    return candidate_is_long(run, candidate) ? 1 : USUAL_SAMPLES;
+}
+
 /* The time that a finalist needs for the least number of samples and for its checks. */
 static double least_s(const struct problem_run *run, struct candidate_run *candidate) {
-    return (double)(ceil_div(run->settings->samples, turn_for(run, candidate).samples) + 1) *
+    return (double)(ceil_div(least_samples(run, candidate), turn_for(run, candidate).samples) + 1) *
                turn_s(run, candidate) +
            examine_candidate_s(run, candidate);
 }
@@ -269,7 +285,7 @@ void race_against_floor(struct problem_run *run, const struct candidate_runs *ca
 static bool lacks_samples(const struct problem_run *run, const struct candidate_runs *field) {
     for (size_t i = 0; i < field->count; i++)
         if (candidate_is_sound(field->items[i]) &&
-            (int64_t)field->items[i]->times.count < run->settings->samples)
+            (int64_t)field->items[i]->times.count < least_samples(run, field->items[i]))
             return true;
     return false;
 }
@@ -287,13 +303,23 @@ static void conclude(struct problem_run *run, struct candidate_run *candidate) {
         VEC_PUSH(&candidate->row.samples, candidate->times.items[i]);
     /* Some faults show only after many calls, or only in calls that follow each other closely. */
     struct turn turn = turn_for(run, candidate);
-    if (run->checks)
+    if (run->checks && !(candidate_is_default(candidate) && candidate_is_long(run, candidate)))
         run_turns(run, &(struct turn){candidate, turn.lead_in + turn.samples, 0, true}, 1);
+}
+
+/* Defaults were not picked for their times, so their earlier samples are as good as new ones. */
+static bool may_keep_samples(const struct problem_run *run, const struct candidate_runs *field) {
+    for (size_t i = 0; i < field->count; i++)
+        if (field->items[i]->search->provider->kind != PROVIDER_FLOOR &&
+            !(candidate_is_default(field->items[i]) && candidate_is_long(run, field->items[i])))
+            return false;
+    return true;
 }
 
 static void race_finalists(struct problem_run *run, const struct candidate_runs *field,
                            double until_s) {
-    forget_samples(field);
+    if (!may_keep_samples(run, field))
+        forget_samples(field);
     until_s -= examine_inputs_s(run);
     for (size_t i = 0; i < field->count; i++)
         until_s -= examine_candidate_s(run, field->items[i]);

@@ -6,6 +6,8 @@
 
 /* One call, only to learn what it launches. */
 void race_trace_launches(struct problem_run *run, struct candidate_run *candidate);
+/* After candidate_try: drops the timing of that call, unless calls are too long to spare one. */
+void race_take_first_call(struct problem_run *run, struct candidate_run *candidate);
 /* A newcomer's first turn: a single call if it is far behind `best_us`. */
 void race_screen(struct problem_run *run, struct candidate_run *candidate, double best_us);
 /* Gives the present leaders more samples, so that the search does not follow a lucky one. */

@@ -14,7 +14,10 @@ enum {
     LIBRARY_BATCH = 24,
     FIRST_GUESSES = 4, /* of each provider that compiles */
     FLOOR_ROUNDS = 4,
+    NEWCOMER_CALLS = 10, /* to be checked, timed and examined */
 };
+#define USUAL_COMPILING_S 0.4 /* for a batch */
+#define FADING 0.97
 #define FLOOR_BUDGET_S 1.0
 #define CHEAP_CALL_SHARE 0.001 /* of the budget */
 
@@ -140,8 +143,10 @@ static void try_candidate(struct problem_run *run, struct candidate_run *candida
             return;
         }
     }
-    if (candidate_is_sound(candidate))
+    if (candidate_is_sound(candidate)) {
         candidate_try(run, candidate);
+        race_take_first_call(run, candidate);
+    }
     if (candidate_is_sound(candidate) &&
         (settings->mode == MODE_CHECK || settings->exclude & TRAIT_NONDETERMINISTIC))
         candidate_check(run, candidate, POISON_LARGE);
@@ -175,12 +180,23 @@ static bool is_over(const struct problem_run *run, double until_s) {
            clock_now_s() > until_s;
 }
 
-/* However short the budget, each provider shows one candidate, and seeds that cost little run. */
+static bool calls_are_long(const struct problem_run *run) {
+    double best_us = overall_best_us(run);
+    return isfinite(best_us) && problem_run_finds_long(run, best_us);
+}
+
+/* The user named it, and would rather wait than see nothing of it. */
+static bool was_asked_for(const struct problem_run *run, const struct provider_search *search) {
+    return search->provider->kind == PROVIDER_USER || *run->settings->providers;
+}
+
+/* Past the budget, a provider still shows one candidate, and seeds run, if that costs little. */
 static bool is_owed(const struct problem_run *run, const struct candidate_run *candidate) {
     bool cheap_seed =
         candidate->is_seed && overall_best_us(run) * 1e-6 < CHEAP_CALL_SHARE * run->budget_s;
-    return candidate->pinned ||
-           ((!candidate->search->tried || cheap_seed) && !run->reporter->flags->wrapping_up);
+    bool is_first = !candidate->search->tried &&
+                    (!calls_are_long(run) || was_asked_for(run, candidate->search));
+    return candidate->pinned || ((is_first || cheap_seed) && !run->reporter->flags->wrapping_up);
 }
 
 void search_try(struct problem_run *run, struct trials *trials, double until_s) {
@@ -203,7 +219,8 @@ void search_try(struct problem_run *run, struct trials *trials, double until_s) 
     VEC_FREE(trials);
     /* Trying a kernel takes a hundredth of the time to compile it, which would otherwise be lost.
      */
-    until_s = fmax(until_s, clock_now_s() + (clock_now_s() - start_s) / 8);
+    if (!calls_are_long(run))
+        until_s = fmax(until_s, clock_now_s() + (clock_now_s() - start_s) / 8);
     for (size_t i = 0; i < candidates.count; i++) {
         struct candidate_run *candidate = candidates.items[i];
         if (problem_run_abandoned(run) || (!is_owed(run, candidate) && is_over(run, until_s))) {
@@ -285,6 +302,11 @@ struct trials search_opening(struct problem_run *run) {
         proposals_add(&named, strchr(name, ':') + 1);
         add_trials(&trials, search, &named, true);
     }
+    for (size_t i = 0; run->task->depth != DEPTH_RANKING && i < run->searches.count; i++) {
+        struct provider_search *search = run->searches.items[i];
+        add_seeds(run, search, &trials);
+        search->has_more &= !search->provider->ops->request;
+    }
     /* With no ranking to show early, one wait for the compiler is better than two. */
     if (run->settings->mode == MODE_CHECK)
         ask_compilers(run, &trials);
@@ -310,17 +332,54 @@ static void ration_floor(const struct problem_run *run) {
     }
 }
 
+/* A library that picks its own kernel at each call has nothing for a range table. */
+static void drop_opaque_searches(const struct problem_run *run) {
+    for (size_t i = 0; i < run->searches.count; i++) {
+        struct provider_search *search = run->searches.items[i];
+        search->has_more &=
+            !search->kept.count || !(search->kept.items[0]->row.method & METHOD_OPAQUE);
+    }
+}
+
+/* A provider's first batch is tried even past the budget, unless it takes long. Only a new batch
+ * can show that the compiler has become quicker, so the estimate fades. */
+static void drop_late_starters(struct problem_run *run, double end_s) {
+    double *compiling_s = &run->session->compiling_s;
+    bool may_compile =
+        clock_now_s() + (*compiling_s > 0 ? *compiling_s : USUAL_COMPILING_S) < end_s;
+    if (run->settings->mode == MODE_CHECK || run->job->candidate_limit)
+        return;
+    for (size_t i = 0; i < run->searches.count; i++) {
+        struct provider_search *search = run->searches.items[i];
+        if (search->round > 1 || was_asked_for(run, search) || !compiles(search) || may_compile)
+            continue;
+        search->has_more = false;
+        *compiling_s *= FADING;
+    }
+}
+
+/* A newcomer that wins must have the time to be a finalist too. */
+static double search_end_s(const struct problem_run *run, double end_s) {
+    if (run->settings->mode == MODE_CHECK)
+        return end_s;
+    return end_s - race_reserve_s(run) -
+           (calls_are_long(run) ? NEWCOMER_CALLS * overall_best_us(run) * 1e-6 : 0);
+}
+
 void search_onward(struct problem_run *run, double end_s) {
     bool timed = run->settings->mode != MODE_CHECK;
     double compile_batch_s = 0;
+    if (run->task->capacity.count)
+        drop_opaque_searches(run);
     for (;;) {
+        double start_s = clock_now_s(), until_s = search_end_s(run, end_s);
+        drop_late_starters(run, calls_are_long(run) ? until_s : end_s);
         ration_floor(run);
-        double start_s = clock_now_s(), until_s = end_s - (timed ? race_reserve_s(run) : 0);
         struct provider_search *search = neediest_search(run, start_s + compile_batch_s < until_s);
         if (!search || is_over(run, search->round <= 1 ? HUGE_VAL : until_s))
             return;
         struct trials trials = {0};
-        bool compiling = compiles(search);
+        bool compiling = compiles(search), is_first = search->round <= 1;
         if (compiling)
             ask_compilers(run, &trials);
         else
@@ -330,6 +389,8 @@ void search_onward(struct problem_run *run, double end_s) {
             race_confirm_leaders(run);
         double batch_s = clock_now_s() - start_s;
         compile_batch_s = compiling ? batch_s : compile_batch_s;
+        if (compiling && is_first)
+            run->session->compiling_s = batch_s;
         for (size_t i = 0; i < run->searches.count; i++) {
             struct provider_search *other = run->searches.items[i];
             other->spent_s += other == search || (compiling && compiles(other)) ? batch_s : 0;

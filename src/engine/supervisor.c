@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/ranges/ranges.h"
 
 #define GROWTH_VARIABLE "KERNRANK_GROWTH_MIB"
 enum { USUAL_GROWTH_MIB = 1280, MOST_GROWTH_MIB = 1 << 30 };
@@ -30,6 +31,11 @@ struct job_run {
     int losses;
     struct strings suspected; /* at those losses */
     struct rows finalists;
+
+    /* While the task is one of a span's. */
+    struct task_outcome *outcome;
+    bool is_unrecorded; /* its records are for the outcome alone */
+    double span_start_s, span_budget_s;
 
     /* Of the current request. */
     struct suspect suspect;
@@ -79,6 +85,14 @@ static void note_progress(struct supervisor *supervisor, struct progress progres
     unlock(supervisor, has_news);
 }
 
+/* A span's tasks count as one. */
+static struct progress progress_in_span(const struct job_run *run, struct progress progress) {
+    double spent_s = clock_now_s() - run->span_start_s;
+    return (struct progress){run->is_unrecorded ? PHASE_RANGES : progress.phase,
+                             spent_s / run->span_budget_s, run->span_budget_s - spent_s,
+                             run->is_unrecorded ? 0 : progress.tried};
+}
+
 static void note_skip(struct supervisor *supervisor, const struct error *reason) {
     pthread_mutex_lock(&supervisor->lock);
     if (!supervisor->abandoned) {
@@ -110,11 +124,29 @@ static void note_opened(struct supervisor *supervisor, const struct opened_devic
     device_process_kill(&supervisor->process);
 }
 
+/* Keeps the rows of finalists and of failures, as they last stood. */
+static void follow(struct task_outcome *outcome, const struct record *record) {
+    struct rows *rows = &outcome->rows;
+    outcome->builtin_wrong |= record->kind == RECORD_SUMMARY && record->summary.builtin_wrong;
+    if (record->kind != RECORD_ROW)
+        return;
+    for (size_t i = rows->count; i-- > 0;) {
+        if (!strcmp(rows->items[i].candidate, record->row.candidate)) {
+            row_free(&rows->items[i]);
+            VEC_REMOVE(rows, i);
+        }
+    }
+    if (record->row.finalist || record->row.status != STATUS_OK)
+        VEC_PUSH(rows, row_copy(&record->row));
+}
+
 /* Takes over the record. */
 static void deliver(struct job_run *run, struct record record, bool durable) {
     struct supervisor *supervisor = run->supervisor;
     struct error error;
-    if (run->journal_failed) {
+    if (run->outcome)
+        follow(run->outcome, &record);
+    if (run->journal_failed || (run->is_unrecorded && record.kind != RECORD_CONDITIONS)) {
         record_free(&record);
         return;
     }
@@ -195,7 +227,8 @@ static bool take_message(struct job_run *run, struct task *task) {
         run->ranked = message.record.summary;
         return true;
     case MESSAGE_PROGRESS:
-        note_progress(supervisor, message.progress);
+        note_progress(supervisor,
+                      run->outcome ? progress_in_span(run, message.progress) : message.progress);
         return true;
     case MESSAGE_SUSPECT:
         row_free(&run->suspect.row);
@@ -203,7 +236,8 @@ static bool take_message(struct job_run *run, struct task *task) {
         run->silent_s = 0;
         return true;
     case MESSAGE_SKIPPED:
-        note_skip(supervisor, &message.error);
+        if (!run->is_unrecorded)
+            note_skip(supervisor, &message.error);
         return true;
     case MESSAGE_FAILED:
         fail(supervisor, message.failure, &message.error);
@@ -295,17 +329,20 @@ static void begin_job(struct job_run *run) {
 
 static void run_task(struct job_run *run, struct task *task) {
     struct supervisor *supervisor = run->supervisor;
-    if (run->job->sweeps && !task->only)
+    bool sweeps = run->job->sweeps && !run->outcome;
+    if (sweeps && !task->only)
         task->seeds = neighbour_seeds_choose(&supervisor->neighbours, &task->problem);
     for (bool done = false; !done;) {
         rows_free(&run->finalists);
+        if (run->outcome)
+            rows_free(&run->outcome->rows);
         begin_job(run);
         if (*task->crashed_on && strcmp(task->crashed_on, supervisor->device.name) != 0)
             rows_free(&task->crashed);
         done =
             supervisor->abandoned || ask(run, &(struct message){MESSAGE_TASK, .task = *task}, task);
     }
-    if (run->job->sweeps && !supervisor->abandoned)
+    if (sweeps && !supervisor->abandoned)
         neighbour_seeds_note(&supervisor->neighbours, &task->problem, &run->finalists);
     rows_free(&run->finalists);
     strings_free(&run->suspected);
@@ -314,6 +351,34 @@ static void run_task(struct job_run *run, struct task *task) {
         device_process_stop(&supervisor->process);
     if (run->job->is_interactive)
         begin_job(run);
+}
+
+static bool run_for_span(void *context, struct task *task, struct task_outcome *outcome) {
+    struct job_run *run = context;
+    run->outcome = outcome;
+    run->is_unrecorded = task->depth != DEPTH_RANKING;
+    run_task(run, task);
+    run->outcome = NULL;
+    run->is_unrecorded = false;
+    return !run->supervisor->abandoned;
+}
+
+static double now_s(void *context) {
+    (void)context;
+    return clock_now_s();
+}
+
+static bool is_wrapping_up(void *context) {
+    return ((struct job_run *)context)->supervisor->flags->wrapping_up;
+}
+
+static void run_span(struct job_run *run, const struct span_task *task, double budget_s) {
+    struct range_host host = {run_for_span, now_s, is_wrapping_up, run};
+    struct range_table table;
+    run->span_start_s = clock_now_s();
+    run->span_budget_s = budget_s;
+    if (ranges_rank(task, budget_s, (uint64_t)run->job->settings.seed, &host, &table))
+        deliver(run, (struct record){RECORD_RANGES, .table = xmemdup(&table, sizeof table)}, true);
 }
 
 void supervisor_run(struct supervisor *supervisor, struct job *job) {
@@ -334,7 +399,10 @@ void supervisor_run(struct supervisor *supervisor, struct job *job) {
          i++) {
         double budget_s = task_budget_s(job, &job->tasks.items[i]);
         note_task(supervisor, i, budget_s, left_s);
-        run_task(&run, &job->tasks.items[i]);
+        if (job->tasks.items[i].ranges)
+            run_span(&run, job->tasks.items[i].ranges, budget_s);
+        else
+            run_task(&run, &job->tasks.items[i]);
         left_s -= budget_s;
     }
 }

@@ -7,6 +7,7 @@
 #include "engine/probe.h"
 #include "engine/provider_search.h"
 #include "engine/race.h"
+#include "engine/same_bits.h"
 #include "engine/search.h"
 #include "engine/tensor_files.h"
 #include "results/standings.h"
@@ -51,12 +52,14 @@ static void race_last(struct problem_run *run, double end_s) {
     double reserve_s = race_reserve_s(run), now_s = clock_now_s();
     problem_run_progress(run, PHASE_FINAL);
     race_final(run, fmin(fmax(end_s, now_s + reserve_s / 2), now_s + 2 * reserve_s));
-    const char *disturbance = note_readings(run);
+    const char *disturbance = run->task->depth == DEPTH_RANKING ? note_readings(run) : NULL;
     if (!disturbance || problem_run_abandoned(run) || run->reporter->flags->wrapping_up)
         return;
     TEXT_COPY(run->summary.raced_again, disturbance);
-    race_reopen(run, reserve_s / 2);
-    race_final(run, clock_now_s() + reserve_s);
+    double room_s =
+        fmin(reserve_s, (1 + MOST_OVERRUN) * run->budget_s - problem_run_elapsed_s(run));
+    race_reopen(run, room_s / 2);
+    race_final(run, clock_now_s() + room_s);
     note_readings(run);
 }
 
@@ -98,7 +101,7 @@ static bool prepare_operands(struct problem_run *run, struct error *error) {
 
 static bool wants_side_measurements(const struct problem_run *run) {
     return run->settings->mode != MODE_CHECK && run->task->problem.operation->variants &&
-           !run->task->earlier;
+           !run->task->earlier && !run->task->capacity.count;
 }
 
 static bool can_amend(const struct problem_run *run, struct error *error) {
@@ -140,7 +143,9 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
     search_onward(run, search_end_s);
     if (run->settings->mode != MODE_CHECK)
         race_last(run, end_s);
-    note_coverage(run);
+    same_bits_check(run);
+    if (run->task->depth == DEPTH_RANKING)
+        note_coverage(run);
     return true;
 }
 

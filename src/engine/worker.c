@@ -13,6 +13,7 @@ const struct choice phase_choices[] = {
     {"searching", PHASE_SEARCHING},
     {"last race", PHASE_FINAL},
     {"measuring advice", PHASE_ADVICE},
+    {"filling in ranges", PHASE_RANGES},
     {0},
 };
 

@@ -39,8 +39,7 @@ static bool follows_sizes(const struct field *field) {
            !strcmp(field->fallback, "auto");
 }
 
-/* Text that is the same for problems that differ only in these keys and in storage. */
-static char *kind_of(const struct problem *problem, const struct keys *keys) {
+char *family_kind(const struct problem *problem, const struct keys *keys) {
     struct strbuf text = {0};
     strbuf_add(&text, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
@@ -213,7 +212,7 @@ static void enrol(struct finder *finder, const struct problem *problem, size_t p
     struct keys keys = by ? keys_named(problem, by) : (struct keys){0};
     size_t name = keys.count ? 0 : number_for(finder, problem->name);
     keys = keys.count ? keys : keys_of_sizes(problem);
-    SCOPED_PTR char *kind = kind_of(problem, &keys);
+    SCOPED_PTR char *kind = family_kind(problem, &keys);
     struct family_member member = {problem, position, number_for(finder, kind), .name = name,
                                    .sizes = keys_tuple(&keys, problem)};
     VEC_PUSH(&finder->lone, member);
@@ -253,7 +252,7 @@ struct dimension family_sole_difference(const struct problem *a, const struct pr
             differing.at[differing.count++] = sizes.at[i];
     if (differing.count != 1)
         return (struct dimension){0};
-    SCOPED_PTR char *kind_a = kind_of(a, &differing), *kind_b = kind_of(b, &differing);
+    SCOPED_PTR char *kind_a = family_kind(a, &differing), *kind_b = family_kind(b, &differing);
     bool related = !strcmp(kind_a, kind_b);
     return related ? differing.at[0] : (struct dimension){0};
 }

@@ -22,6 +22,9 @@ struct families VEC_OF(struct family);
 struct families families_find(const struct problem_list *problems, const char *by);
 void families_free(struct families *families);
 
+/* Text, to be freed, that is the same for problems that differ only in these keys and in storage.
+ */
+char *family_kind(const struct problem *problem, const struct keys *keys) NEVER_NULL;
 /* The one size in which two problems of a family differ; none if they are related otherwise. */
 struct dimension family_sole_difference(const struct problem *a, const struct problem *b);
 

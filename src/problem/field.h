@@ -45,7 +45,9 @@ struct field {
     size_t size;                  /* of FIELD_TEXT */
     bool main;                    /* shown even when it has its usual value */
     bool extent;                  /* a size of the problem, as opposed to how it is stored */
-    bool label;                   /* no part of a problem's identity */
+    bool counts_inputs; /* an extent that usually changes from call to call, as tokens do */
+    bool is_switch;     /* a setting whose flag takes no value, and means yes */
+    bool label;         /* no part of a problem's identity */
 };
 
 extern const struct choice yes_no_choices[];

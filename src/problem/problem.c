@@ -50,6 +50,12 @@ double problem_flops(const struct problem *problem) {
     return problem->operation->flops ? problem->operation->flops(problem) : 0;
 }
 
+double problem_rough_us(const struct problem *problem) {
+    const double launch_us = 2, flops_per_us = 4e8, bytes_per_us = 3e6;
+    return launch_us +
+           fmax(problem_flops(problem) / flops_per_us, problem_bytes(problem) / bytes_per_us);
+}
+
 void problems_merge(struct problems *problems) {
     SCOPED(strmap) seen = {0};
     size_t kept = 0;

@@ -57,6 +57,8 @@ void problem_tensors(const struct problem *problem, enum data_kind data,
 double problem_bytes(const struct problem *problem);
 /* 0 for an operation that is rated in bytes. */
 double problem_flops(const struct problem *problem);
+/* What a call takes on a data-centre GPU, roughly; good for the ratios between problems. */
+double problem_rough_us(const struct problem *problem);
 /* Merges equal problems into the first of them and adds up their counts. */
 void problems_merge(struct problems *problems);
 

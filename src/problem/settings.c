@@ -62,6 +62,8 @@ const struct field settings_fields[] = {
      .choices = cache_modes, .main = true},
     {"providers", FIELD_TEXT, AT(providers), "", "race only these, such as cublas,cublaslt",
      .size = SIZE(providers), .main = true},
+    {"ranges", FIELD_CHOICE, AT(ranges), "no", "rank a sweep for every size between its ends",
+     .choices = yes_no_choices, .main = true, .is_switch = true},
     {"mode", FIELD_CHOICE, AT(mode), "both", "check answers, time them, or both",
      .choices = run_modes},
     {"search", FIELD_CHOICE, AT(search), "guided", "how configurations are chosen",
@@ -70,7 +72,7 @@ const struct field settings_fields[] = {
      "leave out candidates that trade accuracy or determinism", .choices = exclusions},
     {"advice", FIELD_CHOICE, AT(advice), "yes", "also measure padded and transposed problems",
      .choices = yes_no_choices},
-    {"samples", FIELD_INTEGER, AT(samples), "5", "least number of samples for a finalist",
+    {"samples", FIELD_INTEGER, AT(samples), "auto", "least number of samples for a finalist",
      .least = 1, .most = 1e6},
     {"threshold", FIELD_REAL, AT(threshold), "0", "a relative error to use as the tolerance",
      .most = 1e6},
@@ -131,7 +133,10 @@ void settings_add_flags(const struct settings *settings, struct strbuf *command)
         struct field_text value = field_text(field, settings);
         if (strcmp(value.text, field->fallback) == 0)
             continue;
-        strbuf_printf(command, " --%s ", field->key);
+        strbuf_printf(command, " --%s", field->key);
+        if (field->is_switch)
+            continue;
+        strbuf_add_char(command, ' ');
         strbuf_add_shell_word(command, value.text);
     }
 }

@@ -29,10 +29,12 @@ struct settings {
     int fill;                      /* enum data_kind */
     int exclude;                   /* enum trait */
     int advice;                    /* whether to measure nearby problems */
+    int ranges;                    /* whether front ends rank families over spans of sizes */
     char providers[LONGEST_FIELD]; /* comma list; empty for all */
     char algos[LONGEST_FIELD];     /* comma list of cublasGemmEx numbers; empty for all */
     double deadline_s;
-    int64_t samples, seed, guard_bytes;
+    int64_t samples; /* FIELD_AUTO for a usual number, or fewer of calls that are long */
+    int64_t seed, guard_bytes;
     double threshold; /* a relative error in place of the tolerance; 0 for none */
 };
 

@@ -17,11 +17,15 @@ int64_t span_factor(const struct span *span, int index) {
     return dimension_size(size->dimension, &span->top) / product_at(size, span->range.high);
 }
 
+int64_t span_size_at(const struct span *span, int index, struct span_point point) {
+    return saturating_mul(span_factor(span, index), product_at(&span->sizes[index], point));
+}
+
 struct capacity span_capacity(const struct span *span, struct span_point point) {
     struct capacity capacity = {.count = span->size_count};
     for (int i = 0; i < span->size_count; i++) {
         capacity.sizes[i] = span->sizes[i].dimension;
-        capacity.most[i] = saturating_mul(span_factor(span, i), product_at(&span->sizes[i], point));
+        capacity.most[i] = span_size_at(span, i, point);
     }
     return capacity;
 }
@@ -41,6 +45,14 @@ struct span_point span_point_of(const struct span *span, const struct problem *p
     for (int i = 0; i < span->key_count; i++)
         point.at[i] = dimension_size(span->keys[i], problem);
     return point;
+}
+
+bool points_equal(struct span_point a, struct span_point b) {
+    return !points_order(a, b);
+}
+
+int points_order(struct span_point a, struct span_point b) {
+    return a.at[0] != b.at[0] ? ORDER_OF(a.at[0], b.at[0]) : ORDER_OF(a.at[1], b.at[1]);
 }
 
 bool range_holds(struct range range, struct span_point point) {
@@ -80,16 +92,15 @@ bool span_holds(const struct span *span, const struct problem *problem) {
            span_has_point(span, span_point_of(span, problem)) && span_leads_to(span, problem);
 }
 
-bool spans_are_alike(const struct span *a, const struct span *b) {
-    bool alike = a->top.operation == b->top.operation && a->key_count == b->key_count &&
-                 a->size_count == b->size_count;
+/* One rule that gives both corners of a range gives what lies between. */
+bool span_covers(const struct span *a, const struct span *b) {
+    struct problem lowest;
+    struct error ignored;
+    bool alike = a->key_count == b->key_count;
     for (int i = 0; alike && i < a->key_count; i++)
-        alike = dimension_equals(a->keys[i], b->keys[i]) && a->steps[i] == b->steps[i] &&
-                (a->range.low.at[i] - b->range.low.at[i]) % a->steps[i] == 0;
-    for (int i = 0; alike && i < a->size_count; i++)
-        alike = dimension_equals(a->sizes[i].dimension, b->sizes[i].dimension) &&
-                !memcmp(a->sizes[i].powers, b->sizes[i].powers, sizeof a->sizes[i].powers);
-    return alike && span_leads_to(a, &b->top);
+        alike = dimension_equals(a->keys[i], b->keys[i]) && a->steps[i] == b->steps[i];
+    return alike && span_holds(a, &b->top) && span_problem(b, b->range.low, &lowest, &ignored) &&
+           span_holds(a, &lowest);
 }
 
 static bool check_key(const struct span *span, int key, struct error *error) {
@@ -111,8 +122,7 @@ bool span_check(const struct span *span, struct error *error) {
     if (!span_problem(span, span->range.low, &lowest, error))
         return false;
     struct span_point reached = span_point_of(span, &lowest);
-    return (!memcmp(&reached, &span->range.low, sizeof reached) &&
-            span_leads_to(span, &span->top)) ||
+    return (points_equal(reached, span->range.low) && span_leads_to(span, &span->top)) ||
            error_set(error, "the sizes do not follow from the keys");
 }
 

@@ -36,6 +36,7 @@ struct span {
 
 /* What multiplies the powers of the keys in size number `index`. */
 int64_t span_factor(const struct span *span, int index);
+int64_t span_size_at(const struct span *span, int index, struct span_point point);
 /* The point need not lie in the span. Fails if there is no such problem. */
 bool span_problem(const struct span *span, struct span_point point, struct problem *problem,
                   struct error *error);
@@ -48,10 +49,17 @@ bool span_has_point(const struct span *span, struct span_point point);
  * one of the span's points. */
 bool span_leads_to(const struct span *span, const struct problem *problem);
 bool span_holds(const struct span *span, const struct problem *problem);
-/* Whether they are the same but for their labels and the ends of their ranges. */
-bool spans_are_alike(const struct span *a, const struct span *b);
+/* Whether `a` has the keys and steps of `b`, and all its problems. */
+bool span_covers(const struct span *a, const struct span *b);
 /* Fails, with the reason, unless every point has a problem. For a span that was read. */
 bool span_check(const struct span *span, struct error *error);
+
+bool points_equal(struct span_point a, struct span_point b);
+int points_order(struct span_point a, struct span_point b); /* by the first key, then the second */
+
+static inline double point_volume(struct span_point point) {
+    return (double)point.at[0] * (double)point.at[1];
+}
 
 bool range_holds(struct range range, struct span_point point);
 /* Appends "n=1..16 batch=4". */

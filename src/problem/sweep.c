@@ -12,12 +12,12 @@ bool sweep_refuse(const struct field *field, size_t limit, struct error *error) 
                           limit);
 }
 
-struct range {
+struct progression {
     int64_t first, last, step;
     bool multiplies;
 };
 
-static bool parse_range(const struct field *field, const char *text, struct range *range,
+static bool parse_range(const struct field *field, const char *text, struct progression *range,
                         struct error *error) {
     SCOPED_PTR char *first = xstrdup(text);
     char *last = strstr(first, "..");
@@ -26,7 +26,8 @@ static bool parse_range(const struct field *field, const char *text, struct rang
     char *step = strchr(last, ':');
     if (step)
         *step++ = '\0';
-    *range = (struct range){.step = 1, .multiplies = step && tolower((unsigned char)*step) == 'x'};
+    *range =
+        (struct progression){.step = 1, .multiplies = step && tolower((unsigned char)*step) == 'x'};
     bool ok = text_to_integer(first, &range->first) && text_to_integer(last, &range->last) &&
               (!step || text_to_integer(step + range->multiplies, &range->step));
     if (!ok)
@@ -45,7 +46,7 @@ static bool parse_range(const struct field *field, const char *text, struct rang
 
 static bool expand_range(const struct field *field, const char *text, size_t limit,
                          struct strings *values, struct error *error) {
-    struct range range;
+    struct progression range;
     if (!parse_range(field, text, &range, error))
         return false;
     if (!range.multiplies && (uint64_t)((range.last - range.first) / range.step) >= limit)

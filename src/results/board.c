@@ -224,9 +224,7 @@ static void add_to_current(struct board *board, struct record *record) {
 
 static bool supersedes(const struct range_table *later, const struct range_table *earlier) {
     return conditions_match(later->conditions, earlier->conditions) &&
-           spans_are_alike(&later->span, &earlier->span) &&
-           range_holds(later->span.range, earlier->span.range.low) &&
-           range_holds(later->span.range, earlier->span.range.high);
+           span_covers(&later->span, &earlier->span);
 }
 
 static void drop_table(struct board *board, size_t at) {
@@ -309,6 +307,11 @@ void board_free(struct board *board) {
     strmap_free(&board->by_identity);
     strmap_free(&board->by_problem);
     *board = (struct board){0};
+}
+
+bool range_table_holds(const struct range_table *table, const struct ranking *ranking) {
+    return conditions_match(table->conditions, ranking->conditions) &&
+           span_holds(&table->span, &ranking->problem);
 }
 
 struct row *ranking_find(const struct ranking *ranking, const char *candidate) {

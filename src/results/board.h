@@ -72,6 +72,9 @@ struct ranking *board_find_on(const struct board *board, const char *key,
 struct ranking *board_find_lesser(const struct board *board, const struct ranking *ranking);
 void board_free(struct board *board);
 
+/* Whether the ranking is of a problem of the table's span, under matching conditions. */
+bool range_table_holds(const struct range_table *table, const struct ranking *ranking);
+
 /* Takes over the row, which replaces any other of its candidate. */
 void ranking_put(struct ranking *ranking, struct row row);
 /* Frees the rows and the losers. */

@@ -108,7 +108,8 @@ bool journal_begin_with(struct journal *journal, struct results_content copied,
 }
 
 static bool shows_work(const struct record *record) {
-    return record->kind == RECORD_LAUNCH || record->kind == RECORD_ROW ||
+    return record->kind == RECORD_LAUNCH || record->kind == RECORD_RANGES ||
+           record->kind == RECORD_ROW ||
            (record->kind == RECORD_SUMMARY && record->summary.outcome == OUTCOME_FINISHED);
 }
 
@@ -152,8 +153,8 @@ static bool write_record(struct journal *journal, const struct record *record,
     bool is_summary = record->kind == RECORD_SUMMARY;
     if (is_summary && record->summary.outcome == OUTCOME_FINISHED && !journal->is_stream)
         ranking_pack(&journal->ranking);
-    bool ok =
-        is_summary ? write_packed(journal, line, error) : write_text(journal, line, false, error);
+    bool ok = is_summary ? write_packed(journal, line, error)
+                         : write_text(journal, line, record->kind == RECORD_RANGES, error);
     if (record->kind != RECORD_LAUNCH && record->kind != RECORD_ROW) {
         strbuf_free(&journal->lines);
         ranking_clear_rows(&journal->ranking);

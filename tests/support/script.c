@@ -27,6 +27,10 @@ static void read_candidate(const char *rest, struct script *script) {
         read_number(word, "per-mflop=", &candidate.per_mflop_us);
         read_number(word, "per-kb=", &candidate.per_kb_us);
         read_number(word, "slows-after=", &candidate.slows_after);
+        read_number(word, "tile=", &candidate.tile);
+        read_number(word, "dip-from=", &candidate.dip_from);
+        read_number(word, "dip-to=", &candidate.dip_to);
+        read_number(word, "wrong-at=", &candidate.wrong_at);
         read_number(word, "noise=", &candidate.noise);
         read_number(word, "hang=", &candidate.hang_s);
         read_number(word, "delay=", &candidate.delay_s);

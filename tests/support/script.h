@@ -8,7 +8,8 @@
  *   segv-listing                       the provider crashes when it is asked for more candidates
  *   absent                             there is no GPU
  *
- * The flags of a candidate are the members below, as words or as WORD=VALUE. */
+ * The flags of a candidate are the members below, as words or as WORD=VALUE. The batch size is a
+ * GEMM's n, and otherwise the first side of the shape. */
 #ifndef KERNRANK_TESTS_SUPPORT_SCRIPT_H
 #define KERNRANK_TESTS_SUPPORT_SCRIPT_H
 
@@ -23,12 +24,18 @@ struct scripted_candidate {
                          short (misses the last term), nan-blind (misses NaN),
                          gappy (a max that misses 32 terms in 256), untimed (does nothing in a timed
                          call),  lazy (nor if it finds an answer), remembers (its first answer),
-                         cached (is quick on the last call's input) */
+                         cached (is quick on the last call's input),
+                         any-size (may serve a range), library (is one call of a library),
+                         size-bits (its last bit depends on the size) */
     double time_us;
     double per_mflop_us, per_kb_us; /* per-mflop=, per-kb=: added to the time */
-    double slows_after;             /* slows-after=: so many calls, to half its speed */
-    double noise;                   /* noise=: relative deviation */
-    double hang_s, delay_s;         /* hang=: in each call; delay=: in preparing */
+    double tile; /* tile=: the time counts the batch size as rounded up to this */
+    double dip_from,
+        dip_to;         /* dip-from=, dip-to=: between these batch sizes it takes twice as long */
+    double wrong_at;    /* wrong-at=: it is wrong where the batch size is a multiple of this */
+    double slows_after; /* slows-after=: so many calls, to half its speed */
+    double noise;       /* noise=: relative deviation */
+    double hang_s, delay_s; /* hang=: in each call; delay=: in preparing */
     double hoard_mib; /* hoard=: host memory that preparing it takes for good, as a driver may */
 };
 

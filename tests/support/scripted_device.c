@@ -121,16 +121,28 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
     plan->recipe.traits = (text_list_has(flags, "reduced") ? TRAIT_REDUCED_PRECISION : 0) |
                           (text_list_has(flags, "nondeterministic") ? TRAIT_NONDETERMINISTIC : 0);
     plan->recipe.traits |= text_list_has(flags, "finite") ? TRAIT_FINITE : 0;
+    plan->method = (text_list_has(flags, "any-size") ? METHOD_ANY_SIZE : 0) |
+                   (text_list_has(flags, "library") ? METHOD_ONE_ALGORITHM : 0);
     plan->folds = text_list_has(flags, "folds");
     return READY;
 }
 
-static void misbehave(const struct workload *workload, int slot, const char *flags, int calls) {
+static double batch_size(const struct problem *problem) {
+    struct dimension n = dimension_size_called(problem, "n");
+    return dimension_coordinate(n.field ? n : dimension_size_called(problem, "shape0"), problem);
+}
+
+static void misbehave(const struct workload *workload, int slot, const struct scripted_plan *plan) {
+    const char *flags = plan->candidate.flags;
+    double size = batch_size(workload->problem);
     const struct tensor *output = &workload->tensors[slot];
     int64_t last = layout_offset(&output->layout, layout_elements(&output->layout) - 1);
-    if (text_list_has(flags, "wrong") || (text_list_has(flags, "once") && calls > 1))
+    if (text_list_has(flags, "wrong") || (text_list_has(flags, "once") && plan->calls > 1) ||
+        (plan->candidate.wrong_at > 0 && fmod(size, plan->candidate.wrong_at) == 0))
         element_store(output->dtype, workload->data[slot], last,
                       element_load(output->dtype, workload->data[slot], last) + 1);
+    if (text_list_has(flags, "size-bits") && size < 8)
+        *(unsigned char *)workload->data[slot] ^= 1;
     if (text_list_has(flags, "overrun"))
         element_store(output->dtype, workload->data[slot], layout_span(&output->layout), 1);
     if (text_list_has(flags, "vandal"))
@@ -177,7 +189,7 @@ static bool compute(const struct workload *workload, struct scripted_plan *plan,
     double found = fabs(element_load(output->dtype, workload->data[slot], 0));
     plan->calls++;
     if (text_list_has(flags, "silent"))
-        misbehave(workload, slot, flags, plan->calls);
+        misbehave(workload, slot, plan);
     if (text_list_has(flags, "silent") || (text_list_has(flags, "untimed") && timed) ||
         (text_list_has(flags, "lazy") && found < 1e30))
         return false;
@@ -192,7 +204,7 @@ static bool compute(const struct workload *workload, struct scripted_plan *plan,
         plan->answer = xmemdup(workload->data[slot], bytes);
         plan->digest = digest;
     }
-    misbehave(workload, slot, flags, plan->calls);
+    misbehave(workload, slot, plan);
     return is_new;
 }
 
@@ -208,9 +220,14 @@ static enum readiness enqueue(void *opaque, const struct candidate *plan, struct
     pause_for(candidate->hang_s);
     if (!timed)
         return READY;
+    double size = batch_size(workload->problem);
+    double padding =
+        candidate->tile > 0 ? ceil(size / candidate->tile) * candidate->tile / size : 1;
     double time_us = candidate->time_us +
-                     candidate->per_mflop_us * problem_flops(workload->problem) / 1e6 +
-                     candidate->per_kb_us * problem_bytes(workload->problem) / 1e3;
+                     padding * (candidate->per_mflop_us * problem_flops(workload->problem) / 1e6 +
+                                candidate->per_kb_us * problem_bytes(workload->problem) / 1e3);
+    if (size >= candidate->dip_from && size <= candidate->dip_to)
+        time_us *= 2;
     if (!computed && text_list_has(candidate->flags, "cached"))
         time_us /= 2;
     if (candidate->slows_after > 0 && scripted->calls > candidate->slows_after)

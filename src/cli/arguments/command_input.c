@@ -142,6 +142,17 @@ static bool load_results(const char *path, struct board *board, struct error *er
     return true;
 }
 
+static void add_ends(const struct span *span, struct problems *problems) {
+    struct problem end;
+    struct error ignored;
+    for (int i = 0; i < 2; i++) {
+        if (!span_problem(span, i ? span->range.high : span->range.low, &end, &ignored))
+            continue;
+        end.count = 1;
+        VEC_PUSH(problems, end);
+    }
+}
+
 bool command_input_problems(struct options *options, struct problems *problems,
                             struct error *error) {
     SCOPED(board) board = {0};
@@ -154,6 +165,8 @@ bool command_input_problems(struct options *options, struct problems *problems,
     for (size_t i = 0; ok && i < board.rankings.count; i++)
         if (board_find(&board, &board.rankings.items[i]->problem) == board.rankings.items[i])
             VEC_PUSH(problems, board.rankings.items[i]->problem);
+    for (size_t i = 0; ok && options->settings.ranges && i < board.tables.count; i++)
+        add_ends(&board.tables.items[i]->span, problems);
     problems_merge(problems);
     return ok &&
            (problems->count || error_set(error, "%s: holds no problem", options->paths.items[0]));

@@ -14,6 +14,8 @@ const struct command_words command_table[COMMAND_COUNT] = {
     [COMMAND_EXPORT] = {"export", "RESULTS...", "print the winners and their tables as source"},
     [COMMAND_RECORD] = {"record", "-o PROFILE -- COMMAND...",
                         "write the GEMMs that a command calls"},
+    [COMMAND_TUNE] = {"tune", "-o RESULTS -- COMMAND...",
+                      "record a command, and rank what it calls"},
     [COMMAND_APPLY] = {"apply", "RESULTS... -- COMMAND...", "run a command with the winners"},
     [COMMAND_DEVICES] = {"devices", "", "list what was found"},
     [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device"},
@@ -26,4 +28,8 @@ enum command_id command_table_find(const char *word) {
         if (strcmp(command_table[id].name, word) == 0)
             return (enum command_id)id;
     return COMMAND_WORKSTATION;
+}
+
+bool command_table_runs_application(enum command_id id) {
+    return id == COMMAND_RECORD || id == COMMAND_TUNE || id == COMMAND_APPLY;
 }

@@ -3,6 +3,8 @@
 #ifndef KERNRANK_CLI_ARGUMENTS_COMMAND_TABLE_H
 #define KERNRANK_CLI_ARGUMENTS_COMMAND_TABLE_H
 
+#include <stdbool.h>
+
 enum command_id {
     COMMAND_WORKSTATION,
     COMMAND_RUN,
@@ -14,6 +16,7 @@ enum command_id {
     COMMAND_IMPORT,
     COMMAND_EXPORT,
     COMMAND_RECORD,
+    COMMAND_TUNE,
     COMMAND_APPLY,
     COMMAND_DEVICES,
     COMMAND_SELFTEST,
@@ -31,5 +34,7 @@ extern const struct command_words command_table[COMMAND_COUNT];
 
 /* The workstation, if the word is no command. */
 enum command_id command_table_find(const char *word);
+/* Whether a user's command follows "--". */
+bool command_table_runs_application(enum command_id id);
 
 #endif

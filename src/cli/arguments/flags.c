@@ -14,6 +14,7 @@
 #define WITH_SETTINGS (WITH_SCREEN | ONLY(SELFTEST))
 #define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DISPATCH) | ONLY(DEVICES))
 #define WITH_TABLES (ONLY(DISPATCH) | ONLY(EXPORT)) /* the commands that build dispatch tables */
+#define WITH_SPANS (ONLY(RUN) | ONLY(LIST) | ONLY(TUNE))
 #define ANY_COMMAND (~0U)
 #define AT(member) offsetof(struct options, member)
 
@@ -51,7 +52,7 @@ static bool change_setting(struct options *options, const char *key, const char 
 }
 
 static bool set_setting(const struct flag *flag, struct options *options, struct error *error) {
-    return change_setting(options, flag->field->key, flag->value, error);
+    return change_setting(options, flag->field->key, flag->argument ? flag->value : "yes", error);
 }
 
 static bool set_mode(const struct flag *flag, struct options *options, struct error *error) {
@@ -163,17 +164,19 @@ static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatc
 
 static const struct flag own_flags[] = {
     {"output", "FILE", "write the results, profile or header here",
-     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD), set_text, AT(output_path), 'o'},
-    {"resume", NULL, "go on with that file, doing only the rest", RACING, set_true, AT(resume)},
-    {"force", NULL, "replace that file", RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD),
-     set_true, AT(force)},
+     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_text, AT(output_path),
+     'o'},
+    {"resume", NULL, "go on with that file, doing only the rest", RACING | ONLY(TUNE), set_true,
+     AT(resume)},
+    {"force", NULL, "replace that file",
+     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_true, AT(force)},
     {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
     {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
      set_field, .letter = 'r', .field = &rank_field},
     {"kernel", "FILE", "race this kernel file too, or find one that has moved; may be repeated",
-     WITH_SETTINGS | WITH_TABLES | ONLY(APPLY), add_text, AT(kernel_paths)},
+     WITH_SETTINGS | WITH_TABLES | ONLY(APPLY) | ONLY(TUNE), add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
-     WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES), set_cublas},
+     WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES) | ONLY(TUNE), set_cublas},
     {"candidate", "TEXT", "race only this and the baselines; may be repeated", LIKE_RUN, add_text,
      AT(candidates)},
     {"check-only", NULL, "the same as --mode check", WITH_SCREEN, set_mode},
@@ -183,20 +186,20 @@ static const struct flag own_flags[] = {
     {"load", "DIR", "take the inputs from such files", LIKE_RUN, set_text, AT(load_folder)},
     {"debug", NULL, "write the tensors of a failed check to kernrank-debug/", WITH_SCREEN, set_true,
      AT(debug), 'g'},
-    {"total-budget", "SECONDS", "time for all problems, spent on those that weigh most", LIKE_RUN,
-     set_field, .field = &total_field},
+    {"total-budget", "SECONDS", "time for all problems, spent on those that weigh most",
+     LIKE_RUN | ONLY(TUNE), set_field, .field = &total_field},
     {"shard", "I/N", "do part I of N, counting from 1", LIKE_RUN, set_shard},
     {"retune", NULL, "replay: tune the stale problems again", ONLY(REPLAY), set_true, AT(retune)},
     {"margin", "PERCENT", "replay, compare: the least change that counts",
      ONLY(REPLAY) | ONLY(COMPARE), set_field, .field = &margin_field},
     {"vs", NULL, "compare: stands between several old and several new files", ONLY(COMPARE), set_vs,
      AT(vs)},
-    {"by", "KEYS", "the keys of a dispatch table in order, such as n,m", WITH_TABLES, set_by,
-     AT(dispatch.by)},
+    {"by", "KEYS", "the keys of a dispatch table or a span, such as n,m", WITH_TABLES | WITH_SPANS,
+     set_by, AT(dispatch.by)},
     {"tolerance", "PERCENT", "merge keys while one candidate is this near the best", WITH_TABLES,
      set_field, .field = &tolerance_field},
-    {"pin", "PIN", "one candidate, or best, for a table or a range: best@n=1..64", WITH_TABLES,
-     add_pin, AT(dispatch.pins)},
+    {"pin", "PIN", "one candidate, or best, for a table or a range: best@n=1..64",
+     WITH_TABLES | WITH_SPANS, add_pin, AT(dispatch.pins)},
     {"past-end", "WORD", "a look-up past the last key", WITH_TABLES, set_field,
      .field = &past_end_field},
     {"query", "KEY", "dispatch: look up a key, such as n=100; may be repeated", ONLY(DISPATCH),
@@ -230,12 +233,18 @@ static const struct flag own_flags[] = {
 };
 
 static const char *argument_of(const struct field *field) {
+    if (field->is_switch)
+        return NULL;
     return field->kind == FIELD_CHOICE ? "WORD" : field->kind == FIELD_TEXT ? "TEXT" : "NUMBER";
 }
 
 /* dispatch --measure keeps the saved settings, so that new times compare with the old. */
 static unsigned takers_of(const struct field *setting) {
-    return WITH_SETTINGS | (text_list_has("device,budget", setting->key) ? ONLY(DISPATCH) : 0);
+    if (strcmp(setting->key, "ranges") == 0)
+        return WITH_SCREEN;
+    return WITH_SETTINGS |
+           (text_list_has("mode,search,advice,algos", setting->key) ? 0 : ONLY(TUNE)) |
+           (text_list_has("device,budget", setting->key) ? ONLY(DISPATCH) : 0);
 }
 
 /* Where the other tool's long name is one of ours, it only lends its letter. */
@@ -246,7 +255,8 @@ static void add_compat(struct flags *flags, const struct compat_flag *compat) {
     else
         VEC_PUSH(flags,
                  (struct flag){compat->name, compat->argument, compat->help,
-                               compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) : WITH_SCREEN,
+                               compat->letter == 'd' ? WITH_SETTINGS | ONLY(DISPATCH) | ONLY(TUNE)
+                                                     : WITH_SCREEN,
                                set_compat, .letter = compat->letter,
                                .section = compat_tool_names[compat->tool], .compat = compat});
 }

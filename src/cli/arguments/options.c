@@ -87,7 +87,7 @@ static bool read_arguments(int argc, char **argv, struct options *options, struc
         else if (code != -1)
             ok = take_flag(code, options, error);
     }
-    bool runs_application = options->command == COMMAND_RECORD || options->command == COMMAND_APPLY;
+    bool runs_application = command_table_runs_application(options->command);
     if (runs_application && optind < argc)
         options->application = argv + optind;
     for (int i = optind; !runs_application && i < argc; i++)
@@ -135,12 +135,13 @@ static bool check_operands(const struct options *options, struct error *error) {
     enum command_id id = options->command;
     const struct command_words *command = &command_table[id];
     size_t count = options->words.count, old_count = options->words_before_vs;
-    if ((id == COMMAND_RECORD || id == COMMAND_APPLY) && !options->application)
+    if (command_table_runs_application(id) && !options->application)
         return error_set(error, "%s needs a command after --: kernrank %s %s", command->name,
                          command->name, command->operands);
-    if (count && (!*command->operands || id == COMMAND_RECORD))
+    bool records = id == COMMAND_RECORD || id == COMMAND_TUNE;
+    if (count && (!*command->operands || records))
         return error_set(error, "%s takes no operand such as \"%.60s\"%s", command->name,
-                         options->words.items[0], id == COMMAND_RECORD ? " before --" : "");
+                         options->words.items[0], records ? " before --" : "");
     if (!count && (id == COMMAND_SHOW || id == COMMAND_DISPATCH))
         return error_set(error,
                          "%s needs a results file, as written by: kernrank run INPUT -o RESULTS",

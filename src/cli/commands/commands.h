@@ -4,6 +4,8 @@
 
 #include "cli/arguments/command_input.h"
 #include "cli/printing/output.h"
+#include "cli/running/agenda.h"
+#include "cli/running/runner.h"
 
 int command_workstation(struct options *options);
 int command_run(struct options *options);
@@ -15,6 +17,7 @@ int command_dispatch(struct options *options);
 int command_import(struct options *options);
 int command_export(struct options *options);
 int command_record(struct options *options);
+int command_tune(struct options *options);
 int command_apply(struct options *options);
 int command_devices(struct options *options);
 int command_selftest(struct options *options);
@@ -22,6 +25,17 @@ int command_help(struct options *options);
 int command_complete(struct options *options);
 int command_version(void);
 
+/* Gets each result of a run as it comes. `board` has the rankings inside the table's span. */
+struct run_printer {
+    bool (*print_ranking)(void *context, const struct ranking *ranking, struct error *error);
+    bool (*print_table)(void *context, const struct range_table *table, const struct board *board,
+                        struct error *error);
+    void *context;
+};
+/* Takes over the tasks, and returns the worst exit status that a result calls for. `lone` says that
+ * the input has just one problem. */
+int run_agenda(struct runner *runner, struct agenda *agenda, bool lone,
+               const struct run_printer *printer);
 /* The part of `run` that follows command_input_open, with which `replay` takes profiles. */
 int run_input(struct options *options);
 /* The exit status that a ranking calls for. `lone` says that the input has no other problem. */

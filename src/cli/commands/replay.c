@@ -190,23 +190,24 @@ static int replay_all(struct runner *runner, const struct board *board) {
     const struct options *options = runner->options;
     struct replay_state state = {0};
     SCOPED_VEC(ranking_list) saved = {0};
-    SCOPED_VEC(problems) problems = {0};
+    SCOPED(agenda) agenda = {0};
     for (size_t i = 0; i < board->rankings.count; i++) {
-        if (shares_in_shard(i, options->shard, options->shard_count)) {
-            VEC_PUSH(&saved, board->rankings.items[i]);
-            VEC_PUSH(&problems, board->rankings.items[i]->problem);
-        }
+        struct ranking *ranking = board->rankings.items[i];
+        if (!shares_in_shard(i, options->shard, options->shard_count))
+            continue;
+        VEC_PUSH(&saved, ranking);
+        VEC_PUSH(&agenda.tasks,
+                 (struct task){ranking->problem,
+                               runner_saved_settings(options, ranking->conditions).budget_s});
     }
-    SCOPED_PTR double *budgets = shares_of_budget(&problems, options->total_budget_s, 0);
-    for (size_t i = 0; i < saved.count; i++) {
-        if (options->total_budget_s == 0)
-            budgets[i] = runner_saved_settings(options, saved.items[i]->conditions).budget_s;
-        runner->later_s += budgets[i];
-    }
+    if (options->total_budget_s > 0)
+        shares_divide(&agenda.tasks, options->total_budget_s);
+    struct schedule schedule = schedule_of(&agenda.tasks, options->total_budget_s);
     runner->total = saved.count;
     for (size_t i = 0; i < saved.count; i++) {
-        runner->later_s -= budgets[i];
-        if (!replay_one(runner, &state, saved.items[i], budgets[i]))
+        double budget_s = schedule_next(&schedule, agenda.tasks.items[i].budget_s);
+        runner->later_s = schedule.planned_s;
+        if (!replay_one(runner, &state, saved.items[i], budget_s))
             break;
     }
     if (!runner->failure && format_is_for_people(options->format))

@@ -19,8 +19,10 @@ static bool print_board(const struct options *options, const struct board *board
     bool ok = true;
     for (size_t i = 0; ok && output_flush() && i < board->rankings.count; i++)
         ok = report_print(&report, board->rankings.items[i], error);
+    for (size_t i = 0; ok && format_is_for_people(report.format) && i < board->tables.count; i++)
+        report_print_ranges(&report, board->tables.items[i]);
     report_close(&report, ok);
-    if (!board->rankings.count)
+    if (!board->rankings.count && !board->tables.count)
         output_notice("the results hold no problem yet");
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/printing/dispatch_printer.h"
 #include "results/columns.h"
 #include "results/compare.h"
 
@@ -90,6 +91,15 @@ bool report_print(struct report *report, const struct ranking *ranking, struct e
         report_print_data(report, ranking);
     count_in(report, ranking);
     return true;
+}
+
+void report_print_ranges(struct report *report, const struct range_table *table) {
+    SCOPED_PTR char *title = span_title(&table->span);
+    struct dispatch_printer printer = {report->format,    ++report->tables,          title,
+                                       table->conditions, ranges_keys(&table->span), true};
+    output_printf("%s", report->problems + report->tables > 1 ? "\n" : "");
+    dispatch_print_title(&printer);
+    dispatch_print_ranges(&printer, &(struct dispatch_ranges){table});
 }
 
 static void print_summary(const struct report *report) {

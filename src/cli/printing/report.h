@@ -10,6 +10,7 @@ struct report {
     int64_t rows; /* as in struct options */
 
     size_t problems, skipped, unfinished, without_answer;
+    size_t tables;
     size_t compared; /* problems with a best row and a baseline; the sums are over these */
     double log_speedups;
     double best_us, baseline_us; /* weighted by count */
@@ -19,6 +20,8 @@ struct report {
 struct report report_new(const struct options *options);
 /* Prints the ranking, after a header if it is the first. Fails if its rows cannot be read. */
 bool report_print(struct report *report, const struct ranking *ranking, struct error *error);
+/* In a format for people. */
+void report_print_ranges(struct report *report, const struct range_table *table);
 /* Frees the report. A complete one of several problems ends in a summary, if its format has one. */
 void report_close(struct report *report, bool is_complete);
 

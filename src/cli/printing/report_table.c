@@ -190,7 +190,7 @@ static void print_summary_notes(enum format format, const struct ranking *rankin
 void report_print_table(const struct report *report, const struct ranking *ranking) {
     const struct summary *summary = &ranking->summary;
     SCOPED_VEC(row_list) shown = choose_rows(report, ranking);
-    output_printf("%s", report->problems ? "\n" : "");
+    output_printf("%s", report->problems + report->tables ? "\n" : "");
     print_heading(report->format, ranking);
     if (shown.count) {
         print_rows(report->format, ranking, &shown);

@@ -19,19 +19,22 @@ static bool fail(struct runner *runner, const struct error *error) {
     return false;
 }
 
+static bool ask_the_same(const struct settings *made, const struct settings *wanted) {
+    return (made->mode == wanted->mode || made->mode == MODE_BOTH) &&
+           made->workspace_mib == wanted->workspace_mib && made->exclude == wanted->exclude &&
+           made->threshold == wanted->threshold && made->fill == wanted->fill &&
+           !strcmp(made->providers, wanted->providers);
+}
+
 /* Whether a saved ranking answers the question that a run asks. One that raced only named
  * candidates has no coverage. */
 static bool answers(const struct ranking *ranking, const struct settings *wanted,
                     const struct options *options) {
-    const struct settings *made = &ranking->conditions->settings;
     bool complete = options->candidates.count || ranking->summary.coverage.count ||
                     !ranking_winner(ranking) || options->command == COMMAND_REPLAY;
     for (size_t i = 0; i < options->candidates.count; i++)
         complete &= ranking_find(ranking, options->candidates.items[i]) != NULL;
-    return complete && (made->mode == wanted->mode || made->mode == MODE_BOTH) &&
-           made->workspace_mib == wanted->workspace_mib && made->exclude == wanted->exclude &&
-           made->threshold == wanted->threshold && made->fill == wanted->fill &&
-           !strcmp(made->providers, wanted->providers);
+    return complete && ask_the_same(&ranking->conditions->settings, wanted);
 }
 
 static bool open_journal(struct runner *runner, struct error *error) {
@@ -123,7 +126,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
         poll(&(struct pollfd){worker_fd(runner->worker), POLLIN}, 1, POLL_MS);
         SCOPED(strings) losses = worker_poll(runner->worker, &runner->board, status);
         output_notices(&losses);
-        runner->is_file_blank &= !runner->board.rankings.count;
+        runner->is_file_blank &= !runner->board.rankings.count && !runner->board.tables.count;
         if (status->has_device && !runner->told_of_device && *status->notice)
             output_notice("%s", status->notice);
         runner->told_of_device |= status->has_device;
@@ -150,8 +153,7 @@ const struct device_info *runner_device(struct runner *runner, const struct sett
     return run_job(runner, &job, "") ? &runner->status.device : NULL;
 }
 
-const struct ranking *runner_race(struct runner *runner, const struct job *model,
-                                  struct task task) {
+static bool run_task(struct runner *runner, const struct job *model, struct task task) {
     const struct options *options = runner->options;
     struct job job = {model->settings,
                       .kernel_paths = strings_copy(&options->kernel_paths),
@@ -164,7 +166,8 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
     job_avoid_crashes(&job,
                       board_find(&runner->board, &task.problem) ? &runner->board : &runner->past);
 
-    SCOPED_PTR char *subject = problem_text(&task.problem, PROBLEM_BRIEF);
+    SCOPED_PTR char *subject =
+        task.ranges ? span_title(&task.ranges->span) : problem_text(&task.problem, PROBLEM_BRIEF);
     bool was_open = runner->status.has_device;
     double start_s = clock_now_s();
     bool ok = run_job(runner, &job, subject);
@@ -172,7 +175,45 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
         runner->spent_s += clock_now_s() - start_s;
         runner->given_s += task.budget_s > 0 ? task.budget_s : model->settings.budget_s;
     }
-    return ok ? board_find(&runner->board, &task.problem) : NULL;
+    return ok;
+}
+
+const struct ranking *runner_race(struct runner *runner, const struct job *model,
+                                  struct task task) {
+    return run_task(runner, model, task) ? board_find(&runner->board, &task.problem) : NULL;
+}
+
+static bool is_pinned_as(const struct range_table *table, const char *pin) {
+    const char *candidate = table->entries.items[0].row.candidate;
+    return pin ? table->pinned && candidate && (!strcmp(pin, "best") || !strcmp(pin, candidate))
+               : !table->pinned;
+}
+
+static const struct range_table *find_table(struct runner *runner, const struct settings *settings,
+                                            const struct span_task *task) {
+    bool resuming = runner->options->resume && runner->past.tables.count;
+    const struct device_info *device = resuming ? runner_device(runner, settings) : NULL;
+    for (size_t i = device ? runner->past.tables.count : 0; i-- > 0;) {
+        const struct range_table *table = runner->past.tables.items[i];
+        if (conditions_match(table->conditions, &(struct conditions){*device, *settings}) &&
+            ask_the_same(&table->conditions->settings, settings) &&
+            span_covers(&table->span, &task->span) && is_pinned_as(table, task->pin))
+            return table;
+    }
+    return NULL;
+}
+
+const struct range_table *runner_rank_span(struct runner *runner, const struct job *model,
+                                           struct task task, const struct board **board) {
+    const struct range_table *done = find_table(runner, &model->settings, task.ranges);
+    *board = done ? &runner->past : &runner->board;
+    if (done || runner->failure) {
+        task_free(&task);
+        return done;
+    }
+    return run_task(runner, model, task) && runner->board.tables.count
+               ? runner->board.tables.items[0]
+               : NULL;
 }
 
 static bool has_measured(const struct board *board, const char *digest) {

@@ -42,6 +42,11 @@ const struct device_info *runner_device(struct runner *runner, const struct sett
  * command line. Valid until the next call. */
 const struct ranking *runner_race(struct runner *runner, const struct job *model, struct task task);
 
+/* The same for a span, unless --resume finds its table done. `board` receives the one that holds
+ * the table, and the rankings that were made with it. */
+const struct range_table *runner_rank_span(struct runner *runner, const struct job *model,
+                                           struct task task, const struct board **board);
+
 /* With --resume, the finished ranking that the results hold for the problem under these settings,
  * given the problem's present labels. NULL if there is none, or on failure. Valid until the next
  * call. */

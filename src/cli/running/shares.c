@@ -1,40 +1,110 @@
 #include "cli/running/shares.h"
 
-#include <math.h>
+#include "base/clock.h"
+#include "base/integer.h"
 
-/* About what it takes to time the baselines and the heuristics' choices. */
+/* About what it takes to time the baselines and the heuristics' choices, and to find and verify a
+ * span's first few entries. */
 #define LEAST_BUDGET_S 0.25
-/* A data-centre GPU, roughly. Only the ratios between problems matter. */
-#define FLOPS_PER_US 4e8
-#define BYTES_PER_US 3e6
-#define LAUNCH_US 2
+#define LEAST_SPAN_BUDGET_S 6.0
+#define SHORTEST_BUDGET_S 0.001
 
 bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count) {
     return (int64_t)position % shard_count == shard - 1;
 }
 
-void shares_keep_shard(struct problems *problems, int64_t shard, int64_t shard_count) {
-    size_t kept = 0;
-    for (size_t i = 0; i < problems->count; i++)
-        if (shares_in_shard(i, shard, shard_count))
-            problems->items[kept++] = problems->items[i];
-    problems->count = kept;
-}
-
-static double weight_of(const struct problem *problem) {
-    return (double)problem->count * (LAUNCH_US + fmax(problem_flops(problem) / FLOPS_PER_US,
-                                                      problem_bytes(problem) / BYTES_PER_US));
-}
-
-double *shares_of_budget(const struct problems *problems, double total_s, double each_s) {
-    double *shares = xcalloc(problems->count + 1, sizeof *shares), total_weight = 0;
-    double count = (double)problems->count, least = fmin(LEAST_BUDGET_S, total_s / 2 / count);
-    for (size_t i = 0; i < problems->count; i++) {
-        shares[i] = weight_of(&problems->items[i]);
-        total_weight += shares[i];
+static double weight_of(const struct task *task) {
+    const struct span_task *ranges = task->ranges;
+    double weight = 0;
+    if (!ranges || !ranges->members.count)
+        return (double)task->problem.count * problem_rough_us(&task->problem);
+    for (size_t i = 0; i < ranges->members.count; i++) {
+        struct problem problem;
+        struct error ignored;
+        if (span_problem(&ranges->span, ranges->members.items[i].point, &problem, &ignored))
+            weight += (double)ranges->members.items[i].count * problem_rough_us(&problem);
     }
-    for (size_t i = 0; i < problems->count; i++)
-        shares[i] =
-            total_s > 0 ? least + (total_s - count * least) * shares[i] / total_weight : each_s;
-    return shares;
+    return weight;
+}
+
+static double least_s(const struct task *task) {
+    return task->ranges ? LEAST_SPAN_BUDGET_S : LEAST_BUDGET_S;
+}
+
+/* A span's gain grows slowly with its budget, and small layers have the most to gain, so beside
+ * spans the square root of the time counts. */
+void shares_divide(struct tasks *tasks, double total_s) {
+    double all_least_s = 0, total_weight = 0, power = 1;
+    for (size_t i = 0; i < tasks->count; i++) {
+        all_least_s += least_s(&tasks->items[i]);
+        power = tasks->items[i].ranges ? 0.5 : power;
+    }
+    for (size_t i = 0; i < tasks->count; i++) {
+        tasks->items[i].budget_s = pow(weight_of(&tasks->items[i]), power);
+        total_weight += tasks->items[i].budget_s;
+    }
+    double scale = fmin(1, total_s / 2 / all_least_s);
+    for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++)
+        task->budget_s =
+            scale * least_s(task) + (total_s - scale * all_least_s) * task->budget_s / total_weight;
+}
+
+struct weighed {
+    size_t position;
+    double weight; /* for each second that it needs */
+};
+
+static int heaviest_first(const void *left, const void *right) {
+    const struct weighed *a = left, *b = right;
+    return a->weight != b->weight ? ORDER_OF(b->weight, a->weight)
+                                  : ORDER_OF(a->position, b->position);
+}
+
+size_t shares_drop_lightest(struct tasks *tasks, double total_s) {
+    SCOPED_VEC(weighed_tasks VEC_OF(struct weighed)) order = {0};
+    SCOPED_PTR bool *stays = xcalloc(tasks->count + 1, sizeof *stays);
+    size_t kept = 0, dropped = 0;
+    for (size_t i = 0; i < tasks->count; i++)
+        VEC_PUSH(&order,
+                 (struct weighed){i, weight_of(&tasks->items[i]) / least_s(&tasks->items[i])});
+    VEC_SORT(&order, heaviest_first);
+    for (size_t i = 0; i < order.count && total_s > 0; i++) {
+        stays[order.items[i].position] = true;
+        total_s -= least_s(&tasks->items[order.items[i].position]);
+    }
+    for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        if (stays[task - tasks->items]) {
+            tasks->items[kept++] = *task;
+            continue;
+        }
+        dropped += task->ranges ? task->ranges->members.count : 1;
+        task_free(task);
+    }
+    tasks->count = kept;
+    return dropped;
+}
+
+struct schedule schedule_of(const struct tasks *tasks, double total_s) {
+    struct schedule schedule = {total_s > 0 ? clock_now_s() + total_s : 0, .left = tasks->count};
+    for (size_t i = 0; i < tasks->count; i++)
+        schedule.planned_s += tasks->items[i].budget_s;
+    return schedule;
+}
+
+/* A task has costs that no budget shortens, so the later ones are expected to overrun as the
+ * earlier did. */
+double schedule_next(struct schedule *schedule, double planned_s) {
+    double now_s = clock_now_s(), share = fmin(planned_s / schedule->planned_s, 1);
+    if (schedule->given_s > 0) {
+        schedule->overrun_s += fmax(now_s - schedule->began_s - schedule->given_s, 0);
+        schedule->done++;
+    }
+    double expected_s =
+        schedule->overrun_s * (double)schedule->left-- / (double)GREATER(schedule->done, 3);
+    schedule->planned_s -= planned_s;
+    schedule->began_s = now_s;
+    schedule->given_s = schedule->end_s > 0 ? fmax(share * (schedule->end_s - now_s - expected_s),
+                                                   SHORTEST_BUDGET_S)
+                                            : planned_s;
+    return schedule->given_s;
 }

@@ -1,15 +1,31 @@
-/* Dividing a large job: its problems among processes, and its time among problems. */
+/* How a run's work is divided: among machines by --shard, and among tasks by --total-budget. */
 #ifndef KERNRANK_CLI_RUNNING_SHARES_H
 #define KERNRANK_CLI_RUNNING_SHARES_H
 
-#include "problem/problem.h"
+#include "engine/job.h"
 
-/* Keeps part `shard` (from 1) of `shard_count`. Problems are dealt out in turn, so the split
- * depends on their order alone, and neighbours in a sweep go to different parts. */
-void shares_keep_shard(struct problems *problems, int64_t shard, int64_t shard_count);
+/* Every Nth task, so that each shard gets its part of a sweep's small and large ones. */
 bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count);
-/* Seconds for each problem, to be freed. Without a `total_s` they are `each_s`. Otherwise they add
- * up to it: a small minimum, and the rest in proportion to count times estimated cost. */
-double *shares_of_budget(const struct problems *problems, double total_s, double each_s) NEVER_NULL;
+
+/* Sets the tasks' budgets, by the time that their calls take. */
+void shares_divide(struct tasks *tasks, double total_s);
+/* Removes the lightest until each of the rest can have a useful budget, and counts their problems.
+ */
+size_t shares_drop_lightest(struct tasks *tasks, double total_s);
+
+/* Keeps a run to its total, whatever its tasks take. All zeros leaves budgets as they were planned.
+ */
+struct schedule {
+    double end_s;
+    double planned_s; /* for the tasks that are left */
+    size_t left, done;
+    double overrun_s; /* of those that are done, past their budgets */
+    double began_s, given_s;
+};
+
+/* `total_s` counts from now, and is 0 for none. */
+struct schedule schedule_of(const struct tasks *tasks, double total_s);
+/* The budget for the next task, which begins now. */
+double schedule_next(struct schedule *schedule, double planned_s);
 
 #endif

@@ -58,6 +58,7 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
             return NOT_SUPPORTED;
         }
         candidate->recipe.description = xstrdup(loop->description);
+        candidate->method = METHOD_ANY_SIZE;
         candidate->state = (void *)loop;
         return READY;
     }

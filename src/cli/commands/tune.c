@@ -1,0 +1,141 @@
+/* kernrank tune: records a command, ranks what it called, and says what `apply` would save. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/commands/commands.h"
+#include "cli/printing/savings.h"
+#include "cli/running/recording.h"
+#include "device/cublas_copy.h"
+#include "results/columns.h"
+
+#define USUAL_TOTAL_BUDGET_S 120
+
+/* Before the command runs, which may take hours. */
+static bool check_output(const struct options *options, struct error *error) {
+    if (!options->output_path)
+        return error_set(error, "tune needs -o RESULTS");
+    SCOPED_PTR char *folder = file_folder_of(options->output_path);
+    return (options->resume || command_input_check_new_output(options, error)) &&
+           (access(options->output_path, F_OK) == 0 || access(folder, W_OK) == 0 ||
+            error_from_errno(error, folder));
+}
+
+static bool use_its_cublas(const struct options *options, const struct recording *recording,
+                           struct error *error) {
+    struct cublas_copy copy;
+    if (!recording->cublas_path || flags_named(&options->flags, "cublas")->given)
+        return true;
+    if (!cublas_copy_find(recording->cublas_path, 0, &copy, error))
+        return error_prefix(error, "the command's cuBLAS");
+    return setenv(CUBLAS_COPY_VARIABLE, recording->cublas_path, 1) == 0 ||
+           error_from_errno(error, CUBLAS_COPY_VARIABLE);
+}
+
+/* The command need not run again after a failure. */
+static void keep_profile(const struct options *options, const struct recording *recording) {
+    SCOPED_PTR char *wanted = xasprintf("%s.profile", options->output_path);
+    SCOPED_PTR char *path =
+        access(wanted, F_OK) ? xstrdup(wanted) : file_unused_name(wanted, "-", "new");
+    SCOPED_PTR char *text = recording_profile(recording, options->application);
+    struct error error;
+    if (file_replace(path, text, strlen(text), &error))
+        output_notice("the recorded problems are in %s, which run --ranges takes", path);
+    else
+        output_notice("%s", error.text);
+}
+
+static void tell_of_agenda(const struct options *options, const struct recording *recording,
+                           const struct agenda *agenda) {
+    size_t count = recording->problems.count, lone = agenda->tasks.count - agenda->span_count;
+    double total_s = 0;
+    for (size_t i = 0; i < agenda->tasks.count; i++)
+        total_s += agenda->tasks.items[i].budget_s;
+    if (recording->end.status && recording->end.signal != SIGINT)
+        output_notice("warning: %s ended with status %d; tuning what it called until then",
+                      options->application[0], recording->end.status);
+    output_notice(
+        "recorded %zu problem%s; ranking %zu span%s and %zu single problem%s takes up to %s", count,
+        count == 1 ? "" : "s", agenda->span_count, agenda->span_count == 1 ? "" : "s", lone,
+        lone == 1 ? "" : "s", duration_label(total_s).text);
+    if (agenda->left_out)
+        output_notice("the %zu that take the least time are left out; a larger --total-budget "
+                      "takes them in",
+                      agenda->left_out);
+}
+
+static bool print_ranking(void *savings, const struct ranking *ranking, struct error *error) {
+    (void)error;
+    savings_add_ranking(savings, ranking);
+    return true;
+}
+
+static bool print_table(void *savings, const struct range_table *table, const struct board *board,
+                        struct error *error) {
+    (void)error;
+    savings_add_table(savings, table, board);
+    return true;
+}
+
+static void print_apply_line(const struct options *options) {
+    SCOPED(strbuf) line = {0};
+    strbuf_add(&line, *options->output_path == '-' ? "kernrank apply ./" : "kernrank apply ");
+    strbuf_add_shell_word(&line, options->output_path);
+    strbuf_add(&line, " --");
+    for (char **word = options->application; *word; word++) {
+        strbuf_add_char(&line, ' ');
+        strbuf_add_shell_word(&line, *word);
+    }
+    output_printf("to run with the winners:\n  %s\n", strbuf_text(&line));
+}
+
+static int rank_recording(const struct options *options, const struct recording *recording) {
+    SCOPED(agenda) agenda = {0};
+    struct savings savings = {&recording->problems};
+    struct runner runner;
+    struct error error;
+    int status = EXIT_DONE;
+    if (!use_its_cublas(options, recording, &error) ||
+        !agenda_make(options, &recording->problems, true, &agenda, &error))
+        return output_fail(&error);
+    tell_of_agenda(options, recording, &agenda);
+    /* The CPU's winners are of no use to the command. */
+    const struct device_info *device =
+        runner_open(&runner, options) ? runner_device(&runner, &options->settings) : NULL;
+    if (device && device_is_cpu(device)) {
+        output_notice("tune needs a GPU");
+        runner.failure = EXIT_NO_DEVICE;
+    }
+    if (!runner.failure)
+        status = run_agenda(&runner, &agenda, false,
+                            &(struct run_printer){print_ranking, print_table, &savings});
+    if (!runner.failure) {
+        savings_print_total(&savings);
+        print_apply_line(options);
+    }
+    return runner_close(&runner, status);
+}
+
+int command_tune(struct options *options) {
+    SCOPED(recording) recording = {0};
+    struct error error;
+    options->settings.ranges = true;
+    options->settings.advice = false;
+    if (options->total_budget_s == 0 && !flags_named(&options->flags, "budget")->given)
+        options->total_budget_s = USUAL_TOTAL_BUDGET_S;
+    if (!check_output(options, &error) ||
+        !recording_make(options->application, NULL, NULL, &recording, &error))
+        return output_fail(&error);
+    if (!recording.end.started)
+        return recording.end.status;
+    child_unblock_signals();
+    recording_explain(&recording);
+    if (!recording.problems.count) {
+        output_notice("there is nothing to tune, so %s was not written", options->output_path);
+        return recording.end.status ? recording.end.status : EXIT_FINDING;
+    }
+    int status = rank_recording(options, &recording);
+    if (status > EXIT_FINDING)
+        keep_profile(options, &recording);
+    return status;
+}

@@ -1,0 +1,101 @@
+#include "cli/printing/savings.h"
+
+#include "cli/printing/listing.h"
+#include "results/columns.h"
+
+static const struct listing_column listing[] = {
+    {"calls", "calls", 9},
+    {"default_us", "default", 10, LISTING_TIME},
+    {"time_us", "tuned", 10, LISTING_TIME},
+    {"speedup", "speed-up", 8, LISTING_RATIO},
+    {"problem", "problem", -1},
+    {0},
+};
+
+/* Of some calls together. */
+struct call_times {
+    int64_t calls;
+    double default_us, time_us;
+};
+
+static void count_in(struct call_times *sum, int64_t calls, double default_us, double time_us) {
+    if (isnan(default_us) || isnan(time_us))
+        return;
+    sum->calls += calls;
+    sum->default_us += (double)calls * default_us;
+    sum->time_us += (double)calls * time_us;
+}
+
+/* `apply` keeps the default where the winner only ties with it. */
+static void count_ranking(struct call_times *sum, int64_t calls, const struct ranking *ranking) {
+    const struct row *baseline = ranking_baseline(ranking), *best = baseline;
+    for (size_t i = 0; baseline && i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        if (row->finalist && row_is_rankable(row) && !(row->method & METHOD_OPAQUE) &&
+            !(row->traits & (TRAIT_NONDETERMINISTIC | TRAIT_ASSUMPTIONS)) &&
+            row->time_us < best->time_us && !rows_tie(row, baseline))
+            best = row;
+    }
+    if (baseline)
+        count_in(sum, calls, baseline->time_us, best->time_us);
+}
+
+/* Without a library, the baseline is kernrank's plain kernel, which the program never ran. */
+static void print_line(struct savings *savings, const struct problem *problem, const char *title,
+                       struct call_times sum) {
+    bool has_library = problem->operation->recipe_makers != NULL;
+    json_t *object = json_object();
+    if (!savings->lines++)
+        listing_print_header(FORMAT_TABLE, listing);
+    listing_set_integer(object, "calls", sum.calls);
+    listing_set_real(object, "default_us", has_library ? sum.default_us : (double)NAN);
+    listing_set_real(object, "time_us", sum.time_us);
+    listing_set_real(object, "speedup", has_library ? sum.default_us / sum.time_us : (double)NAN);
+    listing_set_text(object, "problem", title);
+    listing_print_row(FORMAT_TABLE, listing, object);
+    savings->default_us += has_library ? sum.default_us : 0;
+    savings->time_us += has_library ? sum.time_us : 0;
+    savings->other_calls += has_library ? 0 : sum.calls;
+}
+
+void savings_add_ranking(struct savings *savings, const struct ranking *ranking) {
+    SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF);
+    struct call_times sum = {0};
+    count_ranking(&sum, ranking->problem.count, ranking);
+    print_line(savings, &ranking->problem, text, sum);
+}
+
+void savings_add_table(struct savings *savings, const struct range_table *table,
+                       const struct board *board) {
+    SCOPED_PTR char *title = span_title(&table->span);
+    struct call_times sum = {0};
+    for (size_t i = 0; i < savings->calls->count; i++) {
+        const struct problem *call = &savings->calls->items[i];
+        if (!span_holds(&table->span, call))
+            continue;
+        const struct ranking *exact = table->pinned ? NULL : board_find(board, call);
+        struct span_point point = span_point_of(&table->span, call);
+        struct range_sample times = range_entry_estimate(range_table_look_up(table, point), point);
+        if (exact && ranking_baseline(exact))
+            count_ranking(&sum, call->count, exact);
+        else
+            count_in(&sum, call->count, times.default_us, times.time_us);
+    }
+    print_line(savings, &table->span.top, title, sum);
+    if (table->remark)
+        listing_print_note(FORMAT_TABLE, "    %s", table->remark);
+}
+
+void savings_print_total(const struct savings *savings) {
+    double saved_us = savings->default_us - savings->time_us;
+    output_printf("\n");
+    if (savings->default_us > 0)
+        listing_print_note(FORMAT_TABLE,
+                           "expected saving: %s of the GEMMs' %s of GPU time (%.1f%%)",
+                           time_label(saved_us).text, time_label(savings->default_us).text,
+                           100 * saved_us / savings->default_us);
+    if (savings->other_calls)
+        listing_print_note(FORMAT_TABLE,
+                           "%lld other calls are replaced where the winner beats PyTorch's kernel",
+                           (long long)savings->other_calls);
+}

@@ -1,0 +1,207 @@
+#include "engine/ranges/pinned.h"
+
+#include "base/integer.h"
+#include "engine/ranges/cells.h"
+
+enum { PARTS = 8, MOST_CONTENDERS = 32 };
+#define SEARCH_SHARE 0.6 /* of the budget */
+#define RACE_SHARE 0.15
+
+struct ranges VEC_OF(struct range);
+
+struct contender {
+    const char *candidate;
+    double loss; /* against the best of each part, weighted by importance */
+};
+struct contenders VEC_OF(struct contender);
+
+static double ratio_of(struct range range) {
+    return point_volume(range.high) / point_volume(range.low);
+}
+
+/* The first holds the span's top. */
+static struct ranges parts_of(const struct span *span) {
+    struct ranges parts = {0};
+    VEC_PUSH(&parts, span->range);
+    while (parts.count < PARTS) {
+        struct range *widest = parts.items;
+        for (size_t i = 1; i < parts.count; i++)
+            widest = ratio_of(parts.items[i]) > ratio_of(*widest) ? &parts.items[i] : widest;
+        if (points_equal(widest->low, widest->high))
+            break;
+        struct range lower = {widest->low, points_divide(span, *widest)};
+        int key = lower.high.at[0] == widest->high.at[0];
+        widest->low.at[key] = lower.high.at[key] + span->steps[key];
+        VEC_PUSH(&parts, lower);
+    }
+    return parts;
+}
+
+/* The leaders of each search in turn, but for those that split their sums by the size. */
+static struct strings find_contenders(const struct ranges *parts, double budget_s,
+                                      struct measurements *known) {
+    struct strings names = {0};
+    for (size_t i = 0; i < parts->count; i++)
+        measure_search(known, parts->items[i].high, DEPTH_RANKING,
+                       SEARCH_SHARE * budget_s / (double)parts->count, NULL);
+    for (size_t place = 0; place < MOST_CONTENDERS; place++) {
+        for (size_t i = 0; i < known->all.count && names.count < MOST_CONTENDERS; i++) {
+            const struct rows *choices = &known->all.items[i]->choices;
+            if (place < choices->count && !(choices->items[place].method & METHOD_ADAPTIVE_SPLIT) &&
+                measurements_can_run(known, choices->items[place].candidate,
+                                     known->span->range.high))
+                strings_add_new(&names, choices->items[place].candidate);
+        }
+    }
+    return names;
+}
+
+static int by_loss(const void *left, const void *right) {
+    const struct contender *a = left, *b = right;
+    return a->loss != b->loss ? ORDER_OF(a->loss, b->loss) : strcmp(a->candidate, b->candidate);
+}
+
+/* Those that ran at the top of every part, the best first. */
+static struct contenders race_across(const struct strings *names, const struct ranges *parts,
+                                     const struct importance *importance, double budget_s,
+                                     struct measurements *known) {
+    struct contenders contenders = {0};
+    for (size_t i = 0; i < names->count; i++)
+        VEC_PUSH(&contenders, (struct contender){names->items[i]});
+    for (size_t i = 0; i < parts->count && contenders.count; i++) {
+        struct task task = {.budget_s = RACE_SHARE * budget_s / (double)parts->count,
+                            .only = true,
+                            .depth = DEPTH_QUICK};
+        for (size_t j = 0; j < contenders.count; j++)
+            strings_add(&task.candidates, contenders.items[j].candidate);
+        const struct measurement *race = measure(known, parts->items[i].high, task);
+        for (size_t j = contenders.count; j-- > 0;) {
+            const struct row *row = measurement_find(race, contenders.items[j].candidate);
+            if (row)
+                contenders.items[j].loss +=
+                    importance_in(importance, parts->items[i]) * row->time_us / race->best_us;
+            else
+                VEC_REMOVE(&contenders, j);
+        }
+    }
+    VEC_SORT(&contenders, by_loss);
+    return contenders;
+}
+
+/* The problem with the point's extents, inside the top's operands. Fails if its results are not
+ * some of the top's, as when a key is the length of the sums. */
+static bool part_of_top(const struct span *span, struct span_point point, struct problem *part) {
+    struct capacity sizes = span_capacity(span, point);
+    struct tensor whole[MAX_TENSORS], own[MAX_TENSORS];
+    struct maths whole_maths, own_maths;
+    struct error ignored;
+    for (int i = 0; i < sizes.count; i++)
+        if (!sizes.sizes[i].field->extent)
+            sizes.most[i] = dimension_size(sizes.sizes[i], &span->top);
+    if (!capacity_resize(&sizes, sizes.most, &span->top, part, &ignored))
+        return false;
+    problem_tensors(&span->top, DATA_RANDOM, whole);
+    problem_tensors(part, DATA_RANDOM, own);
+    part->operation->maths(&span->top, &whole_maths);
+    part->operation->maths(part, &own_maths);
+    bool fits = true;
+    for (int i = 0; i < own_maths.pass_count; i++)
+        fits &= own_maths.passes[i].terms == whole_maths.passes[i].terms;
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        for (int axis = 0; own[slot].role != TENSOR_OUTPUT && axis < own[slot].layout.rank; axis++)
+            fits &= own[slot].layout.size[axis] == 1 ||
+                    own[slot].layout.stride[axis] == whole[slot].layout.stride[axis];
+    return fits;
+}
+
+static struct points points_across(const struct span *span, const struct ranges *parts,
+                                   uint64_t seed) {
+    struct points all = {0};
+    for (size_t i = 0; i < parts->count; i++) {
+        SCOPED_VEC(points) some = points_to_verify(span, parts->items[i], seed);
+        for (size_t j = 0; j < some.count; j++)
+            VEC_PUSH(&all, some.items[j]);
+    }
+    return all;
+}
+
+static bool can_compare_bits(const struct span *span, const struct points *points) {
+    struct problem part;
+    for (size_t i = 0; i < points->count; i++)
+        if (!part_of_top(span, points->items[i], &part))
+            return false;
+    return true;
+}
+
+static bool keeps_its_bits(const char *candidate, const struct points *points,
+                           struct measurements *known) {
+    struct task task = {.budget_s = 1e-3, .only = true, .depth = DEPTH_QUICK};
+    struct problem part;
+    strings_add(&task.candidates, candidate);
+    for (size_t i = 0; i < points->count; i++)
+        if (part_of_top(known->span, points->items[i], &part))
+            VEC_PUSH(&task.parts, part);
+    return measurement_find(measure(known, known->span->range.high, task), candidate) != NULL;
+}
+
+static const struct row *row_at_top(const char *candidate, const struct measurements *known) {
+    const struct row *row = NULL;
+    for (size_t i = 0; !row && i < known->all.count; i++)
+        if (points_equal(known->all.items[i]->point, known->span->range.high))
+            row = measurement_find(known->all.items[i], candidate);
+    return row;
+}
+
+static bool is_right(const char *candidate, const struct points *points,
+                     struct measurements *known) {
+    const struct row *row = row_at_top(candidate, known);
+    bool right = measurement_find(
+        measure_check(known, points->count ? points->items[0] : known->span->range.high,
+                      DEPTH_EXAMINED, candidate, row->time_us),
+        candidate);
+    for (size_t i = 1; right && i < points->count; i++)
+        right = measurement_find(measure_check(known, points->items[i], DEPTH_QUICK, candidate, 0),
+                                 candidate);
+    return right;
+}
+
+static const char *first_right(const struct contenders *contenders, const struct points *points,
+                               bool with_same_bits, struct measurements *known) {
+    for (size_t i = 0; i < contenders->count; i++) {
+        const char *candidate = contenders->items[i].candidate;
+        if ((!with_same_bits || keeps_its_bits(candidate, points, known)) &&
+            !strings_contain(&known->banned, candidate) && is_right(candidate, points, known))
+            return candidate;
+    }
+    return NULL;
+}
+
+void pinned_rank(const char *pin, const struct importance *importance, double budget_s,
+                 uint64_t seed, struct measurements *known, struct range_table *table) {
+    const struct span *span = known->span;
+    bool is_named = strcmp(pin, "best") != 0;
+    SCOPED_VEC(ranges) parts = parts_of(span);
+    SCOPED(strings) names =
+        is_named ? (struct strings){0} : find_contenders(&parts, budget_s, known);
+    if (is_named)
+        strings_add(&names, pin);
+    SCOPED_VEC(contenders) contenders = race_across(&names, &parts, importance, budget_s, known);
+    SCOPED_VEC(points) points = points_across(span, &parts, seed);
+    bool compares = can_compare_bits(span, &points);
+    const char *chosen = compares ? first_right(&contenders, &points, true, known) : NULL;
+    table->same_bits = chosen != NULL;
+    chosen = chosen ? chosen : first_right(&contenders, &points, false, known);
+    table->pinned = chosen != NULL;
+    if (!chosen && is_named)
+        measurements_remark(known, "%s does not serve the whole span%s%s", pin,
+                            known->refusal ? ": " : "", known->refusal ? known->refusal : "");
+    else if (!chosen)
+        measurements_remark(known, "no candidate was found that serves the whole span");
+    else if (!compares)
+        measurements_remark(known, "bits were not compared, since the problems share no results");
+    else if (!table->same_bits)
+        measurements_remark(known, "bits depend on the size%s%s", known->refusal ? ": " : "",
+                            known->refusal ? known->refusal : "");
+    VEC_PUSH(&table->entries,
+             cells_entry(span->range, chosen ? row_at_top(chosen, known) : NULL, known));
+}

@@ -1,0 +1,143 @@
+"""run --ranges on the scripted GPU, whose times are known at every size."""
+
+import math
+import unittest
+
+from harness import ProgramTest
+
+LAYER = "gemm m=8 k=8 ta=t"
+MFLOP = 2 * 8 * 8 / 1e6  # for each n
+# The time at no size, the time for each n, the tile and further flags.
+KERNELS = {
+    "default": (20, 0.5, 32, "baseline library dip-from=41 dip-to=48"),
+    "narrow": (5, 1.0, 8, "any-size"),
+    "wide": (14, 0.5, 64, "any-size"),
+    "exact": (1, 0.1, 1, ""),
+}
+
+
+def time_of(name, n):
+    fixed, each, tile, _ = KERNELS[name]
+    dip = 2 if name == "default" and 41 <= n <= 48 else 1
+    return dip * (fixed + each * math.ceil(n / tile) * tile)
+
+
+class Ranges(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.kernels()
+
+    def kernels(self, **flags):
+        self.script(
+            "floor 0.1",
+            *(
+                f"candidate {name} {fixed} per-mflop={each / MFLOP} tile={tile} {more} "
+                + flags.get(name, "")
+                for name, (fixed, each, tile, more) in KERNELS.items()
+            ),
+        )
+
+    def table(self, *arguments, status=0):
+        self.output = self.kernrank("run", LAYER, *arguments, "--ranges -o r", status=status)
+        return self.records("r", "ranges")[-1]
+
+    @staticmethod
+    def choices(table):
+        return {
+            n: entry.get("row", {}).get("candidate", "script:default").split(":")[1]
+            for entry in table["entries"]
+            for n in range(entry["low"][0], entry["high"][0] + 1)
+        }
+
+    def test_every_size_gets_the_best_that_can_serve_a_range(self):
+        choices = self.choices(self.table("n=1,128"))
+        self.assertEqual(list(choices), list(range(1, 129)))
+        for n, name in choices.items():
+            best = min(time_of(other, n) for other in ("default", "narrow", "wide"))
+            self.assertAlmostEqual(time_of(name, n), best, msg=f"n={n}")
+        self.assertIn("for n=1..128", self.output.stdout)
+        self.assertIn("script:narrow", self.kernrank("show r").stdout.split("for n=1..128")[1])
+
+    def test_only_rankings_are_saved_beside_the_table(self):
+        table = self.table("n=1..128")
+        ranked = self.records("r", "problem")
+        self.assertLess(len(ranked), 16)
+        self.assertGreater(sum(len(entry["samples"]) for entry in table["entries"]), len(ranked))
+        self.assertEqual(len({row["problem"] for row in self.json("show r")}), len(ranked))
+
+    def test_a_kernel_that_is_wrong_inside_a_range_serves_nothing(self):
+        self.kernels(narrow="wrong-at=3")
+        table = self.table("n=1,64")
+        self.assertNotIn("narrow", self.choices(table).values())
+        self.assertRegex(self.output.stdout, r"script:narrow is left out: wrong at n=\d+")
+
+    def test_a_crash_costs_only_that_candidate(self):
+        self.kernels(narrow="fault")
+        table = self.table("n=60,64")
+        self.assertEqual(set(self.choices(table).values()), {"wide"})
+
+    def test_resuming_keeps_a_finished_table(self):
+        self.table("n=1,16")
+        before = self.read("r")
+        self.assertIn("n=1..16", self.kernrank("run", LAYER, "n=2,9 --ranges -o r --resume").stdout)
+        self.assertEqual(self.read("r"), before)
+        self.kernrank("run", LAYER, "n=1,20 --ranges -o r --resume")
+        self.assertEqual({row["problem"][-5:] for row in self.json("dispatch r")}, {"1..20"})
+
+    def test_results_give_their_spans_as_an_input(self):
+        self.table("n=3..40")
+        (span,) = self.json("list r --ranges")
+        self.assertIn("for n=3..40", span["problem"])
+
+    def test_a_pin_takes_the_best_whose_bits_hold(self):
+        table = self.table("n=1,16 --pin best")
+        self.assertEqual(set(self.choices(table).values()), {"narrow"})
+        self.assertTrue(table["pinned"] and table["same_bits"])
+        self.kernels(narrow="size-bits")
+        table = self.table("n=1,16 --pin best --force")
+        self.assertEqual(set(self.choices(table).values()), {"wide"})
+        self.assertTrue(table["same_bits"])
+
+    def test_a_named_pin_whose_bits_differ_is_a_finding(self):
+        self.kernels(narrow="size-bits")
+        table = self.table("n=1,16 --pin script:narrow", status=1)
+        self.assertTrue(table["pinned"] and "same_bits" not in table)
+        self.assertIn("bits depend on the size", self.output.stdout)
+        self.table("n=1,16 --pin script:none --force", status=1)
+        self.assertIn("does not serve the whole span", self.output.stdout)
+
+    def test_a_pin_for_a_part_serves_that_part(self):
+        self.table("n=1,64 --pin script:wide@n=1..8")
+        answers = self.json("dispatch r --query n=5 --query n=11")
+        self.assertEqual([row["candidate"] for row in answers], ["script:wide", "script:narrow"])
+
+    def test_without_a_library_every_size_has_a_candidate(self):
+        self.kernrank("run reduce shape=1,6x16 axes=1 --ranges --device cpu --budget 0.01 -o r")
+        (table,) = self.records("r", "ranges")
+        self.assertTrue(all("row" in entry for entry in table["entries"]))
+
+    def test_what_cannot_be_done_is_refused(self):
+        for flags, message in (
+            ("--pin best", "--pin needs --ranges"),
+            ("--ranges --by m,n,k", "at most 2 keys"),
+            ("--ranges --pin best@k=1..4", "no span has those sizes"),
+            ("--ranges --check-only", "both times and checks"),
+            ("--ranges --candidate script:wide", "use --pin"),
+        ):
+            self.refuses(f"run {LAYER} n=1,9 {flags}", message)
+        self.assertIn("ranked alone", self.kernrank("run", LAYER, "n=4 --ranges").stderr)
+
+
+class LongCalls(ProgramTest):
+    """A call of this script claims a fifth of the budget, and takes next to nothing."""
+
+    def test_samples_give_way_unless_they_are_asked_for(self):
+        self.script("candidate default 200000 baseline", "candidate fast 100000")
+        (row,) = self.json("run gemm m=4 n=4 k=4 --budget 1")
+        self.assertEqual((row["candidate"], row["status"]), ("script:default", "ok"))
+        (row,) = self.json("run gemm m=4 n=4 k=4 --budget 1 --samples 50")
+        self.assertGreaterEqual(row["samples"], 50)
+
+
+if __name__ == "__main__":
+    unittest.main()

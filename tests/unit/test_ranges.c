@@ -1,0 +1,223 @@
+/* Range tables against brute force, on a model of a library whose kernels differ in their tiles. */
+#include "base/integer.h"
+#include "engine/ranges/ranges.h"
+#include "tests/unit/checks.h"
+
+enum { TILES = 16, TILE_STEP = 16, SMS = 8, SKINNY_LIMIT = 16 };
+
+struct model {
+    double now_s;
+    int64_t wrong_tile;  /* that kernel is wrong at odd sizes */
+    int64_t most_volume; /* larger problems do not fit; 0 for no limit */
+    int abandons_after, tasks;
+};
+
+static int64_t size_called(const struct problem *problem, const char *name) {
+    return dimension_size(dimension_size_called(problem, name), problem);
+}
+
+static double tiled_us(int64_t tile, const struct problem *problem) {
+    int64_t blocks = ceil_div(size_called(problem, "n"), tile) * size_called(problem, "batch");
+    return 3 + (double)ceil_div(blocks, SMS) * (2 + (double)tile / 16);
+}
+
+/* The heuristic knows only every fourth tile, and picks badly in one stretch. */
+static double default_us(const struct problem *problem) {
+    int64_t n = size_called(problem, "n");
+    double best_us = HUGE_VAL;
+    for (int64_t i = 4; i <= TILES; i += 4)
+        best_us = fmin(best_us, tiled_us(i * TILE_STEP, problem));
+    return n > 300 && n <= 340 ? 2 * best_us : best_us;
+}
+
+static double time_of(const char *candidate, const struct problem *problem) {
+    return text_starts_with(candidate, "skinny")
+               ? 4
+               : tiled_us(strtoll(strchr(candidate, '=') + 1, NULL, 10), problem);
+}
+
+static double best_us(const struct problem *problem) {
+    double best = size_called(problem, "n") <= SKINNY_LIMIT ? 4 : HUGE_VAL;
+    for (int64_t i = 1; i <= TILES; i++)
+        best = fmin(best, tiled_us(i * TILE_STEP, problem));
+    return best;
+}
+
+static void add_row(const struct model *model, const struct task *task, const char *candidate,
+                    struct rows *rows) {
+    struct row row = row_new(candidate);
+    struct capacity capacity;
+    struct error error;
+    assert_succeeds(capacity_parse(candidate, &task->problem, &capacity, &error), &error);
+    SCOPED_PTR char *wrong = xasprintf("lt:tile=%lld", (long long)model->wrong_tile);
+    row.baseline = !strcmp(candidate, "lt:default");
+    row.method = row.baseline ? METHOD_OPAQUE : METHOD_ANY_SIZE;
+    row.time_us = row.baseline ? default_us(&task->problem) : time_of(candidate, &task->problem);
+    row.finalist = strcmp(candidate, wrong) != 0 || size_called(&task->problem, "n") % 2 == 0;
+    row.status = row.finalist ? STATUS_OK : STATUS_WRONG;
+    VEC_PUSH(rows, row);
+}
+
+static bool run(void *context, struct task *task, struct task_outcome *outcome) {
+    struct model *model = context;
+    int64_t n = size_called(&task->problem, "n");
+    SCOPED(strings) names = strings_copy(&task->candidates);
+    SCOPED(strbuf) name = {0};
+    strings_add(&names, "lt:default");
+    for (size_t i = 0; i < task->seeds.count; i++)
+        strings_add_new(&names, task->seeds.items[i]);
+    for (int i = 1; !task->only && i <= TILES; i++) {
+        strbuf_clear(&name);
+        strbuf_printf(&name, "lt:tile=%d", i * TILE_STEP);
+        strings_add_new(&names, name.data);
+    }
+    strbuf_clear(&name);
+    strbuf_add(&name, "skinny:default");
+    capacity_format(&task->capacity, &name);
+    if (task->depth == DEPTH_RANKING && n <= SKINNY_LIMIT)
+        strings_add_new(&names, name.data);
+    for (size_t i = 0; (!model->most_volume || n <= model->most_volume) && i < names.count; i++)
+        add_row(model, task, names.items[i], &outcome->rows);
+    model->now_s += task->only ? 0.015 : task->budget_s;
+    return ++model->tasks != model->abandons_after;
+}
+
+static double now_s(void *context) {
+    return ((struct model *)context)->now_s;
+}
+
+static bool never(void *context) {
+    (void)context;
+    return false;
+}
+
+static bool rank(struct model *model, const char *low, const char *high, double budget_s,
+                 struct range_table *table) {
+    SCOPED_VEC(problems) ends = {0};
+    VEC_PUSH(&ends, parsed(low));
+    VEC_PUSH(&ends, parsed(high));
+    SCOPED(span_groups) groups = spans_find(&ends, (struct span_rules){0});
+    assert_int_equal(groups.count, 1);
+    struct span_task task = {groups.items[0].span, groups.items[0].members};
+    return ranges_rank(&task, budget_s, 1, &(struct range_host){run, now_s, never, model}, table);
+}
+
+struct score {
+    double share; /* of what tuning each size would save */
+    double worst; /* against the default */
+};
+
+/* Also checks that each size has just one entry, whose candidate can take it. */
+static struct score score_of(const struct range_table *table) {
+    const struct span *span = &table->span;
+    double saved_us = 0, possible_us = 0, worst = 0;
+    struct span_point at;
+    for (at.at[0] = span->range.low.at[0]; at.at[0] <= span->range.high.at[0]; at.at[0]++) {
+        for (at.at[1] = span->range.low.at[1]; at.at[1] <= span->range.high.at[1]; at.at[1]++) {
+            struct problem problem;
+            struct capacity capacity;
+            struct error error;
+            size_t holders = 0;
+            for (size_t i = 0; i < table->entries.count; i++)
+                holders += range_holds(table->entries.items[i].range, at);
+            assert_int_equal(holders, 1);
+            assert_true(span_problem(span, at, &problem, &error));
+            const char *candidate = range_table_look_up(table, at)->row.candidate;
+            assert_true(!candidate || capacity_parse(candidate, &problem, &capacity, &error));
+            double time_us = candidate ? time_of(candidate, &problem) : default_us(&problem);
+            saved_us += default_us(&problem) - time_us;
+            possible_us += default_us(&problem) - best_us(&problem);
+            worst = fmax(worst, time_us / default_us(&problem));
+        }
+    }
+    return (struct score){saved_us / possible_us, worst};
+}
+
+#define LAYER "gemm m=64 k=64 ta=t types=bf16 "
+
+TEST(a_table_saves_most_of_what_exact_tuning_would) {
+    struct model model = {0};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    struct score score = score_of(&table);
+    assert_true(score.share > 0.9 && score.worst <= 1.05);
+    assert_true(model.now_s <= 30);
+    assert_contains(range_table_look_up(&table, (struct span_point){{14, 1}})->row.candidate,
+                    "skinny:default:n=..16");
+    assert_null(range_table_look_up(&table, (struct span_point){{2049, 1}}));
+}
+
+TEST(every_entry_was_verified_at_its_ends_and_inside) {
+    struct model model = {0};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 10, &table));
+    for (size_t i = 0; i < table.entries.count; i++) {
+        const struct range_entry *entry = &table.entries.items[i];
+        int64_t width = entry->range.high.at[0] - entry->range.low.at[0] + 1;
+        if (!entry->row.candidate)
+            continue;
+        assert_true((int64_t)entry->samples.count >= LESSER(width, 3));
+        assert_true(points_equal(entry->samples.items[0].point, entry->range.low));
+        assert_true(
+            points_equal(entry->samples.items[entry->samples.count - 1].point, entry->range.high));
+    }
+}
+
+TEST(any_budget_holds_and_loses_nothing_to_the_default) {
+    for (int doublings = 0; doublings < 7; doublings++) {
+        struct model model = {0};
+        SCOPED(range_table) table = {0};
+        double budget_s = ldexp(0.25, doublings);
+        assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", budget_s, &table));
+        assert_true(model.now_s <= 1.1 * budget_s);
+        assert_true(score_of(&table).share >= 0);
+    }
+}
+
+TEST(two_keys_are_covered) {
+    struct model model = {0};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1 batch=1", LAYER "n=256 batch=16", 30, &table));
+    assert_int_equal(table.span.key_count, 2);
+    assert_true(score_of(&table).share > 0.8);
+}
+
+TEST(a_candidate_that_is_wrong_at_one_size_serves_none) {
+    struct model model = {.wrong_tile = 48};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    assert_contains(table.remark, "lt:tile=48 is left out: wrong at n=");
+    for (size_t i = 0; i < table.entries.count; i++) {
+        const char *candidate = table.entries.items[i].row.candidate;
+        assert_true(!candidate || strcmp(candidate, "lt:tile=48") != 0);
+    }
+}
+
+TEST(sizes_that_do_not_fit_keep_the_default) {
+    struct model model = {.most_volume = 600};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    assert_null(range_table_look_up(&table, (struct span_point){{601, 1}})->row.candidate);
+    assert_non_null(range_table_look_up(&table, (struct span_point){{320, 1}})->row.candidate);
+}
+
+TEST(an_abandoned_span_has_no_table) {
+    struct model model = {.abandons_after = 5};
+    struct range_table table;
+    assert_false(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    assert_int_equal(model.tasks, 5);
+    assert_int_equal(table.entries.count, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_table_saves_most_of_what_exact_tuning_would),
+        cmocka_unit_test(every_entry_was_verified_at_its_ends_and_inside),
+        cmocka_unit_test(any_budget_holds_and_loses_nothing_to_the_default),
+        cmocka_unit_test(two_keys_are_covered),
+        cmocka_unit_test(a_candidate_that_is_wrong_at_one_size_serves_none),
+        cmocka_unit_test(sizes_that_do_not_fit_keep_the_default),
+        cmocka_unit_test(an_abandoned_span_has_no_table),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
