@@ -19,6 +19,9 @@ struct span_task {
     struct span span;
     struct span_members members;
     char *pin; /* NULL; or "best" or a candidate, to serve the whole span */
+    /* If not NULL, nothing is searched: its entries are verified again, whatever that takes. It is
+     * borrowed. */
+    const struct range_table *replayed;
 };
 
 /* Only a ranking leaves records. The others serve a range table, and leave out what that does not

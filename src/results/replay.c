@@ -114,6 +114,44 @@ struct replay replay_judge(const struct ranking *saved, const struct ranking *to
     return replay;
 }
 
+static double speedup_at(const struct range_table *table, struct span_point point) {
+    const struct range_entry *entry = range_table_look_up(table, point);
+    struct range_sample times =
+        entry ? range_entry_estimate(entry, point) : (struct range_sample){0};
+    return entry && entry->row.candidate ? times.default_us / times.time_us : 1;
+}
+
+double replay_table_speedup(const struct range_table *table, const struct range_table *where) {
+    double logarithms = 0;
+    for (size_t i = 0; i < where->entries.count; i++)
+        logarithms += log(speedup_at(table, where->entries.items[i].range.high));
+    return exp(logarithms / (double)where->entries.count);
+}
+
+struct replay replay_judge_table(const struct range_table *saved, const struct range_table *today,
+                                 double threshold) {
+    size_t winners = 0, lost = 0;
+    for (size_t i = 0; i < saved->entries.count; i++) {
+        const struct range_entry *was = &saved->entries.items[i];
+        const struct range_entry *is = range_table_look_up(today, was->range.high);
+        winners += was->row.candidate != NULL;
+        lost += was->row.candidate && !(is && is->row.candidate) &&
+                (saved->pinned || speedup_at(saved, was->range.high) > 1 + 2 * threshold);
+    }
+    double before = replay_table_speedup(saved, saved), now = replay_table_speedup(today, saved);
+    if (today->remark && (lost || saved->same_bits != today->same_bits))
+        return (struct replay){REPLAY_INVALID, .reason = xstrdup(today->remark)};
+    if (lost)
+        return (struct replay){
+            REPLAY_REGRESSED, .overtaken = true,
+            xasprintf("%zu of its %zu winners no longer run or beat the default", lost, winners)};
+    if (now < before * (1 + threshold) && before < now * (1 + threshold))
+        return (struct replay){REPLAY_HOLDING};
+    return (struct replay){
+        now > before ? REPLAY_IMPROVED : REPLAY_REGRESSED,
+        .reason = xasprintf("its speed-up over the default went from %.2fx to %.2fx", before, now)};
+}
+
 bool replay_is_stale(enum replay_verdict verdict) {
     return verdict == REPLAY_REGRESSED || verdict == REPLAY_INVALID;
 }

@@ -26,6 +26,11 @@ struct replay {
  * default must have shrunk too. On another device, timer or cache mode only the lead counts. */
 struct replay replay_judge(const struct ranking *saved, const struct ranking *today,
                            double threshold);
+/* The same for a range table and what was left of it when it was verified again. `row` is NULL. */
+struct replay replay_judge_table(const struct range_table *saved, const struct range_table *today,
+                                 double threshold);
+/* The geometric mean over the default, at the high ends of the entries of `where`. */
+double replay_table_speedup(const struct range_table *table, const struct range_table *where);
 /* False if the saved winner may be among today's packed losers, where that would miss it. */
 bool replay_can_judge(const struct ranking *saved, const struct ranking *today);
 /* Whether the problem needs tuning again. */

@@ -111,6 +111,19 @@ class Ranges(ProgramTest):
         answers = self.json("dispatch r --query n=5 --query n=11")
         self.assertEqual([row["candidate"] for row in answers], ["script:wide", "script:narrow"])
 
+    def test_a_replay_verifies_the_table_again(self):
+        saved = self.table("n=1,128")
+        self.assertEqual(self.json("replay r -o again")[-1]["verdict"], "holding")
+        self.assertEqual(self.choices(self.records("again", "ranges")[0]), self.choices(saved))
+        self.kernels(narrow="wrong-at=3")
+        verdict = self.json("replay r -o spoilt", status=1)[-1]
+        self.assertEqual(verdict["verdict"], "no longer valid")
+        self.assertIn("script:narrow is left out", verdict["reason"])
+        self.assertNotIn("narrow", self.choices(self.records("spoilt", "ranges")[0]).values())
+        self.kernels(narrow="unsupported")
+        self.assertEqual(self.json("replay r --retune -o new", status=1)[-1]["verdict"], "regressed")
+        self.assertEqual(self.choices(self.records("new", "ranges")[-1])[45], "wide")
+
     def test_without_a_library_every_size_has_a_candidate(self):
         self.kernrank("run reduce shape=1,6x16 axes=1 --ranges --device cpu --budget 0.01 -o r")
         (table,) = self.records("r", "ranges")

@@ -168,6 +168,57 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
     return runner_advance(runner);
 }
 
+static const struct range_table *race_table(struct runner *runner, const struct range_table *saved,
+                                            bool search, double budget_s) {
+    struct job model = {runner_saved_settings(runner->options, saved->conditions)};
+    const char *pinned = saved->pinned ? saved->entries.items[0].row.candidate : NULL;
+    struct span_task span = {saved->span,
+                             .pin = xstrdup_or_null(pinned && search ? "best" : pinned),
+                             .replayed = search ? NULL : saved};
+    struct task task = {saved->span.top, budget_s, .ranges = xmemdup(&span, sizeof span)};
+    const struct board *board;
+    return runner_rank_span(runner, &model, task, &board);
+}
+
+static json_t *table_to_json(enum format format, const struct range_table *saved,
+                             const struct range_table *today, const struct replay *replay) {
+    SCOPED_PTR char *title = span_title(&saved->span);
+    SCOPED(strings) changes = {0};
+    json_t *object = listing_object_for(format, &saved->span.top);
+    compare_changes(saved->conditions, today->conditions, &changes);
+    listing_set_text(object, "problem", title);
+    listing_set_text(object, "device", today->conditions->device.name);
+    listing_set_text(object, "verdict", choice_name(replay_verdict_choices, (int)replay->verdict));
+    listing_set_real(object, "speedup", replay_table_speedup(today, saved));
+    listing_set_real(object, "saved_speedup", replay_table_speedup(saved, saved));
+    json_object_set_new(object, "overtaken", json_boolean(replay->overtaken));
+    listing_set_text(object, "reason", replay->reason);
+    listing_set_texts(object, "changes", &changes);
+    return object;
+}
+
+static bool replay_table(struct runner *runner, struct replay_state *state,
+                         const struct range_table *saved, double budget_s) {
+    const struct options *options = runner->options;
+    const struct range_table *today = race_table(runner, saved, false, budget_s);
+    if (!today)
+        return false;
+    struct replay replay = replay_judge_table(saved, today, options->margin_percent / 100);
+    json_auto_t *object = table_to_json(options->format, saved, today, &replay);
+    free(replay.reason);
+    state->verdicts[replay.verdict]++;
+    state->found_fault |= replay_is_stale(replay.verdict) || today->builtin_wrong;
+    if (options->retune && replay_is_stale(replay.verdict)) {
+        if (!race_table(runner, saved, true, budget_s))
+            return false;
+        state->retuned++;
+    }
+    if (!runner->position)
+        listing_print_header(options->format, listing);
+    print_problem(options->format, object);
+    return runner_advance(runner);
+}
+
 static void print_closing(const struct options *options, const struct replay_state *state) {
     SCOPED(strbuf) counts = {0};
     for (const struct choice *verdict = replay_verdict_choices; verdict->name; verdict++)
@@ -185,29 +236,44 @@ static void print_closing(const struct options *options, const struct replay_sta
     listing_print_note(options->format, "%s", strbuf_text(&counts));
 }
 
+/* Only for its budget. A table gets the time that it took. */
+static struct task planned_task(const struct options *options, const struct board *board,
+                                size_t at) {
+    if (at >= board->rankings.count) {
+        const struct range_table *table = board->tables.items[at - board->rankings.count];
+        return (struct task){
+            table->span.top, fmax(table->wall_s, 1),
+            .ranges = xmemdup(&(struct span_task){table->span}, sizeof(struct span_task))};
+    }
+    const struct ranking *ranking = board->rankings.items[at];
+    return (struct task){ranking->problem,
+                         runner_saved_settings(options, ranking->conditions).budget_s};
+}
+
 /* Returns the exit status. */
 static int replay_all(struct runner *runner, const struct board *board) {
     const struct options *options = runner->options;
     struct replay_state state = {0};
-    SCOPED_VEC(ranking_list) saved = {0};
+    SCOPED_VEC(positions) saved = {0}; /* the tables count on from the rankings */
     SCOPED(agenda) agenda = {0};
-    for (size_t i = 0; i < board->rankings.count; i++) {
-        struct ranking *ranking = board->rankings.items[i];
+    size_t rankings = board->rankings.count;
+    for (size_t i = 0; i < rankings + board->tables.count; i++) {
         if (!shares_in_shard(i, options->shard, options->shard_count))
             continue;
-        VEC_PUSH(&saved, ranking);
-        VEC_PUSH(&agenda.tasks,
-                 (struct task){ranking->problem,
-                               runner_saved_settings(options, ranking->conditions).budget_s});
+        VEC_PUSH(&saved, i);
+        VEC_PUSH(&agenda.tasks, planned_task(options, board, i));
     }
     if (options->total_budget_s > 0)
         shares_divide(&agenda.tasks, options->total_budget_s);
     struct schedule schedule = schedule_of(&agenda.tasks, options->total_budget_s);
     runner->total = saved.count;
     for (size_t i = 0; i < saved.count; i++) {
+        size_t at = saved.items[i];
         double budget_s = schedule_next(&schedule, agenda.tasks.items[i].budget_s);
         runner->later_s = schedule.planned_s;
-        if (!replay_one(runner, &state, saved.items[i], budget_s))
+        if (at < rankings
+                ? !replay_one(runner, &state, board->rankings.items[at], budget_s)
+                : !replay_table(runner, &state, board->tables.items[at - rankings], budget_s))
             break;
     }
     if (!runner->failure && format_is_for_people(options->format))
@@ -227,7 +293,8 @@ static bool load_saved(const struct options *options, struct board *board, struc
     if (options->settings.mode == MODE_CHECK)
         return error_set(error, "replay judges times; kernrank run RESULTS --check-only does not");
     return command_input_load(&options->paths, board, error) &&
-           (board->rankings.count || error_set(error, "the results hold no problem")) &&
+           (board->rankings.count || board->tables.count ||
+            error_set(error, "the results hold no problem")) &&
            run_check_folders(options, board->rankings.count, error);
 }
 

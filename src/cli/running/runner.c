@@ -191,7 +191,9 @@ static bool is_pinned_as(const struct range_table *table, const char *pin) {
 
 static const struct range_table *find_table(struct runner *runner, const struct settings *settings,
                                             const struct span_task *task) {
-    bool resuming = runner->options->resume && runner->past.tables.count;
+    /* A table that was only replayed is no answer to --retune. */
+    bool is_retuned = runner->options->command == COMMAND_REPLAY && !task->replayed;
+    bool resuming = runner->options->resume && runner->past.tables.count && !is_retuned;
     const struct device_info *device = resuming ? runner_device(runner, settings) : NULL;
     for (size_t i = device ? runner->past.tables.count : 0; i-- > 0;) {
         const struct range_table *table = runner->past.tables.items[i];

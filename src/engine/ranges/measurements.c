@@ -197,7 +197,8 @@ const struct measurement *measure_check(struct measurements *known, struct span_
     struct task task = {
         .budget_s = modelled_check_s(depth, call_us) / 2, .only = true, .depth = depth};
     double start_s = measurements_now_s(known);
-    strings_add(&task.candidates, candidate);
+    if (candidate)
+        strings_add(&task.candidates, candidate);
     const struct measurement *measurement = measure(known, point, task);
     known->paces[depth].spent_s += measurements_now_s(known) - start_s;
     known->paces[depth].expected_s += modelled_check_s(depth, call_us);

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_ENGINE_RANGES_MEASUREMENTS_H
 #define KERNRANK_ENGINE_RANGES_MEASUREMENTS_H
 
-#include "engine/ranges/ranges.h"
+#include "engine/ranges/host.h"
 
 /* The last race of one task. */
 struct measurement {
@@ -40,7 +40,7 @@ const struct measurement *measure(struct measurements *known, struct span_point 
 const struct measurement *measure_search(struct measurements *known, struct span_point point,
                                          enum task_depth depth, double budget_s,
                                          const char *incumbent);
-/* The same for one candidate beside the baselines. */
+/* The same for one candidate, or NULL, beside the baselines. */
 const struct measurement *measure_check(struct measurements *known, struct span_point point,
                                         enum task_depth depth, const char *candidate,
                                         double call_us);

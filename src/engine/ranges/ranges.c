@@ -212,10 +212,26 @@ static void begin(struct planner *planner) {
             rank_at(planner, task->members.items[i].point, planner->ranking_s, NULL);
 }
 
+static void begin_replay(struct planner *planner, const struct range_entries *entries) {
+    planner->end_s = HUGE_VAL;
+    for (const struct range_entry *entry = entries->items; entry < entries->items + entries->count;
+         entry++) {
+        double call_us = fmax(range_entry_estimate(entry, entry->range.high).default_us, 0);
+        add_cell(planner, entry->range,
+                 measure_check(&planner->known, entry->range.high, DEPTH_QUICK,
+                               entry->row.candidate, call_us));
+    }
+}
+
 static void plan(struct planner *planner, struct range_table *table) {
+    const struct range_table *replayed = planner->task->replayed;
     size_t unverified = 0;
-    begin(planner);
-    for (review(planner); !planner->known.abandoned && (refine(planner) || verify(planner));)
+    if (replayed)
+        begin_replay(planner, &replayed->entries);
+    else
+        begin(planner);
+    for (review(planner);
+         !planner->known.abandoned && ((!replayed && refine(planner)) || verify(planner));)
         review(planner);
     for (size_t i = 0; i < planner->cells.count; i++) {
         struct span_cell *cell = &planner->cells.items[i];
