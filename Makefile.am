@@ -1,17 +1,22 @@
 # One non-recursive makefile. Each part lists its own files and tests in a build.am.
 
 FOLDERS = -DBINDIR='"$(bindir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBDIR='"$(pkglibdir)"' \
-	-DBUILD_FOLDER='"$(abs_builddir)"' -DSOURCE_FOLDER='"$(abs_srcdir)"'
+	-DLIBDIR='"$(libdir)"' -DBUILD_FOLDER='"$(abs_builddir)"' -DSOURCE_FOLDER='"$(abs_srcdir)"'
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(FOLDERS) \
 	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CPPFLAGS)
 # Each operation keeps a struct of its own in the bytes of struct problem and struct maths.
 AM_CFLAGS = -std=c11 -fno-strict-aliasing -pthread $(WARNINGS)
 AM_LDFLAGS = -pthread
 ARFLAGS = cr
+# Without libtool, a shared object is built as a program.
+SHARED_COMPILE = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+SHARED_LINK = $(AM_LDFLAGS) -shared
 
 # libcore is everything below the front ends that needs no CUDA; libfront is ui/ and src/cli/.
 noinst_LIBRARIES = libcore.a libfront.a
 libcore_a_SOURCES =
+# libkernrank takes the problem grammar from it.
+libcore_a_CFLAGS = $(SHARED_COMPILE)
 libfront_a_SOURCES =
 EMBEDDED =
 OPERATIONS =
@@ -56,6 +61,7 @@ include src/import/build.am
 include src/engine/build.am
 include src/preload/build.am
 include src/export/build.am
+include src/api/build.am
 include src/cli/build.am
 include ui/build.am
 include profiles/build.am
@@ -84,7 +90,7 @@ CLEANFILES += operation_list.c provider_list.c
 EXTRA_DIST += src/operations/list.sh
 
 # The folders are compiled in, and configuring again may change them.
-KNOWS_FOLDERS = src/base/installed.$(OBJEXT)
+KNOWS_FOLDERS = src/base/libcore_a-installed.$(OBJEXT)
 $(KNOWS_FOLDERS): Makefile
 
 # Headers need no listing: the compiler reports who includes them, and a release takes them all.
@@ -96,7 +102,9 @@ dist-hook:
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
 	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_LINKS)
 uninstall-local:
+	$(UNINSTALL_LINKS)
 	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
 
 # Our own folders go too, unless someone has put files in them.

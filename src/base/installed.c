@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 /* `folder`/`name`, resolved, if it exists. */
@@ -26,9 +27,8 @@ static size_t next_component(const char **path) {
     return strcspn(*path, "/");
 }
 
-/* Goes from the program's folder the way that leads from $(bindir) to `configured`. */
-static char *in_same_tree(const char *program, const char *configured, const char *name) {
-    const char *from = BINDIR, *to = configured;
+/* Goes from `start` the way that leads from one configured folder to another. */
+static char *in_same_tree(const char *start, const char *from, const char *to, const char *name) {
     size_t length;
     while ((length = next_component(&from)) && length == next_component(&to) &&
            memcmp(from, to, length) == 0) {
@@ -36,7 +36,7 @@ static char *in_same_tree(const char *program, const char *configured, const cha
         to += length;
     }
     SCOPED(strbuf) folder = {0};
-    strbuf_add(&folder, program);
+    strbuf_add(&folder, start);
     for (; (length = next_component(&from)); from += length)
         strbuf_add(&folder, "/..");
     strbuf_printf(&folder, "/%s", to);
@@ -69,7 +69,7 @@ static char *find(const char *name, const char *original, const char *configured
     const char *place = place_in_build(program);
     char *found = place && !*place ? inside(original, name) : in_moved_build(program, name);
     if (!found)
-        found = in_same_tree(program, configured, name);
+        found = in_same_tree(program, BINDIR, configured, name);
     if (!found)
         found = inside(place ? original : configured, name);
     return found;
@@ -81,4 +81,13 @@ char *installed_data(const char *name) {
 
 char *installed_library(const char *name) {
     return find(name, BUILD_FOLDER, PKGLIBDIR, inside);
+}
+
+char *installed_program(const char *library) {
+    SCOPED_PTR char *folder = file_folder_of(library), *beside = xasprintf("%s/kernrank", folder);
+    struct stat status;
+    if (stat(beside, &status) == 0 && S_ISREG(status.st_mode)) /* else it is $(pkglibdir) */
+        return xstrdup(beside);
+    char *found = in_same_tree(folder, LIBDIR, BINDIR, "kernrank");
+    return found ? found : inside(BINDIR, "kernrank");
 }

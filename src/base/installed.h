@@ -8,5 +8,7 @@
 char *installed_data(const char *name);
 /* `name` as at the top of the build folder and in $(pkglibdir). */
 char *installed_library(const char *name);
+/* The program itself, from the absolute path of a library in the build folder or in $(libdir). */
+char *installed_program(const char *library);
 
 #endif

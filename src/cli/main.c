@@ -1,6 +1,7 @@
 #include "cli/arguments/shipped.h"
 #include "cli/commands/commands.h"
 #include "engine/device_server.h"
+#include "preload/exchange.h"
 
 static int (*const commands[COMMAND_COUNT])(struct options *options) = {
     [COMMAND_WORKSTATION] = command_workstation,
@@ -39,6 +40,8 @@ int main(int argc, char **argv) {
         status = command_help(&options);
     else if (options.version)
         status = command_version();
+    else if (strcmp(argv[0], BUNDLE_PROGRAM) == 0)
+        status = command_bundle(&options);
     else
         status = run_command(&options);
     return output_finish(status);

@@ -1,192 +1,273 @@
 #include "export/bundle.h"
 
-#include "base/integer.h"
-#include "base/text.h"
 #include "device/devices.h"
+#include "export/spans.h"
 #include "export/winners.h"
-#include "operations/gemm/library_types.h"
-#include "preload/exchange.h"
+#include "preload/called.h"
 
-enum { PART_ALIGNMENT = 64 };
+enum { PART_ALIGNMENT = 64, SCRATCH_BYTES = 256 << 20, SCRATCH_GRAIN = 32 << 20 };
 
-struct bundled_row {
-    const struct ranking *ranking;
-    const struct row *row; /* NULL to keep the default */
-    struct recipe recipe;
-    size_t order;
+struct winner_tables VEC_OF(struct winner_table);
+
+struct bundler {
+    struct bundle bundle;
+    struct picks picks; /* in the order of the winners */
+    struct winner_tables tables;
+    struct compile_jobs jobs; /* one for each distinct source */
+    struct strmap job_numbers, binary_numbers;
+    struct VEC_OF(int64_t) cubins_at; /* for each job */
 };
-struct picks VEC_OF(struct bundled_row);
 
-static void leave_out(const struct bundled_row *pick, const char *reason, struct bundle *bundle) {
-    SCOPED_PTR char *problem = problem_text(&pick->ranking->problem, PROBLEM_BRIEF);
-    VEC_PUSH(&bundle->notices,
-             xasprintf("%s: %s is left out: %s", problem, pick->row->candidate, reason));
-}
-
-static bool beats(const struct row *row, const struct row *baseline) {
-    return row->status == STATUS_OK && row->finalist && row_is_timed(row) && !row->baseline &&
-           row->time_us < baseline->time_us && !rows_tie(row, baseline);
-}
-
-static bool is_reduced(const struct bundled_row *pick) {
-    return pick->row->traits & TRAIT_REDUCED_PRECISION || pick->recipe.rounds_early;
-}
-
-/* A slower row is still of use to calls that the faster ones cannot serve. */
-static bool adds_nothing(const struct bundled_row *pick, const struct picks *picks, size_t first) {
-    for (size_t i = first; i < picks->count; i++)
-        if (is_reduced(&picks->items[i]) <= is_reduced(pick) &&
-            row_is_direct(picks->items[i].row) >= row_is_direct(pick->row))
-            return true;
-    return false;
-}
-
-/* With these on, cuBLAS emulates or uses TF32 unasked, and the ranking has verified only that. */
-static bool check_environment(const struct conditions *conditions, struct error *error) {
-    SCOPED(strings) settings = {0};
-    text_split(conditions->environment, ' ', &settings);
-    for (size_t i = 0; i < settings.count; i++) {
-        const char *setting = settings.items[i], *value = strchr(setting, '=');
-        if ((text_starts_with(setting, "CUBLAS_EMULATE_") ||
-             text_starts_with(setting, "NVIDIA_TF32_OVERRIDE=")) &&
-            (!value || strcmp(value, "=0") != 0))
-            return error_set(error, "it was ranked with %s, which changes the arithmetic", setting);
-    }
-    return true;
-}
-
-static bool make_recipe(struct bundled_row *pick, const struct strings *kernel_paths,
-                        struct error *error) {
-    if (!check_environment(pick->ranking->conditions, error))
-        return false;
-    if (pick->row->traits & TRAIT_NONDETERMINISTIC)
-        return error_set(error, "its bits may differ between runs");
-    if (gemm_of(&pick->ranking->problem)->alpha == 0)
-        return error_set(error, "with alpha=0 its product was not verified");
-    if (dtype_is_fp8(gemm_types_of(gemm_of(&pick->ranking->problem)).a) &&
-        !row_is_direct(pick->row))
-        return error_set(error, "only cuBLASLt takes an application's fp8 scales");
-    return winner_recipe(pick->ranking, pick->row, kernel_paths, &pick->recipe, error);
-}
-
-static void pick_rows(const struct ranking *ranking, const struct strings *kernel_paths,
-                      int granted, struct picks *picks, struct bundle *bundle) {
-    const struct row *baseline = ranking_baseline(ranking);
-    size_t first = picks->count;
-    for (size_t i = 0; baseline && i < ranking->rows.count; i++) {
-        struct bundled_row pick = {ranking, ranking->rows.items[i], .order = picks->count};
-        struct error error;
-        if (!beats(pick.row, baseline) || adds_nothing(&pick, picks, first))
-            continue;
-        bool made = winner_is_granted(pick.row, granted, &error) &&
-                    make_recipe(&pick, kernel_paths, &error);
-        if (!made && pick.row == ranking_winner(ranking))
-            leave_out(&pick, error.text, bundle);
-        if (made && !adds_nothing(&pick, picks, first)) /* the recipe may show it to be reduced */
-            VEC_PUSH(picks, pick);
-        else
-            recipe_free(&pick.recipe);
-    }
-    if (picks->count == first)
-        VEC_PUSH(picks, (struct bundled_row){ranking, .order = first});
-}
-
-static int by_footprint(const void *left, const void *right) {
-    const struct bundled_row *a = left, *b = right;
-    uint64_t x = gemm_footprint(gemm_of(&a->ranking->problem)),
-             y = gemm_footprint(gemm_of(&b->ranking->problem));
-    return x != y ? ORDER_OF(x, y) : ORDER_OF(a->order, b->order);
+static void bundler_free(struct bundler *bundler) {
+    picks_free(&bundler->picks);
+    VEC_FREE(&bundler->tables);
+    compile_jobs_free(&bundler->jobs);
+    strmap_free(&bundler->job_numbers);
+    strmap_free(&bundler->binary_numbers);
+    VEC_FREE(&bundler->cubins_at);
 }
 
 /* Returns its offset in the exchange file. */
-static int64_t append(struct strbuf *tail, const void *bytes, size_t count) {
-    while (tail->length % PART_ALIGNMENT)
-        strbuf_add_char(tail, '\0');
-    int64_t at = (int64_t)(sizeof(struct exchange) + tail->length);
-    strbuf_add_bytes(tail, bytes, count);
+static int64_t append(struct bundle *bundle, const void *items, size_t count, size_t size) {
+    while (bundle->tail.length % PART_ALIGNMENT)
+        strbuf_add_char(&bundle->tail, '\0');
+    int64_t at = (int64_t)(sizeof(struct exchange) + bundle->tail.length);
+    if (count)
+        strbuf_add_bytes(&bundle->tail, items, count * size);
     return at;
 }
 
-static void add_recipe(struct bundled_row *pick, const struct strbuf *cubin, struct winner *winner,
-                       struct bundle *bundle) {
-    struct recipe *recipe = &pick->recipe;
-    TEXT_COPY(winner->candidate, pick->row->candidate);
-    winner->speedup = pick->row->speedup;
-    winner->reduced = is_reduced(pick);
-    winner->is_direct = row_is_direct(pick->row);
-    winner->recipe = recipe->plain;
-    memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
-    if (!pick->row->kernel_path) /* only users' kernels need more of a bias than cuBLASLt does */
-        winner->recipe.alignments[GEMM_BIAS] = 0;
-    winner->steps_at = append(&bundle->tail, recipe->steps.items,
-                              recipe->steps.count * sizeof *recipe->steps.items);
-    winner->cubin_at = recipe->source ? append(&bundle->tail, cubin->data, cubin->length) : 0;
-    bundle->scratch_bytes = GREATER(bundle->scratch_bytes, winner_scratch_bytes(winner));
-}
+#define APPEND_ALL(bundle, vec) append(bundle, (vec)->items, (vec)->count, sizeof *(vec)->items)
 
-/* A call's scalars come in the accumulator's type, and its scales are on the device. */
-static struct runtime_problem problem_as_called(struct gemm g) {
-    int type = gemm_types_of(&g).accumulator;
-    g.alpha = element_round(type, g.alpha);
-    g.beta = element_round(type, g.beta);
-    g.scale_a = g.scale_b = 1;
-    return library_problem_of(&g);
-}
-
-static void write_winners(struct picks *picks, struct compile_job *jobs, struct bundle *bundle) {
-    SCOPED_PTR struct winner *winners = xcalloc(picks->count + 1, sizeof *winners);
-    const struct ranking *gained = NULL;
-    append(&bundle->tail, winners, picks->count * sizeof *winners);
-    for (size_t i = 0; i < picks->count; i++) {
-        struct bundled_row *pick = &picks->items[i];
-        const struct device_info *device = &pick->ranking->conditions->device;
-        winners[i].gemm = gemm_column_major(gemm_of(&pick->ranking->problem));
-        winners[i].footprint = gemm_footprint(&winners[i].gemm);
-        TEXT_COPY(winners[i].gpu, device->name);
-        TEXT_COPY(winners[i].cublas, device->cublas);
-        winners[i].sm_count = device->sm_count;
-        winners[i].cublaslt = winner_library_version(device);
-        if (jobs[i].failure) {
-            leave_out(pick, jobs[i].failure, bundle);
-        } else if (pick->row) {
-            add_recipe(pick, &jobs[i].cubin, &winners[i], bundle);
-            bundle->gaining += pick->ranking != gained;
-            gained = pick->ranking;
-        }
-        winners[i].recipe.problem = problem_as_called(winners[i].gemm);
+/* For the picks from `first` on. */
+static void add_origin(struct bundler *bundler, size_t first) {
+    struct pick *picks = bundler->picks.items;
+    for (size_t i = first; i < bundler->picks.count; i++) {
+        picks[i].origin = bundler->bundle.origins.count;
+        picks[i].order = i;
     }
-    memcpy(bundle->tail.data, winners, picks->count * sizeof *winners);
-    bundle->winner_count = (int64_t)picks->count;
+    VEC_PUSH(&bundler->bundle.origins,
+             (struct bundle_origin){picks[first].ranking, picks[first].table});
 }
 
-struct bundle bundle_make(const struct board *board, const struct strings *kernel_paths,
-                          int granted) {
-    struct bundle bundle = {0};
-    SCOPED_VEC(picks) picks = {0};
-    /* Of two rankings that suit a call equally, the one that comes first is used: the later. */
+static uint64_t footprint_of_pick(const struct pick *pick) {
+    struct runtime_problem called = called_problem(pick_problem(pick));
+    return footprint_of(called.sizes);
+}
+
+static int by_footprint(const void *left, const void *right) {
+    const struct pick *a = left, *b = right;
+    uint64_t x = footprint_of_pick(a), y = footprint_of_pick(b);
+    return x != y ? ORDER_OF(x, y) : ORDER_OF(a->order, b->order);
+}
+
+/* Of two rankings or tables that suit a call equally, the one that comes first is used: the later.
+ */
+static void pick_rankings(struct bundler *bundler, const struct board *board,
+                          const struct pick_rules *rules) {
     for (size_t i = board->rankings.count; i-- > 0;) {
         const struct ranking *ranking = board->rankings.items[i];
-        if (ranking->problem.operation == &gemm_operation &&
-            ranking->summary.outcome == OUTCOME_FINISHED &&
-            !device_is_cpu(&ranking->conditions->device)) {
-            pick_rows(ranking, kernel_paths, granted, &picks, &bundle);
-            bundle.problems++;
-        }
+        size_t first = bundler->picks.count;
+        if (ranking->summary.outcome != OUTCOME_FINISHED ||
+            device_is_cpu(&ranking->conditions->device))
+            continue;
+        picks_of_ranking(ranking, rules, &bundler->picks, &bundler->bundle.notices);
+        add_origin(bundler, first);
     }
-    if (!picks.count)
-        return bundle;
-    VEC_SORT(&picks, by_footprint);
-    SCOPED(compile_jobs) jobs = {0};
-    for (size_t i = 0; i < picks.count; i++) {
-        int arch = (int)picks.items[i].ranking->conditions->device.arch;
-        VEC_PUSH(&jobs, (struct compile_job){picks.items[i].recipe, arch});
+    VEC_SORT(&bundler->picks, by_footprint);
+    bundler->bundle.ranked_count = (int64_t)bundler->picks.count;
+}
+
+static struct runtime_problem describe(const struct problem *problem, void *context) {
+    (void)context;
+    return called_problem(problem);
+}
+
+static void pick_table(struct bundler *bundler, const struct range_table *table,
+                       const struct pick_rules *rules) {
+    struct winner_table made = {.first = (int64_t)bundler->picks.count,
+                                .count = (int64_t)table->entries.count};
+    struct error error;
+    if (!span_for_runtime(&table->span, describe, NULL, &made.span, &error)) {
+        SCOPED_PTR char *title = span_title(&table->span);
+        VEC_PUSH(&bundler->bundle.notices,
+                 xasprintf("%s: the table is left out: %s", title, error.text));
+        return;
     }
-    gpus_compile(jobs.items, jobs.count);
-    write_winners(&picks, jobs.items, &bundle);
-    return bundle;
+    for (int i = 0; i < LEADING_SIZES; i++) {
+        made.least[i] = runtime_term_value(&made.span.sizes[i], made.span.range.low);
+        made.most[i] = runtime_term_value(&made.span.sizes[i], made.span.range.high);
+    }
+    VEC_PUSH(&bundler->tables, made);
+    picks_of_table(table, rules, &bundler->picks, &bundler->bundle.notices);
+    add_origin(bundler, (size_t)made.first);
+}
+
+/* The number of the job that compiles the pick's source, which is added if it is the first with it.
+ */
+static size_t job_of(struct bundler *bundler, const struct pick *pick) {
+    const struct recipe *recipe = &pick->recipe;
+    int arch = (int)pick_conditions(pick)->device.arch;
+    SCOPED_PTR char *key =
+        xasprintf("%d %s\n%s", arch, recipe->folder ? recipe->folder : "", recipe->source);
+    size_t number = bundler->jobs.count;
+    if (strmap_get(&bundler->job_numbers, key, &number))
+        return number;
+    strmap_put(&bundler->job_numbers, key, number);
+    struct recipe source = {.source = xstrdup(recipe->source),
+                            .folder = xstrdup_or_null(recipe->folder)};
+    VEC_PUSH(&bundler->jobs, (struct compile_job){source, arch});
+    return number;
+}
+
+static void compile(struct bundler *bundler) {
+    for (size_t i = 0; i < bundler->picks.count; i++)
+        if (bundler->picks.items[i].recipe.source)
+            job_of(bundler, &bundler->picks.items[i]);
+    gpus_compile(bundler->jobs.items, bundler->jobs.count);
+    for (size_t i = 0; i < bundler->jobs.count; i++) {
+        const struct strbuf *cubin = &bundler->jobs.items[i].cubin;
+        VEC_PUSH(&bundler->cubins_at, append(&bundler->bundle, cubin->data, cubin->length, 1));
+    }
+}
+
+/* A loaded kernel has one limit on its shared memory, so winners that set other limits load the
+ * cubin apart. */
+static int64_t binary_of(struct bundler *bundler, size_t job, const struct recipe *recipe) {
+    SCOPED(strbuf) key = {0};
+    size_t number = bundler->binary_numbers.count;
+    strbuf_printf(&key, "%zu", job);
+    for (size_t i = 0; i < recipe->steps.count; i++) {
+        const struct runtime_step *step = &recipe->steps.items[i];
+        if (step->kernel != RUNTIME_MATMUL && step->geometry.shared_bytes)
+            strbuf_printf(&key, " %s=%u", recipe->kernels[step->kernel].text,
+                          step->geometry.shared_bytes);
+    }
+    if (!strmap_get(&bundler->binary_numbers, strbuf_text(&key), &number))
+        strmap_put(&bundler->binary_numbers, strbuf_text(&key), number);
+    return (int64_t)number;
+}
+
+static void add_binary(struct bundler *bundler, struct pick *pick, struct winner *winner) {
+    size_t job = job_of(bundler, pick);
+    const char *failure = bundler->jobs.items[job].failure;
+    if (failure) {
+        pick_leave_out(pick, failure, &bundler->bundle.notices);
+        return;
+    }
+    winner->cubin_at = bundler->cubins_at.items[job];
+    winner->binary = binary_of(bundler, job, &pick->recipe);
+}
+
+static void add_recipe(struct bundle *bundle, const struct pick *pick, struct winner *winner) {
+    const struct recipe *recipe = &pick->recipe;
+    bool is_gemm = called_is_gemm(pick_problem(pick));
+    TEXT_COPY(winner->candidate, pick->row->candidate);
+    winner->reduced = is_gemm && pick_is_reduced(pick);
+    winner->is_direct = row_is_direct(pick->row);
+    winner->host_us = pick->row->host_us;
+    winner->extra_host_us = pick->extra_host_us;
+    winner->recipe = recipe->plain;
+    memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
+    if (is_gemm &&
+        !pick->row->kernel_path) /* only users' kernels need more of a bias than cuBLASLt does */
+        winner->recipe.alignments[GEMM_BIAS] = 0;
+    winner->steps_at = APPEND_ALL(bundle, &recipe->steps);
+    winner->nodes_at = APPEND_ALL(bundle, &recipe->nodes);
+    bundle->scratch_bytes =
+        GREATER(bundle->scratch_bytes, recipe->plain.workspace_bytes + recipe->plain.counter_bytes);
+    bundle->origins.items[pick->origin].gains = true;
+}
+
+static void add_times(struct bundle *bundle, const struct pick *pick, struct winner *winner) {
+    winner->default_host_us = pick->default_host_us;
+    if (pick->entry) {
+        winner->samples_at = APPEND_ALL(bundle, &pick->entry->samples);
+        winner->sample_count = (int64_t)pick->entry->samples.count;
+        return;
+    }
+    const struct row *baseline = ranking_baseline(pick->ranking);
+    double default_us = baseline ? baseline->time_us : (double)NAN;
+    struct range_sample only = {{{1, 1}}, pick->row ? pick->row->time_us : default_us, default_us};
+    winner->samples_at = append(bundle, &only, 1, sizeof only);
+    winner->sample_count = 1;
+}
+
+static void fill_winner(struct bundler *bundler, struct pick *pick, struct winner *winner) {
+    const struct problem *problem = pick_problem(pick);
+    const struct device_info *device = &pick_conditions(pick)->device;
+    winner->origin = (int64_t)pick->origin;
+    winner->gemm = called_gemm(problem);
+    TEXT_COPY(winner->gpu, device->name);
+    winner->sm_count = device->sm_count;
+    if (called_is_gemm(problem)) {
+        TEXT_COPY(winner->cublas, device->cublas);
+        winner->cublaslt = winner_library_version(device);
+    }
+    if (pick->recipe.source)
+        add_binary(bundler, pick, winner);
+    if (pick->row)
+        add_recipe(&bundler->bundle, pick, winner);
+    add_times(&bundler->bundle, pick, winner);
+    winner->recipe.problem = called_problem(problem);
+    winner->footprint = footprint_of(winner->recipe.problem.sizes);
+}
+
+static void add_tables(struct bundler *bundler, struct winner *winners) {
+    struct bundle *bundle = &bundler->bundle;
+    struct winner_tables *tables = &bundler->tables;
+    for (size_t number = 0; number < tables->count; number++) {
+        struct winner_table *table = &tables->items[number];
+        SCOPED_PTR struct runtime_range *ranges = xcalloc((size_t)table->count, sizeof *ranges);
+        for (int64_t i = 0; i < table->count; i++)
+            ranges[i] = range_for_runtime(bundler->picks.items[table->first + i].entry->range);
+        table->ranges_at = append(bundle, ranges, (size_t)table->count, sizeof *ranges);
+    }
+    bundle->tables_at = APPEND_ALL(bundle, tables);
+    bundle->table_count = (int64_t)tables->count;
+    for (size_t i = 0; i < tables->count; i++)
+        for (int64_t entry = 0; entry < tables->items[i].count; entry++)
+            winners[tables->items[i].first + entry].table_at =
+                bundle->tables_at + (int64_t)(i * sizeof *tables->items);
+}
+
+struct bundle bundle_make(const struct board *board, const struct pick_rules *rules) {
+    SCOPED(bundler) bundler = {0};
+    struct bundle *bundle = &bundler.bundle;
+    pick_rankings(&bundler, board, rules);
+    for (size_t i = board->tables.count; i-- > 0;)
+        if (!device_is_cpu(&board->tables.items[i]->conditions->device))
+            pick_table(&bundler, board->tables.items[i], rules);
+    size_t count = bundler.picks.count;
+    if (!count)
+        return *bundle;
+    SCOPED_PTR struct winner *winners = xcalloc(count, sizeof *winners);
+    append(bundle, winners, count, sizeof *winners);
+    compile(&bundler);
+    for (size_t i = 0; i < count; i++)
+        fill_winner(&bundler, &bundler.picks.items[i], &winners[i]);
+    add_tables(&bundler, winners);
+    memcpy(bundle->tail.data, winners, count * sizeof *winners);
+    bundle->winner_count = (int64_t)count;
+    bundle->binary_count = (int64_t)bundler.binary_numbers.count;
+    return *bundle;
+}
+
+void bundle_describe(const struct bundle *bundle, struct exchange *exchange) {
+    exchange->replaces = true;
+    exchange->winner_count = bundle->winner_count;
+    exchange->ranked_count = bundle->ranked_count;
+    exchange->tables_at = bundle->tables_at;
+    exchange->table_count = bundle->table_count;
+    exchange->binary_count = bundle->binary_count;
+    /* Streams may keep half of the pool. */
+    exchange->scratch_limit =
+        GREATER(SCRATCH_BYTES, 2 * round_up(bundle->scratch_bytes, SCRATCH_GRAIN));
+    exchange->graph_scratch_limit = exchange->scratch_limit;
 }
 
 void bundle_free(struct bundle *bundle) {
     strbuf_free(&bundle->tail);
+    VEC_FREE(&bundle->origins);
     strings_free(&bundle->notices);
 }

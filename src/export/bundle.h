@@ -1,21 +1,28 @@
-/* The winners that `apply` hands to an application, with their kernels compiled. */
+/* The winners that `apply` and libkernrank hand to an application, with their kernels compiled. */
 #ifndef KERNRANK_EXPORT_BUNDLE_H
 #define KERNRANK_EXPORT_BUNDLE_H
 
-#include "base/strbuf.h"
-#include "results/board.h"
+#include "export/picks.h"
+#include "preload/exchange.h"
 
-struct bundle {
-    struct strbuf tail; /* of the exchange file: the winners, then their steps and binaries */
-    int64_t winner_count;
-    int64_t scratch_bytes;    /* the most that one call needs */
-    size_t problems, gaining; /* ranked GEMMs, and those with something to run */
-    struct strings notices;   /* of faster rows that had to be left out */
+/* One of the two, which belong to the board. */
+struct bundle_origin {
+    const struct ranking *ranking;
+    const struct range_table *table;
+    bool gains; /* it has something to run */
 };
 
-/* `kernel_paths` as for winner_recipe, and `granted` as for winner_is_granted. */
-struct bundle bundle_make(const struct board *board, const struct strings *kernel_paths,
-                          int granted);
+struct bundle {
+    struct strbuf tail; /* of the exchange file: the winners, then what they refer to */
+    struct VEC_OF(struct bundle_origin) origins; /* all that was ranked on a GPU */
+    struct strings notices;                      /* of winners that had to be left out */
+    int64_t winner_count, ranked_count, tables_at, table_count, binary_count;
+    int64_t scratch_bytes; /* the most that one call needs */
+};
+
+struct bundle bundle_make(const struct board *board, const struct pick_rules *rules);
+/* Sets the members of an exchange that say what its tail holds and needs. */
+void bundle_describe(const struct bundle *bundle, struct exchange *exchange);
 void bundle_free(struct bundle *bundle);
 
 #endif

@@ -36,29 +36,34 @@ static bool find_library(struct exchange_file *file, struct error *error) {
     return symlink(target, file->library) == 0 || error_from_errno(error, file->library);
 }
 
-/* The space is claimed now, because a full disk would later be a fault in the application. */
-static bool map_file(struct exchange_file *file, struct error *error) {
-    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int cause = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)file->bytes);
-    void *mapped =
-        cause ? MAP_FAILED : mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+bool exchange_file_fill(struct exchange_file *file, int fd, const struct strbuf *tail,
+                        struct error *error) {
+    file->bytes = sizeof(struct exchange) + tail->length;
+    void *mapped = ftruncate(fd, (off_t)file->bytes) != 0
+                       ? MAP_FAILED
+                       : mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapped == MAP_FAILED)
-        error_set(error, "%s: %s", file->path, strerror(cause ? cause : errno));
-    else
-        file->exchange = mapped;
-    if (fd >= 0)
-        close(fd);
-    return mapped != MAP_FAILED;
+        return error_from_errno(error, file->path ? file->path : "the file of winners");
+    file->exchange = mapped;
+    memcpy(file->exchange->winners, strbuf_text(tail), tail->length);
+    file->exchange->layout = EXCHANGE_LAYOUT;
+    return true;
 }
 
+/* The space is claimed now, because a full disk would later be a fault in the application. */
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
                         struct error *error) {
-    *file = (struct exchange_file){.bytes = sizeof(struct exchange) + tail->length};
-    if (!make_folder(file, error) || !find_library(file, error) || !map_file(file, error))
+    *file = (struct exchange_file){0};
+    if (!make_folder(file, error) || !find_library(file, error))
         return false;
-    file->exchange->layout = EXCHANGE_LAYOUT;
-    memcpy(file->exchange->winners, strbuf_text(tail), tail->length);
-    return true;
+    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int cause =
+        fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)(sizeof(struct exchange) + tail->length));
+    bool ok = cause ? error_set(error, "%s: %s", file->path, strerror(cause))
+                    : exchange_file_fill(file, fd, tail, error);
+    if (fd >= 0)
+        close(fd);
+    return ok;
 }
 
 static char *with_item(const char *variable, const char *item) {

@@ -13,12 +13,22 @@ enum {
     LEDGER_SCALARS = 8, /* pairs of alpha and beta that one shape is counted apart for */
 };
 
+/* A problem without its labels, and with its operation by name, as another process can read it. */
+struct ledger_problem {
+    char operation[24]; /* empty for a GEMM */
+    union {
+        struct gemm gemm; /* column-major */
+        unsigned char parameters[PARAMETER_BYTES];
+    };
+};
+
 struct ledger_entry {
-    struct gemm gemm;
+    struct ledger_problem problem;
     int verdict;
     int winner;                 /* its number, or -1 */
     atomic_int_least64_t count; /* 0 if the entry is not in use */
     atomic_bool scalars_vary;   /* it counts calls with further values too */
+    _Atomic float own_us;       /* the time of the framework's own kernel; 0 if it has not said */
 };
 
 struct ledger {
@@ -29,9 +39,12 @@ struct ledger {
     struct ledger_entry entries[LEDGER_ENTRIES]; /* in the order of their first calls */
 };
 
-/* `gemm` is not read for a verdict from FIRST_UNDESCRIBED on. */
-void ledger_count(struct ledger *ledger, const struct gemm *gemm, enum verdict verdict, int winner);
+/* `problem` is not read for a verdict from FIRST_UNDESCRIBED on. Gives the call's entry, or NULL if
+ * it has none. */
+struct ledger_entry *ledger_count(struct ledger *ledger, const struct ledger_problem *problem,
+                                  enum verdict verdict, int winner);
 int64_t ledger_total(const struct ledger *ledger);
+int64_t ledger_replaced(const struct ledger *ledger);
 /* The first entry in use after `previous`, which is NULL at the start; NULL at the end. */
 const struct ledger_entry *ledger_next(const struct ledger *ledger,
                                        const struct ledger_entry *previous);

@@ -15,6 +15,7 @@ BELOW["dispatch"] = {"base", "problem", "results"}
 BELOW["engine"] = {"base", "problem", "kernel", "device", "results", "formats"}
 BELOW["preload"] = BELOW["operations"] | {"operations"}
 BELOW["export"] = BELOW["engine"] | {"runtime", "operations", "dispatch", "preload"}
+BELOW["api"] = BELOW["preload"] | {"preload"}
 BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export"}
 BELOW["cli"] = BELOW["ui"] | {"operations", "import", "preload", "ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types\.h|cuComplex")
@@ -30,9 +31,13 @@ MAY_NAME_OPERATIONS = (
     # Importers, and the one exporter to another tool's format.
     "src/import/",
     "src/cli/printing/report_cugemmprof.c",
-    # The interception of cuBLAS.
+    # The interception of cuBLAS, and standing in for it.
     "src/preload/",
+    "src/api/plan.c",
+    "src/api/product.c",
     "src/export/bundle.c",
+    "src/export/picks.c",
+    "src/cli/running/call_times.c",
     "src/cli/running/application.c",
     # Kernels that serve several operations, and the prelude of all kernel files.
     "src/operations/shared/",

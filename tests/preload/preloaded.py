@@ -10,6 +10,7 @@ from pathlib import Path
 from harness import KERNRANK, SOURCE, ProgramTest
 
 CROWD = str(Path(os.environ["KERNRANK_BUILD"]) / "tests/preload/crowd")
+PLANNER = str(Path(CROWD).with_name("planner"))
 DEVICE = {"kind": "cuda", "name": "Stand-in", "timer": "cupti", "cublas": "13.1.0", "arch": 90}
 DEVICE.update(sm_count=132, threads_per_sm=2048, shared_bytes=232448, l2_bytes=50 << 20)
 
@@ -22,7 +23,7 @@ def row(candidate, time_us=50, algo=None, **more):
 
 
 def direct(algo, time_us=50, **more):
-    return row(f"cublaslt:algo={algo}", time_us, algo, **more)
+    return row(f"cublaslt:algo={algo}", time_us, algo, method=["one-algorithm", "any-size"], **more)
 
 
 def events(text):
@@ -57,16 +58,19 @@ class PreloadTest(ProgramTest):
         subprocess.run(command, cwd=self.folder, check=True)
         return str(self.folder / name)
 
-    def results(self, rankings, file="r", environment="", **device):
-        """Rows for each problem, beside a default of 100 us."""
+    def results(self, rankings, file="r", environment="", tables=(), **device):
+        """Rows for each problem. That of a GEMM is given without the operation's name, and gets a
+        default of 100 us that takes the host 10."""
         records = [
-            {"kernrank": "results", "version": 1},
+            {"kernrank": "results", "version": 2},
             {"record": "conditions", "device": {**DEVICE, **device}, "environment": environment},
         ]
         for problem, rows in rankings.items():
-            records.append({"record": "problem", "problem": f"gemm {problem}"})
-            records += [row("cublas:default", 100, baseline=True), *rows]
+            is_gemm = "=" in problem.split()[0]
+            records.append({"record": "problem", "problem": "gemm " * is_gemm + problem})
+            records += [row("cublas:default", 100, baseline=True, host_us=10)] * is_gemm + rows
             records.append({"record": "summary", "outcome": "finished"})
+        records += tables
         self.write(file, *[json.dumps(record, separators=(",", ":")) for record in records])
 
 

@@ -14,6 +14,7 @@
 #endif
 
 enum { WRONG_ALGO = 13, UNFIT_ALGO = 14, FAILING_ALGO = 15, ATTRIBUTES = 64 };
+enum { EVEN_ALGO = 16 /* is unfit for an odd n */, HEURISTIC_ALGO = 100 /* plus A's alignment */ };
 enum { BATCH_INVARIANCE = 41, INVARIANCE_UNSET = 0x8000 }; /* as in cuBLAS 13.11 */
 
 struct cublasContext {
@@ -109,6 +110,8 @@ HANDLE_MEMBER(EmulationStrategy, cublasEmulationStrategy_t, strategy)
     }
 typedef cublasLtMatmulDescAttributes_t cublasLtMatmulDescATTRIBUTE;
 typedef cublasLtMatrixLayoutAttribute_t cublasLtMatrixLayoutATTRIBUTE;
+typedef cublasLtMatmulPreferenceAttributes_t cublasLtMatmulPreferenceATTRIBUTE;
+DESCRIPTOR(cublasLtMatmulPreference)
 DESCRIPTOR(cublasLtMatmulDesc)
 DESCRIPTOR(cublasLtMatrixLayout)
 
@@ -151,11 +154,33 @@ cublasStatus_t cublasLtMatmulAlgoCheck(cublasLtHandle_t handle, cublasLtMatmulDe
                                        cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
                                        const cublasLtMatmulAlgo_t *algo,
                                        cublasLtMatmulHeuristicResult_t *result) {
-    (void)handle, (void)operation, (void)a, (void)b, (void)c, (void)d;
+    (void)handle, (void)operation, (void)a, (void)b, (void)c;
     if (standin_during_check)
         standin_during_check();
     result->workspaceSize = 0;
-    return algo->data[0] == UNFIT_ALGO ? CUBLAS_STATUS_NOT_SUPPORTED : CUBLAS_STATUS_SUCCESS;
+    return algo->data[0] == UNFIT_ALGO || (algo->data[0] == EVEN_ALGO && LAYOUT(d, COLS) % 2)
+               ? CUBLAS_STATUS_NOT_SUPPORTED
+               : CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t *made) {
+    *made = new_attributes();
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle,
+                                              cublasLtMatmulDesc_t operation,
+                                              cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                              cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
+                                              cublasLtMatmulPreference_t preference, int wanted,
+                                              cublasLtMatmulHeuristicResult_t results[],
+                                              int *count) {
+    (void)operation, (void)a, (void)b, (void)c, (void)d, (void)wanted;
+    expect_own(handle);
+    int64_t alignment = VALUE(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES);
+    results[0] = (cublasLtMatmulHeuristicResult_t){{{(uint64_t)(HEURISTIC_ALGO + alignment)}}};
+    *count = 1;
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 static int64_t offset_in(cublasLtMatrixLayout_t layout, bool transposed, int64_t row,

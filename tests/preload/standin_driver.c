@@ -1,10 +1,11 @@
-/* A stand-in for the driver, as far as the preloaded library uses it. Device memory is the host's,
+/* A stand-in for the driver, as far as kernrank's libraries use it. Device memory is the host's,
  * and kernels are only printed. Streams 7 and 8 are being captured into one graph, whose nodes are
  * numbers from 1; $STANDIN_FAILS names a kernel that does not launch. A device has $STANDIN_SMS
  * multiprocessors, or 132, and stream 9 is of a green context with 16. With STANDIN_OLD defined it
  * lacks what came after CUDA 12.2. */
 #include <cuda.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@
 #undef cuGraphNodeGetDependencies
 
 enum { FIRST_CAPTURED = 7, CAPTURED_STREAMS = 2, MOST_OWNERS = 1024, MOST_NODES = 16384 };
-enum { GREEN_STREAM = 9, WHOLE_CONTEXT = 1, GREEN_CONTEXT = 2 };
+enum { DEVICES = 2, NEW_STREAM = 10, GREEN_STREAM = 9, WHOLE_CONTEXT = 1, GREEN_CONTEXT = 2 };
 
 struct edges {
     size_t count;
@@ -21,7 +22,7 @@ struct edges {
     CUgraphEdgeData data[2];
 };
 
-static _Thread_local int device;
+static _Thread_local int device, device_below;
 static cuuint64_t capture = 1;
 static struct {
     void *object;
@@ -32,6 +33,7 @@ static pthread_mutex_t graph_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct edges of_stream[CAPTURED_STREAMS], of_node[MOST_NODES];
 static size_t node_count;
 
+atomic_int standin_loads; /* of binaries, for a test to read */
 /* For the tests: device 0 is "Stand-in", 1 another kind, and -1 leaves no context. */
 void standin_set_device(int number);
 void standin_end_capture(bool destroy_graphs);
@@ -166,6 +168,8 @@ CUresult cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *nodes, CUg
 CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *options,
                            void **values, unsigned count, CUlibraryOption *more, void **more_values,
                            unsigned more_count) {
+    standin_loads++;
+    *library = (CUlibrary)code;
     return memcmp(code, "\177ELF", 4) == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
 }
 
@@ -220,6 +224,38 @@ CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy, CUstream stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id) {
+    *id = (size_t)stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+    *stream = (CUstream)NEW_STREAM;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char byte, size_t bytes, CUstream stream) {
+    memset((void *)(size_t)memory, byte, bytes);
+    return SAY("clear stream=%zu bytes=%zu\n", (size_t)stream, bytes);
+}
+
+/* A primary context is its device's number plus 1. */
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice number) {
+    *context = (CUcontext)((size_t)number + 1);
+    return number < DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+    device_below = device;
+    device = (int)(size_t)context - 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context) {
+    device = device_below;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
     *id = 1;
     return CUDA_SUCCESS;
@@ -234,7 +270,8 @@ DOES_NOTHING(cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *mode)
 DOES_NOTHING(cuKernelSetAttribute, CUfunction_attribute which, int value, CUkernel kernel,
              CUdevice number)
 DOES_NOTHING(cuMemPoolSetAttribute, CUmemoryPool pool, CUmemPool_attribute which, void *value)
-DOES_NOTHING(cuMemsetD8Async, CUdeviceptr memory, unsigned char byte, size_t bytes, CUstream stream)
+DOES_NOTHING(cuInit, unsigned flags)
+DOES_NOTHING(cuStreamDestroy_v2, CUstream stream)
 DOES_NOTHING(cuStreamSynchronize, CUstream stream)
 DOES_NOTHING(cuGraphRetainUserObject, CUgraph graph, CUuserObject owner, unsigned count,
              unsigned flags)

@@ -37,7 +37,7 @@ class ApplyTest(ReplacingTest):
             [direct(1, status="wrong"), direct(2, status="unverified")],
             [direct(1, finalist=False)],
             [direct(1, traits=["nondeterministic"])],
-            [row("cublas:autotune", 40), direct(6, 60)],
+            [row("cublas:autotune", 40, method=["opaque"]), direct(6, 60)],
         ]
         self.results({f"m={m} n=4 k=6": some for m, some in enumerate(rows, 1)})
         self.assertEqual(self.algos("for m in range(1, 7): gemm(m)"), [0, 0, 0, 0, 0, 6])
@@ -126,7 +126,7 @@ class ApplyTest(ReplacingTest):
             "gemm(9); gemm(9, alpha=2)",
         )
         names = [name for name, _ in events(result.stdout) if name != "answer"]
-        realigned = ["borrow", "realign_pack", "realign_pack", "matmul", "gemm_finish", "return"]
+        realigned = ["borrow", "realign_pack", "realign_pack", "matmul", "gemm_finish"]
         self.assertEqual(names, ["skinny", "matmul", "matmul", *realigned, "matmul"])
         self.assertEqual(values(result.stdout, "matmul", "algo"), [0, 0, 5, 2])
         self.assertEqual(values(result.stdout, "gemm_finish", "stream"), [3])
@@ -216,7 +216,7 @@ class ApplyTest(ReplacingTest):
 
     def test_results_that_hold_nothing_to_apply_are_refused(self):
         self.results({SMALL: []}, kind="cpu")
-        self.refuses("apply r -- true", "r: holds no GEMM that was ranked on a GPU")
+        self.refuses("apply r -- true", "r: holds nothing that was ranked on a GPU")
 
 
 if __name__ == "__main__":

@@ -53,16 +53,32 @@ class ScratchTest(PreloadTest):
         self.assertNotIn(4096, used)
         self.assertNotEqual(used[2], used[3])
 
-    def test_outside_a_capture_each_call_holds_its_memory_in_stream_order(self):
-        """So it does not matter which stream a handle stands for: 2 is each thread's own."""
-        output = self.apply(
-            "call(3); call(2); other_thread = threading.Thread(target=call, args=[2])",
-            "other_thread.start(); other_thread.join()",
-        ).stdout
+    def steps(self, *lines):
+        return [
+            f"{name} {members['stream']}" for name, members in events(self.apply(*lines).stdout)
+        ]
+
+    def test_a_stream_keeps_its_memory_until_a_call_needs_more(self):
+        self.assertEqual(self.blocks("call(3); call(4); call(3, 7); call(4)"), "abab")
         self.assertEqual(
-            [(name, members["stream"]) for name, members in events(output)],
-            [(name, stream) for stream in (3, 2, 2) for name in ("borrow", "matmul", "return")],
+            self.steps("call(3, 7); call(3, 7); call(3); call(3, 7)"),
+            [f"{name} 3" for name in "borrow matmul matmul borrow return matmul matmul".split()],
         )
+
+    def test_each_threads_own_stream_holds_memory_for_one_call(self):
+        self.assertEqual(self.steps("call(2); call(2)"), ["borrow 2", "matmul 2", "return 2"] * 2)
+
+    def test_two_threads_on_one_stream_do_not_share_its_memory(self):
+        self.assertEqual(
+            self.blocks("during_next('product', lambda: call(3)); call(3); call(3)"), "aba"
+        )
+
+    def test_streams_keep_bounded_memory_and_the_others_still_get_winners(self):
+        for m, keeping in (8, 4), (7, 16):
+            steps = self.steps(f"for stream in range(20, 40): call(stream, {m})")
+            self.assertEqual(sum(step.startswith("borrow") for step in steps), 20)
+            returns = [step for step in steps if step.startswith("return")]
+            self.assertEqual(returns, [f"return {stream}" for stream in range(20 + keeping, 40)])
 
     def test_a_chain_of_calls_shares_one_block(self):
         chain = "for i in range(300): call(m=8 - i % 2); [other() for _ in range(i % 50)]"

@@ -8,7 +8,7 @@ enum { THREADS = 4, SHAPES = 2000 };
 
 static void *count_shapes(void *ledger) {
     for (int m = 1; m <= SHAPES; m++)
-        ledger_count(ledger, &(struct gemm){.m = m}, VERDICT_SEEN, -1);
+        ledger_count(ledger, &(struct ledger_problem){.gemm.m = m}, VERDICT_SEEN, -1);
     return NULL;
 }
 
@@ -32,8 +32,8 @@ static void test_a_full_ledger_still_counts(void **state) {
     (void)state;
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     for (int m = 1; m <= LEDGER_ENTRIES + 5; m++)
-        ledger_count(ledger, &(struct gemm){.m = m}, VERDICT_SEEN, -1);
-    ledger_count(ledger, &(struct gemm){.m = 1}, VERDICT_SEEN, -1);
+        ledger_count(ledger, &(struct ledger_problem){.gemm.m = m}, VERDICT_SEEN, -1);
+    ledger_count(ledger, &(struct ledger_problem){.gemm.m = 1}, VERDICT_SEEN, -1);
     assert_int_equal(ledger->unlisted, 5);
     assert_int_equal(ledger_next(ledger, NULL)->count, 2);
     assert_int_equal(ledger_total(ledger), LEDGER_ENTRIES + 6);

@@ -13,7 +13,7 @@ const struct command_words command_table[COMMAND_COUNT] = {
     [COMMAND_IMPORT] = {"import", "FILE...", "print a profile made from other tools' files"},
     [COMMAND_EXPORT] = {"export", "RESULTS...", "print the winners and their tables as source"},
     [COMMAND_RECORD] = {"record", "-o PROFILE -- COMMAND...",
-                        "write the GEMMs that a command calls"},
+                        "write the problems that a command calls"},
     [COMMAND_TUNE] = {"tune", "-o RESULTS -- COMMAND...",
                       "record a command, and rank what it calls"},
     [COMMAND_APPLY] = {"apply", "RESULTS... -- COMMAND...", "run a command with the winners"},

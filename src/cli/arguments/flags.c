@@ -225,6 +225,8 @@ static const struct flag own_flags[] = {
      set_true, AT(check)},
     {"no-graph-scratch", NULL, "apply: keep winners that need scratch memory out of CUDA graphs",
      ONLY(APPLY), set_true, AT(no_graph_scratch)},
+    {"gpu-bound", NULL, "apply: choose winners by GPU time, whatever they cost the host",
+     ONLY(APPLY), set_true, AT(gpu_bound)},
     {"quick", NULL, "selftest: fewer candidates and no huge cases", ONLY(SELFTEST), set_true,
      AT(quick)},
     {"help", NULL, "print the help, with the type ids", ANY_COMMAND, set_true, AT(help), 'h'},

@@ -63,7 +63,7 @@ struct options {
     bool measure;
 
     double margin_percent;
-    bool vs, retune, report, check, no_graph_scratch, quick;
+    bool vs, retune, report, check, no_graph_scratch, gpu_bound, quick;
     const char *from, *types, *tokens;
     int export_to;
     int assumed; /* enum trait */

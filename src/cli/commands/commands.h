@@ -19,6 +19,8 @@ int command_export(struct options *options);
 int command_record(struct options *options);
 int command_tune(struct options *options);
 int command_apply(struct options *options);
+/* In place of that for BUNDLE_PROGRAM, which libkernrank starts. */
+int command_bundle(struct options *options);
 int command_devices(struct options *options);
 int command_selftest(struct options *options);
 int command_help(struct options *options);

@@ -3,14 +3,26 @@
 #include "base/integer.h"
 #include "cli/printing/output.h"
 
-bool application_problem(const struct ledger_entry *entry, struct problem *problem) {
+static bool complete_gemm(struct problem *problem) {
     struct error ignored;
-    int64_t count = entry->count;
-    *problem = (struct problem){&gemm_operation, .count = LESSER(count, MAX_ELEMENTS)};
-    *gemm_to_edit(problem) = entry->gemm;
     const struct gemm *g = gemm_of(problem);
     return g->lda > 0 && g->ldb > 0 && g->ldc > 0 && g->stride_a >= 0 && g->stride_b >= 0 &&
            g->stride_c >= 0 && gemm_operation.complete(problem, &ignored);
+}
+
+/* libkernrank has completed the problems of other operations. */
+bool application_problem(const struct ledger_entry *entry, struct problem *problem) {
+    struct error ignored;
+    int64_t count = entry->count;
+    const char *name = entry->problem.operation;
+    *problem = (struct problem){*name ? operation_find(name, &ignored) : &gemm_operation,
+                                .count = LESSER(count, MAX_ELEMENTS)};
+    if (*name) {
+        memcpy(problem->parameters, entry->problem.parameters, sizeof problem->parameters);
+        return problem->operation != NULL;
+    }
+    *gemm_to_edit(problem) = entry->problem.gemm;
+    return complete_gemm(problem);
 }
 
 void application_explain_silence(void) {

@@ -37,7 +37,7 @@ static void gather(struct recording *recording) {
                ledger->totals[verdict] + (verdict == VERDICT_ODD_LAYOUT ? odd : 0),
                verdict_text((enum verdict)verdict));
     remark(recording, "left out", ledger->totals[VERDICT_OTHER_LIBRARY], "this cuBLAS is too old");
-    remark(recording, "left out", ledger->unlisted, "there are too many distinct GEMMs");
+    remark(recording, "left out", ledger->unlisted, "there are too many distinct problems");
     if (exchange->library_noted == LIBRARY_NOTED) {
         recording->cublas_version = exchange->library_version;
         recording->cublas_path = exchange->library_path;
@@ -80,7 +80,7 @@ void recording_explain(const struct recording *recording) {
 static char *title_of(char *const *command) {
     enum { LONGEST_COMMAND = 400 };
     struct strbuf line = {0};
-    strbuf_add(&line, "The GEMMs of:");
+    strbuf_add(&line, "The calls of:");
     for (char *const *word = command; *word; word++) {
         strbuf_add_char(&line, ' ');
         if (line.length + strlen(*word) > LONGEST_COMMAND) {

@@ -1,24 +1,29 @@
-/* One call of the application's, in column-major form, and the stages that route.c takes it
- * through: it is described, matched with a winner, and launched or checked. */
+/* One call, and the stages that route.c and libkernrank take it through: it is described, matched
+ * with a winner, launched or checked, and counted. */
 #ifndef KERNRANK_PRELOAD_LIBRARY_CALL_H
 #define KERNRANK_PRELOAD_LIBRARY_CALL_H
 
-#include "preload/exchange.h"
+#include "preload/library/mapping.h"
 #include "preload/library/scratch.h"
 
+/* An operation other than GEMM leaves whatever concerns cuBLAS zero. */
 struct call {
     const struct blas *blas;
-    struct exchange *exchange; /* NULL if the call is none of our business */
+    const struct mapping *mapping;
+    struct exchange *exchange; /* the mapping's; NULL if the call is none of our business */
     enum verdict verdict;
-    struct gemm gemm;
+    struct gemm gemm; /* column-major */
 
     cublasLtHandle_t handle;
     struct launch_site site;
     const void *alpha, *beta;
-    const void *data[MAX_TENSORS]; /* by enum gemm_tensor; C is D unless it is another matrix */
+    const void *data[MAX_TENSORS]; /* by slot; a GEMM's C is D unless it is another matrix */
     const void *scales[2];         /* of A and B */
+    bool reads_result;             /* its old value, as with a beta that is not 0 */
 
+    struct runtime_machine machine; /* its GPU is NULL until it has been found */
     struct winner *winner;
+    int64_t key[RUNTIME_SPAN_KEYS]; /* in the winner's table */
     void *answer; /* the winner's, on the host, while the library's is awaited for a check */
 };
 
@@ -53,8 +58,9 @@ struct lt_arguments {
 /* These fill in the call, and give VERDICT_SEEN or the reason to pass it through. */
 enum verdict describe_classic(const struct classic_arguments *arguments, struct call *call);
 enum verdict describe_lt(const struct lt_arguments *arguments, struct call *call);
-/* gemm_footprint of the call, at a tenth of the cost of describing it. */
-uint64_t lt_footprint(const struct lt_arguments *arguments, const struct blas *blas);
+/* Gives m, n and k, or n, m and k, at a tenth of the cost of describing the call. */
+void lt_leading_sizes(const struct lt_arguments *arguments, const struct blas *blas,
+                      int64_t sizes[LEADING_SIZES]);
 
 /* What the two have in common. The first fills in the call but for its stream and its epilogue;
  * `allows_tf32` is by the handle's math mode. */
@@ -63,14 +69,33 @@ enum verdict describe_product(const struct classic_arguments *given, enum gemm_m
 /* Reads the scalars, unless they are on the device, and gives every field its canonical value. */
 enum verdict describe_finish(struct call *call, bool scalars_on_host);
 
-/* False if no winner with something to run has this footprint. */
-bool match_is_possible(struct exchange *exchange, uint64_t footprint);
-/* VERDICT_SEEN, with call->winner and the site's device; or the reason for none. */
-enum verdict match_winner(struct call *call);
+/* False if no winner with something to run has these m, n and k, or n, m and k. */
+bool match_is_possible(struct exchange *exchange, const int64_t sizes[LEADING_SIZES]);
+/* The first finds the machine. The second finds the state of the stream too, and gives VERDICT_SEEN
+ * if it can. */
+bool call_find_gpu(struct call *call);
+enum verdict call_locate(struct call *call);
+/* VERDICT_SEEN, with call->winner and the call located; or the reason for none. The problem is as
+ * called.h gives it. */
+enum verdict match_winner(struct call *call, const struct runtime_problem *problem);
+/* For a call that is VERDICT_NOT_RANKED: VERDICT_PAST_SPAN, with the table's first entry as the
+ * winner, if only the keys' values keep it out of a table. */
+enum verdict match_past_span(struct call *call, const struct runtime_problem *problem);
+/* Writes what to do about VERDICT_OTHER_LIBRARY or VERDICT_OTHER_GPU. */
+void match_explain(const struct call *call, char *text, size_t size);
 
 /* Any verdict but VERDICT_REPLACED leaves the call for the library to do. The status is a failure
- * only if a step failed after others had begun to overwrite the old result, which beta needs. */
+ * only if a step failed after others had begun to overwrite an old result that is read. The
+ * thread's capture mode must be relaxed, since another thread's capture would forbid loading and
+ * allocating, though neither disturbs it. */
 enum verdict launch_winner(const struct call *call, cublasStatus_t *status);
+/* The same for a recipe that is one call of cuBLASLt. */
+enum verdict launch_product(const struct call *call, const struct runtime_recipe *recipe,
+                            cublasStatus_t *status);
+
+/* Counts the call under its verdict, and gives its entry if it has one. `problem` is NULL for a
+ * GEMM. */
+struct ledger_entry *call_count(const struct call *call, const struct ledger_problem *problem);
 
 /* Whether this call is the one to check. A call that is being captured never is. */
 bool check_claim(const struct call *call);

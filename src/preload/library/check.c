@@ -58,12 +58,12 @@ static void *fetch_result(const struct call *call) {
 
 bool check_claim(const struct call *call) {
     int due = CHECK_DUE;
-    return call->exchange->checks && !call->site.graph &&
+    return call->exchange->checks && !call->site.is_captured &&
            atomic_compare_exchange_strong(&call->winner->check, &due, CHECK_BEGUN);
 }
 
 enum verdict check_begin(struct call *call, cublasStatus_t *status) {
-    bool needs_prior = call->gemm.beta != 0 && call->data[GEMM_C] == call->data[GEMM_D];
+    bool needs_prior = call->reads_result && call->data[GEMM_C] == call->data[GEMM_D];
     void *prior = needs_prior ? fetch_result(call) : NULL;
     enum verdict verdict = needs_prior && !prior ? VERDICT_NO_SCRATCH : launch_winner(call, status);
     if (verdict == VERDICT_REPLACED) {

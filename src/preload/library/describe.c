@@ -87,7 +87,8 @@ enum verdict describe_finish(struct call *call, bool scalars_on_host) {
         return VERDICT_ODD_SCALARS;
     if (g->alpha == 0)
         return VERDICT_EMPTY;
-    if (g->beta == 0)
+    call->reads_result = g->beta != 0;
+    if (!call->reads_result)
         call->data[GEMM_C] = call->data[GEMM_D];
     if (g->batch == 1)
         g->stride_a = g->stride_b = g->stride_c = 0;

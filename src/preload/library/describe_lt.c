@@ -31,13 +31,17 @@ static void *read_into(struct descriptor_source from, cublasLtMatmulDescAttribut
 #define OPERATION(name, type) \
     (*(type *)read_into(from, CUBLASLT_MATMUL_DESC_##name, (void *)&(type){0}, sizeof(type)))
 
-static uint64_t elements_of(const struct blas *blas, cublasLtMatrixLayout_t layout) {
-    return layout ? (uint64_t)LAYOUT(ROWS, uint64_t) * (uint64_t)LAYOUT(COLS, uint64_t) : 0;
+static int64_t side_of(const struct blas *blas, cublasLtMatrixLayout_t layout, bool rows) {
+    return !layout ? 0 : rows ? LAYOUT(ROWS, uint64_t) : LAYOUT(COLS, uint64_t);
 }
 
-uint64_t lt_footprint(const struct lt_arguments *given, const struct blas *blas) {
-    return footprint_of(elements_of(blas, given->a.layout), elements_of(blas, given->b.layout),
-                        elements_of(blas, given->d.layout));
+void lt_leading_sizes(const struct lt_arguments *given, const struct blas *blas,
+                      int64_t sizes[LEADING_SIZES]) {
+    int64_t a_rows = side_of(blas, given->a.layout, true);
+    sizes[0] = side_of(blas, given->d.layout, true);
+    sizes[1] = side_of(blas, given->d.layout, false);
+    /* One side of A is m, whichever way it is stored, and the other is k. */
+    sizes[2] = a_rows == sizes[0] ? side_of(blas, given->a.layout, false) : a_rows;
 }
 
 /* A matrix as the formula uses it. */

@@ -29,26 +29,26 @@ static int count_sms(CUdevice device, CUcontext context) {
 }
 
 /* 0 if the driver does not name the stream's context, as some do not for a green one. */
-static int sms_of_stream(CUdevice device, CUstream stream) {
+static int sms_of_stream(struct launch_site *site) {
     static _Thread_local struct {
         CUcontext context;
         unsigned long long id; /* a later context can have the same address */
         int count;
     } last;
     CUcontext context;
-    unsigned long long id;
-    if (driver.cuStreamGetCtx(stream, &context) || driver.cuCtxGetId(context, &id))
+    if (driver.cuStreamGetCtx(site->stream, &context) || driver.cuCtxGetId(context, &site->context))
         return 0;
-    if (context != last.context || id != last.id)
-        last = (__typeof__(last)){context, id, count_sms(device, context)};
+    if (context != last.context || site->context != last.id)
+        last = (__typeof__(last)){context, site->context, count_sms(site->device, context)};
     return last.count;
 }
 
-bool gpu_find(CUstream stream, CUdevice *device, struct runtime_machine *machine) {
-    if (!driver_open() || driver.cuCtxGetDevice(device) || (unsigned)*device >= MAX_DEVICES)
+bool gpu_find(struct launch_site *site, struct runtime_machine *machine) {
+    if (!driver_open() || driver.cuCtxGetDevice(&site->device) ||
+        (unsigned)site->device >= MAX_DEVICES)
         return false;
-    machine->gpu = name_of(*device);
-    machine->sm_count = sms_of_stream(*device, stream);
+    machine->gpu = name_of(site->device);
+    machine->sm_count = sms_of_stream(site);
     return true;
 }
 

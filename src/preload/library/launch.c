@@ -1,7 +1,9 @@
 /* Loads a winner at its first call, and runs its steps on a call's operands. */
 #include "preload/library/call.h"
 #include "preload/library/gpu.h"
-#include "preload/library/process.h"
+
+enum { REMEMBERED_SIZES = 256 };
+enum { SIZE_KNOWN = 1, SIZE_RUNS = 2 };
 
 /* What a process keeps for a winner. */
 struct prepared {
@@ -9,102 +11,80 @@ struct prepared {
     bool loaded;
     struct runtime_recipe recipe;
     const void *kernels[RUNTIME_MAX_KERNELS];
+    /* Of an entry's recent calls: a hash of the key and the device, with the two flags as its
+     * lowest bits. */
+    atomic_uint_least64_t sizes[REMEMBERED_SIZES];
 };
 
+/* Loading can wait for the GPU, so it takes no lock: threads that meet here each do it. Unloading
+ * can too, so even the binaries of those that come second stay. */
 static bool load_kernels(const struct call *call, struct prepared *p) {
     const struct winner *winner = call->winner;
-    CUlibrary library;
-    bool ok = !driver.cuLibraryLoadData(&library, exchange_at(call->exchange, winner->cubin_at),
-                                        NULL, NULL, 0, NULL, NULL, 0);
+    _Atomic(void *) *shared = &call->mapping->binaries[winner->binary];
+    CUlibrary library = *shared;
+    if (!library &&
+        driver.cuLibraryLoadData(&library, exchange_at(call->exchange, winner->cubin_at), NULL,
+                                 NULL, 0, NULL, NULL, 0))
+        return false;
+    *shared = library;
+    bool ok = true;
     for (int i = 0; ok && i < winner->recipe.kernel_count; i++)
         ok = !driver.cuLibraryGetKernel((CUkernel *)&p->kernels[i], library,
                                         winner->kernels[i].text);
     return ok;
 }
 
-static bool matmul_suits(const struct call *call, const struct runtime_recipe *recipe) {
-    const struct runtime_step *step = recipe->steps;
-    while (step->kernel != RUNTIME_MATMUL)
-        step++;
-    struct runtime_descriptors of;
-    cublasLtMatmulHeuristicResult_t result;
-    bool ok = runtime_describe(&call->blas->lt, &recipe->matmul, call->data[GEMM_BIAS],
-                               call->scales, &of) &&
-              !call->blas->cublasLtMatmulAlgoCheck(
-                  call->handle, of.operation, of.a, of.b, of.d, of.d,
-                  (const cublasLtMatmulAlgo_t *)recipe->matmul.algo, &result) &&
-              (int64_t)result.workspaceSize <= runtime_library_bytes(recipe, step);
-    runtime_forget(&call->blas->lt, &of);
-    return ok;
-}
-
-typedef _Atomic(struct prepared *) prepared_slot;
-
-static prepared_slot *slot_of(const struct call *call) {
-    static _Atomic(prepared_slot *) all;
-    if (!all) {
-        process_lock();
-        if (!all)
-            all = calloc((size_t)call->exchange->winner_count, sizeof(prepared_slot));
-        process_unlock();
-    }
-    return all ? all + (call->winner - call->exchange->winners) : NULL;
-}
-
-/* Loading can wait for the GPU, so it takes no lock: threads that meet here each do it. Unloading
- * can too, so even the kernels of those that come second stay. */
-static void load_into(prepared_slot *slot, const struct call *call) {
+static void load_into(_Atomic(struct prepared *) *slot, const struct call *call) {
+    const struct winner *winner = call->winner;
     struct prepared *p = calloc(1, sizeof *p), *none = NULL;
     if (!p)
         return;
-    p->recipe = call->winner->recipe;
-    p->recipe.steps = exchange_at(call->exchange, call->winner->steps_at);
-    p->loaded = !call->winner->cubin_at || load_kernels(call, p);
+    p->recipe = winner->recipe;
+    p->recipe.steps = exchange_at(call->exchange, winner->steps_at);
+    p->recipe.nodes = exchange_at(call->exchange, winner->nodes_at);
+    p->loaded = !winner->cubin_at || load_kernels(call, p);
     if (!atomic_compare_exchange_strong(slot, &none, p))
         free(p);
 }
 
+static bool matmul_suits(const struct call *call, const struct runtime_recipe *recipe,
+                         const int64_t *symbols) {
+    const struct runtime_step *step = recipe->steps;
+    struct runtime_matmul sized;
+    if (!runtime_has_matmul(recipe))
+        return true;
+    if (!runtime_resolve_matmul(recipe, symbols, &sized))
+        return false;
+    while (step->kernel != RUNTIME_MATMUL)
+        step++;
+    struct runtime_descriptors of;
+    cublasLtMatmulHeuristicResult_t result;
+    bool ok =
+        runtime_describe(&call->blas->lt, &sized, call->data[GEMM_BIAS], call->scales, &of) &&
+        !call->blas->cublasLtMatmulAlgoCheck(call->handle, of.operation, of.a, of.b, of.d, of.d,
+                                             (const cublasLtMatmulAlgo_t *)sized.algo, &result) &&
+        (int64_t)result.workspaceSize <= runtime_library_bytes(recipe, step);
+    runtime_forget(&call->blas->lt, &of);
+    return ok;
+}
+
 /* NULL if the winner cannot run on the call's device. */
 static struct prepared *prepare(const struct call *call) {
-    prepared_slot *slot = slot_of(call);
-    if (slot && !*slot)
+    _Atomic(struct prepared *) *slot =
+        &call->mapping->prepared[call->winner - call->exchange->winners];
+    if (!*slot)
         load_into(slot, call);
-    struct prepared *p = slot ? *slot : NULL;
+    struct prepared *p = *slot;
     uint64_t device = UINT64_C(1) << call->site.device;
     if (!p || !p->loaded)
         return NULL;
     if (!(p->tried & device)) {
-        if ((runtime_has_matmul(&p->recipe) && !matmul_suits(call, &p->recipe)) ||
+        if ((!call->winner->table_at && !matmul_suits(call, &p->recipe, NULL)) ||
             runtime_prepare(&gpu_over_driver, &p->recipe, p->kernels))
             p->failed |= device;
         p->tried |= device;
     }
     return p->failed & device ? NULL : p;
-}
-
-/* Returns how many steps were enqueued. The scratch has served other calls, so it holds anything.
- */
-static int run(const struct call *call, const struct prepared *prepared, CUdeviceptr scratch) {
-    const struct winner *winner = call->winner;
-    char *workspace = (char *)(uintptr_t)scratch;
-    struct runtime_call enqueued = {
-        &gpu_over_driver,
-        call->site.stream,
-        prepared->kernels,
-        call->data,
-        .workspace = workspace,
-        .counters = winner->recipe.counter_bytes ? workspace + winner_counters_at(winner) : NULL,
-        .has_stale_counters = true,
-        .lt = &call->blas->lt,
-        .handle = call->handle,
-        .scales = {call->scales[0], call->scales[1]},
-    };
-    if (winner->is_direct) {
-        enqueued.alpha = call->alpha;
-        enqueued.beta = call->beta;
-        enqueued.c = call->data[GEMM_C];
-    }
-    return runtime_run(&prepared->recipe, &enqueued).steps_done;
 }
 
 static bool result_is_spared(const struct runtime_recipe *recipe, int steps_done) {
@@ -113,26 +93,78 @@ static bool result_is_spared(const struct runtime_recipe *recipe, int steps_done
     return !steps_done;
 }
 
-enum verdict launch_winner(const struct call *call, cublasStatus_t *status) {
+/* Completes `enqueued` from the call. */
+static enum verdict run(const struct call *call, const struct runtime_recipe *recipe,
+                        bool is_direct, struct runtime_call *enqueued, cublasStatus_t *status) {
     const struct launch_site *site = &call->site;
-    const struct winner *winner = call->winner;
-    struct prepared *prepared = prepare(call);
-    if (!prepared)
-        return VERDICT_NOT_LAUNCHED;
-    size_t bytes = (size_t)winner_scratch_bytes(winner);
     int64_t limit =
-        site->graph ? call->exchange->graph_scratch_limit : call->exchange->scratch_limit;
-    struct scratch scratch = bytes ? scratch_take(site, bytes, (size_t)limit) : (struct scratch){0};
-    if (bytes && !scratch.memory)
+        site->is_captured ? call->exchange->graph_scratch_limit : call->exchange->scratch_limit;
+    struct scratch scratch = {(size_t)recipe->workspace_bytes, (size_t)recipe->counter_bytes};
+    if (!scratch_take(site, (size_t)limit, &scratch))
         return VERDICT_NO_SCRATCH;
-    int done = run(call, prepared, scratch.memory);
-    if (bytes)
-        scratch_return(site, scratch);
-    *status =
-        done == winner->recipe.step_count ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
-    if (done == winner->recipe.step_count)
-        return VERDICT_REPLACED;
-    prepared->failed |= UINT64_C(1) << site->device;
-    return call->gemm.beta == 0 || result_is_spared(&prepared->recipe, done) ? VERDICT_NOT_LAUNCHED
-                                                                             : VERDICT_REPLACED;
+    enqueued->cuda = &gpu_over_driver;
+    enqueued->stream = site->stream;
+    enqueued->operands = call->data;
+    enqueued->workspace = (char *)(uintptr_t)scratch.workspace;
+    enqueued->counters = (char *)(uintptr_t)scratch.counters;
+    enqueued->has_stale_counters = scratch.has_stale_counters;
+    enqueued->lt = call->blas ? &call->blas->lt : NULL;
+    enqueued->handle = call->handle;
+    memcpy((void *)enqueued->scales, (const void *)call->scales, sizeof call->scales);
+    if (is_direct) {
+        enqueued->alpha = call->alpha;
+        enqueued->beta = call->beta;
+        enqueued->c = call->data[GEMM_C];
+    }
+    int done = runtime_run(recipe, enqueued).steps_done;
+    bool whole = done == recipe->step_count;
+    scratch_return(site, &scratch, whole);
+    *status = whole ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+    return whole || (call->reads_result && !result_is_spared(recipe, done)) ? VERDICT_REPLACED
+                                                                            : VERDICT_NOT_LAUNCHED;
+}
+
+static bool has_failed(enum verdict verdict, const cublasStatus_t *status) {
+    return verdict != VERDICT_NO_SCRATCH && *status != CUBLAS_STATUS_SUCCESS;
+}
+
+/* cuBLASLt may refuse an algorithm at one size of a range and take it at the next, so each size is
+ * checked apart, and a failure is held against that size alone. */
+static enum verdict launch_entry(const struct call *call, struct prepared *p,
+                                 cublasStatus_t *status) {
+    const struct winner_table *table = exchange_at(call->exchange, call->winner->table_at);
+    const uint64_t mix = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (((uint64_t)call->key[1] * mix + (uint64_t)call->site.device) * mix +
+                     (uint64_t)call->key[0]);
+    atomic_uint_least64_t *place = &p->sizes[hash % REMEMBERED_SIZES];
+    uint64_t refused = hash << 2 | SIZE_KNOWN, known = *place;
+    int64_t symbols[RUNTIME_MAX_SIZES];
+    runtime_span_symbols(&table->span, call->key, symbols);
+    if (known != refused && known != (refused | SIZE_RUNS))
+        *place = known = matmul_suits(call, &p->recipe, symbols) ? refused | SIZE_RUNS : refused;
+    if (known == refused)
+        return VERDICT_SIZE_REFUSED;
+    struct runtime_call enqueued = {.kernels = p->kernels, .sizes = symbols};
+    enum verdict verdict = run(call, &p->recipe, call->winner->is_direct, &enqueued, status);
+    if (has_failed(verdict, status))
+        *place = refused;
+    return verdict == VERDICT_NOT_LAUNCHED ? VERDICT_SIZE_REFUSED : verdict;
+}
+
+enum verdict launch_winner(const struct call *call, cublasStatus_t *status) {
+    struct prepared *p = prepare(call);
+    if (!p)
+        return VERDICT_NOT_LAUNCHED;
+    if (call->winner->table_at)
+        return launch_entry(call, p, status);
+    struct runtime_call enqueued = {.kernels = p->kernels};
+    enum verdict verdict = run(call, &p->recipe, call->winner->is_direct, &enqueued, status);
+    if (has_failed(verdict, status))
+        p->failed |= UINT64_C(1) << call->site.device;
+    return verdict;
+}
+
+enum verdict launch_product(const struct call *call, const struct runtime_recipe *recipe,
+                            cublasStatus_t *status) {
+    return run(call, recipe, true, &(struct runtime_call){0}, status);
 }

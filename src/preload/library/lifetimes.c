@@ -50,7 +50,7 @@ static void *find_unloaded(struct origin origin) {
     static cublasStatus_t do_##create(type *handle, struct origin origin) {                  \
         const struct blas *blas = blas_called_from(origin);                                  \
         __typeof__(create) *function = blas->create;                                         \
-        if (process_exchange())                                                              \
+        if (process_mapping())                                                               \
             environment_read();                                                              \
         if (!function)                                                                       \
             symbol_store((void *)&function, find_unloaded(origin));                          \

@@ -1,9 +1,10 @@
 /* Which winner, if any, may stand in for a call. */
 #include "runtime/match.h"
-#include "operations/gemm/library_types.h"
+
+#include <stdio.h>
+
+#include "preload/host_cost.h"
 #include "preload/library/call.h"
-#include "preload/library/gpu.h"
-#include "preload/library/process.h"
 
 enum { VECTOR_BYTES = 16 };
 
@@ -12,7 +13,7 @@ struct winner_range {
 };
 
 static struct winner_range winners_with(struct exchange *exchange, uint64_t footprint) {
-    struct winner *first = exchange->winners, *last = first + exchange->winner_count, *end = last;
+    struct winner *first = exchange->winners, *last = first + exchange->ranked_count, *end = last;
     while (first < end) {
         struct winner *middle = first + (end - first) / 2;
         if (middle->footprint < footprint)
@@ -25,11 +26,50 @@ static struct winner_range winners_with(struct exchange *exchange, uint64_t foot
     return (struct winner_range){first, end};
 }
 
-bool match_is_possible(struct exchange *exchange, uint64_t footprint) {
-    struct winner_range range = winners_with(exchange, footprint);
-    while (range.first < range.end && !range.first->recipe.step_count)
-        range.first++;
-    return range.first < range.end;
+static struct winner_table *tables_of(const struct exchange *exchange) {
+    return exchange_at(exchange, exchange->tables_at);
+}
+
+static bool is_within(const struct winner_table *table, const int64_t *sizes) {
+    for (int i = 0; i < LEADING_SIZES; i++)
+        if (sizes[i] < table->least[i] || sizes[i] > table->most[i])
+            return false;
+    return true;
+}
+
+static struct winner *entry_at(struct exchange *exchange, const struct winner_table *table,
+                               const int64_t *key) {
+    int number =
+        runtime_find_range(exchange_at(exchange, table->ranges_at), (int)table->count, key);
+    return number < 0 ? NULL : &exchange->winners[table->first + number];
+}
+
+static bool table_may_serve(struct exchange *exchange, const struct winner_table *table,
+                            const int64_t *sizes) {
+    int64_t key[RUNTIME_SPAN_KEYS] = {1, 1};
+    if (!is_within(table, sizes))
+        return false;
+    for (int i = 0; i < table->span.key_count; i++) {
+        if (table->span.places[i] >= LEADING_SIZES)
+            return true;
+        key[i] = sizes[table->span.places[i]];
+    }
+    const struct winner *entry = entry_at(exchange, table, key);
+    return entry && entry->recipe.step_count;
+}
+
+bool match_is_possible(struct exchange *exchange, const int64_t sizes[LEADING_SIZES]) {
+    const int64_t turned[] = {sizes[1], sizes[0], sizes[2]};
+    const struct winner_table *tables = tables_of(exchange);
+    struct winner_range range = winners_with(exchange, footprint_of(sizes));
+    for (; range.first < range.end; range.first++)
+        if (range.first->recipe.step_count)
+            return true;
+    for (int64_t i = 0; i < exchange->table_count; i++)
+        if (table_may_serve(exchange, &tables[i], sizes) ||
+            table_may_serve(exchange, &tables[i], turned))
+            return true;
+    return false;
 }
 
 /* A winner for pointers that are less than vector-aligned would be slow on better ones. */
@@ -38,75 +78,151 @@ static bool suits_alignment(const struct gemm *ranked, const struct gemm *call) 
            (ranked->align >= VECTOR_BYTES && ranked->align < call->align);
 }
 
+/* A winner whose sizes are the call's. */
+struct contender {
+    struct winner *winner;
+    int64_t key[RUNTIME_SPAN_KEYS];
+    unsigned mismatch;
+    enum verdict verdict;
+    int merit;
+};
+
+static struct range_sample times_of(const struct contender *one, const struct call *call) {
+    return winner_times(call->exchange, one->winner, one->key);
+}
+
 /* Another library matters even to a kernel of ours, since the default that it beat is another. */
-static enum verdict objection(const struct winner *winner, const struct call *call,
-                              unsigned mismatch) {
-    if (mismatch & RUNTIME_OTHER_LIBRARY)
+static enum verdict objection(const struct contender *one, const struct call *call) {
+    const struct winner *winner = one->winner;
+    if (one->mismatch & RUNTIME_OTHER_LIBRARY)
         return VERDICT_OTHER_LIBRARY;
-    if (mismatch & RUNTIME_OTHER_GPU)
+    if (one->mismatch & RUNTIME_OTHER_GPU)
         return VERDICT_OTHER_GPU;
-    if (mismatch & RUNTIME_FEWER_SMS)
+    if (one->mismatch & RUNTIME_FEWER_SMS)
         return VERDICT_SMALLER_SHARE;
     if (!winner->recipe.step_count)
-        return VERDICT_NO_GAIN;
+        return winner->table_at ? VERDICT_NO_GAIN_IN_RANGE : VERDICT_NO_GAIN;
     if (winner->reduced && call->gemm.math != MATH_DEFAULT)
         return VERDICT_PRECISION;
     /* cuBLASLt's integer kernels may take no scalars but 0 and 1. */
-    if ((!winner->is_direct || winner->gemm.types == TYPES_I8) && mismatch & RUNTIME_OTHER_SCALARS)
+    if ((!winner->is_direct || winner->gemm.types == TYPES_I8) &&
+        one->mismatch & RUNTIME_OTHER_SCALARS)
         return VERDICT_OTHER_SCALARS;
-    if (!winner->is_direct && call->data[GEMM_C] != call->data[GEMM_D])
+    if (call->blas && !winner->is_direct && call->data[GEMM_C] != call->data[GEMM_D])
         return VERDICT_OUT_OF_PLACE;
-    if (mismatch & RUNTIME_MISALIGNED) /* the matrices passed suits_alignment */
-        return VERDICT_BIAS_ALIGNMENT;
+    if (one->mismatch & RUNTIME_MISALIGNED) /* a GEMM's matrices passed suits_alignment */
+        return call->blas ? VERDICT_BIAS_ALIGNMENT : VERDICT_UNSUITED;
+    if (!call->site.is_captured && winner->extra_host_us > 0 &&
+        !host_cost_pays(times_of(one, call), winner->host_us, winner->extra_host_us))
+        return VERDICT_HOST_BOUND;
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }
 
-/* The ranking that is nearest to the call decides, and within it the fastest that may be used. */
-static int merit(const struct winner *winner, const struct gemm *call, unsigned mismatch,
-                 enum verdict verdict) {
-    return 32 * (verdict != VERDICT_OTHER_LIBRARY) +
-           16 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
-           8 * (winner->gemm.math == call->math) + 4 * (winner->gemm.align == call->align) +
-           2 * !(mismatch & RUNTIME_OTHER_SCALARS) +
-           (verdict == VERDICT_SEEN || verdict == VERDICT_NO_GAIN);
+/* The ranking or table that is nearest to the call decides, and a ranking before a table, even one
+ * that found nothing better than the default. */
+static int merit(const struct contender *one, const struct gemm *call) {
+    enum verdict verdict = one->verdict;
+    return 64 * (verdict != VERDICT_OTHER_LIBRARY) +
+           32 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
+           16 * (one->winner->gemm.math == call->math) +
+           8 * (one->winner->gemm.align == call->align) +
+           4 * !(one->mismatch & RUNTIME_OTHER_SCALARS) + 2 * !one->winner->table_at +
+           (verdict == VERDICT_SEEN || verdict == VERDICT_NO_GAIN ||
+            verdict == VERDICT_NO_GAIN_IN_RANGE);
 }
 
-static void tell_once(const struct call *call, enum verdict verdict, const char *gpu) {
+static double weighted_us(const struct contender *one, const struct call *call) {
+    return host_cost_weighted_us(times_of(one, call), one->winner->extra_host_us);
+}
+
+/* A ranking's winners come fastest first, which is the order for a graph. */
+static bool is_better(const struct contender *one, const struct contender *best,
+                      const struct call *call) {
+    if (!best->winner || one->merit != best->merit)
+        return !best->winner || one->merit > best->merit;
+    return one->verdict == VERDICT_SEEN && !call->site.is_captured &&
+           one->winner->origin == best->winner->origin &&
+           weighted_us(one, call) < weighted_us(best, call);
+}
+
+/* Fails, with the reason as the verdict of `best`, if the call cannot be located. */
+static bool consider(struct contender *one, struct contender *best, struct call *call) {
+    const struct winner *winner = one->winner;
+    if (!suits_alignment(&winner->gemm, &call->gemm))
+        return true;
+    if (!call->machine.gpu && (best->verdict = call_locate(call)) != VERDICT_SEEN)
+        return false;
+    struct runtime_machine ranked = {winner->gpu, (int)winner->sm_count, winner->cublaslt};
+    one->mismatch |= runtime_match_machine(&ranked, &call->machine);
+    one->verdict = objection(one, call);
+    one->merit = merit(one, &call->gemm);
+    if (is_better(one, best, call))
+        *best = *one;
+    return true;
+}
+
+enum verdict match_winner(struct call *call, const struct runtime_problem *problem) {
     struct exchange *exchange = call->exchange;
-    if (verdict == VERDICT_OTHER_LIBRARY && !atomic_exchange(&exchange->told_of_library, true))
-        process_notice(
-            "the application uses cuBLAS %s and the results are for %s, so its calls are "
-            "passed through; rank again with --cublas %s",
-            call->blas->version, call->winner->cublas, call->blas->path);
-    if (verdict == VERDICT_OTHER_GPU && !atomic_exchange(&exchange->told_of_gpu, true))
-        process_notice("the application runs on %s and the results are for %s, so its calls there "
-                       "are passed through",
-                       gpu, call->winner->gpu);
+    const struct winner_table *tables = tables_of(exchange);
+    struct winner_range range = winners_with(exchange, footprint_of(problem->sizes));
+    struct contender best = {.verdict = VERDICT_NOT_RANKED};
+    for (struct winner *winner = range.first; winner < range.end; winner++) {
+        struct contender one = {
+            winner, {1, 1}, runtime_match(&winner->recipe, problem, call->data)};
+        if (!(one.mismatch & RUNTIME_OTHER_SIZES) && !consider(&one, &best, call))
+            return best.verdict;
+    }
+    for (const struct winner_table *table = tables; table < tables + exchange->table_count;
+         table++) {
+        struct contender one = {0};
+        if (!is_within(table, problem->sizes) ||
+            !runtime_span_holds(&table->span, problem->sizes, one.key) ||
+            !(one.winner = entry_at(exchange, table, one.key)))
+            continue;
+        one.mismatch = runtime_match(&one.winner->recipe, problem, call->data);
+        if (!consider(&one, &best, call))
+            return best.verdict;
+    }
+    call->winner = best.winner;
+    memcpy(call->key, best.key, sizeof call->key);
+    return best.verdict;
 }
 
-enum verdict match_winner(struct call *call) {
-    struct winner_range range = winners_with(call->exchange, gemm_footprint(&call->gemm));
-    enum verdict verdict = VERDICT_NOT_RANKED;
-    struct runtime_problem problem = library_problem_of(&call->gemm);
-    struct runtime_machine here = {.cublaslt = call->blas->version_number};
-    int best = -1;
-    for (struct winner *winner = range.first; winner < range.end; winner++) {
-        unsigned mismatch = runtime_match(&winner->recipe, &problem, call->data);
-        if (mismatch & RUNTIME_OTHER_SIZES || !suits_alignment(&winner->gemm, &call->gemm))
-            continue;
-        if (!here.gpu && !gpu_find(call->site.stream, &call->site.device, &here))
-            return VERDICT_NO_CONTEXT;
-        struct runtime_machine ranked = {winner->gpu, (int)winner->sm_count, winner->cublaslt};
-        mismatch |= runtime_match_machine(&ranked, &here);
-        enum verdict found = objection(winner, call, mismatch);
-        int score = merit(winner, &call->gemm, mismatch, found);
-        if (score > best) {
-            best = score;
-            verdict = found;
-            call->winner = winner;
+/* The keys may be anything here, so the products saturate. */
+static bool follows_from_keys(const struct runtime_span *span, const int64_t *sizes) {
+    for (int i = 0; i < RUNTIME_MAX_SIZES; i++) {
+        int64_t size = span->sizes[i].factor;
+        for (int key = 0; key < span->key_count; key++)
+            for (int power = 0; power < span->sizes[i].powers[key]; power++)
+                size = saturating_mul(size, sizes[span->places[key]]);
+        if (size != sizes[i])
+            return false;
+    }
+    return true;
+}
+
+enum verdict match_past_span(struct call *call, const struct runtime_problem *problem) {
+    const struct winner_table *tables = tables_of(call->exchange);
+    for (int64_t i = 0; i < call->exchange->table_count; i++) {
+        struct winner *first = &call->exchange->winners[tables[i].first];
+        if (follows_from_keys(&tables[i].span, problem->sizes) &&
+            suits_alignment(&first->gemm, &call->gemm)) {
+            call->winner = first;
+            return VERDICT_PAST_SPAN;
         }
     }
-    if (here.gpu)
-        tell_once(call, verdict, here.gpu);
-    return verdict;
+    return VERDICT_NOT_RANKED;
+}
+
+void match_explain(const struct call *call, char *text, size_t size) {
+    if (call->verdict == VERDICT_OTHER_LIBRARY)
+        snprintf(text, size,
+                 "the application uses cuBLAS %s and the results are for %s, so its calls are "
+                 "not replaced; rank again with --cublas %s",
+                 call->blas->version, call->winner->cublas, call->blas->path);
+    else
+        snprintf(text, size,
+                 "the application runs on %s and the results are for %s, so its calls there are "
+                 "not replaced; rank again on this GPU",
+                 call->machine.gpu, call->winner->gpu);
 }

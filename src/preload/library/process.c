@@ -5,12 +5,10 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct exchange *exchange;
+static struct mapping mapping;
 
 void process_lock(void) {
     pthread_mutex_lock(&lock);
@@ -18,6 +16,10 @@ void process_lock(void) {
 
 void process_unlock(void) {
     pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void hold_lock_across_forks(void) {
+    pthread_atfork(process_lock, process_unlock, process_unlock);
 }
 
 void process_notice(const char *format, ...) {
@@ -32,31 +34,20 @@ void process_notice(const char *format, ...) {
     dprintf(STDERR_FILENO, "kernrank: %s\n", text);
 }
 
-static void map_exchange(const char *path) {
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0) {
-        process_notice("%s: %s; this process runs without kernrank", path, strerror(errno));
-    } else if (status.st_size >= (off_t)sizeof *exchange) {
-        struct exchange *mapped =
-            mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        exchange = mapped != MAP_FAILED && mapped->layout == EXCHANGE_LAYOUT ? mapped : NULL;
-    }
-    if (fd >= 0 && !exchange)
-        process_notice(PRELOAD_LIBRARY " does not belong to this kernrank, and does nothing");
-    if (fd >= 0)
-        close(fd);
-}
-
-static void start(void) {
+static void map_exchange(void) {
     const char *path = secure_getenv(EXCHANGE_VARIABLE);
-    if (path)
-        map_exchange(path);
-    pthread_atfork(process_lock, process_unlock, process_unlock);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (path && fd < 0)
+        process_notice("%s: %s; this process runs without kernrank", path, strerror(errno));
+    if (fd < 0)
+        return;
+    if (!mapping_open(fd, &mapping))
+        process_notice(PRELOAD_LIBRARY " does not belong to this kernrank, and does nothing");
+    close(fd);
 }
 
-struct exchange *process_exchange(void) {
+const struct mapping *process_mapping(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
-    return exchange;
+    pthread_once(&once, map_exchange);
+    return mapping.exchange ? &mapping : NULL;
 }

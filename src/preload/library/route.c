@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "operations/gemm/library_types.h"
 #include "preload/library/environment.h"
 #include "preload/library/handles.h"
 #include "preload/library/process.h"
@@ -20,7 +21,8 @@ static void note_library(struct exchange *exchange, const struct blas *blas) {
 }
 
 static bool begin(struct call *call, const struct blas *blas) {
-    *call = (struct call){blas, inside_a_call ? NULL : process_exchange(), VERDICT_OTHER_LIBRARY};
+    const struct mapping *mapping = inside_a_call ? NULL : process_mapping();
+    *call = (struct call){blas, mapping, mapping ? mapping->exchange : NULL, VERDICT_OTHER_LIBRARY};
     if (!call->exchange)
         return false;
     inside_a_call = true;
@@ -30,29 +32,44 @@ static bool begin(struct call *call, const struct blas *blas) {
 }
 
 static void end(const struct call *call) {
-    struct exchange *exchange = call->exchange;
-    if (exchange->itemises && call->blas->can_describe)
-        ledger_count(&exchange->ledger, &call->gemm, call->verdict,
-                     call->winner ? (int)(call->winner - exchange->winners) : -1);
+    if (call->blas->can_describe)
+        call_count(call, NULL);
     else
-        exchange->ledger.totals[call->verdict]++;
+        call->exchange->ledger.totals[call->verdict]++;
     inside_a_call = false;
 }
 
-static bool is_worth_describing(struct call *call, uint64_t footprint) {
+static bool is_worth_describing(struct call *call, const int64_t sizes[LEADING_SIZES]) {
     call->verdict = VERDICT_NOT_RANKED;
-    return match_is_possible(call->exchange, footprint);
+    return call->exchange->itemises || match_is_possible(call->exchange, sizes);
 }
 
-/* Another thread's capture would forbid loading and allocating, though neither disturbs it. */
 static enum verdict run_winner(struct call *call, cublasStatus_t *status) {
-    enum verdict verdict = VERDICT_NOT_LAUNCHED;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     driver.cuThreadExchangeStreamCaptureMode(&mode);
-    if (launch_site_find(&call->site))
-        verdict = check_claim(call) ? check_begin(call, status) : launch_winner(call, status);
+    enum verdict verdict =
+        check_claim(call) ? check_begin(call, status) : launch_winner(call, status);
     driver.cuThreadExchangeStreamCaptureMode(&mode);
     return verdict;
+}
+
+static void tell_of_mismatch(const struct call *call, atomic_bool *told) {
+    char text[1536];
+    if (*told || atomic_exchange(told, true))
+        return;
+    match_explain(call, text, sizeof text);
+    process_notice("%s", text);
+}
+
+static void find_winner(struct call *call) {
+    struct runtime_problem problem = library_problem_of(&call->gemm);
+    call->verdict = match_winner(call, &problem);
+    if (call->verdict == VERDICT_NOT_RANKED && call->exchange->itemises)
+        call->verdict = match_past_span(call, &problem);
+    if (call->verdict == VERDICT_OTHER_LIBRARY)
+        tell_of_mismatch(call, &call->exchange->told_of_library);
+    if (call->verdict == VERDICT_OTHER_GPU)
+        tell_of_mismatch(call, &call->exchange->told_of_gpu);
 }
 
 static bool environment_objects(struct exchange *exchange) {
@@ -66,7 +83,10 @@ static bool environment_objects(struct exchange *exchange) {
 static bool replace(struct call *call, cublasStatus_t *status) {
     if (call->verdict != VERDICT_SEEN || !call->exchange->replaces)
         return false;
-    call->verdict = environment_objects(call->exchange) ? VERDICT_ENVIRONMENT : match_winner(call);
+    if (environment_objects(call->exchange))
+        call->verdict = VERDICT_ENVIRONMENT;
+    else
+        find_winner(call);
     if (call->verdict == VERDICT_SEEN)
         call->verdict = run_winner(call, status);
     if (call->verdict == VERDICT_REPLACED)
@@ -78,8 +98,7 @@ bool route_classic(const struct classic_arguments *arguments, const struct origi
                    struct call *call, cublasStatus_t *status) {
     if (!begin(call, handle_owner(arguments->handle, origin)))
         return false;
-    struct gemm sizes = {arguments->m, arguments->n, arguments->k};
-    if (call->exchange->itemises || is_worth_describing(call, gemm_footprint(&sizes)))
+    if (is_worth_describing(call, (int64_t[]){arguments->m, arguments->n, arguments->k}))
         call->verdict = describe_classic(arguments, call);
     return replace(call, status);
 }
@@ -88,7 +107,9 @@ bool route_lt(const struct lt_arguments *arguments, const struct origin *origin,
               cublasStatus_t *status) {
     if (!begin(call, handle_owner(arguments->handle, origin)))
         return false;
-    if (call->exchange->itemises || is_worth_describing(call, lt_footprint(arguments, call->blas)))
+    int64_t sizes[LEADING_SIZES];
+    lt_leading_sizes(arguments, call->blas, sizes);
+    if (is_worth_describing(call, sizes))
         call->verdict = describe_lt(arguments, call);
     return replace(call, status);
 }

@@ -1,9 +1,11 @@
 /* Device memory for the span of one call, which no other call in flight has.
  *
- * Streams draw on a pool for each device, in stream order. A captured call gets a block that its
- * graph keeps until the graph, its copies and their launches are gone. The block passes to a later
- * call of the same capture only if the graph's edges put that call behind the block's last user.
- * The driver does not tell when a graph is copied, so copies that run at once do share blocks.
+ * Streams draw on a pool for each device, in stream order, and the first few keep what they have
+ * drawn, which saves their later calls the allocation and the clearing of counters. A captured call
+ * gets a block that its graph keeps until the graph, its copies and their launches are gone. The
+ * block passes to a later call of the same capture only if the graph's edges put that call behind
+ * the block's last user. The driver does not tell when a graph is copied, so copies that run at
+ * once do share blocks.
  *
  * The workspace of a cublasLtMatmul call is never used: where the caller's algorithm needs none,
  * the caller may have given the same memory to other work. */
@@ -16,21 +18,27 @@
 struct launch_site {
     CUdevice device;
     CUstream stream;
-    CUgraph graph; /* that the stream is captured into; else NULL */
+    unsigned long long
+        context; /* the id of the stream's, which a context made after a reset does not share */
+    bool is_captured;
+    CUgraph graph; /* that it is captured into */
     cuuint64_t capture;
 };
 
-/* Fills in the last two members. */
+/* Fills in the last three members. */
 bool launch_site_find(struct launch_site *site);
 
 struct scratch {
-    CUdeviceptr memory;          /* aligned to 256 bytes; 0 if there is none to be had */
-    struct scratch_block *block; /* of a captured call */
+    size_t workspace_bytes, counter_bytes; /* that the call needs */
+    CUdeviceptr workspace, counters;       /* aligned to 256 bytes */
+    bool has_stale_counters;               /* else they are zero */
+    struct scratch_block *block;           /* NULL if the memory goes back to the pool */
 };
 
-/* `limit` bounds the device's pool, or for a captured call the sum of the device's blocks. */
-struct scratch scratch_take(const struct launch_site *site, size_t bytes, size_t limit);
-/* After the call's last step has been enqueued. */
-void scratch_return(const struct launch_site *site, struct scratch scratch);
+/* Fills in the scratch after its first two members, or fails if there is none to be had. `limit`
+ * bounds the device's pool, or for a captured call the sum of the device's blocks. */
+bool scratch_take(const struct launch_site *site, size_t limit, struct scratch *scratch);
+/* After the call's last step has been enqueued, or one has failed to be. */
+void scratch_return(const struct launch_site *site, const struct scratch *scratch, bool whole);
 
 #endif

@@ -49,7 +49,7 @@ static bool resolve(struct blas *copy, const char *path) {
 }
 
 /* Threads that meet here each add the copy, which does no harm. */
-static const struct blas *blas_at(const char *path) {
+const struct blas *blas_at(const char *path) {
     static _Atomic(struct blas *) known_copies;
     for (const struct blas *known = known_copies; known; known = known->next)
         if (known->path == path)

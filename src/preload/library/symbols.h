@@ -1,4 +1,4 @@
-/* The application's own cuBLAS and driver. The preloaded library links neither. */
+/* The application's own cuBLAS and driver. Neither library of ours links them. */
 #ifndef KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
 #define KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
 
@@ -89,6 +89,12 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
     X(cuStreamSynchronize, )               \
     X(cuUserObjectCreate, )                \
     X(cuGraphRetainUserObject, )           \
+    X(cuStreamGetId, )                     \
+    X(cuStreamCreate, )                    \
+    X(cuStreamDestroy_v2, )                \
+    X(cuDevicePrimaryCtxRetain, )          \
+    X(cuCtxPushCurrent_v2, )               \
+    X(cuCtxPopCurrent_v2, )                \
     X(cuCtxGetCurrent, )                   \
     X(cuCtxGetId, )
 
@@ -126,6 +132,8 @@ extern struct driver {
 
 /* Sets a function pointer, to which ISO C has no cast, and says whether it is not NULL. */
 bool symbol_store(void *function_pointer, void *symbol);
+/* The copy that is the object of this path, as objects.h gives it; NULL if memory runs out. */
+const struct blas *blas_at(const char *path);
 /* If no copy is loaded, the path and all the functions are NULL. */
 const struct blas *blas_called_from(struct origin origin);
 /* Fails if the driver is not loaded, or is too old. */

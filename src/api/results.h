@@ -1,0 +1,15 @@
+/* Results that were loaded, or are those of the command that started this process. */
+#ifndef KERNRANK_API_RESULTS_H
+#define KERNRANK_API_RESULTS_H
+
+#include "api/message.h"
+#include "preload/library/mapping.h"
+
+struct kernrank_results {
+    atomic_int users; /* the caller and its plans; kernrank_results_free takes one away */
+    enum kernrank_mode mode;
+    struct mapping mapping;
+    char *notices;
+};
+
+#endif

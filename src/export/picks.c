@@ -1,0 +1,148 @@
+#include "export/picks.h"
+
+#include "export/winners.h"
+#include "preload/called.h"
+#include "preload/host_cost.h"
+
+const struct problem *pick_problem(const struct pick *pick) {
+    return pick->ranking ? &pick->ranking->problem : &pick->table->span.top;
+}
+
+const struct conditions *pick_conditions(const struct pick *pick) {
+    return pick->ranking ? pick->ranking->conditions : pick->table->conditions;
+}
+
+bool pick_is_reduced(const struct pick *pick) {
+    return pick->row->traits & TRAIT_REDUCED_PRECISION || pick->recipe.rounds_early;
+}
+
+/* A table's entries tend to fail for one reason, which is then said once. */
+void pick_leave_out(struct pick *pick, const char *reason, struct strings *notices) {
+    SCOPED_PTR char *title = pick->ranking ? problem_text(pick_problem(pick), PROBLEM_BRIEF)
+                                           : span_title(&pick->table->span);
+    const char *candidate = pick->row->candidate;
+    int length = (int)(pick->ranking ? strlen(candidate) : strcspn(candidate, ":"));
+    SCOPED_PTR char *notice =
+        xasprintf("%s: %.*s is left out: %s", title, length, candidate, reason);
+    if (pick->ranking)
+        strings_add(notices, notice);
+    else
+        strings_add_new(notices, notice);
+    pick->row = NULL;
+    recipe_free(&pick->recipe);
+}
+
+/* With these on, cuBLAS emulates or uses TF32 unasked, and the ranking has verified only that. */
+static bool check_environment(const struct conditions *conditions, struct error *error) {
+    SCOPED(strings) settings = {0};
+    text_split(conditions->environment, ' ', &settings);
+    for (size_t i = 0; i < settings.count; i++) {
+        const char *setting = settings.items[i], *value = strchr(setting, '=');
+        if ((text_starts_with(setting, "CUBLAS_EMULATE_") ||
+             text_starts_with(setting, "NVIDIA_TF32_OVERRIDE=")) &&
+            (!value || strcmp(value, "=0") != 0))
+            return error_set(error, "it was ranked with %s, which changes the arithmetic", setting);
+    }
+    return true;
+}
+
+static bool check_gemm(const struct pick *pick, struct error *error) {
+    const struct gemm *g = gemm_of(pick_problem(pick));
+    if (!check_environment(pick_conditions(pick), error))
+        return false;
+    if (g->alpha == 0)
+        return error_set(error, "with alpha=0 its product was not verified");
+    return !dtype_is_fp8(gemm_types_of(g).a) || row_is_direct(pick->row) ||
+           error_set(error, "only cuBLASLt takes an application's fp8 scales");
+}
+
+static bool make_recipe(struct pick *pick, const struct pick_rules *rules, struct error *error) {
+    if (!winner_is_granted(pick->row, rules->granted, error) ||
+        (called_is_gemm(pick_problem(pick)) && !check_gemm(pick, error)))
+        return false;
+    if (pick->row->traits & TRAIT_NONDETERMINISTIC)
+        return error_set(error, "its bits may differ between runs");
+    return pick->ranking
+               ? winner_recipe(pick->ranking, pick->row, rules->kernel_paths, &pick->recipe, error)
+               : winner_range_recipe(pick->table, pick->entry, rules->kernel_paths, &pick->recipe,
+                                     error);
+}
+
+/* Another operation's default is the caller's own kernel, whose host time only the caller knows. A
+ * pinned table is to give the same bits at every size, within a graph or not. */
+static double extra_host_us(const struct pick *pick, const struct pick_rules *rules) {
+    return rules->gpu_bound || !called_is_gemm(pick_problem(pick)) ||
+                   (pick->table && pick->table->pinned)
+               ? 0
+               : host_cost_extra_us(pick->row->host_us, pick->default_host_us);
+}
+
+static bool is_verified_finalist(const struct row *row) {
+    return row_is_rankable(row) && row->finalist;
+}
+
+static bool beats(const struct row *row, const struct row *baseline) {
+    return baseline && !row->baseline && row->time_us < baseline->time_us &&
+           !rows_tie(row, baseline);
+}
+
+/* A slower row is still of use to calls that the faster ones cannot serve, or cost the host too
+ * much for. */
+static bool adds_nothing(const struct pick *pick, const struct picks *picks, size_t first) {
+    for (size_t i = first; i < picks->count; i++) {
+        const struct pick *faster = &picks->items[i];
+        if (!called_is_gemm(pick_problem(pick)) ||
+            (pick_is_reduced(faster) <= pick_is_reduced(pick) &&
+             row_is_direct(faster->row) >= row_is_direct(pick->row) &&
+             faster->extra_host_us <= pick->extra_host_us))
+            return true;
+    }
+    return false;
+}
+
+void picks_of_ranking(const struct ranking *ranking, const struct pick_rules *rules,
+                      struct picks *picks, struct strings *notices) {
+    const struct row *baseline = ranking_baseline(ranking);
+    const struct pick none = {ranking,
+                              .default_host_us = baseline ? baseline->host_us : (double)NAN};
+    size_t first = picks->count;
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        struct pick pick = none;
+        struct error error;
+        pick.row = ranking->rows.items[i];
+        pick.extra_host_us = extra_host_us(&pick, rules);
+        if (!is_verified_finalist(pick.row) || adds_nothing(&pick, picks, first) ||
+            (called_is_gemm(&ranking->problem) && !beats(pick.row, baseline)))
+            continue;
+        bool made = make_recipe(&pick, rules, &error);
+        if (!made && pick.row == ranking_winner(ranking))
+            pick_leave_out(&pick, error.text, notices);
+        if (made && !adds_nothing(&pick, picks, first)) /* the recipe may show it to be reduced */
+            VEC_PUSH(picks, pick);
+        else
+            recipe_free(&pick.recipe);
+    }
+    if (picks->count == first)
+        VEC_PUSH(picks, none);
+}
+
+void picks_of_table(const struct range_table *table, const struct pick_rules *rules,
+                    struct picks *picks, struct strings *notices) {
+    for (size_t i = 0; i < table->entries.count; i++) {
+        const struct range_entry *entry = &table->entries.items[i];
+        struct pick pick = {NULL, table, entry, entry->row.candidate ? &entry->row : NULL,
+                            .default_host_us = entry->default_host_us};
+        struct error error;
+        if (pick.row && !make_recipe(&pick, rules, &error))
+            pick_leave_out(&pick, error.text, notices);
+        if (pick.row)
+            pick.extra_host_us = extra_host_us(&pick, rules);
+        VEC_PUSH(picks, pick);
+    }
+}
+
+void picks_free(struct picks *picks) {
+    for (size_t i = 0; i < picks->count; i++)
+        recipe_free(&picks->items[i].recipe);
+    VEC_FREE(picks);
+}

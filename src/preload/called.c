@@ -1,0 +1,51 @@
+#include "preload/called.h"
+
+#include "operations/gemm/library_types.h"
+#include "problem/dimension.h"
+
+enum { HASH_PLACE = RUNTIME_MAX_SIZES - 1 };
+
+bool called_is_gemm(const struct problem *problem) {
+    return problem->operation == &gemm_operation;
+}
+
+struct gemm called_gemm(const struct problem *problem) {
+    if (!called_is_gemm(problem))
+        return (struct gemm){0};
+    struct gemm g = gemm_column_major(gemm_of(problem));
+    int type = gemm_types_of(&g).accumulator;
+    g.alpha = element_round(type, g.alpha);
+    g.beta = element_round(type, g.beta);
+    g.scale_a = g.scale_b = 1;
+    return g;
+}
+
+/* FNV-1a, with the terminator. */
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    do
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    while (*text++);
+    return hash;
+}
+
+struct runtime_problem called_problem(const struct problem *problem) {
+    if (called_is_gemm(problem)) {
+        struct gemm g = called_gemm(problem);
+        return library_problem_of(&g);
+    }
+    struct runtime_problem called = {0};
+    uint64_t hash = hash_text(UINT64_C(0xcbf29ce484222325), problem->operation->name);
+    int count = 0;
+    for (const struct field *field = problem->operation->fields; field->key; field++) {
+        int rank = dimension_count(field, problem);
+        if (field_holds_sizes(field) && count + rank <= HASH_PLACE) {
+            for (struct dimension at = {field}; at.axis < rank; at.axis++)
+                called.sizes[count++] = dimension_size(at, problem);
+            hash = hash_text(hash, text_real(rank).text);
+        } else if (!field->label) {
+            hash = hash_text(hash, field_text(field, problem).text);
+        }
+    }
+    called.sizes[HASH_PLACE] = (int64_t)(hash >> 2) + 1;
+    return called;
+}

@@ -1,0 +1,16 @@
+/* A problem of any operation in the form by which calls are matched with winners. */
+#ifndef KERNRANK_PRELOAD_CALLED_H
+#define KERNRANK_PRELOAD_CALLED_H
+
+#include "operations/gemm/gemm.h"
+#include "runtime/recipe.h"
+
+bool called_is_gemm(const struct problem *problem);
+/* As a call of cuBLAS shows it: column-major, with its scalars in the accumulator's type and its
+ * scales, which are on the device, at 1. All zeros for another operation. */
+struct gemm called_gemm(const struct problem *problem);
+/* For another operation the sizes are those of its fields, in their order, and the last is a hash
+ * of the operation's name and all else. That one is never 0, as a GEMM's is. */
+struct runtime_problem called_problem(const struct problem *problem);
+
+#endif
