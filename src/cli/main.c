@@ -28,6 +28,8 @@ static int run_command(struct options *options) {
 }
 
 int main(int argc, char **argv) {
+    unsetenv(
+        EXCHANGE_VARIABLE); /* within another kernrank's command, rankings must still be true */
     if (device_server_is_wanted(argc, argv))
         return device_server_main(argv);
     SCOPED(options) options = {0};

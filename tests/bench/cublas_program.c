@@ -322,7 +322,7 @@ static void find_direct(const char *library, const char *name, void *function) {
     char file[64];
     snprintf(file, sizeof file, "lib%s.so.%d", library, CUBLAS_VER_MAJOR);
     void *handle = dlopen(file, RTLD_NOW | RTLD_NOLOAD);
-    void *symbol = handle ? dlsym(handle, name) : NULL;
+    void *symbol = handle ? dlvsym(handle, name, file) : NULL;
     MUST(symbol == NULL);
     memcpy(function, &symbol, sizeof symbol);
 }

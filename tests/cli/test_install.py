@@ -1,6 +1,7 @@
 """The files that come with the program: naming them, installing them and finding them again."""
 
 import os
+import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -42,6 +43,25 @@ class Installed(ProgramTest):
         self.environment.update(MAKEFLAGS="", MFLAGS="")
         self.kernrank(("-C", BUILD, target, f"DESTDIR={self.folder}/a stage"), program="make")
 
+    def check_library(self, tree):
+        """A program builds with its header, and it finds the program of the same tree."""
+        source = self.write(
+            "user.c",
+            "#include <kernrank.h>",
+            "#include <stdio.h>",
+            "int main(int argc, const char **argv) {",
+            "    kernrank_results *results;",
+            "    kernrank_load(argv + 1, NULL, &results);",
+            "    return puts(kernrank_message()) < 0;",
+            "}",
+        )
+        header, library = [next(tree.rglob(name)) for name in ("kernrank.h", "libkernrank.so")]
+        self.assertIn("-lkernrank", next(tree.rglob("kernrank.pc")).read_text("utf-8"))
+        words = f"-I{header.parent}", source, f"-L{library.parent}", "-lkernrank", "-o", "user"
+        compiler = shlex.split(os.environ["KERNRANK_CC"])[0]
+        self.kernrank((*words, f"-Wl,-rpath,{library.parent}"), program=compiler)
+        self.assertIn("absent: No such file", self.kernrank("absent", program="./user").stdout)
+
     def test_it_installs_moves_and_uninstalls(self):
         stage, moved = self.folder / "a stage", self.folder.resolve() / "moved"
         self.make("install")
@@ -57,6 +77,9 @@ class Installed(ProgramTest):
         self.assertIn(f"\n{profiles}:\n", self.kernrank("--help", program="./link").stdout)
         shutil.copy(self.folder / self.write("own", TINY), profiles / "own-work.profile")
         self.assertEqual(len(self.json("list own-work", program="./link")), 1)
+
+        if (Path(BUILD) / "libkernrank.so").exists():
+            self.check_library(moved)
 
         moved.rename(stage)
         self.make("uninstall")

@@ -2,6 +2,7 @@
 kernrank. A stand-in exits if it is given another's handle."""
 
 import os
+import platform
 import sys
 import unittest
 from pathlib import Path
@@ -155,6 +156,40 @@ class CopiesTest(PreloadTest):
             output = self.real(command, program).stdout
             self.assertEqual(values(output, "matmul", "version"), [ANOTHER, OLDER, GLOBAL])
 
+    @unittest.skipUnless(platform.machine() == "x86_64", "dlsym is covered only on x86-64")
+    def test_functions_that_are_looked_up_in_a_library(self):
+        """Only the first copy's are seen, and each call goes to the copy that it was looked up in."""
+        new, old = [f"CDLL('{BUILT}/libcublas.so.{major}')" for major in (13, 12)]
+        call = "multiply({0}.cublasSgemm_v2, made({0}.cublasCreate_v2))".format
+        self.expect([GLOBAL] * 2, old, call(new), call(new))
+        self.expect([OLDER], "load_global()", call(old))
+        program = sys.executable, "-Bc", "\n".join([PRELUDE, call(new), call(old), call(new)])
+        result = self.real("apply r --report --", program)
+        self.assertEqual(values(result.stdout, "matmul", "version"), [GLOBAL, OLDER, GLOBAL])
+        self.assertIn("calls: 2 replaced", result.stderr)
+        own = self.python(f"blas.SCOPE = {new}".replace("CDLL", "ctypes.CDLL"), "lt(4, 4, 4)")
+        self.assertEqual(values(self.real("apply r", own).stdout, "matmul", "algo"), [1])
+
+    def test_other_lookups_keep_their_meaning(self):
+        """RTLD_NEXT goes on from the caller, and RTLD_DEFAULT includes the caller's own scope."""
+        source = self.write(
+            "next.c",
+            "#define _GNU_SOURCE",
+            "#include <dlfcn.h>",
+            "int layer(void) {",
+            '    int (*next)(void) = dlsym(RTLD_NEXT, "layer");',
+            "    return DIGIT + (next ? 10 * next() : 0);",
+            "}",
+            'int sees_itself(void) { return dlsym(RTLD_DEFAULT, "sees_itself") && !dlerror(); }',
+            'int fails(void) { return !dlsym(dlopen(0, RTLD_NOW), "absent") && dlerror(); }',
+        )
+        inner = self.shared_object("inner.so", "-DDIGIT=2", source)
+        outer = self.shared_object("outer.so", "-DDIGIT=1", source, "-Wl,--no-as-needed", inner)
+        program = self.python(
+            f"outer = ctypes.CDLL({outer!r})", "print(outer.layer(), outer.sees_itself(), outer.fails())"
+        )
+        self.assertEqual(self.real("apply r", program).stdout, "21 1 1\n")
+
     def test_cublas_in_ld_preload(self):
         copy = self.copy("libcublas-1a2b.so.13", GLOBAL)
         for value in copy, f"libm.so.6 {copy}", f":{BUILT}/libcublas.so.13:libm.so.6":
@@ -177,6 +212,7 @@ class CopiesTest(PreloadTest):
         script = f'LD_PRELOAD={BUILT}/libcublas.so.13:$LD_PRELOAD "$0"'
         result = self.real("record -o p --", ("sh", "-c", script, CROWD), status=7)
         self.assertIn("before libkernrank-preload.so in $LD_PRELOAD", result.stderr)
+        self.assertIn("--xla_gpu_enable_triton_gemm=false", result.stderr)
 
 
 if __name__ == "__main__":

@@ -136,7 +136,7 @@ class RecordTest(PreloadTest):
     def test_silence_is_explained_and_keeps_the_old_profile(self):
         self.write("p", "gemm m=1 n=1 k=1")
         result = self.real("record -o p --force -- true")
-        self.assertIn("links libcublas.so", result.stderr)
+        self.assertIn("uses libcublas.so", result.stderr)
         self.assertIn("p was not written", result.stderr)
         self.assertEqual(self.read("p"), b"gemm m=1 n=1 k=1\n")
 

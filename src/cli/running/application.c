@@ -3,6 +3,12 @@
 #include "base/integer.h"
 #include "cli/printing/output.h"
 
+#ifdef __x86_64__ /* see preload/library/lookups.c */
+#define NO_DLSYM ""
+#else
+#define NO_DLSYM ", and links it (see ldd): JAX and others that use dlsym are not seen"
+#endif
+
 static bool complete_gemm(struct problem *problem) {
     struct error ignored;
     const struct gemm *g = gemm_of(problem);
@@ -29,7 +35,8 @@ void application_explain_silence(void) {
     output_notice("no GEMM of cuBLAS or cuBLASLt was seen. Check that the command");
     output_notice(
         "  multiplies on a GPU with cuBLAS, not with kernels of its own (Triton, CUTLASS);");
-    output_notice("  links libcublas.so or libcublasLt.so (see ldd), not statically or by dlsym;");
+    output_notice("  if it uses JAX, has --xla_gpu_enable_triton_gemm=false in $XLA_FLAGS;");
+    output_notice("  uses libcublas.so or libcublasLt.so, not a static copy" NO_DLSYM ";");
     output_notice("  runs on this machine, outside any container that it starts, and keeps "
                   "$LD_PRELOAD and $" EXCHANGE_VARIABLE ";");
     output_notice("  puts nothing that defines cuBLAS's GEMMs before " PRELOAD_LIBRARY

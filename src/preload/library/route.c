@@ -4,7 +4,6 @@
 
 #include "operations/gemm/library_types.h"
 #include "preload/library/environment.h"
-#include "preload/library/handles.h"
 #include "preload/library/process.h"
 
 /* cuBLAS hands work on to cuBLASLt by the public name, and that is no call of the application's. */
@@ -94,18 +93,18 @@ static bool replace(struct call *call, cublasStatus_t *status) {
     return call->verdict == VERDICT_REPLACED;
 }
 
-bool route_classic(const struct classic_arguments *arguments, const struct origin *origin,
+bool route_classic(const struct classic_arguments *arguments, const struct blas *blas,
                    struct call *call, cublasStatus_t *status) {
-    if (!begin(call, handle_owner(arguments->handle, origin)))
+    if (!begin(call, blas))
         return false;
     if (is_worth_describing(call, (int64_t[]){arguments->m, arguments->n, arguments->k}))
         call->verdict = describe_classic(arguments, call);
     return replace(call, status);
 }
 
-bool route_lt(const struct lt_arguments *arguments, const struct origin *origin, struct call *call,
+bool route_lt(const struct lt_arguments *arguments, const struct blas *blas, struct call *call,
               cublasStatus_t *status) {
-    if (!begin(call, handle_owner(arguments->handle, origin)))
+    if (!begin(call, blas))
         return false;
     int64_t sizes[LEADING_SIZES];
     lt_leading_sizes(arguments, call->blas, sizes);

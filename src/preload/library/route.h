@@ -6,9 +6,9 @@
 
 /* True, with the status, if a winner took the call. Otherwise the caller hands it to call->blas,
  * and then gives that one's status to route_passed. */
-bool route_classic(const struct classic_arguments *arguments, const struct origin *origin,
+bool route_classic(const struct classic_arguments *arguments, const struct blas *blas,
                    struct call *call, cublasStatus_t *status);
-bool route_lt(const struct lt_arguments *arguments, const struct origin *origin, struct call *call,
+bool route_lt(const struct lt_arguments *arguments, const struct blas *blas, struct call *call,
               cublasStatus_t *status);
 cublasStatus_t route_passed(struct call *call, cublasStatus_t status);
 

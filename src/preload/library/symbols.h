@@ -42,15 +42,17 @@ cublasStatus_t cublasHgemmStridedBatched(TYPED_STRIDED_PARAMETERS(int, uint16_t)
 cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, uint16_t));
 
 /* The functions that the library stands in for. */
-#define COVERED_FUNCTIONS(X)   \
-    X(cublasCreate_v2, )       \
-    X(cublasDestroy_v2, )      \
-    X(cublasLtCreate, )        \
-    X(cublasLtDestroy, )       \
+#define GEMM_FUNCTIONS(X)      \
     TYPED_GEMMS(X)             \
     TYPED_STRIDED_GEMMS(X)     \
     WITH_64(X, cublasGemmEx, ) \
     WITH_64(X, cublasSgemmEx, ) WITH_64(X, cublasGemmStridedBatchedEx, ) X(cublasLtMatmul, )
+#define COVERED_FUNCTIONS(X) \
+    X(cublasCreate_v2, )     \
+    X(cublasDestroy_v2, )    \
+    X(cublasLtCreate, )      \
+    X(cublasLtDestroy, )     \
+    GEMM_FUNCTIONS(X)
 
 #define HELPER_FUNCTIONS(X)               \
     X(cublasGetStream_v2, )               \
