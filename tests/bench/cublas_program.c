@@ -5,6 +5,9 @@
  *   host    what a preloaded library adds to a call that it passes through
  *
  * Figures are printed as lines of JSON. Any failure ends the program with status 1. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for dlvsym */
+#endif
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime.h>

@@ -37,7 +37,7 @@ MAY_NAME_OPERATIONS = (
     "src/api/product.c",
     "src/export/bundle.c",
     "src/export/picks.c",
-    "src/cli/running/call_times.c",
+    "src/cli/running/expected_times.c",
     "src/cli/running/application.c",
     # Kernels that serve several operations, and the prelude of all kernel files.
     "src/operations/shared/",
@@ -143,9 +143,8 @@ class Layering(unittest.TestCase):
     def test_only_the_runtime_launches(self):
         launch = re.compile(r"\b(cu(da)?LaunchKernel\w*|cublasLtMatmul)\(")
         launching = {path for path, text in SOURCES.items() if launch.search(text)}
-        # The runtime calls through its tables, of which the first has the one over the driver.
-        allowed = {"src/preload/library/gpu.c", "src/preload/library/entry_points.c"}
-        self.assertEqual(launching, allowed)
+        # The runtime calls through its tables, and this file has the one over the driver.
+        self.assertEqual(launching, {"src/preload/library/gpu.c"})
 
     def test_the_rules_catch_breaches(self):
         for include in [

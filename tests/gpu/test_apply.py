@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import sys
 import unittest
 
@@ -10,6 +11,26 @@ from harness import KERNRANK, SOURCE, objects
 
 APPLICATION = ("--", sys.executable, str(SOURCE / "tests/gpu/gemm_application.py"))
 NEVER = ["cannot be launched", "failed the check", "no scratch", "do not have", "no problem has"]
+LAYERS = """
+import torch
+weights = torch.randn(1024, 2048, device="cuda", dtype=torch.bfloat16)
+for tokens in range(2, 51):
+    x = torch.randn(tokens, 2048, device="cuda", dtype=torch.bfloat16)
+    expected = (x.double() @ weights.double().T).bfloat16()
+    torch.testing.assert_close(x @ weights.T, expected, atol=1, rtol=0.02)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        captured = x @ weights.T
+    graph.replay()
+    torch.testing.assert_close(captured, expected, atol=1, rtol=0.02)
+"""
+JAX = """
+import jax, numpy
+a, b = [numpy.random.default_rng(0).integers(-3, 4, s).astype("f4") for s in [(8, 512), (512, 768)]]
+multiply = jax.jit(lambda a, b: jax.numpy.matmul(a, b, precision="highest"))
+for _ in range(5):
+    assert (numpy.asarray(multiply(a, b)) == a @ b).all()
+"""
 
 
 @unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is not installed")
@@ -50,6 +71,26 @@ class ApplyTest(OnGpu):
                     self.assertIn(provider, replaced)
                 for reason in NEVER:
                     self.assertNotIn(reason, result.stderr)
+
+    def test_a_range_table_serves_sizes_that_were_not_ranked(self):
+        sweep = "gemm m=1024 n=1,48 k=2048 ta=t types=bf16 --ranges yes"
+        self.real(f"run {sweep} -o r --total-budget 8")
+        report = self.real("apply r --report --check --", (sys.executable, "-c", LAYERS)).stderr
+        self.assertIn("replaced from a range", report)
+        self.assertRegex(report, r" 4  passed through: the size is past the span")
+        self.assertNotIn("cannot be launched", report)
+
+    @unittest.skipUnless(importlib.util.find_spec("jax"), "JAX is not installed")
+    def test_jax(self):
+        self.environment["XLA_FLAGS"] = "--xla_gpu_enable_triton_gemm=false"
+        self.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        program = "--", sys.executable, "-c", JAX
+        self.real("record -o app.profile", program)
+        path = re.search(r"It used cuBLAS \S+ (.*)", self.read("app.profile").decode())[1]
+        self.real("run app.profile -o r --budget 0.3 --advice no", ("--cublas", path))
+        self.make_defaults_lose("r")
+        report = self.real("apply r --report --check", program).stderr
+        self.assertRegex(report, r"calls: [1-9]\d* replaced")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 
 #include "cli/printing/output.h"
 #include "cli/running/application.h"
-#include "cli/running/call_times.h"
+#include "cli/running/expected_times.h"
 
 enum { MOST_LINES = 50 }; /* under one verdict */
 
@@ -59,7 +59,7 @@ static int by_time(const void *left, const void *right) {
 }
 
 static struct report_lines gather(const struct bundle *bundle, const struct exchange *exchange) {
-    SCOPED_VEC(yardsticks) yardsticks = call_times_yardsticks(bundle, exchange);
+    SCOPED_VEC(yardsticks) yardsticks = expected_times_yardsticks(bundle, exchange);
     SCOPED(strmap) numbers = {0};
     struct report_lines lines = {0};
     for (const struct ledger_entry *entry = NULL;
@@ -67,9 +67,9 @@ static struct report_lines gather(const struct bundle *bundle, const struct exch
         const struct winner *winner = winner_of(exchange, entry);
         struct report_line *line = line_for(entry, winner, &lines, &numbers);
         struct problem problem;
-        struct call_times times = {0};
+        struct expected_times times = {0};
         if (application_problem(entry, &problem)) {
-            times = call_times_of(exchange, &yardsticks, entry, &problem);
+            times = expected_times_of(exchange, &yardsticks, entry, &problem);
             line->operation = problem.operation;
         }
         tally_add(&line->tally, (struct call_tally){entry->count, times.time_us, times.saved_us,

@@ -79,7 +79,7 @@ static bool suits_alignment(const struct gemm *ranked, const struct gemm *call) 
 }
 
 /* A winner whose sizes are the call's. */
-struct contender {
+struct matching_winner {
     struct winner *winner;
     int64_t key[RUNTIME_SPAN_KEYS];
     unsigned mismatch;
@@ -87,12 +87,12 @@ struct contender {
     int merit;
 };
 
-static struct range_sample times_of(const struct contender *one, const struct call *call) {
+static struct range_sample times_of(const struct matching_winner *one, const struct call *call) {
     return winner_times(call->exchange, one->winner, one->key);
 }
 
 /* Another library matters even to a kernel of ours, since the default that it beat is another. */
-static enum verdict objection(const struct contender *one, const struct call *call) {
+static enum verdict objection(const struct matching_winner *one, const struct call *call) {
     const struct winner *winner = one->winner;
     if (one->mismatch & RUNTIME_OTHER_LIBRARY)
         return VERDICT_OTHER_LIBRARY;
@@ -120,7 +120,7 @@ static enum verdict objection(const struct contender *one, const struct call *ca
 
 /* The ranking or table that is nearest to the call decides, and a ranking before a table, even one
  * that found nothing better than the default. */
-static int merit(const struct contender *one, const struct gemm *call) {
+static int merit(const struct matching_winner *one, const struct gemm *call) {
     enum verdict verdict = one->verdict;
     return 64 * (verdict != VERDICT_OTHER_LIBRARY) +
            32 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
@@ -131,12 +131,12 @@ static int merit(const struct contender *one, const struct gemm *call) {
             verdict == VERDICT_NO_GAIN_IN_RANGE);
 }
 
-static double weighted_us(const struct contender *one, const struct call *call) {
+static double weighted_us(const struct matching_winner *one, const struct call *call) {
     return host_cost_weighted_us(times_of(one, call), one->winner->extra_host_us);
 }
 
 /* A ranking's winners come fastest first, which is the order for a graph. */
-static bool is_better(const struct contender *one, const struct contender *best,
+static bool is_better(const struct matching_winner *one, const struct matching_winner *best,
                       const struct call *call) {
     if (!best->winner || one->merit != best->merit)
         return !best->winner || one->merit > best->merit;
@@ -146,7 +146,7 @@ static bool is_better(const struct contender *one, const struct contender *best,
 }
 
 /* Fails, with the reason as the verdict of `best`, if the call cannot be located. */
-static bool consider(struct contender *one, struct contender *best, struct call *call) {
+static bool consider(struct matching_winner *one, struct matching_winner *best, struct call *call) {
     const struct winner *winner = one->winner;
     if (!suits_alignment(&winner->gemm, &call->gemm))
         return true;
@@ -165,16 +165,16 @@ enum verdict match_winner(struct call *call, const struct runtime_problem *probl
     struct exchange *exchange = call->exchange;
     const struct winner_table *tables = tables_of(exchange);
     struct winner_range range = winners_with(exchange, footprint_of(problem->sizes));
-    struct contender best = {.verdict = VERDICT_NOT_RANKED};
+    struct matching_winner best = {.verdict = VERDICT_NOT_RANKED};
     for (struct winner *winner = range.first; winner < range.end; winner++) {
-        struct contender one = {
+        struct matching_winner one = {
             winner, {1, 1}, runtime_match(&winner->recipe, problem, call->data)};
         if (!(one.mismatch & RUNTIME_OTHER_SIZES) && !consider(&one, &best, call))
             return best.verdict;
     }
     for (const struct winner_table *table = tables; table < tables + exchange->table_count;
          table++) {
-        struct contender one = {0};
+        struct matching_winner one = {0};
         if (!is_within(table, problem->sizes) ||
             !runtime_span_holds(&table->span, problem->sizes, one.key) ||
             !(one.winner = entry_at(exchange, table, one.key)))

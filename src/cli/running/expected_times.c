@@ -1,4 +1,4 @@
-#include "cli/running/call_times.h"
+#include "cli/running/expected_times.h"
 
 #include "preload/called.h"
 
@@ -9,8 +9,8 @@ static double work_of(const struct problem *problem) {
     return problem_bytes(problem) + problem_flops(problem) / FLOPS_PER_BYTE;
 }
 
-struct yardsticks call_times_yardsticks(const struct bundle *bundle,
-                                        const struct exchange *exchange) {
+struct yardsticks expected_times_yardsticks(const struct bundle *bundle,
+                                            const struct exchange *exchange) {
     struct yardsticks found = {0};
     for (int64_t i = 0; i < exchange->winner_count; i++) {
         const struct winner *winner = &exchange->winners[i];
@@ -57,11 +57,12 @@ static struct span_point key_in_table(const struct exchange *exchange, const str
 }
 
 /* What another operation saves is known only if the framework has given its own kernel's time. */
-struct call_times call_times_of(const struct exchange *exchange,
-                                const struct yardsticks *yardsticks,
-                                const struct ledger_entry *entry, const struct problem *problem) {
+struct expected_times expected_times_of(const struct exchange *exchange,
+                                        const struct yardsticks *yardsticks,
+                                        const struct ledger_entry *entry,
+                                        const struct problem *problem) {
     const struct winner *winner = entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
-    struct call_times times = {.key = key_in_table(exchange, winner, problem)};
+    struct expected_times times = {.key = key_in_table(exchange, winner, problem)};
     struct range_sample each = {.default_us = (double)NAN};
     times.is_covered = winner && entry->verdict != VERDICT_PAST_SPAN &&
                        entry->verdict != VERDICT_OTHER_LIBRARY &&

@@ -1,11 +1,11 @@
 /* The GPU time that results lead one to expect of an application's calls. Nothing is measured. */
-#ifndef KERNRANK_CLI_RUNNING_CALL_TIMES_H
-#define KERNRANK_CLI_RUNNING_CALL_TIMES_H
+#ifndef KERNRANK_CLI_RUNNING_EXPECTED_TIMES_H
+#define KERNRANK_CLI_RUNNING_EXPECTED_TIMES_H
 
 #include "export/bundle.h"
 
 /* Of all the calls of a ledger's entry. */
-struct call_times {
+struct expected_times {
     double time_us, saved_us;
     bool is_covered; /* by a ranking or a table; else the time is an estimate, or 0 if none can be
                         made */
@@ -20,12 +20,13 @@ struct yardstick {
 struct yardsticks VEC_OF(struct yardstick);
 
 /* The bundle's board must still be there. */
-struct yardsticks call_times_yardsticks(const struct bundle *bundle,
-                                        const struct exchange *exchange);
+struct yardsticks expected_times_yardsticks(const struct bundle *bundle,
+                                            const struct exchange *exchange);
 /* `problem` is the entry's. One that the results do not cover is estimated from the default of the
  * one that is nearest in work, in proportion to the work. */
-struct call_times call_times_of(const struct exchange *exchange,
-                                const struct yardsticks *yardsticks,
-                                const struct ledger_entry *entry, const struct problem *problem);
+struct expected_times expected_times_of(const struct exchange *exchange,
+                                        const struct yardsticks *yardsticks,
+                                        const struct ledger_entry *entry,
+                                        const struct problem *problem);
 
 #endif
