@@ -5,6 +5,8 @@
 
 enum { REFERENCE_BYTES = 2 * sizeof(double) }; /* for each value of the reference */
 
+enum { TILED_SPEEDUP = 20 }; /* of a whole reference over a sample, for each term */
+
 static void *allocate(struct checked_operands *operands, int64_t bytes) {
     struct device *device = operands->workload.device;
     void *block = device->ops->allocate(device, GREATER(bytes, 1));
@@ -206,7 +208,8 @@ void operands_fill_designed(struct checked_operands *operands, enum data_kind da
 static void compute_sample(struct checked_operands *operands) {
     struct error ignored; /* the device keeps its failure */
     operands->reference.step = operands->sample_step;
-    operands->reference.is_sample = operands->is_designed && operands->sample_step > 1;
+    operands->reference.is_sample =
+        (operands->is_designed || operands->main_is_sampled) && operands->sample_step > 1;
     operands->workload.device->ops->reference(&operands->workload, NULL, &operands->reference,
                                               &ignored);
 }
@@ -234,15 +237,47 @@ void operands_stop_sampling(struct checked_operands *operands) {
         compute_sample(operands);
 }
 
-bool operands_compute_reference(struct checked_operands *operands, struct error *error) {
+static bool outputs_are_dense(const struct workload *workload) {
+    for (const struct tensor *tensor = workload->tensors; tensor < workload->tensors + MAX_TENSORS;
+         tensor++)
+        if (tensor->role == TENSOR_OUTPUT &&
+            layout_elements(&tensor->layout) != layout_span(&tensor->layout))
+            return false;
+    return true;
+}
+
+/* A scale that is never stored marks a gap if it is NaN, and an element outside the sample if 0. */
+bool operands_compute_reference(struct checked_operands *operands, bool may_sample,
+                                struct error *error) {
     struct workload *workload = &operands->workload;
     struct device *device = workload->device;
+    operands->main_is_sampled =
+        may_sample && operands->sample_step > 1 && outputs_are_dense(workload);
     for (int i = 0; i < MAX_TENSORS; i++)
         if (operands->reference.scales[i] && workload->tensors[i].role == TENSOR_OUTPUT)
-            device->ops->set(device, operands->reference.scales[i], POISON_NAN,
+            device->ops->set(device, operands->reference.scales[i],
+                             operands->main_is_sampled ? 0 : POISON_NAN,
                              layout_span(&workload->tensors[i].layout) * (int64_t)sizeof(double));
-    operands->reference.step = 1;
-    return device->ops->reference(workload, operands->on_host, &operands->reference, error);
+    operands->reference.step = operands->main_is_sampled ? operands->sample_step : 1;
+    operands->reference.is_sample = operands->main_is_sampled;
+    return device->ops->reference(workload, operands->main_is_sampled ? NULL : operands->on_host,
+                                  &operands->reference, error);
+}
+
+void operands_complete_reference(struct checked_operands *operands) {
+    struct error ignored; /* a wrong reference fails the candidates */
+    if (operands->main_is_sampled)
+        operands_compute_reference(operands, false, &ignored);
+}
+
+double operands_whole_reference_s(const struct checked_operands *operands) {
+    const struct workload *workload = &operands->workload;
+    return problem_flops(workload->problem) / 2 / workload->device->quick_terms * 1e-3 /
+           TILED_SPEEDUP;
+}
+
+double operands_completing_s(const struct checked_operands *operands) {
+    return operands->main_is_sampled ? operands_whole_reference_s(operands) : 0;
 }
 
 void operands_restore_priors(const struct checked_operands *operands) {

@@ -17,6 +17,7 @@ struct checked_operands {
     enum data_kind data; /* of that input */
     int draw;            /* which of the inputs of that kind */
     int poison;          /* in the guard bands and the inputs' gaps */
+    bool main_is_sampled;
     int64_t sample_step; /* a designed input's reference takes one element in so many */
 
     struct region regions[MAX_REGIONS]; /* guard bands and inputs */
@@ -34,7 +35,14 @@ struct checked_operands {
 bool operands_open(struct checked_operands *operands, bool with_reference, struct error *error);
 /* Writes the inputs and guard bands, again if a candidate has spoilt them. */
 void operands_fill(struct checked_operands *operands);
-bool operands_compute_reference(struct checked_operands *operands, struct error *error);
+/* Of the main input. With `may_sample` it may be a sample, as a designed input's is, until it is
+ * completed. */
+bool operands_compute_reference(struct checked_operands *operands, bool may_sample,
+                                struct error *error);
+void operands_complete_reference(struct checked_operands *operands);
+/* Roughly the seconds that a whole reference takes, and that completing it does. */
+double operands_whole_reference_s(const struct checked_operands *operands);
+double operands_completing_s(const struct checked_operands *operands);
 /* These two write an input and compute its reference. The next finish reports a failure. */
 void operands_use_designed(struct checked_operands *operands, enum data_kind data, int draw);
 void operands_use_main(struct checked_operands *operands);

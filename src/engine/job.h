@@ -25,11 +25,11 @@ struct span_task {
 };
 
 /* Only a ranking leaves records. The others serve a range table, and leave out what that does not
- * need: the floor, advice, sensors, and any kernel that is not named. */
+ * need: the floor, advice, sensors, and the compiling of any kernel that is not named. */
 enum task_depth {
     DEPTH_RANKING,
-    DEPTH_EXAMINED, /* its finalists are checked on the designed inputs */
-    DEPTH_QUICK,    /* on the main input alone */
+    DEPTH_EXAMINED, /* it has a last race, whose finalists are checked on the designed inputs */
+    DEPTH_QUICK,    /* it has none, and with `only` each candidate has one turn, which is checked */
 };
 
 struct task {

@@ -125,15 +125,34 @@ void race_screen(struct problem_run *run, struct candidate_run *candidate, doubl
         candidate_reject(candidate, STATUS_FAILED, "the timer saw no complete call of it");
 }
 
-void race_round(struct problem_run *run, const struct candidate_runs *candidates) {
+static void run_round(struct problem_run *run, const struct candidate_runs *candidates,
+                      bool checked) {
     SCOPED_PTR struct turn *turns = xcalloc(candidates->count, sizeof *turns);
     size_t count = 0;
-    for (size_t i = 0; i < candidates->count; i++)
-        if (candidate_is_sound(candidates->items[i]))
-            turns[count++] = turn_for(run, candidates->items[i]);
+    for (size_t i = 0; i < candidates->count; i++) {
+        struct candidate_run *candidate = candidates->items[i];
+        if (!candidate_is_sound(candidate))
+            continue;
+        turns[count] = turn_for(run, candidate);
+        turns[count].lead_in |= checked; /* a first call loads code */
+        turns[count++].checked =
+            checked && strings_contain(&run->task->candidates, candidate->row.candidate);
+    }
     random_shuffle(&run->random, turns, count, sizeof *turns);
     if (count)
         run_turns(run, turns, count);
+}
+
+void race_round(struct problem_run *run, const struct candidate_runs *candidates) {
+    run_round(run, candidates, false);
+}
+
+void race_checked_round(struct problem_run *run, const struct candidate_runs *candidates) {
+    for (size_t i = 0; i < candidates->count; i++)
+        candidates->items[i]->rough_us = problem_rough_us(&run->task->problem);
+    run_round(run, candidates, true);
+    for (size_t i = 0; i < candidates->count; i++)
+        candidates->items[i]->row.finalist = row_is_rankable(&candidates->items[i]->row);
 }
 
 static void report_all(struct problem_run *run, const struct candidate_runs *candidates,
@@ -201,6 +220,8 @@ static struct candidate_runs choose_finalists(const struct problem_run *run, dou
 }
 
 double race_reserve_s(const struct problem_run *run) {
+    if (run->task->depth == DEPTH_QUICK)
+        return 0;
     SCOPED_VEC(candidate_runs) essential = choose_finalists(run, 0);
     double needed_s = 0;
     for (size_t i = 0; i < essential.count; i++)

@@ -14,6 +14,9 @@ void race_screen(struct problem_run *run, struct candidate_run *candidate, doubl
 void race_confirm_leaders(struct problem_run *run);
 /* One shuffled round. The rows take in the new samples. */
 void race_round(struct problem_run *run, const struct candidate_runs *candidates);
+/* The same, for first calls. Those that the task names are checked. It makes finalists of those
+ * that pass. */
+void race_checked_round(struct problem_run *run, const struct candidate_runs *candidates);
 /* Mistrusts those that are clearly under the floor, and still are in a round beside it. */
 void race_against_floor(struct problem_run *run, const struct candidate_runs *candidates);
 /* The seconds to keep for race_final. */

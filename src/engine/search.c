@@ -17,6 +17,7 @@ enum {
     NEWCOMER_CALLS = 10, /* to be checked, timed and examined */
 };
 #define USUAL_COMPILING_S 0.4 /* for a batch */
+#define SHARE_WITHOUT_COMPILING 0.35
 #define FADING 0.97
 #define FLOOR_BUDGET_S 1.0
 #define CHEAP_CALL_SHARE 0.001 /* of the budget */
@@ -143,6 +144,9 @@ static void try_candidate(struct problem_run *run, struct candidate_run *candida
             return;
         }
     }
+    if (candidate_is_sound(candidate) && !candidate_is_default(candidate) &&
+        run->task->depth != DEPTH_QUICK)
+        operands_complete_reference(&run->operands);
     if (candidate_is_sound(candidate)) {
         candidate_try(run, candidate);
         race_take_first_call(run, candidate);
@@ -217,6 +221,12 @@ void search_try(struct problem_run *run, struct trials *trials, double until_s) 
         free(trial->config);
     }
     VEC_FREE(trials);
+    if (run->task->depth == DEPTH_QUICK && run->task->only) {
+        race_checked_round(run, &candidates);
+        for (size_t i = 0; i < candidates.count; i++)
+            keep_if_fast(run, candidates.items[i]);
+        return;
+    }
     /* Trying a kernel takes a hundredth of the time to compile it, which would otherwise be lost.
      */
     if (!calls_are_long(run))
@@ -332,13 +342,15 @@ static void ration_floor(const struct problem_run *run) {
     }
 }
 
-/* A library that picks its own kernel at each call has nothing for a range table. */
-static void drop_opaque_searches(const struct problem_run *run) {
+double search_narrow_for_span(const struct problem_run *run) {
+    bool may_compile = false;
     for (size_t i = 0; i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
         search->has_more &=
             !search->kept.count || !(search->kept.items[0]->row.method & METHOD_OPAQUE);
+        may_compile |= compiles(search) && search->provider->kind != PROVIDER_FLOOR;
     }
+    return may_compile || run->task->depth != DEPTH_RANKING ? 1 : SHARE_WITHOUT_COMPILING;
 }
 
 /* A provider's first batch is tried even past the budget, unless it takes long. Only a new batch
@@ -363,14 +375,13 @@ static double search_end_s(const struct problem_run *run, double end_s) {
     if (run->settings->mode == MODE_CHECK)
         return end_s;
     return end_s - race_reserve_s(run) -
+           (run->task->depth == DEPTH_QUICK ? 0 : operands_completing_s(&run->operands)) -
            (calls_are_long(run) ? NEWCOMER_CALLS * overall_best_us(run) * 1e-6 : 0);
 }
 
 void search_onward(struct problem_run *run, double end_s) {
     bool timed = run->settings->mode != MODE_CHECK;
     double compile_batch_s = 0;
-    if (run->task->capacity.count)
-        drop_opaque_searches(run);
     for (;;) {
         double start_s = clock_now_s(), until_s = search_end_s(run, end_s);
         drop_late_starters(run, calls_are_long(run) ? until_s : end_s);

@@ -16,6 +16,9 @@ struct trials VEC_OF(struct trial);
 struct trials search_opening(struct problem_run *run);
 /* Tries a batch and frees it. Past `until_s` only pinned trials are still tried. */
 void search_try(struct problem_run *run, struct trials *trials, double until_s);
+/* After the opening of a span's task. Ends the search of a library that picks its own kernel at
+ * each call, which no table can use, and returns the share of the budget that is worth spending. */
+double search_narrow_for_span(const struct problem_run *run);
 /* Further batches, until the providers run dry or only the last race's time is left before `end_s`.
  */
 void search_onward(struct problem_run *run, double end_s);

@@ -124,7 +124,6 @@ static void note_opened(struct supervisor *supervisor, const struct opened_devic
     device_process_kill(&supervisor->process);
 }
 
-/* Keeps the rows of finalists and of failures, as they last stood. */
 static void follow(struct task_outcome *outcome, const struct record *record) {
     struct rows *rows = &outcome->rows;
     outcome->builtin_wrong |= record->kind == RECORD_SUMMARY && record->summary.builtin_wrong;
@@ -136,8 +135,7 @@ static void follow(struct task_outcome *outcome, const struct record *record) {
             VEC_REMOVE(rows, i);
         }
     }
-    if (record->row.finalist || record->row.status != STATUS_OK)
-        VEC_PUSH(rows, row_copy(&record->row));
+    VEC_PUSH(rows, row_copy(&record->row));
 }
 
 /* Takes over the record. */

@@ -14,7 +14,10 @@
 
 #define COLLAPSED_CLOCK 0.5 /* of the highest; a power cap takes away less */
 
+/* Counting a library's configurations takes long if none has been proposed. */
 static void note_coverage(struct problem_run *run) {
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
+    bool is_late = leaders.count && candidate_is_long(run, leaders.items[0]);
     for (size_t i = 0; i < run->searches.count && !run->task->only; i++) {
         const struct provider_search *search = run->searches.items[i];
         struct coverage coverage = {
@@ -22,7 +25,8 @@ static void note_coverage(struct problem_run *run) {
         if (search->provider->kind == PROVIDER_FLOOR)
             continue;
         TEXT_COPY(coverage.provider, search->provider->name);
-        if (search->provider->ops->space)
+        if (search->provider->ops->space &&
+            (search->tried > 1 || search->provider->is_kernel_file || !is_late))
             coverage.space =
                 fmax(coverage.space, search->provider->ops->space(search->state, &coverage.exact));
         VEC_PUSH(&run->summary.coverage, coverage);
@@ -124,13 +128,24 @@ static void recall_earlier(struct problem_run *run, const struct earlier *earlie
         problem_run_emit_row(run, &earlier->rows.items[i], true);
 }
 
+/* A large GEMM's whole reference takes as long as dozens of calls. A sample does for the libraries'
+ * defaults, and for the many sizes of a span, whose winners meet a whole one when they are
+ * examined. */
+static bool begins_with_sample(const struct problem_run *run) {
+    if (run->task->depth != DEPTH_RANKING || run->has_users)
+        return run->task->depth == DEPTH_QUICK && !run->has_users;
+    return run->settings->mode != MODE_CHECK && !run->job->dump_folder && !run->job->debug_folder &&
+           operands_whole_reference_s(&run->operands) > run->budget_s / 2;
+}
+
 static bool search_and_race(struct problem_run *run, struct error *error) {
     bool advises = wants_side_measurements(run) && run->settings->advice && !run->task->only;
     double end_s = run->start_s + run->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
     provider_searches_open(run);
     struct trials opening = search_opening(run);
     struct error fault;
-    bool ok = !run->checks || operands_compute_reference(&run->operands, error);
+    bool ok =
+        !run->checks || operands_compute_reference(&run->operands, begins_with_sample(run), error);
     if (!problem_run_finish(run, &fault) && ok)
         ok = error_set(error, "%s", fault.text);
     for (size_t i = 0; !ok && i < opening.count; i++)
@@ -140,8 +155,12 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
     search_try(run, &opening, search_end_s);
     if (!ok)
         return false;
+    if (run->task->capacity.count) {
+        run->budget_s *= search_narrow_for_span(run);
+        search_end_s = end_s = run->start_s + run->budget_s;
+    }
     search_onward(run, search_end_s);
-    if (run->settings->mode != MODE_CHECK)
+    if (run->settings->mode != MODE_CHECK && run->task->depth != DEPTH_QUICK)
         race_last(run, end_s);
     same_bits_check(run);
     if (run->task->depth == DEPTH_RANKING)

@@ -16,9 +16,12 @@ static int64_t size_called(const struct problem *problem, const char *name) {
     return dimension_size(dimension_size_called(problem, name), problem);
 }
 
+/* Every other kernel is slowed by the empty part of its last tile. */
 static double tiled_us(int64_t tile, const struct problem *problem) {
     int64_t blocks = ceil_div(size_called(problem, "n"), tile) * size_called(problem, "batch");
-    return 3 + (double)ceil_div(blocks, SMS) * (2 + (double)tile / 16);
+    int64_t empty = -size_called(problem, "n") % tile + tile;
+    double penalty = tile % 32 ? 0 : 0.3 * (double)(empty % tile) / (double)tile;
+    return 3 + (double)ceil_div(blocks, SMS) * (2 + (double)tile / 16) * (1 + penalty);
 }
 
 /* The heuristic knows only every fourth tile, and picks badly in one stretch. */
@@ -78,7 +81,7 @@ static bool run(void *context, struct task *task, struct task_outcome *outcome) 
         strings_add_new(&names, name.data);
     for (size_t i = 0; (!model->most_volume || n <= model->most_volume) && i < names.count; i++)
         add_row(model, task, names.items[i], &outcome->rows);
-    model->now_s += task->only ? 0.015 : task->budget_s;
+    model->now_s += task->only ? 0.004 + 0.001 * (double)names.count : task->budget_s;
     return ++model->tasks != model->abandons_after;
 }
 

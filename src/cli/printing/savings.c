@@ -13,12 +13,12 @@ static const struct listing_column listing[] = {
 };
 
 /* Of some calls together. */
-struct call_times {
+struct summed_times {
     int64_t calls;
     double default_us, time_us;
 };
 
-static void count_in(struct call_times *sum, int64_t calls, double default_us, double time_us) {
+static void count_in(struct summed_times *sum, int64_t calls, double default_us, double time_us) {
     if (isnan(default_us) || isnan(time_us))
         return;
     sum->calls += calls;
@@ -27,7 +27,7 @@ static void count_in(struct call_times *sum, int64_t calls, double default_us, d
 }
 
 /* `apply` keeps the default where the winner only ties with it. */
-static void count_ranking(struct call_times *sum, int64_t calls, const struct ranking *ranking) {
+static void count_ranking(struct summed_times *sum, int64_t calls, const struct ranking *ranking) {
     const struct row *baseline = ranking_baseline(ranking), *best = baseline;
     for (size_t i = 0; baseline && i < ranking->rows.count; i++) {
         const struct row *row = ranking->rows.items[i];
@@ -42,7 +42,7 @@ static void count_ranking(struct call_times *sum, int64_t calls, const struct ra
 
 /* Without a library, the baseline is kernrank's plain kernel, which the program never ran. */
 static void print_line(struct savings *savings, const struct problem *problem, const char *title,
-                       struct call_times sum) {
+                       struct summed_times sum) {
     bool has_library = problem->operation->recipe_makers != NULL;
     json_t *object = json_object();
     if (!savings->lines++)
@@ -60,7 +60,7 @@ static void print_line(struct savings *savings, const struct problem *problem, c
 
 void savings_add_ranking(struct savings *savings, const struct ranking *ranking) {
     SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF);
-    struct call_times sum = {0};
+    struct summed_times sum = {0};
     count_ranking(&sum, ranking->problem.count, ranking);
     print_line(savings, &ranking->problem, text, sum);
 }
@@ -68,7 +68,7 @@ void savings_add_ranking(struct savings *savings, const struct ranking *ranking)
 void savings_add_table(struct savings *savings, const struct range_table *table,
                        const struct board *board) {
     SCOPED_PTR char *title = span_title(&table->span);
-    struct call_times sum = {0};
+    struct summed_times sum = {0};
     for (size_t i = 0; i < savings->calls->count; i++) {
         const struct problem *call = &savings->calls->items[i];
         if (!span_holds(&table->span, call))

@@ -6,7 +6,7 @@
 
 /* What became of a task. */
 struct task_outcome {
-    struct rows rows; /* as each last stood; those that are merely slow may be left out */
+    struct rows rows; /* as each last stood */
     bool builtin_wrong;
 };
 

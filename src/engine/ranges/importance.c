@@ -66,7 +66,7 @@ double importance_in(const struct importance *importance, struct range range) {
         logarithmic *= overlap(all, part);
     }
     if (!importance->weights)
-        return (linear + logarithmic) / 2;
+        return (2 * linear + logarithmic) / 3;
     return UNSEEN_SHARE * logarithmic + (1 - UNSEEN_SHARE) * near_members(importance, range);
 }
 

@@ -11,7 +11,7 @@ struct importance {
 
 struct importance importance_of(const struct span_task *task);
 /* From 0 to 1. With counts, sizes near the members that take the most time matter most. Without,
- * half is spread evenly over the sizes and half over their logarithms. */
+ * two thirds are spread evenly over the sizes and a third over their logarithms. */
 double importance_in(const struct importance *importance, struct range range);
 void importance_free(struct importance *importance);
 

@@ -6,15 +6,20 @@
 #include "base/integer.h"
 #include "results/standings.h"
 
-enum { MOST_SEEDS = 20, NEAR_SEARCHES = 3, SEEDS_OF_A_NEAR_SEARCH = 3, MOST_REMARKED_BANS = 3 };
-/* A check makes its operands and their reference in f64, and calls a few candidates a dozen times
- * each. The designed inputs make it longer. */
-#define CHECK_OVERHEAD_S 0.01
-#define CHECK_CALLS 80
-#define EXAMINED_FACTOR 3
+enum { SEEDS = 8, KEPT_OF_A_SEARCH = 8, MOST_REMARKED_BANS = 3 };
+/* A race makes operands and a reference, and then calls and checks each candidate and two
+ * baselines. The designed inputs make it longer. */
+#define RACE_OVERHEAD_S 0.006
+#define TURN_OVERHEAD_S 0.001
+#define CALLS_IN_A_TURN 6
+#define EXAMINED_FACTOR 6
 
 double measurements_now_s(const struct measurements *known) {
     return known->host->now_s(known->host->context);
+}
+
+bool measurements_must_end(const struct measurements *known) {
+    return known->abandoned || known->host->is_wrapping_up(known->host->context);
 }
 
 void measurements_remark(struct measurements *known, const char *format, ...) {
@@ -34,7 +39,7 @@ const struct row *measurement_find(const struct measurement *measurement, const 
 }
 
 static bool can_serve_a_range(const struct row *row) {
-    return row->method & METHOD_ANY_SIZE &&
+    return row_is_rankable(row) && row->method & METHOD_ANY_SIZE &&
            !(row->traits & (TRAIT_NONDETERMINISTIC | TRAIT_ASSUMPTIONS));
 }
 
@@ -46,20 +51,28 @@ static void ban(struct measurements *known, struct span_point point, const struc
     span_format_range(known->span, (struct range){point, point}, &place);
     if (known->banned.count <= MOST_REMARKED_BANS)
         measurements_remark(known, "%s is left out: %s at %s: %s", row->candidate,
-                            choice_name(status_choices, row->status), strbuf_text(&place),
-                            row->reason ? row->reason : "");
+                            row->status ? choice_name(status_choices, row->status) : "unsteady",
+                            strbuf_text(&place),
+                            row->reason ? row->reason : "its bits differ between runs");
 }
 
-static void take_finalist(struct measurements *known, const struct row *row,
-                          struct measurement *measurement) {
+static void take_row(struct measurements *known, const struct task *task, const struct row *row,
+                     struct measurement *measurement) {
+    bool is_named = strings_contain(&task->candidates, row->candidate);
+    if (row_is_alarming(row) || (is_named && row->traits & TRAIT_NONDETERMINISTIC))
+        ban(known, measurement->point, row);
+    if (is_named && !known->refusal && !row_is_rankable(row))
+        known->refusal = xstrdup_or_null(row->reason);
+    if (!row_is_timed(row))
+        return;
     measurement->best_us = fmin(measurement->best_us, row->time_us);
-    if (row->baseline && !(measurement->fallback.time_us <= row->time_us))
-        measurement->fallback = (struct row){.time_us = row->time_us,
-                                             .spread_us = row->spread_us,
-                                             .host_us = row->host_us,
-                                             .sample_count = row->sample_count};
+    if (row->baseline && !(measurement->default_us <= row->time_us)) {
+        measurement->default_us = row->time_us;
+        measurement->default_host_us = row->host_us;
+    }
     known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
-    if (!can_serve_a_range(row))
+    if (!can_serve_a_range(row) ||
+        (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
         return;
     struct row choice = row_copy(row);
     choice.baseline = false;
@@ -67,51 +80,14 @@ static void take_finalist(struct measurements *known, const struct row *row,
     VEC_PUSH(&measurement->choices, choice);
 }
 
-/* Neighbouring ranges then share a candidate where nothing is lost by it. */
-static void prefer(struct measurement *measurement, const char *incumbent) {
-    struct row *rows = measurement->choices.items;
-    const struct row *found = measurement_find(measurement, incumbent);
-    if (!found || found->traits > rows->traits || !rows_tie(found, rows))
-        return;
-    struct row first = *found;
-    memmove(rows + 1, rows, (size_t)(found - rows) * sizeof *rows);
-    *rows = first;
-}
-
-static void take_rows(struct measurements *known, const struct task *task, struct rows *rows,
-                      struct measurement *measurement) {
-    struct ranking ranking = {0};
-    for (size_t i = 0; i < rows->count; i++)
-        VEC_PUSH(&ranking.rows, &rows->items[i]);
-    standings_assign(&ranking);
-    for (size_t i = 0; i < ranking.rows.count; i++) {
-        const struct row *row = ranking.rows.items[i];
-        if (row->finalist && row_is_rankable(row))
-            take_finalist(known, row, measurement);
-        else if (row_is_alarming(row))
-            ban(known, measurement->point, row);
-        if (!known->refusal && !row_is_rankable(row) &&
-            strings_contain(&task->candidates, row->candidate))
-            known->refusal = xstrdup_or_null(row->reason);
-    }
-    VEC_FREE(&ranking.rows);
-    for (size_t i = 0; i < task->candidates.count; i++)
-        if (!measurement_find(measurement, task->candidates.items[i]))
-            strings_add(&measurement->refused, task->candidates.items[i]);
-    if (task->candidates.count)
-        prefer(measurement, task->candidates.items[0]);
-}
-
 const struct measurement *measure(struct measurements *known, struct span_point point,
                                   struct task task) {
-    struct measurement blank = {point,
-                                task.depth,
-                                !task.only,
-                                .fallback.time_us = (double)NAN,
-                                .fallback.host_us = (double)NAN,
-                                .best_us = (double)NAN};
+    const double unknown = (double)NAN;
+    struct measurement blank = {point,   task.depth, !task.only, .default_us = unknown,
+                                unknown, unknown};
     struct measurement *measurement = xmemdup(&blank, sizeof blank);
     struct task_outcome outcome = {0};
+    SCOPED_VEC(row_list) rows = {0};
     struct error ignored; /* every point of a span has a problem */
     if (span_problem(known->span, point, &task.problem, &ignored) && !known->abandoned) {
         task.problem.count = 1;
@@ -119,7 +95,14 @@ const struct measurement *measure(struct measurements *known, struct span_point 
         known->abandoned = !known->host->run(known->host->context, &task, &outcome);
     }
     known->builtin_wrong |= outcome.builtin_wrong;
-    take_rows(known, &task, &outcome.rows, measurement);
+    for (size_t i = 0; i < outcome.rows.count; i++)
+        VEC_PUSH(&rows, &outcome.rows.items[i]);
+    standings_sort(&rows);
+    for (size_t i = 0; i < rows.count; i++)
+        take_row(known, &task, rows.items[i], measurement);
+    for (size_t i = 0; i < task.candidates.count; i++)
+        if (!measurement_find(measurement, task.candidates.items[i]))
+            strings_add(&measurement->refused, task.candidates.items[i]);
     rows_free(&outcome.rows);
     task_free(&task);
     VEC_PUSH(&known->all, measurement);
@@ -146,63 +129,71 @@ static int by_distance(const void *left, const void *right) {
     return ORDER_OF(a->distance, b->distance);
 }
 
-/* Tiles that fit come back at other sizes, so distant winners are worth a try too. */
-static struct strings seeds_for(const struct measurements *known, struct span_point point) {
+void measurements_nominate(const struct measurements *known, struct span_point point,
+                           struct span_point reach, size_t most, struct strings *candidates) {
     SCOPED_VEC(near_searches VEC_OF(struct near_search)) near = {0};
-    struct strings seeds = {0};
     for (size_t i = 0; i < known->all.count; i++) {
-        struct near_search neighbour = {known->all.items[i]};
+        struct near_search search = {known->all.items[i]};
+        if (!search.search->is_search)
+            continue;
         for (int key = 0; key < SPAN_KEYS; key++)
-            neighbour.distance +=
-                fabs(log((double)neighbour.search->point.at[key] / (double)point.at[key]));
-        if (neighbour.search->is_search)
-            VEC_PUSH(&near, neighbour);
+            search.distance +=
+                fabs(log((double)search.search->point.at[key] / (double)point.at[key]));
+        VEC_PUSH(&near, search);
     }
     VEC_SORT(&near, by_distance);
-    for (size_t i = 0; i < near.count && seeds.count < MOST_SEEDS; i++) {
+    for (size_t i = 0; i < near.count && candidates->count < most; i++) {
         const struct rows *choices = &near.items[i].search->choices;
-        size_t wanted = i < NEAR_SEARCHES ? SEEDS_OF_A_NEAR_SEARCH : 1;
-        for (size_t j = 0; j < LESSER(wanted, choices->count); j++)
-            if (measurements_can_run(known, choices->items[j].candidate, point))
-                strings_add_new(&seeds, choices->items[j].candidate);
+        size_t until = LESSER(most, candidates->count + (i == 0 ? most / 2 : i < 3 ? 2 : 1));
+        for (size_t j = 0; j < choices->count && candidates->count < until; j++)
+            if (measurements_can_run(known, choices->items[j].candidate, reach))
+                strings_add_new(candidates, choices->items[j].candidate);
     }
-    return seeds;
 }
 
 const struct measurement *measure_search(struct measurements *known, struct span_point point,
-                                         enum task_depth depth, double budget_s,
-                                         const char *incumbent) {
-    struct task task = {.budget_s = budget_s, .seeds = seeds_for(known, point), .depth = depth};
-    if (incumbent)
-        strings_add(&task.candidates, incumbent);
+                                         enum task_depth depth, double budget_s) {
+    struct task task = {.budget_s = budget_s, .depth = depth};
+    measurements_nominate(known, point, point, SEEDS, &task.seeds);
     return measure(known, point, task);
 }
 
-static double modelled_check_s(enum task_depth depth, double call_us) {
-    return (CHECK_OVERHEAD_S + CHECK_CALLS * call_us * 1e-6) *
+/* By the time of the default where that was last seen. */
+static double call_s(const struct measurements *known, struct span_point point) {
+    struct problem here, there;
+    struct error ignored;
+    const struct measurement *seen = known->all.count ? known->all.items[0] : NULL;
+    if (!span_problem(known->span, point, &here, &ignored))
+        return 0;
+    bool has_time =
+        seen && seen->best_us > 0 && span_problem(known->span, seen->point, &there, &ignored);
+    return 1e-6 * problem_rough_us(&here) *
+           (has_time ? seen->best_us / problem_rough_us(&there) : 1);
+}
+
+static double modelled_s(const struct measurements *known, struct span_point point,
+                         enum task_depth depth, size_t candidates) {
+    double turn_s = TURN_OVERHEAD_S + CALLS_IN_A_TURN * call_s(known, point);
+    return (RACE_OVERHEAD_S + (double)(candidates + 2) * turn_s) *
            (depth == DEPTH_QUICK ? 1 : EXAMINED_FACTOR);
 }
 
-double measurements_check_s(const struct measurements *known, enum task_depth depth,
-                            double call_us) {
-    const struct pace *pace = &known->paces[depth];
-    double model_s = modelled_check_s(depth, call_us);
-    return model_s * (pace->spent_s + model_s) / (pace->expected_s + model_s);
+double measurements_race_s(const struct measurements *known, struct span_point point,
+                           enum task_depth depth, size_t candidates) {
+    double model_s = modelled_s(known, point, depth, candidates);
+    return model_s * (known->raced_s + model_s) / (known->modelled_s + model_s);
 }
 
-const struct measurement *measure_check(struct measurements *known, struct span_point point,
-                                        enum task_depth depth, const char *candidate,
-                                        double call_us) {
-    /* With so little time a race takes its least number of samples. */
-    struct task task = {
-        .budget_s = modelled_check_s(depth, call_us) / 2, .only = true, .depth = depth};
+const struct measurement *measure_race(struct measurements *known, struct span_point point,
+                                       enum task_depth depth, const struct strings *candidates) {
+    double model_s = modelled_s(known, point, depth, candidates->count);
     double start_s = measurements_now_s(known);
-    if (candidate)
-        strings_add(&task.candidates, candidate);
-    const struct measurement *measurement = measure(known, point, task);
-    known->paces[depth].spent_s += measurements_now_s(known) - start_s;
-    known->paces[depth].expected_s += modelled_check_s(depth, call_us);
-    return measurement;
+    struct task task = {
+        .budget_s = model_s, strings_copy(candidates), .only = true, .depth = depth};
+    const struct measurement *race = measure(known, point, task);
+    known->raced_s += measurements_now_s(known) - start_s;
+    known->modelled_s += model_s;
+    return race;
 }
 
 const struct measurement *measurements_search_at(const struct measurements *known,
@@ -213,11 +204,54 @@ const struct measurement *measurements_search_at(const struct measurements *know
     return NULL;
 }
 
+static int by_point(const void *left, const void *right) {
+    const struct range_sample *a = left, *b = right;
+    return points_order(a->point, b->point);
+}
+
+/* Of several races at one point the first counts. */
+static void add_sample(struct range_entry *entry, const struct measurement *race,
+                       const struct row *row) {
+    for (size_t i = 0; i < entry->samples.count; i++)
+        if (points_equal(entry->samples.items[i].point, race->point))
+            return;
+    VEC_PUSH(&entry->samples,
+             (struct range_sample){race->point, row ? row->time_us : race->default_us,
+                                   race->default_us});
+    if (!points_equal(race->point, entry->range.high))
+        return;
+    entry->default_host_us = race->default_host_us;
+    entry->row = row ? row_copy(row) : entry->row;
+}
+
+struct range_entry measurements_entry(const struct measurements *known, struct range range,
+                                      const char *candidate) {
+    struct range_entry entry = {range, .default_host_us = (double)NAN};
+    struct row worst = {0};
+    for (size_t i = 0; i < known->all.count; i++) {
+        const struct measurement *at = known->all.items[i];
+        const struct row *row = candidate ? measurement_find(at, candidate) : NULL;
+        if (!range_holds(range, at->point) ||
+            (candidate ? at->is_search || !row : isnan(at->default_us)))
+            continue;
+        add_sample(&entry, at, row);
+        worst.workspace_bytes = GREATER(worst.workspace_bytes, row ? row->workspace_bytes : 0);
+        worst.traits |= row ? row->traits : 0;
+        worst.error = fmax(worst.error, row ? row->error : 0);
+    }
+    entry.row.workspace_bytes = worst.workspace_bytes;
+    entry.row.traits = worst.traits;
+    entry.row.error = worst.error;
+    VEC_SORT(&entry.samples, by_point);
+    return entry;
+}
+
 void measurements_free(struct measurements *known) {
     for (size_t i = 0; i < known->all.count; i++) {
-        rows_free(&known->all.items[i]->choices);
-        strings_free(&known->all.items[i]->refused);
-        free(known->all.items[i]);
+        struct measurement *measurement = (struct measurement *)known->all.items[i];
+        rows_free(&measurement->choices);
+        strings_free(&measurement->refused);
+        free(measurement);
     }
     VEC_FREE(&known->all);
     strings_free(&known->banned);

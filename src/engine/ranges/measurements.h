@@ -4,58 +4,59 @@
 
 #include "engine/ranges/host.h"
 
-/* The last race of one task. */
+/* One task. A search only nominates candidates, since its times were picked for being low. A race
+ * verifies the candidates that it names, and times them beside the baselines. */
 struct measurement {
     struct span_point point;
     enum task_depth depth;
-    bool is_search;         /* else only named candidates ran */
-    struct rows choices;    /* the finalists that a table may use, the preferred one first */
-    struct strings refused; /* named candidates that are not among those */
-    struct row fallback;    /* the times of the fastest baseline, and no more */
-    double best_us;         /* of any finalist; NAN if there is none */
+    bool is_search;
+    struct rows choices;                /* its fastest rows that a table may use, in order */
+    struct strings refused;             /* named candidates that are not among those */
+    double default_us, default_host_us; /* of the fastest baseline; NAN if there is none */
+    double best_us;                     /* of any row */
 };
-
-/* How the time of one kind of check has compared with the estimates. */
-struct pace {
-    double spent_s, expected_s;
-};
+struct measurement_list VEC_OF(const struct measurement *);
 
 struct measurements {
     const struct span *span;
     const struct range_host *host;
-    struct VEC_OF(struct measurement *) all;
-    struct strings banned; /* candidates that were wrong or crashed at some size */
+    struct measurement_list all; /* which it owns */
+    struct strings banned;       /* candidates that were wrong or crashed at some size */
     struct strbuf remark;
-    char *refusal; /* why a named candidate first failed; NULL if none has */
-    struct pace paces[DEPTH_QUICK + 1];
-    bool has_library; /* a library computes what the table leaves to the default */
+    char *refusal;              /* why a named candidate first failed; NULL if none has */
+    double raced_s, modelled_s; /* what the races took, and what they were expected to */
+    bool has_library;           /* a library computes what the table leaves to the default */
     bool builtin_wrong, abandoned;
 };
 
-/* Races the task's candidates, or searches too, at the point. It sets the task's problem, and frees
- * the task. Where the first named candidate ties with the best, it is preferred. */
+/* Runs the task at the point. It sets the task's problem, and frees the task. */
 const struct measurement *measure(struct measurements *known, struct span_point point,
                                   struct task task);
-/* The same for a search, which begins with what has done well nearby. `incumbent` may be NULL. */
+/* A search, which begins with what has done well nearby. */
 const struct measurement *measure_search(struct measurements *known, struct span_point point,
-                                         enum task_depth depth, double budget_s,
-                                         const char *incumbent);
-/* The same for one candidate, or NULL, beside the baselines. */
-const struct measurement *measure_check(struct measurements *known, struct span_point point,
-                                        enum task_depth depth, const char *candidate,
-                                        double call_us);
-/* Roughly what that takes where a call takes `call_us`. */
-double measurements_check_s(const struct measurements *known, enum task_depth depth,
-                            double call_us);
+                                         enum task_depth depth, double budget_s);
+const struct measurement *measure_race(struct measurements *known, struct span_point point,
+                                       enum task_depth depth, const struct strings *candidates);
+/* Roughly what a race of so many takes. */
+double measurements_race_s(const struct measurements *known, struct span_point point,
+                           enum task_depth depth, size_t candidates);
 
+/* Adds the leaders of the searches nearest to the point, the most of the very nearest, until there
+ * are `most`. All of them can run at `reach`. */
+void measurements_nominate(const struct measurements *known, struct span_point point,
+                           struct span_point reach, size_t most, struct strings *candidates);
 /* The latest search at the point, or NULL. */
 const struct measurement *measurements_search_at(const struct measurements *known,
                                                  struct span_point point);
 const struct row *measurement_find(const struct measurement *measurement, const char *candidate);
-/* Whether a candidate's capacity, if it has one, reaches the point. */
+/* Whether a candidate is not banned, and its capacity, if it has one, reaches the point. */
 bool measurements_can_run(const struct measurements *known, const char *candidate,
                           struct span_point point);
+/* The entry for a range with that candidate, which may be NULL, from the races inside it. */
+struct range_entry measurements_entry(const struct measurements *known, struct range range,
+                                      const char *candidate);
 double measurements_now_s(const struct measurements *known);
+bool measurements_must_end(const struct measurements *known); /* abandoned, or wrapping up */
 void measurements_remark(struct measurements *known, const char *format, ...) PRINTF_LIKE(2, 3);
 void measurements_free(struct measurements *known);
 

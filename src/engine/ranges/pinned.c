@@ -1,19 +1,16 @@
 #include "engine/ranges/pinned.h"
 
 #include "base/integer.h"
-#include "engine/ranges/cells.h"
+#include "engine/ranges/points.h"
 
 enum { PARTS = 8, MOST_CONTENDERS = 32 };
 #define SEARCH_SHARE 0.6 /* of the budget */
-#define RACE_SHARE 0.15
 
-struct ranges VEC_OF(struct range);
-
-struct contender {
+struct pin_contender {
     const char *candidate;
     double loss; /* against the best of each part, weighted by importance */
 };
-struct contenders VEC_OF(struct contender);
+struct pin_contenders VEC_OF(struct pin_contender);
 
 static double ratio_of(struct range range) {
     return point_volume(range.high) / point_volume(range.low);
@@ -30,8 +27,7 @@ static struct ranges parts_of(const struct span *span) {
         if (points_equal(widest->low, widest->high))
             break;
         struct range lower = {widest->low, points_divide(span, *widest)};
-        int key = lower.high.at[0] == widest->high.at[0];
-        widest->low.at[key] = lower.high.at[key] + span->steps[key];
+        *widest = range_above(span, *widest, lower.high);
         VEC_PUSH(&parts, lower);
     }
     return parts;
@@ -43,7 +39,7 @@ static struct strings find_contenders(const struct ranges *parts, double budget_
     struct strings names = {0};
     for (size_t i = 0; i < parts->count; i++)
         measure_search(known, parts->items[i].high, DEPTH_RANKING,
-                       SEARCH_SHARE * budget_s / (double)parts->count, NULL);
+                       SEARCH_SHARE * budget_s / (double)parts->count);
     for (size_t place = 0; place < MOST_CONTENDERS; place++) {
         for (size_t i = 0; i < known->all.count && names.count < MOST_CONTENDERS; i++) {
             const struct rows *choices = &known->all.items[i]->choices;
@@ -57,24 +53,23 @@ static struct strings find_contenders(const struct ranges *parts, double budget_
 }
 
 static int by_loss(const void *left, const void *right) {
-    const struct contender *a = left, *b = right;
+    const struct pin_contender *a = left, *b = right;
     return a->loss != b->loss ? ORDER_OF(a->loss, b->loss) : strcmp(a->candidate, b->candidate);
 }
 
 /* Those that ran at the top of every part, the best first. */
-static struct contenders race_across(const struct strings *names, const struct ranges *parts,
-                                     const struct importance *importance, double budget_s,
-                                     struct measurements *known) {
-    struct contenders contenders = {0};
+static struct pin_contenders race_across(const struct strings *names, const struct ranges *parts,
+                                         const struct importance *importance,
+                                         struct measurements *known) {
+    struct pin_contenders contenders = {0};
     for (size_t i = 0; i < names->count; i++)
-        VEC_PUSH(&contenders, (struct contender){names->items[i]});
+        VEC_PUSH(&contenders, (struct pin_contender){names->items[i]});
     for (size_t i = 0; i < parts->count && contenders.count; i++) {
-        struct task task = {.budget_s = RACE_SHARE * budget_s / (double)parts->count,
-                            .only = true,
-                            .depth = DEPTH_QUICK};
+        SCOPED(strings) left = {0};
         for (size_t j = 0; j < contenders.count; j++)
-            strings_add(&task.candidates, contenders.items[j].candidate);
-        const struct measurement *race = measure(known, parts->items[i].high, task);
+            strings_add(&left, contenders.items[j].candidate);
+        const struct measurement *race =
+            measure_race(known, parts->items[i].high, DEPTH_QUICK, &left);
         for (size_t j = contenders.count; j-- > 0;) {
             const struct row *row = measurement_find(race, contenders.items[j].candidate);
             if (row)
@@ -144,28 +139,19 @@ static bool keeps_its_bits(const char *candidate, const struct points *points,
     return measurement_find(measure(known, known->span->range.high, task), candidate) != NULL;
 }
 
-static const struct row *row_at_top(const char *candidate, const struct measurements *known) {
-    const struct row *row = NULL;
-    for (size_t i = 0; !row && i < known->all.count; i++)
-        if (points_equal(known->all.items[i]->point, known->span->range.high))
-            row = measurement_find(known->all.items[i], candidate);
-    return row;
-}
-
 static bool is_right(const char *candidate, const struct points *points,
                      struct measurements *known) {
-    const struct row *row = row_at_top(candidate, known);
-    bool right = measurement_find(
-        measure_check(known, points->count ? points->items[0] : known->span->range.high,
-                      DEPTH_EXAMINED, candidate, row->time_us),
-        candidate);
+    SCOPED(strings) name = {0};
+    strings_add(&name, candidate);
+    struct span_point first = points->count ? points->items[0] : known->span->range.high;
+    bool right = measurement_find(measure_race(known, first, DEPTH_EXAMINED, &name), candidate);
     for (size_t i = 1; right && i < points->count; i++)
-        right = measurement_find(measure_check(known, points->items[i], DEPTH_QUICK, candidate, 0),
-                                 candidate);
+        right =
+            measurement_find(measure_race(known, points->items[i], DEPTH_QUICK, &name), candidate);
     return right;
 }
 
-static const char *first_right(const struct contenders *contenders, const struct points *points,
+static const char *first_right(const struct pin_contenders *contenders, const struct points *points,
                                bool with_same_bits, struct measurements *known) {
     for (size_t i = 0; i < contenders->count; i++) {
         const char *candidate = contenders->items[i].candidate;
@@ -185,7 +171,7 @@ void pinned_rank(const char *pin, const struct importance *importance, double bu
         is_named ? (struct strings){0} : find_contenders(&parts, budget_s, known);
     if (is_named)
         strings_add(&names, pin);
-    SCOPED_VEC(contenders) contenders = race_across(&names, &parts, importance, budget_s, known);
+    SCOPED_VEC(pin_contenders) contenders = race_across(&names, &parts, importance, known);
     SCOPED_VEC(points) points = points_across(span, &parts, seed);
     bool compares = can_compare_bits(span, &points);
     const char *chosen = compares ? first_right(&contenders, &points, true, known) : NULL;
@@ -202,6 +188,5 @@ void pinned_rank(const char *pin, const struct importance *importance, double bu
     else if (!table->same_bits)
         measurements_remark(known, "bits depend on the size%s%s", known->refusal ? ": " : "",
                             known->refusal ? known->refusal : "");
-    VEC_PUSH(&table->entries,
-             cells_entry(span->range, chosen ? row_at_top(chosen, known) : NULL, known));
+    VEC_PUSH(&table->entries, measurements_entry(known, span->range, chosen));
 }

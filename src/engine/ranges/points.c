@@ -3,8 +3,29 @@
 #include "base/integer.h"
 #include "base/random.h"
 
-enum { NARROWEST_TILE = 8, WIDE_VALUES = 4 * NARROWEST_TILE };
+enum { NARROWEST_TILE = 8, FIRST_TILED_SIZE = 32, WIDE_VALUES = 4 * NARROWEST_TILE };
 #define WIDE_RATIO 1.25
+
+double range_size(struct range range) {
+    return (double)(range.high.at[0] - range.low.at[0] + 1) *
+           (double)(range.high.at[1] - range.low.at[1] + 1);
+}
+
+bool range_is_in_one_tile(struct range range) {
+    for (int key = 0; key < SPAN_KEYS; key++)
+        if (range.low.at[key] < range.high.at[key] &&
+            (range.low.at[key] <= FIRST_TILED_SIZE ||
+             ceil_div(range.low.at[key], NARROWEST_TILE) <
+                 ceil_div(range.high.at[key], NARROWEST_TILE)))
+            return false;
+    return true;
+}
+
+struct range range_above(const struct span *span, struct range range, struct span_point point) {
+    int key = point.at[0] == range.high.at[0];
+    range.low.at[key] = point.at[key] + span->steps[key];
+    return range;
+}
 
 static int64_t count_values(const struct span *span, struct range range, int key) {
     return key < span->key_count ? (range.high.at[key] - range.low.at[key]) / span->steps[key] + 1

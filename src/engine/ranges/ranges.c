@@ -1,267 +1,273 @@
 #include "engine/ranges/ranges.h"
 
 #include "base/integer.h"
-#include "engine/ranges/cells.h"
-#include "engine/ranges/importance.h"
+#include "engine/ranges/cell.h"
+#include "engine/ranges/discovery.h"
 #include "engine/ranges/pinned.h"
 
 enum {
-    FEW_MEMBERS = 8, /* up to this many are each ranked, since they may be all that is called */
-    QUICK_SEARCHES = 250,   /* that would fill the budget */
-    CHECKS_IN_A_SEARCH = 4, /* the least that is worth giving one */
+    CONTENDERS = 10,
+    FOUND_IN_A_CELL = 3, /* contenders that a search inside it adds */
+    RACES_TO_DIVIDE = 4, /* about */
+    EXAMINED_TOGETHER = 8,
 };
-/* Of the budget. A library's kernels can also be found by quick searches, and others cannot. */
-#define RANKINGS_SHARE 0.4
-#define RANKINGS_SHARE_WITHOUT_LIBRARY 0.85
-#define COMPILING_RANKING_S 1.0 /* what a ranking needs to compile a batch or two and race them */
-#define LEAST_PROMISE 1e-5
+#define LEAST_PROMISE 5e-6 /* of the span's time */
 
 struct planner {
-    const struct span_task *task;
     struct measurements known;
     struct importance importance;
     struct span_cells cells;
+    struct strmap examined; /* candidates, on the designed inputs */
     uint64_t seed;
     double budget_s, end_s;
-    double ranking_s, ranked_s; /* the budget of one, and what they have taken */
+    size_t bans; /* that the cells have been reviewed with */
 };
 
 static double left_s(const struct planner *planner) {
     return planner->end_s - measurements_now_s(&planner->known);
 }
 
-static double call_us_in(const struct planner *planner, const struct span_cell *cell,
-                         struct span_point point) {
-    struct problem here, top;
-    struct error ignored;
-    if (!span_problem(&planner->task->span, point, &here, &ignored) ||
-        !span_problem(&planner->task->span, cell->range.high, &top, &ignored))
-        return 0;
-    double scale = cell->top->fallback.time_us / problem_rough_us(&top);
-    return (isnan(scale) ? 1 : scale) * problem_rough_us(&here);
+static void add_cell(struct planner *planner, struct range range, struct strings contenders) {
+    VEC_PUSH(&planner->cells, cell_new(range, importance_in(&planner->importance, range),
+                                       contenders, planner->seed, &planner->known));
 }
 
-static void add_cell(struct planner *planner, struct range range, const struct measurement *top) {
-    struct span_cell cell = {range, top, importance_in(&planner->importance, range),
-                             points_to_verify(&planner->task->span, range, planner->seed)};
-    VEC_PUSH(&planner->cells, cell);
+static double race_s(const struct planner *planner, const struct span_cell *cell,
+                     enum task_depth depth, size_t candidates) {
+    return measurements_race_s(&planner->known, cell->range.high, depth, candidates);
 }
 
-static const struct measurement *rank_at(struct planner *planner, struct span_point point,
-                                         double budget_s, const char *incumbent) {
-    double start_s = measurements_now_s(&planner->known);
-    const struct measurement *ranking =
-        measure_search(&planner->known, point, DEPTH_RANKING, budget_s, incumbent);
-    planner->ranked_s += measurements_now_s(&planner->known) - start_s;
-    return ranking;
+static bool awaits_examining(const struct planner *planner, const struct span_cell *cell) {
+    return cell->choice && !strmap_get(&planner->examined, cell->choice, NULL);
 }
 
-static bool has_time_to_rank(const struct planner *planner) {
-    double share = planner->known.has_library ? RANKINGS_SHARE : RANKINGS_SHARE_WITHOUT_LIBRARY;
-    return planner->ranked_s + planner->ranking_s / 2 < share * planner->budget_s;
-}
-
-/* Kernels are compiled only in rankings, and serve the sizes below. */
-static bool lacks_ranking_above(const struct planner *planner, struct span_point point) {
-    double reach = planner->known.has_library ? 2 * planner->task->span.key_count : 1.2;
-    for (size_t i = 0; i < planner->known.all.count; i++) {
-        const struct measurement *at = planner->known.all.items[i];
-        if (at->depth == DEPTH_RANKING && at->point.at[0] >= point.at[0] &&
-            at->point.at[1] >= point.at[1] && point_volume(at->point) < reach * point_volume(point))
-            return false;
-    }
-    return true;
-}
-
-/* How a cell would be divided. */
-struct division {
-    struct span_cell *cell;
-    struct span_point point;
-    bool ranks;
-    double cost_s;
-};
-
-/* A search that has been made already divides for nothing. */
-static const struct measurement *search_inside(const struct planner *planner,
-                                               const struct span_cell *cell) {
-    for (size_t i = 0; i < planner->known.all.count; i++) {
-        const struct measurement *at = planner->known.all.items[i];
-        if (at->is_search && range_holds(cell->range, at->point) &&
-            (at->point.at[0] == cell->range.high.at[0]) !=
-                (at->point.at[1] == cell->range.high.at[1]))
-            return at;
-    }
-    return NULL;
-}
-
-static struct division division_of(const struct planner *planner, struct span_cell *cell) {
-    const struct measurement *made = search_inside(planner, cell);
-    if (made)
-        return (struct division){cell, made->point};
-    struct division division = {cell, points_divide(&planner->task->span, cell->range)};
-    double check_s = measurements_check_s(&planner->known, DEPTH_QUICK,
-                                          call_us_in(planner, cell, division.point));
-    division.ranks = has_time_to_rank(planner) && lacks_ranking_above(planner, division.point);
-    division.cost_s = fmax(division.ranks ? planner->ranking_s : planner->budget_s / QUICK_SEARCHES,
-                           CHECKS_IN_A_SEARCH * check_s);
-    return division;
-}
-
-static void divide(struct planner *planner, struct division division) {
-    struct span_cell cell = *division.cell;
-    const char *incumbent = cell.choice ? cell.choice->candidate : NULL;
-    const struct measurement *top = measurements_search_at(&planner->known, division.point);
-    if (!top && division.ranks)
-        top = rank_at(planner, division.point, division.cost_s, incumbent);
-    else if (!top)
-        top = measure_search(&planner->known, division.point, DEPTH_QUICK, division.cost_s,
-                             incumbent);
-    int key = division.point.at[0] == cell.range.high.at[0];
-    struct range upper = cell.range;
-    upper.low.at[key] = division.point.at[key] + planner->task->span.steps[key];
-    size_t place = (size_t)(division.cell - planner->cells.items);
-    VEC_FREE(&cell.to_verify);
-    VEC_REMOVE(&planner->cells, place);
-    add_cell(planner, (struct range){cell.range.low, division.point}, top);
-    add_cell(planner, upper, cell.top);
-}
-
-static double verifying_s(const struct planner *planner, const struct span_cell *cell) {
-    if (!cell->unverified)
-        return 0;
-    double call_us = fmax(cell->choice->time_us, cell->top->fallback.time_us);
-    return cell->needs_examining * measurements_check_s(&planner->known, DEPTH_EXAMINED, call_us) +
-           (cell->unverified - cell->needs_examining) *
-               measurements_check_s(&planner->known, DEPTH_QUICK, call_us);
-}
-
-/* Divides the cell that promises the most for its cost, if that leaves the time to verify all. */
-static bool refine(struct planner *planner) {
-    const struct range_host *host = planner->known.host;
-    struct division best = {0};
-    double room_s = left_s(planner), most = 0;
-    for (size_t i = 0; i < planner->cells.count; i++)
-        room_s -= verifying_s(planner, &planner->cells.items[i]);
+/* Runs the due races of the most important cell that has any. A table without a library behind it
+ * must serve every size, so there the budget gives way. */
+static bool race_due(struct planner *planner, double room_s) {
+    struct span_cell *chosen = NULL;
     for (size_t i = 0; i < planner->cells.count; i++) {
         struct span_cell *cell = &planner->cells.items[i];
-        double promise = cell_promise(cell, &planner->known);
-        if (promise < LEAST_PROMISE)
+        if (cell->races_due && (!chosen || cell->share > chosen->share) &&
+            (!planner->known.has_library ||
+             (double)cell->races_due * race_s(planner, cell, DEPTH_QUICK, cell->contenders.count) <
+                 room_s))
+            chosen = cell;
+    }
+    while (chosen && chosen->races_due && !planner->known.abandoned)
+        cell_race(chosen, &planner->known);
+    return chosen != NULL;
+}
+
+/* The lower part may take kernels that do not reach the whole cell's top. */
+static void divide(struct planner *planner, size_t place) {
+    struct span_cell whole = planner->cells.items[place];
+    struct span_point point = points_divide(planner->known.span, whole.range);
+    struct strings lower = strings_copy(&whole.contenders);
+    measurements_nominate(&planner->known, whole.range.low, point, lower.count + 2, &lower);
+    VEC_REMOVE(&planner->cells, place);
+    add_cell(planner, (struct range){whole.range.low, point}, lower);
+    add_cell(planner, range_above(planner->known.span, whole.range, point),
+             strings_copy(&whole.contenders));
+    cell_free(&whole);
+}
+
+static void search_inside(struct planner *planner, struct span_cell *cell, double budget_s) {
+    const struct measurement *search =
+        measure_search(&planner->known, cell->slowest, DEPTH_QUICK, budget_s);
+    for (size_t i = 0; i < LESSER(search->choices.count, FOUND_IN_A_CELL); i++)
+        if (measurements_can_run(&planner->known, search->choices.items[i].candidate,
+                                 cell->range.high))
+            strings_add_new(&cell->contenders, search->choices.items[i].candidate);
+    cell->was_searched = true;
+    cell_review(cell, &planner->known);
+}
+
+/* Divides or searches the cell where that promises the most for its cost. */
+static bool refine(struct planner *planner, double room_s) {
+    size_t chosen = 0;
+    double most = 0, search_s = 0;
+    for (size_t i = 0; i < planner->cells.count; i++) {
+        const struct span_cell *cell = &planner->cells.items[i];
+        double dividing = cell->share * cell->dividing_gain,
+               searching = cell->share * cell->searching_gain;
+        if (fmax(dividing, searching) < LEAST_PROMISE)
             continue;
-        struct division division = division_of(planner, cell);
-        /* A ranking is no dearer for being where it is needed. Its new cell must be verified too.
-         */
-        double worth = promise / sqrt(division.ranks ? planner->budget_s / QUICK_SEARCHES
-                                                     : fmax(division.cost_s, 1e-9));
-        if (worth > most &&
-            division.cost_s + fmin(division.cost_s, 0.1 * planner->budget_s) < room_s) {
+        double races_s =
+            RACES_TO_DIVIDE * race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
+        double own_search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
+        bool searches = searching / (own_search_s + races_s) > dividing / races_s;
+        double cost_s = races_s + (searches ? own_search_s : 0);
+        double worth = (searches ? searching : dividing) / cost_s;
+        if (worth > most && cost_s + 2 * races_s < room_s) {
             most = worth;
-            best = division;
+            chosen = i;
+            search_s = searches ? own_search_s : 0;
         }
     }
-    if (!best.cell || host->is_wrapping_up(host->context))
+    if (most == 0 || measurements_must_end(&planner->known))
         return false;
-    divide(planner, best);
+    if (search_s > 0)
+        search_inside(planner, &planner->cells.items[chosen], search_s);
+    else
+        divide(planner, chosen);
     return true;
 }
 
-/* Makes the next check of the cell that saves the most for what its checks cost. A table without a
- * library behind it must serve every size, so there the budget gives way. */
-static bool verify(struct planner *planner) {
-    const struct span_cell *best = NULL;
-    double most = 0;
+static double examining_s(const struct planner *planner) {
+    SCOPED(strmap) counted = {0};
+    double total_s = 0, most_s = 0;
     for (size_t i = 0; i < planner->cells.count; i++) {
         const struct span_cell *cell = &planner->cells.items[i];
-        double cost_s = verifying_s(planner, cell);
-        if (!cell->unverified || (planner->known.has_library && cost_s > left_s(planner)))
+        if (!awaits_examining(planner, cell) || !strmap_put(&counted, cell->choice, 0))
             continue;
-        double worth =
-            cell->share * (1 - cell->choice->time_us / cell->top->fallback.time_us) / cost_s;
-        if (!best || worth > most) {
-            most = worth;
-            best = cell;
-        }
+        double all_s = race_s(planner, cell, DEPTH_EXAMINED, EXAMINED_TOGETHER);
+        total_s += all_s / EXAMINED_TOGETHER;
+        most_s = fmax(most_s, all_s);
     }
-    if (best)
-        measure_check(&planner->known, best->next,
-                      best->needs_examining ? DEPTH_EXAMINED : DEPTH_QUICK, best->choice->candidate,
-                      fmax(best->choice->time_us, best->top->fallback.time_us));
-    return best != NULL;
+    return total_s + most_s;
 }
 
-static void review(struct planner *planner) {
-    for (size_t i = 0; i < planner->cells.count; i++)
+/* Takes the choices of some cells through the designed inputs, at a random size of the lowest,
+ * which they can all run. One that cuBLASLt refuses there has its turn at a size of its own cell.
+ */
+static bool examine_some(struct planner *planner) {
+    const struct span_cell *lowest = NULL;
+    SCOPED(strings) names = {0};
+    for (size_t i = 0; i < planner->cells.count; i++) {
+        const struct span_cell *cell = &planner->cells.items[i];
+        if (awaits_examining(planner, cell) &&
+            (!lowest || point_volume(cell->range.high) < point_volume(lowest->range.high)))
+            lowest = cell;
+    }
+    if (!lowest)
+        return false;
+    SCOPED_VEC(points) points = points_to_verify(planner->known.span, lowest->range, planner->seed);
+    struct span_point point = points.count ? points.items[0] : lowest->range.high;
+    strings_add(&names, lowest->choice);
+    for (size_t i = 0; i < planner->cells.count && names.count < EXAMINED_TOGETHER; i++) {
+        const struct span_cell *cell = &planner->cells.items[i];
+        if (awaits_examining(planner, cell) &&
+            measurements_can_run(&planner->known, cell->choice, point))
+            strings_add_new(&names, cell->choice);
+    }
+    const struct measurement *race = measure_race(&planner->known, point, DEPTH_EXAMINED, &names);
+    for (size_t i = 0; i < race->choices.count; i++)
+        strmap_put(&planner->examined, race->choices.items[i].candidate, 0);
+    if (!measurement_find(race, names.items[0]))
+        strings_add_new(&planner->known.banned, names.items[0]);
+    return true;
+}
+
+static void heed_bans(struct planner *planner) {
+    for (size_t i = 0; planner->bans < planner->known.banned.count && i < planner->cells.count; i++)
         cell_review(&planner->cells.items[i], &planner->known);
+    planner->bans = planner->known.banned.count;
 }
 
-/* There is a ranking for about each doubling of the keys. */
-static double budget_of_a_ranking(const struct span *span, double budget_s) {
-    double doublings = log2(point_volume(span->range.high) / point_volume(span->range.low));
-    return fmax(RANKINGS_SHARE * budget_s / (doublings + 1),
-                fmin(COMPILING_RANKING_S, budget_s / 4));
+static bool adjoins(const struct span *span, struct range lower, struct range upper) {
+    for (int key = 0; key < span->key_count; key++)
+        if (lower.high.at[key] + span->steps[key] == upper.low.at[key] &&
+            lower.low.at[1 - key] == upper.low.at[1 - key] &&
+            lower.high.at[1 - key] == upper.high.at[1 - key])
+            return true;
+    return false;
 }
 
-static void begin(struct planner *planner) {
-    const struct span_task *task = planner->task;
-    struct range whole = task->span.range;
-    planner->ranking_s = budget_of_a_ranking(&task->span, planner->budget_s);
-    add_cell(planner, whole, rank_at(planner, whole.high, planner->ranking_s, NULL));
-    for (size_t i = task->members.count; task->members.count <= FEW_MEMBERS && i-- > 0;)
-        if (left_s(planner) > 2 * planner->ranking_s &&
-            !planner->known.host->is_wrapping_up(planner->known.host->context) &&
-            !measurements_search_at(&planner->known, task->members.items[i].point))
-            rank_at(planner, task->members.items[i].point, planner->ranking_s, NULL);
+/* Returns whether the cell has joined one above it that has its choice. */
+static bool join(struct span_cells *cells, size_t place, const struct span *span) {
+    struct span_cell *lower = &cells->items[place];
+    for (struct span_cell *upper = cells->items; upper < cells->items + cells->count; upper++) {
+        if (!adjoins(span, lower->range, upper->range) || !lower->choice != !upper->choice ||
+            (lower->choice && strcmp(lower->choice, upper->choice) != 0))
+            continue;
+        upper->range.low = lower->range.low;
+        cell_free(lower);
+        VEC_REMOVE(cells, place);
+        return true;
+    }
+    return false;
 }
 
-static void begin_replay(struct planner *planner, const struct range_entries *entries) {
+static int by_low_end(const void *left, const void *right) {
+    const struct span_cell *a = left, *b = right;
+    return points_order(a->range.low, b->range.low);
+}
+
+static void make_entries(struct planner *planner, struct range_entries *entries) {
+    struct span_cells *cells = &planner->cells;
+    size_t unraced = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        unraced += cells->items[i].races_due > 0;
+    if (unraced)
+        measurements_remark(&planner->known,
+                            "%zu range%s the default, for want of time to verify a winner", unraced,
+                            unraced == 1 ? " keeps" : "s keep");
+    VEC_SORT(cells, by_low_end);
+    for (size_t i = 0; i < cells->count;)
+        i += !join(cells, i, planner->known.span);
+    VEC_SORT(cells, by_low_end);
+    for (size_t i = 0; i < cells->count; i++)
+        VEC_PUSH(entries, measurements_entry(&planner->known, cells->items[i].range,
+                                             cells->items[i].choice));
+}
+
+static void add_discovered(struct planner *planner) {
+    SCOPED_VEC(ranges) ranges = discover(&planner->importance, planner->budget_s, &planner->known);
+    for (size_t i = 0; i < ranges.count; i++) {
+        struct strings contenders = {0};
+        struct span_point high = ranges.items[i].high;
+        const struct measurement *top = measurements_search_at(&planner->known, high);
+        if (!isnan(top->best_us))
+            measurements_nominate(&planner->known, high, high, CONTENDERS, &contenders);
+        add_cell(planner, ranges.items[i], contenders);
+    }
+}
+
+static void add_replayed(struct planner *planner, const struct range_entries *entries) {
     planner->end_s = HUGE_VAL;
     for (const struct range_entry *entry = entries->items; entry < entries->items + entries->count;
          entry++) {
-        double call_us = fmax(range_entry_estimate(entry, entry->range.high).default_us, 0);
-        add_cell(planner, entry->range,
-                 measure_check(&planner->known, entry->range.high, DEPTH_QUICK,
-                               entry->row.candidate, call_us));
+        struct strings contenders = {0};
+        if (entry->row.candidate)
+            strings_add(&contenders, entry->row.candidate);
+        else
+            measure_race(&planner->known, entry->range.high, DEPTH_QUICK, &contenders);
+        add_cell(planner, entry->range, contenders);
     }
 }
 
-static void plan(struct planner *planner, struct range_table *table) {
-    const struct range_table *replayed = planner->task->replayed;
-    size_t unverified = 0;
+static void plan(struct planner *planner, const struct range_table *replayed,
+                 struct range_table *table) {
     if (replayed)
-        begin_replay(planner, &replayed->entries);
+        add_replayed(planner, &replayed->entries);
     else
-        begin(planner);
-    for (review(planner);
-         !planner->known.abandoned && ((!replayed && refine(planner)) || verify(planner));)
-        review(planner);
-    for (size_t i = 0; i < planner->cells.count; i++) {
-        struct span_cell *cell = &planner->cells.items[i];
-        unverified += cell->unverified > 0;
-        cell->choice = cell->unverified ? NULL : cell->choice;
+        add_discovered(planner);
+    for (bool more = true; more && !planner->known.abandoned; heed_bans(planner)) {
+        double room_s = left_s(planner) - examining_s(planner);
+        more = race_due(planner, room_s) || (!replayed && refine(planner, room_s)) ||
+               examine_some(planner);
     }
-    if (unverified)
-        measurements_remark(&planner->known,
-                            "%zu range%s the default, for want of time to verify a winner",
-                            unverified, unverified == 1 ? " keeps" : "s keep");
-    cells_to_entries(&planner->cells, &planner->known, &table->entries);
+    make_entries(planner, &table->entries);
 }
 
 bool ranges_rank(const struct span_task *task, double budget_s, uint64_t seed,
                  const struct range_host *host, struct range_table *table) {
     double start_s = host->now_s(host->context);
-    struct planner planner = {task,     {&task->span, host}, importance_of(task), .seed = seed,
-                              budget_s, start_s + budget_s};
+    struct planner planner = {
+        {&task->span, host}, importance_of(task), .seed = seed, budget_s, start_s + budget_s};
     *table = (struct range_table){task->span};
     if (task->pin)
         pinned_rank(task->pin, &planner.importance, budget_s, seed, &planner.known, table);
     else
-        plan(&planner, table);
+        plan(&planner, task->replayed, table);
     bool finished = !planner.known.abandoned;
     table->builtin_wrong = planner.known.builtin_wrong;
     table->remark = xstrdup_or_null(planner.known.remark.data);
     table->wall_s = host->now_s(host->context) - start_s;
     if (!finished)
         range_table_free(table);
-    cells_free(&planner.cells);
+    VEC_FREE_WITH(&planner.cells, cell_free);
+    strmap_free(&planner.examined);
     importance_free(&planner.importance);
     measurements_free(&planner.known);
     return finished;

@@ -4,6 +4,8 @@
 
 enum {
     SEEDS = 96,
+    BRIEF_SEEDS = 8, /* which hold five sixths of what a long search gains on linear layers */
+    BRIEF_HEURISTICS = 3,
     SEEDS_PER_TILE = 2,
     SEEDS_PER_OTHER_FAMILY = 6, /* of an algorithm that the heuristics do not suggest */
     REPAIRS = 48,
@@ -11,6 +13,8 @@ enum {
     MOST_LEADERS = 8,
     MOST_VARIATIONS = 8, /* of one attribute; a few algorithms have hundreds */
 };
+
+#define BRIEF_S 0.5 /* a budget that tries about a hundred configurations */
 
 static bool offer(const struct lt_search *search, const struct lt_config *config,
                   struct proposals *proposals) {
@@ -21,7 +25,8 @@ static bool offer(const struct lt_search *search, const struct lt_config *config
 }
 
 void lt_search_heuristics(const struct lt_search *search, int count, struct proposals *proposals) {
-    for (int i = 0; i < LESSER(count, search->matmul.heuristic_count); i++)
+    for (int i = 0;
+         i < count && i < LESSER(search->first_heuristics, search->matmul.heuristic_count); i++)
         offer(search, &search->matmul.heuristics[i].config, proposals);
 }
 
@@ -91,6 +96,9 @@ struct lt_space *lt_search_space(struct lt_search *search) {
 void lt_search_open(struct lt_search *search, const struct workload *workload, const struct gemm *g,
                     int64_t workspace_bytes, const char *prefix) {
     *search = (struct lt_search){.seed = (uint64_t)workload->settings->seed};
+    bool is_brief = workload->budget_s < BRIEF_S || workload->capacity.count;
+    search->first_seeds = is_brief ? BRIEF_SEEDS : SEEDS;
+    search->first_heuristics = is_brief ? BRIEF_HEURISTICS : INT32_MAX;
     TEXT_COPY(search->prefix, prefix);
     lt_matmul_open(&search->matmul, workload, g, workspace_bytes);
 }
@@ -286,7 +294,11 @@ void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals 
     struct random *random = &lt_search_space(search)->random;
     struct leaders leaders = read_leaders(search, proposals->leaders);
     struct lt_config config;
-    size_t added = offer_seeds(search, search->next_seed < SEEDS ? wanted : wanted / 4, proposals);
+    bool is_sowing = search->next_seed < search->first_seeds;
+    size_t added = offer_seeds(search, is_sowing ? LESSER(wanted, search->first_seeds) : wanted / 4,
+                               proposals);
+    if (is_sowing && added == search->first_seeds)
+        return;
     if (added < wanted)
         added += offer_variations(search, &leaders, wanted - added, proposals);
     for (size_t attempt = 0; search->next_seed && added < wanted / 2 && attempt < wanted; attempt++)

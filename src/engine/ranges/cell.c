@@ -1,0 +1,199 @@
+#include "engine/ranges/cell.h"
+
+#include "base/integer.h"
+
+#define MOST_LOSS 0.03 /* against the default, at any size of a range that a candidate serves */
+#define NOISE 0.01     /* of a short race */
+#define FAR_BEHIND 1.1
+/* A choice that is slower at one size than the default is at another may lose between them. It then
+ * has to gain this much, and the cell is worth dividing by as much. */
+#define RISK 0.03
+#define SLOPE_WORTH 0.25 /* of the spread of the best times, since a step may lie anywhere */
+
+static void add_point(struct points *points, struct span_point point) {
+    for (size_t i = 0; i < points->count; i++)
+        if (points_equal(points->items[i], point))
+            return;
+    VEC_PUSH(points, point);
+}
+
+struct span_cell cell_new(struct range range, double share, struct strings contenders,
+                          uint64_t seed, const struct measurements *known) {
+    struct span_cell cell = {range, share, contenders};
+    SCOPED_VEC(points) wanted = points_to_verify(known->span, range, seed);
+    size_t inside = 0;
+    add_point(&cell.points, range.high);
+    for (size_t i = 0; i < known->all.count; i++) {
+        const struct measurement *at = known->all.items[i];
+        if (!range_holds(range, at->point))
+            continue;
+        cell.was_searched |= at->is_search && !points_equal(at->point, range.high);
+        if (at->is_search)
+            continue;
+        VEC_PUSH(&cell.races, at);
+        add_point(&cell.points, at->point);
+        inside += !points_equal(at->point, range.high) && !points_equal(at->point, range.low);
+    }
+    /* The first is a random size inside, for which an earlier race may stand. */
+    for (size_t i = inside && wanted.count > 1; i < wanted.count; i++)
+        add_point(&cell.points, wanted.items[i]);
+    cell_review(&cell, known);
+    return cell;
+}
+
+/* A time beside the default's in the same race; NAN where there was none. */
+struct result {
+    double time_us, default_us;
+};
+
+static struct result result_at(const struct span_cell *cell, struct span_point point,
+                               const char *candidate) {
+    for (size_t i = 0; i < cell->races.count; i++) {
+        const struct measurement *race = cell->races.items[i];
+        if (!points_equal(race->point, point))
+            continue;
+        const struct row *row = candidate ? measurement_find(race, candidate) : NULL;
+        if (row || !candidate)
+            return (struct result){row ? row->time_us : race->default_us, race->default_us};
+    }
+    return (struct result){(double)NAN, (double)NAN};
+}
+
+static double best_at(const struct span_cell *cell, struct span_point point) {
+    double best_us = HUGE_VAL;
+    for (size_t i = 0; i < cell->contenders.count; i++)
+        best_us = fmin(best_us, result_at(cell, point, cell->contenders.items[i]).time_us);
+    return best_us;
+}
+
+static bool has_failed(const struct span_cell *cell, const char *candidate,
+                       const struct measurements *known) {
+    for (size_t i = 0; i < cell->races.count; i++)
+        if (strings_contain(&cell->races.items[i]->refused, candidate))
+            return true;
+    return strings_contain(&known->banned, candidate);
+}
+
+/* Only once it has run at both ends, since the best at one may be the worst at the other. */
+static bool is_far_behind(const struct span_cell *cell, const char *candidate) {
+    for (size_t i = 0; i < cell->points.count; i++)
+        if (result_at(cell, cell->points.items[i], candidate).time_us <=
+            FAR_BEHIND * best_at(cell, cell->points.items[i]))
+            return false;
+    return !isnan(result_at(cell, cell->range.low, candidate).time_us +
+                  result_at(cell, cell->range.high, candidate).time_us);
+}
+
+static void drop(struct span_cell *cell, size_t at) {
+    free(cell->contenders.items[at]);
+    VEC_REMOVE(&cell->contenders, at);
+}
+
+static struct strings missing_at(const struct span_cell *cell, struct span_point point) {
+    struct strings missing = {0};
+    for (size_t i = 0; i < cell->contenders.count; i++)
+        if (isnan(result_at(cell, point, cell->contenders.items[i]).time_us))
+            strings_add(&missing, cell->contenders.items[i]);
+    return missing;
+}
+
+/* How a candidate, or the default, does over all of a cell's points. */
+struct overall {
+    double total_us, least_us, most_us;
+    double worst; /* ratio to the default */
+};
+
+static struct overall overall_of(const struct span_cell *cell, const char *candidate) {
+    struct overall overall = {.least_us = HUGE_VAL};
+    for (size_t i = 0; i < cell->points.count; i++) {
+        struct result result = result_at(cell, cell->points.items[i], candidate);
+        overall.total_us += result.time_us;
+        overall.least_us = fmin(overall.least_us, result.time_us);
+        overall.most_us = fmax(overall.most_us, result.time_us);
+        overall.worst = fmax(overall.worst, result.time_us / result.default_us);
+    }
+    return overall;
+}
+
+static bool is_risky(const struct span_cell *cell, struct overall own, struct overall fallback) {
+    return (double)cell->points.count < range_size(cell->range) &&
+           own.most_us > (1 + MOST_LOSS) * fallback.least_us;
+}
+
+/* An earlier contender keeps a tie, so that neighbours tend to agree. */
+static struct overall choose(struct span_cell *cell, bool has_library) {
+    struct overall fallback = overall_of(cell, NULL), chosen = fallback;
+    for (size_t i = 0; i < cell->contenders.count; i++) {
+        struct overall own = overall_of(cell, cell->contenders.items[i]);
+        double least_gain = is_risky(cell, own, fallback) ? RISK : NOISE;
+        if (has_library &&
+            !(own.worst <= 1 + MOST_LOSS && own.total_us < (1 - least_gain) * fallback.total_us))
+            continue;
+        if (!cell->choice || own.total_us < (1 - NOISE / 2) * chosen.total_us) {
+            cell->choice = cell->contenders.items[i];
+            chosen = own;
+        }
+    }
+    return chosen;
+}
+
+static void find_gains(struct span_cell *cell, struct overall chosen, bool has_library) {
+    struct overall best = {.least_us = HUGE_VAL};
+    double top_us = best_at(cell, cell->range.high), most_excess = -HUGE_VAL;
+    for (size_t i = 0; i < cell->points.count; i++) {
+        struct span_point point = cell->points.items[i];
+        double best_us = fmin(best_at(cell, point), result_at(cell, point, NULL).time_us);
+        best.total_us += best_us;
+        best.least_us = fmin(best.least_us, best_us);
+        best.most_us = fmax(best.most_us, best_us);
+        if (i && 1 - top_us / best_us > most_excess) {
+            most_excess = 1 - top_us / best_us;
+            cell->slowest = point;
+        }
+    }
+    if (cell->points.count == 1 || !isfinite(top_us + chosen.total_us))
+        return;
+    bool at_risk = has_library && cell->choice && is_risky(cell, chosen, overall_of(cell, NULL));
+    cell->dividing_gain = fmax(1 - best.total_us / chosen.total_us - NOISE / 2, 0) +
+                          SLOPE_WORTH * (1 - best.least_us / best.most_us) + (at_risk ? RISK : 0);
+    /* A smaller problem that takes longer than the top shows that a better kernel may exist. */
+    cell->searching_gain = has_library && !cell->was_searched ? fmax(most_excess, 0) + NOISE : 0;
+}
+
+void cell_review(struct span_cell *cell, const struct measurements *known) {
+    for (size_t i = cell->contenders.count; i-- > 0;)
+        if (has_failed(cell, cell->contenders.items[i], known))
+            drop(cell, i);
+    for (size_t i = cell->contenders.count; i-- > 0;)
+        if (is_far_behind(cell, cell->contenders.items[i]))
+            drop(cell, i);
+    cell->choice = NULL;
+    cell->races_due = 0;
+    cell->dividing_gain = cell->searching_gain = 0;
+    for (size_t i = 0; i < cell->points.count; i++) {
+        SCOPED(strings) missing = missing_at(cell, cell->points.items[i]);
+        cell->races_due += missing.count > 0;
+    }
+    if (!cell->races_due && cell->contenders.count)
+        find_gains(cell, choose(cell, known->has_library), known->has_library);
+}
+
+/* The ends come first, so that those far behind need not run inside. */
+void cell_race(struct span_cell *cell, struct measurements *known) {
+    for (size_t i = 0; i <= cell->points.count; i++) {
+        struct span_point point = i ? cell->points.items[i - 1] : cell->range.low;
+        SCOPED(strings) missing = missing_at(cell, point);
+        if (!missing.count)
+            continue;
+        const struct measurement *race = measure_race(known, point, DEPTH_QUICK, &missing);
+        VEC_PUSH(&cell->races, race);
+        break;
+    }
+    cell_review(cell, known);
+}
+
+void cell_free(struct span_cell *cell) {
+    strings_free(&cell->contenders);
+    VEC_FREE(&cell->points);
+    VEC_FREE(&cell->races);
+}

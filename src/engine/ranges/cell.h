@@ -1,0 +1,38 @@
+/* A cell is a range with a few contenders, all of which are raced at its ends and inside. That is
+ * needed because a kernel's time does not simply rise with the sizes: a last tile that is partly
+ * empty can cost a third more, and the default changes its kernel from one size to the next.
+ * Private to this folder. */
+#ifndef KERNRANK_ENGINE_RANGES_CELL_H
+#define KERNRANK_ENGINE_RANGES_CELL_H
+
+#include "engine/ranges/measurements.h"
+#include "engine/ranges/points.h"
+
+struct span_cell {
+    struct range range;
+    double share; /* of the span's importance */
+    struct strings contenders;
+    struct points points;          /* where they are raced */
+    struct measurement_list races; /* inside the range */
+    bool was_searched;             /* below its high end */
+
+    /* Set by cell_review. The others are known only once no race is due. */
+    size_t races_due;
+    const char *choice; /* one of the contenders; NULL for the default */
+    /* As shares of the cell's time, what dividing it may save, and what a search at `slowest` may.
+     */
+    double dividing_gain, searching_gain;
+    struct span_point slowest;
+};
+struct span_cells VEC_OF(struct span_cell);
+
+/* It takes over the contenders, and uses the races that have been run. */
+struct span_cell cell_new(struct range range, double share, struct strings contenders,
+                          uint64_t seed, const struct measurements *known);
+/* Drops the contenders that have failed or are far behind, and chooses among the others. */
+void cell_review(struct span_cell *cell, const struct measurements *known);
+/* Runs the next race that is due, and reviews the cell. */
+void cell_race(struct span_cell *cell, struct measurements *known);
+void cell_free(struct span_cell *cell);
+
+#endif
