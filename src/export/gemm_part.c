@@ -3,7 +3,11 @@
 
 #include "export/parts.h"
 #include "export/source.h"
+#include "export/spans.h"
 #include "operations/gemm/library_types.h"
+
+#define TEXT_OF(...) #__VA_ARGS__
+#define EXPANSION_OF(macro) TEXT_OF(macro)
 
 static const char *const enumerated[] = {"types", "order", "math", "epilogue", "mask"};
 
@@ -41,8 +45,8 @@ static bool is_direct(const struct row *row, struct library_algo *algo) {
            library_algo_parse(row->lt_algo, algo);
 }
 
-static const struct row *direct_row(const struct dispatch_point *point, struct library_algo *algo) {
-    const struct row_list *rows = &point->ranking->rows;
+static const struct row *direct_row(const struct header_point *point, struct library_algo *algo) {
+    const struct row_list *rows = &point->rivals;
     if (is_direct(point->row, algo))
         return point->row;
     for (size_t i = 0; i < rows->count; i++)
@@ -52,10 +56,21 @@ static const struct row *direct_row(const struct dispatch_point *point, struct l
     return NULL;
 }
 
-void gemm_part_add_point(struct template *template, const struct dispatch_point *point,
+/* A call gives its own `math`, so a table serves only the one that it was ranked with. */
+static struct runtime_problem describe(const struct problem *problem, void *unused) {
+    const struct gemm column_major = gemm_column_major(gemm_of(problem)), *g = &column_major;
+    (void)unused;
+    return (struct runtime_problem)LIBRARY_PROBLEM(g, g->ta, g->tb, g->math);
+}
+
+bool gemm_part_span(const struct span *span, struct runtime_span *out, struct error *error) {
+    return span_for_runtime(span, describe, NULL, out, error);
+}
+
+void gemm_part_add_point(struct template *template, const struct header_point *point,
                          struct runtime_recipe *recipe) {
     struct strbuf *out = template_piece(template, "gemms");
-    struct gemm g = gemm_column_major(gemm_of(&point->ranking->problem));
+    struct gemm g = gemm_column_major(gemm_of(point->problem));
     struct library_algo algo;
     const struct row *direct = direct_row(point, &algo);
     strbuf_add(out, "    {");
@@ -65,7 +80,7 @@ void gemm_part_add_point(struct template *template, const struct dispatch_point 
     strbuf_add(out, ",\n     {");
     source_add_words(out, algo.words, sizeof algo.words);
     strbuf_add(out, "}},\n");
-    recipe->problem = library_problem_of(&g);
+    recipe->problem = describe(point->problem, NULL);
     recipe->matmul.alpha *= g.scale_a * g.scale_b; /* the header's scales are ones */
 }
 
@@ -77,14 +92,14 @@ static const char *column_major_key(const char *key, int order) {
     return key;
 }
 
-void gemm_part_add_table(struct template *template, const struct dispatch_table *table,
-                         size_t number) {
+void gemm_part_add_table(struct template *template, const struct keys *keys,
+                         const struct problem *member, size_t number) {
     struct strbuf *out = template_piece(template, "gemm_tables");
-    int order = gemm_of(&table->points.items[0].ranking->problem)->order;
-    strbuf_printf(out, "    {%zu, {%s", number, table->keys.count ? "" : "0");
-    for (int i = 0; i < table->keys.count; i++)
+    int order = gemm_of(member)->order;
+    strbuf_printf(out, "    {%zu, {%s", number, keys->count ? "" : "0");
+    for (int i = 0; i < keys->count; i++)
         strbuf_printf(out, "%soffsetof(struct %s_gemm_problem, %s)", i ? ", " : "", template->lower,
-                      column_major_key(table->keys.at[i].field->key, order));
+                      column_major_key(keys->at[i].field->key, order));
     strbuf_add(out, "}},\n");
 }
 
@@ -117,6 +132,8 @@ void gemm_part_finish(struct template *template) {
     }
     for (int id = 0; id < TYPES_COUNT; id++)
         add_type(template, id, template_piece(template, "type_table"));
+    strbuf_add(template_piece(template, "call_problem"),
+               EXPANSION_OF(LIBRARY_PROBLEM(g, ta, tb, g->math)));
     template_expand(template, "matmul.inc");
     template_expand(template, "gemm.inc");
 }

@@ -5,10 +5,8 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "config.h"
-#include "device/devices.h"
 #include "export/parts.h"
 #include "export/source.h"
-#include "export/unit.h"
 #include "export/winners.h"
 #include "operations/gemm/gemm.h"
 
@@ -17,12 +15,10 @@ enum { MIB_BITS = 20 };
 struct writer {
     const struct export_options *options;
     struct template template;
-    struct strmap origins, units, kinds; /* each to its number */
-    struct strings includes;
-    struct compile_jobs binaries; /* one for each unit, if they are wanted */
-    size_t points, entries, steps, kernels, gemms;
-    int64_t workspace_bytes, counter_bytes;
-    const struct device_info *compiled_for; /* NULL until there is a kernel */
+    struct strmap origins, kinds; /* each to its number */
+    struct kernel_part kernels;
+    size_t tables, spans, points, entries, steps, gemms;
+    int64_t workspace_bytes, counter_bytes, arch;
     bool excludes_reduced;
 };
 
@@ -30,188 +26,207 @@ static struct strbuf *piece(struct writer *writer, const char *name) {
     return template_piece(&writer->template, name);
 }
 
-/* Gives the text a number, and says whether it is new. */
-static bool enrol(struct strmap *numbers, const char *text, size_t *number) {
-    *number = numbers->count;
-    return !strmap_get(numbers, text, number) && strmap_put(numbers, text, *number);
-}
-
 static size_t origin_of(struct writer *writer, const struct device_info *device) {
     SCOPED(strbuf) line = {0};
-    size_t number;
+    size_t number = writer->origins.count;
     source_add_string(&line, device->name);
     strbuf_printf(&line, ", %d, %d, %" PRId64, (int)device->arch, (int)device->sm_count,
                   winner_library_version(device));
-    if (enrol(&writer->origins, strbuf_text(&line), &number))
+    if (!strmap_get(&writer->origins, strbuf_text(&line), &number) &&
+        strmap_put(&writer->origins, strbuf_text(&line), number))
         strbuf_printf(piece(writer, "origins"), "    {%s},\n", strbuf_text(&line));
     return number;
 }
 
-static bool add_unit(struct writer *writer, const struct dispatch_point *point,
-                     const struct recipe *recipe, size_t *number, struct error *error) {
-    const struct device_info *device = &point->ranking->conditions->device;
-    if (writer->compiled_for && writer->compiled_for->arch != device->arch)
-        return error_set(error,
-                         "one header cannot hold kernels for both %s and %s; export the results of "
-                         "each apart, with a --prefix of its own",
-                         writer->compiled_for->name, device->name);
-    writer->compiled_for = device;
-    SCOPED_PTR char *identity =
-        xasprintf("%s\n%s", recipe->folder ? recipe->folder : "", recipe->source);
-    if (!enrol(&writer->units, identity, number))
-        return true;
-    if (writer->options->binaries) {
-        struct recipe copy = {.source = xstrdup(recipe->source),
-                              .folder = xstrdup_or_null(recipe->folder)};
-        VEC_PUSH(&writer->binaries,
-                 (struct compile_job){copy, (int)device->arch, point->row->candidate});
-    }
-    char name[32];
-    TEXT_FORMAT(name, "unit_%zu", *number);
-    strbuf_printf(piece(writer, "units"), "\n/* ---- For %s_points[%zu] ---- */\n",
-                  writer->template.lower, writer->points);
-    return unit_add(recipe, name, piece(writer, "units"), &writer->includes, error);
-}
-
-static void add_kernels(struct writer *writer, const struct recipe *recipe, size_t unit) {
-    for (int i = 0; i < recipe->plain.kernel_count; i++, writer->kernels++) {
-        const char *function = recipe->kernels[i].text;
-        strbuf_printf(piece(writer, "kernels"), "        (const void *)unit_%zu::%s,\n", unit,
-                      function);
-        strbuf_printf(piece(writer, "places"), "        {%zu, \"%s\"},\n", unit, function);
-    }
-}
-
-static void add_point_line(struct writer *writer, const struct dispatch_point *point,
+static void add_point_line(struct writer *writer, const struct header_point *point,
                            const struct recipe *recipe) {
-    const struct ranking *ranking = point->ranking;
     struct strbuf *out = piece(writer, "points");
-    SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *text = problem_text(point->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
     strbuf_add(out, "    {");
     source_add_numbers(out, point->key.at, MAX_KEYS);
     strbuf_add(out, ", ");
     source_add_string(out, text);
     strbuf_add(out, ",\n     ");
-    source_add_string(out, point->row->candidate);
-    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d, %zu},\n",
-                  row_is_timed(point->row) ? point->row->time_us : 0, writer->template.lower,
-                  origin_of(writer, &ranking->conditions->device), recipe->plain.workspace_bytes,
+    source_add_string(out, point->row->candidate ? point->row->candidate : DEFAULT_CANDIDATE);
+    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d, %zu, %d},\n",
+                  point->time_us > 0 ? point->time_us : 0, writer->template.lower,
+                  origin_of(writer, &point->conditions->device), recipe->plain.workspace_bytes,
                   writer->steps, recipe->steps.count,
-                  ranking->problem.operation == &gemm_operation ? (int)writer->gemms : -1,
-                  writer->kernels);
+                  point->problem->operation == &gemm_operation ? (int)writer->gemms : -1,
+                  writer->kernels.kernels, point->span != NULL);
 }
 
-static bool add_recipe(struct writer *writer, const struct dispatch_point *point,
-                       struct recipe *recipe, struct error *error) {
-    const struct problem *problem = &point->ranking->problem;
-    const struct conditions *conditions = point->ranking->conditions;
-    size_t unit = 0;
-    if (recipe->source && !add_unit(writer, point, recipe, &unit, error))
-        return false;
+static bool add_point(struct writer *writer, const struct header_point *point,
+                      struct recipe *recipe, struct error *error) {
+    const struct operation *operation = point->problem->operation;
+    const struct settings *settings = &point->conditions->settings;
     add_point_line(writer, point, recipe);
     int64_t workspace_bytes = recipe->plain.workspace_bytes;
-    if (problem->operation == &gemm_operation) {
+    if (operation == &gemm_operation) {
         gemm_part_add_point(&writer->template, point, &recipe->plain);
         writer->gemms++;
         /* At other sizes the library gets as much as it was ranked with. */
-        workspace_bytes = GREATER(workspace_bytes, conditions->settings.workspace_mib << MIB_BITS);
+        workspace_bytes = GREATER(workspace_bytes, settings->workspace_mib << MIB_BITS);
     } else {
-        shaped_part_add_point(&writer->template, &writer->kinds, problem, &recipe->plain);
+        shaped_part_add_point(&writer->template, &writer->kinds, point, &recipe->plain);
     }
-    recipe_source_add(&writer->template, problem->operation, &recipe->plain, writer->steps);
-    add_kernels(writer, recipe, unit);
+    recipe_source_add(&writer->template, operation, &recipe->plain, writer->points, writer->steps);
     writer->steps += recipe->steps.count;
     writer->workspace_bytes = GREATER(writer->workspace_bytes, workspace_bytes);
     writer->counter_bytes = GREATER(writer->counter_bytes, recipe->plain.counter_bytes);
-    writer->excludes_reduced |= (conditions->settings.exclude & TRAIT_REDUCED_PRECISION) != 0;
-    writer->points++;
-    return true;
+    writer->excludes_reduced |= (settings->exclude & TRAIT_REDUCED_PRECISION) != 0;
+    if (!writer->points++ || recipe->source)
+        writer->arch = point->conditions->device.arch;
+    return !recipe->source || kernel_part_add(&writer->kernels, &writer->template, point, recipe,
+                                              writer->options->binaries, error);
 }
 
-static bool add_point(struct writer *writer, const struct dispatch_point *point,
-                      struct error *error) {
+static bool add_ranked(struct writer *writer, const struct dispatch_point *at,
+                       const struct span *span, struct error *error) {
+    const struct ranking *ranking = at->ranking;
+    struct header_point point = {at->key, &ranking->problem, ranking->conditions,
+                                 at->row, at->row->time_us,  ranking->rows,
+                                 span};
     SCOPED(recipe) recipe = {0};
-    bool ok =
-        winner_recipe(point->ranking, point->row, writer->options->kernel_paths, &recipe, error) &&
-        add_recipe(writer, point, &recipe, error);
-    return ok || error_prefix(error, "%s", point->row->candidate);
+    bool ok = winner_recipe(ranking, at->row, writer->options->kernel_paths, &recipe, error) &&
+              add_point(writer, &point, &recipe, error);
+    return ok || error_prefix(error, "%s", at->row->candidate);
 }
 
-static bool add_entry(struct writer *writer, const struct dispatch_entry *entry,
-                      struct error *error) {
+/* Its points are those that are added next. */
+static void add_entry_line(struct writer *writer, const struct tuple *low, const struct tuple *key,
+                           const char *candidate, size_t point_count) {
     struct strbuf *out = piece(writer, "entries");
     strbuf_add(out, "    {");
-    source_add_numbers(out, entry->key.at, MAX_KEYS);
+    source_add_numbers(out, key->at, MAX_KEYS);
     strbuf_add(out, ", ");
-    source_add_string(out, entry->candidate);
-    strbuf_printf(out, ", &%s_points[%zu], %zu},\n", writer->template.lower, writer->points,
-                  entry->point_count);
+    source_add_string(out, candidate);
+    strbuf_printf(out, ", &%s_points[%zu], %zu, ", writer->template.lower, writer->points,
+                  point_count);
+    source_add_numbers(out, low->at, MAX_KEYS);
+    strbuf_add(out, "},\n");
     writer->entries++;
-    for (size_t i = 0; i < entry->point_count; i++)
-        if (!add_point(writer, &entry->points[i], error))
-            return false;
-    return true;
 }
 
-static bool add_table(struct writer *writer, const struct dispatch_table *table, size_t number,
-                      struct error *error) {
-    const struct operation *operation = table->points.items[0].ranking->problem.operation;
+struct table_line {
+    const char *title;
+    const struct problem *member; /* any of its problems */
+    struct keys keys;
+    bool extends;
+    size_t entry_count; /* they are those that are added next */
+    int64_t steps[SPAN_KEYS];
+};
+
+static bool add_table_line(struct writer *writer, const struct table_line *line,
+                           struct error *error) {
+    const struct operation *operation = line->member->operation;
     if (operation != &gemm_operation && !shaped_part_serves(operation))
         return error_set(error, "a header has no entry point for %s", operation->name);
-    struct strbuf *out = piece(writer, "tables"), keys = {0};
-    SCOPED_PTR char *title = dispatch_title(table);
-    for (int i = 0; i < table->keys.count; i++)
-        strbuf_printf(&keys, "%s%s", i ? " " : "", dimension_name(table->keys.at[i]).text);
-    strbuf_printf(out, "    /* %zu */ {", number);
-    source_add_string(out, title);
+    struct strbuf *out = piece(writer, "tables");
+    SCOPED(strbuf) keys = {0};
+    for (int i = 0; i < line->keys.count; i++)
+        strbuf_printf(&keys, "%s%s", i ? " " : "", dimension_name(line->keys.at[i]).text);
+    strbuf_printf(out, "    /* %zu */ {", writer->tables);
+    source_add_string(out, line->title);
     strbuf_add(out, ", ");
     source_add_string(out, strbuf_text(&keys));
-    strbuf_printf(out, ", %d, %d, &%s_entries[%zu], %zu},\n", table->keys.count,
-                  table->past_end != PAST_END_MISS, writer->template.lower, writer->entries,
-                  table->entries.count);
-    strbuf_free(&keys);
+    strbuf_printf(out, ", %d, %d, &%s_entries[%zu], %zu, ", line->keys.count, line->extends,
+                  writer->template.lower, writer->entries, line->entry_count);
+    source_add_numbers(out, line->steps, SPAN_KEYS);
+    strbuf_add(out, "},\n");
     if (operation == &gemm_operation)
-        gemm_part_add_table(&writer->template, table, number);
-    for (size_t i = 0; i < table->entries.count; i++)
-        if (!add_entry(writer, &table->entries.items[i], error))
-            return false;
+        gemm_part_add_table(&writer->template, &line->keys, line->member, writer->tables);
+    writer->tables++;
     return true;
 }
 
-static bool add_binaries(struct writer *writer, struct error *error) {
-    const char *prefix = writer->template.lower;
-    struct strbuf *images = piece(writer, "images");
-    gpus_compile(writer->binaries.items, writer->binaries.count);
-    for (size_t i = 0; i < writer->binaries.count; i++) {
-        const struct compile_job *job = &writer->binaries.items[i];
-        if (job->failure)
-            return error_set(error, "%s: %s", job->candidate, job->failure);
-        strbuf_printf(images, "static const uint64_t %s_cubin_%zu[] = ", prefix, i);
-        source_add_words(images, job->cubin.data, job->cubin.length);
-        strbuf_add(images, ";\n");
-        strbuf_printf(piece(writer, "cubins"), "        %s_cubin_%zu,\n", prefix, i);
+static bool add_sweep(struct writer *writer, const struct dispatch_table *table,
+                      struct error *error) {
+    SCOPED_PTR char *title = dispatch_title(table);
+    struct table_line line = {title, &table->points.items[0].ranking->problem, table->keys,
+                              table->past_end != PAST_END_MISS, table->entries.count};
+    bool ok = add_table_line(writer, &line, error);
+    for (size_t i = 0; ok && i < table->entries.count; i++) {
+        const struct dispatch_entry *entry = &table->entries.items[i];
+        add_entry_line(writer, &entry->points->key, &entry->key, entry->candidate,
+                       entry->point_count);
+        for (size_t j = 0; ok && j < entry->point_count; j++)
+            ok = add_ranked(writer, &entry->points[j], NULL, error);
     }
+    return ok;
+}
+
+static bool add_range(struct writer *writer, const struct range_table *table,
+                      const struct range_entry *entry, struct error *error) {
+    const struct span *span = &table->span;
+    struct problem problem;
+    struct tuple low = ranges_tuple(span, entry->range.low);
+    struct header_point point = {ranges_tuple(span, entry->range.high),
+                                 &problem,
+                                 table->conditions,
+                                 &entry->row,
+                                 range_entry_estimate(entry, entry->range.high).time_us,
+                                 .span = span};
+    SCOPED(recipe) recipe = {0};
+    add_entry_line(writer, &low, &point.key, ranges_candidate(entry), 1);
+    bool ok = span_problem(span, entry->range.high, &problem, error) &&
+              winner_range_recipe(table, entry, writer->options->kernel_paths, &recipe, error) &&
+              add_point(writer, &point, &recipe, error);
+    return ok || error_prefix(error, "%s", ranges_candidate(entry));
+}
+
+static bool add_span(struct writer *writer, const struct range_table *table, struct error *error) {
+    struct runtime_span span;
+    if (table->span.top.operation == &gemm_operation
+            ? !gemm_part_span(&table->span, &span, error)
+            : !shaped_part_span(&writer->template, &writer->kinds, &table->span, &span, error))
+        return false;
+    recipe_source_add_span(&writer->template, &span, writer->tables - 1, table->pinned);
+    writer->spans++;
     return true;
+}
+
+/* A look-up takes the first entry that holds its key, so the ranked sizes come first. */
+static bool add_ranges(struct writer *writer, const struct dispatch_ranges *ranges,
+                       struct error *error) {
+    const struct range_table *table = ranges->table;
+    const struct span *span = &table->span;
+    SCOPED_PTR char *title = span_title(span);
+    struct table_line line = {title,
+                              &span->top,
+                              ranges_keys(span),
+                              false,
+                              ranges->exact.count + table->entries.count,
+                              {span->steps[0], span->steps[1]}};
+    bool ok = add_table_line(writer, &line, error) && add_span(writer, table, error);
+    for (size_t i = 0; ok && i < ranges->exact.count; i++) {
+        const struct dispatch_point *point = &ranges->exact.items[i];
+        add_entry_line(writer, &point->key, &point->key, point->row->candidate, 1);
+        ok = add_ranked(writer, point, span, error);
+    }
+    for (size_t i = 0; ok && i < table->entries.count; i++)
+        ok = add_range(writer, table, &table->entries.items[i], error);
+    return ok || error_prefix(error, "%s", title);
 }
 
 static void add_number(struct writer *writer, const char *name, int64_t value) {
     strbuf_printf(piece(writer, name), "%" PRId64, value);
 }
 
-static void finish(struct writer *writer, size_t table_count, int64_t arch, struct strbuf *out) {
+static void finish(struct writer *writer, struct strbuf *out) {
     struct template *template = &writer->template;
     strbuf_add(piece(writer, "version"), PACKAGE_VERSION);
-    add_number(writer, "arch", writer->compiled_for ? writer->compiled_for->arch : arch);
-    add_number(writer, "table_count", (int64_t)table_count);
+    add_number(writer, "arch", writer->arch);
+    add_number(writer, "table_count", (int64_t)writer->tables);
+    add_number(writer, "span_count", (int64_t)writer->spans);
     add_number(writer, "max_keys", MAX_KEYS);
     add_number(writer, "max_rank", MAX_RANK);
     add_number(writer, "has_gemm", writer->gemms > 0);
     add_number(writer, "excludes_reduced", writer->excludes_reduced);
     add_number(writer, "workspace_bytes", writer->workspace_bytes);
     add_number(writer, "counter_bytes", writer->counter_bytes);
-    for (size_t i = 0; i < writer->includes.count; i++)
-        strbuf_printf(piece(writer, "includes"), "#if __has_include(<%s>)\n#include <%s>\n#endif\n",
-                      writer->includes.items[i], writer->includes.items[i]);
+    if (!writer->steps)
+        recipe_source_add_filler(template);
     uint64_t id = 0;
     for (size_t i = 0; i < template->pieces.count; i++)
         id = hash_text(id, strbuf_text(&template->pieces.items[i]->text));
@@ -220,36 +235,38 @@ static void finish(struct writer *writer, size_t table_count, int64_t arch, stru
     template_embed(template, "runtime/expression.h", "runtime");
     template_embed(template, "runtime/recipe.h", "runtime");
     template_embed(template, "runtime/match.h", "runtime");
+    template_embed(template, "runtime/span.h", "runtime");
     if (writer->gemms)
         template_embed(template, "runtime/matmul.h", "runtime");
     template_embed(template, "runtime/run.h", "runtime");
     template_expand(template, "launch.inc");
+    template_expand(template, "spans.inc");
     if (writer->gemms)
         gemm_part_finish(template);
     if (writer->kinds.count)
         template_expand(template, "shaped.inc");
-    if (writer->binaries.count)
+    if (writer->kernels.binaries.count)
         template_expand(template, "binaries.inc");
-    if (writer->compiled_for)
+    if (writer->kernels.compiled_for)
         template_expand(template, "kernels.inc");
     strbuf_add(out, strbuf_text(template_expand(template, "header.inc")));
 }
 
-bool export_tables(const struct dispatch_table *tables, size_t count,
-                   const struct export_options *options, struct strbuf *out, struct error *error) {
+bool export_tables(const struct dispatch *dispatch, const struct export_options *options,
+                   struct strbuf *out, struct error *error) {
     struct writer writer = {options};
     bool ok = template_open(&writer.template, options->prefix, error);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = add_table(&writer, &tables[i], i, error);
-    ok = ok && add_binaries(&writer, error);
+    for (size_t i = 0; ok && i < dispatch->ranges.count; i++)
+        ok = add_ranges(&writer, &dispatch->ranges.items[i], error);
+    for (size_t i = 0; ok && i < dispatch->tables.count; i++)
+        ok = add_sweep(&writer, &dispatch->tables.items[i], error);
+    ok = ok && kernel_part_finish(&writer.kernels, &writer.template, error);
     if (ok)
-        finish(&writer, count, tables->points.items[0].ranking->conditions->device.arch, out);
+        finish(&writer, out);
     template_close(&writer.template);
     strmap_free(&writer.origins);
-    strmap_free(&writer.units);
     strmap_free(&writer.kinds);
-    strings_free(&writer.includes);
-    compile_jobs_free(&writer.binaries);
+    kernel_part_free(&writer.kernels);
     return ok;
 }
 
@@ -263,5 +280,5 @@ bool export_row(const struct ranking *ranking, const struct row *row,
     struct dispatch_point point = {.ranking = ranking, .best = row, .row = row};
     struct dispatch_entry entry = {.candidate = row->candidate, .points = &point, .point_count = 1};
     struct dispatch_table table = {.points = {&point, 1, 1}, .entries = {&entry, 1, 1}};
-    return export_tables(&table, 1, options, out, error);
+    return export_tables(&(struct dispatch){.tables = {&table, 1, 1}}, options, out, error);
 }

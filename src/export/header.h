@@ -14,8 +14,8 @@ struct export_options {
 
 /* Appends the header of at least one table. Fails, naming the problem and the candidate, if a
  * point's row cannot run outside kernrank. */
-bool export_tables(const struct dispatch_table *tables, size_t count,
-                   const struct export_options *options, struct strbuf *out, struct error *error);
+bool export_tables(const struct dispatch *dispatch, const struct export_options *options,
+                   struct strbuf *out, struct error *error);
 /* The same for one verified row, as a table of one entry. */
 bool export_row(const struct ranking *ranking, const struct row *row,
                 const struct export_options *options, struct strbuf *out, struct error *error);

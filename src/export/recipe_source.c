@@ -1,4 +1,4 @@
-/* Writes a recipe as initialisers of the runtime's structures. */
+/* Writes recipes and spans as initialisers of the runtime's structures. */
 #include <inttypes.h>
 
 #include "export/parts.h"
@@ -45,8 +45,27 @@ static void add_matmul(const struct runtime_matmul *g, struct strbuf *out) {
     strbuf_add_char(out, '}');
 }
 
+/* Appends the recipe's pointer to them. */
+static void add_nodes(struct template *template, const struct runtime_recipe *recipe, size_t number,
+                      struct strbuf *pointer) {
+    if (!recipe->node_count) {
+        strbuf_add(pointer, "NULL");
+        return;
+    }
+    struct strbuf *out = template_piece(template, "nodes");
+    strbuf_printf(pointer, "%s_nodes_%zu", template->lower, number);
+    strbuf_printf(out, "static const struct %s_runtime_node %s_nodes_%zu[] = {", template->lower,
+                  template->lower, number);
+    for (int i = 0; i < recipe->node_count; i++) {
+        const struct runtime_node *node = &recipe->nodes[i];
+        strbuf_printf(out, "%s{%d, {%d, %d, %d}, %" PRId64 "},", i % 4 ? " " : "\n    ", node->kind,
+                      node->operands[0], node->operands[1], node->operands[2], node->value);
+    }
+    strbuf_add(out, "\n};\n");
+}
+
 void recipe_source_add(struct template *template, const struct operation *operation,
-                       const struct runtime_recipe *recipe, size_t first_step) {
+                       const struct runtime_recipe *recipe, size_t number, size_t first_step) {
     for (int i = 0; i < recipe->step_count; i++)
         add_step(operation, &recipe->steps[i], template_piece(template, "steps"));
     int64_t alignments[MAX_TENSORS] = {0};
@@ -61,9 +80,41 @@ void recipe_source_add(struct template *template, const struct operation *operat
     source_add_reals(out, recipe->problem.scalars, RUNTIME_MAX_SCALARS);
     strbuf_add(out, "}},\n     ");
     source_add_numbers(out, alignments, MAX_TENSORS);
-    strbuf_printf(out, ", %" PRId64 ", %" PRId64 ", &%s_steps[%zu], %d, %d, NULL, 0,\n     {",
+    strbuf_printf(out, ", %" PRId64 ", %" PRId64 ", &%s_steps[%zu], %d, %d, ",
                   recipe->workspace_bytes, recipe->counter_bytes, template->lower, first_step,
                   recipe->step_count, recipe->kernel_count);
+    add_nodes(template, recipe, number, out);
+    strbuf_printf(out, ", %d,\n     {", recipe->node_count);
     add_matmul(&recipe->matmul, out);
+    strbuf_add(out, "}},\n");
+}
+
+void recipe_source_add_filler(struct template *template) {
+    add_step(NULL, &(struct runtime_step){.argument_count = 1}, template_piece(template, "steps"));
+}
+
+static void add_terms(const struct runtime_term *terms, struct strbuf *out) {
+    int count = RUNTIME_MAX_SIZES;
+    while (count > 1 && !terms[count - 1].factor)
+        count--;
+    for (int i = 0; i < count; i++)
+        strbuf_printf(out, "%s{%" PRId64 ", {%d, %d}}", i ? ", " : ",\n      {", terms[i].factor,
+                      terms[i].powers[0], terms[i].powers[1]);
+    strbuf_add_char(out, '}');
+}
+
+void recipe_source_add_span(struct template *template, const struct runtime_span *span,
+                            size_t table, bool pinned) {
+    struct strbuf *out = template_piece(template, "spans");
+    strbuf_printf(out, "    {%zu, %d,\n     {%d, {%d, %d}, {", table, pinned, span->key_count,
+                  span->places[0], span->places[1]);
+    source_add_numbers(out, span->range.low, RUNTIME_SPAN_KEYS);
+    strbuf_add(out, ", ");
+    source_add_numbers(out, span->range.high, RUNTIME_SPAN_KEYS);
+    strbuf_add(out, "}, ");
+    source_add_numbers(out, span->steps, RUNTIME_SPAN_KEYS);
+    add_terms(span->sizes, out);
+    strbuf_printf(out, ", {%u, %u}", span->zero_at_one[0], span->zero_at_one[1]);
+    add_terms(span->symbols, out);
     strbuf_add(out, "}},\n");
 }

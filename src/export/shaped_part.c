@@ -1,6 +1,7 @@
 /* The data behind template/shaped.inc. */
 #include "export/parts.h"
 #include "export/source.h"
+#include "export/spans.h"
 #include "operations/prelu/prelu.h"
 #include "operations/reduce/reduce.h"
 
@@ -36,18 +37,38 @@ bool shaped_part_serves(const struct operation *operation) {
     return operation == &reduce_operation || operation == &prelu_operation;
 }
 
-void shaped_part_add_point(struct template *template, struct strmap *kinds,
-                           const struct problem *problem, struct runtime_recipe *recipe) {
+static size_t kind_of(struct template *template, struct strmap *kinds,
+                      const struct problem *problem) {
+    SCOPED_PTR char *kind = kind_name(template, problem);
+    size_t number = kinds->count;
+    if (!strmap_get(kinds, kind, &number) && strmap_put(kinds, kind, number))
+        strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
+    return number;
+}
+
+/* `kind` points to the number of the problem's. */
+static struct runtime_problem describe(const struct problem *problem, void *kind) {
     bool reduces = problem->operation == &reduce_operation;
     const struct shape *shape = reduces ? &reduce_of(problem)->shape : &prelu_of(problem)->shape;
     enum { CALL_REDUCE, CALL_FORWARD, CALL_BACKWARD }; /* as the template numbers them */
     int call = reduces                                          ? CALL_REDUCE
                : prelu_of(problem)->direction == PRELU_BACKWARD ? CALL_BACKWARD
                                                                 : CALL_FORWARD;
-    SCOPED_PTR char *kind = kind_name(template, problem);
-    size_t number = kinds->count;
-    if (!strmap_get(kinds, kind, &number) && strmap_put(kinds, kind, number))
-        strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
-    recipe->problem = (struct runtime_problem){{(int64_t)number, call, shape->rank}};
-    memcpy(&recipe->problem.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);
+    const size_t *number = kind;
+    struct runtime_problem described = {{(int64_t)*number, call, shape->rank}};
+    memcpy(&described.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);
+    return described;
+}
+
+/* A span has the kind of its top: at a side of 1, weights that follow it would look shared. */
+void shaped_part_add_point(struct template *template, struct strmap *kinds,
+                           const struct header_point *point, struct runtime_recipe *recipe) {
+    size_t kind = kind_of(template, kinds, point->span ? &point->span->top : point->problem);
+    recipe->problem = describe(point->problem, &kind);
+}
+
+bool shaped_part_span(struct template *template, struct strmap *kinds, const struct span *span,
+                      struct runtime_span *out, struct error *error) {
+    size_t kind = kind_of(template, kinds, &span->top);
+    return span_for_runtime(span, describe, &kind, out, error);
 }

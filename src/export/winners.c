@@ -72,7 +72,7 @@ static bool make(const struct problem *problem, const struct capacity *capacity,
         file.text,
         capacity,
     };
-    ok = ok && recipe_make(&order, recipe, error);
+    ok = ok && (!row->candidate || recipe_make(&order, recipe, error));
     if (ok)
         set_alignments(problem, &recipe->plain);
     user_file_free(&file);

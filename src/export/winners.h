@@ -14,8 +14,8 @@ int64_t winner_library_version(const struct device_info *device);
  * it must be as it was when the row was verified. */
 bool winner_recipe(const struct ranking *ranking, const struct row *row,
                    const struct strings *kernel_paths, struct recipe *recipe, struct error *error);
-/* The same for an entry of a range table that has a candidate. The recipe serves the entry's whole
- * range, and takes the sizes that runtime_span_symbols gives. */
+/* The same for an entry of a range table. The recipe serves the entry's whole range, and takes the
+ * sizes that runtime_span_symbols gives. It has no steps if the entry has no candidate. */
 bool winner_range_recipe(const struct range_table *table, const struct range_entry *entry,
                          const struct strings *kernel_paths, struct recipe *recipe,
                          struct error *error);

@@ -47,6 +47,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
     printf("launch block=%u attributes=%u", config->blockDim.x, config->numAttrs);
     for (int i = 0; i < (strstr(line, "shape=") ? 5 : 7); i++)
         printf(" %lx", HEX(*(void **)words[i]));
+    if (NUMBER("grids", 0))
+        printf(" blocks=%u", config->gridDim.x * config->gridDim.y * config->gridDim.z);
 #ifndef KERNEL_AT
     printf(" %s", (const char *)kernel);
 #endif
@@ -131,6 +133,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
 
 static enum tuned_route run(struct tuned_context *context) {
     int64_t shape[] = {NUMBER("shape", 0), 512};
+#ifdef PRELU_KIND
+    if (NUMBER("prelu", 0))
+        return tuned_prelu(context, PRELU_KIND, 2, (const int64_t[]){shape[0], NUMBER("prelu", 0)},
+                           PLACE(1), PLACE(2), PLACE(3), NULL);
+#endif
     if (shape[0])
         return tuned_reduce(context, TUNED_REDUCE_SUM_AXES_1_F32, 2, shape, PLACE(1), PLACE(2),
                             NULL, NULL);
@@ -142,6 +149,8 @@ static enum tuned_route run(struct tuned_context *context) {
     g.batch = NUMBER("batch", g.batch);
     g.lda = NUMBER("lda", g.lda);
     g.alpha = real("alpha", g.alpha);
+    g.beta = real("beta", g.beta);
+    g.math = (enum tuned_math)NUMBER("math", g.math);
     g.scale_a = real("scale_a", g.scale_a);
     g.bias = PLACE(4);
     g.weights = PLACE(5);

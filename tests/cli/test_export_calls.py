@@ -2,11 +2,11 @@
 
 import re
 import struct
-import sys
 import unittest
 
-from exports import CUDA, LINK, NVCC, STRICT, call, lt, results, row
-from harness import KERNRANK, SOURCE, ProgramTest
+from exports import CUDA, STRICT, call, lt, results, row
+from harness import KERNRANK
+from pretend_calls import LAUNCH, PretendCalls, main, took
 
 SKINNY = "skinny:warps=8,rows=1,unroll=2,split=1"
 SWEEP = "gemm m=4096 k=4096 ta=t types=bf16 n="
@@ -25,31 +25,10 @@ RANKINGS = {
     "reduce shape=1024x512 axes=1": [row("general:default")],
 }
 HAS_NVRTC = "NVRTC" in call(".", KERNRANK, "--version")
-LAUNCH = r"launch [^;]*; "
 
 
-@unittest.skipUnless(NVCC, "there is no CUDA toolkit")
-class Calls(ProgramTest):
-    def check(self, cases, flags="", with_kernels=True):
-        """Each case is a line for the program, and a pattern for all that it prints."""
-        header = self.kernrank("export", self.write("r", *results(RANKINGS)), flags).stdout
-        self.write("tuned.h", header)
-        kernels = ["-DKERNEL_AT=" + re.search(r"tuned_kernel_\w+", header)[0]] * with_kernels
-        self.check_program(cases, *kernels)
-
-    def check_program(self, cases, *parts):
-        source = [*parts, "-x", "c", SOURCE / "tests/cli/pretend_cuda.inc", "-I."]
-        call(self.folder, "cc", "-std=c11", *source, *CUDA, *LINK, "-lcublasLt")
-        printed = call(self.folder, "./a.out", text="".join(f"{line}\n" for line in cases))
-        self.assertEqual(len(printed.splitlines()), len(cases))
-        for (line, pattern), text in zip(cases.items(), printed.splitlines()):
-            with self.subTest(line):
-                self.assertRegex(text, f"^{pattern}")
-
+class Calls(PretendCalls):
     def test_each_call_takes_the_best_way_that_is_valid(self):
-        def took(algo, ending):
-            return f"matmul algo={algo} [^;]*; {ending}"
-
         def half(value):
             return f"{struct.unpack('<H', struct.pack('<e', value))[0]:x}"
 
@@ -99,7 +78,7 @@ class Calls(ProgramTest):
         }
         for alpha in (1, -0.1, 6e-8, 2049, 2051, 65504):
             cases[f"n=8 types=0 alpha={alpha}"] = f"matmul algo=999 alpha={half(alpha)} "
-        self.check(cases)
+        self.check(results(RANKINGS), cases)
 
     def test_a_program_without_the_kernels_and_a_table_that_ends(self):
         cases = {
@@ -107,7 +86,7 @@ class Calls(ProgramTest):
             "shape=256": "miss: .*not linked",
             "n=65": "matmul algo=999 .*heuristic: .*past the table's last key",
         }
-        self.check(cases, "--past-end miss", with_kernels=False)
+        self.check(results(RANKINGS), cases, "--past-end miss", with_kernels=False)
 
     def export_binaries(self, rankings, **device):
         self.write("r", *results(rankings, **device))
@@ -130,5 +109,4 @@ class Calls(ProgramTest):
 
 
 if __name__ == "__main__":
-    passed = unittest.main(exit=False).result.wasSuccessful()
-    sys.exit(1 if not passed else 0 if NVCC else 77)
+    main()

@@ -51,13 +51,15 @@ def lt(number, time_us=10, provider="cublaslt:", **members):
 def results(rankings, *tables, **device):
     """The lines of a results file, from each problem's rows and the records of range tables."""
     records = [
-        {"kernrank": "results", "version": 2 if tables else 1},
+        {"kernrank": "results", "version": 1},
         {"record": "conditions", "device": {**H200, **device}, "settings": {}},
     ]
     for problem, rows in rankings.items():
         records += [{"record": "problem", "problem": problem}, *rows]
         records.append({"record": "summary", "outcome": "finished"})
-    return [json.dumps(record) for record in [*records, *tables]]
+    if tables:
+        records += [{**records[0], "version": 2}, records[1], *tables]
+    return [json.dumps(record) for record in records]
 
 
 def kinds(header):

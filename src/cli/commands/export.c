@@ -107,6 +107,9 @@ static int tell_of_losses(struct selection *selection, const struct dispatch *di
     for (size_t i = 0; i < dispatch->tables.count; i++)
         for (size_t j = 0; j < dispatch->tables.items[i].points.count; j++)
             tell_of_stand_in(selection, &dispatch->tables.items[i].points.items[j]);
+    for (size_t i = 0; i < dispatch->ranges.count; i++)
+        for (size_t j = 0; j < dispatch->ranges.items[i].exact.count; j++)
+            tell_of_stand_in(selection, &dispatch->ranges.items[i].exact.items[j]);
     if (selection->notices > MOST_NOTICES)
         output_notice("and %zu more; in all, left out: %zu, stand-ins: %zu",
                       selection->notices - MOST_NOTICES, dispatch->left_out.count,
@@ -116,7 +119,7 @@ static int tell_of_losses(struct selection *selection, const struct dispatch *di
 
 static bool check_any(const struct selection *selection, const struct dispatch *dispatch,
                       struct error *error) {
-    if (dispatch->tables.count)
+    if (dispatch->tables.count || dispatch->ranges.count)
         return true;
     if (!dispatch->left_out.count)
         return error_set(error, "the results hold no problem");
@@ -124,15 +127,20 @@ static bool check_any(const struct selection *selection, const struct dispatch *
     return error_prefix(error, "nothing to export");
 }
 
+static bool is_read_from(const struct row *row, const char *path) {
+    return row->kernel_path && file_is_same(path, row->kernel_path);
+}
+
 /* The results name inputs too. */
 static bool check_output(const char *path, const struct board *board, struct error *error) {
-    for (size_t i = 0; path && i < board->rankings.count; i++) {
-        const struct row_list *rows = &board->rankings.items[i]->rows;
-        for (size_t j = 0; j < rows->count; j++)
-            if (rows->items[j]->kernel_path && file_is_same(path, rows->items[j]->kernel_path))
-                return error_set(error, "%s is an input; name another file after -o", path);
-    }
-    return true;
+    bool is_input = false;
+    for (size_t i = 0; path && i < board->rankings.count; i++)
+        for (size_t j = 0; j < board->rankings.items[i]->rows.count; j++)
+            is_input |= is_read_from(board->rankings.items[i]->rows.items[j], path);
+    for (size_t i = 0; path && i < board->tables.count; i++)
+        for (size_t j = 0; j < board->tables.items[i]->entries.count; j++)
+            is_input |= is_read_from(&board->tables.items[i]->entries.items[j].row, path);
+    return !is_input || error_set(error, "%s is an input; name another file after -o", path);
 }
 
 static int export_board(const struct options *options, const struct board *board) {
@@ -147,10 +155,12 @@ static int export_board(const struct options *options, const struct board *board
     how.context = &selection;
     bool ok = dispatch_build(board, &how, &dispatch, &error) &&
               check_any(&selection, &dispatch, &error) &&
-              export_tables(dispatch.tables.items, dispatch.tables.count, &style, &text, &error) &&
+              export_tables(&dispatch, &style, &text, &error) &&
               output_deliver(options->output_path, strbuf_text(&text), &error);
-    if (ok)
+    if (ok) {
+        dispatch_tell_of_ranges(options, &dispatch);
         warn_of_version(board);
+    }
     if (ok && options->binaries)
         warn_of_compiler(board);
     int status = ok ? tell_of_losses(&selection, &dispatch) : output_fail(&error);

@@ -125,16 +125,19 @@ TUNED_FUNCTION int tuned_are_alike(const struct tuned_gemm_problem *one,
            one->epilogue == other->epilogue && one->mask == other->mask;
 }
 
+TUNED_FUNCTION struct tuned_runtime_problem tuned_problem_of(const struct tuned_gemm_problem *g) {
+    const int64_t ta = tuned_operation_of(g->ta), tb = tuned_operation_of(g->tb);
+    const struct tuned_runtime_problem problem =
+        @call_problem@;
+    return problem;
+}
+
 /* Why the point's winner, which may be specialised to its problem, cannot take the call. */
 TUNED_FUNCTION const char *tuned_check_exact(const struct tuned_context *context,
                                              const struct tuned_point *point,
                                              const struct tuned_gemm_problem *g,
                                              const void *const *operands) {
-    const struct tuned_runtime_problem problem = {
-        {g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c,
-         tuned_operation_of(g->ta), tuned_operation_of(g->tb), g->types, g->epilogue, g->mask,
-         g->math == TUNED_MATH_PEDANTIC, g->beta != 0},
-        {g->alpha, g->beta, g->scale_a, g->scale_b}};
+    const struct tuned_runtime_problem problem = tuned_problem_of(g);
     unsigned mismatch = tuned_runtime_match(tuned_recipe_at(point), &problem, operands);
     if (!tuned_are_alike(&tuned_gemms[point->gemm].problem, g))
         return "these sizes were not ranked";
@@ -146,7 +149,7 @@ TUNED_FUNCTION const char *tuned_check_exact(const struct tuned_context *context
                     : tuned_check_winner(context, point);
 }
 
-/* The point at or above the problem's key, if the table is one of such problems; else NULL. */
+/* The point at or above the problem's key, if the table is a sweep of such problems; else NULL. */
 TUNED_FUNCTION const struct tuned_point *tuned_point_in(const struct tuned_gemm_table *of,
                                                         const struct tuned_gemm_problem *g,
                                                         const char **reason) {
@@ -160,8 +163,10 @@ TUNED_FUNCTION const struct tuned_point *tuned_point_in(const struct tuned_gemm_
     if (!tuned_are_alike(&member, g))
         return NULL;
     const struct tuned_entry *entry = tuned_lookup(of->table, key);
-    if (!entry) {
-        *reason = "the sizes are past the table's last key";
+    if (!entry || table->steps[0]) {
+        *reason = entry             ? "it was ranked with other leading dimensions, strides or beta"
+                  : table->steps[0] ? "the sizes are outside the table's span"
+                                    : "the sizes are past the table's last key";
         return NULL;
     }
     const struct tuned_point *point = entry->points;
@@ -197,9 +202,21 @@ TUNED_FUNCTION const struct tuned_point *tuned_find_point(const struct tuned_con
     return best;
 }
 
-/* Chooses an algorithm for one plain call of cuBLASLt: that of the point, if it may be used. */
+TUNED_FUNCTION void tuned_find_winner(const struct tuned_context *context,
+                                      const struct tuned_gemm_problem *g,
+                                      const void *const *operands, struct tuned_choice *choice) {
+    const struct tuned_runtime_problem problem = tuned_problem_of(g);
+    const char *reason = NULL;
+    const struct tuned_point *point = tuned_find_point(context, g, operands, &reason);
+    tuned_choose_range(context, &problem, operands, choice);
+    tuned_offer(context, choice, point, reason);
+}
+
+/* Chooses an algorithm for one plain call of cuBLASLt: that of the point, if it may be used. `of`
+ * is NULL if the problem could not be described. */
 TUNED_FUNCTION enum tuned_route tuned_choose(struct tuned_context *context,
                                              const struct tuned_gemm_problem *g,
+                                             const struct tuned_runtime_descriptors *of,
                                              const void *const *operands,
                                              const struct tuned_point *point, const char *reason,
                                              cublasLtMatmulAlgo_t *algo) {
@@ -207,25 +224,53 @@ TUNED_FUNCTION enum tuned_route tuned_choose(struct tuned_context *context,
         return tuned_tell(context, TUNED_MISS, NULL, reason);
     const struct tuned_gemm_point *known = point ? &tuned_gemms[point->gemm] : NULL;
     const char *objection = point ? tuned_check_machine(context, point, 1) : NULL;
-    const struct tuned_runtime_matmul matmul = tuned_matmul_of(g);
-    const void *const scales[] = {context->one, context->one};
-    struct tuned_runtime_descriptors of;
-    enum tuned_route route;
     uint32_t alignments[4];
-    int described =
-        tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, &of);
     tuned_find_alignments(g, operands, alignments);
-    if (described && known && known->candidate && !objection &&
-        !(objection = tuned_check_algo(context, &of, &known->algo, alignments))) {
+    if (of && known && known->candidate && !objection &&
+        !(objection = tuned_check_algo(context, of, &known->algo, alignments))) {
         *algo = known->algo;
-        route = tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
-    } else if (described && tuned_ask_heuristic(context, g, &of, alignments, algo)) {
-        route = tuned_tell(context, TUNED_HEURISTIC, NULL, objection ? objection : reason);
-    } else {
-        route = tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");
+        return tuned_tell(context, TUNED_NEAREST, known->candidate, reason);
     }
-    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), &of);
+    if (of && tuned_ask_heuristic(context, g, of, alignments, algo))
+        return tuned_tell(context, TUNED_HEURISTIC, NULL, objection ? objection : reason);
+    return tuned_tell(context, TUNED_MISS, NULL, "cuBLASLt has no algorithm for the problem");
+}
+
+/* Enqueues one plain call of cuBLASLt, where the choice's winner cannot run. */
+TUNED_FUNCTION enum tuned_route tuned_fall_back(struct tuned_context *context,
+                                                const struct tuned_gemm_problem *g,
+                                                const void *const *operands,
+                                                const struct tuned_choice *choice,
+                                                cudaStream_t stream) {
+    struct tuned_runtime_descriptors described;
+    const struct tuned_runtime_descriptors *of =
+        tuned_describe(context, g, &described) ? &described : NULL;
+    cublasLtMatmulAlgo_t algo;
+    enum tuned_route route =
+        tuned_choose(context, g, of, operands, choice->point, choice->reason, &algo);
+    while (route < TUNED_MISS) {
+        cublasStatus_t status = tuned_multiply(context, of, &algo, operands, stream);
+        if (!status)
+            break;
+        cudaGetLastError();
+        route = route == TUNED_HEURISTIC
+                    ? tuned_tell(context, TUNED_FAILED, NULL, cublasLtGetStatusString(status))
+                    : tuned_choose(context, g, of, operands, NULL,
+                                   "the table's algorithm passed its checks, but did not launch",
+                                   &algo);
+    }
+    tuned_forget(&described);
     return route;
+}
+
+/* A range's algorithm was not tried at every size. If cuBLASLt refuses it before anything has
+ * touched the result, the call can still go another way. */
+TUNED_FUNCTION int tuned_was_refused(const struct tuned_point *point,
+                                     struct tuned_runtime_outcome outcome) {
+    int refused = point->is_in_span && outcome.library_status;
+    for (int i = 0; refused && i < outcome.steps_done; i++)
+        refused = tuned_recipe_at(point)->steps[i].spares_result;
+    return refused;
 }
 
 /* Enqueues the problem in the best way that is valid for it, and says which that was. */
@@ -233,24 +278,20 @@ TUNED_FUNCTION enum tuned_route tuned_gemm(struct tuned_context *context,
                                            const struct tuned_gemm_problem *problem, const void *a,
                                            const void *b, void *d, cudaStream_t stream) {
     struct tuned_gemm_problem g = *problem;
-    cublasLtMatmulAlgo_t algo;
+    struct tuned_choice choice;
     const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {a, b, d};
-    const char *reason = tuned_complete(&g, operands);
-    if (reason)
-        return tuned_tell(context, TUNED_MISS, NULL, reason);
-    const struct tuned_point *point = tuned_find_point(context, &g, operands, &reason);
-    if (!reason)
-        return tuned_run_winner(context, point, operands, stream);
-    for (;; point = NULL, reason = "the table's algorithm passed its checks, but did not launch") {
-        enum tuned_route route = tuned_choose(context, &g, operands, point, reason, &algo);
-        int status = route == TUNED_MISS ? 0 : tuned_multiply(context, &g, &algo, operands, stream);
-        if (!status)
-            return route;
+    const char *fault = tuned_complete(&g, operands);
+    if (fault)
+        return tuned_tell(context, TUNED_MISS, NULL, fault);
+    tuned_find_winner(context, &g, operands, &choice);
+    if (!choice.reason) {
+        struct tuned_runtime_outcome outcome = tuned_enqueue(context, &choice, operands, stream);
+        if (!tuned_was_refused(choice.point, outcome))
+            return tuned_conclude(context, choice.point, outcome);
         cudaGetLastError();
-        if (route == TUNED_HEURISTIC)
-            return tuned_tell(context, TUNED_FAILED, NULL,
-                              cublasLtGetStatusString((cublasStatus_t)status));
+        choice.reason = "cuBLASLt refused the table's winner at these sizes";
     }
+    return tuned_fall_back(context, &g, operands, &choice, stream);
 }
 
 /* For a caller with descriptors of its own, which must be those of the column-major problem: gives
@@ -261,11 +302,16 @@ TUNED_FUNCTION enum tuned_route tuned_gemm_algo(struct tuned_context *context,
                                                 const void *a, const void *b, const void *d,
                                                 cublasLtMatmulAlgo_t *algo) {
     struct tuned_gemm_problem g = *problem;
+    struct tuned_choice choice;
+    struct tuned_runtime_descriptors of;
     const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {a, b, d};
-    const char *reason = tuned_complete(&g, operands);
-    if (reason)
-        return tuned_tell(context, TUNED_MISS, NULL, reason);
-    const struct tuned_point *point = tuned_find_point(context, &g, operands, &reason);
-    return tuned_choose(context, &g, operands, point,
-                        reason ? reason : "only cuBLASLt was asked for", algo);
+    const char *fault = tuned_complete(&g, operands);
+    if (fault)
+        return tuned_tell(context, TUNED_MISS, NULL, fault);
+    tuned_find_winner(context, &g, operands, &choice);
+    enum tuned_route route =
+        tuned_choose(context, &g, tuned_describe(context, &g, &of) ? &of : NULL, operands,
+                     choice.point, choice.reason ? choice.reason : "only cuBLASLt was asked for", algo);
+    tuned_forget(&of);
+    return route;
 }

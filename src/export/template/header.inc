@@ -42,7 +42,7 @@ struct tuned_origin {
     size_t cublaslt; /* as cublasLtGetVersion gives it */
 };
 
-/* A problem that was ranked. */
+/* A problem that was ranked, or the largest problem of a range. */
 struct tuned_point {
     int64_t key[TUNED_MAX_KEYS];
     const char *problem, *candidate;
@@ -52,14 +52,18 @@ struct tuned_point {
     int first_step, step_count;
     int gemm; /* its place in tuned_gemms, or -1 */
     int first_kernel;
+    int is_in_span; /* it belongs to a range table */
 };
 
-/* Neighbouring points that share a candidate. The key is that of the last. */
+/* Neighbouring points of a sweep that share a candidate; the key is that of the last. In a range
+ * table an entry has one point and serves from `low` to `key`, and its candidate is "default" if it
+ * leaves those sizes to the library. */
 struct tuned_entry {
     int64_t key[TUNED_MAX_KEYS];
     const char *candidate;
     const struct tuned_point *points;
     int point_count;
+    int64_t low[TUNED_MAX_KEYS];
 };
 
 struct tuned_table {
@@ -68,6 +72,7 @@ struct tuned_table {
     int extends; /* past the last key it gives the last entry, not a miss */
     const struct tuned_entry *entries;
     int entry_count;
+    int64_t steps[2]; /* between the sizes of a range table; 0 in the table of a sweep */
 };
 
 static const struct tuned_origin tuned_origins[] = {
@@ -89,12 +94,30 @@ TUNED_FUNCTION int tuned_is_below(const int64_t *one, const int64_t *other, int 
     return 0;
 }
 
-/* The entry with the smallest key that is not below `key`, which has a value for each of the
- * table's keys and compares lexicographically. NULL is a miss. */
+/* Of a range table: the first entry from number `from` on that holds the key, or NULL. */
+TUNED_FUNCTION const struct tuned_entry *tuned_find_range(const struct tuned_table *table, int from,
+                                                          const int64_t *key) {
+    for (; from < table->entry_count; from++) {
+        const struct tuned_entry *entry = &table->entries[from];
+        int holds = 1;
+        for (int i = 0; holds && i < table->key_count && i < 2; i++)
+            holds = entry->low[i] <= key[i] && key[i] <= entry->key[i] &&
+                    (key[i] - entry->low[i]) % table->steps[i] == 0;
+        if (holds)
+            return entry;
+    }
+    return NULL;
+}
+
+/* `key` has a value for each of the table's keys. A range table gives the entry that holds it. That
+ * of a sweep gives the entry with the smallest key that is not below it, lexicographically. NULL is
+ * a miss. */
 TUNED_FUNCTION const struct tuned_entry *tuned_lookup(int table, const int64_t *key) {
     if (table < 0 || table >= TUNED_TABLE_COUNT)
         return NULL;
     const struct tuned_table *in = &tuned_tables[table];
+    if (in->steps[0])
+        return tuned_find_range(in, 0, key);
     int low = 0, high = in->entry_count;
     while (low < high) {
         int middle = low + (high - low) / 2;
@@ -110,6 +133,7 @@ TUNED_FUNCTION const struct tuned_entry *tuned_lookup(int table, const int64_t *
 
 #ifndef TUNED_LOOKUP_ONLY
 @launch.inc@
+@spans.inc@
 @gemm.inc@
 @shaped.inc@
 #endif

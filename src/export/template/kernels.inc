@@ -1,4 +1,4 @@
-/* ---- The kernels, each specialised to one problem ---- */
+/* ---- The kernels, each specialised to one problem or range ---- */
 
 #ifndef __CUDACC__
 @binaries.inc@

@@ -12,7 +12,7 @@
 
 /* What a call did. */
 enum tuned_route {
-    TUNED_EXACT,     /* ran the candidate that was verified and timed for this very problem */
+    TUNED_EXACT,     /* ran the winner of this very problem, or of a range that holds it */
     TUNED_NEAREST,   /* ran the table's cuBLASLt algorithm, which passed the checks for this call */
     TUNED_HEURISTIC, /* ran cuBLASLt's own choice */
     TUNED_MISS,      /* ran nothing, and left the outputs alone */
@@ -38,6 +38,7 @@ struct tuned_context {
     size_t cublaslt;
 };
 
+@nodes@
 static const struct tuned_runtime_step tuned_steps[] = {
 @steps@};
 
@@ -173,6 +174,8 @@ TUNED_FUNCTION const char *tuned_check_winner(const struct tuned_context *contex
                                               const struct tuned_point *point) {
     const struct tuned_runtime_recipe *recipe = tuned_recipe_at(point);
     const char *trouble = tuned_check_machine(context, point, tuned_runtime_has_matmul(recipe));
+    if (!trouble && !recipe->step_count)
+        trouble = "the table keeps the default for these sizes";
     if (!trouble && recipe->kernel_count)
         trouble = context->kernel_trouble;
     if (!trouble && point->workspace_bytes > context->workspace_bytes)
@@ -180,14 +183,27 @@ TUNED_FUNCTION const char *tuned_check_winner(const struct tuned_context *contex
     return trouble;
 }
 
-TUNED_FUNCTION struct tuned_runtime_call tuned_call_of(const struct tuned_context *context,
-                                                       const void *const *operands,
-                                                       cudaStream_t stream) {
+/* What the tables have for a call. */
+struct tuned_choice {
+    const struct tuned_point *point; /* NULL if they have nothing */
+    const char *reason;              /* why its winner cannot take the call; NULL if it can */
+    int is_pinned;                   /* it is from a table whose one candidate no other may replace */
+    int64_t symbols[TUNED_RUNTIME_MAX_SIZES]; /* of its recipe's expressions */
+};
+
+TUNED_FUNCTION struct tuned_runtime_outcome tuned_enqueue(const struct tuned_context *context,
+                                                          const struct tuned_choice *choice,
+                                                          const void *const *operands,
+                                                          cudaStream_t stream) {
+    const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
     struct tuned_runtime_call call;
     memset(&call, 0, sizeof call);
+    tuned_find_kernels(choice->point, kernels);
     call.cuda = tuned_runtime_linked_cuda();
     call.stream = stream;
+    call.kernels = kernels;
     call.operands = operands;
+    call.sizes = choice->symbols;
     call.workspace = (char *)context->workspace;
     call.counters = (char *)context->one + TUNED_ALIGNMENT;
 #if TUNED_HAS_GEMM
@@ -195,19 +211,12 @@ TUNED_FUNCTION struct tuned_runtime_call tuned_call_of(const struct tuned_contex
     call.handle = context->lt;
     call.scales[0] = call.scales[1] = context->one;
 #endif
-    return call;
+    return tuned_runtime_run(tuned_recipe_at(choice->point), &call);
 }
 
-TUNED_FUNCTION enum tuned_route tuned_run_winner(struct tuned_context *context,
-                                                 const struct tuned_point *point,
-                                                 const void *const *operands, cudaStream_t stream) {
-    const struct tuned_runtime_recipe *recipe = tuned_recipe_at(point);
-    const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
-    struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
-    tuned_find_kernels(point, kernels);
-    call.kernels = kernels;
-    call.sizes = recipe->problem.sizes;
-    struct tuned_runtime_outcome outcome = tuned_runtime_run(recipe, &call);
+TUNED_FUNCTION enum tuned_route tuned_conclude(struct tuned_context *context,
+                                               const struct tuned_point *point,
+                                               struct tuned_runtime_outcome outcome) {
     if (!outcome.error && !outcome.library_status)
         return tuned_tell(context, TUNED_EXACT, point->candidate, NULL);
     cudaGetLastError();

@@ -29,29 +29,29 @@ TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_ge
     return matmul;
 }
 
-/* Runs a recipe of one step, with all of the context's workspace. Returns the library's status. */
-TUNED_FUNCTION int tuned_multiply(const struct tuned_context *context,
+/* Call tuned_forget whether or not it succeeds. */
+TUNED_FUNCTION int tuned_describe(const struct tuned_context *context,
                                   const struct tuned_gemm_problem *g,
-                                  const cublasLtMatmulAlgo_t *algo, const void *const *operands,
-                                  cudaStream_t stream) {
-    struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
-    struct tuned_runtime_recipe recipe;
-    struct tuned_runtime_step step;
-    memset(&recipe, 0, sizeof recipe);
-    memset(&step, 0, sizeof step);
-    step.kernel = TUNED_RUNTIME_MATMUL;
-    step.argument_count = TUNED_RUNTIME_LIBRARY_WORKSPACE + 1;
-    for (int i = 0; i <= TUNED_RUNTIME_BIAS; i++) {
-        step.arguments[i].kind = TUNED_RUNTIME_OPERAND;
-        step.arguments[i].which = i;
-    }
-    step.arguments[TUNED_RUNTIME_LIBRARY_WORKSPACE].kind = TUNED_RUNTIME_WORKSPACE;
-    recipe.workspace_bytes = (int64_t)context->workspace_bytes;
-    recipe.steps = &step;
-    recipe.step_count = 1;
-    recipe.matmul = tuned_matmul_of(g);
-    memcpy(recipe.matmul.algo, algo, sizeof *algo);
-    return tuned_runtime_run(&recipe, &call).library_status;
+                                  struct tuned_runtime_descriptors *of) {
+    const struct tuned_runtime_matmul matmul = tuned_matmul_of(g);
+    const void *const scales[] = {context->one, context->one};
+    return tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, of);
+}
+
+TUNED_FUNCTION void tuned_forget(const struct tuned_runtime_descriptors *of) {
+    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), of);
+}
+
+/* With all of the context's workspace. */
+TUNED_FUNCTION cublasStatus_t tuned_multiply(const struct tuned_context *context,
+                                             const struct tuned_runtime_descriptors *of,
+                                             const cublasLtMatmulAlgo_t *algo,
+                                             const void *const *operands, cudaStream_t stream) {
+    void *d = (void *)(uintptr_t)operands[2];
+    return cublasLtMatmul(context->lt, of->operation, &of->alpha, operands[0], of->a, operands[1],
+                          of->b, &of->beta, d, of->d, d, of->d, algo,
+                          context->workspace_bytes ? context->workspace : NULL,
+                          context->workspace_bytes, stream);
 }
 
 /* The power of two, up to 256, that divides these bits. */

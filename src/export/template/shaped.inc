@@ -12,25 +12,31 @@ TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
                                                  int rank, const int64_t *shape,
                                                  const void *const *operands, cudaStream_t stream) {
     struct tuned_runtime_problem problem = {{kind, call, rank}, {0}};
+    struct tuned_choice choice;
+    const struct tuned_point *ranked = NULL;
     const char *reason = "no such problem was ranked";
     for (int i = 0; i < rank && i < @max_rank@; i++)
         problem.sizes[3 + i] = shape[i];
-    for (size_t i = 0; i < sizeof tuned_points / sizeof tuned_points[0]; i++) {
-        const struct tuned_point *point = &tuned_points[i];
-        unsigned mismatch = tuned_runtime_match(&tuned_recipes[i], &problem, operands);
-        if (point->gemm >= 0 || mismatch & TUNED_RUNTIME_OTHER_SIZES)
+    for (size_t i = 0; reason && i < sizeof tuned_points / sizeof tuned_points[0]; i++) {
+        if (tuned_points[i].gemm >= 0 || tuned_points[i].is_in_span)
             continue;
-        reason = tuned_check_winner(context, point);
+        unsigned mismatch = tuned_runtime_match(&tuned_recipes[i], &problem, operands);
+        if (mismatch & TUNED_RUNTIME_OTHER_SIZES)
+            continue;
+        ranked = &tuned_points[i];
+        reason = tuned_check_winner(context, ranked);
         if (!reason && mismatch)
             reason = "an operand is null, or not aligned to 256 bytes";
-        if (!reason)
-            return tuned_run_winner(context, point, operands, stream);
     }
-    return tuned_tell(context, TUNED_MISS, NULL, reason);
+    tuned_choose_range(context, &problem, operands, &choice);
+    tuned_offer(context, &choice, ranked, reason);
+    if (choice.reason)
+        return tuned_tell(context, TUNED_MISS, NULL, choice.reason);
+    return tuned_conclude(context, choice.point, tuned_enqueue(context, &choice, operands, stream));
 }
 
-/* These run the kernel that was ranked for exactly this shape, or give TUNED_MISS. An operand that
- * the kind does not use is NULL. */
+/* These run the kernel that was ranked for this shape or for a range that holds it, or give
+ * TUNED_MISS. An operand that the kind does not use is NULL. */
 TUNED_FUNCTION enum tuned_route tuned_reduce(struct tuned_context *context, enum tuned_kind kind,
                                              int rank, const int64_t *shape, const void *src,
                                              void *dst, void *indices, cudaStream_t stream) {

@@ -100,8 +100,5 @@ struct runtime_matmul library_matmul_of(const struct gemm *g) {
 }
 
 struct runtime_problem library_problem_of(const struct gemm *g) {
-    return (struct runtime_problem){{g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc,
-                                     g->stride_a, g->stride_b, g->stride_c, g->ta, g->tb, g->types,
-                                     g->epilogue, g->mask, g->math == MATH_PEDANTIC, g->beta != 0},
-                                    {g->alpha, g->beta, g->scale_a, g->scale_b}};
+    return (struct runtime_problem)LIBRARY_PROBLEM(g, g->ta, g->tb, g->math == MATH_PEDANTIC);
 }

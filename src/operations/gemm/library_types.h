@@ -8,7 +8,14 @@
 
 /* Of a column-major GEMM, without an algorithm. */
 struct runtime_matmul library_matmul_of(const struct gemm *g);
-/* What a call must share with a recipe. export/template/gemm.inc gives the same numbers. */
+/* What a call must share with a recipe. The macro initialises one from any structure that has a
+ * GEMM's members, and an exported header holds its text. */
+/* clang-format off */
+#define LIBRARY_PROBLEM(g, ta, tb, math) \
+    {{g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c, \
+      ta, tb, g->types, g->epilogue, g->mask, math, g->beta != 0}, \
+     {g->alpha, g->beta, g->scale_a, g->scale_b}}
+/* clang-format on */
 struct runtime_problem library_problem_of(const struct gemm *g);
 /* Whether the result's type is narrower than the sum's, so that a library may round partial sums.
  */
