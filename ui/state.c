@@ -28,6 +28,7 @@ void state_free(struct state *state) {
     ranking_store_free(&state->opened);
     ranking_store_free(&state->reference);
     VEC_FREE(&state->jobs.problems);
+    span_groups_free(&state->jobs.groups);
     sensor_thread_close(&state->sensors);
     form_free(&state->form);
     strings_free(&state->prompt.history);
@@ -45,10 +46,20 @@ void state_free(struct state *state) {
     table_free(&state->table);
     series_free(&state->series);
     dispatching_free(&state->dispatching);
+    range_view_free(&state->ranges);
     VEC_FREE(&state->comparisons.rows);
     VEC_FREE(&state->comparisons.by_entry);
     strings_free(&state->messages);
     strbuf_free(&state->partial_message);
+}
+
+struct entry *state_entry(const struct state *state) {
+    struct entry *current = document_entry(&state->document);
+    const struct range_view *view = &state->ranges;
+    bool is_elsewhere = view->is_open && view->revision == state->document.revision &&
+                        view->current == state->document.current &&
+                        strcmp(view->at.key, entry_key(current)) != 0;
+    return is_elsewhere ? (struct entry *)&view->at : current;
 }
 
 const struct ranking *state_saved_ranking(const struct state *state, struct entry *entry) {
@@ -78,7 +89,7 @@ bool state_is_saved(const struct state *state, const struct ranking *ranking) {
 
 bool state_shows_previous(const struct state *state) {
     const struct ranking *ranking = state->table.ranking;
-    return ranking && strcmp(ranking->key, entry_key(document_entry(&state->document))) != 0;
+    return ranking && strcmp(ranking->key, entry_key(state_entry(state))) != 0;
 }
 
 const struct entry *state_plotted(const struct state *state, size_t column) {
@@ -87,7 +98,10 @@ const struct entry *state_plotted(const struct state *state, size_t column) {
 
 void state_refresh(struct state *state) {
     form_sync(state);
-    const struct ranking *ranking = state_ranking(state, document_entry(&state->document));
+    range_view_sync(state);
+    const struct ranking *ranking = state_ranking(state, state_entry(state));
+    if (!ranking && state->ranges.is_open)
+        state->shown = range_view_stand_in(state);
     if (ranking && (ranking->rows.count || !state->shown))
         state->shown = ranking;
     const struct ranking_list *frozen = &state->frozen.rankings;
@@ -109,6 +123,13 @@ static void look_up(const struct state *state, struct entry *entry, uint64_t era
         *standing = (struct standing){ranking, ranking->revision, .best = ranking_best(ranking),
                                       .baseline = ranking_baseline(ranking)};
     standing->era = era;
+    const struct range_table *table = range_tables_holding(state, &entry->problem);
+    standing->range = NULL;
+    if (table && (table->pinned || !standing->best)) {
+        struct span_point point = span_point_of(&table->span, &entry->problem);
+        standing->range = range_table_look_up(table, point);
+        standing->expected = ranges_times(table, point, &(bool){false});
+    }
 }
 
 /* Of thousands of entries only a few change between frames. A small filter over the hashes of the

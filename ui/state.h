@@ -8,6 +8,8 @@
 #include "ui/input/editor.h"
 #include "ui/jobs/sensor_thread.h"
 #include "ui/model/dispatching.h"
+#include "ui/model/range_tables.h"
+#include "ui/model/range_view.h"
 #include "ui/model/ranking_store.h"
 #include "ui/model/series.h"
 #include "ui/model/table.h"
@@ -122,8 +124,9 @@ struct jobs {
     const char *debug_folder; /* for every job; may be NULL */
     struct worker_status status;
     enum purpose purpose;
-    struct problems problems; /* of the latest job */
-    bool choosing_example;    /* the line is an example, to be swapped once the device is known */
+    struct problems problems;  /* of the latest job */
+    struct span_groups groups; /* one for each of those, if some are the tops of spans; else none */
+    bool choosing_example;     /* the line is an example, to be swapped once the device is known */
     bool stopping;
     double due_s; /* when the edited line is run; 0 for never */
     double poll_s, polled_s, poll_cost_s, key_s;
@@ -157,7 +160,7 @@ struct comparisons {
 struct saved_file {
     char *path;
     uint64_t stamp;      /* as file_stamp gave it then */
-    struct strings runs; /* the names of its rankings; see saving.c */
+    struct strings runs; /* the names of its rankings and range tables; see saving.c */
 };
 
 struct state {
@@ -186,12 +189,13 @@ struct state {
     size_t list_top;
     struct series series;
     struct dispatching dispatching;
+    struct range_view ranges;
     bool curves; /* even with two swept fields */
     enum column_id curve_figure, heat_figure;
     struct comparisons comparisons;
-    int scroll;                                   /* of a page of text */
-    int page_height;                              /* of the view when it was last drawn */
-    uint64_t epoch;                               /* grows when a board is replaced or outdated */
+    int scroll;      /* of a page of text */
+    int page_height; /* of the view when it was last drawn */
+    uint64_t epoch;  /* grows when a board is replaced or outdated, or gets a table */
     uint64_t standings_stamp, standings_revision; /* of the state and the live board */
 
     char notice[1200]; /* until the next key */
@@ -214,6 +218,8 @@ void state_forget_rankings(struct state *state);
 void state_outdate(struct state *state);
 /* Differs whenever any entry's standing may. */
 uint64_t state_stamp(const struct state *state);
+/* The problem that the table is for: the current one, or that at the cursor of a span's plot. */
+struct entry *state_entry(const struct state *state);
 /* What to show for an entry: its run here, else its saved ranking, else NULL. */
 const struct ranking *state_ranking(const struct state *state, struct entry *entry);
 /* Its ranking in the results that were opened, or NULL. */

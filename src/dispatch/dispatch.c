@@ -75,7 +75,7 @@ static void add_ranges(const struct board *board, const struct dispatch_options 
         VEC_PUSH(&dispatch->ranges, (struct dispatch_ranges){board->tables.items[i]});
     for (size_t i = 0; i < board->rankings.count; i++) {
         const struct ranking *ranking = board->rankings.items[i];
-        size_t at = ranges_serving(&board->tables, ranking->conditions, &ranking->problem);
+        size_t at = ranges_serving(&board->tables, ranking);
         taken[i] = at < dispatch->ranges.count;
         if (!taken[i] || board->tables.items[at]->pinned)
             continue;

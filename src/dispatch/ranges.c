@@ -1,10 +1,8 @@
 #include "dispatch/ranges.h"
 
-size_t ranges_serving(const struct range_table_list *tables, const struct conditions *conditions,
-                      const struct problem *problem) {
+size_t ranges_serving(const struct range_table_list *tables, const struct ranking *ranking) {
     for (size_t i = tables->count; i-- > 0;)
-        if (conditions_match(tables->items[i]->conditions, conditions) &&
-            span_holds(&tables->items[i]->span, problem))
+        if (range_table_holds(tables->items[i], ranking))
             return i;
     return SIZE_MAX;
 }
@@ -32,6 +30,26 @@ struct span_point ranges_point(const struct span *span, const struct tuple *key)
 
 const char *ranges_candidate(const struct range_entry *entry) {
     return entry->row.candidate ? entry->row.candidate : DEFAULT_CANDIDATE;
+}
+
+struct range_sample ranges_times(const struct range_table *table, struct span_point point,
+                                 bool *measured) {
+    const struct range_entry *entry = range_table_look_up(table, point);
+    for (size_t i = 0; entry && i < entry->samples.count; i++)
+        if ((*measured = points_equal(entry->samples.items[i].point, point)))
+            return entry->samples.items[i];
+    *measured = false;
+    if (!entry)
+        return (struct range_sample){point, (double)NAN, (double)NAN};
+    if (entry->row.candidate)
+        return range_entry_estimate(entry, point);
+    /* The default is not verified at the ends of its ranges, but it is timed in all the others. */
+    SCOPED_VEC(all_samples VEC_OF(struct range_sample)) all = {0};
+    for (size_t i = 0; i < table->entries.count; i++)
+        for (size_t j = 0; j < table->entries.items[i].samples.count; j++)
+            VEC_PUSH(&all, table->entries.items[i].samples.items[j]);
+    double default_us = range_samples_estimate(all.items, all.count, point).default_us;
+    return (struct range_sample){point, default_us, default_us};
 }
 
 struct speedups ranges_speedups(const struct range_entry *entries, size_t count) {

@@ -15,9 +15,8 @@ struct dispatch_ranges {
     struct dispatch_points exact;
 };
 
-/* The position of the last table that holds the problem under matching conditions, or SIZE_MAX. */
-size_t ranges_serving(const struct range_table_list *tables, const struct conditions *conditions,
-                      const struct problem *problem);
+/* The position of the last table that holds the ranking, or SIZE_MAX. */
+size_t ranges_serving(const struct range_table_list *tables, const struct ranking *ranking);
 /* NULL if that size has no ranking. */
 const struct dispatch_point *ranges_find_exact(const struct dispatch_ranges *ranges,
                                                struct span_point point);
@@ -27,6 +26,10 @@ struct tuple ranges_tuple(const struct span *span, struct span_point point);
 struct span_point ranges_point(const struct span *span, const struct tuple *key);
 
 const char *ranges_candidate(const struct range_entry *entry) NEVER_NULL;
+/* The table's time and the default's at a point, and whether they were measured there or lie
+ * between those of other samples. NAN past the span. */
+struct range_sample ranges_times(const struct range_table *table, struct span_point point,
+                                 bool *measured);
 /* Over the default, at the samples of some entries; NAN if they have none. */
 struct speedups {
     double mean, least; /* the mean is geometric */

@@ -36,7 +36,7 @@ const char *column_heading(enum column_id id, const struct ranking *ranking) {
     return problem_flops(&ranking->problem) > 0 ? "TFLOP/s" : "GB/s";
 }
 
-static double rate(const struct problem *problem, double time_us) {
+double column_rate(const struct problem *problem, double time_us) {
     double flops = problem_flops(problem);
     return flops > 0 ? flops / time_us * 1e-6 : problem_bytes(problem) / time_us * 1e-3;
 }
@@ -73,7 +73,7 @@ double column_value(enum column_id id, const struct ranking *ranking, const stru
     case COLUMN_SAMPLES:
         return row_is_timed(row) ? (double)row->sample_count : UNKNOWN;
     case COLUMN_RATE:
-        return rate(&ranking->problem, time_us);
+        return column_rate(&ranking->problem, time_us);
     case COLUMN_CEILING:
         return ceiling_share(ranking, time_us);
     case COLUMN_SPEEDUP:

@@ -35,6 +35,8 @@ extern const struct column columns[COLUMN_COUNT];
 const char *column_heading(enum column_id id, const struct ranking *ranking);
 /* The number behind a cell; NAN if it is unknown, and for the candidate. */
 double column_value(enum column_id id, const struct ranking *ranking, const struct row *row);
+/* In TFLOP/s, or GB/s for an operation that counts no FLOPs. */
+double column_rate(const struct problem *problem, double time_us);
 /* Appends the cell as printable text, "-" if it is unknown. */
 void column_format(enum column_id id, const struct ranking *ranking, const struct row *row,
                    struct strbuf *out);

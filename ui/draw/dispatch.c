@@ -7,17 +7,20 @@
 
 enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };
 
-/* Each candidate on the plot has a letter, and a default has '='. */
-static uint32_t letter_for(struct strmap *letters, const struct row *row) {
+uint32_t letter_for(struct strmap *letters, const char *candidate) {
     size_t letter = letters->count;
-    if (row->baseline)
+    if (!candidate)
         return '=';
-    if (!strmap_get(letters, row->candidate, &letter))
-        strmap_put(letters, row->candidate, letter);
+    if (!strmap_get(letters, candidate, &letter))
+        strmap_put(letters, candidate, letter);
     return letter < LETTERS ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
 }
 
-static int letter_style(uint32_t letter) {
+static uint32_t letter_of_row(struct strmap *letters, const struct row *row) {
+    return letter_for(letters, row->baseline ? NULL : row->candidate);
+}
+
+int letter_style(uint32_t letter) {
     return letter == '=' ? STYLE_BASELINE : letter % 2 ? STYLE_GOOD : STYLE_ACCENT;
 }
 
@@ -27,10 +30,10 @@ static struct strmap letters_of_winners(const struct state *state) {
     for (size_t i = 0; i < state->series.columns; i++) {
         const struct entry *entry = state_plotted(state, i);
         if (entry && entry->standing.best)
-            letter_for(&letters, entry->standing.best);
+            letter_of_row(&letters, entry->standing.best);
     }
     for (size_t i = 0; i < points->count; i++)
-        letter_for(&letters, points->items[i].row);
+        letter_of_row(&letters, points->items[i].row);
     return letters;
 }
 
@@ -39,7 +42,7 @@ static uint32_t entry_letter(struct strmap *letters, const struct dispatch_entry
     size_t at = 0;
     while (at + 1 < entry->point_count && entry->points[at].row->baseline)
         at++;
-    return letter_for(letters, entry->points[at].row);
+    return letter_of_row(letters, entry->points[at].row);
 }
 
 static size_t column_of(const struct dispatching *dispatching, const struct dispatch_point *point) {
@@ -108,7 +111,7 @@ void draw_strips(const struct state *state, const struct chart *chart, struct pe
             chart_column(chart, ((double)i + 0.5) / (double)state->series.columns) - pen.area.x;
         if (series_dips(&state->series, &state->document, i))
             pen_glyph(&dips, STYLE_WARNING, L'▼');
-        uint32_t letter = letter_for(&letters, entry->standing.best);
+        uint32_t letter = letter_of_row(&letters, entry->standing.best);
         pen_glyph(&pen, letter_style(letter), letter);
     }
     pen_newline(&pen);
@@ -180,20 +183,26 @@ static void draw_entries(const struct state *state, struct pen pen) {
     }
 }
 
-bool draw_dispatch_list(const struct state *state, struct pen *pen) {
-    const struct dispatching *dispatching = &state->dispatching;
-    bool expanded = dispatching->expanded && state->view == VIEW_PLOT;
-    int count = (int)dispatching->table.entries.count, room = pen->area.height;
-    if (!count ||
-        (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH)))
-        return false;
-    SCOPED_PTR char *remark = state->view == VIEW_PLOT ? remark_on(state) : NULL;
+struct pen draw_cut_entries(struct pen *pen, size_t count, const char *remark, bool expanded) {
+    int room = pen->area.height;
+    if (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH))
+        return pen_cut_bottom(pen, 0);
     int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
-    int entry_lines = GREATER(LESSER((room - LEAST_PLOT_LINES) / 2, count), 1);
+    int entry_lines = LESSER(GREATER((room - LEAST_PLOT_LINES) / 2, 1), (int)count);
     remark_lines = LESSER(remark_lines, 2);
     struct pen list = pen_cut_bottom(pen, expanded ? room : 1 + entry_lines + remark_lines);
+    draw_remark(remark, pen_cut_bottom(&list, LESSER(remark_lines, list.area.height - 1)));
+    return list;
+}
+
+bool draw_dispatch_list(const struct state *state, struct pen *pen) {
+    const struct dispatching *dispatching = &state->dispatching;
+    if (!dispatching->table.entries.count)
+        return false;
+    bool expanded = dispatching->expanded && state->view == VIEW_PLOT;
+    SCOPED_PTR char *remark = state->view == VIEW_PLOT ? remark_on(state) : NULL;
+    struct pen list = draw_cut_entries(pen, dispatching->table.entries.count, remark, expanded);
     draw_heading(dispatching, pen_cut_top(&list, 1));
-    draw_remark(remark, pen_cut_bottom(&list, remark_lines));
     draw_entries(state, list);
     return expanded;
 }

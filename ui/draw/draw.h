@@ -24,8 +24,21 @@ void draw_table(struct state *state, struct pen pen);
 void draw_list(struct state *state, struct pen pen);
 void draw_comparisons(struct state *state, struct pen pen);
 void draw_plot(const struct state *state, struct pen pen);
-void draw_heat_map(const struct state *state, struct pen title, struct pen pen);
+void draw_range_plot(const struct state *state, struct pen pen);
 void draw_roofline(const struct state *state, struct pen pen);
+
+struct heat_cell {
+    double value;
+    size_t item; /* what a click selects; SIZE_MAX where the grid has a gap */
+};
+struct heat_grid {
+    size_t columns, rows, column, row; /* the last two are the cursor's */
+    struct heat_cell (*cell)(const struct state *state, size_t column, size_t row);
+    struct label (*label)(const struct state *state, size_t place, bool of_row);
+};
+/* Its scale follows what the title's pen has written. */
+void draw_heat_map(const struct state *state, const struct heat_grid *grid, struct pen title,
+                   struct pen pen);
 
 /* The parts of a plot that show its dispatch table. Without a table they draw nothing. */
 void draw_crossovers(const struct state *state, const struct chart *chart);
@@ -34,6 +47,14 @@ void draw_losses(const struct state *state, const struct chart *chart, double to
 void draw_strips(const struct state *state, const struct chart *chart, struct pen pen);
 /* Cuts room for the entries from the bottom of the pen's area. Returns whether it took it all. */
 bool draw_dispatch_list(const struct state *state, struct pen *pen);
+bool draw_range_list(const struct state *state, struct pen *pen);
+/* What those two share: cuts the room, draws the remark, which may be NULL, and returns the rest,
+ * which is for a heading and the entries. It has no height if the plot needs it all. */
+struct pen draw_cut_entries(struct pen *pen, size_t count, const char *remark, bool expanded);
+/* Each candidate on a plot has a letter, and NULL, for the default, has '='. */
+uint32_t letter_for(struct strmap *letters, const char *candidate);
+int letter_style(uint32_t letter);
+struct strmap range_letters(const struct range_table *table);
 
 /* Pages of text, which leave the pen after their last line. */
 void draw_detail(const struct state *state, struct pen *pen);
@@ -45,7 +66,9 @@ void draw_messages(const struct state *state, struct pen *pen);
 /* Small things that several parts need. */
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
 struct label figure_label(enum column_id figure, double value);
-void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen);
+const char *figure_heading(enum column_id figure, const struct problem *problem);
+/* Labels the chart's side for figures up to `most`, and returns the figure at its top. */
+double draw_figure_scale(const struct chart *chart, enum column_id figure, double most);
 int status_style(int status);
 /* A line across the area with a title in it; moves to the next line. */
 void draw_rule(struct pen *pen, const char *title);

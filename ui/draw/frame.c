@@ -43,10 +43,11 @@ static void draw_panes(const struct state *state, struct pen pen) {
     pen_cut_left(&pen, 2);
     draw_detail(state, &detail);
     draw_notes(state, &notes);
-    draw_rule(&pen, state->series.columns ? "Sweep" : "Roofline");
+    bool plots = state->series.columns || state->ranges.is_open;
+    draw_rule(&pen, state->ranges.is_open ? "Span" : plots ? "Sweep" : "Roofline");
     pen_cut_top(&pen, 1);
     pen.y = 0;
-    (state->series.columns ? draw_plot : draw_roofline)(state, pen);
+    (plots ? draw_plot : draw_roofline)(state, pen);
     pen.canvas->zones.count = zones;
 }
 

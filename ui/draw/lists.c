@@ -1,6 +1,7 @@
 /* The lists of many problems: the profile, and saved against now. */
 #include "ui/draw/draw.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/spans.h"
 #include "ui/model/comparisons.h"
 
 enum {
@@ -36,10 +37,25 @@ static void draw_problem_cell(const struct problem *problem, int width, struct p
     pen->x = width;
 }
 
-static void draw_outcome(const struct state *state, const struct standing *standing,
-                         struct pen *pen) {
+/* Those of its winner, or what a range table expects; NAN if it has neither. */
+static struct range_sample times_of(const struct standing *standing) {
+    if (standing->range)
+        return standing->expected;
+    return (struct range_sample){.time_us = standing->best ? standing->best->time_us : (double)NAN,
+                                 standing->baseline ? standing->baseline->time_us : (double)NAN};
+}
+
+static void draw_outcome(const struct state *state, const struct entry *entry, struct pen *pen) {
+    const struct standing *standing = &entry->standing;
     const struct ranking *ranking = standing->ranking;
-    if (!ranking)
+    const struct span *under_way = spans_under_way(state);
+    if (under_way && !standing->best && span_holds(under_way, &entry->problem))
+        pen_printf(pen, STYLE_ACCENT, "running %.0f%%", 100 * state->jobs.status.task_fraction);
+    else if (standing->range && standing->range->row.candidate)
+        name_draw_alone(standing->range->row.candidate, STYLE_PLAIN, pen);
+    else if (standing->range)
+        pen_text(pen, STYLE_BASELINE, "the default");
+    else if (!ranking)
         pen_text(pen, STYLE_DIM, "not run");
     else if (ranking == state->live.board.current)
         pen_printf(pen, STYLE_ACCENT, "running %.0f%%", 100 * state->jobs.status.task_fraction);
@@ -59,6 +75,19 @@ static void draw_outcome(const struct state *state, const struct standing *stand
                         standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
 }
 
+static void draw_times(const struct standing *standing, bool wide, struct pen *pen) {
+    const struct row *row = standing->range ? &standing->range->row : standing->best;
+    bool gains = row && row->candidate && !row->baseline;
+    struct range_sample times = times_of(standing);
+    SCOPED_PTR char *best =
+        xasprintf("%s%s", standing->range ? SEARCH_MARK : "", time_label(times.time_us).text);
+    pen_right(pen, TIME_WIDTH * wide, STYLE_DIM, time_label(times.default_us).text);
+    pen_right(pen, TIME_WIDTH, STYLE_PLAIN, best);
+    draw_ratio(pen, gains ? STYLE_GOOD : STYLE_DIM, times.default_us / times.time_us);
+    pen_right(pen, RATIO_WIDTH * wide, STYLE_DIM,
+              error_label(row && row->candidate ? row->error : (double)NAN).text);
+}
+
 static void draw_savings(const struct state *state, struct pen pen) {
     const struct document *document = &state->document;
     double default_us = 0, best_us = 0;
@@ -66,10 +95,12 @@ static void draw_savings(const struct state *state, struct pen pen) {
     for (size_t i = 0; i < document->entries.count; i++) {
         const struct entry *entry = document->entries.items[i];
         const struct standing *standing = &entry->standing;
-        finished += standing->ranking && standing->ranking->summary.outcome != OUTCOME_OPEN;
-        if (standing->best && standing->baseline) {
-            default_us += (double)entry->problem.count * standing->baseline->time_us;
-            best_us += (double)entry->problem.count * standing->best->time_us;
+        struct range_sample times = times_of(standing);
+        finished += standing->range ||
+                    (standing->ranking && standing->ranking->summary.outcome != OUTCOME_OPEN);
+        if (times.time_us > 0 && times.default_us > 0) {
+            default_us += (double)entry->problem.count * times.default_us;
+            best_us += (double)entry->problem.count * times.time_us;
         }
     }
     draw_rule(&pen, "");
@@ -104,18 +135,12 @@ void draw_list(struct state *state, struct pen pen) {
                                       pen.area.height);
     for (size_t i = state->list_top; i < document->entries.count && pen.y < pen.area.height; i++) {
         const struct entry *entry = document->entries.items[i];
-        const struct row *best = entry->standing.best;
         draw_problem_cell(&entry->problem, width, &pen);
         pen_right(&pen, COUNT_WIDTH * counted, STYLE_DIM,
                   text_real((double)entry->problem.count).text);
-        pen_right(&pen, TIME_WIDTH * wide, STYLE_DIM, time_of(entry->standing.baseline).text);
-        pen_right(&pen, TIME_WIDTH, STYLE_PLAIN, time_of(best).text);
-        draw_ratio(&pen, best && !best->baseline ? STYLE_GOOD : STYLE_DIM,
-                   best ? best->speedup : (double)NAN);
-        pen_right(&pen, RATIO_WIDTH * wide, STYLE_DIM,
-                  error_label(best ? best->error : (double)NAN).text);
+        draw_times(&entry->standing, wide, &pen);
         pen.x++;
-        draw_outcome(state, &entry->standing, &pen);
+        draw_outcome(state, entry, &pen);
         draw_item(&pen, i, i == document->current, !state->form.focused);
         pen_newline(&pen);
     }

@@ -15,11 +15,24 @@ struct label figure_label(enum column_id figure, double value) {
     return label;
 }
 
-void draw_plot_title(const struct state *state, enum column_id figure, struct pen *pen) {
+const char *figure_heading(enum column_id figure, const struct problem *problem) {
+    return figure != COLUMN_RATE        ? columns[figure].heading
+           : problem_flops(problem) > 0 ? "TFLOP/s"
+                                        : "GB/s";
+}
+
+double draw_figure_scale(const struct chart *chart, enum column_id figure, double most) {
+    double top = most > 0 && isfinite(most) ? most * 1.05 : 1;
+    double step = chart_round_up(top / GREATER(chart->area.height / 2, 2));
+    for (int i = 0; most > 0 && i * step < top; i++)
+        chart_label_y(chart, i * step / top, i ? figure_label(figure, i * step).text : "0");
+    return top;
+}
+
+static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct series *series = &state->series;
     const struct problem *problem = &document_entry(&state->document)->problem;
-    const char *unit = problem_flops(problem) > 0 ? "TFLOP/s" : "GB/s";
-    pen_printf(pen, STYLE_BOLD, " %s by %s", figure == COLUMN_RATE ? unit : columns[figure].heading,
+    pen_printf(pen, STYLE_BOLD, " %s by %s", figure_heading(figure, problem),
                dimension_name(series->across).text);
     if (plot_is_heat_map(state))
         pen_printf(pen, STYLE_BOLD, " → and %s ↓", dimension_name(series->down).text);
@@ -64,11 +77,7 @@ static void draw_scales(struct curves *c) {
     double most = 0;
     for (size_t i = 0; i < 2 * c->series->columns; i++)
         most = fmax(most, figure_of(state_plotted(c->state, i / 2), c->state->curve_figure, i % 2));
-    c->top = most > 0 && isfinite(most) ? most * 1.05 : 1;
-    double step = chart_round_up(c->top / GREATER(c->chart.area.height / 2, 2));
-    for (int i = 0; most > 0 && i * step < c->top; i++)
-        chart_label_y(&c->chart, i * step / c->top,
-                      i ? figure_label(c->state->curve_figure, i * step).text : "0");
+    c->top = draw_figure_scale(&c->chart, c->state->curve_figure, most);
     /* Every 2^k-th point, counted so that a sweep from 1 is labelled at round sizes. */
     size_t every = 1;
     while (c->series->columns / every * 7 > (size_t)c->chart.area.width &&
@@ -132,7 +141,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     bool numeric = dimension_is_numeric(c.series->across);
     int strip_lines = STRIP_LINES + (state->dispatching.table.points.count > 0);
     struct pen strips = pen_cut_bottom(&pen, pen.area.height > 8 ? strip_lines : 0);
-    draw_plot_title(state, state->curve_figure, &title);
+    draw_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
     pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
     if (pen_room(&title) >= 22)
@@ -153,7 +162,35 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     add_column_zones(&c);
 }
 
+static struct heat_cell heat_at(const struct state *state, size_t column, size_t row) {
+    const struct series *series = &state->series;
+    return (struct heat_cell){
+        figure_of(series_entry(series, &state->document, column, row), state->heat_figure, false),
+        series->cells[row * series->columns + column]};
+}
+
+/* From the first entry of the column or row; every one has some. */
+static struct label heat_label(const struct state *state, size_t place, bool of_row) {
+    const struct series *series = &state->series;
+    const struct entry *entry = NULL;
+    for (size_t i = 0; !entry; i++)
+        entry = series_entry(series, &state->document, of_row ? i : place, of_row ? place : i);
+    return dimension_value(of_row ? series->down : series->across, &entry->problem);
+}
+
+static void draw_map(const struct state *state, struct pen title, struct pen pen) {
+    const struct series *series = &state->series;
+    struct heat_grid grid = {series->columns, series->rows, series->column,
+                             series->row,     heat_at,      heat_label};
+    draw_title(state, state->heat_figure, &title);
+    draw_heat_map(state, &grid, title, pen);
+}
+
 void draw_plot(const struct state *state, struct pen pen) {
+    if (state->ranges.is_open) {
+        draw_range_plot(state, pen);
+        return;
+    }
     if (!state->series.columns) {
         draw_placeholder(pen, "A plot needs a sweep.\n\n"
                               "Give a field several values, such as 1,8,64 or 1..512 or "
@@ -165,5 +202,5 @@ void draw_plot(const struct state *state, struct pen pen) {
         return;
     struct pen title = pen_cut_top(&pen, 1);
     draw_readout(state, pen_cut_bottom(&pen, 1));
-    (plot_is_heat_map(state) ? draw_heat_map : draw_curves)(state, title, pen);
+    (plot_is_heat_map(state) ? draw_map : draw_curves)(state, title, pen);
 }

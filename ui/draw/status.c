@@ -75,12 +75,33 @@ static void draw_trouble(const struct row *row, struct pen *pen) {
     pen_wrap(pen, STYLE_BAD, line ? line : row->reason);
 }
 
+/* For a size of a span that has no ranking of its own. */
+static void draw_stand_in(const struct state *state, struct pen *pen) {
+    const struct range_view *view = &state->ranges;
+    struct span_point ranked = span_point_of(&view->span, &state->table.ranking->problem);
+    SCOPED(strbuf) there = {0}, here = {0};
+    span_format_range(&view->span, (struct range){ranked, ranked}, &there);
+    span_format_range(&view->span, (struct range){view->cursor, view->cursor}, &here);
+    if (state->table.ranking == state->live.board.current && jobs_are_running(state))
+        pen_printf(pen, STYLE_PLAIN, "Ranking %s for the range table.", strbuf_text(&there));
+    else
+        pen_printf(pen, STYLE_WARNING, "The nearest ranking is at %s.", strbuf_text(&there));
+    if (!jobs_are_running(state))
+        pen_printf(pen, STYLE_PLAIN, " %s ranks %s.", state->view == VIEW_PLOT ? "Enter" : "R",
+                   strbuf_text(&here));
+}
+
 static void draw_summary(const struct state *state, struct pen *pen) {
     const struct ranking *ranking = state->table.ranking;
     if (state->frozen.rankings.count)
         pen_text(pen, STYLE_WARNING | STYLE_BOLD, "Frozen; Z thaws. ");
     if (*state->table.filter)
         pen_printf(pen, STYLE_WARNING | STYLE_BOLD, "Filter: %s. ", state->table.filter);
+    if (state_shows_previous(state) && state->ranges.is_open &&
+        span_holds(&state->ranges.span, &ranking->problem)) {
+        draw_stand_in(state, pen);
+        return;
+    }
     if (state_shows_previous(state)) {
         pen_text(pen, STYLE_WARNING, "Still showing ");
         draw_problem(&ranking->problem, pen, STYLE_PLAIN);

@@ -58,17 +58,45 @@ bool opening_load_profile(struct state *state, const char *path, struct error *e
     return ok;
 }
 
+static bool add_line(struct profile *profile, const struct problem *problem, struct error *error) {
+    SCOPED_PTR char *line = problem_text(problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    return profile_add_text(profile, line, error);
+}
+
+/* With its two ends in the list, a span can be shown and found again. */
+static bool add_ends(struct profile *profile, const struct board *board, const struct span *span,
+                     struct error *error) {
+    const struct span_point ends[] = {span->range.low, span->range.high};
+    bool ok = true;
+    for (size_t i = points_equal(ends[0], ends[1]); ok && i < COUNT_OF(ends); i++) {
+        struct problem end;
+        ok = span_problem(span, ends[i], &end, error);
+        end.count = 1;
+        ok = ok && (board_find(board, &end) || add_line(profile, &end, error));
+    }
+    return ok;
+}
+
+static void show_tables(struct state *state) {
+    struct document *document = &state->document;
+    const struct span *first = &state->opened.board.tables.items[0]->span;
+    document->settings.ranges = true;
+    while (document->current + 1 < document->entries.count &&
+           !span_holds(first, &document_entry(document)->problem))
+        document->current++;
+    state_show(state, VIEW_PLOT);
+}
+
 bool opening_load_results(struct state *state, const struct strings *paths, struct error *error) {
     struct ranking_store loaded = {0};
     SCOPED(profile) profile = {0};
     struct error warning;
     bool ok = ranking_store_load(&loaded, paths, &warning, error);
     const struct ranking_list *rankings = &loaded.board.rankings;
-    for (size_t i = 0; ok && i < rankings->count; i++) {
-        SCOPED_PTR char *line =
-            problem_text(&rankings->items[i]->problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
-        ok = profile_add_text(&profile, line, error);
-    }
+    for (size_t i = 0; ok && i < rankings->count; i++)
+        ok = add_line(&profile, &rankings->items[i]->problem, error);
+    for (size_t i = 0; ok && i < loaded.board.tables.count; i++)
+        ok = add_ends(&profile, &loaded.board, &loaded.board.tables.items[i]->span, error);
     ok = ok && adopt(state, &profile, NULL, error);
     if (!ok) {
         ranking_store_free(&loaded);
@@ -82,6 +110,8 @@ bool opening_load_results(struct state *state, const struct strings *paths, stru
     ranking_store_free(&state->reference);
     ranking_store_free(&state->opened);
     state->opened = loaded;
+    if (loaded.board.tables.count)
+        show_tables(state);
     if (*warning.text)
         state_notify(state, STYLE_WARNING, "%s", warning.text);
     return true;

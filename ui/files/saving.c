@@ -65,12 +65,23 @@ static struct ranking *relabel(struct state *state, struct ranking_list *list) {
     return copies;
 }
 
-/* First the listed problems' rankings, of which `listed` receives the number, then earlier ones. */
-static struct ranking_list list_rankings(struct state *state, size_t *listed) {
+static void add_held(struct ranking_list *list, struct strmap *seen, const struct state *state,
+                     const struct board *board, const struct range_table_list *tables) {
+    for (size_t i = 0; i < board->rankings.count; i++)
+        if (range_tables_hold(tables, board->rankings.items[i]))
+            add_entry(list, seen, state, &(struct entry){.key = board->rankings.items[i]->key});
+}
+
+/* First the rankings of the listed problems and of the tables' spans, of which `listed` receives
+ * the number, then earlier ones. */
+static struct ranking_list list_rankings(struct state *state, const struct range_table_list *tables,
+                                         size_t *listed) {
     struct ranking_list list = {0};
     SCOPED(strmap) seen = {0};
     for (size_t i = 0; i < state->document.entries.count; i++)
         add_entry(&list, &seen, state, state->document.entries.items[i]);
+    add_held(&list, &seen, state, &state->opened.board, tables);
+    add_held(&list, &seen, state, &state->live.board, tables);
     if (!list.count)
         add_once(&list, &seen, state->shown);
     *listed = list.count;
@@ -89,17 +100,26 @@ static char *name_of_run(const struct ranking *ranking) {
                      ranking->summary.outcome, ranking->key);
 }
 
-static void note_saved(struct state *state, const struct ranking_list *list, const char *path) {
+static char *name_of_table(const struct range_table *table) {
+    SCOPED_PTR char *title = span_title(&table->span);
+    return xasprintf("%s %" PRId64 " %s", table->conditions->date, table->conditions->date_ns,
+                     title);
+}
+
+static void note_saved(struct state *state, struct results_content content, const char *path) {
     struct saved_file file = {xstrdup(path), file_stamp(path)};
-    for (size_t i = 0; i < list->count; i++)
-        VEC_PUSH(&file.runs, name_of_run(list->items[i]));
+    for (size_t i = 0; i < content.rankings.count; i++)
+        VEC_PUSH(&file.runs, name_of_run(content.rankings.items[i]));
+    for (size_t i = 0; i < content.tables.count; i++)
+        VEC_PUSH(&file.runs, name_of_table(content.tables.items[i]));
     VEC_PUSH(&state->saved_files, file);
 }
 
-struct ranking_list saving_list_unsaved(struct state *state) {
-    struct ranking_list list = list_rankings(state, &(size_t){0});
+struct results_content saving_list_unsaved(struct state *state) {
+    SCOPED_VEC(range_table_list) tables = range_tables_all(state);
+    SCOPED_VEC(ranking_list) list = list_rankings(state, &tables, &(size_t){0});
     SCOPED(strmap) saved = {0};
-    size_t kept = 0;
+    struct results_content unsaved = {0};
     for (size_t i = 0; i < state->saved_files.count; i++) {
         const struct saved_file *file = &state->saved_files.items[i];
         bool is_unchanged = file->stamp && file->stamp == file_stamp(file->path);
@@ -109,32 +129,47 @@ struct ranking_list saving_list_unsaved(struct state *state) {
     for (size_t i = 0; i < list.count; i++) {
         SCOPED_PTR char *name = name_of_run(list.items[i]);
         if (!state_is_saved(state, list.items[i]) && !strmap_get(&saved, name, NULL))
-            list.items[kept++] = list.items[i];
+            VEC_PUSH(&unsaved.rankings, list.items[i]);
     }
-    list.count = kept;
-    return list;
+    for (size_t i = 0; i < tables.count; i++) {
+        SCOPED_PTR char *name = name_of_table(tables.items[i]);
+        if (!range_tables_is_saved(state, tables.items[i]) && !strmap_get(&saved, name, NULL))
+            VEC_PUSH(&unsaved.tables, tables.items[i]);
+    }
+    return unsaved;
+}
+
+struct label saving_count_tables(size_t count) {
+    struct label words = {""};
+    if (count)
+        TEXT_FORMAT(words.text, " and %zu range table%s", count, count == 1 ? "" : "s");
+    return words;
 }
 
 static void write_rankings(struct state *state, const char *path, bool everything) {
-    size_t listed, others = 0, unfinished = 0;
-    SCOPED_VEC(ranking_list) list = list_rankings(state, &listed);
-    if (!everything) {
-        others = list.count - listed;
-        list.count = listed;
-    }
+    size_t listed, unfinished = 0;
+    SCOPED_VEC(range_table_list) tables =
+        everything ? range_tables_all(state) : range_tables_listed(state);
+    SCOPED_VEC(ranking_list) list = list_rankings(state, &tables, &listed);
+    bool has_others =
+        !everything && (list.count > listed || tables.count < state->live.board.tables.count +
+                                                                  state->opened.board.tables.count);
+    list.count = everything ? list.count : listed;
     for (size_t i = 0; i < list.count; i++)
         unfinished += list.items[i]->summary.outcome == OUTCOME_OPEN;
     struct ranking *copies = relabel(state, &list);
+    struct results_content content = {list, tables};
     struct error error;
-    if (!list.count) {
+    if (!list.count && !tables.count) {
         state_notify(state, STYLE_PLAIN, "There are no results to save yet.");
-    } else if (!results_file_save(path, (struct results_content){list}, &error)) {
+    } else if (!results_file_save(path, content, &error)) {
         state_notify(state, STYLE_BAD, "%s", error.text);
     } else {
-        state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s to %s.%s", list.count,
-                     list.count == 1 ? "" : "s", unfinished ? ", not all finished," : "", path,
-                     others ? " :save-all adds the earlier ones." : "");
-        note_saved(state, &list, path);
+        state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s%s to %s.%s", list.count,
+                     list.count == 1 ? "" : "s", unfinished ? ", not all finished," : "",
+                     saving_count_tables(tables.count).text, path,
+                     has_others ? " :save-all adds the earlier ones." : "");
+        note_saved(state, content, path);
     }
     free(copies);
 }

@@ -10,17 +10,19 @@
 #include "ui/files/saving.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
+#include "ui/jobs/spans.h"
 
 #define WORTH_KEEPING_S 10.0
 #define RESCUED_PREFIX "unsaved-"
 
 struct unsaved_tally {
-    size_t count;
+    size_t count, tables;
     double wall_s;
     bool lost_output; /* the user counts on the file of -o, however quick they were */
 };
 
-/* Of the rankings that saving them all would add to the files; none unless they are worth it. */
+/* Of the rankings and tables that saving them all would add to the files; none unless they are
+ * worth it. */
 static struct unsaved_tally unsaved_rankings(struct state *state) {
     struct unsaved_tally tally = {0};
     struct error ignored;
@@ -29,14 +31,26 @@ static struct unsaved_tally unsaved_rankings(struct state *state) {
     if (journal && !tally.lost_output && !journal_is_waiting(journal) &&
         results_file_recognises(journal_path(journal)))
         return tally;
-    SCOPED_VEC(ranking_list) list = saving_list_unsaved(state);
-    for (size_t i = 0; i < list.count; i++) {
-        const struct ranking *ranking = list.items[i];
-        tally.count++;
-        tally.wall_s += ranking == state->live.board.current && jobs_are_running(state)
-                            ? clock_now_s() - state->jobs.task_start_s
+    struct results_content unsaved = saving_list_unsaved(state);
+    const struct span *span = spans_under_way(state);
+    double running_s = jobs_are_running(state) ? clock_now_s() - state->jobs.task_start_s : 0;
+    tally.count = unsaved.rankings.count;
+    tally.tables = unsaved.tables.count;
+    tally.wall_s = span ? running_s : 0;
+    for (size_t i = 0; i < tally.tables; i++)
+        tally.wall_s += fmax(unsaved.tables.items[i]->wall_s, 0);
+    /* A span's time includes that of its rankings. */
+    for (size_t i = 0; i < tally.count; i++) {
+        const struct ranking *ranking = unsaved.rankings.items[i];
+        if (range_tables_hold(&unsaved.tables, ranking) ||
+            (span && span_holds(span, &ranking->problem)))
+            continue;
+        tally.wall_s += ranking == state->live.board.current && running_s > 0
+                            ? running_s
                             : fmax(ranking->summary.wall_s, 0);
     }
+    VEC_FREE(&unsaved.rankings);
+    VEC_FREE(&unsaved.tables);
     return tally.lost_output || tally.wall_s >= WORTH_KEEPING_S ? tally : (struct unsaved_tally){0};
 }
 
@@ -54,15 +68,17 @@ void unsaved_ask_about_edits(struct state *state, const char *verb, const char *
 void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t spared,
                                 const char *subject, text_handler *go_on) {
     struct unsaved_tally tally = unsaved_rankings(state);
-    if (tally.count <= spared) {
+    if (tally.count + tally.tables <= spared) {
         go_on(state, subject);
         return;
     }
-    bool is_long = tally.wall_s >= 120, several = tally.count > 1;
+    bool is_long = tally.wall_s >= 120, several = tally.count + tally.tables > 1;
     question_ask(state,
-                 xasprintf("%zu unsaved ranking%s took %.0f %s. %s without saving %s?%s",
-                           tally.count, several ? "s" : "", tally.wall_s / (is_long ? 60 : 1),
-                           is_long ? "min" : "s", verb, several ? "them" : "it",
+                 xasprintf("%zu unsaved ranking%s%s took %.0f %s. %s without saving %s?%s",
+                           tally.count, tally.count == 1 ? "" : "s",
+                           saving_count_tables(tally.tables).text,
+                           tally.wall_s / (is_long ? 60 : 1), is_long ? "min" : "s", verb,
+                           several ? "them" : "it",
                            tally.lost_output ? " The file of -o is gone or changed." : ""),
                  subject, go_on);
     state->question.offer = REPLY_SAVE_RESULTS;
@@ -84,7 +100,8 @@ static void rescue(struct state *state, const char *extension, const char *what,
 void unsaved_rescue(struct state *state) {
     if (document_has_unsaved_edits(&state->document))
         rescue(state, "profile", "profile is", saving_profile);
-    if (unsaved_rankings(state).count)
+    struct unsaved_tally tally = unsaved_rankings(state);
+    if (tally.count + tally.tables)
         rescue(state, "results", "rankings are", saving_all_results);
 }
 

@@ -1,6 +1,6 @@
 /* Work that is only in memory: the questions before it is dropped, and its rescue when a signal
- * leaves no time to ask. Rankings count once they have taken some seconds together, or if the
- * file of -o has lost them. */
+ * leaves no time to ask. Rankings and range tables count once they have taken some seconds
+ * together, or if the file of -o has lost them. */
 #ifndef KERNRANK_UI_FILES_UNSAVED_H
 #define KERNRANK_UI_FILES_UNSAVED_H
 

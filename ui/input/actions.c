@@ -43,6 +43,8 @@ enum condition {
     IF_CURVES,
     IF_GRID,
     IF_DISPATCH,
+    IF_RANGE_TABLE,
+    IF_RANGE_TABLES,
     IF_SEVERAL,
     IF_COMMAND,
     IF_PROFILE_OFFERED,
@@ -69,9 +71,11 @@ static bool holds(const struct state *state, int condition) {
         [IF_EDITED] = document_has_unsaved_edits(&state->document),
         [IF_UNDOABLE] = state->document.undo.count || *state->form.error.text,
         [IF_MARKED] = state->table.marks.count > 0,
-        [IF_CURVES] = state->series.columns && !plot_is_heat_map(state),
-        [IF_GRID] = state->series.rows > 1,
+        [IF_CURVES] = state->series.columns && !state->ranges.is_open && !plot_is_heat_map(state),
+        [IF_GRID] = plot_is_grid(state),
         [IF_DISPATCH] = state->view == VIEW_PLOT && state->dispatching.table.points.count,
+        [IF_RANGE_TABLE] = state->ranges.table,
+        [IF_RANGE_TABLES] = state->live.board.tables.count + state->opened.board.tables.count > 1,
         [IF_SEVERAL] = state->menu.multiple,
         [IF_COMMAND] = state->prompt.kind == PROMPT_COMMAND,
         [IF_PROFILE_OFFERED] = state->question.offer == REPLY_SAVE_PROFILE,
@@ -123,7 +127,10 @@ static void toggle_freeze(struct state *state) {
 }
 
 static void turn_plot(struct state *state) {
-    series_turn(&state->series, &state->document);
+    if (state->ranges.is_open)
+        range_view_turn(state);
+    else
+        series_turn(&state->series, &state->document);
 }
 
 static void next_figure(struct state *state) {
@@ -191,6 +198,20 @@ const struct action actions[] = {
     {"c", "saved results against now", VIEWS, WITH(navigate_to_view, VIEW_COMPARE)},
     {"S F2", "run settings and device", VIEWS, WITH(navigate_to_view, VIEW_SETUP)},
     {"M", "messages, the libraries' too", VIEWS, WITH(navigate_to_view, VIEW_MESSAGES)},
+
+    {NULL, "The plot of a span, with ranges on"},
+    {"b", "next entry of the range table", IN_RANGES, WITH(range_view_step_entry, 1),
+     BAR("Next entry", 6, IF_RANGE_TABLE)},
+    {"B", "previous entry", IN_RANGES, WITH(range_view_step_entry, -1)},
+    {"d", "all the entries, or the plot again", IN_RANGES, range_view_expand,
+     BAR("Entries", 8, IF_RANGE_TABLE)},
+    {"n", "next range table", IN_RANGES, WITH(range_view_step_table, 1),
+     BAR("Next table", 8, IF_RANGE_TABLES)},
+    {"N", "previous range table", IN_RANGES, WITH(range_view_step_table, -1)},
+    {"R F5", "rank the span again", IN_RANGES, WITH(jobs_run_span, PURPOSE_RUN),
+     BAR("Run", 4, IF_IDLE)},
+    {"L", "rank it for three times as long", IN_RANGES, WITH(jobs_run_span, PURPOSE_LONGER),
+     BAR("Longer", 3, IF_IDLE)},
 
     {NULL, "The plot"},
     {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, IF_CURVES)},
@@ -299,7 +320,8 @@ static unsigned place_of(const struct state *state) {
                                        [MODE_QUESTION] = IN_QUESTION};
     if (state->mode != MODE_VIEW)
         return by_mode[state->mode];
-    return IN_VIEW(state->view) | (state->view < VIEW_SETUP && state->form.focused ? IN_FORM : 0);
+    return IN_VIEW(state->view) | (state->view < VIEW_SETUP && state->form.focused ? IN_FORM : 0) |
+           (plot_shows_span(state) ? IN_RANGES : 0);
 }
 
 static bool has_key(const char *keys, const char *name) {

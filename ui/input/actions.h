@@ -13,6 +13,7 @@ enum {
     IN_PROMPT = IN_FORM << 2,
     IN_MENU = IN_FORM << 3,
     IN_QUESTION = IN_FORM << 4,
+    IN_RANGES = IN_FORM << 5, /* beside the plot's bit, while it shows a span */
 };
 
 struct action {

@@ -67,7 +67,7 @@ static void click(struct state *state, const struct zone *zone) {
 
 static void turn_wheel(struct state *state, int direction) {
     if (state->mode == MODE_VIEW && state->view == VIEW_PLOT && !plot_is_heat_map(state))
-        navigate_to_item(state, series_neighbour(&state->series, direction, 0));
+        navigate_in_plot(state, direction, 0);
     else if (state->mode == MODE_VIEW || state->mode == MODE_MENU)
         navigate_down(state, direction * WHEEL_ROWS);
 }

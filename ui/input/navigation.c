@@ -7,13 +7,37 @@
 #include "ui/jobs/jobs.h"
 #include "ui/model/cursor.h"
 
-bool plot_is_heat_map(const struct state *state) {
-    return state->series.rows > 1 && !state->curves;
+bool plot_shows_span(const struct state *state) {
+    return state->view == VIEW_PLOT && state->ranges.is_open;
 }
 
-static bool lists_entries(const struct state *state) {
+bool plot_is_grid(const struct state *state) {
+    return state->ranges.is_open ? state->ranges.span.key_count > 1 : state->series.rows > 1;
+}
+
+bool plot_is_heat_map(const struct state *state) {
+    return plot_is_grid(state) && !state->curves;
+}
+
+bool plot_lists_entries(const struct state *state) {
     return state->view == VIEW_PLOT && state->dispatching.expanded &&
-           state->dispatching.table.points.count;
+           (state->ranges.is_open ? state->ranges.table != NULL
+                                  : state->dispatching.table.points.count > 0);
+}
+
+void navigate_in_plot(struct state *state, int across, int down) {
+    if (state->ranges.is_open)
+        range_view_move(state, across, down);
+    else if (state->series.columns)
+        navigate_to_item(state, series_neighbour(&state->series, across, down));
+}
+
+static bool plot_is_at_top(const struct state *state) {
+    const struct range_view *view = &state->ranges;
+    if (plot_lists_entries(state))
+        return !(view->is_open ? range_view_current(view) : dispatching_current(state));
+    return view->is_open ? view->cursor.at[!view->across] == view->span.range.low.at[!view->across]
+                         : state->series.row == 0;
 }
 
 void navigate_to_item(struct state *state, size_t index) {
@@ -26,6 +50,8 @@ void navigate_to_item(struct state *state, size_t index) {
     state->form.focused = false;
     if (state->view == VIEW_TABLE || state->view == VIEW_DETAIL) {
         table_move_to(&state->table, index);
+    } else if (plot_shows_span(state)) {
+        range_view_select(state, index);
     } else if (state->view != VIEW_COMPARE) {
         state_select(state, index);
     } else if (index < comparisons->rows.count) {
@@ -48,7 +74,8 @@ size_t navigate_place(const struct state *state, size_t *count) {
         return state->form.setting_at;
     default:
         *count = state->document.entries.count;
-        return state->document.current;
+        return plot_shows_span(state) ? range_view_stop_at(&state->ranges, state->ranges.cursor)
+                                      : state->document.current;
     }
 }
 
@@ -66,11 +93,10 @@ void navigate_down(struct state *state, int distance) {
         menu->at = cursor_moved(menu->at, distance, menu->shown.count);
     else if (state->view > VIEW_SETUP)
         state->scroll = (int)cursor_moved((size_t)state->scroll, distance, MOVE_END);
-    else if (lists_entries(state))
-        dispatching_move(state, distance);
+    else if (plot_lists_entries(state))
+        (state->ranges.is_open ? range_view_step_entry : dispatching_move)(state, distance);
     else if (state->view == VIEW_PLOT)
-        navigate_to_item(
-            state, series_neighbour(&state->series, leap ? distance : 0, leap ? 0 : distance));
+        navigate_in_plot(state, leap ? distance : 0, leap ? 0 : distance);
     else
         move_in_list(state, distance);
     if (state->view == VIEW_TABLE && distance == -MOVE_END)
@@ -79,9 +105,8 @@ void navigate_down(struct state *state, int distance) {
 
 void navigate_arrow(struct state *state, int direction) {
     size_t count;
-    bool at_top = lists_entries(state)       ? dispatching_current(state) == 0
-                  : state->view == VIEW_PLOT ? state->series.row == 0
-                                             : navigate_place(state, &count) == 0;
+    bool at_top =
+        state->view == VIEW_PLOT ? plot_is_at_top(state) : navigate_place(state, &count) == 0;
     if (state->view < VIEW_SETUP && (state->form.focused || (at_top && direction < 0)))
         state->form.focused = direction < 0;
     else
@@ -94,8 +119,9 @@ void navigate_sideways(struct state *state, int distance) {
         form_step(state, distance > 0 ? STEP_UP : STEP_DOWN);
     } else if (state->view == VIEW_DETAIL || (state->view == VIEW_ROOFLINE && !form->focused)) {
         move_in_list(state, distance);
-    } else if (state->view == VIEW_PLOT && !form->focused && state->series.columns) {
-        navigate_to_item(state, series_neighbour(&state->series, distance, 0));
+    } else if (state->view == VIEW_PLOT && !form->focused &&
+               (state->series.columns || state->ranges.is_open)) {
+        navigate_in_plot(state, distance, 0);
     } else if (state->view < VIEW_SETUP) {
         form->at = cursor_moved(form->at, form->focused ? distance : 0, form->slots.count);
         form->focused = true;
@@ -138,8 +164,8 @@ void navigate_back(struct state *state) {
         state->view = state->home;
     else if (form_is_refused(state))
         form_undo(state);
-    else if (lists_entries(state))
-        dispatching_expand(state);
+    else if (plot_lists_entries(state))
+        state->dispatching.expanded = false;
     else if (state->view == VIEW_TABLE && *state->table.filter)
         table_filter(&state->table, "");
     else if (state->view == VIEW_TABLE && state->frozen.rankings.count)

@@ -30,6 +30,11 @@ void navigate_pick_sort(struct state *state);
 void navigate_sort_by(struct state *state, const char *column_key);
 
 /* Whether the plot is a heat map, not curves. */
+/* The first is for the plot's own view, and the next two also for its pane beside the table. */
+bool plot_shows_span(const struct state *state);
+bool plot_is_grid(const struct state *state);
 bool plot_is_heat_map(const struct state *state);
+bool plot_lists_entries(const struct state *state);
+void navigate_in_plot(struct state *state, int across, int down);
 
 #endif

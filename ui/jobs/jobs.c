@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/integer.h"
 #include "ui/jobs/own_kernels.h"
+#include "ui/jobs/spans.h"
 #include "ui/model/comparisons.h"
 
 #define DEBOUNCE_S 0.25
@@ -38,6 +39,11 @@ static void enter_leaders(const struct state *state, struct task *task) {
             strings_add(&task->candidates, ranking->rows.items[i]->candidate);
 }
 
+static void lengthen_span(const struct state *state, struct task *task) {
+    const struct range_table *table = range_tables_covering(state, &task->ranges->span);
+    task->budget_s = LONGER_FACTOR * fmax(task->budget_s, table ? table->wall_s : 0);
+}
+
 static const struct row *saved_winner(const struct state *state, const struct problem *problem) {
     const struct ranking *saved = find_for(state, comparisons_saved(state), problem);
     return saved ? ranking_best(saved) : NULL;
@@ -51,11 +57,12 @@ static struct job build_job(const struct state *state) {
                       .is_interactive = true,
                       .sweeps = state->document.entries.count > 1};
     for (size_t i = 0; i < jobs->problems.count; i++) {
-        struct task *task = job_add(&job, &jobs->problems.items[i]);
+        struct task *task = jobs->groups.count ? job_add_group(&job, &jobs->groups.items[i])
+                                               : job_add(&job, &jobs->problems.items[i]);
         const struct row *winner =
             jobs->purpose == PURPOSE_REPLAY ? saved_winner(state, &task->problem) : NULL;
         if (jobs->purpose == PURPOSE_LONGER)
-            enter_leaders(state, task);
+            (task->ranges ? lengthen_span : enter_leaders)(state, task);
         if (winner)
             strings_add(&task->candidates, winner->candidate);
         task->only = winner != NULL;
@@ -64,22 +71,31 @@ static struct job build_job(const struct state *state) {
     return job;
 }
 
-void jobs_submit(struct state *state, enum purpose purpose, struct problems problems) {
+static void warn_of_length(struct state *state, const struct job *job) {
+    double minutes = 0;
+    size_t count = job->tasks.count;
+    for (size_t i = 0; i < count; i++)
+        minutes += task_budget_s(job, &job->tasks.items[i]) / 60;
+    if (job->settings.budget_s >= 1 && count > 1 && minutes > LONG_JOB_MINUTES && !*state->notice)
+        state_notify(state, STYLE_PLAIN, "%zu %s take up to %.0f min; :set budget 0.3 is quicker.",
+                     count, state->jobs.groups.count ? "spans and problems" : "problems", minutes);
+}
+
+static void submit(struct state *state, enum purpose purpose, struct problems problems,
+                   struct span_groups groups) {
     struct jobs *jobs = &state->jobs;
     VEC_FREE(&jobs->problems);
+    span_groups_free(&jobs->groups);
     jobs->problems = problems;
+    jobs->groups = groups;
     jobs->purpose = purpose;
     jobs->due_s = 0;
     jobs->stopping = jobs->choosing_example = false;
     if (jobs->problems.count)
         state->comparisons.replaying = purpose == PURPOSE_REPLAY;
-    double minutes = (double)jobs->problems.count * state->document.settings.budget_s / 60;
-    if (purpose == PURPOSE_RUN && state->document.settings.budget_s >= 1 &&
-        jobs->problems.count > 1 && minutes > LONG_JOB_MINUTES && !*state->notice)
-        state_notify(state, STYLE_PLAIN,
-                     "%zu problems take up to %.0f min; :set budget 0.3 is quicker.",
-                     jobs->problems.count, minutes);
     struct job job = build_job(state);
+    if (purpose == PURPOSE_RUN)
+        warn_of_length(state, &job);
     if (purpose == PURPOSE_MEASURE && !dispatching_amend(state, &job)) {
         job_free(&job);
         jobs_cancel(state);
@@ -91,12 +107,41 @@ void jobs_submit(struct state *state, enum purpose purpose, struct problems prob
     worker_status_begin(&jobs->status, jobs->problems.count);
 }
 
-struct problems jobs_remaining(const struct state *state) {
+void jobs_submit(struct state *state, enum purpose purpose, struct problems problems) {
+    submit(state, purpose, problems, (struct span_groups){0});
+}
+
+/* Takes over the groups, and returns whether there were any. */
+static bool submit_groups(struct state *state, enum purpose purpose, struct span_groups groups) {
+    struct problems tops = {0};
+    bool has_span = false;
+    for (size_t i = 0; i < groups.count; i++) {
+        VEC_PUSH(&tops, groups.items[i].span.top);
+        has_span |= groups.items[i].span.key_count > 0;
+    }
+    if (!has_span)
+        span_groups_free(&groups);
+    if (tops.count)
+        submit(state, purpose, tops, groups);
+    return tops.count;
+}
+
+static struct problems remaining_problems(const struct state *state) {
     const struct jobs *jobs = &state->jobs;
     struct problems remaining = {0};
     for (size_t i = jobs->status.task; jobs->status.busy && i < jobs->problems.count; i++)
         VEC_PUSH(&remaining, jobs->problems.items[i]);
     return remaining;
+}
+
+void jobs_resume(struct state *state) {
+    struct jobs *jobs = &state->jobs;
+    struct span_groups groups = {0};
+    for (size_t i = jobs->status.task; jobs->groups.count && i < jobs->problems.count; i++) {
+        VEC_PUSH(&groups, jobs->groups.items[i]);
+        jobs->groups.items[i].members = (struct span_members){0};
+    }
+    submit(state, jobs->purpose, remaining_problems(state), groups);
 }
 
 void jobs_cancel(struct state *state) {
@@ -107,7 +152,7 @@ void jobs_cancel(struct state *state) {
         worker_cancel(state->jobs.worker);
 }
 
-static bool is_done(const struct state *state, struct entry *entry) {
+bool jobs_is_done(const struct state *state, struct entry *entry) {
     const struct ranking *ranking = state_ranking(state, entry);
     return ranking && ranking->summary.outcome == OUTCOME_FINISHED &&
            !ranking_store_is_outdated(&state->live, ranking) &&
@@ -122,17 +167,25 @@ static struct problems gather(struct state *state, size_t first, size_t count, b
     for (size_t turn = 0; turn < count; turn++) {
         size_t i = first + (state->document.current - first + turn) % count;
         struct entry *entry = state->document.entries.items[i];
-        if ((done_too || !is_done(state, entry)) && strmap_put(&seen, entry_key(entry), i))
+        if ((done_too || !jobs_is_done(state, entry)) && strmap_put(&seen, entry_key(entry), i))
             VEC_PUSH(&problems, entry->problem);
     }
     return problems;
 }
 
-void jobs_run_entries(struct state *state, size_t first, size_t count) {
-    struct problems problems = gather(state, first, count, false);
-    state->jobs.due_s = 0;
+/* Returns whether there was anything to run. */
+static bool run_some(struct state *state, size_t first, size_t count, bool done_too) {
+    if (state->document.settings.ranges)
+        return submit_groups(state, PURPOSE_RUN, spans_gather(state, first, count, done_too));
+    struct problems problems = gather(state, first, count, done_too);
     if (problems.count)
         jobs_submit(state, PURPOSE_RUN, problems);
+    return problems.count;
+}
+
+void jobs_run_entries(struct state *state, size_t first, size_t count) {
+    state->jobs.due_s = 0;
+    run_some(state, first, count, false);
 }
 
 void jobs_run_line(struct state *state) {
@@ -151,11 +204,12 @@ void jobs_follow_edit(struct state *state, bool typing) {
 }
 
 void jobs_follow_selection(struct state *state) {
-    struct entry *entry = document_entry(&state->document);
+    struct entry *entry = state_entry(state);
     if (state_ranking(state, entry) ||
-        (jobs_are_running(state) && state->jobs.purpose != PURPOSE_RUN))
+        (jobs_are_running(state) &&
+         (state->jobs.purpose != PURPOSE_RUN || state->jobs.groups.count)))
         return;
-    SCOPED_VEC(problems) remaining = jobs_remaining(state);
+    SCOPED_VEC(problems) remaining = remaining_problems(state);
     struct problems problems = {0};
     VEC_PUSH(&problems, entry->problem);
     for (size_t i = 0; i < remaining.count; i++) {
@@ -172,17 +226,23 @@ void jobs_start_example(struct state *state) {
 }
 
 void jobs_run_current(struct state *state, int purpose) {
+    struct problems problems = {0};
+    VEC_PUSH(&problems, state_entry(state)->problem);
     state_freeze(state, false);
-    jobs_submit(state, (enum purpose)purpose, gather(state, state->document.current, 1, true));
+    jobs_submit(state, (enum purpose)purpose, problems);
+}
+
+void jobs_run_span(struct state *state, int purpose) {
+    if (state->ranges.table && state->ranges.table->pinned)
+        state_notify(state, STYLE_PLAIN,
+                     "This table is pinned; kernrank run --ranges --pin ranks it again.");
+    else
+        submit_groups(state, (enum purpose)purpose, spans_of_view(state));
 }
 
 void jobs_run_all(struct state *state, bool again) {
-    struct problems problems = gather(state, 0, state->document.entries.count, false);
-    if (!problems.count && again)
-        problems = gather(state, 0, state->document.entries.count, true);
-    if (problems.count)
-        jobs_submit(state, PURPOSE_RUN, problems);
-    else
+    size_t count = state->document.entries.count;
+    if (!run_some(state, 0, count, false) && !(again && run_some(state, 0, count, true)))
         jobs_cancel(state);
 }
 

@@ -6,8 +6,10 @@
 
 /* Abandons the current job for the problems, which are taken over. */
 void jobs_submit(struct state *state, enum purpose purpose, struct problems problems);
-/* The problems of the current job that are not done yet. */
-struct problems jobs_remaining(const struct state *state);
+/* Submits again what the job, which was running, has not finished. */
+void jobs_resume(struct state *state);
+/* Whether the entry has a finished ranking under the present settings that is up to date. */
+bool jobs_is_done(const struct state *state, struct entry *entry);
 
 /* After an edit: cancels the job and runs what the current line lacks, if `typing` after a pause.
  */
@@ -20,7 +22,10 @@ void jobs_follow_selection(struct state *state);
 /* Opens the device, and then runs the example that suits it. */
 void jobs_start_example(struct state *state);
 void jobs_run_current(struct state *state, int purpose);
-/* Runs the problems that lack a finished ranking; if none does and `again` is set, all. */
+/* The same for the span that the plot shows. */
+void jobs_run_span(struct state *state, int purpose);
+/* Runs the problems, or with ranges on the spans, that are not done; if none does and `again` is
+ * set, all. */
 void jobs_run_all(struct state *state, bool again);
 void jobs_replay(struct state *state);
 /* Goes to the last race; a second time, abandons that too. */

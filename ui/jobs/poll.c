@@ -22,8 +22,12 @@ static void report(struct state *state, const struct worker_status *before) {
         state_notify(state, STYLE_BAD, "%s", status->error.text);
     if (status->skipped > before->skipped && state->jobs.purpose == PURPOSE_MEASURE)
         state_notify(state, STYLE_WARNING, "Not measured: %s", status->skip_reason.text);
-    else if (status->skipped > before->skipped && status->task_count == 1)
+    else if (status->skipped > before->skipped && status->task_count == 1 &&
+             !state->jobs.groups.count)
         state->form.error = status->skip_reason;
+    else if (status->skipped && before->busy && !status->busy && state->jobs.groups.count)
+        state_notify(state, STYLE_WARNING, "Skipped %zu size%s; the last: %s", status->skipped,
+                     status->skipped == 1 ? "" : "s", status->skip_reason.text);
     else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
         state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
                      status->skipped, status->task_count, status->skip_reason.text);
@@ -54,14 +58,20 @@ static void schedule_poll(struct jobs *jobs) {
                    fmin(fmax(POLL_GAP_S, (yields ? 100 : 10) * jobs->poll_cost_s), LONGEST_GAP_S);
 }
 
+static const struct range_table *latest_table(const struct board *board) {
+    return board->tables.count ? board->tables.items[board->tables.count - 1] : NULL;
+}
+
 static void poll_worker(struct state *state) {
     struct jobs *jobs = &state->jobs;
     struct worker_status before = jobs->status;
+    uintptr_t table_before = (uintptr_t)latest_table(&state->live.board);
     double start_s = thread_time_s();
     SCOPED(strings) losses = worker_poll(jobs->worker, &state->live.board, &jobs->status);
     for (size_t i = 0; i < losses.count; i++)
         state_notify(state, STYLE_BAD, "%s", losses.items[i]);
     ranking_store_index(&state->live);
+    state->epoch += (uintptr_t)latest_table(&state->live.board) != table_before;
     memory_shed(state);
     if (jobs->status.has_device)
         sensor_thread_follow(&state->sensors, jobs->status.device.uuid);
@@ -119,11 +129,12 @@ void jobs_yield_to_key(struct state *state) {
 }
 
 void jobs_suspend(struct state *state) {
-    struct problems remaining = jobs_remaining(state);
-    if (remaining.count)
+    bool was_running =
+        jobs_are_running(state) && state->jobs.status.task < state->jobs.problems.count;
+    if (was_running)
         worker_cancel(state->jobs.worker);
     terminal_suspend();
-    if (remaining.count)
-        jobs_submit(state, state->jobs.purpose, remaining);
+    if (was_running)
+        jobs_resume(state);
     state->jobs.poll_s = clock_now_s() + POLL_PATIENCE_S;
 }

@@ -26,9 +26,10 @@ static const struct ranking *finished_at(const struct state *state, size_t colum
 
 static bool has_key(const struct state *state) {
     const struct series *series = &state->series;
-    return series->columns && keys_named(&document_entry(&state->document)->problem,
-                                         dimension_name(series->across).text)
-                                  .count;
+    return series->columns && !state->ranges.is_open &&
+           keys_named(&document_entry(&state->document)->problem,
+                      dimension_name(series->across).text)
+               .count;
 }
 
 static uint64_t digest_of(const struct state *state, size_t width) {
@@ -87,7 +88,10 @@ static bool require_table(struct state *state) {
     dispatching_sync(state);
     if (state->dispatching.table.points.count)
         return true;
-    if (!has_key(state))
+    if (state->ranges.is_open)
+        state_notify(state, STYLE_PLAIN,
+                     "A range table stands as it was measured. To merge or pin, :set ranges no.");
+    else if (!has_key(state))
         state_notify(state, STYLE_PLAIN, "A dispatch table needs a sweep of a size, as n=1..64.");
     else if (state->series.columns > MOST_POINTS)
         state_notify(state, STYLE_PLAIN, "Past %d points, save and use kernrank dispatch.",

@@ -14,6 +14,8 @@ struct standing {
     const struct ranking *ranking;     /* NULL if there is none, like the rows */
     uint64_t revision, era;            /* of the ranking, and of the state, when it was looked up */
     const struct row *best, *baseline; /* `best` only once it is finished */
+    const struct range_entry *range;   /* of a range table, if that serves the problem instead */
+    struct range_sample expected;      /* its times */
 };
 
 /* One problem of one line. */

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "results/results_file.h"
+#include "ui/model/range_tables.h"
 
 bool ranking_store_load(struct ranking_store *store, const struct strings *paths,
                         struct error *warning, struct error *error) {
@@ -14,7 +15,7 @@ bool ranking_store_load(struct ranking_store *store, const struct strings *paths
         if (torn)
             error_set(warning, RESULTS_TORN_NOTICE, paths->items[i], torn);
     }
-    if (ok && paths->count && !loaded.board.rankings.count)
+    if (ok && paths->count && !loaded.board.rankings.count && !loaded.board.tables.count)
         ok = error_set(error, "%s: holds no rankings yet", paths->items[0]);
     ranking_store_index(&loaded);
     ranking_store_free(ok ? store : &loaded);
@@ -73,6 +74,15 @@ const struct ranking *ranking_store_find(const struct ranking_store *store, cons
 void ranking_store_outdate(struct ranking_store *store) {
     for (size_t i = 0; i < store->notes.count; i++)
         store->notes.items[i].outdated = store->board.rankings.items[i]->conditions;
+    store->outdated_conditions = store->board.conditions.count;
+}
+
+bool ranking_store_table_is_outdated(const struct ranking_store *store,
+                                     const struct range_table *table) {
+    bool found = false;
+    for (size_t i = 0; !found && i < store->outdated_conditions; i++)
+        found = store->board.conditions.items[i] == table->conditions;
+    return found;
 }
 
 bool ranking_store_is_outdated(const struct ranking_store *store, const struct ranking *ranking) {
@@ -104,6 +114,24 @@ static int by_revision(const void *left, const void *right) {
     return ORDER_OF(a->revision, b->revision);
 }
 
+/* Those that are out of date are the oldest. */
+static void move_tables(struct ranking_store *from, struct ranking_store *to) {
+    for (size_t i = 0; i < from->board.tables.count; i++) {
+        struct range_table *table = from->board.tables.items[i];
+        struct conditions *conditions = xmemdup(table->conditions, sizeof *conditions);
+        apply(&to->board, (struct record){RECORD_CONDITIONS, .conditions = conditions});
+        if (ranking_store_table_is_outdated(from, table))
+            to->outdated_conditions = to->board.conditions.count;
+        apply(&to->board, (struct record){RECORD_RANGES, .table = table});
+    }
+    from->board.tables.count = 0;
+}
+
+static bool is_wanted(const struct ranking *ranking, const struct strmap *wanted,
+                      const struct board *board) {
+    return strmap_get(wanted, ranking->key, NULL) || range_tables_hold(&board->tables, ranking);
+}
+
 void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted, size_t spare) {
     size_t count = store->board.rankings.count, others = 0;
     if (!count)
@@ -112,11 +140,12 @@ void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted
         xmemdup(store->board.rankings.items, count * sizeof *by_age);
     qsort(by_age, count, sizeof *by_age, by_revision);
     for (size_t i = 0; i < count; i++)
-        others += !strmap_get(wanted, by_age[i]->key, NULL);
+        others += !is_wanted(by_age[i], wanted, &store->board);
     struct ranking_store kept = {
         .board = {.keeps_lesser = store->board.keeps_lesser, .revision = store->board.revision}};
+    move_tables(store, &kept);
     for (size_t i = 0; i < count; i++) {
-        if (!strmap_get(wanted, by_age[i]->key, NULL) && others-- > spare)
+        if (!is_wanted(by_age[i], wanted, &kept.board) && others-- > spare)
             continue;
         const struct ranking *copy = board_add_copy(&kept.board, by_age[i]);
         ranking_store_index(&kept);

@@ -15,6 +15,7 @@ struct ranking_store {
     struct strings paths; /* the files it was read from */
     struct strmap by_key;
     struct VEC_OF(struct ranking_store_note) notes; /* by position on the board */
+    size_t outdated_conditions; /* so many of the board's first; their tables are out of date */
 };
 
 /* Replaces the store by the files' contents; leaves it alone on failure. The warning is empty
@@ -29,8 +30,10 @@ const struct ranking *ranking_store_find(const struct ranking_store *store, cons
 /* Marks everything as out of date until it is run again. */
 void ranking_store_outdate(struct ranking_store *store);
 bool ranking_store_is_outdated(const struct ranking_store *store, const struct ranking *ranking);
-/* Keeps the rankings whose keys are in `wanted` and the `spare` latest of the others. Every ranking
- * changes its address, and none may be under way. */
+bool ranking_store_table_is_outdated(const struct ranking_store *store,
+                                     const struct range_table *table);
+/* Keeps the range tables, the rankings that they hold or whose keys are in `wanted`, and the
+ * `spare` latest of the others. Every ranking changes its address, and none may be under way. */
 void ranking_store_trim(struct ranking_store *store, const struct strmap *wanted, size_t spare);
 void ranking_store_free(struct ranking_store *store);
 

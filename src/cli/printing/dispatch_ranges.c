@@ -140,16 +140,7 @@ static struct range_answer answer_at(const struct dispatch_ranges *ranges,
                                      struct span_point point) {
     struct range_answer answer = {range_table_look_up(ranges->table, point),
                                   ranges_find_exact(ranges, point)};
-    if (!answer.entry)
-        return answer;
-    answer.times = range_entry_estimate(answer.entry, point);
-    for (size_t i = 0; i < answer.entry->samples.count; i++) {
-        const struct range_sample *sample = &answer.entry->samples.items[i];
-        if (!memcmp(&sample->point, &point, sizeof point)) {
-            answer.times = *sample;
-            answer.measured = true;
-        }
-    }
+    answer.times = ranges_times(ranges->table, point, &answer.measured);
     if (answer.exact) {
         const struct row *row = answer.exact->row;
         answer.times = (struct range_sample){point, row->time_us, row->time_us * row->speedup};
