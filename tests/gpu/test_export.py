@@ -1,4 +1,5 @@
-"""A program built only from exported files gets right answers, at swept sizes and between them.
+"""A program built only from exported files gets right answers, at swept sizes, between them
+and throughout the spans of range tables.
 It is built twice, with nvcc's kernels and with the exported binaries. Its times are printed beside
 kernrank's; they should agree within 3%."""
 
@@ -54,6 +55,31 @@ PLANS = {
             "prelu dir=fwd shape=32x64x3136 dtype=f16",
         ],
         ["gemm m=1024 n=700 k=512", "reduce shape=4096x2048 axes=1"],
+    ),
+}
+# For each export: the ends of spans that are ranked with --ranges, and sizes inside them. No plan
+# above has such problems.
+WIDE = "gemm m=2048 k=1024 ta=t types=bf16"
+BY_ROWS = "gemm n=384 k=256 tb=t order=row types=f16 epilogue=bias+relu"
+ODD = "gemm m=1001 k=768 ta=t types=bf16"
+SPANS = {
+    "tuned": (
+        [
+            f"{WIDE} n=1,300",
+            f"{BY_ROWS} m=1,200",
+            "reduce func=argmax shape=1,64x32000 axes=1 dtype=bf16",
+            "prelu dir=fwd,bwd shape=1,24x32x784",
+        ],
+        [
+            f"{WIDE} n=1,2,7,14,17,65,131,299,300",
+            f"{BY_ROWS} m=3,77,199",
+            "reduce func=argmax shape=1,3,33,63x32000 axes=1 dtype=bf16",
+            "prelu dir=fwd,bwd shape=1,5,23x32x784",
+        ],
+    ),
+    "forced": (
+        ["gemm m=256 n=1,8 k=8192", f"{ODD} n=64,512"],
+        ["gemm m=256 n=1,3,7 k=8192", f"{ODD} n=65,257,511"],
     ),
 }
 WAYS = {"source": ".o", "binaries": "_cubins.o"}
@@ -126,9 +152,13 @@ class ExportTest(OnGpu):
     def rank(self, prefix):
         providers, swept, _ = PLANS[prefix]
         own = [f'kernel "{SOURCE}/profiles/kernels/{name}.cu"' for name in EXAMPLES]
-        profile = self.write("p", *(own if prefix == "forced" else []), *swept)
-        flags = f"--device 0 --budget 0.5 --advice no --providers {providers} -o {prefix}.results"
-        self.real("run", profile, flags, status=(0, 1))
+        own = own if prefix == "forced" else []
+        flags = f"--device 0 --advice no --providers {providers}"
+        for lines, more in [
+            (swept, f"--budget 0.5 -o {prefix}.results"),
+            (SPANS[prefix][0], f"--budget 0.4 --ranges -o {prefix}-spans.results"),
+        ]:
+            self.real("run", self.write("p", *own, *lines), flags, more, status=(0, 1))
 
     def build(self):
         arch = self.records("tuned.results", "conditions")[0]["device"]["arch"]
@@ -196,15 +226,44 @@ class ExportTest(OnGpu):
                     self.assertLessEqual(got["error"], TOLERANCES[out])
         return {got["candidate"].split(":")[0] for got in outcomes["binaries"]}
 
+    def check_spans(self, prefix):
+        """Each size runs what dispatch says that it gets. Returns the providers of the ranges."""
+        header = self.read(f"{prefix}.h").decode()
+        problems = self.real("list", self.write("p", *SPANS[prefix][1])).splitlines()
+        cases = [case_line(problem, prefix, header) for problem in problems]
+        outcomes = {way: self.call_all(way, [line for line, _ in cases]) for way in WAYS}
+        providers = set()
+        for at, (problem, (line, out)) in enumerate(zip(problems, cases)):
+            words = re.findall(r" ((?:m|n|k|shape|dir)=\S+)", problem)
+            query = f"--query {','.join(words)} --format json"
+            answers = objects(self.real(f"dispatch {prefix}-spans.results", query, status=(0, 1)))
+            (answer,) = (one for one in answers if one["candidate"])
+            print(answer["problem"], *words, f"(the table expects {answer['time_us']} us)")
+            ways = {way: every[at] for way, every in outcomes.items()}
+            tell(ways, None)
+            for way, got in ways.items():
+                with self.subTest(line, way=way):
+                    self.assertLessEqual(got["error"], TOLERANCES[out])
+                    if answer["candidate"] == "default":
+                        self.assertEqual(ROUTES[got["route"]], "heuristic", got["reason"])
+                    elif answer["exact"]:  # whose winner may give way to the next finalist
+                        self.assertEqual(ROUTES[got["route"]], "exact", got["reason"])
+                    else:
+                        self.assertEqual(got["candidate"], answer["candidate"], got["reason"])
+                        self.assertIn(ROUTES[got["route"]], ROUTES[:2], got["reason"])
+                        providers.add(got["candidate"].split(":")[0])
+        return providers
+
     def test_exported_files_give_right_answers(self):
         for prefix in PLANS:
             self.rank(prefix)
             flags = f"--binaries --prefix {prefix} -o {prefix}.h"
-            self.real(f"export {prefix}.results", flags, status=(0, 1))
+            self.real(f"export {prefix}.results {prefix}-spans.results", flags, status=(0, 1))
         self.build()
         print("\n  kernels  route        exported   kernrank's")
         winners = set().union(*map(self.check, PLANS))
         self.assertLessEqual({"cublaslt", "skinny", "realign", *EXAMPLES}, winners)
+        self.assertLessEqual({"skinny", "realign"}, set().union(*map(self.check_spans, PLANS)))
 
 
 if __name__ == "__main__":
