@@ -149,6 +149,19 @@ RUNTIME_FUNCTION int64_t runtime_library_bytes(const struct runtime_recipe *reci
     return recipe->workspace_bytes - step->arguments[RUNTIME_LIBRARY_WORKSPACE].value;
 }
 
+/* `at` holds the addresses of a step that calls cuBLASLt. */
+RUNTIME_FUNCTION cublasStatus_t runtime_multiply(const struct runtime_call *call,
+                                                 const struct runtime_descriptors *described,
+                                                 const cublasLtMatmulAlgo_t *algo, void *const *at,
+                                                 size_t library_bytes) {
+    return call->lt->multiply(
+        call->handle, described->operation, call->alpha ? call->alpha : &described->alpha,
+        at[RUNTIME_A], described->a, at[RUNTIME_B], described->b,
+        call->beta ? call->beta : &described->beta, call->c ? call->c : at[RUNTIME_D], described->d,
+        at[RUNTIME_D], described->d, algo, library_bytes ? at[RUNTIME_LIBRARY_WORKSPACE] : NULL,
+        library_bytes, call->stream);
+}
+
 /* The first such step of a call fills in the descriptors. */
 RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
                                         const struct runtime_step *step,
@@ -167,13 +180,8 @@ RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
         return CUBLAS_STATUS_INVALID_VALUE;
     cublasLtMatmulAlgo_t algo;
     memcpy(&algo, recipe->matmul.algo, sizeof algo);
-    int64_t spare = runtime_library_bytes(recipe, step);
-    return (int)call->lt->multiply(
-        call->handle, described->operation, call->alpha ? call->alpha : &described->alpha,
-        at[RUNTIME_A], described->a, at[RUNTIME_B], described->b,
-        call->beta ? call->beta : &described->beta, call->c ? call->c : at[RUNTIME_D], described->d,
-        at[RUNTIME_D], described->d, &algo, spare ? at[RUNTIME_LIBRARY_WORKSPACE] : NULL,
-        (size_t)spare, call->stream);
+    return (int)runtime_multiply(call, described, &algo, at,
+                                 (size_t)runtime_library_bytes(recipe, step));
 }
 #endif
 

@@ -244,12 +244,12 @@ TUNED_FUNCTION enum tuned_route tuned_fall_back(struct tuned_context *context,
                                                 cudaStream_t stream) {
     struct tuned_runtime_descriptors described;
     const struct tuned_runtime_descriptors *of =
-        tuned_describe(context, g, &described) ? &described : NULL;
+        tuned_describe_gemm(context, g, &described) ? &described : NULL;
     cublasLtMatmulAlgo_t algo;
     enum tuned_route route =
         tuned_choose(context, g, of, operands, choice->point, choice->reason, &algo);
     while (route < TUNED_MISS) {
-        cublasStatus_t status = tuned_multiply(context, of, &algo, operands, stream);
+        cublasStatus_t status = tuned_run_algo(context, of, &algo, operands, stream);
         if (!status)
             break;
         cudaGetLastError();
@@ -259,7 +259,7 @@ TUNED_FUNCTION enum tuned_route tuned_fall_back(struct tuned_context *context,
                                    "the table's algorithm passed its checks, but did not launch",
                                    &algo);
     }
-    tuned_forget(&described);
+    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), &described);
     return route;
 }
 
@@ -309,9 +309,10 @@ TUNED_FUNCTION enum tuned_route tuned_gemm_algo(struct tuned_context *context,
     if (fault)
         return tuned_tell(context, TUNED_MISS, NULL, fault);
     tuned_find_winner(context, &g, operands, &choice);
+    int described = tuned_describe_gemm(context, &g, &of);
     enum tuned_route route =
-        tuned_choose(context, &g, tuned_describe(context, &g, &of) ? &of : NULL, operands,
-                     choice.point, choice.reason ? choice.reason : "only cuBLASLt was asked for", algo);
-    tuned_forget(&of);
+        tuned_choose(context, &g, described ? &of : NULL, operands, choice.point,
+                     choice.reason ? choice.reason : "only cuBLASLt was asked for", algo);
+    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), &of);
     return route;
 }

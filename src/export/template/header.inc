@@ -95,8 +95,8 @@ TUNED_FUNCTION int tuned_is_below(const int64_t *one, const int64_t *other, int 
 }
 
 /* Of a range table: the first entry from number `from` on that holds the key, or NULL. */
-TUNED_FUNCTION const struct tuned_entry *tuned_find_range(const struct tuned_table *table, int from,
-                                                          const int64_t *key) {
+TUNED_FUNCTION const struct tuned_entry *tuned_entry_holding(const struct tuned_table *table,
+                                                             int from, const int64_t *key) {
     for (; from < table->entry_count; from++) {
         const struct tuned_entry *entry = &table->entries[from];
         int holds = 1;
@@ -117,7 +117,7 @@ TUNED_FUNCTION const struct tuned_entry *tuned_lookup(int table, const int64_t *
         return NULL;
     const struct tuned_table *in = &tuned_tables[table];
     if (in->steps[0])
-        return tuned_find_range(in, 0, key);
+        return tuned_entry_holding(in, 0, key);
     int low = 0, high = in->entry_count;
     while (low < high) {
         int middle = low + (high - low) / 2;

@@ -191,19 +191,14 @@ struct tuned_choice {
     int64_t symbols[TUNED_RUNTIME_MAX_SIZES]; /* of its recipe's expressions */
 };
 
-TUNED_FUNCTION struct tuned_runtime_outcome tuned_enqueue(const struct tuned_context *context,
-                                                          const struct tuned_choice *choice,
-                                                          const void *const *operands,
-                                                          cudaStream_t stream) {
-    const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
+TUNED_FUNCTION struct tuned_runtime_call tuned_call_of(const struct tuned_context *context,
+                                                       const void *const *operands,
+                                                       cudaStream_t stream) {
     struct tuned_runtime_call call;
     memset(&call, 0, sizeof call);
-    tuned_find_kernels(choice->point, kernels);
     call.cuda = tuned_runtime_linked_cuda();
     call.stream = stream;
-    call.kernels = kernels;
     call.operands = operands;
-    call.sizes = choice->symbols;
     call.workspace = (char *)context->workspace;
     call.counters = (char *)context->one + TUNED_ALIGNMENT;
 #if TUNED_HAS_GEMM
@@ -211,6 +206,18 @@ TUNED_FUNCTION struct tuned_runtime_outcome tuned_enqueue(const struct tuned_con
     call.handle = context->lt;
     call.scales[0] = call.scales[1] = context->one;
 #endif
+    return call;
+}
+
+TUNED_FUNCTION struct tuned_runtime_outcome tuned_enqueue(const struct tuned_context *context,
+                                                          const struct tuned_choice *choice,
+                                                          const void *const *operands,
+                                                          cudaStream_t stream) {
+    const void *kernels[TUNED_RUNTIME_MAX_KERNELS] = {NULL};
+    struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
+    tuned_find_kernels(choice->point, kernels);
+    call.kernels = kernels;
+    call.sizes = choice->symbols;
     return tuned_runtime_run(tuned_recipe_at(choice->point), &call);
 }
 

@@ -29,29 +29,24 @@ TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_ge
     return matmul;
 }
 
-/* Call tuned_forget whether or not it succeeds. */
-TUNED_FUNCTION int tuned_describe(const struct tuned_context *context,
-                                  const struct tuned_gemm_problem *g,
-                                  struct tuned_runtime_descriptors *of) {
+/* Call tuned_runtime_forget whether or not it succeeds. */
+TUNED_FUNCTION int tuned_describe_gemm(const struct tuned_context *context,
+                                       const struct tuned_gemm_problem *g,
+                                       struct tuned_runtime_descriptors *of) {
     const struct tuned_runtime_matmul matmul = tuned_matmul_of(g);
     const void *const scales[] = {context->one, context->one};
     return tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, of);
 }
 
-TUNED_FUNCTION void tuned_forget(const struct tuned_runtime_descriptors *of) {
-    tuned_runtime_forget(tuned_runtime_linked_cublaslt(), of);
-}
-
 /* With all of the context's workspace. */
-TUNED_FUNCTION cublasStatus_t tuned_multiply(const struct tuned_context *context,
+TUNED_FUNCTION cublasStatus_t tuned_run_algo(const struct tuned_context *context,
                                              const struct tuned_runtime_descriptors *of,
                                              const cublasLtMatmulAlgo_t *algo,
                                              const void *const *operands, cudaStream_t stream) {
-    void *d = (void *)(uintptr_t)operands[2];
-    return cublasLtMatmul(context->lt, of->operation, &of->alpha, operands[0], of->a, operands[1],
-                          of->b, &of->beta, d, of->d, d, of->d, algo,
-                          context->workspace_bytes ? context->workspace : NULL,
-                          context->workspace_bytes, stream);
+    const struct tuned_runtime_call call = tuned_call_of(context, operands, stream);
+    void *const at[] = {(void *)(uintptr_t)operands[0], (void *)(uintptr_t)operands[1],
+                        (void *)(uintptr_t)operands[2], NULL, context->workspace};
+    return tuned_runtime_multiply(&call, of, algo, at, context->workspace_bytes);
 }
 
 /* The power of two, up to 256, that divides these bits. */

@@ -2,16 +2,16 @@
 
 #define TUNED_SPAN_COUNT @span_count@
 
-struct tuned_span {
+struct tuned_table_span {
     int table, is_pinned;
     struct tuned_runtime_span calls; /* the sizes of those that it holds */
 };
 
 #if TUNED_SPAN_COUNT
-static const struct tuned_span tuned_spans[TUNED_SPAN_COUNT] = {
+static const struct tuned_table_span tuned_spans[TUNED_SPAN_COUNT] = {
 @spans@};
 #else
-static const struct tuned_span *const tuned_spans = NULL;
+static const struct tuned_table_span *const tuned_spans = NULL;
 #endif
 
 /* The span settles a call's sizes, and this the rest. */
@@ -28,11 +28,10 @@ TUNED_FUNCTION const char *tuned_check_call(const struct tuned_point *point,
 
 /* Of the tables that hold the call, the last of those that suit it best; or NULL. Sets its key, and
  * why it does not suit the call, if so. */
-TUNED_FUNCTION const struct tuned_span *tuned_find_span(const struct tuned_context *context,
-                                                        const struct tuned_runtime_problem *problem,
-                                                        const void *const *operands, int64_t *key,
-                                                        const char **reason) {
-    const struct tuned_span *best = NULL;
+TUNED_FUNCTION const struct tuned_table_span *
+tuned_find_span(const struct tuned_context *context, const struct tuned_runtime_problem *problem,
+                const void *const *operands, int64_t *key, const char **reason) {
+    const struct tuned_table_span *best = NULL;
     int best_fit = -1;
     for (int i = TUNED_SPAN_COUNT; i-- > 0;) {
         int64_t at[TUNED_RUNTIME_SPAN_KEYS];
@@ -57,10 +56,10 @@ TUNED_FUNCTION void tuned_choose_range(const struct tuned_context *context,
                                        const void *const *operands, struct tuned_choice *choice) {
     int64_t key[TUNED_RUNTIME_SPAN_KEYS];
     memset(choice, 0, sizeof *choice);
-    const struct tuned_span *span =
+    const struct tuned_table_span *span =
         tuned_find_span(context, problem, operands, key, &choice->reason);
     const struct tuned_table *table = span ? &tuned_tables[span->table] : NULL;
-    const struct tuned_entry *entry = table ? tuned_find_range(table, 0, key) : NULL;
+    const struct tuned_entry *entry = table ? tuned_entry_holding(table, 0, key) : NULL;
     if (!entry)
         return;
     choice->point = entry->points;
@@ -69,7 +68,8 @@ TUNED_FUNCTION void tuned_choose_range(const struct tuned_context *context,
     choice->is_pinned = span->is_pinned;
     choice->reason = tuned_check_winner(context, entry->points);
     tuned_runtime_span_symbols(&span->calls, key, choice->symbols);
-    entry = choice->reason ? tuned_find_range(table, (int)(entry - table->entries) + 1, key) : NULL;
+    int next = (int)(entry - table->entries) + 1;
+    entry = choice->reason ? tuned_entry_holding(table, next, key) : NULL;
     if (entry && !tuned_check_winner(context, entry->points))
         choice->point = entry->points, choice->reason = NULL;
 }
