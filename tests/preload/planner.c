@@ -3,11 +3,12 @@
  * operands) run  pass=REASON  own=MICROSECONDS  operands  winner  threads (each of which makes
  * plans and runs them) Anything else is the problem of a new plan. Device memory is the host's, as
  * the stand-in driver has it. */
-#include <kernrank.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "api/kernrank.h"
 
 enum { MOST_OPERANDS = 10, MOST_FLAGS = 8, THREADS = 4, CALLS = 25, ALIGNMENT = 256 };
 

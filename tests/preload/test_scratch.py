@@ -62,7 +62,7 @@ class ScratchTest(PreloadTest):
         self.assertEqual(self.blocks("call(3); call(4); call(3, 7); call(4)"), "abab")
         self.assertEqual(
             self.steps("call(3, 7); call(3, 7); call(3); call(3, 7)"),
-            [f"{name} 3" for name in "borrow matmul matmul borrow return matmul matmul".split()],
+            ["borrow 3", "matmul 3", "matmul 3", "borrow 3", "return 3", "matmul 3", "matmul 3"],
         )
 
     def test_each_threads_own_stream_holds_memory_for_one_call(self):
