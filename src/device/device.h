@@ -26,6 +26,7 @@ struct workload {
     /* If it lists any sizes, providers propose candidates that take those at run time wherever they
      * can. Its limits are the problem's own sizes. */
     struct capacity capacity;
+    const struct strings *named; /* candidates that are to run whatever is proposed; may be NULL */
 };
 
 struct region {

@@ -28,18 +28,32 @@ struct proposals {
     const struct strings *leaders; /* this provider's fastest so far, best first */
     struct strmap *seen;
     struct strings configs;
+    struct capacity capacity; /* that a provider may set, for proposals_add to append */
 };
 
 /* Adds a configuration unless it was proposed before, and says whether it did. */
 static inline bool proposals_add(struct proposals *proposals, const char *config) {
-    if (!strmap_put(proposals->seen, config, 0))
+    SCOPED(strbuf) whole = {0};
+    strbuf_add(&whole, config);
+    capacity_format(&proposals->capacity, &whole);
+    if (!strmap_put(proposals->seen, strbuf_text(&whole), 0))
         return false;
-    strings_add(&proposals->configs, config);
+    strings_add(&proposals->configs, strbuf_text(&whole));
     return true;
 }
 
 static inline bool proposals_full(const struct proposals *proposals) {
     return proposals->configs.count >= proposals->wanted;
+}
+
+/* Whether the workload's task names a candidate of the provider. Such a one may be made for a
+ * capacity, and so run where the provider has nothing to propose. */
+static inline bool workload_names(const struct workload *workload, const char *provider) {
+    for (size_t i = 0; workload->named && i < workload->named->count; i++)
+        if (text_starts_with(workload->named->items[i], provider) &&
+            workload->named->items[i][strlen(provider)] == ':')
+            return true;
+    return false;
 }
 
 struct provider;

@@ -117,7 +117,7 @@ static void recall_crashes(struct problem_run *run) {
 
 void provider_searches_open(struct problem_run *run) {
     const struct providers *providers = &run->session->providers;
-    const struct strings *named = &run->task->candidates;
+    const struct strings *named = run->operands.workload.named = &run->task->candidates;
     for (size_t i = 0; i < named->count; i++)
         if (!provider_searches_offer(run, named->items[i]))
             refuse(run, named->items[i], NO_SUCH_PROVIDER);

@@ -6,6 +6,7 @@
 #ifndef KERNRANK_KERNEL_CONTRACT_H
 #define KERNRANK_KERNEL_CONTRACT_H
 
+#include "problem/capacity.h"
 #include "problem/facts.h"
 #include "problem/problem.h"
 
@@ -41,22 +42,31 @@ const char *kernel_file_name(const struct kernel_file *file);
 bool kernel_file_serves(const struct kernel_file *file, const struct operation *operation);
 enum kernel_role kernel_file_role(const struct kernel_file *file);
 
+/* Makes the recipe of one configuration, which may end in a capacity. Fails, with the reason and an
+ * empty recipe, if the configuration is malformed or not valid. */
+bool kernel_file_build(const struct kernel_file *file, const struct problem *problem,
+                       const struct kernel_target *target, const char *config,
+                       struct recipe *recipe, struct error *error);
+
 /* NULL, with the reason, if the file does not apply to the problem or none of its configurations
- * is valid. The file must outlive it. */
+ * is valid. With a capacity, which may be NULL, they are those that take its sizes at run time. The
+ * file must outlive the space. The configurations are only worked out when they are asked for. */
 struct kernel_space *kernel_space_open(const struct kernel_file *file,
                                        const struct problem *problem,
+                                       const struct capacity *capacity,
                                        const struct kernel_target *target, struct error *error);
 void kernel_space_close(struct kernel_space *space);
 /* The number of valid configurations. */
-size_t kernel_space_size(const struct kernel_space *space);
-/* Configurations are text such as "block=256,unroll=4", or "default" without tunables.
- * Appends valid ones number `first` and on, at most `count`, the most promising first. */
-void kernel_space_list(const struct kernel_space *space, size_t first, size_t count,
+size_t kernel_space_size(struct kernel_space *space);
+/* Configurations are text such as "block=256,unroll=4", or "default" without tunables, and
+ * then any capacity. Appends valid ones number `first` and on, at most `count`, the most promising
+ * first. */
+void kernel_space_list(struct kernel_space *space, size_t first, size_t count,
                        struct strings *configs);
 /* Appends the valid configurations that are a small change away. */
-void kernel_space_neighbours(const struct kernel_space *space, const char *config,
+void kernel_space_neighbours(struct kernel_space *space, const char *config,
                              struct strings *configs);
-/* Fails, with the reason and an empty recipe, if the configuration is malformed or not valid. */
+/* As kernel_file_build, for the space's problem. */
 bool kernel_space_build(const struct kernel_space *space, const char *config, struct recipe *recipe,
                         struct error *error);
 

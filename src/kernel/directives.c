@@ -1,8 +1,10 @@
 #include "kernel/directives.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "kernel/call_sizes.h"
 #include "kernel/constants.h"
 #include "problem/settings.h"
 
@@ -13,11 +15,17 @@ struct directive_parser {
     struct scanner scanner;
     struct statement statement; /* its kind and line are filled in */
     struct error *error;
+    bool takes_sizes; /* whether the next expression may use them */
 };
 
 static bool read_expression(struct directive_parser *r, int *expression) {
+    size_t first = r->file->expressions.nodes.count;
     *expression = expression_parse(&r->file->expressions, &r->scanner);
-    return *expression != 0;
+    r->statement.uses_sizes = expressions_use_sizes(&r->file->expressions, first);
+    return *expression &&
+           (r->takes_sizes || !r->statement.uses_sizes ||
+            error_set(r->error, "only let, applies, require and grid() can use sizes; here "
+                                "use the name in upper case, which is its largest value"));
 }
 
 /* Reads "(E)", or up to `most` expressions with commas between them. */
@@ -59,6 +67,38 @@ static bool read_new_name(struct directive_parser *r, struct word *name) {
            scanner_expect(&r->scanner, "=");
 }
 
+static struct word in_lower_case(struct word name) {
+    for (char *c = name.text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return name;
+}
+
+static void add_given(struct kernel_file *file, const char *before, const char *name,
+                      const char *after) {
+    struct word whole;
+    TEXT_FORMAT(whole.text, "%s%s%s", before, name, after);
+    if (expressions_find(&file->expressions, whole.text) < 0)
+        add_symbol(file, whole, 0);
+}
+
+static void add_operation(struct kernel_file *file, const struct operation *operation) {
+    struct constants constants = constants_of_example(operation);
+    SCOPED(call_sizes) sizes = call_sizes_of_example(operation);
+    strings_add(&file->operations, operation->name);
+    for (size_t i = 0; i < constants.integers.count; i++)
+        add_given(file, "", constants.integers.items[i].name.text, "");
+    VEC_FREE(&constants.integers);
+    for (size_t i = 0; i < sizes.list.count; i++) {
+        const struct call_size *size = &sizes.list.items[i];
+        add_given(file, SIZES_PREFIX, size->name.text, "");
+        add_given(file, VARIES_PREFIX, size->name.text, ")");
+        if (size->group) {
+            add_given(file, VARIES_PREFIX, size->group, ")");
+            strings_add_new(&file->size_groups, size->group);
+        }
+    }
+}
+
 static bool read_op(struct directive_parser *r) {
     struct kernel_file *file = r->file;
     if (file->constant_count < file->expressions.symbols.count)
@@ -70,12 +110,7 @@ static bool read_op(struct directive_parser *r) {
         const struct operation *operation = operation_find(name.text, r->error);
         if (!operation)
             return false;
-        strings_add(&file->operations, operation->name);
-        struct constants constants = constants_of_example(operation);
-        for (size_t i = 0; i < constants.integers.count; i++)
-            if (expressions_find(&file->expressions, constants.integers.items[i].name.text) < 0)
-                add_symbol(file, constants.integers.items[i].name, 0);
-        VEC_FREE(&constants.integers);
+        add_operation(file, operation);
     } while (scanner_take(&r->scanner, ",") || scanner_peek(&r->scanner));
     file->constant_count = file->expressions.symbols.count;
     return true;
@@ -89,6 +124,24 @@ static bool read_role(struct directive_parser *r) {
     else if (scanner_take_word(&r->scanner, "floor"))
         r->file->role = ROLE_FLOOR;
     return r->file->role != ROLE_CANDIDATE || scanner_expected(&r->scanner, "baseline or floor");
+}
+
+static bool read_varies(struct directive_parser *r) {
+    const struct strings *groups = &r->file->size_groups;
+    do {
+        struct word name;
+        if (!scanner_word(&r->scanner, "the name of a size", &name))
+            return false;
+        if (!strings_contain(groups, name.text)) {
+            SCOPED(strbuf) known = {0};
+            for (size_t i = 0; i < groups->count; i++)
+                strbuf_printf(&known, "%s%s", i ? ", " : "", groups->items[i]);
+            return error_set(r->error, "%s cannot vary; these can: %s", name.text,
+                             groups->count ? known.data : "none");
+        }
+        strings_add_new(&r->file->varying, name.text);
+    } while (scanner_take(&r->scanner, ",") || scanner_peek(&r->scanner));
+    return true;
 }
 
 static bool read_tunable_value(struct directive_parser *r, struct tunable *tunable) {
@@ -113,10 +166,7 @@ static bool read_tune(struct directive_parser *r) {
         return false;
     struct tunable *tunable = &file->tunables[file->tunable_count++];
     tunable->symbol = add_symbol(file, name, file->tunable_count);
-    tunable->key = name;
-    for (char *c = tunable->key.text; *c; c++)
-        if (*c >= 'A' && *c <= 'Z')
-            *c = (char)(*c - 'A' + 'a');
+    tunable->key = in_lower_case(name);
     do {
         if (!read_tunable_value(r, tunable))
             return false;
@@ -135,6 +185,13 @@ static bool read_let(struct directive_parser *r) {
         return false;
     int level = expression_level(&r->file->expressions, r->statement.value);
     r->statement.subject = add_symbol(r->file, name, level);
+    if (!r->statement.uses_sizes)
+        return push_statement(r);
+    struct word member;
+    TEXT_FORMAT(member.text, SIZES_PREFIX "%s", in_lower_case(name).text);
+    if (expressions_find(&r->file->expressions, member.text) >= 0)
+        return error_set(r->error, "%s is already declared", member.text);
+    add_symbol(r->file, member, level);
     return push_statement(r);
 }
 
@@ -215,11 +272,13 @@ static bool read_launch_clause(struct directive_parser *r, struct launch_rule *r
         {"shared", &rule->shared, 1},   {"cluster", &rule->cluster, 1},
         {"overlap", &rule->overlap, 1}, {"if", &rule->condition, 1},
     };
-    for (size_t i = 0; i < COUNT_OF(clauses); i++)
+    for (size_t i = 0; i < COUNT_OF(clauses); i++) {
+        r->takes_sizes = clauses[i].expressions == rule->grid;
         if (scanner_take_word(&r->scanner, clauses[i].name))
             return *clauses[i].expressions
                        ? error_set(r->error, "%s() is given twice", clauses[i].name)
                        : read_arguments(r, clauses[i].expressions, clauses[i].most);
+    }
     return scanner_expected(&r->scanner, "grid, block, shared, cluster, overlap, if or else");
 }
 
@@ -277,13 +336,15 @@ static const struct directive {
     const char *name;
     bool (*read)(struct directive_parser *r);
     enum statement_kind kind;
+    bool takes_sizes;
 } directives[] = {
     {"op", read_op},
     {"role", read_role},
-    {"applies", read_check, STATEMENT_APPLIES},
+    {"varies", read_varies},
+    {"applies", read_check, STATEMENT_APPLIES, true},
     {"tune", read_tune},
-    {"let", read_let, STATEMENT_LET},
-    {"require", read_check, STATEMENT_REQUIRE},
+    {"let", read_let, STATEMENT_LET, true},
+    {"require", read_check, STATEMENT_REQUIRE, true},
     {"prefer", read_amount, STATEMENT_PREFER},
     {"const", read_const},
     {"workspace", read_amount, STATEMENT_WORKSPACE},
@@ -311,6 +372,7 @@ bool directive_parse(struct kernel_file *file, const char *text, int line, struc
             return error_set(error, "the first directive must be op, such as //kr op %s",
                              operations[0]->name);
         r.statement.kind = directives[i].kind;
+        r.takes_sizes = directives[i].takes_sizes;
         return directives[i].read(&r) &&
                (!scanner_peek(&r.scanner) || scanner_expected(&r.scanner, "the end of the line"));
     }

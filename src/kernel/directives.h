@@ -31,6 +31,8 @@ struct statement {
     int line, value, condition;
     int subject; /* the symbol of a let, or an enum trait */
     char *text;  /* why a check failed, or words to describe with */
+    /* Its value depends on a member of sizes. Such a let is itself one, in the next symbol. */
+    bool uses_sizes;
 };
 
 struct launch_rule {
@@ -44,8 +46,9 @@ struct kernel_file {
     char *path, *name, *source;
     struct strings operations;
     enum kernel_role role;
+    struct strings size_groups, varying; /* what it could name after "varies", and what it does */
     struct expressions expressions;
-    size_t constant_count; /* the symbols begin with the constants */
+    size_t constant_count; /* the symbols begin with what the operations give */
     struct tunable tunables[MAX_TUNABLES];
     int tunable_count;
     struct VEC_OF(struct statement) statements;

@@ -33,6 +33,55 @@ static bool check_range(const struct evaluation *evaluation, int line, const cha
                      evaluation->file->path, line, what, value, least, most);
 }
 
+static bool set_sizes(const struct evaluation *evaluation, struct recipe *recipe) {
+    const struct kernel_file *file = evaluation->file;
+    const struct expressions *set = &file->expressions;
+    SCOPED(call_sizes) sizes = {0};
+    if (!call_sizes_of(&evaluation->largest, recipe, &sizes, evaluation->error))
+        return error_prefix(evaluation->error, "%s", file->path);
+    for (size_t i = 0; i < sizes.list.count; i++) {
+        const struct call_size *size = &sizes.list.items[i];
+        evaluation->values[expressions_find_size(set, size->name.text)] = size->value.value;
+        if (!size->value.expression)
+            continue;
+        evaluation->values[expressions_find_varies(set, size->name.text)] = 1;
+        if (!size->group)
+            continue;
+        evaluation->values[expressions_find_varies(set, size->group)] = 1;
+        if (!strings_contain(&file->varying, size->group))
+            return error_set(evaluation->error, "%s: does not say //kr varies %s", file->path,
+                             size->group);
+    }
+    return true;
+}
+
+bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *file,
+                      const struct problem *problem, const struct capacity *capacity,
+                      const struct kernel_target *target, struct recipe *recipe,
+                      struct error *error) {
+    *evaluation = (struct evaluation){file, .target = *target, .error = error};
+    if (!kernel_file_serves(file, problem->operation))
+        return error_set(error, "%s: is not a %s kernel", file->path, problem->operation->name);
+    if (capacity->count && !file->varying.count)
+        return error_set(error, "%s: has no //kr varies line, so it takes no size at run time",
+                         file->path);
+    if (!recipe_begin(recipe, problem, capacity, &evaluation->largest, error))
+        return false;
+    evaluation->constants = constants_of(&evaluation->largest, target);
+    evaluation->values = xcalloc(file->expressions.symbols.count, sizeof *evaluation->values);
+    for (size_t i = 0; i < evaluation->constants.integers.count; i++) {
+        const struct constant *constant = &evaluation->constants.integers.items[i];
+        evaluation->values[expressions_find(&file->expressions, constant->name.text)] =
+            constant->value;
+    }
+    return set_sizes(evaluation, recipe) && evaluation_level(evaluation, 0);
+}
+
+void evaluation_free(struct evaluation *evaluation) {
+    VEC_FREE(&evaluation->constants.integers);
+    free(evaluation->values);
+}
+
 bool evaluation_level(const struct evaluation *evaluation, int level) {
     const struct kernel_file *file = evaluation->file;
     for (size_t i = 0; i < file->statements.count; i++) {
@@ -43,7 +92,7 @@ bool evaluation_level(const struct evaluation *evaluation, int level) {
         if (!evaluate(evaluation, s->line, s->value, &value))
             return false;
         if (s->kind == STATEMENT_LET)
-            evaluation->values[s->subject] = value;
+            evaluation->values[s->subject] = evaluation->values[s->subject + s->uses_sizes] = value;
         else if (!value)
             return refuse(evaluation, s->line, s->text);
     }
@@ -88,7 +137,8 @@ static bool plan_launch(const struct evaluation *evaluation, const struct launch
     return true;
 }
 
-static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe *recipe) {
+static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe *recipe,
+                              struct launch_plan *plan) {
     const struct kernel_file *file = evaluation->file;
     bool taken = false; /* whether a launch of this if-else chain runs */
     for (size_t i = 0; i < file->launches.count; i++) {
@@ -107,7 +157,8 @@ static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe
                          MAX_LAUNCHES) ||
             !plan_launch(evaluation, rule, at == 0, &geometry))
             return false;
-        recipe_add_launch(recipe, evaluation->operation, rule->name.text, geometry);
+        plan->rules[at] = rule;
+        recipe_add_launch(recipe, evaluation->largest.operation, rule->name.text, geometry);
     }
     return recipe->plain.step_count || refuse(evaluation, file->launches.items[0].line,
                                               "the condition of every launch is false");
@@ -147,15 +198,15 @@ static bool plan_statement(const struct evaluation *evaluation, const struct sta
 }
 
 bool evaluation_launches(const struct evaluation *evaluation, struct recipe *recipe,
-                         int64_t *preference) {
+                         struct launch_plan *plan) {
     int64_t counters = 0;
-    *preference = 0;
+    plan->preference = 0;
     for (size_t i = 0; i < evaluation->file->statements.count; i++)
         if (!plan_statement(evaluation, &evaluation->file->statements.items[i], recipe, &counters,
-                            preference))
+                            &plan->preference))
             return false;
     recipe->plain.counter_bytes = counters * (int64_t)sizeof(unsigned);
-    return plan_launch_rules(evaluation, recipe);
+    return plan_launch_rules(evaluation, recipe, plan);
 }
 
 char *evaluation_description(const struct evaluation *evaluation) {
@@ -188,13 +239,16 @@ static void define_real(struct strbuf *out, const char *name, double value) {
     strbuf_printf(out, "#define %s (%.17e)\n", name, fmax(-DBL_MAX, fmin(DBL_MAX, value)));
 }
 
-char *evaluation_source(const struct evaluation *evaluation) {
+char *evaluation_source(const struct evaluation *evaluation, const char *sizes_definition) {
     const struct kernel_file *file = evaluation->file;
     struct strbuf out = {0};
     for (size_t i = 0; i < file->expressions.symbols.count; i++)
-        define_integer(&out, file->expressions.symbols.items[i].name.text, evaluation->values[i]);
+        if (symbol_is_macro(&file->expressions.symbols.items[i]))
+            define_integer(&out, file->expressions.symbols.items[i].name.text,
+                           evaluation->values[i]);
     define_real(&out, "KR_ALPHA", evaluation->constants.alpha);
     define_real(&out, "KR_BETA", evaluation->constants.beta);
+    strbuf_add(&out, sizes_definition);
     strbuf_add(&out, "#include \"kernel/include/kernrank.cuh\"\n");
     strbuf_add(&out, strbuf_text(&file->const_definitions));
     strbuf_add(&out, "#line 1 \"");

@@ -3,28 +3,42 @@
 #ifndef KERNRANK_KERNEL_EVALUATION_H
 #define KERNRANK_KERNEL_EVALUATION_H
 
+#include "kernel/call_sizes.h"
 #include "kernel/constants.h"
 #include "kernel/directives.h"
 #include "kernel/recipe.h"
 
 struct evaluation {
     const struct kernel_file *file;
-    const struct operation *operation;
+    struct problem largest; /* the problem at the capacity, which the values describe */
     struct kernel_target target;
     struct constants constants;
     int64_t *values;     /* of the file's symbols */
     struct error *error; /* NULL where the reason is not wanted */
 };
 
+struct launch_plan {
+    int64_t preference;
+    const struct launch_rule *rules[RUNTIME_MAX_KERNELS]; /* of each step */
+};
+
+/* Gives an empty recipe its capacity, and evaluates level 0. Fails if the file does not apply. Free
+ * the evaluation in either case. */
+bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *file,
+                      const struct problem *problem, const struct capacity *capacity,
+                      const struct kernel_target *target, struct recipe *recipe,
+                      struct error *error);
+void evaluation_free(struct evaluation *evaluation);
 /* Evaluates the lets and checks that become known with the value of tunable number `level`,
  * counting from 1. Level 0 needs only the constants. */
 bool evaluation_level(const struct evaluation *evaluation, int level);
-/* After every level: gives an empty recipe its launches, workspace, counters and traits. The caller
- * frees it whether or not this succeeds. */
+/* After every level: gives an empty recipe its launches, workspace, counters and traits, as they
+ * are at the capacity. The caller frees it whether or not this succeeds. */
 bool evaluation_launches(const struct evaluation *evaluation, struct recipe *recipe,
-                         int64_t *preference);
+                         struct launch_plan *plan);
 /* After that: the texts, which the caller frees. */
 char *evaluation_description(const struct evaluation *evaluation) NEVER_NULL;
-char *evaluation_source(const struct evaluation *evaluation) NEVER_NULL;
+char *evaluation_source(const struct evaluation *evaluation,
+                        const char *sizes_definition) NEVER_NULL;
 
 #endif

@@ -49,6 +49,28 @@ int expressions_find(const struct expressions *set, const char *name) {
     return -1;
 }
 
+int expressions_find_size(const struct expressions *set, const char *name) {
+    SCOPED_PTR char *whole = xasprintf(SIZES_PREFIX "%s", name);
+    return expressions_find(set, whole);
+}
+
+int expressions_find_varies(const struct expressions *set, const char *name) {
+    SCOPED_PTR char *whole = xasprintf(VARIES_PREFIX "%s)", name);
+    return expressions_find(set, whole);
+}
+
+bool symbol_is_macro(const struct symbol *symbol) {
+    return !strpbrk(symbol->name.text, ".(");
+}
+
+bool expressions_use_sizes(const struct expressions *set, size_t first) {
+    for (size_t i = first; i < set->nodes.count; i++)
+        if (set->nodes.items[i].kind == RUNTIME_SYMBOL &&
+            text_starts_with(set->symbols.items[set->nodes.items[i].value].name.text, SIZES_PREFIX))
+            return true;
+    return false;
+}
+
 void expressions_free(struct expressions *set) {
     VEC_FREE(&set->symbols);
     VEC_FREE(&set->nodes);
@@ -85,9 +107,24 @@ static int parse_call(struct expression_parser *parser, const struct builtin_fun
     return scanner_expect(parser->scanner, ")") ? add_node(parser, node) : 0;
 }
 
+/* Reads a name as the symbols spell it. */
+static bool read_name(struct scanner *scanner, struct word *name) {
+    struct word member;
+    if (!scanner_word(scanner, "a number or a name", name))
+        return false;
+    bool is_size = !strcmp(name->text, "sizes");
+    if (!is_size && strcmp(name->text, "varies") != 0)
+        return true;
+    if (!scanner_expect(scanner, is_size ? "." : "(") ||
+        !scanner_word(scanner, "the name of a size", &member))
+        return false;
+    TEXT_FORMAT(name->text, is_size ? SIZES_PREFIX "%s" : VARIES_PREFIX "%s)", member.text);
+    return is_size || scanner_expect(scanner, ")");
+}
+
 static int parse_name(struct expression_parser *parser) {
     struct word name;
-    if (!scanner_word(parser->scanner, "a number or a name", &name))
+    if (!read_name(parser->scanner, &name))
         return 0;
     const struct expressions *set = parser->set;
     int symbol = expressions_find(set, name.text);

@@ -6,6 +6,10 @@
 #include "kernel/scanner.h"
 #include "runtime/expression.h"
 
+/* A symbol's name is a macro's, or is written "sizes.n" or "varies(n)". */
+#define SIZES_PREFIX "sizes."
+#define VARIES_PREFIX "varies("
+
 struct symbol {
     struct word name;
     int level; /* its value is known once this many tunables have theirs */
@@ -20,10 +24,16 @@ struct expressions {
 
 /* The position of a name among the symbols, or -1. */
 int expressions_find(const struct expressions *set, const char *name);
+/* The same for "sizes.NAME" and "varies(NAME)". */
+int expressions_find_size(const struct expressions *set, const char *name);
+int expressions_find_varies(const struct expressions *set, const char *name);
+bool symbol_is_macro(const struct symbol *symbol);
 void expressions_free(struct expressions *set);
 
 /* Reads as much as makes an expression; 0 on failure. */
 int expression_parse(struct expressions *set, struct scanner *scanner);
+/* Whether any node from number `first` on, counting from 0, is a member of sizes. */
+bool expressions_use_sizes(const struct expressions *set, size_t first);
 /* The highest level among its symbols. */
 int expression_level(const struct expressions *set, int expression);
 

@@ -6,9 +6,20 @@ static int add_node(struct recipe *recipe, struct runtime_node node) {
     return ++recipe->plain.node_count;
 }
 
-struct formula formula_size(struct recipe *recipe, const struct capacity *capacity, int index) {
-    int symbol = add_node(recipe, (struct runtime_node){RUNTIME_SYMBOL, .value = index});
-    return (struct formula){capacity->most[index], symbol, recipe};
+struct problem formula_mark_sizes(const struct recipe *recipe, const struct problem *largest) {
+    const struct capacity *capacity = &recipe->capacity;
+    struct problem marked = *largest;
+    for (int i = 0; i < capacity->count; i++)
+        if (dimension_coordinate(capacity->sizes[i], largest) > capacity->sizes[i].field->least)
+            dimension_set_size(capacity->sizes[i], &marked, -1 - i);
+    return marked;
+}
+
+struct formula formula_of_marked(struct recipe *recipe, int64_t size) {
+    if (size >= 0)
+        return formula_of(size);
+    int symbol = add_node(recipe, (struct runtime_node){RUNTIME_SYMBOL, .value = -1 - size});
+    return (struct formula){recipe->capacity.most[-1 - size], symbol, recipe};
 }
 
 struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
@@ -51,4 +62,21 @@ struct formula formula_apply(int kind, struct formula a, struct formula b) {
         return formula_node(a.expression ? a.recipe : b.recipe, kind, (struct formula[]){a, b}, 2);
     runtime_apply(kind, a.value, b.value, &a.value);
     return a;
+}
+
+struct formula formula_choose(struct formula condition, struct formula yes, struct formula no) {
+    if (!condition.expression)
+        return condition.value ? yes : no;
+    return formula_node(condition.recipe, RUNTIME_CHOOSE, (struct formula[]){condition, yes, no},
+                        3);
+}
+
+bool formula_require(struct recipe *recipe, struct formula condition) {
+    int64_t holds = condition.value;
+    if (!condition.expression)
+        return holds != 0;
+    int *first = &recipe->steps.items->condition;
+    struct formula failure = formula_node(recipe, RUNTIME_DIVIDE, (struct formula[]){{1}, {0}}, 2);
+    *first = formula_choose(condition, (struct formula){1, *first, recipe}, failure).expression;
+    return runtime_resolve(&recipe->plain, condition.expression, recipe->sizes, &holds) && holds;
 }

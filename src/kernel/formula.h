@@ -16,13 +16,20 @@ static inline struct formula formula_of(int64_t value) {
     return (struct formula){value};
 }
 
-/* Size number `index` of the capacity. */
-struct formula formula_size(struct recipe *recipe, const struct capacity *capacity, int index);
+/* The problem with a negative mark in place of each size that the recipe takes at run time, and the
+ * formula for a size of that copy, marked or not. */
+struct problem formula_mark_sizes(const struct recipe *recipe, const struct problem *largest);
+struct formula formula_of_marked(struct recipe *recipe, int64_t size);
 /* An enum runtime_operator of two operands. On constants it must be defined. */
 struct formula formula_apply(int kind, struct formula a, struct formula b);
+struct formula formula_choose(struct formula condition, struct formula yes, struct formula no);
 /* Adds the node, whose operands are these formulas, without working anything out. */
 struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
                             int count);
+
+/* After the first step is added: makes a call fail before that step unless the condition holds.
+ * Says whether it holds for the problem that the recipe is made for. */
+bool formula_require(struct recipe *recipe, struct formula condition);
 
 static inline struct runtime_argument formula_argument(int kind, int which, struct formula number) {
     return (struct runtime_argument){kind, which, number.value, number.expression};
@@ -39,7 +46,12 @@ FORMULA_OPERATOR(min, RUNTIME_MIN)
 FORMULA_OPERATOR(max, RUNTIME_MAX)
 FORMULA_OPERATOR(ceil_div, RUNTIME_CEIL_DIV)
 FORMULA_OPERATOR(round_up, RUNTIME_ROUND_UP)
+FORMULA_OPERATOR(remainder, RUNTIME_REMAINDER)
+FORMULA_OPERATOR(gcd, RUNTIME_GCD)
 FORMULA_OPERATOR(less, RUNTIME_LESS)
+FORMULA_OPERATOR(equal, RUNTIME_EQUAL)
+FORMULA_OPERATOR(and, RUNTIME_AND)
+FORMULA_OPERATOR(or, RUNTIME_OR)
 #undef FORMULA_OPERATOR
 
 #endif

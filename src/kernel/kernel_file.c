@@ -115,6 +115,8 @@ void kernel_file_free(struct kernel_file *file) {
     VEC_FREE(&file->launches);
     expressions_free(&file->expressions);
     strings_free(&file->operations);
+    strings_free(&file->size_groups);
+    strings_free(&file->varying);
     strings_free(&file->const_names);
     strbuf_free(&file->const_definitions);
     free(file->path);

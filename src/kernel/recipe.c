@@ -5,6 +5,14 @@
 #include "base/file.h"
 #include "base/text.h"
 
+bool recipe_begin(struct recipe *recipe, const struct problem *problem,
+                  const struct capacity *capacity, struct problem *largest, struct error *error) {
+    recipe->capacity = *capacity;
+    capacity_values(capacity, problem, recipe->sizes);
+    return capacity_resize(capacity, capacity->most, problem, largest, error) ||
+           error_prefix(error, "at its capacity");
+}
+
 struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step step) {
     VEC_PUSH(&recipe->steps, step);
     recipe->plain.steps = recipe->steps.items;
@@ -37,9 +45,7 @@ bool recipe_of_file(const char *path, const char *text, const struct problem *pr
     if (!target->shared_bytes)
         return error_set(error, "the results do not give the GPU's limits; rank it again");
     struct kernel_file *file = kernel_file_parse(path, text, error);
-    struct kernel_space *space = file ? kernel_space_open(file, problem, target, error) : NULL;
-    bool ok = space && kernel_space_build(space, config, recipe, error);
-    kernel_space_close(space);
+    bool ok = file && kernel_file_build(file, problem, target, config, recipe, error);
     kernel_file_free(file);
     return ok;
 }
@@ -49,8 +55,6 @@ static bool from_provider(const struct recipe_order *order, const char *provider
     const struct operation *operation = order->problem->operation;
     if (order->workspace_bytes < 0 || order->workspace_bytes > order->target.workspace_bytes)
         return error_set(error, "its workspace is not within the one that it was ranked with");
-    if (order->capacity && strcmp(provider, "cublaslt") != 0)
-        return error_set(error, "its sizes are compiled in");
     if (order->user_path)
         return recipe_of_file(order->user_path, order->user_text, order->problem, &order->target,
                               config, recipe, error);
@@ -64,12 +68,63 @@ static bool from_provider(const struct recipe_order *order, const char *provider
                 : error_set(error, "there is no kernel file called %.64s", provider);
 }
 
+static bool resolve(const struct recipe *recipe, int *expression, int64_t *number) {
+    bool resolved = runtime_resolve(&recipe->plain, *expression, recipe->sizes, number);
+    *expression = 0;
+    return resolved;
+}
+
+static bool fix_step(const struct recipe *recipe, struct runtime_step *step) {
+    bool ok = true;
+    for (size_t i = 0; step->kernel != RUNTIME_MATMUL && i < COUNT_OF(step->geometry.grid); i++) {
+        int64_t side = step->geometry.grid[i];
+        ok &= resolve(recipe, &step->grid_expressions[i], &side) && side > 0 && side <= UINT32_MAX;
+        step->geometry.grid[i] = (unsigned)side;
+    }
+    for (int i = 0; i < step->argument_count; i++)
+        ok &= resolve(recipe, &step->arguments[i].expression, &step->arguments[i].value);
+    return ok;
+}
+
+/* Puts their values in place of all expressions. */
+static bool fix_sizes(struct recipe *recipe, struct error *error) {
+    struct runtime_matmul *matmul = &recipe->plain.matmul;
+    size_t kept = 0;
+    bool ok = true;
+    for (int i = 0; i < RUNTIME_MATMUL_SIZES; i++)
+        ok &= resolve(recipe, &matmul->size_expressions[i], runtime_matmul_size(matmul, i));
+    for (size_t i = 0; ok && i < recipe->steps.count; i++) {
+        struct runtime_step step = recipe->steps.items[i];
+        int64_t wanted = 1;
+        ok = resolve(recipe, &step.condition, &wanted) && (!wanted || fix_step(recipe, &step));
+        if (wanted)
+            recipe->steps.items[kept++] = step;
+    }
+    recipe->steps.count = kept;
+    recipe->plain.step_count = (int)kept;
+    VEC_FREE(&recipe->nodes);
+    recipe->plain.nodes = NULL;
+    recipe->plain.node_count = recipe->capacity.count = 0;
+    return ok || error_set(error, "a grid or an argument is out of range at these sizes");
+}
+
+static bool check_capacity(const struct capacity *own, const struct capacity *wanted,
+                           struct error *error) {
+    bool same = own->count == wanted->count;
+    for (int i = 0; same && i < own->count; i++)
+        same = dimension_equals(own->sizes[i], wanted->sizes[i]);
+    return same || error_set(error, own->count ? "it takes other sizes at run time"
+                                               : "it was made for one size");
+}
+
 bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error) {
     size_t length = strcspn(order->candidate, ":");
     SCOPED_PTR char *provider = xstrndup(order->candidate, length);
     const char *config = order->candidate + length + (order->candidate[length] == ':');
     *recipe = (struct recipe){0};
-    bool ok = from_provider(order, provider, config, recipe, error);
+    bool ok = from_provider(order, provider, config, recipe, error) &&
+              (order->capacity ? check_capacity(&recipe->capacity, order->capacity, error)
+                               : fix_sizes(recipe, error));
     if (!ok)
         recipe_free(recipe);
     else if (order->user_path)

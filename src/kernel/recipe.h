@@ -16,6 +16,8 @@ struct recipe {
     struct runtime_recipe plain; /* its problem and alignments are left to whoever matches calls */
     struct VEC_OF(struct runtime_step) steps; /* that `plain` points to */
     struct VEC_OF(struct runtime_node) nodes; /* likewise; kernel/formula.h adds them */
+    struct capacity capacity;                 /* its sizes are the symbols of the expressions */
+    int64_t sizes[MAX_RUN_TIME_SIZES];        /* their values in the problem that it is made for */
     struct word kernels[RUNTIME_MAX_KERNELS]; /* names of extern "C" __global__ functions */
     char *source;                             /* NULL if there are no kernels */
     char *folder;      /* where a user's kernel file finds its own headers; else NULL */
@@ -24,11 +26,15 @@ struct recipe {
     unsigned traits;   /* enum trait */
 };
 
+/* Gives an empty recipe for the problem its capacity, and works out the problem at that capacity.
+ */
+bool recipe_begin(struct recipe *recipe, const struct problem *problem,
+                  const struct capacity *capacity, struct problem *largest, struct error *error);
 /* These two give the step, which lasts until the next is added. */
 struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step step);
 /* Every kernel takes the problem's operands as pointers, as the descriptor's `kernel_operands`
  * lists them (null where a problem does not use one), then `void *workspace`, then
- * `unsigned *counters`. */
+ * `unsigned *counters`. The caller adds what follows those. */
 struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct operation *operation,
                                        const char *kernel, struct runtime_geometry geometry);
 void recipe_free(struct recipe *recipe);
@@ -45,13 +51,14 @@ struct recipe_order {
     const char *user_text; /* and its text */
     /* If not NULL, the recipe is to serve these sizes, whose limits are the problem's own. A
      * candidate whose name ends in a capacity lists the same sizes, with limits at least as high.
-     */
+     * If NULL, the recipe has no expressions, whatever the name. */
     const struct capacity *capacity;
 };
 
 /* These two leave the recipe empty if they fail. */
 bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error);
-/* For one configuration of the kernel file with this path and text. */
+/* For one configuration of the kernel file with this path and text. If that ends in a capacity, the
+ * recipe takes those sizes at run time. */
 bool recipe_of_file(const char *path, const char *text, const struct problem *problem,
                     const struct kernel_target *target, const char *config, struct recipe *recipe,
                     struct error *error);

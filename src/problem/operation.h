@@ -8,6 +8,7 @@
 enum { MAX_FIELDS = 28, MAX_VARIANTS = 4, MAX_PASSES = 4, MATHS_BYTES = 1024 };
 
 struct workload;
+struct call_sizes;
 struct constants;
 struct problem;
 struct recipe;
@@ -80,6 +81,9 @@ struct operation {
     const char *kernel_operands[MAX_TENSORS];
     /* Adds the KR_ macros of a kernel file, the same names for every problem. */
     void (*constants)(const struct problem *problem, struct constants *constants);
+    /* Optional: adds those that a kernel file can take at run time; see kernel/call_sizes.h. */
+    bool (*call_sizes)(const struct problem *largest, struct recipe *recipe,
+                       struct call_sizes *sizes, struct error *error);
     const struct loop *loops;
     const struct selftest_group *selftests;
 

@@ -128,7 +128,7 @@ static bool build_kernel(const struct kernel_file *file, const char *line) {
     struct problem problem;
     struct error error;
     require(problem_parse(line, &problem, &error), line);
-    struct kernel_space *space = kernel_space_open(file, &problem, &target, &error);
+    struct kernel_space *space = kernel_space_open(file, &problem, NULL, &target, &error);
     if (!space)
         return false;
     struct strings configs = {0}, neighbours = {0};

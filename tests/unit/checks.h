@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 
+#include "problem/capacity.h"
 #include "problem/spec.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -41,6 +42,21 @@ static inline struct problem parsed(const char *line) {
     if (!problem_parse(line, &problem, &error))
         fail_msg("%s: %s", line, error.text);
     return problem;
+}
+
+/* ":n=..16,ldb=..16", for the sizes in which a larger problem differs; to be freed. */
+static inline char *capacity_between(const struct problem *problem, const struct problem *largest) {
+    struct capacity capacity = {0};
+    struct strbuf text = {0};
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        for (struct dimension at = {field};
+             field_holds_sizes(field) && at.axis < dimension_count(field, problem); at.axis++)
+            if (dimension_size(at, problem) != dimension_size(at, largest)) {
+                capacity.sizes[capacity.count] = at;
+                capacity.most[capacity.count++] = dimension_size(at, largest);
+            }
+    capacity_format(&capacity, &text);
+    return strbuf_take(&text);
 }
 
 #endif

@@ -74,7 +74,8 @@ static void assert_covered(const struct kernel_files *files, const struct proble
     int baselines = 0, floors = 0, others = 0;
     for (size_t i = 0; i < files->count; i++) {
         struct error error;
-        struct kernel_space *space = kernel_space_open(files->items[i], problem, target, &error);
+        struct kernel_space *space =
+            kernel_space_open(files->items[i], problem, NULL, target, &error);
         enum kernel_role role = kernel_file_role(files->items[i]);
         *(role == ROLE_BASELINE ? &baselines
           : role == ROLE_FLOOR  ? &floors

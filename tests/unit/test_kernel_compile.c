@@ -68,7 +68,7 @@ struct jobs {
 
 struct sample {
     const char *problem;
-    const struct kernel_space *space;
+    struct kernel_space *space;
     int arch;
     char *config;
     struct strings features;
@@ -79,6 +79,8 @@ static struct strings features_of(const struct kernel_file *file, const char *so
     struct strings features = {0};
     for (size_t i = file->constant_count; i < file->expressions.symbols.count; i++) {
         char text[128];
+        if (!symbol_is_macro(&file->expressions.symbols.items[i]))
+            continue;
         TEXT_FORMAT(text, "#define %s ", file->expressions.symbols.items[i].name.text);
         int64_t value = strtoll(strstr(source, text) + strlen(text), NULL, 10);
         bool is_tunable = false;
@@ -151,7 +153,7 @@ static struct strmap add_builds(const struct kernel_file *file, const struct ker
     for (size_t i = 0, served = 0; i < COUNT_OF(problems) && served < most; i++) {
         struct problem problem = parsed(problems[i]);
         struct error error;
-        spaces[i] = kernel_space_open(file, &problem, target, &error);
+        spaces[i] = kernel_space_open(file, &problem, NULL, target, &error);
         if (!spaces[i])
             continue;
         served++;

@@ -24,7 +24,7 @@ static struct opened open_on(const char *source, const char *line,
     struct problem problem = parsed(line);
     o.file = kernel_file_parse("dir/mine.cu", source, &o.error);
     if (o.file)
-        o.space = kernel_space_open(o.file, &problem, target, &o.error);
+        o.space = kernel_space_open(o.file, &problem, NULL, target, &o.error);
     return o;
 }
 
@@ -259,7 +259,7 @@ TEST(a_specialised_launch_replaces_the_general_one) {
     assert_int_equal(any.traits, TRAIT_REDUCED_PRECISION | TRAIT_NONDETERMINISTIC);
     assert_string_equal(one.description, "small, b is 1.");
     assert_string_equal(any.description, "b is 3.");
-    assert_true(any.plain.steps->argument_count == 5 &&
+    assert_true(any.plain.steps->argument_count == 6 &&
                 any.plain.steps->arguments[1].which == REDUCE_DST);
     recipe_free(&one);
     recipe_free(&two);
@@ -282,7 +282,7 @@ TEST(the_source_keeps_text_as_text) {
                                 "//kr let LOW = -5\n//kr const A = 1.5, 2\n//kr const B = 3\n");
     struct problem problem = parsed(PROBLEM " alpha=-0.5");
     struct error error;
-    struct kernel_space *space = kernel_space_open(file, &problem, &hopper, &error);
+    struct kernel_space *space = kernel_space_open(file, &problem, NULL, &hopper, &error);
     struct recipe build = built(space, "default");
     assert_string_equal(kernel_file_name(file), "b.c");
     assert_contains(build.source, "#line 1 \"a\\\"\\\\?#error/b.c.cu\"\n" OP);

@@ -10,6 +10,12 @@
 enum { SLOT_WORKSPACE = MAX_TENSORS, FIRST_NUMBER = 7 };
 enum { MIB = 1 << 20, VECTOR = PANEL_VECTOR_BYTES / sizeof(float) };
 
+#define WORD "0000000000000000"
+#define ALGO WORD WORD WORD WORD WORD WORD WORD WORD
+#define RAGGED "gemm m=63 n=4 k=64 types=f16"
+
+static const struct kernel_target h200 = {90, 132, 2048, 232448, 50 * MIB, MIB};
+
 /* Small whole numbers, so that every order of summing gives the same bits. */
 struct memory {
     float *at[SLOT_WORKSPACE + 1];
@@ -32,7 +38,7 @@ static struct address address_of(struct runtime_argument argument) {
 
 /* The structure that a kernel takes after its pointers. */
 static void read_job(const struct runtime_step *step, void *job, size_t bytes) {
-    assert_int_equal(step->argument_count, FIRST_NUMBER + bytes / sizeof(int64_t));
+    assert_true((size_t)step->argument_count > FIRST_NUMBER + bytes / sizeof(int64_t));
     int64_t numbers[RUNTIME_MAX_ARGUMENTS] = {0};
     for (int i = FIRST_NUMBER; i < step->argument_count; i++)
         numbers[i - FIRST_NUMBER] = step->arguments[i].value;
@@ -146,8 +152,16 @@ static void edges(const struct memory *memory, const struct gemm *g,
     }
 }
 
-static void follow(const struct memory *memory, const struct gemm *g, const struct tiling *tiling,
-                   const struct recipe *recipe, const struct runtime_step *step) {
+static struct gemm piece_of(const struct gemm *g, const struct runtime_matmul *p) {
+    assert_int_equal((p->lda | p->ldb | p->ldc | p->stride_a | p->stride_b | p->stride_c) % VECTOR,
+                     0);
+    return (struct gemm){
+        p->m,        p->n,        p->k,        p->batch,          p->lda,  p->ldb,      p->ldc,
+        p->stride_a, p->stride_b, p->stride_c, .alpha = p->alpha, p->beta, .ta = g->ta, g->tb};
+}
+
+static void follow(const struct memory *memory, const struct gemm *g, const struct recipe *recipe,
+                   const struct runtime_step *step) {
     struct memory reach = *memory;
     reach.count[GEMM_D] = step->spares_result ? 0 : reach.count[GEMM_D];
     if (step->kernel == RUNTIME_MATMUL) {
@@ -155,7 +169,8 @@ static void follow(const struct memory *memory, const struct gemm *g, const stru
                               address_of(step->arguments[RUNTIME_B]),
                               address_of(step->arguments[RUNTIME_D])};
         assert_int_equal((at.a.offset | at.b.offset | at.d.offset) % PANEL_VECTOR_BYTES, 0);
-        multiply(&reach, &tiling->piece, &at);
+        struct gemm piece = piece_of(g, &recipe->plain.matmul);
+        multiply(&reach, &piece, &at);
     } else if (strcmp(recipe->kernels[step->kernel].text, "realign_pack") == 0) {
         pack(&reach, g, step);
     } else if (strcmp(recipe->kernels[step->kernel].text, "gemm_edges") == 0) {
@@ -188,23 +203,34 @@ static struct memory memory_new(const struct gemm *g, int64_t workspace_bytes) {
     return memory;
 }
 
-static void check_steps(const char *line, const struct gemm *g, const struct tiling *tiling) {
-    struct memory found = memory_new(g, tiling->library_at), wanted = memory_new(g, 0);
-    struct recipe recipe = {0};
-    add_realign_steps(g, tiling, &recipe);
+/* Follows the tiling, which is for the largest problem, on the other. Says whether that had a
+ * recipe.
+ */
+static bool check_steps(const struct problem *problem, const struct problem *largest,
+                        const struct tiling *tiling) {
+    SCOPED_PTR char *capacity = capacity_between(problem, largest);
+    SCOPED_PTR char *name = xasprintf("realign:%salgo=1%s", tiling_prefix(tiling).text, capacity);
+    SCOPED_PTR char *line = problem_text(problem, PROBLEM_BRIEF);
+    SCOPED(recipe) recipe = {0};
+    struct error error;
+    if (!recipe_make(&(struct recipe_order){problem, h200, name, ALGO}, &recipe, &error)) {
+        assert_succeeds(*capacity, &error);
+        return false;
+    }
+    struct gemm call = gemm_column_major(gemm_of(problem)), *g = &call;
+    struct memory found = memory_new(g, recipe.plain.workspace_bytes), wanted = memory_new(g, 0);
     for (size_t i = 0; i < recipe.steps.count; i++)
-        follow(&found, g, tiling, &recipe, &recipe.steps.items[i]);
+        follow(&found, g, &recipe, &recipe.steps.items[i]);
     multiply(&wanted, g, &in_place);
     for (int slot = 0; slot <= SLOT_WORKSPACE; slot++) {
         for (int64_t i = 0; i < wanted.count[slot]; i++)
             if (found.at[slot][i] != wanted.at[slot][i])
-                fail_msg("%s, %s: element %" PRId64 " of slot %d is %g, not %g", line,
-                         tiling_prefix(tiling).text, i, slot, found.at[slot][i],
-                         wanted.at[slot][i]);
+                fail_msg("%s, %s: element %" PRId64 " of slot %d is %g, not %g", line, name, i,
+                         slot, found.at[slot][i], wanted.at[slot][i]);
         free(found.at[slot]);
         free(wanted.at[slot]);
     }
-    recipe_free(&recipe);
+    return true;
 }
 
 static int64_t up_to(struct random *random, int64_t most) {
@@ -230,10 +256,30 @@ static char *random_gemm(struct random *random) {
     return strbuf_take(&line);
 }
 
+/* Some of its extents are smaller, half of them by whole vectors. The steps that were tight follow.
+ */
+static struct problem smaller(const char *line, struct random *random) {
+    struct problem problem = parsed(line);
+    struct gemm *g = gemm_to_edit(&problem);
+    int64_t *extents[] = {&g->m, &g->n, &g->k, &g->batch};
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(extents); i++) {
+        int64_t less = up_to(random, *extents[i]) - 1;
+        if (random_below(random, 2))
+            *extents[i] -= random_below(random, 2) ? less : less / VECTOR * VECTOR;
+    }
+    g->lda = strstr(line, "lda") ? g->lda : FIELD_AUTO;
+    g->ldb = strstr(line, "ldb") ? g->ldb : FIELD_AUTO;
+    g->ldc = strstr(line, "ldc") ? g->ldc : FIELD_AUTO;
+    g->stride_a = g->stride_b = g->stride_c = FIELD_AUTO;
+    assert_succeeds(gemm_operation.complete(&problem, &error), &error);
+    return problem;
+}
+
 TEST(realign_gives_the_product_and_writes_nothing_else) {
-    enum { CASES = 4000 };
+    enum { CASES = 3000 };
     struct random random = {1};
-    int followed = 0, unfinished = 0, padded = 0, with_tail = 0;
+    int followed = 0, unfinished = 0, padded = 0, with_tail = 0, ranged = 0;
     for (int i = 0; i < CASES; i++) {
         char *line = random_gemm(&random);
         struct problem problem = parsed(line);
@@ -243,22 +289,23 @@ TEST(realign_gives_the_product_and_writes_nothing_else) {
         tiling.pads_depth = random_below(&random, 3) == 0;
         struct error error;
         if (tiling_applies(&g, &error) && tiling_complete(&g, MIB, &tiling, &error)) {
-            check_steps(line, &g, &tiling);
-            followed++;
+            struct problem less = smaller(line, &random);
+            followed += check_steps(&problem, &problem, &tiling);
+            ranged += check_steps(&less, &problem, &tiling);
             unfinished += !tiling.finishes;
             padded += tiling.piece.k > g.k;
             with_tail += tiling.piece.k < g.k;
         }
         free(line);
     }
-    assert_true(followed > CASES / 2);
+    assert_true(followed > CASES / 2 && ranged > CASES / 3);
     assert_true(unfinished > 50 && padded > 50 && with_tail > 50);
 }
 
 TEST(staggered_pieces_and_their_edges_give_the_product) {
     enum { CASES = 1500 };
     struct random random = {1};
-    int followed = 0, by_period[VECTOR + 1] = {0}, shifted = 0;
+    int followed = 0, by_period[VECTOR + 1] = {0}, shifted = 0, ranged = 0;
     for (int i = 0; i < CASES; i++) {
         int64_t m = up_to(&random, 60), n = up_to(&random, 24), ldc = m + up_to(&random, 4) - 1;
         char *line = xasprintf("gemm types=f32 ta=t m=%" PRId64 " n=%" PRId64
@@ -270,22 +317,18 @@ TEST(staggered_pieces_and_their_edges_give_the_product) {
                                 .staggers = true};
         struct error error;
         if (tiling_applies(&g, &error) && tiling_complete(&g, 0, &tiling, &error)) {
-            check_steps(line, &g, &tiling);
-            followed++;
+            struct problem less = problem;
+            gemm_to_edit(&less)->n = up_to(&random, n);
+            followed += check_steps(&problem, &problem, &tiling);
+            ranged += gemm_of(&less)->n < n && check_steps(&less, &problem, &tiling);
             by_period[tiling.stagger.period]++;
             shifted += n % tiling.stagger.period != 0;
         }
         free(line);
     }
-    assert_true(followed > CASES / 5 && shifted > 30);
+    assert_true(followed > CASES / 5 && shifted > 30 && ranged > CASES / 10);
     assert_true(by_period[1] > 30 && by_period[2] > 30 && by_period[VECTOR] > 30);
 }
-
-#define WORD "0000000000000000"
-#define ALGO WORD WORD WORD WORD WORD WORD WORD WORD
-#define RAGGED "gemm m=63 n=4 k=64 types=f16"
-
-static const struct kernel_target h200 = {90, 132, 2048, 232448, 50 * MIB, MIB};
 
 static void assert_refused(const char *line, struct recipe_order order, const char *reason) {
     struct problem problem = parsed(line);

@@ -42,6 +42,11 @@ static char *random_gemm(struct random *random) {
     return strbuf_take(&line);
 }
 
+/* The last piece is moved back to end at the edge. */
+static int64_t tiling_start(int64_t extent, int64_t size, int64_t number) {
+    return GREATER(LESSER(number * size, extent - size), 0);
+}
+
 /* `step_bytes` is from one index to the next, in each matrix that is used where it lies. */
 static void check_side(int64_t extent, int64_t size, int64_t step_bytes, int64_t other_step_bytes) {
     int64_t covered = 0;
@@ -128,7 +133,7 @@ static size_t check_tilings(const char *line, int64_t workspace_bytes) {
     struct error error;
     if (!tiling_applies(&g, &error))
         return 0;
-    struct tilings tilings = tiling_list(&g, workspace_bytes);
+    struct tilings tilings = tiling_list(&g, 0, workspace_bytes);
     size_t count = tilings.count;
     for (size_t i = 0; i < count; i++) {
         const struct tiling *t = &tilings.items[i];
@@ -139,7 +144,7 @@ static size_t check_tilings(const char *line, int64_t workspace_bytes) {
         CHECK(i == 0 || t[-1].cost <= t->cost);
         const char *saved = prefix.text;
         struct tiling again;
-        CHECK(tiling_parse(&saved, &g, workspace_bytes, &again, &error) && !*saved);
+        CHECK(tiling_parse(&saved, &g, 0, workspace_bytes, &again, &error) && !*saved);
         CHECK(again.cost == t->cost && again.library_at == t->library_at);
     }
     VEC_FREE(&tilings);

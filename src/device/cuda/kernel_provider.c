@@ -7,27 +7,61 @@ struct loaded_file {
     struct user_file user; /* all zeros for a built-in file */
 };
 
+/* A recipe whose source is being compiled. */
+struct requested {
+    char *config;
+    struct recipe recipe;
+};
+
 struct kernel_search {
     struct gpu *gpu;
     const struct workload *workload;
     const struct loaded_file *loaded;
-    struct kernel_space *space;
-    size_t listed; /* how far down the list of configurations the proposals have got */
+    struct kernel_target target;
+    struct kernel_space *space; /* NULL if only the named candidates can run */
+    size_t listed;              /* how far down the list of configurations the proposals have got */
+    struct VEC_OF(struct requested) requested;
 };
 
 static void *open_search(const struct provider *provider, const struct workload *workload,
                          struct error *error) {
-    struct kernel_search search = {gpu_of(workload->device), workload, provider->data};
-    struct kernel_target target = gpu_target_for(workload);
-    search.space = kernel_space_open(search.loaded->file, workload->problem, &target, error);
-    return search.space ? xmemdup(&search, sizeof search) : NULL;
+    struct kernel_search search = {gpu_of(workload->device), workload, provider->data,
+                                   gpu_target_for(workload)};
+    const struct kernel_file *file = search.loaded->file;
+    if (workload->capacity.count && provider->kind != PROVIDER_FLOOR)
+        search.space =
+            kernel_space_open(file, workload->problem, &workload->capacity, &search.target, error);
+    if (!search.space)
+        search.space = kernel_space_open(file, workload->problem, NULL, &search.target, error);
+    return search.space || workload_names(workload, provider->name)
+               ? xmemdup(&search, sizeof search)
+               : NULL;
+}
+
+static void requested_free(struct requested *requested) {
+    free(requested->config);
+    recipe_free(&requested->recipe);
 }
 
 static void close_search(void *state) {
     struct kernel_search *search = state;
     modules_drop_unused(search->gpu);
     kernel_space_close(search->space);
+    VEC_FREE_WITH(&search->requested, requested_free);
     free(search);
+}
+
+/* The first configuration, with all sizes compiled in. */
+static void propose_baseline(const struct kernel_search *search, struct proposals *proposals) {
+    SCOPED(strings) first = {0};
+    struct error ignored;
+    struct kernel_space *exact = kernel_space_open(search->loaded->file, search->workload->problem,
+                                                   NULL, &search->target, &ignored);
+    if (exact) {
+        kernel_space_list(exact, 0, 1, &first);
+        proposals_add(proposals, first.items[0]);
+    }
+    kernel_space_close(exact);
 }
 
 static void propose_from_list(struct kernel_search *search, struct proposals *proposals,
@@ -41,11 +75,10 @@ static void propose_from_list(struct kernel_search *search, struct proposals *pr
 
 static void propose(void *state, struct proposals *proposals) {
     struct kernel_search *search = state;
-    if (proposals->round == 0) {
-        propose_from_list(search, proposals,
-                          kernel_file_role(search->loaded->file) == ROLE_BASELINE);
+    if (proposals->round == 0 && kernel_file_role(search->loaded->file) == ROLE_BASELINE)
+        propose_baseline(search, proposals);
+    if (proposals->round == 0 || !search->space)
         return;
-    }
     /* A part of each batch goes on down the list, so that a local best does not hold the search. */
     propose_from_list(search, proposals,
                       proposals->round == 1 ? proposals->wanted : proposals->wanted / 4);
@@ -58,27 +91,53 @@ static void propose(void *state, struct proposals *proposals) {
     propose_from_list(search, proposals, proposals->wanted);
 }
 
+static bool build(const struct kernel_search *search, const char *config, struct recipe *recipe,
+                  struct error *error) {
+    if (!kernel_file_build(search->loaded->file, search->workload->problem, &search->target, config,
+                           recipe, error))
+        return false;
+    recipe->folder = xstrdup_or_null(search->loaded->user.folder);
+    return true;
+}
+
 static void request(void *state, const char *config) {
-    const struct kernel_search *search = state;
-    SCOPED(recipe) recipe = {0};
+    struct kernel_search *search = state;
+    struct recipe recipe;
     struct error ignored; /* prepare meets it again */
-    if (kernel_space_build(search->space, config, &recipe, &ignored))
-        module_expect(search->gpu, recipe.source, search->loaded->user.folder);
+    if (!build(search, config, &recipe, &ignored))
+        return;
+    module_expect(search->gpu, recipe.source, recipe.folder);
+    VEC_PUSH(&search->requested, (struct requested){xstrdup(config), recipe});
+}
+
+static bool take_requested(struct kernel_search *search, const char *config,
+                           struct recipe *recipe) {
+    for (size_t i = 0; i < search->requested.count; i++) {
+        struct requested *requested = &search->requested.items[i];
+        if (strcmp(requested->config, config) == 0) {
+            *recipe = requested->recipe;
+            free(requested->config);
+            VEC_REMOVE(&search->requested, i);
+            return true;
+        }
+    }
+    return false;
 }
 
 static enum readiness prepare(void *state, const char *config, struct candidate *candidate,
                               struct error *error) {
-    const struct kernel_search *search = state;
-    if (!kernel_space_build(search->space, config, &candidate->recipe, error))
+    struct recipe *recipe = &candidate->recipe;
+    if (!take_requested(state, config, recipe) && !build(state, config, recipe, error))
         return NOT_SUPPORTED;
-    candidate->workspace_bytes = candidate->recipe.plain.workspace_bytes;
-    candidate->recipe.folder = xstrdup_or_null(search->loaded->user.folder);
+    candidate->workspace_bytes = recipe->plain.workspace_bytes;
+    candidate->method = recipe->capacity.count ? METHOD_ANY_SIZE : 0;
     return READY;
 }
 
 static double space(void *state, bool *exact) {
+    const struct kernel_search *search = state;
     *exact = true;
-    return (double)kernel_space_size(((struct kernel_search *)state)->space);
+    return search->space ? (double)kernel_space_size(search->space) : 0;
 }
 
 static const struct provider_ops ops = {open_search, close_search,       propose,
@@ -116,6 +175,7 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
 bool gpu_providers(struct device *device, const struct strings *kernel_paths,
                    struct providers *providers, struct error *error) {
     struct gpu *gpu = gpu_of(device);
+    modules_drop_users(gpu);
     while (gpu->kernel_files) {
         struct loaded_file *stale = gpu->kernel_files;
         gpu->kernel_files = stale->next;

@@ -1,5 +1,7 @@
 #include "device/cuda/module.h"
 
+enum { MOST_LASTING = 256 };
+
 struct module *module_expect(struct gpu *gpu, const char *source, const char *folder) {
     const char *place = folder ? folder : "";
     for (struct module *module = gpu->modules; module; module = module->next)
@@ -40,11 +42,13 @@ cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *n
     return NULL;
 }
 
-/* Drops the modules without users: all of them, or only that one. */
+/* Drops the modules without users, or only that one, but for the newest that are lasting. */
 static void drop(struct gpu *gpu, const struct module *only) {
+    int lasting = 0;
     for (struct module **link = &gpu->modules; *link;) {
         struct module *module = *link;
-        if (module->users || (only && module != only)) {
+        if (module->users || (module->is_lasting && lasting++ < MOST_LASTING) ||
+            (only && module != only)) {
             link = &module->next;
             continue;
         }
@@ -62,7 +66,14 @@ void modules_drop_unused(struct gpu *gpu) {
     drop(gpu, NULL);
 }
 
+void modules_drop_users(struct gpu *gpu) {
+    for (struct module *module = gpu->modules; module; module = module->next)
+        module->is_lasting &= !*module->folder;
+    drop(gpu, NULL);
+}
+
 void module_close(struct gpu *gpu, struct module *module) {
+    module->compile_ms = 0;
     module->users--;
     drop(gpu, module);
 }

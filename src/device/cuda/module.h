@@ -9,6 +9,7 @@ struct module {
     struct module *next;
     char *source, *folder;
     int users;
+    bool is_lasting; /* it serves other sizes too, so it stays loaded for later problems */
     struct compilation *compilation;
     cudaLibrary_t library;
     double compile_ms;
@@ -17,6 +18,8 @@ struct module {
 /* Starts compiling for a request that may come, up to the next modules_drop_unused. */
 struct module *module_expect(struct gpu *gpu, const char *source, const char *folder);
 void modules_drop_unused(struct gpu *gpu);
+/* Also the lasting ones of users' files, whose headers may have changed. */
+void modules_drop_users(struct gpu *gpu);
 /* Every request must be closed. */
 struct module *module_request(struct gpu *gpu, const char *source, const char *folder);
 /* NULL, with the reason, if the module does not compile or load, or has no such kernel. */

@@ -55,18 +55,34 @@ static const char *find_damage(const struct loaded_recipe *loaded) {
                                                             : "left a counter that is not zero";
 }
 
+static size_t pointer_count(const struct runtime_step *step) {
+    size_t count = 1;
+    while (step->arguments[count - 1].kind != RUNTIME_COUNTERS)
+        count++;
+    return count;
+}
+
+/* NULL if a kernel may have such a parameter there. */
+static const char *parameter_fault(const struct runtime_step *step, size_t place, size_t bytes) {
+    size_t pointers = pointer_count(step), members = (size_t)step->argument_count - pointers;
+    size_t sizes_bytes = step->arguments[pointers].expression ? members * sizeof(int64_t) : 1;
+    if (place < pointers)
+        return bytes == sizeof(void *) ? NULL : "not a pointer";
+    return place == pointers && bytes == sizes_bytes ? NULL : "one too many";
+}
+
 /* A user's kernel may leave out the last parameters, as long as some launch gets the outputs. */
 static bool check_parameters(const struct loaded_recipe *loaded, struct error *error) {
     const struct runtime_step *step = loaded->recipe->steps.items; /* all take the same */
-    size_t given = (size_t)step->argument_count, most = 0, offset, bytes;
+    size_t given = pointer_count(step), most = 0, offset, bytes;
     for (int i = 0; i < loaded->recipe->plain.kernel_count; i++) {
         size_t count = 0;
         for (; cudaFuncGetParamInfo(loaded->kernels[i], count, &offset, &bytes) == cudaSuccess;
              count++)
-            if (count >= given || bytes != sizeof(void *))
+            if (parameter_fault(step, count, bytes))
                 return error_set(error, "parameter %zu of %s is %s", count + 1,
                                  loaded->recipe->kernels[i].text,
-                                 count >= given ? "one too many" : "not a pointer");
+                                 parameter_fault(step, count, bytes));
         cudaGetLastError();
         most = GREATER(most, count);
     }
@@ -85,7 +101,7 @@ static void explain_parameters(const struct operation *operation, struct error *
             strbuf_printf(&names, "%s, ", operation->kernel_operands[slot]);
     error_set(error,
               "%s; every launch gets the pointers (%sworkspace, counters), and sizes "
-              "are macros: see man kernrank-kernel",
+              "are macros or members of a last parameter kr_sizes: see man kernrank-kernel",
               error->text, strbuf_text(&names));
 }
 
@@ -98,6 +114,7 @@ static enum readiness load_kernels(struct loaded_recipe *loaded, struct error *e
         if (!loaded->kernels[i])
             return BROKEN;
     }
+    loaded->module->is_lasting = recipe->capacity.count > 0;
     if (from_cuda(runtime_prepare(runtime_linked_cuda(), &recipe->plain, loaded->kernels),
                   "its shared memory", error) != READY)
         return NOT_SUPPORTED;
@@ -137,6 +154,7 @@ static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *
                                 gpu->stream,
                                 loaded->kernels,
                                 (const void *const *)workload->data,
+                                recipe->sizes,
                                 .workspace = workload->workspace,
                                 .counters = loaded->counters};
     if (runtime_has_matmul(&recipe->plain)) {
@@ -146,10 +164,12 @@ static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *
         call.scales[1] = gpu->cublas->scales + FP8_SCALE_STEP;
     }
     struct runtime_outcome outcome = runtime_run(&recipe->plain, &call);
-    if (outcome.error)
+    if (outcome.error) {
+        int kernel = recipe->steps.items[outcome.steps_done].kernel;
         return from_cuda(outcome.error,
-                         recipe->kernels[recipe->steps.items[outcome.steps_done].kernel].text,
+                         kernel == RUNTIME_MATMUL ? "cuBLASLt" : recipe->kernels[kernel].text,
                          error);
+    }
     if (!outcome.library_status)
         return READY;
     cudaGetLastError();

@@ -228,10 +228,37 @@ KR_DEVICE kr_size_t kr_reduced_offset(kr_size_t term) {
 #endif
 
 #if KR_OP == KR_OP_REDUCE
+template <long long Size, long long... Sizes, class Step, class... Steps>
+KR_DEVICE kr_size_t kr_offset_by(kr_list<Size, Sizes...>, kr_size_t index, Step step,
+                                 Steps... steps) {
+    if constexpr ((Sizes * ... * 1) == 1)
+        return Size == 1 ? 0 : index * (kr_size_t)step;
+    else
+        return index % (kr_size_t)Size * (kr_size_t)step +
+               kr_offset_by(kr_list<Sizes...>(), index / (kr_size_t)Size, steps...);
+}
+
+/* These two also hold where steps vary. */
+KR_DEVICE kr_size_t kr_kept_offset(kr_size_t output, kr_sizes sizes) {
+    return kr_offset_by(kr_list<KR_AXES(KR_KEPT_SIZE_)>(), output, KR_AXES(sizes.kept_step_));
+}
+
+KR_DEVICE kr_size_t kr_reduced_offset(kr_size_t term, kr_sizes sizes) {
+    return kr_offset_by(kr_list<KR_AXES(KR_REDUCED_SIZE_)>(), term, KR_AXES(sizes.reduced_step_));
+}
+
 KR_DEVICE kr_size_t kr_out_offset(kr_size_t output) {
     return kr_offset(kr_list<KR_AXES(KR_KEPT_SIZE_)>(), kr_list<KR_AXES(KR_OUT_STEP_)>(), output);
 }
 #elif KR_OP == KR_OP_PRELU
+KR_DEVICE kr_size_t kr_kept_offset(kr_size_t output, kr_sizes) {
+    return kr_kept_offset(output);
+}
+
+KR_DEVICE kr_size_t kr_reduced_offset(kr_size_t term, kr_sizes) {
+    return kr_reduced_offset(term);
+}
+
 template <long long Size, long long Step, long long OutStep>
 KR_DEVICE kr_size_t kr_weight_part(kr_size_t element) {
     if constexpr (Size == 1)

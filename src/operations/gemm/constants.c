@@ -1,6 +1,7 @@
-/* The macros through which a kernel file sees a GEMM; see kernrank-kernel(7). */
+/* The macros and the sizes through which a kernel file sees a GEMM; see kernrank-kernel(7). */
 #include "kernel/constants.h"
-#include "operations/gemm/gemm.h"
+#include "kernel/call_sizes.h"
+#include "operations/gemm/sizes.h"
 
 static void add_steps(struct constants *out, const char *tensor, struct steps steps) {
     constants_add_joined(out, tensor, "_ROW_STEP", steps.row);
@@ -45,4 +46,35 @@ void gemm_constants(const struct problem *problem, struct constants *out) {
     constants_add(out, "HAS_BETA", m.beta != 0);
     out->alpha = m.alpha;
     out->beta = m.beta;
+}
+
+bool gemm_call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
+                     struct error *error) {
+    struct gemm g = gemm_column_major(gemm_of(largest));
+    struct gemm_sizes s;
+    if (!gemm_sizes_of_call(largest, recipe, &s, error))
+        return false;
+    struct formula none = formula_of(0), one = formula_of(1);
+    struct formula slope_rows = g.mask & MASK_M ? s.m : one,
+                   slope_columns = g.mask & MASK_N ? s.n : one;
+    call_sizes_add(out, "m", "m", s.m);
+    call_sizes_add(out, "n", "n", s.n);
+    call_sizes_add(out, "k", "k", s.k);
+    call_sizes_add(out, "batch", "batch", s.batch);
+    call_sizes_add(out, "a_row_step", "steps", g.ta ? s.lda : one);
+    call_sizes_add(out, "a_column_step", "steps", g.ta ? one : s.lda);
+    call_sizes_add(out, "a_batch_step", "steps", s.stride_a);
+    call_sizes_add(out, "b_row_step", "steps", g.tb ? s.ldb : one);
+    call_sizes_add(out, "b_column_step", "steps", g.tb ? one : s.ldb);
+    call_sizes_add(out, "b_batch_step", "steps", s.stride_b);
+    call_sizes_add(out, "d_row_step", "steps", one);
+    call_sizes_add(out, "d_column_step", "steps", s.ldc);
+    call_sizes_add(out, "d_batch_step", "steps", s.stride_c);
+    call_sizes_add(out, "slope_column_step", "steps", g.mask & MASK_N ? slope_rows : none);
+    call_sizes_add(out, "slope_batch_step", "steps",
+                   g.mask & MASK_BATCH ? formula_multiply(slope_rows, slope_columns) : none);
+    call_sizes_add(out, "a_align", NULL, gemm_sizes_alignment(&g, &s, GEMM_A));
+    call_sizes_add(out, "b_align", NULL, gemm_sizes_alignment(&g, &s, GEMM_B));
+    call_sizes_add(out, "d_align", NULL, gemm_sizes_alignment(&g, &s, GEMM_D));
+    return true;
 }

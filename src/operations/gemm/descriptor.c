@@ -232,6 +232,7 @@ const struct operation gemm_operation = {
                         [GEMM_BIAS] = "bias",
                         [GEMM_SLOPES] = "weights"},
     .constants = gemm_constants,
+    .call_sizes = gemm_call_sizes,
     .loops = gemm_loops,
     .selftests = gemm_selftests,
     .recipe_makers = gemm_recipe_makers,

@@ -88,6 +88,8 @@ int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor);
 void gemm_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors);
 unsigned gemm_designed_inputs(const struct problem *problem);
 void gemm_constants(const struct problem *problem, struct constants *out);
+bool gemm_call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
+                     struct error *error);
 int gemm_variants(const struct problem *problem, struct variant *variants);
 bool gemm_peak(const struct problem *problem, int64_t size, struct problem *peak);
 void gemm_hints(const struct problem *problem, struct strings *hints);

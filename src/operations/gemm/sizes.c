@@ -1,26 +1,34 @@
 #include "operations/gemm/sizes.h"
 
+#include "base/integer.h"
+
 struct gemm_sizes gemm_sizes_of(const struct gemm *g) {
     return (struct gemm_sizes){{g->m},   {g->n},   {g->k},        {g->batch},    {g->lda},
                                {g->ldb}, {g->ldc}, {g->stride_a}, {g->stride_b}, {g->stride_c}};
 }
 
-bool gemm_sizes_within(const struct problem *problem, const struct capacity *capacity,
-                       struct recipe *recipe, struct gemm_sizes *sizes, struct error *error) {
-    /* Each listed size becomes its number, negated, and is found again wherever order=row puts it.
-     */
-    struct problem marked = *problem;
-    for (int i = 0; i < capacity->count; i++)
-        dimension_set_size(capacity->sizes[i], &marked, -1 - i);
+bool gemm_sizes_of_call(const struct problem *largest, struct recipe *recipe,
+                        struct gemm_sizes *sizes, struct error *error) {
+    struct problem marked = formula_mark_sizes(recipe, largest);
     struct gemm g = gemm_column_major(gemm_of(&marked));
-    *sizes = gemm_sizes_of(&g);
-    struct formula *all[] = {&sizes->m,        &sizes->n,       &sizes->k,   &sizes->batch,
-                             &sizes->lda,      &sizes->ldb,     &sizes->ldc, &sizes->stride_a,
-                             &sizes->stride_b, &sizes->stride_c};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (all[i]->value < 0)
-            *all[i] = formula_size(recipe, capacity, (int)(-1 - all[i]->value));
+#define SIZE(member) formula_of_marked(recipe, g.member)
+    *sizes =
+        (struct gemm_sizes){SIZE(m),   SIZE(n),   SIZE(k),        SIZE(batch),    SIZE(lda),
+                            SIZE(ldb), SIZE(ldc), SIZE(stride_a), SIZE(stride_b), SIZE(stride_c)};
+#undef SIZE
     return g.align > 0 || error_set(error, "align cannot be given at run time");
+}
+
+struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_sizes *sizes,
+                                    enum gemm_tensor tensor) {
+    struct gemm_types types = gemm_types_of(g);
+    int64_t bytes = gemm_element_bytes(&types, tensor == GEMM_D ? types.d : types.a);
+    struct formula steps =
+        tensor == GEMM_A   ? formula_apply(RUNTIME_BIT_OR, sizes->lda, sizes->stride_a)
+        : tensor == GEMM_B ? formula_apply(RUNTIME_BIT_OR, sizes->ldb, sizes->stride_b)
+                           : formula_apply(RUNTIME_BIT_OR, sizes->ldc, sizes->stride_c);
+    return formula_gcd(formula_multiply(steps, formula_of(bytes)),
+                       formula_of(GREATER(g->align, bytes)));
 }
 
 void gemm_sizes_ask(const struct gemm_sizes *sizes, struct runtime_matmul *matmul) {

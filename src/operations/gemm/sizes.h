@@ -11,9 +11,12 @@ struct gemm_sizes {
 
 /* All are constants. */
 struct gemm_sizes gemm_sizes_of(const struct gemm *g);
-/* Those of the problem's column-major form, of which the capacity's are the recipe's symbols. */
-bool gemm_sizes_within(const struct problem *problem, const struct capacity *capacity,
-                       struct recipe *recipe, struct gemm_sizes *sizes, struct error *error);
+/* Those of a call of the recipe, from the problem at its capacity. */
+bool gemm_sizes_of_call(const struct problem *largest, struct recipe *recipe,
+                        struct gemm_sizes *sizes, struct error *error);
+/* As gemm_alignment, for a column-major GEMM with these sizes in place of its own. */
+struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_sizes *sizes,
+                                    enum gemm_tensor tensor);
 /* Gives them to what a recipe asks of cuBLASLt. */
 void gemm_sizes_ask(const struct gemm_sizes *sizes, struct runtime_matmul *matmul);
 

@@ -152,6 +152,7 @@ const struct operation prelu_operation = {
     .finish = finish,
     .kernel_operands = {"src", "weights", "diff_dst", "dst", "diff_src", "diff_weights"},
     .constants = prelu_constants,
+    .call_sizes = prelu_call_sizes,
     .loops = prelu_loops,
     .selftests = prelu_selftests,
 };

@@ -31,6 +31,8 @@ struct prelu_maths prelu_maths_of(const struct prelu *prelu);
 void prelu_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors);
 unsigned prelu_designed_inputs(const struct problem *problem);
 void prelu_constants(const struct problem *problem, struct constants *out);
+bool prelu_call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
+                      struct error *error);
 extern const struct loop prelu_loops[];
 extern const struct selftest_group prelu_selftests[];
 

@@ -250,6 +250,7 @@ const struct operation reduce_operation = {
     .finish = finish,
     .kernel_operands = {[REDUCE_SRC] = "src", [REDUCE_DST] = "dst", [REDUCE_INDICES] = "indices"},
     .constants = reduce_constants,
+    .call_sizes = reduce_call_sizes,
     .loops = reduce_loops,
     .selftests = reduce_selftests,
 };

@@ -32,6 +32,8 @@ struct reduce_maths reduce_maths_of(const struct reduce *reduce);
 void reduce_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors);
 unsigned reduce_designed_inputs(const struct problem *problem);
 void reduce_constants(const struct problem *problem, struct constants *out);
+bool reduce_call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
+                       struct error *error);
 extern const struct loop reduce_loops[];
 extern const struct selftest_group reduce_selftests[];
 

@@ -93,9 +93,10 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
     struct recipe *recipe = &candidate->recipe;
     if (classic->g.epilogue) {
         struct kernel_target target = gpu_target_for(classic->workload);
-        add_epilogue_step(&classic->g, recipe);
-        if (!add_panel_kernels(classic->workload->problem, &target, recipe, error))
+        struct panel_plan plan;
+        if (!panel_plan_begin(&plan, classic->workload->problem, &target, "", recipe, error))
             return NOT_SUPPORTED;
+        add_epilogue_step(&plan);
     }
     const char *which = number == AUTOTUNE           ? "what its autotuner picks"
                         : number < 0                 ? "its default algorithm"

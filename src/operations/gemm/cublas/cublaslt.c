@@ -40,6 +40,8 @@ static void propose(void *state, struct proposals *proposals) {
         proposals_add(proposals, "default"); /* a row that says why there is nothing */
         return;
     }
+    if (proposals->round && direct->separate_epilogue)
+        proposals->capacity = direct->workload->capacity;
     lt_search_heuristics(&direct->search, proposals->round ? (int)proposals->wanted : 1, proposals);
     if (proposals->round == 0 || proposals->configs.count)
         return;

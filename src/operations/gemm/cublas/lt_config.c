@@ -1,5 +1,7 @@
 #include "operations/gemm/cublas/lt_config.h"
 
+#include "problem/capacity.h"
+
 #include <string.h>
 
 static const char *const keys[LT_ATTRIBUTES] = {
@@ -77,7 +79,8 @@ static bool parse_item(char *item, struct lt_config *config, struct error *error
 bool lt_config_parse(const char *text, struct lt_config *config, struct error *error) {
     SCOPED(strings) items = {0};
     *config = (struct lt_config){{[LT_ALGO] = -1}};
-    text_split(text, ',', &items);
+    SCOPED_PTR char *settings = xstrndup(text, capacity_start(text));
+    text_split(settings, ',', &items);
     for (size_t i = 0; i < items.count; i++)
         if (!parse_item(items.items[i], config, error))
             return false;

@@ -168,10 +168,14 @@ bool lt_kernel_candidate(const struct workload *workload, const char *provider, 
     candidate->method |= kernel->config.at[LT_SPLITK] < 0 ? METHOD_ADAPTIVE_SPLIT : 0;
     candidate->workspace_bytes += kernel->workspace_bytes;
     candidate->lt_algo = library_algo_text(&kernel->saved);
+    struct capacity capacity;
     struct recipe_order order = {
-        workload->problem,  gpu_target_for(workload),  name,
-        candidate->lt_algo, candidate->epilogue_apart, candidate->workspace_bytes};
-    bool made = recipe_make(&order, &candidate->recipe, error);
+        workload->problem,    gpu_target_for(workload),  name,
+        candidate->lt_algo,   candidate->epilogue_apart, candidate->workspace_bytes,
+        .capacity = &capacity};
+    bool made = capacity_parse(config, workload->problem, &capacity, error) &&
+                recipe_make(&order, &candidate->recipe, error);
+    candidate->method |= candidate->recipe.capacity.count ? METHOD_ANY_SIZE : 0;
     candidate->recipe.traits |= kernel->traits;
     return made;
 }

@@ -5,6 +5,7 @@
  * GROUPS of them that take different terms of k. SPLIT blocks share a tile, each with a CHUNK of k.
  * Operands pass through a ring buffer in shared memory, laid out as they are in global memory. */
 //kr op gemm
+//kr varies m, n, batch, steps
 //kr applies KR_ARCH >= 80 && KR_A_TYPE == KR_F32 && !KR_COMPLEX && !KR_SHORTCUT \
 //kr     "it is for true f32, from sm_80 on"
 
@@ -23,9 +24,16 @@
 //kr applies KR_BATCH <= MAX_GRID_Y "the batch is too large"
 //kr let A_ALONG_K = KR_TA != 0
 //kr let B_ALONG_K = KR_TB == 0
-/* Floats in one asynchronous copy. */
-//kr let A_COPY = KR_A_ALIGN >= 16 && (A_ALONG_K ? KR_K : KR_M) % 4 == 0 ? 4 : 1
-//kr let B_COPY = KR_B_ALIGN >= 16 && (B_ALONG_K ? KR_K : KR_N) % 4 == 0 ? 4 : 1
+/* Floats in one asynchronous copy and in one store. A side that varies keeps its factors only where
+ * the alignment of a leading dimension follows it. */
+//kr let A_COPY = KR_A_ALIGN >= 16 && (A_ALONG_K ? KR_K : KR_M) % 4 == 0 && \
+//kr     (A_ALONG_K || !varies(m) || varies(a_column_step)) ? 4 : 1
+//kr let B_COPY = KR_B_ALIGN >= 16 && (B_ALONG_K ? KR_K : KR_N) % 4 == 0 && \
+//kr     (B_ALONG_K || !varies(n) || varies(b_row_step)) ? 4 : 1
+//kr let D_COPY = KR_D_ALIGN >= 16 && KR_M % 4 == 0 && !varies(m) ? 4 : 1
+//kr applies (A_COPY == 1 || sizes.a_align >= 16 && (A_ALONG_K || sizes.m % 4 == 0)) && \
+//kr     (B_COPY == 1 || sizes.b_align >= 16 && (B_ALONG_K || sizes.n % 4 == 0)) && \
+//kr     (D_COPY == 1 || sizes.d_align >= 16) "the operands are aligned worse than at its capacity"
 
 //kr tune ROWS = 4, 5, 6, 7, 8, 10, 12
 //kr tune COLUMNS = 4, 8
@@ -75,8 +83,10 @@
 //kr     KR_SHARED_BYTES / (SHARED + RESERVED_SHARED_BYTES))
 //kr require RESIDENT > 0
 //kr let LEAST_RESIDENT = WAVES ? WAVES : min(RESIDENT, UNSPLIT_RESIDENT)
-//kr let TILES_M = ceil_div(KR_M, TILE_M)
-//kr let TILES = TILES_M * ceil_div(KR_N, TILE_N)
+//kr let TILES_M = ceil_div(sizes.m, TILE_M)
+//kr let TILES = sizes.tiles_m * ceil_div(sizes.n, TILE_N)
+//kr let RAGGED_M = KR_M % TILE_M || varies(m)
+//kr let RAGGED_N = KR_N % TILE_N || varies(n)
 /* One thread of the second launch adds all the parts of a result, so their number is limited. */
 //kr let MAX_SPLIT = 256
 //kr let WANTED = max(1, min(WAVES * KR_SMS / (TILES * KR_BATCH), \
@@ -125,11 +135,11 @@
 //kr     (SECOND_LAUNCH_CYCLES + BLOCKS * TILE_M * TILE_N / WORKSPACE_SUMS_PER_CYCLE)
 
 //kr workspace USES_WORKSPACE * BLOCKS * TILE_M * TILE_N * 4
-//kr launch ffma grid(TILES * SPLIT, KR_BATCH) block(THREADS) shared(SHARED) \
+//kr launch ffma grid(sizes.tiles * SPLIT, sizes.batch) block(THREADS) shared(SHARED) \
 //kr     cluster(CLUSTER * SPLIT)
 /* Each thread of the second launch takes four results. */
 //kr let SUM_BLOCK = 128
-//kr launch ffma_sum grid(ceil_div(TILES * TILE_M * TILE_N, 4 * SUM_BLOCK), KR_BATCH) \
+//kr launch ffma_sum grid(ceil_div(sizes.tiles * TILE_M * TILE_N, 4 * SUM_BLOCK), sizes.batch) \
 //kr     block(SUM_BLOCK) overlap(1) if(USES_WORKSPACE)
 //kr describe {BLOCKS} blocks of {THREADS} threads, each {TILE_M} x {TILE_N} by {CHUNK} of k
 //kr describe if(CLUSTER) in clusters of {SPLIT}
@@ -143,25 +153,25 @@ constexpr int stage_floats = A_FLOATS + B_FLOATS, tile_quads = TILE_M * TILE_N /
 
 /* One operand's part of a stage: Side rows or columns of the result, by STAGE_K terms. Of a warp's
  * share, each of Lanes lanes takes Count. */
-template <int Side, long long Extent, long long Ld, bool AlongK, int Copy, int Lanes, int Count>
-struct Panel {
+template <int Side, bool Ragged, bool AlongK, int Copy, int Lanes, int Count> struct Panel {
     static constexpr int pitch = AlongK ? STAGE_K + PADDING : Side;
     static constexpr int lines = AlongK ? Side : STAGE_K, run = (AlongK ? STAGE_K : Side) / Copy;
     static constexpr int lines_at_once = THREADS / run;
 
-    /* Starts to copy, with zeros past the edge and past `terms`. */
-    KR_DEVICE void fetch(const float *corner, long long first, int terms, float *stage) {
-        int rows = Extent % Side ? (int)min(Extent - first, (long long)Side) : Side;
+    /* Starts to copy, with zeros past the `left` rows and past `terms`. */
+    KR_DEVICE void fetch(const float *corner, long long ld, long long left, int terms,
+                         float *stage) {
+        int rows = Ragged ? (int)min(left, (long long)Side) : Side;
         int line = threadIdx.x / run, within = threadIdx.x % run * Copy;
         int real_lines = within < (AlongK ? terms : rows) ? (AlongK ? rows : terms) - line : 0;
-        const float *from = corner + line * Ld + within;
+        const float *from = corner + line * ld + within;
         float *to = stage + line * pitch + within;
         if (THREADS % run && line >= lines_at_once)
             return;
 #pragma unroll
         for (int step = 0; step < lines; step += lines_at_once)
             if (step + lines_at_once <= lines || step + line < lines)
-                ptx_copy_or_clear<4 * Copy>(to + step * pitch, from + step * Ld, step < real_lines);
+                ptx_copy_or_clear<4 * Copy>(to + step * pitch, from + step * ld, step < real_lines);
     }
 
     /* Lanes are spread so that a warp's reads have no bank conflicts. */
@@ -186,8 +196,8 @@ struct Panel {
     }
 };
 
-typedef Panel<TILE_M, KR_M, KR_LDA, A_ALONG_K, A_COPY, 8, ROWS> PanelA;
-typedef Panel<TILE_N, KR_N, KR_LDB, B_ALONG_K, B_COPY, 4, COLUMNS> PanelB;
+typedef Panel<TILE_M, RAGGED_M, A_ALONG_K, A_COPY, 8, ROWS> PanelA;
+typedef Panel<TILE_N, RAGGED_N, B_ALONG_K, B_COPY, 4, COLUMNS> PanelB;
 
 /* Which sums of the tile a thread computes. Neighbouring lanes read the same A and every other lane
  * the same B, so that shared memory broadcasts them. */
@@ -202,8 +212,9 @@ struct ThreadPosition {
     }
 };
 
-KR_DEVICE gemm_place corner_of(unsigned tile) {
-    return {1LL * (tile % TILES_M) * TILE_M, 1LL * (tile / TILES_M) * TILE_N, blockIdx.y};
+KR_DEVICE gemm_place corner_of(unsigned tile, kr_sizes sizes) {
+    return {1LL * (tile % sizes.tiles_m) * TILE_M, 1LL * (tile / sizes.tiles_m) * TILE_N,
+            blockIdx.y};
 }
 
 KR_DEVICE void multiply_stage(const float *my_a, const float *my_b, float (&sums)[ROWS][COLUMNS]) {
@@ -221,17 +232,22 @@ KR_DEVICE void multiply_stage(const float *my_a, const float *my_b, float (&sums
 }
 
 KR_DEVICE void multiply(const float *a, const float *b, gemm_place corner, long long terms,
-                        float *ring, ThreadPosition my, float (&sums)[ROWS][COLUMNS]) {
+                        float *ring, ThreadPosition my, float (&sums)[ROWS][COLUMNS],
+                        kr_sizes sizes) {
     long long unfetched = terms;
     auto fetch = [&](int stage) {
         float *to = ring + stage * stage_floats;
         if (unfetched > 0) {
             int now = (int)min(unfetched, 1LL * STAGE_K);
-            PanelA::fetch(a, corner.row, now, to);
-            PanelB::fetch(b, corner.column, now, to + A_FLOATS);
+            PanelA::fetch(a, A_ALONG_K ? sizes.a_row_step : sizes.a_column_step,
+                          sizes.m - corner.row, now, to);
+            PanelB::fetch(b, B_ALONG_K ? sizes.b_column_step : sizes.b_row_step,
+                          sizes.n - corner.column, now, to + A_FLOATS);
         }
         ptx_close_copies();
-        a += STAGE_K * KR_A_COLUMN_STEP, b += STAGE_K * KR_B_ROW_STEP, unfetched -= STAGE_K;
+        a += 1LL * STAGE_K * sizes.a_column_step;
+        b += 1LL * STAGE_K * sizes.b_row_step;
+        unfetched -= STAGE_K;
     };
 #pragma unroll 1
     for (int stage = 0; stage < STAGES - 1; stage++)
@@ -253,23 +269,25 @@ struct Outputs {
     kr_d_t *d;
     const kr_bias_t *bias;
     const float *slopes;
+    kr_sizes sizes;
 };
 
 /* Quad `number` of the tile, counting down its columns. */
 KR_DEVICE void store_quad(const Outputs &out, gemm_place corner, int number, quad products) {
     gemm_place at = {corner.row + number % (TILE_M / 4) * 4, corner.column + number / (TILE_M / 4),
                      corner.batch};
-    if (at.row >= KR_M || at.column >= KR_N)
+    if (at.row >= out.sizes.m || at.column >= out.sizes.n)
         return;
-    constexpr bool whole = KR_D_ALIGN >= 16 && KR_M % 4 == 0;
-    float *to = out.d + result_offset(at);
+    constexpr bool whole = D_COPY == 4;
+    float *to = out.d + result_offset(at, out.sizes);
     quad results = whole && KR_HAS_BETA ? *(const quad *)to : quad();
 #pragma unroll
-    for (int i = 0; i < 4 && (whole || at.row < KR_M); i++, at.row++) {
+    for (int i = 0; i < 4 && (whole || at.row < out.sizes.m); i++, at.row++) {
         float value = (float)KR_ALPHA * products.at[i];
         if constexpr (KR_HAS_BETA)
             value += (float)KR_BETA * (whole ? results.at[i] : to[i]);
-        (whole ? results.at[i] : to[i]) = apply_epilogue(value, out.bias, out.slopes, at);
+        (whole ? results.at[i] : to[i]) =
+            apply_epilogue(value, out.bias, out.slopes, at, out.sizes);
     }
     ptx_store_if<16>(whole, to, kr_bits_as<kr_vector<unsigned, 4>>(results).at);
 }
@@ -288,19 +306,20 @@ template <int Count, class Part> KR_DEVICE quad total_of(Part part) {
 
 extern "C" __global__ void __launch_bounds__(THREADS, LEAST_RESIDENT)
     ffma(const float *a, const float *b, float *d, const kr_bias_t *bias, const float *slopes,
-         quad *workspace, unsigned *) {
+         quad *workspace, unsigned *, kr_sizes sizes) {
     extern __shared__ quad memory[];
     if constexpr (USES_WORKSPACE)
         kr_allow_next_launch();
     unsigned split = blockIdx.x % SPLIT;
-    gemm_place corner = corner_of(blockIdx.x / SPLIT);
+    gemm_place corner = corner_of(blockIdx.x / SPLIT, sizes);
     long long first_k = 1LL * split * CHUNK;
-    a += corner.batch * KR_A_BATCH_STEP + corner.row * KR_A_ROW_STEP + first_k * KR_A_COLUMN_STEP;
-    b +=
-        corner.batch * KR_B_BATCH_STEP + corner.column * KR_B_COLUMN_STEP + first_k * KR_B_ROW_STEP;
+    a += corner.batch * sizes.a_batch_step + corner.row * sizes.a_row_step +
+         first_k * sizes.a_column_step;
+    b += corner.batch * sizes.b_batch_step + corner.column * sizes.b_column_step +
+         first_k * sizes.b_row_step;
     ThreadPosition my;
     float sums[ROWS][COLUMNS] = {};
-    multiply(a, b, corner, min(1LL * CHUNK, KR_K - first_k), (float *)memory, my, sums);
+    multiply(a, b, corner, min(1LL * CHUNK, KR_K - first_k), (float *)memory, my, sums, sizes);
 
     __syncthreads();
     /* Now the memory holds [GROUPS][TILE_N][SUM_PITCH] sums. */
@@ -310,7 +329,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_RESIDENT)
             sums[at % ROWS][at / ROWS];
     __syncthreads();
 
-    Outputs out = {d, bias, slopes};
+    Outputs out = {d, bias, slopes, sizes};
     auto place = [&](int number) { return memory + number + number / (TILE_M / 4); };
 #pragma unroll 4
     for (int number = threadIdx.x; number < tile_quads && (!CLUSTER || GROUPS > 1);
@@ -336,13 +355,15 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_RESIDENT)
 
 #if USES_WORKSPACE
 extern "C" __global__ void ffma_sum(const float *, const float *, float *d, const kr_bias_t *bias,
-                                    const float *slopes, const quad *workspace, unsigned *) {
+                                    const float *slopes, const quad *workspace, unsigned *,
+                                    kr_sizes sizes) {
     unsigned at = blockIdx.x * blockDim.x + threadIdx.x, tile = at / tile_quads,
              number = at % tile_quads;
-    const quad *parts = workspace + (1LL * blockIdx.y * TILES + tile) * SPLIT * tile_quads + number;
+    const quad *parts =
+        workspace + (1LL * blockIdx.y * sizes.tiles + tile) * SPLIT * tile_quads + number;
     kr_wait_for_previous_launch();
-    if (tile < TILES)
-        store_quad({d, bias, slopes}, corner_of(tile), number,
+    if (tile < sizes.tiles)
+        store_quad({d, bias, slopes, sizes}, corner_of(tile, sizes), number,
                    total_of<SPLIT>([&](int split) { return parts[split * tile_quads]; }));
 }
 #endif

@@ -13,8 +13,9 @@ struct gemm_place {
     long long row, column, batch;
 };
 
-KR_DEVICE long long result_offset(gemm_place at) {
-    return at.row + at.column * KR_D_COLUMN_STEP + at.batch * KR_D_BATCH_STEP;
+/* Here and below, a file whose sizes do not vary may leave them out. */
+KR_DEVICE long long result_offset(gemm_place at, kr_sizes sizes = {}) {
+    return at.row + at.column * sizes.d_column_step + at.batch * sizes.d_batch_step;
 }
 
 /* The tanh form of GELU, using x (1 + tanh y) / 2 = x / (1 + exp(-2y)). */
@@ -28,15 +29,15 @@ KR_DEVICE double gelu(double x) {
 
 /* `value` is alpha * product + beta * the old value of D. */
 KR_DEVICE kr_d_t apply_epilogue(sum_t value, const kr_bias_t *bias, const float *slopes,
-                                gemm_place at) {
+                                gemm_place at, kr_sizes sizes = {}) {
     typedef kr_if<kr_same<sum_t, float>, float, double> real_t;
     if constexpr (KR_BIAS)
         value += kr_cast<sum_t>(bias[at.row]);
     if constexpr (KR_ACTIVATION == KR_ACTIVATION_GELU) {
         return kr_cast<kr_d_t>(gelu((real_t)value));
     } else if constexpr (KR_ACTIVATION == KR_ACTIVATION_PRELU) {
-        float slope = slopes[at.row * KR_SLOPE_ROW_STEP + at.column * KR_SLOPE_COLUMN_STEP +
-                             at.batch * KR_SLOPE_BATCH_STEP];
+        float slope = slopes[at.row * KR_SLOPE_ROW_STEP + at.column * sizes.slope_column_step +
+                             at.batch * sizes.slope_batch_step];
         return kr_cast<kr_d_t>(value > 0 ? (real_t)value : (real_t)value * slope);
     } else {
         return kr_cast<kr_d_t>(KR_ACTIVATION == KR_ACTIVATION_RELU && value < 0 ? 0 : value);

@@ -6,6 +6,7 @@
  *   dot   the wide operand runs along k, and LANES threads share each of its rows
  *   axpy  it runs along its wide side, and each thread scales a short vector of it */
 //kr op gemm
+//kr varies m, n, batch, steps
 //kr applies !KR_COMPLEX "it takes no complex types"
 
 /* The hardware's limits, and how many of its widest loads fill a cache line. */
@@ -15,17 +16,23 @@
 //kr let CACHE_LINE_VECTORS = 8
 
 //kr let FLIPPED = KR_M < KR_N
-//kr let WIDE = max(KR_M, KR_N)
-//kr let THIN = min(KR_M, KR_N)
+//kr let WIDE = FLIPPED ? sizes.n : sizes.m
+//kr let THIN = FLIPPED ? sizes.m : sizes.n
 //kr let WIDE_STEP = FLIPPED ? KR_B_COLUMN_STEP : KR_A_ROW_STEP
 //kr let WIDE_K_STEP = FLIPPED ? KR_B_ROW_STEP : KR_A_COLUMN_STEP
-//kr let THIN_STEP = FLIPPED ? KR_A_ROW_STEP : KR_B_COLUMN_STEP
 //kr let THIN_K_STEP = FLIPPED ? KR_A_COLUMN_STEP : KR_B_ROW_STEP
 //kr let WIDE_ALIGN = min(FLIPPED ? KR_B_ALIGN : KR_A_ALIGN, MAX_LOAD_BYTES) / KR_A_BYTES
 //kr let THIN_ALIGN = THIN_K_STEP != 1 ? 1 : \
 //kr     min(FLIPPED ? KR_A_ALIGN : KR_B_ALIGN, MAX_LOAD_BYTES) / KR_A_BYTES
 //kr let ALONG_K = WIDE_K_STEP == 1
-//kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 ? WIDE : 1)
+/* A side that varies keeps its factors only where the alignment of a leading dimension follows it.
+ */
+//kr let WIDE_IS_RAGGED = FLIPPED ? varies(n) && !varies(b_row_step) : \
+//kr     varies(m) && !varies(a_column_step)
+//kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 && !WIDE_IS_RAGGED ? WIDE : 1)
+//kr applies (FLIPPED ? sizes.b_align : sizes.a_align) >= VECTOR * KR_A_BYTES && \
+//kr     (THIN_ALIGN == 1 || (FLIPPED ? sizes.a_align : sizes.b_align) >= THIN_ALIGN * KR_A_BYTES) && \
+//kr     (ALONG_K || sizes.wide % VECTOR == 0) "the operands are aligned worse than at its capacity"
 //kr let SUM_BYTES = max(KR_ACC_BYTES, 4)
 /* Each element that is read costs THIN multiplications, so the thin side must be short for memory
  * to set the time. */
@@ -108,11 +115,11 @@
 //kr prefer -abs(log2(WARPS) - log2(USUAL_WARPS)) + log2(UNROLL)
 
 //kr workspace SPLIT > 1 ? SPLIT * KR_BATCH * WIDE * THIN * SUM_BYTES : 0
-//kr launch skinny grid(TILES, SPLIT, KR_BATCH) block(THREADS) \
+//kr launch skinny grid(ceil_div(sizes.wide, TILE), SPLIT, sizes.batch) block(THREADS) \
 //kr     shared(SLICES * TILE * THIN * SUM_BYTES)
 /* A block of the second launch takes 32 results, and its warps share their parts. */
 //kr let MAX_SUM_WARPS = 16
-//kr launch skinny_sum grid(ceil_div(WIDE * THIN, 32), 1, KR_BATCH) \
+//kr launch skinny_sum grid(ceil_div(sizes.wide * sizes.thin, 32), 1, sizes.batch) \
 //kr     block(32 * min(SPLIT, MAX_SUM_WARPS)) overlap(1) if(SPLIT > 1)
 //kr describe streams the wide operand once: {BLOCKS} blocks of {THREADS} threads, each {TILE} \
 //kr     rows by {CHUNK} of k, with {LOADS} loads of {VECTOR * KR_A_BYTES} bytes in flight
@@ -121,31 +128,32 @@
 
 extern "C" __global__ void __launch_bounds__(THREADS)
     skinny(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias, const float *slopes,
-           sum_t *workspace, unsigned *) {
+           sum_t *workspace, unsigned *, kr_sizes sizes) {
     extern __shared__ sum_t partials[]; /* [SLICES][THIN][TILE] */
     if constexpr (SPLIT > 1)
         kr_allow_next_launch();
-    a += (long long)blockIdx.z * KR_A_BATCH_STEP;
-    b += (long long)blockIdx.z * KR_B_BATCH_STEP;
+    a += (long long)blockIdx.z * sizes.a_batch_step;
+    b += (long long)blockIdx.z * sizes.b_batch_step;
     long long first_k = (long long)blockIdx.y * CHUNK;
     portion work = {(long long)blockIdx.x * TILE, first_k,
                     SPLIT == 1 ? (long long)KR_K : min(first_k + CHUNK, (long long)KR_K)};
 #if FLIPPED
-    multiply(b, a, work, partials);
+    multiply(b, a, work, partials, sizes);
 #else
-    multiply(a, b, work, partials);
+    multiply(a, b, work, partials, sizes);
 #endif
     __syncthreads();
-    for (int i = threadIdx.x; i < TILE * THIN; i += THREADS) {
+    for (int i = threadIdx.x; i < TILE * sizes.thin; i += THREADS) {
         sum_t sum = 0;
 #pragma unroll 8
         for (int slice = 0; slice < SLICES; slice++)
             sum += partials[slice * TILE * THIN + i];
         long long wide = work.first_row + i % TILE;
-        if (wide < WIDE && SPLIT == 1)
-            store_result(sum, d, bias, slopes, wide, i / TILE);
-        else if (wide < WIDE)
-            workspace[(((long long)blockIdx.z * SPLIT + blockIdx.y) * THIN + i / TILE) * WIDE +
+        if (wide < sizes.wide && SPLIT == 1)
+            store_result(sum, d, bias, slopes, wide, i / TILE, sizes);
+        else if (wide < sizes.wide)
+            workspace[(((long long)blockIdx.z * SPLIT + blockIdx.y) * sizes.thin + i / TILE) *
+                          sizes.wide +
                       wide] = sum;
     }
 }
@@ -154,9 +162,9 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 /* A block adds up the shares of 32 results, always in the same order. */
 extern "C" __global__ void skinny_sum(const kr_a_t *, const kr_b_t *, kr_d_t *d,
                                       const kr_bias_t *bias, const float *slopes,
-                                      const sum_t *workspace, unsigned *) {
+                                      const sum_t *workspace, unsigned *, kr_sizes sizes) {
     constexpr int warps = SPLIT < MAX_SUM_WARPS ? SPLIT : MAX_SUM_WARPS;
-    constexpr long long results = (long long)WIDE * THIN;
+    const long long results = (long long)sizes.wide * sizes.thin;
     __shared__ sum_t sums[warps][32];
     long long i = (long long)blockIdx.x * 32 + threadIdx.x % 32;
     sum_t sum = 0;
@@ -170,6 +178,6 @@ extern "C" __global__ void skinny_sum(const kr_a_t *, const kr_b_t *, kr_d_t *d,
         return;
     for (int warp = 1; warp < warps; warp++)
         sum += sums[warp][threadIdx.x];
-    store_result(sum, d, bias, slopes, i % WIDE, i / WIDE);
+    store_result(sum, d, bias, slopes, i % sizes.wide, i / sizes.wide, sizes);
 }
 #endif

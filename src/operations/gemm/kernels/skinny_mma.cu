@@ -4,6 +4,7 @@
  * A block takes TILE rows of it. Its warps take turns along k, a cache line of every row at a time.
  * Each has its own ring of STAGES buffers, so nothing waits for another warp until the end. */
 //kr op gemm
+//kr varies m, n, batch, steps
 //kr applies KR_ARCH >= 80 && KR_A_BYTES == 2 && !KR_COMPLEX && KR_MATH != KR_MATH_PEDANTIC \
 //kr     "it needs f16 or bf16 operands and tensor cores"
 
@@ -13,14 +14,14 @@
 //kr let MMA_ROWS = 16
 
 //kr let FLIPPED = KR_M < KR_N
-//kr let WIDE = max(KR_M, KR_N)
-//kr let THIN = min(KR_M, KR_N)
-//kr let WIDE_STEP = FLIPPED ? KR_LDB : KR_LDA
-//kr let THIN_STEP = FLIPPED ? KR_LDA : KR_LDB
+//kr let WIDE = FLIPPED ? sizes.n : sizes.m
+//kr let THIN = FLIPPED ? sizes.m : sizes.n
+//kr let WIDE_STEP = FLIPPED ? sizes.b_column_step : sizes.a_row_step
+//kr let THIN_STEP = FLIPPED ? sizes.a_row_step : sizes.b_column_step
 /* Every block copies the whole thin operand, which only pays while that is small. */
 //kr let MAX_THIN = 32
 //kr applies THIN <= MAX_THIN "m or n must be at most 32"
-//kr applies KR_TA && !KR_TB && KR_K % 8 == 0 && min(KR_A_ALIGN, KR_B_ALIGN) >= 16 \
+//kr applies KR_TA && !KR_TB && KR_K % 8 == 0 && min(sizes.a_align, sizes.b_align) >= 16 \
 //kr     "both operands must run along k, aligned to 16 bytes"
 
 //kr tune WARPS = 2, 4, 8, 12, 16, 32
@@ -28,6 +29,7 @@
 //kr tune STAGES = 2, 3, 4, 6, 8
 //kr tune PREFETCH = 0, 1
 //kr let TILE = MMA_ROWS * ROWS
+//kr let RAGGED = WIDE % TILE || (FLIPPED ? varies(n) : varies(m))
 //kr let BLOCKS = ceil_div(WIDE, TILE) * KR_BATCH
 /* A warp copies four lines at a time. Padding spreads the rows of sums over the banks. */
 //kr let LINES = TILE + round_up(THIN, 4)
@@ -60,7 +62,8 @@
 //kr let PREFETCH_GAIN = 3
 //kr prefer -abs(WARPS - USUAL_WARPS) / WARPS_PER_POINT + PREFETCH_GAIN * PREFETCH
 
-//kr launch skinny_mma grid(BLOCKS / KR_BATCH, 1, KR_BATCH) block(32 * WARPS) shared(SHARED)
+//kr launch skinny_mma grid(ceil_div(sizes.wide, TILE), 1, sizes.batch) block(32 * WARPS) \
+//kr     shared(SHARED)
 //kr describe streams the wide operand into tensor cores: {BLOCKS} blocks of {TILE} rows, each \
 //kr     with {WARPS} warps and {STAGES} stages
 
@@ -94,19 +97,22 @@ KR_DEVICE int place_of(int line, int number) {
 }
 
 /* Starts to copy terms from `k` of every row, and zeros past the end of k. Rows past the edge
- * repeat the last one, and their sums are never stored. */
+ * repeat the last one or are left as they are, and their sums are never stored. */
 KR_DEVICE void fetch(const kr_a_t *wide, const kr_a_t *thin, long long first_row, long long k,
-                     piece *stage) {
+                     piece *stage, kr_sizes sizes) {
     int lane = threadIdx.x % 32;
     long long mine = k + lane % 8 * 8;
     bool inside = KR_K % 64 == 0 || mine < KR_K;
 #pragma unroll
     for (int first = 0; first < LINES && k < KR_K; first += 4) {
         int line = first + lane / 8;
-        long long row = WIDE % TILE ? min(first_row + line, WIDE - 1LL) : first_row + line;
+        if (first > TILE && first >= TILE + sizes.thin)
+            continue;
+        long long row = RAGGED ? min(first_row + line, sizes.wide - 1LL) : first_row + line;
         const kr_a_t *from =
-            first < TILE ? wide + row * WIDE_STEP
-                         : thin + (long long)min(line - (int)TILE, (int)THIN - 1) * THIN_STEP;
+            first < TILE
+                ? wide + row * sizes.wide_step
+                : thin + (long long)min(line - (int)TILE, (int)sizes.thin - 1) * sizes.thin_step;
         unsigned to = __cvta_generic_to_shared(stage + place_of(line, lane % 8));
         asm volatile(COPY " [%0], [%1], 16, %2;" ::"r"(to), "l"(from + (inside ? mine : 0)),
                      "r"(inside ? 16 : 0)
@@ -135,20 +141,21 @@ KR_DEVICE void multiply(const piece *stage, float (&sums)[ROWS][column_groups][4
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
     skinny_mma(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
-               const float *slopes, void *, unsigned *) {
+               const float *slopes, void *, unsigned *, kr_sizes sizes) {
     extern __shared__ piece memory[];
     constexpr int stride = 64 * WARPS, stage_pieces = 8 * LINES;
     int warp = threadIdx.x / 32;
     long long first_row = (long long)blockIdx.x * TILE;
-    a += (long long)blockIdx.z * KR_A_BATCH_STEP;
-    b += (long long)blockIdx.z * KR_B_BATCH_STEP;
+    a += (long long)blockIdx.z * sizes.a_batch_step;
+    b += (long long)blockIdx.z * sizes.b_batch_step;
     const kr_a_t *wide = FLIPPED ? b : a, *thin = FLIPPED ? a : b;
     piece *ring = memory + warp * STAGES * stage_pieces;
 
     float sums[ROWS][column_groups][4] = {};
 #pragma unroll 1
     for (int stage = 0; stage < STAGES; stage++)
-        fetch(wide, thin, first_row, 64 * warp + stage * stride, ring + stage * stage_pieces);
+        fetch(wide, thin, first_row, 64 * warp + stage * stride, ring + stage * stage_pieces,
+              sizes);
     int stage = 0;
 #pragma unroll 1
     for (long long k = 64 * warp; k < KR_K;
@@ -157,7 +164,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         __syncwarp();
         multiply(ring + stage * stage_pieces, sums);
         __syncwarp();
-        fetch(wide, thin, first_row, k + STAGES * stride, ring + stage * stage_pieces);
+        fetch(wide, thin, first_row, k + STAGES * stride, ring + stage * stage_pieces, sizes);
     }
 
     float *partials = (float *)memory; /* [WARPS][THIN][SUM_PITCH] */
@@ -171,13 +178,14 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
             partials[(warp * THIN + column) * SUM_PITCH + row] = sums[r][g][part];
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < TILE * THIN; i += 32 * WARPS) { /* as they lie in memory */
+    /* The results are taken as they lie in memory. */
+    for (int i = threadIdx.x; i < TILE * (FLIPPED ? THIN : sizes.thin); i += 32 * WARPS) {
         int row = FLIPPED ? i / (int)THIN : i % (int)TILE,
             column = FLIPPED ? i % (int)THIN : i / (int)TILE;
         float sum = 0;
         UNROLLED(other, WARPS)
             sum += partials[(other * THIN + column) * SUM_PITCH + row];
-        if (first_row + row < WIDE)
-            store_result(sum, d, bias, slopes, first_row + row, column);
+        if (first_row + row < sizes.wide && (sizes.thin == THIN || column < sizes.thin))
+            store_result(sum, d, bias, slopes, first_row + row, column, sizes);
     }
 }

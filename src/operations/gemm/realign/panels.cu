@@ -2,6 +2,7 @@
  * whole aligned vectors, and make each from the two aligned vectors that it straddles in the
  * source. */
 //kr op gemm
+//kr varies m, n, k, batch, steps
 //kr applies !KR_COMPLEX "complex types have no epilogue"
 //kr launch gemm_finish grid(1) block(1)
 
@@ -9,6 +10,12 @@
 #include "operations/gemm/realign/panel_arguments.h"
 
 enum { LINE_BYTES = 128 };
+
+/* Only the last parameter of a kernel can be a structure. */
+template <class Job> struct sized {
+    Job job;
+    kr_sizes sizes;
+};
 
 /* It may read up to 15 bytes on either side. */
 KR_DEVICE uint4 load_anywhere(const void *from) {
@@ -37,13 +44,13 @@ struct share {
     unsigned segment, lane, lanes;
 };
 
-KR_DEVICE share share_of(panel_grid grid) {
+KR_DEVICE share share_of(panel_grid grid, kr_sizes sizes) {
     kr_wait_for_previous_launch();
     kr_allow_next_launch();
     unsigned segments = grid.segments, lane_bits = grid.lane_bits;
     unsigned lanes = 1U << lane_bits, group = blockIdx.x / segments;
     long long run = (long long)group * (PANEL_BLOCK >> lane_bits) + (threadIdx.x >> lane_bits);
-    long long batch = KR_BATCH > 1 ? run / grid.runs : run >= grid.runs;
+    long long batch = sizes.batch > 1 ? run / grid.runs : run >= grid.runs;
     return {run - batch * grid.runs, batch, blockIdx.x - group * segments,
             threadIdx.x & (lanes - 1), lanes};
 }
@@ -69,11 +76,13 @@ KR_DEVICE void cover_run(share my, long long low, long long high, long long leng
 
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
     realign_pack(const char *a, const char *b, void *, const void *, const void *, char *workspace,
-                 unsigned *, pack_arguments job) {
+                 unsigned *, sized<pack_arguments> call) {
+    const pack_arguments &job = call.job;
+    kr_sizes sizes = call.sizes;
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_a_t);
     typedef kr_vector<kr_a_t, width> vector;
-    share my = share_of(job.grid);
-    if (my.batch >= KR_BATCH)
+    share my = share_of(job.grid, sizes);
+    if (my.batch >= sizes.batch)
         return;
     const kr_a_t *from = (const kr_a_t *)((job.from_b ? b : a) + job.from_offset) +
                          my.run * job.from_ld + my.batch * job.from_stride;
@@ -103,37 +112,38 @@ struct operands {
 constexpr int tail_terms = KR_K % (PANEL_VECTOR_BYTES / sizeof(kr_a_t));
 
 /* The products of the terms that the library was not given: fewer than a vector's worth. */
-KR_DEVICE sum_t tail_of(const operands &all, gemm_place at) {
-    const kr_a_t *a = all.a + at.row * KR_A_ROW_STEP + at.batch * KR_A_BATCH_STEP;
-    const kr_b_t *b = all.b + at.column * KR_B_COLUMN_STEP + at.batch * KR_B_BATCH_STEP;
+KR_DEVICE sum_t tail_of(const operands &all, gemm_place at, kr_sizes sizes) {
+    const kr_a_t *a = all.a + at.row * sizes.a_row_step + at.batch * sizes.a_batch_step;
+    const kr_b_t *b = all.b + at.column * sizes.b_column_step + at.batch * sizes.b_batch_step;
     sum_t sum = 0;
 #pragma unroll 1
-    for (long long k = KR_K - tail_terms; k < KR_K; k++)
-        sum += kr_cast<sum_t>(a[k * KR_A_COLUMN_STEP]) * kr_cast<sum_t>(b[k * KR_B_ROW_STEP]);
+    for (long long k = sizes.k - tail_terms; k < sizes.k; k++)
+        sum += kr_cast<sum_t>(a[k * sizes.a_column_step]) * kr_cast<sum_t>(b[k * sizes.b_row_step]);
     return (sum_t)KR_ALPHA * sum;
 }
 
-template <class Product> KR_DEVICE void finish(const operands &all, const finish_arguments &job) {
+template <class Product>
+KR_DEVICE void finish(const operands &all, const finish_arguments &job, kr_sizes sizes) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(kr_d_t);
     /* A 16-bit result's tail always comes with wide products. */
     constexpr bool may_have_tail = tail_terms && sizeof(Product) > 2;
-    share my = share_of(job.grid);
-    if (my.batch >= KR_BATCH)
+    share my = share_of(job.grid, sizes);
+    if (my.batch >= sizes.batch)
         return;
     gemm_place top = {job.first_row, job.first_column + my.run, my.batch};
     const char *corner = (job.in_place ? (const char *)all.d : all.workspace) + job.offset;
     const Product *from = (const Product *)corner + my.run * job.ld + my.batch * job.stride;
-    kr_d_t *to = all.d + result_offset(top);
+    kr_d_t *to = all.d + result_offset(top, sizes);
     auto result = [&](long long i, Product product) -> kr_d_t {
         if constexpr (!may_have_tail && !KR_HAS_BETA && !KR_BIAS && !KR_ACTIVATION)
             return kr_cast<kr_d_t>(product);
         gemm_place place = {top.row + i, top.column, top.batch};
         sum_t value = kr_cast<sum_t>(product);
-        if (may_have_tail && job.tail_start < KR_K)
-            value += tail_of(all, place);
+        if (may_have_tail && job.tail_start < sizes.k)
+            value += tail_of(all, place, sizes);
         if (KR_HAS_BETA && !job.in_place)
             value += (sum_t)KR_BETA * kr_cast<sum_t>(to[i]);
-        return apply_epilogue(value, all.bias, all.slopes, place);
+        return apply_epilogue(value, all.bias, all.slopes, place, sizes);
     };
     /* A warp's stores should fill whole lines of the cache, where a column is long enough. */
     unsigned grain = job.rows * sizeof(kr_d_t) >= 16 * LINE_BYTES ? LINE_BYTES : PANEL_VECTOR_BYTES;
@@ -153,16 +163,18 @@ template <class Product> KR_DEVICE void finish(const operands &all, const finish
 
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
     gemm_finish(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
-                const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
-    finish<kr_d_t>({a, b, d, bias, slopes, workspace}, job);
+                const float *slopes, const char *workspace, unsigned *,
+                sized<finish_arguments> call) {
+    finish<kr_d_t>({a, b, d, bias, slopes, workspace}, call.job, call.sizes);
 }
 
 /* Wide products are for a tail, and for a strict sum that goes on after the library's part. */
 extern "C" __global__ void __launch_bounds__(PANEL_BLOCK)
     gemm_finish_wide(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
-                     const float *slopes, const char *workspace, unsigned *, finish_arguments job) {
+                     const float *slopes, const char *workspace, unsigned *,
+                     sized<finish_arguments> call) {
     if constexpr (sizeof(kr_d_t) == 2 && (tail_terms || KR_MATH != KR_MATH_DEFAULT))
-        finish<float>({a, b, d, bias, slopes, workspace}, job);
+        finish<float>({a, b, d, bias, slopes, workspace}, call.job, call.sizes);
 }
 
 /* Leaves the warp's total of sums[i] in sums[0] of lane i. */
@@ -177,10 +189,10 @@ KR_DEVICE void total_across_warp(sum_t (&sums)[32], unsigned lane) {
             }
 }
 
-/* A warp takes a tile of one set's edges, and its lanes share the terms. */
+/* A warp takes a tile of one set's edges, and its lanes share the terms. Only n varies here. */
 template <class Operand>
 KR_DEVICE void compute_edges(const Operand *a, const kr_b_t *b, kr_d_t *d,
-                             const edge_arguments &job) {
+                             const edge_arguments &job, kr_sizes sizes) {
     constexpr int width = PANEL_VECTOR_BYTES / sizeof(Operand);
     int edge_rows = (int)(KR_M - job.body_rows);
     unsigned down = (edge_rows + EDGE_ROWS - 1) / EDGE_ROWS, period = (unsigned)job.period,
@@ -215,16 +227,17 @@ KR_DEVICE void compute_edges(const Operand *a, const kr_b_t *b, kr_d_t *d,
     total_across_warp(sums, lane);
     int i = lane % EDGE_ROWS, j = lane / EDGE_ROWS;
     if (top + i < edge_rows && left + j < job.set_columns)
-        d[result_offset({row_of(i), column_of(j)})] = kr_cast<kr_d_t>((sum_t)KR_ALPHA * sums[0]);
+        d[result_offset({row_of(i), column_of(j)}, sizes)] =
+            kr_cast<kr_d_t>((sum_t)KR_ALPHA * sums[0]);
 }
 
 extern "C" __global__ void __launch_bounds__(32 * EDGE_WARPS)
     gemm_edges(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const void *, const void *,
-               const char *, unsigned *, edge_arguments job) {
+               const char *, unsigned *, sized<edge_arguments> call) {
     kr_wait_for_previous_launch();
     kr_allow_next_launch();
     /* Other problems are never staggered, and need not wait for this to compile. */
     if constexpr (KR_A_COLUMN_STEP == 1 && KR_B_ROW_STEP == 1 && !tail_terms && KR_BATCH == 1 &&
                   !KR_HAS_BETA && !KR_BIAS && !KR_ACTIVATION)
-        compute_edges(a, b, d, job);
+        compute_edges(a, b, d, call.job, call.sizes);
 }

@@ -1,5 +1,6 @@
 #include "operations/gemm/realign/stagger.h"
 
+#include "base/integer.h"
 #include "operations/gemm/realign/panel_arguments.h"
 
 static int64_t vector_of(int dtype) {
@@ -11,7 +12,7 @@ int64_t stagger_first_row(const struct gemm *g, int64_t column) {
     return (vector - column % vector * (g->ldc % vector) % vector) % vector;
 }
 
-bool stagger_plan(const struct gemm *g, struct stagger *stagger, struct error *error) {
+bool stagger_plan(const struct gemm *g, bool any_n, struct stagger *stagger, struct error *error) {
     struct gemm_types types = gemm_types_of(g);
     /* Only then do the operands stay aligned from any row and column on. */
     if (g->ta == TRANSPOSE_N || g->tb != TRANSPOSE_N || g->k % vector_of(types.a) ||
@@ -23,7 +24,10 @@ bool stagger_plan(const struct gemm *g, struct stagger *stagger, struct error *e
     while (stagger_first_row(g, stagger->period))
         stagger->period++;
     /* Unless the period divides n, the last piece starts on a column that is not aligned. */
-    int64_t lowest = stagger_first_row(g, g->n) + (stagger->period - 1) * stagger->step;
+    int64_t start = stagger_first_row(g, g->n);
+    for (int64_t column = 0; any_n && column < stagger->period; column++)
+        start = GREATER(start, stagger_first_row(g, column));
+    int64_t lowest = start + (stagger->period - 1) * stagger->step;
     stagger->body_rows = (g->m - lowest) / vector_of(types.a) * vector_of(types.a);
     return (stagger->body_rows > 0 && g->n >= stagger->period) ||
            error_set(error, "the result is too small for stagger=1");

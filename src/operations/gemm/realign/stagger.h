@@ -13,8 +13,9 @@ struct stagger {
     int64_t body_rows; /* that the library computes in each column */
 };
 
-/* For a column-major GEMM. Fails, with the reason, if it cannot be done this way. */
-bool stagger_plan(const struct gemm *g, struct stagger *stagger, struct error *error);
+/* For a column-major GEMM. Fails, with the reason, if it cannot be done this way. With
+ * `any_n` the plan also holds for fewer columns, down to the period. */
+bool stagger_plan(const struct gemm *g, bool any_n, struct stagger *stagger, struct error *error);
 /* The first aligned row of a column. */
 int64_t stagger_first_row(const struct gemm *g, int64_t column);
 /* The batched GEMM for `rows` rows of `columns` neighbouring columns, a multiple of the period. */

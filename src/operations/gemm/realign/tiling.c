@@ -11,7 +11,7 @@
 enum {
     VECTOR_BYTES = PANEL_VECTOR_BYTES,
     LINE_BYTES = 128,  /* columns of a panel start on a cache line */
-    MOST_PIECES = 512, /* along one side */
+    MOST_PIECES = 512, /* along one side, and in all if sizes vary */
     MOST_PIECES_IN_ALL = 1 << 16,
     MOST_TILINGS = 12,  /* that copy */
     TILE_COLUMNS = 128, /* of a typical library kernel */
@@ -20,8 +20,7 @@ enum {
 #define TERM_COST_BYTES 0.25   /* and in the time of a product without tensor cores */
 #define CACHED_BYTES 26e6      /* the most that a kernel can read again from L2 */
 
-/* Elements in a vector of the operands; the result's elements are never narrower. */
-static int64_t vector_elements(const struct gemm *g) {
+int64_t tiling_vector(const struct gemm *g) {
     return VECTOR_BYTES / dtype_bytes(gemm_types_of(g).a);
 }
 
@@ -29,13 +28,17 @@ static bool is_aligned(const struct gemm *g, enum gemm_tensor tensor) {
     return gemm_alignment(g, tensor) >= VECTOR_BYTES;
 }
 
+bool tiling_runs_along_depth(const struct gemm *g) {
+    return g->ta != TRANSPOSE_N || g->tb == TRANSPOSE_N;
+}
+
 static bool has_ragged_depth(const struct gemm *g) {
-    return g->k % vector_elements(g) && (g->ta != TRANSPOSE_N || g->tb == TRANSPOSE_N);
+    return g->k % tiling_vector(g) && tiling_runs_along_depth(g);
 }
 
 static bool needs_packing(const struct gemm *g, enum gemm_tensor tensor) {
-    bool ragged = tensor == GEMM_A ? g->ta == TRANSPOSE_N && g->m % vector_elements(g)
-                                   : g->tb != TRANSPOSE_N && g->n % vector_elements(g);
+    bool ragged = tensor == GEMM_A ? g->ta == TRANSPOSE_N && g->m % tiling_vector(g)
+                                   : g->tb != TRANSPOSE_N && g->n % tiling_vector(g);
     return ragged || !is_aligned(g, tensor);
 }
 
@@ -49,10 +52,6 @@ bool tiling_applies(const struct gemm *g, struct error *error) {
         return error_set(error, "it takes no complex or fp8 types");
     return needs_packing(g, GEMM_A) || needs_packing(g, GEMM_B) || !result_is_aligned(g) ||
            has_ragged_depth(g) || error_set(error, "the operands are already aligned");
-}
-
-int64_t tiling_start(int64_t extent, int64_t size, int64_t number) {
-    return GREATER(LESSER(number * size, extent - size), 0);
 }
 
 /* Gives a matrix of `runs` runs of `length` elements a place in the workspace. */
@@ -129,7 +128,9 @@ static double estimate_staggered_cost(const struct gemm *g, const struct tiling 
 
 static bool complete_staggered(const struct gemm *g, struct tiling *t, struct error *error) {
     struct stagger stagger;
-    if (!stagger_plan(g, &stagger, error))
+    if (t->freedom & ~(unsigned)FREE_N)
+        return error_set(error, "with stagger=1 only the number of columns can vary");
+    if (!stagger_plan(g, t->freedom, &stagger, error))
         return false;
     if (t->pads_depth || t->rows > stagger.body_rows || t->columns > g->n ||
         t->columns % stagger.period)
@@ -137,33 +138,42 @@ static bool complete_staggered(const struct gemm *g, struct tiling *t, struct er
                          "with stagger=1 there is no pad, rows is at most %" PRId64
                          ", and columns a multiple of %" PRId64,
                          stagger.body_rows, stagger.period);
-    *t = (struct tiling){t->rows, t->columns, .staggers = true,
-                         stagger_piece(g, &stagger, t->rows, t->columns), stagger};
+    *t = (struct tiling){t->rows,
+                         t->columns,
+                         .staggers = true,
+                         t->freedom,
+                         stagger_piece(g, &stagger, t->rows, t->columns),
+                         stagger};
     t->cost = estimate_staggered_cost(g, t);
     return true;
 }
 
 bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *t,
                      struct error *error) {
-    int64_t vector = vector_elements(g), column_multiple = g->tb == TRANSPOSE_N ? 1 : vector;
+    int64_t vector = tiling_vector(g), column_multiple = g->tb == TRANSPOSE_N ? 1 : vector;
     if (t->rows < 1 || t->rows % vector || t->rows > round_up(g->m, vector) || t->columns < 1 ||
         t->columns % column_multiple || t->columns > round_up(g->n, column_multiple))
         return error_set(
             error, "rows must be a multiple of %d and columns of %d, neither beyond the problem's",
             (int)vector, (int)column_multiple);
-    if (ceil_div(g->m, t->rows) * ceil_div(g->n, t->columns) > MOST_PIECES_IN_ALL)
-        return error_set(error, "that makes more than %d pieces", MOST_PIECES_IN_ALL);
+    int most_pieces = t->freedom ? MOST_PIECES : MOST_PIECES_IN_ALL;
+    if (ceil_div(g->m, t->rows) * ceil_div(g->n, t->columns) > most_pieces)
+        return error_set(error, "that makes more than %d pieces", most_pieces);
     if (t->staggers)
         return complete_staggered(g, t, error);
     bool has_tail = has_ragged_depth(g) && !t->pads_depth;
     if (t->pads_depth ? !has_ragged_depth(g)
                       : has_tail && (g->k < vector || g->types == TYPES_F16_ACC16))
         return error_set(error, t->pads_depth ? "k needs no padding" : "this k needs pad=1");
-    t->packs_a = needs_packing(g, GEMM_A) || t->rows > g->m || t->pads_depth;
+    /* Whether a piece reaches past the last row or column, or repeats another's, in some call. */
+    bool overhangs_m = t->rows > g->m || (t->freedom & FREE_M && g->m % vector);
+    bool overhangs_n = t->columns > g->n || (t->freedom & FREE_N && g->n % column_multiple);
+    bool repeats = g->m % t->rows || (t->freedom & FREE_M && t->rows < g->m) || g->n % t->columns ||
+                   (t->freedom & FREE_N && t->columns < g->n);
+    t->packs_a = needs_packing(g, GEMM_A) || overhangs_m || t->pads_depth;
     t->packs_b = needs_packing(g, GEMM_B) || t->pads_depth;
-    bool repeats = g->m % t->rows || g->n % t->columns;
-    t->finishes = !result_is_aligned(g) || has_tail || g->epilogue || t->rows > g->m ||
-                  t->columns > g->n || (repeats && g->beta != 0);
+    t->finishes = !result_is_aligned(g) || has_tail || g->epilogue || overhangs_m || overhangs_n ||
+                  (repeats && g->beta != 0);
     bool narrow = g->types == TYPES_F16 || g->types == TYPES_BF16;
     bool adds_later = t->finishes && (g->beta != 0 || g->epilogue & EPILOGUE_BIAS);
     t->wide = narrow && (has_tail || (adds_later && g->math != MATH_DEFAULT));
@@ -204,10 +214,10 @@ static bool take_number(const char **text, const char *key, int64_t *value) {
     return *end == ',';
 }
 
-bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_bytes,
-                  struct tiling *tiling, struct error *error) {
+bool tiling_parse(const char **text, const struct gemm *g, unsigned freedom,
+                  int64_t workspace_bytes, struct tiling *tiling, struct error *error) {
     int64_t pads = 0, staggers = 0;
-    *tiling = (struct tiling){0};
+    *tiling = (struct tiling){.freedom = freedom};
     if (!take_number(text, "rows=", &tiling->rows) ||
         !take_number(text, "columns=", &tiling->columns))
         return error_set(
@@ -239,7 +249,7 @@ static void add_tilings(const struct gemm *g, int64_t workspace_bytes, struct ti
     int found = 0;
     for (int64_t across = 1, before = 0; across <= MOST_PIECES && found < 3;
          across++, before = tiling.columns) {
-        tiling.columns = piece_size(g->n, across, g->tb == TRANSPOSE_N ? 1 : vector_elements(g));
+        tiling.columns = piece_size(g->n, across, g->tb == TRANSPOSE_N ? 1 : tiling_vector(g));
         if (tiling.columns != before && tiling_complete(g, workspace_bytes, &tiling, &ignored)) {
             VEC_PUSH(tilings, tiling);
             found++;
@@ -253,10 +263,10 @@ static void keep_cheapest(struct tilings *tilings, size_t most) {
 }
 
 /* Pieces as wide as can be, and of heights about a factor of two apart. */
-static void add_staggered(const struct gemm *g, struct tilings *tilings) {
+static void add_staggered(const struct gemm *g, unsigned freedom, struct tilings *tilings) {
     struct stagger stagger;
     struct error ignored;
-    if (!stagger_plan(g, &stagger, &ignored))
+    if (!stagger_plan(g, freedom, &stagger, &ignored))
         return;
     int64_t columns = round_up(ceil_div(g->n, g->n % stagger.period ? 2 : 1), stagger.period);
     double a_bytes = (double)stagger.body_rows * (double)g->k * dtype_bytes(gemm_types_of(g).a);
@@ -264,8 +274,8 @@ static void add_staggered(const struct gemm *g, struct tilings *tilings) {
     const int64_t pieces[] = {1, cached, 2 * cached, 4 * cached};
     int64_t rows_before = INT64_MAX;
     for (size_t i = cached == 1; i < COUNT_OF(pieces); i++) {
-        struct tiling tiling = {piece_size(stagger.body_rows, pieces[i], vector_elements(g)),
-                                columns, .staggers = true};
+        struct tiling tiling = {piece_size(stagger.body_rows, pieces[i], tiling_vector(g)), columns,
+                                .staggers = true, freedom};
         if (tiling.rows < rows_before && tiling_complete(g, 0, &tiling, &ignored)) {
             VEC_PUSH(tilings, tiling);
             rows_before = tiling.rows;
@@ -273,16 +283,17 @@ static void add_staggered(const struct gemm *g, struct tilings *tilings) {
     }
 }
 
-struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes) {
+struct tilings tiling_list(const struct gemm *g, unsigned freedom, int64_t workspace_bytes) {
     struct tilings tilings = {0};
     for (int64_t down = 1, before = 0; down <= MOST_PIECES; down += 1 + down / 16) {
-        int64_t rows = piece_size(g->m, down, vector_elements(g));
+        int64_t rows = piece_size(g->m, down, tiling_vector(g));
         for (int pads = 0; pads <= has_ragged_depth(g) && rows != before; pads++)
-            add_tilings(g, workspace_bytes, (struct tiling){rows, .pads_depth = pads}, &tilings);
+            add_tilings(g, workspace_bytes,
+                        (struct tiling){rows, .pads_depth = pads, .freedom = freedom}, &tilings);
         before = rows;
     }
     keep_cheapest(&tilings, MOST_TILINGS);
-    add_staggered(g, &tilings);
+    add_staggered(g, freedom, &tilings);
     keep_cheapest(&tilings, tilings.count);
     return tilings;
 }

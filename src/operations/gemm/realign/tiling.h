@@ -9,10 +9,15 @@
 #include "base/vec.h"
 #include "operations/gemm/realign/stagger.h"
 
+/* The sizes that a call may have smaller than the GEMM that the tiling is made for; see
+ * piece_sizes.h. The others are k and the leading dimensions. */
+enum tiling_freedom { FREE_M = 1, FREE_N = 2, FREE_OTHERS = 4 };
+
 struct tiling {
     int64_t rows, columns; /* of a piece */
-    bool pads_depth; /* a ragged k is padded with zeros; else its last terms are added later */
-    bool staggers;   /* nothing is copied: see stagger.h */
+    bool pads_depth;  /* a ragged k is padded with zeros; else its last terms are added later */
+    bool staggers;    /* nothing is copied: see stagger.h */
+    unsigned freedom; /* enum tiling_freedom */
 
     struct gemm piece; /* what the library is asked for */
     struct stagger stagger;
@@ -28,7 +33,7 @@ struct tilings VEC_OF(struct tiling);
 /* Whether the layout keeps the library from its fastest kernels, in a type that can be realigned.
  */
 bool tiling_applies(const struct gemm *g, struct error *error);
-/* Works out the rest from the first four members. */
+/* Works out the rest from the first five members. */
 bool tiling_complete(const struct gemm *g, int64_t workspace_bytes, struct tiling *tiling,
                      struct error *error);
 /* The start of a configuration: "rows=12800,columns=1024,". */
@@ -37,12 +42,14 @@ struct tiling_prefix {
 };
 struct tiling_prefix tiling_prefix(const struct tiling *tiling);
 /* Reads and completes the tiling at the start of a configuration, and moves `text` past it. */
-bool tiling_parse(const char **text, const struct gemm *g, int64_t workspace_bytes,
-                  struct tiling *tiling, struct error *error);
+bool tiling_parse(const char **text, const struct gemm *g, unsigned freedom,
+                  int64_t workspace_bytes, struct tiling *tiling, struct error *error);
 /* The tilings worth trying, cheapest first. */
-struct tilings tiling_list(const struct gemm *g, int64_t workspace_bytes);
+struct tilings tiling_list(const struct gemm *g, unsigned freedom, int64_t workspace_bytes);
 
-/* Where piece `number` starts along a side of `extent`, cut into pieces of `size`. */
-int64_t tiling_start(int64_t extent, int64_t size, int64_t number);
+/* Elements in a vector of the operands; the result's elements are never narrower. */
+int64_t tiling_vector(const struct gemm *g);
+/* Whether the terms of a sum are neighbours in either operand. */
+bool tiling_runs_along_depth(const struct gemm *g);
 
 #endif

@@ -3,6 +3,7 @@
 // multiple of the period after which the slopes repeat, the thread looks them up only once.
 //
 //kr op prelu
+//kr varies terms
 //kr applies !KR_BACKWARD "it computes no gradients"
 // The hardware's widest load, and how many of those fill a cache line.
 //kr let MAX_LOAD_BYTES = 16
@@ -15,7 +16,7 @@
 //kr let PIECE_BYTES = VEC * KR_SRC_BYTES
 //kr require PIECE_BYTES <= MAX_LOAD_BYTES && VEC <= KR_ELEMENTS && \
 //kr     (PIECE_BYTES >= 4 || KR_ELEMENTS < 4)
-//kr let PIECES = KR_ELEMENTS / VEC
+//kr let PIECES = sizes.elements / VEC
 //kr let CYCLE = PERIOD / gcd(PERIOD, VEC)
 //kr tune BLOCK = 128, 256, 512, 1024
 //kr tune UNROLL = 1, 2, 4, 8
@@ -36,8 +37,13 @@
 //
 // How loads use the caches; see stream_ptx.cuh.
 //kr tune HINT = 0, 1, 2
-//kr let THREADS = PIECES / (STRIDE * UNROLL) * STRIDE + min(STRIDE, PIECES % (STRIDE * UNROLL))
-//kr launch flat grid(ceil_div(THREADS, BLOCK)) block(BLOCK)
+//kr let THREADS = sizes.pieces / (STRIDE * UNROLL) * STRIDE + \
+//kr     min(STRIDE, sizes.pieces % (STRIDE * UNROLL))
+//kr let ALL_EXIST = !varies(terms) && PIECES % (STRIDE * UNROLL) == 0 && THREADS % BLOCK == 0
+// Elements after the last piece are taken singly.
+//kr let LOOSE = sizes.elements % VEC
+//kr let HAS_LOOSE = (varies(terms) ? KR_OUTPUTS : KR_ELEMENTS) % VEC != 0
+//kr launch flat grid(max(1, ceil_div(sizes.threads, BLOCK))) block(BLOCK)
 //
 // The preferences only decide where the search begins. Each _LOSS and _GAIN is in thousandths of
 // the call's time. Their values are empirical, as are the limits above that are not the hardware's:
@@ -83,7 +89,6 @@
 #include "operations/shared/kernels/fold.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK) flat(PARAMETERS) {
-    constexpr bool all_exist = PIECES % (1LL * STRIDE * UNROLL) == 0 && THREADS % BLOCK == 0;
     constexpr int lookups = SAME_SLOPES ? 1 : UNROLL;
     kr_size_t thread = (kr_size_t)blockIdx.x * BLOCK + threadIdx.x;
     kr_size_t first = thread / STRIDE * STRIDE * UNROLL + thread % STRIDE;
@@ -93,7 +98,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK) flat(PARAMETER
     Slope slopes[lookups][VEC];
     UNROLLED(i, UNROLL) {
         kr_size_t piece = first + i * (kr_size_t)STRIDE;
-        present[i] = all_exist || (thread < THREADS && piece < PIECES);
+        present[i] = ALL_EXIST || (thread < sizes.threads && piece < sizes.pieces);
         offsets[i] = piece * VEC;
         pieces[i] = load_piece<VEC, HINT>(OPERANDS, offsets[i], present[i]);
     }
@@ -101,8 +106,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK) flat(PARAMETER
         load_slopes<VEC>(OPERANDS, present[i] ? offsets[i] : 0, slopes[i]);
     UNROLLED(i, UNROLL)
         write_piece(OPERANDS, offsets[i], pieces[i], slopes[i % lookups], present[i]);
-#if KR_ELEMENTS % VEC
-    if (thread < KR_ELEMENTS % VEC)
-        visit(OPERANDS, PIECES * (kr_size_t)VEC + thread);
+#if HAS_LOOSE
+    if (thread < sizes.loose)
+        visit(OPERANDS, sizes.pieces * (kr_size_t)VEC + thread);
 #endif
 }

@@ -7,10 +7,11 @@
 
 #define PARAMETERS                                                                            \
     const kr_src_t *src, const kr_weight_t *weights, const kr_src_t *diff_dst, kr_src_t *dst, \
-        kr_src_t *diff_src, kr_weight_t *diff_weights, void *workspace, unsigned *counters
-#define OPERANDS                                                           \
-    Operands {                                                             \
-        src, weights, diff_dst, KR_BACKWARD ? diff_src : dst, diff_weights \
+        kr_src_t *diff_src, kr_weight_t *diff_weights, void *workspace, unsigned *counters,   \
+        kr_sizes sizes
+#define OPERANDS                                                                  \
+    Operands {                                                                    \
+        src, weights, diff_dst, KR_BACKWARD ? diff_src : dst, diff_weights, sizes \
     }
 
 struct Operands {
@@ -19,6 +20,7 @@ struct Operands {
     const kr_src_t *diff_dst;
     kr_src_t *result;
     kr_weight_t *diff_weights;
+    kr_sizes sizes;
 };
 
 constexpr bool has_index = false;

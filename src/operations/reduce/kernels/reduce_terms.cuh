@@ -5,17 +5,19 @@
 
 #include "kernel/include/packed.cuh"
 
-#define PARAMETERS \
-    const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices, void *workspace, unsigned *counters
-#define OPERANDS          \
-    Operands {            \
-        src, dst, indices \
+#define PARAMETERS                                                                                \
+    const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices, void *workspace, unsigned *counters, \
+        kr_sizes sizes
+#define OPERANDS                 \
+    Operands {                   \
+        src, dst, indices, sizes \
     }
 
 struct Operands {
     const kr_src_t *src;
     kr_dst_t *dst;
     kr_index_t *indices;
+    kr_sizes sizes;
 };
 
 constexpr bool has_index = KR_WRITES_INDICES;
@@ -206,14 +208,14 @@ KR_DEVICE void write_piece(const Operands &, kr_size_t, const Piece<Count> &, co
 }
 
 /* The function's value, before alpha and beta. */
-KR_DEVICE Number result_of(Value value) {
+KR_DEVICE Number result_of(Value value, [[maybe_unused]] kr_sizes sizes) {
 #if SCALES_SQUARES
     return value.norm();
 #elif KR_SKIP_NAN && KR_SRC_TYPE < KR_I8
     float infinity = __uint_as_float(0x7f800000);
     return value == value ? value : takes_magnitude ? 0 : seeks_least ? infinity : -infinity;
 #elif KR_FUNC == KR_FUNC_MEAN
-    return value * (Value)(1.0 / KR_TERMS);
+    return value * (Value)(1.0 / sizes.terms);
 #elif KR_FUNC == KR_FUNC_NORM2
     return sizeof value == 8 ? (Value)sqrt((double)value) : (Value)sqrtf((float)value);
 #else
@@ -230,7 +232,7 @@ KR_DEVICE void finish(const Operands &operands, kr_size_t output, const Fold *fo
         typedef kr_if<is_scaled && KR_ACC_TYPE == KR_I32, double, Number> Result;
         Result results[Count];
         UNROLLED(i, Count) {
-            results[i] = result_of(folds[i].value);
+            results[i] = result_of(folds[i].value, operands.sizes);
             if constexpr (is_scaled)
                 results[i] *= (Result)KR_ALPHA;
             if constexpr (KR_HAS_BETA)

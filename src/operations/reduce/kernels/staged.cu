@@ -4,6 +4,7 @@
 // piece and fold.
 //
 //kr op reduce
+//kr varies outputs
 //kr let SLAB = max(max(max(KR_KEPT_STEP_0, KR_KEPT_STEP_1), max(KR_KEPT_STEP_2, KR_KEPT_STEP_3)), \
 //kr     max(max(KR_KEPT_STEP_4, KR_KEPT_STEP_5), max(KR_KEPT_STEP_6, KR_KEPT_STEP_7)))
 //kr applies KR_REDUCED_RANK && SLAB > max(max(KR_REDUCED_STEP_0, KR_REDUCED_STEP_1), \
@@ -19,7 +20,7 @@
 //kr applies SLAB_BYTES <= MAX_TILE_BYTES && KR_TERMS * KR_SRC_BYTES <= MAX_ROW_BYTES \
 //kr     "the rows are too long"
 //kr applies KR_SPAN <= MAX_SPAN_PER_ELEMENT * KR_ELEMENTS "the tensor is mostly gaps"
-//kr let SLABS = ceil_div(KR_SPAN, SLAB)
+//kr let SLABS = ceil_div(sizes.span, SLAB)
 //kr let SLAB_OUTPUTS = KR_OUTPUTS / SLABS
 //kr let RUN = KR_REDUCED_STEP_0 == 1 ? KR_REDUCED_SIZE_0 : 1
 //
@@ -41,7 +42,7 @@
 //kr let MAX_PIECE_BYTES = LANES == 1 ? 16 : 8
 //kr let WIDEST = min(1 << log2(RUN), MAX_PIECE_BYTES / KR_SRC_BYTES)
 //kr let VEC = KR_SRC_BYTES < 4 && WIDEST * KR_SRC_BYTES >= 4 ? WIDEST : 1
-//kr launch staged grid(ceil_div(SLABS, TILE_SLABS)) block(BLOCK)
+//kr launch staged grid(ceil_div(sizes.slabs, TILE_SLABS)) block(BLOCK)
 //
 // The preferences only decide where the search begins. Each _LOSS and _GAIN is in thousandths of
 // the call's time. Their values are empirical, as are the limits above that are not the hardware's:
@@ -79,15 +80,15 @@ constexpr int per_chunk = 16 / KR_SRC_BYTES;
 constexpr int chunk_count = (TILE_BYTES + 15) / 16 + (TILE_BYTES % 16 != 0);
 
 /* Copies the chunks from element `start` on. The tensor's last one may be short. */
-KR_DEVICE void stage(const kr_src_t *src, kr_size_t start, kr_src_t *tile) {
-    constexpr kr_size_t aligned_end = KR_SPAN / per_chunk * per_chunk;
+KR_DEVICE void stage(const kr_src_t *src, kr_size_t span, kr_size_t start, kr_src_t *tile) {
+    const kr_size_t aligned_end = span / per_chunk * per_chunk;
     UNROLLED(i, (chunk_count + BLOCK - 1) / BLOCK) {
         unsigned at = (i * BLOCK + threadIdx.x) * per_chunk;
         if (at < chunk_count * per_chunk && start + at + per_chunk <= aligned_end)
             ptx_copy(tile + at, src + start + at);
     }
     kr_size_t tail = aligned_end + threadIdx.x;
-    if (tail < KR_SPAN && tail - start < chunk_count * per_chunk)
+    if (tail < span && tail - start < chunk_count * per_chunk)
         tile[tail - start] = src[tail];
     ptx_wait_for_copies();
     __syncthreads();
@@ -134,13 +135,13 @@ extern "C" __global__ void __launch_bounds__(BLOCK) staged(PARAMETERS) {
     __shared__ __align__(16) kr_src_t tile[(chunk_count + 1) * per_chunk];
     kr_size_t start = (kr_size_t)blockIdx.x * (TILE_SLABS * SLAB);
     unsigned skew = TILE_BYTES % 16 ? start % per_chunk : 0;
-    stage(src, start - skew, tile);
+    stage(src, sizes.span, start - skew, tile);
     constexpr int unroll = KR_TERMS <= 8 ? 4 : 1;
 #pragma unroll unroll
     for (unsigned first = 0; first < TILE_OUTPUTS; first += TEAMS) {
         unsigned local = first + threadIdx.x / LANES;
         kr_size_t output = (kr_size_t)blockIdx.x * TILE_OUTPUTS + local;
-        bool exists = local < TILE_OUTPUTS && output < KR_OUTPUTS;
+        bool exists = local < TILE_OUTPUTS && output < sizes.outputs;
         Fold fold = empty_fold();
         if (exists) {
             unsigned base = skew + kr_kept_offset(local);

@@ -11,6 +11,7 @@
 //   form 2: the line is one cell, of as many narrow rows as it takes to fill whole pieces.
 //
 //kr op reduce prelu
+//kr varies outputs, terms, steps
 //kr applies KR_OP == KR_OP_REDUCE || KR_BACKWARD "the forward pass sums nothing"
 //
 // The hardware's widest load, and the least that it fetches from L2.
@@ -29,6 +30,8 @@
 //kr let NESTED = DENSE && KR_REDUCED_SIZE_0 * INNER <= MAX_CELL && \
 //kr     KR_REDUCED_SIZE_0 * INNER == (KEPT_FIRST ? KR_KEPT_STEP_1 : KR_KEPT_STEP_0)
 //kr applies KEPT_FIRST || NESTED "the fastest axis is reduced, and long"
+//kr applies !varies(steps) || (KEPT_FIRST && KR_REDUCED_RANK == 1 && KR_KEPT_RANK == 2 && \
+//kr     !varies(kept_step_0) && !varies(reduced_step_0)) "only the slowest kept step can vary"
 //kr let INPUTS = 1 + KR_BACKWARD
 //kr let BYTES = KR_ELEMENTS * KR_SRC_BYTES * INPUTS
 //kr let FOLD_WORDS = (KR_ACC_BYTES == 8 ? 2 : 1) + KR_WRITES_INDICES * (KR_TERMS >> 31 ? 2 : 1)
@@ -40,10 +43,16 @@
 //kr require FORM == 0 ? KEPT_FIRST : FORM == 1 ? NESTED : KEPT_FIRST && DENSE
 //kr let SPACING = FORM == 0 ? max(1, KR_KEPT_STEP_0) : 1
 //kr let CELL_OUTPUTS = FORM == 0 ? 1 : INNER
-//kr let CELLS = FORM == 2 ? 1 : FORM == 1 && KEPT_FIRST ? KR_KEPT_SIZE_1 : KR_KEPT_SIZE_0
+// The sizes within a cell cannot vary.
+//kr require FORM != 1 || !(varies(steps) || (varies(terms) && KR_REDUCED_RANK == 1))
+//kr require FORM != 2 || !(varies(outputs) && KR_KEPT_RANK == 1)
+//kr let CELL_AXIS = FORM == 1 && KEPT_FIRST
+//kr let CELLS_VARY = varies(outputs) && KR_KEPT_RANK == CELL_AXIS + 1
+//kr let CELLS = CELLS_VARY ? sizes.outputs / CELL_OUTPUTS : FORM == 2 ? 1 : \
+//kr     CELL_AXIS ? KR_KEPT_SIZE_1 : KR_KEPT_SIZE_0
 // Every line starts at a multiple of any power of two that divides STARTS.
 //kr let STARTS = OUTER_STARTS | (FORM == 0 ? KR_REDUCED_STEP_0 : 0) | \
-//kr     (FORM == 1 && KEPT_FIRST ? 0 : KR_KEPT_STEP_1)
+//kr     (CELL_AXIS ? 0 : KR_KEPT_STEP_1)
 //
 // Elements in a piece. Pieces that are not aligned are shifted into place, a word at a time.
 //kr tune VEC = 1, 2, 4, 8, 16
@@ -53,12 +62,15 @@
 //kr require FORM != 2 || (CELL_TERMS > 1 && CELL_TERMS <= KR_TERMS && \
 //kr     (KR_REDUCED_RANK == 1 || KR_REDUCED_SIZE_0 % CELL_TERMS == 0))
 //kr let CELL = CELL_TERMS * CELL_OUTPUTS
-//kr let LINES = KR_TERMS / CELL_TERMS
-//kr let SHIFTS = (STARTS | CELLS * CELL) % VEC != 0
+//kr let LINES = sizes.terms / CELL_TERMS
+// Every line also ends at such a multiple of this. A step that varies follows the reduced one.
+//kr let ENDS = STARTS | (CELLS_VARY ? CELL : CELLS * CELL) | varies(steps) * KR_REDUCED_STEP_0
+//kr let SHIFTS = ENDS % VEC != 0
+//kr require SHIFTS || !varies(steps) || sizes.kept_step_1 % VEC == 0 \
+//kr     "the lines are aligned worse than at its capacity"
 //kr require !SHIFTS || (KR_OP == KR_OP_REDUCE && PIECE_BYTES >= 4)
 // A narrow piece is tried only where one of twice the size would not be aligned.
-//kr require PIECE_BYTES >= MAX_LOAD_BYTES / 2 || SPACING > 1 || \
-//kr     (STARTS | CELLS * CELL) % (2 * VEC) || FORM == 2
+//kr require PIECE_BYTES >= MAX_LOAD_BYTES / 2 || SPACING > 1 || ENDS % (2 * VEC) || FORM == 2
 //
 // About how many pieces a thread has in flight. They may fill half of its registers, or twice that
 // where each takes two loads. The greatest depth is only for pieces of less than a word.
@@ -90,14 +102,15 @@
 //kr let GRAIN = FORM == 0 ? min(WIDTH, CACHE_LINE_PIECES) * VEC * SPREAD : \
 //kr     min(CELLS, VEC / gcd(CELL, VEC))
 //kr require GRAIN * CELL <= WIDTH * VEC * SPREAD
-//kr let TILES = ceil_div(CELLS, WIDTH * VEC * SPREAD / (GRAIN * CELL) * GRAIN)
-//kr let TILE_CELLS = min(CELLS, round_up(ceil_div(CELLS, TILES), GRAIN))
+//kr let FEWEST_TILES = ceil_div(CELLS, WIDTH * VEC * SPREAD / (GRAIN * CELL) * GRAIN)
+//kr let TILE_CELLS = min(CELLS, round_up(ceil_div(CELLS, FEWEST_TILES), GRAIN))
+//kr let TILES = ceil_div(sizes.cells, TILE_CELLS)
 //kr let TILE_OUTPUTS = TILE_CELLS * CELL_OUTPUTS
 //kr let LANES = ceil_div(TILE_CELLS * CELL, VEC * SPREAD)
 // A WIDTH or a BLOCK of which no more than half is used is left to the next smaller one.
 //kr require (2 * LANES > WIDTH || WIDTH == 2) && \
 //kr     (TILES == 1 || WIDTH * PIECE_BYTES >= SECTOR_BYTES)
-//kr let GROUPS = KR_OUTPUTS / (CELLS * CELL_OUTPUTS) * TILES
+//kr let GROUPS = (CELLS_VARY ? 1 : sizes.outputs / (CELLS * CELL_OUTPUTS)) * sizes.tiles
 //
 //kr tune BLOCK = 128, 256, 512, 1024
 //kr require WIDTH <= BLOCK && BLOCK <= RESIDENT_THREADS
@@ -133,6 +146,8 @@
 //kr let BATCHES = ceil_div(LINES, ROWS * UNROLL)
 //kr let ROUNDS = ceil_div(BATCHES, WANTED)
 //kr let SPLITS = ceil_div(BATCHES, ROUNDS)
+//kr let CALL_ROUNDS = ceil_div(sizes.lines, SPLITS * ROWS * UNROLL)
+//kr let ALL_LINES_EXIST = !varies(terms) && ROUNDS * SPLITS * UNROLL * ROWS == LINES
 //kr require !WAVES || (SPLITS > 1 && (WAVES == 1 || STEPS > 1))
 //
 // Whether a thread that has whole outputs writes them itself. Otherwise the partial results pass
@@ -141,7 +156,7 @@
 //kr let MAX_PARTIAL_BYTES = 47 << 10
 //kr let PADDING = 4
 //kr let WHOLE = FORM == 0 && ROWS == 1 && SPLITS == 1 && \
-//kr     (VEC == 1 || (CELLS % VEC == 0 && KR_OUT_STEP_0 == 1))
+//kr     (VEC == 1 || (CELLS % VEC == 0 && !CELLS_VARY && KR_OUT_STEP_0 == 1))
 //kr require !DIRECT || WHOLE
 //kr require DIRECT || \
 //kr     ROWS * (LANES * VEC * SPREAD + PADDING) * next_pow2(FOLD_WORDS) * 4 <= MAX_PARTIAL_BYTES
@@ -160,13 +175,13 @@
 //
 // The grid, in the terms of mailbox.cuh. Its slots may take 4 MiB, half of a call's counters.
 //kr let MAX_SLOTS = 1 << 19
-//kr let WORKERS = GROUPS * SPLITS
+//kr let WORKERS = sizes.groups * SPLITS
 //kr let READERS = min(BLOCK, next_pow2(ceil_div(SPLITS, READER_WORDS / FOLD_WORDS)))
 //kr let SLOTS = (SPLITS > 1) * KR_OUTPUTS * round_up(SPLITS, READERS) * FOLD_WORDS
 //kr require SLOTS <= MAX_SLOTS "the partial results would need too many counters"
 //kr counters 2 * SLOTS + (SPLITS > 1)
-//kr let COLLECTORS = (SPLITS > 1) * ceil_div(KR_OUTPUTS * READERS, BLOCK)
-//kr launch columns grid(WORKERS + COLLECTORS) block(BLOCK)
+//kr let COLLECTORS = (SPLITS > 1) * ceil_div(sizes.outputs * READERS, BLOCK)
+//kr launch columns grid(sizes.workers + sizes.collectors) block(BLOCK)
 //
 // The preferences only decide where the search begins. Each _LOSS and _GAIN is in thousandths of
 // the call's time. Their values are empirical, as are the limits above that are not the hardware's:
@@ -245,15 +260,19 @@
 
 #if SHIFTS
 constexpr int words = Piece<VEC>::word_count;
-constexpr kr_size_t aligned_end = KR_SPAN / VEC * VEC;
+
+KR_DEVICE kr_size_t aligned_end_of(const Operands &operands) {
+    return operands.sizes.span / VEC * VEC;
+}
 
 /* The elements after the tensor's last whole aligned piece, padded with neutral ones. They are only
  * loaded if this thread, whose last piece is at `last`, can reach them. */
 KR_DEVICE Piece<VEC> load_tail(const Operands &operands, kr_size_t last) {
+    const kr_size_t aligned_end = aligned_end_of(operands);
     const unsigned char *bytes = (const unsigned char *)(operands.src + aligned_end);
     Piece<VEC> tail = neutral_piece<VEC>();
 #pragma unroll 1
-    for (int at = last + VEC > aligned_end ? KR_SPAN % VEC * KR_SRC_BYTES : 0; at--;) {
+    for (int at = last + VEC > aligned_end ? operands.sizes.span % VEC * KR_SRC_BYTES : 0; at--;) {
         UNROLLED(i, words - 1)
             tail.words[words - 1 - i] =
                 __funnelshift_l(tail.words[words - 2 - i], tail.words[words - 1 - i], 8);
@@ -268,7 +287,7 @@ struct Fetch {
 
     __device__ __forceinline__ void start(const Operands &operands, kr_size_t offset, bool present,
                                           const Piece<VEC> &tail) {
-        kr_size_t first = offset / VEC * VEC;
+        const kr_size_t first = offset / VEC * VEC, aligned_end = aligned_end_of(operands);
         UNROLLED(i, 2 * words)
             both[i] = present ? tail.words[i % words] : neutral_piece<VEC>().words[i % words];
         const kr_src_t *from = operands.src + first;
@@ -332,21 +351,22 @@ KR_DEVICE kr_size_t first_line_of(const Tile &tile, unsigned row, kr_size_t roun
  * of its cell. Where a piece ends beyond the tile, that is folded too, and never looked at. */
 KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned row,
                           Fold (&folds)[SPREAD][VEC]) {
-    constexpr bool all_lines_exist = 1LL * ROUNDS * SPLITS * UNROLL * ROWS == LINES;
+    const kr_sizes sizes = operands.sizes;
     kr_size_t bases[SPREAD];
     Slope slopes[SPREAD][VEC] = {};
     UNROLLED(s, SPREAD) {
-        bases[s] = kr_kept_offset(tile.first_output) + tile.position(s) * (kr_size_t)SPACING;
+        bases[s] = kr_kept_offset(tile.first_output, sizes) + tile.position(s) * (kr_size_t)SPACING;
         load_slopes<VEC>(operands, tile.has(s) ? bases[s] : bases[0], slopes[s]);
         UNROLLED(j, VEC)
             folds[s][j] = empty_fold();
     }
-    Piece<VEC> tail = load_tail(operands, bases[SPREAD - 1] + group_offset<CELL_TERMS>(LINES - 1));
+    Piece<VEC> tail =
+        load_tail(operands, bases[SPREAD - 1] + group_offset<CELL_TERMS>(sizes.lines - 1));
 #if PAIRED
     ByteExtremes<VEC> extremes[SPREAD];
 #endif
 #pragma unroll 1
-    for (kr_size_t round = 0; round < ROUNDS; round++) {
+    for (kr_size_t round = 0; round < sizes.call_rounds; round++) {
         kr_size_t first_line = first_line_of(tile, row, round);
         kr_size_t offsets[LOADS];
         [[maybe_unused]] kr_size_t terms[LOADS];
@@ -354,8 +374,8 @@ KR_DEVICE void fold_lines(const Operands &operands, const Tile &tile, unsigned r
         Fetch fetches[LOADS];
         UNROLLED(i, LOADS) {
             kr_size_t line = first_line + i / SPREAD * ROWS;
-            present[i] =
-                (all_lines_exist || line < LINES) && (i % SPREAD == 0 || tile.has(i % SPREAD));
+            present[i] = (ALL_LINES_EXIST || line < sizes.lines) &&
+                         (i % SPREAD == 0 || tile.has(i % SPREAD));
             terms[i] = line * CELL_TERMS;
             offsets[i] = bases[i % SPREAD] + group_offset<CELL_TERMS>(line);
             fetches[i].start(operands, offsets[i], present[i], tail);
@@ -403,10 +423,10 @@ KR_DEVICE Fold fold_partials(const Operands &operands, const Tile &tile, const P
             fold = merge(fold,
                          later_by(restored(partials[row][position + term * CELL_OUTPUTS]), term));
     }
-    if (KR_TERMS % CELL_TERMS != 0 && tile.split == 0) { /* too few rows left to fill a cell */
-        kr_size_t base = kr_kept_offset(tile.first_output + local);
-        for (kr_size_t term = KR_TERMS - KR_TERMS % CELL_TERMS + lane; term < KR_TERMS;
-             term += TEAM)
+    const kr_size_t terms = operands.sizes.terms;
+    if (terms % CELL_TERMS != 0 && tile.split == 0) { /* too few rows left to fill a cell */
+        kr_size_t base = kr_kept_offset(tile.first_output + local, operands.sizes);
+        for (kr_size_t term = terms - terms % CELL_TERMS + lane; term < terms; term += TEAM)
             fold = merge(fold, fold_of(visit(operands, base + kr_reduced_offset(term)), term));
     }
     return fold;
@@ -427,12 +447,14 @@ KR_DEVICE void deliver_tile(const Operands &operands, unsigned *counters, const 
 #endif
 
 KR_DEVICE void work(const Operands &operands, unsigned *counters) {
-    kr_size_t first_cell = (kr_size_t)(blockIdx.x % TILES) * TILE_CELLS;
-    kr_size_t outer = blockIdx.x / TILES / SPLITS;
-    kr_size_t cells =
-        CELLS % TILE_CELLS ? min(CELLS - first_cell, (kr_size_t)TILE_CELLS) : TILE_CELLS;
+    const kr_sizes sizes = operands.sizes;
+    kr_size_t first_cell = (kr_size_t)(blockIdx.x % sizes.tiles) * TILE_CELLS;
+    kr_size_t outer = blockIdx.x / sizes.tiles / SPLITS;
+    kr_size_t cells = CELLS_VARY || CELLS % TILE_CELLS
+                          ? min(sizes.cells - first_cell, (kr_size_t)TILE_CELLS)
+                          : TILE_CELLS;
     Tile tile = {(outer * CELLS + first_cell) * CELL_OUTPUTS, (unsigned)cells,
-                 blockIdx.x / TILES % SPLITS};
+                 blockIdx.x / sizes.tiles % SPLITS};
     unsigned row = ROWS > 1 ? threadIdx.x / LANES : 0;
 #if !DIRECT
     __shared__ __align__(16) Partials partials;

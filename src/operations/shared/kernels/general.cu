@@ -4,6 +4,7 @@
 //
 //kr op reduce prelu
 //kr role baseline
+//kr varies outputs, terms, steps
 // Nothing is tuned. The grid is bounded, and its blocks loop over the rest of a larger problem.
 //kr let BLOCK = 256
 //kr let MAX_BLOCKS = 1 << 20
@@ -18,12 +19,12 @@
 //kr let PARTS = !FOLDS ? 1 : max(1, min(KR_SMS * KR_THREADS_PER_SM / (KR_OUTPUTS * LANES), \
 //kr     min(KR_TERMS / (LANES * MIN_THREAD_TERMS), \
 //kr     KR_WORKSPACE_BYTES / (KR_OUTPUTS * PARTIAL_BYTES))))
-//kr let THREADS = FOLDS ? KR_OUTPUTS * PARTS * LANES : KR_ELEMENTS
-//kr let BLOCKS = min(ceil_div(THREADS, BLOCK), MAX_BLOCKS)
+//kr let THREADS = FOLDS ? sizes.outputs * PARTS * LANES : sizes.elements
+//kr let BLOCKS = min(ceil_div(sizes.threads, BLOCK), MAX_BLOCKS)
 //kr workspace PARTS > 1 ? KR_OUTPUTS * PARTS * PARTIAL_BYTES : 0
-//kr launch general_fold grid(BLOCKS) block(BLOCK) if(FOLDS)
-//kr launch general_map grid(BLOCKS) block(BLOCK) else
-//kr launch general_merge grid(ceil_div(KR_OUTPUTS, BLOCK / 32)) block(BLOCK) if(PARTS > 1)
+//kr launch general_fold grid(sizes.blocks) block(BLOCK) if(FOLDS)
+//kr launch general_map grid(sizes.blocks) block(BLOCK) else
+//kr launch general_merge grid(ceil_div(sizes.outputs, BLOCK / 32)) block(BLOCK) if(PARTS > 1)
 //kr describe one element at a time
 //kr describe if(FOLDS) in teams of {LANES * PARTS}
 
@@ -34,20 +35,24 @@ typedef unsigned long long Count;
 #if FOLDS
 /* Sums in two stages, so that rounding errors stay small however many terms a thread has. */
 KR_DEVICE Fold fold_terms(const Operands &operands, kr_size_t output, kr_size_t term) {
+    const kr_sizes sizes = operands.sizes;
     Fold total = empty_fold();
-    while (term < KR_TERMS) {
+    while (term < sizes.terms) {
         Fold fold = empty_fold();
-        for (int i = 0; i < 4096 && term < KR_TERMS; i++, term += PARTS * LANES)
-            append(fold, visit(operands, kr_kept_offset(output) + kr_reduced_offset(term)), term);
+        for (int i = 0; i < 4096 && term < sizes.terms; i++, term += PARTS * LANES)
+            append(fold,
+                   visit(operands, kr_kept_offset(output, sizes) + kr_reduced_offset(term, sizes)),
+                   term);
         total = merge(total, fold);
     }
     return total;
 }
 
 extern "C" __global__ void general_fold(PARAMETERS) {
-    for (Count first = (Count)blockIdx.x * BLOCK; first < THREADS; first += (Count)BLOCKS * BLOCK) {
-        Count team = (first + threadIdx.x) / LANES, part = team / KR_OUTPUTS;
-        kr_size_t output = team % KR_OUTPUTS, lane = threadIdx.x % LANES;
+    for (Count first = (Count)blockIdx.x * BLOCK; first < sizes.threads;
+         first += (Count)sizes.blocks * BLOCK) {
+        Count team = (first + threadIdx.x) / LANES, part = team / sizes.outputs;
+        kr_size_t output = team % sizes.outputs, lane = threadIdx.x % LANES;
         Fold fold = part < PARTS ? fold_terms(OPERANDS, output, part * LANES + lane) : empty_fold();
         fold = merge_lanes<LANES>(fold);
         if (part >= PARTS || lane != 0)
@@ -60,8 +65,8 @@ extern "C" __global__ void general_fold(PARAMETERS) {
 }
 #else
 extern "C" __global__ void general_map(PARAMETERS) {
-    for (Count at = (Count)blockIdx.x * BLOCK + threadIdx.x; at < THREADS;
-         at += (Count)BLOCKS * BLOCK)
+    for (Count at = (Count)blockIdx.x * BLOCK + threadIdx.x; at < sizes.threads;
+         at += (Count)sizes.blocks * BLOCK)
         visit(OPERANDS, at);
 }
 #endif
@@ -70,7 +75,7 @@ extern "C" __global__ void general_map(PARAMETERS) {
 /* A warp for each output. */
 extern "C" __global__ void general_merge(PARAMETERS) {
     unsigned output = blockIdx.x * (BLOCK / 32) + threadIdx.x / 32;
-    if (output >= KR_OUTPUTS)
+    if (output >= sizes.outputs)
         return;
     Fold fold = empty_fold();
 #pragma unroll 8

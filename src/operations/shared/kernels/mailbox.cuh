@@ -10,7 +10,9 @@
  * block therefore adds itself to a counter after the slots. Collectors that do not soon find all
  * the workers counted there exit to make room for them, and the last worker to start collects.
  *
- * The including file defines BLOCK, SPLITS, READERS, FOLD_WORDS, SLOTS, WORKERS and COLLECTORS. */
+ * The including file defines BLOCK, SPLITS, READERS, FOLD_WORDS, SLOTS, WORKERS and COLLECTORS.
+ * A call with fewer outputs than the capacity has fewer of both kinds of block, and uses some of
+ * the same slots. */
 #ifndef KERNRANK_MAILBOX_CUH
 #define KERNRANK_MAILBOX_CUH
 
@@ -45,6 +47,10 @@ template <class Stored = StoredFold> KR_DEVICE Fold fold_from_words(FoldWords pa
  * [turn][word][reader], so that the readers' loads coalesce; `plane` is the number of readers. */
 constexpr long long plane = 1LL * KR_OUTPUTS * READERS;
 
+KR_DEVICE unsigned readers_of(kr_sizes sizes) {
+    return (unsigned)sizes.outputs * READERS;
+}
+
 /* Writes the fold of one split of an output to its slots, or the output itself if not split. */
 KR_DEVICE void deliver(const Operands &operands, unsigned *counters, kr_size_t output,
                        unsigned split, Fold fold) {
@@ -61,9 +67,9 @@ KR_DEVICE void deliver(const Operands &operands, unsigned *counters, kr_size_t o
 
 /* Waits for Count turns of a reader's partials, of which the first `due` exist, and merges them
  * in. The warp stays together, which spares the shuffles after it their slow path. */
-template <int Count> KR_DEVICE void receive(Slot *first, int due, Fold &fold) {
+template <int Count> KR_DEVICE void receive(Slot *first, int due, Fold &fold, kr_sizes sizes) {
     /* Long launches can afford to poll less often: about 0.4% of their time. */
-    constexpr long long pause_ns = 1LL * KR_ELEMENTS * KR_SRC_BYTES >> 20;
+    const long long pause_ns = 1LL * sizes.elements * KR_SRC_BYTES >> 20;
     Slot slots[Count * FOLD_WORDS];
     FoldWords packed = words_of(stored(empty_fold()));
     UNROLLED(i, Count * FOLD_WORDS)
@@ -93,40 +99,40 @@ constexpr int turns = (SPLITS + READERS - 1) / READERS;
 constexpr int turns_at_once = turns < 8 / FOLD_WORDS ? turns : 8 / FOLD_WORDS;
 
 /* Brings the slots into L2 early, since they may have been evicted after the last call. */
-KR_DEVICE void prefetch_slots(unsigned *counters, unsigned collector) {
+KR_DEVICE void prefetch_slots(unsigned *counters, unsigned collector, kr_sizes sizes) {
     unsigned reader = collector * BLOCK + threadIdx.x;
     UNROLLED(i, turns_at_once * FOLD_WORDS)
-        if (reader < plane)
+        if (reader < readers_of(sizes))
             ptx_prefetch((Slot *)counters + reader + i * plane);
 }
 
 /* Combines the partial results of the outputs of collector number `collector`, and writes them. */
 KR_DEVICE void collect(const Operands &operands, unsigned *counters, unsigned collector) {
     unsigned reader = collector * BLOCK + threadIdx.x;
-    int due = reader < plane ? (SPLITS + READERS - 1 - reader % READERS) / READERS : 0;
+    bool exists = reader < readers_of(operands.sizes);
+    int due = exists ? (SPLITS + READERS - 1 - reader % READERS) / READERS : 0;
     Slot *first = (Slot *)counters + reader;
     Fold fold[1] = {empty_fold()};
 #pragma unroll 1
     for (int turn = 0; turn < turns;
          turn += turns_at_once, first += turns_at_once * FOLD_WORDS * plane)
-        receive<turns_at_once>(first, due - turn, fold[0]);
+        receive<turns_at_once>(first, due - turn, fold[0], operands.sizes);
     merge_teams<READERS, BLOCK>(fold);
-    if (reader % READERS == 0 && reader < plane)
+    if (reader % READERS == 0 && exists)
         finish<1>(operands, reader / READERS, fold);
 }
 
 #if COLLECTORS
 /* In the counter of blocks that have started, a worker adds 1 and a collector `one_collector`. */
 constexpr unsigned one_collector = WORKERS + 1, given_up = 1U << 31;
-constexpr unsigned everyone = WORKERS + COLLECTORS * one_collector;
 static_assert((WORKERS + 1LL) * (COLLECTORS + 1) <= given_up, "");
 
 /* Whether all the workers have started. If not, it has been settled that no collector collects. */
-KR_DEVICE bool workers_start(unsigned *started) {
+KR_DEVICE bool workers_start(unsigned *started, unsigned workers) {
     constexpr int most_looks = 256;
     for (int look = 0;; look++) {
         unsigned seen = *(volatile unsigned *)started;
-        if (seen & given_up || seen % one_collector == WORKERS)
+        if (seen & given_up || seen % one_collector == workers)
             return !(seen & given_up);
         if (look >= most_looks)
             atomicCAS(started, seen, seen | given_up);
@@ -138,25 +144,28 @@ KR_DEVICE bool workers_start(unsigned *started) {
 template <class Work>
 KR_DEVICE void work_or_collect(const Operands &operands, unsigned *counters, Work work) {
     unsigned *started = counters + 2 * SLOTS, before = 0;
-    bool is_worker = blockIdx.x < WORKERS, collects = false;
+    unsigned collectors = (readers_of(operands.sizes) + BLOCK - 1) / BLOCK;
+    unsigned workers = operands.sizes.outputs == KR_OUTPUTS ? WORKERS : gridDim.x - collectors;
+    unsigned everyone = workers + collectors * one_collector;
+    bool is_worker = blockIdx.x < workers, collects = false;
     if (is_worker) {
         if (threadIdx.x == 0)
             before = atomicAdd(started, 1);
         work();
-        collects = before & given_up && (before - given_up) % one_collector == WORKERS - 1;
+        collects = before & given_up && (before - given_up) % one_collector == workers - 1;
     } else {
-        prefetch_slots(counters, blockIdx.x - WORKERS);
+        prefetch_slots(counters, blockIdx.x - workers, operands.sizes);
         if (threadIdx.x == 0) {
-            collects = workers_start(started);
+            collects = workers_start(started, workers);
             before = atomicAdd(started, one_collector);
         }
     }
     if (__syncthreads_or(collects)) {
-        unsigned collector = is_worker ? 0 : blockIdx.x - WORKERS;
+        unsigned collector = is_worker ? 0 : blockIdx.x - workers;
 #pragma unroll 1
         do
             collect(operands, counters, collector);
-        while (is_worker && __syncthreads_or(++collector < COLLECTORS));
+        while (is_worker && __syncthreads_or(++collector < collectors));
     }
     if (threadIdx.x == 0 && (before & ~given_up) + (is_worker ? 1 : one_collector) == everyone)
         *started = 0;

@@ -7,9 +7,12 @@
 // ones are split among blocks.
 //
 //kr op reduce prelu
+//kr varies outputs, terms, steps
 //kr applies KR_OP == KR_OP_REDUCE || KR_BACKWARD "the forward pass sums nothing"
 //kr applies KR_REDUCED_RANK && (!KR_KEPT_RANK || KR_REDUCED_STEP_0 < KR_KEPT_STEP_0) \
 //kr     "the fastest axis is not reduced"
+//kr applies !varies(steps) || (KR_REDUCED_RANK == 1 && KR_REDUCED_STEP_0 == 1) \
+//kr     "steps can vary only where each output's terms are one run"
 //
 // The hardware's widest load, the least that it fetches from L2, and its largest portable cluster.
 //kr let MAX_LOAD_BYTES = 16
@@ -22,14 +25,16 @@
 //
 //kr let INPUTS = 1 + KR_BACKWARD
 //kr let BYTES = KR_ELEMENTS * KR_SRC_BYTES * INPUTS
-//kr let RUN = KR_REDUCED_STEP_0 == 1 ? KR_REDUCED_SIZE_0 : 1
-//kr let RUNS = KR_TERMS / RUN
+//kr let ONE_RUN = KR_REDUCED_RANK == 1 && KR_REDUCED_STEP_0 == 1
+//kr let RUN = ONE_RUN ? sizes.terms : KR_REDUCED_STEP_0 == 1 ? KR_REDUCED_SIZE_0 : 1
+//kr let RUNS = ONE_RUN ? 1 : sizes.terms / RUN
+//kr let RUN_VARIES = ONE_RUN && varies(terms)
 // Every run starts at a multiple of any power of two that divides STARTS.
 //kr let STARTS = KR_KEPT_STEP_0 | KR_KEPT_STEP_1 | KR_KEPT_STEP_2 | KR_KEPT_STEP_3 | \
 //kr     KR_KEPT_STEP_4 | KR_KEPT_STEP_5 | KR_KEPT_STEP_6 | KR_REDUCED_STEP_1 | \
 //kr     KR_REDUCED_STEP_2 | KR_REDUCED_STEP_3 | KR_REDUCED_STEP_4 | KR_REDUCED_STEP_5 | \
-//kr     KR_REDUCED_STEP_6 | KR_REDUCED_STEP_7
-//kr let EVEN_VEC = gcd(STARTS | RUN, MAX_LOAD_BYTES / KR_SRC_BYTES)
+//kr     KR_REDUCED_STEP_6 | KR_REDUCED_STEP_7 | varies(steps)
+//kr let EVEN_VEC = gcd(STARTS | RUN | RUN_VARIES, MAX_LOAD_BYTES / KR_SRC_BYTES)
 //kr let FOLD_WORDS = (KR_ACC_BYTES == 8 ? 2 : 1) + KR_WRITES_INDICES * (KR_TERMS >> 31 ? 2 : 1)
 //
 // Elements in a piece. More than EVEN_VEC leaves edges, which only a run of several pieces repays.
@@ -39,9 +44,9 @@
 //kr require PIECE_BYTES <= MAX_LOAD_BYTES && \
 //kr     (VEC == EVEN_VEC || (VEC > EVEN_VEC && RUN >= MIN_EDGED_PIECES * VEC))
 //kr let SHIFTS = STARTS % VEC != 0
-//kr let RUN_PIECES = RUN / VEC
-//kr let RUN_EDGES = RUN % VEC + SHIFTS * VEC
-//kr let PIECES = RUNS * RUN_PIECES
+//kr let RUN_PIECES = sizes.run / VEC
+//kr let RUN_EDGES = (RUN_VARIES ? VEC - 1 : RUN % VEC) + SHIFTS * VEC
+//kr let PIECES = sizes.runs * sizes.run_pieces
 //
 // A team reads at least a sector at a time, unless it gets through a run in a few loads anyway.
 //kr tune BLOCK = 128, 256, 512, 1024
@@ -96,6 +101,9 @@
 //kr require DEPTH == 2 || 8 * ROWS * UNROLL > 5 * DEPTH
 //kr let EDGE_UNROLL = ceil_div(RUNS * RUN_EDGES, ROUNDS * SPLITS * LANES)
 //kr require EDGE_UNROLL * ROWS * INPUTS <= MAX_EDGE_LOADS
+// Fewer terms take fewer rounds, as long as those reach all the edges.
+//kr let CALL_ROUNDS = max(ceil_div(sizes.pieces, SPLITS * LANES * UNROLL), \
+//kr     ceil_div(sizes.runs * RUN_EDGES, SPLITS * LANES * max(1, EDGE_UNROLL)))
 //
 // An estimate of the registers that hold data, among them the best piece so far where an index is
 // sought. Above MAX_DATA_REGISTERS too few of the 64 are left for addresses, so the launch bounds
@@ -113,15 +121,18 @@
 //
 // The grid, in the terms of mailbox.cuh. Its slots may take 4 MiB, half of a call's counters.
 //kr let MAX_SLOTS = 1 << 19
-//kr let GROUPS = ceil_div(KR_OUTPUTS, BLOCK / LANES * ROWS)
-//kr let WORKERS = GROUPS * SPLITS
+//kr let GROUPS = ceil_div(sizes.outputs, BLOCK / LANES * ROWS)
+//kr let WORKERS = sizes.groups * SPLITS
 //kr let USES_MAILBOX = SPLITS > 1 && !CLUSTER
 //kr let READERS = min(BLOCK, next_pow2(ceil_div(SPLITS, READER_WORDS / FOLD_WORDS)))
 //kr let SLOTS = USES_MAILBOX * KR_OUTPUTS * round_up(SPLITS, READERS) * FOLD_WORDS
 //kr require SLOTS <= MAX_SLOTS "the partial results would need too many counters"
 //kr counters 2 * SLOTS + USES_MAILBOX
-//kr let COLLECTORS = USES_MAILBOX * ceil_div(KR_OUTPUTS * READERS, BLOCK)
-//kr launch rows grid(WORKERS + COLLECTORS) block(BLOCK) cluster(CLUSTER * SPLITS)
+//kr let COLLECTORS = USES_MAILBOX * ceil_div(sizes.outputs * READERS, BLOCK)
+//kr launch rows grid(sizes.workers + sizes.collectors) block(BLOCK) cluster(CLUSTER * SPLITS)
+// Whether a thread can do without asking if its outputs, and its pieces, exist.
+//kr let ALL_OUTPUTS_EXIST = !varies(outputs) && KR_OUTPUTS % (BLOCK / LANES * ROWS) == 0
+//kr let ALL_PIECES_EXIST = !varies(terms) && ROUNDS * SPLITS * UNROLL * LANES == PIECES
 //
 // The preferences only decide where the search begins. Each _LOSS and _GAIN is in thousandths of
 // the call's time. Their values are empirical, as are the limits above that are not the hardware's:
@@ -191,7 +202,6 @@
 #include "operations/shared/kernels/mailbox.cuh"
 
 constexpr int teams = BLOCK / LANES;
-constexpr bool all_outputs_exist = KR_OUTPUTS % (teams * ROWS) == 0;
 
 /* Where a piece or an edge is. */
 struct Place {
@@ -201,16 +211,20 @@ struct Place {
 };
 
 /* Item number `item` among the pieces, or the edges, of the output at `base`. */
-template <bool IsEdge> KR_DEVICE Place place_of(kr_size_t base, kr_size_t item, bool exists) {
-    constexpr kr_size_t per_run = IsEdge ? RUN_EDGES + !RUN_EDGES : RUN_PIECES;
-    constexpr bool all_items_exist = !IsEdge && 1LL * ROUNDS * SPLITS * UNROLL * LANES == PIECES;
+template <bool IsEdge>
+KR_DEVICE Place place_of(kr_size_t base, kr_size_t item, bool exists, kr_sizes sizes) {
+    constexpr bool all_items_exist = !IsEdge && ALL_PIECES_EXIST;
+    const kr_size_t per_run = IsEdge ? RUN_EDGES + !RUN_EDGES : sizes.run_pieces;
     kr_size_t run = RUNS > 1 ? item / per_run : 0, number = item - run * per_run;
     kr_size_t start = base + group_offset<RUN>(run);
-    kr_size_t head = SHIFTS ? -start % VEC : 0, body = (RUN - head) / VEC * VEC;
+    kr_size_t head = SHIFTS ? -start % VEC : 0;
+    if constexpr (RUN_VARIES)
+        head = min(head, (kr_size_t)sizes.run);
+    kr_size_t body = (sizes.run - head) / VEC * VEC;
     kr_size_t within = !IsEdge ? head + number * VEC : number < head ? number : number + body;
-    bool fits = IsEdge ? within < RUN : !SHIFTS || number * VEC < body;
+    bool fits = IsEdge ? within < sizes.run : !SHIFTS || number * VEC < body;
     return {start + within, (Index)(run * RUN + within),
-            exists && fits && (all_items_exist || item < RUNS * per_run)};
+            exists && fits && (all_items_exist || item < sizes.runs * per_run)};
 }
 
 /* A thread's next `Unroll` loads for each of its team's outputs. All are started before any is
@@ -222,11 +236,11 @@ template <int Count, int Unroll, bool IsEdge> struct Batch {
     __device__ __forceinline__ void load(const Operands &operands, kr_size_t output,
                                          kr_size_t batch) {
         UNROLLED(row, ROWS) {
-            bool exists = all_outputs_exist || output + row * teams < KR_OUTPUTS;
-            kr_size_t base = kr_kept_offset(output + row * teams);
+            bool exists = ALL_OUTPUTS_EXIST || output + row * teams < operands.sizes.outputs;
+            kr_size_t base = kr_kept_offset(output + row * teams, operands.sizes);
             UNROLLED(i, Unroll) {
                 kr_size_t item = (batch * Unroll + i) * LANES + threadIdx.x % LANES;
-                Place place = places[row][i] = place_of<IsEdge>(base, item, exists);
+                Place place = places[row][i] = place_of<IsEdge>(base, item, exists, operands.sizes);
                 pieces[row][i] = load_piece<Count, HINT>(operands, place.offset, place.present);
             }
         }
@@ -248,7 +262,7 @@ KR_DEVICE void fold_share(const Operands &operands, kr_size_t output, unsigned s
                           Fold (&folds)[ROWS]) {
     Slope slopes[ROWS][VEC] = {};
     UNROLLED(row, ROWS) {
-        bool exists = all_outputs_exist || output + row * teams < KR_OUTPUTS;
+        bool exists = ALL_OUTPUTS_EXIST || output + row * teams < operands.sizes.outputs;
         load_slopes<1>(operands, kr_kept_offset(exists ? output + row * teams : 0), slopes[row]);
         UNROLLED(i, VEC)
             slopes[row][i] = slopes[row][0];
@@ -256,7 +270,7 @@ KR_DEVICE void fold_share(const Operands &operands, kr_size_t output, unsigned s
     Scan<VEC> piece_scans[ROWS];
     Scan<1> edge_scans[ROWS];
 #pragma unroll 1
-    for (kr_size_t round = 0; round < ROUNDS; round++) {
+    for (kr_size_t round = 0; round < operands.sizes.call_rounds; round++) {
         Batch<VEC, UNROLL, false> pieces;
         Batch<1, EDGE_UNROLL, true> edges;
         pieces.load(operands, output, round * SPLITS + split);
@@ -295,8 +309,8 @@ KR_DEVICE void work(const Operands &operands, unsigned *counters) {
 #endif
     /* Blocks that run together read neighbouring memory. */
     constexpr bool splits_adjoin = RUNS == 1 || CLUSTER || SPLITS == 1;
-    unsigned group = splits_adjoin ? blockIdx.x / SPLITS : blockIdx.x % GROUPS;
-    unsigned split = splits_adjoin ? blockIdx.x % SPLITS : blockIdx.x / GROUPS;
+    unsigned group = splits_adjoin ? blockIdx.x / SPLITS : blockIdx.x % operands.sizes.groups;
+    unsigned split = splits_adjoin ? blockIdx.x % SPLITS : blockIdx.x / operands.sizes.groups;
     kr_size_t output = (kr_size_t)group * (teams * ROWS) + threadIdx.x / LANES;
     Fold folds[ROWS];
     fold_share(operands, output, split, folds);
@@ -313,7 +327,7 @@ KR_DEVICE void work(const Operands &operands, unsigned *counters) {
         UNROLLED(i, at_once)
             if (pass * at_once + i < ROWS && lane == i)
                 fold = folds[pass * at_once + i];
-        if (lane < at_once && row < ROWS && output + row * teams < KR_OUTPUTS)
+        if (lane < at_once && row < ROWS && output + row * teams < operands.sizes.outputs)
             deliver(operands, counters, output + row * teams, split, fold);
     }
 #endif

@@ -1,0 +1,148 @@
+#include "kernel/run_time.h"
+
+#include <ctype.h>
+
+#include "base/integer.h"
+#include "base/text.h"
+
+enum { MAX_OPERATORS = 4096 }; /* that a call evaluates for one number */
+
+struct translation {
+    const struct evaluation *evaluation;
+    struct recipe *recipe;
+    struct formula *symbols; /* the file's */
+};
+
+/* An expression of the file as one of the call's sizes, with all that is constant worked out. */
+static struct formula translate(const struct translation *t, int expression) {
+    const struct runtime_node *node = &t->evaluation->file->expressions.nodes.items[expression - 1];
+    if (node->kind == RUNTIME_NUMBER)
+        return formula_of(node->value);
+    if (node->kind == RUNTIME_SYMBOL)
+        return t->symbols[node->value];
+    struct formula operands[COUNT_OF(node->operands)] = {translate(t, node->operands[0])};
+    bool is_known = !operands[0].expression, is_true = operands[0].value != 0;
+    if (is_known && node->kind == RUNTIME_CHOOSE)
+        return translate(t, node->operands[is_true ? 1 : 2]);
+    if (is_known && node->kind == (is_true ? RUNTIME_OR : RUNTIME_AND))
+        return formula_of(is_true);
+    int count = 1;
+    for (; count < (int)COUNT_OF(operands) && node->operands[count]; count++) {
+        operands[count] = translate(t, node->operands[count]);
+        is_known &= !operands[count].expression;
+    }
+    int64_t value;
+    if (is_known && runtime_apply(node->kind, operands[0].value, operands[1].value, &value))
+        return formula_of(value);
+    /* A constant that cannot be evaluated may stand on a side that no call takes. */
+    return is_known || count != 2 ? formula_node(t->recipe, node->kind, operands, count)
+                                  : formula_apply(node->kind, operands[0], operands[1]);
+}
+
+/* Lets that use each other several times make a few nodes into very many operations. */
+static bool is_affordable(const struct recipe *recipe) {
+    SCOPED_PTR int *costs = xcalloc(recipe->nodes.count + 1, sizeof *costs);
+    for (size_t i = 0; i < recipe->nodes.count; i++) {
+        const int *operands = recipe->nodes.items[i].operands;
+        costs[i + 1] = 1 + costs[operands[0]] + costs[operands[1]] + costs[operands[2]];
+        if (costs[i + 1] > MAX_OPERATORS)
+            return false;
+    }
+    return true;
+}
+
+static bool refuse(const struct translation *t, int line, const char *reason) {
+    return error_set(t->evaluation->error, "%s:%d: %s", t->evaluation->file->path, line, reason);
+}
+
+static bool translate_statements(const struct translation *t) {
+    const struct kernel_file *file = t->evaluation->file;
+    for (size_t i = 0; i < file->statements.count; i++) {
+        const struct statement *s = &file->statements.items[i];
+        if (!s->uses_sizes)
+            continue;
+        struct formula value = translate(t, s->value);
+        if (value.expression && !is_affordable(t->recipe))
+            return refuse(t, s->line, "the expression is too long to evaluate at each call");
+        if (s->kind == STATEMENT_LET)
+            t->symbols[s->subject + 1] = value;
+        else if (!formula_require(t->recipe, value))
+            return refuse(t, s->line, s->text);
+    }
+    return true;
+}
+
+static struct word macro_of(const struct kernel_file *file, size_t member) {
+    const struct symbol *symbols = file->expressions.symbols.items;
+    struct word macro;
+    if (member >= file->constant_count)
+        return symbols[member - 1].name;
+    TEXT_FORMAT(macro.text, "KR_%s", symbols[member].name.text + strlen(SIZES_PREFIX));
+    for (char *c = macro.text; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return macro;
+}
+
+/* A member has its macro's type. One that varies is the low part of an argument's 64 bits. */
+static bool add_member(const struct translation *t, size_t member, struct strbuf *definition) {
+    const struct kernel_file *file = t->evaluation->file;
+    const char *name = file->expressions.symbols.items[member].name.text + strlen(SIZES_PREFIX);
+    struct word macro = macro_of(file, member);
+    struct formula value = t->symbols[member];
+    if (!value.expression) {
+        strbuf_printf(definition, "    static constexpr auto %s = %s;\n", name, macro.text);
+        return true;
+    }
+    strbuf_printf(definition, "    alignas(8) decltype(%s) %s;\n", macro.text, name);
+    for (size_t i = 0; i < t->recipe->steps.count; i++) {
+        struct runtime_step *step = &t->recipe->steps.items[i];
+        if (step->argument_count == RUNTIME_MAX_ARGUMENTS)
+            return error_set(t->evaluation->error, "%s: too many members of sizes vary, at %s",
+                             file->path, name);
+        step->arguments[step->argument_count++] = formula_argument(RUNTIME_CONSTANT, 0, value);
+    }
+    return true;
+}
+
+static bool add_parameter(const struct translation *t, struct strbuf *definition) {
+    const struct expressions *set = &t->evaluation->file->expressions;
+    int pointers = t->recipe->steps.items->argument_count;
+    strbuf_add(definition, "struct kr_sizes {\n");
+    for (size_t i = 0; i < set->symbols.count; i++)
+        if (text_starts_with(set->symbols.items[i].name.text, SIZES_PREFIX) &&
+            !add_member(t, i, definition))
+            return false;
+    strbuf_add(definition, "};\n");
+    /* An empty structure is still a parameter. */
+    for (struct runtime_step *step = t->recipe->steps.items;
+         step < t->recipe->steps.items + t->recipe->steps.count; step++)
+        step->argument_count = GREATER(step->argument_count, pointers + 1);
+    return true;
+}
+
+bool run_time_complete(const struct evaluation *evaluation, const struct launch_plan *plan,
+                       struct recipe *recipe, struct strbuf *definition) {
+    const struct expressions *set = &evaluation->file->expressions;
+    SCOPED_PTR struct formula *symbols = xcalloc(set->symbols.count, sizeof *symbols);
+    const struct launch_rule *const *rules = plan->rules;
+    SCOPED(call_sizes) sizes = {0};
+    struct translation t = {evaluation, recipe, symbols};
+    if (!call_sizes_of(&evaluation->largest, recipe, &sizes, evaluation->error))
+        return false;
+    if (!formula_require(recipe, sizes.same_form))
+        return error_set(evaluation->error, "the operands do not lie as they do at its capacity");
+    for (size_t i = 0; i < set->symbols.count; i++)
+        symbols[i] = formula_of(evaluation->values[i]);
+    for (size_t i = 0; i < sizes.list.count; i++)
+        symbols[expressions_find_size(set, sizes.list.items[i].name.text)] =
+            sizes.list.items[i].value;
+    if (!translate_statements(&t))
+        return false;
+    for (size_t i = 0; i < recipe->steps.count; i++)
+        for (size_t side = 0; side < COUNT_OF(rules[i]->grid) && rules[i]->grid[side]; side++)
+            recipe->steps.items[i].grid_expressions[side] =
+                translate(&t, rules[i]->grid[side]).expression;
+    if (!is_affordable(recipe))
+        return refuse(&t, rules[0]->line, "a grid is too long to evaluate at each call");
+    return add_parameter(&t, definition);
+}
