@@ -30,11 +30,12 @@ static void outputs_free(struct outputs *outputs) {
 static bool agree(const struct tensor *part, const char *found, const struct tensor *whole,
                   const char *expected, int axis) {
     int64_t bytes = dtype_bytes(part->dtype);
+    int skipped = whole->layout.rank - part->layout.rank; /* a batch of one has no axis */
     if (axis == part->layout.rank)
         return !memcmp(found, expected, (size_t)bytes);
     for (int64_t i = 0; i < part->layout.size[axis]; i++)
         if (!agree(part, found + bytes * layout_step(&part->layout, axis, i), whole,
-                   expected + bytes * layout_step(&whole->layout, axis, i), axis + 1))
+                   expected + bytes * layout_step(&whole->layout, skipped + axis, i), axis + 1))
             return false;
     return true;
 }

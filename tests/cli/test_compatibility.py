@@ -61,6 +61,15 @@ class VersionTwo(ProgramTest):
             )
             self.assertEqual(packed, lines)
 
+    def test_range_tables_give_the_same_candidates(self):
+        fixture = (str(FIXTURES / "version-2-ranges.results"),)
+        queries = "--query m=8,n=3 --query m=8,n=30 --query m=4,n=2,batch=2"
+        answers = self.json("dispatch", fixture, queries)
+        self.assertEqual(
+            [(row["candidate"], row["same_bits"]) for row in answers],
+            [("script:short", False), ("default", False), ("script:short", True)],
+        )
+
     def test_the_fixtures_hold_every_key_of_the_manual(self):
         page = (SOURCE / "man/kernrank-results.5").read_text()
         lines = re.findall(r"^\.(?:It )?Cm (.*)", page, re.MULTILINE)

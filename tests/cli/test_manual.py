@@ -101,7 +101,7 @@ class Reference(ProgramTest):
         self.assertEqual(keys(self.json("dispatch r --query m=1")) - described, set())
 
     def test_every_key_of_a_record_is_described(self):
-        source = "".join(path.read_text() for path in SOURCE.glob("src/results/record*.c"))
+        source = "".join(path.read_text() for path in SOURCE.glob("src/results/r[ae][cn]*.c"))
         found = re.findall(
             r'(?:MEMBER|NAMED|VECTOR)\(\w+, struct \w+, (\w+)|\(object, "(\w+)"', source
         )

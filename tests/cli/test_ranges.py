@@ -98,6 +98,11 @@ class Ranges(ProgramTest):
         self.assertEqual(set(self.choices(table).values()), {"wide"})
         self.assertTrue(table["same_bits"])
 
+    def test_bits_are_compared_across_a_batch_but_not_across_the_sums(self):
+        self.assertTrue(self.table("n=1,4 batch=1,3 --pin best")["same_bits"])
+        result = self.kernrank("run gemm m=8 n=8 k=4,8 --ranges --pin best", status=1)
+        self.assertIn("the problems share no results", result.stdout)
+
     def test_a_named_pin_whose_bits_differ_is_a_finding(self):
         self.kernels(narrow="size-bits")
         table = self.table("n=1,16 --pin script:narrow", status=1)

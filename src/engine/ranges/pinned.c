@@ -102,10 +102,13 @@ static bool part_of_top(const struct span *span, struct span_point point, struct
     bool fits = true;
     for (int i = 0; i < own_maths.pass_count; i++)
         fits &= own_maths.passes[i].terms == whole_maths.passes[i].terms;
-    for (int slot = 0; slot < MAX_TENSORS; slot++)
-        for (int axis = 0; own[slot].role != TENSOR_OUTPUT && axis < own[slot].layout.rank; axis++)
-            fits &= own[slot].layout.size[axis] == 1 ||
-                    own[slot].layout.stride[axis] == whole[slot].layout.stride[axis];
+    for (int slot = 0; slot < MAX_TENSORS; slot++) {
+        const struct layout *layout = &own[slot].layout;
+        int skipped = whole[slot].layout.rank - layout->rank; /* a batch of one has no axis */
+        for (int axis = 0; own[slot].role != TENSOR_OUTPUT && axis < layout->rank; axis++)
+            fits &= layout->size[axis] == 1 ||
+                    layout->stride[axis] == whole[slot].layout.stride[skipped + axis];
+    }
     return fits;
 }
 
