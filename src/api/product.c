@@ -70,6 +70,7 @@ static bool ask(const struct call *call, const struct runtime_descriptors *of,
         return false;
 #define PREFER(name, type, value) \
     lt.set(preference, CUBLASLT_MATMUL_PREF_##name, &(type){value}, sizeof(type))
+    /* The one algorithm serves captured calls too, which --no-graph-scratch denies a workspace. */
     PREFER(MAX_WORKSPACE_BYTES, uint64_t,
            call->exchange->graph_scratch_limit ? WORKSPACE_BYTES : 0);
     PREFER(MIN_ALIGNMENT_A_BYTES, int, gemm_alignment(g, GEMM_A));

@@ -197,6 +197,7 @@ static void fill_winner(struct bundler *bundler, struct pick *pick, struct winne
     const struct problem *problem = pick_problem(pick);
     const struct device_info *device = &pick_conditions(pick)->device;
     winner->origin = (int64_t)pick->origin;
+    winner->is_pinned = pick->table && pick->table->pinned;
     winner->gemm = called_gemm(problem);
     TEXT_COPY(winner->gpu, device->name);
     winner->sm_count = device->sm_count;

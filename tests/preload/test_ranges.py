@@ -151,13 +151,13 @@ class RangesTest(ReplacingTest):
         self.assertEqual(self.algos("setting('Stream_v2', 7)", calls), [1] * 6)
         self.assertEqual(self.algos(calls, flags="--gpu-bound"), [1] * 6)
 
-    def test_host_time_counts_at_each_size_of_an_entry_unless_it_is_pinned(self):
+    def test_host_time_counts_at_each_size_but_nothing_overrides_a_pinned_table(self):
         growing = entry(1, 21, direct(1, 20, host_us=24), default_us=60, default_host_us=20)
         growing["samples"][0].update(time_us=1, default_us=20)
         calls = "for n in 1, 3, 4, 21: gemm(n=n)"
         self.results({}, tables=[over_n(growing)])
         self.assertEqual(self.algos(calls), [0, 0, 1, 1])
-        self.results({}, tables=[over_n(growing, pinned=True)])
+        self.results({"m=8 n=3 k=6": [direct(2)]}, tables=[over_n(growing, pinned=True)])
         self.assertEqual(self.algos(calls), [1] * 4)
 
     def test_an_entry_that_cannot_be_made_is_named_once(self):

@@ -166,5 +166,6 @@ enum verdict launch_winner(const struct call *call, cublasStatus_t *status) {
 
 enum verdict launch_product(const struct call *call, const struct runtime_recipe *recipe,
                             cublasStatus_t *status) {
-    return run(call, recipe, true, &(struct runtime_call){0}, status);
+    return run(call, recipe, true, &(struct runtime_call){.kernels = (const void *[]){NULL}},
+               status);
 }

@@ -118,15 +118,20 @@ static enum verdict objection(const struct matching_winner *one, const struct ca
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }
 
-/* The ranking or table that is nearest to the call decides, and a ranking before a table, even one
- * that found nothing better than the default. */
+/* A ranking comes before a table, even one that found nothing better than the default. But a pinned
+ * table is to give the same bits at all its sizes. */
+static int precedence_of(const struct winner *winner) {
+    return winner->is_pinned ? 2 : !winner->table_at;
+}
+
+/* The ranking or table that is nearest to the call decides. */
 static int merit(const struct matching_winner *one, const struct gemm *call) {
     enum verdict verdict = one->verdict;
-    return 64 * (verdict != VERDICT_OTHER_LIBRARY) +
-           32 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
-           16 * (one->winner->gemm.math == call->math) +
-           8 * (one->winner->gemm.align == call->align) +
-           4 * !(one->mismatch & RUNTIME_OTHER_SCALARS) + 2 * !one->winner->table_at +
+    return 128 * (verdict != VERDICT_OTHER_LIBRARY) +
+           64 * (verdict != VERDICT_OTHER_LIBRARY && verdict != VERDICT_OTHER_GPU) +
+           32 * (one->winner->gemm.math == call->math) +
+           16 * (one->winner->gemm.align == call->align) +
+           8 * !(one->mismatch & RUNTIME_OTHER_SCALARS) + 2 * precedence_of(one->winner) +
            (verdict == VERDICT_SEEN || verdict == VERDICT_NO_GAIN ||
             verdict == VERDICT_NO_GAIN_IN_RANGE);
 }

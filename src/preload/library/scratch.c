@@ -126,9 +126,8 @@ static bool grow(const struct launch_site *site, size_t limit, struct scratch_bl
         with_room(GREATER(need->workspace_bytes, block->workspace_bytes), LEAST_BLOCK_BYTES);
     size_t counter_bytes = counter_room(GREATER(need->counter_bytes, block->counter_bytes));
     size_t more = workspace_bytes + counter_bytes - bytes_of(block);
-    CUdeviceptr memory = (*total += more) > limit / 2
-                             ? 0
-                             : take_from_pool(site, workspace_bytes + counter_bytes, limit);
+    bool fits = atomic_fetch_add(total, more) + more <= limit / 2;
+    CUdeviceptr memory = fits ? take_from_pool(site, workspace_bytes + counter_bytes, limit) : 0;
     if (!memory) {
         *total -= more;
         return false;
