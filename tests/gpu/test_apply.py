@@ -73,7 +73,7 @@ class ApplyTest(OnGpu):
                     self.assertNotIn(reason, result.stderr)
 
     def test_a_range_table_serves_sizes_that_were_not_ranked(self):
-        sweep = "gemm m=1024 n=1,48 k=2048 ta=t types=bf16 --ranges yes"
+        sweep = "gemm m=1024 n=1,48 k=2048 ta=t types=bf16 --ranges"
         self.real(f"run {sweep} -o r --total-budget 8")
         report = self.real("apply r --report --check --", (sys.executable, "-c", LAYERS)).stderr
         self.assertIn("replaced from a range", report)

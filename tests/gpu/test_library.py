@@ -78,7 +78,7 @@ class LibraryTest(OnGpu):
 
     def test_a_range_of_argmaxes(self):
         problem = "reduce func=argmax shape={} axes=1 dtype=f32".format
-        self.load(problem("1x50000,24x50000"), "--ranges yes --total-budget 8")
+        self.load(problem("1,24x50000"), "--ranges --total-budget 8")
         for rows in 1, 2, 7, 13, 24:
             x = torch.randn(rows, 50000, device="cuda")
             self.check(self.plan(problem(f"{rows}x50000")), [x], x.argmax(1))

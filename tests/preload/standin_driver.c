@@ -184,8 +184,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void 
     if (failing && strcmp(failing, (const char *)kernel) == 0)
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
     standin_enqueue(config->hStream);
-    return SAY("%s stream=%zu d=%zu\n", (const char *)kernel, (size_t)config->hStream,
-               *(size_t *)arguments[2]);
+    return SAY("%s stream=%zu blocks=%u d=%zu\n", (const char *)kernel, (size_t)config->hStream,
+               config->gridDimX, *(size_t *)arguments[2]);
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {

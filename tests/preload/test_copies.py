@@ -186,7 +186,8 @@ class CopiesTest(PreloadTest):
         inner = self.shared_object("inner.so", "-DDIGIT=2", source)
         outer = self.shared_object("outer.so", "-DDIGIT=1", source, "-Wl,--no-as-needed", inner)
         program = self.python(
-            f"outer = ctypes.CDLL({outer!r})", "print(outer.layer(), outer.sees_itself(), outer.fails())"
+            f"outer = ctypes.CDLL({outer!r})",
+            "print(outer.layer(), outer.sees_itself(), outer.fails())",
         )
         self.assertEqual(self.real("apply r", program).stdout, "21 1 1\n")
 

@@ -64,6 +64,20 @@ class LibraryTest(PreloadTest):
         self.assertEqual(self.stderr.count("the results do not have this problem"), 5)
         self.assertIn("as by their alignment", self.stderr)
 
+    def test_a_range_table_gives_a_kernel_the_sizes_of_the_call(self):
+        problem = "reduce func=argmax shape={}x512 axes=1 dtype=f32".format
+        kernel = row(
+            "rows:vec=4,block=128,lanes=128,waves=0,cluster=0,depth=2,hint=0:shape[0]=..40", 5
+        )
+        entries = [entry(2, 20, kernel), entry(21, 30), entry(31, 40, kernel)]
+        self.results({}, tables=[table(problem(40), ["shape[0]"], entries)])
+        steps = [step for rows in (1, 2, 13, 25, 40, 41) for step in (problem(rows), "run")]
+        self.assertEqual(self.plan("load=r", *steps), [MISS, OK, OK, MISS, OK, MISS], self.stderr)
+        self.assertEqual(values(self.stdout, self.launches()[0], "blocks"), [1, 7, 20])
+        self.assertRegex(
+            self.stderr, "^the size is past .*\nthe range table keeps .*\nthe size is past"
+        )
+
     def test_counters_are_cleared_once_and_never_within_a_graph(self):
         self.results({SUM: [SPLIT]})
         self.assertEqual(
