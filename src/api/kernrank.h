@@ -146,13 +146,17 @@ enum kernrank_reason {
     KERNRANK_NO_WINNER = 0,   /* kernrank_plan_winner gave none, as always while recording */
     KERNRANK_OWN_AS_FAST = 1, /* the caller's own kernel is as fast */
     KERNRANK_HOST_BOUND = 2,  /* the winner would cost the host more than it saves */
-    KERNRANK_UNSUITED = 3     /* these operands do not suit the winner, as by their alignment */
+    KERNRANK_UNSUITED = 3,    /* these operands do not suit the winner, as by their alignment */
+    KERNRANK_NOT_COMPARED = 4 /* the caller could not time the two, as within a capture */
 };
 
 /* Counts a call that the caller computes itself without offering it to kernrank_plan_run: for the
  * profile while recording, and with this reason for `apply --report`. It does nothing with results
  * that were loaded. */
 void kernrank_plan_pass(kernrank_plan *plan, enum kernrank_reason reason);
+/* As kernrank_plan_run, but the call is not counted: for timing the winner against that kernel. */
+enum kernrank_status kernrank_plan_rehearse(kernrank_plan *plan, void *const *operands,
+                                            void *stream);
 /* Gives the GPU time of the caller's own kernel for the problem, which `apply --report` then takes
  * for the default's. */
 void kernrank_plan_set_own_time(kernrank_plan *plan, double time_us);

@@ -232,7 +232,8 @@ static enum kernrank_status serve(const kernrank_plan *plan, struct call *call) 
     return message_set(KERNRANK_MISS, "%s", reason_of(call, room));
 }
 
-enum kernrank_status kernrank_plan_run(kernrank_plan *plan, void *const *operands, void *stream) {
+static enum kernrank_status run(const kernrank_plan *plan, void *const *operands, void *stream,
+                                bool is_counted) {
     if (!plan || !operands)
         return message_set(KERNRANK_BAD_INPUT, "kernrank_plan_run needs a plan and its operands");
     struct call call = plan->call;
@@ -257,8 +258,18 @@ enum kernrank_status kernrank_plan_run(kernrank_plan *plan, void *const *operand
         status = serve(plan, &call);
         machine_leave(&visit);
     }
-    count(plan, &call);
+    if (is_counted)
+        count(plan, &call);
     return status;
+}
+
+enum kernrank_status kernrank_plan_run(kernrank_plan *plan, void *const *operands, void *stream) {
+    return run(plan, operands, stream, true);
+}
+
+enum kernrank_status kernrank_plan_rehearse(kernrank_plan *plan, void *const *operands,
+                                            void *stream) {
+    return run(plan, operands, stream, false);
 }
 
 /* Where there is no winner, the reason for that says more than the caller's. */
@@ -269,9 +280,10 @@ void kernrank_plan_pass(kernrank_plan *plan, enum kernrank_reason reason) {
     call.verdict = plan->outlooks[0].verdict;
     call.winner = plan->outlooks[0].winner;
     if (plan->can_run && call.verdict == VERDICT_SEEN)
-        call.verdict = reason == KERNRANK_OWN_AS_FAST  ? VERDICT_OWN_AS_FAST
-                       : reason == KERNRANK_HOST_BOUND ? VERDICT_HOST_BOUND
-                                                       : VERDICT_UNSUITED;
+        call.verdict = reason == KERNRANK_OWN_AS_FAST    ? VERDICT_OWN_AS_FAST
+                       : reason == KERNRANK_HOST_BOUND   ? VERDICT_HOST_BOUND
+                       : reason == KERNRANK_NOT_COMPARED ? VERDICT_NOT_COMPARED
+                                                         : VERDICT_UNSUITED;
     count(plan, &call);
 }
 

@@ -13,6 +13,7 @@ const char *verdict_text(enum verdict verdict) {
         [VERDICT_HOST_BOUND] =
             "outside a graph, the winner costs the host too much for what it saves",
         [VERDICT_OWN_AS_FAST] = "the framework's own kernel is as fast",
+        [VERDICT_NOT_COMPARED] = "no race with the framework's own kernel was possible",
         [VERDICT_OTHER_SCALARS] = "the winner holds only for another alpha or beta",
         [VERDICT_PRECISION] = "the winner sums in a precision that the call does not allow",
         [VERDICT_OUT_OF_PLACE] = "the winner needs C and D to be one matrix",
