@@ -63,6 +63,7 @@ include src/preload/build.am
 include src/export/build.am
 include src/api/build.am
 include src/cli/build.am
+include src/python/build.am
 include ui/build.am
 include profiles/build.am
 include tests/build.am
@@ -99,11 +100,11 @@ dist-hook:
 		find src ui -name '*.h' -exec cp -f --parents -t "$$folder" {} +
 
 # Every page of docs/ is installed, where the README's links lead.
-install-data-local:
+install-data-local: install-python
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
 	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
 	$(INSTALL_LINKS)
-uninstall-local:
+uninstall-local: uninstall-python
 	$(UNINSTALL_LINKS)
 	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
 
@@ -119,4 +120,5 @@ PY_LOG_COMPILER = $(PYTHON) -B
 SH_LOG_COMPILER = sh
 AM_TESTS_ENVIRONMENT = $(PRELOAD_TESTS_ENVIRONMENT) export KERNRANK='$(abs_builddir)/kernrank' \
 	KERNRANK_SCRIPTED='$(abs_builddir)/tests/kernrank-scripted' \
-	KERNRANK_BUILD='$(abs_builddir)' KERNRANK_SOURCE='$(abs_srcdir)' PYTHONPATH='$(abs_srcdir)/tests/support';
+	KERNRANK_BUILD='$(abs_builddir)' KERNRANK_SOURCE='$(abs_srcdir)' \
+	PYTHONPATH='$(abs_srcdir)/tests/support:$(abs_srcdir)/src/python';

@@ -256,6 +256,11 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute which, CUdeviceptr address) {
+    *(int *)value = device;
+    return address ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
     *id = 1;
     return CUDA_SUCCESS;

@@ -1,0 +1,101 @@
+"""What each callable of `Results` asks for, given its tensors' layouts and its options. The answer
+is cached for those, so nothing here is on the path of a repeated call."""
+
+from __future__ import annotations
+
+import math
+from typing import Mapping, NamedTuple, Sequence
+
+from . import _problems
+from ._layout import Layout, dense
+
+Layouts = Mapping[str, Layout]
+
+
+class Call(NamedTuple):
+    lines: Sequence[str]  # of one and the same computation; the first with a winner is taken
+    layouts: Layouts  # of the operands, as the caller has them; an empty type is the plan's
+
+
+def with_fields(lines: Sequence[object], fields: Mapping[str, object]) -> list[str]:
+    """Leaves out the lines that are None. A field may be given as a bool, for yes or no."""
+    words = ""
+    for key, value in fields.items():
+        text = ("no", "yes")[value] if isinstance(value, bool) else str(value)
+        if len(f"{key}={text}".split()) != 1:
+            raise ValueError(f"{key}={value!r} is not a field of a problem")
+        words += f" {key}={text}"
+    return [f"{line}{words}" for line in lines if line is not None]
+
+
+def product(
+    given: Layouts, a: Layout, b: Layout, d: Layout, fields: dict[str, object]
+) -> list[str]:
+    own_type = given["d"].type if "d" in given else None
+    usual = {"types": _problems.gemm_types(a.type, b.type, own_type)}
+    usual.update({"epilogue": "bias"} if "bias" in given else {})
+    return with_fields([_problems.gemm_line(a, b, d)], {**usual, **fields})
+
+
+def result_of(given: Layouts, shape: Sequence[int]) -> Layout:
+    found = given.get("d", dense("", shape))
+    if found.shape != tuple(shape):
+        raise ValueError(f"out has the shape {found.shape}, but must have {tuple(shape)}")
+    return found
+
+
+def gemm(given: Layouts, **fields: object) -> Call:
+    a, b = given["a"], given["b"]
+    d = result_of(given, _problems.product_shape(a, b))
+    return Call(product(given, a, b, d, fields), {"a": a, "b": b, "d": d})
+
+
+def as_rows(name: str, tensor: Layout) -> Layout:
+    """With all axes but the last merged."""
+    *outer, columns = tensor.shape
+    axes = Layout("", tuple(outer), tensor.strides[:-1]).axes()
+    if any(far != size * near for (_, far), (size, near) in zip(axes, axes[1:])):
+        raise ValueError(f"{name} is {tensor}, but its rows must be evenly spaced")
+    strides = (axes[-1][1] if axes else columns, tensor.strides[-1])
+    return Layout(tensor.type, (math.prod(outer), columns), strides)
+
+
+def linear(given: Layouts, **fields: object) -> Call:
+    x, weight = given["a"], given["b"]
+    if len(weight.shape) != 2 or x.shape[-1:] != weight.shape[1:]:
+        raise ValueError(f"a weight of shape {weight.shape} does not suit the shape {x.shape}")
+    d = result_of(given, (*x.shape[:-1], weight.shape[0]))
+    b = Layout(weight.type, weight.shape[::-1], weight.strides[::-1])
+    lines = product(given, as_rows("x", x), b, as_rows("out", d), fields)
+    return Call(lines, {"a": x, "b": weight, "d": d})
+
+
+def reduce(
+    given: Layouts, func: str, axis: int | Sequence[int] | None, keepdims: bool, **fields: object
+) -> Call:
+    src = given["src"]
+    axes = _problems.reduced_axes(len(src.shape), axis)
+    indexed = func.startswith("arg") or fields.get("indices") in (True, "yes")
+    steps = [src.strides[at] for at in axes if src.shape[at] > 1]
+    if indexed and steps != sorted(steps, reverse=True):
+        raise ValueError(f"x is {src}, but indices over several axes need them stored in order")
+    types = {"out": "dst", "itype": "indices"}
+    usual = {field: given[name].type for field, name in types.items() if name in given}
+    lines = [
+        _problems.literal_reduction(src, axes),
+        _problems.canonical_reduction(src, axes, indexed),
+    ]
+    result = dense("", _problems.reduced_shape(src.shape, axes, keepdims))
+    layouts = {"src": src, "dst": result, "indices": result}
+    return Call(with_fields(lines, {"func": func, **usual, **fields}), layouts)
+
+
+def prelu(given: Layouts, directions: Sequence[str]) -> Call:
+    src, weights = given["src"], given["weights"]
+    slopes = _problems.slopes_of(src, weights)
+    forms = [_problems.literal_prelu(src, slopes), _problems.canonical_prelu(src, slopes)]
+    lines = [line for way in directions for line in with_fields(forms, {"dir": way})]
+    if not lines:
+        raise ValueError(f"x is {src} and weight is {weights}, but neither may have gaps")
+    layouts = dict.fromkeys(("src", "dst", "diff_dst", "diff_src"), src)
+    return Call(lines, {**layouts, "weights": weights, "diff_weights": weights})

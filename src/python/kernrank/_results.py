@@ -1,0 +1,178 @@
+"""Loaded results, and a callable for each operation."""
+
+from __future__ import annotations
+
+import functools
+import os
+import warnings
+from typing import Any, Callable, Iterable, Literal, Mapping, Sequence, Union
+
+from . import _calls, _driver, _library
+from ._layout import Layout
+from ._plan import Plan, layout_of
+from ._tensors import stream_for, view_of
+
+Path = Union[str, "os.PathLike[str]"]
+Axis = Union[int, Sequence[int], None]
+KEPT_PLANS = 4096
+
+
+def resolve(
+    results: _library.ResultsHandle,
+    describe: Callable[..., _calls.Call],
+    given: tuple[tuple[str, Layout], ...],
+    options: tuple[tuple[str, object], ...],
+    device: int,
+) -> tuple[Plan, Mapping[str, Layout]]:
+    """The plan of a call, and the layouts that its tensors must have."""
+    call = describe(dict(given), **dict(options))
+    plans = [Plan(_library.PlanHandle(results, line, device)) for line in call.lines]
+    plan = next((plan for plan in plans if plan.graph_winner), plans[0])
+    layouts = {}
+    for operand in plan.operands:
+        own = layout_of(operand)
+        layouts[operand.name] = call.layouts.get(operand.name, own)._replace(type=own.type)
+    for name in dict(given).keys() - layouts.keys():
+        raise TypeError(f"{plan.problem} has no operand {name}")
+    return plan, layouts
+
+
+class Results:
+    """What `load` returns. Each callable enqueues its work and returns the result, which it writes
+    to `out` or else allocates. `stream` defaults to the current one of the tensors' library.
+    `fields` are further fields of kernrank-profile(5), such as `alpha=2` or `nan="skip"`."""
+
+    def __init__(self, handle: _library.ResultsHandle) -> None:
+        self._handle = handle
+        self._resolve = functools.lru_cache(KEPT_PLANS)(functools.partial(resolve, handle))
+
+    def plan(self, problem: str, device: int | None = None) -> Plan:
+        """For one line of kernrank-profile(5), on the thread's current GPU unless one is given."""
+        number = _driver.current_device() if device is None else device
+        return Plan(_library.PlanHandle(self._handle, problem, number))
+
+    def _call(
+        self,
+        describe: Callable[..., _calls.Call],
+        tensors: Mapping[str, tuple[str, object]],
+        stream: object,
+        options: dict[str, object],
+    ) -> Any:
+        """`tensors` has each operand's name for the user, and its tensor."""
+        given = {name: tensor for name, (_, tensor) in tensors.items() if tensor is not None}
+        labels = {name: label for name, (label, _) in tensors.items()}
+        number = stream_for(stream, given.values())
+        views = {name: view_of(labels[name], tensor, number) for name, tensor in given.items()}
+        layouts = tuple((name, view.layout) for name, view in views.items())
+        device = next(iter(views.values())).device
+        plan, wanted = self._resolve(describe, layouts, tuple(options.items()), device)
+        return plan._run(given, views, wanted, labels, number)
+
+    def gemm(
+        self,
+        a: object,
+        b: object,
+        bias: object = None,
+        *,
+        out: object = None,
+        stream: object = None,
+        **fields: object,
+    ) -> Any:
+        """a @ b + bias, of matrices or batches of them. cuBLASLt computes what has no winner."""
+        tensors = {"a": ("a", a), "b": ("b", b), "bias": ("bias", bias), "d": ("out", out)}
+        return self._call(_calls.gemm, tensors, stream, fields)
+
+    def linear(
+        self,
+        x: object,
+        weight: object,
+        bias: object = None,
+        *,
+        out: object = None,
+        stream: object = None,
+        **fields: object,
+    ) -> Any:
+        """x @ weight.T + bias, where x has any number of axes."""
+        tensors = {
+            "a": ("x", x),
+            "b": ("weight", weight),
+            "bias": ("bias", bias),
+            "d": ("out", out),
+        }
+        return self._call(_calls.linear, tensors, stream, fields)
+
+    def reduce(
+        self,
+        x: object,
+        axis: Axis = None,
+        *,
+        func: str,
+        keepdims: bool = False,
+        out: object = None,
+        stream: object = None,
+        **fields: object,
+    ) -> Any:
+        """With `indices=True` the result, and `out`, is a pair of values and indices."""
+        pair = out if isinstance(out, tuple) else (None, out) if func[:3] == "arg" else (out, None)
+        tensors = {"src": ("x", x), "dst": ("out", pair[0]), "indices": ("out", pair[-1])}
+        axes = tuple(axis) if isinstance(axis, list) else axis
+        options = {"func": func, "axis": axes, "keepdims": keepdims, **fields}
+        return self._call(_calls.reduce, tensors, stream, options)
+
+    def sum(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        return self.reduce(x, axis, func="sum", **options)
+
+    def mean(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        return self.reduce(x, axis, func="mean", **options)
+
+    def max(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        """What PyTorch and NumPy also call amax. kernrank's func="amax" is of magnitudes."""
+        return self.reduce(x, axis, func="max", **options)
+
+    def min(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        return self.reduce(x, axis, func="min", **options)
+
+    def argmax(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        return self.reduce(x, axis, func="argmax", **options)
+
+    def argmin(self, x: object, axis: Axis = None, **options: Any) -> Any:
+        return self.reduce(x, axis, func="argmin", **options)
+
+    def prelu(self, x: object, weight: object, *, out: object = None, stream: object = None) -> Any:
+        """`weight` is one slope, a vector of one for each channel, or has the axes of x."""
+        tensors = {"src": ("x", x), "weights": ("weight", weight), "dst": ("out", out)}
+        return self._call(_calls.prelu, tensors, stream, {"directions": ("fwd", "infer")})
+
+    def prelu_backward(
+        self,
+        grad: object,
+        x: object,
+        weight: object,
+        *,
+        out: tuple[object, object] = (None, None),
+        stream: object = None,
+    ) -> Any:
+        """The gradients of x and of weight, from that of the result."""
+        tensors = {"src": ("x", x), "weights": ("weight", weight), "diff_dst": ("grad", grad)}
+        tensors.update(diff_src=("out[0]", out[0]), diff_weights=("out[1]", out[1]))
+        return self._call(_calls.prelu, tensors, stream, {"directions": ("bwd",)})
+
+
+def load(
+    path: Path,
+    *more: Path,
+    kernels: Iterable[Path] = (),
+    assume: Literal["nothing", "finite", "any-tie", "both"] = "nothing",
+    gpu_bound: bool = False,
+    graph_scratch: bool = True,
+) -> Results:
+    """Reads results files and compiles their winners; nothing is compiled afterwards. The options
+    are --kernel, --assume, --gpu-bound and --no-graph-scratch of `kernrank apply`. A winner that is
+    left out draws a warning."""
+    flags = [word for kernel in kernels for word in ("--kernel", os.fspath(kernel))]
+    flags += ["--assume", assume] + ["--gpu-bound"] * gpu_bound
+    flags += ["--no-graph-scratch"] * (not graph_scratch)
+    handle = _library.load([os.fspath(each) for each in (path, *more)], flags)
+    for notice in handle.notices:
+        warnings.warn(notice, stacklevel=2)
+    return Results(handle)

@@ -1,0 +1,144 @@
+"""Puts a hook in the place of each function that winners can replace.
+
+The hooks are Python attributes, and no other call of PyTorch meets them. A kernel registered with
+the dispatcher would need none of their checks, but costs the host several microseconds a call,
+which is more than a winner saves on a small reduction.
+"""
+
+from __future__ import annotations
+
+import types
+import warnings
+from typing import Any, Callable, Hashable
+
+import torch
+from torch.autograd import forward_ad
+from torch.overrides import handle_torch_function, has_torch_function
+
+from .. import _library
+from .._layout import Layout, type_name
+from . import _cuda
+from ._operations import OPERATIONS, Operation, Tensors
+from ._replacement import Replacement
+
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+KEPT_REPLACEMENTS = 4096
+
+dispatch_modes = torch._C._len_torch_dispatch_stack
+is_transforming = torch._C._are_functorch_transforms_active
+is_tracing = torch._C._is_tracing
+is_autocast = torch.is_autocast_enabled
+
+
+class Replacements:
+    """Those of one operation, by all that its problem and its result depend on."""
+
+    def __init__(self, results: _library.ResultsHandle, operation: Operation) -> None:
+        self.results, self.operation = results, operation
+        self.known: dict[Hashable, Replacement | None] = {}
+
+    def find(self, tensors: Tensors, options: Hashable) -> Replacement | None:
+        key: tuple[Any, ...] = (options, is_autocast())
+        for tensor in tensors:
+            if type(tensor) not in PLAIN_TYPES or not _cuda.is_on_gpu(tensor):
+                return None
+            # Whatever has no address is empty, or keeps its values in some other way.
+            if tensor.is_neg() or tensor.has_names() or not tensor.data_ptr():
+                return None
+            key += (tensor.shape, tensor.stride(), tensor.dtype, _cuda.device_of(tensor))
+        # Whatever watches or transforms PyTorch's operators must see this one.
+        if dispatch_modes() or is_transforming() or is_tracing() or forward_ad._current_level >= 0:
+            return None
+        try:
+            return self.known[key]
+        except KeyError:
+            if len(self.known) >= KEPT_REPLACEMENTS:
+                self.known.clear()
+            found = self.known[key] = self.make(tensors, options)
+            return found
+
+    def make(self, tensors: Tensors, options: Hashable) -> Replacement | None:
+        device, *others = {_cuda.device_of(tensor) for tensor in tensors}
+        layouts = [Layout(type_name(t.dtype), tuple(t.shape), t.stride()) for t in tensors]
+        if others or any(0 in layout.shape for layout in layouts):
+            return None
+        try:
+            computation = self.operation.describe(layouts, options, is_autocast())
+            if not computation:
+                return None
+            line = f"{computation.problem} {computation.fields}"
+            return Replacement(_library.PlanHandle(self.results, line, device), computation)
+        except ValueError:
+            return None
+        except _library.Error as error:
+            warnings.warn(f"kernrank.torch leaves a call to PyTorch: {error}", stacklevel=4)
+            return None
+
+
+class Hook:
+    """It passes for the original in all but identity. So torch.compile puts it in its graph, and
+    tables that were made of either, such as those of a `__torch_function__`, know both."""
+
+    def __init__(self, original: Callable[..., Any], replacements: Replacements) -> None:
+        self._original, self.__doc__ = original, original.__doc__
+        self.__module__ = getattr(original, "__module__", "torch._C")
+        self._read, self._find = replacements.operation.read, replacements.find
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if has_torch_function(args):
+            return handle_torch_function(self, args, *args, **kwargs)
+        try:
+            tensors, options = self._read(*args, **kwargs)
+            replacement = self._find(tensors, options)
+        except (TypeError, RuntimeError):  # other arguments, or a tensor without plain storage
+            replacement = None
+        if replacement is None:
+            return self._original(*args, **kwargs)
+        return replacement.call(tensors, self._original, args, kwargs)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._original)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._original
+
+    def __hash__(self) -> int:
+        return hash(self._original)
+
+    def __repr__(self) -> str:
+        return repr(self._original)
+
+    def __reduce__(self) -> Any:
+        return self._original.__reduce__()
+
+
+class MethodHook(Hook):
+    def __get__(self, tensor: object, owner: object = None) -> Any:
+        return self if tensor is None else types.MethodType(self, tensor)
+
+
+def hide_from_dynamo() -> None:
+    """Code that torch.compile leaves to Python calls the hooks, which it would then compile."""
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    for function in (Hook.__call__, MethodHook.__get__):
+        frames.set_code_exec_strategy(function.__code__, skip)
+
+
+def install() -> None:
+    results = _library.attach()
+    hide_from_dynamo()
+    for name, operation in OPERATIONS.items():
+        replacements = Replacements(results, operation)
+        hook = Hook(getattr(torch, name), replacements)
+        torch.jit._builtins._register_builtin(hook, f"aten::{name}")
+        torch.jit._builtins._register_builtin(getattr(torch, name), f"aten::{name}")
+        for module in (torch, torch.nn.functional):
+            if getattr(module, name, None) == hook:
+                setattr(module, name, hook)
+        if hasattr(torch.Tensor, name):
+            setattr(torch.Tensor, name, MethodHook(getattr(torch.Tensor, name), replacements))

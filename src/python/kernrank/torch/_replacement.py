@@ -1,0 +1,108 @@
+"""What happens to the calls of one function that have the same layouts and options."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, Callable, Hashable
+
+import torch
+
+from .. import _library
+from .._layout import LONG_NAMES
+from . import _cuda
+from ._choice import Race
+from ._operations import Computation, Tensors
+from ._race import race
+
+# A race holds for its winner until the rows have doubled.
+races: dict[Hashable, Race] = {}
+
+address_of = torch.Tensor.data_ptr
+is_deterministic = torch._C._get_deterministic_algorithms
+
+
+class Differentiable(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(ctx: Any, gradient: Any, run: Callable[[], Any], *tensors: torch.Tensor) -> Any:
+        result = run()
+        ctx.compute = gradient.compute
+        ctx.save_for_backward(*tensors * gradient.saves_inputs, *(result,) * gradient.saves_result)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return (None, None, *ctx.compute(grad, *ctx.saved_tensors))
+
+
+class Replacement:
+    def __init__(self, plan: _library.PlanHandle, computation: Computation) -> None:
+        self.plan, self.gradient = plan, computation.gradient
+        self.device, self.winner = plan.device, plan.graph_winner
+        result, problem = computation.result, computation.problem
+        self.result = (result.shape, result.strides, getattr(torch, LONG_NAMES[result.type]))
+        self.misalignment = max(operand.alignment for operand in plan.operands) - 1
+        similar = problem._replace(rows=problem.rows.bit_length())
+        self.race_key = (similar, computation.fields, self.device, self.winner and self.winner[0])
+        self.race: Race | None = None
+        self.wins_eagerly = (False, False)  # without autograd, and with it
+
+    def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        with_autograd, misaligned = False, 0
+        for tensor in tensors:
+            misaligned |= tensor.data_ptr() & self.misalignment
+            if tensor.requires_grad and self.gradient:
+                with_autograd = torch.is_grad_enabled()
+        if misaligned or not self.wins_eagerly[with_autograd] or is_deterministic():
+            own = functools.partial(original, *args, **kwargs)
+            reason = self.objection(tensors, own, with_autograd, bool(misaligned))
+            if reason is not None:
+                self.plan.count_passed(reason)
+                return own()
+        if with_autograd:
+            plain = functools.partial(self.call, tensors, original, args, kwargs)
+            return Differentiable.apply(self.gradient, plain, *tensors)
+        result = self.launch(tensors, self.plan.run)
+        return original(*args, **kwargs) if result is None else result
+
+    def launch(self, tensors: Tensors, run: Callable[..., int]) -> torch.Tensor | None:
+        """None if the library did not take the call."""
+        plan, device = self.plan, self.device
+        if device != _cuda.current_device():
+            with _cuda.on_device(device):
+                return self.launch(tensors, run)
+        result = _cuda.empty_on_current_device(*self.result)
+        addresses = plan.pack(*map(address_of, tensors), result.data_ptr())
+        return None if run(plan.pointer, addresses, _cuda.current_stream(device)) else result
+
+    def compare(self, tensors: Tensors, own: Callable[[], object]) -> None:
+        """Finds a race, or holds one unless the stream is being captured."""
+        assert self.winner
+        if self.race_key not in races and not _cuda.is_capturing(self.device):
+            ours = functools.partial(self.launch, tensors, self.plan.rehearse)
+            races[self.race_key] = race(ours, own, self.device, self.winner.time_us)
+        self.race = races.get(self.race_key)
+        if self.race:
+            self.wins_eagerly = (self.race.wins_eagerly(False), self.race.wins_eagerly(True))
+            saved_us = self.race.own.gpu_us - self.race.ours.gpu_us
+            self.plan.set_own_time(self.winner.time_us + saved_us)
+
+    def objection(
+        self, tensors: Tensors, own: Callable[[], object], with_autograd: bool, misaligned: bool
+    ) -> int | None:
+        """Why PyTorch is to compute this call, as a reason of kernrank_plan_pass."""
+        if not self.winner:
+            return _library.NO_WINNER
+        if misaligned:
+            return _library.UNSUITED
+        # A race can end otherwise in the next run, and the last bits of a sum with it.
+        if is_deterministic():
+            return _library.NOT_COMPARED
+        if not self.race:
+            self.compare(tensors, own)
+        if not self.race:
+            return _library.NOT_COMPARED
+        if not self.race.wins_on_gpu():
+            return _library.OWN_AS_FAST
+        if self.wins_eagerly[with_autograd] or _cuda.is_capturing(self.device):
+            return None
+        return _library.HOST_BOUND

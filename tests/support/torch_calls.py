@@ -1,0 +1,381 @@
+"""Holds the calls that kernrank.torch hooks to PyTorch's own. It is a program for `kernrank record`
+and `apply`, in which every winner is taken to have won its race.
+
+    torch_calls.py record|cuda|cpu [UNITTEST'S ARGUMENTS]
+
+With record, it only makes the calls that need winners.
+"""
+
+import copy
+import functools
+import io
+import itertools
+import pickle
+import random
+import sys
+import unittest
+from unittest import mock
+
+import torch
+import torch.nn.functional as F
+from torch.autograd import forward_ad
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
+
+ROLE = sys.argv.pop(1)
+DEVICE = "cpu" if ROLE == "cpu" else "cuda"
+NAMES = ("sum", "mean", "amax", "argmax", "argmin", "prelu")
+OWN = [(where, name, getattr(where, name)) for where in (torch, torch.Tensor) for name in NAMES]
+OWN.append((F, "prelu", F.prelu))
+EARLY_TABLE = {torch.sum: "function", torch.Tensor.sum: "method"}
+if ROLE == "cpu":
+    import torch_on_host  # noqa: F401
+
+from kernrank.torch import _choice, _replacement
+
+WON = _choice.Race(_choice.Times(1, 1), _choice.Times(1, 100))
+_replacement.race = lambda *_: WON
+launches = []
+
+
+def launch(self, tensors, run, real=_replacement.Replacement.launch):
+    result = real(self, tensors, run)
+    launches.extend([self.plan.problem] * (result is not None))
+    return result
+
+
+_replacement.Replacement.launch = launch
+
+
+def unhooked(call, *tensors):
+    hooks = [getattr(where, name) for where, name, _ in OWN]
+    try:
+        for where, name, own in OWN:
+            setattr(where, name, own)
+        return call(*tensors)
+    finally:
+        for (where, name, _), hook in zip(OWN, hooks):
+            setattr(where, name, hook)
+
+
+def data(*shape, dtype=torch.float32):
+    """Small whole numbers, so that sums are exact and extremes tie."""
+    return torch.randint(-9, 5, shape, device=DEVICE).to(dtype)
+
+
+def with_nans():
+    x = data(6, 40)
+    x[0], x[1, 7], x[1, 30], x[2, 3], x[3] = torch.nan, torch.nan, torch.nan, torch.inf, -torch.inf
+    return x
+
+
+def image():
+    return data(2, 3, 4, 10)
+
+
+def channels_last():
+    return image().contiguous(memory_format=torch.channels_last)
+
+
+def rows(dtype=torch.float32):
+    return data(6, 40, dtype=dtype)
+
+
+def slopes(count=3):
+    return torch.arange(1, count + 1, device=DEVICE) / 4
+
+
+# Each is a call and its tensors.
+REPLACED = [
+    (lambda x: x.sum(-1), rows()),
+    (lambda x: torch.sum(x, 1, True), rows()),
+    (lambda x: torch.sum(input=x, dim=[-1], keepdim=False, dtype=None), rows()),
+    (lambda x: x.sum(-1, keepdim=True), data(2, 1, 3, 40)),
+    (lambda x: x.sum(-1), torch.nn.Parameter(rows(), requires_grad=False)),
+    (lambda x: x.sum(0), rows().t()),
+    (lambda x: x.sum(-1), with_nans()),
+    (lambda x: x.sum(), rows()),
+    (lambda x: x.sum(()), image()),
+    (lambda x: x.sum(None, keepdim=True), channels_last()),
+    (lambda x: x.sum(-1, dtype=torch.float32), rows(torch.bfloat16)),
+    (lambda x: x.mean(-1, keepdim=True), data(2, 3, 40)),
+    (lambda x: x.mean((3, -2)), image()),
+    (lambda x: torch.mean(x, (2, 3), True), channels_last()),
+    (lambda x: x.mean((0, 2, 3)), image()),
+    (lambda x: x.mean(-1), rows(torch.float16)),
+    (lambda x: x.amax(-1), rows()),
+    (lambda x: torch.amax(x, dim=1, keepdim=True), with_nans()),
+    (lambda x: x.amax(-1), rows(torch.int32)),
+    (lambda x: torch.argmax(x, dim=-1), rows()),
+    (lambda x: x.argmax(1, keepdim=True), with_nans()),
+    (lambda x: x.argmin(-1), with_nans()),
+    (lambda x: x.argmax(), image()),
+    (lambda x: x.argmax(keepdim=True), rows()),
+    (lambda x, w: F.prelu(x, w), image(), slopes()),
+    (lambda x, w: torch.prelu(x, w), channels_last(), slopes()),
+    (lambda x, w: x.prelu(w), with_nans(), slopes(1)),
+    (lambda x, w: F.prelu(x, weight=w), rows(), slopes(1)[0]),
+]
+LEFT = [
+    (lambda x: x.sum(-1), rows(torch.int32)),
+    (lambda x: x.sum(-1), rows(torch.bool)),
+    (lambda x: x.sum(-1), rows(torch.complex64)),
+    (lambda x: x.sum(-1, dtype=torch.float16), rows()),
+    (lambda x: x.sum(-1, dtype=float), rows()),
+    (lambda x: torch.sum(x, -1, out=x.new_empty(6)), rows()),
+    (lambda x: x.sum(axis=-1, keepdims=True), rows()),
+    (lambda x: x.sum(-1), data(6, 80)[:, :40]),
+    (lambda x: x.sum(-1), data(1, 40).expand(6, 40)),
+    (lambda x: x.sum(-1), data(241)[1:].view(6, 40)),
+    (lambda x: x.sum(-1), data(3, 2, 40).transpose(0, 1)),
+    (lambda x: x.sum(-1), torch._neg_view(rows())),
+    (lambda x: x.sum(-1).to_dense(), rows().to_sparse()),
+    (lambda x: x.sum(-1), torch._efficientzerotensor((6, 40), device=DEVICE)),
+    (lambda x: x.sum(-1), data(0, 40)),
+    (lambda x: x.mean(-1), data(6, 0)),
+    (lambda x: x.sum(0), data()),
+    (lambda x: x.argmax(), rows().t()),
+    (lambda x: x.amax(-1), rows(torch.int64)),
+    (lambda x, w: F.prelu(x, w), image().double(), slopes().double()),
+]
+REFUSED = [
+    (lambda x: x.sum(True), rows()),
+    (lambda x: x.sum(1.0), rows()),
+    (lambda x: x.sum([1.0]), rows()),
+    (lambda x: x.sum(1, 1), rows()),
+    (lambda x: x.sum(keepdim=True), rows()),
+    (lambda x: x.sum(2), rows()),
+    (lambda x: x.sum((1, -1)), rows()),
+    (lambda x: x.sum(1, dim=1), rows()),
+    (lambda x: x.mean(-1), rows(torch.int32)),
+    (lambda x: x.amax(-1, dtype=None), rows()),
+    (lambda x: x.amax(-1), data(6, 0)),
+    (lambda x: x.argmax((1,)), rows()),
+    (lambda x: torch.sum([x]), rows()),
+    (lambda x, w: F.prelu(x, w), image(), slopes(4)),
+    (lambda x, w: F.prelu(x, w), image(), slopes().half()),
+    (lambda x, w: F.prelu(x, w), data(3), slopes()),
+]
+
+
+def outcome(call, *tensors):
+    try:
+        return call(*tensors)
+    except (TypeError, RuntimeError, IndexError) as error:
+        return type(error), str(error)
+
+
+def row_sums(x):
+    return torch.sum(x, -1) + x.mean(-1) + torch.argmax(x, -1)
+
+
+class Calls(unittest.TestCase):
+    def agrees(self, call, *tensors, replaced=None):
+        expected = unhooked(outcome, call, *tensors)
+        launches.clear()
+        found = outcome(call, *tensors)
+        if isinstance(expected, tuple):
+            self.assertEqual(found, expected)
+        else:
+            torch.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
+        if replaced is not None:
+            self.assertEqual(len(launches), replaced)
+        return found
+
+    def test_replaced_calls(self):
+        for number, case in enumerate(REPLACED):
+            with self.subTest(number):
+                self.assertIsInstance(self.agrees(*case, replaced=1), torch.Tensor)
+
+    def test_calls_that_are_left_to_pytorch(self):
+        for number, case in enumerate(LEFT):
+            with self.subTest(number):
+                self.assertIsInstance(self.agrees(*case, replaced=0), torch.Tensor)
+
+    def test_errors_are_pytorchs_own_even_after_a_like_call(self):
+        self.test_replaced_calls()
+        for number, case in enumerate(REFUSED):
+            with self.subTest(number):
+                self.assertIsInstance(self.agrees(*case, replaced=0), tuple)
+
+    @unittest.skipUnless(ROLE == "cpu", "it needs a winner for every problem")
+    def test_random_layouts(self):
+        draw, replaced = random.Random(1), 0
+        for _ in range(3000):
+            rank = draw.randint(1, 4)
+            x = data(*draw.choices((1, 1, 2, 3), k=rank))
+            x = x.permute(draw.sample(range(rank), rank)) if draw.random() < 0.6 else x
+            name, dims = draw.choice(NAMES), draw.sample(range(-rank, 0), draw.randint(0, rank))
+            options = [next(iter(dims), None) if "arg" in name else dims, draw.random() < 0.5]
+            options = [slopes(draw.choice((1, *x.shape[1:2])))] if name == "prelu" else options
+            with self.subTest(name=name, shape=x.shape, strides=x.stride(), options=options):
+                self.agrees(lambda x, n=name, o=options: getattr(x, n)(*o), x)
+            replaced += len(launches)
+        self.assertGreater(replaced, 1000)
+
+    def test_first_and_second_derivatives(self):
+        def derivatives(call, *tensors):
+            tensors = [tensor.detach().requires_grad_() for tensor in tensors]
+            first = torch.autograd.grad(
+                call(*tensors).square().nansum(), tensors, create_graph=True
+            )
+            second = torch.autograd.grad(sum(g.square().nansum() for g in first), tensors)
+            return [g.detach().contiguous() for g in (*first, *second)]
+
+        for number, (call, *tensors) in enumerate(REPLACED):
+            if call(*tensors).is_floating_point():
+                with self.subTest(number):
+                    self.agrees(functools.partial(derivatives, call), *tensors)
+                    self.assertTrue(launches)
+
+    def test_a_sum_does_not_keep_its_input(self):
+        def change_afterwards(x):
+            x = x.detach().requires_grad_()
+            y = x * 2
+            total = y.sum(-1)
+            y += 1
+            total += 1
+            return torch.autograd.grad(total, x, torch.ones_like(total))[0]
+
+        self.agrees(change_afterwards, rows(), replaced=1)
+
+    def test_a_module_under_checkpointing(self):
+        def gradient(x):
+            layer = torch.nn.PReLU(3, device=DEVICE)
+            checkpoint(layer, x, use_reentrant=False).backward(x)
+            return layer.weight.grad
+
+        self.agrees(gradient, image(), replaced=2)
+
+    def test_inference_mode_and_a_default_device(self):
+        for context in (torch.inference_mode(), torch.device(DEVICE)):
+            with context:
+                self.agrees(row_sums, rows(), replaced=3)
+
+    def test_deterministic_mode_keeps_pytorchs_kernels(self):
+        torch.use_deterministic_algorithms(True)
+        self.addCleanup(torch.use_deterministic_algorithms, False)
+        self.agrees(row_sums, rows(), replaced=0)
+
+    def test_autocast(self):
+        with torch.autocast(DEVICE):
+            self.agrees(lambda x: x.sum(-1), rows(torch.bfloat16), replaced=ROLE == "cuda" or None)
+            self.agrees(lambda x: x.mean(-1), rows(torch.float16), replaced=1)
+            if ROLE == "cuda":
+                self.agrees(lambda x, w: F.prelu(x, w), image(), slopes(), replaced=0)
+
+    def test_subclasses_see_the_functions_that_they_know(self):
+        late_table = {torch.sum: "function", torch.Tensor.sum: "method"}
+
+        class Watcher(torch.Tensor):
+            @classmethod
+            def __torch_function__(cls, func, types, args=(), kwargs=None):
+                return EARLY_TABLE[func], late_table[func], func is torch.sum
+
+        class Plain(torch.Tensor):
+            pass
+
+        x = rows().as_subclass(Watcher)
+        self.assertEqual(torch.sum(x), ("function", "function", True))
+        self.assertEqual(x.sum(), ("method", "method", False))
+        self.assertIs(type(self.agrees(row_sums, rows().as_subclass(Plain), replaced=0)), Plain)
+        masked = torch.masked.masked_tensor(rows(), rows() > -5)
+        self.agrees(lambda x: torch.sum(x, -1).get_data(), masked)
+
+    def test_a_dispatch_mode_sees_the_operator(self):
+        class Watcher(TorchDispatchMode):
+            def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+                seen.append(func)
+                return func(*args, **kwargs)
+
+        seen, x = [], rows()
+        with Watcher():
+            x.sum(-1)
+        self.assertEqual(seen, [torch.ops.aten.sum.dim_IntList])
+
+    def test_transforms(self):
+        def tangent(x):
+            with forward_ad.dual_level():
+                return forward_ad.unpack_dual(forward_ad.make_dual(x, x).sum(-1)).tangent
+
+        self.agrees(torch.func.vmap(row_sums), data(2, 6, 40), replaced=0)
+        self.agrees(torch.func.jacrev(row_sums), rows(), replaced=0)
+        self.agrees(torch.func.functionalize(row_sums), rows(), replaced=0)
+        self.agrees(tangent, rows(), replaced=0)
+
+    def test_captured_programs(self):
+        class Model(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.layer = torch.nn.PReLU(device=DEVICE)
+
+            def forward(self, x):
+                return row_sums(self.layer(x))
+
+        def saved(program):
+            file = io.BytesIO()
+            torch.jit.save(program, file)
+            return torch.jit.load(io.BytesIO(file.getvalue()))
+
+        model, x = Model(), rows()
+        makers = {
+            "script": lambda: saved(torch.jit.script(model)),
+            "trace": lambda: saved(torch.jit.trace(model, rows(), check_trace=False)),
+            "fx": lambda: pickle.loads(pickle.dumps(torch.fx.symbolic_trace(model))),
+            "export": lambda: torch.export.export(model, (rows(),)).module(),
+            "strict export": lambda: torch.export.export(model, (rows(),), strict=True).module(),
+            "compile": lambda: torch.compile(model, backend="aot_eager", fullgraph=True),
+        }
+        for name, make in makers.items():
+            with self.subTest(name):
+                torch.testing.assert_close(make()(x), unhooked(model, x))
+
+    def test_compile_makes_the_graph_that_it_would_without_hooks(self):
+        def program(x):
+            return torch.Tensor.sum(x) + F.prelu(x, x[0]).amax(1) + sum(map(torch.mean, x[:2]))
+
+        def code_of(function):
+            torch.compiler.reset()
+            backend = mock.Mock(side_effect=lambda graph, inputs: graph, spec=["__call__"])
+            torch.compile(function(), backend=backend, fullgraph=True)(rows())
+            return backend.call_args[0][0].code
+
+        for function in (lambda: program, lambda: torch.argmin):
+            self.assertEqual(code_of(function), unhooked(code_of, function))
+
+    def test_code_that_compile_leaves_to_python_is_not_compiled_through_the_hooks(self):
+        backend = mock.Mock(side_effect=lambda graph, inputs: graph, spec=["__call__"])
+        left = torch.compiler.disable(row_sums, recursive=False)
+        self.agrees(torch.compile(lambda x: left(x), backend=backend), rows(), replaced=3)
+        backend.assert_not_called()
+
+    def test_hooks_pass_for_the_functions(self):
+        for (where, name, own), clone in itertools.product(OWN, (copy.deepcopy, copy.copy)):
+            hook = getattr(where, name)
+            self.assertEqual((hook.__name__, hook.__doc__), (own.__name__, own.__doc__))
+            self.assertEqual(clone(hook), own)
+        self.assertEqual(pickle.loads(pickle.dumps(torch.mean)), torch.mean)
+
+    @unittest.skipUnless(ROLE == "cuda", "it needs a GPU")
+    def test_streams_and_graphs(self):
+        x, stream, graph = rows(), torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(10**7)
+            late = row_sums(x.neg_())
+        stream.synchronize()
+        torch.testing.assert_close(late, unhooked(row_sums, x))
+        launches.clear()
+        with torch.cuda.graph(graph):
+            captured = row_sums(x)
+        self.assertEqual(len(launches), 3)
+        x.copy_(rows())
+        graph.replay()
+        torch.testing.assert_close(captured, unhooked(row_sums, x))
+
+
+if ROLE == "record":
+    for call, *tensors in REPLACED:
+        call(*tensors)
+else:
+    unittest.main(warnings="ignore")

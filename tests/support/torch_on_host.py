@@ -1,0 +1,56 @@
+"""Lets kernrank.torch take tensors on the CPU, for tests without a GPU. Import it first.
+
+Plans are the library's, and each has a winner: the plain meaning of its problem, in PyTorch's own
+operators, on the memory that the plan's operands describe.
+"""
+
+import contextlib
+import ctypes
+import struct
+import sys
+import types
+
+import torch
+from kernrank import _library
+from kernrank._layout import LONG_NAMES
+
+aten = torch.ops.aten
+cuda = sys.modules["kernrank.torch._cuda"] = types.ModuleType("_cuda")
+cuda.is_on_gpu = lambda tensor: tensor.is_cpu
+cuda.device_of = cuda.current_stream = lambda _: 0
+cuda.current_device = lambda: 0
+cuda.on_device = contextlib.nullcontext
+cuda.is_capturing = lambda device: False
+cuda.empty_on_current_device = torch._C._dynamo.guards._empty_strided_cpu
+
+
+def tensor_at(address, operand):
+    memory = (ctypes.c_char * operand.bytes).from_address(address)
+    flat = torch.frombuffer(memory, dtype=getattr(torch, LONG_NAMES[operand.type]))
+    return flat.as_strided(operand.shape, operand.strides)
+
+
+def compute(fields, src, weights=None):
+    if weights is not None:
+        return torch.where(src > 0, src, src * weights)
+    func, axes = fields["func"], [int(axis) for axis in fields["axes"].split("+")]
+    terms = src.movedim(axes, list(range(-len(axes), 0))).flatten(-len(axes)).double()
+    return getattr(aten, "amax" if func == "max" else func)(terms, -1)
+
+
+class HostPlan(_library.PlanHandle):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.winner = self.graph_winner = _library.Winner("host:plain", 1, 1, 1, False)
+        self.operands = tuple(operand._replace(alignment=64) for operand in self.operands)
+        self.run = self.rehearse = self.compute
+
+    def compute(self, plan, packed, stream):
+        addresses = struct.unpack(f"{len(self.operands)}P", packed)
+        *inputs, output = map(tensor_at, addresses, self.operands)
+        fields = dict(word.split("=") for word in self.problem.split()[1:])
+        output.copy_(compute(fields, *inputs).reshape(output.shape))
+        return 0
+
+
+_library.PlanHandle = HostPlan
