@@ -146,7 +146,7 @@ def build(name: str, wide: bool = False) -> Step:
         return make(lambda thing: thing.to(own_type).to(wide_type if wide else own_type))
 
 
-def wall_us(step: Step) -> float:
+def wall_us(step: Callable[[], object]) -> float:
     wait_for_gpu()
     start = time.perf_counter()
     step()

@@ -2,8 +2,9 @@
 """Runs kernrank and its peers on one GPU, and prints the tables of docs/performance.md.
 
 The program is $KERNRANK. The parts are gemm, kernels (kernrank on the reductions and PReLUs), peers
-(PyTorch and CUB on the same) and applications. Their data stays in the folder, and the tables show
-the latest measurement of each row; so use a new folder for another card.
+(PyTorch and CUB on the same), applications, ranges and generate; the last three are also scripts of
+their own, with more options. Their data stays in the folder, and the tables show the latest
+measurement of each row; so use a new folder for another card.
 """
 
 from __future__ import annotations
@@ -19,6 +20,8 @@ from pathlib import Path
 from typing import Sequence
 
 import applications
+import generate
+import ranges
 from cases import CUDA_TYPES, Case
 from processes import (
     HERE,
@@ -33,7 +36,7 @@ from processes import (
 )
 from suite_tables import Ranking, gemm_table, kernel_table, rankings
 
-PARTS = ("gemm", "kernels", "peers", "applications")
+PARTS = ("gemm", "kernels", "peers", "applications", "ranges", "generate")
 QUICK_KERNELS = (
     "sum-all-bf16",
     "sum-cols",
@@ -136,8 +139,13 @@ def tables(folder: Path) -> str:
         parts += ["## GEMM", gemm_table(gemms)]
     if kernels:
         parts += ["## Reductions, argmax and PReLU", kernel_table(kernels, peers)]
-    if (folder / "applications").is_dir():
-        parts += ["## Applications", applications.tables(folder / "applications")]
+    for title, part, own_tables in (
+        ("Applications", "applications", applications.tables),
+        ("Range tables", "ranges", ranges.tables),
+        ("Text generation", "generate", generate.tables),
+    ):
+        if (folder / part).is_dir():
+            parts += [f"## {title}", own_tables(folder / part)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -157,13 +165,21 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
     if "applications" in parts and workloads:
         budget_s = options.budget or (0.5 if quick else applications.BUDGET_S)
         applications.measure(folder / "applications", workloads, budget_s)
+    if "ranges" in parts and not options.only:
+        plan = ranges.Plan(sizes=12, table_budget_s=20) if quick else ranges.Plan()
+        ranges.measure(folder / "ranges", plan)
+    models = options.only or (["qwen1.5b"] if quick else generate.TITLES)
+    models = [name for name in models if name in generate.TITLES]
+    if "generate" in parts and models:
+        budget = generate.Plan(total_budget_s=30 if quick else None)
+        generate.measure(folder / "generate", models, budget)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", help="(all)")
-    add("--quick", action="store_true", help="a third of the kernels, GPT-2 alone, short budgets")
+    add("--quick", action="store_true", help="fewer kernels, models and sizes; short budgets")
     add("--only", nargs="+", default=(), metavar="ROW", help="as 4096x1x4096, sum-rows or gpt2")
     add("--folder", type=Path, help="(bench-data, or bench-data/quick)")
     add("--budget", type=float, help="seconds for each problem")
@@ -174,7 +190,7 @@ def main() -> int:
     rows = [case.title.split()[0] for case in suite("gemm", ()) + suite("kernels", ())]
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part {name}")
-    for name in set(options.only) - {*rows, *applications.TITLES}:
+    for name in set(options.only) - {*rows, *applications.TITLES, *generate.TITLES}:
         parser.error(f"there is no row {name}")
     folder = options.folder or Path("bench-data/quick" if options.quick else "bench-data")
     if not options.print:

@@ -20,7 +20,8 @@ class Launch(NamedTuple):
     name: str
     start_us: float
     duration_us: float
-    by_gemm: bool
+    operator: int | None  # the "External id" of the one that launched it
+    by_gemm: bool = False
 
 
 def wait_for_gpu() -> None:
@@ -33,17 +34,26 @@ def fence() -> None:
         torch.cuda._sleep(1)
 
 
-def events_of(work: Callable[[], None], operators: bool) -> list[dict[str, Any]]:
+def events_of(
+    work: Callable[[], None], operators: bool, shapes: bool = False
+) -> list[dict[str, Any]]:
     activities = [ProfilerActivity.CUDA] if torch.cuda.is_available() else []
     if operators or not activities:
         activities.append(ProfilerActivity.CPU)
-    with profile(activities=activities) as profiler:
+    with profile(activities=activities, record_shapes=shapes) as profiler:
         work()
         wait_for_gpu()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trace.json"
         profiler.export_chrome_trace(str(path))
         return list(json.loads(path.read_text(errors="replace"))["traceEvents"])
+
+
+def on_gpu(events: list[dict[str, Any]]) -> list[Launch]:
+    """In the order of their starts."""
+    found = [e for e in events if e.get("cat") in ("kernel", "gpu_memset", "gpu_memcpy")]
+    found.sort(key=lambda e: e["ts"])
+    return [Launch(e["name"], e["ts"], e["dur"], e["args"].get("External id")) for e in found]
 
 
 def trace_calls(
@@ -65,14 +75,12 @@ def trace_calls(
     events = events_of(work, operators)
     gemm_ids = {e["args"].get("External id") for e in events if e.get("name") in GEMM_OPERATORS}
     gemm_ids |= {None, 0}  # a launch that no operator owns must not flatter the GEMMs
-    on_gpu = [e for e in events if e.get("cat") in ("kernel", "gpu_memset", "gpu_memcpy")]
     spans: list[list[Launch]] = [[]]
-    for event in sorted(on_gpu, key=lambda e: e["ts"]):
-        if FENCE in event["name"]:
+    for launch in on_gpu(events):
+        if FENCE in launch.name:
             spans.append([])
         else:
-            by_gemm = event["args"].get("External id") in gemm_ids
-            spans[-1].append(Launch(event["name"], event["ts"], event["dur"], by_gemm))
+            spans[-1].append(launch._replace(by_gemm=launch.operator in gemm_ids))
     return spans[-2::-2][:count]
 
 

@@ -39,6 +39,10 @@ def exit_status() -> int:
     return int(bool(failures))
 
 
+class ChildFailed(Exception):
+    pass
+
+
 class Child:
     """Writes to STEM.out and STEM.err. Its standard input stays open until finish(), so a child
     that reads it to the end can load its libraries early and yet wait for its turn on the GPU."""
@@ -51,7 +55,26 @@ class Child:
             self.process = subprocess.Popen(
                 self.words, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
             )
+        self.answered = 0
         atexit.register(self.kill)
+
+    def ask(self, *order: object) -> Any:
+        """Sends a line of JSON, and returns the next answer."""
+        assert self.process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self.process.stdin.fileno(), f"{json.dumps(order)}\n".encode())
+        return self.answer()
+
+    def answer(self, limit_s: float = 180) -> Any:
+        """Waits for the next object with the key "answer" in its output."""
+        deadline = time.monotonic() + limit_s
+        while self.process.poll() is None and time.monotonic() < deadline:
+            answers = [found["answer"] for found in read_objects(self.out) if "answer" in found]
+            if len(answers) > self.answered:
+                self.answered += 1
+                return answers[self.answered - 1]
+            time.sleep(0.01)
+        raise ChildFailed(f"{self.name} gave no answer")
 
     def kill(self) -> None:
         if self.process.poll() is None:

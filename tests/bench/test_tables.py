@@ -7,7 +7,11 @@ from pathlib import Path
 
 import applications
 import bench
+import generate
+import range_tables
+import ranges
 from cases import Case
+from stored_tables import StoredTable
 from suite_tables import gemm_table, kernel_table, rankings
 
 CALM = {"timer": "cupti", "other_processes": 0, "throttle": None}
@@ -33,6 +37,17 @@ def kernel_row(name, busy_us, rank=1):
 
 def peer(case, name, busy_us):
     return {"case": case, "peer": name, "busy_us": busy_us}
+
+
+def write_objects(path, *records):
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+
+
+def layer_table():
+    """A kernel up to n=16, and the default from there."""
+    entries = [range_tables.entry(1, 16, {"candidate": "skinny:n=..16", "time_us": 5})]
+    entries.append(range_tables.entry(17, 2048))
+    return range_tables.table("gemm m=1 n=2048 k=3 batch=1 ta=t tb=n types=bf16", ["n"], entries)
 
 
 class Tables(unittest.TestCase):
@@ -94,6 +109,40 @@ class Tables(unittest.TestCase):
                 "| ViT-B/16, f32, batch 16 | 1.000 to - | - | - | - | - | - |",
                 "| decode16: logits | 1.00e-02 | 2.00e-02 |",
             )
+
+    def test_range_tables_are_held_to_the_exact_winner_of_the_same_race(self):
+        def race(n, **times):
+            problem = f"gemm m=1 n={n} k=3 ta=t tb=n types=bf16"
+            names = {"default": "cublas:default", "table": "skinny:n=..16", "exact": "cublaslt:x"}
+            return [
+                {**gemm_row(1, names[who], us and 1, us), "problem": problem}
+                for who, us in times.items()
+            ]
+
+        races = [race(2, default=10, table=6, exact=4), race(3, default=10, table=11, exact=12)]
+        races += [race(4, default=10, table=None, exact=10), race(99, default=20, exact=18)]
+        with tempfile.TemporaryDirectory() as folder:
+            write_objects(Path(folder, "tables.results"), layer_table())
+            write_objects(Path(folder, "exact.out"), *(rows[-1] for rows in races))
+            write_objects(Path(folder, "rematch-0.out"), *(row for rows in races for row in rows))
+            self.has_lines(
+                ranges.tables(Path(folder)),
+                "| all | 3 of 4 | 1.064 | 1.190 | 38% | 1.100 |",
+                "- 1x3x3 TN bf16: 11.0 us, the default 10.0.",
+            )
+
+    def test_sizes_that_a_table_measured_are_not_drawn(self):
+        problems = ranges.draw_problems([StoredTable(layer_table())], 2044, seed=1)
+        left = set(range(1, 2049)) - {int(Case(problem)["n"]) for problem in problems}
+        self.assertEqual(left, {1, 16, 17, 2048})
+
+    def test_coverage_is_by_time(self):
+        times = {"m=1 n=7 k=3 batch=1": 5, "m=1 n=2049 k=3 batch=1": 1, "m=2 n=7 k=3 batch=1": 2}
+        times["m=2 n=8 k=3 batch=1"] = 2
+        ranked = {"record": "problem", "problem": "gemm m=2 n=8 k=3 batch=1 types=bf16"}
+        with tempfile.TemporaryDirectory() as folder:
+            write_objects(Path(folder, "r"), layer_table(), ranked)
+            self.assertEqual(generate.covered_share(Path(folder, "r"), times), 0.7)
 
     def test_cub_takes_trailing_axes_alone(self):
         found = [
