@@ -119,6 +119,8 @@ static struct points points_across(const struct span *span, const struct ranges 
         SCOPED_VEC(points) some = points_to_verify(span, parts->items[i], seed);
         for (size_t j = 0; j < some.count; j++)
             VEC_PUSH(&all, some.items[j]);
+        if (i)
+            VEC_PUSH(&all, parts->items[i].high);
     }
     return all;
 }
