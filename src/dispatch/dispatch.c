@@ -77,10 +77,11 @@ static void add_ranges(const struct board *board, const struct dispatch_options 
         const struct ranking *ranking = board->rankings.items[i];
         size_t at = ranges_serving(&board->tables, ranking);
         taken[i] = at < dispatch->ranges.count;
-        if (!taken[i] || board->tables.items[at]->pinned)
+        struct dispatch_ranges *ranges = taken[i] ? &dispatch->ranges.items[at] : NULL;
+        if (!ranges || ranges->table->pinned)
             continue;
-        struct keys keys = ranges_keys(&board->tables.items[at]->span);
-        add_point(&dispatch->ranges.items[at].exact, &keys, ranking, options);
+        struct keys keys = ranges_keys(&ranges->table->span);
+        add_point(&ranges->exact, &keys, ranking, options);
     }
     for (size_t i = 0; i < dispatch->ranges.count; i++)
         VEC_SORT(&dispatch->ranges.items[i].exact, by_key);

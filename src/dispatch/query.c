@@ -99,47 +99,59 @@ static bool is_in_span(const struct dispatch_fit *fit) {
 }
 
 /* Whether a sweep has problems that the span would hold if it went far enough. */
-static bool continues(const struct dispatch_table *sweep, const struct range_table *table) {
+static bool continues(const struct dispatch_table *sweep, const struct span *span) {
     bool found = false;
     for (size_t i = 0; !found && i < sweep->points.count; i++) {
-        const struct ranking *ranking = sweep->points.items[i].ranking;
-        found = conditions_match(ranking->conditions, table->conditions) &&
-                ranking->problem.operation == table->span.top.operation &&
-                span_leads_to(&table->span, &ranking->problem);
+        const struct problem *problem = &sweep->points.items[i].ranking->problem;
+        found = problem->operation == span->top.operation && span_leads_to(span, problem);
     }
     return found;
 }
 
 static bool yields_to(const struct dispatch_fit *fit, const struct dispatch_fit *other) {
+    if (!conditions_match(fit->conditions, other->conditions))
+        return false;
     if (!fit->ranges)
-        return other->ranges && is_in_span(other) && continues(fit->table, other->ranges->table);
-    const struct range_table *table = fit->ranges->table;
+        return other->ranges && is_in_span(other) &&
+               continues(fit->table, &other->ranges->table->span);
+    const struct span *span = &fit->ranges->table->span;
     if (!other->ranges)
-        return !is_in_span(fit) && continues(other->table, table);
+        return !is_in_span(fit) && continues(other->table, span);
     struct problem asked;
     struct error ignored;
     return (!is_in_span(fit) || other->ranges > fit->ranges) &&
-           conditions_match(table->conditions, other->ranges->table->conditions) &&
-           span_problem(&table->span, ranges_point(&table->span, &fit->key), &asked, &ignored) &&
+           span_problem(span, ranges_point(span, &fit->key), &asked, &ignored) &&
            span_holds(&other->ranges->table->span, &asked);
+}
+
+struct dispatch_fits dispatch_list(const struct dispatch *dispatch) {
+    struct dispatch_fits all = {0};
+    for (size_t i = 0; i < dispatch->ranges.count; i++) {
+        const struct dispatch_ranges *ranges = &dispatch->ranges.items[i];
+        VEC_PUSH(&all, (struct dispatch_fit){ranges, NULL, ranges->table->conditions});
+    }
+    for (size_t i = 0; i < dispatch->tables.count; i++) {
+        const struct dispatch_table *table = &dispatch->tables.items[i];
+        VEC_PUSH(&all,
+                 (struct dispatch_fit){NULL, table, table->points.items->ranking->conditions});
+    }
+    return all;
+}
+
+static bool parse_for(const char *text, struct dispatch_fit *fit, struct error *error) {
+    if (!fit->table)
+        return parse_for_span(text, &fit->ranges->table->span, &fit->key, error);
+    struct partial_query empty = {fit->table->keys, &fit->table->points.items->ranking->problem};
+    return parse(text, empty, &fit->key, error);
 }
 
 bool dispatch_query(const char *text, const struct dispatch *dispatch, struct dispatch_fits *fits,
                     struct error *error) {
-    SCOPED_VEC(dispatch_fits) all = {0};
+    SCOPED_VEC(dispatch_fits) tables = dispatch_list(dispatch), all = {0};
     struct error later;
-    size_t tried = 0;
-    for (size_t i = 0; i < dispatch->ranges.count; i++) {
-        struct dispatch_fit fit = {.ranges = &dispatch->ranges.items[i]};
-        if (parse_for_span(text, &fit.ranges->table->span, &fit.key, tried++ ? &later : error))
-            VEC_PUSH(&all, fit);
-    }
-    for (size_t i = 0; i < dispatch->tables.count; i++) {
-        struct dispatch_fit fit = {.table = &dispatch->tables.items[i]};
-        struct partial_query empty = {fit.table->keys, &fit.table->points.items->ranking->problem};
-        if (parse(text, empty, &fit.key, tried++ ? &later : error))
-            VEC_PUSH(&all, fit);
-    }
+    for (size_t i = 0; i < tables.count; i++)
+        if (parse_for(text, &tables.items[i], i ? &later : error))
+            VEC_PUSH(&all, tables.items[i]);
     for (size_t i = 0; i < all.count; i++) {
         bool yields = false;
         for (size_t j = 0; !yields && j < all.count; j++)
@@ -148,6 +160,6 @@ bool dispatch_query(const char *text, const struct dispatch *dispatch, struct di
             VEC_PUSH(fits, all.items[i]);
     }
     return all.count ||
-           error_set(error, "%s%s", tried > 1 ? "fits no table; as for the first, " : "",
+           error_set(error, "%s%s", tables.count > 1 ? "fits no table; as for the first, " : "",
                      error->text);
 }

@@ -9,10 +9,13 @@
 struct dispatch_fit {
     const struct dispatch_ranges *ranges;
     const struct dispatch_table *table;
+    const struct conditions *conditions; /* under which it was measured */
     struct tuple key;
 };
 struct dispatch_fits VEC_OF(struct dispatch_fit);
 
+/* Every table, without a key: the range tables, and then those of sweeps. */
+struct dispatch_fits dispatch_list(const struct dispatch *dispatch);
 /* Appends the tables that answer the query. Of several that are for the problem asked about, that
  * is the one that a call would use. Fails, with the first table's reason, if it fits none. */
 bool dispatch_query(const char *text, const struct dispatch *dispatch, struct dispatch_fits *fits,

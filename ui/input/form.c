@@ -158,9 +158,7 @@ bool form_set_setting(struct state *state, const char *key, const char *value) {
     if (settings_equal(&settings, &state->document.settings))
         return true;
     document_configure(&state->document, &settings);
-    if (jobs_are_running(state) && state->jobs.purpose == PURPOSE_RUN &&
-        state->jobs.problems.count >
-            (state->jobs.groups.count ? 1 : document_line_size(&state->document)))
+    if (jobs_are_running(state) && state->jobs.purpose == PURPOSE_RUN && jobs_exceed_line(state))
         jobs_run_all(state, false);
     else
         jobs_follow_edit(state, false);

@@ -14,6 +14,16 @@ bool jobs_are_running(const struct state *state) {
     return state->jobs.status.busy;
 }
 
+bool jobs_exceed_line(const struct state *state) {
+    const struct jobs *jobs = &state->jobs;
+    size_t count = 0;
+    for (size_t i = 0; i < jobs->problems.count; i++) {
+        const struct span_group *group = jobs->groups.count ? &jobs->groups.items[i] : NULL;
+        count += group && group->span.key_count ? group->members.count : 1;
+    }
+    return count > document_line_size(&state->document);
+}
+
 bool jobs_on_cpu(const struct state *state) {
     const struct worker_status *status = &state->jobs.status;
     const char *wish = state->document.settings.device;

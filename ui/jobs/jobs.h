@@ -32,6 +32,8 @@ void jobs_replay(struct state *state);
 void jobs_stop(struct state *state);
 void jobs_cancel(struct state *state);
 
+/* Whether the job ranks more problems than the current line has, counting those in its spans. */
+bool jobs_exceed_line(const struct state *state);
 bool jobs_are_running(const struct state *state);
 /* Whether the device is the CPU, or is going to be. */
 bool jobs_on_cpu(const struct state *state);

@@ -8,9 +8,8 @@ static bool is_done(const struct state *state, const struct span *span) {
         return jobs_is_done(state, &(struct entry){.key = key});
     }
     const struct range_table *table = range_tables_covering(state, span);
-    return table && !ranking_store_table_is_outdated(&state->live, table) &&
-           !(state->kernels.count && range_tables_is_saved(state, table)) &&
-           settings_equal(&table->conditions->settings, &state->document.settings);
+    return table && range_tables_is_current(state, table) &&
+           !(state->kernels.count && range_tables_is_saved(state, table));
 }
 
 static bool has_current(struct state *state, const struct span *span) {

@@ -44,24 +44,26 @@ struct range_table_list range_tables_listed(const struct state *state) {
     return list;
 }
 
+bool range_tables_is_current(const struct state *state, const struct range_table *table) {
+    return !ranking_store_table_is_outdated(&state->live, table) &&
+           settings_equal(&table->conditions->settings, &state->document.settings);
+}
+
 /* By the span, unless that is NULL. */
 static const struct range_table *find(const struct state *state, const struct span *span,
                                       const struct problem *problem) {
-    const struct settings *settings = &state->document.settings;
-    const struct range_table *latest = NULL;
-    if (!settings->ranges)
+    const struct range_table *best = NULL;
+    if (!state->document.settings.ranges)
         return NULL;
     SCOPED_VEC(range_table_list) all = range_tables_all(state);
-    for (size_t i = all.count; i-- > 0;) {
+    for (size_t i = 0; i < all.count; i++) {
         const struct range_table *table = all.items[i];
-        if (span ? !span_covers(&table->span, span) : !span_holds(&table->span, problem))
-            continue;
-        if (!ranking_store_table_is_outdated(&state->live, table) &&
-            settings_equal(&table->conditions->settings, settings))
-            return table;
-        latest = latest ? latest : table;
+        if ((span ? span_covers(&table->span, span) : span_holds(&table->span, problem)) &&
+            (!best || range_tables_is_current(state, table) ||
+             !range_tables_is_current(state, best)))
+            best = table;
     }
-    return latest;
+    return best;
 }
 
 const struct range_table *range_tables_holding(const struct state *state,

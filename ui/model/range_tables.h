@@ -17,6 +17,9 @@ const struct range_table *range_tables_holding(const struct state *state,
                                                const struct problem *problem);
 const struct range_table *range_tables_covering(const struct state *state, const struct span *span);
 
+/* Whether it was made under the present settings, and is up to date. */
+bool range_tables_is_current(const struct state *state, const struct range_table *table);
+/* Whether it is from the results that were opened. */
 bool range_tables_is_saved(const struct state *state, const struct range_table *table);
 /* Whether a table of the list holds the ranking. */
 bool range_tables_hold(const struct range_table_list *tables, const struct ranking *ranking);

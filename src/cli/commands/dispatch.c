@@ -3,20 +3,6 @@
 #include "cli/printing/dispatch_printer.h"
 #include "dispatch/query.h"
 
-static const struct conditions *conditions_of(const struct dispatch_fit *fit) {
-    return fit->ranges ? fit->ranges->table->conditions
-                       : fit->table->points.items[0].ranking->conditions;
-}
-
-static struct dispatch_fits list_all(const struct dispatch *dispatch) {
-    struct dispatch_fits all = {0};
-    for (size_t i = 0; i < dispatch->ranges.count; i++)
-        VEC_PUSH(&all, (struct dispatch_fit){.ranges = &dispatch->ranges.items[i]});
-    for (size_t i = 0; i < dispatch->tables.count; i++)
-        VEC_PUSH(&all, (struct dispatch_fit){.table = &dispatch->tables.items[i]});
-    return all;
-}
-
 /* Prints the table, or with queries the answer from it. Returns false for a miss. */
 static bool print_fit(const struct options *options, const struct dispatch *dispatch,
                       const struct dispatch_fit *fit, bool names_conditions) {
@@ -27,7 +13,7 @@ static bool print_fit(const struct options *options, const struct dispatch *disp
     struct dispatch_printer printer = {options->format,
                                        before + 1,
                                        title,
-                                       conditions_of(fit),
+                                       fit->conditions,
                                        span ? ranges_keys(span) : fit->table->keys,
                                        names_conditions};
     if (options->queries.count)
@@ -46,7 +32,7 @@ static bool print_fit(const struct options *options, const struct dispatch *disp
 }
 
 static int print_tables(const struct options *options, const struct dispatch *dispatch) {
-    SCOPED_VEC(dispatch_fits) all = list_all(dispatch), answers = {0};
+    SCOPED_VEC(dispatch_fits) all = dispatch_list(dispatch), answers = {0};
     const struct strings *queries = &options->queries;
     struct error error;
     bool all_hit = true, names_conditions = false;
@@ -57,8 +43,7 @@ static int print_tables(const struct options *options, const struct dispatch *di
         }
     }
     for (size_t i = 1; i < all.count; i++)
-        names_conditions |=
-            !conditions_match(conditions_of(all.items), conditions_of(&all.items[i]));
+        names_conditions |= !conditions_match(all.items[0].conditions, all.items[i].conditions);
     if (options->format == FORMAT_CSV)
         listing_print_header(FORMAT_CSV, dispatch_columns);
     const struct dispatch_fits *fits = queries->count ? &answers : &all;
