@@ -131,7 +131,7 @@ class Ranges(PretendCalls):
         def general(low, high, size="shape0"):
             return entry(low, high, row(f"general:default:{size}=..{high}"))
 
-        realign = lt(7, provider="realign:rows=1008,columns=64,", workspace_bytes=99 << 20)
+        realign = lt(7, provider="realign:rows=1008,columns=64,", workspace_bytes=2 << 20)
         realign["candidate"] += ":n=..64"
         tables = [
             table(f"{LAYER}4", ["n"], [entry(1, 4, row(f"{SKINNY}:n=..4"))]),
@@ -152,17 +152,27 @@ class Ranges(PretendCalls):
         for more in ("", " prelu=64"):
             small, large = (printed[f"grids=1 shape={rows}{more}"] for rows in (100, 900))
             self.assertLess(*(int(re.search(r"blocks=(\d+)", text)[1]) for text in (small, large)))
-        header = self.read("tuned.h").decode()
-        self.assertGreaterEqual(int(re.search(r"WORKSPACE_BYTES \D*(\d+)", header)[1]), 99 << 20)
         call(self.folder, "c++", "-std=c++17", *STRICT, *CUDA, "-fsyntax-only", "-xc++", "tuned.h")
         call(self.folder, *NVCC_STRICT, "-arch=sm_90", "-DTUNED_KERNELS", "-x", "cu", "-c", "tuned.h")
 
-    def test_a_source_that_several_tables_use_stands_once(self):
-        entries = [entry(2, 4, row(f"{SKINNY}:n=..4"))]
-        tables = [table(f"{LAYER}4", ["n"], entries), table(f"{LAYER}4", ["n"], entries, steps=[2])]
-        header = self.kernrank("export", self.write("r", *results({}, *tables))).stdout
+    def test_a_source_that_a_ranking_and_several_ranges_use_stands_once(self):
+        kernel = row(f"{SKINNY}:n=..4")
+        one = table(f"{LAYER}4", ["n"], [entry(1, 1, kernel), entry(2, 2), entry(3, 4, kernel)])
+        self.write("r", *results({f"{LAYER}2": [kernel]}, one))
+        header = self.kernrank("export r").stdout
         self.assertEqual(re.findall(r"namespace (unit_\d+)", header), ["unit_0"])
-        self.assertEqual(header.count("(const void *)unit_0::"), 2)
+        self.assertEqual(header.count("(const void *)unit_0::"), 3)
+
+    def test_the_context_has_room_for_the_largest_size(self):
+        def room(most):
+            kernel = row(f"general:default:shape1=..{most}")
+            one = table(f"reduce shape=100000x{most} axes=0", ["shape1"], [entry(1, most, kernel)])
+            header = self.kernrank("export", self.write("r", *results({}, one))).stdout
+            return [int(n) for n in re.findall(r"(?:_BYTES \(\(size_t\)|COUNTER_BYTES = )(\d+)", header)]
+
+        (small_workspace, small_counters), (workspace, counters) = room(8), room(1024)
+        self.assertGreater(workspace, small_workspace)
+        self.assertGreaterEqual(counters, small_counters)
 
     def test_a_table_that_keeps_the_default_everywhere_compiles(self):
         self.write("r", *results({}, table(f"{LAYER}9", ["n"], [entry(1, 9)])))
