@@ -95,7 +95,8 @@ static void group(const struct board *board, const struct dispatch_options *opti
         if (taken[first])
             continue;
         SCOPED_VEC(ranking_list) alike = {0};
-        for (size_t i = first; i < board->rankings.count; i++) {
+        VEC_PUSH(&alike, board->rankings.items[first]);
+        for (size_t i = first + 1; i < board->rankings.count; i++) {
             struct ranking *ranking = board->rankings.items[i];
             if (taken[i] ||
                 !conditions_match(ranking->conditions, board->rankings.items[first]->conditions))
