@@ -85,7 +85,7 @@ const char *pin_caveat(const struct dispatch_entry *entry) {
         if (pin_obstacle(entry->points[i].row))
             return pin_obstacle(entry->points[i].row);
     if (entry->points->row->method & METHOD_ONE_ALGORITHM)
-        return "one algorithm, tile and split of k; equal bits are likely, but were not compared";
+        return "one algorithm, tile and split of k; equal bits are likely, and run --ranges --pin compares them";
     return "equal bits are not guaranteed: its geometry, and so its order of summing, may follow "
            "the shape";
 }
