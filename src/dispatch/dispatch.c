@@ -131,16 +131,60 @@ static bool check_pin(const struct dispatch *dispatch, const char *text, struct 
         SCOPED_VEC(positions) range = pin_points(&pin, &dispatch->tables.items[i]);
         applies = range.count > 0;
     }
+    for (size_t i = 0; !applies && i < dispatch->ranges.count; i++) {
+        struct span span = dispatch->ranges.items[i].table->span;
+        applies = pin_narrow(&pin, &span);
+    }
     return applies || error_set(error, "--pin %s: no table has %s%s%s", text,
                                 *pin.candidate ? "that provider" : "",
                                 *pin.candidate && *pin.key ? " and " : "",
                                 *pin.key || !*pin.candidate ? "a key in that range" : "");
 }
 
+static bool is_met(const struct dispatch *dispatch, size_t first, const struct span *span,
+                   const struct pin *pin) {
+    const struct conditions *conditions = dispatch->ranges.items[first].table->conditions;
+    for (size_t i = first; i < dispatch->ranges.count; i++) {
+        const struct range_table *table = dispatch->ranges.items[i].table;
+        if (conditions_match(table->conditions, conditions) &&
+            range_table_answers(table, span, pin_candidate(pin)))
+            return true;
+    }
+    return false;
+}
+
+/* Among several pins, a pinned table is taken to be the work of one of them. */
+struct unmet_pins dispatch_unmet_pins(const struct dispatch *dispatch,
+                                      const struct dispatch_options *options) {
+    struct unmet_pins unmet = {0};
+    for (size_t i = 0; i < options->pins.count; i++) {
+        for (size_t j = 0; j < dispatch->ranges.count; j++) {
+            const struct range_table *table = dispatch->ranges.items[j].table;
+            struct unmet_pin part = {table, table->span, options->pins.items[i]};
+            struct pin pin;
+            struct error reported_with_the_flag;
+            if ((!table->pinned || options->pins.count == 1) &&
+                pin_parse(part.text, &pin, &reported_with_the_flag) &&
+                pin_narrow(&pin, &part.span) && !is_met(dispatch, j, &part.span, &pin))
+                VEC_PUSH(&unmet, part);
+        }
+    }
+    return unmet;
+}
+
+static bool check_range_pins(struct dispatch *dispatch, const struct dispatch_options *options,
+                             struct error *error) {
+    SCOPED_VEC(unmet_pins) unmet = dispatch_unmet_pins(dispatch, options);
+    if (!unmet.count)
+        return true;
+    SCOPED_PTR char *title = span_title(&unmet.items[0].span);
+    dispatch->pin_unmet = true;
+    return error_set(error,
+                     "--pin %s: %s has no range table with that pin; dispatch --measure makes one",
+                     unmet.items[0].text, title);
+}
+
 bool dispatch_suits_ranges(const struct dispatch_options *options, struct error *error) {
-    if (options->pins.count)
-        return error_set(error, "--pin does not change a range table; run --ranges --pin makes "
-                                "one that has a single candidate");
     if (options->by)
         return error_set(error, "--by does not change a range table, whose keys are its span's");
     if (options->tolerance_percent > 0)
@@ -155,8 +199,8 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
                     struct dispatch *dispatch, struct error *error) {
     *dispatch = (struct dispatch){0};
     group(board, options, dispatch);
-    if (dispatch->ranges.count && !dispatch->tables.count)
-        return dispatch_suits_ranges(options, error);
+    if (dispatch->ranges.count && !dispatch->tables.count && !dispatch_suits_ranges(options, error))
+        return false;
     bool ok = !options->by || check_by(board, options->by, error);
     for (size_t i = 0; ok && i < options->pins.count; i++)
         ok = check_pin(dispatch, options->pins.items[i], error);
@@ -169,7 +213,7 @@ bool dispatch_build(const struct board *board, const struct dispatch_options *op
                        dispatch->tables.items[i].unraced ? "; dispatch --measure races it" : "");
         dispatch->pin_unmet = true;
     }
-    return ok;
+    return ok && check_range_pins(dispatch, options, error);
 }
 
 void dispatch_free(struct dispatch *dispatch) {

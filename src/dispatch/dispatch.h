@@ -20,6 +20,16 @@ struct dispatch {
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error);
 void dispatch_free(struct dispatch *dispatch);
+/* A part of a range table's span that a pin asks for, and that has not been ranked with it. */
+struct unmet_pin {
+    const struct range_table *table;
+    struct span span;
+    const char *text; /* the pin's */
+};
+struct unmet_pins VEC_OF(struct unmet_pin);
+
+struct unmet_pins dispatch_unmet_pins(const struct dispatch *dispatch,
+                                      const struct dispatch_options *options);
 /* Fails, naming the flag, if the options ask for what range tables do not do. */
 bool dispatch_suits_ranges(const struct dispatch_options *options, struct error *error);
 /* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one

@@ -1,6 +1,8 @@
 #include "dispatch/pin.h"
 
+#include "base/integer.h"
 #include "dispatch/merge.h"
+#include "problem/span_fit.h"
 
 static bool parse_bound(const char *text, size_t length, int64_t *bound) {
     SCOPED_PTR char *digits = xstrndup(text, length);
@@ -70,6 +72,22 @@ struct positions pin_points(const struct pin *pin, const struct dispatch_table *
     return known && key >= 0 ? points_in_range(pin, table, key) : (struct positions){0};
 }
 
+bool pin_narrow(const struct pin *pin, struct span *span) {
+    struct range range = span->range;
+    for (int key = 0; key < span->key_count; key++) {
+        if (!dimension_is_called(span->keys[key], pin->key))
+            continue;
+        range.low.at[key] = GREATER(range.low.at[key], pin->low);
+        range.high.at[key] = LESSER(range.high.at[key], pin->high);
+        return span_set_range(span, range);
+    }
+    return span->key_count && !*pin->key;
+}
+
+const char *pin_candidate(const struct pin *pin) {
+    return *pin->candidate ? pin->candidate : "best";
+}
+
 const char *pin_obstacle(const struct row *row) {
     if (row->traits & TRAIT_NONDETERMINISTIC)
         return "equal bits are not guaranteed: they may differ even between runs";
@@ -85,7 +103,8 @@ const char *pin_caveat(const struct dispatch_entry *entry) {
         if (pin_obstacle(entry->points[i].row))
             return pin_obstacle(entry->points[i].row);
     if (entry->points->row->method & METHOD_ONE_ALGORITHM)
-        return "one algorithm, tile and split of k; equal bits are likely, and run --ranges --pin compares them";
+        return "one algorithm, tile and split of k; equal bits are likely, and run --ranges --pin "
+               "compares them";
     return "equal bits are not guaranteed: its geometry, and so its order of summing, may follow "
            "the shape";
 }

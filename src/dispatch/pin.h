@@ -19,6 +19,11 @@ struct positions pin_points(const struct pin *pin, const struct dispatch_table *
 bool pin_apply(const struct pin *pin, struct dispatch_table *table,
                const struct dispatch_options *options, struct error *error);
 
+/* Cuts a span down to the pin's range. Fails if nothing is left. */
+bool pin_narrow(const struct pin *pin, struct span *span);
+/* As struct span_task takes it: the candidate, or "best". */
+const char *pin_candidate(const struct pin *pin) NEVER_NULL;
+
 /* Why the row's candidate is not one fixed way to sum, or NULL. "best" avoids those if it can. */
 const char *pin_obstacle(const struct row *row);
 /* What may be expected of the bits of a result across a pinned entry, as a clause. */

@@ -375,8 +375,17 @@ static void run_span(struct job_run *run, const struct span_task *task, double b
     struct range_table table;
     run->span_start_s = clock_now_s();
     run->span_budget_s = budget_s;
-    if (ranges_rank(task, budget_s, (uint64_t)run->job->settings.seed, &host, &table))
+    if (!ranges_rank(task, budget_s, (uint64_t)run->job->settings.seed, &host, &table))
+        return;
+    if (!task->pin || table.pinned || task->replayed) {
         deliver(run, (struct record){RECORD_RANGES, .table = xmemdup(&table, sizeof table)}, true);
+        return;
+    }
+    /* A pin that nothing meets leaves no table, which would replace one that serves. */
+    struct error reason;
+    error_set(&reason, "%s", table.remark);
+    note_skip(run->supervisor, &reason);
+    range_table_free(&table);
 }
 
 void supervisor_run(struct supervisor *supervisor, struct job *job) {

@@ -196,6 +196,8 @@ char *row_command(const struct ranking *ranking, const struct row *row) {
         strbuf_add(&command, " --kernel ");
         strbuf_add_shell_word(&command, row->kernel_path);
     }
-    settings_add_flags(&ranking->conditions->settings, &command);
+    struct settings settings = ranking->conditions->settings;
+    settings.ranges = false;
+    settings_add_flags(&settings, &command);
     return strbuf_take(&command);
 }

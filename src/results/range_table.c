@@ -1,5 +1,13 @@
 #include "results/range_table.h"
 
+bool range_table_answers(const struct range_table *table, const struct span *span,
+                         const char *pin) {
+    const char *candidate = table->entries.items[0].row.candidate;
+    return span_covers(&table->span, span) &&
+           (pin ? table->pinned && candidate && (!strcmp(pin, "best") || !strcmp(pin, candidate))
+                : !table->pinned);
+}
+
 const struct range_entry *range_table_look_up(const struct range_table *table,
                                               struct span_point point) {
     for (size_t i = 0; span_has_point(&table->span, point) && i < table->entries.count; i++)

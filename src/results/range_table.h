@@ -29,6 +29,9 @@ struct range_table {
     const struct conditions *conditions; /* set and owned by the board */
 };
 
+/* Whether it covers the span, and is pinned to that candidate or to any for "best"; for NULL,
+ * whether it is not pinned. */
+bool range_table_answers(const struct range_table *table, const struct span *span, const char *pin);
 /* NULL past the span. */
 const struct range_entry *range_table_look_up(const struct range_table *table,
                                               struct span_point point);

@@ -110,7 +110,7 @@ class RangeTables(ProgramTest):
         self.assertEqual([a["candidate"] for a in answers], [SMALL, "cublaslt:algo=7"])
 
     def test_no_flag_is_ignored_in_silence(self):
-        flags = ["--tolerance 3", "--by n", "--pin best", "--past-end extend"]
+        flags = ["--tolerance 3", "--by n", "--past-end extend"]
         self.save(INSIDE, TABLE)
         before = self.read("r")
         for flag in [*flags, "--measure"]:

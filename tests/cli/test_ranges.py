@@ -108,13 +108,24 @@ class Ranges(ProgramTest):
         table = self.table("n=1,16 --pin script:narrow", status=1)
         self.assertTrue(table["pinned"] and "same_bits" not in table)
         self.assertIn("bits depend on the size", self.output.stdout)
-        self.table("n=1,16 --pin script:none --force", status=1)
-        self.assertIn("does not serve the whole span", self.output.stdout)
+        failed = self.kernrank("run", LAYER, "n=1,16 --ranges --pin script:none -o new", status=1)
+        self.assertIn("script:none does not serve the whole span", failed.stderr)
+        self.assertEqual(self.records("new", "ranges"), [])
 
     def test_a_pin_for_a_part_serves_that_part(self):
         self.table("n=1,64 --pin script:wide@n=1..8")
         answers = self.json("dispatch r --query n=5 --query n=11")
         self.assertEqual([row["candidate"] for row in answers], ["script:wide", "script:narrow"])
+
+    def test_dispatch_pins_a_stored_table(self):
+        self.table("n=1,64")
+        self.refuses("dispatch r --pin best@n=1..16", "for n=1..16", "dispatch --measure")
+        before = self.json("dispatch r --query n=20")
+        self.kernrank("dispatch r --pin script:none --measure", status=2)
+        self.assertEqual(self.json("dispatch r --query n=20"), before)
+        self.assertIn("1 span with a pin", self.kernrank("dispatch r --pin best@n=1..16 --measure").stderr)
+        inside, outside = self.json("dispatch r --pin best@n=1..16 --query n=9 --query n=20")
+        self.assertEqual((inside["same_bits"], outside["pinned"]), (True, False))
 
     def test_a_replay_verifies_the_table_again(self):
         saved = self.table("n=1,128")

@@ -4,10 +4,11 @@
 #include "cli/arguments/shipped.h"
 #include "cli/commands/commands.h"
 #include "cli/running/runner.h"
+#include "dispatch/pin.h"
 #include "dispatch/wanted.h"
 
 struct measure_state {
-    size_t raced, skipped;
+    size_t raced, skipped, pinned;
     bool elsewhere; /* the first that was skipped is from another device */
     bool found_fault;
 };
@@ -50,11 +51,14 @@ static void run_race(struct runner *runner, struct measure_state *state,
 }
 
 static int conclude(const struct measure_state *state, const char *path) {
-    if (state->skipped && !state->raced)
+    if (state->skipped && !state->raced && !state->pinned)
         return state->elsewhere ? EXIT_NO_DEVICE : EXIT_BAD_USE;
     if (state->raced)
         output_notice("raced %zu point%s again, and added that to %s", state->raced,
                       state->raced == 1 ? "" : "s", path);
+    else if (state->pinned)
+        output_notice("ranked %zu span%s with a pin, and added that to %s", state->pinned,
+                      state->pinned == 1 ? "" : "s", path);
     else
         output_notice("nothing was missing");
     if (state->skipped > 1)
@@ -78,11 +82,39 @@ static void measure_table(struct runner *runner, struct measure_state *state,
 
 static void pass_over_ranges(struct runner *runner, const struct dispatch *dispatch) {
     struct error why;
-    error_set(&why, "--measure adds nothing to a range table; run --ranges measures it anew");
+    error_set(&why,
+              "--measure adds nothing to a range table but a pin; run --ranges measures it anew");
     if (dispatch->tables.count)
         output_notice("%s", why.text);
     else
         runner->failure = output_fail(&why);
+}
+
+static void measure_pin(struct runner *runner, struct measure_state *state,
+                        const struct unmet_pin *unmet) {
+    struct job model = {runner_saved_settings(runner->options, unmet->table->conditions)};
+    struct span_group group = {unmet->span, .siblings = 1};
+    struct pin pin;
+    struct error error;
+    const struct board *board;
+    const struct device_info *device = runner_device(runner, &model.settings);
+    if (!device || !pin_parse(unmet->text, &pin, &error))
+        return;
+    if (!conditions_match(unmet->table->conditions,
+                          &(struct conditions){*device, model.settings})) {
+        SCOPED_PTR char *then = conditions_text(unmet->table->conditions);
+        output_notice("a range table from %s cannot be pinned here", then);
+        state->elsewhere = true;
+        state->skipped++;
+        return;
+    }
+    job_add_group(&model, &group)->ranges->pin = xstrdup(pin_candidate(&pin));
+    const struct range_table *table =
+        runner_rank_span(runner, &model, model.tasks.items[0], &board);
+    VEC_FREE(&model.tasks);
+    state->found_fault |= table && (table->builtin_wrong || !table->same_bits);
+    state->pinned += table != NULL;
+    state->skipped += !table;
 }
 
 static void measure_tables(struct runner *runner, struct measure_state *state) {
@@ -91,8 +123,11 @@ static void measure_tables(struct runner *runner, struct measure_state *state) {
     if (!dispatch_build(&runner->past, &runner->options->dispatch, &dispatch, &error) &&
         !dispatch.pin_unmet)
         runner->failure = output_fail(&error);
-    else if (dispatch.ranges.count)
+    else if (dispatch.ranges.count && !runner->options->dispatch.pins.count)
         pass_over_ranges(runner, &dispatch);
+    SCOPED_VEC(unmet_pins) unmet = dispatch_unmet_pins(&dispatch, &runner->options->dispatch);
+    for (size_t i = 0; !runner->failure && i < unmet.count; i++)
+        measure_pin(runner, state, &unmet.items[i]);
     for (size_t i = 0; i < dispatch.tables.count; i++)
         runner->total += dispatch.tables.items[i].points.count;
     for (size_t i = 0; i < dispatch.tables.count; i++)

@@ -209,9 +209,9 @@ static bool replay_table(struct runner *runner, struct replay_state *state,
     state->verdicts[replay.verdict]++;
     state->found_fault |= replay_is_stale(replay.verdict) || today->builtin_wrong;
     if (options->retune && replay_is_stale(replay.verdict)) {
-        if (!race_table(runner, saved, true, budget_s))
+        state->retuned += race_table(runner, saved, true, budget_s) != NULL;
+        if (runner->failure)
             return false;
-        state->retuned++;
     }
     if (!runner->position)
         listing_print_header(options->format, listing);

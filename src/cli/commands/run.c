@@ -54,7 +54,7 @@ static int rank_span(struct runner *runner, const struct job *model, struct task
     const struct range_table *table = runner_rank_span(runner, model, task, &board);
     struct error error;
     if (!table)
-        return EXIT_DONE;
+        return EXIT_FINDING;
     for (size_t i = 0; i < table->entries.count; i++)
         has_times |= table->entries.items[i].samples.count > 0;
     if (!printer->print_table(printer->context, table, board, &error))

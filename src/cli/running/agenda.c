@@ -1,6 +1,5 @@
 #include "cli/running/agenda.h"
 
-#include "base/integer.h"
 #include "cli/running/shares.h"
 #include "dispatch/pin.h"
 
@@ -26,19 +25,6 @@ static bool check_spans(const struct options *options, struct error *error) {
     return true;
 }
 
-/* The group's span within the pin's range. Fails if nothing is left of it. */
-static bool narrow(struct span_group *group, const struct pin *pin) {
-    struct range range = group->span.range;
-    for (int key = 0; key < group->span.key_count; key++) {
-        if (!dimension_is_called(group->span.keys[key], pin->key))
-            continue;
-        range.low.at[key] = GREATER(range.low.at[key], pin->low);
-        range.high.at[key] = LESSER(range.high.at[key], pin->high);
-        return span_set_range(&group->span, range);
-    }
-    return group->span.key_count && !*pin->key;
-}
-
 /* A pin for a part of a span gets a table of its own, which comes later and so serves that part. */
 static void add_group(const struct options *options, const struct span_group *group,
                       struct job *job, bool *pins_used) {
@@ -49,13 +35,13 @@ static void add_group(const struct options *options, const struct span_group *gr
         struct pin pin;
         struct error reported_with_the_flag;
         if (!pin_parse(options->dispatch.pins.items[i], &pin, &reported_with_the_flag) ||
-            !narrow(&part, &pin))
+            !pin_narrow(&pin, &part.span))
             continue;
         pins_used[i] = true;
         if (!memcmp(&part.span.range, &group->span.range, sizeof part.span.range))
             while (job->tasks.count > first)
                 task_free(&job->tasks.items[--job->tasks.count]);
-        job_add_group(job, &part)->ranges->pin = xstrdup(*pin.candidate ? pin.candidate : "best");
+        job_add_group(job, &part)->ranges->pin = xstrdup(pin_candidate(&pin));
     }
 }
 

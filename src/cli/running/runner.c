@@ -183,12 +183,6 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
     return run_task(runner, model, task) ? board_find(&runner->board, &task.problem) : NULL;
 }
 
-static bool is_pinned_as(const struct range_table *table, const char *pin) {
-    const char *candidate = table->entries.items[0].row.candidate;
-    return pin ? table->pinned && candidate && (!strcmp(pin, "best") || !strcmp(pin, candidate))
-               : !table->pinned;
-}
-
 static const struct range_table *find_table(struct runner *runner, const struct settings *settings,
                                             const struct span_task *task) {
     /* A table that was only replayed is no answer to --retune. */
@@ -199,7 +193,7 @@ static const struct range_table *find_table(struct runner *runner, const struct 
         const struct range_table *table = runner->past.tables.items[i];
         if (conditions_match(table->conditions, &(struct conditions){*device, *settings}) &&
             ask_the_same(&table->conditions->settings, settings) &&
-            span_covers(&table->span, &task->span) && is_pinned_as(table, task->pin))
+            range_table_answers(table, &task->span, task->pin))
             return table;
     }
     return NULL;
@@ -213,9 +207,12 @@ const struct range_table *runner_rank_span(struct runner *runner, const struct j
         task_free(&task);
         return done;
     }
-    return run_task(runner, model, task) && runner->board.tables.count
-               ? runner->board.tables.items[0]
-               : NULL;
+    SCOPED_PTR char *title = span_title(&task.ranges->span);
+    if (!run_task(runner, model, task))
+        return NULL;
+    if (!runner->board.tables.count)
+        output_notice("%s: %s", title, runner->status.skip_reason.text);
+    return runner->board.tables.count ? runner->board.tables.items[0] : NULL;
 }
 
 static bool has_measured(const struct board *board, const char *digest) {
