@@ -1,7 +1,6 @@
 """The Python package on a GPU, with PyTorch, CuPy and JAX where they are installed."""
 
 import importlib.util
-import re
 import sys
 import textwrap
 import unittest
@@ -161,7 +160,7 @@ class Hooks(PythonTest):
         self.assertRegex(self.read("p").decode(), "func=argmax shape=8x128256 axes=1 .*count=5")
         self.rank("p")
         report = self.real("apply r --report --", program).stderr
-        self.assertEqual(re.findall(r"(\d+) +replaced", report), ["4"], report)
+        self.assertRegex(report, r"(?s)calls: 4 replaced, 1 passed through.*no race with")
 
 
 if __name__ == "__main__":

@@ -187,7 +187,8 @@ class Calls(unittest.TestCase):
             with self.subTest(number):
                 self.assertIsInstance(self.agrees(*case, replaced=1), torch.Tensor)
 
-    def test_calls_that_are_left_to_pytorch(self):
+    def test_calls_that_are_left_to_pytorch_even_after_a_like_call(self):
+        self.test_replaced_calls()
         for number, case in enumerate(LEFT):
             with self.subTest(number):
                 self.assertIsInstance(self.agrees(*case, replaced=0), torch.Tensor)
@@ -258,6 +259,7 @@ class Calls(unittest.TestCase):
         self.agrees(row_sums, rows(), replaced=0)
 
     def test_autocast(self):
+        self.agrees(lambda x: x.sum(-1), rows(torch.bfloat16))
         with torch.autocast(DEVICE):
             self.agrees(lambda x: x.sum(-1), rows(torch.bfloat16), replaced=ROLE == "cuda" or None)
             self.agrees(lambda x: x.mean(-1), rows(torch.float16), replaced=1)
@@ -289,6 +291,7 @@ class Calls(unittest.TestCase):
                 return func(*args, **kwargs)
 
         seen, x = [], rows()
+        self.agrees(lambda x: x.sum(-1), x, replaced=1)
         with Watcher():
             x.sum(-1)
         self.assertEqual(seen, [torch.ops.aten.sum.dim_IntList])
@@ -298,6 +301,7 @@ class Calls(unittest.TestCase):
             with forward_ad.dual_level():
                 return forward_ad.unpack_dual(forward_ad.make_dual(x, x).sum(-1)).tangent
 
+        self.agrees(row_sums, rows(), replaced=3)
         self.agrees(torch.func.vmap(row_sums), data(2, 6, 40), replaced=0)
         self.agrees(torch.func.jacrev(row_sums), rows(), replaced=0)
         self.agrees(torch.func.functionalize(row_sums), rows(), replaced=0)
@@ -318,6 +322,7 @@ class Calls(unittest.TestCase):
             return torch.jit.load(io.BytesIO(file.getvalue()))
 
         model, x = Model(), rows()
+        model(x)
         makers = {
             "script": lambda: saved(torch.jit.script(model)),
             "trace": lambda: saved(torch.jit.trace(model, rows(), check_trace=False)),

@@ -47,6 +47,8 @@ class HostPlan(_library.PlanHandle):
 
     def compute(self, plan, packed, stream):
         addresses = struct.unpack(f"{len(self.operands)}P", packed)
+        if any(address % 64 for address in addresses):
+            return _library.MISS
         *inputs, output = map(tensor_at, addresses, self.operands)
         fields = dict(word.split("=") for word in self.problem.split()[1:])
         output.copy_(compute(fields, *inputs).reshape(output.shape))

@@ -7,6 +7,7 @@ which is more than a winner saves on a small reduction.
 
 from __future__ import annotations
 
+import functools
 import types
 import warnings
 from typing import Any, Callable, Hashable
@@ -22,57 +23,68 @@ from ._operations import OPERATIONS, Operation, Tensors
 from ._replacement import Replacement
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
-KEPT_REPLACEMENTS = 4096
+COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__self__", "__objclass__", "__text_signature__")
+KEPT_SHAPES, KEPT_FOR_A_SHAPE = 4096, 16
 
+TensorGuards = torch._C._dynamo.guards.TensorGuards
 dispatch_modes = torch._C._len_torch_dispatch_stack
 is_transforming = torch._C._are_functorch_transforms_active
 is_tracing = torch._C._is_tracing
-is_autocast = torch.is_autocast_enabled
+
+
+def is_plain(tensor: Any) -> bool:
+    """Whatever has no address is empty, or keeps its values in some other way."""
+    return bool(
+        type(tensor) in PLAIN_TYPES
+        and tensor.layout == torch.strided
+        and not (tensor.is_nested or tensor.is_neg() or tensor.has_names())
+        and tensor.data_ptr()
+    )
 
 
 class Replacements:
-    """Those of one operation, by all that its problem and its result depend on."""
+    """Those of one operation. Each is kept under its first tensor's shape and its options, with a
+    guard of torch.compile's. In one quick call, that checks the rest of the tensors' description
+    and the state of PyTorch's dispatcher, which shows autocast, modes, transforms and tracing."""
 
     def __init__(self, results: _library.ResultsHandle, operation: Operation) -> None:
         self.results, self.operation = results, operation
-        self.known: dict[Hashable, Replacement | None] = {}
+        self.known: dict[Hashable, list[tuple[Callable[..., bool], Replacement | None]]] = {}
 
     def find(self, tensors: Tensors, options: Hashable) -> Replacement | None:
-        key: tuple[Any, ...] = (options, is_autocast())
-        for tensor in tensors:
-            if type(tensor) not in PLAIN_TYPES or not _cuda.is_on_gpu(tensor):
-                return None
-            # Whatever has no address is empty, or keeps its values in some other way.
-            if tensor.is_neg() or tensor.has_names() or not tensor.data_ptr():
-                return None
-            key += (tensor.shape, tensor.stride(), tensor.dtype, _cuda.device_of(tensor))
-        # Whatever watches or transforms PyTorch's operators must see this one.
-        if dispatch_modes() or is_transforming() or is_tracing() or forward_ad._current_level >= 0:
+        first = tensors[0]
+        if first.dtype not in self.operation.types or not _cuda.is_on_gpu(first):
             return None
-        try:
-            return self.known[key]
-        except KeyError:
-            if len(self.known) >= KEPT_REPLACEMENTS:
-                self.known.clear()
-            found = self.known[key] = self.make(tensors, options)
-            return found
+        key = (first.shape, options)
+        for accepts, found in self.known.get(key, ()):
+            if accepts(*tensors):
+                return found
+        # Whatever watches or transforms PyTorch's operators must see this one.
+        if dispatch_modes() or is_transforming() or is_tracing() or not all(map(is_plain, tensors)):
+            return None
+        if len(self.known) >= KEPT_SHAPES:
+            self.known.clear()
+        guard = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+        found = self.make(tensors, options)
+        self.known[key] = [(guard.check, found), *self.known.get(key, [])[:KEPT_FOR_A_SHAPE]]
+        return found
 
     def make(self, tensors: Tensors, options: Hashable) -> Replacement | None:
-        device, *others = {_cuda.device_of(tensor) for tensor in tensors}
         layouts = [Layout(type_name(t.dtype), tuple(t.shape), t.stride()) for t in tensors]
-        if others or any(0 in layout.shape for layout in layouts):
+        if len({t.device for t in tensors}) > 1 or any(0 in layout.shape for layout in layouts):
             return None
         try:
-            computation = self.operation.describe(layouts, options, is_autocast())
+            computation = self.operation.describe(layouts, options, torch.is_autocast_enabled())
             if not computation:
                 return None
             line = f"{computation.problem} {computation.fields}"
-            return Replacement(_library.PlanHandle(self.results, line, device), computation)
+            plan = _library.PlanHandle(self.results, line, _cuda.device_of(tensors[0]))
         except ValueError:
             return None
         except _library.Error as error:
             warnings.warn(f"kernrank.torch leaves a call to PyTorch: {error}", stacklevel=4)
             return None
+        return Replacement(plan, computation, any(tensor.requires_grad for tensor in tensors))
 
 
 class Hook:
@@ -80,8 +92,10 @@ class Hook:
     tables that were made of either, such as those of a `__torch_function__`, know both."""
 
     def __init__(self, original: Callable[..., Any], replacements: Replacements) -> None:
-        self._original, self.__doc__ = original, original.__doc__
-        self.__module__ = getattr(original, "__module__", "torch._C")
+        for name in COPIED:
+            if hasattr(original, name):
+                setattr(self, name, getattr(original, name))
+        self._original = original
         self._read, self._find = replacements.operation.read, replacements.find
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -90,18 +104,15 @@ class Hook:
         try:
             tensors, options = self._read(*args, **kwargs)
             replacement = self._find(tensors, options)
-        except (TypeError, RuntimeError):  # other arguments, or a tensor without plain storage
+        except (TypeError, AttributeError, RuntimeError):  # other arguments, or odd tensors
             replacement = None
-        if replacement is None:
+        if replacement is None or forward_ad._current_level >= 0:
             return self._original(*args, **kwargs)
         return replacement.call(tensors, self._original, args, kwargs)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return type(self._original)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._original, name)
 
     def __eq__(self, other: object) -> bool:
         return other is self or other is self._original

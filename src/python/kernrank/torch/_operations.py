@@ -3,6 +3,7 @@ arguments and the one that describes it, and list them in OPERATIONS."""
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
 from typing import Any, Callable, NamedTuple, Sequence, Tuple
@@ -13,7 +14,8 @@ from .. import _problems
 from .._layout import Layout, dense, type_name
 
 Tensors = Tuple[torch.Tensor, ...]
-FLOATS = ("f16", "bf16", "f32", "f64")
+FLOATS = frozenset({torch.float16, torch.bfloat16, torch.float32, torch.float64})
+ORDERED = FLOATS | {torch.int8, torch.int32}
 
 
 class Gradient(NamedTuple):
@@ -30,7 +32,9 @@ class Computation(NamedTuple):
     gradient: Gradient | None  # None if the result has none
 
 
-class Operation(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Operation:
+    types: frozenset[torch.dtype]  # of the first tensor
     # Takes the call's arguments, and gives its tensors in the order of the plan's operands, and its
     # options. Raises TypeError for any that it does not know, and PyTorch then judges those.
     read: Callable[..., tuple[Tensors, Any]]
@@ -65,16 +69,15 @@ def reduced_axes(func: str, rank: int, dim: Any, keepdim: Any) -> tuple[int, ...
 
 
 def result_type(func: str, own: str, dtype: Any, autocast: bool) -> str | None:
-    """None where PyTorch would first round the input, or would add integers in 64 bits."""
+    """None where PyTorch would first round the input."""
     if func not in ("sum", "mean"):
-        known = dtype is ABSENT and own in (*FLOATS, "i8", "i32")
-        return None if not known else own if func == "max" else "i64"
+        return None if dtype is not ABSENT else own if func == "max" else "i64"
     widened = "f32" if own in ("f16", "bf16") else own
     if dtype is ABSENT or dtype is None:
         wanted = widened if autocast and func == "sum" else own
     else:
         wanted = type_name(dtype) if isinstance(dtype, torch.dtype) else ""
-    return wanted if own in FLOATS and wanted in (own, widened) else None
+    return wanted if wanted in (own, widened) else None
 
 
 def reduction_gradient(func: str, shape: Sequence[int], axes: Sequence[int]) -> Gradient | None:
@@ -111,7 +114,7 @@ def read_prelu(input: Any, weight: Any) -> tuple[Tensors, Any]:
 
 def describe_prelu(layouts: Sequence[Layout], _: Any, autocast: bool) -> Computation | None:
     src, weights = layouts
-    if autocast or len(weights.shape) > 1 or weights.type != src.type or src.type not in FLOATS[:3]:
+    if autocast or len(weights.shape) > 1 or weights.type != src.type:
         return None
     slopes = _problems.slopes_of(src, weights)
     problem = _problems.canonical_prelu(src, slopes)
@@ -128,16 +131,16 @@ def describe_prelu(layouts: Sequence[Layout], _: Any, autocast: bool) -> Computa
     return Computation(problem, "dir=fwd", src, Gradient(gradients, saves_inputs=True))
 
 
-def reduction(func: str) -> Operation:
-    return Operation(read_reduction, functools.partial(describe_reduction, func))
+def reduction(func: str, types: frozenset[torch.dtype]) -> Operation:
+    return Operation(types, read_reduction, functools.partial(describe_reduction, func))
 
 
 # By PyTorch's name, in torch, torch.Tensor and torch.nn.functional.
 OPERATIONS = {
-    "sum": reduction("sum"),
-    "mean": reduction("mean"),
-    "amax": reduction("max"),  # kernrank's amax is of magnitudes
-    "argmax": reduction("argmax"),
-    "argmin": reduction("argmin"),
-    "prelu": Operation(read_prelu, describe_prelu),
+    "sum": reduction("sum", FLOATS),  # PyTorch adds integers in 64 bits
+    "mean": reduction("mean", FLOATS),
+    "amax": reduction("max", ORDERED),  # kernrank's amax is of magnitudes
+    "argmax": reduction("argmax", ORDERED),
+    "argmin": reduction("argmin", ORDERED),
+    "prelu": Operation(FLOATS - {torch.float64}, read_prelu, describe_prelu),
 }

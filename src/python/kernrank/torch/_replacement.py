@@ -35,32 +35,33 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
 
 class Replacement:
-    def __init__(self, plan: _library.PlanHandle, computation: Computation) -> None:
-        self.plan, self.gradient = plan, computation.gradient
-        self.device, self.winner = plan.device, plan.graph_winner
+    def __init__(
+        self, plan: _library.PlanHandle, computation: Computation, requires_grad: bool
+    ) -> None:
+        self.plan, self.device, self.winner = plan, plan.device, plan.graph_winner
+        self.gradient = computation.gradient if requires_grad else None
         result, problem = computation.result, computation.problem
         self.result = (result.shape, result.strides, getattr(torch, LONG_NAMES[result.type]))
-        self.misalignment = max(operand.alignment for operand in plan.operands) - 1
         similar = problem._replace(rows=problem.rows.bit_length())
         self.race_key = (similar, computation.fields, self.device, self.winner and self.winner[0])
         self.race: Race | None = None
-        self.wins_eagerly = (False, False)  # without autograd, and with it
+        # Once it is known what every call comes to: the winner, or a reason to pass it on.
+        self.wins_eagerly = False
+        self.loses: int | None = None if self.winner else _library.NO_WINNER
 
     def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        with_autograd, misaligned = False, 0
-        for tensor in tensors:
-            misaligned |= tensor.data_ptr() & self.misalignment
-            if tensor.requires_grad and self.gradient:
-                with_autograd = torch.is_grad_enabled()
-        if misaligned or not self.wins_eagerly[with_autograd] or is_deterministic():
-            own = functools.partial(original, *args, **kwargs)
-            reason = self.objection(tensors, own, with_autograd, bool(misaligned))
+        with_autograd = self.gradient is not None and torch.is_grad_enabled()
+        if with_autograd or not self.wins_eagerly or is_deterministic():
+            reason = self.loses
+            if reason is None:
+                own = functools.partial(original, *args, **kwargs)
+                reason = self.objection(tensors, own, with_autograd)
             if reason is not None:
                 self.plan.count_passed(reason)
-                return own()
-        if with_autograd:
-            plain = functools.partial(self.call, tensors, original, args, kwargs)
-            return Differentiable.apply(self.gradient, plain, *tensors)
+                return original(*args, **kwargs)
+            if with_autograd:
+                plain = functools.partial(self.call, tensors, original, args, kwargs)
+                return Differentiable.apply(self.gradient, plain, *tensors)
         result = self.launch(tensors, self.plan.run)
         return original(*args, **kwargs) if result is None else result
 
@@ -82,27 +83,26 @@ class Replacement:
             races[self.race_key] = race(ours, own, self.device, self.winner.time_us)
         self.race = races.get(self.race_key)
         if self.race:
-            self.wins_eagerly = (self.race.wins_eagerly(False), self.race.wins_eagerly(True))
+            self.wins_eagerly = self.race.wins_eagerly(with_autograd=False)
+            self.loses = None if self.race.wins_on_gpu() else _library.OWN_AS_FAST
             saved_us = self.race.own.gpu_us - self.race.ours.gpu_us
             self.plan.set_own_time(self.winner.time_us + saved_us)
 
     def objection(
-        self, tensors: Tensors, own: Callable[[], object], with_autograd: bool, misaligned: bool
+        self, tensors: Tensors, own: Callable[[], object], with_autograd: bool
     ) -> int | None:
         """Why PyTorch is to compute this call, as a reason of kernrank_plan_pass."""
-        if not self.winner:
-            return _library.NO_WINNER
-        if misaligned:
-            return _library.UNSUITED
         # A race can end otherwise in the next run, and the last bits of a sum with it.
         if is_deterministic():
             return _library.NOT_COMPARED
         if not self.race:
+            if any(t.data_ptr() % o.alignment for t, o in zip(tensors, self.plan.operands)):
+                return _library.UNSUITED
             self.compare(tensors, own)
         if not self.race:
             return _library.NOT_COMPARED
-        if not self.race.wins_on_gpu():
-            return _library.OWN_AS_FAST
-        if self.wins_eagerly[with_autograd] or _cuda.is_capturing(self.device):
+        if self.loses is not None:
+            return self.loses
+        if self.race.wins_eagerly(with_autograd) or _cuda.is_capturing(self.device):
             return None
         return _library.HOST_BOUND
