@@ -62,11 +62,14 @@ def time_walls(workers: dict[str, Child], name: str, plan: Plan, found: Record) 
 
 
 def trace(workers: dict[str, Child], name: str, found: Record) -> None:
-    """One pass reads its trace while the next has the GPU."""
+    """One pass reads its trace while the next has the GPU. Following the operators slows the host,
+    so the trace that gives the GEMMs' sizes is not one of those that are compared."""
     for which in SETS:
-        for role, worker in workers.items():
-            worker.ask("trace", name, which, (role, which) == ("plain", "new"))
+        for worker in workers.values():
+            worker.ask("trace", name, which, False)
         found[which] = {role: worker.answer() for role, worker in workers.items()}
+    workers["plain"].ask("trace", name, "new", True)
+    found["gemms_us"] = workers["plain"].answer()["gemms_us"]
 
 
 def compare(folder: Path, workers: dict[str, Child], names: Sequence[str], plan: Plan) -> None:
@@ -147,7 +150,7 @@ def column(found: Record, results: Path) -> dict[tuple[str, str], str]:
     """Each cell, by its row's title and target."""
     parts = {"apply": "GEMMs alone", "torch": "with the PyTorch part"}
     plain = found["new"]["plain"]
-    covered = covered_share(results, plain["gemms_us"])
+    covered = covered_share(results, found["gemms_us"])
     cells = {("GPU time of the new requests, ms", ""): cell(plain["gpu_us"], ".0f", 1e3)}
     cells["GEMM time at covered sizes", "90% or more"] = cell(covered, ".1%")
     for role, part in parts.items():

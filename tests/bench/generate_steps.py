@@ -78,8 +78,11 @@ def decoder(model: Any, prompt: torch.Tensor) -> tuple[torch.Tensor, Callable[[]
 
 def gemm_sizes(operator: dict[str, Any]) -> str:
     """As cuBLAS sees the product of PyTorch's last two matrices."""
-    *_, left, right = [sizes for sizes in operator["args"]["Input Dims"] if len(sizes) > 1]
-    return f"m={right[-1]} n={left[-2]} k={left[-1]} batch={left[0] if len(left) > 2 else 1}"
+    inputs = zip(operator["args"]["Input Dims"], operator["args"]["Input Strides"])
+    *_, (left, strides), (right, _) = [each for each in inputs if len(each[0]) > 1]
+    *batch, n, k = left
+    spaced = f" ldb={strides[-2]}" if not batch and n > 1 and strides[-1] == 1 else ""
+    return f"m={right[-1]} n={n} k={k} batch={batch[0] if batch else 1}{spaced}"
 
 
 class Worker:
