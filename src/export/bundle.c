@@ -167,6 +167,7 @@ static void add_recipe(struct bundle *bundle, const struct pick *pick, struct wi
     winner->is_direct = row_is_direct(pick->row);
     winner->host_us = pick->row->host_us;
     winner->extra_host_us = pick->extra_host_us;
+    winner->least_lt_saving_us = pick->least_lt_saving_us;
     winner->recipe = recipe->plain;
     memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
     if (is_gemm &&

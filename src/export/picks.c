@@ -70,11 +70,13 @@ static bool make_recipe(struct pick *pick, const struct pick_rules *rules, struc
 
 /* Another operation's default is the caller's own kernel, whose host time only the caller knows. A
  * pinned table is to give the same bits at every size, within a graph or not. */
-static double extra_host_us(const struct pick *pick, const struct pick_rules *rules) {
-    return rules->gpu_bound || !called_is_gemm(pick_problem(pick)) ||
-                   (pick->table && pick->table->pinned)
-               ? 0
-               : host_cost_extra_us(pick->row->host_us, pick->default_host_us);
+static void weigh_host_time(struct pick *pick, const struct pick_rules *rules) {
+    if (rules->gpu_bound || !called_is_gemm(pick_problem(pick)) ||
+        (pick->table && pick->table->pinned))
+        return;
+    pick->extra_host_us = host_cost_extra_us(pick->row->host_us, pick->default_host_us);
+    pick->least_lt_saving_us =
+        host_cost_least_lt_saving_us(pick->row->host_us, pick->default_host_us);
 }
 
 static bool is_verified_finalist(const struct row *row) {
@@ -94,7 +96,8 @@ static bool adds_nothing(const struct pick *pick, const struct picks *picks, siz
         if (!called_is_gemm(pick_problem(pick)) ||
             (pick_is_reduced(faster) <= pick_is_reduced(pick) &&
              row_is_direct(faster->row) >= row_is_direct(pick->row) &&
-             faster->extra_host_us <= pick->extra_host_us))
+             faster->extra_host_us <= pick->extra_host_us &&
+             faster->least_lt_saving_us <= pick->least_lt_saving_us))
             return true;
     }
     return false;
@@ -110,7 +113,7 @@ void picks_of_ranking(const struct ranking *ranking, const struct pick_rules *ru
         struct pick pick = none;
         struct error error;
         pick.row = ranking->rows.items[i];
-        pick.extra_host_us = extra_host_us(&pick, rules);
+        weigh_host_time(&pick, rules);
         if (!is_verified_finalist(pick.row) || adds_nothing(&pick, picks, first) ||
             (called_is_gemm(&ranking->problem) && !beats(pick.row, baseline)))
             continue;
@@ -136,7 +139,7 @@ void picks_of_table(const struct range_table *table, const struct pick_rules *ru
         if (pick.row && !make_recipe(&pick, rules, &error))
             pick_leave_out(&pick, error.text, notices);
         if (pick.row)
-            pick.extra_host_us = extra_host_us(&pick, rules);
+            weigh_host_time(&pick, rules);
         VEC_PUSH(picks, pick);
     }
 }

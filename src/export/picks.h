@@ -18,8 +18,8 @@ struct pick {
     const struct range_entry *entry;
     const struct row *row; /* NULL to keep the default */
     struct recipe recipe;
-    double default_host_us, extra_host_us; /* see preload/host_cost.h */
-    size_t origin, order;                  /* for the caller */
+    double default_host_us, extra_host_us, least_lt_saving_us; /* see preload/host_cost.h */
+    size_t origin, order;                                      /* for the caller */
 };
 struct picks VEC_OF(struct pick);
 

@@ -34,9 +34,9 @@ struct winner {
     bool is_pinned;             /* its table is */
     bool is_direct;             /* as row_is_direct says */
 
-    int64_t samples_at, sample_count; /* a ranked problem has one */
-    double host_us, default_host_us;  /* as they were ranked */
-    double extra_host_us;             /* that counts against it; see host_cost.h */
+    int64_t samples_at, sample_count;         /* a ranked problem has one */
+    double host_us, default_host_us;          /* as they were ranked */
+    double extra_host_us, least_lt_saving_us; /* see host_cost.h */
 
     /* Without steps, the default is to be kept. Its pointers mean nothing here. */
     struct runtime_recipe recipe;

@@ -9,8 +9,10 @@
 
 #include "problem/range_sample.h"
 
-/* Of describing and matching a call and finding its scratch memory, which no ranking includes. */
+/* Of describing and matching a call and finding its scratch memory, which no ranking includes. A
+ * call of cublasLtMatmul takes more, since its descriptors are read one attribute at a time. */
 #define OWN_HOST_US 0.5
+#define OWN_LT_HOST_US 1.5
 /* Equal work is ranked up to this far apart. One more launch takes about 4 us. */
 #define HOST_NOISE_US 2.0
 /* The microseconds of GPU time that one of extra host time must save. */
@@ -21,6 +23,12 @@
 static inline double host_cost_extra_us(double host_us, double default_host_us) {
     double extra_us = host_us + OWN_HOST_US - default_host_us;
     return extra_us > HOST_NOISE_US ? extra_us : 0;
+}
+
+/* What the winner must save the GPU to be worth reading cuBLASLt's descriptors for: nothing if it
+ * is so much cheaper to enqueue than the default that it makes up for that. */
+static inline double host_cost_least_lt_saving_us(double host_us, double default_host_us) {
+    return default_host_us - host_us < OWN_LT_HOST_US + HOST_NOISE_US ? OWN_LT_HOST_US : 0;
 }
 
 /* The time by which winners are compared with each other and with the default. */

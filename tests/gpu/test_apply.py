@@ -87,7 +87,10 @@ class ApplyTest(OnGpu):
         program = "--", sys.executable, "-c", JAX
         self.real("record -o app.profile", program)
         path = re.search(r"It used cuBLAS \S+ (.*)", self.read("app.profile").decode())[1]
-        self.real("run app.profile -o r --budget 0.3 --advice no", ("--cublas", path))
+        self.real(
+            "run app.profile -o r --budget 2 --advice no --providers cublas,cublaslt",
+            ("--cublas", path),
+        )
         self.make_defaults_lose("r")
         report = self.real("apply r --report --check", program).stderr
         self.assertRegex(report, r"calls: [1-9]\d* replaced")

@@ -151,6 +151,21 @@ class RangesTest(ReplacingTest):
         self.assertEqual(self.algos("setting('Stream_v2', 7)", calls), [1] * 6)
         self.assertEqual(self.algos(calls, flags="--gpu-bound"), [1] * 6)
 
+    def test_a_call_of_cublaslt_must_save_what_reading_its_descriptors_costs(self):
+        rows = [
+            [direct(1, 99, host_us=10)],
+            [direct(1, 98, host_us=10)],
+            [direct(1, 98.6, host_us=10), direct(2, 99, host_us=6)],
+        ]
+        slight = entry(1, 9, direct(1, 99, host_us=10), default_host_us=10)
+        self.results(
+            {f"m={m} n=4 k=6": some for m, some in enumerate(rows, 1)}, tables=[over_n(slight)]
+        )
+        calls = "for m in 1, 2, 3, 8: lt(m); lt(m, stream=7); gemm(m)"
+        for flags in "", "--report":
+            self.assertEqual(self.algos(calls, flags=flags), [0, 1, 1, 1, 1, 1, 2, 1, 1, 0, 1, 1])
+        self.assertEqual(self.calls(HOST), 2)
+
     def test_host_time_counts_at_each_size_but_nothing_overrides_a_pinned_table(self):
         growing = entry(1, 21, direct(1, 20, host_us=24), default_us=60, default_host_us=20)
         growing["samples"][0].update(time_us=1, default_us=20)

@@ -13,6 +13,7 @@ struct call {
     struct exchange *exchange; /* the mapping's; NULL if the call is none of our business */
     enum verdict verdict;
     struct gemm gemm; /* column-major */
+    bool is_lt;       /* it came through cublasLtMatmul */
 
     cublasLtHandle_t handle;
     struct launch_site site;
@@ -69,8 +70,10 @@ enum verdict describe_product(const struct classic_arguments *given, enum gemm_m
 /* Reads the scalars, unless they are on the device, and gives every field its canonical value. */
 enum verdict describe_finish(struct call *call, bool scalars_on_host);
 
-/* False if no winner with something to run has these m, n and k, or n, m and k. */
-bool match_is_possible(struct exchange *exchange, const int64_t sizes[LEADING_SIZES]);
+/* Where some winner might take a call of these m, n and k, or n, m and k, that is not described
+ * yet. */
+enum prospect { PROSPECT_NONE, PROSPECT_IN_GRAPH, PROSPECT_ANYWHERE };
+enum prospect match_prospect(const struct call *call, const int64_t sizes[LEADING_SIZES]);
 /* The first finds the machine. The second finds the state of the stream too, and gives VERDICT_SEEN
  * if it can. */
 bool call_find_gpu(struct call *call);

@@ -202,7 +202,6 @@ enum verdict describe_lt(const struct lt_arguments *given, struct call *call) {
                                         d.batch,
                                         OPERATION(COMPUTE_TYPE, cublasComputeType_t)};
     enum verdict verdict = describe_product(&product, math_of(blas, given->algo), false, call);
-    call->site.stream = given->stream;
     call->data[GEMM_C] = given->c.data;
     if (!verdict)
         verdict = read_operation(from, call);

@@ -44,32 +44,52 @@ static struct winner *entry_at(struct exchange *exchange, const struct winner_ta
     return number < 0 ? NULL : &exchange->winners[table->first + number];
 }
 
-static bool table_may_serve(struct exchange *exchange, const struct winner_table *table,
-                            const int64_t *sizes) {
-    int64_t key[RUNTIME_SPAN_KEYS] = {1, 1};
-    if (!is_within(table, sizes))
-        return false;
-    for (int i = 0; i < table->span.key_count; i++) {
-        if (table->span.places[i] >= LEADING_SIZES)
-            return true;
-        key[i] = sizes[table->span.places[i]];
-    }
-    const struct winner *entry = entry_at(exchange, table, key);
-    return entry && entry->recipe.step_count;
+static bool pays_outside_graphs(const struct winner *winner, const int64_t *key,
+                                const struct call *call) {
+    double least_saving_us = call->is_lt ? winner->least_lt_saving_us : 0;
+    if (winner->extra_host_us > 0)
+        return host_cost_pays(winner_times(call->exchange, winner, key), winner->host_us,
+                              winner->extra_host_us);
+    if (least_saving_us == 0)
+        return true;
+    struct range_sample times = winner_times(call->exchange, winner, key);
+    return times.default_us - times.time_us >= least_saving_us;
 }
 
-bool match_is_possible(struct exchange *exchange, const int64_t sizes[LEADING_SIZES]) {
-    const int64_t turned[] = {sizes[1], sizes[0], sizes[2]};
-    const struct winner_table *tables = tables_of(exchange);
-    struct winner_range range = winners_with(exchange, footprint_of(sizes));
-    for (; range.first < range.end; range.first++)
-        if (range.first->recipe.step_count)
-            return true;
-    for (int64_t i = 0; i < exchange->table_count; i++)
-        if (table_may_serve(exchange, &tables[i], sizes) ||
-            table_may_serve(exchange, &tables[i], turned))
-            return true;
-    return false;
+static enum prospect prospect_of(const struct winner *winner, const int64_t *key,
+                                 const struct call *call) {
+    if (!winner || !winner->recipe.step_count)
+        return PROSPECT_NONE;
+    return pays_outside_graphs(winner, key, call) ? PROSPECT_ANYWHERE : PROSPECT_IN_GRAPH;
+}
+
+static enum prospect prospect_in(const struct winner_table *table, const int64_t *sizes,
+                                 const struct call *call) {
+    int64_t key[RUNTIME_SPAN_KEYS] = {1, 1};
+    if (!is_within(table, sizes))
+        return PROSPECT_NONE;
+    for (int i = 0; i < table->span.key_count; i++) {
+        if (table->span.places[i] >= LEADING_SIZES)
+            return PROSPECT_ANYWHERE;
+        key[i] = sizes[table->span.places[i]];
+    }
+    return prospect_of(entry_at(call->exchange, table, key), key, call);
+}
+
+enum prospect match_prospect(const struct call *call, const int64_t sizes[LEADING_SIZES]) {
+    const int64_t turned[] = {sizes[1], sizes[0], sizes[2]}, no_key[] = {1, 1};
+    const struct winner_table *tables = tables_of(call->exchange);
+    struct winner_range range = winners_with(call->exchange, footprint_of(sizes));
+    enum prospect best = PROSPECT_NONE;
+    for (; best != PROSPECT_ANYWHERE && range.first < range.end; range.first++) {
+        enum prospect found = prospect_of(range.first, no_key, call);
+        best = GREATER(best, found);
+    }
+    for (int64_t i = 0; best != PROSPECT_ANYWHERE && i < 2 * call->exchange->table_count; i++) {
+        enum prospect found = prospect_in(&tables[i / 2], i % 2 ? turned : sizes, call);
+        best = GREATER(best, found);
+    }
+    return best;
 }
 
 /* A winner for pointers that are less than vector-aligned would be slow on better ones. */
@@ -86,10 +106,6 @@ struct matching_winner {
     enum verdict verdict;
     int merit;
 };
-
-static struct range_sample times_of(const struct matching_winner *one, const struct call *call) {
-    return winner_times(call->exchange, one->winner, one->key);
-}
 
 /* Another library matters even to a kernel of ours, since the default that it beat is another. */
 static enum verdict objection(const struct matching_winner *one, const struct call *call) {
@@ -112,8 +128,7 @@ static enum verdict objection(const struct matching_winner *one, const struct ca
         return VERDICT_OUT_OF_PLACE;
     if (one->mismatch & RUNTIME_MISALIGNED) /* a GEMM's matrices passed suits_alignment */
         return call->blas ? VERDICT_BIAS_ALIGNMENT : VERDICT_UNSUITED;
-    if (!call->site.is_captured && winner->extra_host_us > 0 &&
-        !host_cost_pays(times_of(one, call), winner->host_us, winner->extra_host_us))
+    if (!call->site.is_captured && !pays_outside_graphs(winner, one->key, call))
         return VERDICT_HOST_BOUND;
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }
@@ -137,7 +152,8 @@ static int merit(const struct matching_winner *one, const struct gemm *call) {
 }
 
 static double weighted_us(const struct matching_winner *one, const struct call *call) {
-    return host_cost_weighted_us(times_of(one, call), one->winner->extra_host_us);
+    return host_cost_weighted_us(winner_times(call->exchange, one->winner, one->key),
+                                 one->winner->extra_host_us);
 }
 
 /* A ranking's winners come fastest first, which is the order for a graph. */

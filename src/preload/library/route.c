@@ -38,9 +38,15 @@ static void end(const struct call *call) {
     inside_a_call = false;
 }
 
+/* A call of cublasLtMatmul has its stream already, and takes longer to describe than to ask about
+ * that. */
 static bool is_worth_describing(struct call *call, const int64_t sizes[LEADING_SIZES]) {
     call->verdict = VERDICT_NOT_RANKED;
-    return call->exchange->itemises || match_is_possible(call->exchange, sizes);
+    enum prospect prospect =
+        call->exchange->itemises ? PROSPECT_ANYWHERE : match_prospect(call, sizes);
+    if (prospect == PROSPECT_IN_GRAPH && call->is_lt)
+        return driver_open() && launch_site_find(&call->site) && call->site.is_captured;
+    return prospect != PROSPECT_NONE;
 }
 
 static enum verdict run_winner(struct call *call, cublasStatus_t *status) {
@@ -107,6 +113,8 @@ bool route_lt(const struct lt_arguments *arguments, const struct blas *blas, str
     if (!begin(call, blas))
         return false;
     int64_t sizes[LEADING_SIZES];
+    call->is_lt = true;
+    call->site.stream = arguments->stream;
     lt_leading_sizes(arguments, call->blas, sizes);
     if (is_worth_describing(call, sizes))
         call->verdict = describe_lt(arguments, call);
