@@ -27,8 +27,7 @@ typedef struct kernrank_plan kernrank_plan;
 
 enum kernrank_status {
     KERNRANK_OK = 0,
-    /* No winner takes this call: compute it in your own way. Operands that it reads are unchanged.
-     */
+    /* No winner takes this call: compute it in your own way. What it reads is unchanged. */
     KERNRANK_MISS = 1,
     /* As a miss, but because the results are for another GPU or another version of cuBLAS. */
     KERNRANK_MISMATCH = 2,
@@ -53,8 +52,7 @@ enum kernrank_mode {
 /* Reads results files and compiles the kernels of their winners, in a child process that runs the
  * kernrank which was installed with this library. Nothing is compiled afterwards, and no GPU is
  * needed yet. `paths` ends in NULL. So does `flags`, unless it is NULL itself: it may hold the
- * words of --kernel, --assume, --gpu-bound and --no-graph-scratch, as `kernrank apply` takes them.
- */
+ * words of --kernel, --assume, --gpu-bound and --no-graph-scratch, as for `kernrank apply`. */
 enum kernrank_status kernrank_load(const char *const *paths, const char *const *flags,
                                    kernrank_results **results);
 /* Joins the `kernrank record`, `tune` or `apply` that started this process, whose profile or report

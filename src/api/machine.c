@@ -84,8 +84,7 @@ struct kept_handle {
     struct kept_handle *next;
 };
 
-/* Destroying a handle waits for the GPU. Threads that meet here each add one, which does no harm.
- */
+/* Destroying a handle waits for the GPU, so threads that meet here each add one. */
 cublasLtHandle_t machine_handle(const struct blas *blas, int device) {
     static _Atomic(struct kept_handle *) handles;
     for (const struct kept_handle *kept = handles; kept; kept = kept->next)

@@ -14,16 +14,14 @@ struct machine_visit {
     bool has_pushed;
     CUstreamCaptureMode mode;
 };
-/* Gives the thread a context on the device, and relaxes its capture mode. Only after machine_open.
- */
+/* After machine_open: gives the thread a context on the device, and relaxes its capture mode. */
 bool machine_enter(int device, struct machine_visit *visit);
 void machine_leave(struct machine_visit *visit);
 
 /* A copy of cuBLASLt: one of that version if the process has it, else any that it has, else the one
  * of that major version on the search path. NULL if there is none. */
 const struct blas *machine_cublas(int64_t version);
-/* The process keeps one for each copy and device, which must be the current one. NULL on failure.
- */
+/* One is kept for each copy and device, which must be the current one. NULL on failure. */
 cublasLtHandle_t machine_handle(const struct blas *blas, int device);
 
 #endif

@@ -1,5 +1,4 @@
-/* What the plan of a GEMM has beyond others: cuBLASLt, its scalars, and the heuristic's algorithm.
- */
+/* What only the plan of a GEMM has: cuBLASLt, its scalars, and the heuristic's algorithm. */
 #ifndef KERNRANK_API_PRODUCT_H
 #define KERNRANK_API_PRODUCT_H
 

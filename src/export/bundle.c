@@ -61,8 +61,7 @@ static int by_footprint(const void *left, const void *right) {
     return x != y ? ORDER_OF(x, y) : ORDER_OF(a->order, b->order);
 }
 
-/* Of two rankings or tables that suit a call equally, the one that comes first is used: the later.
- */
+/* Of two that suit a call equally, the one that comes first here is used: the later. */
 static void pick_rankings(struct bundler *bundler, const struct board *board,
                           const struct pick_rules *rules) {
     for (size_t i = board->rankings.count; i-- > 0;) {
@@ -103,8 +102,7 @@ static void pick_table(struct bundler *bundler, const struct range_table *table,
     add_origin(bundler, (size_t)made.first);
 }
 
-/* The number of the job that compiles the pick's source, which is added if it is the first with it.
- */
+/* The number of the job that compiles the pick's source, which is added if there is none. */
 static size_t job_of(struct bundler *bundler, const struct pick *pick) {
     const struct recipe *recipe = &pick->recipe;
     int arch = (int)pick_conditions(pick)->device.arch;

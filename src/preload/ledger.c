@@ -7,8 +7,7 @@ static bool is_gemm(const struct ledger_problem *problem) {
     return !*problem->operation;
 }
 
-/* Whether they agree in all but the values of a GEMM's scalars. A beta of 0 agrees with no other.
- */
+/* Whether they agree in all but a GEMM's scalars. A beta of 0 agrees with no other. */
 static bool are_alike(const struct ledger_problem *a, const struct ledger_problem *b) {
     if (!is_gemm(a) || !is_gemm(b))
         return strcmp(a->operation, b->operation) == 0 &&

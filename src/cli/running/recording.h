@@ -24,8 +24,7 @@ bool recording_make(char *const *command, recording_watcher *watch, void *contex
                     struct recording *recording, struct error *error);
 /* Prints the remarks, or what to check if there was no call. */
 void recording_explain(const struct recording *recording);
-/* The problems as a profile, with the command, its cuBLAS and the remarks as comments; to be freed.
- */
+/* A profile, with the command, its cuBLAS and the remarks as comments; to be freed. */
 char *recording_profile(const struct recording *recording, char *const *command) NEVER_NULL;
 void recording_free(struct recording *recording);
 
