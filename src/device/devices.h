@@ -24,8 +24,8 @@ struct compile_jobs VEC_OF(struct compile_job);
 /* With their recipes. */
 void compile_jobs_free(struct compile_jobs *jobs);
 
-/* The rest are defined by cuda/, by no_cuda.c or by the tests' scripted device, whichever the
- * program links. Only the first two need a GPU. */
+/* The rest are defined by cuda/ where the program links that. Otherwise the first two, which need a
+ * GPU, come from no_cuda.c or the tests' scripted device, and the others from no_toolkit.c. */
 
 /* Appends at least one GPU, or fails with the reason why there is none. */
 bool gpus_list(struct device_infos *found, struct error *error);

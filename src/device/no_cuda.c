@@ -14,17 +14,3 @@ struct device *gpus_open(const struct device_info *info, const struct settings *
     error_set(error, REASON);
     return NULL;
 }
-
-void gpus_describe_toolkit(struct strbuf *out) {
-    (void)out;
-}
-
-bool gpus_describe_cublas(struct strbuf *out, struct error *error) {
-    (void)out, (void)error;
-    return true;
-}
-
-void gpus_compile(struct compile_job *jobs, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        jobs[i].failure = jobs[i].recipe.source ? xstrdup(REASON) : NULL;
-}

@@ -321,6 +321,63 @@ TEST(the_examples_compile) {
     assert_all_compile(&jobs);
 }
 
+/* The first configuration and one from the middle of the list. */
+static void add_with_capacity(const char *path, const char *source, const char *line,
+                              const char *sizes, struct jobs *jobs) {
+    struct kernel_file *file = parsed_kernel(path, source);
+    struct problem problem = parsed(line);
+    struct capacity capacity;
+    struct error error;
+    SCOPED(strings) configs = {0};
+    assert_succeeds(capacity_parse(sizes, &problem, &capacity, &error), &error);
+    struct kernel_space *space = kernel_space_open(file, &problem, &capacity, &hopper, &error);
+    assert_succeeds(space != NULL, &error);
+    kernel_space_list(space, 0, 1, &configs);
+    kernel_space_list(space, GREATER(kernel_space_size(space) / 2, 1), 1, &configs);
+    for (size_t i = 0; i < configs.count; i++)
+        VEC_PUSH(&jobs->list,
+                 (struct job){built(space, configs.items[i]), hopper.arch,
+                              xasprintf("%s:%s on %s", file->name, configs.items[i], line)});
+    kernel_space_close(space);
+    kernel_file_free(file);
+}
+
+TEST(they_compile_with_sizes_that_vary) {
+    static const char product[] = "gemm m=300 n=8 k=2048 ta=t batch=2 epilogue=prelu mask=all",
+                      product_sizes[] = ":m=..300,n=..16,ldc=..300,batch=..2,stride_b=..32768,"
+                                        "stride_c=..4800",
+                      length[] = ":shape0=..9,shape1=..30001,strides0=..30001";
+    static const char *const cases[][3] = {
+        {"skinny", "gemm m=4096 n=3 k=4096 ta=t types=bf16", ":m=..4096,n=..4,ldc=..4096"},
+        {"skinny", "gemm m=3 n=1001 k=7777 tb=t", ":m=..3,lda=..3,ldc=..3"},
+        {"skinny_mma", "gemm m=3 n=1001 k=4096 ta=t types=f16", ":m=..16,n=..1001,ldc=..16"},
+        {"ffma", product, product_sizes},
+        {"rows", "reduce func=argmax shape=9x30001 axes=1 dtype=bf16", length},
+        {"rows", "prelu dir=bwd shape=64x6x31x31", ":shape0=..64"},
+        {"general", "reduce func=mean shape=9x30001 axes=1", length},
+        {"columns", "reduce func=max shape=9001x3 axes=1", ":shape0=..9001"},
+        {"columns", "reduce shape=2x700x256 axes=1", ":shape1=..700,strides0=..179200"},
+        {"staged", "reduce shape=901x7x5 axes=1 dtype=bf16", ":shape0=..901"},
+        {"flat", "prelu shape=33x5x7x7 dtype=f16", ":shape0=..33"},
+    };
+    static const char *const example_cases[COUNT_OF(examples)][2] = {
+        {"reduce shape=9x4096 axes=1", ":shape0=..9"},
+        {"prelu shape=33x5x7x7", ":shape0=..33"},
+        {"gemm m=64 n=64 k=64", ":m=..64,n=..64,lda=..64,ldc=..64"}};
+    struct jobs jobs = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *path = builtin_kernel_named(parsed(cases[i][1]).operation, cases[i][0]);
+        add_with_capacity(path, builtin_kernel_text(path), cases[i][1], cases[i][2], &jobs);
+    }
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        SCOPED_PTR char *source = source_file(examples[i]);
+        add_with_capacity(examples[i], source, example_cases[i][0], example_cases[i][1], &jobs);
+    }
+    add_with_capacity(PANELS_PATH, builtin_kernel_text(PANELS_PATH), product, product_sizes, &jobs);
+    assert_all_compile(&jobs);
+}
+
+/* Such a copy passes no sizes to their functions. */
 TEST(a_copy_of_a_released_kernel_still_finds_its_headers) {
     struct jobs jobs = {0};
     add_file("copy.cu",
@@ -328,6 +385,17 @@ TEST(a_copy_of_a_released_kernel_still_finds_its_headers) {
              "//kr launch copy grid(1) block(1)\n"
              "#include \"backend/cuda/kernels/packed.cuh\"\n"
              "extern \"C\" __global__ void copy() {}\n",
+             &jobs);
+    add_file("copy.cu",
+             "//kr op gemm\n"
+             "//kr applies KR_A_TYPE == KR_F64\n"
+             "//kr let FLIPPED = 0\n"
+             "//kr launch copy grid(1) block(1)\n"
+             "#include \"backend/cuda/kernels/skinny_result.cuh\"\n"
+             "extern \"C\" __global__ void copy(kr_d_t *d, float *slopes) {\n"
+             "    store_result(1, d, d, slopes, 0, 0);\n"
+             "    d[result_offset({1})] = apply_epilogue(1, d, slopes, {1});\n"
+             "}\n",
              &jobs);
     assert_all_compile(&jobs);
 }
@@ -362,6 +430,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_built_in_kernels_compile),
         cmocka_unit_test(the_examples_compile),
+        cmocka_unit_test(they_compile_with_sizes_that_vary),
         cmocka_unit_test(a_copy_of_a_released_kernel_still_finds_its_headers),
         cmocka_unit_test(the_support_kernels_compile),
         cmocka_unit_test(every_include_names_an_embedded_file),

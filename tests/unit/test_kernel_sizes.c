@@ -35,7 +35,7 @@ static struct recipe made(const char *source, const char *line, const char *conf
 }
 
 static int64_t value_at(const struct recipe *recipe, int expression, const int64_t *sizes) {
-    int64_t value;
+    int64_t value = 0;
     assert_true(expression && runtime_evaluate(recipe->plain.nodes, expression, sizes, &value));
     return value;
 }
@@ -203,7 +203,7 @@ static int64_t constant(const struct constants *constants, const char *name) {
         if (!strcasecmp(constants->integers.items[i].name.text + strlen("KR_"), name))
             return constants->integers.items[i].value;
     fail_msg("there is no constant for %s", name);
-    return 0;
+    return 1;
 }
 
 static int64_t member_or_constant(const struct call *call, const char *prefix, int axis) {

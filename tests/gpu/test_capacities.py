@@ -1,0 +1,158 @@
+"""Candidates that take sizes at run time, at 1, at ragged sizes, at tile edges and at their
+capacity."""
+
+import re
+import shutil
+import unittest
+
+import harness
+from gpu import OnGpu, main
+from harness import KERNRANK, SOURCE
+
+SANITIZER = shutil.which("compute-sanitizer")
+EXAMPLES = SOURCE / "profiles/kernels"
+CONFIGURATIONS = 3
+# Each is the providers, a sweep that ends at the capacity, and the capacity.
+PRODUCTS = [
+    ("skinny skinny_mma", "gemm m=1001 n=1,3,7,8 k=4096 ta=t types=bf16", "n=..8"),
+    ("skinny_mma", "gemm m=1,8,9,17,32 n=1,65,777 k=1032 ta=t types=f16", "m=..32,n=..777,ldc=..32"),
+    (
+        "skinny ffma tiled_gemm",
+        "gemm m=1,33,300 n=1,13 k=2050 tb=t batch=1,3 beta=1",
+        (
+            "m=..300,n=..13,lda=..300,ldb=..13,ldc=..300,batch=..3,"
+            "stride_a=..615000,stride_b=..26650,stride_c=..3900"
+        ),
+    ),
+    (
+        "skinny ffma",
+        "gemm m=4,132,512 n=1,5,12 k=4096 epilogue=bias+prelu mask=m+n",
+        "m=..512,n=..12,lda=..512,ldc=..512",
+    ),
+    ("ffma", "gemm m=1,31,64,65,200 n=256 k=1000 order=row", "m=..200"),
+]
+LIBRARY_PRODUCTS = [
+    ("realign", "gemm m=5001 n=1,8,9,100,257,600 k=256 ta=t types=bf16", "n=..600"),
+    (
+        "realign",
+        "gemm m=1,257,1001 n=1,130 k=259 ta=t batch=1,2 types=f16 epilogue=bias",
+        (
+            "m=..1001,n=..130,ldc=..1001,batch=..2,"
+            "stride_a=..259259,stride_b=..33670,stride_c=..130130"
+        ),
+    ),
+    ("realign", "gemm m=256 n=1001 k=1,9,64,333 tb=t types=bf16 beta=1", "k=..333"),
+    ("realign", "gemm m=256 n=64 k=11,75,515 types=bf16", "k=..515,ldb=..515"),
+    ("cublaslt", "gemm m=512 n=1,33,64 k=256 types=f16 epilogue=prelu mask=m+n", "n=..64"),
+]
+REDUCTIONS = [
+    ("rows general", "reduce func=argmax shape=1,2,7,16x128256 axes=1", "shape0=..16"),
+    ("rows row_sum", "reduce shape=1,31,32,33,2000x1x4096 axes=2", "shape0=..2000"),
+    (
+        "rows general",
+        "reduce func=mean shape=1,3x1,17,100x1001 axes=2 dtype=f16",
+        "shape0=..3,shape1=..100,strides0=..100100",
+    ),
+    ("rows general", "reduce func=mean,argmin shape=1,7,4096,70001,2000000", "shape0=..2000000"),
+    (
+        "rows general",
+        "reduce func=argmax shape=1,9x1,5,1024,30001 axes=1 dtype=bf16",
+        "shape0=..9,shape1=..30001,strides0=..30001",
+    ),
+    ("columns general", "reduce func=mean shape=1,63,64,20001x333 axes=0", "shape0=..20001"),
+    ("columns", "reduce func=argmax shape=1,2,17,50001x3 axes=0 dtype=i8", "shape0=..50001"),
+    ("columns staged rows", "reduce func=max shape=1,255,256,9001x3 axes=1", "shape0=..9001"),
+    (
+        "columns general",
+        "reduce func=mean shape=1,5x1,37,700x256 axes=1 dtype=f16",
+        "shape0=..5,shape1=..700,strides0=..179200",
+    ),
+    ("staged columns", "reduce shape=1,100,901x7x5 axes=1 dtype=bf16", "shape0=..901"),
+    ("flat general prelu_planes", "prelu shape=1,2,33x5x7x7 dtype=f16", "shape0=..33"),
+    ("rows general", "prelu dir=bwd shape=1,7,64x6x31x31", "shape0=..64"),
+    ("columns", "prelu dir=bwd shape=1,7,64x24x15x15 layout=nhwc", "shape0=..64"),
+]
+# It says that its rows may vary, and takes their number from the macro.
+BOASTFUL = """//kr op reduce
+//kr varies outputs
+//kr launch last_first grid(sizes.outputs) block(1)
+extern "C" __global__ void last_first(const float *src, float *dst) {
+    unsigned row = KR_OUTPUTS - 1 - blockIdx.x;
+    dst[row] = src[row];
+}"""
+
+
+def largest(line):
+    return re.sub(r"(?:\d+,)+(\d+)", r"\1", line)
+
+
+def provider_flags(provider):
+    example = EXAMPLES / f"{provider}.cu"
+    return ("--providers", provider, *(("--kernel", str(example)) if example.exists() else ()))
+
+
+class Capacities(OnGpu):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(setattr, harness, "PATIENCE_S", harness.PATIENCE_S)
+        harness.PATIENCE_S = 550
+
+    def names(self, provider, line, capacity):
+        """Those of a search at the largest sizes, with the capacity after them."""
+        flags = "--check-only --budget 0.1 -r 0"
+        rows = self.gpu("run", largest(line), provider_flags(provider), flags)
+        names = dict.fromkeys(row["candidate"] for row in rows if row["status"] == "ok")
+        return [f"{name}:{capacity}" for name in names if not name.endswith("lt:default")]
+
+    def arguments(self, provider, line, names):
+        chosen = tuple(word for name in names for word in ("--candidate", name))
+        return ("run", *line.split(), *provider_flags(provider), *chosen, "--check-only", "-r", "0")
+
+    def assert_serves(self, rows, names):
+        """Some candidate is right at every size, and none is ever wrong."""
+        self.assertEqual([row for row in rows if row["status"] not in ("ok", "unsupported")], [])
+        refused = {row["candidate"]: row["reason"] for row in rows if row["status"] != "ok"}
+        self.assertLessEqual(set(names), {row["candidate"] for row in rows})
+        self.assertLess(len(refused), len(names), refused)
+
+    def check(self, cases, count=CONFIGURATIONS):
+        for providers, line, capacity in cases:
+            for provider in providers.split():
+                with self.subTest(provider=provider, line=line):
+                    names = self.names(provider, line, capacity)[:count]
+                    self.assert_serves(self.gpu(self.arguments(provider, line, names)), names)
+
+    def test_gemm_kernels(self):
+        self.check(PRODUCTS)
+
+    def test_kernels_around_cublaslt(self):
+        self.check(LIBRARY_PRODUCTS, count=12)
+
+    def test_reduce_and_prelu_kernels(self):
+        self.check(REDUCTIONS)
+
+    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
+    def test_compute_sanitizer_finds_nothing(self):
+        options = "--error-exitcode 9 --report-api-errors no --log-file log"
+        options += " --kernel-name-exclude kns=kr_ --target-processes all"
+        for providers, line, capacity in (PRODUCTS[1], REDUCTIONS[0], REDUCTIONS[7]):
+            provider = providers.split()[0]
+            with self.subTest(provider):
+                names = self.names(provider, line, capacity)[:1]
+                run = self.arguments(provider, line, names)
+                flags = "--device 0 --timer events --deadline 100 --format json"
+                process = self.start(options, (KERNRANK,), run, flags, program=SANITIZER)
+                printed = self.finish(process, (0, 9))
+                self.assertRegex(self.read("log").decode(), "SUMMARY: 0 errors")
+                self.assert_serves(harness.objects(printed.stdout), names)
+
+    def test_a_false_claim_is_caught(self):
+        self.write("boastful.cu", BOASTFUL)
+        flags = "--kernel boastful.cu --providers boastful --check-only"
+        name = "--candidate boastful:default:shape0=..8"
+        rows = self.gpu("run reduce shape=8x1,7x1 axes=1", flags, name, status=(0, 1, 255))
+        self.assertEqual([row["status"] for row in rows], ["ok", "wrong"])
+
+
+if __name__ == "__main__":
+    main()
