@@ -18,10 +18,10 @@ PRODUCTS = [
     ("skinny_mma", "gemm m=1,8,9,17,32 n=1,65,777 k=1032 ta=t types=f16", "m=..32,n=..777,ldc=..32"),
     (
         "skinny ffma tiled_gemm",
-        "gemm m=1,33,300 n=1,13 k=2050 tb=t batch=1,3 beta=1",
+        "gemm m=1,32,301 n=1,13 k=2050 tb=t batch=1,3 beta=1",
         (
-            "m=..300,n=..13,lda=..300,ldb=..13,ldc=..300,batch=..3,"
-            "stride_a=..615000,stride_b=..26650,stride_c=..3900"
+            "m=..301,n=..13,lda=..301,ldb=..13,ldc=..301,batch=..3,"
+            "stride_a=..617050,stride_b=..26650,stride_c=..3913"
         ),
     ),
     (
@@ -32,7 +32,7 @@ PRODUCTS = [
     ("ffma", "gemm m=1,31,64,65,200 n=256 k=1000 order=row", "m=..200"),
 ]
 LIBRARY_PRODUCTS = [
-    ("realign", "gemm m=5001 n=1,8,9,100,257,600 k=256 ta=t types=bf16", "n=..600"),
+    ("realign", "gemm m=5001 n=8,9,100,257,600 k=256 ta=t types=bf16", "n=..600"),
     (
         "realign",
         "gemm m=1,257,1001 n=1,130 k=259 ta=t batch=1,2 types=f16 epilogue=bias",

@@ -268,7 +268,9 @@ static void add_staggered(const struct gemm *g, unsigned freedom, struct tilings
     struct error ignored;
     if (!stagger_plan(g, freedom, &stagger, &ignored))
         return;
-    int64_t columns = round_up(ceil_div(g->n, g->n % stagger.period ? 2 : 1), stagger.period);
+    /* Most n of a range are ragged and take two pieces, so its largest is timed in that way too. */
+    bool is_ragged = g->n % stagger.period || (freedom && stagger.period > 1);
+    int64_t columns = round_up(ceil_div(g->n, is_ragged ? 2 : 1), stagger.period);
     double a_bytes = (double)stagger.body_rows * (double)g->k * dtype_bytes(gemm_types_of(g).a);
     int64_t cached = (int64_t)fmin(ceil(a_bytes / CACHED_BYTES), MOST_PIECES);
     const int64_t pieces[] = {1, cached, 2 * cached, 4 * cached};
