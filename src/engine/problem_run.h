@@ -56,6 +56,7 @@ struct device_session {
     struct device *device;
     struct sensors *sensors;
     double compiling_s;  /* what a search's first batch of kernels last took; 0 until one has */
+    double closing_s;    /* what the latest ranking took after its last race */
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
 
     /* Of the latest job. */
@@ -77,6 +78,7 @@ struct problem_run {
     struct random random;
     struct summary summary;
     double start_s, budget_s;
+    double raced_s;            /* when the last race ended; 0 before */
     double timing_overhead_us; /* what a timed call costs beyond the call itself */
     int64_t tried;
     bool silent;       /* a side measurement, which emits no records */

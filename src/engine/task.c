@@ -24,11 +24,12 @@ static void note_coverage(struct problem_run *run) {
             .tried = search->tried, .space = (double)search->tried, .exact = !search->has_more};
         if (search->provider->kind == PROVIDER_FLOOR)
             continue;
-        TEXT_COPY(coverage.provider, search->provider->name);
-        if (search->provider->ops->space &&
-            (search->tried > 1 || search->provider->is_kernel_file || !is_late))
+        if (is_late && search->tried <= 1 && !search->provider->is_kernel_file)
+            coverage = (struct coverage){.tried = search->tried, .space = (double)NAN};
+        else if (search->provider->ops->space)
             coverage.space =
                 fmax(coverage.space, search->provider->ops->space(search->state, &coverage.exact));
+        TEXT_COPY(coverage.provider, search->provider->name);
         VEC_PUSH(&run->summary.coverage, coverage);
     }
 }
@@ -56,6 +57,7 @@ static void race_last(struct problem_run *run, double end_s) {
     double reserve_s = race_reserve_s(run), now_s = clock_now_s();
     problem_run_progress(run, PHASE_FINAL);
     race_final(run, fmin(fmax(end_s, now_s + reserve_s / 2), now_s + 2 * reserve_s));
+    run->raced_s = clock_now_s();
     const char *disturbance = run->task->depth == DEPTH_RANKING ? note_readings(run) : NULL;
     if (!disturbance || problem_run_abandoned(run) || run->reporter->flags->wrapping_up)
         return;
@@ -159,12 +161,17 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
         run->budget_s *= search_narrow_for_span(run);
         search_end_s = end_s = run->start_s + run->budget_s;
     }
-    search_onward(run, search_end_s);
+    double closing_s =
+        run->task->depth == DEPTH_RANKING ? fmin(run->session->closing_s, run->budget_s / 4) : 0;
+    search_onward(run, search_end_s - closing_s);
     if (run->settings->mode != MODE_CHECK && run->task->depth != DEPTH_QUICK)
-        race_last(run, end_s);
+        race_last(run, end_s - closing_s);
     same_bits_check(run);
-    if (run->task->depth == DEPTH_RANKING)
-        note_coverage(run);
+    if (run->task->depth != DEPTH_RANKING)
+        return true;
+    note_coverage(run);
+    if (run->raced_s > 0 && !*run->summary.raced_again)
+        run->session->closing_s = clock_now_s() - run->raced_s;
     return true;
 }
 

@@ -51,15 +51,16 @@ bool points_equal(struct span_point a, struct span_point b) {
     return !points_order(a, b);
 }
 
+bool point_is_below(struct span_point a, struct span_point b) {
+    return a.at[0] <= b.at[0] && a.at[1] <= b.at[1];
+}
+
 int points_order(struct span_point a, struct span_point b) {
     return a.at[0] != b.at[0] ? ORDER_OF(a.at[0], b.at[0]) : ORDER_OF(a.at[1], b.at[1]);
 }
 
 bool range_holds(struct range range, struct span_point point) {
-    for (int i = 0; i < SPAN_KEYS; i++)
-        if (point.at[i] < range.low.at[i] || point.at[i] > range.high.at[i])
-            return false;
-    return true;
+    return point_is_below(range.low, point) && point_is_below(point, range.high);
 }
 
 bool span_has_point(const struct span *span, struct span_point point) {

@@ -55,6 +55,7 @@ bool span_covers(const struct span *a, const struct span *b);
 bool span_check(const struct span *span, struct error *error);
 
 bool points_equal(struct span_point a, struct span_point b);
+bool point_is_below(struct span_point a, struct span_point b); /* or equal, in every key */
 int points_order(struct span_point a, struct span_point b); /* by the first key, then the second */
 
 static inline double point_volume(struct span_point point) {

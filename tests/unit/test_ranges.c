@@ -10,6 +10,7 @@ struct model {
     int64_t wrong_tile;  /* that kernel is wrong at odd sizes */
     int64_t most_volume; /* larger problems do not fit; 0 for no limit */
     int abandons_after, tasks;
+    int64_t lapsing_tile; /* that kernel takes twice as long in every third task, unless it fits */
 };
 
 static int64_t size_called(const struct problem *problem, const char *name) {
@@ -56,6 +57,10 @@ static void add_row(const struct model *model, const struct task *task, const ch
     row.baseline = !strcmp(candidate, "lt:default");
     row.method = row.baseline ? METHOD_OPAQUE : METHOD_ANY_SIZE;
     row.time_us = row.baseline ? default_us(&task->problem) : time_of(candidate, &task->problem);
+    SCOPED_PTR char *lapsing = xasprintf("lt:tile=%lld", (long long)model->lapsing_tile);
+    if (!strcmp(candidate, lapsing) && model->tasks % 3 == 0 &&
+        size_called(&task->problem, "n") % model->lapsing_tile)
+        row.time_us *= 2;
     row.finalist = strcmp(candidate, wrong) != 0 || size_called(&task->problem, "n") % 2 == 0;
     row.status = row.finalist ? STATUS_OK : STATUS_WRONG;
     VEC_PUSH(rows, row);
@@ -196,6 +201,19 @@ TEST(a_candidate_that_is_wrong_at_one_size_serves_none) {
     }
 }
 
+TEST(a_kernel_that_is_slow_at_random_is_avoided) {
+    const struct span_point inside = {{600, 1}};
+    struct model steady = {0}, lapsing = {.lapsing_tile = 80};
+    SCOPED(range_table) first = {0}, second = {0};
+    assert_true(rank(&steady, LAYER "n=513", LAYER "n=640", 10, &first));
+    assert_string_equal(range_table_look_up(&first, inside)->row.candidate, "lt:tile=80");
+    assert_true(rank(&lapsing, LAYER "n=513", LAYER "n=640", 10, &second));
+    for (size_t i = 0; i < second.entries.count; i++) {
+        const char *candidate = second.entries.items[i].row.candidate;
+        assert_true(!candidate || strcmp(candidate, "lt:tile=80") != 0);
+    }
+}
+
 TEST(sizes_that_do_not_fit_keep_the_default) {
     struct model model = {.most_volume = 600};
     SCOPED(range_table) table = {0};
@@ -219,6 +237,7 @@ int main(void) {
         cmocka_unit_test(any_budget_holds_and_loses_nothing_to_the_default),
         cmocka_unit_test(two_keys_are_covered),
         cmocka_unit_test(a_candidate_that_is_wrong_at_one_size_serves_none),
+        cmocka_unit_test(a_kernel_that_is_slow_at_random_is_avoided),
         cmocka_unit_test(sizes_that_do_not_fit_keep_the_default),
         cmocka_unit_test(an_abandoned_span_has_no_table),
     };

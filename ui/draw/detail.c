@@ -200,8 +200,9 @@ static void draw_limits(const struct ranking *ranking, struct pen *pen) {
     draw_and_clear(pen, "peak", STYLE_PLAIN, &text);
     for (size_t i = 0; i < summary->coverage.count; i++) {
         const struct coverage *coverage = &summary->coverage.items[i];
-        strbuf_printf(&text, "%s%s %" PRId64 " of %s%.0f", i ? ", " : "", coverage->provider,
-                      coverage->tried, coverage->exact ? "" : "about ", coverage->space);
+        strbuf_printf(&text, "%s%s %" PRId64, i ? ", " : "", coverage->provider, coverage->tried);
+        if (coverage->space > 0)
+            strbuf_printf(&text, " of %s%.0f", coverage->exact ? "" : "about ", coverage->space);
     }
     draw_and_clear(pen, "tried", STYLE_PLAIN, &text);
 }

@@ -1,6 +1,7 @@
 #include "cli/printing/savings.h"
 
 #include "cli/printing/listing.h"
+#include "preload/host_cost.h"
 #include "results/columns.h"
 
 static const struct listing_column listing[] = {
@@ -15,15 +16,20 @@ static const struct listing_column listing[] = {
 /* Of some calls together. */
 struct summed_times {
     int64_t calls;
-    double default_us, time_us;
+    double default_us, time_us, eager_us;
 };
 
-static void count_in(struct summed_times *sum, int64_t calls, double default_us, double time_us) {
-    if (isnan(default_us) || isnan(time_us))
+static void count_in(struct summed_times *sum, int64_t calls, struct range_sample times,
+                     double host_us, double default_host_us) {
+    double extra_us = host_cost_extra_us(host_us, default_host_us);
+    if (isnan(times.default_us) || isnan(times.time_us))
         return;
     sum->calls += calls;
-    sum->default_us += (double)calls * default_us;
-    sum->time_us += (double)calls * time_us;
+    sum->default_us += (double)calls * times.default_us;
+    sum->time_us += (double)calls * times.time_us;
+    sum->eager_us += (double)calls * (extra_us > 0 && !host_cost_pays(times, host_us, extra_us)
+                                          ? times.default_us
+                                          : times.time_us);
 }
 
 /* `apply` keeps the default where the winner only ties with it. */
@@ -37,7 +43,8 @@ static void count_ranking(struct summed_times *sum, int64_t calls, const struct 
             best = row;
     }
     if (baseline)
-        count_in(sum, calls, baseline->time_us, best->time_us);
+        count_in(sum, calls, (struct range_sample){.time_us = best->time_us, baseline->time_us},
+                 best->host_us, baseline->host_us);
 }
 
 /* Without a library, the baseline is kernrank's plain kernel, which the program never ran. */
@@ -55,6 +62,7 @@ static void print_line(struct savings *savings, const struct problem *problem, c
     listing_print_row(FORMAT_TABLE, listing, object);
     savings->default_us += has_library ? sum.default_us : 0;
     savings->time_us += has_library ? sum.time_us : 0;
+    savings->eager_us += has_library ? sum.eager_us : 0;
     savings->other_calls += has_library ? 0 : sum.calls;
 }
 
@@ -75,11 +83,12 @@ void savings_add_table(struct savings *savings, const struct range_table *table,
             continue;
         const struct ranking *exact = table->pinned ? NULL : board_find(board, call);
         struct span_point point = span_point_of(&table->span, call);
-        struct range_sample times = range_entry_estimate(range_table_look_up(table, point), point);
+        const struct range_entry *entry = range_table_look_up(table, point);
         if (exact && ranking_baseline(exact))
             count_ranking(&sum, call->count, exact);
-        else
-            count_in(&sum, call->count, times.default_us, times.time_us);
+        else if (entry)
+            count_in(&sum, call->count, range_entry_estimate(entry, point),
+                     table->pinned ? 0 : entry->row.host_us, entry->default_host_us);
     }
     print_line(savings, &table->span.top, title, sum);
     if (table->remark)
@@ -94,6 +103,10 @@ void savings_print_total(const struct savings *savings) {
                            "expected saving: %s of the GEMMs' %s of GPU time (%.1f%%)",
                            time_label(saved_us).text, time_label(savings->default_us).text,
                            100 * saved_us / savings->default_us);
+    if (savings->eager_us - savings->time_us > 0.01 * saved_us)
+        listing_print_note(FORMAT_TABLE,
+                           "outside CUDA graphs %s, since some winners cost the host too much",
+                           time_label(savings->default_us - savings->eager_us).text);
     if (savings->other_calls)
         listing_print_note(FORMAT_TABLE,
                            "%lld other calls are replaced where the winner beats PyTorch's kernel",

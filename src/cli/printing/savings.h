@@ -9,7 +9,8 @@ struct savings {
     const struct problems *calls; /* with their counts */
     size_t lines;
     double default_us, time_us; /* of the calls that a library would compute */
-    int64_t other_calls;        /* with a winner, whose rival is a framework's own kernel */
+    double eager_us;     /* the latter outside graphs, where a winner must be worth its host time */
+    int64_t other_calls; /* with a winner, whose rival is a framework's own kernel */
 };
 
 /* These print a line, and add to the totals. `board` has the rankings inside the table's span. */

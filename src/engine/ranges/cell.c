@@ -2,13 +2,30 @@
 
 #include "base/integer.h"
 
+enum { ROUND_SIZE = 16, NEAR_SIZES = 8 };
 #define MOST_LOSS 0.03 /* against the default, at any size of a range that a candidate serves */
 #define NOISE 0.01     /* of a short race */
 #define FAR_BEHIND 1.1
 /* A choice that is slower at one size than the default is at another may lose between them. It then
  * has to gain this much, and the cell is worth dividing by as much. */
 #define RISK 0.03
+/* Some kernels fall into a slower mode at random while their last tile is partly empty. One that is
+ * this much slower at a size than at a larger one nearby is taken to do so around there. */
+#define LAPSE 1.1
+#define NEAR 1.025
+#define LAPSE_SHARE 0.3  /* of its calls */
 #define SLOPE_WORTH 0.25 /* of the spread of the best times, since a step may lie anywhere */
+
+bool cell_is_near(const struct span_cell *cell, struct span_point point) {
+    struct range around = cell->range;
+    for (int key = 0; key < SPAN_KEYS; key++) {
+        int64_t reach = (int64_t)((NEAR - 1) * (double)around.high.at[key]);
+        reach = around.high.at[key] > 8 * NEAR_SIZES ? GREATER(reach, NEAR_SIZES) : reach;
+        around.low.at[key] -= reach;
+        around.high.at[key] += reach;
+    }
+    return range_holds(around, point);
+}
 
 static void add_point(struct points *points, struct span_point point) {
     for (size_t i = 0; i < points->count; i++)
@@ -25,10 +42,9 @@ struct span_cell cell_new(struct range range, double share, struct strings conte
     add_point(&cell.points, range.high);
     for (size_t i = 0; i < known->all.count; i++) {
         const struct measurement *at = known->all.items[i];
-        if (!range_holds(range, at->point))
-            continue;
-        cell.was_searched |= at->is_search && !points_equal(at->point, range.high);
-        if (at->is_search)
+        cell.was_searched |= at->is_search && cell_is_near(&cell, at->point) &&
+                             alignment_of(at->point.at[0], ROUND_SIZE) < ROUND_SIZE;
+        if (at->is_search || !range_holds(range, at->point))
             continue;
         VEC_PUSH(&cell.races, at);
         add_point(&cell.points, at->point);
@@ -120,17 +136,49 @@ static bool is_risky(const struct span_cell *cell, struct overall own, struct ov
            own.most_us > (1 + MOST_LOSS) * fallback.least_us;
 }
 
+/* The longest time of the candidate's slower mode near the cell; 0 if it has shown none. */
+static double lapse_us(const struct measurement_list *near, const char *candidate) {
+    SCOPED_PTR double *times_us = xcalloc(near->count + 1, sizeof *times_us);
+    double slowest_us = 0;
+    for (size_t i = 0; i < near->count; i++) {
+        const struct row *row = measurement_find(near->items[i], candidate);
+        times_us[i] = row ? row->time_us : (double)NAN;
+    }
+    for (size_t i = 0; i < near->count; i++)
+        for (size_t j = 0; times_us[i] > slowest_us && j < near->count; j++)
+            if (times_us[i] > LAPSE * times_us[j] &&
+                point_is_below(near->items[i]->point, near->items[j]->point))
+                slowest_us = times_us[i];
+    return slowest_us;
+}
+
+static struct overall with_lapses(const struct span_cell *cell, struct overall own, double slow_us,
+                                  struct overall fallback) {
+    if (slow_us == 0 || cell->points.count == 1)
+        return own;
+    own.worst = fmax(own.worst, slow_us / fallback.least_us);
+    own.total_us = fmax(own.total_us, (double)cell->points.count *
+                                          (own.least_us + LAPSE_SHARE * (slow_us - own.least_us)));
+    return own;
+}
+
 /* An earlier contender keeps a tie, so that neighbours tend to agree. */
-static struct overall choose(struct span_cell *cell, bool has_library) {
+static struct overall choose(struct span_cell *cell, const struct measurements *known) {
     struct overall fallback = overall_of(cell, NULL), chosen = fallback;
+    SCOPED_VEC(measurement_list) near = {0};
+    for (size_t i = 0; known->has_library && i < known->all.count; i++)
+        if (!known->all.items[i]->is_search && cell_is_near(cell, known->all.items[i]->point))
+            VEC_PUSH(&near, known->all.items[i]);
     for (size_t i = 0; i < cell->contenders.count; i++) {
-        struct overall own = overall_of(cell, cell->contenders.items[i]);
+        const char *candidate = cell->contenders.items[i];
+        struct overall own =
+            with_lapses(cell, overall_of(cell, candidate), lapse_us(&near, candidate), fallback);
         double least_gain = is_risky(cell, own, fallback) ? RISK : NOISE;
-        if (has_library &&
+        if (known->has_library &&
             !(own.worst <= 1 + MOST_LOSS && own.total_us < (1 - least_gain) * fallback.total_us))
             continue;
         if (!cell->choice || own.total_us < (1 - NOISE / 2) * chosen.total_us) {
-            cell->choice = cell->contenders.items[i];
+            cell->choice = candidate;
             chosen = own;
         }
     }
@@ -139,25 +187,29 @@ static struct overall choose(struct span_cell *cell, bool has_library) {
 
 static void find_gains(struct span_cell *cell, struct overall chosen, bool has_library) {
     struct overall best = {.least_us = HUGE_VAL};
-    double top_us = best_at(cell, cell->range.high), most_excess = -HUGE_VAL;
     for (size_t i = 0; i < cell->points.count; i++) {
         struct span_point point = cell->points.items[i];
         double best_us = fmin(best_at(cell, point), result_at(cell, point, NULL).time_us);
         best.total_us += best_us;
         best.least_us = fmin(best.least_us, best_us);
         best.most_us = fmax(best.most_us, best_us);
-        if (i && 1 - top_us / best_us > most_excess) {
-            most_excess = 1 - top_us / best_us;
+        cell->top_us = i ? cell->top_us : best_us;
+        if (i <= 1 || best_us > cell->slowest_us) {
+            cell->slowest_us = best_us;
             cell->slowest = point;
         }
     }
-    if (cell->points.count == 1 || !isfinite(top_us + chosen.total_us))
+    if ((double)cell->points.count >= range_size(cell->range) && range_is_in_one_tile(cell->range))
         return;
     bool at_risk = has_library && cell->choice && is_risky(cell, chosen, overall_of(cell, NULL));
-    cell->dividing_gain = fmax(1 - best.total_us / chosen.total_us - NOISE / 2, 0) +
-                          SLOPE_WORTH * (1 - best.least_us / best.most_us) + (at_risk ? RISK : 0);
-    /* A smaller problem that takes longer than the top shows that a better kernel may exist. */
-    cell->searching_gain = has_library && !cell->was_searched ? fmax(most_excess, 0) + NOISE : 0;
+    if (range_is_in_one_tile(cell->range))
+        cell->refining_gain = !cell->choice ? 0
+                              : at_risk     ? RISK
+                                            : NOISE / (double)cell->points.count;
+    else if (isfinite(chosen.total_us))
+        cell->refining_gain = fmax(1 - best.total_us / chosen.total_us - NOISE / 2, 0) +
+                              SLOPE_WORTH * (1 - best.least_us / best.most_us) +
+                              (at_risk ? RISK : 0);
 }
 
 void cell_review(struct span_cell *cell, const struct measurements *known) {
@@ -169,13 +221,14 @@ void cell_review(struct span_cell *cell, const struct measurements *known) {
             drop(cell, i);
     cell->choice = NULL;
     cell->races_due = 0;
-    cell->dividing_gain = cell->searching_gain = 0;
+    cell->refining_gain = 0;
+    cell->top_us = cell->slowest_us = (double)NAN;
     for (size_t i = 0; i < cell->points.count; i++) {
         SCOPED(strings) missing = missing_at(cell, cell->points.items[i]);
         cell->races_due += missing.count > 0;
     }
     if (!cell->races_due && cell->contenders.count)
-        find_gains(cell, choose(cell, known->has_library), known->has_library);
+        find_gains(cell, choose(cell, known), known->has_library);
 }
 
 /* The ends come first, so that those far behind need not run inside. */
@@ -190,6 +243,26 @@ void cell_race(struct span_cell *cell, struct measurements *known) {
         break;
     }
     cell_review(cell, known);
+}
+
+bool cell_refine(struct span_cell *cell, const struct measurements *known) {
+    size_t before = cell->points.count;
+    struct span_point point = cell->range.low;
+    if (!range_is_in_one_tile(cell->range))
+        return false;
+    /* Going by threes spreads the sizes over a tile of eight. */
+    for (int64_t i = 1; cell->points.count == before && i <= 3 * (int64_t)range_size(cell->range);
+         i++) {
+        int key = (int)(i % known->span->key_count);
+        int64_t values =
+            (cell->range.high.at[key] - cell->range.low.at[key]) / known->span->steps[key] + 1;
+        point.at[key] =
+            cell->range.low.at[key] + (values % 3 ? 3 * i : i) % values * known->span->steps[key];
+        add_point(&cell->points, point);
+    }
+    cell_review(cell, known);
+    cell->refining_gain = cell->points.count == before ? 0 : cell->refining_gain;
+    return true;
 }
 
 void cell_free(struct span_cell *cell) {

@@ -14,14 +14,14 @@ struct span_cell {
     struct strings contenders;
     struct points points;          /* where they are raced */
     struct measurement_list races; /* inside the range */
-    bool was_searched;             /* below its high end */
+    bool was_searched;             /* at a size inside or near, but for those that it began with */
 
     /* Set by cell_review. The others are known only once no race is due. */
     size_t races_due;
     const char *choice; /* one of the contenders; NULL for the default */
-    /* As shares of the cell's time, what dividing it may save, and what a search at `slowest` may.
-     */
-    double dividing_gain, searching_gain;
+    /* As a share of the cell's time, what cell_refine or dividing it may save. */
+    double refining_gain;
+    double top_us, slowest_us; /* the best at the high end, and at `slowest`; NAN if not known */
     struct span_point slowest;
 };
 struct span_cells VEC_OF(struct span_cell);
@@ -33,6 +33,11 @@ struct span_cell cell_new(struct range range, double share, struct strings conte
 void cell_review(struct span_cell *cell, const struct measurements *known);
 /* Runs the next race that is due, and reviews the cell. */
 void cell_race(struct span_cell *cell, struct measurements *known);
+/* Within one tile, which kernel wins at which size is mostly chance. Such a cell is not divided,
+ * but gets another size to race at. Returns false for any other. */
+bool cell_refine(struct span_cell *cell, const struct measurements *known);
+/* Whether a search at the point has something to say about the cell. */
+bool cell_is_near(const struct span_cell *cell, struct span_point point);
 void cell_free(struct span_cell *cell);
 
 #endif

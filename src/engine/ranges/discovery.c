@@ -47,17 +47,13 @@ static double left_s(const struct discovery *discovery) {
     return discovery->start_s + share * discovery->budget_s - measurements_now_s(discovery->known);
 }
 
-static bool is_below(struct span_point a, struct span_point b) {
-    return a.at[0] <= b.at[0] && a.at[1] <= b.at[1];
-}
-
 /* The search of the largest problem below the gap, or NULL. */
 static const struct measurement *search_below(const struct gap *gap,
                                               const struct measurements *known) {
     const struct measurement *below = NULL;
     for (size_t i = 0; i < known->all.count; i++) {
         const struct measurement *at = known->all.items[i];
-        if (is_below(at->point, gap->range.low) &&
+        if (point_is_below(at->point, gap->range.low) &&
             (!below || point_volume(at->point) > point_volume(below->point)))
             below = at;
     }
@@ -105,7 +101,7 @@ static bool needs_ranking(const struct discovery *discovery, struct span_point p
     double reach = known->has_library ? 2 * known->span->key_count : NEAR_RANKING;
     for (size_t i = 0; i < known->all.count; i++) {
         const struct measurement *at = known->all.items[i];
-        if (at->depth == DEPTH_RANKING && is_below(point, at->point) &&
+        if (at->depth == DEPTH_RANKING && point_is_below(point, at->point) &&
             point_volume(at->point) < reach * point_volume(point))
             return false;
     }

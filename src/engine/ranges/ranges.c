@@ -9,8 +9,10 @@ enum {
     CONTENDERS = 10,
     FOUND_IN_A_CELL = 3, /* contenders that a search inside it adds */
     RACES_TO_DIVIDE = 4, /* about */
+    CELLS_NEAR_A_SEARCH = 3,
     EXAMINED_TOGETHER = 8,
 };
+#define BLIND_GAIN 0.005   /* of a search where nothing hints at one */
 #define LEAST_PROMISE 5e-6 /* of the span's time */
 
 struct planner {
@@ -20,7 +22,6 @@ struct planner {
     struct strmap examined; /* candidates, on the designed inputs */
     uint64_t seed;
     double budget_s, end_s;
-    size_t bans; /* that the cells have been reviewed with */
 };
 
 static double left_s(const struct planner *planner) {
@@ -71,45 +72,71 @@ static void divide(struct planner *planner, size_t place) {
     cell_free(&whole);
 }
 
-static void search_inside(struct planner *planner, struct span_cell *cell, double budget_s) {
-    const struct measurement *search =
-        measure_search(&planner->known, cell->slowest, DEPTH_QUICK, budget_s);
-    for (size_t i = 0; i < LESSER(search->choices.count, FOUND_IN_A_CELL); i++)
-        if (measurements_can_run(&planner->known, search->choices.items[i].candidate,
-                                 cell->range.high))
-            strings_add_new(&cell->contenders, search->choices.items[i].candidate);
-    cell->was_searched = true;
-    cell_review(cell, &planner->known);
+/* What it finds contends in the cells around too. */
+static void search_near(struct planner *planner, struct span_point point, double budget_s) {
+    const struct rows *found =
+        &measure_search(&planner->known, point, DEPTH_QUICK, budget_s)->choices;
+    for (struct span_cell *cell = planner->cells.items;
+         cell < planner->cells.items + planner->cells.count; cell++) {
+        if (!cell_is_near(cell, point))
+            continue;
+        for (size_t i = 0; i < LESSER(found->count, FOUND_IN_A_CELL); i++)
+            if (measurements_can_run(&planner->known, found->items[i].candidate, cell->range.high))
+                strings_add_new(&cell->contenders, found->items[i].candidate);
+        cell->was_searched = true;
+        cell_review(cell, &planner->known);
+    }
 }
 
-/* Divides or searches the cell where that promises the most for its cost. */
+/* A problem that takes longer than a larger one shows that a better kernel may exist. */
+static double searching_gain(const struct planner *planner, const struct span_cell *cell) {
+    double least_us = cell->slowest_us;
+    if (cell->was_searched || !planner->known.has_library || isnan(least_us))
+        return 0;
+    for (size_t i = 0; i < planner->cells.count; i++)
+        if (point_is_below(cell->range.high, planner->cells.items[i].range.high))
+            least_us = fmin(least_us, planner->cells.items[i].top_us);
+    return 1 - least_us / cell->slowest_us + BLIND_GAIN;
+}
+
+/* The next step for one cell. */
+struct refinement {
+    size_t place;
+    double search_s; /* 0 if it is no search */
+    double worth;    /* the share of the span's time that it may save in each second */
+};
+
+static struct refinement refinement_of(const struct planner *planner, size_t place, double room_s) {
+    const struct span_cell *cell = &planner->cells.items[place];
+    bool is_narrow = range_is_in_one_tile(cell->range);
+    double refining = cell->share * cell->refining_gain;
+    double searching =
+        cell->share * searching_gain(planner, cell) * (is_narrow ? CELLS_NEAR_A_SEARCH : 1);
+    if (fmax(refining, searching) < LEAST_PROMISE)
+        return (struct refinement){0};
+    double one_race_s = race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
+    double races_s = RACES_TO_DIVIDE * one_race_s;
+    double search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
+    double with_races_s = search_s + CELLS_NEAR_A_SEARCH * races_s;
+    struct refinement refine = {
+        place, 0, 2 * races_s < room_s ? refining / (is_narrow ? one_race_s : races_s) : 0};
+    struct refinement search = {place, search_s,
+                                2 * with_races_s < room_s ? searching / with_races_s : 0};
+    return search.worth > refine.worth ? search : refine;
+}
+
 static bool refine(struct planner *planner, double room_s) {
-    size_t chosen = 0;
-    double most = 0, search_s = 0;
+    struct refinement best = {0};
     for (size_t i = 0; i < planner->cells.count; i++) {
-        const struct span_cell *cell = &planner->cells.items[i];
-        double dividing = cell->share * cell->dividing_gain,
-               searching = cell->share * cell->searching_gain;
-        if (fmax(dividing, searching) < LEAST_PROMISE)
-            continue;
-        double races_s =
-            RACES_TO_DIVIDE * race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
-        double own_search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
-        bool searches = searching / (own_search_s + races_s) > dividing / races_s;
-        double cost_s = races_s + (searches ? own_search_s : 0);
-        double worth = (searches ? searching : dividing) / cost_s;
-        if (worth > most && cost_s + 2 * races_s < room_s) {
-            most = worth;
-            chosen = i;
-            search_s = searches ? own_search_s : 0;
-        }
+        struct refinement refinement = refinement_of(planner, i, room_s);
+        best = refinement.worth > best.worth ? refinement : best;
     }
-    if (most == 0 || measurements_must_end(&planner->known))
+    if (best.worth == 0 || measurements_must_end(&planner->known))
         return false;
-    if (search_s > 0)
-        search_inside(planner, &planner->cells.items[chosen], search_s);
-    else
-        divide(planner, chosen);
+    if (best.search_s > 0)
+        search_near(planner, planner->cells.items[best.place].slowest, best.search_s);
+    else if (!cell_refine(&planner->cells.items[best.place], &planner->known))
+        divide(planner, best.place);
     return true;
 }
 
@@ -158,10 +185,10 @@ static bool examine_some(struct planner *planner) {
     return true;
 }
 
-static void heed_bans(struct planner *planner) {
-    for (size_t i = 0; planner->bans < planner->known.banned.count && i < planner->cells.count; i++)
+/* A ban, or a race near a cell, can change its choice. */
+static void review_all(struct planner *planner) {
+    for (size_t i = 0; i < planner->cells.count; i++)
         cell_review(&planner->cells.items[i], &planner->known);
-    planner->bans = planner->known.banned.count;
 }
 
 static bool adjoins(const struct span *span, struct range lower, struct range upper) {
@@ -242,10 +269,13 @@ static void plan(struct planner *planner, const struct range_table *replayed,
         add_replayed(planner, &replayed->entries);
     else
         add_discovered(planner);
-    for (bool more = true; more && !planner->known.abandoned; heed_bans(planner)) {
+    while (!planner->known.abandoned) {
         double room_s = left_s(planner) - examining_s(planner);
-        more = race_due(planner, room_s) || (!replayed && refine(planner, room_s)) ||
-               examine_some(planner);
+        if (race_due(planner, room_s) || (!replayed && refine(planner, room_s)))
+            continue;
+        review_all(planner);
+        if (!examine_some(planner))
+            break;
     }
     make_entries(planner, &table->entries);
 }
