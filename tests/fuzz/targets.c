@@ -123,12 +123,22 @@ static void export_source(char *source) {
     strings_free(&includes);
 }
 
+/* That of the problem's first size. */
+static struct capacity first_capacity(const struct problem *problem) {
+    struct dimension size = {problem->operation->fields};
+    while (!size.field->extent)
+        size.field++;
+    return (struct capacity){{size}, {dimension_size(size, problem)}, 1};
+}
+
 static bool build_kernel(const struct kernel_file *file, const char *line) {
     static const struct kernel_target target = {90, 132, 2048, 227 << 10, 50 << 20, 32 << 20};
     struct problem problem;
     struct error error;
     require(problem_parse(line, &problem, &error), line);
-    struct kernel_space *space = kernel_space_open(file, &problem, NULL, &target, &error);
+    struct capacity capacity = first_capacity(&problem);
+    struct kernel_space *space = kernel_space_open(file, &problem, &capacity, &target, &error);
+    space = space ? space : kernel_space_open(file, &problem, NULL, &target, &error);
     if (!space)
         return false;
     struct strings configs = {0}, neighbours = {0};
