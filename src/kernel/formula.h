@@ -20,7 +20,8 @@ static inline struct formula formula_of(int64_t value) {
  * formula for a size of that copy, marked or not. */
 struct problem formula_mark_sizes(const struct recipe *recipe, const struct problem *largest);
 struct formula formula_of_marked(struct recipe *recipe, int64_t size);
-/* An enum runtime_operator of two operands. On constants it must be defined. */
+/* An enum runtime_operator; one of a single operand ignores `b`. On constants it must be defined.
+ */
 struct formula formula_apply(int kind, struct formula a, struct formula b);
 struct formula formula_choose(struct formula condition, struct formula yes, struct formula no);
 /* Adds the node, whose operands are these formulas, without working anything out. */

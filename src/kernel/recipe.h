@@ -26,8 +26,7 @@ struct recipe {
     unsigned traits;   /* enum trait */
 };
 
-/* Gives an empty recipe for the problem its capacity, and works out the problem at that capacity.
- */
+/* Gives an empty recipe its capacity and sizes, and works out the problem at that capacity. */
 bool recipe_begin(struct recipe *recipe, const struct problem *problem,
                   const struct capacity *capacity, struct problem *largest, struct error *error);
 /* These two give the step, which lasts until the next is added. */

@@ -31,7 +31,7 @@
 //kr     varies(m) && !varies(a_column_step)
 //kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 && !WIDE_IS_RAGGED ? WIDE : 1)
 //kr applies (FLIPPED ? sizes.b_align : sizes.a_align) >= VECTOR * KR_A_BYTES && \
-//kr     (THIN_ALIGN == 1 || (FLIPPED ? sizes.a_align : sizes.b_align) >= THIN_ALIGN * KR_A_BYTES) && \
+//kr     (FLIPPED ? sizes.a_align : sizes.b_align) >= THIN_ALIGN * KR_A_BYTES && \
 //kr     (ALONG_K || sizes.wide % VECTOR == 0) "the operands are aligned worse than at its capacity"
 //kr let SUM_BYTES = max(KR_ACC_BYTES, 4)
 /* Each element that is read costs THIN multiplications, so the thin side must be short for memory
