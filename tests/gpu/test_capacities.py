@@ -101,7 +101,12 @@ class Capacities(OnGpu):
         """Those of a search at the largest sizes, with the capacity after them."""
         flags = "--check-only --budget 0.1 -r 0"
         rows = self.gpu("run", largest(line), provider_flags(provider), flags)
-        names = dict.fromkeys(row["candidate"] for row in rows if row["status"] == "ok")
+        # The tallest staggered piece of one n is too tall for some others.
+        names = dict.fromkeys(
+            re.sub(r"rows=\d+(?=.*stagger)", "rows=2560", row["candidate"])
+            for row in rows
+            if row["status"] == "ok"
+        )
         return [f"{name}:{capacity}" for name in names if not name.endswith("lt:default")]
 
     def arguments(self, provider, line, names):
