@@ -35,7 +35,7 @@ def fence() -> None:
 
 
 def events_of(
-    work: Callable[[], None], operators: bool, shapes: bool = False
+    work: Callable[[], object], operators: bool, shapes: bool = False
 ) -> list[dict[str, Any]]:
     activities = [ProfilerActivity.CUDA] if torch.cuda.is_available() else []
     if operators or not activities:
@@ -54,6 +54,23 @@ def on_gpu(events: list[dict[str, Any]]) -> list[Launch]:
     found = [e for e in events if e.get("cat") in ("kernel", "gpu_memset", "gpu_memcpy")]
     found.sort(key=lambda e: e["ts"])
     return [Launch(e["name"], e["ts"], e["dur"], e["args"].get("External id")) for e in found]
+
+
+def launches_of(work: Callable[[], object]) -> list[Launch]:
+    """As on_gpu gives them, without their operators. For a long run, whose trace would take many
+    times as long to write and read as to make."""
+    activity = ProfilerActivity.CUDA if torch.cuda.is_available() else ProfilerActivity.CPU
+    with profile(activities=[activity]) as profiler:
+        work()
+        wait_for_gpu()
+    results = profiler.profiler.kineto_results
+    events = [e for e in results.events() if e.device_type().name == activity.name]
+    events.sort(key=lambda e: e.start_ns())
+    first_ns = results.trace_start_ns()
+    return [
+        Launch(e.name(), (e.start_ns() - first_ns) / 1e3, e.duration_ns() / 1e3, None)
+        for e in events
+    ]
 
 
 def trace_calls(

@@ -62,14 +62,12 @@ def time_walls(workers: dict[str, Child], name: str, plan: Plan, found: Record) 
 
 
 def trace(workers: dict[str, Child], name: str, found: Record) -> None:
-    """One pass reads its trace while the next has the GPU. Following the operators slows the host,
-    so the trace that gives the GEMMs' sizes is not one of those that are compared."""
+    """One pass reads its trace while the next has the GPU."""
     for which in SETS:
         for worker in workers.values():
-            worker.ask("trace", name, which, False)
+            worker.ask("trace", name, which)
         found[which] = {role: worker.answer() for role, worker in workers.items()}
-    workers["plain"].ask("trace", name, "new", True)
-    found["gemms_us"] = workers["plain"].answer()["gemms_us"]
+    found["gemms_us"] = workers["plain"].ask("gemms_us", name)
 
 
 def compare(folder: Path, workers: dict[str, Child], names: Sequence[str], plan: Plan) -> None:
@@ -86,6 +84,7 @@ def compare(folder: Path, workers: dict[str, Child], names: Sequence[str], plan:
     say("timing by the clock")
     for name in names:
         time_walls(workers, name, plan, found[name])
+        (folder / f"{name}.json").write_text(json.dumps(found[name]))
     # Last, because a process that has been traced launches more slowly from then on.
     say("timing on the GPU")
     for name in names:
@@ -129,8 +128,13 @@ def covered_share(results: Path, gemms_us: dict[str, float]) -> float | None:
     return covered_us / sum(gemms_us.values()) if gemms_us else None
 
 
+def gpu_us(found: Record, which: str, role: str) -> float | None:
+    """None if the run ended before its traces."""
+    return float(found[which][role]["gpu_us"]) if which in found else None
+
+
 def speedup(found: Record, which: str, role: str) -> float | None:
-    return ratio(found[which]["plain"]["gpu_us"], found[which][role]["gpu_us"])
+    return ratio(gpu_us(found, which, "plain"), gpu_us(found, which, role))
 
 
 def kept_share(found: Record, role: str) -> float | None:
@@ -149,9 +153,9 @@ def wall_speedup(plain: Sequence[float], applied: Sequence[float]) -> str:
 def column(found: Record, results: Path) -> dict[tuple[str, str], str]:
     """Each cell, by its row's title and target."""
     parts = {"apply": "GEMMs alone", "torch": "with the PyTorch part"}
-    plain = found["new"]["plain"]
-    covered = covered_share(results, found["gemms_us"])
-    cells = {("GPU time of the new requests, ms", ""): cell(plain["gpu_us"], ".0f", 1e3)}
+    plain_us = gpu_us(found, "new", "plain")
+    covered = covered_share(results, found.get("gemms_us", {}))
+    cells = {("GPU time of the new requests, ms", ""): cell(plain_us, ".0f", 1e3)}
     cells["GEMM time at covered sizes", "90% or more"] = cell(covered, ".1%")
     for role, part in parts.items():
         for which in SETS:

@@ -20,7 +20,7 @@ from typing import Any, Callable
 
 import torch
 from application_steps import errors, sized, wall_us
-from device_trace import GEMM_OPERATORS, busy_us, events_of, on_gpu, wait_for_gpu
+from device_trace import GEMM_OPERATORS, busy_us, events_of, launches_of, on_gpu, wait_for_gpu
 from processes import print_object
 from transformers import AutoModelForCausalLM, LlamaConfig, Qwen2Config
 
@@ -144,24 +144,37 @@ class Worker:
         replay()
         return wall_us(lambda: [replay() for _ in range(self.tokens)])
 
-    def trace(self, name: str, which: str, by_size: bool) -> dict[str, object]:
+    def trace(self, name: str, which: str) -> dict[str, object]:
         """It answers twice: when it is done with the GPU, and when it has read the trace."""
 
         def work() -> None:
             self.serve(name, which)
             print_object(answer=None)
 
-        events = events_of(work, operators=by_size, shapes=by_size)
-        launches = on_gpu(events)
-        products = [event for event in events if by_size and event.get("name") in GEMM_OPERATORS]
-        sizes = {event["args"]["External id"]: gemm_sizes(event) for event in products}
-        gemms_us: dict[str, float] = collections.defaultdict(float)
+        launches = launches_of(work)
         kernels_us: dict[str, float] = collections.defaultdict(float)
         for launch in launches:
             kernels_us[launch.name[:200]] += launch.duration_us
-            if launch.operator in sizes:
-                gemms_us[sizes[launch.operator]] += launch.duration_us
-        return {"gpu_us": busy_us(launches), "gemms_us": gemms_us, "kernels_us": kernels_us}
+        return {"gpu_us": busy_us(launches), "kernels_us": kernels_us}
+
+    def gemms_us(self, name: str) -> dict[str, float]:
+        """By their sizes. Following operators is slow, so one decode step stands for all of a
+        request's, which have the same GEMMs."""
+        model, prompts = self.models[name], self.prompts[name, "new"]
+        steps: list[Callable[[], torch.Tensor]] = []
+        phases: list[tuple[int, Callable[[], object]]] = [
+            (1, lambda: steps.extend(decoder(model, prompt)[1] for prompt in prompts)),
+            (self.tokens - 1, lambda: [step() for step in steps]),
+        ]
+        times_us: dict[str, float] = collections.defaultdict(float)
+        for count, work in phases:
+            events = events_of(work, operators=True, shapes=True)
+            products = [event for event in events if event.get("name") in GEMM_OPERATORS]
+            sizes = {event["args"]["External id"]: gemm_sizes(event) for event in products}
+            for launch in on_gpu(events):
+                if launch.operator in sizes:
+                    times_us[sizes[launch.operator]] += count * launch.duration_us
+        return times_us
 
 
 def main() -> None:
