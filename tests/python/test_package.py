@@ -59,7 +59,7 @@ class Callables(PreloadTest):
         ]
         self.results({problem: [GENERAL] for problem in problems})
         output = self.run_python("""
-            winners.argmax(Exporter(2, 3, 40), -1, out=Array(2, 3, typestr="<i8"), stream=1)
+            winners.argmax(Exporter(2, 3, 40), dim=-1, out=Array(2, 3, typestr="<i8"), stream=1)
             pair = Array(1, 1, 4), Array(1, 1, 4, typestr="<i4")
             found = winners.max(Array(2, 3, 4), [1, 0], out=pair, indices=True, nan="skip", stream=3)
             check.assertEqual(found, pair)

@@ -111,9 +111,8 @@ class Plan:
                 raise ValueError(f"the address of {name} must be a multiple of {operand.alignment}")
 
     def _check_apart(self, addresses: Sequence[int], labels: Mapping[str, str]) -> None:
-        for (other, at), (output, start) in itertools.combinations(
-            zip(self.operands, addresses), 2
-        ):
+        placed = zip(self.operands, addresses)
+        for (other, at), (output, start) in itertools.combinations(placed, 2):
             if output.role != "input" and start < at + other.bytes and at < start + output.bytes:
                 names = [labels.get(operand.name, operand.name) for operand in (output, other)]
                 raise ValueError(" overlaps ".join(names))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from typing import NamedTuple, Sequence
 
 from ._layout import Layout, dense
@@ -35,8 +36,8 @@ def with_shape(operation: str, shape: Sequence[int], rest: str) -> Problem:
 
 
 def reduced_axes(rank: int, axis: int | Sequence[int] | None) -> tuple[int, ...]:
-    given = range(rank) if axis is None else [axis] if isinstance(axis, int) else axis
-    axes = sorted({at % rank for at in given if -rank <= at < rank})
+    given = range(rank) if axis is None else axis if isinstance(axis, Sequence) else [axis]
+    axes = sorted({operator.index(at) % rank for at in given if -rank <= at < rank})
     if not axes or len(axes) != len(given):
         raise ValueError(f"axis={axis} does not name distinct axes of a tensor that has {rank}")
     return tuple(axes)

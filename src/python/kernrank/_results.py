@@ -108,15 +108,21 @@ class Results:
         *,
         func: str,
         keepdims: bool = False,
+        dim: Axis = None,
+        keepdim: bool = False,
         out: object = None,
         stream: object = None,
         **fields: object,
     ) -> Any:
-        """With `indices=True` the result, and `out`, is a pair of values and indices."""
+        """With `indices=True` the result, and `out`, is a pair of values and indices. `dim` and
+        `keepdim` are PyTorch's names for `axis` and `keepdims`."""
+        if axis is not None and dim is not None:
+            raise TypeError("give axis or dim, not both")
+        axis = dim if axis is None else axis
         pair = out if isinstance(out, tuple) else (None, out) if func[:3] == "arg" else (out, None)
         tensors = {"src": ("x", x), "dst": ("out", pair[0]), "indices": ("out", pair[-1])}
         axes = tuple(axis) if isinstance(axis, list) else axis
-        options = {"func": func, "axis": axes, "keepdims": keepdims, **fields}
+        options = {"func": func, "axis": axes, "keepdims": keepdims or keepdim, **fields}
         return self._call(_calls.reduce, tensors, stream, options)
 
     def sum(self, x: object, axis: Axis = None, **options: Any) -> Any:
