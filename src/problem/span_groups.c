@@ -98,8 +98,11 @@ static void enrol(const struct span_finder *finder, size_t position, struct strm
             if (!((pattern.keys[0] | pattern.keys[1]) >> j & 1))
                 strbuf_printf(&name, " %lld", (long long)sizes.at[j]);
         size_t place = buckets->count;
-        if (!strmap_get(places, name.data, &place) && strmap_put(places, name.data, place))
+        strmap_get(places, name.data, &place);
+        if (place >= buckets->count) {
+            strmap_put(places, name.data, place);
             VEC_PUSH(buckets, (struct bucket){pattern, .order = place});
+        }
         VEC_PUSH(&buckets->items[place].members, position);
     }
 }
@@ -176,7 +179,7 @@ static void add_family(struct span_finder *finder, const struct bucket *bucket) 
     SCOPED_VEC(problem_list) problems = {0};
     for (size_t i = 0; i < bucket->members.count; i++)
         VEC_PUSH(&problems, &finder->problems->items[bucket->members.items[i]]);
-    struct keys extents = keys_of_sizes(problems.items[0]);
+    struct keys extents = keys_of_sizes(&finder->problems->items[bucket->members.items[0]]);
     struct dimension keys[SPAN_KEYS];
     int key_count = 0;
     for (; key_count < SPAN_KEYS && bucket->pattern.keys[key_count]; key_count++)

@@ -26,7 +26,7 @@ static const struct member sample_members[] = {
 static void put_values(json_t *object, const char *key, const struct span *span,
                        const int64_t *values) {
     json_t *array = json_array();
-    for (int i = 0; i < span->key_count; i++)
+    for (int i = 0; i < SPAN_KEYS && i < span->key_count; i++)
         json_array_append_new(array, json_integer(values[i]));
     json_object_set_new(object, key, array);
 }

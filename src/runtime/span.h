@@ -50,7 +50,7 @@ RUNTIME_FUNCTION int runtime_span_holds(const struct runtime_span *span, const i
         key[i] = i < span->key_count ? sizes[span->places[i]] : 1;
     if (!runtime_range_holds(&span->range, key))
         return 0;
-    for (int i = 0; i < span->key_count; i++) {
+    for (int i = 0; i < RUNTIME_SPAN_KEYS; i++) {
         if (span->steps[i] > 1 && (key[i] - span->range.low[i]) % span->steps[i])
             return 0;
         zeros |= key[i] == 1 ? span->zero_at_one[i] : 0;

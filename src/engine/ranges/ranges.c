@@ -60,8 +60,9 @@ static bool race_due(struct planner *planner, double room_s) {
 }
 
 /* The lower part may take kernels that do not reach the whole cell's top. */
-static void divide(struct planner *planner, size_t place) {
-    struct span_cell whole = planner->cells.items[place];
+static void divide(struct planner *planner, const struct span_cell *cell) {
+    struct span_cell whole = *cell;
+    size_t place = (size_t)(cell - planner->cells.items);
     struct span_point point = points_divide(planner->known.span, whole.range);
     struct strings lower = strings_copy(&whole.contenders);
     measurements_nominate(&planner->known, whole.range.low, point, lower.count + 2, &lower);
@@ -101,13 +102,13 @@ static double searching_gain(const struct planner *planner, const struct span_ce
 
 /* The next step for one cell. */
 struct refinement {
-    size_t place;
+    struct span_cell *cell;
     double search_s; /* 0 if it is no search */
     double worth;    /* the share of the span's time that it may save in each second */
 };
 
-static struct refinement refinement_of(const struct planner *planner, size_t place, double room_s) {
-    const struct span_cell *cell = &planner->cells.items[place];
+static struct refinement refinement_of(const struct planner *planner, struct span_cell *cell,
+                                       double room_s) {
     bool is_narrow = range_is_in_one_tile(cell->range);
     double refining = cell->share * cell->refining_gain;
     double searching =
@@ -119,8 +120,8 @@ static struct refinement refinement_of(const struct planner *planner, size_t pla
     double search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
     double with_races_s = search_s + CELLS_NEAR_A_SEARCH * races_s;
     struct refinement refine = {
-        place, 0, 2 * races_s < room_s ? refining / (is_narrow ? one_race_s : races_s) : 0};
-    struct refinement search = {place, search_s,
+        cell, 0, 2 * races_s < room_s ? refining / (is_narrow ? one_race_s : races_s) : 0};
+    struct refinement search = {cell, search_s,
                                 2 * with_races_s < room_s ? searching / with_races_s : 0};
     return search.worth > refine.worth ? search : refine;
 }
@@ -128,15 +129,15 @@ static struct refinement refinement_of(const struct planner *planner, size_t pla
 static bool refine(struct planner *planner, double room_s) {
     struct refinement best = {0};
     for (size_t i = 0; i < planner->cells.count; i++) {
-        struct refinement refinement = refinement_of(planner, i, room_s);
+        struct refinement refinement = refinement_of(planner, &planner->cells.items[i], room_s);
         best = refinement.worth > best.worth ? refinement : best;
     }
-    if (best.worth == 0 || measurements_must_end(&planner->known))
+    if (!best.cell || measurements_must_end(&planner->known))
         return false;
     if (best.search_s > 0)
-        search_near(planner, planner->cells.items[best.place].slowest, best.search_s);
-    else if (!cell_refine(&planner->cells.items[best.place], &planner->known))
-        divide(planner, best.place);
+        search_near(planner, best.cell->slowest, best.search_s);
+    else if (!cell_refine(best.cell, &planner->known))
+        divide(planner, best.cell);
     return true;
 }
 
