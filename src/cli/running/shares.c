@@ -7,6 +7,8 @@
  * span's first few entries. */
 #define LEAST_BUDGET_S 0.25
 #define LEAST_SPAN_BUDGET_S 6.0
+#define STAKE_WITHOUT_LIBRARY 20
+#define NEGLIGIBLE_SHARE 0.002 /* of all stakes */
 #define SHORTEST_BUDGET_S 0.001
 
 bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count) {
@@ -31,16 +33,33 @@ static double least_s(const struct task *task) {
     return task->ranges ? LEAST_SPAN_BUDGET_S : LEAST_BUDGET_S;
 }
 
-/* A span's gain grows slowly with its budget, and small layers have the most to gain, so beside
- * spans the square root of the time counts. */
+/* Beside spans, the time that may be saved counts. A library's GEMMs lose a few percent to their
+ * winners, and a framework's other kernels several times the little that they would ideally take.
+ */
+static double stake_of(const struct task *task) {
+    return weight_of(task) * (task->problem.operation->recipe_makers ? 1 : STAKE_WITHOUT_LIBRARY);
+}
+
+/* A span's gain grows slowly with its budget, so it goes by the square root of its stake. The lone
+ * problems count as one more span. */
+static void weigh(struct tasks *tasks) {
+    bool has_spans = false;
+    double lone = 0;
+    for (size_t i = 0; i < tasks->count; i++)
+        has_spans |= tasks->items[i].ranges != NULL;
+    for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        task->budget_s = has_spans ? stake_of(task) : weight_of(task);
+        lone += task->ranges ? 0 : task->budget_s;
+    }
+    for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++)
+        task->budget_s /= sqrt(task->ranges ? task->budget_s : lone);
+}
+
 void shares_divide(struct tasks *tasks, double total_s) {
-    double all_least_s = 0, total_weight = 0, power = 1;
+    double all_least_s = 0, total_weight = 0;
+    weigh(tasks);
     for (size_t i = 0; i < tasks->count; i++) {
         all_least_s += least_s(&tasks->items[i]);
-        power = tasks->items[i].ranges ? 0.5 : power;
-    }
-    for (size_t i = 0; i < tasks->count; i++) {
-        tasks->items[i].budget_s = pow(weight_of(&tasks->items[i]), power);
         total_weight += tasks->items[i].budget_s;
     }
     double scale = fmin(1, total_s / 2 / all_least_s);
@@ -64,13 +83,19 @@ size_t shares_drop_lightest(struct tasks *tasks, double total_s) {
     SCOPED_VEC(weighed_tasks VEC_OF(struct weighed)) order = {0};
     SCOPED_PTR bool *stays = xcalloc(tasks->count + 1, sizeof *stays);
     size_t kept = 0, dropped = 0;
-    for (size_t i = 0; i < tasks->count; i++)
-        VEC_PUSH(&order,
-                 (struct weighed){i, weight_of(&tasks->items[i]) / least_s(&tasks->items[i])});
+    double all = 0, taken = 0;
+    for (size_t i = 0; i < tasks->count; i++) {
+        double stake = stake_of(&tasks->items[i]);
+        VEC_PUSH(&order, (struct weighed){i, stake / least_s(&tasks->items[i])});
+        all += stake;
+    }
     VEC_SORT(&order, heaviest_first);
-    for (size_t i = 0; i < order.count && total_s > 0; i++) {
+    for (size_t i = 0; i < order.count && total_s > 0 && taken < (1 - NEGLIGIBLE_SHARE) * all;
+         i++) {
+        double needed_s = least_s(&tasks->items[order.items[i].position]);
         stays[order.items[i].position] = true;
-        total_s -= least_s(&tasks->items[order.items[i].position]);
+        total_s -= needed_s;
+        taken += order.items[i].weight * needed_s;
     }
     for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         if (stays[task - tasks->items]) {

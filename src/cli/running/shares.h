@@ -9,7 +9,8 @@ bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count);
 
 /* Sets the tasks' budgets, by the time that their calls take. */
 void shares_divide(struct tasks *tasks, double total_s);
-/* Removes the lightest until each of the rest can have a useful budget, and counts their problems.
+/* Removes the lightest that together take next to no time, and more until each of the rest can have
+ * a useful budget, and counts their problems.
  */
 size_t shares_drop_lightest(struct tasks *tasks, double total_s);
 
