@@ -55,7 +55,7 @@ struct device_session {
     struct reporter reporter;
     struct device *device;
     struct sensors *sensors;
-    double compiling_s;  /* what a search's first batch of kernels last took; 0 until one has */
+    double compiling_s;  /* what a search's first batch of kernels is expected to take, or 0 */
     double closing_s;    /* what the latest ranking took after its last race */
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
 

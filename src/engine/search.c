@@ -353,14 +353,16 @@ double search_narrow_for_span(const struct problem_run *run) {
     return may_compile || run->task->depth != DEPTH_RANKING ? 1 : SHARE_WITHOUT_COMPILING;
 }
 
-/* A provider's first batch is tried even past the budget, unless it takes long. Only a new batch
- * can show that the compiler has become quicker, so the estimate fades. */
+/* A provider's first batch is tried even past the budget, unless it takes long and there is a
+ * ranking without it. Only a new batch can show that the compiler has become quicker, so the
+ * estimate fades. */
 static void drop_late_starters(struct problem_run *run, double end_s) {
     double *compiling_s = &run->session->compiling_s;
-    bool may_compile =
-        clock_now_s() + (*compiling_s > 0 ? *compiling_s : USUAL_COMPILING_S) < end_s;
-    if (run->settings->mode == MODE_CHECK || run->job->candidate_limit)
+    if (run->settings->mode == MODE_CHECK || run->job->candidate_limit ||
+        !isfinite(overall_best_us(run)))
         return;
+    *compiling_s = *compiling_s > 0 ? *compiling_s : USUAL_COMPILING_S;
+    bool may_compile = clock_now_s() + *compiling_s < end_s;
     for (size_t i = 0; i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
         if (search->round > 1 || was_asked_for(run, search) || !compiles(search) || may_compile)

@@ -89,7 +89,8 @@ class Kernels(OnGpu):
                 code = "d" if dtype == "f64" else "f"
                 (self.temporary / "src.npy").write_bytes(npy(code, (4,), [value] * 4))
                 problem = f"reduce func=norm2 shape=4 dtype={dtype}"
-                self.assert_all_ok(self.gpu("run", problem, "--load tmp --dump out --budget 0.2"))
+                flags = "--load tmp --dump out --budget 0.2 --providers kernels -r 0"
+                self.assert_all_ok(self.gpu("run", problem, flags))
                 (norm,) = struct.unpack(code, self.read("out/dst.npy")[-struct.calcsize(code) :])
                 self.assertAlmostEqual(norm / value, 2, places=6)
 
@@ -110,7 +111,7 @@ class Kernels(OnGpu):
     def test_a_gpu_newer_than_nvrtc_is_ranked_through_ptx(self):
         self.preload("NEWER_GPU")
         profile = self.write("p", "reduce shape=64x100000 axes=1", "gemm m=512 n=4 k=512 types=f16")
-        rows = self.gpu("run", profile, "--budget 0.3 -r 0 -o s")
+        rows = self.gpu("run", profile, "--budget 0.3 --providers kernels -r 0 -o s")
         self.assertEqual(self.records("s", "conditions")[0]["device"]["arch"] % 10, 8)
         self.assert_all_ok(rows)
         self.assertIn("rows", {row["candidate"].split(":")[0] for row in rows})

@@ -85,7 +85,7 @@ class LibraryTest(OnGpu):
 
     def test_a_gemm_with_a_winner_and_without(self):
         problem = "gemm m={} n=2048 k=1024 tb=t order=row types=bf16".format
-        self.load(problem(1), "--budget 1")
+        self.load(problem(1), "--budget 2")
         self.assertTrue(LIBRARY.kernrank_plan_winner(self.plan(problem(1)), 1)[0])
         weights = whole(2048, 1024, dtype=torch.bfloat16)
         for tokens in 1, 77:

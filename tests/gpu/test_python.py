@@ -21,7 +21,7 @@ class PythonTest(OnGpu):
         return self.kernrank(*arguments, program=KERNRANK)
 
     def rank(self, profile):
-        self.gpu("run", profile, "--budget 0.2 --advice no -o r")
+        self.gpu("run", profile, "--budget 0.2 --providers kernels,cublas,cublaslt --advice no -o r")
 
 
 class Callables(PythonTest):
