@@ -44,7 +44,7 @@ class Installed(ProgramTest):
         self.kernrank(("-C", BUILD, target, f"DESTDIR={self.folder}/a stage"), program="make")
 
     def check_library(self, tree):
-        """A program builds with its header, and it finds the program of the same tree."""
+        """A program builds with its pkg-config file, and it finds the program of the same tree."""
         source = self.write(
             "user.c",
             "#include <kernrank.h>",
@@ -55,11 +55,14 @@ class Installed(ProgramTest):
             "    return puts(kernrank_message()) < 0;",
             "}",
         )
-        header, library = [next(tree.rglob(name)) for name in ("kernrank.h", "libkernrank.so")]
-        self.assertIn("-lkernrank", next(tree.rglob("kernrank.pc")).read_text("utf-8"))
-        words = f"-I{header.parent}", source, f"-L{library.parent}", "-lkernrank", "-o", "user"
+        self.environment["PKG_CONFIG_PATH"] = str(next(tree.rglob("kernrank.pc")).parent)
+        flags, (folder,) = (
+            shlex.split(self.kernrank(asked, "kernrank", program="pkg-config").stdout)
+            for asked in ("--cflags --libs", "--variable=libdir")
+        )
+        self.assertIn(tree, Path(folder).parents)
         compiler = shlex.split(os.environ["KERNRANK_CC"])[0]
-        self.kernrank((*words, f"-Wl,-rpath,{library.parent}"), program=compiler)
+        self.kernrank((source, *flags, f"-Wl,-rpath,{folder}", "-o", "user"), program=compiler)
         self.assertIn("absent: No such file", self.kernrank("absent", program="./user").stdout)
 
     def test_it_installs_moves_and_uninstalls(self):
