@@ -10,6 +10,9 @@ from . import _problems
 from ._layout import Layout, dense
 
 Layouts = Mapping[str, Layout]
+# A caller's own value for one of these would make the plan reach other memory than the tensors'.
+LAYOUT_FIELDS = {"shape", "strides", "axes", "dtype", "order", "m", "n", "k", "batch", "ta", "tb"}
+LAYOUT_FIELDS |= {"lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c"}
 
 
 class Call(NamedTuple):
@@ -21,6 +24,8 @@ def with_fields(lines: Sequence[object], fields: Mapping[str, object]) -> list[s
     """Leaves out the lines that are None. A field may be given as a bool, for yes or no."""
     words = ""
     for key, value in fields.items():
+        if key in LAYOUT_FIELDS:
+            raise TypeError(f"{key} follows from the tensors; only a plan takes it as a field")
         text = ("no", "yes")[value] if isinstance(value, bool) else str(value)
         if len(f"{key}={text}".split()) != 1:
             raise ValueError(f"{key}={value!r} is not a field of a problem")
