@@ -95,6 +95,29 @@ class Callables(PreloadTest):
         """)
         self.assertEqual(values(output, "matmul", "stream"), [0, 3, 4, 5, 6, 11])
 
+    def test_a_result_is_allocated_only_for_the_current_stream(self):
+        self.results({"m=4 n=8 k=6": [direct(1)]})
+        output = self.run_python("""
+            import sys
+            from unittest import mock
+
+            class ndarray(Array):
+                device = mock.MagicMock()
+
+                def __init__(self, shape, *_):
+                    super().__init__(*shape)
+
+            cupy = sys.modules["cupy"] = mock.Mock(ndarray=ndarray)
+            cupy.cuda.get_current_stream().ptr = 3
+            a, b = ndarray((8, 6)), ndarray((6, 4))
+            check.assertEqual(winners.gemm(a, b).shape, (8, 4))
+            winners.gemm(a, b, stream=3)
+            winners.gemm(a, b, out=ndarray((8, 4)), stream=4)
+            with check.assertRaisesRegex(ValueError, "give out, .* or make the stream the current"):
+                winners.gemm(a, b, stream=4)
+        """)
+        self.assertEqual(values(output, "matmul", "stream"), [3, 3, 4])
+
     def test_mistakes_are_named_and_nothing_runs(self):
         self.results({"reduce func=sum shape=6x40 axes=1": [GENERAL]})
         output = self.run_python("""

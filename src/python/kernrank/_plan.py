@@ -77,7 +77,7 @@ class Plan:
                 view = views[name]
             elif operand.role == "output":
                 size = operand.element_bytes * (1 + has_complex_type(operand))
-                tensor = allocate(label, layouts[name], size, given.values())
+                tensor = allocate(label, layouts[name], size, given.values(), stream)
                 view = view_of(label, tensor, stream)
             else:
                 raise TypeError(f"{label} is missing, which {self.problem} reads")

@@ -110,16 +110,23 @@ def stream_for(stream: object, tensors: Iterable[Any]) -> int:
     return 0
 
 
-def allocate(name: str, layout: Layout, element_bytes: int, inputs: Iterable[Any]) -> Any:
-    """A tensor of the library of the first input that can make one."""
+def allocate(
+    name: str, layout: Layout, element_bytes: int, inputs: Iterable[Any], stream: int
+) -> Any:
+    """A tensor of the library of the first input that can make one. Both libraries hand out memory
+    that earlier work on their current stream may still use, so no other stream may write it."""
     for like in inputs:
-        if is_from(like, "torch", "Tensor"):
-            dtype = getattr(sys.modules["torch"], LONG_NAMES[layout.type])
-            return like.new_empty_strided(layout.shape, layout.strides, dtype=dtype)
-        if is_from(like, "cupy", "ndarray"):
-            cupy = sys.modules["cupy"]
-            with like.device:
-                memory = cupy.cuda.alloc(layout.span() * element_bytes)
-            strides = tuple(stride * element_bytes for stride in layout.strides)
-            return cupy.ndarray(layout.shape, LONG_NAMES[layout.type], memory, strides)
-    raise TypeError(f"give {name}, {layout}: only PyTorch's and CuPy's results are allocated")
+        if is_from(like, "torch", "Tensor") or is_from(like, "cupy", "ndarray"):
+            break
+    else:
+        raise TypeError(f"give {name}, {layout}: only PyTorch's and CuPy's results are allocated")
+    if (stream or _dlpack.LEGACY_STREAM) != (stream_for(None, [like]) or _dlpack.LEGACY_STREAM):
+        raise ValueError(f"give {name}, {layout}, or make the stream the current one")
+    if is_from(like, "torch", "Tensor"):
+        dtype = getattr(sys.modules["torch"], LONG_NAMES[layout.type])
+        return like.new_empty_strided(layout.shape, layout.strides, dtype=dtype)
+    cupy = sys.modules["cupy"]
+    with like.device:
+        memory = cupy.cuda.alloc(layout.span() * element_bytes)
+    strides = tuple(stride * element_bytes for stride in layout.strides)
+    return cupy.ndarray(layout.shape, LONG_NAMES[layout.type], memory, strides)
