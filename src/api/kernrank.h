@@ -61,6 +61,12 @@ enum kernrank_status kernrank_attach(kernrank_results **results);
 enum kernrank_mode kernrank_results_mode(const kernrank_results *results);
 /* What loading had to say, such as which winners it left out: whole lines, or an empty string. */
 const char *kernrank_results_notices(const kernrank_results *results);
+/* The problems that have a winner, each as a whole line in the form of kernrank_plan_problem. A
+ * range table gives its largest. */
+const char *kernrank_results_problems(const kernrank_results *results);
+/* Whether a profile or a report lists the calls of kernrank_plan_pass. If not, they can be spared.
+ */
+int kernrank_results_want_passes(const kernrank_results *results);
 /* Plans keep what they need, so they may be freed before or after. Kernels that have run stay
  * loaded, since graphs may hold them. NULL is allowed. */
 void kernrank_results_free(kernrank_results *results);

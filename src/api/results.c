@@ -61,6 +61,15 @@ const char *kernrank_results_notices(const kernrank_results *results) {
     return results ? results->notices : "";
 }
 
+const char *kernrank_results_problems(const kernrank_results *results) {
+    const struct exchange *exchange = results ? results->mapping.exchange : NULL;
+    return exchange && exchange->problems_at ? exchange_at(exchange, exchange->problems_at) : "";
+}
+
+int kernrank_results_want_passes(const kernrank_results *results) {
+    return results && results->mode != KERNRANK_LOADED && results->mapping.exchange->itemises;
+}
+
 void kernrank_results_free(kernrank_results *results) {
     if (!results || --results->users)
         return;

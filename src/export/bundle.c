@@ -231,6 +231,20 @@ static void add_tables(struct bundler *bundler, struct winner *winners) {
                 bundle->tables_at + (int64_t)(i * sizeof *tables->items);
 }
 
+static void add_problems(struct bundle *bundle) {
+    SCOPED(strbuf) lines = {0};
+    for (size_t i = 0; i < bundle->origins.count; i++) {
+        const struct bundle_origin *origin = &bundle->origins.items[i];
+        if (!origin->gains)
+            continue;
+        SCOPED_PTR char *line =
+            problem_text(origin->table ? &origin->table->span.top : &origin->ranking->problem,
+                         PROBLEM_CANONICAL);
+        strbuf_printf(&lines, "%s\n", line);
+    }
+    bundle->problems_at = append(bundle, strbuf_text(&lines), lines.length + 1, 1);
+}
+
 struct bundle bundle_make(const struct board *board, const struct pick_rules *rules) {
     SCOPED(bundler) bundler = {0};
     struct bundle *bundle = &bundler.bundle;
@@ -247,6 +261,7 @@ struct bundle bundle_make(const struct board *board, const struct pick_rules *ru
     for (size_t i = 0; i < count; i++)
         fill_winner(&bundler, &bundler.picks.items[i], &winners[i]);
     add_tables(&bundler, winners);
+    add_problems(bundle);
     memcpy(bundle->tail.data, winners, count * sizeof *winners);
     bundle->winner_count = (int64_t)count;
     bundle->binary_count = (int64_t)bundler.binary_numbers.count;
@@ -260,6 +275,7 @@ void bundle_describe(const struct bundle *bundle, struct exchange *exchange) {
     exchange->tables_at = bundle->tables_at;
     exchange->table_count = bundle->table_count;
     exchange->binary_count = bundle->binary_count;
+    exchange->problems_at = bundle->problems_at;
     /* Streams may keep half of the pool. */
     exchange->scratch_limit =
         GREATER(SCRATCH_BYTES, 2 * round_up(bundle->scratch_bytes, SCRATCH_GRAIN));

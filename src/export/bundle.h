@@ -16,7 +16,7 @@ struct bundle {
     struct strbuf tail; /* of the exchange file: the winners, then what they refer to */
     struct VEC_OF(struct bundle_origin) origins; /* all that was ranked on a GPU */
     struct strings notices;                      /* of winners that had to be left out */
-    int64_t winner_count, ranked_count, tables_at, table_count, binary_count;
+    int64_t winner_count, ranked_count, tables_at, table_count, binary_count, problems_at;
     int64_t scratch_bytes; /* the most that one call needs */
 };
 

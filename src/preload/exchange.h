@@ -68,6 +68,7 @@ struct exchange {
     int64_t winner_count, ranked_count;
     int64_t tables_at, table_count;
     int64_t binary_count;
+    int64_t problems_at; /* the text of kernrank_results_problems; 0 while recording */
 
     atomic_bool told_of_library, told_of_gpu, told_of_variable, told_of_attribute;
     atomic_int library_noted; /* enum library_state, of the next two */

@@ -1,8 +1,8 @@
 /* A program over libkernrank. Each argument is a step, of which it prints the outcome:
  *   load=PATH  flag=WORD (for the next load)  attach  device=N  stream=N  offset=BYTES (of
- * operands) run  pass=REASON  own=MICROSECONDS  operands  winner  threads (each of which makes
- * plans and runs them) Anything else is the problem of a new plan. Device memory is the host's, as
- * the stand-in driver has it. */
+ * operands) run  pass=REASON  own=MICROSECONDS  problems  operands  winner  threads (each of which
+ * makes plans and runs them) Anything else is the problem of a new plan. Device memory is the
+ * host's, as the stand-in driver has it. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +115,9 @@ static void take_step(const char *step) {
         kernrank_plan_pass(plan, (enum kernrank_reason)number);
     } else if (IS("own")) {
         kernrank_plan_set_own_time(plan, (double)number);
+    } else if (IS("problems")) {
+        fprintf(stderr, "%spasses: %d\n", kernrank_results_problems(results),
+                kernrank_results_want_passes(results));
     } else if (IS("operands")) {
         print_operands();
     } else if (IS("winner")) {

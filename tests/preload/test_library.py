@@ -228,6 +228,20 @@ class LibraryTest(PreloadTest):
         ]:
             self.assertRegex(self.stderr, line)
 
+    def test_a_framework_learns_what_can_win_and_whether_passes_are_listed(self):
+        ranges = table("gemm m=8 n=20 k=6", ["n"], [entry(10, 20, direct(2))])
+        self.results({SUM: [GENERAL], SMALL: []}, tables=[ranges])
+        winning = rf"{SUM}.*\ngemm m=8 n=20 k=6 .*\n"
+        for start, under, expected in (
+            ("load=r", None, f"{winning}passes: 0"),
+            ("attach", "apply r", f"{winning}passes: 0"),
+            ("attach", "apply r --report", f"{winning}passes: 1"),
+            ("attach", "record -o p", "^passes: 1"),
+        ):
+            self.plan(start, "problems", SUM, "pass=1", under=under)
+            self.assertRegex(self.stderr, expected)
+            self.assertNotIn("n=4", self.stderr)
+
     def test_a_gemm_under_apply_is_counted_once(self):
         self.results({SMALL: [direct(1)]})
         self.assertEqual(

@@ -100,6 +100,8 @@ FUNCTIONS = {
     "load": (c_int, POINTER(c_char_p), POINTER(c_char_p), POINTER(c_void_p)),
     "attach": (c_int, POINTER(c_void_p)),
     "results_notices": (c_char_p, c_void_p),
+    "results_problems": (c_char_p, c_void_p),
+    "results_want_passes": (c_int, c_void_p),
     "results_free": (None, c_void_p),
     "plan_new": (c_int, c_void_p, c_char_p, c_int, POINTER(c_void_p)),
     "plan_free": (None, c_void_p),
@@ -177,6 +179,8 @@ class ResultsHandle(Handle):
     def __init__(self, pointer: c_void_p) -> None:
         super().__init__(pointer, library().kernrank_results_free)
         self.notices = text(library().kernrank_results_notices(pointer)).splitlines()
+        self.problems = text(library().kernrank_results_problems(pointer)).splitlines()
+        self.want_passes = bool(library().kernrank_results_want_passes(pointer))
 
 
 def load(paths: Sequence[str], flags: Sequence[str]) -> ResultsHandle:

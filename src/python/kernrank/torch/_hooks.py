@@ -84,7 +84,8 @@ class Replacements:
         except _library.Error as error:
             warnings.warn(f"kernrank.torch leaves a call to PyTorch: {error}", stacklevel=4)
             return None
-        return Replacement(plan, computation, any(tensor.requires_grad for tensor in tensors))
+        requires_grad = any(tensor.requires_grad for tensor in tensors)
+        return Replacement(plan, computation, requires_grad, self.results.want_passes)
 
 
 class Hook:
@@ -106,7 +107,7 @@ class Hook:
             replacement = self._find(tensors, options)
         except (TypeError, AttributeError, RuntimeError):  # other arguments, or odd tensors
             replacement = None
-        if replacement is None or forward_ad._current_level >= 0:
+        if replacement is None or replacement.is_idle or forward_ad._current_level >= 0:
             return self._original(*args, **kwargs)
         return replacement.call(tensors, self._original, args, kwargs)
 
@@ -143,7 +144,10 @@ def hide_from_dynamo() -> None:
 def install() -> None:
     results = _library.attach()
     hide_from_dynamo()
+    problems = [set(line.split()) for line in results.problems]
     for name, operation in OPERATIONS.items():
+        if not (results.want_passes or any(map(set(operation.words.split()).issubset, problems))):
+            continue  # the hook would only cost time
         replacements = Replacements(results, operation)
         hook = Hook(getattr(torch, name), replacements)
         torch.jit._builtins._register_builtin(hook, f"aten::{name}")

@@ -34,6 +34,7 @@ class Computation(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Operation:
+    words: str  # that the lines of all its problems have
     types: frozenset[torch.dtype]  # of the first tensor
     # Takes the call's arguments, and gives its tensors in the order of the plan's operands, and its
     # options. Raises TypeError for any that it does not know, and PyTorch then judges those.
@@ -132,7 +133,8 @@ def describe_prelu(layouts: Sequence[Layout], _: Any, autocast: bool) -> Computa
 
 
 def reduction(func: str, types: frozenset[torch.dtype]) -> Operation:
-    return Operation(types, read_reduction, functools.partial(describe_reduction, func))
+    describe = functools.partial(describe_reduction, func)
+    return Operation(f"reduce func={func}", types, read_reduction, describe)
 
 
 # By PyTorch's name, in torch, torch.Tensor and torch.nn.functional.
@@ -142,5 +144,5 @@ OPERATIONS = {
     "amax": reduction("max", ORDERED),  # kernrank's amax is of magnitudes
     "argmax": reduction("argmax", ORDERED),
     "argmin": reduction("argmin", ORDERED),
-    "prelu": Operation(FLOATS - {torch.float64}, read_prelu, describe_prelu),
+    "prelu": Operation("prelu dir=fwd", FLOATS - {torch.float64}, read_prelu, describe_prelu),
 }

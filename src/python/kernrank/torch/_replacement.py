@@ -36,7 +36,11 @@ class Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
 class Replacement:
     def __init__(
-        self, plan: _library.PlanHandle, computation: Computation, requires_grad: bool
+        self,
+        plan: _library.PlanHandle,
+        computation: Computation,
+        requires_grad: bool,
+        counts_passes: bool,
     ) -> None:
         self.plan, self.device, self.winner = plan, plan.device, plan.graph_winner
         self.gradient = computation.gradient if requires_grad else None
@@ -48,6 +52,8 @@ class Replacement:
         # Once it is known what every call comes to: the winner, or a reason to pass it on.
         self.wins_eagerly = False
         self.loses: int | None = None if self.winner else _library.NO_WINNER
+        self.counts_passes = counts_passes
+        self.is_idle = False  # it has lost, and nobody counts its calls
 
     def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         with_autograd = self.gradient is not None and torch.is_grad_enabled()
@@ -58,6 +64,7 @@ class Replacement:
                 reason = self.objection(tensors, own, with_autograd)
             if reason is not None:
                 self.plan.count_passed(reason)
+                self.is_idle = self.loses is not None and not self.counts_passes
                 return original(*args, **kwargs)
             if with_autograd:
                 plain = functools.partial(self.call, tensors, original, args, kwargs)
