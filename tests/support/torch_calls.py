@@ -29,7 +29,7 @@ OWN = [(where, name, getattr(where, name)) for where in (torch, torch.Tensor) fo
 OWN.append((F, "prelu", F.prelu))
 EARLY_TABLE = {torch.sum: "function", torch.Tensor.sum: "method"}
 if ROLE == "cpu":
-    import torch_on_host  # noqa: F401
+    import torch_on_host
 
 from kernrank.torch import _choice, _replacement
 
@@ -40,7 +40,7 @@ launches = []
 
 def launch(self, tensors, run, real=_replacement.Replacement.launch):
     result = real(self, tensors, run)
-    launches.extend([self.plan.problem] * (result is not None))
+    launches.extend([self.plan.problem] * (result is not None and run is self.plan.run))
     return result
 
 
@@ -213,6 +213,14 @@ class Calls(unittest.TestCase):
                 self.agrees(lambda x, n=name, o=options: getattr(x, n)(*o), x)
             replaced += len(launches)
         self.assertGreater(replaced, 1000)
+
+    @unittest.skipUnless(ROLE == "cpu", "it needs a plan that can be made to fail")
+    def test_a_winner_that_cannot_be_launched_does_not_race(self):
+        before = dict(_replacement.races)
+        with mock.patch.object(torch_on_host.HostPlan, "compute", return_value=1) as compute:
+            for _ in range(3):
+                self.agrees(lambda x: x.sum(-1), data(6, 41), replaced=0)
+        self.assertEqual((compute.call_count, _replacement.races), (1, before))
 
     def test_first_and_second_derivatives(self):
         def derivatives(call, *tensors):

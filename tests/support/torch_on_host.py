@@ -6,6 +6,7 @@ operators, on the memory that the plan's operands describe.
 
 import contextlib
 import ctypes
+import functools
 import struct
 import sys
 import types
@@ -43,7 +44,7 @@ class HostPlan(_library.PlanHandle):
         super().__init__(*arguments)
         self.winner = self.graph_winner = _library.Winner("host:plain", 1, 1, 1, False)
         self.operands = tuple(operand._replace(alignment=64) for operand in self.operands)
-        self.run = self.rehearse = self.compute
+        self.run, self.rehearse = (functools.partial(self.compute) for _ in range(2))
 
     def compute(self, plan, packed, stream):
         addresses = struct.unpack(f"{len(self.operands)}P", packed)

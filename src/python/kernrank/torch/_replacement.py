@@ -87,6 +87,9 @@ class Replacement:
         assert self.winner
         if self.race_key not in races and not _cuda.is_capturing(self.device):
             ours = functools.partial(self.launch, tensors, self.plan.rehearse)
+            if ours() is None:  # a call that launches nothing would win any race
+                self.loses = _library.UNSUITED
+                return
             races[self.race_key] = race(ours, own, self.device, self.winner.time_us)
         self.race = races.get(self.race_key)
         if self.race:
@@ -106,10 +109,10 @@ class Replacement:
             if any(t.data_ptr() % o.alignment for t, o in zip(tensors, self.plan.operands)):
                 return _library.UNSUITED
             self.compare(tensors, own)
-        if not self.race:
-            return _library.NOT_COMPARED
         if self.loses is not None:
             return self.loses
+        if not self.race:
+            return _library.NOT_COMPARED
         if self.race.wins_eagerly(with_autograd) or _cuda.is_capturing(self.device):
             return None
         return _library.HOST_BOUND
