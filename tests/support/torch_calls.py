@@ -18,7 +18,9 @@ from unittest import mock
 
 import torch
 import torch.nn.functional as F
+from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 
@@ -303,6 +305,13 @@ class Calls(unittest.TestCase):
         with Watcher():
             x.sum(-1)
         self.assertEqual(seen, [torch.ops.aten.sum.dim_IntList])
+
+    def test_the_modes_of_pytorchs_own_tracers_see_it_too(self):
+        x, other = rows(), rows()
+        self.agrees(row_sums, x, replaced=3)
+        with FakeTensorMode(allow_non_fake_inputs=True):
+            self.assertIsInstance(x.sum(-1), FakeTensor)
+        torch.testing.assert_close(make_fx(row_sums)(x)(other), unhooked(row_sums, other))
 
     def test_transforms(self):
         def tangent(x):

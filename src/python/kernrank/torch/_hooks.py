@@ -45,7 +45,7 @@ def is_plain(tensor: Any) -> bool:
 class Replacements:
     """Those of one operation. Each is kept under its first tensor's shape and its options, with a
     guard of torch.compile's. In one quick call, that checks the rest of the tensors' description
-    and the state of PyTorch's dispatcher, which shows autocast, modes, transforms and tracing."""
+    and the state of PyTorch's dispatcher, which shows autocast, transforms and tracing."""
 
     def __init__(self, results: _library.ResultsHandle, operation: Operation) -> None:
         self.results, self.operation = results, operation
@@ -107,7 +107,13 @@ class Hook:
             replacement = self._find(tensors, options)
         except (TypeError, AttributeError, RuntimeError):  # other arguments, or odd tensors
             replacement = None
-        if replacement is None or replacement.is_idle or forward_ad._current_level >= 0:
+        # A guard overlooks dual tensors, and the modes of PyTorch's own tracers.
+        if (
+            replacement is None
+            or replacement.is_idle
+            or forward_ad._current_level >= 0
+            or dispatch_modes()
+        ):
             return self._original(*args, **kwargs)
         return replacement.call(tensors, self._original, args, kwargs)
 
