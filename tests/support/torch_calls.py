@@ -294,6 +294,17 @@ class Calls(unittest.TestCase):
         masked = torch.masked.masked_tensor(rows(), rows() > -5)
         self.agrees(lambda x: torch.sum(x, -1).get_data(), masked)
 
+    def test_a_function_mode_sees_a_call_that_has_only_keywords(self):
+        class Watcher(torch.overrides.TorchFunctionMode):
+            def __torch_function__(self, func, types, args=(), kwargs=None):
+                seen.append(func)
+                return func(*args, **kwargs or {})
+
+        seen, x = [], rows()
+        with Watcher():
+            torch.sum(input=x, dim=-1)
+        self.assertEqual(seen, [torch.sum])
+
     def test_a_dispatch_mode_sees_the_operator(self):
         class Watcher(TorchDispatchMode):
             def __torch_dispatch__(self, func, types, args=(), kwargs=None):

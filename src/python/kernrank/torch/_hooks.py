@@ -100,8 +100,9 @@ class Hook:
         self._read, self._find = replacements.operation.read, replacements.find
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if has_torch_function(args):
-            return handle_torch_function(self, args, *args, **kwargs)
+        given = args or tuple(kwargs.values())
+        if has_torch_function(given):
+            return handle_torch_function(self, given, *args, **kwargs)
         try:
             tensors, options = self._read(*args, **kwargs)
             replacement = self._find(tensors, options)
