@@ -84,6 +84,16 @@ class Ranges(ProgramTest):
         self.kernrank("run", LAYER, "n=1,20 --ranges -o r --resume")
         self.assertEqual({row["problem"][-5:] for row in self.json("dispatch r")}, {"1..20"})
 
+    def test_resuming_does_not_count_on_a_table_that_a_later_one_hides(self):
+        def serving():
+            return self.json("dispatch r --query n=5")[0]["candidate"]
+
+        self.table("n=1,16 --pin script:wide@n=1..8")
+        self.table("n=1,20 --pin script:wide@n=1..8 --resume")
+        self.assertEqual(serving(), "script:wide")
+        self.table("n=1,8 --resume")
+        self.assertEqual(serving(), "script:narrow")
+
     def test_results_give_their_spans_as_an_input(self):
         self.table("n=3..40")
         (span,) = self.json("list r --ranges")

@@ -183,18 +183,23 @@ const struct ranking *runner_race(struct runner *runner, const struct job *model
     return run_task(runner, model, task) ? board_find(&runner->board, &task.problem) : NULL;
 }
 
+/* The saved table that serves the span now, if it answers the task. */
 static const struct range_table *find_table(struct runner *runner, const struct settings *settings,
                                             const struct span_task *task) {
     /* A table that was only replayed is no answer to --retune. */
     bool is_retuned = runner->options->command == COMMAND_REPLAY && !task->replayed;
     bool resuming = runner->options->resume && runner->past.tables.count && !is_retuned;
+    for (size_t i = 0; resuming && i < runner->ranked_spans.count; i++)
+        resuming = !span_covers(&runner->ranked_spans.items[i], &task->span);
     const struct device_info *device = resuming ? runner_device(runner, settings) : NULL;
     for (size_t i = device ? runner->past.tables.count : 0; i-- > 0;) {
         const struct range_table *table = runner->past.tables.items[i];
-        if (conditions_match(table->conditions, &(struct conditions){*device, *settings}) &&
-            ask_the_same(&table->conditions->settings, settings) &&
-            range_table_answers(table, &task->span, task->pin))
-            return table;
+        if (!conditions_match(table->conditions, &(struct conditions){*device, *settings}) ||
+            !span_covers(&table->span, &task->span))
+            continue;
+        bool is_answer = ask_the_same(&table->conditions->settings, settings) &&
+                         range_table_answers(table, &task->span, task->pin);
+        return is_answer ? table : NULL;
     }
     return NULL;
 }
@@ -210,9 +215,12 @@ const struct range_table *runner_rank_span(struct runner *runner, const struct j
     SCOPED_PTR char *title = span_title(&task.ranges->span);
     if (!run_task(runner, model, task))
         return NULL;
-    if (!runner->board.tables.count)
+    if (!runner->board.tables.count) {
         output_notice("%s: %s", title, runner->status.skip_reason.text);
-    return runner->board.tables.count ? runner->board.tables.items[0] : NULL;
+        return NULL;
+    }
+    VEC_PUSH(&runner->ranked_spans, runner->board.tables.items[0]->span);
+    return runner->board.tables.items[0];
 }
 
 static bool has_measured(const struct board *board, const char *digest) {
@@ -311,6 +319,7 @@ int runner_close(struct runner *runner, int status) {
     whole_free(&runner->resumed);
     board_free(&runner->past);
     board_free(&runner->board);
+    VEC_FREE(&runner->ranked_spans);
 
     return status;
 }

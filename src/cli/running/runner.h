@@ -14,8 +14,9 @@ struct runner {
     struct board past; /* what the results held at the start */
     struct whole resumed;
     struct board board;
-    bool is_file_blank; /* the results file is new, and holds no ranking */
-    int failure;        /* the exit status, once a call has returned NULL */
+    struct spans ranked_spans; /* by this run, whose tables come before those of `past` */
+    bool is_file_blank;        /* the results file is new, and holds no ranking */
+    int failure;               /* the exit status, once a call has returned NULL */
 
     size_t position; /* of the problem under way; all before it have been printed */
     bool told_of_device;
