@@ -127,6 +127,8 @@ static void note_opened(struct supervisor *supervisor, const struct opened_devic
 static void follow(struct task_outcome *outcome, const struct record *record) {
     struct rows *rows = &outcome->rows;
     outcome->builtin_wrong |= record->kind == RECORD_SUMMARY && record->summary.builtin_wrong;
+    if (record->kind == RECORD_SUMMARY && record->summary.reason)
+        error_set(&outcome->skip_reason, "%s", record->summary.reason);
     if (record->kind != RECORD_ROW)
         return;
     for (size_t i = rows->count; i-- > 0;) {
@@ -370,6 +372,13 @@ static bool is_wrapping_up(void *context) {
     return ((struct job_run *)context)->supervisor->flags->wrapping_up;
 }
 
+static bool has_times(const struct range_table *table) {
+    bool found = false;
+    for (size_t i = 0; !found && i < table->entries.count; i++)
+        found = table->entries.items[i].samples.count > 0;
+    return found;
+}
+
 static void run_span(struct job_run *run, const struct span_task *task, double budget_s) {
     struct range_host host = {run_for_span, now_s, is_wrapping_up, run};
     struct range_table table;
@@ -377,13 +386,13 @@ static void run_span(struct job_run *run, const struct span_task *task, double b
     run->span_budget_s = budget_s;
     if (!ranges_rank(task, budget_s, (uint64_t)run->job->settings.seed, &host, &table))
         return;
-    if (!task->pin || table.pinned || task->replayed) {
+    if (task->replayed || (task->pin ? table.pinned : has_times(&table))) {
         deliver(run, (struct record){RECORD_RANGES, .table = xmemdup(&table, sizeof table)}, true);
         return;
     }
-    /* A pin that nothing meets leaves no table, which would replace one that serves. */
+    /* Such a table is not kept, since it would replace one that serves. */
     struct error reason;
-    error_set(&reason, "%s", table.remark);
+    error_set(&reason, "%s", table.remark ? table.remark : "nothing was timed");
     note_skip(run->supervisor, &reason);
     range_table_free(&table);
 }

@@ -76,6 +76,13 @@ class Ranges(ProgramTest):
         table = self.table("n=60,64")
         self.assertEqual(set(self.choices(table).values()), {"wide"})
 
+    def test_a_span_that_does_not_fit_says_so_and_replaces_no_table(self):
+        self.assertRegex(self.table("n=1,1000000000 --budget 0.1")["remark"], "^nothing ran at n=10+: .* memory")
+        self.table("n=1,16 --force")
+        self.write("script", self.read("script").decode(), "memory 1000")
+        self.assertEqual(self.table("n=1,32 --resume", status=1)["entries"][-1]["high"], [16])
+        self.assertRegex(self.output.stderr, "for n=1..32: nothing ran at n=32: .* memory")
+
     def test_resuming_keeps_a_finished_table(self):
         self.table("n=1,16")
         before = self.read("r")

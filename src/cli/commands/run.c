@@ -49,18 +49,15 @@ static int rank_problem(struct runner *runner, const struct job *model, struct t
 
 static int rank_span(struct runner *runner, const struct job *model, struct task task,
                      const struct run_printer *printer) {
-    bool is_pinned = task.ranges->pin != NULL, has_times = false;
+    bool is_pinned = task.ranges->pin != NULL;
     const struct board *board;
     const struct range_table *table = runner_rank_span(runner, model, task, &board);
     struct error error;
     if (!table)
         return EXIT_FINDING;
-    for (size_t i = 0; i < table->entries.count; i++)
-        has_times |= table->entries.items[i].samples.count > 0;
     if (!printer->print_table(printer->context, table, board, &error))
         runner->failure = output_fail(&error);
-    return table->builtin_wrong || !has_times || (is_pinned && !table->same_bits) ? EXIT_FINDING
-                                                                                  : EXIT_DONE;
+    return table->builtin_wrong || (is_pinned && !table->same_bits) ? EXIT_FINDING : EXIT_DONE;
 }
 
 int run_agenda(struct runner *runner, struct agenda *agenda, bool lone,

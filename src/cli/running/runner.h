@@ -44,8 +44,8 @@ const struct device_info *runner_device(struct runner *runner, const struct sett
 const struct ranking *runner_race(struct runner *runner, const struct job *model, struct task task);
 
 /* The same for a span, unless --resume finds its table done. `board` receives the one that holds
- * the table, and the rankings that were made with it. A pin that nothing meets gives NULL and a
- * notice, without a failure. */
+ * the table, and the rankings that were made with it. A pin that nothing meets, or a span in which
+ * nothing runs, gives NULL and a notice, without a failure. */
 const struct range_table *runner_rank_span(struct runner *runner, const struct job *model,
                                            struct task task, const struct board **board);
 

@@ -6,7 +6,8 @@
 
 /* What became of a task. */
 struct task_outcome {
-    struct rows rows; /* as each last stood */
+    struct rows rows;         /* as each last stood */
+    struct error skip_reason; /* empty unless the problem was skipped */
     bool builtin_wrong;
 };
 

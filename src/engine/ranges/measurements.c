@@ -80,6 +80,18 @@ static void take_row(struct measurements *known, const struct task *task, const 
     VEC_PUSH(&measurement->choices, choice);
 }
 
+/* The first is the span's top, as when that does not fit into memory. */
+static void tell_of_idle_size(struct measurements *known, struct span_point point,
+                              const struct task_outcome *outcome) {
+    const char *reason = outcome->rows.count ? outcome->rows.items->reason : NULL;
+    SCOPED(strbuf) place = {0};
+    reason = *outcome->skip_reason.text ? outcome->skip_reason.text : reason;
+    span_format_range(known->span, (struct range){point, point}, &place);
+    measurements_remark(known, "nothing ran at %s%s%s", strbuf_text(&place), reason ? ": " : "",
+                        reason ? reason : "");
+    known->told_of_idle_size = true;
+}
+
 const struct measurement *measure(struct measurements *known, struct span_point point,
                                   struct task task) {
     const double unknown = (double)NAN;
@@ -103,6 +115,8 @@ const struct measurement *measure(struct measurements *known, struct span_point 
     for (size_t i = 0; i < task.candidates.count; i++)
         if (!measurement_find(measurement, task.candidates.items[i]))
             strings_add(&measurement->refused, task.candidates.items[i]);
+    if (measurement->is_search && isnan(measurement->best_us) && !known->told_of_idle_size)
+        tell_of_idle_size(known, point, &outcome);
     rows_free(&outcome.rows);
     task_free(&task);
     VEC_PUSH(&known->all, measurement);

@@ -26,6 +26,7 @@ struct measurements {
     char *refusal;              /* why a named candidate first failed; NULL if none has */
     double raced_s, modelled_s; /* what the races took, and what they were expected to */
     bool has_library;           /* a library computes what the table leaves to the default */
+    bool told_of_idle_size;     /* one at which nothing ran */
     bool builtin_wrong, abandoned;
 };
 
