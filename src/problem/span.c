@@ -147,10 +147,15 @@ static bool changes(const struct span *span, struct dimension dimension) {
 
 char *span_title(const struct span *span) {
     const struct problem *top = &span->top;
+    struct problem lowest;
+    struct error ignored;
     struct strbuf title = {0};
+    if (!span_problem(span, span->range.low, &lowest, &ignored))
+        lowest = *top;
     strbuf_add(&title, top->operation->name);
     for (const struct field *field = top->operation->fields; field->key; field++) {
-        if (field->label || (!field->main && problem_implies(top, field)))
+        if (field->label ||
+            (!field->main && problem_implies(top, field) && problem_implies(&lowest, field)))
             continue;
         strbuf_printf(&title, " %s=", field->key);
         for (struct dimension at = {field}; at.axis < dimension_count(field, top); at.axis++)

@@ -106,6 +106,10 @@ class Ranges(ProgramTest):
         (span,) = self.json("list r --ranges")
         self.assertIn("for n=3..40", span["problem"])
 
+    def test_a_title_has_a_fixed_stride_that_is_dense_only_at_the_top(self):
+        (span,) = self.json("list", LAYER, "n=1,4 batch=2 stride_b=32 --ranges")
+        self.assertIn(" batch=2 stride_b=32 for n=1..4", span["problem"])
+
     def test_a_pin_takes_the_best_whose_bits_hold(self):
         table = self.table("n=1,16 --pin best")
         self.assertEqual(set(self.choices(table).values()), {"narrow"})
