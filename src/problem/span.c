@@ -63,6 +63,11 @@ bool range_holds(struct range range, struct span_point point) {
     return point_is_below(range.low, point) && point_is_below(point, range.high);
 }
 
+int64_t span_count_values(const struct span *span, struct range range, int key) {
+    return key < span->key_count ? (range.high.at[key] - range.low.at[key]) / span->steps[key] + 1
+                                 : 1;
+}
+
 bool span_has_point(const struct span *span, struct span_point point) {
     bool has = range_holds(span->range, point);
     for (int i = 0; has && i < span->key_count; i++)

@@ -63,6 +63,8 @@ static inline double point_volume(struct span_point point) {
 }
 
 bool range_holds(struct range range, struct span_point point);
+/* How many values a key has in a range of the span. */
+int64_t span_count_values(const struct span *span, struct range range, int key);
 /* Appends "n=1..16 batch=4". */
 void span_format_range(const struct span *span, struct range range, struct strbuf *out);
 /* As "gemm m=4096 n=* k=4096 ta=t tb=n types=bf16 for n=1..2048"; to be freed. */

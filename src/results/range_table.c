@@ -1,5 +1,10 @@
 #include "results/range_table.h"
 
+bool row_can_serve_a_range(const struct row *row) {
+    return row_is_rankable(row) && row->method & METHOD_ANY_SIZE &&
+           !(row->traits & (TRAIT_NONDETERMINISTIC | TRAIT_ASSUMPTIONS));
+}
+
 bool range_table_answers(const struct range_table *table, const struct span *span,
                          const char *pin) {
     const char *candidate = table->entries.items[0].row.candidate;

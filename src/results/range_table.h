@@ -9,8 +9,7 @@
 struct range_entry {
     struct range range;
     /* As it was measured at the high end, with the most workspace that any sample needed. Its
-     * candidate is NULL where the default is to be kept. Else it is verified, deterministic,
-     * assumes nothing about its input, and has METHOD_ANY_SIZE. */
+     * candidate is NULL where the default is to be kept; else row_can_serve_a_range. */
     struct row row;
     double default_host_us;
     /* By rising point. The last is at the high end; there are none if that could not be run. */
@@ -29,6 +28,8 @@ struct range_table {
     const struct conditions *conditions; /* set and owned by the board */
 };
 
+/* It is verified, deterministic, assumes nothing about its input, and has METHOD_ANY_SIZE. */
+bool row_can_serve_a_range(const struct row *row);
 /* Whether it covers the span, and is pinned to that candidate or to any for "best"; for NULL,
  * whether it is not pinned. */
 bool range_table_answers(const struct range_table *table, const struct span *span, const char *pin);

@@ -113,6 +113,8 @@ static bool span_from_json(const json_t *object, struct span *span, struct error
             return false;
         *size = (struct span_size){size->dimension, {(int)powers[0], (int)powers[1]}};
     }
+    if (span->key_count > 1 && dimension_equals(span->keys[0], span->keys[1]))
+        return error_set(error, "a key is repeated");
     span->range.high = span_point_of(span, &span->top);
     return get_values(object, "low", span, 1, MAX_ELEMENTS, span->range.low.at, error) &&
            get_values(object, "steps", span, 1, MAX_ELEMENTS, span->steps, error) &&
@@ -138,10 +140,39 @@ static bool entry_from_json(const json_t *object, const struct span *span,
     }
     if (!range_holds(entry->range, entry->range.low))
         return error_set(error, "its range is empty");
-    return !row ||
-           (row_is_rankable(&entry->row) && entry->row.method & METHOD_ANY_SIZE &&
-            entry->samples.count) ||
+    for (size_t i = 0; i < entry->samples.count; i++)
+        if (!range_holds(entry->range, entry->samples.items[i].point))
+            return error_set(error, "a sample lies outside its range");
+    return !row || (row_can_serve_a_range(&entry->row) && entry->samples.count) ||
            error_set(error, "its candidate was not verified for a range");
+}
+
+static double count_points(const struct span *span, struct range range) {
+    return (double)span_count_values(span, range, 0) * (double)span_count_values(span, range, 1);
+}
+
+static int by_low_end(const void *left, const void *right) {
+    const struct range_entry *a = left, *b = right;
+    return points_order(a->range.low, b->range.low);
+}
+
+/* Sorts them too. Ranges that do not overlap fill the span if they have as many points. */
+static bool check_entries(struct range_table *table, struct error *error) {
+    const struct range_entry *first = table->entries.items, *end = first + table->entries.count;
+    double points = 0;
+    VEC_SORT(&table->entries, by_low_end);
+    for (const struct range_entry *a = first; a < end; a++) {
+        points += count_points(&table->span, a->range);
+        for (const struct range_entry *b = a + 1;
+             b < end && b->range.low.at[0] <= a->range.high.at[0]; b++)
+            if (b->range.low.at[1] <= a->range.high.at[1] &&
+                a->range.low.at[1] <= b->range.high.at[1])
+                return error_set(error, "two entries overlap");
+    }
+    if (points != count_points(&table->span, table->span.range))
+        return error_set(error, "the entries do not fill the span");
+    return !table->pinned || (table->entries.count == 1 && first->row.candidate) ||
+           error_set(error, "a pinned table needs a single entry, with a row");
 }
 
 bool range_table_from_json(const json_t *object, struct range_table *table, struct error *error) {
@@ -156,5 +187,6 @@ bool range_table_from_json(const json_t *object, struct range_table *table, stru
                              error))
             return error_prefix(error, "entry %zu", i + 1);
     }
-    return table->entries.count || error_set(error, "\"entries\" is missing");
+    return table->entries.count ? check_entries(table, error)
+                                : error_set(error, "\"entries\" is missing");
 }

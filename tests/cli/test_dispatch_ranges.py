@@ -109,6 +109,25 @@ class RangeTables(ProgramTest):
         answers = self.json("dispatch r other --query 8")
         self.assertEqual([a["candidate"] for a in answers], [SMALL, "cublaslt:algo=7"])
 
+    def test_a_table_that_contradicts_itself_is_refused(self):
+        def line(*entries, **members):
+            return table(f"{LAYER}9", ["n"], list(entries), **members)
+
+        unsteady = {**lt(1), "traits": ["nondeterministic"]}
+        crossed = [entry((1, 1), (9, 2)), entry((1, 3), (1, 4)), entry((3, 2), (9, 3))]
+        for made, message in (
+            (line(entry(1, 5), entry(5, 8)), "two entries overlap"),
+            (table(f"{LAYER}9 batch=4", ["n", "batch"], crossed), "two entries overlap"),
+            (line(entry(1, 4), entry(6, 9)), "do not fill the span"),
+            (line(entry(1, 4, lt(1), samples=[{"at": [5]}]), entry(5, 9)), "entry 1: a sample"),
+            (line(entry(1, 9, unsteady)), "entry 1: its candidate was not verified"),
+            (line(entry(1, 9), pinned=True), "a pinned table"),
+            (line(entry(1, 4, lt(1)), entry(5, 9, lt(2)), pinned=True), "a pinned table"),
+            (table(f"{LAYER}9", ["n", "n"], [entry((1, 1), (9, 9))]), "a key is repeated"),
+        ):
+            self.write("r", *results({}, made))
+            self.refuses("dispatch r", "r:5: ", message)
+
     def test_no_flag_is_ignored_in_silence(self):
         flags = ["--tolerance 3", "--by n", "--past-end extend"]
         self.save(INSIDE, TABLE)

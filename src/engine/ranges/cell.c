@@ -254,8 +254,7 @@ bool cell_refine(struct span_cell *cell, const struct measurements *known) {
     for (int64_t i = 1; cell->points.count == before && i <= 3 * (int64_t)range_size(cell->range);
          i++) {
         int key = (int)(i % known->span->key_count);
-        int64_t values =
-            (cell->range.high.at[key] - cell->range.low.at[key]) / known->span->steps[key] + 1;
+        int64_t values = span_count_values(known->span, cell->range, key);
         point.at[key] =
             cell->range.low.at[key] + (values % 3 ? 3 * i : i) % values * known->span->steps[key];
         add_point(&cell->points, point);

@@ -38,11 +38,6 @@ const struct row *measurement_find(const struct measurement *measurement, const 
     return NULL;
 }
 
-static bool can_serve_a_range(const struct row *row) {
-    return row_is_rankable(row) && row->method & METHOD_ANY_SIZE &&
-           !(row->traits & (TRAIT_NONDETERMINISTIC | TRAIT_ASSUMPTIONS));
-}
-
 static void ban(struct measurements *known, struct span_point point, const struct row *row) {
     if (strings_contain(&known->banned, row->candidate))
         return;
@@ -71,7 +66,7 @@ static void take_row(struct measurements *known, const struct task *task, const 
         measurement->default_host_us = row->host_us;
     }
     known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
-    if (!can_serve_a_range(row) ||
+    if (!row_can_serve_a_range(row) ||
         (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
         return;
     struct row choice = row_copy(row);

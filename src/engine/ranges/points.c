@@ -27,11 +27,6 @@ struct range range_above(const struct span *span, struct range range, struct spa
     return range;
 }
 
-static int64_t count_values(const struct span *span, struct range range, int key) {
-    return key < span->key_count ? (range.high.at[key] - range.low.at[key]) / span->steps[key] + 1
-                                 : 1;
-}
-
 static double ratio_of(struct range range, int key) {
     return (double)range.high.at[key] / (double)range.low.at[key];
 }
@@ -73,7 +68,7 @@ static struct span_point random_inside(const struct span *span, struct range ran
                                        struct random *random) {
     struct span_point point = range.low;
     for (int key = 0; key < span->key_count; key++) {
-        int64_t values = count_values(span, range, key);
+        int64_t values = span_count_values(span, range, key);
         if (values > 2)
             point.at[key] +=
                 span->steps[key] * (1 + (int64_t)random_below(random, (size_t)values - 2));
@@ -90,7 +85,7 @@ struct points points_to_verify(const struct span *span, struct range range, uint
         struct span_point corner = range.high, edge = range.high;
         corner.at[key] = range.low.at[key];
         add(&points, range, corner);
-        int64_t values = count_values(span, range, key);
+        int64_t values = span_count_values(span, range, key);
         if (values > NARROWEST_TILE && ratio_of(range, key) > WIDE_RATIO)
             add(&points, range, random_inside(span, range, &random));
         if (values <= (ratio_of(range, key) > WIDE_RATIO ? NARROWEST_TILE : WIDE_VALUES))
