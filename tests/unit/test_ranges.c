@@ -190,6 +190,25 @@ TEST(two_keys_are_covered) {
     assert_true(score_of(&table).share > 0.8);
 }
 
+static bool could_be_one(const struct range_entry *a, const struct range_entry *b, int key) {
+    return a->range.high.at[key] + 1 == b->range.low.at[key] &&
+           a->range.low.at[1 - key] == b->range.low.at[1 - key] &&
+           a->range.high.at[1 - key] == b->range.high.at[1 - key] &&
+           !strcmp(a->row.candidate, b->row.candidate);
+}
+
+TEST(entries_of_two_keys_are_joined_and_verified_at_their_low_ends) {
+    struct model model = {0};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1 batch=1", LAYER "n=64 batch=16", 30, &table));
+    const struct range_entry *first = table.entries.items, *end = first + table.entries.count;
+    for (const struct range_entry *a = first; a < end; a++) {
+        assert_true(!a->row.candidate || points_equal(a->samples.items->point, a->range.low));
+        for (const struct range_entry *b = first; a->row.candidate && b < end; b++)
+            assert_false(b->row.candidate && (could_be_one(a, b, 0) || could_be_one(a, b, 1)));
+    }
+}
+
 TEST(a_candidate_that_is_wrong_at_one_size_serves_none) {
     struct model model = {.wrong_tile = 48};
     SCOPED(range_table) table = {0};
@@ -236,6 +255,7 @@ int main(void) {
         cmocka_unit_test(every_entry_was_verified_at_its_ends_and_inside),
         cmocka_unit_test(any_budget_holds_and_loses_nothing_to_the_default),
         cmocka_unit_test(two_keys_are_covered),
+        cmocka_unit_test(entries_of_two_keys_are_joined_and_verified_at_their_low_ends),
         cmocka_unit_test(a_candidate_that_is_wrong_at_one_size_serves_none),
         cmocka_unit_test(a_kernel_that_is_slow_at_random_is_avoided),
         cmocka_unit_test(sizes_that_do_not_fit_keep_the_default),

@@ -53,6 +53,7 @@ struct span_cell cell_new(struct range range, double share, struct strings conte
     /* The first is a random size inside, for which an earlier race may stand. */
     for (size_t i = inside && wanted.count > 1; i < wanted.count; i++)
         add_point(&cell.points, wanted.items[i]);
+    add_point(&cell.points, range.low); /* which is the first if there is no inside */
     cell_review(&cell, known);
     return cell;
 }

@@ -231,9 +231,13 @@ static void make_entries(struct planner *planner, struct range_entries *entries)
                             "%zu range%s the default, for want of time to verify a winner", unraced,
                             unraced == 1 ? " keeps" : "s keep");
     VEC_SORT(cells, by_low_end);
-    for (size_t i = 0; i < cells->count;)
-        i += !join(cells, i, planner->known.span);
-    VEC_SORT(cells, by_low_end);
+    /* With two keys, a cell that has grown may adjoin one that was passed. */
+    for (size_t before = 0; before != cells->count;) {
+        before = cells->count;
+        for (size_t i = 0; i < cells->count;)
+            i += !join(cells, i, planner->known.span);
+        VEC_SORT(cells, by_low_end);
+    }
     for (size_t i = 0; i < cells->count; i++)
         VEC_PUSH(entries, measurements_entry(&planner->known, cells->items[i].range,
                                              cells->items[i].choice));
