@@ -56,6 +56,13 @@ bool capacity_parse(const char *config, const struct problem *problem, struct ca
     return true;
 }
 
+bool capacity_has_sizes_of(const struct capacity *a, const struct capacity *b) {
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = dimension_equals(a->sizes[i], b->sizes[i]);
+    return same;
+}
+
 bool capacity_resize(const struct capacity *capacity, const int64_t *values,
                      const struct problem *problem, struct problem *resized, struct error *error) {
     *resized = *problem;

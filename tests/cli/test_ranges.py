@@ -133,6 +133,12 @@ class Ranges(ProgramTest):
         self.assertIn("script:none does not serve the whole span", failed.stderr)
         self.assertEqual(self.records("new", "ranges"), [])
 
+    def test_a_pin_has_to_take_the_sizes_of_its_span(self):
+        self.write("script", self.read("script").decode(), "candidate other:m=..8 1 any-size")
+        for name in "exact", "other:m=..8":
+            failed = self.kernrank("run", LAYER, f"n=1,16 --ranges --pin script:{name}", status=1)
+            self.assertIn("a name that ends in :n=..16", failed.stderr)
+
     def test_a_pin_for_a_part_serves_that_part(self):
         self.table("n=1,64 --pin script:wide@n=1..8")
         answers = self.json("dispatch r --query n=5 --query n=11")

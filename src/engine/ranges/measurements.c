@@ -51,13 +51,34 @@ static void ban(struct measurements *known, struct span_point point, const struc
                             row->reason ? row->reason : "its bits differ between runs");
 }
 
+/* One whose name has no capacity, as a library's, takes any sizes if it takes some. */
+static bool takes_sizes_of(const struct task *task, const struct row *row) {
+    struct capacity own;
+    struct error ignored;
+    return row->method & METHOD_ANY_SIZE &&
+           capacity_parse(row->candidate, &task->problem, &own, &ignored) &&
+           (!own.count || capacity_has_sizes_of(&own, &task->capacity));
+}
+
+static char *refusal_of_fixed_sizes(const struct span *span) {
+    struct capacity capacity = span_capacity(span, span->range.high);
+    struct strbuf text = {0};
+    strbuf_add(&text, "it does not take the span's sizes at run time; a kernel that does has a "
+                      "name that ends in ");
+    capacity_format(&capacity, &text);
+    return strbuf_take(&text);
+}
+
 static void take_row(struct measurements *known, const struct task *task, const struct row *row,
                      struct measurement *measurement) {
     bool is_named = strings_contain(&task->candidates, row->candidate);
     if (row_is_alarming(row) || (is_named && row->traits & TRAIT_NONDETERMINISTIC))
         ban(known, measurement->point, row);
+    bool takes_sizes = takes_sizes_of(task, row);
     if (is_named && !known->refusal && !row_is_rankable(row))
         known->refusal = xstrdup_or_null(row->reason);
+    else if (is_named && !known->refusal && !takes_sizes)
+        known->refusal = refusal_of_fixed_sizes(known->span);
     if (!row_is_timed(row))
         return;
     measurement->best_us = fmin(measurement->best_us, row->time_us);
@@ -66,7 +87,7 @@ static void take_row(struct measurements *known, const struct task *task, const 
         measurement->default_host_us = row->host_us;
     }
     known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
-    if (!row_can_serve_a_range(row) ||
+    if (!takes_sizes || !row_can_serve_a_range(row) ||
         (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
         return;
     struct row choice = row_copy(row);
