@@ -105,6 +105,8 @@ class Ranges(ProgramTest):
         self.table("n=3..40")
         (span,) = self.json("list r --ranges")
         self.assertIn("for n=3..40", span["problem"])
+        self.table("n=3,40 --pin script:wide --force")
+        self.refuses("list r", "range tables, which --ranges takes")
 
     def test_a_title_has_a_fixed_stride_that_is_dense_only_at_the_top(self):
         (span,) = self.json("list", LAYER, "n=1,4 batch=2 stride_b=32 --ranges")

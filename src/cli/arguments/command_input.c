@@ -168,8 +168,9 @@ bool command_input_problems(struct options *options, struct problems *problems,
     for (size_t i = 0; ok && options->settings.ranges && i < board.tables.count; i++)
         add_ends(&board.tables.items[i]->span, problems);
     problems_merge(problems);
-    return ok &&
-           (problems->count || error_set(error, "%s: holds no problem", options->paths.items[0]));
+    return ok && (problems->count ||
+                  error_set(error, "%s: holds no problem%s", options->paths.items[0],
+                            board.tables.count ? " but range tables, which --ranges takes" : ""));
 }
 
 bool command_input_load(const struct strings *paths, struct board *board, struct error *error) {
