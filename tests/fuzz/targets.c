@@ -84,6 +84,13 @@ static bool run_profile(const char *path, const char *unused) {
     return ok;
 }
 
+static void require_serving_ends(const struct range_table *table) {
+    const struct range whole = table->span.range;
+    char *title = span_title(&table->span);
+    require(range_table_look_up(table, whole.low) && range_table_look_up(table, whole.high), title);
+    free(title);
+}
+
 static bool run_results(const char *path, const char *unused) {
     (void)unused;
     struct board board = {0}, large = {.read_bytes = RESULTS_UNPACKED_BYTES};
@@ -95,6 +102,8 @@ static bool run_results(const char *path, const char *unused) {
         require(ranking_whole(large.rankings.items[i], &whole, &error) ||
                     strstr(error.text, "the losers record is damaged"),
                 error.text);
+    for (size_t i = 0; i < board.tables.count; i++)
+        require_serving_ends(board.tables.items[i]);
     whole_free(&whole);
     board_free(&large);
     board_free(&board);
