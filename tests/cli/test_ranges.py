@@ -77,7 +77,10 @@ class Ranges(ProgramTest):
         self.assertEqual(set(self.choices(table).values()), {"wide"})
 
     def test_a_span_that_does_not_fit_says_so_and_replaces_no_table(self):
-        self.assertRegex(self.table("n=1,1000000000 --budget 0.1")["remark"], "^nothing ran at n=10+: .* memory")
+        self.write("script", self.read("script").decode(), "memory 4000000")
+        table = self.table("n=1,1000000 --workspace 1 --budget 0.05")
+        self.assertRegex(table["remark"], "^nothing ran at n=1000000: .* memory")
+        self.kernels()
         self.table("n=1,16 --force")
         self.write("script", self.read("script").decode(), "memory 1000")
         self.assertEqual(self.table("n=1,32 --resume", status=1)["entries"][-1]["high"], [16])
