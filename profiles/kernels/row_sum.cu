@@ -1,10 +1,8 @@
-// Sums rows, a block for each, with a variant for blocks of one warp. The number of rows may
-// vary at run time, which only the grid needs to know.
+// Sums rows, a block for each, with a variant for blocks of one warp.
 //
 //     kernrank --kernel row_sum.cu reduce func=sum shape=4096x4096 axes=1
 //
 //kr op reduce
-//kr varies outputs
 //kr applies KR_FUNC == KR_FUNC_SUM && KR_ACC_TYPE == KR_F32 "it only sums, in f32"
 //kr applies KR_REDUCED_RANK == 1 && KR_REDUCED_STEP_0 == 1 "the terms must be neighbours"
 //kr applies !KR_HAS_BETA "it does not read the old result"
@@ -14,8 +12,8 @@
 //kr require BLOCK == 32 || BLOCK * UNROLL <= KR_TERMS
 //kr require KR_TERMS / BLOCK <= 65536 "one thread's sum would be too long to be accurate"
 //kr prefer UNROLL - abs(log2(BLOCK) - 8)
-//kr launch row_sum_warp grid(sizes.outputs) block(32) if(BLOCK == 32)
-//kr launch row_sum grid(sizes.outputs) block(BLOCK) shared(4 * BLOCK / 32) else
+//kr launch row_sum_warp grid(KR_OUTPUTS) block(32) if(BLOCK == 32)
+//kr launch row_sum grid(KR_OUTPUTS) block(BLOCK) shared(4 * BLOCK / 32) else
 //kr describe {BLOCK} threads a row, unrolled by {UNROLL}
 
 __device__ float warp_total(float sum) {

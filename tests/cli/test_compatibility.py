@@ -1,5 +1,6 @@
 """Files that a version of the formats saved keep their meaning. Add fixtures, and never change one."""
 
+import hashlib
 import re
 import unittest
 
@@ -46,6 +47,11 @@ class VersionOne(ProgramTest):
                 self.assertLessEqual(words - {0}, numbers)
         self.write("part.h", HEADER, "// changed")
         self.assertIn("changed", self.kernrank(export, status=2).stderr)
+
+    def test_the_examples_that_results_name_by_digest_keep_their_text(self):
+        names = "prelu_planes", "row_sum", "tiled_gemm"
+        text = b"".join((SOURCE / f"profiles/kernels/{name}.cu").read_bytes() for name in names)
+        self.assertEqual(hashlib.sha256(text).hexdigest()[:16], "c3de36f82cbaadcc")
 
     def test_of_two_runs_in_one_second_the_later_stands_though_it_is_read_first(self):
         (row,) = self.json("show", (str(FIXTURES / "version-1-joined.results"),))
