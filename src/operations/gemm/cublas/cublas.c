@@ -23,6 +23,11 @@ struct classic {
 static void *open_classic(const struct provider *provider, const struct workload *workload,
                           struct error *error) {
     (void)provider;
+    /* Its kernel would be compiled anew at each of a span's hundreds of sizes. */
+    if (workload->capacity.count && gemm_of(workload->problem)->epilogue) {
+        error_set(error, "in a span, an epilogue is left to cuBLASLt");
+        return NULL;
+    }
     struct cublas_handles *handles = cublas_handles_get(gpu_of(workload->device), error);
     if (!handles)
         return NULL;
