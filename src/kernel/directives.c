@@ -171,6 +171,7 @@ static bool read_tune(struct directive_parser *r) {
         if (!read_tunable_value(r, tunable))
             return false;
     } while (scanner_take(&r->scanner, ","));
+    tunable->is_optional = scanner_take_word(&r->scanner, "optional");
     size_t product = 1;
     for (int i = 0; i < file->tunable_count; i++)
         product *= file->tunables[i].values.count;

@@ -12,6 +12,7 @@ struct tunable {
     int symbol;
     struct word key; /* its name in a configuration */
     struct VEC_OF(int64_t) values;
+    bool is_optional; /* a configuration leaves it out at its first value */
 };
 
 enum statement_kind {

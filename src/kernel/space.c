@@ -133,8 +133,10 @@ static void add_config(const struct kernel_space *space, size_t code, struct str
     struct strbuf text = {0};
     for (int i = 0; i < space->file->tunable_count; i++) {
         const struct tunable *tunable = &space->file->tunables[i];
-        strbuf_printf(&text, "%s%s=%" PRId64, i ? "," : "", tunable->key.text,
-                      tunable->values.items[digit_of(space->file, code, i)]);
+        size_t digit = digit_of(space->file, code, i);
+        if (digit || !tunable->is_optional)
+            strbuf_printf(&text, "%s%s=%" PRId64, text.length ? "," : "", tunable->key.text,
+                          tunable->values.items[digit]);
     }
     strbuf_add(&text, text.length ? "" : "default");
     capacity_format(&space->capacity, &text);
@@ -186,7 +188,7 @@ static bool read_config(const struct kernel_file *file, const char *config, size
             !read_setting(file, &scanner, code, &given))
             return false;
     for (int i = 0; i < file->tunable_count; i++)
-        if (!(given >> i & 1))
+        if (!(given >> i & 1) && !file->tunables[i].is_optional)
             return error_set(error, "%s is not given", file->tunables[i].key.text);
     return true;
 }

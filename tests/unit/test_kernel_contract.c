@@ -212,6 +212,20 @@ TEST(neighbours_step_over_and_around_the_invalid) {
     close_opened(&o);
 }
 
+TEST(an_optional_tunable_is_named_only_past_its_first_value) {
+    struct opened o = open_valid("//kr op reduce\n//kr tune NEW = 1, 2 optional\n//kr tune X = 3\n"
+                                 "//kr launch k grid(NEW) block(X)\n",
+                                 PROBLEM);
+    struct strings configs = {0};
+    kernel_space_list(o.space, 0, 9, &configs);
+    assert_configs(&configs, "x=3 new=2,x=3");
+    kernel_space_neighbours(o.space, "x=3", &configs);
+    assert_configs(&configs, "new=2,x=3");
+    kernel_space_neighbours(o.space, "new=1,x=3", &configs);
+    assert_configs(&configs, "new=2,x=3");
+    close_opened(&o);
+}
+
 TEST(bad_configurations_say_why) {
     static const char *const cases[][2] = {
         {"", "expected the name"},        {"default", "x is not given"},
