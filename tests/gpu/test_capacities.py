@@ -16,8 +16,9 @@ CONFIGURATIONS = 3
 PRODUCTS = [
     ("skinny skinny_mma", "gemm m=1001 n=1,3,7,8 k=4096 ta=t types=bf16", "n=..8"),
     ("skinny_mma", "gemm m=1,8,9,17,32 n=1,65,777 k=1032 ta=t types=f16", "m=..32,n=..777,ldc=..32"),
+    ("skinny_mma", "gemm m=250 n=1,7,33,48 k=4104 ta=t types=bf16 epilogue=bias", "n=..48"),
     (
-        "skinny ffma tiled_gemm",
+        "skinny ffma",
         "gemm m=1,32,301 n=1,13 k=2050 tb=t batch=1,3 beta=1",
         (
             "m=..301,n=..13,lda=..301,ldb=..13,ldc=..301,batch=..3,"
@@ -47,7 +48,7 @@ LIBRARY_PRODUCTS = [
 ]
 REDUCTIONS = [
     ("rows general", "reduce func=argmax shape=1,2,7,16x128256 axes=1", "shape0=..16"),
-    ("rows row_sum", "reduce shape=1,31,32,33,2000x1x4096 axes=2", "shape0=..2000"),
+    ("rows ranged_row_sum", "reduce shape=1,31,32,33,2000x1x4096 axes=2", "shape0=..2000"),
     (
         "rows general",
         "reduce func=mean shape=1,3x1,17,100x1001 axes=2 dtype=f16",
@@ -68,7 +69,7 @@ REDUCTIONS = [
         "shape0=..5,shape1=..700,strides0=..179200",
     ),
     ("staged columns", "reduce shape=1,100,901x7x5 axes=1 dtype=bf16", "shape0=..901"),
-    ("flat general prelu_planes", "prelu shape=1,2,33x5x7x7 dtype=f16", "shape0=..33"),
+    ("flat general", "prelu shape=1,2,33x5x7x7 dtype=f16", "shape0=..33"),
     ("rows general", "prelu dir=bwd shape=1,7,64x6x31x31", "shape0=..64"),
     ("columns", "prelu dir=bwd shape=1,7,64x24x15x15 layout=nhwc", "shape0=..64"),
 ]

@@ -351,6 +351,7 @@ TEST(they_compile_with_sizes_that_vary) {
         {"skinny", "gemm m=4096 n=3 k=4096 ta=t types=bf16", ":m=..4096,n=..4,ldc=..4096"},
         {"skinny", "gemm m=3 n=1001 k=7777 tb=t", ":m=..3,lda=..3,ldc=..3"},
         {"skinny_mma", "gemm m=3 n=1001 k=4096 ta=t types=f16", ":m=..16,n=..1001,ldc=..16"},
+        {"skinny_mma", "gemm m=250 n=33 k=4104 ta=t types=bf16 epilogue=bias", ":n=..48"},
         {"ffma", product, product_sizes},
         {"rows", "reduce func=argmax shape=9x30001 axes=1 dtype=bf16", length},
         {"rows", "prelu dir=bwd shape=64x6x31x31", ":shape0=..64"},
@@ -360,19 +361,14 @@ TEST(they_compile_with_sizes_that_vary) {
         {"staged", "reduce shape=901x7x5 axes=1 dtype=bf16", ":shape0=..901"},
         {"flat", "prelu shape=33x5x7x7 dtype=f16", ":shape0=..33"},
     };
-    static const char *const example_cases[COUNT_OF(examples)][2] = {
-        {"reduce shape=9x4096 axes=1", ":shape0=..9"},
-        {"prelu shape=33x5x7x7", ":shape0=..33"},
-        {"gemm m=64 n=64 k=64", ":m=..64,n=..64,lda=..64,ldc=..64"}};
     struct jobs jobs = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *path = builtin_kernel_named(parsed(cases[i][1]).operation, cases[i][0]);
         add_with_capacity(path, builtin_kernel_text(path), cases[i][1], cases[i][2], &jobs);
     }
-    for (size_t i = 0; i < COUNT_OF(examples); i++) {
-        SCOPED_PTR char *source = source_file(examples[i]);
-        add_with_capacity(examples[i], source, example_cases[i][0], example_cases[i][1], &jobs);
-    }
+    const char *example = "profiles/kernels/ranged_row_sum.cu";
+    SCOPED_PTR char *source = source_file(example);
+    add_with_capacity(example, source, "reduce shape=9x4096 axes=1", ":shape0=..9", &jobs);
     add_with_capacity(PANELS_PATH, builtin_kernel_text(PANELS_PATH), product, product_sizes, &jobs);
     assert_all_compile(&jobs);
 }

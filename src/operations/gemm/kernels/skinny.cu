@@ -132,6 +132,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     extern __shared__ sum_t partials[]; /* [SLICES][THIN][TILE] */
     if constexpr (SPLIT > 1)
         kr_allow_next_launch();
+    prefetch_bias(bias, (long long)blockIdx.x * TILE, TILE, sizes);
     a += (long long)blockIdx.z * sizes.a_batch_step;
     b += (long long)blockIdx.z * sizes.b_batch_step;
     long long first_k = (long long)blockIdx.y * CHUNK;

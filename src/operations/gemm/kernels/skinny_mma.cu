@@ -1,8 +1,9 @@
-/* 16-bit GEMMs with a side of up to 32, whose operands both run along k. The wide operand streams
+/* 16-bit GEMMs with a side of up to 64, whose operands both run along k. The wide operand streams
  * once from memory into the tensor cores.
  *
  * A block takes TILE rows of it. Its warps take turns along k, a cache line of every row at a time.
- * Each has its own ring of STAGES buffers, so nothing waits for another warp until the end. */
+ * Each has its own ring of STAGES buffers, so nothing waits for another warp until the end. Where
+ * tiles are few, a cluster of SPLIT blocks shares each, and all its warps take those turns. */
 //kr op gemm
 //kr varies m, n, batch, steps
 //kr applies KR_ARCH >= 80 && KR_A_BYTES == 2 && !KR_COMPLEX && KR_MATH != KR_MATH_PEDANTIC \
@@ -19,8 +20,8 @@
 //kr let WIDE_STEP = FLIPPED ? sizes.b_column_step : sizes.a_row_step
 //kr let THIN_STEP = FLIPPED ? sizes.a_row_step : sizes.b_column_step
 /* Every block copies the whole thin operand, which only pays while that is small. */
-//kr let MAX_THIN = 32
-//kr applies THIN <= MAX_THIN "m or n must be at most 32"
+//kr let MAX_THIN = 64
+//kr applies THIN <= MAX_THIN "m or n must be at most 64"
 //kr applies KR_TA && !KR_TB && KR_K % 8 == 0 && min(sizes.a_align, sizes.b_align) >= 16 \
 //kr     "both operands must run along k, aligned to 16 bytes"
 
@@ -28,17 +29,22 @@
 //kr tune ROWS = 1, 2, 3, 4
 //kr tune STAGES = 2, 3, 4, 6, 8
 //kr tune PREFETCH = 0, 1
+//kr tune SPLIT = 1, 2, 4, 8 optional
 //kr let TILE = MMA_ROWS * ROWS
 //kr let RAGGED = WIDE % TILE || (FLIPPED ? varies(n) : varies(m))
-//kr let BLOCKS = ceil_div(WIDE, TILE) * KR_BATCH
+//kr let BLOCKS = ceil_div(WIDE, TILE) * SPLIT * KR_BATCH
 /* A warp copies four lines at a time. Padding spreads the rows of sums over the banks. */
 //kr let LINES = TILE + round_up(THIN, 4)
 //kr let PADDING = 4
 //kr let SUM_PITCH = TILE + PADDING
-//kr let SHARED = WARPS * max(STAGES * LINES * LINE_BYTES, THIN * SUM_PITCH * 4)
+//kr let OWN_BYTES = WARPS * max(STAGES * LINES * LINE_BYTES, THIN * SUM_PITCH * 4)
+/* The other blocks of a cluster send their sums to a place after those. */
+//kr let SHARED = OWN_BYTES + (SPLIT > 1 ? TILE * THIN * 4 : 0)
 /* k reaches the last stage, unless the rings are the smallest, and every mma has some rows. */
-//kr require LINE_TERMS * WARPS * (STAGES - 1) < KR_K || (WARPS == 2 && STAGES == 2)
+//kr require LINE_TERMS * WARPS * SPLIT * (STAGES - 1) < KR_K || (WARPS * SPLIT == 2 && STAGES == 2)
 //kr require TILE < WIDE + MMA_ROWS
+//kr let MAX_SPLIT_WAVES = 4
+//kr require SPLIT == 1 || (KR_ARCH >= 90 && BLOCKS <= MAX_SPLIT_WAVES * KR_SMS)
 
 /* The preferences only decide where the search begins. They are points without a unit, and their
  * values are empirical, as are the limits above that are not the hardware's: a comment gives the
@@ -56,16 +62,20 @@
 /* The loss where a block copies as much of the thin operand as of the wide one. */
 //kr let THIN_COPY_LOSS = 40
 //kr prefer -THIN_COPY_LOSS * THIN / TILE
+/* Adding up across a cluster takes time, and large clusters leave multiprocessors idle. */
+//kr let SPLIT_LOSS = 3
+//kr prefer SPLIT > 1 ? -SPLIT_LOSS * SPLIT : 0
 /* Ties go to a middling number of warps, and to copies that prefetch into L2. */
 //kr let USUAL_WARPS = 12
 //kr let WARPS_PER_POINT = 4
 //kr let PREFETCH_GAIN = 3
 //kr prefer -abs(WARPS - USUAL_WARPS) / WARPS_PER_POINT + PREFETCH_GAIN * PREFETCH
 
-//kr launch skinny_mma grid(ceil_div(sizes.wide, TILE), 1, sizes.batch) block(32 * WARPS) \
-//kr     shared(SHARED)
+//kr launch skinny_mma grid(ceil_div(sizes.wide, TILE) * SPLIT, 1, sizes.batch) \
+//kr     block(32 * WARPS) shared(SHARED) cluster(SPLIT > 1 ? SPLIT : 0)
 //kr describe streams the wide operand into tensor cores: {BLOCKS} blocks of {TILE} rows, each \
 //kr     with {WARPS} warps and {STAGES} stages
+//kr describe if(SPLIT > 1) in clusters of {SPLIT} along k
 
 #include "operations/gemm/kernels/skinny_result.cuh"
 
@@ -139,13 +149,25 @@ KR_DEVICE void multiply(const piece *stage, float (&sums)[ROWS][column_groups][4
     }
 }
 
+/* The results of a tile are numbered as they lie in memory. */
+struct tile_place {
+    int row, column;
+};
+
+KR_DEVICE tile_place result_place(int i) {
+    return {FLIPPED ? i / (int)THIN : i % (int)TILE, FLIPPED ? i % (int)THIN : i / (int)TILE};
+}
+
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
     skinny_mma(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *bias,
                const float *slopes, void *, unsigned *, kr_sizes sizes) {
     extern __shared__ piece memory[];
-    constexpr int stride = 64 * WARPS, stage_pieces = 8 * LINES;
-    int warp = threadIdx.x / 32;
-    long long first_row = (long long)blockIdx.x * TILE;
+    constexpr int stride = 64 * WARPS * SPLIT, stage_pieces = 8 * LINES;
+    int warp = threadIdx.x / 32, split = blockIdx.x % SPLIT, first_k = 64 * (split * WARPS + warp);
+    long long first_row = (long long)(blockIdx.x / SPLIT) * TILE;
+#if SPLIT > 1
+    kr_ptx_cluster_arrive_relaxed(); /* shows that this block has started */
+#endif
     a += (long long)blockIdx.z * sizes.a_batch_step;
     b += (long long)blockIdx.z * sizes.b_batch_step;
     const kr_a_t *wide = FLIPPED ? b : a, *thin = FLIPPED ? a : b;
@@ -154,11 +176,11 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
     float sums[ROWS][column_groups][4] = {};
 #pragma unroll 1
     for (int stage = 0; stage < STAGES; stage++)
-        fetch(wide, thin, first_row, 64 * warp + stage * stride, ring + stage * stage_pieces,
-              sizes);
+        fetch(wide, thin, first_row, first_k + stage * stride, ring + stage * stage_pieces, sizes);
+    prefetch_bias(bias, first_row, TILE, sizes);
     int stage = 0;
 #pragma unroll 1
-    for (long long k = 64 * warp; k < KR_K;
+    for (long long k = first_k; k < KR_K;
          k += stride, stage = stage + 1 == STAGES ? 0 : stage + 1) {
         asm volatile("cp.async.wait_group %0;" ::"n"((int)STAGES - 1) : "memory");
         __syncwarp();
@@ -178,14 +200,34 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
             partials[(warp * THIN + column) * SUM_PITCH + row] = sums[r][g][part];
     }
     __syncthreads();
-    /* The results are taken as they lie in memory. */
-    for (int i = threadIdx.x; i < TILE * (FLIPPED ? THIN : sizes.thin); i += 32 * WARPS) {
-        int row = FLIPPED ? i / (int)THIN : i % (int)TILE,
-            column = FLIPPED ? i % (int)THIN : i / (int)TILE;
+    int results = TILE * (FLIPPED ? THIN : sizes.thin);
+    auto sum_of_warps = [&](tile_place at) {
         float sum = 0;
         UNROLLED(other, WARPS)
-            sum += partials[(other * THIN + column) * SUM_PITCH + row];
-        if (first_row + row < sizes.wide && (sizes.thin == THIN || column < sizes.thin))
-            store_result(sum, d, bias, slopes, first_row + row, column, sizes);
+            sum += partials[(other * THIN + at.column) * SUM_PITCH + at.row];
+        return sum;
+    };
+    auto store = [&](float sum, tile_place at) {
+        if (first_row + at.row < sizes.wide && (sizes.thin == THIN || at.column < sizes.thin))
+            store_result(sum, d, bias, slopes, first_row + at.row, at.column, sizes);
+    };
+#if SPLIT > 1
+    /* Each block finishes a share of the results, and gets the others' sums for them. */
+    constexpr int share = TILE * THIN / SPLIT;
+    float *received = partials + OWN_BYTES / 4; /* [SPLIT][share] */
+    kr_ptx_cluster_wait();
+    for (int i = threadIdx.x; i < results; i += 32 * WARPS)
+        *kr_cluster_map(received + split * share + i % share, i / share) =
+            sum_of_warps(result_place(i));
+    kr_cluster_sync();
+    for (int i = threadIdx.x; i < min(share, results - split * share); i += 32 * WARPS) {
+        float sum = 0;
+        UNROLLED(other, SPLIT)
+            sum += received[other * share + i];
+        store(sum, result_place(split * share + i));
     }
+#else
+    for (int i = threadIdx.x; i < results; i += 32 * WARPS)
+        store(sum_of_warps(result_place(i)), result_place(i));
+#endif
 }

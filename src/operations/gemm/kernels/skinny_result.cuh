@@ -5,6 +5,14 @@
 
 #include "operations/gemm/kernels/gemm_epilogue.cuh"
 
+/* Asked for when it is needed, the bias would add a trip to memory to a kernel that makes few. */
+KR_DEVICE void prefetch_bias(const kr_bias_t *bias, long long first_wide, int tile,
+                             kr_sizes sizes) {
+    long long row = FLIPPED ? threadIdx.x : first_wide + threadIdx.x;
+    if (KR_BIAS && (FLIPPED || threadIdx.x < tile) && row < sizes.m)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(bias + row));
+}
+
 KR_DEVICE void store_result(sum_t product, kr_d_t *d, const kr_bias_t *bias, const float *slopes,
                             long long wide, int thin, kr_sizes sizes = {}) {
     gemm_place at = {FLIPPED ? thin : wide, FLIPPED ? wide : thin, blockIdx.z};
