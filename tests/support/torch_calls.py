@@ -40,17 +40,21 @@ _replacement.race = lambda *_: WON
 launches = []
 
 
-def launch(self, tensors, run, real=_replacement.Replacement.launch):
-    result = real(self, tensors, run)
-    launches.extend([self.plan.problem] * (result is not None and run is self.plan.run))
-    return result
+def count_launches(self, plan, *words, real=_replacement.Replacement.__init__):
+    def run(*arguments, real=plan.run):
+        status = real(*arguments)
+        launches.extend([plan.problem] * (not status))
+        return status
+
+    plan.run = run
+    real(self, plan, *words)
 
 
-_replacement.Replacement.launch = launch
+_replacement.Replacement.__init__ = count_launches
 
 
 def unhooked(call, *tensors):
-    hooks = [getattr(where, name) for where, name, _ in OWN]
+    hooks = [vars(where)[name] for where, name, _ in OWN]
     try:
         for where, name, own in OWN:
             setattr(where, name, own)
@@ -174,14 +178,15 @@ def row_sums(x):
 class Calls(unittest.TestCase):
     def agrees(self, call, *tensors, replaced=None):
         expected = unhooked(outcome, call, *tensors)
-        launches.clear()
-        found = outcome(call, *tensors)
-        if isinstance(expected, tuple):
-            self.assertEqual(found, expected)
-        else:
-            torch.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
-        if replaced is not None:
-            self.assertEqual(len(launches), replaced)
+        for _ in range(1 if replaced is None else 3):  # a call is raced, settled, and then repeated
+            launches.clear()
+            found = outcome(call, *tensors)
+            if isinstance(expected, tuple):
+                self.assertEqual(found, expected)
+            else:
+                torch.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
+            if replaced is not None:
+                self.assertEqual(len(launches), replaced)
         return found
 
     def test_replaced_calls(self):
@@ -194,6 +199,12 @@ class Calls(unittest.TestCase):
         for number, case in enumerate(LEFT):
             with self.subTest(number):
                 self.assertIsInstance(self.agrees(*case, replaced=0), torch.Tensor)
+
+    def test_a_list_of_axes_may_change_between_calls(self):
+        axes = [-1]
+        self.agrees(lambda x: x.sum(axes), rows(), replaced=1)
+        axes.append(0)
+        self.agrees(lambda x: x.sum(axes), rows(), replaced=1)
 
     def test_errors_are_pytorchs_own_even_after_a_like_call(self):
         self.test_replaced_calls()

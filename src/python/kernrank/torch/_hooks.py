@@ -7,20 +7,22 @@ which is more than a winner saves on a small reduction.
 
 from __future__ import annotations
 
+import copy
 import functools
 import types
 import warnings
 from typing import Any, Callable, Hashable
 
 import torch
+from torch import Tensor
 from torch.autograd import forward_ad
 from torch.overrides import handle_torch_function, has_torch_function
 
 from .. import _library
 from .._layout import Layout, type_name
 from . import _cuda
-from ._operations import OPERATIONS, Operation, Tensors
-from ._replacement import Replacement
+from ._operations import ABSENT, OPERATIONS, Operation, Tensors
+from ._replacement import Replacement, is_deterministic
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__self__", "__objclass__", "__text_signature__")
@@ -29,6 +31,7 @@ KEPT_SHAPES, KEPT_FOR_A_SHAPE = 4096, 16
 TensorGuards = torch._C._dynamo.guards.TensorGuards
 dispatch_modes = torch._C._len_torch_dispatch_stack
 is_transforming = torch._C._are_functorch_transforms_active
+has_function_mode = torch._C._is_torch_function_mode_enabled
 is_tracing = torch._C._is_tracing
 
 
@@ -40,6 +43,12 @@ def is_plain(tensor: Any) -> bool:
         and not (tensor.is_nested or tensor.is_neg() or tensor.has_names())
         and tensor.data_ptr()
     )
+
+
+def guard_of(*tensors: torch.Tensor) -> Callable[..., bool]:
+    guards = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+    check: Callable[..., bool] = guards.check
+    return check
 
 
 class Replacements:
@@ -64,9 +73,8 @@ class Replacements:
             return None
         if len(self.known) >= KEPT_SHAPES:
             self.known.clear()
-        guard = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
         found = self.make(tensors, options)
-        self.known[key] = [(guard.check, found), *self.known.get(key, [])[:KEPT_FOR_A_SHAPE]]
+        self.known[key] = [(guard_of(*tensors), found), *self.known.get(key, [])[:KEPT_FOR_A_SHAPE]]
         return found
 
     def make(self, tensors: Tensors, options: Hashable) -> Replacement | None:
@@ -98,8 +106,32 @@ class Hook:
                 setattr(self, name, getattr(original, name))
         self._original = original
         self._read, self._find = replacements.operation.read, replacements.find
+        # By the first tensor's number of elements, which is quicker to get than its shape.
+        self._settled: dict[int, list[tuple[Any, ...]]] = {}
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, first: Any = ABSENT, /, *rest: Any, **kwargs: Any) -> Any:
+        """A call whose outcome is settled takes this one frame. In a real program the caches are
+        cold, and each further step costs the host as much as a microsecond."""
+        # A guard overlooks dual tensors, and the modes of PyTorch's own tracers.
+        if type(first) is Tensor and not (
+            has_function_mode() or dispatch_modes() or forward_ad._current_level >= 0
+        ):
+            for accepts, values, keywords, launch in self._settled.get(first.numel(), ()):
+                if not (accepts(first) and rest == values and kwargs == keywords):
+                    continue
+                if not launch:
+                    return self._original(first, *rest, **kwargs)
+                run, plan, pack, layout, device, _ = launch
+                if device != _cuda.current_device() or is_deterministic():
+                    break
+                result = _cuda.empty_on_current_device(*layout)
+                addresses = pack(first.data_ptr(), result.data_ptr())
+                if run(plan, addresses, _cuda.current_stream(device)):
+                    return self._original(first, *rest, **kwargs)
+                return result
+        return self._decide(() if first is ABSENT else (first, *rest), kwargs)
+
+    def _decide(self, args: Any, kwargs: Any) -> Any:
         given = args or tuple(kwargs.values())
         if has_torch_function(given):
             return handle_torch_function(self, given, *args, **kwargs)
@@ -108,15 +140,26 @@ class Hook:
             replacement = self._find(tensors, options)
         except (TypeError, AttributeError, RuntimeError):  # other arguments, or odd tensors
             replacement = None
-        # A guard overlooks dual tensors, and the modes of PyTorch's own tracers.
-        if (
-            replacement is None
-            or replacement.is_idle
-            or forward_ad._current_level >= 0
-            or dispatch_modes()
-        ):
+        if replacement is None or forward_ad._current_level >= 0 or dispatch_modes():
+            return self._original(*args, **kwargs)
+        if len(tensors) == 1 and args and replacement.is_settled():
+            self._settle(replacement, args, kwargs)
+        if replacement.is_idle:
             return self._original(*args, **kwargs)
         return replacement.call(tensors, self._original, args, kwargs)
+
+    def _settle(self, found: Replacement, args: Any, kwargs: Any) -> None:
+        """The plan is kept beside its pointer, which it would otherwise free."""
+        first, plan = args[0], found.plan
+        is_here = found.device == _cuda.current_device()
+        if type(first) is not Tensor or is_deterministic() or not is_here:
+            return
+        if len(self._settled) >= KEPT_SHAPES:
+            self._settled.clear()
+        launch = (plan.run, plan.pointer, plan.pack, found.result, found.device, plan)
+        call = (guard_of(first), *copy.deepcopy((args[1:], kwargs)), not found.is_idle and launch)
+        earlier = self._settled.get(first.numel(), [])
+        self._settled[first.numel()] = [call, *earlier[:KEPT_FOR_A_SHAPE]]
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -55,6 +55,10 @@ class Replacement:
         self.counts_passes = counts_passes
         self.is_idle = False  # it has lost, and nobody counts its calls
 
+    def is_settled(self) -> bool:
+        """Whether every call comes to the same, with nothing to count or to differentiate."""
+        return self.is_idle or (self.wins_eagerly and not self.gradient)
+
     def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         with_autograd = self.gradient is not None and torch.is_grad_enabled()
         if with_autograd or not self.wins_eagerly or is_deterministic():
