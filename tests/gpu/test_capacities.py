@@ -16,7 +16,7 @@ CONFIGURATIONS = 3
 PRODUCTS = [
     ("skinny skinny_mma", "gemm m=1001 n=1,3,7,8 k=4096 ta=t types=bf16", "n=..8"),
     ("skinny_mma", "gemm m=1,8,9,17,32 n=1,65,777 k=1032 ta=t types=f16", "m=..32,n=..777,ldc=..32"),
-    ("skinny_mma", "gemm m=250 n=1,7,33,48 k=4104 ta=t types=bf16 epilogue=bias", "n=..48"),
+    ("skinny_mma", "gemm m=250 n=1,7,33,48 k=16392 ta=t types=bf16 epilogue=bias", "n=..48"),
     (
         "skinny ffma",
         "gemm m=1,32,301 n=1,13 k=2050 tb=t batch=1,3 beta=1",

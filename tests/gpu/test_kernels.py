@@ -16,7 +16,7 @@ SANITIZED = (
     "reduce func=max shape=5000x33 axes=1 dtype=bf16",
     "prelu dir=fwd,bwd shape=5x20x7x7 layout=nchw,nhwc dtype=f16",
     "gemm m=203 n=3,21 k=1032 ta=t types=bf16",
-    "gemm m=50 n=37 k=4104 ta=t types=bf16 epilogue=bias",
+    "gemm m=50 n=37 k=8200 ta=t types=bf16 epilogue=bias",
     "gemm m=77 n=20 k=520 types=f32 beta=1",
 )
 LINGERING = """//kr op reduce

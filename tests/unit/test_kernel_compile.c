@@ -351,7 +351,7 @@ TEST(they_compile_with_sizes_that_vary) {
         {"skinny", "gemm m=4096 n=3 k=4096 ta=t types=bf16", ":m=..4096,n=..4,ldc=..4096"},
         {"skinny", "gemm m=3 n=1001 k=7777 tb=t", ":m=..3,lda=..3,ldc=..3"},
         {"skinny_mma", "gemm m=3 n=1001 k=4096 ta=t types=f16", ":m=..16,n=..1001,ldc=..16"},
-        {"skinny_mma", "gemm m=250 n=33 k=4104 ta=t types=bf16 epilogue=bias", ":n=..48"},
+        {"skinny_mma", "gemm m=250 n=33 k=16392 ta=t types=bf16 epilogue=bias", ":n=..48"},
         {"ffma", product, product_sizes},
         {"rows", "reduce func=argmax shape=9x30001 axes=1 dtype=bf16", length},
         {"rows", "prelu dir=bwd shape=64x6x31x31", ":shape0=..64"},

@@ -43,33 +43,31 @@
 /* k reaches the last stage, unless the rings are the smallest, and every mma has some rows. */
 //kr require LINE_TERMS * WARPS * SPLIT * (STAGES - 1) < KR_K || (WARPS * SPLIT == 2 && STAGES == 2)
 //kr require TILE < WIDE + MMA_ROWS
-//kr let MAX_SPLIT_WAVES = 4
-//kr require SPLIT == 1 || (KR_ARCH >= 90 && BLOCKS <= MAX_SPLIT_WAVES * KR_SMS)
+/* Clusters pay only where multiprocessors would be idle. */
+//kr require SPLIT == 1 || (KR_ARCH >= 90 && BLOCKS <= KR_SMS && ROWS <= 2)
 
 /* The preferences only decide where the search begins. They are points without a unit, and their
  * values are empirical, as are the limits above that are not the hardware's: a comment gives the
  * effect that a constant stands for, and no derivation of its value. */
 
+/* The time is that of the terms which the busiest multiprocessor copies. The thin operand's come
+ * from L2 and count less, and adding up across a cluster is worth some more. A point is a percent
+ * of the time that the smallest tiles take without a cluster. */
+//kr let THIN_ROWS = 2 * THIN / 5
+//kr let SPLIT_TERMS = SPLIT > 1 ? 28000 + 6000 * SPLIT + 2000 * THIN : 0
+//kr let BUSIEST_TERMS = ceil_div(BLOCKS, KR_SMS) * (TILE + THIN_ROWS) * KR_K / SPLIT + SPLIT_TERMS
+//kr let PLAIN_BLOCKS = ceil_div(WIDE, MMA_ROWS) * KR_BATCH
+//kr prefer -100 * BUSIEST_TERMS / (ceil_div(PLAIN_BLOCKS, KR_SMS) * (MMA_ROWS + THIN_ROWS) * KR_K)
 /* Bytes in flight hide the memory's latency, until each multiprocessor has enough of them. */
-//kr let SATURATING_BYTES = 96 << 10
+//kr let SATURATING_BYTES = 48 << 10
 //kr let IN_FLIGHT_BYTES_PER_POINT = 2048
 //kr let RESIDENT = min(BLOCKS, max(1, KR_SHARED_BYTES / SHARED) * KR_SMS)
-//kr prefer min(RESIDENT * WARPS * STAGES * TILE * LINE_BYTES / KR_SMS, SATURATING_BYTES) / \
-//kr     IN_FLIGHT_BYTES_PER_POINT
-/* The blocks should make whole waves. */
-//kr let WHOLE_WAVES_GAIN = 100
-//kr prefer WHOLE_WAVES_GAIN * BLOCKS / round_up(BLOCKS, RESIDENT < BLOCKS ? RESIDENT : KR_SMS)
-/* The loss where a block copies as much of the thin operand as of the wide one. */
-//kr let THIN_COPY_LOSS = 40
-//kr prefer -THIN_COPY_LOSS * THIN / TILE
-/* Adding up across a cluster takes time, and large clusters leave multiprocessors idle. */
-//kr let SPLIT_LOSS = 3
-//kr prefer SPLIT > 1 ? -SPLIT_LOSS * SPLIT : 0
-/* Ties go to a middling number of warps, and to copies that prefetch into L2. */
-//kr let USUAL_WARPS = 12
-//kr let WARPS_PER_POINT = 4
-//kr let PREFETCH_GAIN = 3
-//kr prefer -abs(WARPS - USUAL_WARPS) / WARPS_PER_POINT + PREFETCH_GAIN * PREFETCH
+//kr let IN_FLIGHT_BYTES = RESIDENT * WARPS * STAGES * TILE * LINE_BYTES / min(BLOCKS, KR_SMS)
+//kr prefer min(IN_FLIGHT_BYTES, SATURATING_BYTES) / IN_FLIGHT_BYTES_PER_POINT
+/* Ties go to a middling number of warps, to short rings, and to copies that prefetch into L2. */
+//kr let USUAL_WARPS = 10
+//kr let USUAL_STAGES = 4
+//kr prefer -abs(WARPS - USUAL_WARPS) / 2 - (STAGES > USUAL_STAGES) + PREFETCH
 
 //kr launch skinny_mma grid(ceil_div(sizes.wide, TILE) * SPLIT, 1, sizes.batch) \
 //kr     block(32 * WARPS) shared(SHARED) cluster(SPLIT > 1 ? SPLIT : 0)
