@@ -40,7 +40,7 @@ __device__ void write_total(kr_dst_t *dst, float sum) {
 }
 
 extern "C" __global__ void ranged_row_sum(const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices,
-                                   void *workspace, unsigned *counters) {
+                                          void *workspace, unsigned *counters) {
     extern __shared__ float by_warp[];
     float sum = warp_share(src);
     if (threadIdx.x % 32 == 0)
@@ -50,7 +50,8 @@ extern "C" __global__ void ranged_row_sum(const kr_src_t *src, kr_dst_t *dst, kr
 }
 
 // One warp needs neither shared memory nor a barrier.
-extern "C" __global__ void ranged_row_sum_warp(const kr_src_t *src, kr_dst_t *dst, kr_index_t *indices,
-                                        void *workspace, unsigned *counters) {
+extern "C" __global__ void ranged_row_sum_warp(const kr_src_t *src, kr_dst_t *dst,
+                                               kr_index_t *indices, void *workspace,
+                                               unsigned *counters) {
     write_total(dst, warp_share(src));
 }
