@@ -110,11 +110,9 @@ static bool fix_sizes(struct recipe *recipe, struct error *error) {
 
 static bool check_capacity(const struct capacity *own, const struct capacity *wanted,
                            struct error *error) {
-    bool same = own->count == wanted->count;
-    for (int i = 0; same && i < own->count; i++)
-        same = dimension_equals(own->sizes[i], wanted->sizes[i]);
-    return same || error_set(error, own->count ? "it takes other sizes at run time"
-                                               : "it was made for one size");
+    return capacity_has_sizes_of(own, wanted) ||
+           error_set(error,
+                     own->count ? "it takes other sizes at run time" : "it was made for one size");
 }
 
 bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct error *error) {

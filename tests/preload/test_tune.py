@@ -58,6 +58,13 @@ class Tune(PreloadTest):
         self.assertEqual(self.tune("say('ran')", status=2).stdout, "")
         self.refuses("tune -- true", "needs -o RESULTS")
 
+    def test_flags_are_refused_before_the_command_runs(self):
+        self.assertEqual(self.tune("say('ran')", flags="--by m,n,k", status=2).stdout, "")
+
+    def test_the_calls_of_a_pinned_part_count_once(self):
+        printed = self.tune(CALLS, flags="--pin best@n=1..5").stdout
+        self.assertIn("of the GEMMs' 400.0 us", printed)
+
     def test_the_recording_outlives_a_failure(self):
         self.script("absent")
         self.assertIn("r.profile", self.tune(CALLS, status=3).stderr)

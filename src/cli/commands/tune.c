@@ -91,7 +91,7 @@ static void print_apply_line(const struct options *options) {
 
 static int rank_recording(const struct options *options, const struct recording *recording) {
     SCOPED(agenda) agenda = {0};
-    struct savings savings = {&recording->problems};
+    struct savings savings = {&recording->problems, &agenda.tasks};
     struct runner runner;
     struct error error;
     int status = EXIT_DONE;
@@ -123,7 +123,7 @@ int command_tune(struct options *options) {
     options->settings.advice = false;
     if (options->total_budget_s == 0 && !flags_named(&options->flags, "budget")->given)
         options->total_budget_s = USUAL_TOTAL_BUDGET_S;
-    if (!check_output(options, &error) ||
+    if (!check_output(options, &error) || !agenda_check_flags(options, &error) ||
         !recording_make(options->application, NULL, NULL, &recording, &error))
         return output_fail(&error);
     if (!recording.end.started)

@@ -73,13 +73,20 @@ void savings_add_ranking(struct savings *savings, const struct ranking *ranking)
     print_line(savings, &ranking->problem, text, sum);
 }
 
+static bool is_pinned(const struct tasks *tasks, const struct problem *call) {
+    for (const struct task *task = tasks->items; task < tasks->items + tasks->count; task++)
+        if (task->ranges && task->ranges->pin && span_holds(&task->ranges->span, call))
+            return true;
+    return false;
+}
+
 void savings_add_table(struct savings *savings, const struct range_table *table,
                        const struct board *board) {
     SCOPED_PTR char *title = span_title(&table->span);
     struct summed_times sum = {0};
     for (size_t i = 0; i < savings->calls->count; i++) {
         const struct problem *call = &savings->calls->items[i];
-        if (!span_holds(&table->span, call))
+        if (!span_holds(&table->span, call) || (!table->pinned && is_pinned(savings->tasks, call)))
             continue;
         const struct ranking *exact = table->pinned ? NULL : board_find(board, call);
         struct span_point point = span_point_of(&table->span, call);

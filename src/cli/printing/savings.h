@@ -3,10 +3,12 @@
 #ifndef KERNRANK_CLI_PRINTING_SAVINGS_H
 #define KERNRANK_CLI_PRINTING_SAVINGS_H
 
+#include "engine/job.h"
 #include "results/board.h"
 
 struct savings {
     const struct problems *calls; /* with their counts */
+    const struct tasks *tasks;    /* that rank them */
     size_t lines;
     double default_us, time_us; /* of the calls that a library would compute */
     double eager_us;     /* the latter outside graphs, where a winner must be worth its host time */

@@ -3,7 +3,7 @@
 #include "cli/running/shares.h"
 #include "dispatch/pin.h"
 
-static bool check_flags(const struct options *options, struct error *error) {
+bool agenda_check_flags(const struct options *options, struct error *error) {
     const char *by = options->dispatch.by, *comma = by ? strchr(by, ',') : NULL;
     if (!options->settings.ranges)
         return !(by || options->dispatch.pins.count) ||
@@ -68,7 +68,7 @@ bool agenda_make(const struct options *options, const struct problems *problems,
                  struct agenda *agenda, struct error *error) {
     struct job job = {options->settings};
     bool ok =
-        check_flags(options, error) &&
+        agenda_check_flags(options, error) &&
         (!options->settings.ranges || add_groups(options, problems, are_sampled, &job, error));
     for (size_t i = 0; !options->settings.ranges && i < problems->count; i++)
         if (shares_in_shard(i, options->shard, options->shard_count))

@@ -11,6 +11,8 @@ struct agenda {
     size_t left_out; /* of a sample's problems, which take too little of its time for the budget */
 };
 
+/* What can be judged without the problems. agenda_make does it too. */
+bool agenda_check_flags(const struct options *options, struct error *error);
 /* Keeps the options' shard. `are_sampled` as in struct span_rules. Free the agenda whether or not
  * this succeeds. */
 bool agenda_make(const struct options *options, const struct problems *problems, bool are_sampled,
