@@ -6,7 +6,7 @@ import textwrap
 import unittest
 
 from gpu import OnGpu, main
-from harness import KERNRANK, SOURCE
+from harness import BUILD, KERNRANK, SOURCE
 
 
 def needs(name):
@@ -26,6 +26,7 @@ class PythonTest(OnGpu):
 
 class Callables(PythonTest):
     def run_with(self, problems, text):
+        self.environment["KERNRANK_LIBRARY"] = str(BUILD / "libkernrank.so.0")
         self.rank(self.write("p", *problems))
         python, *words = self.python(text)
         self.kernrank(tuple(words), program=python)

@@ -384,6 +384,7 @@ int main(void) {
         cmocka_unit_test(huge_files_meet_limits),
         cmocka_unit_test(a_space_lists_the_valid_by_preference),
         cmocka_unit_test(neighbours_step_over_and_around_the_invalid),
+        cmocka_unit_test(an_optional_tunable_is_named_only_past_its_first_value),
         cmocka_unit_test(bad_configurations_say_why),
         cmocka_unit_test(a_specialised_launch_replaces_the_general_one),
         cmocka_unit_test(older_devices_have_no_clusters_and_no_overlap),
