@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from unittest import mock
 
 from harness import DEFAULT, KERNRANK, ProgramTest, wait_until
 
@@ -17,6 +18,7 @@ class Selftest(ProgramTest):
         self.assertEqual([sum(int(group[i]) for group in groups) for i in (1, 2, 3)], closing)
         return closing
 
+    @mock.patch("harness.PATIENCE_S", 400)  # it takes over a minute under the sanitizers
     def test_the_cpu_passes(self):
         result = self.kernrank("selftest --quick --device cpu -w 0 --budget 0.5", program=KERNRANK)
         passed, failed, _ = self.totals(result.stdout)

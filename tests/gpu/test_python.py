@@ -4,9 +4,10 @@ import importlib.util
 import sys
 import textwrap
 import unittest
+from pathlib import Path
 
 from gpu import OnGpu, main
-from harness import BUILD, KERNRANK, SOURCE
+from harness import KERNRANK, SOURCE
 
 
 def needs(name):
@@ -26,7 +27,7 @@ class PythonTest(OnGpu):
 
 class Callables(PythonTest):
     def run_with(self, problems, text):
-        self.environment["KERNRANK_LIBRARY"] = str(BUILD / "libkernrank.so.0")
+        self.environment["KERNRANK_LIBRARY"] = str(Path(KERNRANK).with_name("libkernrank.so.0"))
         self.rank(self.write("p", *problems))
         python, *words = self.python(text)
         self.kernrank(tuple(words), program=python)

@@ -44,6 +44,7 @@ static const char *const problems[] = {
     "gemm m=3 n=1001 k=777 batch=2 types=f64 epilogue=prelu align=8",
     "gemm m=2048 n=2 k=8192 ta=t types=e4m3",
     "gemm m=3 n=1000 k=8192 ta=t types=f16",
+    "gemm m=100 n=40 k=16384 ta=t types=bf16 epilogue=bias",
     "gemm m=1001 n=7 k=333 types=i8 beta=1",
     "gemm m=1760 n=128 k=1760 ta=t types=f32",
     "gemm m=333 n=70 k=5001 tb=t types=f32 beta=1 epilogue=bias+relu",
@@ -138,7 +139,7 @@ static void assert_every_value_seen(const struct kernel_file *file, const struct
             int64_t value = file->tunables[t].values.items[i];
             TEXT_FORMAT(feature, "%d=%" PRId64, file->tunables[t].symbol, value);
             if (!strmap_get(seen, feature, NULL))
-                fail_msg("no problem of this test lets %s have %s=%" PRId64, embedded_paths[i],
+                fail_msg("no problem of this test lets %s have %s=%" PRId64, file->name,
                          file->tunables[t].key.text, value);
         }
 }

@@ -9,7 +9,7 @@ const struct selftest_group gemm_selftests[] = {
        "types=0,1,2,3,4,5,6,7,8,9,bf16,bf16-f32,tf32,f32-via-f16,f32-via-bf16"),
       "gemm m=80 n=48 k=272 ta=t types=e4m3,e4m3-f16,e4m3-f32,e5m2,e4m3xe5m2 scale_a=0.5 scale_b=3",
       "gemm m=24 n=8 k=20011 ta=n,t types=f16,f32,tf32",
-      "gemm m=3,203 n=21,59 k=2072,8200 ta=t types=f16,bf16",
+      "gemm m=3,203 n=21 k=2072 ta=t types=f16,bf16", "gemm m=35 n=33 k=6152 ta=t types=bf16",
       "gemm m=52,77 n=20 k=1032 ta=n,t tb=t batch=2 beta=1 types=f32"}},
     {"gemm transposes",
      DATA_RANDOM,
