@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -77,8 +78,10 @@ class ProgramTest(unittest.TestCase):
             self.environment[name] = f"{os.environ.get(name, '')}:{ours}"
 
     def check_no_reports(self, folder):
-        reports = [path.read_text() for path in folder.iterdir()]
-        self.assertFalse(reports, "\n".join(reports))
+        """LeakSanitizer also writes a line if its process is killed while it looks for leaks."""
+        reports = "".join(path.read_text() for path in folder.iterdir())
+        findings = re.sub(r"==\d+==Unable to get registers from thread \d+\.\n", "", reports)
+        self.assertFalse(findings, reports)
 
     def write(self, name, *lines):
         (self.folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
