@@ -48,6 +48,11 @@ bool strmap_put(struct strmap *map, const char *key, size_t value) {
     return true;
 }
 
+bool strmap_number(struct strmap *map, const char *key, size_t *number) {
+    *number = map->count;
+    return !strmap_get(map, key, number) && strmap_put(map, key, *number);
+}
+
 void *strmap_find(const struct strmap *map, const char *key) {
     return map->count ? (void *)(uintptr_t)slot_for(map, key)->value : NULL;
 }

@@ -32,6 +32,17 @@
 #define VEC_SORT(vec, order) \
     ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, order) : (void)0)
 
+/* Sorts numbers, and keeps each value once. */
+#define VEC_SORT_DISTINCT(vec, order)                                   \
+    do {                                                                \
+        VEC_SORT(vec, order);                                           \
+        size_t kept_ = 0;                                               \
+        for (size_t at_ = 0; at_ < (vec)->count; at_++)                 \
+            if (!kept_ || (vec)->items[at_] != (vec)->items[kept_ - 1]) \
+                (vec)->items[kept_++] = (vec)->items[at_];              \
+        (vec)->count = kept_;                                           \
+    } while (0)
+
 #define VEC_FREE(vec) \
     (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 

@@ -50,8 +50,7 @@ static inline bool proposals_full(const struct proposals *proposals) {
  * capacity, and so run where the provider has nothing to propose. */
 static inline bool workload_names(const struct workload *workload, const char *provider) {
     for (size_t i = 0; workload->named && i < workload->named->count; i++)
-        if (text_starts_with(workload->named->items[i], provider) &&
-            workload->named->items[i][strlen(provider)] == ':')
+        if (candidate_is_from(workload->named->items[i], provider))
             return true;
     return false;
 }

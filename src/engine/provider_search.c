@@ -25,10 +25,6 @@ static bool is_allowed(const struct problem_run *run, const struct provider *pro
            (provider->is_kernel_file && text_list_has(list, "kernels"));
 }
 
-static bool owns(const struct provider *provider, const char *name) {
-    return text_starts_with(name, provider->name) && name[strlen(provider->name)] == ':';
-}
-
 /* Emits a row for a candidate that cannot be entered. */
 static void refuse(struct problem_run *run, const char *name, const char *reason) {
     SCOPED(row) row = row_new(name);
@@ -42,7 +38,7 @@ static void explain_absence(struct problem_run *run, const struct provider *prov
                             const char *reason) {
     const struct task *task = run->task;
     for (size_t i = 0; i < task->candidates.count; i++)
-        if (owns(provider, task->candidates.items[i]))
+        if (candidate_is_from(task->candidates.items[i], provider->name))
             refuse(run, task->candidates.items[i], reason);
     if (task->only || (provider->kind != PROVIDER_USER &&
                        !text_list_has(run->settings->providers, provider->name)))
@@ -54,8 +50,8 @@ static void explain_absence(struct problem_run *run, const struct provider *prov
 bool provider_searches_offer(const struct problem_run *run, const char *name) {
     const struct providers *providers = &run->session->providers;
     for (size_t i = 0; i < providers->count; i++)
-        if (owns(&providers->items[i], name) && providers->items[i].kind != PROVIDER_FLOOR &&
-            is_allowed(run, &providers->items[i]))
+        if (candidate_is_from(name, providers->items[i].name) &&
+            providers->items[i].kind != PROVIDER_FLOOR && is_allowed(run, &providers->items[i]))
             return true;
     return false;
 }
@@ -155,7 +151,7 @@ void provider_searches_close(struct problem_run *run) {
 
 struct provider_search *provider_searches_find(const struct problem_run *run, const char *name) {
     for (size_t i = 0; i < run->searches.count; i++)
-        if (owns(run->searches.items[i]->provider, name))
+        if (candidate_is_from(name, run->searches.items[i]->provider->name))
             return run->searches.items[i];
     return NULL;
 }

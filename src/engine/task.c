@@ -134,8 +134,10 @@ static void recall_earlier(struct problem_run *run, const struct earlier *earlie
  * defaults, and for the many sizes of a span, whose winners meet a whole one when they are
  * examined. */
 static bool begins_with_sample(const struct problem_run *run) {
-    if (run->task->depth != DEPTH_RANKING || run->has_users)
-        return run->task->depth == DEPTH_QUICK && !run->has_users;
+    if (run->has_users)
+        return false;
+    if (run->task->depth != DEPTH_RANKING)
+        return run->task->depth == DEPTH_QUICK;
     return run->settings->mode != MODE_CHECK && !run->job->dump_folder && !run->job->debug_folder &&
            operands_whole_reference_s(&run->operands) > run->budget_s / 2;
 }

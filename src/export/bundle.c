@@ -108,10 +108,9 @@ static size_t job_of(struct bundler *bundler, const struct pick *pick) {
     int arch = (int)pick_conditions(pick)->device.arch;
     SCOPED_PTR char *key =
         xasprintf("%d %s\n%s", arch, recipe->folder ? recipe->folder : "", recipe->source);
-    size_t number = bundler->jobs.count;
-    if (strmap_get(&bundler->job_numbers, key, &number))
+    size_t number;
+    if (!strmap_number(&bundler->job_numbers, key, &number))
         return number;
-    strmap_put(&bundler->job_numbers, key, number);
     struct recipe source = {.source = xstrdup(recipe->source),
                             .folder = xstrdup_or_null(recipe->folder)};
     VEC_PUSH(&bundler->jobs, (struct compile_job){source, arch});
@@ -133,7 +132,7 @@ static void compile(struct bundler *bundler) {
  * cubin apart. */
 static int64_t binary_of(struct bundler *bundler, size_t job, const struct recipe *recipe) {
     SCOPED(strbuf) key = {0};
-    size_t number = bundler->binary_numbers.count;
+    size_t number;
     strbuf_printf(&key, "%zu", job);
     for (size_t i = 0; i < recipe->steps.count; i++) {
         const struct runtime_step *step = &recipe->steps.items[i];
@@ -141,8 +140,7 @@ static int64_t binary_of(struct bundler *bundler, size_t job, const struct recip
             strbuf_printf(&key, " %s=%u", recipe->kernels[step->kernel].text,
                           step->geometry.shared_bytes);
     }
-    if (!strmap_get(&bundler->binary_numbers, strbuf_text(&key), &number))
-        strmap_put(&bundler->binary_numbers, strbuf_text(&key), number);
+    strmap_number(&bundler->binary_numbers, strbuf_text(&key), &number);
     return (int64_t)number;
 }
 

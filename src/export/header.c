@@ -28,12 +28,11 @@ static struct strbuf *piece(struct writer *writer, const char *name) {
 
 static size_t origin_of(struct writer *writer, const struct device_info *device) {
     SCOPED(strbuf) line = {0};
-    size_t number = writer->origins.count;
+    size_t number;
     source_add_string(&line, device->name);
     strbuf_printf(&line, ", %d, %d, %" PRId64, (int)device->arch, (int)device->sm_count,
                   winner_library_version(device));
-    if (!strmap_get(&writer->origins, strbuf_text(&line), &number) &&
-        strmap_put(&writer->origins, strbuf_text(&line), number))
+    if (strmap_number(&writer->origins, strbuf_text(&line), &number))
         strbuf_printf(piece(writer, "origins"), "    {%s},\n", strbuf_text(&line));
     return number;
 }

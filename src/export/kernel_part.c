@@ -42,9 +42,8 @@ bool kernel_part_add(struct kernel_part *part, struct template *template,
                          part->compiled_for->name, device->name);
     part->compiled_for = device;
     SCOPED_PTR char *identity = identity_of(recipe);
-    size_t unit = part->units.count;
-    bool is_new =
-        !strmap_get(&part->units, identity, &unit) && strmap_put(&part->units, identity, unit);
+    size_t unit;
+    bool is_new = strmap_number(&part->units, identity, &unit);
     if (is_new && with_binaries) {
         struct recipe copy = {.source = xstrdup(recipe->source),
                               .folder = xstrdup_or_null(recipe->folder)};

@@ -40,8 +40,8 @@ bool shaped_part_serves(const struct operation *operation) {
 static size_t kind_of(struct template *template, struct strmap *kinds,
                       const struct problem *problem) {
     SCOPED_PTR char *kind = kind_name(template, problem);
-    size_t number = kinds->count;
-    if (!strmap_get(kinds, kind, &number) && strmap_put(kinds, kind, number))
+    size_t number;
+    if (strmap_number(kinds, kind, &number))
         strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
     return number;
 }

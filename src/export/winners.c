@@ -5,7 +5,7 @@
 
 static bool provides(const char *path, const char *candidate) {
     SCOPED_PTR char *provider = file_stem(path);
-    return text_starts_with(candidate, provider) && candidate[strlen(provider)] == ':';
+    return candidate_is_from(candidate, provider);
 }
 
 static bool read_verified(const struct row *row, const struct strings *kernel_paths,

@@ -3,6 +3,7 @@
 #ifndef KERNRANK_KERNEL_RECIPE_H
 #define KERNRANK_KERNEL_RECIPE_H
 
+#include "base/text.h"
 #include "kernel/contract.h"
 #include "kernel/scanner.h"
 #include "problem/capacity.h"
@@ -10,6 +11,11 @@
 
 _Static_assert((int)MAX_TENSORS == RUNTIME_MAX_OPERANDS,
                "an operand's number is its tensor's slot");
+
+/* Whether "provider:config" names a candidate of that provider. */
+static inline bool candidate_is_from(const char *candidate, const char *provider) {
+    return text_starts_with(candidate, provider) && candidate[strlen(provider)] == ':';
+}
 
 /* All zeros is an empty one. */
 struct recipe {

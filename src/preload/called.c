@@ -1,5 +1,6 @@
 #include "preload/called.h"
 
+#include "base/random.h"
 #include "operations/gemm/library_types.h"
 #include "problem/dimension.h"
 
@@ -20,21 +21,13 @@ struct gemm called_gemm(const struct problem *problem) {
     return g;
 }
 
-/* FNV-1a, with the terminator. */
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    do
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
-    return hash;
-}
-
 struct runtime_problem called_problem(const struct problem *problem) {
     if (called_is_gemm(problem)) {
         struct gemm g = called_gemm(problem);
         return library_problem_of(&g);
     }
     struct runtime_problem called = {0};
-    uint64_t hash = hash_text(UINT64_C(0xcbf29ce484222325), problem->operation->name);
+    uint64_t hash = hash_text(0, problem->operation->name);
     int count = 0;
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         int rank = dimension_count(field, problem);

@@ -7,7 +7,19 @@ import re
 import shutil
 import unittest
 
-from exports import CUDA, LINK, NVCC, NVCC_STRICT, STRICT, call, kinds, lt, results, row
+from exports import (
+    CUDA,
+    LINK,
+    NVCC,
+    NVCC_STRICT,
+    STRICT,
+    call,
+    kinds,
+    look_up_program,
+    lt,
+    results,
+    row,
+)
 from harness import SOURCE, TINY, ProgramTest
 
 COMPILERS = [
@@ -19,21 +31,6 @@ COMPILERS = [
     for name in names
     if shutil.which(name)
 ]
-LOOK_UP = """
-#define TUNED_LOOKUP_ONLY
-#include "tuned.h"
-#include <stdio.h>
-int main(void) {
-    int table;
-    long long one, two;
-    while (scanf("%d %lld %lld", &table, &one, &two) == 3) {
-        int64_t key[] = {one, two};
-        const struct tuned_entry *entry = tuned_lookup(table, key);
-        puts(entry ? entry->candidate : "miss");
-    }
-    return fputs(tuned_tables[0].title, stdout) < 0;
-}
-"""
 MIXED = {
     "gemm m=4096 n=8 k=4096 ta=t types=bf16": [
         row("skinny_mma:warps=12,rows=2,stages=2,prefetch=1")
@@ -81,7 +78,7 @@ class Export(ProgramTest):
         return result
 
     def look_up(self, queries):
-        self.write("main.c", LOOK_UP)
+        self.write("main.c", look_up_program("fputs(tuned_tables[0].title, stdout) < 0"))
         call(self.folder, *COMPILERS[0], *STRICT, "main.c")
         text = "".join(f"{table} {one} {two}\n" for table, one, two in queries)
         return call(self.folder, "./a.out", text=text).split("\n")

@@ -4,7 +4,7 @@ the pretend CUDA."""
 import itertools
 import re
 
-from exports import CUDA, NVCC_STRICT, STRICT, call, lt, results, row
+from exports import CUDA, NVCC_STRICT, STRICT, call, look_up_program, lt, results, row
 from pretend_calls import LAUNCH, PretendCalls, main, took
 from range_tables import entry, table
 
@@ -21,21 +21,6 @@ GRID = table(
 )
 # It makes the kind of reduction that pretend_cuda.inc names.
 SUM = {"reduce shape=999x512 axes=1": [row("general:default")]}
-LOOK_UP = """
-#define TUNED_LOOKUP_ONLY
-#include "tuned.h"
-#include <stdio.h>
-int main(void) {
-    int table;
-    long long one, two;
-    while (scanf("%d %lld %lld", &table, &one, &two) == 3) {
-        int64_t key[] = {one, two};
-        const struct tuned_entry *entry = tuned_lookup(table, key);
-        puts(entry ? entry->candidate : "miss");
-    }
-    return 0;
-}
-"""
 
 
 def algo_for(made, *key):
@@ -59,7 +44,7 @@ class Ranges(PretendCalls):
     def test_the_look_up_agrees_with_brute_force_and_with_dispatch(self):
         self.write("r", *results({f"{LAYER}20": [lt(7)]}, TABLE, GRID))
         self.kernrank("export r -o tuned.h")
-        call(self.folder, "cc", "-std=c11", *STRICT, self.write("main.c", LOOK_UP))
+        call(self.folder, "cc", "-std=c11", *STRICT, self.write("main.c", look_up_program()))
         line = [(n,) for n in range(103)]
         for number, keys in enumerate([line, list(itertools.product(range(6), range(0, 73, 4)))]):
             algos = [7 if key == (20,) else algo_for([TABLE, GRID][number], *key) for key in keys]

@@ -82,3 +82,22 @@ def call(folder, *words, text=None):
     if done.returncode:
         raise AssertionError(f"{done.args}: status {done.returncode}\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def look_up_program(status="0"):
+    """C that prints the candidate for each line of a table's number and two keys."""
+    return """
+#define TUNED_LOOKUP_ONLY
+#include "tuned.h"
+#include <stdio.h>
+int main(void) {
+    int table;
+    long long one, two;
+    while (scanf("%d %lld %lld", &table, &one, &two) == 3) {
+        int64_t key[] = {one, two};
+        const struct tuned_entry *entry = tuned_lookup(table, key);
+        puts(entry ? entry->candidate : "miss");
+    }
+    return STATUS;
+}
+""".replace("STATUS", status)

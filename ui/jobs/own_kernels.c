@@ -5,19 +5,16 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/recipe.h"
 #include "kernel/user_file.h"
 #include "ui/files/paths.h"
 #include "ui/jobs/jobs.h"
 
 #define SAVE_DEBOUNCE_S 0.05
 
-static bool row_is_from(const struct row *row, const char *provider) {
-    return text_starts_with(row->candidate, provider) && row->candidate[strlen(provider)] == ':';
-}
-
 const struct row *ranking_best_of(const struct ranking *ranking, const char *provider) {
     for (size_t i = 0; ranking && i < ranking->rows.count && ranking->rows.items[i]->rank; i++)
-        if (row_is_from(ranking->rows.items[i], provider))
+        if (candidate_is_from(ranking->rows.items[i]->candidate, provider))
             return ranking->rows.items[i];
     return NULL;
 }
@@ -25,7 +22,7 @@ const struct row *ranking_best_of(const struct ranking *ranking, const char *pro
 const struct row *ranking_trouble_of(const struct ranking *ranking, const char *provider) {
     for (size_t i = 0; ranking && i < ranking->rows.count; i++) {
         const struct row *row = ranking->rows.items[i];
-        if (row_is_from(row, provider))
+        if (candidate_is_from(row->candidate, provider))
             return row->status >= STATUS_WRONG && row->reason ? row : NULL;
     }
     return NULL;

@@ -51,12 +51,7 @@ static void list_stops(struct range_view *view, int key) {
         for (size_t j = 0; view->span.key_count == 1 && j < entry->samples.count; j++)
             VEC_PUSH(stops, entry->samples.items[j].point.at[key]);
     }
-    VEC_SORT(stops, by_value);
-    size_t kept = 1;
-    for (size_t i = 1; i < stops->count; i++)
-        if (stops->items[i] != stops->items[kept - 1])
-            stops->items[kept++] = stops->items[i];
-    stops->count = kept;
+    VEC_SORT_DISTINCT(stops, by_value);
 }
 
 /* The span that is being ranked comes first, and the one that is shown stays while it can. */

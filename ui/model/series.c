@@ -96,14 +96,7 @@ static struct samples list_values(struct dimension dimension, const struct docum
     for (size_t i = 0; i < members->count; i++)
         VEC_PUSH(&values, dimension_coordinate(
                               dimension, &document->entries.items[members->items[i]]->problem));
-    if (!values.count)
-        return values;
-    VEC_SORT(&values, samples_order);
-    size_t kept = 1;
-    for (size_t i = 1; i < values.count; i++)
-        if (values.items[i] != values.items[kept - 1])
-            values.items[kept++] = values.items[i];
-    values.count = kept;
+    VEC_SORT_DISTINCT(&values, samples_order);
     return values;
 }
 

@@ -25,6 +25,11 @@ static bool check_spans(const struct options *options, struct error *error) {
     return true;
 }
 
+static void drop_tasks_from(struct job *job, size_t first) {
+    while (job->tasks.count > first)
+        task_free(&job->tasks.items[--job->tasks.count]);
+}
+
 /* A pin for a part of a span gets a table of its own, which comes later and so serves that part. */
 static void add_group(const struct options *options, const struct span_group *group,
                       struct job *job, bool *pins_used) {
@@ -39,8 +44,7 @@ static void add_group(const struct options *options, const struct span_group *gr
             continue;
         pins_used[i] = true;
         if (!memcmp(&part.span.range, &group->span.range, sizeof part.span.range))
-            while (job->tasks.count > first)
-                task_free(&job->tasks.items[--job->tasks.count]);
+            drop_tasks_from(job, first);
         job_add_group(job, &part)->ranges->pin = xstrdup(pin_candidate(&pin));
     }
 }
@@ -54,9 +58,8 @@ static bool add_groups(const struct options *options, const struct problems *pro
     for (size_t i = 0; i < groups.count; i++) {
         size_t before = job->tasks.count;
         add_group(options, &groups.items[i], job, pins_used);
-        while (!shares_in_shard(i, options->shard, options->shard_count) &&
-               job->tasks.count > before)
-            task_free(&job->tasks.items[--job->tasks.count]);
+        if (!shares_in_shard(i, options->shard, options->shard_count))
+            drop_tasks_from(job, before);
     }
     for (size_t i = 0; i < pins->count; i++)
         if (!pins_used[i])

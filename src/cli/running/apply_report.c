@@ -33,11 +33,6 @@ static void tally_add(struct call_tally *sum, struct call_tally more) {
     sum->covered_us += more.covered_us;
 }
 
-static const struct winner *winner_of(const struct exchange *exchange,
-                                      const struct ledger_entry *entry) {
-    return entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
-}
-
 /* `numbers` has those of the tables' lines. */
 static struct report_line *line_for(const struct ledger_entry *entry, const struct winner *winner,
                                     struct report_lines *lines, struct strmap *numbers) {

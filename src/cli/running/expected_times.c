@@ -61,7 +61,7 @@ struct expected_times expected_times_of(const struct exchange *exchange,
                                         const struct yardsticks *yardsticks,
                                         const struct ledger_entry *entry,
                                         const struct problem *problem) {
-    const struct winner *winner = entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
+    const struct winner *winner = winner_of(exchange, entry);
     struct expected_times times = {.key = key_in_table(exchange, winner, problem)};
     struct range_sample each = {.default_us = (double)NAN};
     times.is_covered = winner && entry->verdict != VERDICT_PAST_SPAN &&

@@ -4,6 +4,12 @@
 
 #include "export/bundle.h"
 
+/* NULL if the entry's calls had none. */
+static inline const struct winner *winner_of(const struct exchange *exchange,
+                                             const struct ledger_entry *entry) {
+    return entry->winner < 0 ? NULL : &exchange->winners[entry->winner];
+}
+
 /* Of all the calls of a ledger's entry. */
 struct expected_times {
     double time_us, saved_us;

@@ -27,19 +27,12 @@ bool cell_is_near(const struct span_cell *cell, struct span_point point) {
     return range_holds(around, point);
 }
 
-static void add_point(struct points *points, struct span_point point) {
-    for (size_t i = 0; i < points->count; i++)
-        if (points_equal(points->items[i], point))
-            return;
-    VEC_PUSH(points, point);
-}
-
 struct span_cell cell_new(struct range range, double share, struct strings contenders,
                           uint64_t seed, const struct measurements *known) {
     struct span_cell cell = {range, share, contenders};
     SCOPED_VEC(points) wanted = points_to_verify(known->span, range, seed);
     size_t inside = 0;
-    add_point(&cell.points, range.high);
+    points_add_new(&cell.points, range.high);
     for (size_t i = 0; i < known->all.count; i++) {
         const struct measurement *at = known->all.items[i];
         cell.was_searched |= at->is_search && cell_is_near(&cell, at->point) &&
@@ -47,13 +40,13 @@ struct span_cell cell_new(struct range range, double share, struct strings conte
         if (at->is_search || !range_holds(range, at->point))
             continue;
         VEC_PUSH(&cell.races, at);
-        add_point(&cell.points, at->point);
+        points_add_new(&cell.points, at->point);
         inside += !points_equal(at->point, range.high) && !points_equal(at->point, range.low);
     }
     /* The first is a random size inside, for which an earlier race may stand. */
     for (size_t i = inside && wanted.count > 1; i < wanted.count; i++)
-        add_point(&cell.points, wanted.items[i]);
-    add_point(&cell.points, range.low); /* which is the first if there is no inside */
+        points_add_new(&cell.points, wanted.items[i]);
+    points_add_new(&cell.points, range.low); /* which is the first if there is no inside */
     cell_review(&cell, known);
     return cell;
 }
@@ -258,7 +251,7 @@ bool cell_refine(struct span_cell *cell, const struct measurements *known) {
         int64_t values = span_count_values(known->span, cell->range, key);
         point.at[key] =
             cell->range.low.at[key] + (values % 3 ? 3 * i : i) % values * known->span->steps[key];
-        add_point(&cell->points, point);
+        points_add_new(&cell->points, point);
     }
     cell_review(cell, known);
     cell->refining_gain = cell->points.count == before ? 0 : cell->refining_gain;

@@ -56,12 +56,16 @@ struct span_point points_divide(const struct span *span, struct range range) {
     return point;
 }
 
-static void add(struct points *points, struct range range, struct span_point point) {
+void points_add_new(struct points *points, struct span_point point) {
     for (size_t i = 0; i < points->count; i++)
         if (points_equal(points->items[i], point))
             return;
+    VEC_PUSH(points, point);
+}
+
+static void add(struct points *points, struct range range, struct span_point point) {
     if (!points_equal(point, range.high))
-        VEC_PUSH(points, point);
+        points_add_new(points, point);
 }
 
 static struct span_point random_inside(const struct span *span, struct range range,

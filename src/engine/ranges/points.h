@@ -14,6 +14,7 @@ bool range_is_in_one_tile(struct range range);
 /* What is left of a range above the lower part that ends at `point`. */
 struct range range_above(const struct span *span, struct range range, struct span_point point);
 
+void points_add_new(struct points *points, struct span_point point);
 /* Where to divide a range of several points: the high end of the lower part. The key whose ends are
  * furthest apart is divided near its middle, at a size that many tiles fit. */
 struct span_point points_divide(const struct span *span, struct range range);
