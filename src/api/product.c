@@ -4,7 +4,6 @@
 #include "operations/gemm/library_types.h"
 #include "operations/gemm/realign/panel_steps.h"
 #include "preload/called.h"
-#include "preload/library/objects.h"
 
 enum { BIAS_ALIGNMENT = 16, WORKSPACE_BYTES = 32 << 20 /* as cuBLAS advises */ };
 
@@ -46,30 +45,16 @@ bool product_take_operands(struct call *call) {
     return (uintptr_t)call->data[GEMM_BIAS] % BIAS_ALIGNMENT == 0;
 }
 
-struct heuristic_functions {
-    __typeof__(cublasLtMatmulPreferenceCreate) *create;
-    __typeof__(cublasLtMatmulPreferenceSetAttribute) *set;
-    __typeof__(cublasLtMatmulPreferenceDestroy) *destroy;
-    __typeof__(cublasLtMatmulAlgoGetHeuristic) *ask;
-};
-
-static bool find_functions(const struct blas *blas, struct heuristic_functions *lt) {
-#define FIND(member, name) symbol_store((void *)&lt->member, object_symbol(blas->path, #name))
-    return FIND(create, cublasLtMatmulPreferenceCreate) &&
-           FIND(set, cublasLtMatmulPreferenceSetAttribute) &&
-           FIND(destroy, cublasLtMatmulPreferenceDestroy) &&
-           FIND(ask, cublasLtMatmulAlgoGetHeuristic);
-}
-
 static bool ask(const struct call *call, const struct runtime_descriptors *of,
                 cublasLtMatmulHeuristicResult_t *result) {
     const struct gemm *g = &call->gemm;
-    struct heuristic_functions lt;
+    const struct blas *lt = call->blas;
     cublasLtMatmulPreference_t preference;
-    if (!find_functions(call->blas, &lt) || lt.create(&preference))
+    if (!lt->has_heuristic || lt->cublasLtMatmulPreferenceCreate(&preference))
         return false;
-#define PREFER(name, type, value) \
-    lt.set(preference, CUBLASLT_MATMUL_PREF_##name, &(type){value}, sizeof(type))
+#define PREFER(name, type, value)                                                     \
+    lt->cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_##name, \
+                                             &(type){value}, sizeof(type))
     /* The one algorithm serves captured calls too, which --no-graph-scratch denies a workspace. */
     PREFER(MAX_WORKSPACE_BYTES, uint64_t,
            call->exchange->graph_scratch_limit ? WORKSPACE_BYTES : 0);
@@ -80,10 +65,10 @@ static bool ask(const struct call *call, const struct runtime_descriptors *of,
     if (g->math != MATH_DEFAULT && library_result_is_narrow(gemm_types_of(g)))
         PREFER(REDUCTION_SCHEME_MASK, int, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
     int count = 0;
-    bool found = !lt.ask(call->handle, of->operation, of->a, of->b, of->d, of->d, preference, 1,
-                         result, &count) &&
+    bool found = !lt->cublasLtMatmulAlgoGetHeuristic(call->handle, of->operation, of->a, of->b,
+                                                     of->d, of->d, preference, 1, result, &count) &&
                  count && !result->state;
-    lt.destroy(preference);
+    lt->cublasLtMatmulPreferenceDestroy(preference);
     return found;
 }
 

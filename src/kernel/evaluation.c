@@ -33,14 +33,14 @@ static bool check_range(const struct evaluation *evaluation, int line, const cha
                      evaluation->file->path, line, what, value, least, most);
 }
 
-static bool set_sizes(const struct evaluation *evaluation, struct recipe *recipe) {
+static bool set_sizes(struct evaluation *evaluation, struct recipe *recipe) {
     const struct kernel_file *file = evaluation->file;
     const struct expressions *set = &file->expressions;
-    SCOPED(call_sizes) sizes = {0};
-    if (!call_sizes_of(&evaluation->largest, recipe, &sizes, evaluation->error))
+    struct call_sizes *sizes = &evaluation->sizes;
+    if (!call_sizes_of(&evaluation->largest, recipe, sizes, evaluation->error))
         return error_prefix(evaluation->error, "%s", file->path);
-    for (size_t i = 0; i < sizes.list.count; i++) {
-        const struct call_size *size = &sizes.list.items[i];
+    for (size_t i = 0; i < sizes->list.count; i++) {
+        const struct call_size *size = &sizes->list.items[i];
         evaluation->values[expressions_find_size(set, size->name.text)] = size->value.value;
         if (!size->value.expression)
             continue;
@@ -79,6 +79,7 @@ bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *f
 
 void evaluation_free(struct evaluation *evaluation) {
     VEC_FREE(&evaluation->constants.integers);
+    call_sizes_free(&evaluation->sizes);
     free(evaluation->values);
 }
 

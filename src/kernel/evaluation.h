@@ -13,8 +13,9 @@ struct evaluation {
     struct problem largest; /* the problem at the capacity, which the values describe */
     struct kernel_target target;
     struct constants constants;
-    int64_t *values;     /* of the file's symbols */
-    struct error *error; /* NULL where the reason is not wanted */
+    struct call_sizes sizes; /* in the nodes of the recipe that evaluation_begin was given */
+    int64_t *values;         /* of the file's symbols */
+    struct error *error;     /* NULL where the reason is not wanted */
 };
 
 struct launch_plan {

@@ -125,17 +125,15 @@ bool run_time_complete(const struct evaluation *evaluation, const struct launch_
     const struct expressions *set = &evaluation->file->expressions;
     SCOPED_PTR struct formula *symbols = xcalloc(set->symbols.count, sizeof *symbols);
     const struct launch_rule *const *rules = plan->rules;
-    SCOPED(call_sizes) sizes = {0};
+    const struct call_sizes *sizes = &evaluation->sizes;
     struct translation t = {evaluation, recipe, symbols};
-    if (!call_sizes_of(&evaluation->largest, recipe, &sizes, evaluation->error))
-        return false;
-    if (!formula_require(recipe, sizes.same_form))
+    if (!formula_require(recipe, sizes->same_form))
         return error_set(evaluation->error, "the operands do not lie as they do at its capacity");
     for (size_t i = 0; i < set->symbols.count; i++)
         symbols[i] = formula_of(evaluation->values[i]);
-    for (size_t i = 0; i < sizes.list.count; i++)
-        symbols[expressions_find_size(set, sizes.list.items[i].name.text)] =
-            sizes.list.items[i].value;
+    for (size_t i = 0; i < sizes->list.count; i++)
+        symbols[expressions_find_size(set, sizes->list.items[i].name.text)] =
+            sizes->list.items[i].value;
     if (!translate_statements(&t))
         return false;
     for (size_t i = 0; i < recipe->steps.count; i++)

@@ -35,9 +35,12 @@ static bool resolve(struct blas *copy, const char *path) {
 #define FIND_HELPER(name, ...)                                                           \
     copy->can_describe &= symbol_store((void *)&copy->name, dlsym(HOME(name), #name)) || \
                           (own == lt && !is_lt_function(#name) && !copy_is(copy->path, #name));
-    copy->can_describe = true;
+#define FIND_HEURISTIC(name, ...) \
+    copy->has_heuristic &= symbol_store((void *)&copy->name, dlsym(lt, #name));
+    copy->can_describe = copy->has_heuristic = true;
     COVERED_FUNCTIONS(FIND_COVERED)
     HELPER_FUNCTIONS(FIND_HELPER)
+    HEURISTIC_FUNCTIONS(FIND_HEURISTIC)
     symbol_store((void *)&copy->get_emulation_strategy, dlsym(own, "cublasGetEmulationStrategy"));
     copy->can_describe = copy->can_describe && attributes_learn(copy);
     unsigned version = copy->cublasLtGetVersion ? (unsigned)copy->cublasLtGetVersion() : 0;

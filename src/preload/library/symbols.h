@@ -71,6 +71,13 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
     X(cublasLtMatmulAlgoCheck, )          \
     X(cublasLtMatmulAlgoConfigGetAttribute, )
 
+/* Only libkernrank calls these, so a copy may lack them. */
+#define HEURISTIC_FUNCTIONS(X)                \
+    X(cublasLtMatmulPreferenceCreate, )       \
+    X(cublasLtMatmulPreferenceSetAttribute, ) \
+    X(cublasLtMatmulPreferenceDestroy, )      \
+    X(cublasLtMatmulAlgoGetHeuristic, )
+
 #define DRIVER_FUNCTIONS(X)                \
     X(cuCtxGetDevice, )                    \
     X(cuDeviceGetAttribute, )              \
@@ -117,6 +124,8 @@ struct blas {
     bool can_describe; /* it has the helper functions */
     COVERED_FUNCTIONS(FUNCTION_POINTER)
     HELPER_FUNCTIONS(FUNCTION_POINTER)
+    HEURISTIC_FUNCTIONS(FUNCTION_POINTER)
+    bool has_heuristic;
     struct runtime_cublaslt lt; /* some of the same, for the runtime */
     cublasStatus_t (*get_emulation_strategy)(cublasHandle_t, int *); /* from 12.9 */
     struct attribute_defaults unread[DESCRIPTOR_KINDS];
