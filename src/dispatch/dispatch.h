@@ -32,8 +32,9 @@ struct unmet_pins dispatch_unmet_pins(const struct dispatch *dispatch,
                                       const struct dispatch_options *options);
 /* Fails, naming the flag, if the options ask for what range tables do not do. */
 bool dispatch_suits_ranges(const struct dispatch_options *options, struct error *error);
-/* The steps of that for one table, from all zeros but its keys. Add rankings by rising key; one
- * without an eligible row is refused. Solving fails only for a pin, and then goes on without it. */
+/* The steps of dispatch_build for one table, from all zeros but its keys. Add rankings by rising
+ * key; one without an eligible row is refused. Solving fails only for a pin, and then goes on
+ * without it. */
 bool dispatch_table_add(struct dispatch_table *table, const struct ranking *ranking,
                         const struct dispatch_options *options);
 bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_options *options,

@@ -5,7 +5,7 @@
 #include "export/picks.h"
 #include "preload/exchange.h"
 
-/* One of the two, which belong to the board. */
+/* A ranking or a range table of the board; the other pointer is NULL. */
 struct bundle_origin {
     const struct ranking *ranking;
     const struct range_table *table;

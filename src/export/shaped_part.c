@@ -46,7 +46,7 @@ static size_t kind_of(struct template *template, struct strmap *kinds,
     return number;
 }
 
-/* `kind` points to the number of the problem's. */
+/* `kind` points to the number that kind_of gave for the problem. */
 static struct runtime_problem describe(const struct problem *problem, void *kind) {
     bool reduces = problem->operation == &reduce_operation;
     const struct shape *shape = reduces ? &reduce_of(problem)->shape : &prelu_of(problem)->shape;

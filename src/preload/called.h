@@ -10,7 +10,7 @@ bool called_is_gemm(const struct problem *problem);
  * scales, which are on the device, at 1. All zeros for another operation. */
 struct gemm called_gemm(const struct problem *problem);
 /* For another operation the sizes are those of its fields, in their order, and the last is a hash
- * of the operation's name and all else. That one is never 0, as a GEMM's is. */
+ * of the operation's name and all else. The hash is never 0, and a GEMM has 0 in that place. */
 struct runtime_problem called_problem(const struct problem *problem);
 
 #endif

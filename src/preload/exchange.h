@@ -31,7 +31,7 @@ struct winner {
     int64_t sm_count, cublaslt; /* that it was ranked with */
     char candidate[192];        /* for messages */
     bool reduced;               /* it rounds partial sums to the result's type */
-    bool is_pinned;             /* its table is */
+    bool is_pinned;             /* its table has one candidate for all sizes */
     bool is_direct;             /* as row_is_direct says */
 
     int64_t samples_at, sample_count;         /* a ranked problem has one */

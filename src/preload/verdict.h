@@ -5,7 +5,7 @@
 enum verdict {
     VERDICT_SEEN, /* described, and nothing decided yet */
     VERDICT_REPLACED,
-    VERDICT_REPLACED_FROM_RANGE, /* as the former is counted where a table gave the winner */
+    VERDICT_REPLACED_FROM_RANGE, /* only in the ledger: replaced by a range table's winner */
 
     /* Passed through. */
     VERDICT_DEVICE_SCALARS,

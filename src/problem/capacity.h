@@ -30,7 +30,7 @@ bool capacity_resize(const struct capacity *capacity, const int64_t *values,
 /* The problem's values of the listed sizes, as a call gives them to the runtime. */
 void capacity_values(const struct capacity *capacity, const struct problem *problem,
                      int64_t values[MAX_RUN_TIME_SIZES]);
-/* Whatever their limits. */
+/* Whether both list the same sizes, whatever their limits. */
 bool capacity_has_sizes_of(const struct capacity *a, const struct capacity *b);
 
 #endif

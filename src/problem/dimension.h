@@ -22,11 +22,11 @@ struct label dimension_plain_name(struct dimension dimension); /* "n" or "shape1
 bool dimension_is_called(struct dimension dimension, const char *name);
 
 /* A size is a dimension that is a whole number and no label: an extent, a leading dimension or a
- * stride. The first gives none if the problem has no such size. */
+ * stride. The result's field is NULL if the problem has no size of that name. */
 struct dimension dimension_size_called(const struct problem *problem, const char *name);
 bool field_holds_sizes(const struct field *field);
 int64_t dimension_size(struct dimension size, const struct problem *problem);
-/* The problem is then to be completed again. */
+/* Call the operation's `complete` afterwards. */
 void dimension_set_size(struct dimension size, struct problem *problem, int64_t value);
 
 #endif

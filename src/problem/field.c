@@ -66,7 +66,7 @@ static bool parse_choice(const struct field *field, const char *text, int *value
             return true;
         }
     }
-    /* A single letter is near to too much. */
+    /* One letter is close to too many names for a guess, so it gets the list. */
     struct suggestion nearest = {text[1] ? text : "", .hint = "; choose from", .lists = true};
     for (const struct choice *choice = field->choices; choice->name; choice++)
         suggestion_offer(&nearest, choice->name);

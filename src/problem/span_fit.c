@@ -105,7 +105,7 @@ static size_t fit_to_model(const struct problem_list *problems, const struct pro
     return held && span_set_range(span, reach) ? held : 0;
 }
 
-/* The largest problem that the span does not lead to, if it is given. */
+/* The largest problem, leaving out those that the rule of `tried` gives; `tried` may be NULL. */
 static const struct problem *next_model(const struct problem_list *problems,
                                         const struct span *blank, const struct span *tried) {
     const struct problem *largest = NULL;

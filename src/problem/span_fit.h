@@ -11,8 +11,8 @@ struct spans VEC_OF(struct span);
  * rank, and reaches no further than those. Fails if no two of them lie in one. */
 bool span_fit(const struct problem_list *problems, const struct dimension *keys, int key_count,
               struct span *span);
-/* Gives it those of its points, present or not, that lie in `range`. Fails, and changes nothing, if
- * there is none or if some would have no problem. */
+/* Shrinks or extends the span to the points on its steps that lie in `range`. Fails, and changes
+ * nothing, if there is none or if some would have no problem. */
 bool span_set_range(struct span *span, struct range range);
 /* Parts a span without steps by the alignment of its problems' rows, the best aligned part first.
  * Libraries have other kernels for each, and a kernel of ours is compiled for one. */

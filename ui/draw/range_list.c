@@ -90,7 +90,8 @@ static void draw_entries(const struct state *state, bool expanded, struct pen pe
     bool in_full = expanded && pen.area.width >= WIDE_LIST;
     if (in_full)
         draw_columns(width, pen_cut_top(&pen, 1));
-    size_t at = range_view_current(view), top = cursor_centred(at, ranges.count, pen.area.height);
+    size_t at = range_view_entry_at_cursor(view),
+           top = cursor_centred(at, ranges.count, pen.area.height);
     for (size_t i = top; i < ranges.count && pen.y < pen.area.height; i++, pen_newline(&pen)) {
         const struct range_entry *entry = &entries->items[i];
         uint32_t letter = letter_for(&letters, entry->row.candidate);

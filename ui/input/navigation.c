@@ -35,7 +35,7 @@ void navigate_in_plot(struct state *state, int across, int down) {
 static bool plot_is_at_top(const struct state *state) {
     const struct range_view *view = &state->ranges;
     if (plot_lists_entries(state))
-        return !(view->is_open ? range_view_current(view) : dispatching_current(state));
+        return !(view->is_open ? range_view_entry_at_cursor(view) : dispatching_current(state));
     return view->is_open ? view->cursor.at[!view->across] == view->span.range.low.at[!view->across]
                          : state->series.row == 0;
 }

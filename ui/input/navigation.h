@@ -29,9 +29,10 @@ void navigate_to_dip(struct state *state, int direction);
 void navigate_pick_sort(struct state *state);
 void navigate_sort_by(struct state *state, const char *column_key);
 
-/* Whether the plot is a heat map, not curves. */
-/* The first is for the plot's own view, and the next two also for its pane beside the table. */
+/* Whether the plot's view is open and shows a span. */
 bool plot_shows_span(const struct state *state);
+/* Whether two sizes vary in the plot, and whether it then is a heat map, not curves. These also
+ * hold for its pane beside the table. */
 bool plot_is_grid(const struct state *state);
 bool plot_is_heat_map(const struct state *state);
 bool plot_lists_entries(const struct state *state);

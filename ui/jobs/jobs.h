@@ -21,11 +21,11 @@ void jobs_run_entries(struct state *state, size_t first, size_t count);
 void jobs_follow_selection(struct state *state);
 /* Opens the device, and then runs the example that suits it. */
 void jobs_start_example(struct state *state);
+/* Run the problem under the cursor, or the span that the plot shows. */
 void jobs_run_current(struct state *state, int purpose);
-/* The same for the span that the plot shows. */
 void jobs_run_span(struct state *state, int purpose);
-/* Runs the problems, or with ranges on the spans, that are not done; if none does and `again` is
- * set, all. */
+/* Runs the problems, or with ranges on the spans, that are not done; if all are done and `again` is
+ * set, all of them. */
 void jobs_run_all(struct state *state, bool again);
 void jobs_replay(struct state *state);
 /* Goes to the last race; a second time, abandons that too. */

@@ -9,7 +9,7 @@
 bool own_kernels_add(struct state *state, const char *path, struct error *error);
 void own_kernels_remove(struct state *state, size_t index);
 /* The same for what the user typed; they then run the line. An empty name drops every file. */
-void own_kernels_enter(struct state *state, const char *typed);
+void own_kernels_enter(struct state *state, const char *path);
 void own_kernels_drop(struct state *state, const char *name);
 /* Call it when `kernels_fd` is readable. Says whether a file was saved. */
 bool own_kernels_follow_saves(struct state *state);

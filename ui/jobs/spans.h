@@ -4,8 +4,8 @@
 
 #include "ui/state.h"
 
-/* The spans and lone problems of some entries, of which one is the current, beginning with its.
- * Those that are done are left out, unless `done_too`. */
+/* The spans and lone problems of `count` entries from `first`, which must include the current
+ * entry; the one that holds it comes first. Those that are done are left out, unless `done_too`. */
 struct span_groups spans_gather(struct state *state, size_t first, size_t count, bool done_too);
 /* The span that the plot shows, with the listed problems as its members. */
 struct span_groups spans_of_view(const struct state *state);

@@ -169,7 +169,7 @@ void range_view_move(struct state *state, int across, int down) {
     go_to(state, point);
 }
 
-size_t range_view_current(const struct range_view *view) {
+size_t range_view_entry_at_cursor(const struct range_view *view) {
     const struct range_entry *entry = range_table_look_up(view->table, view->cursor);
     return entry ? (size_t)(entry - view->table->entries.items) : 0;
 }
@@ -184,7 +184,7 @@ void range_view_step_entry(struct state *state, int direction) {
     if (!require_table(state))
         return;
     const struct range_entries *entries = &state->ranges.table->entries;
-    size_t to = cursor_moved(range_view_current(&state->ranges), direction, entries->count);
+    size_t to = cursor_moved(range_view_entry_at_cursor(&state->ranges), direction, entries->count);
     go_to(state, entries->items[to].range.high);
 }
 

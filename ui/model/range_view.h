@@ -22,9 +22,10 @@ struct range_view {
 
     struct span_point cursor;
     struct entry at; /* its problem, which need not be listed */
-    uint64_t revision,
-        stamp;      /* of the document, and of the state, when it was brought up to date */
-    size_t current; /* the document's entry then */
+    /* As they were at the last range_view_sync. */
+    uint64_t revision; /* of the document */
+    uint64_t stamp;    /* of the state */
+    size_t current;    /* the document's current entry */
 };
 
 void range_view_sync(struct state *state);
@@ -43,6 +44,6 @@ void range_view_step_table(struct state *state, int direction);
 void range_view_turn(struct state *state);
 void range_view_expand(struct state *state);
 /* The position in the table of the entry that holds the cursor. There must be a table. */
-size_t range_view_current(const struct range_view *view);
+size_t range_view_entry_at_cursor(const struct range_view *view);
 
 #endif

@@ -37,7 +37,7 @@ struct options {
     struct flags flags;
     struct strings words;   /* the operands, without the command */
     size_t words_before_vs; /* of compare; 1 without --vs */
-    char **application;     /* of record and apply: what follows "--", if anything */
+    char **application;     /* of record, tune and apply: what follows "--", if anything */
     bool help, version;
 
     /* What command_input.h makes of the operands: a spec or paths, and neither if there is none. */

@@ -19,7 +19,7 @@ int command_export(struct options *options);
 int command_record(struct options *options);
 int command_tune(struct options *options);
 int command_apply(struct options *options);
-/* In place of that for BUNDLE_PROGRAM, which libkernrank starts. */
+/* Runs instead of apply when libkernrank starts this program as BUNDLE_PROGRAM. */
 int command_bundle(struct options *options);
 int command_devices(struct options *options);
 int command_selftest(struct options *options);

@@ -11,7 +11,7 @@ struct savings {
     const struct tasks *tasks;    /* that rank them */
     size_t lines;
     double default_us, time_us; /* of the calls that a library would compute */
-    double eager_us;     /* the latter outside graphs, where a winner must be worth its host time */
+    double eager_us;     /* time_us outside graphs, where a winner must be worth its host time */
     int64_t other_calls; /* with a winner, whose rival is a framework's own kernel */
 };
 

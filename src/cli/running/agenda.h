@@ -8,7 +8,7 @@
 struct agenda {
     struct tasks tasks; /* each with its planned budget */
     size_t span_count;
-    size_t left_out; /* of a sample's problems, which take too little of its time for the budget */
+    size_t left_out; /* recorded problems that take too little time to get a share of the budget */
 };
 
 /* What can be judged without the problems. agenda_make does it too. */

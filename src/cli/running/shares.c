@@ -33,9 +33,8 @@ static double least_s(const struct task *task) {
     return task->ranges ? LEAST_SPAN_BUDGET_S : LEAST_BUDGET_S;
 }
 
-/* Beside spans, the time that may be saved counts. A library's GEMMs lose a few percent to their
- * winners, and a framework's other kernels several times the little that they would ideally take.
- */
+/* The time that tuning may save, on a relative scale. Winners beat a library's GEMMs by a few
+ * percent, while a framework's other kernels take several times their ideal time. */
 static double stake_of(const struct task *task) {
     return weight_of(task) * (task->problem.operation->recipe_makers ? 1 : STAKE_WITHOUT_LIBRARY);
 }

@@ -175,7 +175,7 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
 bool gpu_providers(struct device *device, const struct strings *kernel_paths,
                    struct providers *providers, struct error *error) {
     struct gpu *gpu = gpu_of(device);
-    modules_drop_users(gpu);
+    modules_drop_user_files(gpu);
     while (gpu->kernel_files) {
         struct loaded_file *stale = gpu->kernel_files;
         gpu->kernel_files = stale->next;

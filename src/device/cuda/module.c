@@ -42,7 +42,8 @@ cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *n
     return NULL;
 }
 
-/* Drops the modules without users, or only that one, but for the newest that are lasting. */
+/* Unloads the modules that nobody holds, or just `only` if that is given. The newest MOST_LASTING
+ * of the lasting ones stay. */
 static void drop(struct gpu *gpu, const struct module *only) {
     int lasting = 0;
     for (struct module **link = &gpu->modules; *link;) {
@@ -66,7 +67,7 @@ void modules_drop_unused(struct gpu *gpu) {
     drop(gpu, NULL);
 }
 
-void modules_drop_users(struct gpu *gpu) {
+void modules_drop_user_files(struct gpu *gpu) {
     for (struct module *module = gpu->modules; module; module = module->next)
         module->is_lasting &= !*module->folder;
     drop(gpu, NULL);

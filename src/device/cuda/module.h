@@ -19,7 +19,7 @@ struct module {
 struct module *module_expect(struct gpu *gpu, const char *source, const char *folder);
 void modules_drop_unused(struct gpu *gpu);
 /* Also the lasting ones of users' files, whose headers may have changed. */
-void modules_drop_users(struct gpu *gpu);
+void modules_drop_user_files(struct gpu *gpu);
 /* Every request must be closed. */
 struct module *module_request(struct gpu *gpu, const char *source, const char *folder);
 /* NULL, with the reason, if the module does not compile or load, or has no such kernel. */

@@ -188,7 +188,7 @@ const struct measurement *measure_search(struct measurements *known, struct span
     return measure(known, point, task);
 }
 
-/* By the time of the default where that was last seen. */
+/* The rough time of a call, scaled by how the span's first measurement compared with its own. */
 static double call_s(const struct measurements *known, struct span_point point) {
     struct problem here, there;
     struct error ignored;

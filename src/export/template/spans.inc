@@ -14,7 +14,7 @@ static const struct tuned_table_span tuned_spans[TUNED_SPAN_COUNT] = {
 static const struct tuned_table_span *const tuned_spans = NULL;
 #endif
 
-/* The span settles a call's sizes, and this the rest. */
+/* Why the scalars or operands do not suit the point, or NULL. The span has checked the sizes. */
 TUNED_FUNCTION const char *tuned_check_call(const struct tuned_point *point,
                                             const struct tuned_runtime_problem *problem,
                                             const void *const *operands) {
@@ -74,8 +74,8 @@ TUNED_FUNCTION void tuned_choose_range(const struct tuned_context *context,
         choice->point = entry->points, choice->reason = NULL;
 }
 
-/* Puts what the sweeps have for the call in place of that. Only a pinned table comes before a
- * ranking of the very problem. */
+/* Replaces a range table's choice with the point that the sweeps have for the call. Only a pinned
+ * table comes before a ranking of the very problem. */
 TUNED_FUNCTION void tuned_offer(const struct tuned_context *context, struct tuned_choice *choice,
                                 const struct tuned_point *point, const char *reason) {
     if (!choice->is_pinned &&

@@ -10,7 +10,7 @@ static bool set_matmul(const struct recipe_order *order, const struct gemm *g,
     if (!order->lt_algo || !library_algo_parse(order->lt_algo, &algo))
         return error_set(error, "the results do not hold its cuBLASLt algorithm; rank it again");
     recipe->plain.matmul = library_matmul_of(g);
-    gemm_sizes_ask(sizes, &recipe->plain.matmul);
+    gemm_sizes_store(sizes, &recipe->plain.matmul);
     memcpy(recipe->plain.matmul.algo, algo.words, sizeof algo.words);
     recipe->plain.workspace_bytes =
         round_up(GREATER(order->workspace_bytes, workspace_at), RUNTIME_FULL_ALIGNMENT);

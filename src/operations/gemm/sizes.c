@@ -31,7 +31,7 @@ struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_size
                        formula_of(GREATER(g->align, bytes)));
 }
 
-void gemm_sizes_ask(const struct gemm_sizes *sizes, struct runtime_matmul *matmul) {
+void gemm_sizes_store(const struct gemm_sizes *sizes, struct runtime_matmul *matmul) {
     const struct formula all[RUNTIME_MATMUL_SIZES] = {
         sizes->m,   sizes->n,   sizes->k,        sizes->batch,    sizes->lda,
         sizes->ldb, sizes->ldc, sizes->stride_a, sizes->stride_b, sizes->stride_c};

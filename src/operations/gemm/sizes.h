@@ -17,7 +17,7 @@ bool gemm_sizes_of_call(const struct problem *largest, struct recipe *recipe,
 /* As gemm_alignment, for a column-major GEMM with these sizes in place of its own. */
 struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_sizes *sizes,
                                     enum gemm_tensor tensor);
-/* Gives them to what a recipe asks of cuBLASLt. */
-void gemm_sizes_ask(const struct gemm_sizes *sizes, struct runtime_matmul *matmul);
+/* Writes the sizes, with their expressions, into a recipe's cuBLASLt call. */
+void gemm_sizes_store(const struct gemm_sizes *sizes, struct runtime_matmul *matmul);
 
 #endif

@@ -18,8 +18,8 @@
 struct launch_site {
     CUdevice device;
     CUstream stream;
-    unsigned long long
-        context; /* the id of the stream's, which a context made after a reset does not share */
+    /* The id of the stream's context. A context made after a reset has another. */
+    unsigned long long context;
     bool is_captured;
     CUgraph graph; /* that it is captured into */
     cuuint64_t capture;

@@ -26,7 +26,7 @@ static bool offer(const struct lt_search *search, const struct lt_config *config
 
 void lt_search_heuristics(const struct lt_search *search, int count, struct proposals *proposals) {
     for (int i = 0;
-         i < count && i < LESSER(search->first_heuristics, search->matmul.heuristic_count); i++)
+         i < count && i < LESSER(search->most_heuristics, search->matmul.heuristic_count); i++)
         offer(search, &search->matmul.heuristics[i].config, proposals);
 }
 
@@ -98,7 +98,7 @@ void lt_search_open(struct lt_search *search, const struct workload *workload, c
     *search = (struct lt_search){.seed = (uint64_t)workload->settings->seed};
     bool is_brief = workload->budget_s < BRIEF_S || workload->capacity.count;
     search->first_seeds = is_brief ? BRIEF_SEEDS : SEEDS;
-    search->first_heuristics = is_brief ? BRIEF_HEURISTICS : INT32_MAX;
+    search->most_heuristics = is_brief ? BRIEF_HEURISTICS : INT32_MAX;
     TEXT_COPY(search->prefix, prefix);
     lt_matmul_open(&search->matmul, workload, g, workspace_bytes);
 }
@@ -294,10 +294,10 @@ void lt_search_onward(struct lt_search *search, size_t wanted, struct proposals 
     struct random *random = &lt_search_space(search)->random;
     struct leaders leaders = read_leaders(search, proposals->leaders);
     struct lt_config config;
-    bool is_sowing = search->next_seed < search->first_seeds;
-    size_t added = offer_seeds(search, is_sowing ? LESSER(wanted, search->first_seeds) : wanted / 4,
-                               proposals);
-    if (is_sowing && added == search->first_seeds)
+    bool has_first_seeds_left = search->next_seed < search->first_seeds;
+    size_t added = offer_seeds(
+        search, has_first_seeds_left ? LESSER(wanted, search->first_seeds) : wanted / 4, proposals);
+    if (has_first_seeds_left && added == search->first_seeds)
         return;
     if (added < wanted)
         added += offer_variations(search, &leaders, wanted - added, proposals);

@@ -19,7 +19,7 @@ struct lt_search {
     struct lt_space space;
     struct lt_seeds VEC_OF(struct lt_seed) seeds; /* the most promising first */
     size_t next_seed, first_seeds;                /* so many are tried before anything is varied */
-    int first_heuristics;
+    int most_heuristics;
     struct lt_queue VEC_OF(struct lt_config) queue; /* variations of leaders */
     size_t next_queued;
 };

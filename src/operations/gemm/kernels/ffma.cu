@@ -24,8 +24,8 @@
 //kr applies KR_BATCH <= MAX_GRID_Y "the batch is too large"
 //kr let A_ALONG_K = KR_TA != 0
 //kr let B_ALONG_K = KR_TB == 0
-/* Floats in one asynchronous copy and in one store. A side that varies keeps its factors only where
- * the alignment of a leading dimension follows it. */
+/* Floats in one asynchronous copy and in one store. If m or n varies and the leading dimension is
+ * fixed, a call may have any value of it, so copies along it take one float. */
 //kr let A_COPY = KR_A_ALIGN >= 16 && (A_ALONG_K ? KR_K : KR_M) % 4 == 0 && \
 //kr     (A_ALONG_K || !varies(m) || varies(a_column_step)) ? 4 : 1
 //kr let B_COPY = KR_B_ALIGN >= 16 && (B_ALONG_K ? KR_K : KR_N) % 4 == 0 && \

@@ -25,8 +25,8 @@
 //kr let THIN_ALIGN = THIN_K_STEP != 1 ? 1 : \
 //kr     min(FLIPPED ? KR_A_ALIGN : KR_B_ALIGN, MAX_LOAD_BYTES) / KR_A_BYTES
 //kr let ALONG_K = WIDE_K_STEP == 1
-/* A side that varies keeps its factors only where the alignment of a leading dimension follows it.
- */
+/* If the wide side varies and its leading dimension is fixed, a call may have any length of it, so
+ * loads along it take one element. */
 //kr let WIDE_IS_RAGGED = FLIPPED ? varies(n) && !varies(b_row_step) : \
 //kr     varies(m) && !varies(a_column_step)
 //kr let VECTOR = gcd(WIDE_ALIGN, ALONG_K ? KR_K : WIDE_STEP == 1 && !WIDE_IS_RAGGED ? WIDE : 1)

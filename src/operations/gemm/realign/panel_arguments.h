@@ -33,8 +33,8 @@ struct pack_arguments {
 
 /* Writes a rectangle of the result from products that already carry alpha. */
 struct finish_arguments {
-    PANEL_NUMBER
-    in_place;            /* the products are in the result, and carry beta times the old one too */
+    /* The products are in the result, and carry beta times the old one too. */
+    PANEL_NUMBER in_place;
     PANEL_NUMBER offset; /* of the rectangle's corner, there or in the workspace */
     PANEL_NUMBER ld, stride;
     PANEL_NUMBER first_row, first_column, rows, columns;

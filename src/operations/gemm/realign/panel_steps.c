@@ -5,7 +5,11 @@
 #define PANEL_NUMBER struct formula
 #include "operations/gemm/realign/panel_arguments.h"
 
-enum { POINTER_ARGUMENTS = 7, MOST_SIZES = 15, FIRST_OVERLAPPING_ARCH = 90 };
+enum {
+    POINTER_ARGUMENTS = 7, /* a GEMM's five operands, the workspace and the counters */
+    MOST_SIZES = 15,       /* members of kr_sizes that can vary at once; see gemm_call_sizes */
+    FIRST_OVERLAPPING_ARCH = 90,
+};
 #define FITS(type)                                                             \
     (POINTER_ARGUMENTS + sizeof(type) / sizeof(struct formula) + MOST_SIZES <= \
      RUNTIME_MAX_ARGUMENTS)

@@ -35,15 +35,15 @@ bool tiling_of_config(const struct problem *problem, int64_t workspace_bytes, co
     return true;
 }
 
-static struct formula leaves(struct formula value, int64_t divisor, int64_t remainder) {
+static struct formula has_remainder(struct formula value, int64_t divisor, int64_t remainder) {
     return formula_equal(formula_remainder(value, formula_of(divisor)), formula_of(remainder));
 }
 
 /* Its columns start on vectors, and `length` is a multiple of `multiple`. */
 static struct formula is_whole(const struct gemm *g, const struct gemm_sizes *call,
                                enum gemm_tensor tensor, struct formula length, int64_t multiple) {
-    return formula_and(leaves(gemm_sizes_alignment(g, call, tensor), PANEL_VECTOR_BYTES, 0),
-                       leaves(length, multiple, 0));
+    return formula_and(has_remainder(gemm_sizes_alignment(g, call, tensor), PANEL_VECTOR_BYTES, 0),
+                       has_remainder(length, multiple, 0));
 }
 
 struct formula tiling_suits(const struct gemm *g, const struct tiling *t,
@@ -60,11 +60,11 @@ struct formula tiling_suits(const struct gemm *g, const struct tiling *t,
         suits = formula_and(suits, is_whole(g, call, GEMM_B, columns, vector));
     if (!t->finishes)
         suits = formula_and(formula_and(suits, is_whole(g, call, GEMM_D, rows, vector)),
-                            leaves(columns, vector, 0));
+                            has_remainder(columns, vector, 0));
     if (t->pads_depth || !tiling_runs_along_depth(g))
         return suits;
     /* The kernels are compiled for the length of the tail, and the library needs some terms. */
-    return formula_and(formula_and(suits, leaves(call->k, vector, g->k % vector)),
+    return formula_and(formula_and(suits, has_remainder(call->k, vector, g->k % vector)),
                        formula_less(formula_of(vector - 1), call->k));
 }
 
