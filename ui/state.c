@@ -129,6 +129,7 @@ static void look_up(const struct state *state, struct entry *entry, uint64_t era
         struct span_point point = span_point_of(&table->span, &entry->problem);
         standing->range = range_table_look_up(table, point);
         standing->expected = ranges_times(table, point, &(bool){false});
+        standing->range_is_outdated = ranking_store_table_is_outdated(&state->live, table);
     }
 }
 

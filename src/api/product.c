@@ -5,7 +5,7 @@
 #include "operations/gemm/realign/panel_steps.h"
 #include "preload/called.h"
 
-enum { BIAS_ALIGNMENT = 16, WORKSPACE_BYTES = 32 << 20 /* as cuBLAS advises */ };
+enum { WORKSPACE_BYTES = 32 << 20 /* as cuBLAS advises */ };
 
 /* A plan has no scales on the device, so they become a part of alpha. */
 void product_describe(const struct problem *problem, struct product_plan *plan, struct call *call) {
@@ -40,7 +40,8 @@ bool product_take_operands(struct call *call) {
                          RUNTIME_FULL_ALIGNMENT);
         if (alignment < gemm_element_bytes(&types, dtypes[slot]))
             return false;
-        call->gemm.align = LESSER(call->gemm.align, alignment);
+        if (alignment < call->gemm.align)
+            call->gemm.align = LESSER(alignment, VECTOR_BYTES);
     }
     return (uintptr_t)call->data[GEMM_BIAS] % BIAS_ALIGNMENT == 0;
 }

@@ -166,7 +166,8 @@ static void wait_for(struct problem_run *run, struct candidate_run *candidate) {
     problem_run_clear_suspect(run);
 }
 
-static void call_once(struct problem_run *run, struct candidate_run *candidate, int poison) {
+static void call_once(struct problem_run *run, struct candidate_run *candidate, int poison,
+                      bool is_timed) {
     struct error error;
     operands_poison(&run->operands, poison, candidate->prepared.workspace_bytes);
     if (!problem_run_finish(run, &error)) {
@@ -174,8 +175,6 @@ static void call_once(struct problem_run *run, struct candidate_run *candidate, 
         return;
     }
     bool is_first = isnan(candidate->row.first_call_ms);
-    bool is_timed =
-        is_first && candidate_is_default(candidate) && run->settings->mode != MODE_CHECK;
     watch(run, candidate, 1);
     if (is_timed)
         run->device->ops->begin_timing(&run->operands.workload);
@@ -276,7 +275,7 @@ void candidate_judge(struct problem_run *run, struct candidate_run *candidate, i
 }
 
 void candidate_check(struct problem_run *run, struct candidate_run *candidate, int poison) {
-    call_once(run, candidate, poison);
+    call_once(run, candidate, poison, false);
     candidate_judge(run, candidate, poison);
 }
 
@@ -284,7 +283,9 @@ void candidate_try(struct problem_run *run, struct candidate_run *candidate) {
     if (!run->silent && candidate->search->provider->kind != PROVIDER_FLOOR)
         reporter_emit(run->reporter,
                       (struct record){RECORD_LAUNCH, .candidate = candidate->row.candidate});
-    candidate_check(run, candidate, POISON_NAN);
+    call_once(run, candidate, POISON_NAN,
+              candidate_is_default(candidate) && run->settings->mode != MODE_CHECK);
+    candidate_judge(run, candidate, POISON_NAN);
 }
 
 void candidate_time(struct problem_run *run, struct candidate_run *candidate, int count,

@@ -56,12 +56,16 @@ static bool check_gemm(const struct pick *pick, struct error *error) {
            error_set(error, "only cuBLASLt takes an application's fp8 scales");
 }
 
+bool pick_is_allowed(const struct pick *pick, int granted, struct error *error) {
+    return winner_is_granted(pick->row, granted, error) &&
+           (!called_is_gemm(pick_problem(pick)) || check_gemm(pick, error)) &&
+           (!(pick->row->traits & TRAIT_NONDETERMINISTIC) ||
+            error_set(error, "its bits may differ between runs"));
+}
+
 static bool make_recipe(struct pick *pick, const struct pick_rules *rules, struct error *error) {
-    if (!winner_is_granted(pick->row, rules->granted, error) ||
-        (called_is_gemm(pick_problem(pick)) && !check_gemm(pick, error)))
+    if (!pick_is_allowed(pick, rules->granted, error))
         return false;
-    if (pick->row->traits & TRAIT_NONDETERMINISTIC)
-        return error_set(error, "its bits may differ between runs");
     return pick->ranking
                ? winner_recipe(pick->ranking, pick->row, rules->kernel_paths, &pick->recipe, error)
                : winner_range_recipe(pick->table, pick->entry, rules->kernel_paths, &pick->recipe,
@@ -86,6 +90,22 @@ static bool is_verified_finalist(const struct row *row) {
 static bool beats(const struct row *row, const struct row *baseline) {
     return baseline && !row->baseline && row->time_us < baseline->time_us &&
            !rows_tie(row, baseline);
+}
+
+static bool is_contender(const struct ranking *ranking, const struct row *row) {
+    return is_verified_finalist(row) &&
+           (!called_is_gemm(&ranking->problem) || beats(row, ranking_baseline(ranking)));
+}
+
+const struct row *picks_fastest_row(const struct ranking *ranking, int granted) {
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        const struct pick pick = {ranking, .row = ranking->rows.items[i]};
+        struct error ignored;
+        if (is_contender(ranking, pick.row) && !(pick.row->method & METHOD_OPAQUE) &&
+            pick_is_allowed(&pick, granted, &ignored))
+            return pick.row;
+    }
+    return NULL;
 }
 
 /* A slower row is still of use to calls that the faster ones cannot serve, or cost the host too
@@ -114,8 +134,7 @@ void picks_of_ranking(const struct ranking *ranking, const struct pick_rules *ru
         struct error error;
         pick.row = ranking->rows.items[i];
         weigh_host_time(&pick, rules);
-        if (!is_verified_finalist(pick.row) || adds_nothing(&pick, picks, first) ||
-            (called_is_gemm(&ranking->problem) && !beats(pick.row, baseline)))
+        if (!is_contender(ranking, pick.row) || adds_nothing(&pick, picks, first))
             continue;
         bool made = make_recipe(&pick, rules, &error);
         if (!made && pick.row == ranking_winner(ranking))

@@ -31,6 +31,10 @@ void picks_of_ranking(const struct ranking *ranking, const struct pick_rules *ru
 void picks_of_table(const struct range_table *table, const struct pick_rules *rules,
                     struct picks *picks, struct strings *notices);
 
+/* These make no recipe, and so read no kernel file. The first is NULL if the default stays. */
+const struct row *picks_fastest_row(const struct ranking *ranking, int granted);
+bool pick_is_allowed(const struct pick *pick, int granted, struct error *error);
+
 /* The ranking's, or the one at the high end of the table's span. */
 const struct problem *pick_problem(const struct pick *pick);
 const struct conditions *pick_conditions(const struct pick *pick);

@@ -180,6 +180,19 @@ static bool read_tune(struct directive_parser *r) {
                      MAX_CONFIGURATIONS);
 }
 
+static bool is_keyword(const char *word) {
+    SCOPED_PTR char *spaced = xasprintf(" %s ", word);
+    return strstr(" alignas alignof and and_eq asm auto bitand bitor bool break case catch char "
+                  "char16_t char32_t class compl const const_cast constexpr continue decltype "
+                  "default delete do double dynamic_cast else enum explicit export extern false "
+                  "float for friend goto if inline int long mutable namespace new noexcept not "
+                  "not_eq nullptr operator or or_eq private protected public register "
+                  "reinterpret_cast return short signed sizeof static static_assert static_cast "
+                  "struct switch template this thread_local throw true try typedef typeid typename "
+                  "union unsigned using virtual void volatile wchar_t while xor xor_eq ",
+                  spaced);
+}
+
 static bool read_let(struct directive_parser *r) {
     struct word name;
     if (!read_new_name(r, &name) || !read_expression(r, &r->statement.value))
@@ -192,6 +205,9 @@ static bool read_let(struct directive_parser *r) {
     TEXT_FORMAT(member.text, SIZES_PREFIX "%s", in_lower_case(name).text);
     if (expressions_find(&r->file->expressions, member.text) >= 0)
         return error_set(r->error, "%s is already declared", member.text);
+    if (is_keyword(in_lower_case(name).text))
+        return error_set(r->error, "%s needs another name: its member %s is a keyword of C++",
+                         name.text, member.text);
     add_symbol(r->file, member, level);
     return push_statement(r);
 }

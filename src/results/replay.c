@@ -145,7 +145,7 @@ struct replay replay_judge_table(const struct range_table *saved, const struct r
         return (struct replay){
             REPLAY_REGRESSED, .overtaken = true,
             xasprintf("%zu of its %zu winners no longer run or beat the default", lost, winners)};
-    if (now < before * (1 + threshold) && before < now * (1 + threshold))
+    if (now <= before * (1 + threshold) && before <= now * (1 + threshold))
         return (struct replay){REPLAY_HOLDING};
     return (struct replay){
         now > before ? REPLAY_IMPROVED : REPLAY_REGRESSED,

@@ -149,6 +149,11 @@ class Ranges(ProgramTest):
         answers = self.json("dispatch r --query n=5 --query n=11")
         self.assertEqual([row["candidate"] for row in answers], ["script:wide", "script:narrow"])
 
+    def test_a_pinned_part_has_the_weight_of_its_own_sizes(self):
+        layer = "gemm m=4096 n=1,2,4,8,16,512,1024,2048 k=4096 types=bf16"
+        whole, part = self.json("list --ranges --total-budget 120 --pin best@n=1..16", layer)
+        self.assertGreater(whole["budget_s"], 1.5 * part["budget_s"])
+
     def test_dispatch_pins_a_stored_table(self):
         self.table("n=1,64")
         self.refuses("dispatch r --pin best@n=1..16", "for n=1..16", "dispatch --measure")
@@ -162,6 +167,7 @@ class Ranges(ProgramTest):
     def test_a_replay_verifies_the_table_again(self):
         saved = self.table("n=1,128")
         self.assertEqual(self.json("replay r -o again")[-1]["verdict"], "holding")
+        self.assertEqual(self.json("replay r --margin 0")[-1]["verdict"], "holding")
         self.assertEqual(self.choices(self.records("again", "ranges")[0]), self.choices(saved))
         self.kernels(narrow="wrong-at=3")
         verdict = self.json("replay r -o spoilt", status=1)[-1]

@@ -50,6 +50,11 @@ class LibraryTest(PreloadTest):
         self.assertEqual(values(self.stdout, "result", "first"), [12, 36, 12, 12, 18, 12])
         self.assertEqual(self.stderr, "")
 
+    def test_pointers_between_16_and_256_bytes_count_as_16(self):
+        self.plan("attach", GEMM, "offset=64", "run", "offset=32", "run", under="record -o p")
+        (recorded,) = self.json("list p")
+        self.assertIn("align=16", recorded["problem"])
+
     def test_another_operation_gets_its_best_row_even_the_baseline_or_else_a_miss(self):
         self.results({SUM: [GENERAL, SPLIT], PRELU: [GENERAL]}, cublas="12.9.1")
         others = [

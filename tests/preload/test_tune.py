@@ -65,6 +65,14 @@ class Tune(PreloadTest):
         printed = self.tune(CALLS, flags="--pin best@n=1..5").stdout
         self.assertIn("of the GEMMs' 400.0 us", printed)
 
+    def test_a_pin_is_never_left_out(self):
+        self.tune(CALLS, "gemm(m=90, k=90)", flags="--pin best@n=1..2 --total-budget 0.2")
+        self.assertTrue(self.records("r", "ranges")[-1]["pinned"])
+
+    def test_only_what_apply_would_use_counts_as_saved(self):
+        self.environment["NVIDIA_TF32_OVERRIDE"] = "1"
+        self.assertIn("expected saving: 0", self.tune(CALLS, "gemm(m=3, k=3)").stdout)
+
     def test_the_recording_outlives_a_failure(self):
         self.script("absent")
         self.assertIn("r.profile", self.tune(CALLS, status=3).stderr)

@@ -141,6 +141,14 @@ class LiveTables(WorkstationTest):
         t.keys("z")
         self.settled(t, "Ranges for n=1..9: ")
 
+    def test_the_list_marks_a_table_that_is_out_of_date(self):
+        layers = (f"gemm m={m} k=10 ta=t n=1..4" for m in (5, 7))
+        profile = self.write("p", f"kernel {self.write('script.cu', '// one')}", *layers)
+        t = self.open(f"{profile} --ranges {AMPLE}", size=(100, 24))
+        self.settled(t, "8 of 8 done")
+        self.write("script.cu", "// two")
+        t.wait_until(lambda screen: screen.count("out of date") == 4, "the other span to be marked")
+
     def test_a_table_is_unsaved_work_and_outlasts_trimming(self):
         t = self.spanned(f"{LAYER} n=1,16 -o out", "n=1..16")
         ranked = len(self.records("out", "problem"))

@@ -119,6 +119,7 @@ TEST(what_cannot_vary_gives_the_reason) {
         {GEMM "//kr let X = sizes.bach", product, "", "did you mean sizes.batch"},
         {GEMM "//kr let X = sizes", product, "", "expected"},
         {GEMM "//kr let N = sizes.m", product, "", "sizes.n is already declared"},
+        {GEMM "//kr let SHORT = sizes.n < 8", product, "", ":2: SHORT needs another name"},
         {ANY, "reduce shape=4x5x6 axes=1", "default:shape2=..6", "only the slowest kept axis"},
         {ANY, "reduce shape=4x5x6 strides=6x24x1 axes=2 order=row", "default:shape1=..5",
          "only if it is the slowest of the result"},

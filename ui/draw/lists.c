@@ -51,6 +51,8 @@ static void draw_outcome(const struct state *state, const struct entry *entry, s
     const struct span *under_way = spans_under_way(state);
     if (under_way && !standing->best && span_holds(under_way, &entry->problem))
         pen_printf(pen, STYLE_ACCENT, "running %.0f%%", 100 * state->jobs.status.task_fraction);
+    else if (standing->range && standing->range_is_outdated)
+        pen_text(pen, STYLE_WARNING, "out of date");
     else if (standing->range && standing->range->row.candidate)
         name_draw_alone(standing->range->row.candidate, STYLE_PLAIN, pen);
     else if (standing->range)

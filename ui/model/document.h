@@ -16,6 +16,7 @@ struct standing {
     const struct row *best, *baseline; /* `best` only once it is finished */
     const struct range_entry *range;   /* of a range table, if that serves the problem instead */
     struct range_sample expected;      /* its times */
+    bool range_is_outdated;
 };
 
 /* One problem of one line. */

@@ -194,6 +194,8 @@ void range_view_step_table(struct state *state, int direction) {
     size_t at = 0, count = tables.count;
     while (at < count && tables.items[at] != view->table)
         at++;
+    if (at == count && direction > 0) /* none is shown, so the first is next */
+        at = count - 1;
     for (size_t turn = 1; turn <= count; turn++) {
         const struct range_table *table =
             tables.items[(direction < 0 ? at + count - turn : at + turn) % count];

@@ -56,10 +56,10 @@ static int conclude(const struct measure_state *state, const char *path) {
     if (state->raced)
         output_notice("raced %zu point%s again, and added that to %s", state->raced,
                       state->raced == 1 ? "" : "s", path);
-    else if (state->pinned)
+    if (state->pinned)
         output_notice("ranked %zu span%s with a pin, and added that to %s", state->pinned,
                       state->pinned == 1 ? "" : "s", path);
-    else
+    if (!state->raced && !state->pinned)
         output_notice("nothing was missing");
     if (state->skipped > 1)
         output_notice("%zu points could not be measured", state->skipped);

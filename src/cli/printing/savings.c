@@ -1,6 +1,7 @@
 #include "cli/printing/savings.h"
 
 #include "cli/printing/listing.h"
+#include "export/picks.h"
 #include "preload/host_cost.h"
 #include "results/columns.h"
 
@@ -32,16 +33,9 @@ static void count_in(struct summed_times *sum, int64_t calls, struct range_sampl
                                           : times.time_us);
 }
 
-/* `apply` keeps the default where the winner only ties with it. */
 static void count_ranking(struct summed_times *sum, int64_t calls, const struct ranking *ranking) {
-    const struct row *baseline = ranking_baseline(ranking), *best = baseline;
-    for (size_t i = 0; baseline && i < ranking->rows.count; i++) {
-        const struct row *row = ranking->rows.items[i];
-        if (row->finalist && row_is_rankable(row) && !(row->method & METHOD_OPAQUE) &&
-            !(row->traits & (TRAIT_NONDETERMINISTIC | TRAIT_ASSUMPTIONS)) &&
-            row->time_us < best->time_us && !rows_tie(row, baseline))
-            best = row;
-    }
+    const struct row *baseline = ranking_baseline(ranking), *best = picks_fastest_row(ranking, 0);
+    best = best ? best : baseline;
     if (baseline)
         count_in(sum, calls, (struct range_sample){.time_us = best->time_us, baseline->time_us},
                  best->host_us, baseline->host_us);
@@ -80,6 +74,16 @@ static bool is_pinned(const struct tasks *tasks, const struct problem *call) {
     return false;
 }
 
+static struct range_sample expected_of(const struct range_table *table,
+                                       const struct range_entry *entry, struct span_point point) {
+    struct range_sample times = range_entry_estimate(entry, point);
+    struct error ignored;
+    if (entry->row.candidate &&
+        !pick_is_allowed(&(struct pick){NULL, table, entry, &entry->row}, 0, &ignored))
+        times.time_us = times.default_us;
+    return times;
+}
+
 void savings_add_table(struct savings *savings, const struct range_table *table,
                        const struct board *board) {
     SCOPED_PTR char *title = span_title(&table->span);
@@ -94,7 +98,7 @@ void savings_add_table(struct savings *savings, const struct range_table *table,
         if (exact && ranking_baseline(exact))
             count_ranking(&sum, call->count, exact);
         else if (entry)
-            count_in(&sum, call->count, range_entry_estimate(entry, point),
+            count_in(&sum, call->count, expected_of(table, entry, point),
                      table->pinned ? 0 : entry->row.host_us, entry->default_host_us);
     }
     print_line(savings, &table->span.top, title, sum);

@@ -18,15 +18,15 @@ bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count) {
 static double weight_of(const struct task *task) {
     const struct span_task *ranges = task->ranges;
     double weight = 0;
-    if (!ranges || !ranges->members.count)
-        return (double)task->problem.count * problem_rough_us(&task->problem);
-    for (size_t i = 0; i < ranges->members.count; i++) {
+    for (size_t i = 0; ranges && i < ranges->members.count; i++) {
+        const struct span_member *member = &ranges->members.items[i];
         struct problem problem;
         struct error ignored;
-        if (span_problem(&ranges->span, ranges->members.items[i].point, &problem, &ignored))
-            weight += (double)ranges->members.items[i].count * problem_rough_us(&problem);
+        if (range_holds(ranges->span.range, member->point) &&
+            span_problem(&ranges->span, member->point, &problem, &ignored))
+            weight += (double)member->count * problem_rough_us(&problem);
     }
-    return weight;
+    return weight > 0 ? weight : (double)task->problem.count * problem_rough_us(&task->problem);
 }
 
 static double least_s(const struct task *task) {
@@ -97,7 +97,7 @@ size_t shares_drop_lightest(struct tasks *tasks, double total_s) {
         taken += order.items[i].weight * needed_s;
     }
     for (struct task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        if (stays[task - tasks->items]) {
+        if (stays[task - tasks->items] || (task->ranges && task->ranges->pin)) {
             tasks->items[kept++] = *task;
             continue;
         }

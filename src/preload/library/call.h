@@ -6,6 +6,9 @@
 #include "preload/library/mapping.h"
 #include "preload/library/scratch.h"
 
+/* Between VECTOR_BYTES and RUNTIME_FULL_ALIGNMENT no kernel cares how a pointer is aligned. */
+enum { VECTOR_BYTES = 16, BIAS_ALIGNMENT = 16 };
+
 /* An operation other than GEMM leaves whatever concerns cuBLAS zero. */
 struct call {
     const struct blas *blas;

@@ -4,7 +4,6 @@
 #include "preload/library/call.h"
 #include "preload/library/environment.h"
 
-enum { VECTOR_BYTES = 16, FULL_ALIGNMENT = 256 };
 #define LARGEST_SCALAR 1e30 /* as in the grammar */
 
 static enum verdict read_types(const struct classic_arguments *given, bool allows_tf32,
@@ -62,13 +61,13 @@ static bool read_scalar(const struct gemm_types *types, const void *scalar, doub
            (!types->is_complex || element_load(types->accumulator, scalar, 1) == 0);
 }
 
-/* Pointers come and go, and between 16 and 256 bytes no kernel cares. */
 static int64_t alignment_class(const struct call *call) {
     uintptr_t bits = 0;
     for (int slot = GEMM_A; slot <= GEMM_D; slot++)
         bits |= (uintptr_t)call->data[slot];
-    int64_t alignment = alignment_of((int64_t)(bits % FULL_ALIGNMENT), FULL_ALIGNMENT);
-    return alignment == FULL_ALIGNMENT ? alignment : LESSER(alignment, VECTOR_BYTES);
+    int64_t alignment =
+        alignment_of((int64_t)(bits % RUNTIME_FULL_ALIGNMENT), RUNTIME_FULL_ALIGNMENT);
+    return alignment == RUNTIME_FULL_ALIGNMENT ? alignment : LESSER(alignment, VECTOR_BYTES);
 }
 
 enum verdict describe_finish(struct call *call, bool scalars_on_host) {

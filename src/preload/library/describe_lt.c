@@ -4,8 +4,6 @@
 #include "preload/library/call.h"
 #include "preload/library/process.h"
 
-enum { BIAS_ALIGNMENT = 16 };
-
 static int64_t layout_value(const struct blas *blas, cublasLtMatrixLayout_t layout,
                             cublasLtMatrixLayoutAttribute_t attribute, size_t bytes) {
     int64_t value = 0; /* little-endian, so a narrower attribute fills its low part */

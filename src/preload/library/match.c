@@ -6,8 +6,6 @@
 #include "preload/host_cost.h"
 #include "preload/library/call.h"
 
-enum { VECTOR_BYTES = 16 };
-
 struct winner_range {
     struct winner *first, *end;
 };
