@@ -29,7 +29,9 @@ check_PROGRAMS =
 UNIT_TESTS =
 SCRIPT_TESTS =
 
-FRONT_LIBS = libfront.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+# The run-time library of C++ demangles the names of kernels, and comes with every compiler.
+DEMANGLER_LIBS = -l:libstdc++.so.6
+FRONT_LIBS = libfront.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEMANGLER_LIBS)
 LDADD = libcore.a $(JANSSON_LIBS) $(ZLIB_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = kernrank
@@ -40,7 +42,7 @@ libgpu_a_SOURCES =
 nodist_libgpu_a_SOURCES =
 # libcore calls the gpus_ functions of libgpu, which in turn builds on it.
 kernrank_LDADD = libfront.a libcore.a libgpu.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) -lcupti -lnvrtc -lcudart
+	$(ZLIB_LIBS) $(DEMANGLER_LIBS) -lcupti -lnvrtc -lcudart
 kernrank_LDFLAGS = $(AM_LDFLAGS) $(CUDA_LDFLAGS)
 else
 kernrank_LDADD = $(FRONT_LIBS)
@@ -60,6 +62,7 @@ include src/formats/build.am
 include src/import/build.am
 include src/engine/build.am
 include src/preload/build.am
+include src/top/build.am
 include src/export/build.am
 include src/api/build.am
 include src/cli/build.am

@@ -165,7 +165,8 @@ char *profile_text(const struct strings *comments, const struct problems *proble
         strbuf_add_char(&text, '\n');
     }
     for (size_t i = 0; i < problems->count; i++) {
-        SCOPED_PTR char *line = problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED);
+        SCOPED_PTR char *line =
+            problem_text(&problems->items[i], PROBLEM_BRIEF | PROBLEM_LABELLED | PROBLEM_MEASURED);
         strbuf_printf(&text, "%s\n", line);
     }
     return strbuf_take(&text);

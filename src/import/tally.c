@@ -79,10 +79,7 @@ bool tally_add(struct tally *tally, struct problem *problem, struct error *error
     struct tally_key key = identify(problem, &in_range);
     size_t at;
     if (strmap_get(&tally->index, key.text, &at)) {
-        struct problem *twin = &tally->problems.items[at];
-        twin->count = LESSER(twin->count + problem->count, MAX_ELEMENTS);
-        if (!twin->name[0])
-            TEXT_COPY(twin->name, problem->name);
+        problem_absorb(&tally->problems.items[at], problem);
         return true;
     }
     if (!(in_range && spans_fit(problem)) && !reads_back(problem, error))

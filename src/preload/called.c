@@ -1,5 +1,6 @@
 #include "preload/called.h"
 
+#include "base/integer.h"
 #include "base/random.h"
 #include "operations/gemm/library_types.h"
 #include "problem/dimension.h"
@@ -41,4 +42,26 @@ struct runtime_problem called_problem(const struct problem *problem) {
     }
     called.sizes[HASH_PLACE] = (int64_t)(hash >> 2) + 1;
     return called;
+}
+
+static bool complete_gemm(struct problem *problem) {
+    struct error ignored;
+    const struct gemm *g = gemm_of(problem);
+    return g->lda > 0 && g->ldb > 0 && g->ldc > 0 && g->stride_a >= 0 && g->stride_b >= 0 &&
+           g->stride_c >= 0 && gemm_operation.complete(problem, &ignored);
+}
+
+/* libkernrank has completed the problems of other operations. */
+bool called_from_ledger(const struct ledger_entry *entry, struct problem *problem) {
+    struct error ignored;
+    int64_t count = entry->count;
+    const char *name = entry->problem.operation;
+    *problem = (struct problem){*name ? operation_find(name, &ignored) : &gemm_operation,
+                                .count = LESSER(count, MAX_ELEMENTS)};
+    if (*name) {
+        memcpy(problem->parameters, entry->problem.parameters, sizeof problem->parameters);
+        return problem->operation != NULL;
+    }
+    *gemm_to_edit(problem) = entry->problem.gemm;
+    return complete_gemm(problem);
 }

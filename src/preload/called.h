@@ -2,7 +2,7 @@
 #ifndef KERNRANK_PRELOAD_CALLED_H
 #define KERNRANK_PRELOAD_CALLED_H
 
-#include "operations/gemm/gemm.h"
+#include "preload/ledger.h"
 #include "runtime/recipe.h"
 
 bool called_is_gemm(const struct problem *problem);
@@ -12,5 +12,7 @@ struct gemm called_gemm(const struct problem *problem);
 /* For another operation the sizes are those of its fields, in their order, and the last is a hash
  * of the operation's name and all else. The hash is never 0, and a GEMM has 0 in that place. */
 struct runtime_problem called_problem(const struct problem *problem);
+/* The entry as a problem, with its count. Fails if the grammar has no such problem. */
+bool called_from_ledger(const struct ledger_entry *entry, struct problem *problem);
 
 #endif

@@ -36,34 +36,50 @@ static bool find_library(struct exchange_file *file, struct error *error) {
     return symlink(target, file->library) == 0 || error_from_errno(error, file->library);
 }
 
-bool exchange_file_fill(struct exchange_file *file, int fd, const struct strbuf *tail,
-                        struct error *error) {
-    file->bytes = sizeof(struct exchange) + tail->length;
-    void *mapped = ftruncate(fd, (off_t)file->bytes) != 0
+static void *map(int fd, size_t bytes, const char *name, struct error *error) {
+    void *mapped = ftruncate(fd, (off_t)bytes) != 0
                        ? MAP_FAILED
-                       : mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (mapped == MAP_FAILED)
-        return error_from_errno(error, file->path ? file->path : "the file of winners");
-    file->exchange = mapped;
+                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped != MAP_FAILED)
+        return mapped;
+    error_from_errno(error, name);
+    return NULL;
+}
+
+/* The space is claimed now, because a full disk would later be a fault in the application. */
+void *exchange_file_map_new(const char *path, size_t bytes, struct error *error) {
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int cause = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)bytes);
+    void *mapped = cause ? NULL : map(fd, bytes, path, error);
+    if (cause)
+        error_set(error, "%s: %s", path, strerror(cause));
+    if (fd >= 0)
+        close(fd);
+    return mapped;
+}
+
+static bool fill(struct exchange_file *file, const struct strbuf *tail) {
+    if (!file->exchange)
+        return false;
     memcpy(file->exchange->winners, strbuf_text(tail), tail->length);
     file->exchange->layout = EXCHANGE_LAYOUT;
     return true;
 }
 
-/* The space is claimed now, because a full disk would later be a fault in the application. */
+bool exchange_file_fill(struct exchange_file *file, int fd, const struct strbuf *tail,
+                        struct error *error) {
+    file->bytes = sizeof(struct exchange) + tail->length;
+    file->exchange = map(fd, file->bytes, "the file of winners", error);
+    return fill(file, tail);
+}
+
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
                         struct error *error) {
-    *file = (struct exchange_file){0};
+    *file = (struct exchange_file){.bytes = sizeof(struct exchange) + tail->length};
     if (!make_folder(file, error) || !find_library(file, error))
         return false;
-    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int cause =
-        fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)(sizeof(struct exchange) + tail->length));
-    bool ok = cause ? error_set(error, "%s: %s", file->path, strerror(cause))
-                    : exchange_file_fill(file, fd, tail, error);
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    file->exchange = exchange_file_map_new(file->path, file->bytes, error);
+    return fill(file, tail);
 }
 
 static char *with_item(const char *variable, const char *item) {

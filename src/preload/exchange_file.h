@@ -17,6 +17,8 @@ bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail, s
 /* For a file that is the caller's, without a folder. It takes space only as that is used. */
 bool exchange_file_fill(struct exchange_file *file, int fd, const struct strbuf *tail,
                         struct error *error);
+/* Makes a further file of zeros, and maps it; NULL if that fails. */
+void *exchange_file_map_new(const char *path, size_t bytes, struct error *error);
 /* NAME=VALUE of the variables with which a program preloads the library. */
 struct strings exchange_file_settings(const struct exchange_file *file);
 /* The folder stays if anything else was put in it. */

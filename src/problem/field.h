@@ -48,6 +48,7 @@ struct field {
     bool counts_inputs; /* an extent that usually changes from call to call, as tokens do */
     bool is_switch;     /* a setting whose flag takes no value, and means yes */
     bool label;         /* no part of a problem's identity */
+    bool is_measured;   /* a label that holds only for these sizes */
 };
 
 extern const struct choice yes_no_choices[];

@@ -5,7 +5,7 @@
 
 #include "problem/inputs.h"
 
-enum { MAX_FIELDS = 28, MAX_VARIANTS = 4, MAX_PASSES = 4, MATHS_BYTES = 1024 };
+enum { MAX_FIELDS = 29, MAX_VARIANTS = 4, MAX_PASSES = 4, MATHS_BYTES = 1024 };
 
 struct workload;
 struct call_sizes;
@@ -69,6 +69,8 @@ struct operation {
     unsigned (*designed_inputs)(const struct problem *problem);
     /* Floating-point operations of one call; NULL where speed is a matter of bytes alone. */
     double (*flops)(const struct problem *problem);
+    /* With that: how many of them a multiprocessor can do in a clock; 0 if that is unknown. */
+    double (*flops_per_clock)(const struct problem *problem, int64_t arch);
 
     /* The reference on the host. The folder's reference.cu gives a GPU the same functions. */
     void (*maths)(const struct problem *problem, struct maths *maths);

@@ -15,7 +15,8 @@ char *problem_text(const struct problem *problem, unsigned style) {
     struct strbuf line = {0};
     strbuf_add(&line, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
-        if (field->label && !(style & PROBLEM_LABELLED))
+        if ((field->label && !(style & PROBLEM_LABELLED)) ||
+            (field->is_measured && !(style & PROBLEM_MEASURED)))
             continue;
         bool optional = field->label || (style & PROBLEM_BRIEF && !field->main);
         if (!optional || !problem_implies(problem, field))
@@ -56,6 +57,26 @@ double problem_rough_us(const struct problem *problem) {
            fmax(problem_flops(problem) / flops_per_us, problem_bytes(problem) / bytes_per_us);
 }
 
+double problem_weight_us(const struct problem *problem) {
+    return (double)problem->count *
+           (problem->program_us > 0 ? problem->program_us : problem_rough_us(problem));
+}
+
+double problem_rounded_us(double time_us) {
+    return round(time_us * 100) / 100;
+}
+
+void problem_absorb(struct problem *problem, const struct problem *twin) {
+    double calls = (double)problem->count + (double)twin->count;
+    problem->program_us =
+        problem->program_us > 0 && twin->program_us > 0
+            ? problem_rounded_us((problem_weight_us(problem) + problem_weight_us(twin)) / calls)
+            : fmax(problem->program_us, twin->program_us);
+    problem->count = LESSER(problem->count + twin->count, MAX_ELEMENTS);
+    if (!problem->name[0])
+        TEXT_COPY(problem->name, twin->name);
+}
+
 void problems_merge(struct problems *problems) {
     SCOPED(strmap) seen = {0};
     size_t kept = 0;
@@ -64,10 +85,7 @@ void problems_merge(struct problems *problems) {
         SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
         size_t at;
         if (strmap_get(&seen, key, &at)) {
-            struct problem *first = &problems->items[at];
-            first->count = LESSER(first->count + problem->count, MAX_ELEMENTS);
-            if (!first->name[0])
-                TEXT_COPY(first->name, problem->name);
+            problem_absorb(&problems->items[at], problem);
         } else {
             strmap_put(&seen, key, kept);
             problems->items[kept++] = *problem;

@@ -159,6 +159,7 @@ static void add_members(struct span_finder *finder, const struct positions *posi
                         struct span_group *group) {
     struct problem *top = &group->span.top;
     top->count = 0;
+    top->program_us = 0;
     for (size_t i = 0; i < positions->count; i++) {
         const struct problem *problem = &finder->problems->items[positions->items[i]];
         if (!span_holds(&group->span, problem))
@@ -169,8 +170,8 @@ static void add_members(struct span_finder *finder, const struct positions *posi
         if (strcmp(top->name, problem->name) != 0)
             *top->name = '\0';
         top->count = LESSER(top->count + problem->count, MAX_ELEMENTS);
-        VEC_PUSH(&group->members,
-                 (struct span_member){span_point_of(&group->span, problem), problem->count});
+        VEC_PUSH(&group->members, (struct span_member){span_point_of(&group->span, problem),
+                                                       problem_weight_us(problem)});
     }
     top->count = GREATER(top->count, 1);
 }

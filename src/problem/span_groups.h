@@ -6,7 +6,7 @@
 
 struct span_member {
     struct span_point point;
-    int64_t count;
+    double weight_us; /* as problem_weight_us gives it */
 };
 struct span_members VEC_OF(struct span_member);
 

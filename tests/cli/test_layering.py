@@ -13,10 +13,11 @@ BELOW["operations"] = {"base", "problem", "kernel", "runtime", "device"}
 BELOW["import"] = {"base", "problem", "formats", "operations"}
 BELOW["dispatch"] = {"base", "problem", "results"}
 BELOW["engine"] = {"base", "problem", "kernel", "device", "results", "formats"}
-BELOW["preload"] = BELOW["operations"] | {"operations"}
+BELOW["preload"] = BELOW["operations"] | {"operations", "trace"}
 BELOW["export"] = BELOW["engine"] | {"runtime", "operations", "dispatch", "preload"}
 BELOW["api"] = BELOW["preload"] | {"preload"}
-BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export"}
+BELOW["top"] = {"base", "problem", "trace", "results", "preload"}
+BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export", "top"}
 BELOW["cli"] = BELOW["ui"] | {"operations", "import", "preload", "ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types\.h|cuComplex")
 CALLS_CUDA = re.compile(r"src/(runtime|kernel/compiler|trace|device/cuda|operations/\w+/cublas|preload/library)/")
@@ -38,7 +39,6 @@ MAY_NAME_OPERATIONS = (
     "src/export/bundle.c",
     "src/export/picks.c",
     "src/cli/running/expected_times.c",
-    "src/cli/running/application.c",
     # Kernels that serve several operations, and the prelude of all kernel files.
     "src/operations/shared/",
     "src/kernel/include/kernrank.cuh",

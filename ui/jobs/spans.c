@@ -46,8 +46,8 @@ struct span_groups spans_of_view(const struct state *state) {
     for (size_t i = 0; i < state->document.entries.count; i++) {
         const struct problem *problem = &state->document.entries.items[i]->problem;
         if (span_holds(&group.span, problem))
-            VEC_PUSH(&group.members,
-                     (struct span_member){span_point_of(&group.span, problem), problem->count});
+            VEC_PUSH(&group.members, (struct span_member){span_point_of(&group.span, problem),
+                                                          problem_weight_us(problem)});
     }
     VEC_PUSH(&one, group);
     return one;

@@ -15,7 +15,8 @@ static void print_as_profile(const struct options *options, const struct task *t
         SCOPED_PTR char *text = problem_text(&lowest, PROBLEM_CANONICAL);
         output_printf("# %s\n%s\n", title, text);
     }
-    SCOPED_PTR char *text = problem_text(&task->problem, PROBLEM_CANONICAL | PROBLEM_LABELLED);
+    SCOPED_PTR char *text =
+        problem_text(&task->problem, PROBLEM_CANONICAL | PROBLEM_LABELLED | PROBLEM_MEASURED);
     output_printf("%s", text);
     if (options->total_budget_s > 0 || title)
         output_printf(" # %.3f s", task->budget_s);

@@ -5,6 +5,7 @@
 #include "cli/printing/output.h"
 #include "cli/running/application.h"
 #include "cli/running/expected_times.h"
+#include "preload/called.h"
 
 enum { MOST_LINES = 50 }; /* under one verdict */
 
@@ -63,7 +64,7 @@ static struct report_lines gather(const struct bundle *bundle, const struct exch
         struct report_line *line = line_for(entry, winner, &lines, &numbers);
         struct problem problem;
         struct expected_times times = {0};
-        if (application_problem(entry, &problem)) {
+        if (called_from_ledger(entry, &problem)) {
             times = expected_times_of(exchange, &yardsticks, entry, &problem);
             line->operation = problem.operation;
         }
@@ -98,7 +99,7 @@ static void add_subject(const struct bundle *bundle, const struct winner *winner
                         const struct report_line *line, struct strbuf *out) {
     if (!winner || !winner->table_at) {
         struct problem problem;
-        application_problem(line->first, &problem);
+        called_from_ledger(line->first, &problem);
         SCOPED_PTR char *text =
             problem.operation ? problem_text(&problem, PROBLEM_BRIEF) : xstrdup("?");
         strbuf_add(out, text);

@@ -5,6 +5,7 @@
 #include "cli/printing/output.h"
 #include "cli/running/application.h"
 #include "formats/profile.h"
+#include "preload/called.h"
 
 static void remark(struct recording *recording, const char *verb, int64_t calls, const char *why) {
     if (calls)
@@ -20,7 +21,7 @@ static void gather(struct recording *recording) {
     int64_t odd = 0, varied = 0;
     for (const struct ledger_entry *entry = NULL; (entry = ledger_next(ledger, entry));) {
         struct problem problem;
-        if (application_problem(entry, &problem))
+        if (called_from_ledger(entry, &problem))
             VEC_PUSH(&recording->problems, problem);
         else
             odd += problem.count;

@@ -18,15 +18,10 @@ bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count) {
 static double weight_of(const struct task *task) {
     const struct span_task *ranges = task->ranges;
     double weight = 0;
-    for (size_t i = 0; ranges && i < ranges->members.count; i++) {
-        const struct span_member *member = &ranges->members.items[i];
-        struct problem problem;
-        struct error ignored;
-        if (range_holds(ranges->span.range, member->point) &&
-            span_problem(&ranges->span, member->point, &problem, &ignored))
-            weight += (double)member->count * problem_rough_us(&problem);
-    }
-    return weight > 0 ? weight : (double)task->problem.count * problem_rough_us(&task->problem);
+    for (size_t i = 0; ranges && i < ranges->members.count; i++)
+        if (range_holds(ranges->span.range, ranges->members.items[i].point))
+            weight += ranges->members.items[i].weight_us;
+    return weight > 0 ? weight : problem_weight_us(&task->problem);
 }
 
 static double least_s(const struct task *task) {

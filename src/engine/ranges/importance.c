@@ -11,10 +11,7 @@ struct importance importance_of(const struct span_task *task) {
         return importance;
     importance.weights = xcalloc(members->count, sizeof *importance.weights);
     for (size_t i = 0; i < members->count; i++) {
-        struct problem problem;
-        struct error ignored;
-        if (span_problem(&task->span, members->items[i].point, &problem, &ignored))
-            importance.weights[i] = (double)members->items[i].count * problem_rough_us(&problem);
+        importance.weights[i] = members->items[i].weight_us;
         total_us += importance.weights[i];
     }
     for (size_t i = 0; i < members->count; i++)

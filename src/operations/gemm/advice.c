@@ -91,6 +91,28 @@ bool gemm_peak(const struct problem *problem, int64_t size, struct problem *peak
     return true;
 }
 
+/* Of dense operands. A consumer card of the same architecture may have half of these. */
+static const struct arithmetic {
+    int64_t arch;
+    double f16, f32, f64; /* the first is on tensor cores, and the last too where they can */
+} arithmetics[] = {
+    {70, 1024, 128, 64}, {75, 1024, 128, 4},   {80, 2048, 128, 128},  {86, 1024, 256, 4},
+    {89, 1024, 256, 4},  {90, 4096, 256, 256}, {100, 8192, 256, 128}, {120, 1024, 256, 4},
+};
+
+double gemm_flops_per_clock(const struct problem *problem, int64_t arch) {
+    struct gemm_types types = gemm_types_of(gemm_of(problem));
+    int bytes = types.shortcut > SHORTCUT_TF32 ? 2 : dtype_bytes(types.a);
+    for (size_t i = 0; i < COUNT_OF(arithmetics); i++) {
+        const struct arithmetic *of = &arithmetics[i];
+        if (of->arch == arch)
+            return bytes == 8                      ? of->f64
+                   : bytes == 4 && !types.shortcut ? of->f32
+                                                   : of->f16 * 2 / bytes;
+    }
+    return 0;
+}
+
 void gemm_hints(const struct problem *problem, struct strings *hints) {
     const struct gemm *g = gemm_of(problem);
     bool swapped = g->order == ORDER_ROW;

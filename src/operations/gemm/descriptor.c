@@ -238,5 +238,6 @@ const struct operation gemm_operation = {
     .recipe_makers = gemm_recipe_makers,
     .variants = gemm_variants,
     .peak = gemm_peak,
+    .flops_per_clock = gemm_flops_per_clock,
     .hints = gemm_hints,
 };

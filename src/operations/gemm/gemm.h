@@ -91,6 +91,7 @@ void gemm_constants(const struct problem *problem, struct constants *out);
 bool gemm_call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
                      struct error *error);
 int gemm_variants(const struct problem *problem, struct variant *variants);
+double gemm_flops_per_clock(const struct problem *problem, int64_t arch);
 bool gemm_peak(const struct problem *problem, int64_t size, struct problem *peak);
 void gemm_hints(const struct problem *problem, struct strings *hints);
 extern const struct loop gemm_loops[];

@@ -1,0 +1,218 @@
+#include "top/tracing.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "preload/called.h"
+#include "top/kernel_names.h"
+
+#define CUDA_INJECTION "CUDA_INJECTION64_PATH"
+#define NVTX_INJECTION "NVTX_INJECTION64_PATH"
+#define NOTABLE_LOSS 0.01 /* of all launches */
+enum { MOST_STEPS = 512, LAG_US = 2 * TABLE_INTERVAL_US };
+
+struct known_total {
+    int64_t kernel, problem, range; /* the kernel is 0 until the total has been seen */
+    int64_t before[SUM_COUNT];      /* at the last reset */
+};
+
+static int64_t realtime_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+bool tracing_open(struct tracing *tracing, char *const *command, struct error *error) {
+    struct strbuf line = {0};
+    for (char *const *word = command; *word; word++) {
+        strbuf_add(&line, word == command ? "" : " ");
+        strbuf_add_shell_word(&line, *word);
+    }
+    *tracing = (struct tracing){.trace.command = strbuf_take(&line), .opened_us = realtime_us()};
+    if (!exchange_file_open(&tracing->exchange, &(struct strbuf){0}, error))
+        return false;
+    tracing->exchange.exchange->itemises = true;
+    tracing->path = xasprintf("%s/trace", tracing->exchange.folder);
+    tracing->file = exchange_file_map_new(tracing->path, sizeof *tracing->file, error);
+    Dl_info ours;
+    if (tracing->file && dladdr(dlsym(RTLD_DEFAULT, "cuptiSubscribe"), &ours))
+        TEXT_COPY(tracing->file->table.cupti_path, ours.dli_fname);
+    return tracing->file != NULL;
+}
+
+/* An outer kernrank's gives way, since it is the same library. */
+static const char *other_injection(const char *variable) {
+    const char *path = getenv(variable);
+    return path && *path && !strstr(path, PRELOAD_LIBRARY) ? path : NULL;
+}
+
+struct strings tracing_settings(const struct tracing *tracing) {
+    struct strings settings = exchange_file_settings(&tracing->exchange);
+    if (other_injection(CUDA_INJECTION))
+        return settings;
+    VEC_PUSH(&settings, xasprintf(TRACE_VARIABLE "=%s", tracing->path));
+    VEC_PUSH(&settings, xasprintf(CUDA_INJECTION "=%s", tracing->exchange.library));
+    if (!other_injection(NVTX_INJECTION))
+        VEC_PUSH(&settings, xasprintf(NVTX_INJECTION "=%s", tracing->exchange.library));
+    return settings;
+}
+
+static int64_t kernel_of(struct tracing *tracing, const struct table_total *total) {
+    const char *symbol = total->name ? table_name(&tracing->file->table, total->name)
+                                     : "kernels for which the table had no room";
+    size_t at;
+    if (strmap_number(&tracing->kernels, symbol, &at)) {
+        char *name = kernel_name_demangled(symbol);
+        VEC_PUSH(&tracing->trace.kernels,
+                 (struct trace_kernel){name, kernel_name_shortened(name), total->kind});
+    }
+    return (int64_t)at + 1;
+}
+
+static int64_t problem_of(struct tracing *tracing, uint32_t number) {
+    struct problem problem;
+    size_t at;
+    if (!number || number > LEDGER_ENTRIES ||
+        !called_from_ledger(&tracing->file->problems.entries[number - 1], &problem))
+        return 0;
+    SCOPED_PTR char *key = problem_text(&problem, PROBLEM_CANONICAL);
+    problem.count = 1;
+    if (strmap_number(&tracing->problems, key, &at))
+        VEC_PUSH(&tracing->trace.problems, problem);
+    return (int64_t)at + 1;
+}
+
+static int64_t range_of(struct tracing *tracing, uint32_t number) {
+    const char *name = table_name(&tracing->file->table, number);
+    size_t at;
+    if (!*name)
+        return 0;
+    if (strmap_number(&tracing->ranges, name, &at))
+        strings_add(&tracing->trace.ranges, name);
+    return (int64_t)at + 1;
+}
+
+static const struct table_total *table_total_at(const struct tracing *tracing, size_t at) {
+    return at ? &tracing->file->table.totals[at - 1] : &tracing->file->table.rest;
+}
+
+static void add_total(struct tracing *tracing, const struct table_total *from,
+                      struct known_total *known) {
+    int64_t sums[SUM_COUNT];
+    for (int sum = 0; sum < SUM_COUNT; sum++)
+        sums[sum] = from->sums[sum] - known->before[sum];
+    if (sums[SUM_CALLS] <= 0)
+        return;
+    if (!known->kernel) {
+        known->kernel = kernel_of(tracing, from);
+        known->problem = problem_of(tracing, from->problem);
+        known->range = range_of(tracing, from->range);
+    }
+    const atomic_int_least32_t *shape = from->shape;
+    VEC_PUSH(&tracing->trace.totals, (struct trace_total){known->kernel,
+                                                          known->problem,
+                                                          known->range,
+                                                          sums[SUM_CALLS],
+                                                          sums[SUM_REPLAYS],
+                                                          sums[SUM_FIRSTS],
+                                                          sums[SUM_BYTES],
+                                                          (double)sums[SUM_NS] / 1e3,
+                                                          {shape[0], shape[1], shape[2]},
+                                                          {shape[3], shape[4], shape[5]},
+                                                          shape[6],
+                                                          shape[7],
+                                                          from->shapes_vary});
+}
+
+static void extend_known(struct tracing *tracing) {
+    size_t count = tracing->file->table.total_count;
+    while (tracing->known.count <= LESSER(count, TABLE_TOTALS))
+        VEC_PUSH(&tracing->known, (struct known_total){0});
+}
+
+/* A step at either end may cover less than its whole interval. */
+static void update_busy(struct tracing *tracing, bool has_ended) {
+    const struct trace_table *table = &tracing->file->table;
+    struct trace *trace = &tracing->trace;
+    int64_t from_us = GREATER(tracing->since_us, table->first_us);
+    int64_t to_us = has_ended ? table->last_us : GREATER(table->last_us, realtime_us() - LAG_US);
+    trace->busy.count = 0;
+    trace->elapsed_us = table->first_us && to_us > from_us ? (double)(to_us - from_us) : 0;
+    trace->busy_us = fmin((double)(table->busy_us - tracing->busy_before_us), trace->elapsed_us);
+    int64_t end = ceil_div(to_us, TABLE_INTERVAL_US);
+    int64_t first = GREATER(from_us / TABLE_INTERVAL_US, end - TABLE_INTERVALS / 2);
+    int64_t each = ceil_div(end - first, MOST_STEPS);
+    for (int64_t at = first; trace->elapsed_us > 0 && at < end; at += each) {
+        int64_t busy_us = 0, step_us = LESSER((at + each) * TABLE_INTERVAL_US, to_us) -
+                                       GREATER(at * TABLE_INTERVAL_US, from_us);
+        for (int64_t interval = at; interval < at + each; interval++)
+            busy_us += table_busy_us(table, interval);
+        VEC_PUSH(&trace->busy, fmin(round(1e3 * (double)busy_us / (double)step_us) / 1e3, 1));
+    }
+}
+
+static void update_remarks(struct tracing *tracing, bool has_ended) {
+    const struct trace_table *table = &tracing->file->table;
+    struct strings *remarks = &tracing->trace.remarks;
+    int64_t untimed = table->untimed, calls = 0;
+    for (size_t i = 0; i < tracing->known.count; i++)
+        calls += table_total_at(tracing, i)->sums[SUM_CALLS];
+    strings_free(remarks);
+    if (other_injection(CUDA_INJECTION))
+        VEC_PUSH(remarks,
+                 xasprintf("nothing is traced: another tool holds CUPTI, by $" CUDA_INJECTION "=%s",
+                           other_injection(CUDA_INJECTION)));
+    if (table->failures)
+        VEC_PUSH(remarks,
+                 xasprintf("%s: %.*s",
+                           table->tracers ? "not every process is traced" : "nothing is traced",
+                           (int)sizeof table->failure, table->failure));
+    if (has_ended && (double)untimed > NOTABLE_LOSS * (double)calls)
+        VEC_PUSH(remarks,
+                 xasprintf("%" PRId64 " launch%s missing: a process ended abruptly, or another "
+                           "tool took CUPTI, such as the program's own profiler",
+                           untimed, untimed == 1 ? " is" : "es are"));
+}
+
+void tracing_update(struct tracing *tracing, bool has_ended) {
+    const struct table_gpu *gpu = &tracing->file->table.gpu;
+    struct trace *trace = &tracing->trace;
+    if (tracing->file->table.has_gpu) {
+        trace->gpu = (struct trace_gpu){"", gpu->arch, gpu->sm_count, gpu->clock_khz,
+                                        INT64_C(2000) * gpu->memory_khz * gpu->memory_bus_bits / 8};
+        TEXT_COPY(trace->gpu.name, gpu->name);
+    }
+    extend_known(tracing);
+    trace->totals.count = 0;
+    for (size_t i = 0; i < tracing->known.count; i++)
+        add_total(tracing, table_total_at(tracing, i), &tracing->known.items[i]);
+    update_busy(tracing, has_ended);
+    update_remarks(tracing, has_ended);
+}
+
+void tracing_reset(struct tracing *tracing) {
+    extend_known(tracing);
+    for (size_t i = 0; i < tracing->known.count; i++)
+        for (int sum = 0; sum < SUM_COUNT; sum++)
+            tracing->known.items[i].before[sum] = table_total_at(tracing, i)->sums[sum];
+    tracing->busy_before_us = tracing->file->table.busy_us;
+    tracing->since_us = GREATER(tracing->file->table.last_us, realtime_us() - LAG_US);
+}
+
+void tracing_close(struct tracing *tracing) {
+    if (tracing->file)
+        munmap(tracing->file, sizeof *tracing->file);
+    if (tracing->path)
+        unlink(tracing->path);
+    free(tracing->path);
+    exchange_file_close(&tracing->exchange);
+    trace_free(&tracing->trace);
+    VEC_FREE(&tracing->known);
+    strmap_free(&tracing->kernels);
+    strmap_free(&tracing->problems);
+    strmap_free(&tracing->ranges);
+    *tracing = (struct tracing){0};
+}

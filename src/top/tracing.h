@@ -1,0 +1,32 @@
+/* kernrank's side of tracing a command: the files and variables that the command needs, and its
+ * trace so far. The caller starts the command. */
+#ifndef KERNRANK_TOP_TRACING_H
+#define KERNRANK_TOP_TRACING_H
+
+#include "base/strmap.h"
+#include "preload/exchange_file.h"
+#include "preload/trace_file.h"
+#include "top/trace.h"
+
+/* All zeros is a closed one. */
+struct tracing {
+    struct trace trace;
+    struct exchange_file exchange; /* it counts the command's calls, and replaces none */
+    struct trace_file *file;
+    char *path;
+    struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */
+    struct strmap kernels, problems, ranges;              /* their positions in the trace */
+    int64_t opened_us, since_us, busy_before_us;
+};
+
+/* Close it whether or not this succeeds. */
+bool tracing_open(struct tracing *tracing, char *const *command, struct error *error);
+/* NAME=VALUE of the variables that the command needs. */
+struct strings tracing_settings(const struct tracing *tracing);
+/* Brings the trace up to date. It lags behind the GPU by a few tenths of a second. */
+void tracing_update(struct tracing *tracing, bool has_ended);
+/* Forgets the time and the calls so far. */
+void tracing_reset(struct tracing *tracing);
+void tracing_close(struct tracing *tracing);
+
+#endif
