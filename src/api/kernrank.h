@@ -64,8 +64,8 @@ const char *kernrank_results_notices(const kernrank_results *results);
 /* The problems that have a winner, each as a whole line in the form of kernrank_plan_problem. A
  * range table gives its largest. */
 const char *kernrank_results_problems(const kernrank_results *results);
-/* Whether a profile or a report lists the calls of kernrank_plan_pass. If not, they can be spared.
- */
+/* Whether a profile, a report or a trace lists the calls of kernrank_plan_pass. If not, they can be
+ * spared. */
 int kernrank_results_want_passes(const kernrank_results *results);
 /* Plans keep what they need, so they may be freed before or after. Kernels that have run stay
  * loaded, since graphs may hold them. NULL is allowed. */
@@ -158,6 +158,10 @@ enum kernrank_reason {
  * profile while recording, and with this reason for `apply --report`. It does nothing with results
  * that were loaded. */
 void kernrank_plan_pass(kernrank_plan *plan, enum kernrank_reason reason);
+/* What this thread launches between these two is one call of the problem, for `top` and for the
+ * times that `record` writes. They go around the caller's own kernel, and do nothing untraced. */
+void kernrank_plan_begin(const kernrank_plan *plan);
+void kernrank_plan_end(const kernrank_plan *plan);
 /* As kernrank_plan_run, but the call is not counted: for timing the winner against that kernel. */
 enum kernrank_status kernrank_plan_rehearse(kernrank_plan *plan, void *const *operands,
                                             void *stream);

@@ -232,6 +232,22 @@ static enum kernrank_status serve(const kernrank_plan *plan, struct call *call) 
     return message_set(KERNRANK_MISS, "%s", reason_of(call, room));
 }
 
+static void enter_problem(const kernrank_plan *plan, const struct call *call) {
+    if (plan->results->tracer.enter)
+        plan->results->tracer.enter(plan->is_gemm ? &(struct ledger_problem){.gemm = call->gemm}
+                                                  : &plan->counted);
+}
+
+void kernrank_plan_begin(const kernrank_plan *plan) {
+    if (plan)
+        enter_problem(plan, &plan->call);
+}
+
+void kernrank_plan_end(const kernrank_plan *plan) {
+    if (plan && plan->results->tracer.leave)
+        plan->results->tracer.leave();
+}
+
 static enum kernrank_status run(const kernrank_plan *plan, void *const *operands, void *stream,
                                 bool is_counted) {
     if (!plan || !operands)
@@ -255,7 +271,11 @@ static enum kernrank_status run(const kernrank_plan *plan, void *const *operands
         call.verdict = VERDICT_NO_CONTEXT;
         status = message_set(KERNRANK_FAILED, "GPU %d can no longer be used", plan->device);
     } else {
+        if (is_counted)
+            enter_problem(plan, &call);
         status = serve(plan, &call);
+        if (is_counted)
+            kernrank_plan_end(plan);
         machine_leave(&visit);
     }
     if (is_counted)

@@ -9,7 +9,7 @@
 static kernrank_results *results_new(struct mapping mapping, enum kernrank_mode mode,
                                      const char *notices) {
     kernrank_results *results = xcalloc(1, sizeof *results);
-    *results = (kernrank_results){1, mode, mapping, xstrdup(notices)};
+    *results = (kernrank_results){1, mode, mapping, xstrdup(notices), tracer_find()};
     return results;
 }
 
@@ -67,7 +67,8 @@ const char *kernrank_results_problems(const kernrank_results *results) {
 }
 
 int kernrank_results_want_passes(const kernrank_results *results) {
-    return results && results->mode != KERNRANK_LOADED && results->mapping.exchange->itemises;
+    return results && results->mode != KERNRANK_LOADED &&
+           (results->mapping.exchange->itemises || results->tracer.enter);
 }
 
 void kernrank_results_free(kernrank_results *results) {

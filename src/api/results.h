@@ -3,6 +3,7 @@
 #define KERNRANK_API_RESULTS_H
 
 #include "api/message.h"
+#include "api/tracer.h"
 #include "preload/library/mapping.h"
 
 struct kernrank_results {
@@ -10,6 +11,7 @@ struct kernrank_results {
     enum kernrank_mode mode;
     struct mapping mapping;
     char *notices;
+    struct process_tracer tracer;
 };
 
 #endif

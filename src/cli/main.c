@@ -13,6 +13,7 @@ static int (*const commands[COMMAND_COUNT])(struct options *options) = {
     [COMMAND_DISPATCH] = command_dispatch,
     [COMMAND_IMPORT] = command_import,
     [COMMAND_EXPORT] = command_export,
+    [COMMAND_TOP] = command_top,
     [COMMAND_RECORD] = command_record,
     [COMMAND_TUNE] = command_tune,
     [COMMAND_APPLY] = command_apply,

@@ -55,7 +55,8 @@ static bool have_one_shape(const struct trace_total *a, const struct trace_total
 }
 
 static struct trace_row row_of(const struct trace *trace, enum trace_grouping grouping,
-                               const struct keyed_total *first, const struct keyed_total *end) {
+                               const double *problem_us, const struct keyed_total *first,
+                               const struct keyed_total *end) {
     const struct trace_total *longest = first->total;
     struct trace_row row = {first->key, longest, &trace->kernels.items[longest->kernel - 1]};
     bool has_one_problem = longest->problem, has_one_range = longest->range;
@@ -78,7 +79,8 @@ static struct trace_row row_of(const struct trace *trace, enum trace_grouping gr
     row.problem = has_one_problem ? &trace->problems.items[longest->problem - 1] : NULL;
     row.range = has_one_range ? trace->ranges.items[longest->range - 1] : NULL;
     row.rate = row.limit_share = row.headroom_us = (double)NAN;
-    if (grouping == GROUP_PROBLEM && row.problem && problem_calls) {
+    if (row.problem && problem_calls &&
+        (grouping == GROUP_PROBLEM || row.time_us >= problem_us[longest->problem] * (1 - 1e-9))) {
         row.graph_calls =
             llround((double)problem_calls * (double)row.graph_calls / (double)row.calls);
         row.calls = problem_calls;
@@ -103,16 +105,19 @@ static int longest_first(const void *left, const void *right) {
 struct trace_rows trace_rows_of(const struct trace *trace, enum trace_grouping grouping) {
     SCOPED_VEC(keyed_totals VEC_OF(struct keyed_total)) keyed = {0};
     struct trace_rows rows = {0};
+    SCOPED_PTR double *problem_us = xcalloc(trace->problems.count + 1, sizeof *problem_us);
     double all_us = trace_time_us(trace);
     for (size_t i = 0; i < trace->totals.count; i++) {
         const struct trace_total *total = &trace->totals.items[i];
+        problem_us[total->problem] += total->time_us;
         VEC_PUSH(&keyed, (struct keyed_total){trace_row_key(total, grouping), total});
     }
     VEC_SORT(&keyed, by_key_then_time);
     for (size_t first = 0, end = 0; first < keyed.count; first = end) {
         while (end < keyed.count && keyed.items[end].key == keyed.items[first].key)
             end++;
-        struct trace_row row = row_of(trace, grouping, keyed.items + first, keyed.items + end);
+        struct trace_row row =
+            row_of(trace, grouping, problem_us, keyed.items + first, keyed.items + end);
         row.share = row.time_us / all_us;
         VEC_PUSH(&rows, row);
     }

@@ -23,8 +23,9 @@ struct trace_row {
     int64_t calls, graph_calls; /* those of the problem in a problem's row; otherwise launches */
     double time_us, share;
     double problem_us; /* the part of the time that is of any problem, and so can be tuned */
-    /* Of a problem's row: as column_rate gives it; the share of the GPU's nominal limit; and the
-     * time that reaching the limit would save. A copy or memset has a rate in GB/s. */
+    /* Of a row that is all of a problem: as column_rate gives it; the share of the GPU's nominal
+     * limit; and the time that reaching the limit would save. A copy or memset has a rate in GB/s.
+     */
     double rate, limit_share, headroom_us;
 };
 struct trace_rows VEC_OF(struct trace_row);

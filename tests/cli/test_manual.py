@@ -16,6 +16,7 @@ COMMAND_PAGES = {
     "dispatch": "kernrank-dispatch.1",
     "export": "kernrank-export.1",
     "import": "kernrank-import.1",
+    "top": "kernrank-top.1",
     "record": "kernrank-apply.1",
     "apply": "kernrank-apply.1",
 }

@@ -11,6 +11,7 @@
 #include "formats/profile.h"
 #include "results/disturbance.h"
 #include "results/results_file.h"
+#include "top/trace.h"
 
 static bool is_file(const char *word) {
     struct stat status;
@@ -135,6 +136,8 @@ static bool add_profile(struct options *options, size_t at, struct problems *pro
 
 static bool load_results(const char *path, struct board *board, struct error *error) {
     size_t torn;
+    if (trace_recognises(path))
+        return error_set(error, "%s is a trace: show takes one, and compare takes two", path);
     if (!results_file_load(strcmp(path, "-") ? path : "/dev/stdin", board, &torn, error))
         return false;
     if (torn)
@@ -212,4 +215,19 @@ bool command_input_check_new_output(const struct options *options, struct error 
     return file_check_unlocked(path, error) &&
            (options->force || !status.st_size ||
             error_set(error, "%s: the file exists; add --force to replace it", path));
+}
+
+static bool may_write(const char *path, struct error *error) {
+    return access(path, W_OK) == 0 || error_from_errno(error, path);
+}
+
+bool command_input_check_writable(const struct options *options, struct error *error) {
+    const char *path = options->output_path;
+    struct stat status;
+    if (!path)
+        return true;
+    SCOPED_PTR char *folder = file_folder_of(path);
+    bool exists = stat(path, &status) == 0;
+    return command_input_check_new_output(options, error) && (!exists || may_write(path, error)) &&
+           ((exists && !S_ISREG(status.st_mode)) || may_write(folder, error));
 }

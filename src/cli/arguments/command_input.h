@@ -26,5 +26,7 @@ bool command_input_check_output(const struct options *options, struct error *err
 /* Also refuses a folder, a file that is being written, and without --force a file that holds
  * anything. */
 bool command_input_check_new_output(const struct options *options, struct error *error);
+/* And one that could not be written, before a command runs that may take hours. */
+bool command_input_check_writable(const struct options *options, struct error *error);
 
 #endif

@@ -6,12 +6,13 @@ const struct command_words command_table[COMMAND_COUNT] = {
     [COMMAND_WORKSTATION] = {"", "[INPUT]", "the workstation; acts as run without a terminal"},
     [COMMAND_RUN] = {"run", "INPUT", "rank without a screen"},
     [COMMAND_LIST] = {"list", "INPUT", "print the expanded problems"},
-    [COMMAND_SHOW] = {"show", "RESULTS...", "open saved results"},
+    [COMMAND_SHOW] = {"show", "RESULTS...", "open saved results, or a trace"},
     [COMMAND_REPLAY] = {"replay", "RESULTS...", "race the saved winners against today's default"},
     [COMMAND_COMPARE] = {"compare", "OLD NEW", "faster, slower or same, for each problem"},
     [COMMAND_DISPATCH] = {"dispatch", "RESULTS...", "print tables from sizes to winners"},
     [COMMAND_IMPORT] = {"import", "FILE...", "print a profile made from other tools' files"},
     [COMMAND_EXPORT] = {"export", "RESULTS...", "print the winners and their tables as source"},
+    [COMMAND_TOP] = {"top", "-- COMMAND...", "show where a command's GPU time goes"},
     [COMMAND_RECORD] = {"record", "-o PROFILE -- COMMAND...",
                         "write the problems that a command calls"},
     [COMMAND_TUNE] = {"tune", "-o RESULTS -- COMMAND...",
@@ -31,5 +32,5 @@ enum command_id command_table_find(const char *word) {
 }
 
 bool command_table_runs_application(enum command_id id) {
-    return id == COMMAND_RECORD || id == COMMAND_TUNE || id == COMMAND_APPLY;
+    return id == COMMAND_TOP || id == COMMAND_RECORD || id == COMMAND_TUNE || id == COMMAND_APPLY;
 }

@@ -4,6 +4,7 @@
 #include "cli/arguments/options.h"
 #include "device/cublas_copy.h"
 #include "dispatch/pin.h"
+#include "top/rows.h"
 
 #define ONLY(command) (1U << COMMAND_##command)
 #define RANKING (ONLY(RUN) | ONLY(REPLAY))
@@ -13,6 +14,7 @@
 #define WITH_SCREEN (LIKE_RUN | ONLY(WORKSTATION))
 #define WITH_SETTINGS (WITH_SCREEN | ONLY(SELFTEST))
 #define PRINTING (LIKE_RUN | ONLY(SHOW) | ONLY(COMPARE) | ONLY(DISPATCH) | ONLY(DEVICES))
+#define WITH_TRACES (ONLY(TOP) | ONLY(SHOW) | ONLY(COMPARE))
 #define WITH_TABLES (ONLY(DISPATCH) | ONLY(EXPORT)) /* the commands that build dispatch tables */
 #define WITH_SPANS (ONLY(RUN) | ONLY(LIST) | ONLY(TUNE))
 #define ANY_COMMAND (~0U)
@@ -152,6 +154,8 @@ static const struct choice assumptions[] = {
 };
 static const struct field assume_field = {"assume", FIELD_CHOICE, AT(assumed), "nothing",
                                           .choices = assumptions};
+static const struct field group_field = {"group", FIELD_CHOICE, AT(grouping), "problem",
+                                         .choices = trace_groupings};
 static const struct field rank_field = {"rank", FIELD_INTEGER, AT(rows)};
 static const struct field total_field = {"total-budget", FIELD_REAL, AT(total_budget_s),
                                          .least = 0.001, .most = 1e8};
@@ -163,16 +167,18 @@ static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatc
                                             "extend", .choices = past_end_choices};
 
 static const struct flag own_flags[] = {
-    {"output", "FILE", "write the results, profile or header here",
-     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_text, AT(output_path),
-     'o'},
+    {"output", "FILE", "write the results, profile, trace or header here",
+     RACING | ONLY(TOP) | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_text,
+     AT(output_path), 'o'},
     {"resume", NULL, "go on with that file, doing only the rest", RACING | ONLY(TUNE), set_true,
      AT(resume)},
     {"force", NULL, "replace that file",
-     RACING | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_true, AT(force)},
-    {"format", "FORMAT", "how to print", PRINTING, set_field, .field = &format_field},
-    {"rank", "ROWS", "rows to print for each problem; 0 for all", WITH_SCREEN | ONLY(SHOW),
-     set_field, .letter = 'r', .field = &rank_field},
+     RACING | ONLY(TOP) | WITH_TABLES | ONLY(IMPORT) | ONLY(RECORD) | ONLY(TUNE), set_true,
+     AT(force)},
+    {"format", "FORMAT", "how to print", PRINTING | ONLY(TOP), set_field, .field = &format_field},
+    {"rank", "ROWS", "rows to print for each problem, or of a trace; 0 for all",
+     WITH_SCREEN | WITH_TRACES, set_field, .letter = 'r', .field = &rank_field},
+    {"group", "WORD", "what makes a row of a trace", WITH_TRACES, set_field, .field = &group_field},
     {"kernel", "FILE", "race this kernel file too, or find one that has moved; may be repeated",
      WITH_SETTINGS | WITH_TABLES | ONLY(APPLY) | ONLY(TUNE), add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
@@ -219,6 +225,8 @@ static const struct flag own_flags[] = {
      ONLY(EXPORT), set_true, AT(binaries)},
     {"assume", "WHAT", "export, apply: also take kernels that assume this",
      ONLY(EXPORT) | ONLY(APPLY), set_field, .field = &assume_field},
+    {"no-trace", NULL, "record, tune: only count calls, and leave CUPTI to the command",
+     ONLY(RECORD) | ONLY(TUNE), set_true, AT(no_trace)},
     {"report", NULL, "apply: list the calls replaced and passed through, with reasons", ONLY(APPLY),
      set_true, AT(report)},
     {"check", NULL, "apply: compare each winner with the library on its first call", ONLY(APPLY),

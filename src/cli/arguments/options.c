@@ -124,8 +124,8 @@ static bool check_together(const struct options *options, struct error *error) {
     if (options->total_budget_s > 0 && flags_named(&options->flags, "budget")->given)
         return error_set(error,
                          "--budget is for each problem and --total-budget for all; choose one");
-    if (options->format == FORMAT_CUGEMMPROF &&
-        (id == COMMAND_COMPARE || id == COMMAND_DISPATCH || id == COMMAND_DEVICES))
+    if (options->format == FORMAT_CUGEMMPROF && (id == COMMAND_COMPARE || id == COMMAND_DISPATCH ||
+                                                 id == COMMAND_DEVICES || id == COMMAND_TOP))
         return error_set(error, "--format cugemmprof prints rankings, not the output of %s",
                          command_table[id].name);
     return true;
@@ -138,7 +138,7 @@ static bool check_operands(const struct options *options, struct error *error) {
     if (command_table_runs_application(id) && !options->application)
         return error_set(error, "%s needs a command after --: kernrank %s %s", command->name,
                          command->name, command->operands);
-    bool records = id == COMMAND_RECORD || id == COMMAND_TUNE;
+    bool records = command_table_runs_application(id) && id != COMMAND_APPLY;
     if (count && (!*command->operands || records))
         return error_set(error, "%s takes no operand such as \"%.60s\"%s", command->name,
                          options->words.items[0], records ? " before --" : "");

@@ -37,7 +37,7 @@ struct options {
     struct flags flags;
     struct strings words;   /* the operands, without the command */
     size_t words_before_vs; /* of compare; 1 without --vs */
-    char **application;     /* of record, tune and apply: what follows "--", if anything */
+    char **application;     /* of top, record, tune and apply: what follows "--", if anything */
     bool help, version;
 
     /* What command_input.h makes of the operands: a spec or paths, and neither if there is none. */
@@ -55,6 +55,7 @@ struct options {
     struct strings kernel_paths, candidates;
     enum format format;
     int64_t rows;
+    int grouping;          /* enum trace_grouping */
     double total_budget_s; /* 0 for none */
     int64_t shard, shard_count;
 
@@ -63,7 +64,7 @@ struct options {
     bool measure;
 
     double margin_percent;
-    bool vs, retune, report, check, no_graph_scratch, gpu_bound, quick;
+    bool vs, retune, report, check, no_graph_scratch, gpu_bound, no_trace, quick;
     const char *from, *types, *tokens;
     int export_to;
     int assumed; /* enum trait */

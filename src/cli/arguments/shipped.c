@@ -14,6 +14,7 @@ static const struct place {
 } places[] = {
     {SHIPPED_PROFILES, "profiles", ".profile"},
     {SHIPPED_RESULTS, "profiles/recorded", ".results"},
+    {SHIPPED_TRACES, "profiles/recorded", ".trace"},
     {SHIPPED_KERNELS, "profiles/kernels", ".cu"},
 };
 
@@ -21,7 +22,9 @@ unsigned shipped_kinds_for(enum command_id command) {
     const char *operands = command_table[command].operands;
     if (strstr(operands, "INPUT") || command == COMMAND_REPLAY)
         return SHIPPED_PROFILES | SHIPPED_RESULTS;
-    return strstr(operands, "RESULTS") || command == COMMAND_COMPARE ? SHIPPED_RESULTS : 0;
+    if (command == COMMAND_SHOW || command == COMMAND_COMPARE)
+        return SHIPPED_RESULTS | SHIPPED_TRACES;
+    return strstr(operands, "RESULTS") ? SHIPPED_RESULTS : 0;
 }
 
 static void list_place(const struct place *place, struct strings *names) {

@@ -1,11 +1,16 @@
-/* The profiles, results and kernels that come with the program, which a command line may name
- * without folder or suffix: "tour", "h200-gemm", "row_sum". */
+/* The profiles, results, traces and kernels that come with the program, which a command line may
+ * name without folder or suffix: "tour", "h200-gemm", "row_sum". */
 #ifndef KERNRANK_CLI_ARGUMENTS_SHIPPED_H
 #define KERNRANK_CLI_ARGUMENTS_SHIPPED_H
 
 #include "cli/arguments/options.h"
 
-enum shipped_kind { SHIPPED_PROFILES = 1, SHIPPED_RESULTS = 2, SHIPPED_KERNELS = 4 }; /* bits */
+enum shipped_kind {
+    SHIPPED_PROFILES = 1,
+    SHIPPED_RESULTS = 2,
+    SHIPPED_KERNELS = 4,
+    SHIPPED_TRACES = 8
+}; /* bits */
 
 /* The kinds that may stand among a command's operands. */
 unsigned shipped_kinds_for(enum command_id command);

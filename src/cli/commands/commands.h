@@ -16,6 +16,7 @@ int command_compare(struct options *options);
 int command_dispatch(struct options *options);
 int command_import(struct options *options);
 int command_export(struct options *options);
+int command_top(struct options *options);
 int command_record(struct options *options);
 int command_tune(struct options *options);
 int command_apply(struct options *options);

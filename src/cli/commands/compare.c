@@ -1,8 +1,10 @@
-/* kernrank compare: faster, slower or same, for each problem of two sets of results. */
+/* kernrank compare: faster, slower or same, for each problem of two sets of results; or two traces
+ * side by side. */
 #include <math.h>
 
 #include "cli/commands/commands.h"
 #include "cli/printing/listing.h"
+#include "cli/printing/trace_printer.h"
 #include "results/columns.h"
 #include "results/compare.h"
 
@@ -100,7 +102,25 @@ static int print_comparison(const struct options *options, const struct board *b
     return EXIT_BAD_USE;
 }
 
+static int compare_traces(const struct options *options) {
+    SCOPED(trace) before = {0}, after = {0};
+    struct error error;
+    if (!trace_load(options->words.items[0], &before, &error) ||
+        !trace_load(options->words.items[1], &after, &error))
+        return output_fail(&error);
+    if (!before.totals.count || !after.totals.count) {
+        output_notice("%s has no GPU work", options->words.items[before.totals.count != 0]);
+        return EXIT_BAD_USE;
+    }
+    trace_print_comparison(options, &before, &after);
+    return trace_time_us(&after) > trace_time_us(&before) * (1 + options->margin_percent / 100)
+               ? EXIT_FINDING
+               : EXIT_DONE;
+}
+
 int command_compare(struct options *options) {
+    if (options->words.count == 2 && trace_recognises(options->words.items[0]))
+        return compare_traces(options);
     struct strings old = {options->words.items, options->words_before_vs};
     struct strings now = {old.items + old.count, options->words.count - old.count};
     SCOPED(board) before = {0}, after = {0};

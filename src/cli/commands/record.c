@@ -1,7 +1,6 @@
 /* kernrank record: a profile of the problems that a command calls. */
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "cli/commands/commands.h"
@@ -9,9 +8,8 @@
 #include "device/devices.h"
 
 /* Leaves the file alone while there is nothing to put in it. */
-static bool save(const struct recording *recording, const struct options *options, const char *path,
-                 struct error *error) {
-    SCOPED_PTR char *text = recording_profile(recording, options->application);
+static bool save(const struct recording *recording, const char *path, struct error *error) {
+    SCOPED_PTR char *text = recording_profile(recording);
     return !recording->problems.count || file_replace(path, text, strlen(text), error);
 }
 
@@ -19,7 +17,7 @@ static bool save(const struct recording *recording, const struct options *option
 static void save_meanwhile(const struct recording *so_far, void *context) {
     const struct options *options = context;
     struct error ignored;
-    save(so_far, options, options->output_path, &ignored);
+    save(so_far, options->output_path, &ignored);
 }
 
 static void advise_on_library(const struct recording *recording) {
@@ -34,17 +32,17 @@ static void advise_on_library(const struct recording *recording) {
 }
 
 /* The command may have run for days, and then filled the disk or removed the folder. */
-static void rescue(const struct recording *recording, const struct options *options) {
+static void rescue(const struct recording *recording) {
     struct error ignored;
-    SCOPED_PTR char *path = xasprintf("%s/rescued.profile", recording->file.folder);
-    if (save(recording, options, path, &ignored))
+    SCOPED_PTR char *path = xasprintf("%s/rescued.profile", recording->tracing.exchange.folder);
+    if (save(recording, path, &ignored))
         output_notice("the profile is in %s instead", path);
 }
 
 static bool conclude(const struct recording *recording, const struct options *options) {
     struct error error;
     size_t count = recording->problems.count;
-    bool saved = save(recording, options, options->output_path, &error);
+    bool saved = save(recording, options->output_path, &error);
     recording_explain(recording);
     if (!saved)
         output_notice("%s", error.text);
@@ -54,7 +52,7 @@ static bool conclude(const struct recording *recording, const struct options *op
         output_notice("%s: %zu problem%s from %" PRId64 " call%s", options->output_path, count,
                       count == 1 ? "" : "s", recording->calls, recording->calls == 1 ? "" : "s");
     if (!saved)
-        rescue(recording, options);
+        rescue(recording);
     else if (count && recording->cublas_path)
         advise_on_library(recording);
     return saved;
@@ -66,26 +64,17 @@ static bool is_stream(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-static bool may_write(const char *path, struct error *error) {
-    return access(path, W_OK) == 0 || error_from_errno(error, path);
-}
-
 static bool check_output(const struct options *options, struct error *error) {
     if (!options->output_path)
         return error_set(error, "record needs -o PROFILE");
-    const char *path = options->output_path;
-    SCOPED_PTR char *folder = file_folder_of(path);
-    return command_input_check_new_output(options, error) &&
-           (access(path, F_OK) != 0 || may_write(path, error)) &&
-           (is_stream(path) || may_write(folder, error));
+    return command_input_check_writable(options, error);
 }
 
 int command_record(struct options *options) {
     struct recording recording = {0};
     struct error error;
     if (!check_output(options, &error) ||
-        !recording_make(options->application,
-                        is_stream(options->output_path) ? NULL : save_meanwhile, options,
+        !recording_make(options, is_stream(options->output_path) ? NULL : save_meanwhile, options,
                         &recording, &error)) {
         recording_free(&recording);
         return output_fail(&error);

@@ -1,8 +1,9 @@
-/* kernrank show: saved results, printed or opened in the workstation. */
+/* kernrank show: saved results or a trace, printed or opened in the workstation. */
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
 #include "cli/printing/report.h"
+#include "cli/printing/trace_printer.h"
 #include "results/results_file.h"
 
 static bool suits_workstation(const struct options *options) {
@@ -27,9 +28,23 @@ static bool print_board(const struct options *options, const struct board *board
     return ok;
 }
 
+static int show_trace(const struct options *options) {
+    SCOPED(trace) trace = {0};
+    struct error error;
+    if (options->format == FORMAT_CUGEMMPROF)
+        error_set(&error, "--format cugemmprof prints rankings, not a trace");
+    if (options->format == FORMAT_CUGEMMPROF ||
+        !trace_load(options->words.items[0], &trace, &error))
+        return output_fail(&error);
+    trace_print(options, &trace);
+    return EXIT_DONE;
+}
+
 int command_show(struct options *options) {
     SCOPED(board) board = {0};
     struct error error;
+    if (options->words.count == 1 && trace_recognises(options->words.items[0]))
+        return show_trace(options);
     if (suits_workstation(options))
         return command_workstation(options);
     bool ok =

@@ -37,7 +37,7 @@ static void keep_profile(const struct options *options, const struct recording *
     SCOPED_PTR char *wanted = xasprintf("%s.profile", options->output_path);
     SCOPED_PTR char *path =
         access(wanted, F_OK) ? xstrdup(wanted) : file_unused_name(wanted, "-", "new");
-    SCOPED_PTR char *text = recording_profile(recording, options->application);
+    SCOPED_PTR char *text = recording_profile(recording);
     struct error error;
     if (file_replace(path, text, strlen(text), &error))
         output_notice("the recorded problems are in %s, which run --ranges takes", path);
@@ -124,7 +124,7 @@ int command_tune(struct options *options) {
     if (options->total_budget_s == 0 && !flags_named(&options->flags, "budget")->given)
         options->total_budget_s = USUAL_TOTAL_BUDGET_S;
     if (!check_output(options, &error) || !agenda_check_flags(options, &error) ||
-        !recording_make(options->application, NULL, NULL, &recording, &error))
+        !recording_make(options, NULL, NULL, &recording, &error))
         return output_fail(&error);
     if (!recording.end.started)
         return recording.end.status;

@@ -6,6 +6,11 @@
 #include "cli/running/application.h"
 #include "formats/profile.h"
 #include "preload/called.h"
+#include "results/columns.h"
+#include "top/rows.h"
+
+enum { LONGEST_COMMAND = 400, UNCOVERED_KERNELS = 5 };
+#define NOTABLE_SHARE 0.01
 
 static void remark(struct recording *recording, const char *verb, int64_t calls, const char *why) {
     if (calls)
@@ -13,8 +18,58 @@ static void remark(struct recording *recording, const char *verb, int64_t calls,
                                                 calls == 1 ? " is" : "s are", verb, why));
 }
 
-static void gather(struct recording *recording) {
-    const struct exchange *exchange = recording->file.exchange;
+/* The trace counts the calls that graphs replay, and the ledger those that the trace lost. */
+static void take_times(struct recording *recording) {
+    SCOPED_VEC(problems) traced = {0};
+    SCOPED(strmap) places = {0};
+    trace_problems(&recording->tracing.trace, &traced);
+    for (size_t i = 0; i < traced.count; i++) {
+        SCOPED_PTR char *key = problem_text(&traced.items[i], PROBLEM_CANONICAL);
+        strmap_link(&places, key, &traced.items[i]);
+    }
+    for (size_t i = 0; traced.count && i < recording->problems.count; i++) {
+        struct problem *problem = &recording->problems.items[i];
+        SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
+        const struct problem *twin = strmap_find(&places, key);
+        if (!twin)
+            continue;
+        recording->calls += GREATER(twin->count - problem->count, 0);
+        problem->count = GREATER(problem->count, twin->count);
+        problem->program_us = twin->program_us;
+    }
+}
+
+static int most_uncovered_first(const void *left, const void *right) {
+    const struct trace_row *a = left, *b = right;
+    return ORDER_OF(b->time_us - b->problem_us, a->time_us - a->problem_us);
+}
+
+static void remark_on_coverage(struct recording *recording) {
+    const struct trace *trace = &recording->tracing.trace;
+    SCOPED_VEC(trace_rows) rows = trace_rows_of(trace, GROUP_KERNEL);
+    double all_us = trace_time_us(trace), covered_us = 0;
+    for (size_t i = 0; i < trace->remarks.count; i++)
+        strings_add(&recording->remarks, trace->remarks.items[i]);
+    for (size_t i = 0; i < rows.count; i++)
+        covered_us += rows.items[i].problem_us;
+    VEC_SORT(&rows, most_uncovered_first);
+    size_t listed = 0;
+    while (listed < LESSER(rows.count, UNCOVERED_KERNELS) &&
+           rows.items[listed].time_us - rows.items[listed].problem_us > NOTABLE_SHARE * all_us)
+        listed++;
+    if (all_us > 0)
+        VEC_PUSH(&recording->remarks,
+                 xasprintf("the problems cover %.1f%% of the command's %s of GPU time%s",
+                           100 * covered_us / all_us, time_label(all_us).text,
+                           listed ? "; the largest of the rest are:" : ""));
+    for (const struct trace_row *row = rows.items; listed; row++, listed--)
+        VEC_PUSH(&recording->remarks,
+                 xasprintf("%6.1f%%  %.100s", 100 * (row->time_us - row->problem_us) / all_us,
+                           row->kernel->short_name));
+}
+
+static void gather(struct recording *recording, bool has_ended) {
+    const struct exchange *exchange = recording->tracing.exchange.exchange;
     const struct ledger *ledger = &exchange->ledger;
     recording->calls = ledger_total(ledger);
     recording->problems.count = 0;
@@ -28,6 +83,8 @@ static void gather(struct recording *recording) {
         varied += entry->scalars_vary ? problem.count : 0;
     }
     problems_merge(&recording->problems);
+    tracing_update(&recording->tracing, has_ended);
+    take_times(recording);
     strings_free(&recording->remarks);
     remark(recording, "written with alpha=1 beta=0", ledger->totals[VERDICT_DEVICE_SCALARS],
            verdict_text(VERDICT_DEVICE_SCALARS));
@@ -39,6 +96,7 @@ static void gather(struct recording *recording) {
                verdict_text((enum verdict)verdict));
     remark(recording, "left out", ledger->totals[VERDICT_OTHER_LIBRARY], "this cuBLAS is too old");
     remark(recording, "left out", ledger->unlisted, "there are too many distinct problems");
+    remark_on_coverage(recording);
     if (exchange->library_noted == LIBRARY_NOTED) {
         recording->cublas_version = exchange->library_version;
         recording->cublas_path = exchange->library_path;
@@ -49,26 +107,31 @@ struct watched_recording {
     struct recording *recording;
     recording_watcher *watch;
     void *context;
+    int64_t progress; /* grows with each call, and with the GPU's work */
 };
 
 static void tick(void *context) {
-    const struct watched_recording *watched = context;
+    struct watched_recording *watched = context;
     struct recording *recording = watched->recording;
-    if (ledger_total(&recording->file.exchange->ledger) == recording->calls)
+    int64_t progress = ledger_total(&recording->tracing.exchange.exchange->ledger) +
+                       recording->tracing.file->table.busy_us;
+    if (progress == watched->progress)
         return;
-    gather(recording);
+    watched->progress = progress;
+    gather(recording, false);
     watched->watch(recording, watched->context);
 }
 
-bool recording_make(char *const *command, recording_watcher *watch, void *context,
+bool recording_make(const struct options *options, recording_watcher *watch, void *context,
                     struct recording *recording, struct error *error) {
-    if (!exchange_file_open(&recording->file, &(struct strbuf){0}, error))
+    struct tracing *tracing = &recording->tracing;
+    if (!tracing_open(tracing, options->application, error))
         return false;
-    recording->file.exchange->itemises = true;
-    SCOPED(strings) settings = exchange_file_settings(&recording->file);
+    SCOPED(strings) settings =
+        options->no_trace ? exchange_file_settings(&tracing->exchange) : tracing_settings(tracing);
     struct watched_recording watched = {recording, watch, context};
-    recording->end = child_run(command, &settings, watch ? tick : NULL, &watched);
-    gather(recording);
+    recording->end = child_run(options->application, &settings, watch ? tick : NULL, &watched);
+    gather(recording, true);
     return true;
 }
 
@@ -78,24 +141,13 @@ void recording_explain(const struct recording *recording) {
         application_explain_silence();
 }
 
-static char *title_of(char *const *command) {
-    enum { LONGEST_COMMAND = 400 };
-    struct strbuf line = {0};
-    strbuf_add(&line, "The calls of:");
-    for (char *const *word = command; *word; word++) {
-        strbuf_add_char(&line, ' ');
-        if (line.length + strlen(*word) > LONGEST_COMMAND) {
-            strbuf_add(&line, "...");
-            break;
-        }
-        strbuf_add_shell_word(&line, *word);
-    }
-    return strbuf_take(&line);
-}
-
-char *recording_profile(const struct recording *recording, char *const *command) {
+char *recording_profile(const struct recording *recording) {
     SCOPED(strings) comments = {0};
-    VEC_PUSH(&comments, title_of(command));
+    char command[LONGEST_COMMAND];
+    const char *whole = recording->tracing.trace.command;
+    TEXT_COPY(command, whole);
+    VEC_PUSH(&comments,
+             xasprintf("The calls of: %s%s", command, strcmp(command, whole) ? "..." : ""));
     if (recording->cublas_path)
         VEC_PUSH(&comments, xasprintf("It used cuBLAS %s: %s", recording->cublas_version,
                                       recording->cublas_path));
@@ -107,5 +159,5 @@ char *recording_profile(const struct recording *recording, char *const *command)
 void recording_free(struct recording *recording) {
     VEC_FREE(&recording->problems);
     strings_free(&recording->remarks);
-    exchange_file_close(&recording->file);
+    tracing_close(&recording->tracing);
 }

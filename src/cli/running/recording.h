@@ -2,17 +2,18 @@
 #ifndef KERNRANK_CLI_RUNNING_RECORDING_H
 #define KERNRANK_CLI_RUNNING_RECORDING_H
 
+#include "cli/arguments/options.h"
 #include "cli/running/child.h"
-#include "preload/exchange_file.h"
+#include "top/tracing.h"
 
 /* All zeros is an empty one. */
 struct recording {
-    struct problems problems; /* with their counts, in the order of their first calls */
+    struct problems problems; /* with their counts and times, in the order of their first calls */
     int64_t calls;            /* also those that no problem describes */
     struct strings remarks;   /* on what the problems leave out or assume */
     const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
     struct child_end end;
-    struct exchange_file file;
+    struct tracing tracing;
 };
 
 typedef void recording_watcher(const struct recording *so_far, void *context);
@@ -20,12 +21,12 @@ typedef void recording_watcher(const struct recording *so_far, void *context);
 /* Fails only if nothing could be set up; `end` says whether the command started, and how it ended.
  * `watch`, which may be NULL, is called about once a second while new calls come. Signals stay
  * blocked, as after child_run. Free the recording whether or not this succeeds. */
-bool recording_make(char *const *command, recording_watcher *watch, void *context,
+bool recording_make(const struct options *options, recording_watcher *watch, void *context,
                     struct recording *recording, struct error *error);
 /* Prints the remarks, or what to check if there was no call. */
 void recording_explain(const struct recording *recording);
 /* A profile, with the command, its cuBLAS and the remarks as comments; to be freed. */
-char *recording_profile(const struct recording *recording, char *const *command) NEVER_NULL;
+char *recording_profile(const struct recording *recording) NEVER_NULL;
 void recording_free(struct recording *recording);
 
 #endif

@@ -17,6 +17,7 @@ struct call {
     enum verdict verdict;
     struct gemm gemm; /* column-major */
     bool is_lt;       /* it came through cublasLtMatmul */
+    bool is_traced;   /* the tracer has been told of its problem */
 
     cublasLtHandle_t handle;
     struct launch_site site;

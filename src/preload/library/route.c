@@ -5,6 +5,7 @@
 #include "operations/gemm/library_types.h"
 #include "preload/library/environment.h"
 #include "preload/library/process.h"
+#include "preload/library/tracing.h"
 
 /* cuBLAS hands work on to cuBLASLt by the public name, and that is no call of the application's. */
 static _Thread_local bool inside_a_call;
@@ -35,6 +36,8 @@ static void end(const struct call *call) {
         call_count(call, NULL);
     else
         call->exchange->ledger.totals[call->verdict]++;
+    if (call->is_traced)
+        kernrank_trace_leave();
     inside_a_call = false;
 }
 
@@ -42,8 +45,9 @@ static void end(const struct call *call) {
  * that. */
 static bool is_worth_describing(struct call *call, const int64_t sizes[LEADING_SIZES]) {
     call->verdict = VERDICT_NOT_RANKED;
-    enum prospect prospect =
-        call->exchange->itemises ? PROSPECT_ANYWHERE : match_prospect(call, sizes);
+    enum prospect prospect = call->exchange->itemises || kernrank_is_traced()
+                                 ? PROSPECT_ANYWHERE
+                                 : match_prospect(call, sizes);
     if (prospect == PROSPECT_IN_GRAPH && call->is_lt)
         return driver_open() && launch_site_find(&call->site) && call->site.is_captured;
     return prospect != PROSPECT_NONE;
@@ -86,6 +90,10 @@ static bool environment_objects(struct exchange *exchange) {
 }
 
 static bool replace(struct call *call, cublasStatus_t *status) {
+    call->is_traced = (call->verdict == VERDICT_SEEN || call->verdict == VERDICT_DEVICE_SCALARS) &&
+                      kernrank_is_traced();
+    if (call->is_traced)
+        kernrank_trace_enter(&(struct ledger_problem){.gemm = call->gemm});
     if (call->verdict != VERDICT_SEEN || !call->exchange->replaces)
         return false;
     if (environment_objects(call->exchange))

@@ -112,6 +112,8 @@ FUNCTIONS = {
     "plan_run": (c_int, c_void_p, c_char_p, c_void_p),
     "plan_rehearse": (c_int, c_void_p, c_char_p, c_void_p),
     "plan_pass": (None, c_void_p, c_int),
+    "plan_begin": (None, c_void_p),
+    "plan_end": (None, c_void_p),
     "plan_set_own_time": (None, c_void_p, c_double),
 }
 
@@ -214,4 +216,6 @@ class PlanHandle(Handle):
         self.pack = struct.Struct(f"{count}P").pack
         self.run, self.rehearse = c.kernrank_plan_run, c.kernrank_plan_rehearse
         self.count_passed = functools.partial(c.kernrank_plan_pass, pointer)
+        self.begin = functools.partial(c.kernrank_plan_begin, pointer)
+        self.end = functools.partial(c.kernrank_plan_end, pointer)
         self.set_own_time = functools.partial(c.kernrank_plan_set_own_time, pointer)

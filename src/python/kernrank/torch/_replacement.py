@@ -69,7 +69,11 @@ class Replacement:
             if reason is not None:
                 self.plan.count_passed(reason)
                 self.is_idle = self.loses is not None and not self.counts_passes
-                return original(*args, **kwargs)
+                self.plan.begin()
+                try:
+                    return original(*args, **kwargs)
+                finally:
+                    self.plan.end()
             if with_autograd:
                 plain = functools.partial(self.call, tensors, original, args, kwargs)
                 return Differentiable.apply(self.gradient, plain, *tensors)

@@ -1,0 +1,43 @@
+/* kernrank top: where a command's GPU time goes. */
+#include "cli/commands/commands.h"
+#include "cli/printing/trace_printer.h"
+#include "cli/running/child.h"
+#include "top/tracing.h"
+
+/* The command may have run for days, and then filled the disk or removed the folder. */
+static bool save(const struct tracing *tracing, const char *path) {
+    struct error error;
+    if (trace_save(path, &tracing->trace, &error))
+        return true;
+    output_notice("%s", error.text);
+    SCOPED_PTR char *rescued = xasprintf("%s/rescued.trace", tracing->exchange.folder);
+    if (trace_save(rescued, &tracing->trace, &error))
+        output_notice("the trace is in %s instead", rescued);
+    return false;
+}
+
+static struct child_end run_without_screen(const struct options *options, struct tracing *tracing) {
+    SCOPED(strings) settings = tracing_settings(tracing);
+    struct child_end end = child_run(options->application, &settings, NULL, NULL);
+    if (!end.started)
+        return end;
+    tracing_update(tracing, true);
+    bool saved = !options->output_path || save(tracing, options->output_path);
+    trace_print(options, &tracing->trace);
+    if ((!output_flush() || !saved) && !end.status)
+        end.status = EXIT_BAD_USE;
+    return end;
+}
+
+int command_top(struct options *options) {
+    struct tracing tracing = {0};
+    struct error error;
+    if (!command_input_check_writable(options, &error) ||
+        !tracing_open(&tracing, options->application, &error)) {
+        tracing_close(&tracing);
+        return output_fail(&error);
+    }
+    struct child_end end = run_without_screen(options, &tracing);
+    tracing_close(&tracing); /* before a signal may end this process */
+    return child_pass_on(end);
+}
