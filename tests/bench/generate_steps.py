@@ -1,4 +1,4 @@
-"""The PyTorch side of generate.py: Hugging Face generate() on seeded requests.
+"""The PyTorch side of generate.py and top.py: Hugging Face generate() on seeded requests.
 
     generate_steps.py LAYERS REQUESTS TOKENS [MODEL]
 
@@ -20,7 +20,15 @@ from typing import Any, Callable
 
 import torch
 from application_steps import errors, sized, wall_us
-from device_trace import GEMM_OPERATORS, busy_us, events_of, launches_of, on_gpu, wait_for_gpu
+from device_trace import (
+    GEMM_OPERATORS,
+    Launch,
+    busy_us,
+    events_of,
+    launches_of,
+    on_gpu,
+    wait_for_gpu,
+)
 from processes import print_object
 from transformers import AutoModelForCausalLM, LlamaConfig, Qwen2Config
 
@@ -85,11 +93,19 @@ def gemm_sizes(operator: dict[str, Any]) -> str:
     return f"m={right[-1]} n={n} k={k} batch={batch[0] if batch else 1}{spaced}"
 
 
+def by_kernel(launches: list[Launch]) -> dict[str, float]:
+    kernels_us: dict[str, float] = collections.defaultdict(float)
+    for launch in launches:
+        kernels_us[launch.name[:200]] += launch.duration_us
+    return kernels_us
+
+
 class Worker:
     def __init__(self, layers: int, requests: int, tokens: int) -> None:
         self.layers, self.requests, self.tokens = layers, requests, tokens
         self.models: dict[str, Any] = {}
         self.prompts: dict[tuple[str, str], list[torch.Tensor]] = {}
+        self.graphs: dict[str, list[Callable[[], object]]] = {}
 
     def load(self, name: str) -> None:
         self.models[name] = build(name, self.layers)
@@ -128,8 +144,8 @@ class Worker:
         os.sched_setaffinity(0, cores)
         return time_us
 
-    def graph_wall(self, name: str, number: int) -> float:
-        """A decode step with its argmax is captured, and replayed once for each token."""
+    def captured(self, name: str, number: int) -> Callable[[], object]:
+        """Captures a decode step with its argmax. The result replays it once for each token."""
         _, step = decoder(self.models[name], self.prompts[name, "new"][number])
 
         def choose() -> None:
@@ -142,7 +158,28 @@ class Worker:
                 choose()
             replay = graph.replay
         replay()
-        return wall_us(lambda: [replay() for _ in range(self.tokens)])
+        return lambda: [choose, *(replay() for _ in range(self.tokens))]  # choose holds the inputs
+
+    def graph_wall(self, name: str, number: int) -> float:
+        return wall_us(self.captured(name, number))
+
+    def capture_graphs(self, name: str) -> None:
+        self.graphs[name] = [self.captured(name, number) for number in range(self.requests)]
+
+    def replay_graphs(self, name: str) -> None:
+        for replay in self.graphs[name]:
+            replay()
+        wait_for_gpu()
+
+    def serve_new(self, name: str) -> None:
+        self.serve(name, "new")
+
+    def in_range(self, title: str, order: str, name: str) -> None:
+        with torch.cuda.nvtx.range(title):
+            getattr(self, order)(name)
+
+    def kernels_us(self, order: str, name: str) -> dict[str, float]:
+        return by_kernel(launches_of(lambda: getattr(self, order)(name)))
 
     def trace(self, name: str, which: str) -> dict[str, object]:
         """It answers twice: when it is done with the GPU, and when it has read the trace."""
@@ -152,10 +189,7 @@ class Worker:
             print_object(answer=None)
 
         launches = launches_of(work)
-        kernels_us: dict[str, float] = collections.defaultdict(float)
-        for launch in launches:
-            kernels_us[launch.name[:200]] += launch.duration_us
-        return {"gpu_us": busy_us(launches), "kernels_us": kernels_us}
+        return {"gpu_us": busy_us(launches), "kernels_us": by_kernel(launches)}
 
     def gemms_us(self, name: str) -> dict[str, float]:
         """By their sizes. Following operators is slow, so one decode step stands for all of a
