@@ -9,8 +9,6 @@
 #include "preload/called.h"
 #include "top/kernel_names.h"
 
-#define CUDA_INJECTION "CUDA_INJECTION64_PATH"
-#define NVTX_INJECTION "NVTX_INJECTION64_PATH"
 #define NOTABLE_LOSS 0.01 /* of all launches */
 enum { MOST_STEPS = 512, LAG_US = 2 * TABLE_INTERVAL_US };
 
@@ -34,28 +32,23 @@ bool tracing_open(struct tracing *tracing, char *const *command, struct error *e
     *tracing = (struct tracing){.trace.command = strbuf_take(&line), .opened_us = realtime_us()};
     if (!exchange_file_open(&tracing->exchange, &(struct strbuf){0}, error))
         return false;
-    tracing->exchange.exchange->itemises = true;
     tracing->path = xasprintf("%s/trace", tracing->exchange.folder);
     tracing->file = exchange_file_map_new(tracing->path, sizeof *tracing->file, error);
     Dl_info ours;
     if (tracing->file && dladdr(dlsym(RTLD_DEFAULT, "cuptiSubscribe"), &ours))
         TEXT_COPY(tracing->file->table.cupti_path, ours.dli_fname);
+    if (tracing->file && trace_has_other_tool())
+        table_note_failure(&tracing->file->table, CUPTI_IS_HELD);
     return tracing->file != NULL;
-}
-
-/* An outer kernrank's gives way, since it is the same library. */
-static const char *other_injection(const char *variable) {
-    const char *path = getenv(variable);
-    return path && *path && !strstr(path, PRELOAD_LIBRARY) ? path : NULL;
 }
 
 struct strings tracing_settings(const struct tracing *tracing) {
     struct strings settings = exchange_file_settings(&tracing->exchange);
-    if (other_injection(CUDA_INJECTION))
+    if (trace_has_other_tool())
         return settings;
     VEC_PUSH(&settings, xasprintf(TRACE_VARIABLE "=%s", tracing->path));
     VEC_PUSH(&settings, xasprintf(CUDA_INJECTION "=%s", tracing->exchange.library));
-    if (!other_injection(NVTX_INJECTION))
+    if (!trace_injects_other(NVTX_INJECTION))
         VEC_PUSH(&settings, xasprintf(NVTX_INJECTION "=%s", tracing->exchange.library));
     return settings;
 }
@@ -161,10 +154,6 @@ static void update_remarks(struct tracing *tracing, bool has_ended) {
     for (size_t i = 0; i < tracing->known.count; i++)
         calls += table_total_at(tracing, i)->sums[SUM_CALLS];
     strings_free(remarks);
-    if (other_injection(CUDA_INJECTION))
-        VEC_PUSH(remarks,
-                 xasprintf("nothing is traced: another tool holds CUPTI, by $" CUDA_INJECTION "=%s",
-                           other_injection(CUDA_INJECTION)));
     if (table->failures)
         VEC_PUSH(remarks,
                  xasprintf("%s: %.*s",

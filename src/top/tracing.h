@@ -11,7 +11,8 @@
 /* All zeros is a closed one. */
 struct tracing {
     struct trace trace;
-    struct exchange_file exchange; /* it counts the command's calls, and replaces none */
+    struct exchange_file
+        exchange; /* by which libkernrank sees the command's calls; it has no winners */
     struct trace_file *file;
     char *path;
     struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */

@@ -291,8 +291,7 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
 static const char *reason_for(CUptiResult result) {
     const char *name = "CUPTI failed";
     cupti.cuptiGetResultString(result, &name);
-    return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? "another tool holds CUPTI"
-                                                                    : name;
+    return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? CUPTI_IS_HELD : name;
 }
 
 /* Gives the reason if it fails. Subscribing is how to learn that CUPTI is free, before touching
@@ -331,7 +330,7 @@ void injection_start(struct trace_table *table) {
     const char *failure = start();
     if (!failure)
         table->tracers++;
-    else if (!table->failures++)
-        snprintf(table->failure, sizeof table->failure, "%s", failure);
+    else
+        table_note_failure(table, failure);
     (void)dlerror();
 }

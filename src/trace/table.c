@@ -1,5 +1,6 @@
 #include "trace/table.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -27,6 +28,11 @@ static bool reserve(atomic_uint *taken, size_t count, size_t limit, unsigned *fi
         if (atomic_compare_exchange_weak(taken, first, *first + (unsigned)count))
             return true;
     return false;
+}
+
+void table_note_failure(struct trace_table *table, const char *reason) {
+    if (!table->failures++)
+        snprintf(table->failure, sizeof table->failure, "%s", reason);
 }
 
 const char *table_name(const struct trace_table *table, uint32_t number) {

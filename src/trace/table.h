@@ -84,6 +84,8 @@ struct trace_table {
     atomic_uint_least64_t busy_words[TABLE_BUSY_WORDS], intervals[TABLE_INTERVALS];
 };
 
+#define CUPTI_IS_HELD "another tool holds CUPTI"
+void table_note_failure(struct trace_table *table, const char *reason);
 /* The number of a text, from 1; 0 if the table is full. */
 uint32_t table_name_number(struct trace_table *table, const char *text);
 /* Empty for 0. */

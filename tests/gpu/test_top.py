@@ -77,10 +77,13 @@ class PlainC(TopTest):
     @unittest.skipUnless(NCU, "ncu is not installed")
     def test_under_another_tool_the_program_still_runs(self):
         ncu = "--clock-control none --metrics gpu__time_duration.sum --target-processes all"
-        result = self.kernrank(ncu, (KERNRANK, "top", "--", self.program), "kernels=1", program=NCU)
-        print(result.stdout, result.stderr)
-        self.assertIn("gpu__time_duration", result.stdout)
-        self.assertRegex(result.stderr, "nothing is traced: another tool holds CUPTI")
+        command = self.program, "kernels=1"
+        for result in (
+            self.kernrank(ncu, (KERNRANK, "top", "--"), command, program=NCU),
+            self.kernrank("top --", (NCU,), ncu, command, program=KERNRANK),
+        ):
+            self.assertIn("gpu__time_duration", result.stdout)
+            self.assertIn("nothing is traced: another tool holds CUPTI", result.stderr)
 
 
 class Frameworks(TopTest):
@@ -138,7 +141,7 @@ class Frameworks(TopTest):
                 step(x).block_until_ready()
         """
         rows = self.top(*self.python(source), flags="--group problem")
-        self.assertEqual(self.one(rows, "kernel", "tanh")["calls"], 40)
+        self.assertEqual(self.one(rows, "range", "tanh")["calls"], 40)
         self.assertEqual(self.one(rows, "problem", "m=384 n=384 k=384")["calls"], 40)
 
 

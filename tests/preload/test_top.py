@@ -88,6 +88,14 @@ class Top(PreloadTest):
         self.assertEqual(result.stdout, "/their/tool.so\n")
         self.assertIn("another tool holds CUPTI", result.stderr)
 
+    def test_nsight_compute_finds_no_injection_whether_it_is_outside_or_inside(self):
+        ncu, show = "env NV_NSIGHT_INJECTION_PORT_BASE=1", "printenv CUDA_INJECTION64_PATH"
+        inside = self.real("top --", ncu, show, status=1)
+        self.environment["NV_NSIGHT_INJECTION_PORT_BASE"] = "1"
+        for result in inside, self.real("record -o p --", show, status=1):
+            self.assertEqual(result.stdout, "")
+            self.assertIn("nothing is traced: another tool holds CUPTI", result.stderr)
+
     def test_what_an_abrupt_end_loses_is_counted(self):
         self.environment["STANDIN_WITHHOLDS"] = "1"
         self.top("launch('k', count=7)", "os._exit(0)")

@@ -127,6 +127,7 @@ bool recording_make(const struct options *options, recording_watcher *watch, voi
     struct tracing *tracing = &recording->tracing;
     if (!tracing_open(tracing, options->application, error))
         return false;
+    tracing->exchange.exchange->itemises = true;
     SCOPED(strings) settings =
         options->no_trace ? exchange_file_settings(&tracing->exchange) : tracing_settings(tracing);
     struct watched_recording watched = {recording, watch, context};

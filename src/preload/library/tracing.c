@@ -56,3 +56,14 @@ EXPORTED int InitializeInjection(void) {
 EXPORTED int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id)) {
     return kernrank_is_traced() && injection_take_ranges(&file->table, get_export_table);
 }
+
+/* For a tool that the command itself starts. A library that is last in LD_PRELOAD starts first. */
+__attribute__((constructor)) static void give_way_to_other_tool(void) {
+    if (!trace_has_other_tool() || !kernrank_is_traced())
+        return;
+    table_note_failure(&file->table, CUPTI_IS_HELD);
+    if (!trace_injects_other(CUDA_INJECTION))
+        unsetenv(CUDA_INJECTION);
+    if (!trace_injects_other(NVTX_INJECTION))
+        unsetenv(NVTX_INJECTION);
+}
