@@ -32,7 +32,7 @@ SCRIPT_TESTS =
 # The run-time library of C++ demangles the names of kernels, and comes with every compiler.
 DEMANGLER_LIBS = -l:libstdc++.so.6
 FRONT_LIBS = libfront.a libcore.a $(CURSES_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEMANGLER_LIBS)
-LDADD = libcore.a $(JANSSON_LIBS) $(ZLIB_LIBS) $(CMOCKA_LIBS)
+LDADD = libcore.a $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEMANGLER_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = kernrank
 kernrank_SOURCES = src/cli/main.c

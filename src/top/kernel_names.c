@@ -72,21 +72,24 @@ static char *with_words_of(const char *name, const char *arguments) {
     return strbuf_take(&out);
 }
 
-/* The demangler refuses symbols of over a thousand bytes, such as CUTLASS's. The words in them
- * follow their lengths, and the name is the last word before anything else. */
+/* The demangler refuses symbols of over a thousand bytes, such as CUTLASS's. In a symbol a word
+ * follows its length, and the kernel's name is the last of the first words. A number that is a
+ * value or a reference ends in E or an underscore. */
 static void add_from_symbol(const char *symbol, struct strbuf *out) {
     bool has_name = false;
-    for (char *after; *symbol; symbol = after) {
-        size_t length = isdigit((unsigned char)*symbol) ? strtoul(symbol, &after, 10) : 0;
-        if (!length || length > word_length(after) || !isalpha((unsigned char)*after)) {
+    while (*symbol) {
+        size_t digits = strspn(symbol, "0123456789"),
+               length = digits ? strtoul(symbol, NULL, 10) : 0;
+        const char *word = symbol + digits;
+        if (!length || strchr("E_", *word) || strnlen(word, length) < length) {
             has_name = out->length > 0;
-            after = (char *)(uintptr_t)symbol + (length ? strspn(symbol, "0123456789") : 1);
+            symbol = word + !digits;
             continue;
         }
         if (!has_name)
             strbuf_clear(out);
-        strbuf_printf(out, "%s%.*s", has_name ? "<" : "", (int)length, after);
-        after += length;
+        strbuf_printf(out, "%s%.*s", has_name ? "<" : "", (int)length, word);
+        symbol = word + length;
     }
 }
 

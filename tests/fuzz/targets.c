@@ -10,6 +10,7 @@
 #include "kernel/contract.h"
 #include "results/results_file.h"
 #include "tests/support/scratch.h"
+#include "top/rows.h"
 
 enum { SMALL_SWEEP = 32, MAX_INPUT_BYTES = 1 << 24 };
 
@@ -110,6 +111,20 @@ static bool run_results(const char *path, const char *unused) {
     return ok;
 }
 
+static bool run_trace(const char *path, const char *unused) {
+    (void)unused;
+    SCOPED(trace) trace = {0};
+    struct error error;
+    bool ok = trace_load(path, &trace, &error);
+    for (const struct choice *grouping = trace_groupings; ok && grouping->name; grouping++) {
+        SCOPED_VEC(trace_rows) rows = trace_rows_of(&trace, (enum trace_grouping)grouping->value);
+        for (size_t i = 0; i < rows.count; i++)
+            require(*trace_row_shape(&rows.items[i]).text && !(rows.items[i].limit_share > 1),
+                    "a row has a shape, and is within its limit");
+    }
+    return ok;
+}
+
 static bool run_npy(const char *path, const char *line) {
     struct problem problem;
     struct tensor tensors[MAX_TENSORS];
@@ -201,6 +216,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"problem", run_problem},
     {"profile", run_profile},
     {"results", run_results},
+    {"trace", run_trace},
     {"npy", run_npy, "gemm m=2 n=1 k=3 lda=3 types=ci8"},
     {"kernel", run_kernel},
     {"cublaslt", run_import, "cublaslt"},

@@ -48,13 +48,18 @@ static bool explain_unknown(const struct options *options, const char *word, str
                      *nearest.hint ? nearest.hint : "; kernrank --help says what is");
 }
 
+static bool check_no_trace(const char *path, struct error *error) {
+    return !trace_recognises(path) ||
+           error_set(error, "%s is a trace: show takes one, and compare takes two", path);
+}
+
 static bool check_path(const char *path, struct error *error) {
     struct stat status;
     const char *dot = strrchr(path, '.');
     if (dot && strcmp(dot, ".cu") == 0)
         return error_set(error, "%s: a kernel file goes after --kernel, beside a problem", path);
     if (is_file(path))
-        return true;
+        return check_no_trace(path, error);
     int cause = stat(path, &status) == 0 ? EISDIR : errno;
     return error_set(error, "%s: %s%s", path, strerror(cause),
                      cause == ENOENT && strchr(path, '=') && !strchr(path, '/')
@@ -136,9 +141,8 @@ static bool add_profile(struct options *options, size_t at, struct problems *pro
 
 static bool load_results(const char *path, struct board *board, struct error *error) {
     size_t torn;
-    if (trace_recognises(path))
-        return error_set(error, "%s is a trace: show takes one, and compare takes two", path);
-    if (!results_file_load(strcmp(path, "-") ? path : "/dev/stdin", board, &torn, error))
+    if (!check_no_trace(path, error) ||
+        !results_file_load(strcmp(path, "-") ? path : "/dev/stdin", board, &torn, error))
         return false;
     if (torn)
         output_notice(RESULTS_TORN_NOTICE, path, torn);
