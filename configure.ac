@@ -84,6 +84,7 @@ AS_IF([test "$have_cuda" != no], [
     AC_CHECK_DECL([cudaLibraryLoadData], [],
         [cuda_lacks="a toolkit of 12.8 or later (the one under $have_cuda is older)" have_cuda=no],
         [#include <cuda_runtime_api.h>])
+    AC_CHECK_HEADER([cupti_range_profiler.h], [have_range_profiler=yes], [], [/**/])
     CPPFLAGS=$saved_cppflags])
 
 AS_IF([test "$have_cuda" != no], [
@@ -96,6 +97,7 @@ AS_IF([test "$have_cuda" != no], [
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LDFLAGS])
 AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" != no])
+AM_CONDITIONAL([HAVE_RANGE_PROFILER], [test "$have_range_profiler" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

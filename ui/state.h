@@ -126,6 +126,7 @@ struct jobs {
     enum purpose purpose;
     struct problems problems;  /* of the latest job */
     struct span_groups groups; /* one for each of those, if some are the tops of spans; else none */
+    bool counts_first;         /* its first task only adds counters to a ranking */
     bool choosing_example;     /* the line is an example, to be swapped once the device is known */
     bool stopping;
     double due_s; /* when the edited line is run; 0 for never */

@@ -12,6 +12,8 @@
 #include "problem/facts.h"
 #include "problem/problem.h"
 #include "problem/settings.h"
+#include "trace/counters.h"
+#include "trace/occupancy.h"
 
 /* One problem's operands and workspace in a device's memory. */
 struct workload {
@@ -42,6 +44,13 @@ struct timing {
 };
 struct timings VEC_OF(struct timing);
 
+/* A call whose hardware counters are wanted. It is enqueued several times. */
+struct counted_call {
+    bool (*enqueue)(void *context, struct error *error);
+    void *context;
+    size_t launch_count; /* 0 if it is not known */
+};
+
 struct providers;
 struct recipe;
 struct loaded_recipe;
@@ -57,6 +66,8 @@ struct recipe_ops {
     /* After a call: NULL if its counters are ready for the next, else what happened to them. */
     const char *(*find_damage)(const struct loaded_recipe *loaded);
     void (*unload)(struct loaded_recipe *loaded);
+    /* The most local memory that a thread of its own kernels has; NAN without such a kernel. */
+    double (*local_bytes)(const struct loaded_recipe *loaded);
 };
 
 struct device_ops {
@@ -89,6 +100,12 @@ struct device_ops {
     void (*end_timing)(struct device *device);
     /* After `finish`: appends the timings since the last call, in order. */
     void (*collect)(struct device *device, struct timings *timings);
+    /* Optional, together. With the queue empty, `count` appends the call's hardware counters and
+     * the settings' metrics, and leaves it empty. It may set `lost`. */
+    bool (*count)(const struct workload *workload, const struct counted_call *call,
+                  struct counter_values *values, struct error *error);
+    bool (*check_metrics)(struct device *device, const struct strings *metrics,
+                          struct error *error);
     /* Optional: whether other work keeps interrupting this process's. Takes some milliseconds. */
     bool (*is_shared)(struct device *device);
     /* Waits for the queue. After a failure that only a new process mends, it also sets `lost`. */
@@ -104,11 +121,12 @@ struct device {
      * results and times mean nothing. */
     const atomic_bool *abandoned;
     bool lost;
-    bool can_hang;      /* whether calls need a deadline */
-    double deadline_s;  /* if not 0, replaces the settings' */
-    double most_terms;  /* in a reference that ends in reasonable time */
-    double quick_terms; /* in one that takes about a millisecond */
-    int64_t peak_size;  /* the side of a problem that reaches its peak rate; 0 for none */
+    bool can_hang;       /* whether calls need a deadline */
+    double deadline_s;   /* if not 0, replaces the settings' */
+    double most_terms;   /* in a reference that ends in reasonable time */
+    double quick_terms;  /* in one that takes about a millisecond */
+    int64_t peak_size;   /* the side of a problem that reaches its peak rate; 0 for none */
+    struct sm_limits sm; /* of a GPU */
 };
 
 /* The workload's tensors as the reference's functions take them. With a reference, its

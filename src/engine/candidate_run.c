@@ -11,6 +11,7 @@
 #define SLOWEST_FLOPS 1e11
 #define SLOWEST_BYTES_PER_S 1e9
 #define BASELINE_PATIENCE 6 /* a library's first call may load or compile much of the library */
+#define PROFILER_START_S 60
 
 bool candidate_is_sound(const struct candidate_run *candidate) {
     return candidate->is_prepared && candidate->row.status <= STATUS_UNVERIFIED &&
@@ -83,10 +84,19 @@ static void apply_exclusions(const struct problem_run *run, struct candidate_run
                          "it assumes finite inputs, and these are not");
 }
 
-static void recall_folded(const struct earlier *earlier, struct row *row) {
-    for (size_t i = 0; earlier && i < earlier->rows.count; i++)
-        if (!strcmp(earlier->rows.items[i].candidate, row->candidate))
-            row->folded = xstrdup_or_null(earlier->rows.items[i].folded);
+/* What a new race does not find out again. */
+static void recall_earlier_row(const struct earlier *earlier, struct row *row) {
+    for (size_t i = 0; earlier && i < earlier->rows.count; i++) {
+        const struct row *old = &earlier->rows.items[i];
+        if (strcmp(old->candidate, row->candidate) != 0)
+            continue;
+        row->folded = xstrdup_or_null(old->folded);
+        row->counters_missing = xstrdup_or_null(old->counters_missing);
+        TEXT_COPY(row->occupancy_limit, old->occupancy_limit);
+        for (size_t j = 0; j < old->counters.count; j++)
+            counter_values_add(&row->counters, old->counters.items[j].name,
+                               old->counters.items[j].value);
+    }
 }
 
 static enum readiness prepare(struct problem_run *run, struct candidate_run *candidate,
@@ -110,7 +120,7 @@ struct candidate_run *candidate_prepare(struct problem_run *run, struct provider
     candidate->search = search;
     candidate->row = row_new(name);
     candidate->is_seed = strings_contain(&run->task->seeds, name);
-    recall_folded(run->task->earlier, &candidate->row);
+    recall_earlier_row(run->task->earlier, &candidate->row);
     struct row *row = &candidate->row;
     if (search->provider->user_file) {
         row->kernel_path = xstrdup(search->provider->user_file->path);
@@ -147,14 +157,20 @@ static void watch(struct problem_run *run, const struct candidate_run *candidate
     problem_run_suspect(run, &candidate->row, true, device->can_hang ? limit_s : 0);
 }
 
-static void enqueue(const struct problem_run *run, struct candidate_run *candidate) {
-    struct error error;
+static enum readiness try_enqueue(const struct problem_run *run,
+                                  const struct candidate_run *candidate, struct error *error) {
     const struct provider_search *search = candidate->search;
     enum readiness readiness = READY;
     if (search->provider->ops->enqueue)
-        readiness = search->provider->ops->enqueue(search->state, &candidate->prepared, &error);
+        readiness = search->provider->ops->enqueue(search->state, &candidate->prepared, error);
     if (readiness == READY && candidate->loaded)
-        readiness = run->device->ops->recipes->enqueue(candidate->loaded, &error);
+        readiness = run->device->ops->recipes->enqueue(candidate->loaded, error);
+    return readiness;
+}
+
+static void enqueue(const struct problem_run *run, struct candidate_run *candidate) {
+    struct error error;
+    enum readiness readiness = try_enqueue(run, candidate, &error);
     if (readiness != READY)
         reject_unready(candidate, readiness, &error);
 }
@@ -310,6 +326,32 @@ void candidate_time(struct problem_run *run, struct candidate_run *candidate, in
     wait_for(run, candidate);
     if (kind == CALLS_CHECKED)
         candidate_judge(run, candidate, POISON_LARGE);
+}
+
+struct counted_candidate {
+    struct problem_run *run;
+    const struct candidate_run *candidate;
+};
+
+/* Each pass renews the deadline, since the user's metrics may take any number of them. */
+static bool enqueue_counted(void *context, struct error *error) {
+    const struct counted_candidate *counted = context;
+    watch(counted->run, counted->candidate, 1);
+    return try_enqueue(counted->run, counted->candidate, error) == READY;
+}
+
+bool candidate_count(struct problem_run *run, struct candidate_run *candidate, size_t launch_count,
+                     struct counter_values *values, struct error *error) {
+    struct counted_candidate counted = {run, candidate};
+    struct counted_call call = {enqueue_counted, &counted, launch_count};
+    problem_run_suspect(run, &candidate->row, true, PROFILER_START_S);
+    operands_restore_priors(&run->operands);
+    bool ok = problem_run_finish(run, error) &&
+              run->device->ops->count(&run->operands.workload, &call, values, error);
+    if (run->device->lost)
+        reporter_fault(run->reporter, error);
+    problem_run_clear_suspect(run);
+    return ok;
 }
 
 void candidate_report(struct problem_run *run, struct candidate_run *candidate, bool durable) {

@@ -23,6 +23,9 @@ enum call_checks {
 /* Makes `count` timed calls, whose timings the device keeps until they are collected. */
 void candidate_time(struct problem_run *run, struct candidate_run *candidate, int count,
                     enum call_checks kind);
+/* Makes the untimed calls that its hardware counters take. A failure is not held against it. */
+bool candidate_count(struct problem_run *run, struct candidate_run *candidate, size_t launch_count,
+                     struct counter_values *values, struct error *error);
 
 /* Whether nothing has gone against it so far. */
 bool candidate_is_sound(const struct candidate_run *candidate);

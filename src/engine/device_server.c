@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "config.h"
 #include "device/devices.h"
+#include "engine/counting.h"
 #include "engine/device_process.h"
 #include "engine/task.h"
 
@@ -104,13 +105,20 @@ static bool gather_providers(struct device_session *session, struct error *error
     return ok;
 }
 
+static bool check_metrics(const struct device_session *session, struct error *error) {
+    struct device *device = session->device;
+    SCOPED(strings) metrics = settings_metrics(&session->job.settings);
+    return !metrics.count || !device->ops->check_metrics ||
+           device->ops->check_metrics(device, &metrics, error);
+}
+
 static void begin_job(struct device_session *session, struct job job) {
     struct error error;
     job_free(&session->job);
     session->job = job;
     if (!session->device && !open_device(session, &error))
         reporter_fail(&session->reporter, FAILURE_DEVICE, &error);
-    else if (!gather_providers(session, &error))
+    else if (!gather_providers(session, &error) || !check_metrics(session, &error))
         reporter_fail(&session->reporter, FAILURE_INPUT, &error);
     session->conditions.settings = job.settings;
     session->announced = false;
@@ -122,7 +130,7 @@ static void run_task(struct device_session *session, struct task *task) {
     for (size_t i = 0; ok && task->typed && i < task->candidates.count; i++)
         ok = check_typed_candidate(&session->providers, task->candidates.items[i], &error);
     if (ok)
-        task_run(session, task);
+        (task->only_counts ? counting_task : task_run)(session, task);
     else
         reporter_fail(&session->reporter, FAILURE_INPUT, &error);
     task_free(task);

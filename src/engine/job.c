@@ -38,8 +38,8 @@ void job_avoid_crashes(struct job *job, const struct board *board) {
     }
 }
 
-bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
-                struct error *error) {
+static bool recall_ranking(struct task *task, const struct ranking *saved,
+                           const struct strings *candidates, struct error *error) {
     SCOPED(whole) whole = {0};
     const struct ranking *ranking = ranking_whole(saved, &whole, error);
     if (!ranking)
@@ -49,15 +49,29 @@ bool task_amend(struct task *task, const struct ranking *saved, const struct str
     task->only = true;
     earlier->conditions = *ranking->conditions;
     earlier->summary = summary_copy(&ranking->summary);
-    for (size_t i = 0; i < ranking->rows.count; i++) {
-        struct row row = row_copy(ranking->rows.items[i]);
-        if (row.finalist)
-            strings_add_new(&task->candidates, row.candidate);
-        row.finalist = false;
-        VEC_FREE(&row.samples);
-        VEC_PUSH(&earlier->rows, row);
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        VEC_PUSH(&earlier->rows, row_copy(ranking->rows.items[i]));
+    return true;
+}
+
+bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
+                struct error *error) {
+    if (!recall_ranking(task, saved, candidates, error))
+        return false;
+    for (size_t i = 0; i < task->earlier->rows.count; i++) {
+        struct row *row = &task->earlier->rows.items[i];
+        if (row->finalist)
+            strings_add_new(&task->candidates, row->candidate);
+        row->finalist = false;
+        VEC_FREE(&row->samples);
     }
     return true;
+}
+
+bool task_count_rows(struct task *task, const struct ranking *saved,
+                     const struct strings *candidates, struct error *error) {
+    task->only_counts = true;
+    return recall_ranking(task, saved, candidates, error);
 }
 
 void rows_free(struct rows *rows) {

@@ -42,6 +42,8 @@ struct task {
     struct rows crashed;       /* reported again as they are, and never launched */
     char crashed_on[96];       /* if set, they count only on the device of this name */
     struct earlier *earlier;   /* see task_amend; else NULL */
+    bool only_counts;          /* see task_count_rows */
+    char counting_crash[96];   /* how the process was lost while it collected counters, if it was */
     struct span_task *ranges;  /* if not NULL, the problem is only that span's top */
     enum task_depth depth;
     struct capacity capacity; /* see struct workload */
@@ -72,6 +74,7 @@ enum phase {
     PHASE_COMPILING,
     PHASE_SEARCHING,
     PHASE_FINAL,
+    PHASE_COUNTING,
     PHASE_ADVICE,
     PHASE_RANGES /* measuring and verifying between the sizes that were ranked */
 };
@@ -116,6 +119,10 @@ double task_budget_s(const struct job *job, const struct task *task);
  * Fails, and changes nothing, if the ranking's rows cannot be read. */
 bool task_amend(struct task *task, const struct ranking *saved, const struct strings *candidates,
                 struct error *error);
+/* Makes the task add hardware counters to some rows of a finished ranking, which it reports again
+ * with its times unchanged. It is skipped on another device, and fails as task_amend does. */
+bool task_count_rows(struct task *task, const struct ranking *saved,
+                     const struct strings *candidates, struct error *error);
 /* Tells each task which candidates the board has seen crash on its problem. */
 void job_avoid_crashes(struct job *job, const struct board *board);
 /* Tells it of one more, which happened on the device of that name. */

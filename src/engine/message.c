@@ -101,6 +101,8 @@ static void code_task(struct coder *coder, struct task *task) {
     CODE_LIST(coder, &task->candidates, code_text);
     CODE(coder, task->only);
     CODE(coder, task->typed);
+    CODE(coder, task->only_counts);
+    CODE(coder, task->counting_crash);
     CODE_LIST(coder, &task->seeds, code_text);
     CODE_LIST(coder, &task->crashed, code_row);
     CODE(coder, task->depth);
@@ -140,6 +142,7 @@ static void code_message(struct coder *coder, struct message *message) {
         code_row(coder, &message->suspect.row);
         CODE(coder, message->suspect.is_running);
         CODE(coder, message->suspect.limit_s);
+        CODE(coder, message->suspect.is_counting);
         break;
     default: /* the others are plain data */
         CODE(coder, *message);

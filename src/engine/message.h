@@ -32,9 +32,10 @@ struct progress {
 
 /* What is to blame if the process dies or falls silent from now on. */
 struct suspect {
-    struct row row;  /* that reports the crash; its candidate is NULL if nothing is to blame */
-    bool is_running; /* else it is only being listed or prepared */
-    double limit_s;  /* its deadline; 0 for none */
+    struct row row;   /* that reports the crash; its candidate is NULL if nothing is to blame */
+    bool is_running;  /* else it is only being listed or prepared */
+    double limit_s;   /* its deadline; 0 for none */
+    bool is_counting; /* the profiler is to blame, and no row */
 };
 
 struct opened_device {

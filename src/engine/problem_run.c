@@ -31,6 +31,11 @@ void problem_run_emit_row(struct problem_run *run, const struct row *row, bool d
 
 void problem_run_suspect(const struct problem_run *run, const struct row *row, bool is_running,
                          double limit_s) {
+    if (run->is_counting) {
+        struct suspect profiler = {.limit_s = limit_s, .is_counting = true};
+        reporter_send(run->reporter, &(struct message){MESSAGE_SUSPECT, .suspect = profiler});
+        return;
+    }
     SCOPED_PTR char *name = xasprintf("%s%s", run->silent ? PROBE_PREFIX : "", row->candidate);
     struct row named = row_new(name);
     named.baseline = row->baseline && !run->silent;

@@ -85,6 +85,7 @@ struct problem_run {
     bool checks;       /* whether answers are verified */
     bool has_users;    /* a user's kernel takes part */
     bool probes_crash; /* a side measurement has, so none is made */
+    bool is_counting;  /* hardware counters are being collected */
     bool debug_dumped;
 };
 

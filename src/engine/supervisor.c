@@ -184,6 +184,8 @@ static void lose_process(struct job_run *run, struct task *task, const char *rea
         deliver(run, (struct record){RECORD_ROW, .row = row_copy(culprit)}, true);
     } else if (culprit->candidate) {
         strings_add(&run->suspected, culprit->candidate);
+    } else if (run->suspect.is_counting) {
+        TEXT_COPY(task->counting_crash, reason);
     }
     if (supervisor->process.pid)
         device_process_kill(&supervisor->process);
@@ -329,7 +331,7 @@ static void begin_job(struct job_run *run) {
 
 static void run_task(struct job_run *run, struct task *task) {
     struct supervisor *supervisor = run->supervisor;
-    bool sweeps = run->job->sweeps && !run->outcome;
+    bool sweeps = run->job->sweeps && !run->outcome && !task->only_counts;
     if (sweeps && !task->only)
         task->seeds = neighbour_seeds_choose(&supervisor->neighbours, &task->problem);
     for (bool done = false; !done;) {

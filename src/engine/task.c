@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "engine/candidate_run.h"
+#include "engine/counting.h"
 #include "engine/probe.h"
 #include "engine/provider_search.h"
 #include "engine/race.h"
@@ -174,6 +175,8 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
     note_coverage(run);
     if (run->raced_s > 0 && !*run->summary.raced_again)
         run->session->closing_s = clock_now_s() - run->raced_s;
+    if (settings_want_counters(run->settings))
+        counting_finalists(run);
     return true;
 }
 

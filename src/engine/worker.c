@@ -12,6 +12,7 @@ const struct choice phase_choices[] = {
     {"compiling", PHASE_COMPILING},
     {"searching", PHASE_SEARCHING},
     {"last race", PHASE_FINAL},
+    {"collecting counters", PHASE_COUNTING},
     {"measuring advice", PHASE_ADVICE},
     {"filling in ranges", PHASE_RANGES},
     {0},

@@ -17,7 +17,7 @@ enum field_kind {
 
 /* A field whose fallback is "auto" holds this (a shape: rank 0) until its owner works it out. */
 enum { FIELD_AUTO = -1 };
-enum { LONGEST_FIELD = 256 }; /* bytes in any value's text, with its terminator */
+enum { LONGEST_FIELD = 1024 }; /* bytes in any value's text, with its terminator */
 #define AXES_ALL (~0U)
 /* No size, stride or tensor may count more elements than this. */
 #define MAX_ELEMENTS (INT64_C(1) << 46)

@@ -31,12 +31,12 @@ void problem_tensors(const struct problem *problem, enum data_kind data,
     problem->operation->tensors(problem, data, tensors);
 }
 
-double problem_bytes(const struct problem *problem) {
+static double count_bytes(const struct problem *problem, bool outputs_only) {
     struct tensor tensors[MAX_TENSORS];
     problem_tensors(problem, DATA_RANDOM, tensors);
     double bytes = 0;
     for (const struct tensor *tensor = tensors; tensor < tensors + MAX_TENSORS; tensor++) {
-        if (tensor->role == TENSOR_ABSENT)
+        if (tensor->role == TENSOR_ABSENT || (outputs_only && tensor->role != TENSOR_OUTPUT))
             continue;
         double elements = 1;
         for (int axis = 0; axis < tensor->layout.rank; axis++)
@@ -45,6 +45,14 @@ double problem_bytes(const struct problem *problem) {
         bytes += fmin(elements * dtype_bytes(tensor->dtype), (double)tensor_bytes(tensor));
     }
     return bytes;
+}
+
+double problem_bytes(const struct problem *problem) {
+    return count_bytes(problem, false);
+}
+
+double problem_written_bytes(const struct problem *problem) {
+    return count_bytes(problem, true);
 }
 
 double problem_flops(const struct problem *problem) {

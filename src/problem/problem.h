@@ -64,6 +64,7 @@ void problem_tensors(const struct problem *problem, enum data_kind data,
                      struct tensor tensors[MAX_TENSORS]);
 /* Bytes of one call, counting each element read or written once. */
 double problem_bytes(const struct problem *problem);
+double problem_written_bytes(const struct problem *problem); /* the outputs' part of those */
 /* 0 for an operation that is rated in bytes. */
 double problem_flops(const struct problem *problem);
 /* What a call takes on a data-centre GPU, roughly; good for the ratios between problems. */

@@ -85,6 +85,10 @@ const struct field settings_fields[] = {
     {"timer", FIELD_CHOICE, AT(timer), "auto", "how a GPU is timed", .choices = timers},
     {"algos", FIELD_TEXT, AT(algos), "", "cublasGemmEx algorithm numbers to try, such as 3,5,111",
      .size = SIZE(algos)},
+    {"counters", FIELD_CHOICE, AT(counters), "no", "add hardware counters to the finalists",
+     .choices = yes_no_choices, .is_switch = true},
+    {"metrics", FIELD_TEXT, AT(metrics), "", "further counters, such as sm__inst_executed.sum",
+     .size = SIZE(metrics)},
     {0},
 };
 
@@ -126,6 +130,20 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
         return false;
     *settings = changed;
     return true;
+}
+
+bool settings_want_counters(const struct settings *settings) {
+    return settings->counters || *settings->metrics;
+}
+
+struct strings settings_metrics(const struct settings *settings) {
+    SCOPED(strings) pieces = {0};
+    struct strings metrics = {0};
+    text_split(settings->metrics, ',', &pieces);
+    for (size_t i = 0; i < pieces.count; i++)
+        if (*pieces.items[i])
+            strings_add_new(&metrics, pieces.items[i]);
+    return metrics;
 }
 
 void settings_add_flags(const struct settings *settings, struct strbuf *command) {

@@ -26,12 +26,14 @@ struct settings {
     double budget_s;
     int64_t workspace_mib;
     int cache, mode, search, timer;
-    int fill;                      /* enum data_kind */
-    int exclude;                   /* enum trait */
-    int advice;                    /* whether to measure nearby problems */
-    int ranges;                    /* whether front ends rank families over spans of sizes */
-    char providers[LONGEST_FIELD]; /* comma list; empty for all */
-    char algos[LONGEST_FIELD];     /* comma list of cublasGemmEx numbers; empty for all */
+    int fill;     /* enum data_kind */
+    int exclude;  /* enum trait */
+    int advice;   /* whether to measure nearby problems */
+    int ranges;   /* whether front ends rank families over spans of sizes */
+    int counters; /* whether finalists get hardware counters; see settings_want_counters */
+    char metrics[LONGEST_FIELD]; /* comma list of further ones, by CUPTI's names */
+    char providers[256];         /* comma list; empty for all */
+    char algos[256];             /* comma list of cublasGemmEx numbers; empty for all */
     double deadline_s;
     int64_t samples; /* FIELD_AUTO for a usual number, or fewer of calls that are long */
     int64_t seed, guard_bytes;
@@ -45,6 +47,9 @@ struct settings settings_default(void);
 /* Leaves the settings unchanged on failure. */
 bool settings_set(struct settings *settings, const char *key, const char *value,
                   struct error *error);
+/* Naming a metric asks for counters too. */
+bool settings_want_counters(const struct settings *settings);
+struct strings settings_metrics(const struct settings *settings); /* to be freed */
 /* Appends " --KEY VALUE", quoted for a shell, for each setting that is not at its default. */
 void settings_add_flags(const struct settings *settings, struct strbuf *command);
 

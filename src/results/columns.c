@@ -20,8 +20,9 @@ const struct column columns[COLUMN_COUNT] = {
                      .larger_is_better = true},
     [COLUMN_CEILING] = {"ceiling", "ceiling", "share of the measured memory or arithmetic limit",
                         .right_aligned = true, .larger_is_better = true},
-    [COLUMN_SPEEDUP] = {"speedup", "speed-up", "over the fastest baseline", .right_aligned = true,
-                        .larger_is_better = true},
+    [COLUMN_SPEEDUP] = {"speedup", "speed-up",
+                        "over the library's default, or else kernrank's plain kernel",
+                        .right_aligned = true, .larger_is_better = true},
     [COLUMN_ERROR] = {"error", "error", "largest difference from the reference, relative",
                       .right_aligned = true},
     [COLUMN_WORKSPACE] = {"workspace", "workspace", "scratch memory used", .right_aligned = true},
@@ -29,6 +30,22 @@ const struct column columns[COLUMN_COUNT] = {
                        "baseline; what it trades or assumes; nondet: bits may differ between runs"},
     [COLUMN_STATUS] = {"status", "status", "only an ok row is ranked"},
 };
+
+struct baseline_words baseline_for(const struct problem *problem, bool on_cpu) {
+    if (on_cpu)
+        return (struct baseline_words){"kernrank's plain loop", "plain loop", true};
+    if (!problem->operation->recipe_makers)
+        return (struct baseline_words){"kernrank's plain kernel", "plain kernel", true};
+    return (struct baseline_words){"the default", "default"};
+}
+
+struct baseline_words baseline_of(const struct ranking *ranking) {
+    return baseline_for(&ranking->problem, device_is_cpu(&ranking->conditions->device));
+}
+
+struct baseline_words baseline_of_table(const struct range_table *table) {
+    return baseline_for(&table->span.top, device_is_cpu(&table->conditions->device));
+}
 
 const char *column_heading(enum column_id id, const struct ranking *ranking) {
     if (id != COLUMN_RATE || !ranking)

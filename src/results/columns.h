@@ -31,6 +31,17 @@ struct column {
 
 extern const struct column columns[COLUMN_COUNT];
 
+/* What speed-ups are measured against. Without a library that is kernrank's own plain code, which
+ * no program runs, so a speed-up over it is not a gain. */
+struct baseline_words {
+    const char *name;  /* "the default", "kernrank's plain kernel" */
+    const char *brief; /* for a legend: "default", "plain kernel" */
+    bool is_ours;
+};
+struct baseline_words baseline_for(const struct problem *problem, bool on_cpu);
+struct baseline_words baseline_of(const struct ranking *ranking);
+struct baseline_words baseline_of_table(const struct range_table *table);
+
 /* The heading over this ranking, which may be NULL: that of the rate is its unit. */
 const char *column_heading(enum column_id id, const struct ranking *ranking);
 /* The number behind a cell; NAN if it is unknown, and for the candidate. */

@@ -75,7 +75,7 @@ static struct row_list take_losers(struct row_list *rows) {
     for (size_t i = 0; i < rows->count; i++) {
         struct row *row = rows->items[i];
         bool stays = is_first_of_provider(row, &providers) || i < LEADING_ROWS || row->finalist ||
-                     row->baseline || row->status > STATUS_UNVERIFIED ||
+                     row->baseline || row->counters.count || row->status > STATUS_UNVERIFIED ||
                      row->status != rows->items[0]->status;
         row->losers_ahead = stays ? (int64_t)losers.count : 0;
         if (stays)

@@ -30,6 +30,12 @@ static const struct member launch_members[] = {
     {0},
 };
 
+static const struct member counter_members[] = {
+    MEMBER(MEMBER_STRING, struct counter_value, name),
+    MEMBER(MEMBER_REAL, struct counter_value, value),
+    {0},
+};
+
 const struct member row_members[] = {
     MEMBER(MEMBER_STRING, struct row, candidate),
     NAMED(MEMBER_CHOICE, struct row, status, status_choices),
@@ -55,6 +61,9 @@ const struct member row_members[] = {
     MEMBER(MEMBER_STRING, struct row, kernel_digest),
     MEMBER(MEMBER_INTEGER, struct row, losers_ahead),
     VECTOR(MEMBER_STRUCTS, struct row, launches, launch_members),
+    VECTOR(MEMBER_STRUCTS, struct row, counters, counter_members),
+    MEMBER(MEMBER_STRING, struct row, counters_missing),
+    MEMBER(MEMBER_TEXT, struct row, occupancy_limit),
     VECTOR(MEMBER_REALS, struct row, samples, NULL),
     {0},
 };

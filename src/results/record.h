@@ -8,6 +8,7 @@
 #include "problem/settings.h"
 #include "results/members.h"
 #include "results/statistics.h"
+#include "trace/counters.h"
 
 enum status {
     STATUS_OK,
@@ -57,7 +58,10 @@ struct row {
     int64_t sample_count, workspace_bytes;
     struct samples samples; /* in microseconds; up to a few hundred, of finalists */
     struct launches launches;
-    int64_t losers_ahead; /* how many of its ranking's packed losers sort before it */
+    struct counter_values counters; /* hardware counters; empty unless they were asked for */
+    char *counters_missing;         /* why it has only those that need no profiler */
+    char occupancy_limit[16];       /* as in struct occupancy */
+    int64_t losers_ahead;           /* how many of its ranking's packed losers sort before it */
 
     /* Set by the board, never saved. */
     int64_t rank;   /* from 1; 0 unless the row is ok and timed */

@@ -6,7 +6,8 @@ import unittest
 from harness import SOURCE
 
 BELOW = {"base": set(), "runtime": set(), "problem": {"base"}}
-BELOW["trace"] = BELOW["results"] = BELOW["formats"] = {"base", "problem"}
+BELOW["trace"] = BELOW["formats"] = {"base", "problem"}
+BELOW["results"] = {"base", "problem", "trace"}
 BELOW["kernel"] = {"base", "problem", "runtime"}
 BELOW["device"] = {"base", "problem", "runtime", "kernel", "trace"}
 BELOW["operations"] = {"base", "problem", "kernel", "runtime", "device"}

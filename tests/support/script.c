@@ -16,7 +16,7 @@ static void read_number(const char *word, const char *key, double *value) {
 
 static void read_candidate(const char *rest, struct script *script) {
     struct strings words = {0};
-    struct scripted_candidate candidate = {0};
+    struct scripted_candidate candidate = {.blocks = 132, .registers = 32};
     text_split(rest, ' ', &words);
     TEXT_COPY(candidate.name, words.items[0]);
     TEXT_COPY(candidate.kernel, words.items[0]);
@@ -27,6 +27,8 @@ static void read_candidate(const char *rest, struct script *script) {
         read_number(word, "per-mflop=", &candidate.per_mflop_us);
         read_number(word, "per-kb=", &candidate.per_kb_us);
         read_number(word, "slows-after=", &candidate.slows_after);
+        read_number(word, "blocks=", &candidate.blocks);
+        read_number(word, "registers=", &candidate.registers);
         read_number(word, "tile=", &candidate.tile);
         read_number(word, "dip-from=", &candidate.dip_from);
         read_number(word, "dip-to=", &candidate.dip_to);
@@ -75,8 +77,37 @@ static void read_line(char *line, struct script *script) {
         script->segv_listing = true;
     else if (!strcmp(line, "absent"))
         script->absent = true;
-    else if (*line && *line != '#')
+    else if (!strcmp(line, "no-permission"))
+        script->no_permission = true;
+    else if (!strcmp(line, "segv-counting"))
+        script->segv_counting = true;
+    else if (*line && *line != '#' && strcmp(line, "counters") != 0)
         fprintf(stderr, "script: unknown line \"%s\"\n", line);
+}
+
+static struct strings read_lines(void) {
+    SCOPED(strbuf) text = {0};
+    struct strings lines = {0};
+    struct error error;
+    const char *path = getenv("KERNRANK_SCRIPT");
+    if (path && *path && !file_read(path, 1 << 24, &text, &error))
+        fprintf(stderr, "script: %s\n", error.text);
+    text_split(path && *path ? strbuf_text(&text) : usual, '\n', &lines);
+    return lines;
+}
+
+struct strings script_counters(const char *candidate) {
+    SCOPED(strings) lines = read_lines();
+    struct strings found = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        SCOPED(strings) words = {0};
+        text_split(lines.items[i], ' ', &words);
+        for (size_t j = 2; j < words.count; j++)
+            if (!strcmp(words.items[0], "counters") &&
+                (!candidate || !strcmp(words.items[1], candidate)))
+                strings_add(&found, words.items[j]);
+    }
+    return found;
 }
 
 struct script script_read(void) {
@@ -86,16 +117,8 @@ struct script script_read(void) {
                                      .l2_bytes = 1 << 20, .threads_per_sm = 2048,
                                      .shared_bytes = 227 << 10},
                             .floor_us = 10};
-    struct strbuf text = {0};
-    struct strings lines = {0};
-    struct error error;
-    const char *path = getenv("KERNRANK_SCRIPT");
-    if (path && *path && !file_read(path, 1 << 24, &text, &error))
-        fprintf(stderr, "script: %s\n", error.text);
-    text_split(path && *path ? strbuf_text(&text) : usual, '\n', &lines);
+    SCOPED(strings) lines = read_lines();
     for (size_t i = 0; i < lines.count; i++)
         read_line(lines.items[i], &script);
-    strings_free(&lines);
-    strbuf_free(&text);
     return script;
 }

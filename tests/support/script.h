@@ -4,6 +4,8 @@
  *   many COUNT                         that many more right candidates, slower than 300 us
  *   name TEXT, driver TEXT, cublas TEXT, timer TEXT
  *   memory BYTES, deadline SECONDS, open-delay SECONDS, finish-delay SECONDS, floor TIME_US
+ *   counters NAME KEY=VALUE...         its hardware counters, and the further metrics that exist
+ *   no-permission, segv-counting       collecting counters is refused, or crashes
  *   shared                             another process interrupts the GPU
  *   segv-listing                       the provider crashes when it is asked for more candidates
  *   absent                             there is no GPU
@@ -28,6 +30,8 @@ struct scripted_candidate {
                          any-size (may serve a range), library (is one call of a library),
                          size-bits (its last bit depends on the size) */
     double time_us;
+    double blocks,
+        registers; /* blocks=, registers=: of its launch, whose blocks have 256 threads */
     double per_mflop_us, per_kb_us; /* per-mflop=, per-kb=: added to the time */
     double tile; /* tile=: the time counts the batch size as rounded up to this */
     double dip_from,
@@ -42,11 +46,13 @@ struct scripted_candidate {
 struct script {
     struct device_info info;
     double deadline_s, open_delay_s, finish_delay_s, floor_us;
-    bool absent, shared, segv_listing;
+    bool absent, shared, segv_listing, no_permission, segv_counting;
     struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
     size_t many;
 };
 
 struct script script_read(void);
+/* The words KEY=VALUE of that candidate's counters line, or of every one if it is NULL. */
+struct strings script_counters(const char *candidate);
 
 #endif

@@ -19,6 +19,7 @@ static struct {
     double finish_delay_s;
     bool faulted;
     struct user_file user_file;
+    char last_called[256];
 } gpu;
 
 struct stage_script {
@@ -92,7 +93,11 @@ static bool find_candidate(const struct stage_script *state, const char *config,
         return true;
     if (text_starts_with(config, "many=")) {
         *found = (struct scripted_candidate){
-            .kernel = "many", .time_us = 301 + (double)(hash_text(0, config) % 100000) / 100};
+            .kernel = "many",
+            .blocks = 132,
+            .registers = 32,
+            .time_us = 301 + (double)(hash_text(0, config) % 100000) / 100};
+        TEXT_COPY(found->name, config);
         return true;
     }
     for (size_t i = 0; i < state->script.candidates.count; i++) {
@@ -218,6 +223,7 @@ static enum readiness enqueue(void *opaque, const struct candidate *plan, struct
     gpu.faulted |= text_list_has(candidate->flags, "fault");
     crash_if(text_list_has(candidate->flags, "segv"));
     pause_for(candidate->hang_s);
+    TEXT_COPY(gpu.last_called, candidate->name);
     if (!timed)
         return READY;
     double size = batch_size(workload->problem);
@@ -237,9 +243,12 @@ static enum readiness enqueue(void *opaque, const struct candidate *plan, struct
         wobble += 2 * unit_interval(random_next(&gpu.random)) - 1;
     time_us *= fmax(1 + candidate->noise * wobble, 0.01);
     gpu.last_call = (struct timing){time_us, time_us};
-    VEC_PUSH(
-        &gpu.last_call.launches,
-        (struct launch){xstrdup(candidate->kernel), {132, 1, 1}, {256, 1, 1}, 32, 1024, time_us});
+    VEC_PUSH(&gpu.last_call.launches, (struct launch){xstrdup(candidate->kernel),
+                                                      {(int64_t)candidate->blocks, 1, 1},
+                                                      {256, 1, 1},
+                                                      (int64_t)candidate->registers,
+                                                      1024,
+                                                      time_us});
     return READY;
 }
 
@@ -293,6 +302,36 @@ static void collect(struct device *device, struct timings *timings) {
     VEC_FREE(&gpu.timings);
 }
 
+static bool count(const struct workload *workload, const struct counted_call *call,
+                  struct counter_values *values, struct error *error) {
+    struct script script = script_read();
+    VEC_FREE(&script.candidates);
+    crash_if(script.segv_counting);
+    if (script.no_permission)
+        return error_set(error, COUNTERS_NEED_PERMISSION);
+    if (!call->enqueue(call->context, error))
+        return false;
+    SCOPED(strings) words = script_counters(gpu.last_called);
+    for (size_t i = 0; i < words.count; i++) {
+        char *value = words.items[i], *key = strsep(&value, "=");
+        if (counter_find(key) || text_list_has(workload->settings->metrics, key))
+            counter_values_add(values, key, strtod(value, NULL));
+    }
+    return true;
+}
+
+static bool check_metrics(struct device *device, const struct strings *metrics,
+                          struct error *error) {
+    (void)device;
+    SCOPED(strings) known = script_counters(NULL);
+    for (size_t i = 0; i < known.count; i++)
+        *strchrnul(known.items[i], '=') = '\0';
+    for (size_t i = 0; i < metrics->count; i++)
+        if (!strings_contain(&known, metrics->items[i]))
+            return error_in_field(error, "metrics", "the script has no \"%s\"", metrics->items[i]);
+    return true;
+}
+
 static bool is_shared(struct device *device) {
     (void)device;
     return true;
@@ -327,6 +366,8 @@ struct device *gpus_open(const struct device_info *info, const struct settings *
     gpu.ops.end_timing = end_timing;
     gpu.ops.collect = collect;
     gpu.ops.is_shared = script.shared ? is_shared : NULL;
+    gpu.ops.count = count;
+    gpu.ops.check_metrics = check_metrics;
     gpu.ops.finish = finish;
     gpu.finish_delay_s = script.finish_delay_s;
     gpu.random.state = (uint64_t)settings->seed;
@@ -335,6 +376,7 @@ struct device *gpus_open(const struct device_info *info, const struct settings *
     device->can_hang = true;
     device->deadline_s = script.deadline_s;
     device->peak_size = 32;
+    device->sm = (struct sm_limits){2048, 32, 1 << 16, 228 << 10, 1 << 10};
     if (settings->timer == TIMER_EVENTS)
         TEXT_COPY(device->info.timer, "events");
     return device;

@@ -1,6 +1,7 @@
 /* Everything about one row, or two side by side, and about their problem. */
 #include <inttypes.h>
 
+#include "results/findings.h"
 #include "ui/draw/draw.h"
 
 enum { HISTOGRAM_LINES = 3, MAX_BINS = 48 };
@@ -8,6 +9,7 @@ enum { HISTOGRAM_LINES = 3, MAX_BINS = 48 };
 struct subject {
     const struct ranking *ranking;
     const struct row *row;
+    const struct row *rival;  /* that a lone row is set against; else NULL */
     double least_us, most_us; /* the ends of the histogram */
 };
 
@@ -38,7 +40,9 @@ static void draw_standing(const struct subject *s, struct pen *pen) {
     strbuf_add(&text, choice_name(status_choices, row->status));
     if (row->rank)
         strbuf_printf(&text, ", rank %" PRId64 "%s", row->rank, row->tied ? ", tied for best" : "");
-    strbuf_add(&text, row->baseline ? ", a default" : "");
+    if (row->baseline)
+        strbuf_printf(&text, ", %s",
+                      baseline_of(s->ranking).is_ours ? baseline_of(s->ranking).name : "a default");
     if (isfinite(row->error))
         strbuf_printf(&text, ", error %s", cell_label(COLUMN_ERROR, s->ranking, row).text);
     draw_and_clear(pen, "status", status_style(row->status), &text);
@@ -63,8 +67,33 @@ static void draw_speed(const struct subject *s, struct pen *pen) {
         strbuf_printf(&text, ", %s of the ceiling",
                       cell_label(COLUMN_CEILING, s->ranking, row).text);
     if (isfinite(row->speedup))
-        strbuf_printf(&text, ", %.2fx the default", row->speedup);
+        strbuf_printf(&text, ", %.2fx %s", row->speedup, baseline_of(s->ranking).name);
     draw_and_clear(pen, "speed", STYLE_PLAIN, &text);
+}
+
+static void draw_findings(const struct subject *s, struct pen *pen) {
+    const struct row *row = s->row;
+    if (!row->counters.count)
+        return;
+    SCOPED_PTR char *findings = findings_text(s->ranking, row);
+    SCOPED_PTR char *differences =
+        s->rival ? findings_differences(s->ranking, row, s->rival) : NULL;
+    struct strbuf text = {0};
+    if (row->counters_missing)
+        strbuf_printf(&text, "Not collected: %s.", row->counters_missing);
+    draw_and_clear(pen, "counters", STYLE_WARNING, &text);
+    draw_line(pen, row->counters_missing ? "" : "counters", STYLE_BOLD, findings);
+    if (differences && *differences)
+        strbuf_printf(&text, "%s: %s",
+                      s->rival == ranking_baseline(s->ranking) ? baseline_of(s->ranking).name
+                      : s->rival->rank == 1                    ? "the winner"
+                                                               : s->rival->candidate,
+                      differences);
+    draw_and_clear(pen, "beside", STYLE_PLAIN, &text);
+}
+
+static void draw_counter_bars(const struct subject *s, struct pen *pen) {
+    draw_counters(s->ranking, s->row, pen);
 }
 
 static void draw_costs(const struct subject *s, struct pen *pen) {
@@ -133,13 +162,16 @@ static void draw_command(const struct subject *s, struct pen *pen) {
 }
 
 static void (*const sections[])(const struct subject *s, struct pen *pen) = {
-    draw_identity, draw_description, draw_standing, draw_speed,
-    draw_costs,    draw_histogram,   draw_launches, draw_command};
+    draw_identity, draw_findings, draw_counter_bars, draw_description, draw_standing,
+    draw_speed,    draw_costs,    draw_histogram,    draw_launches,    draw_command};
 
 /* The sections of several rows start on the same lines, and the histograms share their scale. */
 static void draw_columns(const struct state *state, const struct row *const *rows, int count,
                          struct pen *pen) {
-    struct subject subject = {state->table.ranking, NULL, HUGE_VAL, 0};
+    struct subject subject = {state->table.ranking, .least_us = HUGE_VAL};
+    const struct row *pair[2];
+    if (count == 1 && table_pair(&state->table, pair))
+        subject.rival = pair[pair[0] == rows[0]];
     for (int i = 0; i < count; i++) {
         for (size_t j = 0; j < rows[i]->samples.count; j++) {
             subject.least_us = fmin(subject.least_us, rows[i]->samples.items[j]);
@@ -182,8 +214,11 @@ void draw_pair(const struct state *state, struct pen *pen) {
                         ratio > 1 ? "left" : "right", fmax(ratio, 1 / ratio));
     }
     draw_rule(pen, title);
-    if (paired)
-        draw_columns(state, pair, 2, pen);
+    if (!paired)
+        return;
+    SCOPED_PTR char *differences = findings_differences(state->table.ranking, pair[0], pair[1]);
+    draw_line(pen, "differs", STYLE_BOLD, differences);
+    draw_columns(state, pair, 2, pen);
 }
 
 static void draw_limits(const struct ranking *ranking, struct pen *pen) {

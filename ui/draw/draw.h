@@ -59,6 +59,7 @@ struct strmap range_letters(const struct range_table *table);
 /* Pages of text, which leave the pen after their last line. */
 void draw_detail(const struct state *state, struct pen *pen);
 void draw_pair(const struct state *state, struct pen *pen);
+void draw_counters(const struct ranking *ranking, const struct row *row, struct pen *pen);
 void draw_notes(const struct state *state, struct pen *pen);
 void draw_help(const struct state *state, struct pen *pen);
 void draw_messages(const struct state *state, struct pen *pen);
@@ -66,9 +67,13 @@ void draw_messages(const struct state *state, struct pen *pen);
 /* Small things that several parts need. */
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
 struct label figure_label(enum column_id figure, double value);
-const char *figure_heading(enum column_id figure, const struct problem *problem);
+/* The start of a plot's title, as "GB/s by n". */
+void draw_figure_title(const struct state *state, enum column_id figure, const char *across,
+                       struct pen *pen);
 /* Labels the chart's side for figures up to `most`, and returns the figure at its top. */
 double draw_figure_scale(const struct chart *chart, enum column_id figure, double most);
+/* Of the current problem. */
+struct baseline_words current_baseline(const struct state *state);
 int status_style(int status);
 /* A line across the area with a title in it; moves to the next line. */
 void draw_rule(struct pen *pen, const char *title);

@@ -90,6 +90,29 @@ static void draw_times(const struct standing *standing, bool wide, struct pen *p
               error_label(row && row->candidate ? row->error : (double)NAN).text);
 }
 
+/* A rule that names the baseline of the problems that have no library. */
+static void draw_baseline_note(const struct state *state, struct pen *pen) {
+    const struct document *document = &state->document;
+    const struct ranking *ranking = state->table.ranking;
+    bool on_cpu = ranking && device_is_cpu(&ranking->conditions->device);
+    SCOPED(strings) operations_of_ours = {0};
+    SCOPED(strbuf) note = {0};
+    const char *name = NULL;
+    for (size_t i = 0; i < document->entries.count; i++) {
+        const struct problem *problem = &document->entries.items[i]->problem;
+        struct baseline_words baseline = baseline_for(problem, on_cpu);
+        if (baseline.is_ours) {
+            strings_add_new(&operations_of_ours, problem->operation->name);
+            name = baseline.name;
+        }
+    }
+    for (size_t i = 0; i < operations_of_ours.count; i++)
+        strbuf_printf(&note, "%s%s", i ? ", " : "", operations_of_ours.items[i]);
+    if (name)
+        strbuf_printf(&note, ": speed-ups are over %s, not a library", name);
+    draw_rule(pen, strbuf_text(&note));
+}
+
 static void draw_savings(const struct state *state, struct pen pen) {
     const struct document *document = &state->document;
     double default_us = 0, best_us = 0;
@@ -105,7 +128,7 @@ static void draw_savings(const struct state *state, struct pen pen) {
             best_us += (double)entry->problem.count * times.time_us;
         }
     }
-    draw_rule(&pen, "");
+    draw_baseline_note(state, &pen);
     pen_printf(&pen, STYLE_PLAIN, " %zu of %zu done. ", finished, document->entries.count);
     if (best_us <= 0)
         return;

@@ -15,10 +15,17 @@ struct label figure_label(enum column_id figure, double value) {
     return label;
 }
 
-const char *figure_heading(enum column_id figure, const struct problem *problem) {
-    return figure != COLUMN_RATE        ? columns[figure].heading
-           : problem_flops(problem) > 0 ? "TFLOP/s"
-                                        : "GB/s";
+void draw_figure_title(const struct state *state, enum column_id figure, const char *across,
+                       struct pen *pen) {
+    struct baseline_words baseline = current_baseline(state);
+    pen_printf(pen, STYLE_BOLD, " %s",
+               figure != COLUMN_RATE                             ? columns[figure].heading
+               : problem_flops(&state_entry(state)->problem) > 0 ? "TFLOP/s"
+                                                                 : "GB/s");
+    /* Curves name the baseline in their legend. */
+    if (figure == COLUMN_SPEEDUP && baseline.is_ours && plot_is_heat_map(state))
+        pen_printf(pen, STYLE_BOLD, " over %s", baseline.brief);
+    pen_printf(pen, STYLE_BOLD, " by %s", across);
 }
 
 double draw_figure_scale(const struct chart *chart, enum column_id figure, double most) {
@@ -32,8 +39,7 @@ double draw_figure_scale(const struct chart *chart, enum column_id figure, doubl
 static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct series *series = &state->series;
     const struct problem *problem = &document_entry(&state->document)->problem;
-    pen_printf(pen, STYLE_BOLD, " %s by %s", figure_heading(figure, problem),
-               dimension_name(series->across).text);
+    draw_figure_title(state, figure, dimension_name(series->across).text, pen);
     if (plot_is_heat_map(state))
         pen_printf(pen, STYLE_BOLD, " → and %s ↓", dimension_name(series->down).text);
     else if (series->down.field)
@@ -143,9 +149,10 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     struct pen strips = pen_cut_bottom(&pen, pen.area.height > 8 ? strip_lines : 0);
     draw_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, numeric ? "   ●⠒⠒ winner" : "   █ winner");
-    pen_text(&title, STYLE_BASELINE, numeric ? "  ○·· default" : "  ░ default");
-    if (pen_room(&title) >= 22)
-        pen_text(&title, STYLE_DIM, "  = the default wins");
+    const char *baseline = current_baseline(state).brief;
+    pen_printf(&title, STYLE_BASELINE, "  %s %s", numeric ? "○··" : "░", baseline);
+    if (pen_room(&title) >= 15 + (int)strlen(baseline))
+        pen_printf(&title, STYLE_DIM, "  = the %s wins", baseline);
     if (!chart_open(&c.chart, pen))
         return;
     draw_scales(&c);

@@ -23,6 +23,8 @@ static void draw_heading(const struct range_view *view, struct pen pen) {
                       table->entries.count == 1 ? "y" : "ies",
                       figure_label(COLUMN_SPEEDUP, speedups.mean).text,
                       figure_label(COLUMN_SPEEDUP, speedups.least).text);
+        if (baseline_of_table(table).is_ours)
+            strbuf_printf(&title, " the %s", baseline_of_table(table).brief);
     }
     draw_rule(&pen, strbuf_text(&title));
 }

@@ -52,8 +52,7 @@ static struct span_point point_at(const struct range_view *view, size_t column, 
 static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct range_view *view = &state->ranges;
     struct label down = dimension_name(view->span.keys[view->span.key_count - 1 - view->across]);
-    pen_printf(pen, STYLE_BOLD, " %s by %s", figure_heading(figure, &view->span.top),
-               dimension_name(view->span.keys[view->across]).text);
+    draw_figure_title(state, figure, dimension_name(view->span.keys[view->across]).text, pen);
     if (plot_is_heat_map(state))
         pen_printf(pen, STYLE_BOLD, " → and %s ↓", down.text);
     else if (view->span.key_count > 1)
@@ -76,7 +75,7 @@ static void draw_readout(const struct state *state, struct pen pen) {
     pen_text(&pen, STYLE_DIM, measured || isnan(times.time_us) ? "" : "about ");
     pen_printf(&pen, STYLE_BASELINE, "%s ", time_label(times.default_us).text);
     if (!entry->row.candidate) {
-        pen_text(&pen, STYLE_BASELINE, "the default");
+        pen_text(&pen, STYLE_BASELINE, baseline_of_table(view->table).name);
         return;
     }
     pen_text(&pen, STYLE_BASELINE, "→ ");
@@ -182,7 +181,7 @@ static void draw_curves(const struct state *state, struct pen title, struct pen 
     draw_title(state, state->curve_figure, &title);
     pen_text(&title, STYLE_GOOD, view->table ? "   ⠒⠒ table" : " ");
     pen_text(&title, STYLE_ACCENT, "  ● ranked");
-    pen_text(&title, STYLE_BASELINE, "  ·· default");
+    pen_printf(&title, STYLE_BASELINE, "  ·· %s", current_baseline(state).brief);
     if (!chart_open(&c.chart, pen))
         return;
     for (size_t i = 0; i < view->stops[view->across].count; i++) {

@@ -73,7 +73,7 @@ static void draw_chart(const struct state *state, const struct row *best, struct
     struct pen foot = pen_cut_bottom(&pen, 2);
     pen_text(&title, STYLE_BOLD, " TFLOP/s by FLOP/byte");
     pen_text(&title, STYLE_GOOD, "   ● winner");
-    pen_text(&title, STYLE_BASELINE, "  ○ default");
+    pen_printf(&title, STYLE_BASELINE, "  ○ %s", baseline_of(ranking).brief);
     pen_text(&title, STYLE_DIM, state->document.entries.count > 1 ? "  · others" : "");
     pen_printf(&foot, STYLE_PLAIN, " %.3g FLOP/byte", intensity);
     if (isfinite(ridge))
@@ -105,7 +105,7 @@ static void draw_bandwidths(const struct ranking *ranking, const struct row *bes
         int style;
     } bars[] = {{"roof", ranking->summary.floor_us, STYLE_ACCENT},
                 {"winner", best->time_us, STYLE_GOOD},
-                {"default", baseline ? baseline->time_us : (double)NAN, STYLE_BASELINE}};
+                {"plain", baseline ? baseline->time_us : (double)NAN, STYLE_BASELINE}};
     double least_us = fmin(bars[0].time_us, best->time_us);
     pen_text(&pen, STYLE_BOLD, " Bound by memory; the roof only moves the bytes.");
     for (size_t i = 0; i < COUNT_OF(bars) && isfinite(bars[i].time_us); i++) {

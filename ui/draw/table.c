@@ -198,7 +198,9 @@ static void draw_footer(const struct table *table, const struct table_layout *pl
                         struct pen pen) {
     static const enum column_id extras[] = {COLUMN_STATUS, COLUMN_ERROR, COLUMN_CEILING,
                                             COLUMN_WORKSPACE, COLUMN_TRAITS};
-    const char *legend = " ◆ default  " TIE_MARK " tied for best  " SEARCH_MARK " not a finalist ";
+    SCOPED_PTR char *legend =
+        xasprintf(" ◆ %s  " TIE_MARK " tied for best  " SEARCH_MARK " not a finalist ",
+                  baseline_of(table->ranking).brief);
     const struct row *row = table_row(table);
     struct pen rule = pen;
     struct label place = {""};

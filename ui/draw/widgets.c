@@ -1,5 +1,6 @@
 /* Small things that several parts draw. */
 #include "ui/draw/draw.h"
+#include "ui/jobs/jobs.h"
 
 enum { LABEL_WIDTH = 11 };
 
@@ -9,6 +10,12 @@ struct label cell_label(enum column_id id, const struct ranking *ranking, const 
     column_format(id, ranking, row, &text);
     TEXT_COPY(label.text, strbuf_text(&text));
     return label;
+}
+
+struct baseline_words current_baseline(const struct state *state) {
+    const struct ranking *ranking = state->table.ranking;
+    return baseline_for(&state_entry(state)->problem,
+                        ranking ? device_is_cpu(&ranking->conditions->device) : jobs_on_cpu(state));
 }
 
 int status_style(int status) {

@@ -118,6 +118,33 @@ static void mark_row(struct state *state) {
     navigate_down(state, 1);
 }
 
+/* Also the rows that it is set against, unless they have their counters. */
+static void count_rows(struct state *state) {
+    state_freeze(state, false);
+    state_refresh(state);
+    const struct row *row = table_row(&state->table), *pair[2];
+    if (!row)
+        return;
+    SCOPED(strings) candidates = {0};
+    bool paired = table_pair(&state->table, pair);
+    bool side_by_side = paired && (state->view == VIEW_PAIR ||
+                                   (state->view == VIEW_TABLE && state->table.marks.count == 2));
+    if (!side_by_side && !row_is_timed(row)) {
+        state_notify(state, STYLE_PLAIN, "Only a row that was timed can have counters.");
+        return;
+    }
+    if (!side_by_side)
+        strings_add(&candidates, row->candidate);
+    for (int i = 0; paired && i < 2; i++)
+        if (row_is_timed(pair[i]) &&
+            (side_by_side || !pair[i]->counters.count || pair[i]->counters_missing))
+            strings_add_new(&candidates, pair[i]->candidate);
+    if (!jobs_count_rows(state, &candidates))
+        return;
+    table_move_to(&state->table, state->table.at);
+    state_show(state, side_by_side ? VIEW_PAIR : VIEW_DETAIL);
+}
+
 static void reverse_order(struct state *state) {
     table_sort(&state->table, state->table.sort, !state->table.reversed);
 }
@@ -246,6 +273,8 @@ const struct action actions[] = {
     {"Space", "mark the row", TABLE, mark_row, BAR("Mark", 2, ALWAYS)},
     {"v", "two rows side by side", TABLE | IN_VIEW(VIEW_DETAIL), WITH(navigate_to_view, VIEW_PAIR),
      BAR("Side by side", 8, IF_MARKED)},
+    {"C", "collect the row's hardware counters", TABLE | IN_VIEW(VIEW_DETAIL) | IN_VIEW(VIEW_PAIR),
+     count_rows, BAR("Counters", 8, ALWAYS)},
     {"E", "export the row as a C header", TABLE | IN_VIEW(VIEW_DETAIL), saving_offer_export,
      BAR("Export", 1, ALWAYS)},
 

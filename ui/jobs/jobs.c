@@ -91,8 +91,9 @@ static void warn_of_length(struct state *state, const struct job *job) {
                      count, state->jobs.groups.count ? "spans and problems" : "problems", minutes);
 }
 
+/* `counting`, unless it is NULL, takes the place of the first problem's task. */
 static void submit(struct state *state, enum purpose purpose, struct problems problems,
-                   struct span_groups groups) {
+                   struct span_groups groups, const struct task *counting) {
     struct jobs *jobs = &state->jobs;
     VEC_FREE(&jobs->problems);
     span_groups_free(&jobs->groups);
@@ -101,11 +102,16 @@ static void submit(struct state *state, enum purpose purpose, struct problems pr
     jobs->purpose = purpose;
     jobs->due_s = 0;
     jobs->stopping = jobs->choosing_example = false;
-    if (jobs->problems.count)
+    jobs->counts_first = counting != NULL;
+    if (jobs->problems.count > jobs->counts_first)
         state->comparisons.replaying = purpose == PURPOSE_REPLAY;
     struct job job = build_job(state);
-    if (purpose == PURPOSE_RUN)
+    if (counting) {
+        task_free(&job.tasks.items[0]);
+        job.tasks.items[0] = *counting;
+    } else if (purpose == PURPOSE_RUN) {
         warn_of_length(state, &job);
+    }
     if (purpose == PURPOSE_MEASURE && !dispatching_amend(state, &job)) {
         job_free(&job);
         jobs_cancel(state);
@@ -118,7 +124,7 @@ static void submit(struct state *state, enum purpose purpose, struct problems pr
 }
 
 void jobs_submit(struct state *state, enum purpose purpose, struct problems problems) {
-    submit(state, purpose, problems, (struct span_groups){0});
+    submit(state, purpose, problems, (struct span_groups){0}, NULL);
 }
 
 /* Takes over the groups, and returns whether there were any. */
@@ -132,14 +138,15 @@ static bool submit_groups(struct state *state, enum purpose purpose, struct span
     if (!has_span)
         span_groups_free(&groups);
     if (tops.count)
-        submit(state, purpose, tops, groups);
+        submit(state, purpose, tops, groups, NULL);
     return tops.count;
 }
 
 static struct problems remaining_problems(const struct state *state) {
     const struct jobs *jobs = &state->jobs;
     struct problems remaining = {0};
-    for (size_t i = jobs->status.task; jobs->status.busy && i < jobs->problems.count; i++)
+    for (size_t i = GREATER(jobs->status.task, (size_t)jobs->counts_first);
+         jobs->status.busy && i < jobs->problems.count; i++)
         VEC_PUSH(&remaining, jobs->problems.items[i]);
     return remaining;
 }
@@ -151,7 +158,7 @@ void jobs_resume(struct state *state) {
         VEC_PUSH(&groups, jobs->groups.items[i]);
         jobs->groups.items[i].members = (struct span_members){0};
     }
-    submit(state, jobs->purpose, remaining_problems(state), groups);
+    submit(state, jobs->purpose, remaining_problems(state), groups, NULL);
 }
 
 void jobs_cancel(struct state *state) {
@@ -254,6 +261,36 @@ void jobs_run_all(struct state *state, bool again) {
     size_t count = state->document.entries.count;
     if (!run_some(state, 0, count, false) && !(again && run_some(state, 0, count, true)))
         jobs_cancel(state);
+}
+
+static const char *why_rows_cannot_be_counted(const struct state *state) {
+    const struct jobs *jobs = &state->jobs;
+    const struct ranking *ranking = state->table.ranking;
+    if (!jobs_are_running(state) && ranking->summary.outcome != OUTCOME_FINISHED)
+        return "This ranking is unfinished; R runs it again.";
+    if (!jobs_are_running(state) && ranking_store_is_outdated(&state->live, ranking))
+        return "This ranking is out of date; R runs it again.";
+    if (ranking->summary.outcome != OUTCOME_FINISHED || jobs->due_s > 0 ||
+        ranking_store_is_outdated(&state->live, ranking) ||
+        (jobs_are_running(state) && (jobs->purpose != PURPOSE_RUN || jobs->groups.count)))
+        return "Counters wait for the race to end; z ends it now.";
+    return NULL;
+}
+
+bool jobs_count_rows(struct state *state, const struct strings *candidates) {
+    const struct ranking *ranking = state->table.ranking;
+    const char *refusal = why_rows_cannot_be_counted(state);
+    struct task task = {ranking->problem};
+    struct error error;
+    if (refusal || !task_count_rows(&task, ranking, candidates, &error)) {
+        state_notify(state, refusal ? STYLE_PLAIN : STYLE_BAD, "%s",
+                     refusal ? refusal : error.text);
+        return false;
+    }
+    struct problems problems = remaining_problems(state);
+    VEC_INSERT(&problems, 0, ranking->problem);
+    submit(state, PURPOSE_RUN, problems, (struct span_groups){0}, &task);
+    return true;
 }
 
 void jobs_replay(struct state *state) {

@@ -27,6 +27,9 @@ void jobs_run_span(struct state *state, int purpose);
 /* Runs the problems, or with ranges on the spans, that are not done; if all are done and `again` is
  * set, all of them. */
 void jobs_run_all(struct state *state, bool again);
+/* Collects hardware counters for rows of the table, ahead of the rest of the job. If that cannot be
+ * done now, it says why and returns false. */
+bool jobs_count_rows(struct state *state, const struct strings *candidates);
 void jobs_replay(struct state *state);
 /* Goes to the last race; a second time, abandons that too. */
 void jobs_stop(struct state *state);

@@ -22,6 +22,8 @@ static void report(struct state *state, const struct worker_status *before) {
         state_notify(state, STYLE_BAD, "%s", status->error.text);
     if (status->skipped > before->skipped && state->jobs.purpose == PURPOSE_MEASURE)
         state_notify(state, STYLE_WARNING, "Not measured: %s", status->skip_reason.text);
+    else if (status->skipped > before->skipped && state->jobs.counts_first && !before->task)
+        state_notify(state, STYLE_WARNING, "No counters: %s.", status->skip_reason.text);
     else if (status->skipped > before->skipped && status->task_count == 1 &&
              !state->jobs.groups.count)
         state->form.error = status->skip_reason;

@@ -250,7 +250,7 @@ static const char *argument_of(const struct field *field) {
 
 /* dispatch --measure keeps the saved settings, so that new times compare with the old. */
 static unsigned takers_of(const struct field *setting) {
-    if (strcmp(setting->key, "ranges") == 0)
+    if (text_list_has("ranges,counters,metrics", setting->key))
         return WITH_SCREEN;
     return WITH_SETTINGS |
            (text_list_has("mode,search,advice,algos", setting->key) ? 0 : ONLY(TUNE)) |

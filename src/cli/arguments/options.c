@@ -124,6 +124,9 @@ static bool check_together(const struct options *options, struct error *error) {
     if (options->total_budget_s > 0 && flags_named(&options->flags, "budget")->given)
         return error_set(error,
                          "--budget is for each problem and --total-budget for all; choose one");
+    if (settings_want_counters(&options->settings) && options->settings.mode == MODE_CHECK)
+        return error_set(error,
+                         "counters go to the finalists, and a run that only checks has none");
     if (options->format == FORMAT_CUGEMMPROF && (id == COMMAND_COMPARE || id == COMMAND_DISPATCH ||
                                                  id == COMMAND_DEVICES || id == COMMAND_TOP))
         return error_set(error, "--format cugemmprof prints rankings, not the output of %s",

@@ -34,8 +34,14 @@ static const struct listing_column listing[] = {
 struct replay_state {
     size_t verdicts[REPLAY_VERDICT_COUNT], untuned, retuned;
     bool found_fault;
-    struct strings warnings; /* given so far, so that they are not repeated for each problem */
+    const char *own_baseline; /* if some problem's is not a library's */
+    struct strings warnings;  /* given so far, so that they are not repeated for each problem */
 };
+
+static void note_baseline(struct replay_state *state, struct baseline_words baseline) {
+    if (baseline.is_ours)
+        state->own_baseline = baseline.name;
+}
 
 static void warn_of_conditions(struct replay_state *state, const struct ranking *saved,
                                const struct ranking *today) {
@@ -147,6 +153,7 @@ static bool replay_one(struct runner *runner, struct replay_state *state,
         state->verdicts[replay.verdict]++;
     }
     state->untuned += !today;
+    note_baseline(state, baseline_of(saved));
     json_auto_t *object = replay_to_json(format, saved, today, &replay);
     free(replay.reason);
     state->found_fault |=
@@ -206,6 +213,7 @@ static bool replay_table(struct runner *runner, struct replay_state *state,
     struct replay replay = replay_judge_table(saved, today, options->margin_percent / 100);
     json_auto_t *object = table_to_json(options->format, saved, today, &replay);
     free(replay.reason);
+    note_baseline(state, baseline_of_table(saved));
     state->verdicts[replay.verdict]++;
     state->found_fault |= replay_is_stale(replay.verdict) || today->builtin_wrong;
     if (options->retune && replay_is_stale(replay.verdict)) {
@@ -233,6 +241,9 @@ static void print_closing(const struct options *options, const struct replay_sta
     else if (state->verdicts[REPLAY_REGRESSED] || state->verdicts[REPLAY_INVALID])
         strbuf_add(&counts, "; --retune -o FILE tunes the stale ones again");
     output_printf("\n");
+    if (state->own_baseline)
+        listing_print_note(options->format, "where no library takes part, the default is %s",
+                           state->own_baseline);
     listing_print_note(options->format, "%s", strbuf_text(&counts));
 }
 

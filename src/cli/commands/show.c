@@ -18,6 +18,7 @@ static bool print_board(const struct options *options, const struct board *board
                         struct error *error) {
     struct report report = report_new(options);
     bool ok = true;
+    report_expect(&report, board);
     for (size_t i = 0; ok && output_flush() && i < board->rankings.count; i++)
         ok = report_print(&report, board->rankings.items[i], error);
     for (size_t i = 0; ok && format_is_for_people(report.format) && i < board->tables.count; i++)

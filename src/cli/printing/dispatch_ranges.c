@@ -90,7 +90,7 @@ static void print_entries_for_people(const struct dispatch_printer *printer,
         json_t *object = entry_to_json(printer, ranges, &entries->items[i]);
         listing_set_text(object, "range", texts.items[i]);
         if (!entries->items[i].row.candidate)
-            listing_set_text(object, "candidate", "the default");
+            listing_set_text(object, "candidate", baseline_of_table(ranges->table).name);
         listing_print_row(printer->format, listing, object);
     }
     listing_end(printer->format);
@@ -102,10 +102,11 @@ static void print_notes(enum format format, const struct dispatch_ranges *ranges
     struct speedups speedups = ranges_speedups(table->entries.items, entries);
     if (isfinite(speedups.mean))
         listing_print_note(format,
-                           "%zu entr%s, verified at %zu size%s: %.2fx the default on average and "
+                           "%zu entr%s, verified at %zu size%s: %.2fx %s on average and "
                            "%.2fx at least",
                            entries, entries == 1 ? "y" : "ies", speedups.samples,
-                           speedups.samples == 1 ? "" : "s", speedups.mean, speedups.least);
+                           speedups.samples == 1 ? "" : "s", speedups.mean,
+                           baseline_of_table(table).name, speedups.least);
     if (exact)
         listing_print_note(format, "%zu %s a ranking, whose winner comes before the entry", exact,
                            exact == 1 ? "size has" : "sizes have");
@@ -163,7 +164,7 @@ static json_t *answer_to_json(const struct dispatch_printer *printer,
     return object;
 }
 
-static void add_answer(const struct span *span, const struct range_answer *answer,
+static void add_answer(const struct range_table *table, const struct range_answer *answer,
                        struct strbuf *out) {
     if (!answer->entry) {
         strbuf_add(out, "outside the span, so the call goes to the library");
@@ -171,16 +172,16 @@ static void add_answer(const struct span *span, const struct range_answer *answe
     }
     const struct row *row = answer->exact ? answer->exact->row : &answer->entry->row;
     double speedup = answer->times.default_us / answer->times.time_us;
-    strbuf_printf(out, "%s (", row->candidate ? row->candidate : "the default");
+    strbuf_printf(out, "%s (", row->candidate ? row->candidate : baseline_of_table(table).name);
     if (answer->exact)
         strbuf_add(out, "ranked at this size");
     else
-        span_format_range(span, answer->entry->range, out);
+        span_format_range(&table->span, answer->entry->range, out);
     if (isfinite(answer->times.time_us))
         strbuf_printf(out, ", %s%s", answer->measured ? "" : "about ",
                       time_label(answer->times.time_us).text);
     if (row->candidate && isfinite(speedup))
-        strbuf_printf(out, ", %.2fx the default", speedup);
+        strbuf_printf(out, ", %.2fx %s", speedup, baseline_of_table(table).name);
     strbuf_add_char(out, ')');
 }
 
@@ -191,7 +192,7 @@ bool dispatch_answer_ranges(const struct dispatch_printer *printer,
     if (format_is_for_people(printer->format)) {
         SCOPED_PTR char *asked = dispatch_key_text(printer, query);
         SCOPED(strbuf) text = {0};
-        add_answer(span, &answer, &text);
+        add_answer(ranges->table, &answer, &text);
         dispatch_print_title(printer);
         listing_print_note(printer->format, "%s: %s", asked, strbuf_text(&text));
     } else {

@@ -9,7 +9,19 @@
 enum { OVERVIEW_PROBLEMS = 64 }; /* up to this many are also shown side by side at the end */
 
 struct report report_new(const struct options *options) {
-    return (struct report){options->format, options->rows, .overview = json_array()};
+    return (struct report){options->format, options->rows,
+                           settings_want_counters(&options->settings),
+                           settings_metrics(&options->settings), .overview = json_array()};
+}
+
+void report_expect(struct report *report, const struct board *board) {
+    for (size_t i = 0; i < board->rankings.count; i++) {
+        const struct row_list *rows = &board->rankings.items[i]->rows;
+        for (size_t j = 0; j < rows->count; j++) {
+            report->has_counters |= rows->items[j]->counters.count > 0;
+            report_add_metrics(rows->items[j], &report->metrics);
+        }
+    }
 }
 
 bool ranking_has_answer(const struct ranking *ranking) {
@@ -30,6 +42,7 @@ static json_t *overview_of(const struct ranking *ranking, const struct row *best
         return object;
     listing_set_real(object, "time_us", best->time_us);
     listing_set_real(object, "speedup", best->speedup);
+    listing_set_text(object, "baseline", baseline_of(ranking).brief);
     listing_set_text(object, "error", error_label(best->error).text);
     json_object_set_new(object, "provider",
                         json_stringn(best->candidate, strcspn(best->candidate, ":")));
@@ -40,6 +53,7 @@ static void print_overview(const struct report *report) {
     static const struct listing_column listing[] = {
         {"time_us", "best", 10, LISTING_TIME},
         {"speedup", "speed-up", 8, LISTING_RATIO},
+        {"baseline", "over", -12},
         {"error", "error", 7},
         {"provider", "by", -10},
         {"problem", "problem", -1},
@@ -64,6 +78,10 @@ static void count_in(struct report *report, const struct ranking *ranking) {
     if (!best || !baseline)
         return;
     report->compared++;
+    if (baseline_of(ranking).is_ours) {
+        report->own_baseline = baseline_of(ranking).name;
+        report->over_own_baseline++;
+    }
     report->log_speedups += log(baseline->time_us / best->time_us);
     report->best_us += (double)ranking->problem.count * best->time_us;
     report->baseline_us += (double)ranking->problem.count * baseline->time_us;
@@ -126,10 +144,14 @@ static void print_summary(const struct report *report) {
     listing_print_note(format, "time saved, weighted by count: %s of %s (%.1f%%)",
                        time_label(saved_us).text, time_label(report->baseline_us).text,
                        100 * saved_us / report->baseline_us);
+    if (report->own_baseline)
+        listing_print_note(format, "the baseline of %zu of them is %s, not what a program runs",
+                           report->over_own_baseline, report->own_baseline);
 }
 
 void report_close(struct report *report, bool is_complete) {
     if (is_complete && format_is_for_people(report->format) && report->problems > 1)
         print_summary(report);
     json_decref(report->overview);
+    strings_free(&report->metrics);
 }

@@ -10,8 +10,43 @@ static const struct listing_column csv_columns[] = {
     {"error"},    {"tied"},   {"baseline"}, {"finalist"}, {"spread_us"},
     {"samples"},  {"tflops"}, {"gbps"},     {"ceiling"},  {"workspace_bytes"},
     {"traits"},   {"reason"}, {"outcome"},  {"timer"},    {"cache"},
-    {"floor_us"}, {0},
+    {"floor_us"},
 };
+struct csv_listing VEC_OF(struct listing_column);
+
+static struct csv_listing list_columns(const struct report *report) {
+    struct csv_listing listing = {0};
+    for (size_t i = 0; i < COUNT_OF(csv_columns); i++)
+        VEC_PUSH(&listing, csv_columns[i]);
+    if (report->has_counters) {
+        for (const struct counter *counter = hardware_counters; counter->key; counter++)
+            VEC_PUSH(&listing, (struct listing_column){counter->key});
+        VEC_PUSH(&listing, (struct listing_column){"occupancy_limit"});
+        VEC_PUSH(&listing, (struct listing_column){"counters_missing"});
+    }
+    for (size_t i = 0; i < report->metrics.count; i++)
+        VEC_PUSH(&listing, (struct listing_column){report->metrics.items[i]});
+    VEC_PUSH(&listing, (struct listing_column){0});
+    return listing;
+}
+
+/* Counts are whole numbers, which are printed with all their digits. */
+static json_t *counters_to_json(const struct row *row) {
+    if (!row->counters.count)
+        return json_null();
+    json_t *object = json_object();
+    for (const struct counter *counter = hardware_counters; counter->key; counter++)
+        json_object_set_new(object, counter->key, json_null());
+    for (size_t i = 0; i < row->counters.count; i++) {
+        const struct counter_value *item = &row->counters.items[i];
+        if (item->value == floor(item->value) && fabs(item->value) < 0x1p53)
+            listing_set_integer(object, item->name, (int64_t)item->value);
+        else
+            listing_set_real(object, item->name, item->value);
+    }
+    listing_set_text(object, "occupancy_limit", row->occupancy_limit);
+    return object;
+}
 
 static json_t *launches_to_json(const struct launches *launches) {
     json_t *array = json_array();
@@ -56,6 +91,8 @@ static void set_row(json_t *object, const struct ranking *ranking, const struct 
     listing_set_real(object, "first_call_ms", row->first_call_ms);
     listing_set_real(object, "host_us", row->host_us);
     json_object_set_new(object, "launches", launches_to_json(&row->launches));
+    json_object_set_new(object, "counters", counters_to_json(row));
+    listing_set_text(object, "counters_missing", row->counters_missing);
 }
 
 static void set_advice_and_coverage(json_t *object, const struct summary *summary) {
@@ -105,23 +142,27 @@ static json_t *shared_keys(const struct ranking *ranking) {
     return object;
 }
 
-static void print_line(enum format format, const struct ranking *ranking, const struct row *row,
-                       json_t *head, json_t *tail) {
+static void print_line(enum format format, const struct listing_column *listing,
+                       const struct ranking *ranking, const struct row *row, json_t *head,
+                       json_t *tail) {
     json_t *object = json_copy(head);
     set_row(object, ranking, row);
     json_object_update(object, tail);
-    listing_print_row(format, csv_columns, object);
+    if (format == FORMAT_CSV)
+        json_object_update_missing(object, json_object_get(object, "counters"));
+    listing_print_row(format, listing, object);
 }
 
 void report_print_data(const struct report *report, const struct ranking *ranking) {
     json_auto_t *head = listing_object_for(report->format, &ranking->problem);
     json_auto_t *tail = shared_keys(ranking);
+    SCOPED_VEC(csv_listing) listing = list_columns(report);
     listing_set_text(head, "device", ranking->conditions->device.name);
     if (!report->problems)
-        listing_print_header(report->format, csv_columns);
+        listing_print_header(report->format, listing.items);
     for (size_t i = 0; i < ranking->rows.count && (report->rows <= 0 || (int64_t)i < report->rows);
          i++)
-        print_line(report->format, ranking, ranking->rows.items[i], head, tail);
+        print_line(report->format, listing.items, ranking, ranking->rows.items[i], head, tail);
 
     /* A row without a candidate stands for the problem itself. */
     if (!ranking->rows.count || ranking->summary.outcome == OUTCOME_SKIPPED) {
@@ -130,6 +171,6 @@ void report_print_data(const struct report *report, const struct ranking *rankin
                      : ranking_is_unsupported(ranking)        ? STATUS_UNSUPPORTED
                                                               : STATUS_FAILED;
         row.reason = xstrdup(ranking->summary.reason ? ranking->summary.reason : "nothing was run");
-        print_line(report->format, ranking, &row, head, tail);
+        print_line(report->format, listing.items, ranking, &row, head, tail);
     }
 }

@@ -141,6 +141,11 @@ static void print_row_notes(enum format format, const struct ranking *ranking,
     const struct row *winner = ranking_winner(ranking);
     if (winner && winner->description)
         listing_print_note(format, "winner: %s", winner->description);
+    const struct row *baseline = ranking_baseline(ranking);
+    struct baseline_words words = baseline_of(ranking);
+    if (baseline)
+        listing_print_note(format, "speed-up: over %s, which is %s", baseline->candidate,
+                           words.is_ours ? words.name : "the library's default");
 }
 
 static void print_coverage(enum format format, const struct coverage_list *list) {
@@ -204,6 +209,8 @@ void report_print_table(const struct report *report, const struct ranking *ranki
     else if (!ranking_has_answer(ranking))
         listing_print_note(report->format, "no candidate was verified%s%s",
                            summary->reason ? ": " : "", summary->reason ? summary->reason : "");
-    if (shown.count)
+    if (shown.count) {
         print_summary_notes(report->format, ranking);
+        report_print_counters(report->format, ranking, &shown);
+    }
 }

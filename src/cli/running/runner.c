@@ -23,7 +23,9 @@ static bool ask_the_same(const struct settings *made, const struct settings *wan
     return (made->mode == wanted->mode || made->mode == MODE_BOTH) &&
            made->workspace_mib == wanted->workspace_mib && made->exclude == wanted->exclude &&
            made->threshold == wanted->threshold && made->fill == wanted->fill &&
-           !strcmp(made->providers, wanted->providers);
+           !strcmp(made->providers, wanted->providers) &&
+           settings_want_counters(made) >= settings_want_counters(wanted) &&
+           (!*wanted->metrics || !strcmp(made->metrics, wanted->metrics));
 }
 
 /* Whether a saved ranking answers the question that a run asks. One that raced only named
@@ -75,6 +77,8 @@ struct settings runner_saved_settings(const struct options *options,
     struct settings settings = saved->settings;
     TEXT_COPY(settings.device, device_is_cpu(&saved->device) ? "cpu" : "auto");
     settings.mode = settings.mode == MODE_TIME ? MODE_TIME : MODE_BOTH;
+    settings.counters = false;
+    *settings.metrics = '\0';
     return options_override(options, settings);
 }
 

@@ -42,6 +42,8 @@ static inline bool gpu_check(struct gpu *gpu, cudaError_t result, const char *ca
 
 /* Tries CUPTI unless `events_only`, and sets the device's timer name and notice. */
 void timer_open(struct device *device, bool events_only);
+/* Evicts L2 as before a timed call. */
+void timer_evict(struct gpu *gpu);
 
 /* Members of struct device_ops. */
 bool gpu_providers(struct device *device, const struct strings *kernel_paths,
@@ -52,5 +54,9 @@ bool reference_compute(const struct workload *workload, const struct source *on_
 void timer_begin_timing(const struct workload *workload);
 void timer_end_timing(struct device *device);
 void timer_collect(struct device *device, struct timings *timings);
+bool counting_collect(const struct workload *workload, const struct counted_call *call,
+                      struct counter_values *values, struct error *error);
+bool counting_check_metrics(struct device *device, const struct strings *metrics,
+                            struct error *error);
 
 #endif

@@ -146,6 +146,8 @@ static const struct device_ops gpu_ops = {
     .begin_timing = timer_begin_timing,
     .end_timing = timer_end_timing,
     .collect = timer_collect,
+    .count = counting_collect,
+    .check_metrics = counting_check_metrics,
     .is_shared = support_is_shared,
     .finish = finish,
 };
@@ -156,6 +158,20 @@ static bool start_gpu(struct gpu *gpu, int number) {
            GPU_CHECK(gpu, cudaMalloc, &gpu->scratch, (size_t)gpu->scratch_bytes) &&
            GPU_CHECK(gpu, cudaMemsetAsync, gpu->scratch, 0, (size_t)gpu->scratch_bytes,
                      gpu->stream);
+}
+
+static int attribute_of(const struct device_info *info, enum cudaDeviceAttr attribute) {
+    int value = 0;
+    cudaDeviceGetAttribute(&value, attribute, (int)info->number);
+    return value;
+}
+
+static struct sm_limits limits_of(const struct device_info *info) {
+    return (struct sm_limits){(int)info->threads_per_sm,
+                              attribute_of(info, cudaDevAttrMaxBlocksPerMultiprocessor),
+                              attribute_of(info, cudaDevAttrMaxRegistersPerMultiprocessor),
+                              attribute_of(info, cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+                              attribute_of(info, cudaDevAttrReservedSharedMemoryPerBlock)};
 }
 
 static void note_missing_cublas(struct device *device) {
@@ -176,9 +192,14 @@ struct device *gpus_open(const struct device_info *info, const struct settings *
     support_request(gpu); /* compiles while the context is made */
 
     struct device *device = xcalloc(1, sizeof *device);
-    *device = (struct device){
-        &gpu_ops,         gpu, *info, .can_hang = true, .most_terms = 1e15, .quick_terms = 0x1p26,
-        .peak_size = 4096};
+    *device = (struct device){&gpu_ops,
+                              gpu,
+                              *info,
+                              .can_hang = true,
+                              .most_terms = 1e15,
+                              .quick_terms = 0x1p26,
+                              .peak_size = 4096,
+                              .sm = limits_of(info)};
     if (start_gpu(gpu, (int)info->number) && support_load(gpu, &gpu->failure))
         timer_open(device, settings->timer == TIMER_EVENTS);
     note_missing_cublas(device);

@@ -178,4 +178,14 @@ static enum readiness enqueue(const struct loaded_recipe *loaded, struct error *
     return NOT_SUPPORTED;
 }
 
-const struct recipe_ops gpu_recipe_ops = {load, enqueue, find_damage, unload};
+static double local_bytes(const struct loaded_recipe *loaded) {
+    double most = (double)NAN;
+    struct cudaFuncAttributes attributes;
+    for (int i = 0; i < loaded->recipe->plain.kernel_count; i++)
+        if (cudaFuncGetAttributes(&attributes, loaded->kernels[i]) == cudaSuccess)
+            most = fmax(most, (double)attributes.localSizeBytes);
+    cudaGetLastError();
+    return most;
+}
+
+const struct recipe_ops gpu_recipe_ops = {load, enqueue, find_damage, unload, local_bytes};

@@ -33,15 +33,23 @@ static void record_event(struct gpu *gpu, size_t number) {
               "cuCtxRecordEvent");
 }
 
-static void begin_timing(struct gpu *gpu, bool cold) {
+static void evict_or_idle(struct gpu *gpu, bool cold) {
     int64_t vectors = cold ? gpu->scratch_bytes / 16 : 0, cycles = cold ? 0 : WARM_IDLE_CYCLES;
     void *arguments[] = {&gpu->scratch, &vectors, &cycles};
+    support_launch(gpu, NULL, "kr_timing_begin", support_blocks(gpu, vectors), 1, arguments);
+}
+
+void timer_evict(struct gpu *gpu) {
+    evict_or_idle(gpu, true);
+}
+
+static void begin_timing(struct gpu *gpu, bool cold) {
     if (gpu->timer->timing_count == 0) {
         jit_wait_until_idle(gpu->jit); /* a busy host would delay the launches */
         if (gpu->timer->traces)
             tracer_keep();
     }
-    support_launch(gpu, NULL, "kr_timing_begin", support_blocks(gpu, vectors), 1, arguments);
+    evict_or_idle(gpu, cold);
     if (!gpu->timer->traces)
         record_event(gpu, 2 * gpu->timer->timing_count);
 }
