@@ -24,9 +24,9 @@ class Counters(OnGpu):
         return rows
 
     def test_each_kind_of_waste_shows(self):
-        named = [f"--candidate wasteful:WASTE={number}" for number in range(len(WASTES))]
+        named = [f"--candidate wasteful:waste={number}" for number in range(len(WASTES))]
         rows = by_candidate(self.counted(ROWS, WASTEFUL, *named, "--metrics", INSTRUCTIONS))
-        of = {waste: rows[f"WASTE={number}"]["counters"] for number, waste in enumerate(WASTES)}
+        of = {waste: rows[f"waste={number}"]["counters"] for number, waste in enumerate(WASTES)}
         plain = of["none"]
         self.assertAlmostEqual(plain["dram_read_bytes"] / BYTES, 1, delta=0.05)
         self.assertEqual((plain["needed_read_bytes"], plain["needed_write_bytes"]), (BYTES, 16384))
@@ -53,10 +53,10 @@ class Counters(OnGpu):
             self.assertGreater(row["counters"]["tensor_use"], 0.2)
 
     def test_the_cache_is_as_in_the_race(self):
-        small = "reduce shape=512x1024 axes=1 dtype=f32 --candidate wasteful:WASTE=0"
+        small = "reduce shape=512x1024 axes=1 dtype=f32 --candidate wasteful:waste=0"
         shares = {}
         for cache in ("cold", "warm"):
-            counters = by_candidate(self.counted(small, WASTEFUL, "--cache", cache))["WASTE=0"]["counters"]
+            counters = by_candidate(self.counted(small, WASTEFUL, "--cache", cache))["waste=0"]["counters"]
             shares[cache] = counters["dram_read_bytes"] / counters["needed_read_bytes"]
         self.assertGreater(shares["cold"], 0.95)
         self.assertLess(shares["warm"], 0.2)
