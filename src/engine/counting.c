@@ -108,21 +108,26 @@ static void repeat_ranking(struct device_session *session, const struct task *ta
     session->announced = false;
 }
 
+static bool check_device(const struct device_info *then, const struct device_info *now,
+                         struct error *error) {
+    if (strcmp(then->name, now->name) != 0)
+        return error_set(error, "the ranking is from %s, and this is %s", then->name, now->name);
+    return strcmp(then->cublas, now->cublas) == 0 ||
+           error_set(error, "the ranking was made with another cuBLAS (%s)", then->cublas);
+}
+
 void counting_task(struct device_session *session, const struct task *task) {
     const struct conditions *then = &task->earlier->conditions;
-    struct conditions now = {session->device->info, then->settings};
+    struct settings settings = then->settings;
     struct problem_run run = problem_run_new(session, task);
     struct error error;
-    TEXT_COPY(now.settings.metrics, session->job.settings.metrics);
-    TEXT_COPY(now.device.timer, then->device.timer); /* nothing is timed */
-    now.settings.mode = MODE_CHECK;
-    run.settings = run.operands.workload.settings = &now.settings;
+    TEXT_COPY(settings.metrics, session->job.settings.metrics);
+    settings.mode = MODE_CHECK; /* nothing is timed */
+    run.settings = run.operands.workload.settings = &settings;
     run.silent = run.is_counting = true;
     run.checks = false;
-    SCOPED_PTR char *there = conditions_text(then), *here = conditions_text(&now);
-    bool ok = conditions_match(then, &now)
-                  ? count_earlier_rows(&run, &error)
-                  : error_set(&error, "the ranking is from %s, and this is %s", there, here);
+    bool ok =
+        check_device(&then->device, &run.device->info, &error) && count_earlier_rows(&run, &error);
     provider_searches_close(&run);
     operands_close(&run.operands);
     summary_free(&run.summary);

@@ -12,6 +12,7 @@ enum { MOST_FINDINGS = 2, MOST_DIFFERENCES = 3 };
 #define EXCESS_TRAFFIC 1.2      /* times the bytes that are needed */
 #define EXCESS_L2_TRAFFIC 4     /* a large L2 has two halves, and data may pass through both */
 #define TRAFFIC_NOISE (1 << 20) /* bytes that code and the profiler itself may move */
+#define STRAY_TENSOR_USE 0.02   /* the compiler also moves constants through that pipe */
 #define ENOUGH_OCCUPANCY 0.5
 #define NEAR_THE_LIMIT 0.7
 
@@ -97,12 +98,16 @@ static void remark_on_traffic(const struct ranking *ranking, const struct row *r
     for (size_t i = 0; i < COUNT_OF(directions); i++) {
         double moved = counter_values_get(&row->counters, directions[i].moved);
         double needed = counter_values_get(&row->counters, directions[i].needed);
-        double weight = weight_of_bytes(ranking, row, moved - needed);
+        double weight = fmax(weight_of_bytes(ranking, row, moved - needed), LEAST_WEIGHT);
         all_moved += moved;
-        if (moved > EXCESS_TRAFFIC * needed && moved - needed > TRAFFIC_NOISE &&
-            moved - needed > (EXCESS_TRAFFIC - 1) * all_needed)
-            remark(remarks, fmax(weight, LEAST_WEIGHT), "It %s %.1f times the bytes it needs.",
-                   directions[i].verb, moved / needed);
+        if (!(moved - needed > fmax((EXCESS_TRAFFIC - 1) * all_needed, TRAFFIC_NOISE)))
+            continue;
+        if (moved < 100 * needed)
+            remark(remarks, weight, "It %s %.1f times the bytes it needs.", directions[i].verb,
+                   moved / needed);
+        else
+            remark(remarks, weight, "It %s %s where %s would do.", directions[i].verb,
+                   text_bytes(moved).text, text_bytes(needed).text);
     }
     double floor_share = ranking->summary.floor_us / row->time_us;
     if (all_moved < EXCESS_TRAFFIC * all_needed && floor_share >= NEAR_THE_LIMIT)
@@ -135,7 +140,7 @@ static void remark_on_multiprocessors(const struct ranking *ranking, const struc
         remark(remarks, tensor_use, "The tensor cores are busy %.0f%% of the time.",
                100 * tensor_use);
     /* Kernels for tensor cores hide latency with few warps, by design. */
-    else if (*row->occupancy_limit && !(tensor_use > 0))
+    else if (*row->occupancy_limit && !(tensor_use > STRAY_TENSOR_USE))
         remark(remarks, ENOUGH_OCCUPANCY - possible, "Occupancy is limited to %.0f%% by %s.",
                100 * possible, row->occupancy_limit);
 }

@@ -10,6 +10,7 @@
         "stall_" reason, cause, COUNTED_SHARE, "smsp__warps_issue_stalled_" reason ".sum", \
             "smsp__warps_active.sum"                                                       \
     }
+#define METRIC_OF_DURATION "sm__cycles_active.max"
 #define BANK_CONFLICTS "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"
 
 const struct counter hardware_counters[] = {
@@ -24,7 +25,8 @@ const struct counter hardware_counters[] = {
                          "lts__t_sectors.sum"},
     [COUNTER_TENSOR_USE] = {"tensor_use", "tensor use",
                             OF_ITS_PEAK("sm__pipe_tensor_cycles_active")},
-    [COUNTER_OCCUPANCY] = {"occupancy", "occupancy", OF_ITS_PEAK("sm__warps_active")},
+    [COUNTER_OCCUPANCY] = {"occupancy", "occupancy", OF_ITS_PEAK("sm__warps_active"),
+                           .of_longest = true},
     [COUNTER_POSSIBLE_OCCUPANCY] = {"possible_occupancy", "possible occupancy", COUNTED_SHARE},
     [COUNTER_IDLE_SMS] = {"idle_sms", "idle SMs", COUNTED_NUMBER},
     [COUNTER_SM_BALANCE] = {"sm_balance", "SM balance", COUNTED_SHARE, "sm__cycles_active.avg",
@@ -102,19 +104,29 @@ static bool is_a_count(const char *metric) {
     return dot && text_list_has("sum,avg,min,max", dot + 1);
 }
 
+static double value_of(const struct counter *counter, const struct counter_values *kernels,
+                       size_t count) {
+    double value = total_of(kernels, count, counter->metric, NULL);
+    if (isnan(value) && counter->renamed)
+        value = total_of(kernels, count, counter->renamed, NULL);
+    if (!counter->per)
+        return value;
+    value /= total_of(kernels, count, counter->per, NULL);
+    return value > 1 ? 1 : value; /* its two parts may come from different passes */
+}
+
 void counters_combine(const struct counter_values *kernels, size_t count,
                       const struct strings *further, struct counter_values *call) {
-    for (const struct counter *counter = hardware_counters; counter->key; counter++) {
-        if (!counter->metric)
-            continue;
-        double value = total_of(kernels, count, counter->metric, NULL);
-        if (isnan(value) && counter->renamed)
-            value = total_of(kernels, count, counter->renamed, NULL);
-        if (counter->per)
-            value /= total_of(kernels, count, counter->per, NULL);
-        /* The two parts of a share may come from different passes. */
-        counter_values_add(call, counter->key, counter->per && value > 1 ? 1 : value);
-    }
+    const struct counter_values *longest = kernels;
+    for (size_t i = 1; i < count; i++)
+        if (counter_values_find(&kernels[i], METRIC_OF_DURATION) >
+            counter_values_find(longest, METRIC_OF_DURATION))
+            longest = &kernels[i];
+    for (const struct counter *counter = hardware_counters; counter->key; counter++)
+        if (counter->metric)
+            counter_values_add(call, counter->key,
+                               counter->of_longest ? value_of(counter, longest, 1)
+                                                   : value_of(counter, kernels, count));
     for (size_t i = 0; i < further->count; i++) {
         const char *metric = further->items[i];
         counter_values_add(call, metric,

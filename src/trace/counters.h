@@ -38,6 +38,7 @@ struct counter {
     const char *metric;
     const char *per;     /* of a share, the metric that it is divided by */
     const char *renamed; /* the metric's name on GPUs that lack the first */
+    bool of_longest;     /* it is that of the longest kernel alone */
 };
 
 extern const struct counter hardware_counters[];
@@ -60,10 +61,8 @@ void counter_values_add(struct counter_values *values, const char *name, double 
 void counter_values_set(struct counter_values *values, enum counter_id id, double value);
 void counter_values_free(struct counter_values *values);
 
-/* A kernel's weight in the mean of a user's metric. */
-#define METRIC_OF_DURATION "sm__cycles_active.max"
-
-/* Appends the counters of a call, and the users' `further` metrics, given each kernel's metrics. */
+/* Appends the counters of a call, and the users' `further` metrics, given the metrics of each of
+ * its kernels, at least one. */
 void counters_combine(const struct counter_values *kernels, size_t count,
                       const struct strings *further, struct counter_values *call);
 

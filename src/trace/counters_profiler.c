@@ -65,8 +65,7 @@ static bool run_passes(const struct collection *c, const struct replayed_call *c
     PROFILER_PARAMETERS(RangeProfiler_Stop, stop, c->profiler);
     PROFILER_PARAMETERS(RangeProfiler_DecodeData, decode, c->profiler);
     for (int pass = 0; pass < MOST_PASSES && !stop.isAllPassSubmitted; pass++) {
-        if (!call->prepare(call->context, error) ||
-            !PROFILER_CALL(cuptiRangeProfilerStart, start, error))
+        if (!PROFILER_CALL(cuptiRangeProfilerStart, start, error))
             return false;
         if (!call->run(call->context, error)) {
             cuptiRangeProfilerStop(&stop);
@@ -91,11 +90,14 @@ bool profiler_collect(int gpu_number, const struct strings *further,
     PROFILER_PARAMETERS(RangeProfiler_GetCounterDataInfo, info, c.data, c.data_bytes);
     if (!PROFILER_CALL(cuptiRangeProfilerGetCounterDataInfo, info, error))
         return false;
-    size_t count = info.numTotalRanges;
-    SCOPED_PTR struct counter_values *kernels = xcalloc(count + 1, sizeof *kernels);
-    bool ok = count || error_set(error, "the call launches no kernel");
+    size_t lead_in = call->leads_in_with_itself ? info.numTotalRanges / 2 : 1;
+    if (info.numTotalRanges <= lead_in)
+        return error_set(error, "the call launches no kernel");
+    size_t count = info.numTotalRanges - lead_in;
+    SCOPED_PTR struct counter_values *kernels = xcalloc(count, sizeof *kernels);
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = counters_plan_read(&c.plan, c.data, c.data_bytes, i, &kernels[i], error);
+        ok = counters_plan_read(&c.plan, c.data, c.data_bytes, lead_in + i, &kernels[i], error);
     if (ok)
         counters_combine(kernels, count, further, values);
     for (size_t i = 0; i < count; i++)

@@ -6,12 +6,14 @@
 
 #include "trace/counters.h"
 
-/* A call that can be made again and again, once for each pass. Its functions wait for the GPU. */
+/* A call that is made once in each pass. The profiler leaves about 20 MB of its own writes in L2 as
+ * a pass starts, so the cache is prepared within the pass, by a lead-in whose kernels are dropped.
+ */
 struct replayed_call {
     void *context;
-    bool (*prepare)(void *context, struct error *error); /* before each pass; it is not counted */
-    bool (*run)(void *context, struct error *error);
-    size_t most_kernels;
+    bool (*run)(void *context, struct error *error); /* the lead-in and the call, and waits */
+    bool leads_in_with_itself;                       /* else with one kernel */
+    size_t most_kernels;                             /* of both */
 };
 
 /* Fails only if the GPU is known to lack one of the metrics. */

@@ -30,23 +30,16 @@ static double possible_of(const struct launch *launch, const struct sm_limits *s
 
 struct occupancy occupancy_of(const struct launches *launches, const struct sm_limits *sm,
                               int64_t sm_count) {
-    struct occupancy occupancy = {0, "", (double)NAN};
-    double longest_us = 0, total_us = 0;
+    struct occupancy occupancy = {(double)NAN, "", (double)NAN};
+    double longest_us = -1;
     for (size_t i = 0; i < launches->count; i++) {
         const struct launch *launch = &launches->items[i];
-        int64_t busy_sms = LESSER(launch->grid[0] * launch->grid[1] * launch->grid[2], sm_count);
-        if (busy_sms <= 0 || launch->block[0] * launch->block[1] * launch->block[2] <= 0)
-            continue; /* a memset or a copy */
-        const char *limit;
-        double sm_us = launch->duration_us * (double)busy_sms;
-        occupancy.possible += sm_us * possible_of(launch, sm, &limit);
-        total_us += sm_us;
-        if (launch->duration_us > longest_us) {
-            longest_us = launch->duration_us;
-            occupancy.limit = limit;
-            occupancy.idle_sms = (double)(sm_count - busy_sms);
-        }
+        const int64_t *grid = launch->grid, *block = launch->block;
+        if (block[0] * block[1] * block[2] <= 0 || !(launch->duration_us > longest_us))
+            continue; /* a memset or a copy has no blocks */
+        longest_us = launch->duration_us;
+        occupancy.possible = possible_of(launch, sm, &occupancy.limit);
+        occupancy.idle_sms = (double)GREATER(sm_count - grid[0] * grid[1] * grid[2], 0);
     }
-    occupancy.possible /= total_us;
     return occupancy;
 }

@@ -10,14 +10,12 @@ struct sm_limits {
     int reserved_bytes; /* of shared memory, which the driver adds to each block's */
 };
 
+/* Of a call's longest kernel. The numbers are NAN if it has none. */
 struct occupancy {
-    /* The share of the warp slots that blocks can fill; of several kernels, the mean over the time
-     * in which multiprocessors have work. NAN, like `idle_sms`, without a kernel. */
-    double possible;
-    /* Of the longest kernel: "registers", "shared memory" or "block size", and empty if nothing
-     * limits it; and the multiprocessors that get no block. */
-    const char *limit;
-    double idle_sms;
+    double possible; /* the share of a multiprocessor's warp slots that its blocks can fill */
+    const char
+        *limit;      /* "registers", "shared memory" or "block size"; empty if nothing limits it */
+    double idle_sms; /* multiprocessors that get no block */
 };
 
 struct occupancy occupancy_of(const struct launches *launches, const struct sm_limits *sm,

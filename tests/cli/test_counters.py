@@ -46,7 +46,7 @@ class Counters(ProgramTest):
             text = self.kernrank("run", SUMS, "--counters --format", form).stdout
             self.assertRegex(text, r"counter[ |]+rank 1[ |]+rank 2")
             self.assertRegex(text, r"DRAM read[ |]+2\.0 MiB[ |]+3\.8 MiB")
-            self.assertIn("the fastest: It moves no more than it needs, at 83% of", text)
+            self.assertIn("the winner: It moves no more than it needs, at 83% of", text)
             self.assertIn(
                 "the baseline: 60 of 132 multiprocessors have no block. It reads 1.9 times the", text
             )

@@ -29,8 +29,9 @@ class Counters(OnGpu):
         of = {waste: rows[f"waste={number}"]["counters"] for number, waste in enumerate(WASTES)}
         plain = of["none"]
         self.assertAlmostEqual(plain["dram_read_bytes"] / BYTES, 1, delta=0.05)
+        self.assertLess(plain["dram_write_bytes"] / BYTES, 0.05)
         self.assertEqual((plain["needed_read_bytes"], plain["needed_write_bytes"]), (BYTES, 16384))
-        for key in ("idle_sms", "spilled_bytes", "local_bytes", "tensor_use"):
+        for key in ("idle_sms", "spilled_bytes", "local_bytes"):
             self.assertEqual(plain[key], 0, key)
         self.assertGreater(plain["stall_long_scoreboard"], 0.5)
         self.assertGreater(of["twice"]["l2_bytes"] / plain["l2_bytes"], 1.6)
@@ -39,7 +40,7 @@ class Counters(OnGpu):
         self.assertLess(of["few blocks"]["sm_balance"], plain["sm_balance"])
         self.assertGreaterEqual(of["spills"]["local_bytes"], 256)
         self.assertGreaterEqual(of["spills"]["spilled_bytes"], BYTES)
-        self.assertGreater(of["conflicts"]["bank_conflicts"], BYTES / 4)
+        self.assertGreater(of["conflicts"]["bank_conflict_share"], 0.5)
         self.assertEqual(of["shared"]["occupancy_limit"], "shared memory")
         self.assertLess(of["shared"]["possible_occupancy"], plain["possible_occupancy"])
         for waste, counters in of.items():
@@ -71,7 +72,7 @@ class Counters(OnGpu):
         words = [KERNRANK, *ROWS.split(), "--device", "0", "--budget", "0.5"]
         t = Terminal(words, (100, 50), {"TMPDIR": str(self.temporary)}, self.folder)
         self.addCleanup(t.close)
-        t.wait_match("Best is")
+        t.wait_match("Best is|The default is")
         t.wait_idle()
         t.keys("C")
         if "Not collected" in t.wait_for("SMs used"):

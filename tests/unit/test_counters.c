@@ -23,10 +23,12 @@ TEST(a_call_adds_up_its_kernels) {
     struct counter_values kernels[] = {
         values_of("dram__bytes_read.sum=100 dram__bytes_op_write.sum=1 sm__cycles_active.max=30 "
                   "lts__t_sectors_lookup_hit.sum=0 lts__t_sectors.sum=30 sm__cycles_active.avg=33 "
-                  "a.sum=1 a.sum.per_second=10 lts__t_bytes.sum=5"),
+                  "sm__warps_active.sum=1 sm__warps_active.sum.peak_sustained_active=8 a.sum=1 "
+                  "a.sum.per_second=10 lts__t_bytes.sum=5"),
         values_of("dram__bytes_read.sum=20 dram__bytes_op_write.sum=2 sm__cycles_active.max=10 "
                   "lts__t_sectors_lookup_hit.sum=10 lts__t_sectors.sum=10 sm__cycles_active.avg=10 "
-                  "a.sum=2 a.sum.per_second=50")};
+                  "sm__warps_active.sum=8 sm__warps_active.sum.peak_sustained_active=8 a.sum=2 "
+                  "a.sum.per_second=50")};
     SCOPED(strings) further = {0};
     SCOPED(counter_values) call = {0};
     text_split("a.sum,a.sum.per_second", ',', &further);
@@ -35,6 +37,7 @@ TEST(a_call_adds_up_its_kernels) {
     assert_true(counter_values_get(&call, COUNTER_DRAM_WRITE) == 3);
     assert_true(counter_values_get(&call, COUNTER_L2_HITS) == 0.25);
     assert_true(counter_values_get(&call, COUNTER_SM_BALANCE) == 1);
+    assert_true(counter_values_get(&call, COUNTER_OCCUPANCY) == 0.125);
     assert_true(isnan(counter_values_get(&call, COUNTER_L2)));
     assert_true(counter_values_find(&call, "a.sum") == 3);
     assert_true(counter_values_find(&call, "a.sum.per_second") == 20);
@@ -68,7 +71,7 @@ TEST(the_longest_kernel_speaks_for_a_call) {
     struct occupancy occupancy = occupancy_of(&(struct launches){launches, 3}, &hopper, 132);
     assert_true(occupancy.idle_sms == 60);
     assert_string_equal(occupancy.limit, "registers");
-    assert_true(occupancy.possible == 0.5);
+    assert_true(occupancy.possible == 0.25);
     occupancy = occupancy_of(&(struct launches){launches, 1}, &hopper, 132);
     assert_true(isnan(occupancy.possible) && isnan(occupancy.idle_sms));
 }
@@ -102,6 +105,7 @@ TEST(the_two_weightiest_findings_are_told) {
     assert_says("sm_balance=0.55 idle_sms=0 l2_bytes=671252480", NULL,
                 "It moves 10.0 times the problem's bytes through L2. "
                 "The average multiprocessor works 55% as long as the busiest.");
+    assert_says("dram_write_bytes=33554432", NULL, "It writes 32.0 MiB where 16.0 KiB would do.");
     assert_says("local_bytes=256", NULL, "Each thread keeps 256 B in local memory.");
 }
 

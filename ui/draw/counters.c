@@ -73,9 +73,11 @@ static void draw_multiprocessors(const struct ranking *ranking, const struct row
     struct label text;
     draw_share(row, COUNTER_TENSOR_USE, pen);
     draw_share(row, COUNTER_OCCUPANCY, pen);
-    TEXT_FORMAT(text.text, "%s%s%s", value_label(row, COUNTER_POSSIBLE_OCCUPANCY).text,
+    bool alone = isnan(counter_values_get(values, COUNTER_OCCUPANCY));
+    TEXT_FORMAT(text.text, "%s%s%s%s", alone ? "at most " : "",
+                value_label(row, COUNTER_POSSIBLE_OCCUPANCY).text,
                 *row->occupancy_limit ? ", by " : "", row->occupancy_limit);
-    draw_gauge(pen, isnan(counter_values_get(values, COUNTER_OCCUPANCY)) ? "occupancy" : "possible",
+    draw_gauge(pen, alone ? "occupancy" : "possible",
                counter_values_get(values, COUNTER_POSSIBLE_OCCUPANCY), 1, text.text);
     TEXT_FORMAT(text.text, "%.0f of %.0f", used, count);
     draw_gauge(pen, "SMs used", used / count, 1, text.text);
@@ -87,8 +89,8 @@ static void draw_threads(const struct ranking *ranking, const struct row *row, s
     double spilled = counter_values_get(values, COUNTER_SPILLED);
     double local = counter_values_get(values, COUNTER_LOCAL_BYTES);
     struct label text;
-    TEXT_FORMAT(text.text, "%s of cycles", value_label(row, COUNTER_CONFLICT_SHARE).text);
-    draw_gauge(pen, "conflicts", counter_values_get(values, COUNTER_CONFLICT_SHARE), 0, text.text);
+    TEXT_FORMAT(text.text, "%s bank conflicts", value_label(row, COUNTER_CONFLICT_SHARE).text);
+    draw_gauge(pen, "shared mem", counter_values_get(values, COUNTER_CONFLICT_SHARE), 0, text.text);
     draw_gauge(pen, "spills", spilled / problem_bytes(&ranking->problem), 0,
                text_bytes(spilled).text);
     if (local > 0 || (isnan(spilled) && local == 0)) {

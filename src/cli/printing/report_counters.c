@@ -37,8 +37,9 @@ static void print_values(enum format format, const struct row_list *rows) {
     struct label keys[MOST_COLUMNS], headings[MOST_COLUMNS];
     for (size_t i = 0; i < rows->count; i++) {
         keys[i] = text_real((double)i);
-        TEXT_FORMAT(headings[i].text, rows->items[i]->rank ? "rank %lld" : "row %lld",
-                    rows->items[i]->rank ? (long long)rows->items[i]->rank : (long long)i + 1);
+        headings[i] = time_label(rows->items[i]->time_us);
+        if (rows->items[i]->rank)
+            TEXT_FORMAT(headings[i].text, "rank %lld", (long long)rows->items[i]->rank);
         listing[i + 1] = (struct listing_column){keys[i].text, headings[i].text, VALUE_WIDTH};
     }
     json_auto_t *lines = json_array();
@@ -90,11 +91,12 @@ void report_print_counters(enum format format, const struct ranking *ranking,
     print_values(format, &rows);
     for (size_t i = 0; i < reasons.count; i++)
         listing_print_note(format, "no hardware counters: %s", reasons.items[i]);
-    print_findings(format, ranking, "the fastest", first);
+    const char *leader = first->rank ? "the winner" : "the fastest";
+    print_findings(format, ranking, leader, first);
     if (!baseline || baseline == first)
         return;
     print_findings(format, ranking, "the baseline", baseline);
     SCOPED_PTR char *differences = findings_differences(ranking, first, baseline);
     if (*differences)
-        listing_print_note(format, "the fastest against the baseline: %s", differences);
+        listing_print_note(format, "%s against the baseline: %s", leader, differences);
 }

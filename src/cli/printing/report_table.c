@@ -139,7 +139,7 @@ static void print_row_notes(enum format format, const struct ranking *ranking,
                            searched ? SEARCH_MARK " is a time from the search, not the last race"
                                     : "");
     const struct row *winner = ranking_winner(ranking);
-    if (winner && winner->description)
+    if (winner && winner->description && *winner->description)
         listing_print_note(format, "winner: %s", winner->description);
     const struct row *baseline = ranking_baseline(ranking);
     struct baseline_words words = baseline_of(ranking);

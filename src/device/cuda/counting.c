@@ -3,28 +3,24 @@
 #include "trace/counters_profiler.h"
 #include "trace/tracer.h"
 
-enum { USUAL_MOST_KERNELS = 16 };
+enum { SPARE_KERNELS = 32 }; /* a call that was timed by events has no list of launches */
 
 struct counting {
     const struct workload *workload;
     const struct counted_call *call;
 };
 
-static bool run_call(void *context, struct error *error) {
+static bool run_pass(void *context, struct error *error) {
     const struct counting *counting = context;
+    const struct counted_call *call = counting->call;
     struct device *device = counting->workload->device;
-    return counting->call->enqueue(counting->call->context, error) &&
-           device->ops->finish(device, error);
-}
-
-static bool prepare_cache(void *context, struct error *error) {
-    const struct workload *workload = ((const struct counting *)context)->workload;
-    if (device_abandoned(workload->device))
+    if (device_abandoned(device))
         return error_set(error, "it was cancelled");
-    if (workload->settings->cache == CACHE_WARM)
-        return run_call(context, error);
-    timer_evict(gpu_of(workload->device));
-    return workload->device->ops->finish(workload->device, error);
+    if (counting->workload->settings->cache == CACHE_COLD)
+        timer_evict(gpu_of(device));
+    else if (!call->enqueue(call->context, error))
+        return false;
+    return call->enqueue(call->context, error) && device->ops->finish(device, error);
 }
 
 bool counting_check_metrics(struct device *device, const struct strings *metrics,
@@ -36,8 +32,8 @@ bool counting_collect(const struct workload *workload, const struct counted_call
                       struct counter_values *values, struct error *error) {
     struct device *device = workload->device;
     struct counting counting = {workload, call};
-    struct replayed_call replayed = {&counting, prepare_cache, run_call,
-                                     USUAL_MOST_KERNELS + call->launch_count};
+    struct replayed_call replayed = {&counting, run_pass, workload->settings->cache == CACHE_WARM,
+                                     2 * (SPARE_KERNELS + call->launch_count)};
     SCOPED(strings) further = settings_metrics(workload->settings);
     tracer_stop();
     bool ok = profiler_collect((int)device->info.number, &further, &replayed, values, error);
