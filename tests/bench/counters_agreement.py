@@ -3,10 +3,11 @@
 
     counters_agreement.py KERNRANK
 
-For the winner and the baseline of each problem, the bytes that move to and from DRAM must be within
-5% of those of `ncu --clock-control none`. A row after the first must take less than a second.
-Finalists that are timed after counters were collected must take what they take in a run without
-counters, within 3% or 0.25 us. Exits 1 if any of that fails.
+For winners and baselines of one kernel, the bytes that move to and from DRAM must be within 5% of
+those of `ncu --clock-control none`. Calls of several kernels are only printed, since ncu empties L2
+between them. A row after the first must take less than a second. Finalists that are timed after
+counters were collected must be within 1% of a run without counters in the median, and none may be
+slower by more than 3% and 0.25 us. Exits 1 if any of that fails.
 """
 
 from __future__ import annotations
@@ -83,7 +84,7 @@ def compare_bytes(program: str, folder: Path, row: Row) -> float:
         print(f"    {key} {ours[key] / 1e6:.2f} MB, ncu {total(theirs, metric) / 1e6:.2f} MB")
     possible = ", ".join(f"{line[POSSIBLE]}%" for line in theirs)
     print(f"    possible occupancy {ours['possible_occupancy']:.2%}, ncu {possible}")
-    return abs(difference)
+    return abs(difference) if len(theirs) == 1 else 0
 
 
 def compare_times(title: str, before: list[list[Row]], after: list[list[Row]]) -> bool:
@@ -100,7 +101,8 @@ def compare_times(title: str, before: list[list[Row]], after: list[list[Row]]) -
         f"{title}: {len(pairs)} finalists in common change by {statistics.median(changes):+.2%} "
         f"in the median, from {min(changes):+.2%} to {max(changes):+.2%}"
     )
-    return all(abs(new - old) <= max(0.03 * old, 0.25) for old, new in pairs)
+    slower = any(new - old > max(0.03 * old, 0.25) for old, new in pairs)
+    return abs(statistics.median(changes)) <= 0.01 and not slower
 
 
 def measure(program: str, folder: Path) -> bool:
@@ -119,7 +121,7 @@ def measure(program: str, folder: Path) -> bool:
         if (row["baseline"] or row["rank"] == 1) and not row["candidate"].startswith("cublaslt")
     ]
     worst = max(compare_bytes(program, folder, row) for row in chosen)
-    print(f"the bytes of {len(chosen)} candidates differ by at most {worst:.1%}")
+    print(f"the bytes of a single kernel differ by at most {worst:.1%}")
     return unchanged and max(row_s) < 1 and worst <= 0.05
 
 

@@ -96,7 +96,8 @@ class Reference(ProgramTest):
             self.json(command) for command in ("replay r", "compare r r", "list r", "devices")
         ]
         printed.append(self.json("show", FIXTURE))
-        described = terms(section(MANUAL, "FORMATS"))
+        printed.append(self.json("run gemm m=1 n=1 k=1 --counters"))
+        described = terms(section(MANUAL, "FORMATS")) | terms(section(MANUAL, "COUNTERS"))
         self.assertEqual(keys(printed) - described, set())
         described |= terms(section(PAGES["kernrank-dispatch.1"], "FORMATS"))
         self.assertEqual(keys(self.json("dispatch r --query m=1")) - described, set())
