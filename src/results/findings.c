@@ -6,7 +6,7 @@
 #include "base/integer.h"
 
 enum { MOST_FINDINGS = 2, MOST_DIFFERENCES = 3 };
-/* A remark's weight is roughly the share of the call's time that it accounts for. */
+/* A finding's weight is roughly the share of the call's time that it accounts for. */
 #define LEAST_WEIGHT 0.1
 #define LEAST_STALL 0.05
 #define EXCESS_TRAFFIC 1.2      /* times the bytes that are needed */
@@ -16,11 +16,11 @@ enum { MOST_FINDINGS = 2, MOST_DIFFERENCES = 3 };
 #define ENOUGH_OCCUPANCY 0.5
 #define NEAR_THE_LIMIT 0.7
 
-struct remark {
+struct finding {
     double weight;
     char *text;
 };
-struct remarks VEC_OF(struct remark);
+struct findings VEC_OF(struct finding);
 
 struct label counter_label(const struct counter *counter, double value) {
     struct label label = {"-"};
@@ -55,28 +55,28 @@ const struct counter *findings_stall(const struct row *row, size_t place) {
 
 /* Keeps them heaviest first. One whose weight is too small or unknown is dropped. */
 PRINTF_LIKE(3, 4)
-static void remark(struct remarks *remarks, double weight, const char *format, ...) {
+static void add_finding(struct findings *findings, double weight, const char *format, ...) {
     if (!(weight >= LEAST_WEIGHT))
         return;
     va_list arguments;
     va_start(arguments, format);
-    struct remark added = {weight, xvasprintf(format, arguments)};
+    struct finding added = {weight, xvasprintf(format, arguments)};
     va_end(arguments);
     size_t at = 0;
-    while (at < remarks->count && remarks->items[at].weight >= weight)
+    while (at < findings->count && findings->items[at].weight >= weight)
         at++;
-    VEC_INSERT(remarks, at, added);
+    VEC_INSERT(findings, at, added);
 }
 
 /* Frees them. */
-static char *join_heaviest(struct remarks *remarks, size_t most, const char *joint) {
+static char *join_heaviest(struct findings *findings, size_t most, const char *joint) {
     struct strbuf text = {0};
-    for (size_t i = 0; i < remarks->count; i++) {
+    for (size_t i = 0; i < findings->count; i++) {
         if (i < most)
-            strbuf_printf(&text, "%s%s", i ? joint : "", remarks->items[i].text);
-        free(remarks->items[i].text);
+            strbuf_printf(&text, "%s%s", i ? joint : "", findings->items[i].text);
+        free(findings->items[i].text);
     }
-    VEC_FREE(remarks);
+    VEC_FREE(findings);
     return strbuf_take(&text);
 }
 
@@ -87,8 +87,8 @@ static double weight_of_bytes(const struct ranking *ranking, const struct row *r
     return floor_us > 0 ? bytes / needed * floor_us / row->time_us : bytes / (bytes + needed);
 }
 
-static void remark_on_traffic(const struct ranking *ranking, const struct row *row,
-                              struct remarks *remarks) {
+static void find_in_traffic(const struct ranking *ranking, const struct row *row,
+                            struct findings *findings) {
     static const struct {
         enum counter_id moved, needed;
         const char *verb;
@@ -103,27 +103,27 @@ static void remark_on_traffic(const struct ranking *ranking, const struct row *r
         if (!(moved - needed > fmax((EXCESS_TRAFFIC - 1) * all_needed, TRAFFIC_NOISE)))
             continue;
         if (moved < 100 * needed)
-            remark(remarks, weight, "It %s %.1f times the bytes it needs.", directions[i].verb,
-                   moved / needed);
+            add_finding(findings, weight, "It %s %.1f times the bytes it needs.",
+                        directions[i].verb, moved / needed);
         else
-            remark(remarks, weight, "It %s %s where %s would do.", directions[i].verb,
-                   text_bytes(moved).text, text_bytes(needed).text);
+            add_finding(findings, weight, "It %s %s where %s would do.", directions[i].verb,
+                        text_bytes(moved).text, text_bytes(needed).text);
     }
     double floor_share = ranking->summary.floor_us / row->time_us;
     if (all_moved < EXCESS_TRAFFIC * all_needed && floor_share >= NEAR_THE_LIMIT)
-        remark(remarks, floor_share,
-               "It moves no more than it needs, at %.0f%% of the memory's speed.",
-               100 * fmin(floor_share, 1));
+        add_finding(findings, floor_share,
+                    "It moves no more than it needs, at %.0f%% of the memory's speed.",
+                    100 * fmin(floor_share, 1));
     /* A product's tiles are meant to be read from L2 many times. */
     double l2 = counter_values_get(&row->counters, COUNTER_L2);
     if (problem_flops(&ranking->problem) == 0 &&
         l2 > EXCESS_L2_TRAFFIC * all_needed + TRAFFIC_NOISE)
-        remark(remarks, 1 - floor_share, "It moves %.1f times the problem's bytes through L2.",
-               l2 / all_needed);
+        add_finding(findings, 1 - floor_share,
+                    "It moves %.1f times the problem's bytes through L2.", l2 / all_needed);
 }
 
-static void remark_on_multiprocessors(const struct ranking *ranking, const struct row *row,
-                                      struct remarks *remarks) {
+static void find_in_multiprocessors(const struct ranking *ranking, const struct row *row,
+                                    struct findings *findings) {
     const struct counter_values *values = &row->counters;
     int64_t sm_count = ranking->conditions->device.sm_count;
     double idle = counter_values_get(values, COUNTER_IDLE_SMS),
@@ -131,45 +131,46 @@ static void remark_on_multiprocessors(const struct ranking *ranking, const struc
     double balance = counter_values_get(values, COUNTER_SM_BALANCE);
     double tensor_use = counter_values_get(values, COUNTER_TENSOR_USE);
     double possible = counter_values_get(values, COUNTER_POSSIBLE_OCCUPANCY);
-    remark(remarks, idle_share, "%.0f of %" PRId64 " multiprocessors have no block.", idle,
-           sm_count);
+    add_finding(findings, idle_share, "%.0f of %" PRId64 " multiprocessors have no block.", idle,
+                sm_count);
     if (!(idle_share >= LEAST_WEIGHT) && balance < 1 - 2 * LEAST_WEIGHT)
-        remark(remarks, 1 - balance,
-               "The average multiprocessor works %.0f%% as long as the busiest.", 100 * balance);
+        add_finding(findings, 1 - balance,
+                    "The average multiprocessor works %.0f%% as long as the busiest.",
+                    100 * balance);
     if (tensor_use >= NEAR_THE_LIMIT)
-        remark(remarks, tensor_use, "The tensor cores are busy %.0f%% of the time.",
-               100 * tensor_use);
+        add_finding(findings, tensor_use, "The tensor cores are busy %.0f%% of the time.",
+                    100 * tensor_use);
     /* Kernels for tensor cores hide latency with few warps, by design. */
     else if (*row->occupancy_limit && !(tensor_use > STRAY_TENSOR_USE))
-        remark(remarks, ENOUGH_OCCUPANCY - possible, "Occupancy is limited to %.0f%% by %s.",
-               100 * possible, row->occupancy_limit);
+        add_finding(findings, ENOUGH_OCCUPANCY - possible, "Occupancy is limited to %.0f%% by %s.",
+                    100 * possible, row->occupancy_limit);
 }
 
-static void remark_on_threads(const struct ranking *ranking, const struct row *row,
-                              struct remarks *remarks) {
+static void find_in_threads(const struct ranking *ranking, const struct row *row,
+                            struct findings *findings) {
     const struct counter_values *values = &row->counters;
     double conflicts = counter_values_get(values, COUNTER_CONFLICT_SHARE);
     double spilled = counter_values_get(values, COUNTER_SPILLED);
     double local = counter_values_get(values, COUNTER_LOCAL_BYTES);
-    remark(remarks, conflicts, "Bank conflicts take %.0f%% of the cycles.", 100 * conflicts);
-    remark(remarks, spilled / (spilled + problem_bytes(&ranking->problem)),
-           "It spills %s to local memory.", text_bytes(spilled).text);
+    add_finding(findings, conflicts, "Bank conflicts take %.0f%% of the cycles.", 100 * conflicts);
+    add_finding(findings, spilled / (spilled + problem_bytes(&ranking->problem)),
+                "It spills %s to local memory.", text_bytes(spilled).text);
     if (isnan(spilled) && local > 0)
-        remark(remarks, LEAST_WEIGHT, "Each thread keeps %s in local memory.",
-               text_bytes(local).text);
+        add_finding(findings, LEAST_WEIGHT, "Each thread keeps %s in local memory.",
+                    text_bytes(local).text);
     /* A stall is a symptom, so any cause comes before it. */
     const struct counter *stall = findings_stall(row, 0);
     if (stall)
-        remark(remarks, LEAST_WEIGHT, "Warps wait for %s %.0f%% of the time.", stall->label,
-               100 * value_of(row, stall));
+        add_finding(findings, LEAST_WEIGHT, "Warps wait for %s %.0f%% of the time.", stall->label,
+                    100 * value_of(row, stall));
 }
 
 char *findings_text(const struct ranking *ranking, const struct row *row) {
-    struct remarks remarks = {0};
-    remark_on_traffic(ranking, row, &remarks);
-    remark_on_multiprocessors(ranking, row, &remarks);
-    remark_on_threads(ranking, row, &remarks);
-    return join_heaviest(&remarks, MOST_FINDINGS, " ");
+    struct findings findings = {0};
+    find_in_traffic(ranking, row, &findings);
+    find_in_multiprocessors(ranking, row, &findings);
+    find_in_threads(ranking, row, &findings);
+    return join_heaviest(&findings, MOST_FINDINGS, " ");
 }
 
 /* From 0 to 1. A difference in bytes counts only as far as it is large for the problem. */
@@ -188,12 +189,12 @@ static double distance(const struct ranking *ranking, const struct counter *coun
 
 char *findings_differences(const struct ranking *ranking, const struct row *row,
                            const struct row *other) {
-    struct remarks remarks = {0};
+    struct findings findings = {0};
     for (const struct counter *counter = hardware_counters; counter->key; counter++) {
         double a = value_of(row, counter), b = value_of(other, counter);
-        remark(&remarks, distance(ranking, counter, a, b), "%s%s %s against %s",
-               counter >= &hardware_counters[COUNTER_STALLS] ? "waiting for " : "", counter->label,
-               counter_label(counter, a).text, counter_label(counter, b).text);
+        add_finding(&findings, distance(ranking, counter, a, b), "%s%s %s against %s",
+                    counter >= &hardware_counters[COUNTER_STALLS] ? "waiting for " : "",
+                    counter->label, counter_label(counter, a).text, counter_label(counter, b).text);
     }
-    return join_heaviest(&remarks, MOST_DIFFERENCES, "; ");
+    return join_heaviest(&findings, MOST_DIFFERENCES, "; ");
 }

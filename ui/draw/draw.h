@@ -67,9 +67,7 @@ void draw_messages(const struct state *state, struct pen *pen);
 /* Small things that several parts need. */
 struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row);
 struct label figure_label(enum column_id figure, double value);
-/* The start of a plot's title, as "GB/s by n". */
-void draw_figure_title(const struct state *state, enum column_id figure, const char *across,
-                       struct pen *pen);
+const char *figure_heading(enum column_id figure, const struct problem *problem);
 /* Labels the chart's side for figures up to `most`, and returns the figure at its top. */
 double draw_figure_scale(const struct chart *chart, enum column_id figure, double most);
 /* Of the current problem. */

@@ -107,6 +107,9 @@ void draw_heat_map(const struct state *state, const struct heat_grid *grid, stru
     for (int level = 0; level < HEAT_LEVELS; level++, title.x += 2)
         fill_heat(pen.canvas, pen_part(&title, title.x, 2).area, level);
     pen_printf(&title, STYLE_PLAIN, " %s", figure_label(heat.figure, heat.most).text);
+    struct baseline_words baseline = current_baseline(state);
+    if (heat.figure == COLUMN_SPEEDUP && baseline.is_ours)
+        pen_printf(&title, STYLE_BASELINE, " %s", baseline.brief);
     draw_labels(state, grid, &heat, across, down);
     draw_cells(state, grid, &heat, pen);
 }

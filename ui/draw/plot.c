@@ -15,17 +15,10 @@ struct label figure_label(enum column_id figure, double value) {
     return label;
 }
 
-void draw_figure_title(const struct state *state, enum column_id figure, const char *across,
-                       struct pen *pen) {
-    struct baseline_words baseline = current_baseline(state);
-    pen_printf(pen, STYLE_BOLD, " %s",
-               figure != COLUMN_RATE                             ? columns[figure].heading
-               : problem_flops(&state_entry(state)->problem) > 0 ? "TFLOP/s"
-                                                                 : "GB/s");
-    /* Curves name the baseline in their legend. */
-    if (figure == COLUMN_SPEEDUP && baseline.is_ours && plot_is_heat_map(state))
-        pen_printf(pen, STYLE_BOLD, " over %s", baseline.brief);
-    pen_printf(pen, STYLE_BOLD, " by %s", across);
+const char *figure_heading(enum column_id figure, const struct problem *problem) {
+    return figure != COLUMN_RATE        ? columns[figure].heading
+           : problem_flops(problem) > 0 ? "TFLOP/s"
+                                        : "GB/s";
 }
 
 double draw_figure_scale(const struct chart *chart, enum column_id figure, double most) {
@@ -39,7 +32,8 @@ double draw_figure_scale(const struct chart *chart, enum column_id figure, doubl
 static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct series *series = &state->series;
     const struct problem *problem = &document_entry(&state->document)->problem;
-    draw_figure_title(state, figure, dimension_name(series->across).text, pen);
+    pen_printf(pen, STYLE_BOLD, " %s by %s", figure_heading(figure, problem),
+               dimension_name(series->across).text);
     if (plot_is_heat_map(state))
         pen_printf(pen, STYLE_BOLD, " → and %s ↓", dimension_name(series->down).text);
     else if (series->down.field)

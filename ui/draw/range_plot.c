@@ -52,7 +52,8 @@ static struct span_point point_at(const struct range_view *view, size_t column, 
 static void draw_title(const struct state *state, enum column_id figure, struct pen *pen) {
     const struct range_view *view = &state->ranges;
     struct label down = dimension_name(view->span.keys[view->span.key_count - 1 - view->across]);
-    draw_figure_title(state, figure, dimension_name(view->span.keys[view->across]).text, pen);
+    pen_printf(pen, STYLE_BOLD, " %s by %s", figure_heading(figure, &view->span.top),
+               dimension_name(view->span.keys[view->across]).text);
     if (plot_is_heat_map(state))
         pen_printf(pen, STYLE_BOLD, " → and %s ↓", down.text);
     else if (view->span.key_count > 1)

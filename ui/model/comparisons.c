@@ -37,9 +37,11 @@ static struct compared_entry judge(const struct ranking *saved, const struct ran
 }
 
 /* A saved ranking that has been given counters here keeps its date and its times. */
-static bool is_same_run(const struct ranking *saved, const struct ranking *now) {
+static bool is_same_run(const struct state *state, const struct ranking *saved,
+                        const struct ranking *now) {
     const struct conditions *a = saved->conditions, *b = now->conditions;
-    return saved == now || (*a->date && !strcmp(a->date, b->date) && a->date_ns == b->date_ns);
+    return saved == now || (!state_is_saved(state, now) && *a->date && !strcmp(a->date, b->date) &&
+                            a->date_ns == b->date_ns);
 }
 
 static struct compared_entry judge_entry(const struct state *state, size_t number) {
@@ -51,7 +53,7 @@ static struct compared_entry judge_entry(const struct state *state, size_t numbe
             ? state_saved_ranking(state, entry)
             : ranking_store_find(store, entry_key(entry), &state->document.settings);
     struct compared_entry judgement = {.pairing.before = saved};
-    if (saved && now && !is_same_run(saved, now) && now->summary.outcome != OUTCOME_OPEN)
+    if (saved && now && !is_same_run(state, saved, now) && now->summary.outcome != OUTCOME_OPEN)
         judgement = judge(saved, now, state->comparisons.replaying);
     judgement.entry = number;
     judgement.now = now;

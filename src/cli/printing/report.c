@@ -50,10 +50,10 @@ static json_t *overview_of(const struct ranking *ranking, const struct row *best
 }
 
 static void print_overview(const struct report *report) {
-    static const struct listing_column listing[] = {
+    const struct listing_column listing[] = {
         {"time_us", "best", 10, LISTING_TIME},
         {"speedup", "speed-up", 8, LISTING_RATIO},
-        {"baseline", "over", -12},
+        {"baseline", report->own_baseline ? "over" : NULL, -12},
         {"error", "error", 7},
         {"provider", "by", -10},
         {"problem", "problem", -1},
