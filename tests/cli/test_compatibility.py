@@ -76,6 +76,12 @@ class VersionTwo(ProgramTest):
             [("script:short", False), ("default", False), ("script:short", True)],
         )
 
+    def test_counters_keep_their_values(self):
+        counted, refused = self.json("show", (str(FIXTURES / "version-2-counters.results"),))
+        found = [counted["counters"][key] for key in ("dram_read_bytes", "own.sum", "occupancy_limit")]
+        self.assertEqual(found, [512, 7, "registers"])
+        self.assertIn("run as root", refused["counters_missing"])
+
     def test_the_fixtures_hold_every_key_of_the_manual(self):
         page = (SOURCE / "man/kernrank-results.5").read_text()
         lines = re.findall(r"^\.(?:It )?Cm (.*)", page, re.MULTILINE)

@@ -124,6 +124,8 @@ class Baselines(WorkstationTest):
         t.wait_for("reduce: speed-ups are over kernrank's plain kernel, not a library")
         t.keys("p")
         t.wait_for("○·· plain kernel")
+        t.command("edit reduce shape=8,16x8,16 axes=1")
+        t.wait_for("2.00x plain kernel")
 
 
 if __name__ == "__main__":
