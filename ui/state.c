@@ -44,6 +44,7 @@ void state_free(struct state *state) {
     VEC_FREE(&state->saved_files);
     board_free(&state->frozen);
     table_free(&state->table);
+    VEC_FREE(&state->list.places);
     series_free(&state->series);
     dispatching_free(&state->dispatching);
     range_view_free(&state->ranges);

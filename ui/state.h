@@ -8,6 +8,7 @@
 #include "ui/input/editor.h"
 #include "ui/jobs/sensor_thread.h"
 #include "ui/model/dispatching.h"
+#include "ui/model/list_order.h"
 #include "ui/model/range_tables.h"
 #include "ui/model/range_view.h"
 #include "ui/model/ranking_store.h"
@@ -187,6 +188,7 @@ struct state {
     struct board frozen;         /* a copy of it while the table is frozen */
     struct table table;
     char search[128];
+    struct list_order list;
     size_t list_top;
     struct series series;
     struct dispatching dispatching;

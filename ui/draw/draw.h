@@ -75,6 +75,8 @@ struct baseline_words current_baseline(const struct state *state);
 int status_style(int status);
 /* A line across the area with a title in it; moves to the next line. */
 void draw_rule(struct pen *pen, const char *title);
+/* The heading of a column of figures, with an arrow if the rows are sorted by it. */
+void draw_heading(struct pen *pen, int width, const char *text, bool sorted, bool descending);
 /* A label, leaving the pen where its value starts. */
 void draw_label(struct pen *pen, const char *label);
 /* What to say in an area that has nothing to show. */

@@ -7,7 +7,7 @@
 enum {
     TIME_WIDTH = 10,
     RATIO_WIDTH = 9,
-    COUNT_WIDTH = 6,
+    LEAST_NAMES_WIDTH = 45, /* of a problem and its winner together */
     VERDICT_WIDTH = 17,
     CALM_VERDICT_WIDTH = 10,
     MOST_PROBLEM = 76
@@ -35,14 +35,6 @@ static void draw_problem_cell(const struct problem *problem, int width, struct p
     struct pen cell = pen_part(pen, 2, width - 2);
     draw_problem(problem, &cell, STYLE_PLAIN);
     pen->x = width;
-}
-
-/* Those of its winner, or what a range table expects; NAN if it has neither. */
-static struct range_sample times_of(const struct standing *standing) {
-    if (standing->range)
-        return standing->expected;
-    return (struct range_sample){.time_us = standing->best ? standing->best->time_us : (double)NAN,
-                                 standing->baseline ? standing->baseline->time_us : (double)NAN};
 }
 
 static void draw_outcome(const struct state *state, const struct entry *entry, struct pen *pen) {
@@ -77,17 +69,22 @@ static void draw_outcome(const struct state *state, const struct entry *entry, s
                         standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
 }
 
-static void draw_times(const struct standing *standing, bool wide, struct pen *pen) {
+static void draw_figure(const struct entry *entry, enum list_column_id id, int width,
+                        struct pen *pen) {
+    const struct standing *standing = &entry->standing;
     const struct row *row = standing->range ? &standing->range->row : standing->best;
     bool gains = row && row->candidate && !row->baseline;
-    struct range_sample times = times_of(standing);
-    SCOPED_PTR char *best =
-        xasprintf("%s%s", standing->range ? SEARCH_MARK : "", time_label(times.time_us).text);
-    pen_right(pen, TIME_WIDTH * wide, STYLE_DIM, time_label(times.default_us).text);
-    pen_right(pen, TIME_WIDTH, STYLE_PLAIN, best);
-    draw_ratio(pen, gains ? STYLE_GOOD : STYLE_DIM, times.default_us / times.time_us);
-    pen_right(pen, RATIO_WIDTH * wide, STYLE_DIM,
-              error_label(row && row->candidate ? row->error : (double)NAN).text);
+    double figure = list_figure(entry, id);
+    struct label label = id == LIST_COUNT     ? text_real(figure)
+                         : id == LIST_SPEEDUP ? figure_label(COLUMN_SPEEDUP, figure)
+                         : id == LIST_ERROR   ? error_label(figure)
+                                              : time_label(figure);
+    SCOPED_PTR char *text =
+        xasprintf("%s%s", standing->range && id == LIST_BEST ? SEARCH_MARK : "", label.text);
+    int style = id == LIST_BEST || id == LIST_TOTAL                 ? STYLE_PLAIN
+                : gains && (id == LIST_SPEEDUP || id == LIST_SAVED) ? STYLE_GOOD
+                                                                    : STYLE_DIM;
+    pen_right(pen, width, style, text);
 }
 
 /* A rule that names the baseline of the problems that have no library. */
@@ -120,12 +117,11 @@ static void draw_savings(const struct state *state, struct pen pen) {
     for (size_t i = 0; i < document->entries.count; i++) {
         const struct entry *entry = document->entries.items[i];
         const struct standing *standing = &entry->standing;
-        struct range_sample times = times_of(standing);
         finished += standing->range ||
                     (standing->ranking && standing->ranking->summary.outcome != OUTCOME_OPEN);
-        if (times.time_us > 0 && times.default_us > 0) {
-            default_us += (double)entry->problem.count * times.default_us;
-            best_us += (double)entry->problem.count * times.time_us;
+        if (list_figure(entry, LIST_SPEEDUP) > 0) {
+            default_us += list_figure(entry, LIST_TOTAL);
+            best_us += (double)entry->problem.count * list_figure(entry, LIST_BEST);
         }
     }
     draw_baseline_note(state, &pen);
@@ -138,35 +134,58 @@ static void draw_savings(const struct state *state, struct pen pen) {
     pen_text(&pen, STYLE_PLAIN, ", weighted by count.");
 }
 
+/* Gives a width to the figures that have room, the most useful first, and returns their sum. */
+static int fit_figures(const struct state *state, int width, int widths[LIST_COLUMN_COUNT]) {
+    const struct document *document = &state->document;
+    bool counted = false, traced = false;
+    for (size_t i = 0; !(counted && traced) && i < document->entries.count; i++) {
+        counted |= document->entries.items[i]->problem.count > 1;
+        traced |= document->entries.items[i]->problem.program_us > 0;
+    }
+    bool wide = width >= 110;
+    const struct {
+        enum list_column_id id;
+        bool is_wanted;
+    } offers[] = {{state->list.sort, true}, {LIST_SPEEDUP, true},          {LIST_SAVED, counted},
+                  {LIST_TOTAL, counted},    {LIST_COUNT, counted || wide}, {LIST_BEST, true},
+                  {LIST_DEFAULT, wide},     {LIST_PROGRAM, traced},        {LIST_ERROR, wide}};
+    int room = width - GREATER(width / 2 - 1, LEAST_NAMES_WIDTH), used = 0;
+    for (size_t i = 0; i < COUNT_OF(offers); i++) {
+        enum list_column_id id = offers[i].id;
+        if (offers[i].is_wanted && !widths[id] && (!used || used + list_columns[id].width <= room))
+            used += widths[id] = list_columns[id].width;
+    }
+    return used;
+}
+
 void draw_list(struct state *state, struct pen pen) {
     const struct document *document = &state->document;
-    bool wide = pen.area.width >= 110, counted = wide;
-    for (size_t i = 0; !counted && i < document->entries.count; i++)
-        counted = document->entries.items[i]->problem.count > 1;
-    int figures = COUNT_WIDTH * counted + (TIME_WIDTH + RATIO_WIDTH) * (1 + wide);
-    int width = LESSER((pen.area.width - figures) * (wide ? 5 : 7) / 10, MOST_PROBLEM);
-    width = GREATER(width, 12);
+    const struct list_order *order = &state->list;
+    int widths[LIST_COLUMN_COUNT] = {0}, figures = fit_figures(state, pen.area.width, widths);
+    int width = (pen.area.width - figures) * (pen.area.width - figures >= 70 ? 5 : 7) / 10;
+    width = GREATER(LESSER(width, MOST_PROBLEM), 12);
     struct pen heading = start_heading(&pen, width);
-    pen_right(&heading, COUNT_WIDTH * counted, STYLE_BAND, "count");
-    pen_right(&heading, TIME_WIDTH * wide, STYLE_BAND, "default");
-    pen_right(&heading, TIME_WIDTH, STYLE_BAND, "best");
-    pen_right(&heading, RATIO_WIDTH, STYLE_BAND, "speed-up");
-    pen_right(&heading, RATIO_WIDTH * wide, STYLE_BAND, "error");
+    pen_add_zone(&heading, 0, ZONE_LIST_COLUMN, LIST_PROBLEM);
+    for (enum list_column_id id = LIST_COUNT; id < LIST_COLUMN_COUNT; id++) {
+        draw_heading(&heading, widths[id], list_columns[id].heading, id == order->sort,
+                     !order->reversed);
+        pen_add_zone(&heading, heading.x - widths[id], ZONE_LIST_COLUMN, id);
+    }
     pen_text(&heading, STYLE_BAND, " winner");
     if (pen.area.height > 4)
         draw_savings(state, pen_cut_bottom(&pen, 2));
     state->page_height = pen.area.height;
-    state->list_top = cursor_scrolled(state->list_top, document->current, document->entries.count,
-                                      pen.area.height);
+    size_t at = list_order_place(order, document->current);
+    state->list_top =
+        cursor_scrolled(state->list_top, at, document->entries.count, pen.area.height);
     for (size_t i = state->list_top; i < document->entries.count && pen.y < pen.area.height; i++) {
-        const struct entry *entry = document->entries.items[i];
+        const struct entry *entry = document->entries.items[list_order_entry(order, i)];
         draw_problem_cell(&entry->problem, width, &pen);
-        pen_right(&pen, COUNT_WIDTH * counted, STYLE_DIM,
-                  text_real((double)entry->problem.count).text);
-        draw_times(&entry->standing, wide, &pen);
+        for (enum list_column_id id = LIST_COUNT; id < LIST_COLUMN_COUNT; id++)
+            draw_figure(entry, id, widths[id], &pen);
         pen.x++;
         draw_outcome(state, entry, &pen);
-        draw_item(&pen, i, i == document->current, !state->form.focused);
+        draw_item(&pen, i, i == at, !state->form.focused);
         pen_newline(&pen);
     }
 }

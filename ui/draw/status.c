@@ -50,6 +50,17 @@ static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
         pen_printf(pen, STYLE_WARNING, " Try %s: %.2fx.", best->change, best->speedup);
 }
 
+static void draw_program_time(const struct problem *problem, const struct ranking *ranking,
+                              struct pen *pen) {
+    if (problem->program_us <= 0)
+        return;
+    start_line(pen);
+    pen_printf(pen, STYLE_ACCENT | STYLE_BOLD, "In the program a call took %s.",
+               time_label(problem->program_us).text);
+    if (ranking->conditions->settings.cache == CACHE_COLD)
+        pen_text(pen, STYLE_PLAIN, " Candidates are timed with a cold cache.");
+}
+
 /* The table's first rows may all be the libraries'. */
 static void draw_own_ranks(const struct state *state, struct pen *pen) {
     int start = pen->x;
@@ -121,6 +132,7 @@ static void draw_summary(const struct state *state, struct pen *pen) {
         draw_trouble(trouble, pen);
     else
         draw_verdict(ranking, pen);
+    draw_program_time(&state_entry(state)->problem, ranking, pen);
 }
 
 static void draw_prompt(const struct state *state, struct pen *pen) {

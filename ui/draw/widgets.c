@@ -33,6 +33,11 @@ void draw_rule(struct pen *pen, const char *title) {
     pen_newline(pen);
 }
 
+void draw_heading(struct pen *pen, int width, const char *text, bool sorted, bool descending) {
+    SCOPED_PTR char *heading = xasprintf("%s%s", !sorted ? "" : descending ? "▼" : "▲", text);
+    pen_right(pen, width, STYLE_BAND | (sorted ? STYLE_BOLD : 0), heading);
+}
+
 void draw_label(struct pen *pen, const char *label) {
     pen->x = 1;
     pen_text(pen, STYLE_DIM, label);

@@ -151,6 +151,10 @@ static void reverse_order(struct state *state) {
     table_sort(&state->table, state->table.sort, !state->table.reversed);
 }
 
+static void reverse_list(struct state *state) {
+    list_order_set(&state->list, state->list.sort, !state->list.reversed);
+}
+
 static void toggle_freeze(struct state *state) {
     state_freeze(state, !state->frozen.rankings.count);
 }
@@ -284,6 +288,8 @@ const struct action actions[] = {
     {"a", "add a line", LIST, add_line, BAR("Add", 6, ALWAYS)},
     {"d", "duplicate the line", LIST, duplicate_line, BAR("Duplicate", 3, ALWAYS)},
     {"D Delete", "delete the line", LIST, delete_line, BAR("Delete", 4, ALWAYS)},
+    {". F6", "pick the column to sort by", LIST, navigate_pick_list_sort, BAR("Sort", 7, ALWAYS)},
+    {"I", "reverse the order", LIST, reverse_list},
 
     {NULL, "Running"},
     {"R F5", "run this problem again", VIEWS, WITH(jobs_run_current, PURPOSE_RUN),

@@ -18,6 +18,10 @@ void events_sync_view(struct state *state) {
     state_refresh(state);
     if (state->view < VIEW_SETUP && (state->view != VIEW_TABLE || state->form.roomy))
         dispatching_sync(state);
+    if (state->view == VIEW_LIST) {
+        state_refresh_standings(state);
+        list_order_sync(&state->list, &state->document, state_stamp(state));
+    }
 }
 
 static void click_item(struct state *state, size_t index) {
@@ -34,6 +38,9 @@ static void click_in_view(struct state *state, const struct zone *zone) {
     struct form *form = &state->form;
     if (zone->kind == ZONE_ITEM) {
         click_item(state, zone->index);
+    } else if (zone->kind == ZONE_LIST_COLUMN) {
+        list_order_set(&state->list, (enum list_column_id)zone->index,
+                       state->list.sort == zone->index && !state->list.reversed);
     } else if (zone->kind == ZONE_COLUMN) {
         table_sort(&state->table, (enum column_id)zone->index,
                    state->table.sort == zone->index && !state->table.reversed);

@@ -36,6 +36,8 @@ static void list_slots(struct form *form) {
     form->slots.count = 0;
     VEC_PUSH(&form->slots, (struct slot){&operation_field, -1});
     for (const struct field *field = form->draft.operation->fields; field->key; field++) {
+        if (field->is_measured && strcmp(field->key, form->error.field) != 0)
+            continue;
         if (!field->main && !form->expanded && !form->roomy && field != form->edited.field &&
             !spec_get(&form->draft, field->key) && strcmp(field->key, form->error.field) != 0)
             continue;

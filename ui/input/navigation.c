@@ -52,6 +52,8 @@ void navigate_to_item(struct state *state, size_t index) {
         table_move_to(&state->table, index);
     } else if (plot_shows_span(state)) {
         range_view_select(state, index);
+    } else if (state->view == VIEW_LIST) {
+        state_select(state, list_order_entry(&state->list, index));
     } else if (state->view != VIEW_COMPARE) {
         state_select(state, index);
     } else if (index < comparisons->rows.count) {
@@ -66,6 +68,9 @@ size_t navigate_place(const struct state *state, size_t *count) {
     case VIEW_DETAIL:
         *count = state->table.rows.count;
         return state->table.at;
+    case VIEW_LIST:
+        *count = state->document.entries.count;
+        return list_order_place(&state->list, state->document.current);
     case VIEW_COMPARE:
         *count = state->comparisons.rows.count;
         return state->comparisons.at;
@@ -207,7 +212,7 @@ static bool item_matches(const struct state *state, size_t index) {
     if (state->view == VIEW_TABLE)
         return row_matches(state->table.rows.items[index], state->search);
     size_t number =
-        state->view == VIEW_COMPARE ? state->comparisons.rows.items[index]->entry : index;
+        state->view == VIEW_COMPARE ? state->comparisons.rows.items[index]->entry : list_order_entry(&state->list, index);
     struct entry *entry = state->document.entries.items[number];
     return text_matches(entry->problem.name, state->search) ||
            text_matches(entry_key(entry), state->search);
@@ -249,6 +254,21 @@ void navigate_sort_by(struct state *state, const char *column_key) {
         }
     }
     state_notify(state, STYLE_BAD, "unknown column \"%s\"%s", column_key, nearest.hint);
+}
+
+static void sort_list_by(struct state *state, const char *heading) {
+    for (enum list_column_id id = 0; id < LIST_COLUMN_COUNT; id++)
+        if (strcmp(list_columns[id].heading, heading) == 0)
+            list_order_set(&state->list, id, false);
+}
+
+void navigate_pick_list_sort(struct state *state) {
+    menu_open(state, "sort by", sort_list_by);
+    for (enum list_column_id id = 0; id < LIST_COLUMN_COUNT; id++) {
+        menu_add(state, list_columns[id].heading, list_columns[id].help);
+        if (id == state->list.sort)
+            menu_start_on_last(state, false);
+    }
 }
 
 void navigate_pick_sort(struct state *state) {

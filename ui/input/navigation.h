@@ -27,6 +27,7 @@ void navigate_to_view(struct state *state, int view);
 void navigate_search(struct state *state, int direction);
 void navigate_to_dip(struct state *state, int direction);
 void navigate_pick_sort(struct state *state);
+void navigate_pick_list_sort(struct state *state);
 void navigate_sort_by(struct state *state, const char *column_key);
 
 /* Whether the plot's view is open and shows a span. */

@@ -147,14 +147,41 @@ static void commit(struct document *document, struct change change, struct entri
     VEC_PUSH(&document->undo, change);
 }
 
+static bool are_same_problems(struct entries *a, struct entries *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(entry_key(&a->items[i]), entry_key(&b->items[i])) == 0;
+    return same;
+}
+
+/* What was measured of the current line's problems does not hold for others that are made from it.
+ * `entries` are the spec's. Returns whether it took anything away. */
+static bool drop_measured(struct document *document, struct spec *spec, struct entries *entries) {
+    struct entries *before = &document->lines.items[document_entry(document)->line];
+    bool dropped = false;
+    for (const struct field *field = spec->operation->fields; field->key; field++) {
+        const char *value = field->is_measured ? spec_get(spec, field->key) : NULL;
+        const char *old_value = value ? spec_get(document_spec(document), field->key) : NULL;
+        struct error ignored;
+        if (old_value && strcmp(value, old_value) == 0 && !are_same_problems(before, entries))
+            dropped = spec_set(spec, field->key, NULL, &ignored);
+    }
+    return dropped;
+}
+
 static bool put_line(struct document *document, const struct spec *spec, enum change_kind kind,
                      bool amend, struct error *error) {
     struct entries entries;
     if (!expand(spec, GREATER(MAX_LINE_PROBLEMS, document_line_size(document)), &entries, error))
         return false;
+    SCOPED(spec) kept = spec_copy(spec);
+    if (drop_measured(document, &kept, &entries)) {
+        entries_free(&entries);
+        expand(&kept, MAX_SWEEP, &entries, error);
+    }
     size_t line = document_entry(document)->line + (kind == CHANGE_INSERT);
     const char *old_text = kind == CHANGE_REPLACE ? document->profile.items[line].text : "";
-    commit(document, (struct change){kind, line, profile_line_new(spec, old_text)}, entries, amend);
+    commit(document, (struct change){kind, line, profile_line_new(&kept, old_text)}, entries, amend);
     document->grown |= kind == CHANGE_INSERT;
     return true;
 }

@@ -32,7 +32,7 @@ struct cell {
     int style;
 };
 
-enum zone_kind { ZONE_ACTION, ZONE_SLOT, ZONE_ITEM, ZONE_COLUMN, ZONE_MENU };
+enum zone_kind { ZONE_ACTION, ZONE_SLOT, ZONE_ITEM, ZONE_COLUMN, ZONE_LIST_COLUMN, ZONE_MENU };
 
 /* A place that can be clicked. */
 struct zone {
