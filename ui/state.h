@@ -205,6 +205,7 @@ struct state {
     int notice_style;
     struct strings messages;
     struct strbuf partial_message;
+    const char *from_top; /* see workstation_start */
     bool quitting;
 };
 

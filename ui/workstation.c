@@ -30,6 +30,8 @@ static bool load_input(struct state *state, const struct workstation_start *star
                        struct error *error) {
     if (start->profile_path)
         return opening_load_profile(state, start->profile_path, error);
+    if (start->problems)
+        return opening_load_problems(state, start->problems, error);
     if (start->results_paths.count)
         return opening_load_results(state, &start->results_paths, error);
     if (!start->spec) {
@@ -60,7 +62,7 @@ static bool load(struct state *state, const struct workstation_start *start, str
     if (!(state->jobs.worker = worker_start(state->jobs.journal, error)))
         return false;
     ranking_store_index(&state->live);
-    if (start->spec || start->profile_path)
+    if (start->spec || start->profile_path || start->problems)
         jobs_run_all(state, false);
     else if (!start->results_paths.count)
         jobs_start_example(state);
@@ -148,23 +150,45 @@ static void die_of_signal(struct state *state, int number) {
     raise(number);
 }
 
-bool workstation_run(const struct workstation_start *start, struct error *error) {
-    if (!terminal_open(error))
-        return false;
-    struct session session = {0};
-    struct state *state = &session.state;
+static bool run_session(struct session *session, const struct workstation_start *start,
+                        struct error *error) {
+    struct state *state = &session->state;
     state_init(state, &start->settings);
     state->jobs.debug_folder = start->debug_folder;
+    state->from_top = start->from_top;
     bool ok = load(state, start, error);
     if (ok)
-        serve(&session);
-    if (session.fatal_signal)
-        die_of_signal(state, session.fatal_signal);
-    terminal_close();
+        serve(session);
+    return ok;
+}
+
+static void end_session(struct session *session) {
+    struct state *state = &session->state;
     prompt_save_history(&state->prompt);
     worker_stop(state->jobs.worker);
     journal_close(state->jobs.journal);
     state_free(state);
-    canvas_free(&session.frame);
+    canvas_free(&session->frame);
+}
+
+bool workstation_run(const struct workstation_start *start, struct error *error) {
+    if (!terminal_open(error))
+        return false;
+    struct session session = {0};
+    bool ok = run_session(&session, start, error);
+    if (session.fatal_signal)
+        die_of_signal(&session.state, session.fatal_signal);
+    terminal_close();
+    end_session(&session);
+    return ok;
+}
+
+bool workstation_visit(const struct workstation_start *start, int *ending_signal,
+                       struct error *error) {
+    struct session session = {0};
+    bool ok = run_session(&session, start, error);
+    if ((*ending_signal = session.fatal_signal))
+        unsaved_rescue(&session.state);
+    end_session(&session);
     return ok;
 }

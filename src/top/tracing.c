@@ -17,6 +17,10 @@ struct known_total {
     int64_t before[SUM_COUNT];      /* at the last reset */
 };
 
+struct pause {
+    int64_t from_us, to_us;
+};
+
 static int64_t realtime_us(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -126,6 +130,16 @@ static void extend_known(struct tracing *tracing) {
         VEC_PUSH(&tracing->known, (struct known_total){0});
 }
 
+/* The part of a span of time in which the command was not paused. */
+static int64_t running_us(const struct tracing *tracing, int64_t from_us, int64_t to_us) {
+    int64_t time_us = GREATER(to_us - from_us, 0);
+    for (size_t i = 0; i < tracing->pauses.count; i++) {
+        const struct pause *pause = &tracing->pauses.items[i];
+        time_us -= GREATER(LESSER(pause->to_us, to_us) - GREATER(pause->from_us, from_us), 0);
+    }
+    return time_us;
+}
+
 /* A step at either end may cover less than its whole interval. */
 static void update_busy(struct tracing *tracing, bool has_ended) {
     const struct trace_table *table = &tracing->file->table;
@@ -133,17 +147,23 @@ static void update_busy(struct tracing *tracing, bool has_ended) {
     int64_t from_us = GREATER(tracing->since_us, table->first_us);
     int64_t to_us = has_ended ? table->last_us : GREATER(table->last_us, realtime_us() - LAG_US);
     trace->busy.count = 0;
-    trace->elapsed_us = table->first_us && to_us > from_us ? (double)(to_us - from_us) : 0;
+    trace->elapsed_us = table->first_us ? (double)running_us(tracing, from_us, to_us) : 0;
     trace->busy_us = fmin((double)(table->busy_us - tracing->busy_before_us), trace->elapsed_us);
     int64_t end = ceil_div(to_us, TABLE_INTERVAL_US);
     int64_t first = GREATER(from_us / TABLE_INTERVAL_US, end - TABLE_INTERVALS / 2);
-    int64_t each = ceil_div(end - first, MOST_STEPS);
-    for (int64_t at = first; trace->elapsed_us > 0 && at < end; at += each) {
-        int64_t busy_us = 0, step_us = LESSER((at + each) * TABLE_INTERVAL_US, to_us) -
-                                       GREATER(at * TABLE_INTERVAL_US, from_us);
-        for (int64_t interval = at; interval < at + each; interval++)
-            busy_us += table_busy_us(table, interval);
-        VEC_PUSH(&trace->busy, fmin(round(1e3 * (double)busy_us / (double)step_us) / 1e3, 1));
+    int64_t shown_us = running_us(tracing, GREATER(first * TABLE_INTERVAL_US, from_us), to_us);
+    int64_t each = ceil_div(shown_us, (int64_t)MOST_STEPS * TABLE_INTERVAL_US);
+    for (int64_t at = first; trace->elapsed_us > 0 && at < end;) {
+        int64_t busy_us = 0, step_us = 0;
+        for (int64_t taken = 0; at < end && (!taken || taken < each); at++) {
+            int64_t time_us = running_us(tracing, GREATER(at * TABLE_INTERVAL_US, from_us),
+                                         LESSER((at + 1) * TABLE_INTERVAL_US, to_us));
+            taken += time_us > 0;
+            step_us += time_us;
+            busy_us += table_busy_us(table, at);
+        }
+        if (step_us)
+            VEC_PUSH(&trace->busy, fmin(round(1e3 * (double)busy_us / (double)step_us) / 1e3, 1));
     }
 }
 
@@ -191,6 +211,13 @@ void tracing_reset(struct tracing *tracing) {
     tracing->since_us = GREATER(tracing->file->table.last_us, realtime_us() - LAG_US);
 }
 
+void tracing_pause(struct tracing *tracing, bool is_paused) {
+    if (is_paused)
+        VEC_PUSH(&tracing->pauses, (struct pause){realtime_us(), INT64_MAX});
+    else
+        tracing->pauses.items[tracing->pauses.count - 1].to_us = realtime_us();
+}
+
 void tracing_close(struct tracing *tracing) {
     if (tracing->file)
         munmap(tracing->file, sizeof *tracing->file);
@@ -200,6 +227,7 @@ void tracing_close(struct tracing *tracing) {
     exchange_file_close(&tracing->exchange);
     trace_free(&tracing->trace);
     VEC_FREE(&tracing->known);
+    VEC_FREE(&tracing->pauses);
     strmap_free(&tracing->kernels);
     strmap_free(&tracing->problems);
     strmap_free(&tracing->ranges);

@@ -18,6 +18,7 @@ struct tracing {
     struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */
     struct strmap kernels, problems, ranges;              /* their positions in the trace */
     int64_t opened_us, since_us, busy_before_us;
+    struct VEC_OF(struct pause) pauses;
 };
 
 /* Close it whether or not this succeeds. */
@@ -28,6 +29,8 @@ struct strings tracing_settings(const struct tracing *tracing);
 void tracing_update(struct tracing *tracing, bool has_ended);
 /* Forgets the time and the calls so far. */
 void tracing_reset(struct tracing *tracing);
+/* Begins or ends a time in which the command is stopped, which is left out of the elapsed time. */
+void tracing_pause(struct tracing *tracing, bool is_paused);
 void tracing_close(struct tracing *tracing);
 
 #endif

@@ -18,13 +18,7 @@ static void draw_page(struct state *state, struct pen pen, page_drawer *draw) {
     state->scroll = GREATER(LESSER(state->scroll, lines - height), 0);
     pen.y = -state->scroll;
     draw(state, &pen);
-    if (lines <= height)
-        return;
-    struct rect bar = {pen.area.x + pen.area.width, pen.area.y, 1, height};
-    canvas_fill(pen.canvas, bar, L'│', STYLE_DIM);
-    bar.height = GREATER(height * height / lines, height > 0);
-    bar.y += (height - bar.height) * state->scroll / (lines - height);
-    canvas_fill(pen.canvas, bar, L'█', STYLE_ACCENT);
+    draw_scroll_bar(pen, state->scroll, lines);
 }
 
 static void draw_detail_and_notes(const struct state *state, struct pen *pen) {

@@ -6,13 +6,7 @@
 
 enum { TERM_WIDTH = 21, COLUMN_WIDTH = 66 };
 
-/* Sections go to whichever of the columns is shortest so far. */
-struct flow {
-    struct pen columns[3];
-    int count;
-};
-
-static struct pen *start_section(struct flow *flow, const char *title) {
+struct pen *flow_section(struct flow *flow, const char *title) {
     struct pen *pen = &flow->columns[0];
     for (int i = 1; i < flow->count; i++)
         pen = flow->columns[i].y < pen->y ? &flow->columns[i] : pen;
@@ -20,7 +14,7 @@ static struct pen *start_section(struct flow *flow, const char *title) {
     return pen;
 }
 
-static void draw_term(struct pen *pen, const char *term, const char *more, const char *meaning) {
+void draw_term(struct pen *pen, const char *term, const char *more, const char *meaning) {
     pen_printf(pen, STYLE_BOLD, " %s", term);
     pen_printf(pen, STYLE_DIM, " %s", more);
     pen->x = GREATER(pen->x + 1, LESSER(TERM_WIDTH, pen->area.width / 3));
@@ -28,37 +22,48 @@ static void draw_term(struct pen *pen, const char *term, const char *more, const
     pen_newline(pen);
 }
 
-void draw_help(const struct state *state, struct pen *page) {
-    (void)state;
-    struct flow flow = {.count = GREATER(LESSER(page->area.width / COLUMN_WIDTH, 3), 1)};
+struct pen *flow_open(struct flow *flow, const struct pen *page, const char *introduction) {
+    flow->count = GREATER(LESSER(page->area.width / COLUMN_WIDTH, (int)COUNT_OF(flow->columns)), 1);
     struct pen rest = *page;
-    for (int i = 0; i < flow.count; i++) {
-        flow.columns[i] = pen_cut_left(&rest, page->area.width / flow.count - 1);
-        flow.columns[i].y = page->y;
+    for (int i = 0; i < flow->count; i++) {
+        flow->columns[i] = pen_cut_left(&rest, page->area.width / flow->count - 1);
+        flow->columns[i].y = page->y;
         pen_cut_left(&rest, 1);
     }
-    struct pen *pen = start_section(&flow, "Help");
+    struct pen *pen = flow_section(flow, "Help");
     pen->x = 1;
-    pen_wrap(pen, STYLE_PLAIN,
-             "Change the problem in the form at the top, and its candidates race again. A click "
-             "selects and a second one opens. The manual is kernrank-workstation(7).");
+    pen_wrap(pen, STYLE_PLAIN, introduction);
     pen_newline(pen);
+    return pen;
+}
+
+void flow_close(const struct flow *flow, struct pen *page) {
+    for (int i = 0; i < flow->count; i++)
+        page->y = GREATER(page->y, flow->columns[i].y);
+}
+
+void draw_help(const struct state *state, struct pen *page) {
+    (void)state;
+    struct flow flow;
+    struct pen *pen = flow_open(
+        &flow, page,
+        "Change the problem in the form at the top, and its candidates race again. A click "
+        "selects and a second one opens. The manual is kernrank-workstation(7).");
     for (const struct action *action = actions; action->help; action++) {
         if (action->keys)
             draw_term(pen, action->keys, "", action->help);
         else
-            pen = start_section(&flow, action->help);
+            pen = flow_section(&flow, action->help);
     }
-    pen = start_section(&flow, "At the : prompt");
+    pen = flow_section(&flow, "At the : prompt");
     draw_term(pen, "", "PROBLEM", operations[0]->example);
     draw_term(pen, "", "KEY=VALUE ...", "change fields of the current line");
     for (const struct command *command = commands; command->name; command++)
         draw_term(pen, command->name, command->usage, command->help);
-    pen = start_section(&flow, "Columns");
+    pen = flow_section(&flow, "Columns");
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         draw_term(pen, columns[i].key, "", columns[i].help);
-    for (int i = 0; i < flow.count; i++)
-        page->y = GREATER(page->y, flow.columns[i].y);
+    flow_close(&flow, page);
 }
 
 static void draw_troubles(const struct state *state, struct pen *pen) {

@@ -7,7 +7,7 @@
 enum {
     TIME_WIDTH = 10,
     RATIO_WIDTH = 9,
-    LEAST_NAMES_WIDTH = 45, /* of a problem and its winner together */
+    LEAST_NAMES_WIDTH = 50, /* of a problem and its winner together */
     VERDICT_WIDTH = 17,
     CALM_VERDICT_WIDTH = 10,
     MOST_PROBLEM = 76
@@ -167,8 +167,8 @@ void draw_list(struct state *state, struct pen pen) {
     struct pen heading = start_heading(&pen, width);
     pen_add_zone(&heading, 0, ZONE_LIST_COLUMN, LIST_PROBLEM);
     for (enum list_column_id id = LIST_COUNT; id < LIST_COLUMN_COUNT; id++) {
-        draw_heading(&heading, widths[id], list_columns[id].heading, id == order->sort,
-                     !order->reversed);
+        draw_figure_heading(&heading, widths[id], list_columns[id].heading, id == order->sort,
+                            !order->reversed);
         pen_add_zone(&heading, heading.x - widths[id], ZONE_LIST_COLUMN, id);
     }
     pen_text(&heading, STYLE_BAND, " winner");

@@ -3,6 +3,7 @@
 
 #include "ui/draw/draw.h"
 #include "ui/input/actions.h"
+#include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 #include "ui/jobs/own_kernels.h"
@@ -156,6 +157,10 @@ static void draw_news(const struct state *state, struct pen *pen) {
         pen_wrap(pen, state->notice_style, state->notice);
     else if (status->failure && !status->busy)
         pen_wrap(pen, STYLE_BAD, status->error.text);
+    if (state->from_top && *state->from_top) {
+        start_line(pen);
+        pen_wrap(pen, STYLE_WARNING, state->from_top);
+    }
     if (state->table.ranking && state->view != VIEW_HELP) {
         start_line(pen);
         draw_summary(state, pen);
@@ -174,33 +179,14 @@ int draw_status(const struct state *state, struct pen pen) {
     return pen.y - first + 1;
 }
 
-static int bar_width(const struct action *action) {
-    return canvas_measure(action_first_key(action).text) + canvas_measure(action->label) + 3;
-}
-
 void draw_key_bar(const struct state *state, struct pen pen) {
-    struct VEC_OF(const struct action *) offered = {0};
-    int width = 0;
+    SCOPED_VEC(bar_keys) keys = {0};
     for (const struct action *action = actions; action->help; action++) {
-        if (action_is_offered(state, action)) {
-            VEC_PUSH(&offered, action);
-            width += bar_width(action);
-        }
+        bool returns = state->from_top && action->run == navigate_close;
+        if (action_is_offered(state, action))
+            VEC_PUSH(&keys,
+                     (struct bar_key){action_first_key(action), returns ? "Back" : action->label,
+                                      action->need, (size_t)(action - actions)});
     }
-    while (offered.count && width > pen.area.width) {
-        size_t least = 0;
-        for (size_t i = 0; i < offered.count; i++)
-            least = offered.items[i]->need <= offered.items[least]->need ? i : least;
-        width -= bar_width(offered.items[least]);
-        VEC_REMOVE(&offered, least);
-    }
-    for (size_t i = 0; i < offered.count; i++) {
-        const struct action *action = offered.items[i];
-        int start = pen.x;
-        pen_printf(&pen, STYLE_BOLD, " %s ", action_first_key(action).text);
-        pen_printf(&pen, STYLE_BAND, "%s ", action->label);
-        pen_add_zone(&pen, start, ZONE_ACTION, (size_t)(action - actions));
-    }
-    canvas_fill(pen.canvas, pen_part(&pen, pen.x, pen_room(&pen)).area, ' ', STYLE_BAND);
-    VEC_FREE(&offered);
+    draw_bar_keys(&keys, pen);
 }

@@ -33,7 +33,8 @@ void draw_rule(struct pen *pen, const char *title) {
     pen_newline(pen);
 }
 
-void draw_heading(struct pen *pen, int width, const char *text, bool sorted, bool descending) {
+void draw_figure_heading(struct pen *pen, int width, const char *text, bool sorted,
+                         bool descending) {
     SCOPED_PTR char *heading = xasprintf("%s%s", !sorted ? "" : descending ? "▼" : "▲", text);
     pen_right(pen, width, STYLE_BAND | (sorted ? STYLE_BOLD : 0), heading);
 }
@@ -85,6 +86,17 @@ void draw_item(const struct pen *pen, size_t index, bool current, bool focused) 
         pen_glyph(&line, STYLE_ACCENT, L'▶');
     if (current && focused)
         pen_restyle_line(pen, STYLE_CURSOR);
+}
+
+void draw_scroll_bar(struct pen page, int scroll, int lines) {
+    int height = page.area.height;
+    if (lines <= height)
+        return;
+    struct rect bar = {page.area.x + page.area.width, page.area.y, 1, height};
+    canvas_fill(page.canvas, bar, L'│', STYLE_DIM);
+    bar.height = GREATER(height * height / lines, height > 0);
+    bar.y += (height - bar.height) * scroll / (lines - height);
+    canvas_fill(page.canvas, bar, L'█', STYLE_ACCENT);
 }
 
 void draw_problem(const struct problem *problem, struct pen *pen, int style) {

@@ -59,8 +59,21 @@ bool opening_load_profile(struct state *state, const char *path, struct error *e
 }
 
 static bool add_line(struct profile *profile, const struct problem *problem, struct error *error) {
-    SCOPED_PTR char *line = problem_text(problem, PROBLEM_BRIEF | PROBLEM_LABELLED);
+    SCOPED_PTR char *line =
+        problem_text(problem, PROBLEM_BRIEF | PROBLEM_LABELLED | PROBLEM_MEASURED);
     return profile_add_text(profile, line, error);
+}
+
+bool opening_load_problems(struct state *state, const struct problems *problems,
+                           struct error *error) {
+    SCOPED(profile) profile = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < problems->count; i++)
+        ok = add_line(&profile, &problems->items[i], error);
+    ok = ok && adopt(state, &profile, NULL, error);
+    if (ok)
+        show_new_document(state);
+    return ok;
 }
 
 /* With its two ends in the list, a span can be shown and found again. */

@@ -7,6 +7,8 @@
 
 /* Each replaces the document, or changes nothing. */
 bool opening_load_profile(struct state *state, const char *path, struct error *error);
+bool opening_load_problems(struct state *state, const struct problems *problems,
+                           struct error *error);
 bool opening_load_results(struct state *state, const struct strings *paths, struct error *error);
 
 /* Opens a profile, results, a kernel file or a folder, whichever it is; without a path, the picker.

@@ -3,6 +3,7 @@
 #include "ui/files/opening.h"
 #include "ui/files/saving.h"
 #include "ui/input/form.h"
+#include "ui/input/key_list.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
@@ -361,20 +362,10 @@ static unsigned place_of(const struct state *state) {
            (plot_shows_span(state) ? IN_RANGES : 0);
 }
 
-static bool has_key(const char *keys, const char *name) {
-    while (*keys) {
-        size_t length = strcspn(keys, " ");
-        if (length == strlen(name) && strncmp(keys, name, length) == 0)
-            return true;
-        keys += length + (keys[length] == ' ');
-    }
-    return false;
-}
-
 const struct action *action_for_key(const struct state *state, const char *key_name) {
     unsigned place = place_of(state);
     for (const struct action *action = actions; action->help; action++)
-        if (action->where & place && has_key(action->keys, key_name))
+        if (action->where & place && key_list_has(action->keys, key_name))
             return action;
     return NULL;
 }
@@ -387,9 +378,7 @@ void action_run(struct state *state, const struct action *action) {
 }
 
 struct label action_first_key(const struct action *action) {
-    struct label key;
-    TEXT_FORMAT(key.text, "%.*s", (int)strcspn(action->keys, " "), action->keys);
-    return key;
+    return key_list_first(action->keys);
 }
 
 bool action_is_offered(const struct state *state, const struct action *action) {

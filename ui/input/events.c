@@ -18,10 +18,8 @@ void events_sync_view(struct state *state) {
     state_refresh(state);
     if (state->view < VIEW_SETUP && (state->view != VIEW_TABLE || state->form.roomy))
         dispatching_sync(state);
-    if (state->view == VIEW_LIST) {
-        state_refresh_standings(state);
+    if (state->view == VIEW_LIST)
         list_order_sync(&state->list, &state->document, state_stamp(state));
-    }
 }
 
 static void click_item(struct state *state, size_t index) {

@@ -211,8 +211,8 @@ void navigate_quit(struct state *state) {
 static bool item_matches(const struct state *state, size_t index) {
     if (state->view == VIEW_TABLE)
         return row_matches(state->table.rows.items[index], state->search);
-    size_t number =
-        state->view == VIEW_COMPARE ? state->comparisons.rows.items[index]->entry : list_order_entry(&state->list, index);
+    size_t number = state->view == VIEW_COMPARE ? state->comparisons.rows.items[index]->entry
+                                                : list_order_entry(&state->list, index);
     struct entry *entry = state->document.entries.items[number];
     return text_matches(entry->problem.name, state->search) ||
            text_matches(entry_key(entry), state->search);

@@ -181,7 +181,8 @@ static bool put_line(struct document *document, const struct spec *spec, enum ch
     }
     size_t line = document_entry(document)->line + (kind == CHANGE_INSERT);
     const char *old_text = kind == CHANGE_REPLACE ? document->profile.items[line].text : "";
-    commit(document, (struct change){kind, line, profile_line_new(&kept, old_text)}, entries, amend);
+    commit(document, (struct change){kind, line, profile_line_new(&kept, old_text)}, entries,
+           amend);
     document->grown |= kind == CHANGE_INSERT;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cli/arguments/options.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include "results/compare.h"
 
@@ -178,6 +179,11 @@ struct settings options_override(const struct options *options, struct settings 
         if (options->settings_given >> (field - settings_fields) & 1)
             field_parse(field, field_text(field, &options->settings).text, &base, &ignored);
     return base;
+}
+
+bool options_allow_screen(const struct options *options) {
+    return !flags_named(&options->flags, "format")->given && options->rows == ROWS_DEFAULT &&
+           isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 
 void options_free(struct options *options) {

@@ -84,6 +84,8 @@ struct label flag_label(const struct flag *flag);
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
 /* `base` with the settings that the command line gives. */
 struct settings options_override(const struct options *options, struct settings base);
+/* Whether input and output are a terminal, and no flag asks for printed rows. */
+bool options_allow_screen(const struct options *options);
 void options_free(struct options *options);
 
 #endif

@@ -1,14 +1,12 @@
-/* kernrank show: saved results or a trace, printed or opened in the workstation. */
-#include <unistd.h>
-
+/* kernrank show: saved results or a trace, printed or opened on a screen. */
 #include "cli/commands/commands.h"
 #include "cli/printing/report.h"
 #include "cli/printing/trace_printer.h"
+#include "cli/running/watching.h"
 #include "results/results_file.h"
 
 static bool suits_workstation(const struct options *options) {
-    bool suits = !flags_named(&options->flags, "format")->given && options->rows == ROWS_DEFAULT &&
-                 isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    bool suits = options_allow_screen(options);
     for (size_t i = 0; suits && i < options->words.count; i++)
         suits = results_file_recognises(options->words.items[i]);
     return suits;
@@ -37,7 +35,8 @@ static int show_trace(const struct options *options) {
     if (options->format == FORMAT_CUGEMMPROF ||
         !trace_load(options->words.items[0], &trace, &error))
         return output_fail(&error);
-    trace_print(options, &trace);
+    if (!options_allow_screen(options) || !watching_show(options, &trace, options->words.items[0]))
+        trace_print(options, &trace);
     return EXIT_DONE;
 }
 

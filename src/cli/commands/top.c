@@ -1,8 +1,9 @@
 /* kernrank top: where a command's GPU time goes. */
+#include <unistd.h>
+
 #include "cli/commands/commands.h"
 #include "cli/printing/trace_printer.h"
-#include "cli/running/child.h"
-#include "top/tracing.h"
+#include "cli/running/watching.h"
 
 /* The command may have run for days, and then filled the disk or removed the folder. */
 static bool save(const struct tracing *tracing, const char *path) {
@@ -16,14 +17,24 @@ static bool save(const struct tracing *tracing, const char *path) {
     return false;
 }
 
-static struct child_end run_without_screen(const struct options *options, struct tracing *tracing) {
-    SCOPED(strings) settings = tracing_settings(tracing);
-    struct child_end end = child_run(options->application, &settings, NULL, NULL);
+static struct child_end run(const struct options *options, struct tracing *tracing) {
+    struct child_end end;
+    bool saved = false;
+    bool is_in_foreground = tcgetpgrp(STDIN_FILENO) == getpgrp(); /* not after & or timeout(1) */
+    bool had_screen = is_in_foreground && options_allow_screen(options) &&
+                      watching_run(options, tracing, &end, &saved);
+    if (!had_screen) {
+        SCOPED(strings) settings = tracing_settings(tracing);
+        end = child_run(options->application, &settings, NULL, NULL);
+        tracing_update(tracing, true);
+    }
     if (!end.started)
         return end;
-    tracing_update(tracing, true);
-    bool saved = !options->output_path || save(tracing, options->output_path);
-    trace_print(options, &tracing->trace);
+    saved = saved || !options->output_path || save(tracing, options->output_path);
+    if (had_screen)
+        output_notices(&tracing->trace.remarks);
+    else
+        trace_print(options, &tracing->trace);
     if ((!output_flush() || !saved) && !end.status)
         end.status = EXIT_BAD_USE;
     return end;
@@ -37,7 +48,7 @@ int command_top(struct options *options) {
         tracing_close(&tracing);
         return output_fail(&error);
     }
-    struct child_end end = run_without_screen(options, &tracing);
+    struct child_end end = run(options, &tracing);
     tracing_close(&tracing); /* before a signal may end this process */
     return child_pass_on(end);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,23 +18,31 @@ enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128, TICK_S = 1 };
 
 static sigset_t mask_before; /* the signals that were blocked before the command started */
 
+/* `streams` are the descriptors that become 0, 1 and 2. */
+static bool lead_session(const int streams[3]) {
+    bool ok = setsid() >= 0 && ioctl(streams[0], TIOCSCTTY, 0) == 0;
+    for (int fd = 0; ok && fd <= STDERR_FILENO; fd++)
+        ok = dup2(streams[fd], fd) == fd;
+    return ok;
+}
+
 /* A failed exec sends its errno down the pipe. */
-static _Noreturn void become(char *const *argv, const struct strings *settings, pid_t parent,
-                             int pipe_end) {
+static _Noreturn void become(char *const *argv, const struct strings *settings, const int *streams,
+                             pid_t parent, int pipe_end) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be handed on */
     output_hand_over();
     for (size_t i = 0; i < settings->count; i++)
         putenv(settings->items[i]);
-    if (getppid() == parent)
+    if (getppid() == parent && (!streams || lead_session(streams)))
         execvp(argv[0], argv);
     int cause = errno;
     file_write_all(pipe_end, &cause, sizeof cause);
     _exit(CANNOT_RUN);
 }
 
-/* Returns 0 or the errno. */
-static int start(char *const *argv, const struct strings *settings, const sigset_t *watched,
-                 pid_t *child) {
+/* Returns 0 or the errno. Without `streams` the command shares ours. */
+static int start(char *const *argv, const struct strings *settings, const int *streams,
+                 const sigset_t *watched, pid_t *child) {
     int ends[2], cause = 0;
     pid_t parent = getpid();
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -44,7 +53,7 @@ static int start(char *const *argv, const struct strings *settings, const sigset
     if (*child == 0) {
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &mask_before, NULL);
-        become(argv, settings, parent, ends[1]);
+        become(argv, settings, streams, parent, ends[1]);
     }
     cause = *child < 0 ? errno : 0;
     close(ends[1]);
@@ -116,20 +125,34 @@ static int await(pid_t child, const sigset_t *watched, void (*tick)(void *contex
     }
 }
 
+struct child_end child_refused(const char *program, int cause) {
+    output_notice("%s: %s", program, strerror(cause));
+    return (struct child_end){false, cause == ENOENT ? NOT_FOUND : CANNOT_RUN};
+}
+
+struct child_end child_ended(int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return (struct child_end){true, BY_SIGNAL + WTERMSIG(wait_status), WTERMSIG(wait_status)};
+    return (struct child_end){true, WEXITSTATUS(wait_status)};
+}
+
 struct child_end child_run(char *const *argv, const struct strings *settings,
                            void (*tick)(void *context), void *context) {
     sigset_t watched;
     sigfillset(&watched);
     pid_t child = 0;
-    int cause = start(argv, settings, &watched, &child);
-    if (cause) {
-        output_notice("%s: %s", argv[0], strerror(cause));
-        return (struct child_end){false, cause == ENOENT ? NOT_FOUND : CANNOT_RUN};
-    }
-    int status = await(child, &watched, tick, context);
-    if (WIFSIGNALED(status))
-        return (struct child_end){true, BY_SIGNAL + WTERMSIG(status), WTERMSIG(status)};
-    return (struct child_end){true, WEXITSTATUS(status)};
+    int cause = start(argv, settings, NULL, &watched, &child);
+    return cause ? child_refused(argv[0], cause)
+                 : child_ended(await(child, &watched, tick, context));
+}
+
+int child_start_on(char *const *argv, const struct strings *settings, int terminal, int errors,
+                   pid_t *child) {
+    sigset_t all;
+    sigfillset(&all);
+    int cause = start(argv, settings, (int[]){terminal, terminal, errors}, &all, child);
+    sigprocmask(SIG_SETMASK, &mask_before, NULL);
+    return cause;
 }
 
 void child_unblock_signals(void) {

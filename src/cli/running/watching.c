@@ -1,0 +1,81 @@
+#include "cli/running/watching.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/printing/output.h"
+#include "ui/screen/terminal.h"
+#include "ui/top/screen.h"
+
+enum { LAST_LINES = 1000 }; /* of an output that is too long to print whole */
+
+static bool refuse(const struct error *error) {
+    output_notice("%s", error->text);
+    return false;
+}
+
+/* A hang-up comes more than once, and must not cut the ending short. */
+static void close_terminal(void) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    terminal_close();
+}
+
+/* Returns whether the user has now seen all of it. */
+static bool print_output(struct console *console) {
+    SCOPED(strbuf) text = {0};
+    console_stop(console);
+    const struct output_lines *lines = &console->lines;
+    output_lines_text(lines, lines->dropped ? LAST_LINES : SIZE_MAX, &text);
+    output_printf("%s", strbuf_text(&text));
+    if (!text.length || (output_flush() && !lines->dropped))
+        return true;
+    if (console->copy_errno)
+        output_notice("the start of the command's output is in %s; the rest did not fit: %s",
+                      console->copy_path, strerror(console->copy_errno));
+    else
+        output_notice("the command's whole output is in %s", console->copy_path);
+    return false;
+}
+
+bool watching_run(const struct options *options, struct tracing *tracing, struct child_end *end,
+                  bool *is_saved) {
+    SCOPED(strings) settings = tracing_settings(tracing);
+    struct console console;
+    struct error error;
+    /* Errors that the user has sent elsewhere still go there. */
+    int errors = isatty(STDERR_FILENO) ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    bool ok = console_open(&console, &error) && terminal_open(&error);
+    struct top_start start = {&tracing->trace,
+                              (enum trace_grouping)options->grouping,
+                              options->output_path,
+                              options->settings,
+                              tracing,
+                              &console};
+    int cause = ok ? child_start_on(options->application, &settings, console.terminal,
+                                    errors < 0 ? console.terminal : errors, &start.pid)
+                   : 0;
+    if (errors >= 0)
+        close(errors);
+    if (ok) {
+        struct top_end top = cause ? (struct top_end){0} : top_screen_serve(&start);
+        close_terminal();
+        *end = cause ? child_refused(options->application[0], cause) : child_ended(top.wait_status);
+        *is_saved = top.is_saved;
+    }
+    console_close(&console, ok && !print_output(&console));
+    return ok || refuse(&error);
+}
+
+bool watching_show(const struct options *options, const struct trace *trace, const char *path) {
+    struct error error;
+    if (!terminal_open(&error))
+        return refuse(&error);
+    struct top_end end = top_screen_serve(&(struct top_start){
+        trace, (enum trace_grouping)options->grouping, path, options->settings});
+    close_terminal();
+    child_pass_on((struct child_end){.signal = end.signal});
+    return true;
+}
