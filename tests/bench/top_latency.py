@@ -26,8 +26,8 @@ CASES = {
     "moving": ("", "jjjGkkg"),
     "sorting by each column": ("", ">>>I"),
     "grouping": ("", "2341"),
-    "moving under a filter": ("/copy float\r", "jjjGkkg"),
-    "sorting under that filter": ("", ">>>I"),
+    "typing a filter": ("/", "copy float\x15"),
+    "sorting under a filter": ("copy float\r", ">>>I"),
 }
 
 

@@ -25,7 +25,7 @@ import time
 from pathlib import Path
 
 COLUMNS, LINES = 200, 60
-WHOLE_FRAME = re.compile(rb"\x1b\[2J.*Quit", re.DOTALL)
+WHOLE_FRAME = re.compile(rb"\x1b\[2J.*(Quit|Cancel)", re.DOTALL)
 KEY_GAP_S = 0.03  # a held key repeats about this fast
 POLL_GAP_S = 1.0
 PATIENCE_S = 600.0

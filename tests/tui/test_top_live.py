@@ -36,7 +36,7 @@ class LiveTest(TopTest):
         folder = tempfile.TemporaryDirectory(prefix="kernrank-test-")
         cls.addClassCleanup(folder.cleanup)
         cls.program = shutil.copy(SCRIPTED, folder.name)
-        harmless = re.search(r"/\S*/libc[.-]\S*", Path("/proc/self/maps").read_text())[0]
+        harmless = re.search(r"/\S*/libm[.-]\S*", Path("/proc/self/maps").read_text())[0]
         Path(folder.name, "libkernrank-preload.so").symlink_to(harmless)
 
     def top(self, *lines, flags="", **how):

@@ -83,7 +83,7 @@ static void draw_verdict(const struct top *top, struct pen *pen) {
              : share < GPU_BOUND_SHARE  ? "partly host-bound"
                                         : "GPU-bound");
     static const char *const meanings[] = {
-        ", waiting for the CPU, so faster kernels would gain little", ", waiting for the CPU", ""};
+        ", waiting for the CPU, so faster kernels may gain little", ", waiting for the CPU", ""};
     size_t fitting = 0;
     while ((int)strlen(meanings[fitting]) > pen_room(pen))
         fitting++;

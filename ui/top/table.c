@@ -1,10 +1,9 @@
 #include "ui/top/table.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 
 #include "results/columns.h"
 #include "ui/model/cursor.h"
-#include "ui/model/table.h"
 
 enum {
     ANY_GROUPING = (1 << GROUPING_COUNT) - 1,
@@ -68,51 +67,75 @@ struct label top_cell(const struct trace_row *row, enum top_column_id id) {
                              : time_label(figure);
 }
 
+/* Names of kernels share long beginnings, which strverscmp is slow to pass. */
+static int name_order(const char *a, const char *b) {
+    enum { BLOCK = 16 };
+    size_t same = 0, length = LESSER(strlen(a), strlen(b));
+    while (same + BLOCK <= length && memcmp(a + same, b + same, BLOCK) == 0)
+        same += BLOCK;
+    while (same && isdigit((unsigned char)a[same - 1]))
+        same--;
+    return strverscmp(a + same, b + same);
+}
+
 /* `all` has the longest first, which settles ties. */
 static int by_figure(const void *left, const void *right, void *context) {
     const struct shown_row *a = left, *b = right;
     const struct top_table *table = context;
-    int order = table->sort == TOP_NAME
-                    ? (table->reversed ? -1 : 1) * strverscmp(a->title, b->title)
-                    : ORDER_OF(a->figure, b->figure);
+    int order = table->sort == TOP_NAME ? (table->reversed ? -1 : 1) * name_order(a->name, b->name)
+                                        : ORDER_OF(a->figure, b->figure);
     return order ? order : ORDER_OF(a->row, b->row);
 }
 
+static char *lowered(char *text) {
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
+}
+
+/* The words are in lower case. */
 static void show_if_it_matches(struct top_table *table, const struct trace_row *row,
-                               struct strbuf *text) {
-    strbuf_clear(text);
-    if (*table->filter || table->sort == TOP_NAME)
-        trace_row_title(row, table->grouping, text);
-    size_t title_length = text->length;
-    if (*table->filter && table->grouping != GROUP_RANGE) {
-        strbuf_add_char(text, ' ');
-        strbuf_add(text, row->kernel->name);
-    }
-    if (!text_matches(strbuf_text(text), table->filter))
-        return;
+                               const struct strings *words) {
+    bool is_range = table->grouping == GROUP_RANGE;
+    const char *kernel = table->kernel_names.items[row->longest->kernel - 1];
+    const char *problem = row->problem ? table->problem_names.items[row->longest->problem - 1] : "";
+    const char *name = is_range ? (row->range ? row->range : "")
+                       : *problem && table->grouping == GROUP_PROBLEM ? problem
+                                                                      : row->kernel->short_name;
+    for (size_t i = 0; i < words->count; i++)
+        if (is_range ? !strcasestr(name, words->items[i])
+                     : !strstr(kernel, words->items[i]) && !strstr(problem, words->items[i]))
+            return;
     double figure = figure_of(row, table->sort);
     figure = isnan(figure) ? HUGE_VAL : table->reversed ? figure : -figure;
-    char *title = table->sort == TOP_NAME ? xstrndup(strbuf_text(text), title_length) : NULL;
-    VEC_PUSH(&table->shown, (struct shown_row){row, figure, title});
+    VEC_PUSH(&table->shown, (struct shown_row){row, figure, name});
 }
 
 static void arrange(struct top_table *table) {
-    SCOPED(strbuf) text = {0};
+    SCOPED_PTR char *filter = lowered(xstrdup(table->filter));
+    SCOPED(strings) words = {0};
+    text_split(filter, ' ', &words);
     table->shown.count = 0;
     for (size_t i = 0; i < table->all.count; i++)
-        show_if_it_matches(table, &table->all.items[i], &text);
+        show_if_it_matches(table, &table->all.items[i], &words);
     if (table->shown.count)
         qsort_r(table->shown.items, table->shown.count, sizeof *table->shown.items, by_figure,
                 table);
     table->at = 0;
-    for (size_t i = 0; i < table->shown.count; i++) {
-        free(table->shown.items[i].title);
+    for (size_t i = 0; i < table->shown.count; i++)
         if (table->is_pinned && table->shown.items[i].row->key == table->key)
             table->at = i;
-    }
 }
 
 void top_table_refresh(struct top_table *table) {
+    const struct problems *problems = &table->trace->problems;
+    for (size_t i = table->problem_names.count; i < problems->count; i++)
+        VEC_PUSH(&table->problem_names, problem_text(&problems->items[i], PROBLEM_BRIEF));
+    for (size_t i = table->kernel_names.count; i < table->trace->kernels.count; i++) {
+        const struct trace_kernel *kernel = &table->trace->kernels.items[i];
+        VEC_PUSH(&table->kernel_names,
+                 lowered(xasprintf("%s %s", kernel->short_name, kernel->name)));
+    }
     VEC_FREE(&table->all);
     table->all = trace_rows_of(table->trace, table->grouping);
     arrange(table);
@@ -123,6 +146,8 @@ void top_table_free(struct top_table *table) {
         VEC_FREE(&table->marks[i]);
     VEC_FREE(&table->all);
     VEC_FREE(&table->shown);
+    strings_free(&table->problem_names);
+    strings_free(&table->kernel_names);
 }
 
 const struct trace_row *top_table_row(const struct top_table *table) {

@@ -38,6 +38,8 @@ struct top_table {
     char filter[256];
     struct row_keys marks[GROUPING_COUNT];
 
+    /* Made once for each of the trace's. A kernel's are both its names, in lower case. */
+    struct strings problem_names, kernel_names;
     struct trace_rows all;
     struct VEC_OF(struct shown_row) shown;
     size_t at, first; /* the cursor's place among those, and that of the first on the screen */
@@ -48,7 +50,7 @@ struct top_table {
 struct shown_row {
     const struct trace_row *row;
     double figure; /* that it is sorted by */
-    char *title;   /* only while they are sorted */
+    const char *name;
 };
 
 /* Call it whenever the trace has changed. */
