@@ -62,7 +62,7 @@ static char *with_words_of(const char *name, const char *arguments) {
         SCOPED_PTR char *word = xstrndup(arguments, length = word_length(arguments));
         if (length && !isdigit((unsigned char)*word) &&
             !text_list_has("true false void bool char int long unsigned signed array tuple "
-                           "gpu_kernel_impl gpu_kernel_impl_nocast",
+                           "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor",
                            word))
             strings_add_new(&words, word);
     }

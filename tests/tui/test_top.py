@@ -100,6 +100,10 @@ class Table(SavedTest):
         t.keys("Tab")
         t.wait_match(r"splitk_sum gemm m=8")
 
+    def test_long_names_stay_apart_at_80_columns(self):
+        kernels = [{"name": f"void vectorized_elementwise_kernel_of_a_kind<4, Op{n}>(int)"} for n in range(5)]
+        self.show(changes={"kernels": kernels}).wait_match(r"○ vectorized_\w+…<4, Op3> +30.0%")
+
     def test_a_row_that_cannot_be_tuned_says_why(self):
         t = self.show(size=(250, 24))
         for key, reason in ("j", "no call that kernrank ranks"), ("G", "pinned"), ("k", "-m kernrank.torch"):

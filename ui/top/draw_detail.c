@@ -5,7 +5,7 @@
 #include "ui/top/draw.h"
 #include "ui/top/tuning.h"
 
-enum { MOST_PARTS = 30 };
+enum { MOST_PARTS = 30, LONGEST_REASON_LINES = 3 };
 
 struct detail {
     const struct top_table *table;
@@ -41,7 +41,7 @@ static void draw_problem_lines(struct detail *detail) {
 static void draw_kernel_lines(struct detail *detail) {
     const struct trace_row *row = detail->row;
     const struct trace_total *total = row->longest;
-    strbuf_add(&detail->text, detail->is_brief ? row->kernel->short_name : row->kernel->name);
+    strbuf_add(&detail->text, row->kernel->short_name);
     end_line(detail,
              row->has_other_kernels ? "mostly" : choice_name(activity_kinds, row->kernel->kind),
              row->problem ? STYLE_PLAIN : STYLE_BOLD);
@@ -79,7 +79,7 @@ static void draw_tuning(struct detail *detail) {
         strbuf_printf(&detail->text, "%s of its time. Enter ranks its problems in the workstation.",
                       top_cell(row, TOP_TUNABLE).text);
     }
-    detail->is_brief = false;
+    detail->is_brief &= detail->pen->y + LONGEST_REASON_LINES > detail->pen->area.height;
     end_line(detail, "tunable", row->problem_us > 0 ? STYLE_GOOD : STYLE_PLAIN);
 }
 
@@ -139,9 +139,15 @@ void top_draw_detail(const struct top *top, bool is_brief, struct pen *pen) {
             draw_problem_lines(&detail);
     }
     draw_calls(&detail);
-    if (!is_brief || pen->y + (row->problem_us > 0 ? 0 : 2) < pen->area.height)
-        draw_tuning(&detail);
+    draw_tuning(&detail);
     if (!is_brief || pen->y + 1 < pen->area.height)
         draw_all_parts(table, row, pen);
+    if (!is_brief && table->grouping != GROUP_RANGE &&
+        strcmp(row->kernel->name, row->kernel->short_name) != 0) {
+        draw_rule(pen, "The kernel's whole name");
+        pen->x = 1;
+        pen_wrap(pen, STYLE_PLAIN, row->kernel->name);
+        pen_newline(pen);
+    }
     strbuf_free(&detail.text);
 }

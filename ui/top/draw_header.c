@@ -82,13 +82,11 @@ static void draw_verdict(const struct top *top, struct pen *pen) {
              : share < HOST_BOUND_SHARE ? "host-bound"
              : share < GPU_BOUND_SHARE  ? "partly host-bound"
                                         : "GPU-bound");
-    static const char *const meanings[] = {
-        ", waiting for the CPU, so faster kernels may gain little", ", waiting for the CPU", ""};
-    size_t fitting = 0;
-    while ((int)strlen(meanings[fitting]) > pen_room(pen))
-        fitting++;
-    if (share > 0 && share < HOST_BOUND_SHARE)
-        pen_text(pen, STYLE_PLAIN, meanings[fitting]);
+    static const char *const clauses[] = {", waiting for the CPU",
+                                          ", so faster kernels may gain little"};
+    for (size_t i = 0; share > 0 && share < HOST_BOUND_SHARE && i < COUNT_OF(clauses); i++)
+        if ((int)strlen(clauses[i]) <= pen_room(pen))
+            pen_text(pen, STYLE_PLAIN, clauses[i]);
 }
 
 static void draw_strip(const struct trace_shares *steps, struct pen pen) {

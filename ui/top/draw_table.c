@@ -50,6 +50,17 @@ static void draw_headings(const struct top_table *table, const struct top_layout
     }
 }
 
+/* Short of room, a template's name gives way to its arguments, which tell its kernels apart. */
+static void draw_kernel_name(const char *name, struct pen *pen) {
+    const char *arguments = strchrnul(name, '<');
+    SCOPED_PTR char *start = xstrndup(name, (size_t)(arguments - name));
+    int width = GREATER(pen_room(pen) - canvas_measure(arguments), pen_room(pen) / 3);
+    struct pen part = pen_part(pen, pen->x, width);
+    pen_text(&part, STYLE_PLAIN, start);
+    pen->x += part.x;
+    pen_text(pen, STYLE_PLAIN, arguments);
+}
+
 void top_draw_name(const struct trace_row *row, enum trace_grouping grouping, struct pen *pen) {
     bool is_tunable = row->problem_us > 0;
     SCOPED(strbuf) title = {0};
@@ -63,7 +74,7 @@ void top_draw_name(const struct trace_row *row, enum trace_grouping grouping, st
         draw_problem(row->problem, pen, STYLE_ACCENT);
     } else {
         trace_row_title(row, grouping, &title);
-        pen_text(pen, STYLE_PLAIN, strbuf_text(&title));
+        draw_kernel_name(strbuf_text(&title), pen);
     }
 }
 
