@@ -183,11 +183,15 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     return ok;
 }
 
-bool workstation_visit(const struct workstation_start *start, int *ending_signal,
+bool workstation_visit(const struct workstation_start *start, struct workstation_end *end,
                        struct error *error) {
     struct session session = {0};
     bool ok = run_session(&session, start, error);
-    if ((*ending_signal = session.fatal_signal))
+    size_t saves = session.state.saved_files.count;
+    *end = (struct workstation_end){session.fatal_signal,
+                                    saves ? xstrdup(session.state.saved_files.items[saves - 1].path)
+                                          : NULL};
+    if (end->signal)
         unsaved_rescue(&session.state);
     end_session(&session);
     return ok;

@@ -16,7 +16,7 @@ enum compare_verdict {
     VERDICT_ADDED,   /* only the new side has a time */
     VERDICT_MISSING, /* only the old side has one; the new did not finish it, or only checked it */
     VERDICT_UNTIMED, /* neither has */
-    VERDICT_COUNT
+    COMPARE_VERDICT_COUNT
 };
 extern const struct choice verdict_choices[];
 
@@ -47,7 +47,7 @@ bool verdict_is_regression(enum compare_verdict verdict);
 
 /* Sums over pairings; all zeros is an empty one. */
 struct compare_total {
-    size_t verdicts[VERDICT_COUNT];
+    size_t verdicts[COMPARE_VERDICT_COUNT];
     double before_us, after_us; /* of the problems timed on both sides, weighted by the new count */
 };
 void compare_total_add(struct compare_total *total, const struct pairing *pairing);

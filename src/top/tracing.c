@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "device/cublas_copy.h"
 #include "preload/called.h"
 #include "top/kernel_names.h"
 
@@ -194,6 +195,10 @@ void tracing_update(struct tracing *tracing, bool has_ended) {
                                         INT64_C(2000) * gpu->memory_khz * gpu->memory_bus_bits / 8};
         TEXT_COPY(trace->gpu.name, gpu->name);
     }
+    if (tracing->exchange.exchange->library_noted == LIBRARY_NOTED) {
+        tracing->cublas_version = tracing->exchange.exchange->library_version;
+        tracing->cublas_path = tracing->exchange.exchange->library_path;
+    }
     extend_known(tracing);
     trace->totals.count = 0;
     for (size_t i = 0; i < tracing->known.count; i++)
@@ -216,6 +221,22 @@ void tracing_pause(struct tracing *tracing, bool is_paused) {
         VEC_PUSH(&tracing->pauses, (struct pause){realtime_us(), INT64_MAX});
     else
         tracing->pauses.items[tracing->pauses.count - 1].to_us = realtime_us();
+}
+
+bool tracing_use_its_cublas(const struct tracing *tracing, struct error *error) {
+    struct cublas_copy copy;
+    if (!tracing->cublas_path)
+        return true;
+    if (!cublas_copy_find(tracing->cublas_path, 0, &copy, error))
+        return error_prefix(error, "the command's cuBLAS");
+    return setenv(CUBLAS_COPY_VARIABLE, tracing->cublas_path, 1) == 0 ||
+           error_from_errno(error, CUBLAS_COPY_VARIABLE);
+}
+
+void tracing_name_its_cublas(const struct tracing *tracing, struct strings *lines) {
+    if (tracing->cublas_path)
+        VEC_PUSH(lines,
+                 xasprintf("It used cuBLAS %s: %s", tracing->cublas_version, tracing->cublas_path));
 }
 
 void tracing_close(struct tracing *tracing) {

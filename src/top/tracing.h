@@ -19,6 +19,7 @@ struct tracing {
     struct strmap kernels, problems, ranges;              /* their positions in the trace */
     int64_t opened_us, since_us, busy_before_us;
     struct VEC_OF(struct pause) pauses;
+    const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
 };
 
 /* Close it whether or not this succeeds. */
@@ -31,6 +32,10 @@ void tracing_update(struct tracing *tracing, bool has_ended);
 void tracing_reset(struct tracing *tracing);
 /* Begins or ends a time in which the command is stopped, which is left out of the elapsed time. */
 void tracing_pause(struct tracing *tracing, bool is_paused);
+/* Makes later races use the command's cuBLAS, since `apply` takes no winner from another. */
+bool tracing_use_its_cublas(const struct tracing *tracing, struct error *error);
+/* Appends a line that names that cuBLAS, if there is one. */
+void tracing_name_its_cublas(const struct tracing *tracing, struct strings *lines);
 void tracing_close(struct tracing *tracing);
 
 #endif

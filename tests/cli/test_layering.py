@@ -17,7 +17,7 @@ BELOW["engine"] = {"base", "problem", "kernel", "device", "results", "formats"}
 BELOW["preload"] = BELOW["operations"] | {"operations", "trace"}
 BELOW["export"] = BELOW["engine"] | {"runtime", "operations", "dispatch", "preload"}
 BELOW["api"] = BELOW["preload"] | {"preload"}
-BELOW["top"] = {"base", "problem", "trace", "results", "preload"}
+BELOW["top"] = {"base", "problem", "trace", "device", "results", "preload"}
 BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export", "top"}
 BELOW["cli"] = BELOW["ui"] | {"operations", "import", "preload", "ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types\.h|cuComplex")
@@ -33,6 +33,8 @@ MAY_NAME_OPERATIONS = (
     # Importers, and the one exporter to another tool's format.
     "src/import/",
     "src/cli/printing/report_cugemmprof.c",
+    # What other libraries' kernels compute, to judge by their names.
+    "src/top/advice.c",
     # The interception of cuBLAS, and standing in for it.
     "src/preload/",
     "src/api/plan.c",

@@ -1,7 +1,7 @@
 /* Adds work to the trace of `kernrank top` as a traced program would, without a GPU. A line of
  * standard input has, between tabs: a name, how many calls, the microseconds of one and from one to
  * the next, and optionally a problem and an NVTX range. The work begins now, or after any before.
- */
+ * $PRETEND_CUBLAS names the library that it is to have used. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,6 +9,7 @@
 
 #include "base/integer.h"
 #include "preload/called.h"
+#include "preload/exchange.h"
 #include "preload/trace_file.h"
 #include "problem/spec.h"
 
@@ -44,11 +45,25 @@ static bool add_work(struct trace_file *file, const struct strings *words) {
     return true;
 }
 
+static bool note_cublas(const char *path) {
+    const char *shared = getenv(EXCHANGE_VARIABLE);
+    int fd = shared ? open(shared, O_RDWR) : -1;
+    struct exchange *exchange =
+        mmap(NULL, sizeof *exchange, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (exchange == MAP_FAILED)
+        return false;
+    TEXT_COPY(exchange->library_version, "13.7.1");
+    TEXT_COPY(exchange->library_path, path);
+    exchange->library_noted = LIBRARY_NOTED;
+    return true;
+}
+
 int main(void) {
     const char *path = getenv(TRACE_VARIABLE);
     int fd = path ? open(path, O_RDWR) : -1;
     struct trace_file *file = mmap(NULL, sizeof *file, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (file == MAP_FAILED)
+    const char *cublas = getenv("PRETEND_CUBLAS");
+    if (file == MAP_FAILED || (cublas && !note_cublas(cublas)))
         return 1;
     if (!file->table.gpu_claims++) {
         file->table.gpu = (struct table_gpu){"Pretend GPU", 90, 132, 1980000, 2619000, 5120};

@@ -21,11 +21,21 @@ await() {{ until [ -e "$1" ]; do sleep 0.02; done; }}
 PRODUCT = f"launch tile 10 30 100 '{SMALL}'"
 
 
-def state_of(pid):
+def stat_of(pid):
+    """Its state and its parent."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[:2]
     except OSError:
-        return "Z"
+        return "Z", "0"
+
+
+def state_of(pid):
+    return stat_of(pid)[0]
+
+
+def children_of(parent):
+    pids = [path.name for path in Path("/proc").glob("[0-9]*")]
+    return [pid for pid in pids if stat_of(pid)[1] == str(parent)]
 
 
 class LiveTest(TopTest):
@@ -227,6 +237,32 @@ class Racing(LiveTest):
         self.assertEqual([state_of(self.pid(name)) for name in ("pid", "worker")], ["T", "T"])
         self.assertIn("running", self.leave_workstation(t))
         wait_until(lambda: "T" not in [state_of(self.pid(name)) for name in ("pid", "worker")], "both to go on")
+
+    def test_the_way_to_a_gain_is_shown_and_stays_on_the_terminal(self):
+        t = self.top(PRODUCT, size=(100, 30))
+        t.wait_for("ended with status 0", "gemm")
+        t.keys("Enter")
+        self.settled(t, "Best is")
+        t.type("smy winners\r")
+        t.wait_for("Saved 1 ranking")
+        gain = "kernrank top -- kernrank apply 'my winners' -- sh app.sh"
+        self.assertIn(gain, self.leave_workstation(t))
+        t.keys("q")
+        left = self.ends_with(t, 0)
+        self.assertIn(gain, left)
+        self.assertIn("kernrank tune -o app.results -- sh app.sh", left)
+
+    def test_the_workstation_uses_the_commands_cublas(self):
+        self.write("libcublas.so.13")
+        self.write("libcublasLt.so.13")
+        library = self.folder / "libcublas.so.13"
+        t = self.top(f"export PRETEND_CUBLAS='{library}'", PRODUCT)
+        t.wait_for("ended with status 0", "gemm")
+        t.keys("w", "Enter", "y")
+        self.settled(t, "Best is")
+        self.assertIn(f"It used cuBLAS 13.7.1: {library}".encode(), self.read("top.profile"))
+        environments = [Path(f"/proc/{pid}/environ").read_bytes() for pid in children_of(t.pid)]
+        self.assertIn(f"KERNRANK_CUBLAS={library}\0".encode(), b"".join(environments))
 
     def test_a_race_beside_the_command_says_so_and_its_output_is_read(self):
         t = self.top(f"launch tile 1 1 1 '{LARGE}'", "await 1", "seq 100000", "touch 2")

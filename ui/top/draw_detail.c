@@ -1,9 +1,8 @@
 /* All that is known of the cursor's row. */
 #include <inttypes.h>
 
-#include "trace/table.h"
+#include "top/advice.h"
 #include "ui/top/draw.h"
-#include "ui/top/tuning.h"
 
 enum { MOST_PARTS = 30, LONGEST_REASON_LINES = 3 };
 
@@ -45,7 +44,7 @@ static void draw_kernel_lines(struct detail *detail) {
     end_line(detail,
              row->has_other_kernels ? "mostly" : choice_name(activity_kinds, row->kernel->kind),
              row->problem ? STYLE_PLAIN : STYLE_BOLD);
-    if (row->kernel->kind == ACTIVITY_KERNEL) {
+    if (total->block[0]) {
         struct label shape = trace_row_shape(row);
         int grid_length = (int)strcspn(shape.text, " ");
         strbuf_printf(&detail->text, "%.*s blocks%s threads, %" PRId64 " registers, %s shared",
@@ -71,7 +70,7 @@ static void draw_calls(struct detail *detail) {
 static void draw_tuning(struct detail *detail) {
     const struct trace_row *row = detail->row;
     if (row->problem_us <= 0) {
-        SCOPED_PTR char *why = top_why_untunable(row, detail->table->grouping);
+        SCOPED_PTR char *why = advice_on_row(row, detail->table->grouping);
         strbuf_printf(&detail->text, "No. %s", why);
     } else if (row->problem) {
         strbuf_add(&detail->text, "Yes. Enter ranks its candidates in the workstation.");

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "formats/profile.h"
+#include "top/tracing.h"
 #include "ui/files/paths.h"
 #include "ui/screen/canvas.h"
 #include "ui/top/tuning.h"
@@ -57,6 +58,8 @@ static void write_profile(struct top *top) {
     SCOPED(strings) comments = {0};
     struct error error;
     VEC_PUSH(&comments, xasprintf("From kernrank top -- %s", trace->command ? trace->command : ""));
+    if (top->start.tracing)
+        tracing_name_its_cublas(top->start.tracing, &comments);
     SCOPED_PTR char *text = profile_text(&comments, &top->taken);
     if (!file_replace(path, text, strlen(text), &error)) {
         top_notify(top, STYLE_BAD, "The profile is not saved: %s", error.text);

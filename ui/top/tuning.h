@@ -12,7 +12,5 @@ bool top_take_problems(struct top *top, const struct row_keys *keys);
 void top_open_taken(struct top *top);
 /* The answer that lets the command run on. */
 void top_open_beside_command(struct top *top);
-/* Why kernrank cannot tune a row, and what might help instead; to be freed. */
-char *top_why_untunable(const struct trace_row *row, enum trace_grouping grouping) NEVER_NULL;
 
 #endif

@@ -20,12 +20,12 @@ static void save_meanwhile(const struct recording *so_far, void *context) {
     save(so_far, options->output_path, &ignored);
 }
 
-static void advise_on_library(const struct recording *recording) {
+static void advise_on_library(const struct tracing *tracing) {
     SCOPED(strbuf) ours = {0}, path = {0};
     struct error ignored;
-    SCOPED_PTR char *theirs = xasprintf("%s ", recording->cublas_version);
+    SCOPED_PTR char *theirs = xasprintf("%s ", tracing->cublas_version);
     if (!gpus_describe_cublas(&ours, &ignored) || !text_starts_with(strbuf_text(&ours), theirs)) {
-        strbuf_add_shell_word(&path, recording->cublas_path);
+        strbuf_add_shell_word(&path, tracing->cublas_path);
         output_notice("the command's cuBLAS %sis not kernrank's; rank with --cublas %s", theirs,
                       strbuf_text(&path));
     }
@@ -53,8 +53,8 @@ static bool conclude(const struct recording *recording, const struct options *op
                       count == 1 ? "" : "s", recording->calls, recording->calls == 1 ? "" : "s");
     if (!saved)
         rescue(recording);
-    else if (count && recording->cublas_path)
-        advise_on_library(recording);
+    else if (count && recording->tracing.cublas_path)
+        advise_on_library(&recording->tracing);
     return saved;
 }
 

@@ -6,8 +6,8 @@
 #include "cli/commands/commands.h"
 #include "cli/printing/savings.h"
 #include "cli/running/recording.h"
-#include "device/cublas_copy.h"
 #include "results/columns.h"
+#include "top/advice.h"
 
 #define USUAL_TOTAL_BUDGET_S 120
 
@@ -19,17 +19,6 @@ static bool check_output(const struct options *options, struct error *error) {
     return (options->resume || command_input_check_new_output(options, error)) &&
            (access(options->output_path, F_OK) == 0 || access(folder, W_OK) == 0 ||
             error_from_errno(error, folder));
-}
-
-static bool use_its_cublas(const struct options *options, const struct recording *recording,
-                           struct error *error) {
-    struct cublas_copy copy;
-    if (!recording->cublas_path || flags_named(&options->flags, "cublas")->given)
-        return true;
-    if (!cublas_copy_find(recording->cublas_path, 0, &copy, error))
-        return error_prefix(error, "the command's cuBLAS");
-    return setenv(CUBLAS_COPY_VARIABLE, recording->cublas_path, 1) == 0 ||
-           error_from_errno(error, CUBLAS_COPY_VARIABLE);
 }
 
 /* The command need not run again after a failure. */
@@ -77,25 +66,14 @@ static bool print_table(void *savings, const struct range_table *table, const st
     return true;
 }
 
-static void print_apply_line(const struct options *options) {
-    SCOPED(strbuf) line = {0};
-    strbuf_add(&line, *options->output_path == '-' ? "kernrank apply ./" : "kernrank apply ");
-    strbuf_add_shell_word(&line, options->output_path);
-    strbuf_add(&line, " --");
-    for (char **word = options->application; *word; word++) {
-        strbuf_add_char(&line, ' ');
-        strbuf_add_shell_word(&line, *word);
-    }
-    output_printf("to run with the winners:\n  %s\n", strbuf_text(&line));
-}
-
 static int rank_recording(const struct options *options, const struct recording *recording) {
     SCOPED(agenda) agenda = {0};
     struct savings savings = {&recording->problems, &agenda.tasks};
     struct runner runner;
     struct error error;
     int status = EXIT_DONE;
-    if (!use_its_cublas(options, recording, &error) ||
+    bool has_cublas = flags_named(&options->flags, "cublas")->given;
+    if ((!has_cublas && !tracing_use_its_cublas(&recording->tracing, &error)) ||
         !agenda_make(options, &recording->problems, true, &agenda, &error))
         return output_fail(&error);
     tell_of_agenda(options, recording, &agenda);
@@ -110,8 +88,9 @@ static int rank_recording(const struct options *options, const struct recording 
         status = run_agenda(&runner, &agenda, false,
                             &(struct run_printer){print_ranking, print_table, &savings});
     if (!runner.failure) {
+        SCOPED_PTR char *line = advice_apply_line(&recording->tracing.trace, options->output_path);
         savings_print_total(&savings);
-        print_apply_line(options);
+        output_printf("to run with the winners:\n  %s\n", line);
     }
     return runner_close(&runner, status);
 }

@@ -5,6 +5,7 @@
 #include "cli/printing/listing.h"
 #include "results/columns.h"
 #include "results/members.h"
+#include "top/advice.h"
 
 enum { USUAL_ROWS = 25 };
 
@@ -109,6 +110,9 @@ static void print_closing(enum format format, const struct trace *trace,
                        time_label(trace->elapsed_us).text);
     listing_print_note(format, "%.1f%% of that work is in problems that kernrank can tune",
                        100 * problem_us / time_us);
+    SCOPED_PTR char *advice = advice_on_tuning(trace);
+    if (advice)
+        listing_print_note(format, "%s", advice);
 }
 
 void trace_print(const struct options *options, const struct trace *trace) {

@@ -97,10 +97,6 @@ static void gather(struct recording *recording, bool has_ended) {
     remark(recording, "left out", ledger->totals[VERDICT_OTHER_LIBRARY], "this cuBLAS is too old");
     remark(recording, "left out", ledger->unlisted, "there are too many distinct problems");
     remark_on_coverage(recording);
-    if (exchange->library_noted == LIBRARY_NOTED) {
-        recording->cublas_version = exchange->library_version;
-        recording->cublas_path = exchange->library_path;
-    }
 }
 
 struct watched_recording {
@@ -149,9 +145,7 @@ char *recording_profile(const struct recording *recording) {
     TEXT_COPY(command, whole);
     VEC_PUSH(&comments,
              xasprintf("The calls of: %s%s", command, strcmp(command, whole) ? "..." : ""));
-    if (recording->cublas_path)
-        VEC_PUSH(&comments, xasprintf("It used cuBLAS %s: %s", recording->cublas_version,
-                                      recording->cublas_path));
+    tracing_name_its_cublas(&recording->tracing, &comments);
     for (size_t i = 0; i < recording->remarks.count; i++)
         strings_add(&comments, recording->remarks.items[i]);
     return profile_text(&comments, &recording->problems);

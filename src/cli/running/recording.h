@@ -11,7 +11,6 @@ struct recording {
     struct problems problems; /* with their counts and times, in the order of their first calls */
     int64_t calls;            /* also those that no problem describes */
     struct strings remarks;   /* on what the problems leave out or assume */
-    const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
     struct child_end end;
     struct tracing tracing;
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/printing/output.h"
+#include "top/advice.h"
 #include "ui/screen/terminal.h"
 #include "ui/top/screen.h"
 
@@ -40,6 +41,13 @@ static bool print_output(struct console *console) {
     return false;
 }
 
+/* Frees the path. */
+static void advise_on_results(const struct trace *trace, char *results_path) {
+    SCOPED_PTR char *line = advice_apply_line(trace, results_path);
+    output_notice("to see the gain: kernrank top -- %s", line);
+    free(results_path);
+}
+
 bool watching_run(const struct options *options, struct tracing *tracing, struct child_end *end,
                   bool *is_saved) {
     SCOPED(strings) settings = tracing_settings(tracing);
@@ -59,13 +67,18 @@ bool watching_run(const struct options *options, struct tracing *tracing, struct
                    : 0;
     if (errors >= 0)
         close(errors);
+    struct top_end top = ok && !cause ? top_screen_serve(&start) : (struct top_end){0};
     if (ok) {
-        struct top_end top = cause ? (struct top_end){0} : top_screen_serve(&start);
         close_terminal();
         *end = cause ? child_refused(options->application[0], cause) : child_ended(top.wait_status);
         *is_saved = top.is_saved;
     }
     console_close(&console, ok && !print_output(&console));
+    SCOPED_PTR char *advice = ok ? advice_on_tuning(&tracing->trace) : NULL;
+    if (top.results_path)
+        advise_on_results(&tracing->trace, top.results_path);
+    if (advice)
+        output_notice("%s", advice);
     return ok || refuse(&error);
 }
 
@@ -76,6 +89,8 @@ bool watching_show(const struct options *options, const struct trace *trace, con
     struct top_end end = top_screen_serve(&(struct top_start){
         trace, (enum trace_grouping)options->grouping, path, options->settings});
     close_terminal();
+    if (end.results_path)
+        advise_on_results(trace, end.results_path);
     child_pass_on((struct child_end){.signal = end.signal});
     return true;
 }
