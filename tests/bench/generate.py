@@ -59,6 +59,7 @@ def time_walls(workers: dict[str, Child], name: str, plan: Plan, found: Record) 
         for number in range(plan.requests):
             for role in PASSES[number % 3 :] + PASSES[: number % 3]:
                 found[order][role].append(workers[role].ask(order, name, number))
+    found["hooked"] = [workers["torch"].ask("hooked_walls", name, n) for n in range(plan.requests)]
 
 
 def trace(workers: dict[str, Child], name: str, found: Record) -> None:
@@ -170,6 +171,8 @@ def column(found: Record, results: Path) -> dict[tuple[str, str], str]:
         for role, part in parts.items():
             gain = wall_speedup(walls["plain"], walls[role])
             cells[f"wall speed-up, {how}, {part}", "1 or more, within noise"] = gain
+    title = "wall speed-up, eager decode step, the PyTorch part against none in one process"
+    cells[title, "1 or more, within noise"] = wall_speedup(*zip(*found["hooked"]))
     for role, part in {"plain": "without kernrank", **parts}.items():
         target = "" if role == "plain" else "as without"
         cells[f"error of the logits against f32, {part}", target] = f"{found['error'][role]:.2e}"

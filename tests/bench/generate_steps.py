@@ -15,6 +15,7 @@ import functools
 import json
 import os
 import random
+import statistics
 import sys
 from typing import Any, Callable
 
@@ -143,6 +144,20 @@ class Worker:
         time_us = wall_us(lambda: self.generate(name, prompt, self.tokens))
         os.sched_setaffinity(0, cores)
         return time_us
+
+    def hooked_walls(self, name: str, number: int) -> list[float]:
+        """An eager decode step's median time with PyTorch's own methods, and with the hooks in
+        their place. The two take turns in this process, since processes differ by more."""
+        _, step = decoder(self.models[name], self.prompts[name, "new"][number])
+        hooks = {key: at for key, at in vars(torch.Tensor).items() if hasattr(at, "_original")}
+        sides = {key: hook._original for key, hook in hooks.items()}, hooks
+        times_us: list[list[float]] = [[], []]
+        for side in (0, 1, 1, 0, 0, 1) * 2:
+            for key, method in sides[side].items():
+                setattr(torch.Tensor, key, method)
+            walls = [wall_us(lambda: step()[:, -1].float().argmax(-1)) for _ in range(4)]
+            times_us[side] += walls[1:]
+        return [statistics.median(times) for times in times_us]
 
     def captured(self, name: str, number: int) -> Callable[[], object]:
         """Captures a decode step with its argmax. The result replays it once for each token."""
