@@ -157,7 +157,9 @@ class LiveTables(WorkstationTest):
         t.command("gemm m=1..150 n=2 k=2")
         self.settled(t, "m 1..150", "Dispatch")
         t.command("reduce shape=4x4")
-        self.settled(t, "reduce", "Best is")
+        t.wait_for("op reduce")
+        t.wait_match("Best is|The default is")  # the budget may end after the first row
+        t.wait_idle()
         (self.folder / "out").unlink()
 
         def is_trimmed(_):
