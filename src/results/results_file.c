@@ -77,6 +77,8 @@ static bool read_line(struct results_reading *reading, const char *line, size_t 
         reading->version = version;
         return true;
     }
+    if (first && strstr(line, "\"kernrank\":\"trace\""))
+        return error_set(error, "this is a trace, which show and compare take from a plain file");
     if (first)
         return error_set(error, "not a kernrank results file");
     struct record record;

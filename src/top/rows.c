@@ -36,8 +36,8 @@ static double least_us(const struct trace_gpu *gpu, const struct problem *proble
 }
 
 /* Operands that are in L2 can beat the memory's limit, which is then no limit. */
-static void rate_problem(const struct trace *trace, struct trace_row *row) {
-    double mean_us = row->time_us / (double)row->calls;
+static void rate_problem(const struct trace *trace, int64_t calls, struct trace_row *row) {
+    double mean_us = row->time_us / (double)calls;
     double share = least_us(&trace->gpu, row->problem) / mean_us;
     row->rate = column_rate(row->problem, mean_us);
     row->limit_share = share <= 1 ? share : (double)NAN;
@@ -79,14 +79,14 @@ static struct trace_row row_of(const struct trace *trace, enum trace_grouping gr
     row.problem = has_one_problem ? &trace->problems.items[longest->problem - 1] : NULL;
     row.range = has_one_range ? trace->ranges.items[longest->range - 1] : NULL;
     row.rate = row.limit_share = row.headroom_us = (double)NAN;
-    if (row.problem && problem_calls &&
-        (grouping == GROUP_PROBLEM || row.time_us >= problem_us[longest->problem] * (1 - 1e-9))) {
+    if (row.problem && problem_calls && row.time_us >= problem_us[longest->problem] * (1 - 1e-9))
+        rate_problem(trace, problem_calls, &row);
+    else if (bytes > 0 && !row.has_other_kernels && !row.problem)
+        row.rate = bytes / row.time_us / 1e3;
+    if (problem_calls && grouping == GROUP_PROBLEM) {
         row.graph_calls =
             llround((double)problem_calls * (double)row.graph_calls / (double)row.calls);
         row.calls = problem_calls;
-        rate_problem(trace, &row);
-    } else if (bytes > 0 && !row.has_other_kernels && !row.problem) {
-        row.rate = bytes / row.time_us / 1e3;
     }
     return row;
 }
@@ -118,7 +118,7 @@ struct trace_rows trace_rows_of(const struct trace *trace, enum trace_grouping g
             end++;
         struct trace_row row =
             row_of(trace, grouping, problem_us, keyed.items + first, keyed.items + end);
-        row.share = row.time_us / all_us;
+        row.share = all_us > 0 ? row.time_us / all_us : 0;
         VEC_PUSH(&rows, row);
     }
     VEC_SORT(&rows, longest_first);

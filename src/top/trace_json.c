@@ -105,8 +105,8 @@ static bool check_total(const struct trace *trace, const struct trace_total *tot
            is_within((double)total->problem, 0, (double)trace->problems.count) &&
            is_within((double)total->range, 0, (double)trace->ranges.count) &&
            is_within((double)total->calls, 1, MOST_OF_A_TOTAL) &&
-           is_within((double)total->graph_calls, 0, MOST_OF_A_TOTAL) &&
-           is_within((double)total->problem_calls, 0, MOST_OF_A_TOTAL) && total->bytes >= 0 &&
+           is_within((double)total->graph_calls, 0, (double)total->calls) &&
+           is_within((double)total->problem_calls, 0, (double)total->calls) && total->bytes >= 0 &&
            is_within(total->time_us, 0, MOST_OF_A_TOTAL);
 }
 

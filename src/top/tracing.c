@@ -28,7 +28,20 @@ static int64_t realtime_us(void) {
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-bool tracing_open(struct tracing *tracing, char *const *command, struct error *error) {
+static void share_file(struct tracing *tracing, struct error *error) {
+    SCOPED_PTR char *path = xasprintf("%s/trace", tracing->exchange.folder);
+    Dl_info ours;
+    if (!(tracing->file = exchange_file_map_new(path, sizeof *tracing->file, error))) {
+        unlink(path);
+        return;
+    }
+    tracing->path = xstrdup(path);
+    if (dladdr(dlsym(RTLD_DEFAULT, "cuptiSubscribe"), &ours))
+        TEXT_COPY(tracing->file->table.cupti_path, ours.dli_fname);
+}
+
+bool tracing_open(struct tracing *tracing, char *const *command, bool is_wanted,
+                  struct error *error) {
     struct strbuf line = {0};
     for (char *const *word = command; *word; word++) {
         strbuf_add(&line, word == command ? "" : " ");
@@ -37,19 +50,26 @@ bool tracing_open(struct tracing *tracing, char *const *command, struct error *e
     *tracing = (struct tracing){.trace.command = strbuf_take(&line), .opened_us = realtime_us()};
     if (!exchange_file_open(&tracing->exchange, &(struct strbuf){0}, error))
         return false;
-    tracing->path = xasprintf("%s/trace", tracing->exchange.folder);
-    tracing->file = exchange_file_map_new(tracing->path, sizeof *tracing->file, error);
-    Dl_info ours;
-    if (tracing->file && dladdr(dlsym(RTLD_DEFAULT, "cuptiSubscribe"), &ours))
-        TEXT_COPY(tracing->file->table.cupti_path, ours.dli_fname);
-    if (tracing->file && trace_has_other_tool())
-        table_note_failure(&tracing->file->table, CUPTI_IS_HELD);
-    return tracing->file != NULL;
+    struct error failure = {0};
+    if (is_wanted && trace_has_other_tool())
+        error_set(&failure, CUPTI_IS_HELD);
+    else if (is_wanted)
+        share_file(tracing, &failure);
+    if (!tracing->path) {
+        void *unshared = mmap(NULL, sizeof *tracing->file, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (unshared == MAP_FAILED)
+            return error_from_errno(error, "the trace");
+        tracing->file = unshared;
+    }
+    if (*failure.text)
+        table_note_failure(&tracing->file->table, failure.text);
+    return true;
 }
 
 struct strings tracing_settings(const struct tracing *tracing) {
     struct strings settings = exchange_file_settings(&tracing->exchange);
-    if (trace_has_other_tool())
+    if (!tracing->path)
         return settings;
     VEC_PUSH(&settings, xasprintf(TRACE_VARIABLE "=%s", tracing->path));
     VEC_PUSH(&settings, xasprintf(CUDA_INJECTION "=%s", tracing->exchange.library));
@@ -104,6 +124,9 @@ static void add_total(struct tracing *tracing, const struct table_total *from,
         sums[sum] = from->sums[sum] - known->before[sum];
     if (sums[SUM_CALLS] <= 0)
         return;
+    /* The command may be in the middle of adding a call. */
+    sums[SUM_REPLAYS] = LESSER(sums[SUM_REPLAYS], sums[SUM_CALLS]);
+    sums[SUM_FIRSTS] = LESSER(sums[SUM_FIRSTS], sums[SUM_CALLS]);
     if (!known->kernel) {
         known->kernel = kernel_of(tracing, from);
         known->problem = problem_of(tracing, from->problem);
@@ -171,16 +194,16 @@ static void update_busy(struct tracing *tracing, bool has_ended) {
 static void update_remarks(struct tracing *tracing, bool has_ended) {
     const struct trace_table *table = &tracing->file->table;
     struct strings *remarks = &tracing->trace.remarks;
-    int64_t untimed = table->untimed, calls = 0;
-    for (size_t i = 0; i < tracing->known.count; i++)
-        calls += table_total_at(tracing, i)->sums[SUM_CALLS];
+    int64_t untimed = table->launches - table->timed_launches;
     strings_free(remarks);
     if (table->failures)
         VEC_PUSH(remarks,
                  xasprintf("%s: %.*s",
                            table->tracers ? "not every process is traced" : "nothing is traced",
                            (int)sizeof table->failure, table->failure));
-    if (has_ended && (double)untimed > NOTABLE_LOSS * (double)calls)
+    if (table->lacks_ranges)
+        strings_add(remarks, "there are too many NVTX ranges, so the later ones are left out");
+    if (has_ended && (double)untimed > NOTABLE_LOSS * (double)table->launches)
         VEC_PUSH(remarks,
                  xasprintf("%" PRId64 " launch%s missing: a process ended abruptly, or another "
                            "tool took CUPTI, such as the program's own profiler",

@@ -14,7 +14,7 @@ struct tracing {
     struct exchange_file
         exchange; /* by which libkernrank sees the command's calls; it has no winners */
     struct trace_file *file;
-    char *path;
+    char *path; /* of that file; NULL if the command is not traced */
     struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */
     struct strmap kernels, problems, ranges;              /* their positions in the trace */
     int64_t opened_us, since_us, busy_before_us;
@@ -22,8 +22,10 @@ struct tracing {
     const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
 };
 
-/* Close it whether or not this succeeds. */
-bool tracing_open(struct tracing *tracing, char *const *command, struct error *error);
+/* If a trace is not wanted, or cannot be had, it stays empty and only the exchange is in use; a
+ * remark then gives the cause. Close it whether or not this succeeds. */
+bool tracing_open(struct tracing *tracing, char *const *command, bool is_wanted,
+                  struct error *error);
 /* NAME=VALUE of the variables that the command needs. */
 struct strings tracing_settings(const struct tracing *tracing);
 /* Brings the trace up to date. It lags behind the GPU by a few tenths of a second. */

@@ -2,7 +2,9 @@
 
 #include <cupti.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +14,8 @@
 #include "trace/origins.h"
 
 /* CUPTI holds a buffer back until all its work has ended, so small ones arrive sooner. */
-enum { BUFFER_BYTES = 1 << 16, FLUSH_PERIOD_US = 100000, MOST_CALLBACK_IDS = 2048 };
+enum { BUFFER_BYTES = 1 << 16, MOST_CALLBACK_IDS = 2048 };
+enum { FLUSH_PERIOD_MS = 100, LAST_FLUSH_MS = 5000 };
 
 #define CUPTI_FUNCTIONS(X)            \
     X(cuptiSubscribe)                 \
@@ -39,9 +42,8 @@ static struct {
     pid_t process;
     unsigned char roles[MOST_CALLBACK_IDS]; /* of the driver's functions */
     atomic_int device;                      /* of the first kernel, plus 1 */
-    pthread_mutex_t flushing;
-    bool has_ended;
-} tracer = {.flushing = PTHREAD_MUTEX_INITIALIZER};
+    sem_t exiting, flushed;
+} tracer;
 
 /* The call of the driver that this thread is in. */
 static _Thread_local struct {
@@ -50,15 +52,14 @@ static _Thread_local struct {
     bool is_captured;
 } launching;
 
-/* The keys of origins are correlation ids, and the ids of nodes, whose high half is their graph's.
- */
+/* The high half of a node's id is its graph's. */
 static uint64_t key_of_updated_graph(uint32_t graph) {
     return (uint64_t)graph << 32 | UINT32_MAX;
 }
 
-static void keep_origin(uint64_t key, struct activity_origin origin) {
+static void keep_origin(uint64_t node, struct activity_origin origin) {
     if (origin.problem || origin.range)
-        origin_store(key, origin);
+        origin_store_node(node, origin);
 }
 
 static void follow_call(enum call_role role, const CUpti_CallbackData *call) {
@@ -66,16 +67,16 @@ static void follow_call(enum call_role role, const CUpti_CallbackData *call) {
     if (role == CALL_UPDATE) { /* its nodes keep their ids, but may now compute other problems */
         if (cupti.cuptiGetGraphExecId &&
             !cupti.cuptiGetGraphExecId(*(const CUgraphExec *)call->functionParams, &graph))
-            origin_store(key_of_updated_graph(graph), (struct activity_origin){.problem = 1});
+            origin_store_node(key_of_updated_graph(graph), (struct activity_origin){.problem = 1});
     } else if (call->callbackSite == CUPTI_API_ENTER) {
         launching.role = role;
         launching.origin = origin_of_launch();
         launching.is_captured = false;
-        keep_origin(call->correlationId, launching.origin);
+        origin_store_launch(call->correlationId, launching.origin);
     } else {
-        if (role == CALL_KERNEL && !launching.is_captured &&
+        if (role != CALL_COPY && !launching.is_captured &&
             *(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
-            tracer.table->untimed++;
+            tracer.table->launches++;
         launching.role = CALL_OTHER;
     }
 }
@@ -87,7 +88,7 @@ static void follow_node(CUpti_CallbackId id, const CUpti_GraphData *data) {
         return;
     if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
         if (!cupti.cuptiGetGraphNodeId(data->originalNode, &original))
-            keep_origin(node, origin_recall(original));
+            keep_origin(node, origin_recall_node(original));
     } else if (launching.role == CALL_KERNEL || launching.role == CALL_COPY) {
         keep_origin(node, launching.origin);
         launching.origin.is_first = false;
@@ -107,17 +108,19 @@ static void CUPTIAPI follow(void *unused, CUpti_CallbackDomain domain, CUpti_Cal
 static void add(struct table_activity activity, uint32_t correlation, uint32_t graph,
                 uint64_t node) {
     bool is_timed = activity.start_ns && activity.end_ns >= activity.start_ns;
-    activity.origin = origin_recall(correlation);
+    activity.origin = origin_recall_launch(correlation);
     activity.is_replayed = node != 0;
     if (node) {
         uint32_t launch_range = activity.origin.range;
-        activity.origin = origin_recall(key_of_updated_graph(graph)).problem
+        activity.origin = origin_recall_node(key_of_updated_graph(graph)).problem
                               ? (struct activity_origin){0}
-                              : origin_recall(node);
+                              : origin_recall_node(node);
         activity.origin.range = activity.origin.range ? activity.origin.range : launch_range;
     }
-    if (activity.kind == ACTIVITY_KERNEL)
-        tracer.table->untimed += activity.is_replayed - is_timed;
+    if (is_timed && (node ? origin_settle_launch(correlation) : activity.kind == ACTIVITY_KERNEL))
+        tracer.table->timed_launches++;
+    else if (node && !is_timed && activity.kind == ACTIVITY_KERNEL)
+        tracer.table->launches++;
     if (is_timed)
         table_add(tracer.table, &activity);
 }
@@ -210,41 +213,47 @@ static void describe_gpu(CUdevice device) {
     tracer.table->has_gpu = true;
 }
 
-/* CUPTI's own thread delivers only full buffers. After the last flush its code may be torn down. */
-static bool flush(bool is_last) {
-    pthread_mutex_lock(&tracer.flushing);
-    bool had_ended = tracer.has_ended;
-    if (!had_ended)
-        cupti.cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-    if (!had_ended && tracer.device && !tracer.table->gpu_claims && !tracer.table->gpu_claims++)
-        describe_gpu(tracer.device - 1);
-    tracer.has_ended |= is_last;
-    pthread_mutex_unlock(&tracer.flushing);
-    return !had_ended;
+/* Whether the semaphore was posted in time. */
+static bool await(sem_t *posted, long wait_ms) {
+    struct timespec due;
+    clock_gettime(CLOCK_REALTIME, &due);
+    long ns = due.tv_nsec + wait_ms % 1000 * 1000000;
+    due = (struct timespec){due.tv_sec + wait_ms / 1000 + ns / 1000000000, ns % 1000000000};
+    while (sem_timedwait(posted, &due))
+        if (errno != EINTR)
+            return false;
+    return true;
 }
 
+/* CUPTI's own thread delivers only full buffers. After the last flush its code may be torn down. */
 static void *flush_often(void *unused) {
-    do
-        usleep(FLUSH_PERIOD_US);
-    while (flush(false));
+    for (bool is_last = false; !is_last;) {
+        is_last = await(&tracer.exiting, FLUSH_PERIOD_MS);
+        cupti.cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+        if (tracer.device && !tracer.table->gpu_claims && !tracer.table->gpu_claims++)
+            describe_gpu(tracer.device - 1);
+    }
+    sem_post(&tracer.flushed);
     return unused;
 }
 
+/* The wait has an end, since a signal's handler may exit while its thread holds a lock of CUPTI. */
 static void flush_at_exit(void) {
-    if (getpid() == tracer.process)
-        flush(true);
+    if (getpid() == tracer.process && !sem_post(&tracer.exiting))
+        await(&tracer.flushed, LAST_FLUSH_MS);
 }
 
 static void start_flushing(void) {
     sigset_t all, before;
     pthread_t thread;
+    tracer.process = getpid();
+    sem_init(&tracer.exiting, 0, 0);
+    sem_init(&tracer.flushed, 0, 0);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (!pthread_create(&thread, NULL, flush_often, NULL))
-        pthread_detach(thread);
+    if (!pthread_create(&thread, NULL, flush_often, NULL) && !pthread_detach(thread))
+        atexit(flush_at_exit);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    tracer.process = getpid();
-    atexit(flush_at_exit);
 }
 
 /* Two copies of CUPTI in a process would each take the driver's callbacks from the other. */

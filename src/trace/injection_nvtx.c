@@ -1,5 +1,6 @@
 /* Follows NVTX's pushed ranges. Its headers are not in every toolkit, so the few parts of its
  * stable binary interface that this needs are declared here. */
+#include <locale.h>
 #include <stdio.h>
 #include <wchar.h>
 
@@ -9,7 +10,7 @@
 
 enum { EXPORT_CALLBACKS = 1, MODULE_CORE = 1, MODULE_DOMAINS = 5 };
 enum { MESSAGE_NARROW = 1, MESSAGE_WIDE, MESSAGE_REGISTERED };
-enum { LONGEST_NAME = 200 };
+enum { LONGEST_WIDE_NAME = 4096 };
 
 typedef void (*nvtx_function)(void);
 
@@ -25,15 +26,19 @@ struct nvtx_event {
 };
 
 static _Atomic(struct trace_table *) names;
+static _Atomic(locale_t) utf8;
 
 static uint32_t number_of(const char *text) {
-    char name[LONGEST_NAME];
-    return text && snprintf(name, sizeof name, "%s", text) > 0 ? table_name_number(names, name) : 0;
+    return text && *text ? table_range_number(names, text) : 0;
 }
 
+/* In UTF-8, whatever locale the program has. */
 static uint32_t number_of_wide(const wchar_t *text) {
-    char name[LONGEST_NAME];
-    return text && snprintf(name, sizeof name, "%ls", text) > 0 ? number_of(name) : 0;
+    char name[LONGEST_WIDE_NAME];
+    locale_t before = uselocale(utf8);
+    bool ok = text && snprintf(name, sizeof name, "%ls", text) > 0;
+    uselocale(before);
+    return ok ? number_of(name) : 0;
 }
 
 static int push(const char *text) {
@@ -93,6 +98,8 @@ bool injection_take_ranges(struct trace_table *table,
                            const void *(*get_export_table)(uint32_t id)) {
     const struct nvtx_callbacks *callbacks = get_export_table(EXPORT_CALLBACKS);
     names = table;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     for (const struct nvtx_hook *hook = hooks; callbacks && hook < hooks + COUNT_OF(hooks);
          hook++) {
         nvtx_function **places = NULL;

@@ -4,7 +4,7 @@
 
 #include "base/integer.h"
 
-enum { MOST_DEPTH = 64, SETS = 1 << 15, WAYS = 8 };
+enum { MOST_DEPTH = 64, SETS = 1 << 15, WAYS = 8, LAUNCHES = 1 << 20 };
 
 static _Thread_local struct {
     int problem_depth, range_depth;
@@ -45,6 +45,34 @@ struct activity_origin origin_of_launch(void) {
     return origin;
 }
 
+/* A ring, which a launching thread writes without a lock. */
+static _Atomic struct stored_launch {
+    uint64_t turn : 12, problem : 25, range : 25, is_first : 1, is_unsettled : 1;
+} launches[LAUNCHES];
+
+#define LOW_BITS(value, count) ((value) & ((1U << (count)) - 1))
+
+void origin_store_launch(uint32_t correlation, struct activity_origin origin) {
+    struct stored_launch launch = {LOW_BITS(correlation / LAUNCHES, 12),
+                                   LOW_BITS(origin.problem, 25), LOW_BITS(origin.range, 25),
+                                   origin.is_first, true};
+    atomic_store_explicit(&launches[correlation % LAUNCHES], launch, memory_order_release);
+}
+
+struct activity_origin origin_recall_launch(uint32_t correlation) {
+    struct stored_launch launch = launches[correlation % LAUNCHES];
+    return launch.turn == correlation / LAUNCHES
+               ? (struct activity_origin){launch.problem, launch.range, launch.is_first}
+               : (struct activity_origin){0};
+}
+
+bool origin_settle_launch(uint32_t correlation) {
+    struct stored_launch launch = launches[correlation % LAUNCHES], settled = launch;
+    settled.is_unsettled = false;
+    return launch.is_unsettled && launch.turn == correlation / LAUNCHES &&
+           atomic_compare_exchange_strong(&launches[correlation % LAUNCHES], &launch, settled);
+}
+
 static struct {
     pthread_mutex_t lock;
     uint32_t clock;
@@ -67,14 +95,14 @@ static struct stored_origin *place_for(uint64_t key) {
     return oldest;
 }
 
-void origin_store(uint64_t key, struct activity_origin origin) {
+void origin_store_node(uint64_t key, struct activity_origin origin) {
     pthread_mutex_lock(&store.lock);
     struct stored_origin *place = place_for(key);
     *place = (struct stored_origin){key, ++store.clock, origin};
     pthread_mutex_unlock(&store.lock);
 }
 
-struct activity_origin origin_recall(uint64_t key) {
+struct activity_origin origin_recall_node(uint64_t key) {
     struct activity_origin origin = {0};
     pthread_mutex_lock(&store.lock);
     struct stored_origin *place = place_for(key);

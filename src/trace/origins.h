@@ -14,9 +14,14 @@ int origin_pop_range(void);
 /* That of a launch which the thread makes now. */
 struct activity_origin origin_of_launch(void);
 
-/* When there is no room, the key that has gone unused for longest is forgotten. */
-void origin_store(uint64_t key, struct activity_origin origin);
-/* All zeros if none is stored. */
-struct activity_origin origin_recall(uint64_t key);
+/* By correlation id, until about a million more have passed. What is not stored is all zeros. */
+void origin_store_launch(uint32_t correlation, struct activity_origin origin);
+struct activity_origin origin_recall_launch(uint32_t correlation);
+/* True only the first time that a stored launch is asked about. */
+bool origin_settle_launch(uint32_t correlation);
+
+/* By a graph node's id. When there is no room, the node unused for longest is forgotten. */
+void origin_store_node(uint64_t key, struct activity_origin origin);
+struct activity_origin origin_recall_node(uint64_t key);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/integer.h"
 
-enum { WORD_US = 32, MOST_RANGE_TOTALS = TABLE_TOTALS / 4 * 3 };
+enum { WORD_US = 32 };
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
     return (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
@@ -22,8 +22,10 @@ static size_t hash_of(const char *text, size_t length) {
     return (size_t)(hash >> 32);
 }
 
-/* Reserves `count` of the `limit`. */
-static bool reserve(atomic_uint *taken, size_t count, size_t limit, unsigned *first) {
+/* Reserves `count` of the `limit`. Ranges may be numbered without end, so they cannot take all. */
+static bool reserve(atomic_uint *taken, size_t count, size_t limit, bool is_for_range,
+                    unsigned *first) {
+    limit -= is_for_range ? limit / 4 : 0;
     for (*first = *taken; *first + count <= limit;)
         if (atomic_compare_exchange_weak(taken, first, *first + (unsigned)count))
             return true;
@@ -42,24 +44,24 @@ const char *table_name(const struct trace_table *table, uint32_t number) {
 }
 
 /* A name or a total is filled in before its slot leads to it. */
-static unsigned new_name(struct trace_table *table, const char *text, size_t bytes) {
+static unsigned new_name(struct trace_table *table, const char *text, size_t bytes, bool is_range) {
     unsigned number, offset;
-    if (!reserve(&table->name_count, 1, TABLE_NAMES, &number) ||
-        !reserve(&table->name_bytes, bytes, TABLE_NAME_BYTES, &offset))
+    if (!reserve(&table->name_count, 1, TABLE_NAMES, is_range, &number) ||
+        !reserve(&table->name_bytes, bytes, TABLE_NAME_BYTES, is_range, &offset))
         return 0;
     memcpy(table->names + offset, text, bytes);
     table->name_offsets[number] = offset;
     return number + 1;
 }
 
-uint32_t table_name_number(struct trace_table *table, const char *text) {
+static uint32_t name_number(struct trace_table *table, const char *text, bool is_range) {
     size_t length = strlen(text);
     unsigned fresh = 0;
     for (size_t at = hash_of(text, length);; at++) {
         atomic_uint *slot = &table->name_slots[at % COUNT_OF(table->name_slots)];
         unsigned held = *slot;
         if (!held) {
-            fresh = fresh ? fresh : new_name(table, text, length + 1);
+            fresh = fresh ? fresh : new_name(table, text, length + 1, is_range);
             if (!fresh || atomic_compare_exchange_strong(slot, &held, fresh))
                 return fresh;
         }
@@ -68,11 +70,17 @@ uint32_t table_name_number(struct trace_table *table, const char *text) {
     }
 }
 
-/* Ranges may be numbered without end, so they cannot take all the room. */
+uint32_t table_range_number(struct trace_table *table, const char *text) {
+    uint32_t number = name_number(table, text, true);
+    if (!number)
+        table->lacks_ranges = true;
+    return number;
+}
+
 static unsigned new_total(struct trace_table *table, uint32_t name, enum activity_kind kind,
                           struct activity_origin origin) {
     unsigned number;
-    if (!reserve(&table->total_count, 1, origin.range ? MOST_RANGE_TOTALS : TABLE_TOTALS, &number))
+    if (!reserve(&table->total_count, 1, TABLE_TOTALS, origin.range != 0, &number))
         return 0;
     struct table_total *total = &table->totals[number];
     total->name = name;
@@ -104,11 +112,13 @@ static struct table_total *find_total(struct trace_table *table, uint32_t name,
 static struct table_total *total_for(struct trace_table *table,
                                      const struct table_activity *activity) {
     struct activity_origin origin = activity->origin;
-    uint32_t name = table_name_number(table, activity->name);
+    uint32_t name = name_number(table, activity->name, false);
     struct table_total *total = name ? find_total(table, name, activity->kind, origin) : NULL;
-    origin.range = 0;
-    if (name && !total)
+    if (name && !total && origin.range) {
+        origin.range = 0;
+        table->lacks_ranges = true;
         total = find_total(table, name, activity->kind, origin);
+    }
     return total ? total : &table->rest;
 }
 
@@ -122,33 +132,37 @@ static uint64_t place_of(uint32_t value, uint64_t position, uint64_t ring_size) 
 }
 
 /* Each microsecond has a bit, so work that overlaps counts once in whatever order it arrives.
- * Returns how many of the bits were not yet set. */
+ * Returns how many of the bits were not yet set, which is all if the ring has moved on. */
 static uint32_t set_busy(struct trace_table *table, uint64_t word, uint32_t bits) {
     atomic_uint_least64_t *place = &table->busy_words[word % TABLE_BUSY_WORDS];
     uint64_t held = *place;
     uint32_t before;
     do
         before = value_in(held, word, TABLE_BUSY_WORDS);
-    while (!atomic_compare_exchange_weak(place, &held,
+    while (held >> 32 <= word / TABLE_BUSY_WORDS &&
+           !atomic_compare_exchange_weak(place, &held,
                                          place_of(before | bits, word, TABLE_BUSY_WORDS)));
     return (uint32_t)__builtin_popcount(bits & ~before);
 }
 
 static void add_to_interval(struct trace_table *table, uint64_t interval, uint32_t busy_us) {
     atomic_uint_least64_t *place = &table->intervals[interval % TABLE_INTERVALS];
-    for (uint64_t held = *place;
-         !atomic_compare_exchange_weak(place, &held,
-                                       place_of(value_in(held, interval, TABLE_INTERVALS) + busy_us,
-                                                interval, TABLE_INTERVALS));)
-        continue;
-    table->busy_us += busy_us;
+    uint64_t held = *place;
+    uint32_t before, after;
+    do {
+        before = value_in(held, interval, TABLE_INTERVALS);
+        after = LESSER(before + busy_us, TABLE_INTERVAL_US);
+    } while (
+        !atomic_compare_exchange_weak(place, &held, place_of(after, interval, TABLE_INTERVALS)));
+    table->busy_us += after - before;
 }
 
 static void add_busy(struct trace_table *table, uint64_t from_us, uint64_t to_us) {
     _Static_assert(TABLE_INTERVAL_US % WORD_US == 0, "a word lies in one interval");
-    int64_t first_us = 0, last_us = table->last_us;
-    if (!table->first_us)
-        atomic_compare_exchange_strong(&table->first_us, &first_us, (int64_t)from_us);
+    int64_t first_us = table->first_us, last_us = table->last_us;
+    while ((!first_us || first_us > (int64_t)from_us) &&
+           !atomic_compare_exchange_weak(&table->first_us, &first_us, (int64_t)from_us))
+        continue;
     while (last_us < (int64_t)to_us &&
            !atomic_compare_exchange_weak(&table->last_us, &last_us, (int64_t)to_us))
         continue;

@@ -67,7 +67,8 @@ struct trace_table {
     atomic_int gpu_claims; /* the first to claim it writes `gpu` */
     atomic_bool has_gpu;
     struct table_gpu gpu;
-    atomic_int_least64_t untimed; /* kernels that were launched, and have no time so far */
+    atomic_bool lacks_ranges;      /* some found no room */
+    atomic_int_least64_t launches; /* of kernels and graphs */
 
     atomic_uint name_count, name_bytes;
     atomic_uint name_slots[2 * TABLE_NAMES];
@@ -79,6 +80,7 @@ struct trace_table {
     struct table_total totals[TABLE_TOTALS];
     struct table_total rest; /* what found no room; it has no name */
 
+    atomic_int_least64_t timed_launches;    /* far from `launches`, which other threads write */
     atomic_int_least64_t first_us, last_us; /* of all work */
     atomic_int_least64_t busy_us;           /* during which any GPU ran anything */
     atomic_uint_least64_t busy_words[TABLE_BUSY_WORDS], intervals[TABLE_INTERVALS];
@@ -86,8 +88,8 @@ struct trace_table {
 
 #define CUPTI_IS_HELD "another tool holds CUPTI"
 void table_note_failure(struct trace_table *table, const char *reason);
-/* The number of a text, from 1; 0 if the table is full. */
-uint32_t table_name_number(struct trace_table *table, const char *text);
+/* The number of a range's name, from 1; 0 if there is no room. */
+uint32_t table_range_number(struct trace_table *table, const char *text);
 /* Empty for 0. */
 const char *table_name(const struct trace_table *table, uint32_t number);
 /* Times are those of CLOCK_REALTIME, as CUPTI's are. */

@@ -62,6 +62,9 @@ class Traces(ProgramTest):
         self.refuses(f"show {self.write('later', HEADER.replace('1', '2'), BODY)}", "newer")
         self.trace(edit=lambda body: body["totals"][1].update(kernel=9))
         self.refuses("show t", "t: total 2 has a number that is out of range")
+        self.trace(edit=lambda body: body["totals"][1].update(graph_calls=10**9))
+        self.refuses("show t", "t: total 2 has a number that is out of range")
+        self.refuses("show -", "this is a trace", text=self.read("t").decode())
 
     def test_the_shipped_recording_opens_by_its_name(self):
         rows = self.json("show h200-generate --group problem")

@@ -164,6 +164,11 @@ void standin_replay(void) {
     call(GRAPH_LAUNCH, CUPTI_API_EXIT);
 }
 
+/* As if a signal had come in the middle of a launch. */
+void standin_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
 void standin_update(void) {
     call(UPDATE, CUPTI_API_ENTER);
     call(UPDATE, CUPTI_API_EXIT);

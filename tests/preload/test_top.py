@@ -5,14 +5,24 @@ import io
 import unittest
 
 from exports import ROOT
-from harness import objects
+from harness import KERNRANK, objects
 from preloaded import PreloadTest, direct
 
 SYMBOL = "_ZN2at6native13reduce_kernelILi512ELi1EEEvPf"
 RANGES = """
 #include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
 void push(const char *name) { nvtxRangePushA(name); }
 void pop(void) { nvtxRangePop(); }
+void push_wide(void) { nvtxRangePushW(L"\\u00e9tape"); }
+void push_many(int count) {
+    for (char name[32]; count--; nvtxRangePop()) {
+        sprintf(name, "request %d", count);
+        nvtxRangePushA(name);
+    }
+}
+void standin_launch(const char *name, int microseconds);
+void launch_many(int count) { while (count--) standin_launch("k", 1); }
 void push_registered(const char *name) {
     nvtxDomainHandle_t domain = nvtxDomainCreateA("ours");
     nvtxEventAttributes_t event = {NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
@@ -66,17 +76,53 @@ class Top(PreloadTest):
         self.assertIn("algo=1", self.result.stdout)
         self.assertEqual({row["problem"].split()[2] for row in rows}, {"n=4", "n=5"})
 
-    @unittest.skipUnless((ROOT / "include/nvtx3").exists(), "the toolkit has no NVTX")
-    def test_ranges_come_from_nvtx(self):
+    def with_nvtx(self, *lines, flags):
+        if not (ROOT / "include/nvtx3").exists():
+            self.skipTest("the toolkit has no NVTX")
         library = self.shared_object("ranges.so", self.write("ranges.c", RANGES))
-        rows = self.top(
-            f"nvtx = ctypes.CDLL({library!r})",
+        shared = "ctypes.CDLL(cupti._name, ctypes.RTLD_GLOBAL)"
+        return self.top(shared, f"nvtx = ctypes.CDLL({library!r})", *lines, flags=flags)
+
+    def test_ranges_come_from_nvtx(self):
+        rows = self.with_nvtx(
             "nvtx.pop(); launch('k', 1); capture(lambda: launch('k', 2))",
             "nvtx.push(b'outer'); replay(); nvtx.push_registered(b'inner'); launch('k', 100)",
             "nvtx.pop(); launch('k', 10)",
             flags="--group range",
         )
         self.assertEqual([(r["range"], r["time_us"]) for r in rows], [("inner", 100), ("outer", 12), (None, 1)])
+
+    def test_the_names_of_ranges_stay_whole(self):
+        long = "for end in b'ab': nvtx.push(b'x' * 900 + bytes([end])); launch('k', 2)"
+        wide = "import locale; locale.setlocale(locale.LC_ALL, 'C'); nvtx.push_wide(); launch('k', 1)"
+        rows = self.with_nvtx(long, wide, flags="--group range")
+        self.assertEqual([row["range"].lstrip("x") for row in rows], ["a", "b", "\u00e9tape"])
+
+    def test_numbered_ranges_leave_room_for_kernels(self):
+        (row,) = self.with_nvtx("nvtx.push_many(70000)", "gemm()", flags="--group problem")
+        self.assertEqual(row["kernel"], "partial_sums")
+        self.assertIn("too many NVTX ranges", self.result.stderr)
+
+    def test_an_idle_graph_keeps_its_problems(self):
+        lines = "capture(gemm)", "nvtx.push(b'prefill')", "nvtx.launch_many(1200000)", "replay(7)"
+        _, product = self.with_nvtx(*lines, flags="--group problem")
+        self.assertEqual((product["calls"], product["mean_us"]), (7, 10))
+
+    def test_a_kernel_counts_its_launches_when_one_call_has_several(self):
+        thrice = "KEPT.append(ctypes.CFUNCTYPE(None)(lambda: launch('piece', count=3)))"
+        self.top(thrice, "hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value", "gemm()", flags="-o t")
+        (kernel,), (problem,) = (self.json("show t --group", word) for word in ("kernel", "problem"))
+        self.assertEqual((kernel["calls"], problem["calls"], kernel["tflops"]), (3, 1, problem["tflops"]))
+
+    def test_a_program_can_exit_while_it_holds_a_lock_of_cupti(self):
+        self.top("launch('k')", "cupti.standin_lock()", "exit(3)", status=3)
+
+    def test_record_runs_the_command_without_room_for_a_trace(self):
+        limited = "-c", 'ulimit -f 60000; exec "$@"', "sh", KERNRANK
+        for flags, remarks in ("", 1), ("--no-trace", 0):
+            said = self.kernrank(limited, "record --force -o p", flags, self.program("gemm()"), program="sh")
+            self.assertEqual(said.stderr.count("nothing is traced"), remarks)
+            self.assertIn(b"gemm m=8", self.read("p"))
 
     def test_another_tool_keeps_cupti_and_the_program_runs(self):
         self.environment["STANDIN_HELD"] = "1"
@@ -100,6 +146,8 @@ class Top(PreloadTest):
         self.environment["STANDIN_WITHHOLDS"] = "1"
         self.top("launch('k', count=7)", "os._exit(0)")
         self.assertIn("7 launches are missing", self.result.stderr)
+        self.top("capture(gemm)", "replay(9)", "os._exit(0)")
+        self.assertIn("9 launches are missing", self.result.stderr)
 
     def test_names_stay_text_in_every_format(self):
         self.top(r"launch('=evil\x1b[2J|\xff')", flags="-o t")

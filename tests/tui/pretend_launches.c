@@ -33,7 +33,7 @@ static bool add_work(struct trace_file *file, const struct strings *words) {
         activity.origin.problem = (uint32_t)(entry - file->problems.entries) + 1;
     }
     if (words->count > RANGE)
-        activity.origin.range = table_name_number(table, words->items[RANGE]);
+        activity.origin.range = table_range_number(table, words->items[RANGE]);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t start_us = GREATER((int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000, table->last_us);

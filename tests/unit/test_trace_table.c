@@ -57,6 +57,18 @@ static void overlapping_work_is_busy_once_in_any_order(void **state) {
     assert_int_equal(table_busy_us(table, first + TABLE_INTERVALS), 0);
 }
 
+static void a_long_kernel_may_be_reported_after_later_work(void **state) {
+    (void)state;
+    enum { LONG_US = 3 * 32 * TABLE_BUSY_WORDS, LATE_US = LONG_US + 2 * TABLE_INTERVAL_US };
+    SCOPED_PTR struct trace_table *table = xcalloc(1, sizeof *table);
+    add(table, "short", 0, 5000, LONG_US / 2);
+    add(table, "late", 0, LATE_US, LATE_US + 100);
+    add(table, "long", 0, 0, LONG_US);
+    add(table, "late", 0, LATE_US, LATE_US + 100);
+    assert_int_equal(table->first_us, SOME_TIME_US);
+    assert_int_equal(table->busy_us, LONG_US + 100);
+}
+
 static void a_full_table_loses_ranges_first_and_never_a_call(void **state) {
     (void)state;
     SCOPED_PTR struct trace_table *table = xcalloc(1, sizeof *table);
@@ -103,6 +115,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racing_threads_make_one_total_for_each_kernel),
         cmocka_unit_test(overlapping_work_is_busy_once_in_any_order),
+        cmocka_unit_test(a_long_kernel_may_be_reported_after_later_work),
         cmocka_unit_test(a_full_table_loses_ranges_first_and_never_a_call),
         cmocka_unit_test(names_keep_what_tells_kernels_apart),
     };

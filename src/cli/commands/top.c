@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/printing/listing.h"
 #include "cli/printing/trace_printer.h"
 #include "cli/running/watching.h"
 
@@ -31,6 +32,8 @@ static struct child_end run(const struct options *options, struct tracing *traci
     if (!end.started)
         return end;
     saved = saved || !options->output_path || save(tracing, options->output_path);
+    if (!had_screen && tracing->trace.totals.count && format_is_for_people(options->format))
+        output_printf("\n");
     if (had_screen)
         output_notices(&tracing->trace.remarks);
     else
@@ -44,7 +47,7 @@ int command_top(struct options *options) {
     struct tracing tracing = {0};
     struct error error;
     if (!command_input_check_writable(options, &error) ||
-        !tracing_open(&tracing, options->application, &error)) {
+        !tracing_open(&tracing, options->application, true, &error)) {
         tracing_close(&tracing);
         return output_fail(&error);
     }

@@ -109,7 +109,7 @@ static void print_closing(enum format format, const struct trace *trace,
                        100 * trace->busy_us / fmax(trace->elapsed_us, 1),
                        time_label(trace->elapsed_us).text);
     listing_print_note(format, "%.1f%% of that work is in problems that kernrank can tune",
-                       100 * problem_us / time_us);
+                       time_us > 0 ? 100 * problem_us / time_us : 0);
     SCOPED_PTR char *advice = advice_on_tuning(trace);
     if (advice)
         listing_print_note(format, "%s", advice);

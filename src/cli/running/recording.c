@@ -121,11 +121,10 @@ static void tick(void *context) {
 bool recording_make(const struct options *options, recording_watcher *watch, void *context,
                     struct recording *recording, struct error *error) {
     struct tracing *tracing = &recording->tracing;
-    if (!tracing_open(tracing, options->application, error))
+    if (!tracing_open(tracing, options->application, !options->no_trace, error))
         return false;
     tracing->exchange.exchange->itemises = true;
-    SCOPED(strings) settings =
-        options->no_trace ? exchange_file_settings(&tracing->exchange) : tracing_settings(tracing);
+    SCOPED(strings) settings = tracing_settings(tracing);
     struct watched_recording watched = {recording, watch, context};
     recording->end = child_run(options->application, &settings, watch ? tick : NULL, &watched);
     gather(recording, true);
