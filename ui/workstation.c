@@ -183,15 +183,13 @@ bool workstation_run(const struct workstation_start *start, struct error *error)
     return ok;
 }
 
-bool workstation_visit(const struct workstation_start *start, struct workstation_end *end,
-                       struct error *error) {
+bool workstation_visit(const struct workstation_start *start, struct strings *results_paths,
+                       int *ending_signal, struct error *error) {
     struct session session = {0};
     bool ok = run_session(&session, start, error);
-    size_t saves = session.state.saved_files.count;
-    *end = (struct workstation_end){session.fatal_signal,
-                                    saves ? xstrdup(session.state.saved_files.items[saves - 1].path)
-                                          : NULL};
-    if (end->signal)
+    for (size_t i = 0; i < session.state.saved_files.count; i++)
+        strings_add_new(results_paths, session.state.saved_files.items[i].path);
+    if ((*ending_signal = session.fatal_signal))
         unsaved_rescue(&session.state);
     end_session(&session);
     return ok;

@@ -25,14 +25,10 @@ struct workstation_start {
  * what libraries print on descriptors 1 and 2 off the screen. Returns false, with the terminal
  * restored, for bad input or a terminal that cannot be used. */
 bool workstation_run(const struct workstation_start *start, struct error *error);
-
-struct workstation_end {
-    int signal;         /* that ended it, or 0; unsaved work has then been rescued */
-    char *results_path; /* the last that results were saved to, or NULL; to be freed */
-};
-
-/* The same on a terminal that is open, and stays so. */
-bool workstation_visit(const struct workstation_start *start, struct workstation_end *end,
-                       struct error *error);
+/* The same on a terminal that is open, and stays so. Adds the files that results were saved to, if
+ * they are new to the list. If a signal ends it, unsaved work is rescued and `ending_signal`
+ * receives the number; otherwise 0. */
+bool workstation_visit(const struct workstation_start *start, struct strings *results_paths,
+                       int *ending_signal, struct error *error);
 
 #endif

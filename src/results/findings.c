@@ -95,6 +95,7 @@ static void find_in_traffic(const struct ranking *ranking, const struct row *row
     } directions[] = {{COUNTER_DRAM_READ, COUNTER_NEEDED_READ, "reads"},
                       {COUNTER_DRAM_WRITE, COUNTER_NEEDED_WRITE, "writes"}};
     double all_needed = problem_bytes(&ranking->problem), all_moved = 0;
+    bool has_excess = false;
     for (size_t i = 0; i < COUNT_OF(directions); i++) {
         double moved = counter_values_get(&row->counters, directions[i].moved);
         double needed = counter_values_get(&row->counters, directions[i].needed);
@@ -102,6 +103,7 @@ static void find_in_traffic(const struct ranking *ranking, const struct row *row
         all_moved += moved;
         if (!(moved - needed > fmax((EXCESS_TRAFFIC - 1) * all_needed, TRAFFIC_NOISE)))
             continue;
+        has_excess = true;
         if (moved < 100 * needed)
             add_finding(findings, weight, "It %s %.1f times the bytes it needs.",
                         directions[i].verb, moved / needed);
@@ -110,9 +112,9 @@ static void find_in_traffic(const struct ranking *ranking, const struct row *row
                         text_bytes(moved).text, text_bytes(needed).text);
     }
     double floor_share = ranking->summary.floor_us / row->time_us;
-    if (all_moved < EXCESS_TRAFFIC * all_needed && floor_share >= NEAR_THE_LIMIT)
+    if (!has_excess && all_moved < EXCESS_TRAFFIC * all_needed && floor_share >= NEAR_THE_LIMIT)
         add_finding(findings, floor_share,
-                    "It moves no more than it needs, at %.0f%% of the memory's speed.",
+                    "It moves no more than it needs, at %.0f%% of the floor's speed.",
                     100 * fmin(floor_share, 1));
     /* A product's tiles are meant to be read from L2 many times. */
     double l2 = counter_values_get(&row->counters, COUNTER_L2);

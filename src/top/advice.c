@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "trace/table.h"
 
+#define APPLY "kernrank apply"
 #define SHORT_LAUNCH_US 5.0 /* about what the host takes to launch a kernel */
 
 static bool has_any(const char *name, const char *const *parts) {
@@ -51,16 +52,23 @@ char *advice_on_row(const struct trace_row *row, enum trace_grouping grouping) {
 }
 
 char *advice_on_tuning(const struct trace *trace) {
-    if (!trace->problems.count || !trace->command || strstr(trace->command, "kernrank apply "))
+    if (!trace->problems.count || !trace->command || strstr(trace->command, APPLY " "))
         return NULL;
     return xasprintf("to tune all its problems: kernrank tune -o app.results -- %s",
                      trace->command);
 }
 
-char *advice_apply_line(const struct trace *trace, const char *results_path) {
+char *advice_apply_line(const struct trace *trace, const struct strings *results_paths) {
+    const char *command = trace->command ? trace->command : "COMMAND";
+    const char *applied = strstr(command, APPLY " ");
+    bool is_applied = applied && applied < strchr(command, ' ');
     struct strbuf line = {0};
-    strbuf_add(&line, *results_path == '-' ? "kernrank apply ./" : "kernrank apply ");
-    strbuf_add_shell_word(&line, results_path);
-    strbuf_printf(&line, " -- %s", trace->command ? trace->command : "COMMAND");
+    strbuf_add(&line, APPLY);
+    for (size_t i = 0; i < results_paths->count; i++) {
+        strbuf_add(&line, *results_paths->items[i] == '-' ? " ./" : " ");
+        strbuf_add_shell_word(&line, results_paths->items[i]);
+    }
+    strbuf_printf(&line, "%s%s", is_applied ? "" : " -- ",
+                  is_applied ? applied + strlen(APPLY) : command);
     return strbuf_take(&line);
 }

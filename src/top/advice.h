@@ -8,7 +8,7 @@
 char *advice_on_row(const struct trace_row *row, enum trace_grouping grouping) NEVER_NULL;
 /* How to tune the command; NULL if it has no problems, or already runs with winners. */
 char *advice_on_tuning(const struct trace *trace);
-/* The line that runs the command with the winners of a results file. */
-char *advice_apply_line(const struct trace *trace, const char *results_path) NEVER_NULL;
+/* The line that runs the command with the winners of those files, beside any that it had. */
+char *advice_apply_line(const struct trace *trace, const struct strings *results_paths) NEVER_NULL;
 
 #endif

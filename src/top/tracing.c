@@ -28,6 +28,19 @@ static int64_t realtime_us(void) {
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+/* Control characters are spelled out for bash and zsh, so that it can be shown and pasted. */
+static char *command_line(char *const *command) {
+    SCOPED(strbuf) quoted = {0};
+    struct strbuf line = {0};
+    for (char *const *word = command; *word; word++) {
+        strbuf_add(&quoted, word == command ? "" : " ");
+        strbuf_add_shell_word(&quoted, *word);
+    }
+    for (const char *at = strbuf_text(&quoted); *at; at++)
+        strbuf_printf(&line, (unsigned char)*at < ' ' || *at == '\177' ? "'$'\\%03o''" : "%c", *at);
+    return strbuf_take(&line);
+}
+
 static void share_file(struct tracing *tracing, struct error *error) {
     SCOPED_PTR char *path = xasprintf("%s/trace", tracing->exchange.folder);
     Dl_info ours;
@@ -42,12 +55,7 @@ static void share_file(struct tracing *tracing, struct error *error) {
 
 bool tracing_open(struct tracing *tracing, char *const *command, bool is_wanted,
                   struct error *error) {
-    struct strbuf line = {0};
-    for (char *const *word = command; *word; word++) {
-        strbuf_add(&line, word == command ? "" : " ");
-        strbuf_add_shell_word(&line, *word);
-    }
-    *tracing = (struct tracing){.trace.command = strbuf_take(&line), .opened_us = realtime_us()};
+    *tracing = (struct tracing){.trace.command = command_line(command), .opened_us = realtime_us()};
     if (!exchange_file_open(&tracing->exchange, &(struct strbuf){0}, error))
         return false;
     struct error failure = {0};
@@ -222,12 +230,17 @@ void tracing_update(struct tracing *tracing, bool has_ended) {
         tracing->cublas_version = tracing->exchange.exchange->library_version;
         tracing->cublas_path = tracing->exchange.exchange->library_path;
     }
+    tracing->seen_until_us = tracing->file->table.last_us;
     extend_known(tracing);
     trace->totals.count = 0;
     for (size_t i = 0; i < tracing->known.count; i++)
         add_total(tracing, table_total_at(tracing, i), &tracing->known.items[i]);
     update_busy(tracing, has_ended);
     update_remarks(tracing, has_ended);
+}
+
+bool tracing_has_later_work(const struct tracing *tracing) {
+    return tracing->file->table.last_us > tracing->seen_until_us;
 }
 
 void tracing_reset(struct tracing *tracing) {

@@ -17,7 +17,7 @@ struct tracing {
     char *path; /* of that file; NULL if the command is not traced */
     struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */
     struct strmap kernels, problems, ranges;              /* their positions in the trace */
-    int64_t opened_us, since_us, busy_before_us;
+    int64_t opened_us, since_us, busy_before_us, seen_until_us;
     struct VEC_OF(struct pause) pauses;
     const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
 };
@@ -30,6 +30,8 @@ bool tracing_open(struct tracing *tracing, char *const *command, bool is_wanted,
 struct strings tracing_settings(const struct tracing *tracing);
 /* Brings the trace up to date. It lags behind the GPU by a few tenths of a second. */
 void tracing_update(struct tracing *tracing, bool has_ended);
+/* Whether the GPU has done more for the command since the last update. */
+bool tracing_has_later_work(const struct tracing *tracing);
 /* Forgets the time and the calls so far. */
 void tracing_reset(struct tracing *tracing);
 /* Begins or ends a time in which the command is stopped, which is left out of the elapsed time. */

@@ -89,7 +89,7 @@ def answer_s(terminal: Terminal, device: str, number: int) -> float:
     terminal.keys("t")
     terminal.wait_for(f"k {200 + 8 * number} ", patience_s=PATIENCE_S)
     terminal.wait_idle(PATIENCE_S)
-    terminal.wait_match("Best is|The default is|No default", PATIENCE_S)
+    terminal.wait_match("Best is| is (tied for )?best|No default", PATIENCE_S)
     return time.monotonic() - start
 
 

@@ -41,6 +41,12 @@ class Counters(ProgramTest):
         self.assertEqual(default["occupancy_limit"], "registers")
         self.assertEqual(self.json("show r"), counted)
 
+    def test_writes_that_stay_in_l2_do_not_excuse_excess_reads(self):
+        self.script("floor 10", *self.lines[:2], f"counters fast dram_read_bytes={1.6 * READ} dram_write_bytes=0")
+        text = self.kernrank("run prelu shape=512x1024 dtype=f32 --counters --budget 0.05").stdout
+        self.assertIn("It reads 1.6 times", text)
+        self.assertNotIn("no more than it needs", text)
+
     def test_the_table_sets_them_side_by_side_and_says_what_stands_out(self):
         for form in ("table", "markdown"):
             text = self.kernrank("run", SUMS, "--counters --format", form).stdout

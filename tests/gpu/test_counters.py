@@ -72,7 +72,7 @@ class Counters(OnGpu):
         words = [KERNRANK, *ROWS.split(), "--device", "0", "--budget", "0.5"]
         t = Terminal(words, (100, 50), {"TMPDIR": str(self.temporary)}, self.folder)
         self.addCleanup(t.close)
-        t.wait_match("Best is|The default is")
+        t.wait_match("Best is| is (tied for )?best")
         t.wait_idle()
         t.keys("C")
         if "Not collected" in t.wait_for("SMs used"):

@@ -58,7 +58,7 @@ class OwnKernels(OnGpu):
     def test_an_example_is_edited_under_the_workstation(self):
         self.save(f"{START} __nanosleep(20000);")
         with self.open() as t:
-            t.wait_match("Best is|The default is", 3 * PATIENCE_S)
+            t.wait_match("Best is| is (tied for )?best", 3 * PATIENCE_S)
             print(f"\n---- slowed down\n{t.wait_idle(PATIENCE_S).rstrip()}", flush=True)
             for name, start, news in EDITS:
                 with self.subTest(name):

@@ -48,6 +48,11 @@ class PreloadTest(ProgramTest):
     def python(*lines):
         return ("--", sys.executable, "-Bc", "\n".join(["from standin import *", *lines]))
 
+    @staticmethod
+    def words_of(line):
+        """As bash takes it."""
+        return subprocess.check_output(["bash", "-c", f"printf '%s\\0' {line.strip()}"], text=True).split("\0")[:-1]
+
     def real(self, *arguments, **how):
         return self.kernrank(*arguments, program=KERNRANK, **how)
 

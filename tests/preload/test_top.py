@@ -156,6 +156,11 @@ class Top(PreloadTest):
         (row,) = csv.DictReader(io.StringIO(self.real("show t --format csv").stdout))
         self.assertEqual(row["kernel"][:6], "'=evil")
 
+    def test_the_advised_command_is_the_users_own(self):
+        program = self.program("gemm()", "# it's\tall")
+        advised = self.real("top", program).stdout.splitlines()[-1].partition("app.results ")[2]
+        self.assertEqual(self.words_of(advised), list(program))
+
     def test_a_saved_trace_prints_as_the_run_did(self):
         rows = self.top("gemm()", "launch('k')", flags="-o t")
         self.assertEqual(self.json("show t"), rows)

@@ -1,6 +1,5 @@
 """tune: a little application on the stand-in libraries, ranked on the scripted GPU."""
 
-import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -31,7 +30,7 @@ class Tune(PreloadTest):
         self.assertRegex(printed, r"4 +400.0 us +240.0 us +1.67x +gemm m=8 n=\* k=6 .* n=1..12\n")
         self.assertRegex(printed, r"1 +100.0 us +60.00 us +1.67x +gemm m=3 n=4 k=3")
         self.assertIn("expected saving: 200.0 us of the GEMMs' 500.0 us", printed)
-        words = shlex.split(printed.split("to run with the winners:")[1])
+        words = self.words_of(printed.split("to run with the winners:")[1])
         self.assertEqual(words, ["kernrank", "apply", "r", *self.python(CALLS, "gemm(m=3, k=3)")])
         (answer,) = self.json("dispatch r --query m=8,n=7")
         self.assertEqual(answer["candidate"], "script:fast")

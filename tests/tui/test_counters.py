@@ -112,8 +112,20 @@ class Counters(WorkstationTest):
         finished = len(self.records("r", "summary"))
         t.wait_until(lambda _: len(self.records("r", "summary")) > finished + 1, "more rankings")
 
+    def test_they_do_not_throw_a_long_race_away(self):
+        t = self.ranked("gemm m=4,5 n=4 k=4 --budget 1000 --search exhaustive --advice no")
+        self.script(*SCRIPT, *[f"candidate c{i} 900 hang=0.01" for i in range(9000)])
+        t.command("edit gemm m=4..6 n=4 k=4")
+        t.wait_for("m 4..6", "searching")
+        t.keys("t", "C")
+        t.wait_for("Counters wait for the race to end")
+
 
 class Baselines(WorkstationTest):
+    def test_a_plain_kernel_that_wins_is_not_called_the_default(self):
+        self.script(SCRIPT[0])
+        self.ranked("reduce shape=8x8 axes=1").wait_for("kernrank's plain kernel is best.")
+
     def test_a_reduction_names_the_plain_kernel_in_every_view(self):
         t = self.ranked("reduce shape=8,16x8 axes=1")
         t.keys("t")

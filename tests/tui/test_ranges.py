@@ -158,7 +158,7 @@ class LiveTables(WorkstationTest):
         self.settled(t, "m 1..150", "Dispatch")
         t.command("reduce shape=4x4")
         t.wait_for("op reduce")
-        t.wait_match("Best is|The default is")  # the budget may end after the first row
+        t.wait_match("Best is| is (tied for )?best")  # the budget may end after the first row
         t.wait_idle()
         (self.folder / "out").unlink()
 

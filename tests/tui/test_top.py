@@ -145,6 +145,16 @@ class Tuning(SavedTest):
         self.assertIn("m=4", cursor_line(t.screen()))
         self.quit(t, "q")
 
+    def test_saved_winners_join_those_that_the_command_has(self):
+        t = self.show(changes={"command": "bin/kernrank apply old -- ./app"})
+        t.keys("Enter")
+        self.settled(t, "Best is")
+        t.type("snew\r")
+        t.wait_for("Saved 1 ranking")
+        self.leave_workstation(t)
+        t.keys("q")
+        t.wait_for("gain: kernrank top -- kernrank apply new old -- ./app")
+
     def test_a_kernel_opens_all_its_problems(self):
         t = self.show("--group kernel")
         t.click(10, 6)

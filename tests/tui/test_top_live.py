@@ -239,18 +239,33 @@ class Racing(LiveTest):
         wait_until(lambda: "T" not in [state_of(self.pid(name)) for name in ("pid", "worker")], "both to go on")
 
     def test_the_way_to_a_gain_is_shown_and_stays_on_the_terminal(self):
-        t = self.top(PRODUCT, size=(100, 30))
+        t = self.top(PRODUCT, size=(120, 30))
         t.wait_for("ended with status 0", "gemm")
-        t.keys("Enter")
-        self.settled(t, "Best is")
-        t.type("smy winners\r")
-        t.wait_for("Saved 1 ranking")
-        gain = "kernrank top -- kernrank apply 'my winners' -- sh app.sh"
-        self.assertIn(gain, self.leave_workstation(t))
+        for name in "my winners", "more":
+            t.keys("Enter")
+            self.settled(t, "Best is")
+            t.type(f"s{name}\r")
+            t.wait_for("Saved 1 ranking")
+            back = self.leave_workstation(t)
+        gain = "kernrank top -- kernrank apply 'my winners' more -- sh app.sh"
+        self.assertIn(gain, back)
         t.keys("q")
         left = self.ends_with(t, 0)
+        self.assertRegex(left, "100.0% .* gemm m=4")
         self.assertIn(gain, left)
         self.assertIn("kernrank tune -o app.results -- sh app.sh", left)
+
+    def test_processes_that_outlive_the_command_are_mentioned(self):
+        worker = "(trap '' HUP; touch 0; await 1; launch late 1 1 1; touch 2) &"
+        t = self.top(PRODUCT, worker, "await 0", size=(100, 30))
+        t.wait_for("ended with status 0", "gemm")
+        self.write("1")
+        wait_until((self.folder / "2").exists, "the worker's launch")
+        t.keys("Enter")
+        self.settled(t, "Best is", "left processes that use the GPU")
+        self.leave_workstation(t)
+        t.keys("q")
+        self.assertIn("their later work is not counted", self.ends_with(t, 0))
 
     def test_the_workstation_uses_the_commands_cublas(self):
         self.write("libcublas.so.13")

@@ -120,6 +120,17 @@ class Rankings(WorkstationTest):
         (self.folder / "three").unlink()
         self.assert_quits_unasked(t)
 
+    def test_counters_that_came_after_the_save_are_asked_about(self):
+        t = self.costly()
+        t.command("save kept")
+        t.wait_for("Saved 1 ranking")
+        t.keys("Tab", "C")
+        t.wait_for("SMs used")
+        t.wait_idle()
+        (self.folder / "out").unlink(missing_ok=True)
+        t.keys("F10")
+        t.wait_for("1 unsaved ranking took 5 min")
+
     def test_those_of_earlier_edits_count_until_all_are_saved(self):
         t = self.costly()
         t.keys(">")

@@ -33,7 +33,7 @@ class WorkstationTest(ProgramTest):
     def ranked(self, *arguments, **how):
         """Opens the workstation and waits for the end of its first job."""
         terminal = self.open(*arguments, **how)
-        terminal.wait_match(r"(Best is|The default is)")
+        terminal.wait_match(r"(Best is| is (tied for )?best)")
         terminal.wait_idle()
         return terminal
 

@@ -33,7 +33,9 @@ static void draw_verdict(const struct ranking *ranking, struct pen *pen) {
     if (summary->outcome == OUTCOME_OPEN)
         pen_text(pen, STYLE_DIM, "Not final. ");
     if (winner && winner->baseline)
-        pen_printf(pen, STYLE_BOLD, "The default is %s.", winner->tied ? "tied for best" : "best");
+        pen_printf(pen, STYLE_BOLD, "%s is %s.",
+                   baseline_of(ranking).is_ours ? baseline_of(ranking).name : "The default",
+                   winner->tied ? "tied for best" : "best");
     else if (winner && isfinite(winner->speedup))
         pen_printf(pen, STYLE_GOOD | STYLE_BOLD, "Best is %.2fx %s.", winner->speedup,
                    baseline_of(ranking).name);

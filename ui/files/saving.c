@@ -96,8 +96,11 @@ static struct ranking_list list_rankings(struct state *state, const struct range
 /* Unlike the ranking's address and revision, this outlasts trimming. To be freed. */
 static char *name_of_run(const struct ranking *ranking) {
     const struct conditions *conditions = ranking->conditions;
-    return xasprintf("%s %" PRId64 " %d %s", conditions->date, conditions->date_ns,
-                     ranking->summary.outcome, ranking->key);
+    size_t counters = 0; /* which may be added later */
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        counters += ranking->rows.items[i]->counters.count;
+    return xasprintf("%s %" PRId64 " %d %zu %s", conditions->date, conditions->date_ns,
+                     ranking->summary.outcome, counters, ranking->key);
 }
 
 static char *name_of_table(const struct range_table *table) {

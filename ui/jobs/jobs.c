@@ -6,6 +6,7 @@
 #include "ui/jobs/spans.h"
 #include "ui/model/comparisons.h"
 
+#define SHORT_RACE_S 5.0
 #define DEBOUNCE_S 0.25
 #define LONG_JOB_MINUTES 3
 enum { LEADERS = 8, LONGER_FACTOR = 3 };
@@ -263,16 +264,19 @@ void jobs_run_all(struct state *state, bool again) {
         jobs_cancel(state);
 }
 
+/* Counters go ahead of another problem's race, which then starts again, unless that is long. */
 static const char *why_rows_cannot_be_counted(const struct state *state) {
     const struct jobs *jobs = &state->jobs;
     const struct ranking *ranking = state->table.ranking;
+    bool is_long = state->document.settings.budget_s > SHORT_RACE_S;
     if (!jobs_are_running(state) && ranking->summary.outcome != OUTCOME_FINISHED)
         return "This ranking is unfinished; R runs it again.";
     if (!jobs_are_running(state) && ranking_store_is_outdated(&state->live, ranking))
         return "This ranking is out of date; R runs it again.";
     if (ranking->summary.outcome != OUTCOME_FINISHED || jobs->due_s > 0 ||
         ranking_store_is_outdated(&state->live, ranking) ||
-        (jobs_are_running(state) && (jobs->purpose != PURPOSE_RUN || jobs->groups.count)))
+        (jobs_are_running(state) &&
+         (jobs->purpose != PURPOSE_RUN || jobs->groups.count || is_long)))
         return "Counters wait for the race to end; z ends it now.";
     return NULL;
 }

@@ -22,10 +22,10 @@ struct top_start {
 };
 
 struct top_end {
-    int wait_status;    /* the command's */
-    int signal;         /* that closed the screen, or 0 */
-    bool is_saved;      /* the final trace, at the start's path */
-    char *results_path; /* the last that the workstation saved to, or NULL; to be freed */
+    int wait_status;              /* the command's */
+    int signal;                   /* that closed the screen, or 0 */
+    bool is_saved;                /* the final trace, at the start's path */
+    struct strings results_paths; /* that the workstation saved to; to be freed */
 };
 
 /* Runs on the open terminal until the user quits or a signal comes, and any command has ended.

@@ -14,30 +14,34 @@ bool top_take_problems(struct top *top, const struct row_keys *keys) {
     return top->taken.count;
 }
 
+static const char *warning_for_races(const struct top *top) {
+    if (top->paused.count)
+        return "The command is paused.";
+    if (top->is_running)
+        return "The command was left running, and may disturb these times.";
+    return top->start.tracing && tracing_has_later_work(top->start.tracing)
+               ? "The command left processes that use the GPU, and may disturb these times."
+               : "";
+}
+
 static void visit_workstation(struct top *top) {
-    struct workstation_start start = {
-        .profile_path = top->profile_path,
-        .problems = top->profile_path ? NULL : &top->taken,
-        .settings = top->start.settings,
-        .from_top = !top->is_running ? ""
-                    : top->paused.count
-                        ? "The command is paused."
-                        : "The command was left running, and may disturb these times."};
+    struct workstation_start start = {.profile_path = top->profile_path,
+                                      .problems = top->profile_path ? NULL : &top->taken,
+                                      .settings = top->start.settings,
+                                      .from_top = warning_for_races(top)};
+    struct strings *results_paths = &top->end.results_paths;
     struct error error;
-    struct workstation_end end;
+    int ending_signal;
     if (top->start.tracing && !tracing_use_its_cublas(top->start.tracing, &error))
-        top_notify(top, STYLE_WARNING, "Another cuBLAS was ranked, because of %s", error.text);
-    if (!workstation_visit(&start, &end, &error))
+        top_notify(top, STYLE_WARNING, "kernrank's own cuBLAS was ranked: %s", error.text);
+    if (!workstation_visit(&start, results_paths, &ending_signal, &error))
         top_notify(top, STYLE_BAD, "%s", error.text);
-    if (end.results_path) {
-        SCOPED_PTR char *line = advice_apply_line(top->start.trace, end.results_path);
-        free(top->end.results_path);
-        top->end.results_path = end.results_path;
-        if (!*top->notice)
-            top_notify(top, STYLE_GOOD, "To see the gain, quit and run: kernrank top -- %s", line);
+    if (results_paths->count && !*top->notice) {
+        SCOPED_PTR char *line = advice_apply_line(top->start.trace, results_paths);
+        top_notify(top, STYLE_GOOD, "To see the gain, quit and run: kernrank top -- %s", line);
     }
-    if (end.signal)
-        top_command_pass_signal(top, end.signal);
+    if (ending_signal)
+        top_command_pass_signal(top, ending_signal);
 }
 
 void top_open_beside_command(struct top *top) {

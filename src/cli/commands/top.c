@@ -34,9 +34,7 @@ static struct child_end run(const struct options *options, struct tracing *traci
     saved = saved || !options->output_path || save(tracing, options->output_path);
     if (!had_screen && tracing->trace.totals.count && format_is_for_people(options->format))
         output_printf("\n");
-    if (had_screen)
-        output_notices(&tracing->trace.remarks);
-    else
+    if (!had_screen)
         trace_print(options, &tracing->trace);
     if ((!output_flush() || !saved) && !end.status)
         end.status = EXIT_BAD_USE;

@@ -88,7 +88,9 @@ static int rank_recording(const struct options *options, const struct recording 
         status = run_agenda(&runner, &agenda, false,
                             &(struct run_printer){print_ranking, print_table, &savings});
     if (!runner.failure) {
-        SCOPED_PTR char *line = advice_apply_line(&recording->tracing.trace, options->output_path);
+        SCOPED(strings) paths = {0};
+        strings_add(&paths, options->output_path);
+        SCOPED_PTR char *line = advice_apply_line(&recording->tracing.trace, &paths);
         savings_print_total(&savings);
         output_printf("to run with the winners:\n  %s\n", line);
     }

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "cli/printing/output.h"
+#include "cli/printing/trace_printer.h"
 #include "top/advice.h"
 #include "ui/screen/terminal.h"
 #include "ui/top/screen.h"
 
+enum { SUMMARY_ROWS = 5 };
 enum { LAST_LINES = 1000 }; /* of an output that is too long to print whole */
 
 static bool refuse(const struct error *error) {
@@ -41,11 +43,26 @@ static bool print_output(struct console *console) {
     return false;
 }
 
-/* Frees the path. */
-static void advise_on_results(const struct trace *trace, char *results_path) {
-    SCOPED_PTR char *line = advice_apply_line(trace, results_path);
-    output_notice("to see the gain: kernrank top -- %s", line);
-    free(results_path);
+/* What stays on the terminal once the screen has closed. */
+static void print_summary(struct options options, const struct tracing *tracing) {
+    options.rows = SUMMARY_ROWS;
+    if (tracing->trace.totals.count) {
+        output_printf("\n");
+        trace_print(&options, &tracing->trace);
+    } else {
+        output_notices(&tracing->trace.remarks);
+    }
+    if (tracing_has_later_work(tracing))
+        output_notice(
+            "the command left processes that use the GPU; their later work is not counted");
+}
+
+/* Frees the paths. */
+static void advise_on_results(const struct trace *trace, struct strings *results_paths) {
+    SCOPED_PTR char *line = advice_apply_line(trace, results_paths);
+    if (results_paths->count)
+        output_notice("to see the gain: kernrank top -- %s", line);
+    strings_free(results_paths);
 }
 
 bool watching_run(const struct options *options, struct tracing *tracing, struct child_end *end,
@@ -74,11 +91,9 @@ bool watching_run(const struct options *options, struct tracing *tracing, struct
         *is_saved = top.is_saved;
     }
     console_close(&console, ok && !print_output(&console));
-    SCOPED_PTR char *advice = ok ? advice_on_tuning(&tracing->trace) : NULL;
-    if (top.results_path)
-        advise_on_results(&tracing->trace, top.results_path);
-    if (advice)
-        output_notice("%s", advice);
+    if (ok)
+        print_summary(*options, tracing);
+    advise_on_results(&tracing->trace, &top.results_paths);
     return ok || refuse(&error);
 }
 
@@ -89,8 +104,7 @@ bool watching_show(const struct options *options, const struct trace *trace, con
     struct top_end end = top_screen_serve(&(struct top_start){
         trace, (enum trace_grouping)options->grouping, path, options->settings});
     close_terminal();
-    if (end.results_path)
-        advise_on_results(trace, end.results_path);
+    advise_on_results(trace, &end.results_paths);
     child_pass_on((struct child_end){.signal = end.signal});
     return true;
 }
