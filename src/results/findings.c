@@ -22,6 +22,13 @@ struct finding {
 };
 struct findings VEC_OF(struct finding);
 
+struct label counter_title(const struct counter *counter) {
+    struct label title;
+    TEXT_FORMAT(title.text, "%s%s", counter_is_stall(counter) ? "waiting for " : "",
+                counter->label);
+    return title;
+}
+
 struct label counter_label(const struct counter *counter, double value) {
     struct label label = {"-"};
     enum counter_unit unit = counter ? counter->unit : COUNTED_NUMBER;
@@ -186,7 +193,7 @@ static double distance(const struct ranking *ranking, const struct counter *coun
         return fabs(a - b) / (fmax(fmax(a, b), problem_bytes(&ranking->problem)) + TRAFFIC_NOISE);
     if (counter->unit == COUNTED_NUMBER) /* its share stands for it */
         return 0;
-    return fabs(a - b) / (counter >= &hardware_counters[COUNTER_STALLS] ? 2 : 1);
+    return fabs(a - b) / (counter_is_stall(counter) ? 2 : 1);
 }
 
 char *findings_differences(const struct ranking *ranking, const struct row *row,
@@ -194,9 +201,9 @@ char *findings_differences(const struct ranking *ranking, const struct row *row,
     struct findings findings = {0};
     for (const struct counter *counter = hardware_counters; counter->key; counter++) {
         double a = value_of(row, counter), b = value_of(other, counter);
-        add_finding(&findings, distance(ranking, counter, a, b), "%s%s %s against %s",
-                    counter >= &hardware_counters[COUNTER_STALLS] ? "waiting for " : "",
-                    counter->label, counter_label(counter, a).text, counter_label(counter, b).text);
+        add_finding(&findings, distance(ranking, counter, a, b), "%s %s against %s",
+                    counter_title(counter).text, counter_label(counter, a).text,
+                    counter_label(counter, b).text);
     }
     return join_heaviest(&findings, MOST_DIFFERENCES, "; ");
 }

@@ -4,6 +4,8 @@
 
 #include "results/board.h"
 
+/* As "L2 hits" or "waiting for barriers". */
+struct label counter_title(const struct counter *counter);
 /* The value in its unit, as "1.5 MiB" or "45%"; "-" if it is unknown. `counter` is NULL for a
  * user's metric. */
 struct label counter_label(const struct counter *counter, double value);

@@ -79,6 +79,13 @@ double json_rounded(double value) {
     return strtod(text, NULL);
 }
 
+json_t *json_from_texts(const struct strings *texts) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_from_text(texts->items[i]));
+    return array;
+}
+
 json_t *json_from_triple(const int64_t *sizes) {
     return json_pack("[III]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
 }

@@ -46,6 +46,7 @@ bool members_from_json(const struct member *table, const json_t *object, void *o
                        struct error *error);
 /* A JSON string of any bytes: those that are not UTF-8 become '?'. */
 json_t *json_from_text(const char *text);
+json_t *json_from_texts(const struct strings *texts); /* an array of those */
 /* Arrays of three integers, and of the names of the bits that are set. */
 json_t *json_from_triple(const int64_t *sizes);
 json_t *json_from_flags(const struct choice *choices, unsigned flags);

@@ -28,6 +28,13 @@ double trace_time_us(const struct trace *trace) {
     return time_us;
 }
 
+double trace_tunable_us(const struct trace *trace) {
+    double time_us = 0;
+    for (size_t i = 0; i < trace->totals.count; i++)
+        time_us += trace->totals.items[i].problem ? trace->totals.items[i].time_us : 0;
+    return time_us;
+}
+
 void trace_problems(const struct trace *trace, struct problems *problems) {
     SCOPED_PTR struct trace_total *sums = xcalloc(trace->problems.count + 1, sizeof *sums);
     for (size_t i = 0; i < trace->totals.count; i++) {

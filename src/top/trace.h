@@ -49,6 +49,8 @@ struct trace {
 void trace_free(struct trace *trace);
 /* The sum over all kernels, copies and memsets, which passes `busy_us` where they overlap. */
 double trace_time_us(const struct trace *trace);
+/* The part of that which is of any problem, and so can be tuned. */
+double trace_tunable_us(const struct trace *trace);
 /* Appends its problems that ran, each with its count and program_us. */
 void trace_problems(const struct trace *trace, struct problems *problems);
 

@@ -51,13 +51,6 @@ static const struct member trace_members[] = {
     {0},
 };
 
-static json_t *json_from_texts(const struct strings *texts) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(array, json_from_text(texts->items[i]));
-    return array;
-}
-
 bool trace_save(const char *path, const struct trace *trace, struct error *error) {
     json_auto_t *object = members_to_json(trace_members, trace);
     SCOPED(strings) problems = {0};

@@ -55,7 +55,7 @@ static void share_file(struct tracing *tracing, struct error *error) {
 
 bool tracing_open(struct tracing *tracing, char *const *command, bool is_wanted,
                   struct error *error) {
-    *tracing = (struct tracing){.trace.command = command_line(command), .opened_us = realtime_us()};
+    *tracing = (struct tracing){.trace.command = command_line(command)};
     if (!exchange_file_open(&tracing->exchange, &(struct strbuf){0}, error))
         return false;
     struct error failure = {0};

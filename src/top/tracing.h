@@ -17,7 +17,7 @@ struct tracing {
     char *path; /* of that file; NULL if the command is not traced */
     struct known_totals VEC_OF(struct known_total) known; /* as the table numbers them, plus 1 */
     struct strmap kernels, problems, ranges;              /* their positions in the trace */
-    int64_t opened_us, since_us, busy_before_us, seen_until_us;
+    int64_t since_us, busy_before_us, seen_until_us;
     struct VEC_OF(struct pause) pauses;
     const char *cublas_version, *cublas_path; /* the command's, as "13.1.0"; NULL if it used none */
 };

@@ -62,6 +62,10 @@ const struct counter *counter_find(const char *key) {
     return NULL;
 }
 
+bool counter_is_stall(const struct counter *counter) {
+    return counter >= &hardware_counters[COUNTER_STALLS];
+}
+
 double counter_values_find(const struct counter_values *values, const char *name) {
     for (size_t i = 0; i < values->count; i++)
         if (strcmp(values->items[i].name, name) == 0)

@@ -45,6 +45,7 @@ extern const struct counter hardware_counters[];
 
 /* The counter with that key; NULL for a metric that the user named. */
 const struct counter *counter_find(const char *key);
+bool counter_is_stall(const struct counter *counter);
 
 /* A counter's key or a user's metric, with its value. What is unknown is left out. */
 struct counter_value {

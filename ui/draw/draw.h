@@ -80,6 +80,8 @@ void draw_figure_heading(struct pen *pen, int width, const char *text, bool sort
                          bool descending);
 /* A label, leaving the pen where its value starts. */
 void draw_label(struct pen *pen, const char *label);
+/* Wrapped text after a margin; moves to the next line. */
+void draw_paragraph(struct pen *pen, int style, const char *text);
 /* What to say in an area that has nothing to show. */
 void draw_placeholder(struct pen pen, const char *text);
 /* The editor's text, scrolled so that the caret shows. */

@@ -31,9 +31,7 @@ struct pen *flow_open(struct flow *flow, const struct pen *page, const char *int
         pen_cut_left(&rest, 1);
     }
     struct pen *pen = flow_section(flow, "Help");
-    pen->x = 1;
-    pen_wrap(pen, STYLE_PLAIN, introduction);
-    pen_newline(pen);
+    draw_paragraph(pen, STYLE_PLAIN, introduction);
     return pen;
 }
 
@@ -75,9 +73,7 @@ static void draw_troubles(const struct state *state, struct pen *pen) {
         SCOPED_PTR char *title =
             xasprintf("%s: %s", choice_name(status_choices, row->status), row->candidate);
         draw_rule(pen, title);
-        pen->x = 1;
-        pen_wrap(pen, STYLE_PLAIN, row->reason);
-        pen_newline(pen);
+        draw_paragraph(pen, STYLE_PLAIN, row->reason);
     }
 }
 

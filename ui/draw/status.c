@@ -3,6 +3,7 @@
 
 #include "ui/draw/draw.h"
 #include "ui/input/actions.h"
+#include "ui/input/key_list.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
@@ -186,9 +187,9 @@ void draw_key_bar(const struct state *state, struct pen pen) {
     for (const struct action *action = actions; action->help; action++) {
         bool returns = state->from_top && action->run == navigate_close;
         if (action_is_offered(state, action))
-            VEC_PUSH(&keys,
-                     (struct bar_key){action_first_key(action), returns ? "Back" : action->label,
-                                      action->need, (size_t)(action - actions)});
+            VEC_PUSH(&keys, (struct bar_key){key_list_first(action->keys),
+                                             returns ? "Back" : action->label, action->need,
+                                             (size_t)(action - actions)});
     }
     draw_bar_keys(&keys, pen);
 }

@@ -45,6 +45,12 @@ void draw_label(struct pen *pen, const char *label) {
     pen->x = LABEL_WIDTH + 1;
 }
 
+void draw_paragraph(struct pen *pen, int style, const char *text) {
+    pen->x = 1;
+    pen_wrap(pen, style, text);
+    pen_newline(pen);
+}
+
 void draw_placeholder(struct pen pen, const char *text) {
     pen_cut_left(&pen, 2);
     pen_cut_right(&pen, 2);

@@ -377,11 +377,7 @@ void action_run(struct state *state, const struct action *action) {
         action->run_with(state, action->argument);
 }
 
-struct label action_first_key(const struct action *action) {
-    return key_list_first(action->keys);
-}
-
 bool action_is_offered(const struct state *state, const struct action *action) {
-    return action->label && action_for_key(state, action_first_key(action).text) == action &&
+    return action->label && action_for_key(state, key_list_first(action->keys).text) == action &&
            holds(state, action->condition);
 }

@@ -33,7 +33,6 @@ extern const struct action actions[];
 /* The first action that the key has in this state, or NULL. */
 const struct action *action_for_key(const struct state *state, const char *key_name);
 void action_run(struct state *state, const struct action *action);
-struct label action_first_key(const struct action *action);
 bool action_is_offered(const struct state *state, const struct action *action);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "ui/input/actions.h"
 #include "ui/input/form.h"
+#include "ui/input/key_list.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/typing.h"
@@ -53,7 +54,7 @@ static void click_in_view(struct state *state, const struct zone *zone) {
 
 static void click(struct state *state, const struct zone *zone) {
     const struct action *action = zone && zone->kind == ZONE_ACTION ? &actions[zone->index] : NULL;
-    if (action && action_for_key(state, action_first_key(action).text) == action) {
+    if (action && action_for_key(state, key_list_first(action->keys).text) == action) {
         action_run(state, action);
     } else if (state->mode == MODE_MENU) {
         if (zone && zone->kind == ZONE_MENU && zone->index < state->menu.shown.count) {

@@ -144,9 +144,7 @@ void top_draw_detail(const struct top *top, bool is_brief, struct pen *pen) {
     if (!is_brief && table->grouping != GROUP_RANGE &&
         strcmp(row->kernel->name, row->kernel->short_name) != 0) {
         draw_rule(pen, "The kernel's whole name");
-        pen->x = 1;
-        pen_wrap(pen, STYLE_PLAIN, row->kernel->name);
-        pen_newline(pen);
+        draw_paragraph(pen, STYLE_PLAIN, row->kernel->name);
     }
     strbuf_free(&detail.text);
 }

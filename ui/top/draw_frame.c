@@ -8,12 +8,6 @@
 enum { SIDE_BY_SIDE_WIDTH = 140, LEAST_BODY_LINES = 4, LEAST_PANED_LINES = 14 };
 enum { MAX_STATUS_LINES = 5, MAX_REMARK_LINES = 4, MAX_PANE_LINES = 16, MAX_STRIP_LINES = 4 };
 
-static void draw_paragraph(struct pen *pen, int style, const char *text) {
-    pen->x = 1;
-    pen_wrap(pen, style, text);
-    pen_newline(pen);
-}
-
 /* This and the next return how many lines they need, which a pen without height finds out. */
 static int draw_remarks(const struct top *top, struct pen pen) {
     const struct strings *remarks = &top->start.trace->remarks;

@@ -113,10 +113,7 @@ static void draw_strip(const struct trace_shares *steps, struct pen pen) {
 void top_draw_busy(const struct top *top, struct pen pen) {
     const struct trace *trace = top->start.trace;
     struct pen words = pen_cut_top(&pen, 1);
-    double tunable = 0;
-    for (size_t i = 0; i < top->table.all.count; i++)
-        tunable += top->table.all.items[i].problem_us;
-    tunable /= trace_time_us(trace);
+    double tunable = trace_tunable_us(trace) / trace_time_us(trace);
     SCOPED_PTR char *text = xasprintf("● %s can be tuned", share_label(tunable, false).text);
     if (isfinite(tunable))
         draw_at_right(&words, LEAST_COMMAND_WIDTH, tunable > 0 ? STYLE_GOOD : STYLE_PLAIN, text);

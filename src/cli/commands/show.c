@@ -30,10 +30,11 @@ static bool print_board(const struct options *options, const struct board *board
 static int show_trace(const struct options *options) {
     SCOPED(trace) trace = {0};
     struct error error;
-    if (options->format == FORMAT_CUGEMMPROF)
+    if (options->format == FORMAT_CUGEMMPROF) {
         error_set(&error, "--format cugemmprof prints rankings, not a trace");
-    if (options->format == FORMAT_CUGEMMPROF ||
-        !trace_load(options->words.items[0], &trace, &error))
+        return output_fail(&error);
+    }
+    if (!trace_load(options->words.items[0], &trace, &error))
         return output_fail(&error);
     if (!options_allow_screen(options) || !watching_show(options, &trace, options->words.items[0]))
         trace_print(options, &trace);

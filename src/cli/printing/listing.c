@@ -19,10 +19,7 @@ void listing_set_integer(json_t *object, const char *key, int64_t value) {
 }
 
 void listing_set_texts(json_t *object, const char *key, const struct strings *texts) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(array, json_from_text(texts->items[i]));
-    json_object_set_new(object, key, array);
+    json_object_set_new(object, key, json_from_texts(texts));
 }
 
 bool format_is_for_people(enum format format) {

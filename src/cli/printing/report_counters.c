@@ -11,7 +11,7 @@ static struct strings choose_names(const struct row_list *rows) {
     struct strings names = {0};
     for (const struct counter *counter = hardware_counters; counter->key; counter++) {
         for (size_t i = 0; i < rows->count; i++) {
-            bool shows = counter < &hardware_counters[COUNTER_STALLS] &&
+            bool shows = !counter_is_stall(counter) &&
                          !isnan(counter_values_find(&rows->items[i]->counters, counter->key));
             for (size_t place = 0; place < STALLS_OF_A_ROW; place++)
                 shows |= findings_stall(rows->items[i], place) == counter;
@@ -45,9 +45,7 @@ static void print_values(enum format format, const struct row_list *rows) {
     json_auto_t *lines = json_array();
     for (size_t i = 0; i < names.count; i++) {
         const struct counter *counter = counter_find(names.items[i]);
-        SCOPED_PTR char *label = xasprintf(
-            "%s%s", counter && counter >= &hardware_counters[COUNTER_STALLS] ? "waiting for " : "",
-            counter ? counter->label : names.items[i]);
+        SCOPED_PTR char *label = xstrdup(counter ? counter_title(counter).text : names.items[i]);
         json_t *line = json_object();
         listing_set_text(line, "counter", label);
         listing[0].width = LESSER(listing[0].width, -(int)strlen(label));

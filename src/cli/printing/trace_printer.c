@@ -95,11 +95,9 @@ static json_t *row_to_json(const struct trace_row *row, enum trace_grouping grou
 
 static void print_closing(enum format format, const struct trace *trace,
                           const struct trace_rows *rows, size_t printed) {
-    double rest = 0, problem_us = 0, time_us = trace_time_us(trace);
-    for (size_t i = 0; i < rows->count; i++) {
-        rest += i < printed ? 0 : rows->items[i].share;
-        problem_us += rows->items[i].problem_us;
-    }
+    double rest = 0, time_us = trace_time_us(trace);
+    for (size_t i = printed; i < rows->count; i++)
+        rest += rows->items[i].share;
     output_printf("\n");
     if (printed < rows->count)
         listing_print_note(format, "%zu more rows have %.1f%%; --rank 0 prints them",
@@ -109,7 +107,7 @@ static void print_closing(enum format format, const struct trace *trace,
                        100 * trace->busy_us / fmax(trace->elapsed_us, 1),
                        time_label(trace->elapsed_us).text);
     listing_print_note(format, "%.1f%% of that work is in problems that kernrank can tune",
-                       time_us > 0 ? 100 * problem_us / time_us : 0);
+                       time_us > 0 ? 100 * trace_tunable_us(trace) / time_us : 0);
     SCOPED_PTR char *advice = advice_on_tuning(trace);
     if (advice)
         listing_print_note(format, "%s", advice);

@@ -47,11 +47,9 @@ static int most_uncovered_first(const void *left, const void *right) {
 static void remark_on_coverage(struct recording *recording) {
     const struct trace *trace = &recording->tracing.trace;
     SCOPED_VEC(trace_rows) rows = trace_rows_of(trace, GROUP_KERNEL);
-    double all_us = trace_time_us(trace), covered_us = 0;
+    double all_us = trace_time_us(trace), covered_us = trace_tunable_us(trace);
     for (size_t i = 0; i < trace->remarks.count; i++)
         strings_add(&recording->remarks, trace->remarks.items[i]);
-    for (size_t i = 0; i < rows.count; i++)
-        covered_us += rows.items[i].problem_us;
     VEC_SORT(&rows, most_uncovered_first);
     size_t listed = 0;
     while (listed < LESSER(rows.count, UNCOVERED_KERNELS) &&
