@@ -24,6 +24,9 @@ const char *data_description(enum data_kind data) {
         [DATA_INFINITIES] = "infinities",
         [DATA_ONLY_NAN] = "nothing but NaN",
         [DATA_ONLY_LOSERS] = "every value at the far end of the range",
+        [DATA_MASKED] = "half of the terms masked by -infinity",
+        [DATA_MOSTLY_MASKED] = "all but a few terms masked by -infinity",
+        [DATA_OFFSET] = "a mean that dwarfs the variance",
     };
     return descriptions[data];
 }
@@ -67,7 +70,11 @@ void input_plant(struct tensor *input, unsigned axes, enum data_kind data, doubl
         /* The rows that are spared show whether the others spill into them. */
         [DATA_NAN] = {PLANT_TAIL, false, (double)NAN, 1 / terms, 0.5},
         [DATA_INFINITIES] = {PLANT_TAIL, true, (double)INFINITY, 1 / terms, 0.5},
+        [DATA_MASKED] = {PLANT_FIRST, false, -(double)INFINITY, 0.5},
+        [DATA_MOSTLY_MASKED] = {PLANT_ANYWHERE, true, extreme, fmin(0.25, 4 / terms)},
     };
+    if (data == DATA_MOSTLY_MASKED)
+        *fill = (struct fill){FILL_CONSTANT, -1, .amplitude = (double)INFINITY, .rows = fill->rows};
     fill->plant = plants[data];
 }
 

@@ -28,6 +28,9 @@ enum data_kind {
     DATA_INFINITIES,
     DATA_ONLY_NAN,
     DATA_ONLY_LOSERS,
+    DATA_MASKED,
+    DATA_MOSTLY_MASKED,
+    DATA_OFFSET,
     DATA_KIND_COUNT
 };
 
@@ -36,7 +39,7 @@ enum data_kind {
 #define DATA_PLANTED (DATA_BIT(FIRST) | DATA_BIT(LAST) | DATA_BIT(TAIL))
 #define DATA_NOT_FINITE                                                              \
     (DATA_BIT(SPECIAL) | DATA_BIT(NAN) | DATA_BIT(INFINITIES) | DATA_BIT(ONLY_NAN) | \
-     DATA_BIT(ONLY_LOSERS))
+     DATA_BIT(ONLY_LOSERS) | DATA_BIT(MASKED) | DATA_BIT(MOSTLY_MASKED))
 
 /* A designed input in words that follow "with": "an extreme in the last term". */
 const char *data_description(enum data_kind data);

@@ -25,6 +25,13 @@ char *problem_text(const struct problem *problem, unsigned style) {
     return strbuf_take(&line);
 }
 
+const struct shape *problem_shape(const struct problem *problem) {
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        if (field->kind == FIELD_SHAPE)
+            return (const void *)((const char *)problem + field->offset);
+    return NULL;
+}
+
 void problem_tensors(const struct problem *problem, enum data_kind data,
                      struct tensor tensors[MAX_TENSORS]) {
     memset(tensors, 0, MAX_TENSORS * sizeof *tensors);

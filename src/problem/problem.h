@@ -60,6 +60,9 @@ char *problem_text(const struct problem *problem, unsigned style) NEVER_NULL;
 /* Whether the field would get the same value if it were left out. */
 bool problem_implies(const struct problem *problem, const struct field *field);
 
+/* The value of the first field that is a shape, or NULL if the operation has none. */
+const struct shape *problem_shape(const struct problem *problem);
+
 void problem_tensors(const struct problem *problem, enum data_kind data,
                      struct tensor tensors[MAX_TENSORS]);
 /* Bytes of one call, counting each element read or written once. */

@@ -23,7 +23,7 @@ static inline void evaluate(const struct problem *problem, struct values *values
         for (int64_t element = 0; element < maths.passes[pass].elements; element++) {
             struct stretch stretch = {pass, element, 0, 1};
             struct fold fold = operation->fold(&maths, inputs, stretch);
-            struct expected expected[2];
+            struct expected expected[MAX_EXPECTED];
             for (int i = operation->finish(&maths, inputs, stretch, &fold, expected); i-- > 0;) {
                 assert_in_range(expected[i].offset, 0, MAX_SPAN - 1);
                 values->of[expected[i].tensor][expected[i].offset] = expected[i].value;

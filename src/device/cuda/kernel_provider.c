@@ -154,10 +154,10 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
     if (!loaded->file)
         return false;
     const char *name = kernel_file_name(loaded->file);
-    /* Built-in files may share a name, such as floor, if they serve different operations. */
+    /* Files may share a name, such as general, if they serve different operations. */
     for (size_t i = 0; i < providers->count; i++)
         if (strcmp(providers->items[i].name, name) == 0 &&
-            (!builtin || kernel_file_serves(loaded->file, providers->items[i].operation)))
+            kernel_file_serves(loaded->file, providers->items[i].operation))
             return error_set(error, "%s: there is already a provider called %s; rename the file",
                              path, name);
     enum provider_kind kind = kernel_file_role(loaded->file) == ROLE_FLOOR ? PROVIDER_FLOOR

@@ -47,7 +47,7 @@ static bool check_elements(const struct computation *c, struct error *error) {
     for (int i = 0; i < SPOTS && (i == 0 || (i + 1) * c->job.pass.terms <= SPOT_TERMS); i++) {
         struct stretch whole = {c->job.pass_number, spot(&c->job.pass, i), 0, 1};
         struct fold fold = operation->fold(&c->maths, c->on_host, whole);
-        struct expected expected[2];
+        struct expected expected[MAX_EXPECTED];
         for (int j = operation->finish(&c->maths, c->on_host, whole, &fold, expected); j-- > 0;) {
             double found = 0;
             device->ops->copy(device, &found,

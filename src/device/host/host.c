@@ -118,7 +118,7 @@ static bool compute_reference(const struct workload *workload, const struct sour
             struct stretch whole = {pass, reference_element(reference, &maths.passes[pass], number),
                                     0, 1};
             struct fold fold = operation->fold(&maths, inputs, whole);
-            struct expected expected[2];
+            struct expected expected[MAX_EXPECTED];
             for (int i = operation->finish(&maths, inputs, whole, &fold, expected); i-- > 0;)
                 reference_store(reference, &expected[i]);
         }

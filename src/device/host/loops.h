@@ -7,6 +7,15 @@
 
 extern const struct provider loops_provider, loops_floor_provider;
 
+static inline double loops_read(const struct workload *workload, int slot, int64_t at) {
+    return element_load(workload->tensors[slot].dtype, workload->data[slot], at);
+}
+
+static inline void loops_write(const struct workload *workload, int slot, int64_t at,
+                               double value) {
+    element_store(workload->tensors[slot].dtype, workload->data[slot], at, value);
+}
+
 void loops_store(const struct workload *workload, const struct expected *results, int count);
 
 #endif

@@ -54,6 +54,15 @@ typedef kr_type<KR_INDEX_TYPE> kr_index_t;
 #elif KR_OP == KR_OP_PRELU
 typedef kr_type<KR_SRC_TYPE> kr_src_t;
 typedef kr_type<KR_WEIGHT_TYPE> kr_weight_t;
+#elif KR_OP == KR_OP_SOFTMAX
+typedef kr_type<KR_SRC_TYPE> kr_src_t;
+#elif KR_OP == KR_OP_NORM
+typedef kr_type<KR_SRC_TYPE> kr_src_t;
+typedef kr_type<KR_WEIGHT_TYPE> kr_weight_t;
+#define KR_EPS __uint_as_float(KR_EPS_BITS)
+#elif KR_OP == KR_OP_TOPK
+typedef kr_type<KR_SRC_TYPE> kr_src_t;
+typedef kr_type<KR_INDEX_TYPE> kr_index_t;
 #endif
 
 /* ---- Conversions ---- */

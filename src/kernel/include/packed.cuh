@@ -46,10 +46,8 @@ KR_DEVICE Packed<Type, Count> load_packed(const Type *from, bool present = true,
     return packed;
 }
 
-/* Rounds the values to the type and stores them together. */
 template <class Type, class From, int Count>
-KR_DEVICE void store_rounded(Type *to, const From (&values)[Count], bool present = true) {
-    constexpr int bytes = sizeof(Type) * Count, step = bytes < 16 ? bytes : 16;
+KR_DEVICE Packed<Type, Count> packed_rounded(const From (&values)[Count]) {
     Packed<Type, Count> packed = {};
     if constexpr (sizeof(Type) == 2 && Count > 1) {
         UNROLLED(i, Count / 2) {
@@ -61,10 +59,60 @@ KR_DEVICE void store_rounded(Type *to, const From (&values)[Count], bool present
         Type rounded[Count];
         UNROLLED(i, Count)
             rounded[i] = kr_cast<Type>(values[i]);
-        memcpy(packed.words, rounded, bytes);
+        memcpy(packed.words, rounded, packed.bytes);
     }
+    return packed;
+}
+
+template <class Type, int Count>
+KR_DEVICE void store_packed(Type *to, const Packed<Type, Count> &packed, bool present = true) {
+    constexpr int bytes = sizeof(Type) * Count, step = bytes < 16 ? bytes : 16;
     UNROLLED(i, bytes / step)
         ptx_store_if<step>(present, (char *)to + 16 * i, packed.words + 4 * i);
+}
+
+/* Rounds the values to the type and stores them together. */
+template <class Type, class From, int Count>
+KR_DEVICE void store_rounded(Type *to, const From (&values)[Count], bool present = true) {
+    store_packed(to, packed_rounded<Type>(values), present);
+}
+
+/* The bits of -infinity in f16, bf16 or f32. */
+template <class Type>
+constexpr unsigned minus_infinity_bits = kr_same<Type, float>    ? 0xff800000
+                                         : kr_same<Type, kr_f16> ? 0xfc00
+                                                                 : 0xff80;
+
+/* Of two floats, or of some f16, bf16 or f32 elements. NaN is the largest. */
+KR_DEVICE float largest_of(float a, float b) {
+#if KR_ARCH >= 80
+    return __uint_as_float(
+        ptx_extreme<float, false, false>(__float_as_uint(a), __float_as_uint(b)));
+#else
+    return a > b || a != a ? a : b;
+#endif
+}
+
+template <class Type, int Count> KR_DEVICE float largest_of(const Packed<Type, Count> &packed) {
+#if KR_ARCH >= 80
+    if constexpr (sizeof(Type) == 2 && Count > 2) {
+        Packed<Type, 2> pair = {{packed.words[0]}};
+        UNROLLED(i, Count / 2 - 1)
+            pair.words[0] = ptx_extreme<Type, false, false>(pair.words[0], packed.words[i + 1]);
+        return largest_of(pair);
+    }
+#endif
+    float largest = kr_widen(packed[0]);
+    UNROLLED(i, Count - 1)
+        largest = largest_of(largest, kr_widen(packed[i + 1]));
+    return largest;
+}
+
+/* Makes the compiler widen the elements again at their next use. It would otherwise keep the
+ * widened ones from the last, in twice the registers. */
+template <class Type, int Count> KR_DEVICE void keep_packed(Packed<Type, Count> &packed) {
+    UNROLLED(i, packed.word_count)
+        asm volatile("" : "+r"(packed.words[i]));
 }
 
 #endif

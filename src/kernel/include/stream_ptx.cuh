@@ -155,6 +155,17 @@ KR_DEVICE unsigned ptx_extreme(unsigned a, unsigned b) {
 }
 #endif
 
+/* One instruction each, good to two units in the last place. Subnormal numbers count as 0. */
+KR_DEVICE float ptx_exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+KR_DEVICE float ptx_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
 KR_DEVICE void ptx_prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

@@ -2,21 +2,12 @@
 #include "device/host/loops.h"
 #include "operations/prelu/prelu.h"
 
-static double load(const struct workload *workload, enum prelu_tensor tensor, int64_t at) {
-    return element_load(workload->tensors[tensor].dtype, workload->data[tensor], at);
-}
-
-static void store(const struct workload *workload, enum prelu_tensor tensor, int64_t at,
-                  double value) {
-    element_store(workload->tensors[tensor].dtype, workload->data[tensor], at, value);
-}
-
 /* Writes the element's result, and returns its term of the slope's gradient. */
 static inline double apply(const struct workload *workload, bool backward, int64_t at,
                            double slope) {
-    double x = load(workload, PRELU_SRC, at),
-           value = backward ? load(workload, PRELU_DIFF_DST, at) : x;
-    store(workload, backward ? PRELU_DIFF_SRC : PRELU_DST, at, x > 0 ? value : value * slope);
+    double x = loops_read(workload, PRELU_SRC, at),
+           value = backward ? loops_read(workload, PRELU_DIFF_DST, at) : x;
+    loops_write(workload, backward ? PRELU_DIFF_SRC : PRELU_DST, at, x > 0 ? value : value * slope);
     return x > 0 ? 0 : x * value;
 }
 
@@ -27,11 +18,11 @@ static void by_elements(const struct workload *workload) {
          i < count && !device_abandoned(workload->device); i++) {
         int64_t weight = layout_offset(&p.slope, i);
         sums[weight] += apply(workload, p.backward, layout_offset(&p.data, i),
-                              load(workload, PRELU_WEIGHTS, weight));
+                              loops_read(workload, PRELU_WEIGHTS, weight));
     }
     for (int64_t i = 0, count = layout_elements(&p.weights); p.backward && i < count; i++) {
         int64_t weight = layout_offset(&p.weights, i);
-        store(workload, PRELU_DIFF_WEIGHTS, weight, sums[weight]);
+        loops_write(workload, PRELU_DIFF_WEIGHTS, weight, sums[weight]);
     }
 }
 
@@ -40,11 +31,11 @@ static void by_weights(const struct workload *workload) {
     for (int64_t i = 0, count = layout_elements(&p.weights);
          i < count && !device_abandoned(workload->device); i++) {
         int64_t weight = layout_offset(&p.weights, i), first = layout_offset(&p.first, i);
-        double slope = load(workload, PRELU_WEIGHTS, weight), sum = 0;
+        double slope = loops_read(workload, PRELU_WEIGHTS, weight), sum = 0;
         for (int64_t j = 0; j < p.sharer_count && !device_abandoned(workload->device); j++)
             sum += apply(workload, p.backward, first + layout_offset(&p.sharers, j), slope);
         if (p.backward)
-            store(workload, PRELU_DIFF_WEIGHTS, weight, sum);
+            loops_write(workload, PRELU_DIFF_WEIGHTS, weight, sum);
     }
 }
 

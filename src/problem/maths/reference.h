@@ -1,13 +1,13 @@
 /* The types of every operation's reference, and the comparison of an answer with it.
  *
  * A reference runs in passes. Each element of a pass folds a number of terms in double precision,
- * and the finished fold gives one or two expected scalars. */
+ * and the finished fold gives up to MAX_EXPECTED expected scalars. */
 #ifndef KERNRANK_PROBLEM_MATHS_REFERENCE_H
 #define KERNRANK_PROBLEM_MATHS_REFERENCE_H
 
 #include "problem/maths/fill.h"
 
-enum { MAX_TENSORS = 10 };
+enum { MAX_TENSORS = 10, MAX_EXPECTED = 3 };
 
 struct pass {
     int64_t elements, terms;

@@ -14,7 +14,7 @@ PORTABLE void add_folds(const MATHS *, fold *into, const fold *other) {
 
 static __device__ __noinline__ void store_element(const MATHS *maths, const pass_arguments *job,
                                                   int64_t element, fold whole) {
-    expected results[2];
+    expected results[MAX_EXPECTED];
     int count =
         FINISH(maths, job->inputs, stretch{job->pass_number, element, 0, 1}, &whole, results);
     for (int i = 0; i < count; i++)

@@ -2,12 +2,13 @@
 // reads as many bytes as the inputs hold and writes as many as the outputs do, in order, and
 // computes nothing. Every tile takes the same share of each tensor.
 //
-//kr op gemm reduce prelu
+//kr op gemm reduce prelu softmax norm topk
 //kr role floor
 //kr let IS_GEMM = KR_OP == KR_OP_GEMM
 //kr let IS_REDUCE = KR_OP == KR_OP_REDUCE
 //kr let DATA = KR_ELEMENTS * KR_SRC_BYTES
-//kr let WEIGHTS = KR_OUTPUTS * KR_WEIGHT_BYTES
+//kr let IS_TOPK = KR_OP == KR_OP_TOPK
+//kr let WEIGHTS = (KR_OP == KR_OP_NORM ? KR_COLUMNS : KR_OUTPUTS) * KR_WEIGHT_BYTES
 //
 // A batch may share its operands, so it is bounded by their span.
 //kr let A_SPAN = (KR_M - 1) * KR_A_ROW_STEP + (KR_K - 1) * KR_A_COLUMN_STEP + \
@@ -17,13 +18,16 @@
 //kr let SLOPES = (KR_M - 1) * KR_SLOPE_ROW_STEP + (KR_N - 1) * KR_SLOPE_COLUMN_STEP + \
 //kr     (KR_BATCH - 1) * KR_SLOPE_BATCH_STEP + 1
 //kr let WRITE_0 = IS_GEMM ? KR_M * KR_N * KR_BATCH * KR_D_BYTES : \
-//kr     IS_REDUCE ? KR_WRITES_VALUES * KR_OUTPUTS * KR_DST_BYTES : DATA
-//kr let WRITE_1 = KR_WRITES_INDICES * KR_OUTPUTS * KR_INDEX_BYTES + KR_BACKWARD * WEIGHTS
+//kr     IS_REDUCE ? KR_WRITES_VALUES * KR_OUTPUTS * KR_DST_BYTES : \
+//kr     IS_TOPK ? KR_ROWS * KR_K * KR_SRC_BYTES : DATA
+//kr let WRITE_1 = (KR_WRITES_INDICES * KR_OUTPUTS + KR_ROWS * KR_K) * KR_INDEX_BYTES + \
+//kr     KR_BACKWARD * WEIGHTS
+//kr let WRITE_2 = KR_BACKWARD ? KR_LAYER * WEIGHTS : KR_RESIDUAL * DATA
 //kr let READ_0 = IS_GEMM ? min(KR_M * KR_K * KR_BATCH, A_SPAN) * KR_A_BYTES : DATA
 //kr let READ_1 = IS_GEMM ? min(KR_K * KR_N * KR_BATCH, B_SPAN) * KR_B_BYTES : WEIGHTS
 //kr let READ_2 = KR_HAS_BETA * WRITE_0 + KR_BACKWARD * DATA
-//kr let READ_3 = KR_BIAS * KR_M * KR_BIAS_BYTES
-//kr let READ_4 = IS_GEMM && KR_ACTIVATION == KR_ACTIVATION_PRELU ? SLOPES * 4 : 0
+//kr let READ_3 = KR_BIAS * KR_M * KR_BIAS_BYTES + (KR_LAYER && !KR_BACKWARD) * WEIGHTS
+//kr let READ_4 = IS_GEMM && KR_ACTIVATION == KR_ACTIVATION_PRELU ? SLOPES * 4 : KR_RESIDUAL * DATA
 //kr let LARGEST = max(max(READ_0, READ_1), max(WRITE_0, WRITE_1))
 //
 // UNROLL is a thread's 16-byte loads from the largest tensor. Its loads from all of them must fit
@@ -134,7 +138,7 @@ template <long long Bytes> struct Stream {
 };
 
 KR_DEVICE void move(const void *read_0, const void *read_1, const void *read_2, const void *read_3,
-                    const void *read_4, void *write_0, void *write_1) {
+                    const void *read_4, void *write_0, void *write_1, void *write_2 = nullptr) {
     Stream<READ_0> a(read_0);
     Stream<READ_1> b(read_1);
     Stream<READ_2> c(read_2);
@@ -147,6 +151,7 @@ KR_DEVICE void move(const void *read_0, const void *read_1, const void *read_2, 
         unsigned bits = a.digest() ^ b.digest() ^ c.digest() ^ d.digest() ^ e.digest();
         Stream<WRITE_0>(write_0).store(tile, bits);
         Stream<WRITE_1>(write_1).store(tile, bits);
+        Stream<WRITE_2>(write_2).store(tile, bits);
         if (bits == 0x9e3779b9) /* any value; the test keeps the compiler from dropping loads */
             *(unsigned char *)(WRITE_0 ? write_0 : write_1) = 0;
         tile += BLOCKS;
@@ -160,7 +165,19 @@ KERNEL(const void *a, const void *b, void *d, const void *bias, const void *weig
        unsigned *) {
     move(a, b, d, bias, weights, d, nullptr);
 }
-#elif IS_REDUCE
+#elif KR_OP == KR_OP_SOFTMAX
+KERNEL(const void *src, void *dst, const void *diff_dst, void *diff_src) {
+    move(KR_BACKWARD ? dst : src, nullptr, diff_dst, nullptr, nullptr, KR_BACKWARD ? diff_src : dst,
+         nullptr);
+}
+#elif KR_OP == KR_OP_NORM
+KERNEL(const void *src, const void *weights, const void *bias, const void *residual,
+       const void *diff_dst, void *dst, void *sum, void *diff_src, void *diff_weights,
+       void *diff_bias) {
+    move(src, weights, diff_dst, bias, residual, KR_BACKWARD ? diff_src : dst, diff_weights,
+         KR_BACKWARD ? diff_bias : sum);
+}
+#elif IS_REDUCE || IS_TOPK
 KERNEL(const void *src, void *dst, void *indices, void *, unsigned *) {
     move(src, nullptr, dst, nullptr, nullptr, dst, indices);
 }

@@ -15,6 +15,7 @@
 #else
 #include "operations/prelu/kernels/prelu_terms.cuh"
 #endif
+#include "operations/shared/kernels/merge.cuh"
 
 typedef kr_if<(KR_TERMS <= 0x7fffffff), unsigned, unsigned long long> Index;
 
@@ -109,34 +110,13 @@ template <int Count, bool Indexed = has_index> struct Scan {
     }
 };
 
-/* Merges over each run of Lanes neighbouring lanes; the whole warp calls it. */
+/* A warp finds the best value first, and then its lowest index in one instruction. */
 template <int Lanes, bool Indexed> KR_DEVICE FoldOf<Indexed> merge_lanes(FoldOf<Indexed> fold) {
     if constexpr (Indexed && Lanes == 32 && sizeof(Index) == 4 && KR_ARCH >= 80) {
         Value best = merge_lanes<Lanes>(FoldOf<false>{fold.value}).value;
         return {best, __reduce_min_sync(0xffffffff, beats(best, fold.value) ? ~0U : fold.index)};
     } else {
-#pragma unroll
-        for (int mask = 1; mask < Lanes; mask *= 2)
-            fold = merge(fold, kr_shuffle_xor(fold, mask));
-        return fold;
-    }
-}
-
-/* The same for several folds and for teams of any size, whose first warp gets the results. The
- * whole block calls it, once. */
-template <int Lanes, int Block, int Count> KR_DEVICE void merge_teams(Fold (&folds)[Count]) {
-    UNROLLED(i, Count)
-        folds[i] = merge_lanes<(Lanes < 32 ? Lanes : 32)>(folds[i]);
-    if constexpr (Lanes > 32) {
-        constexpr int warps = Lanes / 32;
-        __shared__ Fold by_warp[Count][Block / 32];
-        if (threadIdx.x % 32 == 0)
-            UNROLLED(i, Count)
-                by_warp[i][threadIdx.x / 32] = folds[i];
-        __syncthreads();
-        if (__all_sync(0xffffffff, threadIdx.x % Lanes < 32)) /* uniform, as the compiler sees */
-            UNROLLED(i, Count)
-                folds[i] = merge_lanes<warps>(by_warp[i][threadIdx.x / 32 + threadIdx.x % warps]);
+        return merge_by_shuffles<Lanes>(fold);
     }
 }
 

@@ -1,0 +1,200 @@
+/* How a block of BLOCK threads finds the k best of many entries. It collects those that reach a
+ * threshold in shared memory, and puts them in order there. Where too many reach it, a radix
+ * selection raises the threshold first.
+ *
+ * Entries come from a source, which has a method each(least, use). That calls `use` with each of
+ * this thread's entries that is at least `least`, which is never 0.
+ *
+ * The whole block calls every function here. */
+#ifndef KERNRANK_TOPK_SELECT_CUH
+#define KERNRANK_TOPK_SELECT_CUH
+
+#include "operations/topk/kernels/entries.cuh"
+
+/* Up to this many entries are ordered by counting those that beat each, and more by sorting. */
+constexpr int most_counted = 256;
+constexpr int sorted_count = 1 << bits_to_count(KR_K);
+/* A source is narrowed down to a long list, and that to a short one. */
+constexpr int short_count = 2 * KR_K <= most_counted ? most_counted : KR_K;
+constexpr int long_count = 4 * KR_K > 2 * most_counted ? 4 * KR_K : 2 * most_counted;
+constexpr int digit_bits = 8, digits = 1 << digit_bits;
+
+struct Selection {
+    Entry long_list[long_count];
+    Entry short_list[short_count > sorted_count ? short_count : sorted_count];
+    alignas(16) unsigned histogram[digits];
+    unsigned count;
+};
+
+/* Entries in memory, as a source. */
+struct List {
+    const Entry *entries;
+    unsigned count;
+
+    template <class Use> __device__ __forceinline__ void each(Entry least, Use use) const {
+        for (unsigned i = threadIdx.x; i < count; i += BLOCK)
+            if (entries[i] >= least)
+                use(entries[i]);
+    }
+};
+
+/* A threshold that k entries reach, if there are as many, from the key of each thread's best. Each
+ * warp finds one that its share of k reach. With few threads it is 1, which all reach. */
+KR_DEVICE Entry threshold_from(unsigned key) {
+    constexpr int warps = BLOCK / 32, share = (KR_K + warps - 1) / warps;
+    if constexpr (share > 24) {
+        return 1;
+    } else {
+        unsigned own = (key & ~31U) | threadIdx.x % 32, reached = 0; /* no two lanes are equal */
+#pragma unroll 4
+        for (int i = 0; i < share; i++) {
+            reached = merge_lanes<32>(Largest<unsigned>{own}).value;
+            own = own == reached ? 0 : own;
+        }
+        unsigned lowest = ~merge_for_all<BLOCK, BLOCK>(Largest<unsigned>{~reached}).value;
+        return max(entry_of(lowest & ~31U), (Entry)1);
+    }
+}
+
+/* The digit of the k-th best entry, with the number of entries that have it or a higher one. */
+struct Boundary {
+    unsigned digit, above, within;
+};
+
+/* `above` entries, fewer than k, lie above all of the histogram. Each warp works it out. */
+KR_DEVICE Boundary boundary_in(const unsigned (&histogram)[digits], unsigned above) {
+    constexpr int per_lane = digits / 32;
+    unsigned lane = threadIdx.x % 32, first = digits - per_lane * (lane + 1), own = 0;
+    auto counts = *(const kr_vector<unsigned, per_lane> *)&histogram[first];
+    for (unsigned count : counts.at)
+        own += count;
+    unsigned through = own;
+#pragma unroll
+    for (int distance = 1; distance < 32; distance *= 2) {
+        unsigned before = __shfl_up_sync(0xffffffff, through, distance);
+        through += lane >= distance ? before : 0;
+    }
+    Boundary found = {};
+    unsigned passed = above + through - own;
+    UNROLLED(i, per_lane) {
+        unsigned count = counts.at[per_lane - 1 - i];
+        if (passed < KR_K)
+            found = {first + per_lane - 1 - i, passed, count};
+        passed += count;
+    }
+    int holder = __ffs(__ballot_sync(0xffffffff, passed >= KR_K)) - 1;
+    return {__shfl_sync(0xffffffff, found.digit, holder),
+            __shfl_sync(0xffffffff, found.above, holder),
+            __shfl_sync(0xffffffff, found.within, holder)};
+}
+
+/* From a threshold that more than `most` entries reach, one that from k to `most` reach. */
+template <class Source>
+KR_DEVICE Entry raised(Source &source, Entry least, unsigned most, Selection &selection) {
+    Entry start = 0; /* the k-th best entry differs from this only in its `open` lowest bits */
+    unsigned above = 0;
+#pragma unroll 1
+    for (int open = entry_bits; open > 0;) {
+        Entry span = ~(Entry)0 >> (8 * sizeof(Entry) - open);
+        open = max(open - digit_bits, 0);
+        __syncthreads();
+        for (unsigned digit = threadIdx.x; digit < digits; digit += BLOCK)
+            selection.histogram[digit] = 0;
+        __syncthreads();
+        source.each(least, [&](Entry entry) {
+            if (entry - start <= span)
+                atomicAdd(&selection.histogram[(entry - start) >> open], 1);
+        });
+        __syncthreads();
+        Boundary boundary = boundary_in(selection.histogram, above);
+        start += (Entry)boundary.digit << open;
+        least = max(least, start);
+        above = boundary.above;
+        if (above + boundary.within <= most)
+            break;
+    }
+    return least;
+}
+
+/* Copies at most `room` entries, in no order: all that reach `least`, or else at least the best k.
+ * With `overflows`, it is known that too many reach it. */
+template <class Source>
+KR_DEVICE List collect(Source &source, Entry least, bool overflows, Entry *list,
+                       unsigned room, Selection &selection) {
+#pragma unroll 1
+    for (;; overflows = true) {
+        if (overflows)
+            least = raised(source, least, room, selection);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            selection.count = 0;
+        __syncthreads();
+        source.each(least, [&](Entry entry) {
+            unsigned at = atomicAdd(&selection.count, 1);
+            if (at < room)
+                list[at] = entry;
+        });
+        __syncthreads();
+        if (overflows || selection.count <= room)
+            return {list, min(selection.count, room)};
+    }
+}
+
+/* A few neighbouring threads share the counting for each entry. */
+template <class Emit> KR_DEVICE void emit_by_counting(List list, Emit emit) {
+    constexpr int spare = BLOCK / (2 * sorted_count);
+    constexpr int helpers = spare < 1 ? 1 : spare < 8 ? spare : 8;
+    for (unsigned first = threadIdx.x / 32 * (32 / helpers); first < list.count;
+         first += BLOCK / helpers) {
+        unsigned at = first + threadIdx.x % 32 / helpers, place = 0;
+        Entry own = at < list.count ? list.entries[at] : 0;
+#pragma unroll 4
+        for (unsigned other = threadIdx.x % helpers; other < list.count; other += helpers)
+            place += list.entries[other] > own;
+#pragma unroll
+        for (int mask = 1; mask < helpers; mask *= 2)
+            place += __shfl_xor_sync(0xffffffff, place, mask);
+        if (own && place < KR_K && threadIdx.x % helpers == 0)
+            emit(place, own);
+    }
+}
+
+/* A bitonic sort of the list's first `count` entries, the best first. */
+KR_DEVICE void sort(Entry *list, unsigned count) {
+    for (unsigned at = count + threadIdx.x; at < sorted_count; at += BLOCK)
+        list[at] = 0;
+    for (unsigned run = 2; run <= sorted_count; run *= 2)
+        for (unsigned distance = run / 2; distance > 0; distance /= 2) {
+            __syncthreads();
+            for (unsigned pair = threadIdx.x; pair < sorted_count / 2; pair += BLOCK) {
+                unsigned low = 2 * pair - (pair & (distance - 1)), high = low + distance;
+                Entry a = list[low], b = list[high];
+                if ((a < b) == !(low & run))
+                    list[low] = b, list[high] = a;
+            }
+        }
+    __syncthreads();
+}
+
+/* Calls emit(place, entry) in some thread for each of the k places, with 0 where the source has too
+ * few entries. Unless Ordered, the places need not be in the order of the entries. k entries must
+ * reach `least`, or else all. */
+template <bool Ordered, class Source, class Emit>
+KR_DEVICE void select_best(Source &source, Entry least, Emit emit) {
+    __shared__ Selection selection;
+    List list = collect(source, least, false, selection.long_list, long_count, selection);
+    if (list.count > short_count)
+        list = collect(list, least, true, selection.short_list, short_count, selection);
+    if constexpr (short_count <= most_counted) {
+        emit_by_counting(list, emit);
+    } else {
+        if (Ordered) /* either list has room for that */
+            sort((Entry *)list.entries, list.count);
+        for (unsigned place = threadIdx.x; place < list.count; place += BLOCK)
+            emit(place, list.entries[place]);
+    }
+    for (unsigned place = list.count + threadIdx.x; place < KR_K; place += BLOCK)
+        emit(place, 0);
+}
+
+#endif
