@@ -111,8 +111,9 @@ template <class Type, int Count> KR_DEVICE float largest_of(const Packed<Type, C
 /* Makes the compiler widen the elements again at their next use. It would otherwise keep the
  * widened ones from the last, in twice the registers. */
 template <class Type, int Count> KR_DEVICE void keep_packed(Packed<Type, Count> &packed) {
-    UNROLLED(i, packed.word_count)
-        asm volatile("" : "+r"(packed.words[i]));
+    if constexpr (sizeof(Type) < 4 && Count > 1)
+        UNROLLED(i, packed.word_count)
+            ptx_obscure(packed.words[i]);
 }
 
 #endif

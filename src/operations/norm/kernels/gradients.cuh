@@ -36,8 +36,8 @@ KR_DEVICE void finish_gradients(const Operands &operands, GradientSums sums) {
             long long group = first + i * Readers;
             terms[i] = group < sums.groups ? sums.of(blockIdx.y, group)[column] : 0;
         }
-        for (float term : terms)
-            sum += term;
+        UNROLLED(i, at_once)
+            sum += terms[i];
     }
     by_reader[reader][within] = sum;
     __syncthreads();

@@ -203,8 +203,10 @@ struct Columns {
         Center center = empty_center();
         FOR_EACH_PART(center = merge(center, center_of(pieces[part], places[part].present)));
         FOR_EACH_PART({
-            keep_packed(pieces[part]);
-            keep_packed(weights[part]);
+            if (has_center)
+                keep_packed(pieces[part]);
+            if (KR_BACKWARD)
+                keep_packed(weights[part]);
             sums = merge(sums, sums_of(pieces[part], weights[part], center, places[part].present));
         });
         return {sums, center};
@@ -254,7 +256,7 @@ KR_DEVICE Summary merge_splits(const Summary *splits, unsigned turn) {
 
 #if MERGES_APART
 /* Leaves each row's summary in the place of its first split's. */
-extern "C" __global__ void __launch_bounds__(BLOCK) held_merge(PARAMETERS) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) held_merge(PARAMETERS) {
     Summary *splits = (Summary *)workspace + (long long)blockIdx.x * SPLITS;
     kr_allow_next_launch();
     kr_wait_for_previous_launch();
@@ -292,6 +294,7 @@ KR_DEVICE void deliver_gradients(GradientSums sums, unsigned group, Parts<Place>
         if (TEAMS == 1)
             continue;
         __syncthreads();
+#pragma unroll 2
         for (Column column = threadIdx.x; column < columns; column += BLOCK) {
             float sum = 0;
 #pragma unroll 8
@@ -312,7 +315,7 @@ extern "C" __global__ void __launch_bounds__(256) held_gradients(PARAMETERS) {
 extern "C" __global__ void __launch_bounds__(BLOCK, SM_BLOCKS) held(PARAMETERS) {
     const Operands operands = OPERANDS;
     const unsigned group = blockIdx.x / SPLITS, split = blockIdx.x % SPLITS;
-    const unsigned team = threadIdx.x / LANES;
+    const unsigned team = TEAMS == 1 ? 0 : threadIdx.x / LANES;
     const long long step = (long long)sizes.groups * TEAMS;
     long long first = (long long)group * TEAMS; /* the row of the block's first team */
     Columns columns(operands, first + team, split);

@@ -52,11 +52,15 @@ template <int Count> struct Place {
 KR_DEVICE Parts<Place> places_of(long long start, Column thread, Column columns) {
     Column head = SHIFTS ? min((Column)(-start & (VEC - 1)), columns) : 0;
     Column body = (columns - head) & -VEC;
+    /* If the compiler knows this one's bits, it gives each piece an address of its own. */
+    Column first = head + thread * VEC;
+    if constexpr (sizeof first == 4)
+        asm("" : "+r"(*(int *)&first));
     Parts<Place> places;
     UNROLLED(i, UNROLL) {
-        Column within = ((Column)i * ROW_THREADS + thread) * VEC;
+        Column ahead = (Column)i * ROW_THREADS * VEC;
         bool all_exist = (i + 1LL) * ROW_THREADS * VEC + SHIFTS * VEC <= columns;
-        places.pieces[i] = {head + within, all_exist || within < body};
+        places.pieces[i] = {first + ahead, all_exist || thread * VEC < body - ahead};
     }
     UNROLLED(i, EDGES) {
         Column edge = (Column)i * ROW_THREADS + thread, column = edge < head ? edge : edge + body;

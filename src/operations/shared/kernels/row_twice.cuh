@@ -30,11 +30,12 @@ template <int Lanes> KR_DEVICE Summary summarise_share(const Operands &operands,
         Summary summary = empty_summary();
         UNROLLED(i, most)
             elements[i] = load_element(operands, row, first + i * Lanes);
-        for (const Element &e : elements)
-            summary.center = merge(summary.center, center_of(e.piece, e.present));
-        for (const Element &e : elements)
-            summary.sums =
-                merge(summary.sums, sums_of(e.piece, e.weights, summary.center, e.present));
+        UNROLLED(i, most)
+            summary.center =
+                merge(summary.center, center_of(elements[i].piece, elements[i].present));
+        UNROLLED(i, most)
+            summary.sums = merge(summary.sums, sums_of(elements[i].piece, elements[i].weights,
+                                                       summary.center, elements[i].present));
         total = merge(total, summary);
     }
     return total;

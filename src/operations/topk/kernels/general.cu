@@ -27,7 +27,7 @@ struct Elements {
     }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK) general(PARAMETERS) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) general(PARAMETERS) {
     for (long long number = blockIdx.x; number < sizes.rows; number += gridDim.x) {
         Row row = ROW(number);
         Elements elements = {row.src, (unsigned)sizes.columns};

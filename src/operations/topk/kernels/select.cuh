@@ -66,8 +66,8 @@ KR_DEVICE Boundary boundary_in(const unsigned (&histogram)[digits], unsigned abo
     constexpr int per_lane = digits / 32;
     unsigned lane = threadIdx.x % 32, first = digits - per_lane * (lane + 1), own = 0;
     auto counts = *(const kr_vector<unsigned, per_lane> *)&histogram[first];
-    for (unsigned count : counts.at)
-        own += count;
+    UNROLLED(i, per_lane)
+        own += counts.at[i];
     unsigned through = own;
 #pragma unroll
     for (int distance = 1; distance < 32; distance *= 2) {
@@ -116,28 +116,21 @@ KR_DEVICE Entry raised(Source &source, Entry least, unsigned most, Selection &se
     return least;
 }
 
-/* Copies at most `room` entries, in no order: all that reach `least`, or else at least the best k.
- * With `overflows`, it is known that too many reach it. */
+/* Copies the entries that reach `least`, in no order. The count includes those without room. */
 template <class Source>
-KR_DEVICE List collect(Source &source, Entry least, bool overflows, Entry *list,
-                       unsigned room, Selection &selection) {
-#pragma unroll 1
-    for (;; overflows = true) {
-        if (overflows)
-            least = raised(source, least, room, selection);
-        __syncthreads();
-        if (threadIdx.x == 0)
-            selection.count = 0;
-        __syncthreads();
-        source.each(least, [&](Entry entry) {
-            unsigned at = atomicAdd(&selection.count, 1);
-            if (at < room)
-                list[at] = entry;
-        });
-        __syncthreads();
-        if (overflows || selection.count <= room)
-            return {list, min(selection.count, room)};
-    }
+KR_DEVICE List collect(Source &source, Entry least, Entry *list, unsigned room,
+                       Selection &selection) {
+    __syncthreads();
+    if (threadIdx.x == 0)
+        selection.count = 0;
+    __syncthreads();
+    source.each(least, [&](Entry entry) {
+        unsigned at = atomicAdd(&selection.count, 1);
+        if (at < room)
+            list[at] = entry;
+    });
+    __syncthreads();
+    return {list, selection.count};
 }
 
 /* A few neighbouring threads share the counting for each entry. */
@@ -182,9 +175,15 @@ KR_DEVICE void sort(Entry *list, unsigned count) {
 template <bool Ordered, class Source, class Emit>
 KR_DEVICE void select_best(Source &source, Entry least, Emit emit) {
     __shared__ Selection selection;
-    List list = collect(source, least, false, selection.long_list, long_count, selection);
-    if (list.count > short_count)
-        list = collect(list, least, true, selection.short_list, short_count, selection);
+    List list = collect(source, least, selection.long_list, long_count, selection);
+    if (__builtin_expect(list.count > long_count, false)) {
+        least = raised(source, least, long_count, selection);
+        list = collect(source, least, selection.long_list, long_count, selection);
+    }
+    if (list.count > short_count) {
+        least = raised(list, least, short_count, selection);
+        list = collect(list, least, selection.short_list, short_count, selection);
+    }
     if constexpr (short_count <= most_counted) {
         emit_by_counting(list, emit);
     } else {

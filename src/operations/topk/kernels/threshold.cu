@@ -91,15 +91,20 @@ template <int Count> using Piece = Packed<kr_src_t, Count>;
 
 /* Most pieces and elements fail a comparison of floats, which NaN on either side passes. */
 template <int Count, class Use>
-KR_DEVICE void each_in(Piece<Count> &piece, Place<Count> place, Entry least, Use use) {
+KR_DEVICE void each_in(Piece<Count> &piece, Place<Count> &place, Entry least, Use use) {
     float bar = value_in(least);
-    keep_packed(piece);
+    /* Whatever the compiler kept of each element from pass to pass would not fit in registers. */
+    UNROLLED(i, piece.word_count)
+        ptx_obscure(piece.words[i]);
+    unsigned column = place.column;
+    ptx_obscure(column);
+    place.column = column;
     if (!place.present || largest_of(piece) < bar)
         return;
     UNROLLED(i, Count) {
         float value = kr_widen(piece[i]);
-        if (!(value < bar) && entry_of(value, place.column + i) >= least)
-            use(entry_of(value, place.column + i));
+        if (!(value < bar) && entry_of(value, column + i) >= least)
+            use(entry_of(value, column + i));
     }
 }
 
@@ -177,14 +182,14 @@ struct Winners {
             UNROLLED(i, at_once)
                 entries[i] =
                     first + i * BLOCK + own < WINNERS ? slots[first + i * BLOCK + threadIdx.x] : 0;
-            for (Entry entry : entries)
-                if (entry >= least)
-                    use(entry);
+            UNROLLED(i, at_once)
+                if (entries[i] >= least)
+                    use(entries[i]);
         }
     }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK) threshold_merge(PARAMETERS) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) threshold_merge(PARAMETERS) {
     Winners winners = {(const Entry *)workspace + (long long)blockIdx.x * PITCH};
     Entry best = 0;
     kr_wait_for_previous_launch();
