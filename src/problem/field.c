@@ -86,6 +86,27 @@ static bool parse_shape(const struct field *field, const char *text, struct shap
     return ok;
 }
 
+static unsigned axis_bit(int axis) {
+    return 1U << (axis < 0 ? 2 * MAX_RANK + axis : axis);
+}
+
+bool axes_resolve(const char *key, int rank, unsigned *axes, struct error *error) {
+    unsigned resolved = *axes == AXES_ALL ? (1U << rank) - 1 : 0;
+    for (int axis = -MAX_RANK; *axes != AXES_ALL && axis < MAX_RANK; axis++) {
+        if (!(*axes & axis_bit(axis)))
+            continue;
+        if (axis < -rank || axis >= rank)
+            return error_in_field(error, key,
+                                  "axis %d is out of range; this shape has axes %d to %d", axis,
+                                  axis < 0 ? -rank : 0, axis < 0 ? -1 : rank - 1);
+        if (axis >= 0 && resolved >> axis & 1)
+            return error_in_field(error, key, "axis %d is repeated as %d", axis, axis - rank);
+        resolved |= 1U << (axis < 0 ? rank + axis : axis);
+    }
+    *axes = resolved;
+    return true;
+}
+
 static bool parse_axes(const struct field *field, const char *text, unsigned *axes,
                        struct error *error) {
     *axes = strcasecmp(text, "all") == 0 ? AXES_ALL : 0;
@@ -98,12 +119,13 @@ static bool parse_axes(const struct field *field, const char *text, unsigned *ax
         if (!text_to_integer(numbers.items[i], &axis))
             return error_in_field(error, field->key, "\"%.60s\" is not a list such as 0+2, or all",
                                   text);
-        if (axis < 0 || axis >= MAX_RANK)
+        if (axis < -MAX_RANK || axis >= MAX_RANK)
             return error_in_field(error, field->key,
-                                  "axis %" PRId64 " is out of range; axes count from 0", axis);
-        if (*axes >> axis & 1)
+                                  "axis %" PRId64 " is out of range; a shape has at most %d axes",
+                                  axis, MAX_RANK);
+        if (*axes & axis_bit((int)axis))
             return error_in_field(error, field->key, "axis %" PRId64 " is repeated", axis);
-        *axes |= 1U << axis;
+        *axes |= axis_bit((int)axis);
     }
     return true;
 }
@@ -156,9 +178,10 @@ static void format_axes(unsigned axes, struct strbuf *out) {
         strbuf_add(out, "all");
         return;
     }
-    for (int axis = 0; axis < MAX_RANK; axis++)
-        if (axes >> axis & 1)
-            strbuf_printf(out, "%s%d", axes & ((1U << axis) - 1) ? "+" : "", axis);
+    for (int bit = 0; bit < 2 * MAX_RANK; bit++)
+        if (axes >> bit & 1)
+            strbuf_printf(out, "%s%d", axes & ((1U << bit) - 1) ? "+" : "",
+                          bit < MAX_RANK ? bit : bit - 2 * MAX_RANK);
 }
 
 void field_format(const struct field *field, const void *owner, struct strbuf *out) {

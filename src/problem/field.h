@@ -11,7 +11,7 @@ enum field_kind {
     FIELD_REAL,    /* double */
     FIELD_CHOICE,  /* int */
     FIELD_SHAPE,   /* struct shape */
-    FIELD_AXES,    /* unsigned, a bit for each axis */
+    FIELD_AXES,    /* unsigned, a bit for each axis; see axes_resolve */
     FIELD_TEXT,    /* char[size] */
 };
 
@@ -67,6 +67,10 @@ struct field_text field_text(const struct field *field, const void *owner);
 /* Appends " key=value", quoted if the value needs it. */
 void field_add_word(struct strbuf *line, const char *key, const char *value);
 void field_add_value(struct strbuf *line, const char *value); /* the value alone */
+
+/* Turns the axes as they were given, with "all" and those that count from the end, into bit i for
+ * axis i of a shape of that rank. `key` names the field in an error. */
+bool axes_resolve(const char *key, int rank, unsigned *axes, struct error *error);
 
 const char *choice_name(const struct choice *choices, int value);
 void shape_format(const struct shape *shape, struct strbuf *out);

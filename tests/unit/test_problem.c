@@ -19,6 +19,7 @@ TEST(sweeps_give_their_values_in_order) {
         {"reduce shape=8,16x32", "shape", "8x32 16x32"},
         {"reduce shape=2..8:x2x3,4", "shape", "2x3 2x4 4x3 4x4 8x3 8x4"},
         {"reduce shape=2x3x4 axes=2+0,all,1", "axes", "0+2 0+1+2 1"},
+        {"reduce shape=2x3x4 axes=-1,0+-2,-1+-3", "axes", "2 0+1 0+2"},
         {"gemm m=1 n=1 k=1 name=a,b..c", "name", "a,b..c"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -71,7 +72,14 @@ TEST(bad_input_names_the_field_and_the_cause) {
         {"reduce shape=4000000000x4000000000x4000000000", "shape", "overflows"},
         {"reduce shape=1x1x1x1x1x1x1x1x1", "shape", "limit of 8"},
         {"reduce shape=4x4 axes=2", "axes", "axis 2 is out of range"},
-        {"reduce shape=4x4 axes=-1", "axes", "out of range"},
+        {"reduce shape=4x4 axes=-3", "axes", "axis -3 is out of range"},
+        {"reduce shape=4x4 axes=-9", "axes", "out of range"},
+        {"reduce shape=4x4 axes=1+-1", "axes", "axis 1 is repeated as -1"},
+        {"topk shape=4x4 k=5", "k", "a row has only 4"},
+        {"topk shape=4x4000 k=1025", "k", "1024"},
+        {"topk shape=2147483648 k=1", "shape", "fewer than 2^31"},
+        {"norm shape=4x4 eps=-1e-5", "eps", "0"},
+        {"softmax shape=16777216x16777216", "shape", "overflows"},
         {"reduce shape=4x4 axes=1+1", "axes", "repeated"},
         {"reduce shape=4x4 strides=2x1", "strides", "overlap"},
         {"reduce shape=4x4 indices=yes", "indices", "only min, max and amax"},

@@ -121,7 +121,12 @@ unsigned form_reduced_axes(const struct state *state, struct slot slot) {
         return 0;
     bool single = field_parse(field, draft_text(&state->form, field), &parsed, &ignored);
     const struct problem *problem = single ? &parsed : &document_entry(&state->document)->problem;
-    return *(const unsigned *)(const void *)((const char *)problem + field->offset);
+    unsigned axes = *(const unsigned *)(const void *)((const char *)problem + field->offset);
+    int rank = 0;
+    while (rank < MAX_RANK && size_start(draft_text(&state->form, slot.field), rank))
+        rank++;
+    axes_resolve(field->key, rank, &axes, &ignored); /* the form shows that error itself */
+    return axes;
 }
 
 bool form_is_refused(const struct state *state) {

@@ -60,7 +60,7 @@ static const struct field fields[] = {
     {"func", FIELD_CHOICE, AT(func), "sum", "what to compute", .choices = funcs, .main = true},
     {"shape", FIELD_SHAPE, AT(shape), NULL, "sizes of the source, such as 64x1024", .least = 1,
      .extent = true, .main = true},
-    {"axes", FIELD_AXES, AT(axes), "all", "axes to reduce, such as 0+2, or all", .main = true},
+    {"axes", FIELD_AXES, AT(axes), "all", "axes to reduce, such as 0+2 or -1, or all", .main = true},
     {"dtype", FIELD_CHOICE, AT(dtype), "f32", "type of the source", .choices = dtypes,
      .main = true},
     {"acc", FIELD_CHOICE, AT(acc), "auto", "type of the accumulator", .choices = accumulators},
@@ -122,11 +122,8 @@ static bool complete_layout(struct reduce *r, struct error *error) {
     if (elements > MAX_ELEMENTS)
         return error_in_field(error, "shape",
                               "the product of the sizes overflows the limit of 2^46 elements");
-    if (r->axes == AXES_ALL)
-        r->axes = (1U << r->shape.rank) - 1;
-    if (r->axes >> r->shape.rank)
-        return error_in_field(error, "axes", "axis %d is out of range; this shape has axes 0 to %d",
-                              31 - __builtin_clz(r->axes), r->shape.rank - 1);
+    if (!axes_resolve("axes", r->shape.rank, &r->axes, error))
+        return false;
     if (!r->strides.rank)
         r->strides = dense_strides(r, 0);
     if (r->strides.rank != r->shape.rank)
