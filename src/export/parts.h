@@ -57,7 +57,7 @@ void gemm_part_finish(struct template *template);
 bool gemm_part_span(const struct span *span, struct runtime_span *out, struct error *error);
 
 bool shaped_part_serves(const struct operation *operation);
-/* For a reduction or PReLU. `kinds` holds the names given so far, with their numbers. */
+/* For any operation but gemm. `kinds` holds the names given so far, with their numbers. */
 void shaped_part_add_point(struct template *template, struct strmap *kinds,
                            const struct header_point *point, struct runtime_recipe *recipe);
 bool shaped_part_span(struct template *template, struct strmap *kinds, const struct span *span,

@@ -3,7 +3,24 @@
 #include "export/source.h"
 #include "export/spans.h"
 #include "operations/prelu/prelu.h"
-#include "operations/reduce/reduce.h"
+
+/* In the order of the template's enum tuned_entry_point. */
+static const struct entry_point {
+    const char *operation;
+    bool is_backward;
+} entry_points[] = {
+    {"reduce"}, {"prelu"}, {"prelu", true}, {"softmax"}, {"softmax", true},
+    {"norm"},   {"norm", true}, {"topk"},
+};
+
+/* Its number, or -1. */
+static int entry_point_of(const struct operation *operation, bool is_backward) {
+    for (int i = 0; i < (int)COUNT_OF(entry_points); i++)
+        if (strcmp(entry_points[i].operation, operation->name) == 0 &&
+            entry_points[i].is_backward == is_backward)
+            return i;
+    return -1;
+}
 
 /* Weights have the size of the shape on an axis, or 1. */
 static void add_sharing(const struct shape *weights, struct strbuf *value) {
@@ -34,7 +51,7 @@ static char *kind_name(const struct template *template, const struct problem *pr
 }
 
 bool shaped_part_serves(const struct operation *operation) {
-    return operation == &reduce_operation || operation == &prelu_operation;
+    return entry_point_of(operation, false) >= 0;
 }
 
 static size_t kind_of(struct template *template, struct strmap *kinds,
@@ -48,12 +65,11 @@ static size_t kind_of(struct template *template, struct strmap *kinds,
 
 /* `kind` points to the number that kind_of gave for the problem. */
 static struct runtime_problem describe(const struct problem *problem, void *kind) {
-    bool reduces = problem->operation == &reduce_operation;
-    const struct shape *shape = reduces ? &reduce_of(problem)->shape : &prelu_of(problem)->shape;
-    enum { CALL_REDUCE, CALL_FORWARD, CALL_BACKWARD }; /* as the template numbers them */
-    int call = reduces                                          ? CALL_REDUCE
-               : prelu_of(problem)->direction == PRELU_BACKWARD ? CALL_BACKWARD
-                                                                : CALL_FORWARD;
+    struct error none;
+    const struct field *direction = field_find(problem->operation->fields, "dir", &none);
+    const struct shape *shape = problem_shape(problem);
+    int call = entry_point_of(problem->operation,
+                              direction && strcmp(field_text(direction, problem).text, "bwd") == 0);
     const size_t *number = kind;
     struct runtime_problem described = {{(int64_t)*number, call, shape->rank}};
     memcpy(&described.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);

@@ -157,6 +157,23 @@ static enum tuned_route run(struct tuned_context *context) {
         return tuned_prelu(context, PRELU_KIND, 2, (const int64_t[]){shape[0], NUMBER("prelu", 0)},
                            PLACE(1), PLACE(2), PLACE(3), NULL);
 #endif
+#ifdef ROW_KINDS
+    enum tuned_kind kind = (enum tuned_kind)NUMBER("kind", 0);
+    switch (NUMBER("entry", 0)) {
+    case 1:
+        return tuned_softmax(context, kind, 2, shape, PLACE(1), PLACE(2), NULL);
+    case 2:
+        return tuned_softmax_backward(context, kind, 2, shape, PLACE(1), PLACE(2), PLACE(3), NULL);
+    case 3:
+        return tuned_norm(context, kind, 2, shape, PLACE(1), PLACE(2), PLACE(3), PLACE(4), PLACE(5),
+                          PLACE(6), NULL);
+    case 4:
+        return tuned_norm_backward(context, kind, 2, shape, PLACE(1), PLACE(2), PLACE(3), PLACE(4),
+                                   PLACE(5), PLACE(6), PLACE(7), NULL);
+    case 5:
+        return tuned_topk(context, kind, 2, shape, PLACE(1), PLACE(2), PLACE(3), NULL);
+    }
+#endif
     if (shape[0])
         return tuned_reduce(context, TUNED_REDUCE_SUM_AXES_1_F32, 2, shape, PLACE(1), PLACE(2),
                             NULL, NULL);

@@ -5,9 +5,9 @@
  *     struct tuned_context context;
  *     const char *trouble = tuned_open(&context);
  *
- * opens a context for tuned_gemm, tuned_reduce, tuned_prelu and tuned_prelu_backward, of which the
- * file has those that were ranked. Each returns an enum tuned_route, and must be checked: a miss
- * has run nothing. tuned_close frees the context.
+ * opens a context for tuned_gemm and for the other operations' functions, such as tuned_reduce and
+ * tuned_softmax, of which the file has those that were ranked. Each returns an enum tuned_route,
+ * and must be checked: a miss has run nothing. tuned_close frees the context.
  *
  * Winners that are CUDA kernels stand at the end. Compile them once and link the object:
  *

@@ -1,10 +1,19 @@
-/* ---- Reductions and PReLU ---- */
+/* ---- Reductions, PReLU, softmax, norms and top-k ---- */
 
 /* A kind is all of a problem but its shape. In weights, N stands for the size in the shape. */
 enum tuned_kind {
 @kinds@};
 
-enum tuned_entry_point { TUNED_CALL_REDUCE, TUNED_CALL_FORWARD, TUNED_CALL_BACKWARD };
+enum tuned_entry_point {
+    TUNED_CALL_REDUCE,
+    TUNED_CALL_FORWARD,
+    TUNED_CALL_BACKWARD,
+    TUNED_CALL_SOFTMAX,
+    TUNED_CALL_SOFTMAX_BACKWARD,
+    TUNED_CALL_NORM,
+    TUNED_CALL_NORM_BACKWARD,
+    TUNED_CALL_TOPK
+};
 
 /* To the runtime, the sizes of such a problem are its kind, its call, its rank and its shape. */
 TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
@@ -60,4 +69,50 @@ TUNED_FUNCTION enum tuned_route tuned_prelu_backward(struct tuned_context *conte
     const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src,  weights,  diff_dst,
                                                         NULL, diff_src, diff_weights};
     return tuned_run_shaped(context, TUNED_CALL_BACKWARD, kind, rank, shape, operands, stream);
+}
+
+TUNED_FUNCTION enum tuned_route tuned_softmax(struct tuned_context *context, enum tuned_kind kind,
+                                              int rank, const int64_t *shape, const void *src,
+                                              void *dst, cudaStream_t stream) {
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, dst};
+    return tuned_run_shaped(context, TUNED_CALL_SOFTMAX, kind, rank, shape, operands, stream);
+}
+
+/* dst is the result of the forward pass. */
+TUNED_FUNCTION enum tuned_route tuned_softmax_backward(struct tuned_context *context,
+                                                       enum tuned_kind kind, int rank,
+                                                       const int64_t *shape, const void *dst,
+                                                       const void *diff_dst, void *diff_src,
+                                                       cudaStream_t stream) {
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {NULL, dst, diff_dst, diff_src};
+    return tuned_run_shaped(context, TUNED_CALL_SOFTMAX_BACKWARD, kind, rank, shape, operands,
+                            stream);
+}
+
+TUNED_FUNCTION enum tuned_route tuned_norm(struct tuned_context *context, enum tuned_kind kind,
+                                           int rank, const int64_t *shape, const void *src,
+                                           const void *weights, const void *bias,
+                                           const void *residual, void *dst, void *sum,
+                                           cudaStream_t stream) {
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src,  weights, bias, residual,
+                                                        NULL, dst,     sum};
+    return tuned_run_shaped(context, TUNED_CALL_NORM, kind, rank, shape, operands, stream);
+}
+
+/* With a residual, src is the forward pass's sum, and residual is the gradient of that sum. */
+TUNED_FUNCTION enum tuned_route
+tuned_norm_backward(struct tuned_context *context, enum tuned_kind kind, int rank,
+                    const int64_t *shape, const void *src, const void *weights,
+                    const void *residual, const void *diff_dst, void *diff_src, void *diff_weights,
+                    void *diff_bias, cudaStream_t stream) {
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {
+        src, weights, NULL, residual, diff_dst, NULL, NULL, diff_src, diff_weights, diff_bias};
+    return tuned_run_shaped(context, TUNED_CALL_NORM_BACKWARD, kind, rank, shape, operands, stream);
+}
+
+TUNED_FUNCTION enum tuned_route tuned_topk(struct tuned_context *context, enum tuned_kind kind,
+                                           int rank, const int64_t *shape, const void *src,
+                                           void *dst, void *indices, cudaStream_t stream) {
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, dst, indices};
+    return tuned_run_shaped(context, TUNED_CALL_TOPK, kind, rank, shape, operands, stream);
 }
