@@ -109,11 +109,12 @@ template <class Type, int Count> KR_DEVICE float largest_of(const Packed<Type, C
 }
 
 /* Makes the compiler widen the elements again at their next use. It would otherwise keep the
- * widened ones from the last, in twice the registers. */
+ * widened ones from the last, in twice the registers. It sees through anything but the addition of
+ * a zero that it cannot know, for which the grid must have no z. */
 template <class Type, int Count> KR_DEVICE void keep_packed(Packed<Type, Count> &packed) {
     if constexpr (sizeof(Type) < 4 && Count > 1)
         UNROLLED(i, packed.word_count)
-            ptx_obscure(packed.words[i]);
+            asm volatile("add.u32 %0, %0, %1;" : "+r"(packed.words[i]) : "r"(blockIdx.z));
 }
 
 #endif

@@ -166,12 +166,6 @@ KR_DEVICE float ptx_reciprocal(float x) {
     return x;
 }
 
-/* Keeps the compiler from reusing what it has computed from the word. It sees through anything but
- * the addition of a zero that it cannot know, so the grid must have no z. */
-KR_DEVICE void ptx_obscure(unsigned &word) {
-    asm volatile("add.u32 %0, %0, %1;" : "+r"(word) : "r"(blockIdx.z));
-}
-
 KR_DEVICE void ptx_prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

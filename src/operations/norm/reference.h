@@ -110,8 +110,8 @@ PORTABLE struct fold norm_fold(const struct norm_maths *n, const struct source *
     bool down = stretch.pass == NORM_PASS_COLUMNS;
     int64_t terms = down ? n->rows : stretch.pass == NORM_PASS_ELEMENTS ? 0 : n->columns;
     for (int64_t i = stretch.first; i < terms; i += stretch.step) {
-        struct fold term = norm_term(n, in, stretch.pass, down ? i : stretch.element,
-                                     down ? stretch.element : i);
+        struct fold term =
+            norm_term(n, in, stretch.pass, down ? i : stretch.element, down ? stretch.element : i);
         norm_merge(n, &fold, &term);
     }
     return fold;

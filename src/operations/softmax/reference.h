@@ -75,10 +75,9 @@ PORTABLE struct expected softmax_gradient(const struct softmax_maths *s, const s
     double y = source_at(&in[SOFTMAX_DST], at), dy = source_at(&in[SOFTMAX_DIFF_DST], at);
     double sum = source_at(&in[SOFTMAX_SUMS], at / s->columns);
     double scale = source_at(&in[SOFTMAX_SUM_SCALES], at / s->columns);
-    struct expected diff_src = {SOFTMAX_DIFF_SRC, at,
-                                s->is_log ? dy - exp(y) * sum : y * (dy - sum),
-                                s->is_log ? fabs(dy) + softmax_exp_scale(y) * scale
-                                          : fabs(y) * (fabs(dy) + scale)};
+    struct expected diff_src = {
+        SOFTMAX_DIFF_SRC, at, s->is_log ? dy - exp(y) * sum : y * (dy - sum),
+        s->is_log ? fabs(dy) + softmax_exp_scale(y) * scale : fabs(y) * (fabs(dy) + scale)};
     return diff_src;
 }
 

@@ -31,7 +31,8 @@ static struct tensor probabilities(const struct softmax *s, enum data_kind data)
     double columns = (double)last_axis_columns(&s->shape);
     struct fill fill = {FILL_UNIFORM, 1, .amplitude = 1 / columns, .least = 0.5};
     if (s->log)
-        fill = (struct fill){FILL_UNIFORM, -1, .amplitude = 1, .least = fmax(log(columns) - 0.5, 0)};
+        fill =
+            (struct fill){FILL_UNIFORM, -1, .amplitude = 1, .least = fmax(log(columns) - 0.5, 0)};
     struct tensor dst = last_axis_input("dst", s->dtype, &s->shape, fill,
                                         data == DATA_MASKED ? data : DATA_RANDOM, 0);
     if (!s->log) /* what the forward pass makes of a masked term */
@@ -61,8 +62,7 @@ void softmax_tensors(const struct problem *problem, enum data_kind data, struct 
     /* Besides the sum, there are the errors of fast exponentials and of a reciprocal. */
     double scaled = tolerance_of_sum(DTYPE_F32, columns) + 16 * dtype_roundoff(DTYPE_F32);
     struct tensor *result = &out[s->backward ? SOFTMAX_DIFF_SRC : SOFTMAX_DST];
-    *result =
-        last_axis_output(s->backward ? "diff_src" : "dst", s->dtype, &s->shape, data, scaled);
+    *result = last_axis_output(s->backward ? "diff_src" : "dst", s->dtype, &s->shape, data, scaled);
     /* Those exponentials flush what is subnormal in f32. */
     result->tolerance.absolute += power_of_two(-125);
     /* The logarithm of a lone probability is 0, and in f16 so are most of millions of them. */

@@ -4,11 +4,11 @@
 #ifndef KERNRANK_NORM_TERMS_CUH
 #define KERNRANK_NORM_TERMS_CUH
 
-#define PARAMETERS                                                                        \
-    const kr_src_t *src, const kr_weight_t *weights, const kr_weight_t *bias,             \
-        const kr_src_t *residual, const kr_src_t *diff_dst, kr_src_t *dst, kr_src_t *sum, \
-        kr_src_t *diff_src, kr_weight_t *diff_weights, kr_weight_t *diff_bias,            \
-        void *workspace, unsigned *counters, kr_sizes sizes
+#define PARAMETERS                                                                              \
+    const kr_src_t *src, const kr_weight_t *weights, const kr_weight_t *bias,                   \
+        const kr_src_t *residual, const kr_src_t *diff_dst, kr_src_t *dst, kr_src_t *sum,       \
+        kr_src_t *diff_src, kr_weight_t *diff_weights, kr_weight_t *diff_bias, void *workspace, \
+        unsigned *counters, kr_sizes sizes
 #define OPERANDS                                                                                 \
     Operands {                                                                                   \
         src, residual, diff_dst, weights, bias, KR_BACKWARD ? diff_src : dst, sum, diff_weights, \
@@ -26,9 +26,7 @@ struct Operands {
 constexpr bool has_center = KR_LAYER, has_bias = KR_LAYER && !KR_BACKWARD;
 constexpr bool has_sum = KR_RESIDUAL && !KR_BACKWARD;
 
-template <int Count> struct Piece {
-    Packed<kr_src_t, Count> x, residual, diff_dst;
-};
+template <int Count> struct Piece { Packed<kr_src_t, Count> x, residual, diff_dst; };
 
 template <int Count, int Hint>
 KR_DEVICE Piece<Count> load_piece(const Operands &operands, long long offset, bool present) {
@@ -56,9 +54,7 @@ template <int Count> KR_DEVICE void keep_packed(Piece<Count> &piece) {
         keep_packed(piece.diff_dst);
 }
 
-template <int Count> struct Weights {
-    Packed<kr_weight_t, Count> factors, bias;
-};
+template <int Count> struct Weights { Packed<kr_weight_t, Count> factors, bias; };
 
 template <int Count, bool Aligned>
 KR_DEVICE Packed<kr_weight_t, Count> load_vector(const kr_weight_t *from, bool present) {
@@ -180,7 +176,8 @@ KR_DEVICE void write_piece(const Operands &operands, long long offset, const Pie
         float normal = row.normalise(kr_widen(piece.x[i])), weight = kr_widen(weights.factors[i]);
         if constexpr (KR_BACKWARD) {
             float dy = kr_widen(piece.diff_dst[i]);
-            results[i] = (dy * weight - row.g_mean - normal * row.g_normal_mean) * row.normalise.rstd;
+            results[i] =
+                (dy * weight - row.g_mean - normal * row.g_normal_mean) * row.normalise.rstd;
             if (KR_RESIDUAL)
                 results[i] += kr_widen(piece.residual[i]);
             column_sums.of[0][i] += dy * normal;

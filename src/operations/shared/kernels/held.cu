@@ -155,9 +155,9 @@
 //kr let USUAL_BLOCK = 256
 //kr let UNUSUAL_LOSS = 4
 //kr prefer -UNUSUAL_LOSS * (abs(log2(BLOCK) - log2(USUAL_BLOCK)) + log2(DEPTH) + WAVES)
-// The widest loads of a team of several threads should bypass L1, and all others go through it.
-//kr let OTHER_HINT_LOSS = 30
-//kr prefer -OTHER_HINT_LOSS * (HINT != (PIECE_BYTES == MAX_LOAD_BYTES && LANES > 1))
+// Loads through L1 are nearly always the fastest here.
+//kr let OTHER_HINT_LOSS = 60
+//kr prefer -OTHER_HINT_LOSS * (HINT != 0)
 //
 //kr describe teams of {LANES}, {UNROLL} x {PIECE_BYTES} bytes a thread
 //kr describe if(DEPTH > 1) of each of {DEPTH} rows
@@ -181,8 +181,8 @@ struct Columns {
     Parts<Weights> weights;
 
     __device__ __forceinline__ Columns(const Operands &operands, long long row, unsigned split)
-        : places(places_of(row * operands.sizes.columns, (Column)split * LANES + threadIdx.x % LANES,
-                           operands.sizes.columns)) {
+        : places(places_of(row * operands.sizes.columns,
+                           (Column)split * LANES + threadIdx.x % LANES, operands.sizes.columns)) {
     }
 
     __device__ __forceinline__ void load_their_weights(const Operands &operands) {

@@ -47,8 +47,8 @@ KR_DEVICE Fold merge_for_all(Fold fold, unsigned turn = 0) {
         if (threadIdx.x % 32 == 0)
             by_warp[turn % 2][threadIdx.x / 32] = fold;
         __syncthreads();
-        fold =
-            merge_lanes<warps>(by_warp[turn % 2][threadIdx.x / Lanes * warps + threadIdx.x % warps]);
+        fold = merge_lanes<warps>(
+            by_warp[turn % 2][threadIdx.x / Lanes * warps + threadIdx.x % warps]);
     }
     return fold;
 }

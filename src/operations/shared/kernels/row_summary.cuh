@@ -13,9 +13,7 @@
 
 #include "operations/shared/kernels/merge.cuh"
 
-template <int Count> struct Floats {
-    float at[Count];
-};
+template <int Count> struct Floats { float at[Count]; };
 
 template <int Count> KR_DEVICE Floats<Count> merge(Floats<Count> a, Floats<Count> b) {
     UNROLLED(i, Count)
@@ -24,9 +22,7 @@ template <int Count> KR_DEVICE Floats<Count> merge(Floats<Count> a, Floats<Count
 }
 
 /* A thread's sums, over its rows, of the gradients of some columns' weights and biases. */
-template <int Count> struct Gradients {
-    float of[2][Count];
-};
+template <int Count> struct Gradients { float of[2][Count]; };
 
 #if KR_OP == KR_OP_SOFTMAX
 #include "operations/softmax/kernels/softmax_terms.cuh"

@@ -13,16 +13,17 @@ struct Element {
 
 KR_DEVICE Element load_element(const Operands &operands, long long row, long long column) {
     bool present = row < operands.sizes.rows && column < operands.sizes.columns;
-    Element element = {load_piece<1, through_l1>(operands, row * operands.sizes.columns + column,
-                                                 present),
-                       load_weights<1, true>(operands, column, present), present};
+    Element element = {
+        load_piece<1, through_l1>(operands, row * operands.sizes.columns + column, present),
+        load_weights<1, true>(operands, column, present), present};
     add_residual(element.piece);
     return element;
 }
 
 /* One thread's share of the row, among Lanes neighbouring threads. */
 template <int Lanes> KR_DEVICE Summary summarise_share(const Operands &operands, long long row) {
-    constexpr int most = (KR_COLUMNS + Lanes - 1) / Lanes < 8 ? (KR_COLUMNS + Lanes - 1) / Lanes : 8;
+    constexpr int most =
+        (KR_COLUMNS + Lanes - 1) / Lanes < 8 ? (KR_COLUMNS + Lanes - 1) / Lanes : 8;
     Summary total = empty_summary();
     for (long long first = threadIdx.x % Lanes; first < operands.sizes.columns;
          first += most * Lanes) {

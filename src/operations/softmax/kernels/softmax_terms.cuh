@@ -17,9 +17,7 @@ struct Operands {
     kr_sizes sizes;
 };
 
-template <int Count> struct Piece {
-    Packed<kr_src_t, Count> values, diff_dst;
-};
+template <int Count> struct Piece { Packed<kr_src_t, Count> values, diff_dst; };
 
 /* What is not present adds nothing to the sum. */
 template <int Count, int Hint>

@@ -31,15 +31,18 @@ KR_DEVICE Entry entry_of(unsigned key) {
     return (Entry)(key >> (32 - key_bits)) << index_bits;
 }
 
-KR_DEVICE Entry entry_of(float value, unsigned index) {
-    return entry_of(key_of(value)) | (index_mask - index);
+KR_DEVICE Entry entry_of(unsigned key, unsigned index) {
+    return entry_of(key) | (index_mask - index);
+}
+
+KR_DEVICE unsigned index_in(Entry entry) {
+    return index_mask - ((unsigned)entry & index_mask);
 }
 
 KR_DEVICE unsigned key_in(Entry entry) {
     return (unsigned)(entry >> index_bits) << (32 - key_bits);
 }
 
-/* NaN for a key beyond either infinity. */
 KR_DEVICE float value_in(Entry entry) {
     unsigned key = key_in(entry);
     return __uint_as_float((key >> 31 ? key ^ 0x80000000 : ~key) & key_mask);
@@ -52,22 +55,20 @@ struct Row {
     kr_index_t *indices;
 
     __device__ __forceinline__ void write(unsigned place, Entry entry) const {
-        unsigned index = index_mask - ((unsigned)entry & index_mask);
+        unsigned index = index_in(entry);
         float value = value_in(entry);
         indices[place] = index;
         dst[place] = value == 0 ? src[index] : kr_cast<kr_src_t>(value); /* with a zero's sign */
     }
 };
 
-#define ROW(row)                                                                     \
-    Row {                                                                            \
-        src + (long long)(row)*sizes.columns, dst + (long long)(row)*KR_K,           \
-            indices + (long long)(row)*KR_K                                          \
+#define ROW(row)                                                           \
+    Row {                                                                  \
+        src + (long long)(row)*sizes.columns, dst + (long long)(row)*KR_K, \
+            indices + (long long)(row)*KR_K                                \
     }
 
-template <class Number> struct Largest {
-    Number value;
-};
+template <class Number> struct Largest { Number value; };
 
 template <class Number> KR_DEVICE Largest<Number> merge(Largest<Number> a, Largest<Number> b) {
     return {max(a.value, b.value)};

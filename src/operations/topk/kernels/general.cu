@@ -20,7 +20,7 @@ struct Elements {
 
     template <class Use> __device__ __forceinline__ void each(Entry least, Use use) const {
         for (unsigned column = threadIdx.x; column < columns; column += BLOCK) {
-            Entry entry = entry_of(kr_widen(row[column]), column);
+            Entry entry = entry_of(key_of(kr_widen(row[column])), column);
             if (entry >= least)
                 use(entry);
         }
@@ -31,7 +31,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) general(PARAMETERS) {
     for (long long number = blockIdx.x; number < sizes.rows; number += gridDim.x) {
         Row row = ROW(number);
         Elements elements = {row.src, (unsigned)sizes.columns};
-        select_best<true>(elements, 1,
-                          [&](unsigned place, Entry entry) { row.write(place, entry); });
+        select_best(elements, 1, [&](unsigned place, Entry entry) { row.write(place, entry); });
     }
 }

@@ -70,7 +70,7 @@ template <int Run = 1, int Distance = 1> KR_DEVICE void sort(Entry (&entries)[EN
 template <int Count>
 KR_DEVICE Entry *append_entries(Entry *to, const Piece<Count> &piece, Place<Count> place) {
     UNROLLED(i, Count)
-        to[i] = place.present ? entry_of(kr_widen(piece[i]), place.column + i) : 0;
+        to[i] = place.present ? entry_of(key_of(kr_widen(piece[i])), place.column + i) : 0;
     return to + Count;
 }
 

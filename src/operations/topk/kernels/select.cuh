@@ -16,15 +16,8 @@ constexpr int most_counted = 256;
 constexpr int sorted_count = 1 << bits_to_count(KR_K);
 /* A source is narrowed down to a long list, and that to a short one. */
 constexpr int short_count = 2 * KR_K <= most_counted ? most_counted : KR_K;
-constexpr int long_count = 4 * KR_K > 2 * most_counted ? 4 * KR_K : 2 * most_counted;
+constexpr int long_count = 2 * (KR_K > most_counted ? KR_K : most_counted);
 constexpr int digit_bits = 8, digits = 1 << digit_bits;
-
-struct Selection {
-    Entry long_list[long_count];
-    Entry short_list[short_count > sorted_count ? short_count : sorted_count];
-    alignas(16) unsigned histogram[digits];
-    unsigned count;
-};
 
 /* Entries in memory, as a source. */
 struct List {
@@ -89,8 +82,8 @@ KR_DEVICE Boundary boundary_in(const unsigned (&histogram)[digits], unsigned abo
 }
 
 /* From a threshold that more than `most` entries reach, one that from k to `most` reach. */
-template <class Source>
-KR_DEVICE Entry raised(Source &source, Entry least, unsigned most, Selection &selection) {
+template <class Source> KR_DEVICE Entry raised(Source &source, Entry least, unsigned most) {
+    __shared__ __align__(16) unsigned histogram[digits];
     Entry start = 0; /* the k-th best entry differs from this only in its `open` lowest bits */
     unsigned above = 0;
 #pragma unroll 1
@@ -99,14 +92,14 @@ KR_DEVICE Entry raised(Source &source, Entry least, unsigned most, Selection &se
         open = max(open - digit_bits, 0);
         __syncthreads();
         for (unsigned digit = threadIdx.x; digit < digits; digit += BLOCK)
-            selection.histogram[digit] = 0;
+            histogram[digit] = 0;
         __syncthreads();
         source.each(least, [&](Entry entry) {
             if (entry - start <= span)
-                atomicAdd(&selection.histogram[(entry - start) >> open], 1);
+                atomicAdd(&histogram[(entry - start) >> open], 1);
         });
         __syncthreads();
-        Boundary boundary = boundary_in(selection.histogram, above);
+        Boundary boundary = boundary_in(histogram, above);
         start += (Entry)boundary.digit << open;
         least = max(least, start);
         above = boundary.above;
@@ -118,19 +111,29 @@ KR_DEVICE Entry raised(Source &source, Entry least, unsigned most, Selection &se
 
 /* Copies the entries that reach `least`, in no order. The count includes those without room. */
 template <class Source>
-KR_DEVICE List collect(Source &source, Entry least, Entry *list, unsigned room,
-                       Selection &selection) {
+KR_DEVICE List collect(Source &source, Entry least, Entry *list, unsigned room) {
+    __shared__ unsigned count;
     __syncthreads();
     if (threadIdx.x == 0)
-        selection.count = 0;
+        count = 0;
     __syncthreads();
     source.each(least, [&](Entry entry) {
-        unsigned at = atomicAdd(&selection.count, 1);
+        unsigned at = atomicAdd(&count, 1);
         if (at < room)
             list[at] = entry;
     });
     __syncthreads();
-    return {list, selection.count};
+    return {list, count};
+}
+
+/* Lists the entries that reach `least`, which it first raises if there is no room for them all. */
+template <class Source>
+KR_DEVICE List narrowed(Source &source, Entry &least, Entry *list, unsigned room) {
+    List all = collect(source, least, list, room);
+    if (__builtin_expect(all.count <= room, true))
+        return all;
+    least = raised(source, least, room);
+    return collect(source, least, list, room);
 }
 
 /* A few neighbouring threads share the counting for each entry. */
@@ -159,7 +162,7 @@ KR_DEVICE void sort(Entry *list, unsigned count) {
     for (unsigned run = 2; run <= sorted_count; run *= 2)
         for (unsigned distance = run / 2; distance > 0; distance /= 2) {
             __syncthreads();
-            for (unsigned pair = threadIdx.x; pair < sorted_count / 2; pair += BLOCK) {
+            for (unsigned pair = threadIdx.x; 2 * pair < sorted_count; pair += BLOCK) {
                 unsigned low = 2 * pair - (pair & (distance - 1)), high = low + distance;
                 Entry a = list[low], b = list[high];
                 if ((a < b) == !(low & run))
@@ -169,31 +172,22 @@ KR_DEVICE void sort(Entry *list, unsigned count) {
     __syncthreads();
 }
 
-/* Calls emit(place, entry) in some thread for each of the k places, with 0 where the source has too
- * few entries. Unless Ordered, the places need not be in the order of the entries. k entries must
- * reach `least`, or else all. */
-template <bool Ordered, class Source, class Emit>
+/* Calls emit(place, entry) in some thread for each of the k best entries. At least k must reach
+ * `least`. */
+template <class Source, class Emit>
 KR_DEVICE void select_best(Source &source, Entry least, Emit emit) {
-    __shared__ Selection selection;
-    List list = collect(source, least, selection.long_list, long_count, selection);
-    if (__builtin_expect(list.count > long_count, false)) {
-        least = raised(source, least, long_count, selection);
-        list = collect(source, least, selection.long_list, long_count, selection);
-    }
-    if (list.count > short_count) {
-        least = raised(list, least, short_count, selection);
-        list = collect(list, least, selection.short_list, short_count, selection);
-    }
+    __shared__ Entry long_list[long_count];
+    __shared__ Entry short_list[short_count > sorted_count ? short_count : sorted_count];
+    List list = narrowed(source, least, long_list, long_count);
+    if (list.count > short_count)
+        list = collect(list, raised(list, least, short_count), short_list, short_count);
     if constexpr (short_count <= most_counted) {
         emit_by_counting(list, emit);
     } else {
-        if (Ordered) /* either list has room for that */
-            sort((Entry *)list.entries, list.count);
-        for (unsigned place = threadIdx.x; place < list.count; place += BLOCK)
+        sort((Entry *)list.entries, list.count); /* either list has room for that */
+        for (unsigned place = threadIdx.x; place < KR_K; place += BLOCK)
             emit(place, list.entries[place]);
     }
-    for (unsigned place = list.count + threadIdx.x; place < KR_K; place += BLOCK)
-        emit(place, 0);
 }
 
 #endif
