@@ -51,7 +51,8 @@ struct type_spec {
     X(int, PySequence_Contains, py_object *, py_object *)                     \
     X(py_object *, PySequence_Tuple, py_object *)                             \
     X(py_object *, PyTuple_GetItem, py_object *, ssize_t)                     \
-    X(py_object *, PyTuple_GetSlice, py_object *, ssize_t, ssize_t)           \
+    X(py_object *, PyTuple_New, ssize_t)                                      \
+    X(int, PyTuple_SetItem, py_object *, ssize_t, py_object *)                \
     X(ssize_t, PyTuple_Size, py_object *)                                     \
     X(py_object *, PyType_FromSpecWithBases, struct type_spec *, py_object *) \
     X(py_object *, PyUnicode_InternFromString, const char *)
@@ -77,7 +78,9 @@ enum {
     CONTEXT_BIND,
 };
 enum {
-    ENTRY_TENSOR_COUNT,
+    ENTRY_ARGUMENT_COUNT,
+    ENTRY_TENSORS_OF,
+    ENTRY_VALUES_OF,
     ENTRY_VALUES,
     ENTRY_KEYWORDS,
     ENTRY_GUARD,
@@ -87,7 +90,14 @@ enum {
     ENTRY_LAUNCH,
 };
 enum { QUESTION_FUNCTION, QUESTION_ARGUMENTS, QUESTION_ANSWER };
-enum { LAUNCH_RUN, LAUNCH_ALLOCATE, LAUNCH_LAYOUT, LAUNCH_STREAM_OF, LAUNCH_DEVICE };
+enum {
+    LAUNCH_RUN,
+    LAUNCH_ALLOCATE,
+    LAUNCH_LAYOUTS,
+    LAUNCH_GATHER,
+    LAUNCH_STREAM_OF,
+    LAUNCH_DEVICE
+};
 
 /* As CPython gives it. With RAISED an exception is set. */
 enum truth { RAISED = -1, NO, YES };
@@ -129,12 +139,11 @@ static bool take_pointer(py_object *result, void **pointer) {
 
 static enum truth is_same(py_object *known, py_object *given);
 
-/* Whether the tuple `given` has just the items of `known` from `start` on. */
-static enum truth ends_with(py_object *known, py_object *given, ssize_t start) {
-    ssize_t count = python.PyTuple_Size(known);
-    enum truth same = python.PyTuple_Size(given) == start + count;
+static enum truth has_same_items(py_object *known_tuple, py_object *given_tuple) {
+    ssize_t count = python.PyTuple_Size(known_tuple);
+    enum truth same = python.PyTuple_Size(given_tuple) == count;
     for (ssize_t i = 0; same == YES && i < count; i++)
-        same = is_same(item(known, i), item(given, start + i));
+        same = is_same(item(known_tuple, i), item(given_tuple, i));
     return same;
 }
 
@@ -150,7 +159,7 @@ static enum truth is_same(py_object *known, py_object *given) {
         return python.PyObject_RichCompareBool(known, given, COMPARE_EQUAL);
     OWNED known_items = python.PySequence_Tuple(known);
     OWNED given_items = known_items ? python.PySequence_Tuple(given) : NULL;
-    return given_items ? ends_with(known_items, given_items, 0) : RAISED;
+    return given_items ? has_same_items(known_items, given_items) : RAISED;
 }
 
 /* `known` has names and values by turns. */
@@ -172,18 +181,16 @@ static enum truth holds(py_object *question) {
     return answer ? is_same(item(question, QUESTION_ANSWER), answer) : RAISED;
 }
 
-static ssize_t tensor_count(py_object *entry) {
-    return python.PyLong_AsLong(item(entry, ENTRY_TENSOR_COUNT));
-}
-
 static enum truth accepts(py_object *entry, const struct hooked_call *call) {
-    ssize_t count = tensor_count(entry);
-    enum truth answer = ends_with(item(entry, ENTRY_VALUES), call->args, count);
+    if (python.PyTuple_Size(call->args) != python.PyLong_AsLong(item(entry, ENTRY_ARGUMENT_COUNT)))
+        return NO;
+    OWNED values = apply(entry, ENTRY_VALUES_OF, call->args);
+    enum truth answer = values ? has_same_items(item(entry, ENTRY_VALUES), values) : RAISED;
     if (answer == YES)
         answer = has_keywords(item(entry, ENTRY_KEYWORDS), call->kwargs);
     if (answer != YES)
         return answer;
-    OWNED tensors = python.PyTuple_GetSlice(call->args, 0, count);
+    OWNED tensors = apply(entry, ENTRY_TENSORS_OF, call->args);
     if (!tensors)
         return RAISED;
     answer = is_true(python.PyObject_Call(item(entry, ENTRY_GUARD), tensors, NULL));
@@ -202,37 +209,56 @@ static py_object *decide(const struct hooked_call *call) {
                                                call->kwargs, NULL);
 }
 
-static py_object *run_winner(const struct hooked_call *call, kernrank_plan *plan, py_object *launch,
-                             ssize_t count) {
+/* A tuple of new tensors, or NULL. */
+static py_object *allocate_results(py_object *launch) {
+    py_object *layouts = item(launch, LAUNCH_LAYOUTS);
+    ssize_t count = python.PyTuple_Size(layouts);
+    py_object *results = python.PyTuple_New(count);
+    for (ssize_t i = 0; results && i < count; i++) {
+        py_object *result =
+            python.PyObject_Call(item(launch, LAUNCH_ALLOCATE), item(layouts, i), NULL);
+        if (!result) {
+            python.Py_DecRef(results);
+            return NULL;
+        }
+        python.PyTuple_SetItem(results, i, result);
+    }
+    return results;
+}
+
+static bool take_addresses(const struct hooked_call *call, py_object *tensors, void **addresses) {
+    bool ok = true;
+    for (ssize_t i = 0, count = python.PyTuple_Size(tensors); ok && i < count; i++)
+        ok =
+            take_pointer(apply(call->context, CONTEXT_ADDRESS_OF, item(tensors, i)), &addresses[i]);
+    return ok;
+}
+
+static py_object *run_winner(const struct hooked_call *call, kernrank_plan *plan,
+                             py_object *entry) {
+    py_object *launch = item(entry, ENTRY_LAUNCH);
     void *operands[MAX_TENSORS], *stream;
     __typeof__(kernrank_plan_run) *run;
     symbol_store((void *)&run, python.PyLong_AsVoidPtr(item(launch, LAUNCH_RUN)));
-    py_object *result =
-        python.PyObject_Call(item(launch, LAUNCH_ALLOCATE), item(launch, LAUNCH_LAYOUT), NULL);
-    bool ok = result &&
-              take_pointer(apply(launch, LAUNCH_STREAM_OF, item(launch, LAUNCH_DEVICE)), &stream);
-    for (ssize_t i = 0; ok && i <= count; i++) {
-        py_object *tensor = i < count ? item(call->args, i) : result;
-        ok = take_pointer(apply(call->context, CONTEXT_ADDRESS_OF, tensor), &operands[i]);
-    }
-    if (ok) {
-        void *thread = python.PyEval_SaveThread(); /* a launch waits if the stream is full */
-        enum kernrank_status status = run(plan, operands, stream);
-        python.PyEval_RestoreThread(thread);
-        if (status == KERNRANK_OK)
-            return result;
-    }
-    python.Py_DecRef(result);
-    return ok ? call_original(call) : NULL;
+    OWNED inputs = apply(entry, ENTRY_TENSORS_OF, call->args);
+    OWNED results = inputs ? allocate_results(launch) : NULL;
+    if (!results ||
+        !take_pointer(apply(launch, LAUNCH_STREAM_OF, item(launch, LAUNCH_DEVICE)), &stream) ||
+        !take_addresses(call, inputs, operands) ||
+        !take_addresses(call, results, operands + python.PyTuple_Size(inputs)))
+        return NULL;
+    void *thread = python.PyEval_SaveThread(); /* a launch waits if the stream is full */
+    enum kernrank_status status = run(plan, operands, stream);
+    python.PyEval_RestoreThread(thread);
+    return status == KERNRANK_OK ? apply(launch, LAUNCH_GATHER, results) : call_original(call);
 }
 
 static py_object *repeat(py_object *entry, const struct hooked_call *call) {
     kernrank_plan *plan = python.PyLong_AsVoidPtr(item(entry, ENTRY_PLAN));
     if (!plan)
         return call_original(call);
-    py_object *launch = item(entry, ENTRY_LAUNCH);
-    if (python.PyTuple_Size(launch))
-        return run_winner(call, plan, launch, tensor_count(entry));
+    if (python.PyTuple_Size(item(entry, ENTRY_LAUNCH)))
+        return run_winner(call, plan, entry);
     kernrank_plan_pass(plan, (enum kernrank_reason)python.PyLong_AsLong(item(entry, ENTRY_REASON)));
     kernrank_plan_begin(plan);
     py_object *result = call_original(call);

@@ -70,6 +70,32 @@ class Callables(PreloadTest):
         streams = [members["stream"] for _, members in events(output) if "d" in members]
         self.assertEqual(list(dict.fromkeys(streams)), [1, 3, 4, 5])
 
+    def test_operations_along_the_last_axis_find_their_form_too(self):
+        problems = ["softmax shape=2x3x40 log=yes dir=fwd", "topk shape=6x40 k=5 itype=i32"]
+        problems += ["norm shape=6x40 residual=yes eps=1e-6", "norm func=layer dir=bwd shape=6x40"]
+        self.results({problem: [GENERAL] for problem in problems})
+        output = self.run_python("""
+            x, other, dst, total = (Array(2, 3, 40) for _ in range(4))
+            weight, of_weight, of_bias = (Array(40) for _ in range(3))
+            winners.log_softmax(x, out=dst, stream=1)
+            pair = Array(2, 3, 5), Array(2, 3, 5, typestr="<i4")
+            check.assertEqual(winners.topk(x, 5, out=pair, stream=3), pair)
+            pair = dst, total
+            found = winners.rms_norm(x, weight, eps=1e-6, residual=other, out=pair, stream=4)
+            check.assertEqual(found, pair)
+            out = dst, of_weight, of_bias
+            found = winners.norm_backward(other, x, weight, func="layer", out=out, stream=5)
+            check.assertEqual(found, out)
+            with check.assertRaisesRegex(ValueError, "stored by rows"):
+                winners.softmax(Array(6, 40, strides=(4, 24)), out=Array(6, 40))
+            with check.assertRaisesRegex(ValueError, "weight is f32 of shape .41,."):
+                winners.rms_norm(x, Array(41), eps=1e-6, residual=other, out=(dst, total))
+            with check.assertRaisesRegex(TypeError, "has no operand bias"):
+                winners.norm(x, weight, of_bias, func="rms", out=dst)
+        """)
+        streams = [members["stream"] for _, members in events(output) if "d" in members]
+        self.assertEqual(list(dict.fromkeys(streams)), [1, 3, 4, 5])
+
     def test_a_plan_describes_its_operands_and_takes_them_by_place_or_name(self):
         self.results({"m=8 n=4 k=6 order=row": [direct(1)]})
         output = self.run_python("""

@@ -32,10 +32,8 @@ class OnHost(PreloadTest):
             _replacement.Replacement.call = lambda *words: calls.append(0) or call(*words)
             print(sum(torch.ones(6, 40).mean(1)[0].item() for _ in range(5)), len(calls))
         """
-        for flags, expected in (
-            ("", "mean\n5.0 1\n"),
-            ("--report", "sum mean amax argmax argmin prelu\n5.0 2\n"),
-        ):
+        every = "sum mean amax argmax argmin prelu softmax log_softmax rms_norm layer_norm topk"
+        for flags, expected in (("", "mean\n5.0 1\n"), ("--report", f"{every}\n5.0 2\n")):
             result = self.real("apply r", flags, ("--", sys.executable, "-Bc", lines))
             self.assertEqual(result.stdout, expected)
         self.assertIn("0 replaced, 5 passed through", result.stderr)

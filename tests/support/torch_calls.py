@@ -34,6 +34,9 @@ DEVICE = "cpu" if ROLE == "cpu" else "cuda"
 NAMES = ("sum", "mean", "amax", "argmax", "argmin", "prelu")
 OWN = [(where, name, getattr(where, name)) for where in (torch, torch.Tensor) for name in NAMES]
 OWN.append((F, "prelu", F.prelu))
+ROW_NAMES = ("softmax", "log_softmax", "topk")
+OWN += [(at, name, getattr(at, name)) for at in (torch, torch.Tensor) for name in ROW_NAMES]
+OWN += [(torch, name, getattr(torch, name)) for name in ("rms_norm", "layer_norm")]
 EARLY_TABLE = {torch.sum: "function", torch.Tensor.sum: "method"}
 if ROLE == "cpu":
     import torch_on_host
@@ -102,7 +105,26 @@ def slopes(count=3):
     return torch.arange(1, count + 1, device=DEVICE) / 4
 
 
-# Each is a call and its tensors.
+def masked():
+    return rows().masked_fill(rows() < -3, -torch.inf)
+
+
+def distinct(*shape, dtype=torch.float32):
+    """PyTorch's topk breaks ties as it likes."""
+    return torch.rand(shape, device=DEVICE).argsort(-1).to(dtype)
+
+
+# Each is a call and its tensors. These are replaced only where autograd does not record them.
+INFERRED = [
+    (lambda x, w: F.rms_norm(x, (40,), w, 1e-6), data(2, 3, 40), slopes(40)),
+    (lambda x, w: torch.rms_norm(x, [40], w), rows(), slopes(40)),
+    (lambda x, w, b: F.layer_norm(x, (40,), w, b), rows(), slopes(40), data(40)),
+    (lambda x, w: torch.layer_norm(x, [40], w, w), rows(), slopes(40)),
+    (lambda x, w, b: F.layer_norm(x, (4, 10), w, b), image(), data(4, 10), data(4, 10)),
+    (lambda x, w, b: torch.layer_norm(x, [40], bias=b, weight=w), rows(), slopes(40), data(40)),
+    (lambda x: x.topk(5), distinct(2, 3, 40)),
+    (lambda x: torch.topk(x, k=5, dim=1).indices, distinct(6, 40, dtype=torch.bfloat16)),
+]
 REPLACED = [
     (lambda x: x.sum(-1), rows()),
     (lambda x: torch.sum(x, 1, True), rows()),
@@ -132,6 +154,9 @@ REPLACED = [
     (lambda x, w: torch.prelu(x, w), channels_last(), slopes()),
     (lambda x, w: x.prelu(w), with_nans(), slopes(1)),
     (lambda x, w: F.prelu(x, weight=w), rows(), slopes(1)[0]),
+    (lambda x: F.softmax(x, dim=-1), data(2, 3, 40)),
+    (lambda x: torch.softmax(x, 1, torch.float32), masked()),
+    (lambda x: F.log_softmax(x, 1), rows()),
 ]
 LEFT = [
     (lambda x: x.sum(-1), rows(torch.int32)),
@@ -154,6 +179,17 @@ LEFT = [
     (lambda x: x.argmax(), rows().t()),
     (lambda x: x.amax(-1), rows(torch.int64)),
     (lambda x, w: F.prelu(x, w), image().double(), slopes().double()),
+    (lambda x: x.softmax(0), rows()),
+    (lambda x: x.softmax(-1), rows().t()),
+    (lambda x: x.softmax(-1), data()),
+    (lambda x: x.softmax(-1, dtype=torch.float32), rows(torch.bfloat16)),
+    (lambda x: F.layer_norm(x, (40,)), rows()),
+    (lambda x, w: F.layer_norm(x, (40,), w), rows(), slopes(40)),
+    (lambda x, w: F.rms_norm(x, (40,), w), rows(torch.bfloat16), slopes(40).bfloat16()),
+    (lambda x, w: F.rms_norm(x, (40,), w, 1e-6), data(2, 3, 40), slopes(80)[::2]),
+    (lambda x: x.topk(5, largest=False).values, distinct(2, 3, 40)),
+    (lambda x: x.topk(2, 0).values, rows()),
+    (lambda x: x.topk(0).values, rows()),
 ]
 REFUSED = [
     (lambda x: x.sum(True), rows()),
@@ -176,6 +212,12 @@ REFUSED = [
     (lambda x, w: F.prelu(x, w), image(), slopes(4)),
     (lambda x, w: F.prelu(x, w), image(), slopes().half()),
     (lambda x, w: F.prelu(x, w), data(3), slopes()),
+    (lambda x: x.softmax(-1.0), data(2, 3, 40)),
+    (lambda x: x.softmax(2), rows()),
+    (lambda x, w: F.rms_norm(x, (20,), w, 1e-6), data(2, 3, 40), slopes(20)),
+    (lambda x, w: F.rms_norm(x, (40,), w, 1e-6), data(2, 3, 40), slopes(41)),
+    (lambda x: x.topk(5.0), distinct(2, 3, 40)),
+    (lambda x: x.topk(41), rows()),
 ]
 
 
@@ -237,7 +279,8 @@ class Calls(unittest.TestCase):
         for _ in range(1 if replaced is None else 3):  # a call is raced, settled, and then repeated
             launches.clear()
             found = outcome(call, *tensors)
-            if isinstance(expected, tuple):
+            self.assertIs(type(found), type(expected))
+            if type(expected) is tuple:
                 self.assertEqual(found, expected)
             else:
                 torch.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
@@ -249,6 +292,23 @@ class Calls(unittest.TestCase):
         for number, case in enumerate(REPLACED):
             with self.subTest(number):
                 self.assertIsInstance(self.agrees(*case, replaced=1), torch.Tensor)
+
+    def test_norms_and_topk_are_replaced_unless_autograd_records_them(self):
+        for number, (call, *tensors) in enumerate(INFERRED):
+            with self.subTest(number):
+                self.assertIsNot(type(self.agrees(call, *tensors, replaced=1)), tuple)
+                tensors = [tensor.detach().requires_grad_() for tensor in tensors]
+                for recording in (True, False, True):
+                    with torch.set_grad_enabled(recording):
+                        self.agrees(call, *tensors, replaced=not recording)
+
+    def test_tensors_between_other_arguments_and_two_results_settle_too(self):
+        def call(x, weight, bias):
+            return torch.layer_norm(x, (40,), weight, bias, 1e-5)
+
+        for _ in range(2):  # the entry must not hold on to the first tensors
+            self.settles(call, rows(), data(40), data(40), replaced=1)
+        self.settles(lambda x: torch.topk(x, 5), distinct(6, 40), replaced=1)
 
     def test_calls_that_are_left_to_pytorch_even_after_a_like_call(self):
         self.test_replaced_calls()
@@ -301,6 +361,7 @@ class Calls(unittest.TestCase):
             for _ in range(rounds):
                 results = [x.sum(axes, keepdim=True), shifted.sum(axes, keepdim=True)]
                 results += [whole.sum(axes), (x.sum,)[0](-1), torch.Tensor.sum(x, axis=axes)]
+                results += x.topk(5)
                 outcome(lambda: x.sum(2))
                 outcome(lambda: x.sum([1.0]))
                 results = [weakref.ref(result) for result in results]
@@ -554,7 +615,7 @@ class Calls(unittest.TestCase):
 
 
 if ROLE == "record":
-    for call, *tensors in REPLACED:
+    for call, *tensors in REPLACED + INFERRED:
         call(*tensors)
 else:
     unittest.main(warnings="ignore")

@@ -34,12 +34,32 @@ def tensor_at(address, operand):
     return flat.as_strided(operand.shape, operand.strides)
 
 
-def compute(fields, src, weights=None):
-    if weights is not None:
-        return torch.where(src > 0, src, src * weights)
+def reduce(fields, src):
     func, axes = fields["func"], [int(axis) for axis in fields["axes"].split("+")]
     terms = src.movedim(axes, list(range(-len(axes), 0))).flatten(-len(axes)).double()
-    return getattr(aten, "amax" if func == "max" else func)(terms, -1)
+    return [getattr(aten, "amax" if func == "max" else func)(terms, -1)]
+
+
+def norm(fields, src, weights, bias=0):
+    x = src.double()
+    x = x - aten.mean(x, -1, True) * (fields["func"] == "layer")
+    variance = aten.mean(x * x, -1, True) + float(fields.get("eps", 1e-5))
+    return [x * variance.rsqrt() * weights + bias]
+
+
+def topk(fields, src):
+    return [part[:, : int(fields["k"])] for part in src.sort(stable=True, descending=True)]
+
+
+MEANINGS = {
+    "reduce": reduce,
+    "prelu": lambda _, src, weights: [torch.where(src > 0, src, src * weights)],
+    "softmax": lambda fields, src: [
+        (aten.log_softmax if fields["log"] == "yes" else aten.softmax)(src.double(), -1)
+    ],
+    "norm": norm,
+    "topk": topk,
+}
 
 
 class HostPlan(_library.PlanHandle):
@@ -53,9 +73,12 @@ class HostPlan(_library.PlanHandle):
         addresses = (ctypes.c_void_p * len(self.operands)).from_address(packed)
         if any(address % 64 for address in addresses):
             return _library.MISS
-        *inputs, output = map(tensor_at, addresses, self.operands)
-        fields = dict(word.split("=") for word in self.problem.split()[1:])
-        output.copy_(compute(fields, *inputs).reshape(output.shape))
+        tensors = dict(zip(self.operands, map(tensor_at, addresses, self.operands)))
+        inputs = {o.name: tensors.pop(o) for o in self.operands if o.role == "input"}
+        operation, *words = self.problem.split()
+        results = MEANINGS[operation](dict(word.split("=") for word in words), **inputs)
+        for output, result in zip(tensors.values(), results, strict=True):
+            output.copy_(result.reshape(output.shape))
         return 0
 
 

@@ -104,3 +104,32 @@ def prelu(given: Layouts, directions: Sequence[str]) -> Call:
         raise ValueError(f"x is {src} and weight is {weights}, but neither may have gaps")
     layouts = dict.fromkeys(("src", "dst", "diff_dst", "diff_src"), src)
     return Call(lines, {**layouts, "weights": weights, "diff_weights": weights})
+
+
+def along_rows(operation: str, src: Layout, fields: Mapping[str, object]) -> list[str]:
+    merged = _problems.by_rows(operation, src)
+    literal = _problems.with_shape(operation, src.shape, f"dtype={src.type}")
+    return with_fields([literal if len(src.shape) <= _problems.MOST_AXES else None, merged], fields)
+
+
+def softmax(given: Layouts, **fields: object) -> Call:
+    src = given["src" if "src" in given else "dst"]
+    layouts = dict.fromkeys(("src", "dst", "diff_dst", "diff_src"), src)
+    return Call(along_rows("softmax", src, fields), layouts)
+
+
+def norm(given: Layouts, **fields: object) -> Call:
+    src = given["src"]
+    if "weights" not in given:
+        raise TypeError("weight is missing")
+    own = {"wtype": given["weights"].type, "residual": "residual" in given}
+    layouts = dict.fromkeys(("src", "residual", "diff_dst", "dst", "sum", "diff_src"), src)
+    return Call(along_rows("norm", src, {**own, **fields}), layouts)
+
+
+def topk(given: Layouts, k: int) -> Call:
+    src = given["src"]
+    index_type = given["indices"].type if "indices" in given else "i64"
+    lines = [f"{line} k={k}" for line in along_rows("topk", src, {"itype": index_type})]
+    result = dense("", (*src.shape[:-1], k))
+    return Call(lines, {"src": src, "dst": result, "indices": result})

@@ -108,6 +108,14 @@ def canonical_prelu(src: Layout, slopes: Layout) -> Problem | None:
     return prelu_problem(src, shape, dense(slopes.type, (1, count, 1)[: len(shape)]), "nchw")
 
 
+def by_rows(operation: str, src: Layout, row_axes: int = 1) -> Problem:
+    """Of an operation along the last axis, into which that many are merged, as are the others."""
+    if not src.is_contiguous() or not 0 < row_axes <= len(src.shape):
+        raise ValueError(f"x is {src}, but must be stored by rows, without gaps")
+    shape = [math.prod(src.shape[:-row_axes]), math.prod(src.shape[-row_axes:])]
+    return with_shape(operation, shape, f"dtype={src.type}")
+
+
 def matrix_fields(name: str, matrix: Layout, letter: str) -> tuple[str, str]:
     """Whether a row-major GEMM sees it transposed, and its leading dimension and stride."""
     (*batch, rows, columns), (*between, down, across) = matrix.shape, matrix.strides

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import os
 import warnings
 from typing import Any, Callable, Iterable, Literal, Mapping, Sequence, Union
@@ -162,6 +163,88 @@ class Results:
         tensors = {"src": ("x", x), "weights": ("weight", weight), "diff_dst": ("grad", grad)}
         tensors.update(diff_src=("out[0]", out[0]), diff_weights=("out[1]", out[1]))
         return self._call(_calls.prelu, tensors, stream, {"directions": ("bwd",)})
+
+    def softmax(
+        self, x: object, *, log: bool = False, out: object = None, stream: object = None
+    ) -> Any:
+        """Along the last axis, as are the norms and topk."""
+        tensors = {"src": ("x", x), "dst": ("out", out)}
+        return self._call(_calls.softmax, tensors, stream, {"log": log})
+
+    def log_softmax(self, x: object, **options: Any) -> Any:
+        return self.softmax(x, log=True, **options)
+
+    def softmax_backward(
+        self,
+        grad: object,
+        result: object,
+        *,
+        log: bool = False,
+        out: object = None,
+        stream: object = None,
+    ) -> Any:
+        """The gradient of x, from the result of the forward pass and its gradient."""
+        tensors = {"dst": ("result", result), "diff_dst": ("grad", grad), "diff_src": ("out", out)}
+        return self._call(_calls.softmax, tensors, stream, {"log": log, "dir": "bwd"})
+
+    def norm(
+        self,
+        x: object,
+        weight: object,
+        bias: object = None,
+        *,
+        func: str,
+        eps: float = 1e-5,
+        residual: object = None,
+        out: object = None,
+        stream: object = None,
+    ) -> Any:
+        """With a residual it normalises x + residual. The result, and `out`, is then a pair of the
+        normalised sum and the sum."""
+        dst, total = out if isinstance(out, tuple) else (out, None)
+        tensors = {"src": ("x", x), "weights": ("weight", weight), "bias": ("bias", bias)}
+        tensors.update(residual=("residual", residual), dst=("out", dst), sum=("out[1]", total))
+        return self._call(_calls.norm, tensors, stream, {"func": func, "eps": eps})
+
+    def rms_norm(self, x: object, weight: object, **options: Any) -> Any:
+        return self.norm(x, weight, func="rms", **options)
+
+    def layer_norm(self, x: object, weight: object, bias: object, **options: Any) -> Any:
+        return self.norm(x, weight, bias, func="layer", **options)
+
+    def norm_backward(
+        self,
+        grad: object,
+        x: object,
+        weight: object,
+        *,
+        func: str,
+        eps: float = 1e-5,
+        residual: object = None,
+        out: Sequence[object] = (),
+        stream: object = None,
+    ) -> Any:
+        """The gradients of x, of weight and, for func="layer", of the bias. Where the forward pass
+        had a residual, x is its sum, and `residual` is the gradient of that sum."""
+        tensors = {"src": ("x", x), "weights": ("weight", weight), "diff_dst": ("grad", grad)}
+        tensors["residual"] = ("residual", residual)
+        for at, (name, tensor) in enumerate(zip(("diff_src", "diff_weights", "diff_bias"), out)):
+            tensors[name] = (f"out[{at}]", tensor)
+        options: dict[str, object] = {"func": func, "dir": "bwd", "eps": eps}
+        *of_bias, of_x, of_weight = self._call(_calls.norm, tensors, stream, options)
+        return (of_x, of_weight, *of_bias)
+
+    def topk(
+        self,
+        x: object,
+        k: int,
+        *,
+        out: tuple[object, object] = (None, None),
+        stream: object = None,
+    ) -> Any:
+        """The values, largest first, and their indices."""
+        tensors = {"src": ("x", x), "dst": ("out[0]", out[0]), "indices": ("out[1]", out[1])}
+        return self._call(_calls.topk, tensors, stream, {"k": operator.index(k)})
 
 
 def load(

@@ -22,9 +22,10 @@ from torch.overrides import handle_torch_function, has_torch_function
 from .. import _library
 from .._layout import Layout, type_name
 from . import _cuda
-from ._operations import OPERATIONS, Operation, Tensors
+from ._computation import Operation, Tensors
+from ._operations import OPERATIONS
 from ._replacement import Replacement, address_of
-from ._settled import Context, Entry, Outcome, Question, entry_of, hook_type, is_constant
+from ._settled import Context, Entry, Outcome, Question, entry_of, hook_type, places_of
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__self__", "__objclass__", "__text_signature__")
@@ -67,7 +68,7 @@ def guard_of(*tensors: torch.Tensor) -> Callable[..., bool]:
 
 
 class Replacements:
-    """Those of one operation. Each is kept under its first tensor's shape and its options, with a
+    """Those of one operation. Each is kept under its tensors' shapes and its options, with a
     guard of torch.compile's. In one quick call, that checks the rest of the tensors' description
     and the state of PyTorch's dispatcher, which shows autocast, transforms and tracing."""
 
@@ -79,7 +80,7 @@ class Replacements:
         first = tensors[0]
         if first.dtype not in self.operation.types or not _cuda.is_on_gpu(first):
             return None
-        key = (first.shape, options)
+        key = (*[tensor.shape for tensor in tensors], options)
         for accepts, found in self.known.get(key, ()):
             if accepts(*tensors):
                 return found
@@ -158,16 +159,12 @@ class Hook:
 
     def _settle(self, tensors: Tensors, args: Any, kwargs: Any, outcome: Outcome) -> None:
         """Entries are replaced and never changed, since other threads may be reading them."""
-        count = len(tensors)
-        if not (
-            0 < count <= len(args)
-            and all(map(is_constant, (*args[count:], *kwargs.values())))
-            and can_guard(tensors)
-        ):
+        places = places_of(tensors, args, kwargs)
+        if not places or not can_guard(tensors):
             return
         if len(self._settled) >= KEPT_SHAPES:
             self._settled.clear()
-        entry, size = entry_of(guard_of(*tensors), count, args, kwargs, outcome), args[0].numel()
+        entry, size = entry_of(guard_of(*tensors), places, args, kwargs, outcome), args[0].numel()
         self._settled[size] = (entry, *self._settled.get(size, ())[:KEPT_FOR_A_SHAPE])
 
     @property  # type: ignore[misc]

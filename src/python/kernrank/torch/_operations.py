@@ -3,48 +3,18 @@ arguments and the one that describes it, and list them in OPERATIONS."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import math
-from typing import Any, Callable, NamedTuple, Sequence, Tuple
+from typing import Any, Sequence
 
 import torch
 
 from .. import _problems
 from .._layout import Layout, dense, type_name
+from . import _last_axis
+from ._computation import ABSENT, FLOATS, Computation, Gradient, Operation, Tensors
 
-Tensors = Tuple[torch.Tensor, ...]
-FLOATS = frozenset({torch.float16, torch.bfloat16, torch.float32, torch.float64})
 ORDERED = FLOATS | {torch.int8, torch.int32}
-
-
-class Gradient(NamedTuple):
-    # From the result's gradient and the saved tensors, those of the inputs.
-    compute: Callable[..., Tensors]
-    saves_inputs: bool = False
-    saves_result: bool = False
-
-
-class Computation(NamedTuple):
-    problem: _problems.Problem
-    fields: str  # the rest of its line
-    result: Layout
-    gradient: Gradient | None  # None if the result has none
-
-
-@dataclasses.dataclass(frozen=True)
-class Operation:
-    words: str  # that the lines of all its problems have
-    types: frozenset[torch.dtype]  # of the first tensor
-    # Takes the call's arguments, and gives its tensors in the order of the plan's operands, and its
-    # options. Raises TypeError for any that it does not know, and PyTorch then judges those.
-    read: Callable[..., tuple[Tensors, Any]]
-    # Takes the tensors' layouts, the options, and whether autocast is on. Gives None, or raises
-    # ValueError, unless a problem means exactly what PyTorch does.
-    describe: Callable[[Sequence[Layout], Any, bool], Computation | None]
-
-
-ABSENT = object()
 
 
 def read_reduction(
@@ -106,7 +76,7 @@ def describe_reduction(
         return None
     fields = f"func={func}" if indexes else f"func={func} out={out}"
     result = dense(out, _problems.reduced_shape(src.shape, axes, keepdim is True))
-    return Computation(problem, fields, result, reduction_gradient(func, src.shape, axes))
+    return Computation(problem, fields, (result,), reduction_gradient(func, src.shape, axes))
 
 
 def read_prelu(input: Any, weight: Any) -> tuple[Tensors, Any]:
@@ -129,7 +99,7 @@ def describe_prelu(layouts: Sequence[Layout], _: Any, autocast: bool) -> Computa
         of_x, of_slopes = backward(grad, x, weight.reshape(slopes.shape))
         return of_x, of_slopes.sum_to_size(slopes.shape).reshape(weights.shape)
 
-    return Computation(problem, "dir=fwd", src, Gradient(gradients, saves_inputs=True))
+    return Computation(problem, "dir=fwd", (src,), Gradient(gradients, saves_inputs=True))
 
 
 def reduction(func: str, types: frozenset[torch.dtype]) -> Operation:
@@ -145,4 +115,9 @@ OPERATIONS = {
     "argmax": reduction("argmax", ORDERED),
     "argmin": reduction("argmin", ORDERED),
     "prelu": Operation("prelu dir=fwd", FLOATS - {torch.float64}, read_prelu, describe_prelu),
+    "softmax": _last_axis.softmax(log=False),
+    "log_softmax": _last_axis.softmax(log=True),
+    "rms_norm": _last_axis.RMS_NORM,
+    "layer_norm": _last_axis.LAYER_NORM,
+    "topk": _last_axis.TOPK,
 }

@@ -12,7 +12,7 @@ from .. import _library
 from .._layout import LONG_NAMES
 from . import _cuda
 from ._choice import Race
-from ._operations import Computation, Tensors
+from ._computation import Computation, Tensors
 from ._race import race
 from ._settled import Launch, Outcome, Question, as_now
 
@@ -46,8 +46,12 @@ class Replacement:
     ) -> None:
         self.plan, self.device, self.winner = plan, plan.device, plan.graph_winner
         self.gradient = computation.gradient if requires_grad else None
-        result, problem = computation.result, computation.problem
-        self.result = (result.shape, result.strides, getattr(torch, LONG_NAMES[result.type]))
+        self.avoids_autograd = self.gradient is not None and not self.gradient.compute
+        self.gather, problem = computation.gather, computation.problem
+        self.results = tuple(
+            (result.shape, result.strides, getattr(torch, LONG_NAMES[result.type]))
+            for result in computation.results
+        )
         similar = problem._replace(rows=problem.rows.bit_length())
         self.race_key = (similar, computation.fields, self.device, self.winner and self.winner[0])
         self.race: Race | None = None
@@ -60,6 +64,10 @@ class Replacement:
     def outcome(self, conditions: tuple[Question, ...]) -> Outcome | None:
         """What `call` comes to from now on, under these conditions and those that it adds. None if
         that is not yet known, or takes Python."""
+        if self.avoids_autograd and not self.is_idle:
+            conditions += (as_now(torch.is_grad_enabled),)
+            if conditions[-1].answer:
+                return Outcome(conditions)
         if self.loses is not None:
             if self.counts_passes:
                 return Outcome(conditions, self.plan, self.loses)
@@ -70,7 +78,7 @@ class Replacement:
         if not self.race or self.device != _cuda.current_device():
             return None
         conditions += (as_now(_cuda.current_device),)
-        if self.gradient:
+        if self.gradient and not self.avoids_autograd:
             conditions += (as_now(torch.is_grad_enabled),)
         with_autograd = self.gradient is not None and torch.is_grad_enabled()
         if not self.race.wins_eagerly(with_autograd):
@@ -82,11 +90,13 @@ class Replacement:
         run = ctypes.cast(self.plan.run, ctypes.c_void_p).value
         assert run
         allocate, stream_of = _cuda.empty_on_current_device, _cuda.current_stream
-        launch = Launch(run, allocate, self.result, stream_of, self.device)
+        launch = Launch(run, allocate, self.results, self.gather, stream_of, self.device)
         return Outcome(conditions, self.plan, launch=launch)
 
     def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         with_autograd = self.gradient is not None and torch.is_grad_enabled()
+        if with_autograd and self.avoids_autograd:
+            return original(*args, **kwargs)
         if with_autograd or not self.wins_eagerly or is_deterministic():
             reason = self.loses
             if reason is None:
@@ -106,15 +116,16 @@ class Replacement:
         result = self.launch(tensors, self.plan.run)
         return original(*args, **kwargs) if result is None else result
 
-    def launch(self, tensors: Tensors, run: Callable[..., int]) -> torch.Tensor | None:
+    def launch(self, tensors: Tensors, run: Callable[..., int]) -> Any:
         """None if the library did not take the call."""
         plan, device = self.plan, self.device
         if device != _cuda.current_device():
             with _cuda.on_device(device):
                 return self.launch(tensors, run)
-        result = _cuda.empty_on_current_device(*self.result)
-        addresses = plan.pack(*map(address_of, tensors), result.data_ptr())
-        return None if run(plan.pointer, addresses, _cuda.current_stream(device)) else result
+        results = tuple([_cuda.empty_on_current_device(*layout) for layout in self.results])
+        addresses = plan.pack(*map(address_of, tensors), *map(address_of, results))
+        failed = run(plan.pointer, addresses, _cuda.current_stream(device))
+        return None if failed else self.gather(results)
 
     def compare(self, tensors: Tensors, own: Callable[[], object]) -> None:
         """Finds a race, or holds one unless the stream is being captured."""

@@ -5,6 +5,7 @@ of the functions in them may be written in Python, apart from `decide`."""
 from __future__ import annotations
 
 import ctypes
+import operator
 from typing import Any, Callable, NamedTuple, Sequence
 
 import torch
@@ -12,7 +13,7 @@ import torch
 from .. import _library
 
 SEQUENCES = (tuple, list, torch.Size)
-SCALARS = (int, bool, type(None), torch.dtype)
+SCALARS = (int, float, bool, type(None), torch.dtype)
 
 
 class Question(NamedTuple):
@@ -26,7 +27,8 @@ class Question(NamedTuple):
 class Launch(NamedTuple):
     run: int  # the address of kernrank_plan_run
     allocate: Callable[..., torch.Tensor]
-    layout: tuple[object, ...]  # the arguments of `allocate`
+    layouts: tuple[tuple[object, ...], ...]  # for each result, the arguments of `allocate`
+    gather: Callable[[Any], object]  # from the tuple of results, what the call returns
     stream_of: Callable[[int], int]
     device: int
 
@@ -41,8 +43,10 @@ class Outcome(NamedTuple):
 
 
 class Entry(NamedTuple):
-    tensor_count: int  # they are the first arguments
-    values: tuple[object, ...]  # the other positional ones
+    argument_count: int  # of the positional ones, from which the next two take tuples
+    tensors_of: Callable[[Any], Any]  # in the order of the plan's operands
+    values_of: Callable[[Any], Any]  # the others
+    values: tuple[object, ...]
     keywords: tuple[object, ...]  # names and values by turns
     guard: Callable[..., bool]  # of the tensors
     conditions: tuple[Question, ...]
@@ -82,14 +86,31 @@ def kept(value: object) -> object:
     return value.copy() if isinstance(value, list) else value
 
 
+def places_of(tensors: Sequence[object], args: Any, kwargs: Any) -> list[int]:
+    """Of the tensors among the positional arguments. It is empty unless all of them are there, each
+    once, and the library can compare every other argument."""
+    places = [at for tensor in tensors for at, argument in enumerate(args) if argument is tensor]
+    others = [argument for at, argument in enumerate(args) if at not in places]
+    is_plain = len(places) == len(set(places)) == len(tensors)
+    return places if is_plain and all(map(is_constant, (*others, *kwargs.values()))) else []
+
+
+def items_at(places: Sequence[int]) -> Callable[[Any], Any]:
+    """Unlike a plain itemgetter, it gives a tuple for one place or none too."""
+    if len(places) > 1:
+        return operator.itemgetter(*places)
+    return operator.itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+
 def entry_of(
-    guard: Callable[..., bool], tensor_count: int, args: Any, kwargs: Any, outcome: Outcome
+    guard: Callable[..., bool], places: Sequence[int], args: Any, kwargs: Any, outcome: Outcome
 ) -> Entry:
-    values = tuple(map(kept, args[tensor_count:]))
+    values_of = items_at([at for at in range(len(args)) if at not in places])
+    arguments = (len(args), items_at(places), values_of, tuple(map(kept, values_of(args))))
     keywords = tuple(kept(word) for pair in kwargs.items() for word in pair)
     conditions, plan, reason, launch = outcome
     address = (plan and plan.pointer.value) or 0
-    return Entry(tensor_count, values, keywords, guard, conditions, address, reason, launch, plan)
+    return Entry(*arguments, keywords, guard, conditions, address, reason, launch, plan)
 
 
 def hook_type(base: type, is_method: bool) -> Any:
