@@ -3,9 +3,9 @@
 
 The program is $KERNRANK. The parts are gemm, models, awkward and f32 (suites of GEMMs), untuned
 (random GEMMs), kernels (kernrank on the reductions and PReLUs), peers (PyTorch and CUB on the
-same), applications, ranges, generate and top; the last four are also scripts of their own, with
-more options. Their data stays in the folder, and the tables show the latest measurement of each
-row; so use a new folder for another card.
+same), rows (kernrank and PyTorch on softmax, norms and top-k), applications, ranges, generate and
+top; the last four are also scripts of their own, with more options. Their data stays in the folder,
+and the tables show the latest measurement of each row; so use a new folder for another card.
 """
 
 from __future__ import annotations
@@ -46,7 +46,9 @@ GEMM_SUITES = {
     "awkward": "Unaligned operands and tiny batches",
     "f32": "Large f32 GEMMs",
 }
-PARTS = (*GEMM_SUITES, "untuned", "kernels", "peers", "applications", "ranges", "generate", "top")
+PEER_SUITES = {"kernels": "Reductions, argmax and PReLU", "rows": "Softmax, norms and top-k"}
+SCRIPTS = ("applications", "ranges", "generate", "top")
+PARTS = (*GEMM_SUITES, "untuned", *PEER_SUITES, "peers", *SCRIPTS)
 QUICK_SHAPES = 3  # of each class of untuned.py
 QUICK_KERNELS = (
     "sum-all-bf16",
@@ -61,6 +63,7 @@ QUICK_KERNELS = (
     "prelu-fwd-7x7",
     "prelu-bwd-nhwc",
 )
+QUICK_ROWS = ("softmax-vit", "rms-decode", "layer-backward", "topk-sampling")
 
 
 def kernrank_prints(*words: object) -> str:
@@ -146,7 +149,7 @@ def latest(folder: Path, part: str, cases: Sequence[Case]) -> list[Ranking]:
 
 
 def tables(folder: Path, seed: int) -> str:
-    ranked = {part: latest(folder, part, suite(part, ())) for part in (*GEMM_SUITES, "kernels")}
+    ranked = {part: latest(folder, part, suite(part, ())) for part in (*GEMM_SUITES, *PEER_SUITES)}
     ranked["untuned"] = latest(folder, "untuned", untuned_suite(seed, ()))
     peers = [found for path in sorted(folder.glob("peers-*.out")) for found in read_objects(path)]
     line = "- kernrank on {device}, with CUDA {driver} and cuBLAS {cublas}"
@@ -158,8 +161,9 @@ def tables(folder: Path, seed: int) -> str:
             parts += [f"## {title}", gemm_table(ranked[part])]
     if ranked["untuned"]:
         parts += [f"## Random GEMMs, seed {seed}", untuned_table(ranked["untuned"])]
-    if ranked["kernels"]:
-        parts += ["## Reductions, argmax and PReLU", kernel_table(ranked["kernels"], peers)]
+    for part, title in PEER_SUITES.items():
+        if ranked[part]:
+            parts += [f"## {title}", kernel_table(ranked[part], peers)]
     for title, part, own_tables in (
         ("Applications", "applications", applications.tables),
         ("Range tables", "ranges", ranges.tables),
@@ -186,6 +190,10 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
         rank(new_stem(folder, "kernels"), kernels, budget_s)
     if "peers" in parts:
         time_peers(new_stem(folder, "peers"), kernels, options.jobs, options.compile_limit)
+    if "rows" in parts:
+        rows = suite("rows", options.only or (QUICK_ROWS if quick else ()))
+        rank(new_stem(folder, "rows"), rows, budget_s)
+        time_peers(new_stem(folder, "peers"), rows, options.jobs, options.compile_limit)
     workloads = options.only or (["gpt2"] if quick else applications.TITLES)
     workloads = [name for name in workloads if name in applications.TITLES]
     if "applications" in parts and workloads:
@@ -217,7 +225,7 @@ def main() -> int:
     add("--compile-limit", type=float, default=150, help="seconds for the peers (%(default)s)")
     add("--print", action="store_true", help="measure nothing; needs no GPU")
     options = parser.parse_args()
-    cases = [case for part in (*GEMM_SUITES, "kernels") for case in suite(part, ())]
+    cases = [case for part in (*GEMM_SUITES, *PEER_SUITES) for case in suite(part, ())]
     rows = [case.title.split()[0] for case in cases + untuned_suite(options.seed, ())]
     rows += untuned.CLASSES
     for name in set(options.parts) - set(PARTS):

@@ -21,6 +21,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
+import row_peers
 import torch
 from cases import Case
 from device_trace import busy_us, trace_calls, wait_for_gpu
@@ -90,10 +91,13 @@ class Contest:
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        keys = ["shape"] if case.operation == "reduce" else ["shape", "weights", "shape"]
+        keys = ["shape", "weights", "shape"] if case.operation == "prelu" else ["shape"]
         self.inputs = [draw(case, key) for key in keys]
-        self.formula: Callable[..., Sequence[torch.Tensor]]
-        if case.operation == "reduce":
+        self.formula: row_peers.Formula
+        self.eager_formula: row_peers.Formula | None = None
+        if case.operation in row_peers.OPERATIONS:
+            self.inputs, self.formula, self.eager_formula = row_peers.work_of(case, self.inputs[0])
+        elif case.operation == "reduce":
             axes, reduce = case.numbers("axes"), REDUCTIONS[case["func"]]
             whole = len(axes) == len(case.numbers("shape"))
             dim = self.dim = None if whole else axes[0] if len(axes) == 1 else axes
@@ -107,8 +111,8 @@ class Contest:
             ]
 
     def eager(self) -> Call:
-        if self.case.fields.get("dir") != "bwd":
-            return functools.partial(self.formula, *self.inputs)
+        if self.case.operation != "prelu" or self.case["dir"] != "bwd":
+            return functools.partial(self.eager_formula or self.formula, *self.inputs)
         x, w = (tensor.detach().requires_grad_() for tensor in self.inputs[:2])
         y = torch.prelu(x, w.flatten())
         return functools.partial(torch.autograd.grad, y, (x, w), self.inputs[2], retain_graph=True)

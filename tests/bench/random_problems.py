@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Prints a profile of seeded random reductions and PReLUs of 16 to 64 MB, with odd sizes.
 
-random_problems.py COUNT [SEED]
+random_problems.py COUNT [SEED [rows]]
+
+With the word rows, the problems are of softmax, norm and topk instead.
 """
 
 from __future__ import annotations
@@ -47,10 +49,27 @@ def prelu(draw: random.Random) -> str:
     )
 
 
+def along_rows(draw: random.Random) -> str:
+    """Half of the widths are multiples of 8, as those of most models are."""
+    dtype, operation = draw.choice(["f16", "bf16", "f32"]), draw.choice(["softmax", "norm", "topk"])
+    columns = round(2 ** draw.uniform(3, 18)) // (unit := draw.choice([1, 8])) * unit
+    rows = math.ceil(draw.uniform(16e6, 64e6) / BYTES[dtype] / columns)
+    direction, switch = draw.choice(["fwd", "bwd"]), draw.choice(["no", "yes"])
+    fields = {
+        "softmax": f"dir={direction} log={switch}",
+        "norm": f"dir={direction} func={draw.choice(['rms', 'layer'])} residual={switch}",
+        "topk": f"k={round(min(1024, columns / 4) ** draw.random())}",
+    }
+    return f"{operation} shape={rows}x{columns} dtype={dtype} {fields[operation]}"
+
+
 def main() -> None:
     draw = random.Random(int(sys.argv[2]) if len(sys.argv) > 2 else 1)
     for _ in range(int(sys.argv[1])):
-        print(prelu(draw) if draw.random() < 0.25 else reduction(draw))
+        if sys.argv[3:] == ["rows"]:
+            print(along_rows(draw))
+        else:
+            print(prelu(draw) if draw.random() < 0.25 else reduction(draw))
 
 
 if __name__ == "__main__":

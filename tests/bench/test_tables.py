@@ -120,7 +120,8 @@ class Tables(unittest.TestCase):
             self.assertTrue(belongs[untuned.class_of(case.title)], case.line)
 
     def test_no_two_rows_of_the_suites_share_a_name(self):
-        cases = [case for part in (*bench.GEMM_SUITES, "kernels") for case in bench.suite(part, ())]
+        parts = (*bench.GEMM_SUITES, *bench.PEER_SUITES)
+        cases = [case for part in parts for case in bench.suite(part, ())]
         titles = [case.title for case in cases + bench.untuned_suite(1, ())]
         self.assertCountEqual(titles, set(titles))
         self.assertEqual(len(bench.untuned_suite(1, ["tiny", "f32-1-2"])), 21)
@@ -211,8 +212,8 @@ class Tables(unittest.TestCase):
         self.assertEqual(found, [(6, 5), (2, 15), (1, 30), None, None])
 
     def test_the_quick_form_names_cases_of_the_suite(self):
-        titles = [case.title for case in bench.suite("kernels", bench.QUICK_KERNELS)]
-        self.assertCountEqual(titles, bench.QUICK_KERNELS)
+        for part, quick in ("kernels", bench.QUICK_KERNELS), ("rows", bench.QUICK_ROWS):
+            self.assertCountEqual([case.title for case in bench.suite(part, quick)], quick)
 
 
 if __name__ == "__main__":
