@@ -5,12 +5,12 @@
 #include "operations/prelu/prelu.h"
 
 /* In the order of the template's enum tuned_entry_point. */
-static const struct entry_point {
+static const struct {
     const char *operation;
     bool is_backward;
 } entry_points[] = {
-    {"reduce"}, {"prelu"}, {"prelu", true}, {"softmax"}, {"softmax", true},
-    {"norm"},   {"norm", true}, {"topk"},
+    {"reduce"},        {"prelu"}, {"prelu", true}, {"softmax"},
+    {"softmax", true}, {"norm"},  {"norm", true},  {"topk"},
 };
 
 /* Its number, or -1. */
@@ -43,7 +43,7 @@ static char *kind_name(const struct template *template, const struct problem *pr
         if (field->label || strcmp(field->key, "shape") == 0 ||
             (!field->main && !is_weights && problem_implies(problem, field)))
             continue;
-        if (!field->main || field->kind != FIELD_CHOICE)
+        if (!field->main || field->kind != FIELD_CHOICE || field->choices == yes_no_choices)
             source_add_name_part(&name, field->key);
         source_add_name_part(&name, strbuf_text(&value));
     }

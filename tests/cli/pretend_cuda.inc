@@ -45,7 +45,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute whic
 }
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **words) {
     printf("launch block=%u attributes=%u", config->blockDim.x, config->numAttrs);
-    for (int i = 0; i < (strstr(line, "shape=") ? 5 : 7); i++)
+    for (int i = 0; i < NUMBER("words", strstr(line, "shape=") ? 5 : 7); i++)
         printf(" %lx", HEX(*(void **)words[i]));
     if (NUMBER("grids", 0))
         printf(" blocks=%u", config->gridDim.x * config->gridDim.y * config->gridDim.z);

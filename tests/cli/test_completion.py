@@ -11,6 +11,7 @@ from terminal import Terminal
 SCRIPTS = SOURCE / "src/cli/completion"
 PACKAGE = Path("/usr/share/bash-completion/bash_completion")
 AWKWARD = "odd $(touch ran) `touch ran` 'a\" *;=,:.profile"
+OPERATIONS = ("gemm", "reduce", "prelu", "softmax", "norm", "topk")
 
 
 class Offers(ProgramTest):
@@ -23,7 +24,7 @@ class Offers(ProgramTest):
     def test_every_command_has_the_flags_of_its_help(self):
         listed = self.kernrank("-h").stdout.split("Commands:\n")[1].split("\n\n")[0]
         commands = set(re.findall(r"^  ([a-z]+)", listed, re.MULTILINE)) - {"complete"}
-        self.assertEqual(self.offers("help "), commands | {"gemm", "reduce", "prelu"})
+        self.assertEqual(self.offers("help "), commands | set(OPERATIONS))
         self.assertLess(self.offers("help "), self.offers(""))
         for command in commands:
             text = self.kernrank("help", command).stdout
@@ -31,7 +32,7 @@ class Offers(ProgramTest):
             self.assertEqual(self.offers(f"{command} -"), set(flags), command)
 
     def test_every_operation_has_the_fields_of_its_help(self):
-        for operation in "gemm", "reduce", "prelu":
+        for operation in OPERATIONS:
             text = self.kernrank("help", operation).stdout.split("Fields:\n")[1]
             keys = {f"{key}=" for key in re.findall(r"^  (\S+)", text, re.MULTILINE)}
             self.assertEqual(self.offers(f"{operation} "), keys)

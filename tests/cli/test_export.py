@@ -42,6 +42,15 @@ MIXED = {
     "reduce func=argmax shape=8x512 axes=1 nan=skip": [row("general:default")],
     "prelu dir=bwd shape=2x8x4x4 dtype=f16": [row("general:default")],
 }
+ROW_OPERATIONS = {
+    "softmax shape=8x1001": [
+        row("held:vec=4,block=128,lanes=128,cluster=2,twice=0,depth=1,waves=0,hint=0")
+    ],
+    "norm func=layer dir=bwd shape=64x256 dtype=bf16": [
+        row("held:vec=8,block=128,lanes=32,cluster=1,twice=0,depth=1,waves=1,hint=0")
+    ],
+    "topk shape=2x2001 k=3": [row("threshold:block=64,share=4,depth=4,hint=0")],
+}
 # What a user's file may do that a namespace and a second copy of it could upset.
 AWKWARD = r"""//kr op reduce
 //kr tune WIDTH = 32, \
@@ -248,7 +257,8 @@ class Export(ProgramTest):
             'extern "C" __device__ float twice(float x) { return 2 * x; }',
         )
         self.rank_own_kernel(AWKWARD)
-        self.kernrank("export own", self.write("r", *results(MIXED)), "-o tuned.h")
+        self.kernrank("export own", self.write("r", *results(MIXED | ROW_OPERATIONS)), "-o tuned.h")
+        self.assertIn("TUNED_SOFTMAX_F32_LOG_NO_FWD", kinds(self.read("tuned.h").decode()))
         self.write(
             "kernels.cu",
             "#define WIDTH 7",

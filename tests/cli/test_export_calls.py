@@ -80,6 +80,25 @@ class Calls(PretendCalls):
             cases[f"n=8 types=0 alpha={alpha}"] = f"matmul algo=999 alpha={half(alpha)} "
         self.check(results(RANKINGS), cases)
 
+    def test_softmax_norms_and_topk_put_each_tensor_in_its_place(self):
+        norm = "norm func=layer residual=yes"
+        operands = {
+            "softmax": "1 2 0 0",
+            "softmax dir=bwd": "0 1 2 3",
+            norm: "1 2 3 4 0 5 6 0 0 0",
+            f"{norm} dir=bwd": "1 2 0 3 4 0 0 5 6 7",
+            "topk k=3": "1 2 3",
+        }
+        rankings = {f"{line} shape=8x512": [row("general:default")] for line in operands}
+        lines = results(rankings | RANKINGS)
+        cases = {}
+        for kind, places in enumerate(operands.values()):
+            words = re.sub("[1-9]", r"\g<0>000000", places)
+            line = f"shape=8 kind={kind} words={len(places.split())} entry="
+            cases[f"{line}{kind + 1}"] = rf"(launch block=\d+ attributes=0 {words}; )+exact"
+            cases[f"{line}{(kind + 1) % len(operands) + 1}"] = "miss: no such problem"
+        self.check(lines, cases, defines=["-DROW_KINDS"])
+
     def test_a_program_without_the_kernels_and_a_table_that_ends(self):
         cases = {
             "n=4": "matmul algo=4 .*nearest: .*not linked",

@@ -53,7 +53,8 @@ MAY_NAME_OPERATIONS = (
     "src/export/template/",
 )
 # GEMM's own words: PReLU is one of its epilogues, and cuBLASLt can reduce a split sum.
-HOMONYMS = {("gemm", "prelu"), ("gemm", "reduce")}
+# A reduction has the norm of a vector, and top-k calls CUDA's __reduce_max_sync.
+HOMONYMS = {("gemm", "prelu"), ("gemm", "reduce"), ("reduce", "norm"), ("topk", "reduce")}
 
 SOURCES = {
     str(file.relative_to(SOURCE)): file.read_text("utf-8")

@@ -99,6 +99,18 @@ REDUCTIONS = [
     ("rows general", "prelu dir=bwd shape=1,7,64x6x31x31", "shape0=..64"),
     ("columns", "prelu dir=bwd shape=1,7,64x24x15x15 layout=nhwc", "shape0=..64"),
 ]
+ROW_OPERATIONS = [
+    ("held general", "softmax shape=1,33,700x1,7,64,301 dtype=f16", "shape0=..700,shape1=..301"),
+    ("held", "softmax shape=1,3x9,50257 log=yes dir=bwd", "shape0=..3,shape1=..50257"),
+    ("held general", "norm shape=1,31,2000x1024 dtype=bf16 residual=yes", "shape0=..2000"),
+    (
+        "held general",
+        "norm func=layer dir=bwd shape=1,9000x5,197 dtype=bf16",
+        "shape0=..9000,shape1=..197",
+    ),
+    ("rounds general", "topk shape=1,33,700x8,131 k=8 dtype=bf16", "shape0=..700,shape1=..131"),
+    ("threshold", "topk shape=1,5x50,4096,70001 k=50", "shape0=..5,shape1=..70001"),
+]
 # It says that its rows may vary, and takes their number from the macro.
 BOASTFUL = """//kr op reduce
 //kr varies outputs
@@ -153,6 +165,9 @@ class Capacities(OnGpu):
                 with self.subTest(provider=provider, line=line):
                     names = self.names(provider, line, capacity)[:count]
                     self.assert_serves(self.gpu(self.arguments(provider, line, names)), names)
+
+    def test_softmax_norms_and_topk(self):
+        self.check(ROW_OPERATIONS)
 
     def test_gemm_kernels(self):
         self.check(PRODUCTS)

@@ -87,6 +87,18 @@ class Gallery(OnGpu):
         self.check(self.race("slopes", f"prelu dir=fwd {shape}"), 4)
         self.check(self.race("slopes", f"prelu dir=bwd {shape}"), 3)
 
+    def test_softmaxes(self):
+        rows = self.race("softmaxes", "softmax shape=64x777", "--check-only")
+        self.check(rows, 5, starts_from_zero="all values negative")
+
+    def test_norms(self):
+        rows = self.race("norms", "norm func=layer shape=64x777", "--check-only")
+        self.check(rows, 5, subtracts_the_squared_mean="a mean that dwarfs the variance")
+
+    def test_topk(self):
+        rows = self.race("leaders", "topk shape=64x777 k=9", "--check-only")
+        self.check(rows, 5, takes_nan_for_the_least="with NaN")
+
     def test_the_input_that_failed_is_dumped(self):
         text = (GALLERY / "extremes.cu").read_text()
         self.write("zero.cu", re.sub(r"FLAW = .*", "FLAW = 4", text, count=1))

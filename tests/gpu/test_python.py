@@ -97,6 +97,53 @@ class Callables(PythonTest):
         )
 
     @needs("torch")
+    def test_softmax_norms_and_topk_agree_with_pytorch_in_f64(self):
+        problems = [
+            "softmax shape=60x1031 log=no,yes dir=fwd,bwd",
+            "norm func=rms,layer dir=fwd,bwd shape=60x1031 residual=yes",
+            "topk shape=60x1031 k=40",
+        ]
+        self.run_with(
+            problems,
+            """
+            import kernrank, torch
+            import torch.nn.functional as F
+            torch.set_default_device("cuda")
+            winners = kernrank.load("r")
+            x, grad, residual = (torch.randn(2, 30, 1031) for _ in range(3))
+            weight, bias = torch.randn(1031), torch.randn(1031)
+
+            def agree(found, expected):
+                torch.testing.assert_close(found, expected, check_dtype=False, rtol=1e-5, atol=2e-5)
+
+            def wide(*tensors):
+                return [tensor.double().requires_grad_() for tensor in tensors]
+
+            logits = (x + 3000).masked_fill(residual > 0, -torch.inf)
+            for log, function in (False, F.softmax), (True, F.log_softmax):
+                found, inputs = winners.softmax(logits, log=log), wide(logits)
+                expected = function(*inputs, -1)
+                agree(found, expected)
+                of_x = winners.softmax_backward(grad, found, log=log)
+                agree((of_x,), torch.autograd.grad(expected, inputs, grad.double()))
+
+            for func, vectors, offset in ("rms", [weight], 0), ("layer", [weight, bias], 100000):
+                found, total = winners.norm(x + offset, *vectors, func=func, residual=residual)
+                assert torch.equal(total, x + offset + residual)
+                inputs = wide(total, *vectors)
+                expected = getattr(F, f"{func}_norm")(inputs[0], [1031], *inputs[1:], 1e-5)
+                agree(found, expected)
+                of_x, *others = torch.autograd.grad(expected, inputs, grad.double())
+                gradients = winners.norm_backward(grad, total, weight, func=func, residual=x)
+                agree(gradients, (of_x + x, *others))
+
+            scores = logits.round()
+            expected = scores.sort(stable=True, descending=True)
+            agree(winners.topk(scores, 40), [part[..., :40] for part in expected])
+            """,
+        )
+
+    @needs("torch")
     @needs_hopper
     def test_the_hopper_kernels(self):
         sizes = (

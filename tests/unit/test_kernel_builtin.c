@@ -1,5 +1,5 @@
-/* The built-in kernel files leave no reduce or prelu problem out, and those for Hopper take only
- * what they can compute. */
+/* The built-in kernel files leave out no problem of an operation without a library, and those for
+ * Hopper take only what they can compute. */
 #include <inttypes.h>
 
 #include "base/random.h"
@@ -69,6 +69,20 @@ static struct problem random_problem(struct random *random, bool is_prelu, size_
     }
 }
 
+/* Of up to 2^26 elements, which is small enough for the workspace that their kernels need. */
+static struct problem random_rows(struct random *random) {
+    size_t bits = random_below(random, 21), columns = 1 + random_below(random, (size_t)1 << bits);
+    size_t rows = 1 + random_below(random, (size_t)1 << random_below(random, 27 - bits));
+    size_t k = 1 + random_below(random, columns < 1024 ? columns : 1024);
+    SCOPED_PTR char *topk = xasprintf("topk k=%zu", k);
+    const char *operation = PICK(random, topk, topk, "softmax", "softmax dir=bwd", "norm",
+                                 "norm func=layer residual=yes wtype=f32", "norm dir=bwd",
+                                 "norm func=layer dir=bwd residual=yes");
+    SCOPED_PTR char *line = xasprintf("%s shape=%zux%zu dtype=%s", operation, rows, columns,
+                                      PICK(random, "f16", "bf16", "f32"));
+    return parsed(line);
+}
+
 struct kernel_files VEC_OF(struct kernel_file *);
 
 static void assert_covered(const struct kernel_files *files, const struct problem *problem,
@@ -96,12 +110,20 @@ TEST(every_problem_has_a_baseline_a_floor_and_a_challenger) {
     for (size_t i = 0; builtin_kernel_path(i); i++) {
         const char *path = builtin_kernel_path(i);
         VEC_PUSH(&files, parsed_kernel(path, builtin_kernel_text(path)));
-        assert_int_equal(kernel_file_role(files.items[i]) == ROLE_BASELINE, i == 0);
+        assert_int_equal(kernel_file_role(files.items[i]) == ROLE_BASELINE,
+                         strstr(path, "/general.cu") != NULL);
+        assert_true(i > 0 || kernel_file_role(files.items[i]) == ROLE_BASELINE);
     }
     struct random random = {7};
     for (size_t turn = 0; turn < 600; turn++) {
         struct problem problem = random_problem(&random, turn % 4 == 0, turn % 5 ? 34 : 10);
         assert_covered(&files, &problem, targets[turn % COUNT_OF(targets)]);
+    }
+    for (size_t turn = 0; turn < 200; turn++) {
+        struct kernel_target target = *targets[turn % COUNT_OF(targets)];
+        struct problem problem = random_rows(&random);
+        target.workspace_bytes = hopper.workspace_bytes;
+        assert_covered(&files, &problem, &target);
     }
     for (size_t i = 0; i < files.count; i++)
         kernel_file_free(files.items[i]);

@@ -4,7 +4,8 @@
  * configuration with the most features that have not been compiled there yet, and then more until
  * none is left. A feature is the value of a tunable, or whether a let is 0, 1 or something else,
  * since that is what the kernels branch on. Each file also gets one build for another architecture.
- * The files for sm_90a have too many configurations for that, and get a few chosen builds.
+ * The files for sm_90a, and those for softmax, norm and topk, have too many configurations for
+ * that, and get a few chosen builds.
  */
 #include <inttypes.h>
 #include <nvrtc.h>
@@ -40,6 +41,9 @@ static const char *const problems[] = {
     "prelu dir=fwd shape=3 weights=3 dtype=i8 wtype=i32",
     "prelu dir=bwd shape=256x512x7x7 dtype=f16 wtype=f32",
     "prelu dir=bwd shape=64x30x56x56 layout=nchw16c dtype=f32",
+    "softmax shape=30000x197 dtype=f16",
+    "norm func=layer dir=bwd shape=4000x2004 dtype=bf16 residual=yes",
+    "topk shape=64x50257 k=300 dtype=bf16",
     "gemm m=4096 n=16 k=4096 ta=t types=bf16 epilogue=bias+gelu",
     "gemm m=512 n=8 k=500000 types=f32 beta=1",
     "gemm m=3 n=1001 k=777 batch=2 types=f64 epilogue=prelu align=8",
@@ -309,6 +313,7 @@ static void assert_all_compile(struct jobs *jobs) {
 /* Each stands for the most preferred configuration whose name has `setting`. */
 static const struct chosen_build {
     const char *kernel, *problem, *capacity, *setting;
+    int arch; /* 0 for a file that needs sm_90a */
 } chosen_builds[] = {
     {"wgmma", "gemm m=256 n=16 k=7168 ta=t types=bf16 epilogue=bias", ":n=..64", "split=4"},
     {"wgmma", "gemm m=4096 n=2048 k=512 tb=t types=f16 beta=1", "", "cluster_m=2"},
@@ -318,6 +323,14 @@ static const struct chosen_build {
     {"bf16x6", "gemm m=256 n=5 k=4096 ta=t epilogue=bias", ":n=..32", "split=4"},
     {"bf16x6", "gemm m=36 n=24 k=128 tb=t batch=300 beta=1", "", "flip=0"},
     {"bf16x6", "gemm m=40 n=32768 k=512", "", "flip=1,rows=256"},
+    {"held", "softmax shape=900x20001 dtype=bf16", "", "cluster=4", 90},
+    {"held", "softmax shape=3x300001 log=yes dir=bwd", "", "twice=2", 80},
+    {"held", "norm shape=90000x24 dtype=f16 wtype=f32 residual=yes", "", "depth=2,waves=1", 75},
+    {"held", "norm func=layer dir=bwd shape=900x777", ":shape0=..900,shape1=..777", "lanes=64", 90},
+    {"rounds", "topk shape=3000x130 k=5 itype=i32", "", "vec=4,lanes=32", 90},
+    {"rounds", "topk shape=3000x24 k=5 dtype=f16", ":shape1=..24", "lanes=4", 75},
+    {"threshold", "topk shape=9x30001 k=20", ":shape0=..9,shape1=..30001", "share=4", 90},
+    {"threshold", "topk shape=64x8192 k=300 dtype=bf16", "", "block=256,share=4", 75},
 };
 
 static const char *path_of(const struct chosen_build *chosen) {
@@ -338,7 +351,10 @@ static void add_chosen_build(const struct chosen_build *chosen, struct jobs *job
     struct error error;
     SCOPED(strings) configs = {0};
     assert_succeeds(capacity_parse(chosen->capacity, &problem, &capacity, &error), &error);
-    struct kernel_space *space = kernel_space_open(file, &problem, &capacity, &hopper, &error);
+    struct kernel_target target = hopper;
+    target.arch = chosen->arch ? chosen->arch : hopper.arch;
+    target.threads_per_sm = target.arch == 75 ? 1024 : hopper.threads_per_sm;
+    struct kernel_space *space = kernel_space_open(file, &problem, &capacity, &target, &error);
     assert_succeeds(space != NULL, &error);
     kernel_space_list(space, 0, SIZE_MAX, &configs);
     size_t at = 0;
@@ -346,9 +362,9 @@ static void add_chosen_build(const struct chosen_build *chosen, struct jobs *job
         at++;
     if (at == configs.count)
         fail_msg("%s has no %s for %s", file->name, chosen->setting, chosen->problem);
-    struct job job = {built(space, configs.items[at]), hopper.arch,
+    struct job job = {built(space, configs.items[at]), target.arch,
                       xasprintf("%s:%s on %s", file->name, configs.items[at], chosen->problem)};
-    assert_true(kernel_source_is_arch_specific(job.build.source));
+    assert_int_equal(kernel_source_is_arch_specific(job.build.source), !chosen->arch);
     VEC_PUSH(&jobs->list, job);
     kernel_space_close(space);
     kernel_file_free(file);
@@ -362,7 +378,7 @@ TEST(the_built_in_kernels_compile) {
     assert_all_compile(&jobs);
 }
 
-TEST(the_hopper_kernels_compile) {
+TEST(the_chosen_builds_compile) {
     struct jobs jobs = {0};
     for (size_t i = 0; i < COUNT_OF(chosen_builds); i++)
         add_chosen_build(&chosen_builds[i], &jobs);
@@ -488,7 +504,7 @@ TEST(every_include_names_an_embedded_file) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_built_in_kernels_compile),
-        cmocka_unit_test(the_hopper_kernels_compile),
+        cmocka_unit_test(the_chosen_builds_compile),
         cmocka_unit_test(the_examples_compile),
         cmocka_unit_test(they_compile_with_sizes_that_vary),
         cmocka_unit_test(a_copy_of_a_released_kernel_still_finds_its_headers),

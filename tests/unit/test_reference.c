@@ -1,7 +1,10 @@
 /* The references against answers worked out separately, and the comparison with them. */
 #include "operations/gemm/reference.h"
+#include "operations/norm/reference.h"
 #include "operations/prelu/reference.h"
 #include "operations/reduce/reference.h"
+#include "operations/softmax/reference.h"
+#include "operations/topk/reference.h"
 #include "tests/unit/evaluate.h"
 
 /* `inputs` holds numbers for slot 0, then after each | for the next slot. */
@@ -121,6 +124,88 @@ TEST(prelu_gives_zero_the_slope) {
     check(cases, COUNT_OF(cases));
 }
 
+TEST(softmax_takes_large_and_masked_values) {
+    static const char forward[] = "softmax shape=3", logarithm[] = "softmax shape=3 log=yes";
+    static const struct known cases[] = {
+        {"softmax shape=2x2", "0 1.0986123 5 5", SOFTMAX_DST, "0.25 0.75 0.5 0.5"},
+        {forward, "3e38 -3e38 3e38", SOFTMAX_DST, "0.5 0 0.5"},
+        {forward, "-inf -1000 -1000", SOFTMAX_DST, "0 0.5 0.5"},
+        {logarithm, "-inf -1000 -1000", SOFTMAX_DST, "-inf -0.6931472 -0.6931472"},
+        {forward, "-inf -inf -inf", SOFTMAX_DST, "nan nan nan"},
+        {forward, "1 inf 2", SOFTMAX_DST, "nan nan nan"},
+        {logarithm, "1 nan 2", SOFTMAX_DST, "nan nan nan"},
+        {"softmax shape=3 dir=bwd", "0|0.25 0.75 0|4 8 9", SOFTMAX_DIFF_SRC, "-0.75 0.75 0"},
+        {"softmax shape=3 dir=bwd log=yes", "0|-0.69314718 -0.69314718 -inf|1 2 3",
+         SOFTMAX_DIFF_SRC, "-2 -1 3"},
+    };
+    check(cases, COUNT_OF(cases));
+}
+
+TEST(norms_give_known_values) {
+    static const char added[] = "norm shape=2 eps=0 residual=yes dtype=bf16";
+    static const struct known cases[] = {
+        {"norm shape=2x2 eps=0", "1 7 -2 2|5 10", NORM_DST, "1 14 -5 10"},
+        {"norm shape=1 eps=0.75", "0.5|3", NORM_DST, "1.5"},
+        {"norm func=layer shape=2 eps=0", "100000001 100000007|2 3|10 20", NORM_DST, "8 23"},
+        {added, "256 1|1 1|0|0.5 255", NORM_SUM, "256 256"},
+        {added, "256 1|1 1|0|0.5 255", NORM_DST, "1 1"},
+        {"norm dir=bwd shape=1 eps=0 residual=yes", "2|3|0|7|5", NORM_DIFF_SRC, "7"},
+    };
+    check(cases, COUNT_OF(cases));
+}
+
+/* The sum of dst times diff_dst, after `step` is added to one input. */
+static double loss(const struct problem *forward, const struct values *given, int slot, int at,
+                   double step) {
+    SCOPED_PTR struct values *values = xmemdup(given, sizeof *given);
+    values->of[slot][at] += step;
+    evaluate(forward, values);
+    double sum = 0;
+    for (int i = 0; i < MAX_SPAN; i++)
+        sum += values->of[NORM_DST][i] * given->of[NORM_DIFF_DST][i];
+    return sum;
+}
+
+TEST(the_gradients_of_the_norms_are_the_slopes_of_their_results) {
+    static const char *const lines[][2] = {
+        {"norm shape=3x5 eps=0.1", "norm shape=3x5 eps=0.1 dir=bwd"},
+        {"norm shape=3x5 eps=0.1 func=layer", "norm shape=3x5 eps=0.1 func=layer dir=bwd"}};
+    static const struct {
+        int input, gradient, count;
+    } pairs[] = {{NORM_SRC, NORM_DIFF_SRC, 15},
+                 {NORM_WEIGHTS, NORM_DIFF_WEIGHTS, 5},
+                 {NORM_BIAS, NORM_DIFF_BIAS, 5}};
+    for (size_t line = 0; line < COUNT_OF(lines); line++) {
+        struct problem forward = parsed(lines[line][0]), backward = parsed(lines[line][1]);
+        SCOPED_PTR struct values *values = xcalloc(1, sizeof *values);
+        for (int slot = NORM_SRC; slot <= NORM_DIFF_DST; slot++)
+            for (int at = 0; at < 15; at++)
+                values->of[slot][at] = unit_interval(bits_at((uint64_t)slot + 1, at));
+        evaluate(&backward, values);
+        for (size_t i = 0; i < COUNT_OF(pairs); i++)
+            for (int at = 0; at < pairs[i].count; at++) {
+                double rise = loss(&forward, values, pairs[i].input, at, 1e-5) -
+                              loss(&forward, values, pairs[i].input, at, -1e-5);
+                assert_true(fabs(rise / 2e-5 - values->of[pairs[i].gradient][at]) < 1e-6);
+            }
+    }
+}
+
+TEST(topk_puts_nan_first_and_ties_in_order) {
+    static const char nine[] = "topk shape=9 k=4", mixed[] = "1 inf nan 5 -inf 5 nan 0 2";
+    static const struct known cases[] = {
+        {"topk shape=2x3 k=2", "1 3 2 -4 -6 -5", TOPK_DST, "3 2 -4 -5"},
+        {"topk shape=2x3 k=2", "1 3 2 -4 -6 -5", TOPK_INDICES, "1 2 0 2"},
+        {nine, mixed, TOPK_DST, "nan nan inf 5"},
+        {nine, mixed, TOPK_INDICES, "2 6 1 3"},
+        {nine, "-1 -0 0 -1 -0 -1 0 0 -0", TOPK_INDICES, "1 2 4 6"},
+        {"topk shape=3 k=3", "-inf -inf -inf", TOPK_INDICES, "0 1 2"},
+        /* The reference deals these out to four groups, of which one has all the winners. */
+        {"topk shape=9 k=2", "8 1 2 3 7 4 5 6 9", TOPK_INDICES, "8 0"},
+    };
+    check(cases, COUNT_OF(cases));
+}
+
 TEST(a_comparison_passes_only_what_is_right) {
     static const struct {
         int dtype;
@@ -151,6 +236,10 @@ int main(void) {
         cmocka_unit_test(reductions_give_known_values),
         cmocka_unit_test(indices_take_the_lowest_of_ties_and_the_first_nan),
         cmocka_unit_test(prelu_gives_zero_the_slope),
+        cmocka_unit_test(softmax_takes_large_and_masked_values),
+        cmocka_unit_test(norms_give_known_values),
+        cmocka_unit_test(the_gradients_of_the_norms_are_the_slopes_of_their_results),
+        cmocka_unit_test(topk_puts_nan_first_and_ties_in_order),
         cmocka_unit_test(a_comparison_passes_only_what_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
