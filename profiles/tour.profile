@@ -18,3 +18,8 @@ reduce func=mean shape=16x64x28x28 axes=0+2+3 dtype=f16 name=channel-mean
 
 # A slope for each channel; backward also sums the slopes' gradient.
 prelu dir=fwd,bwd shape=4x64x28x28 weights=1x64x1x1 dtype=f32 name=activation
+
+# Along the rows of a transformer: attention's weights, a norm, and a router's choice of experts.
+softmax shape=12x64x197 dtype=f16 name=attention
+norm func=rms shape=64x2048 dtype=bf16 name=norm
+topk shape=512x128 k=8 dtype=f32 name=router
