@@ -56,6 +56,12 @@ class Editing(WorkstationTest):
         t.keys("Space")
         self.settled(t, "shape [8] x 9  axes 0", "dst 9 f32")
 
+    def test_an_axis_that_counts_from_the_end_is_marked_and_toggled(self):
+        t = self.ranked("reduce shape=4x5x6 axes=-1")
+        t.wait_for("shape 4 x 5 x [6]")
+        t.keys("Right", "Space")
+        self.settled(t, "shape [4] x 5 x [6]  axes 0+2")
+
     def test_steps_axes_and_pick_lists(self):
         t = self.ranked("reduce shape=4x6x8 axes=2")
         t.keys("Right", ">", "Right", "+", "Space", "Right", "<", "-")

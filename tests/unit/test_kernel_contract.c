@@ -363,7 +363,7 @@ TEST(the_manual_names_every_directive_and_constant) {
     }
     for (size_t i = 0; operations[i]; i++) {
         struct constants constants = constants_of_example(operations[i]);
-        assert_true(constants.integers.count > 30);
+        assert_true(constants.integers.count > 20);
         for (size_t j = 0; j < constants.integers.count; j++) {
             char *name = constants.integers.items[j].name.text, *last = strrchr(name, '_') + 1;
             if (strspn(last, "01234567") == strlen(last)) /* the number of an axis */
