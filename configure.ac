@@ -90,6 +90,7 @@ AS_IF([test "$have_cuda" != no], [
 AS_IF([test "$have_cuda" != no], [
     AC_DEFINE([HAVE_CUDA], [1], [Define to build the CUDA device.])
     AC_DEFINE_UNQUOTED([CUDA_INCLUDE_DIR], ["$cuda_include"], [Where users' kernels find CUDA's headers.])
+    AC_DEFINE_UNQUOTED([CUDA_BIN_DIR], ["$have_cuda/bin"], [Where nvcc is looked for before the PATH.])
     dnl NVRTC opens libnvrtc-builtins itself, which an RPATH reaches and a RUNPATH does not.
     CUDA_LDFLAGS="$CUDA_LDFLAGS -Wl,--disable-new-dtags"],
     [CUDA_CPPFLAGS= CUDA_LDFLAGS=

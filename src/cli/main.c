@@ -7,6 +7,7 @@ static int (*const commands[COMMAND_COUNT])(struct options *options) = {
     [COMMAND_WORKSTATION] = command_workstation,
     [COMMAND_RUN] = command_run,
     [COMMAND_LIST] = command_list,
+    [COMMAND_NEW] = command_new,
     [COMMAND_SHOW] = command_show,
     [COMMAND_REPLAY] = command_replay,
     [COMMAND_COMPARE] = command_compare,

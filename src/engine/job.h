@@ -93,7 +93,9 @@ struct worker_status {
     size_t task, task_count; /* the one under way, from 0 */
     double task_fraction;    /* 0 to 1 */
     double task_left_s, job_left_s;
-    int64_t tried; /* candidates of this task */
+    int64_t tried;            /* candidates of this task */
+    char compiling[64];       /* the user's kernel file that is waited for, or empty */
+    double compiling_since_s; /* by clock_now_s */
 
     enum job_failure failure; /* if set, the job ended early, and `error` says why */
     struct error error;

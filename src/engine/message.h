@@ -28,6 +28,8 @@ struct progress {
     enum phase phase;
     double fraction, left_s;
     int64_t tried;
+    char compiling[64]; /* the user's kernel file that is waited for, or empty */
+    double excused_s;   /* of compiling, which has just been given back to the budget */
 };
 
 /* What is to blame if the process dies or falls silent from now on. */

@@ -69,16 +69,33 @@ static double share_of_space_tried(const struct problem_run *run) {
     return (double)(run->tried + 1) / (space + 1);
 }
 
-void problem_run_progress(struct problem_run *run, enum phase phase) {
-    double elapsed_s = problem_run_elapsed_s(run), fraction = elapsed_s / run->budget_s;
+/* Completes it with the run's figures. */
+static void send_progress(struct problem_run *run, struct progress progress) {
+    double elapsed_s = problem_run_elapsed_s(run);
     if (run->silent)
         return;
-    if (run->settings->search == SEARCH_EXHAUSTIVE)
-        fraction = share_of_space_tried(run);
-    double left_s = elapsed_s / fmax(fraction, 1e-12) - elapsed_s;
-    reporter_send(
-        run->reporter,
-        &(struct message){MESSAGE_PROGRESS, .progress = {phase, fraction, left_s, run->tried}});
+    progress.fraction = run->settings->search == SEARCH_EXHAUSTIVE ? share_of_space_tried(run)
+                                                                   : elapsed_s / run->budget_s;
+    progress.left_s = elapsed_s / fmax(progress.fraction, 1e-12) - elapsed_s;
+    progress.tried = run->tried;
+    reporter_send(run->reporter, &(struct message){MESSAGE_PROGRESS, .progress = progress});
+}
+
+void problem_run_progress(struct problem_run *run, enum phase phase) {
+    send_progress(run, (struct progress){phase});
+}
+
+void problem_run_compiling(struct problem_run *run, const struct provider *provider) {
+    struct progress progress = {PHASE_COMPILING};
+    if (provider->user_file)
+        TEXT_COPY(progress.compiling, provider->name);
+    send_progress(run, progress);
+}
+
+void problem_run_excuse(struct problem_run *run, double seconds) {
+    run->start_s += seconds;
+    run->excused_s += seconds;
+    send_progress(run, (struct progress){PHASE_SEARCHING, .excused_s = seconds});
 }
 
 bool problem_run_finish(struct problem_run *run, struct error *error) {

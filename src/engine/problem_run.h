@@ -78,6 +78,7 @@ struct problem_run {
     struct random random;
     struct summary summary;
     double start_s, budget_s;
+    double excused_s;          /* of long compilations, by which `start_s` has moved */
     double raced_s;            /* when the last race ended; 0 before */
     double timing_overhead_us; /* what a timed call costs beyond the call itself */
     int64_t tried;
@@ -99,6 +100,10 @@ void problem_run_suspect(const struct problem_run *run, const struct row *row, b
 void problem_run_suspect_provider(const struct problem_run *run, const struct provider *provider);
 void problem_run_clear_suspect(const struct problem_run *run);
 void problem_run_progress(struct problem_run *run, enum phase phase);
+/* The same for the wait for a provider's kernels. */
+void problem_run_compiling(struct problem_run *run, const struct provider *provider);
+/* Gives back time that is not to count against the budget, of the problem or of its span. */
+void problem_run_excuse(struct problem_run *run, double seconds);
 /* Waits for the device, and ends the process if it has faulted. */
 bool problem_run_finish(struct problem_run *run, struct error *error);
 bool problem_run_abandoned(const struct problem_run *run);

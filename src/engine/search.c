@@ -17,6 +17,7 @@ enum {
     NEWCOMER_CALLS = 10, /* to be checked, timed and examined */
 };
 #define USUAL_COMPILING_S 0.4 /* for a batch */
+#define LONG_COMPILING_S 0.8
 #define SHARE_WITHOUT_COMPILING 0.35
 #define FADING 0.97
 #define FLOOR_BUDGET_S 1.0
@@ -203,24 +204,40 @@ static bool is_owed(const struct problem_run *run, const struct candidate_run *c
     return candidate->pinned || ((is_first || cheap_seed) && !run->reporter->flags->wrapping_up);
 }
 
-void search_try(struct problem_run *run, struct trials *trials, double until_s) {
-    /* All are prepared before any is timed, so that no compiler runs beside the timer. */
-    SCOPED_VEC(candidate_runs) candidates = {0};
-    struct candidate_runs waiting = {0};
-    double start_s = clock_now_s();
+/* A long wait for users' kernels counts as a usual one, which still bounds the number of batches.
+ * Returns the time that is given back. */
+static double prepare_all(struct problem_run *run, struct trials *trials,
+                          struct candidate_runs *candidates) {
+    double waited_s = 0;
     for (size_t i = 0; i < trials->count; i++) {
         const struct trial *trial = &trials->items[i];
-        if (trial->search->provider->ops->request)
-            problem_run_progress(run, PHASE_COMPILING);
+        const struct provider *provider = trial->search->provider;
+        double start_s = clock_now_s();
+        if (provider->ops->request || provider->user_file)
+            problem_run_compiling(run, provider);
         if (!problem_run_abandoned(run)) {
             struct candidate_run *candidate = candidate_prepare(run, trial->search, trial->config);
             candidate->row.baseline = trial->baseline;
             candidate->pinned = trial->pinned;
-            VEC_PUSH(&candidates, candidate);
+            VEC_PUSH(candidates, candidate);
         }
+        waited_s += provider->user_file ? clock_now_s() - start_s : 0;
         free(trial->config);
     }
     VEC_FREE(trials);
+    double excused_s = waited_s > LONG_COMPILING_S ? waited_s - USUAL_COMPILING_S : 0;
+    if (excused_s > 0)
+        problem_run_excuse(run, excused_s);
+    return excused_s;
+}
+
+void search_try(struct problem_run *run, struct trials *trials, double until_s) {
+    /* All are prepared before any is timed, so that no compiler runs beside the timer. */
+    SCOPED_VEC(candidate_runs) candidates = {0};
+    struct candidate_runs waiting = {0};
+    double start_s = clock_now_s(), excused_s = prepare_all(run, trials, &candidates);
+    start_s += excused_s;
+    until_s += excused_s;
     if (run->task->depth == DEPTH_QUICK && run->task->only) {
         race_checked_round(run, &candidates);
         for (size_t i = 0; i < candidates.count; i++)
@@ -397,10 +414,13 @@ void search_onward(struct problem_run *run, double end_s) {
             ask_compilers(run, &trials);
         else
             ask(run, search, LIBRARY_BATCH, &trials);
+        double before_s = run->excused_s;
         search_try(run, &trials, until_s);
-        if (timed && !is_over(run, until_s))
+        double excused_s = run->excused_s - before_s;
+        end_s += excused_s;
+        if (timed && !is_over(run, until_s + excused_s))
             race_confirm_leaders(run);
-        double batch_s = clock_now_s() - start_s;
+        double batch_s = clock_now_s() - start_s - excused_s;
         compile_batch_s = compiling ? batch_s : compile_batch_s;
         if (compiling && is_first)
             run->session->compiling_s = batch_s;

@@ -26,6 +26,7 @@ struct job_run {
     bool is_begun;       /* the present process has the job */
     bool journal_failed; /* so no later record may make the ranking look whole */
     int64_t grown_bytes;
+    double excused_s; /* of long compilations, during which a span's clock stands still */
 
     /* Of the current task. */
     int losses;
@@ -76,6 +77,9 @@ static void note_progress(struct supervisor *supervisor, struct progress progres
     pthread_mutex_lock(&supervisor->lock);
     bool has_news = status->phase != progress.phase;
     if (!supervisor->abandoned) {
+        if (strcmp(status->compiling, progress.compiling) != 0 || has_news)
+            status->compiling_since_s = clock_now_s();
+        TEXT_COPY(status->compiling, progress.compiling);
         status->job_left_s += fmax(progress.left_s, 0) - status->task_left_s;
         status->task_left_s = fmax(progress.left_s, 0);
         status->task_fraction = fmin(fmax(progress.fraction, 0), 1);
@@ -87,10 +91,12 @@ static void note_progress(struct supervisor *supervisor, struct progress progres
 
 /* A span's tasks count as one. */
 static struct progress progress_in_span(const struct job_run *run, struct progress progress) {
-    double spent_s = clock_now_s() - run->span_start_s;
-    return (struct progress){run->is_unrecorded ? PHASE_RANGES : progress.phase,
-                             spent_s / run->span_budget_s, run->span_budget_s - spent_s,
-                             run->is_unrecorded ? 0 : progress.tried};
+    double spent_s = clock_now_s() - run->excused_s - run->span_start_s;
+    progress.phase = run->is_unrecorded && !*progress.compiling ? PHASE_RANGES : progress.phase;
+    progress.fraction = spent_s / run->span_budget_s;
+    progress.left_s = run->span_budget_s - spent_s;
+    progress.tried = run->is_unrecorded ? 0 : progress.tried;
+    return progress;
 }
 
 static void note_skip(struct supervisor *supervisor, const struct error *reason) {
@@ -229,6 +235,7 @@ static bool take_message(struct job_run *run, struct task *task) {
         run->ranked = message.record.summary;
         return true;
     case MESSAGE_PROGRESS:
+        run->excused_s += message.progress.excused_s;
         note_progress(supervisor,
                       run->outcome ? progress_in_span(run, message.progress) : message.progress);
         return true;
@@ -366,8 +373,8 @@ static bool run_for_span(void *context, struct task *task, struct task_outcome *
 }
 
 static double now_s(void *context) {
-    (void)context;
-    return clock_now_s();
+    const struct job_run *run = context;
+    return clock_now_s() - run->excused_s;
 }
 
 static bool is_wrapping_up(void *context) {
@@ -384,7 +391,7 @@ static bool has_times(const struct range_table *table) {
 static void run_span(struct job_run *run, const struct span_task *task, double budget_s) {
     struct range_host host = {run_for_span, now_s, is_wrapping_up, run};
     struct range_table table;
-    run->span_start_s = clock_now_s();
+    run->span_start_s = now_s(run);
     run->span_budget_s = budget_s;
     if (!ranges_rank(task, budget_s, (uint64_t)run->job->settings.seed, &host, &table))
         return;

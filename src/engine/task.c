@@ -145,7 +145,9 @@ static bool begins_with_sample(const struct problem_run *run) {
 
 static bool search_and_race(struct problem_run *run, struct error *error) {
     bool advises = wants_side_measurements(run) && run->settings->advice && !run->task->only;
-    double end_s = run->start_s + run->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
+    /* These count from the run's start, which a long compilation moves. */
+    double race_s = run->budget_s * (advises ? 1 - ADVICE_SHARE : 1);
+    double search_s = run->settings->search == SEARCH_EXHAUSTIVE ? HUGE_VAL : race_s;
     provider_searches_open(run);
     struct trials opening = search_opening(run);
     struct error fault;
@@ -156,19 +158,18 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
     for (size_t i = 0; !ok && i < opening.count; i++)
         free(opening.items[i].config);
     opening.count = ok ? opening.count : 0;
-    double search_end_s = run->settings->search == SEARCH_EXHAUSTIVE ? HUGE_VAL : end_s;
-    search_try(run, &opening, search_end_s);
+    search_try(run, &opening, run->start_s + search_s);
     if (!ok)
         return false;
     if (run->task->capacity.count) {
         run->budget_s *= search_narrow_for_span(run);
-        search_end_s = end_s = run->start_s + run->budget_s;
+        search_s = race_s = run->budget_s;
     }
     double closing_s =
         run->task->depth == DEPTH_RANKING ? fmin(run->session->closing_s, run->budget_s / 4) : 0;
-    search_onward(run, search_end_s - closing_s);
+    search_onward(run, run->start_s + search_s - closing_s);
     if (run->settings->mode != MODE_CHECK && run->task->depth != DEPTH_QUICK)
-        race_last(run, end_s - closing_s);
+        race_last(run, run->start_s + race_s - closing_s);
     same_bits_check(run);
     if (run->task->depth != DEPTH_RANKING)
         return true;

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "engine/supervisor.h"
 
 const struct choice phase_choices[] = {
@@ -151,4 +152,10 @@ void worker_stop(struct worker *worker) {
     supervisor_close(&worker->supervisor);
     pthread_cond_destroy(&worker->work_arrived);
     free(worker);
+}
+
+double worker_compiling_s(const struct worker_status *status) {
+    double waited_s = clock_now_s() - status->compiling_since_s;
+    bool waits = status->busy && status->phase == PHASE_COMPILING && *status->compiling;
+    return waits && waited_s >= 1 ? waited_s : 0;
 }

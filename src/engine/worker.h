@@ -30,4 +30,8 @@ struct strings worker_poll(struct worker *worker, struct board *board,
 /* Cancels, ends the device process and frees. Accepts NULL. */
 void worker_stop(struct worker *worker);
 
+/* The seconds for which the worker has waited for a user's kernel file to compile; 0 unless that is
+ * long enough to mention. */
+double worker_compiling_s(const struct worker_status *status);
+
 #endif

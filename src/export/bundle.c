@@ -153,6 +153,10 @@ static void add_binary(struct bundler *bundler, struct pick *pick, struct winner
     }
     winner->cubin_at = bundler->cubins_at.items[job];
     winner->binary = binary_of(bundler, job, &pick->recipe);
+    for (int i = 0; i < pick->recipe.plain.kernel_count; i++) {
+        SCOPED_PTR char *symbol = recipe_symbol(&pick->recipe, i, &bundler->jobs.items[job].cubin);
+        winner->symbols_at[i] = append(&bundler->bundle, symbol, strlen(symbol) + 1, 1);
+    }
 }
 
 static bool has_map_of(const struct recipe *recipe, int slot) {
@@ -173,7 +177,6 @@ static void add_recipe(struct bundle *bundle, const struct pick *pick, struct wi
     winner->extra_host_us = pick->extra_host_us;
     winner->least_lt_saving_us = pick->least_lt_saving_us;
     winner->recipe = recipe->plain;
-    memcpy(winner->kernels, recipe->kernels, sizeof winner->kernels);
     /* Only users' kernels and tensor maps need more of a bias than cuBLASLt does. */
     if (is_gemm && !pick->row->kernel_path && !has_map_of(recipe, GEMM_BIAS))
         winner->recipe.alignments[GEMM_BIAS] = 0;

@@ -47,13 +47,12 @@ static void add_point_line(struct writer *writer, const struct header_point *poi
     source_add_string(out, text);
     strbuf_add(out, ",\n     ");
     source_add_string(out, point->row->candidate ? point->row->candidate : DEFAULT_CANDIDATE);
-    strbuf_printf(out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d, %zu, %d, %d},\n",
-                  point->time_us > 0 ? point->time_us : 0, writer->template.lower,
-                  origin_of(writer, &point->conditions->device), recipe->plain.workspace_bytes,
-                  writer->steps, recipe->steps.count,
-                  point->problem->operation == &gemm_operation ? (int)writer->gemms : -1,
-                  writer->kernels.kernels, point->span != NULL,
-                  recipe->source && kernel_source_is_arch_specific(recipe->source));
+    strbuf_printf(
+        out, ",\n     %.3f, &%s_origins[%zu], %" PRId64 ", %zu, %zu, %d, %zu, %d, %d},\n",
+        point->time_us > 0 ? point->time_us : 0, writer->template.lower,
+        origin_of(writer, &point->conditions->device), recipe->plain.workspace_bytes, writer->steps,
+        recipe->steps.count, point->problem->operation == &gemm_operation ? (int)writer->gemms : -1,
+        writer->kernels.places.count, point->span != NULL, kernel_part_is_arch_specific(recipe));
 }
 
 static bool add_point(struct writer *writer, const struct header_point *point,
@@ -249,7 +248,7 @@ static void finish(struct writer *writer, struct strbuf *out) {
         gemm_part_finish(template);
     if (writer->kinds.count)
         template_expand(template, "shaped.inc");
-    if (writer->kernels.binaries.count)
+    if (writer->kernels.binary_count)
         template_expand(template, "binaries.inc");
     if (writer->kernels.compiled_for)
         template_expand(template, "kernels.inc");

@@ -28,12 +28,17 @@ static const char trap_for_asm[] = "#pragma push_macro(\"asm\")\n#undef asm\n"
                                    "#define asm if constexpr (true) __trap(); else asm\n#endif\n";
 static const char asm_again[] = "#undef asm\n#pragma pop_macro(\"asm\")\n#endif\n";
 
+bool kernel_part_is_arch_specific(const struct recipe *recipe) {
+    return recipe->source && kernel_source_is_arch_specific(recipe->source) &&
+           !source_is_standalone(recipe->source);
+}
+
 static bool add_unit(struct kernel_part *part, struct template *template,
                      const struct recipe *recipe, size_t number, struct error *error) {
     struct strbuf *units = template_piece(template, "units");
     char name[32];
     TEXT_FORMAT(name, "unit_%zu", number);
-    bool is_specific = kernel_source_is_arch_specific(recipe->source);
+    bool is_specific = kernel_part_is_arch_specific(recipe);
     SCOPED_PTR char *if_other_pass =
         xasprintf("#if !%s_PASS_HAS_%sARCH\n", template->upper, is_specific ? "SPECIFIC_" : "");
     part->is_arch_specific |= is_specific;
@@ -56,35 +61,69 @@ bool kernel_part_add(struct kernel_part *part, struct template *template,
     SCOPED_PTR char *identity = identity_of(recipe);
     size_t unit;
     bool is_new = strmap_number(&part->units, identity, &unit);
-    if (is_new && with_binaries) {
-        struct recipe copy = {.source = xstrdup(recipe->source),
-                              .folder = xstrdup_or_null(recipe->folder)};
-        VEC_PUSH(&part->binaries,
-                 (struct compile_job){copy, (int)device->arch, point->row->candidate});
+    bool is_standalone = source_is_standalone(recipe->source);
+    if (is_new) {
+        struct compile_job job = {.arch = (int)device->arch, point->row->candidate};
+        memcpy(job.recipe.kernels, recipe->kernels, sizeof recipe->kernels);
+        job.recipe.source = with_binaries || is_standalone ? xstrdup(recipe->source) : NULL;
+        job.recipe.folder = xstrdup_or_null(recipe->folder);
+        VEC_PUSH(&part->binaries, job);
+        part->binary_count += job.recipe.source != NULL;
+        part->source_count += !is_standalone;
     }
-    for (int i = 0; i < recipe->plain.kernel_count; i++, part->kernels++) {
-        const char *function = recipe->kernels[i].text;
-        strbuf_printf(template_piece(template, "kernels"), "        (const void *)unit_%zu::%s,\n",
-                      unit, function);
-        strbuf_printf(template_piece(template, "places"), "        {%zu, \"%s\"},\n", unit,
-                      function);
+    struct strbuf *kernels = template_piece(template, "kernels");
+    for (int i = 0; i < recipe->plain.kernel_count; i++) {
+        VEC_PUSH(&part->places, (struct kernel_place){unit, i});
+        if (is_standalone)
+            strbuf_add(kernels, "        NULL,\n");
+        else
+            strbuf_printf(kernels, "        (const void *)unit_%zu::%s,\n", unit,
+                          recipe->kernels[i].text);
     }
-    return !is_new || add_unit(part, template, recipe, unit, error);
+    return !is_new || is_standalone || add_unit(part, template, recipe, unit, error);
+}
+
+static void add_binary(struct template *template, const struct strbuf *cubin, size_t unit) {
+    struct strbuf *images = template_piece(template, "images");
+    struct strbuf *cubins = template_piece(template, "cubins");
+    if (!cubin->length) {
+        strbuf_add(cubins, "        NULL,\n");
+        return;
+    }
+    strbuf_printf(images, "static const uint64_t %s_cubin_%zu[] = ", template->lower, unit);
+    source_add_words(images, cubin->data, cubin->length);
+    strbuf_add(images, ";\n");
+    strbuf_printf(cubins, "        %s_cubin_%zu,\n", template->lower, unit);
+}
+
+static void add_place(const struct kernel_part *part, struct template *template,
+                      struct kernel_place place) {
+    const struct compile_job *job = &part->binaries.items[place.unit];
+    struct strbuf *places = template_piece(template, "places");
+    SCOPED_PTR char *symbol =
+        job->recipe.source ? recipe_symbol(&job->recipe, place.kernel, &job->cubin) : NULL;
+    strbuf_printf(places, "        {%zu, ", place.unit);
+    source_add_string(places, symbol);
+    strbuf_add(places, "},\n");
+}
+
+static void add_flag(struct template *template, const char *name, bool value) {
+    strbuf_add(template_piece(template, name), value ? "1" : "0");
 }
 
 bool kernel_part_finish(struct kernel_part *part, struct template *template, struct error *error) {
-    struct strbuf *images = template_piece(template, "images");
     gpus_compile(part->binaries.items, part->binaries.count);
     for (size_t i = 0; i < part->binaries.count; i++) {
         const struct compile_job *job = &part->binaries.items[i];
         if (job->failure)
             return error_set(error, "%s: %s", job->candidate, job->failure);
-        strbuf_printf(images, "static const uint64_t %s_cubin_%zu[] = ", template->lower, i);
-        source_add_words(images, job->cubin.data, job->cubin.length);
-        strbuf_add(images, ";\n");
-        strbuf_printf(template_piece(template, "cubins"), "        %s_cubin_%zu,\n",
-                      template->lower, i);
+        add_binary(template, &job->cubin, i);
     }
+    for (size_t i = 0; i < part->places.count; i++)
+        add_place(part, template, part->places.items[i]);
+    add_flag(template, "has_sources", part->source_count > 0);
+    add_flag(template, "lacks_sources", part->source_count < part->binaries.count);
+    add_flag(template, "lacks_binaries", part->binary_count < part->binaries.count);
     for (size_t i = 0; i < part->includes.count; i++)
         strbuf_printf(template_piece(template, "includes"),
                       "#if __has_include(<%s>)\n#include <%s>\n#endif\n", part->includes.items[i],
@@ -95,5 +134,6 @@ bool kernel_part_finish(struct kernel_part *part, struct template *template, str
 void kernel_part_free(struct kernel_part *part) {
     strmap_free(&part->units);
     strings_free(&part->includes);
+    VEC_FREE(&part->places);
     compile_jobs_free(&part->binaries);
 }

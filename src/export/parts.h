@@ -34,12 +34,19 @@ void recipe_source_add_span(struct template *template, const struct runtime_span
 struct kernel_part {
     struct strmap units; /* each distinct source, to its number */
     struct strings includes;
-    struct compile_jobs binaries; /* one for each unit, if they are wanted */
-    size_t kernels;
+    struct compile_jobs binaries; /* one for each unit; without a source if none is wanted */
+    struct VEC_OF(struct kernel_place {
+        size_t unit;
+        int kernel;
+    }) places;                              /* of each kernel */
+    size_t binary_count, source_count;      /* of the units that the header holds in each form */
     const struct device_info *compiled_for; /* NULL until there is a kernel */
     bool is_arch_specific;                  /* some unit needs a target such as sm_90a */
 };
-/* Adds the recipe's kernels, and their source unless the header has it already. */
+/* Whether nvcc must compile the recipe's kernels for a target such as sm_90a. */
+bool kernel_part_is_arch_specific(const struct recipe *recipe);
+/* Adds the recipe's kernels, and their source unless the header has it already. A standalone source
+ * cannot stand in a header, so its binary takes its place. */
 bool kernel_part_add(struct kernel_part *part, struct template *template,
                      const struct header_point *point, const struct recipe *recipe,
                      bool with_binaries, struct error *error);

@@ -6,7 +6,7 @@
 #include "base/strmap.h"
 #include "base/text.h"
 #include "export/source.h"
-#include "kernel/user_file.h"
+#include "kernel/user_headers.h"
 
 enum { LONGEST_UNIT = 16 << 20 };
 

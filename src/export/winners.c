@@ -16,6 +16,8 @@ static bool read_verified(const struct row *row, const struct strings *kernel_pa
             path = kernel_paths->items[i];
     if (!user_file_read(path, file, error))
         return error_set(error, "%s; if the file has moved, name it with --kernel", error->text);
+    if (file->missing_folder)
+        return error_set(error, "%s: an include folder is missing: %s", path, file->missing_folder);
     return (row->kernel_digest && strcmp(row->kernel_digest, file->digest) == 0) ||
            error_set(error,
                      "%s, or a header of it, has changed since it was verified; rank it again",
@@ -46,12 +48,14 @@ static bool make(const struct problem *problem, const struct capacity *capacity,
                  const struct conditions *conditions, const struct row *row,
                  const struct strings *kernel_paths, struct recipe *recipe, struct error *error) {
     struct user_file file = {0};
+    struct kernel_file *parsed = NULL;
     *recipe = (struct recipe){0};
     if (device_is_cpu(&conditions->device))
         return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
     if (row->method & METHOD_OPAQUE)
         return error_set(error, "cublasGemmEx does not say which kernel it picks");
-    bool ok = !row->kernel_path || read_verified(row, kernel_paths, &file, error);
+    bool ok = !row->kernel_path || (read_verified(row, kernel_paths, &file, error) &&
+                                    (parsed = kernel_file_load(file.path, &file, error)));
     struct recipe_order order = {
         problem,
         kernel_target_of(&conditions->device, conditions->settings.workspace_mib << 20),
@@ -59,13 +63,13 @@ static bool make(const struct problem *problem, const struct capacity *capacity,
         row->lt_algo,
         row->epilogue_apart,
         row->workspace_bytes,
-        file.path,
-        file.text,
+        parsed,
         capacity,
     };
     ok = ok && (!row->candidate || recipe_make(&order, recipe, error));
     if (ok)
         recipe_find_alignments(problem, recipe->plain.alignments);
+    kernel_file_free(parsed);
     user_file_free(&file);
     return ok;
 }

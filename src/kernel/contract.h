@@ -6,12 +6,14 @@
 #ifndef KERNRANK_KERNEL_CONTRACT_H
 #define KERNRANK_KERNEL_CONTRACT_H
 
+#include "kernel/source_head.h"
 #include "problem/capacity.h"
 #include "problem/facts.h"
 #include "problem/problem.h"
 
 struct recipe;
 struct kernel_file;
+struct user_file;
 struct kernel_space; /* the configurations of one file that are valid for one problem */
 
 struct kernel_target {
@@ -28,14 +30,6 @@ static inline struct kernel_target kernel_target_of(const struct device_info *in
         info->shared_bytes, info->l2_bytes,      workspace_bytes};
 }
 
-/* The first line of a translation unit that needs its GPU's own instructions, such as those of
- * sm_90a. The source thus says all that a compiler, a cache or an export has to know. */
-#define KERNEL_ARCH_SPECIFIC_LINE "#define KR_ARCH_SPECIFIC 1\n"
-
-static inline bool kernel_source_is_arch_specific(const char *source) {
-    return text_starts_with(source, KERNEL_ARCH_SPECIFIC_LINE);
-}
-
 enum kernel_role {
     ROLE_CANDIDATE,
     ROLE_BASELINE, /* the plain general kernel that speed-ups are measured against */
@@ -45,6 +39,10 @@ enum kernel_role {
 /* `path` is for messages and for the provider's name, which is the file's name without its
  * extension. Errors give path and line. */
 struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error);
+/* The same for a user's file that was read from `path`, which may also be a cubin or PTX, or have
+ * its directives beside it. */
+struct kernel_file *kernel_file_load(const char *path, const struct user_file *user,
+                                     struct error *error);
 void kernel_file_free(struct kernel_file *file);
 const char *kernel_file_name(const struct kernel_file *file);
 bool kernel_file_serves(const struct kernel_file *file, const struct operation *operation);

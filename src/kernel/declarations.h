@@ -5,7 +5,9 @@
 #include "base/strbuf.h"
 #include "kernel/contract.h"
 #include "kernel/expression.h"
-#include "runtime/recipe.h"
+#include "kernel/ready_binary.h"
+#include "kernel/recipe.h"
+#include "kernel/source_head.h"
 
 enum { MAX_TUNABLES = 16, MAX_CONFIGURATIONS = 1 << 18 };
 
@@ -37,11 +39,32 @@ struct statement {
     bool uses_sizes;
 };
 
+/* The pointers that args() takes besides the operands and the workspace. */
+#define POINTER_COUNTERS "counters"
+#define POINTER_NULL "null"
+
+/* One item of args(). */
+struct argument_rule {
+    enum argument_kind kind;
+    char *text;          /* as it was written */
+    struct word pointer; /* an operand, "workspace", "counters" or "null" */
+    int value;           /* an expression, or 0: the number, or the bytes added to a pointer */
+    int map;
+    /* A real number is the product of `factor`, the scalar, and `value` over `divisor`. */
+    double factor;
+    enum { SCALAR_NONE, SCALAR_ALPHA, SCALAR_BETA, SCALAR_BITS } scalar;
+    int bits; /* the symbol that holds those of a float */
+    int divisor;
+};
+
 struct launch_rule {
-    struct word name;
+    char *name; /* as C++ spells it, with any template arguments */
+    bool lists_arguments;
+    struct VEC_OF(struct argument_rule) arguments;
     int line;
     int grid[3], block[3], cluster[3], shared, overlap, condition; /* expressions, or 0 */
     bool is_else;
+    unsigned required_block[3]; /* of a ready kernel, as .reqntid gives it; else zeros */
 };
 
 #define MAP_OF_WORKSPACE "workspace"
@@ -54,8 +77,21 @@ struct map_rule {
     int sizes[RUNTIME_MAP_RANK + 1], steps[RUNTIME_MAP_RANK + 1], box[RUNTIME_MAP_RANK + 1];
 };
 
+/* A number in the code that stands for a tunable or a let, and is replaced by its value. */
+struct code_setting {
+    size_t at, length;
+    int symbol;
+};
+
 struct kernel_file {
-    char *path, *name, *source;
+    char *path, *code_path; /* for messages: of the directives and of the code, mostly the same */
+    char *name, *source;
+    char *folder; /* of a user's file, else NULL */
+    struct source_head head;
+    struct ready_binary binary; /* all zeros if the code is CUDA C++ */
+    bool needs_no_prelude;
+    struct VEC_OF(struct code_setting) settings;
+    struct strbuf option_definitions; /* the options -D and -U, as source */
     struct strings operations;
     enum kernel_role role;
     int arch, arch_line;                 /* 90 for sm_90a; 0 if it names none */

@@ -10,9 +10,10 @@ bool directive_read_expression(struct directive_parser *r, int *expression) {
     r->statement.uses_sizes = expressions_use_sizes(&r->file->expressions, first);
     return *expression &&
            (r->takes_sizes || !r->statement.uses_sizes ||
-            error_set(r->error, "only let, applies, require and grid() can use sizes, and a map's "
-                                "sizes(), steps() and offset(); here "
-                                "use the name in upper case, which is its largest value"));
+            error_set(r->error,
+                      "only let, applies, require and grid() can use sizes, as can args() "
+                      "and a map's sizes(), steps() and offset(); here "
+                      "use the name in upper case, which is its largest value"));
 }
 
 bool directive_read_arguments(struct directive_parser *r, int *expressions, int most) {
@@ -44,6 +45,18 @@ bool directive_check_name(struct directive_parser *r, const char *name) {
     if (text_starts_with(name, "KR_"))
         return error_set(r->error, "%s: names that begin with KR_ are reserved", name);
     return true;
+}
+
+struct strings directive_operand_names(const struct directive_parser *r) {
+    struct strings names = {0};
+    for (size_t i = 0; i < r->file->operations.count; i++) {
+        const struct operation *operation = operation_find(r->file->operations.items[i], r->error);
+        for (int slot = 0; slot < MAX_TENSORS; slot++)
+            if (operation->kernel_operands[slot])
+                strings_add_new(&names, operation->kernel_operands[slot]);
+    }
+    strings_add(&names, MAP_OF_WORKSPACE);
+    return names;
 }
 
 struct word directive_lower_case(struct word name) {

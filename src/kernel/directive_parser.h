@@ -30,6 +30,8 @@ bool directive_check_name(struct directive_parser *r, const char *name);
 /* The name in lower case, for a member of `structure`. Fails if that is a keyword of C++. */
 bool directive_name_member(struct directive_parser *r, const char *structure, struct word name,
                            struct word *member);
+/* The operands of the file's operations, and the workspace. */
+struct strings directive_operand_names(const struct directive_parser *r);
 struct word directive_lower_case(struct word name);
 
 #endif

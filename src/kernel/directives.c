@@ -4,8 +4,10 @@
 
 #include "base/text.h"
 #include "kernel/call_sizes.h"
+#include "kernel/compiler_directives.h"
 #include "kernel/constants.h"
 #include "kernel/directive_parser.h"
+#include "kernel/launch_directive.h"
 #include "kernel/map_directive.h"
 #include "problem/settings.h"
 
@@ -16,8 +18,8 @@ static bool push_statement(struct directive_parser *r) {
     return true;
 }
 
-static int add_symbol(struct kernel_file *file, struct word name, int level) {
-    VEC_PUSH(&file->expressions.symbols, (struct symbol){name, level});
+static int add_symbol(struct kernel_file *file, struct word name, int level, int line) {
+    VEC_PUSH(&file->expressions.symbols, (struct symbol){name, level, line});
     return (int)file->expressions.symbols.count - 1;
 }
 
@@ -41,7 +43,7 @@ static void add_given(struct kernel_file *file, const char *before, const char *
     struct word whole;
     TEXT_FORMAT(whole.text, "%s%s%s", before, name, after);
     if (expressions_find(&file->expressions, whole.text) < 0)
-        add_symbol(file, whole, 0);
+        add_symbol(file, whole, 0, 0);
 }
 
 static void add_operation(struct kernel_file *file, const struct operation *operation) {
@@ -143,7 +145,7 @@ static bool read_tune(struct directive_parser *r) {
     if (!read_new_name(r, &name))
         return false;
     struct tunable *tunable = &file->tunables[file->tunable_count++];
-    tunable->symbol = add_symbol(file, name, file->tunable_count);
+    tunable->symbol = add_symbol(file, name, file->tunable_count, r->statement.line);
     tunable->key = directive_lower_case(name);
     do {
         if (!read_tunable_value(r, tunable))
@@ -163,7 +165,7 @@ static bool read_let(struct directive_parser *r) {
     if (!read_new_name(r, &name) || !directive_read_expression(r, &r->statement.value))
         return false;
     int level = expression_level(&r->file->expressions, r->statement.value);
-    r->statement.subject = add_symbol(r->file, name, level);
+    r->statement.subject = add_symbol(r->file, name, level, r->statement.line);
     if (!r->statement.uses_sizes)
         return push_statement(r);
     struct word lower, member;
@@ -172,7 +174,7 @@ static bool read_let(struct directive_parser *r) {
     TEXT_FORMAT(member.text, SIZES_PREFIX "%s", lower.text);
     if (expressions_find(&r->file->expressions, member.text) >= 0)
         return error_set(r->error, "%s is already declared", member.text);
-    add_symbol(r->file, member, level);
+    add_symbol(r->file, member, level, r->statement.line);
     return push_statement(r);
 }
 
@@ -238,34 +240,6 @@ static bool read_const(struct directive_parser *r) {
     return false;
 }
 
-static bool read_launch_clause(struct directive_parser *r, struct launch_rule *rule) {
-    if (scanner_take_word(&r->scanner, "else")) {
-        const struct kernel_file *file = r->file;
-        rule->is_else = true;
-        return (file->launches.count && file->launches.items[file->launches.count - 1].condition) ||
-               error_set(r->error, "else must follow a launch that has an if()");
-    }
-    const struct clause clauses[] = {
-        {"grid", rule->grid, 3, true}, {"block", rule->block, 3},      {"shared", &rule->shared, 1},
-        {"cluster", rule->cluster, 3}, {"overlap", &rule->overlap, 1}, {"if", &rule->condition, 1},
-    };
-    return directive_read_clause(r, clauses, COUNT_OF(clauses),
-                                 "grid, block, shared, cluster, overlap, if or else");
-}
-
-static bool read_launch(struct directive_parser *r) {
-    struct launch_rule rule = {.line = r->statement.line};
-    if (!scanner_word(&r->scanner, "the name of a kernel", &rule.name))
-        return false;
-    while (scanner_peek(&r->scanner))
-        if (!read_launch_clause(r, &rule))
-            return false;
-    if (!rule.grid[0] || !rule.block[0])
-        return error_set(r->error, "a launch needs grid() and block()");
-    VEC_PUSH(&r->file->launches, rule);
-    return true;
-}
-
 static bool read_condition(struct directive_parser *r) {
     struct scanner ahead = r->scanner;
     if (!scanner_take_word(&ahead, "if") || scanner_peek(&ahead) != '(')
@@ -323,7 +297,9 @@ static const struct directive {
     {"workspace", read_amount, STATEMENT_WORKSPACE},
     {"counters", read_amount, STATEMENT_COUNTERS},
     {"map", map_directive_read},
-    {"launch", read_launch},
+    {"include", compiler_directive_read_include},
+    {"options", compiler_directive_read_options},
+    {"launch", launch_directive_read},
     {"trait", read_trait, STATEMENT_TRAIT},
     {"describe", read_describe, STATEMENT_DESCRIBE},
 };

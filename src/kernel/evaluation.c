@@ -64,6 +64,8 @@ bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *f
     if (file->arch && file->arch != target->arch)
         return error_set(error, "%s:%d: it is written for sm_%da, and the GPU is sm_%d", file->path,
                          file->arch_line, file->arch, target->arch);
+    if (file->binary.arch && !ready_binary_suits(&file->binary, target->arch, error))
+        return error_prefix(error, "%s", file->code_path);
     if (capacity->count && !file->varying.count)
         return error_set(error, "%s: has no //kr varies line, so it takes no size at run time",
                          file->path);
@@ -158,6 +160,33 @@ static bool plan_launch(const struct evaluation *evaluation, const struct launch
     return true;
 }
 
+static bool check_block(const struct evaluation *evaluation, const struct launch_rule *rule,
+                        const unsigned *block) {
+    const unsigned *wanted = rule->required_block;
+    if (!wanted[0] || memcmp(wanted, block, sizeof rule->required_block) == 0)
+        return true;
+    return evaluation->error &&
+           error_set(evaluation->error, "%s:%d: %s was compiled for block(%u, %u, %u) alone",
+                     evaluation->file->path, rule->line, rule->name, wanted[0], wanted[1],
+                     wanted[2]);
+}
+
+/* A name with template arguments may not fit the recipe, so the rules tell kernels apart. */
+static void add_launch(const struct evaluation *evaluation, const struct launch_plan *plan,
+                       struct runtime_geometry geometry, struct recipe *recipe) {
+    int at = recipe->plain.step_count, count = recipe->plain.kernel_count, twin = 0;
+    const struct launch_rule *rule = plan->rules[at];
+    while (strcmp(plan->rules[twin]->name, rule->name) != 0)
+        twin++;
+    int kernel = twin < at ? recipe->steps.items[twin].kernel : count;
+    TEXT_COPY(recipe->kernels[kernel].text, rule->name);
+    recipe->plain.kernel_count = GREATER(count, kernel + 1);
+    recipe->signatures[at] = (struct launch_signature){rule->line, rule->lists_arguments};
+    struct runtime_step *step = recipe_add_step(recipe, (struct runtime_step){kernel, geometry});
+    if (!rule->lists_arguments)
+        recipe_pass_pointers(step, evaluation->largest.operation);
+}
+
 static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe *recipe,
                               struct launch_plan *plan) {
     const struct kernel_file *file = evaluation->file;
@@ -176,10 +205,11 @@ static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe
         struct runtime_geometry geometry;
         if (!check_range(evaluation, rule->line, "the number of launches", at + 1, 1,
                          MAX_LAUNCHES) ||
-            !plan_launch(evaluation, rule, at == 0, &geometry))
+            !plan_launch(evaluation, rule, at == 0, &geometry) ||
+            !check_block(evaluation, rule, geometry.block))
             return false;
         plan->rules[at] = rule;
-        recipe_add_launch(recipe, evaluation->largest.operation, rule->name.text, geometry);
+        add_launch(evaluation, plan, geometry, recipe);
     }
     return recipe->plain.step_count || refuse(evaluation, file->launches.items[0].line,
                                               "the condition of every launch is false");
@@ -257,44 +287,4 @@ char *evaluation_description(const struct evaluation *evaluation) {
             strbuf_add_char(&text, '?');
     }
     return strbuf_take(&text);
-}
-
-/* An int where that holds it, else a long long. */
-static void define_integer(struct strbuf *out, const char *name, int64_t value) {
-    const char *suffix = value > INT32_MAX || value < INT32_MIN ? "LL" : "";
-    if (value >= 0)
-        strbuf_printf(out, "#define %s %" PRId64 "%s\n", name, value, suffix);
-    else /* the most negative value has no literal */
-        strbuf_printf(out, "#define %s (%" PRId64 "%s - 1)\n", name, value + 1, suffix);
-}
-
-static void define_real(struct strbuf *out, const char *name, double value) {
-    strbuf_printf(out, "#define %s (%.17e)\n", name, fmax(-DBL_MAX, fmin(DBL_MAX, value)));
-}
-
-char *evaluation_source(const struct evaluation *evaluation, const char *sizes_definition,
-                        const char *maps_definition) {
-    const struct kernel_file *file = evaluation->file;
-    struct strbuf out = {0};
-    strbuf_add(&out, file->arch ? KERNEL_ARCH_SPECIFIC_LINE : "");
-    for (size_t i = 0; i < file->expressions.symbols.count; i++)
-        if (symbol_is_macro(&file->expressions.symbols.items[i]))
-            define_integer(&out, file->expressions.symbols.items[i].name.text,
-                           evaluation->values[i]);
-    define_real(&out, "KR_ALPHA", evaluation->constants.alpha);
-    define_real(&out, "KR_BETA", evaluation->constants.beta);
-    strbuf_add(&out, sizes_definition);
-    strbuf_add(&out, "#include \"kernel/include/kernrank.cuh\"\n");
-    strbuf_add(&out, maps_definition);
-    strbuf_add(&out, strbuf_text(&file->const_definitions));
-    strbuf_add(&out, "#line 1 \"");
-    for (const char *c = file->path; *c; c++) { /* the path is printable already */
-        if (*c == '"' || *c == '\\')
-            strbuf_add_char(&out, '\\');
-        strbuf_add_char(&out, *c);
-    }
-    strbuf_add(&out, "\"\n");
-    strbuf_add(&out, file->source);
-    strbuf_add_char(&out, '\n');
-    return strbuf_take(&out);
 }

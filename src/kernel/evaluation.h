@@ -1,5 +1,5 @@
-/* Evaluates a kernel file's directives for one configuration: whether it is valid, what it
- * launches, and its source. */
+/* Evaluates a kernel file's directives for one configuration: whether it is valid, and what it
+ * launches. */
 #ifndef KERNRANK_KERNEL_EVALUATION_H
 #define KERNRANK_KERNEL_EVALUATION_H
 
@@ -43,9 +43,7 @@ bool evaluation_level(const struct evaluation *evaluation, int level);
  * are at the capacity. The caller frees it whether or not this succeeds. */
 bool evaluation_launches(const struct evaluation *evaluation, struct recipe *recipe,
                          struct launch_plan *plan);
-/* After that: the texts, which the caller frees. */
+/* After that: the candidate in words, which the caller frees. */
 char *evaluation_description(const struct evaluation *evaluation) NEVER_NULL;
-char *evaluation_source(const struct evaluation *evaluation, const char *sizes_definition,
-                        const char *maps_definition) NEVER_NULL;
 
 #endif

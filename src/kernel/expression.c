@@ -203,3 +203,7 @@ static int parse_choice(struct expression_parser *parser) {
 int expression_parse(struct expressions *set, struct scanner *scanner) {
     return parse_choice(&(struct expression_parser){set, scanner, 0});
 }
+
+int expression_parse_operand(struct expressions *set, struct scanner *scanner) {
+    return parse_operand(&(struct expression_parser){set, scanner, 0});
+}

@@ -12,7 +12,9 @@
 
 struct symbol {
     struct word name;
-    int level; /* its value is known once this many tunables have theirs */
+    int level;      /* its value is known once this many tunables have theirs */
+    int line;       /* of its directive */
+    bool is_hidden; /* from the code, which has no use for its macro or declares the name itself */
 };
 
 /* The names and the expressions of one file. All zeros is an empty set. */
@@ -32,6 +34,8 @@ void expressions_free(struct expressions *set);
 
 /* Reads as much as makes an expression; 0 on failure. */
 int expression_parse(struct expressions *set, struct scanner *scanner);
+/* The same, up to the first binary operator outside brackets. */
+int expression_parse_operand(struct expressions *set, struct scanner *scanner);
 /* Whether any node from number `first` on, counting from 0, is a member of sizes. */
 bool expressions_use_sizes(const struct expressions *set, size_t first);
 /* The highest level among its symbols. */

@@ -1,22 +1,11 @@
-/* Finds the directives in a kernel file's text. */
+/* Parses a kernel file's text into its declarations. */
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/directive_lines.h"
 #include "kernel/directives.h"
+#include "kernel/launch_directive.h"
 
 enum { MAX_DIRECTIVES = 1024 };
-
-#define BLANKS " \t\r"
-
-struct source_cursor {
-    const char *at;
-    int number;
-};
-
-/* What follows "//kr" if the line is a directive, else NULL. */
-static const char *directive_text(const char *line) {
-    line += strspn(line, BLANKS);
-    return text_starts_with(line, "//kr") && strchr(BLANKS "\n", line[4]) ? line + 4 : NULL;
-}
 
 /* A formatter likes to make this of a directive, which must not pass for a comment. */
 static bool is_spaced_directive(const char *line) {
@@ -29,55 +18,19 @@ static bool is_spaced_directive(const char *line) {
     return false;
 }
 
-static void next_line(struct source_cursor *lines) {
-    lines->at += strcspn(lines->at, "\n");
-    lines->at += *lines->at == '\n';
-    lines->number++;
-}
-
-/* Appends the line's words with single spaces between them. Returns whether it goes on. */
-static bool add_words(struct strbuf *out, const char *line) {
-    for (line += strspn(line, BLANKS); *line && *line != '\n'; line += strspn(line, BLANKS)) {
-        size_t length = strcspn(line, BLANKS "\n");
-        if (out->length && out->data[out->length - 1] != ' ')
-            strbuf_add_char(out, ' ');
-        strbuf_add_bytes(out, line, length);
-        line += length;
-    }
-    bool continues = out->length && out->data[out->length - 1] == '\\';
-    if (continues)
-        out->data[--out->length] = '\0';
-    return continues;
-}
-
-/* Takes a directive's line and its continuations, which may begin with "//" or "//kr". */
-static char *take_directive(struct source_cursor *lines) {
-    struct strbuf text = {0};
-    for (bool continues = true; continues; next_line(lines)) {
-        const char *words = directive_text(lines->at);
-        if (!words) {
-            words = lines->at + strspn(lines->at, BLANKS);
-            words += text_starts_with(words, "//") ? 2 : 0;
-        }
-        continues = add_words(&text, words);
-    }
-    return strbuf_take(&text);
-}
-
-static bool read_directives(struct kernel_file *file, struct error *error) {
-    struct source_cursor lines = {file->source, 1};
+bool directives_read(struct kernel_file *file, const char *directives, struct error *error) {
+    struct directive_lines lines = {directives, 1};
     for (int count = 0; *lines.at;) {
-        if (!directive_text(lines.at)) {
-            if (is_spaced_directive(lines.at))
-                return error_set(error,
-                                 "%s:%d: write //kr without a space; clang-format keeps it so "
-                                 "with ReflowComments: false",
-                                 file->path, lines.number);
-            next_line(&lines);
-            continue;
-        }
         int line = lines.number;
-        SCOPED_PTR char *text = take_directive(&lines);
+        const char *start = lines.at;
+        SCOPED_PTR char *text = directive_lines_take(&lines);
+        if (!text && is_spaced_directive(start))
+            return error_set(error,
+                             "%s:%d: write //kr without a space; clang-format keeps it so "
+                             "with ReflowComments: false",
+                             file->path, line);
+        if (!text)
+            continue;
         bool read = ++count > MAX_DIRECTIVES
                         ? error_set(error, "a file may have at most %d directives", MAX_DIRECTIVES)
                     : !text_is_printable(text)
@@ -91,14 +44,20 @@ static bool read_directives(struct kernel_file *file, struct error *error) {
                      file->operations.count ? "launch" : "op");
 }
 
-struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error) {
+struct kernel_file *kernel_file_new(const char *path) {
     struct kernel_file *file = xcalloc(1, sizeof *file);
     struct strbuf printable = {0};
     text_add_printable(&printable, path);
-    file->path = strbuf_take(&printable);
+    file->code_path = strbuf_take(&printable);
+    file->path = xstrdup(file->code_path);
     file->name = file_stem(file->path);
+    return file;
+}
+
+struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error) {
+    struct kernel_file *file = kernel_file_new(path);
     file->source = xstrdup(text_past_mark(source));
-    if (read_directives(file, error))
+    if (directives_read(file, file->source, error))
         return file;
     kernel_file_free(file);
     return NULL;
@@ -112,7 +71,13 @@ void kernel_file_free(struct kernel_file *file) {
     for (size_t i = 0; i < file->statements.count; i++)
         free(file->statements.items[i].text);
     VEC_FREE(&file->statements);
-    VEC_FREE(&file->launches);
+    VEC_FREE_WITH(&file->launches, launch_rule_free);
+    VEC_FREE(&file->settings);
+    source_head_free(&file->head);
+    ready_binary_free(&file->binary);
+    strbuf_free(&file->option_definitions);
+    free(file->code_path);
+    free(file->folder);
     expressions_free(&file->expressions);
     strings_free(&file->operations);
     strings_free(&file->size_groups);

@@ -15,15 +15,8 @@ static bool read_name(struct directive_parser *r, struct map_rule *rule) {
 }
 
 static bool read_operand(struct directive_parser *r, struct word *operand) {
-    SCOPED(strings) names = {0};
+    SCOPED(strings) names = directive_operand_names(r);
     SCOPED(strbuf) list = {0};
-    for (size_t i = 0; i < r->file->operations.count; i++) {
-        const struct operation *operation = operation_find(r->file->operations.items[i], r->error);
-        for (int slot = 0; slot < MAX_TENSORS; slot++)
-            if (operation->kernel_operands[slot])
-                strings_add_new(&names, operation->kernel_operands[slot]);
-    }
-    strings_add(&names, MAP_OF_WORKSPACE);
     for (size_t i = 0; i < names.count; i++) {
         if (scanner_take_word(&r->scanner, names.items[i])) {
             TEXT_COPY(operand->text, names.items[i]);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
 bool recipe_begin(struct recipe *recipe, const struct problem *problem,
@@ -30,6 +29,15 @@ struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step 
     return &recipe->steps.items[recipe->plain.step_count++];
 }
 
+void recipe_pass_pointers(struct runtime_step *step, const struct operation *operation) {
+    for (int slot = 0; slot < MAX_TENSORS; slot++)
+        if (operation->kernel_operands[slot])
+            step->arguments[step->argument_count++] =
+                (struct runtime_argument){RUNTIME_OPERAND, slot};
+    step->arguments[step->argument_count++].kind = RUNTIME_WORKSPACE;
+    step->arguments[step->argument_count++].kind = RUNTIME_COUNTERS;
+}
+
 struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct operation *operation,
                                        const char *kernel, struct runtime_geometry geometry) {
     struct runtime_step step = {.geometry = geometry};
@@ -40,22 +48,26 @@ struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct opera
         TEXT_COPY(recipe->kernels[step.kernel].text, kernel);
         recipe->plain.kernel_count++;
     }
-    for (int slot = 0; slot < MAX_TENSORS; slot++)
-        if (operation->kernel_operands[slot])
-            step.arguments[step.argument_count++] =
-                (struct runtime_argument){RUNTIME_OPERAND, slot};
-    step.arguments[step.argument_count++].kind = RUNTIME_WORKSPACE;
-    step.arguments[step.argument_count++].kind = RUNTIME_COUNTERS;
+    recipe_pass_pointers(&step, operation);
     return recipe_add_step(recipe, step);
+}
+
+char *recipe_symbol(const struct recipe *recipe, int kernel, const struct strbuf *binary) {
+    return source_is_standalone(recipe->source) ? source_find_symbol(binary, kernel)
+                                                : xstrdup(recipe->kernels[kernel].text);
+}
+
+static bool check_target(const struct kernel_target *target, struct error *error) {
+    return target->shared_bytes ||
+           error_set(error, "the results do not give the GPU's limits; rank it again");
 }
 
 bool recipe_of_file(const char *path, const char *text, const struct problem *problem,
                     const struct kernel_target *target, const char *config, struct recipe *recipe,
                     struct error *error) {
     *recipe = (struct recipe){0};
-    if (!target->shared_bytes)
-        return error_set(error, "the results do not give the GPU's limits; rank it again");
-    struct kernel_file *file = kernel_file_parse(path, text, error);
+    struct kernel_file *file =
+        check_target(target, error) ? kernel_file_parse(path, text, error) : NULL;
     bool ok = file && kernel_file_build(file, problem, target, config, recipe, error);
     kernel_file_free(file);
     return ok;
@@ -66,9 +78,10 @@ static bool from_provider(const struct recipe_order *order, const char *provider
     const struct operation *operation = order->problem->operation;
     if (order->workspace_bytes < 0 || order->workspace_bytes > order->target.workspace_bytes)
         return error_set(error, "its workspace is not within the one that it was ranked with");
-    if (order->user_path)
-        return recipe_of_file(order->user_path, order->user_text, order->problem, &order->target,
-                              config, recipe, error);
+    if (order->file)
+        return check_target(&order->target, error) &&
+               kernel_file_build(order->file, order->problem, &order->target, config, recipe,
+                                 error);
     for (const struct recipe_maker *maker = operation->recipe_makers; maker && maker->provider;
          maker++)
         if (strcmp(provider, maker->provider) == 0)
@@ -146,14 +159,13 @@ bool recipe_make(const struct recipe_order *order, struct recipe *recipe, struct
                                : fix_sizes(recipe, error));
     if (!ok)
         recipe_free(recipe);
-    else if (order->user_path)
-        recipe->folder = file_folder_of(order->user_path);
     return ok;
 }
 
 void recipe_free(struct recipe *recipe) {
     free(recipe->source);
     free(recipe->folder);
+    free(recipe->path);
     free(recipe->description);
     VEC_FREE(&recipe->steps);
     VEC_FREE(&recipe->maps);

@@ -4,6 +4,7 @@
 
 #include "base/integer.h"
 #include "base/text.h"
+#include "kernel/listed_arguments.h"
 #include "kernel/tensor_maps.h"
 
 enum { MAX_OPERATORS = 4096 }; /* that a call evaluates for one number */
@@ -89,6 +90,20 @@ static bool translate_grid(const struct translation *t, const struct launch_rule
     return true;
 }
 
+static bool translate_arguments(const struct translation *t, const struct launch_rule *rule,
+                                size_t step) {
+    for (size_t i = 0; i < rule->arguments.count; i++) {
+        const struct argument_rule *argument = &rule->arguments.items[i];
+        struct formula number = argument->value ? translate(t, argument->value) : formula_of(0);
+        if (!is_affordable(t->recipe))
+            return refuse(t, rule->line, "an argument is too long to evaluate at each call");
+        if (!listed_arguments_add(t->evaluation, argument, number.expression, t->recipe, step))
+            return false;
+    }
+    listed_arguments_finish(t->evaluation, t->recipe, step);
+    return true;
+}
+
 static bool translate_map(const struct translation *t, int index) {
     static const char too_long[] = "a map is too long to evaluate at each call";
     const struct map_rule *rule = &t->evaluation->file->maps[index];
@@ -128,6 +143,8 @@ static bool add_member(const struct translation *t, size_t member, struct strbuf
     strbuf_printf(definition, "    alignas(8) decltype(%s) %s;\n", macro.text, name);
     for (size_t i = 0; i < t->recipe->steps.count; i++) {
         struct runtime_step *step = &t->recipe->steps.items[i];
+        if (t->recipe->signatures[i].is_listed)
+            continue;
         if (step->argument_count == RUNTIME_MAX_ARGUMENTS)
             return error_set(t->evaluation->error, "%s: too many members of sizes vary, at %s",
                              file->path, name);
@@ -138,7 +155,9 @@ static bool add_member(const struct translation *t, size_t member, struct strbuf
 
 static bool add_parameter(const struct translation *t, struct strbuf *definition) {
     const struct expressions *set = &t->evaluation->file->expressions;
-    int pointers = t->recipe->steps.items->argument_count;
+    struct runtime_step usual = {0};
+    recipe_pass_pointers(&usual, t->evaluation->largest.operation);
+    int pointers = usual.argument_count;
     strbuf_add(definition, "struct kr_sizes {\n");
     for (size_t i = 0; i < set->symbols.count; i++)
         if (text_starts_with(set->symbols.items[i].name.text, SIZES_PREFIX) &&
@@ -146,8 +165,10 @@ static bool add_parameter(const struct translation *t, struct strbuf *definition
             return false;
     strbuf_add(definition, "};\n");
     /* An empty structure is still a parameter. */
-    for (struct runtime_step *step = t->recipe->steps.items;
-         step < t->recipe->steps.items + t->recipe->steps.count; step++) {
+    for (size_t i = 0; i < t->recipe->steps.count; i++) {
+        struct runtime_step *step = &t->recipe->steps.items[i];
+        if (t->recipe->signatures[i].is_listed)
+            continue;
         step->argument_count = GREATER(step->argument_count, pointers + 1);
         step->maps_parameter = t->recipe->maps.count ? pointers + 1 : 0;
     }
@@ -170,7 +191,8 @@ bool run_time_complete(const struct evaluation *evaluation, const struct launch_
     if (!translate_statements(&t))
         return false;
     for (size_t i = 0; i < recipe->steps.count; i++)
-        if (!translate_grid(&t, plan->rules[i], &recipe->steps.items[i]))
+        if (!translate_grid(&t, plan->rules[i], &recipe->steps.items[i]) ||
+            (plan->rules[i]->lists_arguments && !translate_arguments(&t, plan->rules[i], i)))
             return false;
     for (int i = 0; i < recipe->plain.map_count; i++)
         if (recipe->maps.items[i].rank && !translate_map(&t, i))

@@ -1,5 +1,5 @@
 /* Gives a kernel file's recipe what depends on the sizes of a call: its grids, its maps, its
- * requirements and the parameter kr_sizes. Private to this folder. */
+ * listed arguments, its requirements and the parameter kr_sizes. Private to this folder. */
 #ifndef KERNRANK_KERNEL_RUN_TIME_H
 #define KERNRANK_KERNEL_RUN_TIME_H
 

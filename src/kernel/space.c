@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "kernel/run_time.h"
+#include "kernel/source.h"
 #include "kernel/tensor_maps.h"
 
 /* A configuration's code is a number whose digits are the positions of its tunables' values, the
@@ -73,7 +74,10 @@ static bool build_code(const struct evaluation *evaluation, size_t code, struct 
         !run_time_complete(evaluation, &plan, recipe, &sizes))
         return false;
     tensor_maps_define(file, &maps);
-    recipe->source = evaluation_source(evaluation, strbuf_text(&sizes), strbuf_text(&maps));
+    recipe->source =
+        source_make(evaluation, &plan, recipe, strbuf_text(&sizes), strbuf_text(&maps));
+    recipe->folder = xstrdup_or_null(file->folder);
+    recipe->path = file->folder ? xstrdup(file->path) : NULL;
     recipe->description = evaluation_description(evaluation);
     return true;
 }

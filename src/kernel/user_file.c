@@ -1,89 +1,132 @@
 #include "kernel/user_file.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/random.h"
-#include "base/text.h"
+#include "kernel/directive_lines.h"
+#include "kernel/scanner.h"
+#include "problem/spec.h"
 
-enum { LONGEST_FILE = 4 << 20 };
-
-#define BLANKS " \t"
-
-char *include_name(const char *line, bool *quoted) {
-    line += strspn(line, BLANKS);
-    if (*line != '#')
-        return NULL;
-    line += 1 + strspn(line + 1, BLANKS);
-    if (!text_starts_with(line, "include"))
-        return NULL;
-    line += strlen("include");
-    line += strspn(line, BLANKS);
-    if (*line != '"' && *line != '<')
-        return NULL;
-    *quoted = *line++ == '"';
-    size_t length = strcspn(line, *quoted ? "\"\n" : ">\n");
-    return line[length] && line[length] != '\n' ? xstrndup(line, length) : NULL;
+static const char *extension_of(const char *path) {
+    const char *name = file_name_of(path), *dot = strrchr(name, '.');
+    return dot && dot > name ? dot : name + strlen(name);
 }
 
-static char *header_in(const char *folder, const char *name) {
-    struct stat status;
-    SCOPED_PTR char *path = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", folder, name);
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? file_absolute(path) : NULL;
+static bool is_binary(const char *path) {
+    return !strcmp(extension_of(path), ".cubin") || !strcmp(extension_of(path), ".ptx");
 }
 
-char *user_header_find(const char *folder, const char *includer, const char *name, bool quoted) {
-    SCOPED_PTR char *beside = includer && quoted ? file_folder_of(includer) : NULL;
-    char *path = beside ? header_in(beside, name) : NULL;
-    return path ? path : header_in(folder, name);
+bool user_file_has_extension(const char *path) {
+    return is_binary(path) || !strcmp(extension_of(path), ".cu");
 }
 
-bool user_text_read(const char *path, struct strbuf *text, struct error *error) {
-    struct stat status;
-    SCOPED(strbuf) raw = {0};
-    /* A pipe that a profile or results name would be waited on for ever. */
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_set(error, "%s: not a plain file", path);
-    bool ok = file_read(path, LONGEST_FILE, &raw, error);
-    strbuf_add(text, text_past_mark(strbuf_text(&raw)));
+char *user_file_beside(const char *path, const char *extension) {
+    return xasprintf("%.*s%s", (int)(extension_of(path) - path), path, extension);
+}
+
+/* The word may begin with ~ or $VARIABLE. */
+static char *expand_folder(const char *word, const char *folder, struct error *error) {
+    size_t length = strcspn(word, "/");
+    if (*word != '$' && !(*word == '~' && length == 1))
+        return *word == '/' ? xstrdup(word)
+                            : xasprintf("%s%s%s", folder,
+                                        folder[strlen(folder) - 1] == '/' ? "" : "/", word);
+    size_t braces = length > 2 && word[1] == '{' && word[length - 1] == '}';
+    SCOPED_PTR char *name =
+        *word == '~' ? xstrdup("HOME") : xstrndup(word + 1 + braces, length - 1 - 2 * braces);
+    const char *value = getenv(name);
+    if (value && *value)
+        return xasprintf("%s%s", value, word + length);
+    error_set(error, "the environment variable %s is not set", name);
+    return NULL;
+}
+
+bool user_file_find_folders(const char *words, const char *folder, struct strings *folders,
+                            struct error *error) {
+    SCOPED(strings) list = {0};
+    if (!spec_split_words(words, &list, NULL, error))
+        return false;
+    for (size_t i = 0; i < list.count; i++) {
+        SCOPED_PTR char *path = expand_folder(list.items[i], folder, error);
+        struct stat status;
+        if (!path)
+            return false;
+        SCOPED_PTR char *real = realpath(path, NULL);
+        if (!real || stat(real, &status) != 0)
+            return error_from_errno(error, path);
+        if (!S_ISDIR(status.st_mode))
+            return error_set(error, "%s: not a folder", path);
+        if (strpbrk(real, ":\r\n"))
+            return error_set(
+                error, "%s: an include folder's path cannot hold a colon or a line break", path);
+        strings_add_new(folders, real);
+    }
+    return list.count || error_set(error, "expected a folder before the end of the line");
+}
+
+/* Says whether the text has any directive. Mistakes in them are left to the parser. */
+static bool find_folders(struct user_file *file, const char *text, struct strings *folders) {
+    bool has_directive = false;
+    for (struct directive_lines lines = {text, 1}; *lines.at;) {
+        SCOPED_PTR char *words = directive_lines_take(&lines);
+        struct error error;
+        struct scanner scanner = {words, &error};
+        has_directive |= words != NULL;
+        if (words && scanner_take_word(&scanner, "include") &&
+            !user_file_find_folders(scanner.at, file->folder, folders, &error) &&
+            !file->missing_folder)
+            file->missing_folder = xstrdup(error.text);
+    }
+    return has_directive;
+}
+
+/* Leaves `text` NULL if there is no such file. */
+static bool read_beside(struct user_file *file, const char *extension, char **text,
+                        struct error *error) {
+    SCOPED_PTR char *path = user_file_beside(file->path, extension);
+    struct strbuf read = {0};
+    if (access(path, F_OK) != 0)
+        return true;
+    bool ok = user_text_read(path, &read, error);
+    *text = strbuf_take(&read);
+    file->headers.digest = hash_text(file->headers.digest, *text);
     return ok;
 }
 
-/* An #include counts wherever it stands, even in a comment or under #if 0. */
-static void add_headers(const char *folder, const char *includer, const char *text,
-                        struct strings *headers) {
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != 0) {
-        bool quoted;
-        SCOPED_PTR char *name = include_name(line, &quoted);
-        SCOPED_PTR char *path = name ? user_header_find(folder, includer, name, quoted) : NULL;
-        if (path)
-            strings_add_new(headers, path);
-    }
+static bool read_parts(const char *path, struct user_file *file, struct error *error) {
+    SCOPED(strings) folders = {0};
+    if (!(file->is_binary ? user_bytes_read : user_text_read)(path, &file->code, error))
+        return false;
+    const char *code = strbuf_text(&file->code);
+    file->headers.digest =
+        file->is_binary ? hash_bytes(0, code, file->code.length) : hash_text(0, code);
+    if (!find_folders(file, code, &folders) &&
+        !read_beside(file, DIRECTIVES_EXTENSION, &file->directives, error))
+        return false;
+    if (file->is_binary)
+        return read_beside(file, METADATA_EXTENSION, &file->metadata, error);
+    if (file->directives)
+        find_folders(file, file->directives, &folders);
+    return user_headers_add(&file->headers, code, file->folder, &folders, error);
 }
 
 bool user_file_read(const char *path, struct user_file *file, struct error *error) {
-    SCOPED(strbuf) text = {0};
-    SCOPED(strings) headers = {0};
-    bool ok = user_text_read(path, &text, error);
-    *file = (struct user_file){file_absolute(path), .text = strbuf_take(&text)};
+    *file = (struct user_file){file_absolute(path), .is_binary = is_binary(path)};
     file->folder = file_folder_of(file->path);
-    uint64_t digest = hash_text(0, file->text);
-    add_headers(file->folder, NULL, file->text, &headers);
-    for (size_t i = 0; ok && i < headers.count; i++) {
-        strbuf_clear(&text);
-        ok = user_text_read(headers.items[i], &text, error);
-        digest = hash_text(digest, strbuf_text(&text));
-        add_headers(file->folder, headers.items[i], strbuf_text(&text), &headers);
-    }
-    TEXT_FORMAT(file->digest, "%016" PRIx64, digest);
+    bool ok = read_parts(path, file, error);
+    TEXT_FORMAT(file->digest, "%016" PRIx64, file->headers.digest);
     return ok;
 }
 
 void user_file_free(struct user_file *file) {
     free(file->path);
     free(file->folder);
-    free(file->text);
+    strbuf_free(&file->code);
+    free(file->directives);
+    free(file->metadata);
+    free(file->missing_folder);
+    user_headers_free(&file->headers);
     *file = (struct user_file){0};
 }

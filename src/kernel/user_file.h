@@ -1,27 +1,35 @@
-/* A user's kernel file on disk, and the headers of its own that it includes. Reading one compiles
- * and runs nothing. */
+/* A user's kernel file on disk, with the files that belong to it. Reading one compiles and runs
+ * nothing. */
 #ifndef KERNRANK_KERNEL_USER_FILE_H
 #define KERNRANK_KERNEL_USER_FILE_H
 
-#include "base/strbuf.h"
+#include "kernel/user_headers.h"
+
+#define DIRECTIVES_EXTENSION ".kr"
+#define METADATA_EXTENSION ".json"
 
 struct user_file {
     char *path;   /* absolute */
     char *folder; /* where it finds its headers */
-    char *text;
-    char digest[17]; /* of the texts of the file and its own headers */
+    struct strbuf code;
+    bool is_binary;   /* a cubin or PTX */
+    char *directives; /* the text of NAME.kr, if the file has none of its own; else NULL */
+    char *metadata;   /* the text of NAME.json beside a binary, or NULL */
+    struct user_headers headers;
+    char digest[17];      /* of all of these */
+    char *missing_folder; /* why an include folder was not found, or NULL */
 };
 
 /* Free the file whether or not this succeeds. */
 bool user_file_read(const char *path, struct user_file *file, struct error *error);
 void user_file_free(struct user_file *file);
 
-/* If the line is an #include of a name in quotes or angle brackets, that name, to be freed. */
-char *include_name(const char *line, bool *quoted);
-/* The path, to be freed, of the user's own header of that name; NULL if there is none. `includer`
- * is the path of the header that asks for it, or NULL for the kernel file. */
-char *user_header_find(const char *folder, const char *includer, const char *name, bool quoted);
-/* Appends a kernel file or header, without a byte-order mark. */
-bool user_text_read(const char *path, struct strbuf *text, struct error *error);
+/* Whether the path ends as a kernel file's does. */
+bool user_file_has_extension(const char *path);
+/* The path with another extension, to be freed. */
+char *user_file_beside(const char *path, const char *extension) NEVER_NULL;
+/* Appends the absolute paths of the folders that follow "//kr include" in a file in `folder`. */
+bool user_file_find_folders(const char *words, const char *folder, struct strings *folders,
+                            struct error *error);
 
 #endif

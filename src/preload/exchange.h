@@ -40,7 +40,7 @@ struct winner {
 
     /* Without steps, the default is to be kept. Its pointers mean nothing here. */
     struct runtime_recipe recipe;
-    struct word kernels[RUNTIME_MAX_KERNELS];
+    int64_t symbols_at[RUNTIME_MAX_KERNELS]; /* the names of its kernels in the cubin */
     int64_t steps_at, nodes_at, maps_at;
     int64_t cubin_at; /* 0 for none */
     int64_t binary;   /* a number that winners share if they can share the loaded cubin */

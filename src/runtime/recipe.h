@@ -23,10 +23,12 @@ enum runtime_argument_type {
     RUNTIME_CONSTANT,  /* `value` itself */
     RUNTIME_OPERAND,   /* operand number `which`, plus `value` bytes */
     RUNTIME_WORKSPACE, /* the workspace, plus `value` bytes */
-    RUNTIME_COUNTERS
+    RUNTIME_COUNTERS,
+    RUNTIME_MAP /* tensor map number `which`, by value */
 };
 
-/* Every argument is 64 bits wide. A kernel's last parameter may be a structure of several.
+/* Every argument but a map is 64 bits wide, and a narrower parameter takes the low ones. A
+ * kernel's last parameter may be a structure of several.
  *
  * Here and below, an expression that is not 0 gives a number from the sizes of the call. The number
  * that stands beside it is then its value at the largest sizes that the recipe takes. */

@@ -193,7 +193,9 @@ RUNTIME_FUNCTION cudaError_t runtime_run_kernel(const struct runtime_recipe *rec
     if (!runtime_resolve_arguments(recipe, step, call, values))
         return cudaErrorInvalidValue;
     for (int i = 0; i < step->argument_count; i++)
-        arguments[i] = &values[i];
+        arguments[i] = step->arguments[i].kind == RUNTIME_MAP
+                           ? (void *)&maps[step->arguments[i].which]
+                           : (void *)&values[i];
     if (step->maps_parameter)
         arguments[step->maps_parameter] = maps;
     return runtime_launch(call->cuda, call->kernels[step->kernel], &geometry, arguments,

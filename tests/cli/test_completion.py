@@ -39,6 +39,8 @@ class Offers(ProgramTest):
 
     def test_each_place_has_its_own(self):
         for line, expected in {
+            "new re": {"reduce"},
+            "new reduce fu": {"func="},
             "run --cache ": {"cold", "warm"},
             "run --cache=w": {"warm"},
             "run --device c": {"cpu"},

@@ -8,6 +8,8 @@
 #include "formats/profile.h"
 #include "import/import.h"
 #include "kernel/contract.h"
+#include "kernel/ready_binary.h"
+#include "kernel/user_file.h"
 #include "results/results_file.h"
 #include "tests/support/scratch.h"
 #include "top/rows.h"
@@ -171,7 +173,7 @@ static bool build_kernel(const struct kernel_file *file, const char *line) {
     for (size_t i = 0; i < configs.count; i++) {
         struct recipe build = {0};
         ok |= kernel_space_build(space, configs.items[i], &build, &error);
-        if (build.source)
+        if (build.source && !source_is_standalone(build.source))
             export_source(build.source);
         kernel_space_neighbours(space, configs.items[i], &neighbours);
         recipe_free(&build);
@@ -184,17 +186,27 @@ static bool build_kernel(const struct kernel_file *file, const char *line) {
 
 static bool run_kernel(const char *path, const char *unused) {
     (void)unused;
-    char *source = read_text(path);
+    SCOPED(user_file) user = {xstrdup(path), xstrdup(".")};
     struct error error;
-    struct kernel_file *file = kernel_file_parse("fuzzed.cu", source, &error);
+    require(user_text_read(path, &user.code, &error), path);
+    struct kernel_file *file = kernel_file_load("fuzzed.cu", &user, &error);
     bool ok = false;
     for (size_t i = 0; file && operations[i]; i++)
         if (kernel_file_serves(file, operations[i]))
             ok |= build_kernel(file, operations[i]->small_example);
     if (file)
         kernel_file_free(file);
-    free(source);
     return ok;
+}
+
+static bool run_binary(const char *path, const char *unused) {
+    (void)unused;
+    SCOPED(strbuf) bytes = {0};
+    SCOPED(ready_binary) binary = {0};
+    struct error error;
+    require(file_read(path, MAX_INPUT_BYTES, &bytes, &error), path);
+    return ready_binary_parse(&bytes, &binary, &error) &&
+           ready_binary_find(&binary, "leaky", &error);
 }
 
 static bool run_import(const char *path, const char *from) {
@@ -219,6 +231,9 @@ const struct fuzz_target fuzz_targets[] = {
     {"trace", run_trace},
     {"npy", run_npy, "gemm m=2 n=1 k=3 lda=3 types=ci8"},
     {"kernel", run_kernel},
+    {"standalone", run_kernel},
+    {"cubin", run_binary},
+    {"ptx", run_binary},
     {"cublaslt", run_import, "cublaslt"},
     {"cublas", run_import, "cublas"},
     {"tunableop", run_import, "tunableop"},

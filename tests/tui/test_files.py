@@ -195,10 +195,10 @@ class Results(WorkstationTest):
     def test_the_later_full_ranking_is_opened_and_resumed(self):
         self.kernrank(f"run {TINY} -o old")
         self.script(DEFAULT, "candidate novel 25")
-        self.kernrank(f"run {TINY} -o new")
+        self.kernrank(f"run {TINY} -o newer")
         self.script(DEFAULT, "candidate named 10")
-        self.kernrank(f"run {TINY} -o new --resume --candidate script:named")
-        for arguments in ("new old", f"{TINY} -o new --resume"):
+        self.kernrank(f"run {TINY} -o newer --resume --candidate script:named")
+        for arguments in ("newer old", f"{TINY} -o newer --resume"):
             self.assertEqual(candidates(self.ranked(arguments).screen()), ["novel", "default"])
 
     def test_a_long_day_keeps_only_recent_rankings(self):

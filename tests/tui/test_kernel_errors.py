@@ -37,6 +37,20 @@ class KernelErrors(WorkstationTest):
         t = self.with_rows(("mine:a", "ok", 9000), ("mine:b", "ok", 8000))
         self.settled(t, "mine has rank 32 with 8.000 ms", "The default is best")
 
+    def test_a_long_compilation_is_counted_and_files_that_belong_to_it_are_watched(self):
+        (self.folder / "headers").mkdir()
+        self.write("headers/part.h", "// one")
+        self.write("script.kr", "//kr include headers")
+        self.script(f"{DEFAULT} delay=2.5")
+        t = self.open(f"{TINY} --budget 0.1 --kernel {self.write('script.cu', '#include <part.h>')}")
+        t.wait_for("compiling for ")
+        self.script(DEFAULT)
+        self.settled(t, "script:default")
+        for name, time_us in ("headers/part.h", 50), ("script.kr", 25):
+            self.script(DEFAULT, f"candidate fast {time_us}")
+            self.write(name, "//kr include headers", "// changed")
+            self.settled(t, f"{time_us}.00 us now")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -71,11 +71,12 @@ TEST(without_a_capacity_nothing_is_left_to_the_call) {
     assert_true(!exact.nodes.count && !strstr(exact.source, "alignas(8)"));
 
     struct problem problem = parsed("gemm m=5 n=64 k=32 order=row");
-    struct recipe_order order = {&problem, hopper, "mine:tile=4:m=..30", .user_path = "/mine.cu",
-                                 TILED};
+    struct kernel_file *file = parsed_kernel("mine.cu", TILED);
+    struct recipe_order order = {&problem, hopper, "mine:tile=4:m=..30", .file = file};
     SCOPED(recipe) fixed = {0};
     struct error error;
     assert_succeeds(recipe_make(&order, &fixed, &error), &error);
+    kernel_file_free(file);
     const struct runtime_step *step = fixed.plain.steps;
     assert_true(!fixed.plain.node_count && !step->condition && !step->grid_expressions[0]);
     assert_true(step->geometry.grid[0] == 2 && step->arguments[GEMM_POINTERS].value == 5);
@@ -90,7 +91,8 @@ TEST(a_range_needs_a_name_with_its_sizes) {
     struct recipe recipe;
     struct error error;
     assert_true(capacity_parse(":n=..5", &problem, &capacity, &error));
-    struct recipe_order order = {&problem, hopper, .user_path = "/mine.cu", TILED, &capacity};
+    struct kernel_file *file = parsed_kernel("mine.cu", TILED);
+    struct recipe_order order = {&problem, hopper, .file = file, &capacity};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         order.candidate = cases[i][0];
         assert_false(recipe_make(&order, &recipe, &error));
@@ -98,6 +100,7 @@ TEST(a_range_needs_a_name_with_its_sizes) {
     }
     order.candidate = "mine:tile=4:n=..30";
     assert_succeeds(recipe_make(&order, &recipe, &error), &error);
+    kernel_file_free(file);
     assert_int_equal(value_at(&recipe, recipe.plain.steps->grid_expressions[0], (int64_t[]){3}), 1);
     recipe_free(&recipe);
 }

@@ -366,7 +366,6 @@ TEST(what_has_no_recipe_gives_the_reason) {
         {RAGGED, {.target = {90}, "skinny:default"}, "do not give the GPU's limits"},
         {"gemm m=64 n=64 k=64", {.candidate = "skinny:default"}, "m or n must be at most"},
         {RAGGED, {.candidate = "skinny:warps=3"}, "warps"},
-        {RAGGED, {.candidate = "my:default", .user_path = "/a/my.cu", "//kr what"}, "my.cu:1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(cases[i].line, cases[i].order, cases[i].reason);

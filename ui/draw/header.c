@@ -94,16 +94,19 @@ void draw_header(const struct state *state, struct pen pen) {
 static void draw_progress(const struct state *state, struct pen pen) {
     const struct worker_status *status = &state->jobs.status;
     char text[48];
+    double compiling_s = worker_compiling_s(status);
     double done =
         ((double)status->task + status->task_fraction) / (double)GREATER(status->task_count, 1);
     if (state->jobs.stopping)
         TEXT_COPY(text, "stopping");
+    else if (compiling_s > 0)
+        TEXT_FORMAT(text, "compiling for %s", duration_label(compiling_s).text);
     else if (status->task_count > 1)
         TEXT_FORMAT(text, "%zu of %zu", status->task + 1, status->task_count);
     else
         TEXT_COPY(text, choice_name(phase_choices, (int)status->phase));
     char left[48] = " ";
-    if (status->job_left_s > 0 && !state->jobs.stopping)
+    if (status->job_left_s > 0 && !state->jobs.stopping && compiling_s == 0)
         TEXT_FORMAT(left, " %s left ", duration_label(status->job_left_s).text);
     int after = GREATER((int)strlen(left), 10);
     int bar = LESSER(pen_room(&pen) - after - GREATER((int)strlen(text), 9) - 2, 40);

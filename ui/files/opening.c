@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "formats/profile.h"
+#include "kernel/user_file.h"
 #include "ui/files/paths.h"
 #include "ui/files/unsaved.h"
 #include "ui/input/menu.h"
@@ -158,7 +159,7 @@ static bool has_extension(const char *name, const char *extension) {
 static const char *kind_by_name(const char *name) {
     return has_extension(name, ".profile")   ? "profile"
            : has_extension(name, ".results") ? "results"
-           : has_extension(name, ".cu")      ? "kernel file"
+           : user_file_has_extension(name)   ? "kernel file"
                                              : NULL;
 }
 
@@ -192,7 +193,7 @@ void opening_any(struct state *state, const char *path) {
         opening_pick(state);
     } else if (!*path) {
         opening_pick(state);
-    } else if (has_extension(path, ".cu")) {
+    } else if (user_file_has_extension(path)) {
         own_kernels_enter(state, path);
     } else if (paths_check_plain(state, path)) {
         unsaved_ask_about_edits(state, "Open", path, leave_rankings);

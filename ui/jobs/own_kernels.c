@@ -28,14 +28,23 @@ const struct row *ranking_trouble_of(const struct ranking *ranking, const char *
     return NULL;
 }
 
-/* Whether the file or one of its headers differs from what it was at the last call. */
-static bool has_changed(struct own_kernel *file) {
+/* Editors save by renaming a new file over the old, so it is the folder that is watched. */
+static int watch_folder_of(const struct state *state, const char *path) {
+    SCOPED_PTR char *folder = file_folder_of(path);
+    return inotify_add_watch(state->kernels_fd, folder, IN_CLOSE_WRITE | IN_MOVED_TO);
+}
+
+/* Whether the file or one that belongs to it differs from what it was at the last call. Watches the
+ * headers that it has now. */
+static bool has_changed(const struct state *state, struct own_kernel *file) {
     SCOPED(user_file) now = {0};
     struct error ignored;
     bool changed =
         user_file_read(file->path, &now, &ignored) && strcmp(now.digest, file->digest) != 0;
     if (changed)
         TEXT_COPY(file->digest, now.digest);
+    for (size_t i = 0; changed && i < now.headers.paths.count; i++)
+        watch_folder_of(state, now.headers.paths.items[i]);
     return changed;
 }
 
@@ -45,20 +54,16 @@ bool own_kernels_add(struct state *state, const char *path, struct error *error)
         return error_from_errno(error, path);
     if (state->kernels_fd < 0)
         state->kernels_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    /* Editors save by renaming a new file over the old, so it is the folder that is watched. */
-    char *slash = strrchr(real, '/');
-    *slash = '\0';
-    int folder =
-        inotify_add_watch(state->kernels_fd, *real ? real : "/", IN_CLOSE_WRITE | IN_MOVED_TO);
+    int folder = watch_folder_of(state, real);
     bool known = false;
     for (size_t i = 0; i < state->kernels.count; i++)
         known |= state->kernels.items[i].folder == folder &&
-                 strcmp(state->kernels.items[i].target, slash + 1) == 0;
+                 strcmp(state->kernels.items[i].target, file_name_of(real)) == 0;
     if (!known) {
-        struct own_kernel file = {xstrdup(path), xstrdup(slash + 1), folder};
+        struct own_kernel file = {xstrdup(path), xstrdup(file_name_of(real)), folder};
         SCOPED_PTR char *name = file_stem(path);
         TEXT_COPY(file.name, name);
-        has_changed(&file);
+        has_changed(state, &file);
         VEC_PUSH(&state->kernels, file);
         if (folder < 0)
             state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
@@ -99,13 +104,22 @@ void own_kernels_drop(struct state *state, const char *name) {
         state_notify(state, STYLE_BAD, "No such kernel file is in the race; S lists them.");
 }
 
-/* Says whether the event is a save of any of the files. */
-static bool note_save(struct state *state, const struct inotify_event *event) {
+static bool names_file(const struct own_kernel *file, const char *events, ssize_t length) {
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(events + at);
+        if (event->wd == file->folder && event->len && strcmp(event->name, file->target) == 0)
+            return true;
+        at += (ssize_t)(sizeof *event + event->len);
+    }
+    return false;
+}
+
+/* Says whether the events tell of a save of any of the files. */
+static bool note_saves(struct state *state, const char *events, ssize_t length) {
     bool any = false;
-    for (size_t i = 0; event->len && i < state->kernels.count; i++) {
+    for (size_t i = 0; i < state->kernels.count; i++) {
         struct own_kernel *file = &state->kernels.items[i];
-        if (event->wd != file->folder ||
-            (!has_changed(file) && strcmp(event->name, file->target) != 0))
+        if (!has_changed(state, file) && !names_file(file, events, length))
             continue;
         any = true;
         /* A version without a time, as after a compile error, leaves the last time standing. */
@@ -122,12 +136,7 @@ static bool note_save(struct state *state, const struct inotify_event *event) {
 bool own_kernels_follow_saves(struct state *state) {
     _Alignas(struct inotify_event) char block[8192];
     ssize_t length = read(state->kernels_fd, block, sizeof block);
-    bool saved = false;
-    for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(block + at);
-        saved |= note_save(state, event);
-        at += (ssize_t)(sizeof *event + event->len);
-    }
+    bool saved = note_saves(state, block, length);
     if (saved) {
         jobs_follow_edit(state, true);
         state_outdate(state);

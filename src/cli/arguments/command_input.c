@@ -9,6 +9,7 @@
 #include "cli/arguments/shipped.h"
 #include "cli/printing/output.h"
 #include "formats/profile.h"
+#include "kernel/user_file.h"
 #include "results/disturbance.h"
 #include "results/results_file.h"
 #include "top/trace.h"
@@ -55,8 +56,7 @@ static bool check_no_trace(const char *path, struct error *error) {
 
 static bool check_path(const char *path, struct error *error) {
     struct stat status;
-    const char *dot = strrchr(path, '.');
-    if (dot && strcmp(dot, ".cu") == 0)
+    if (user_file_has_extension(path))
         return error_set(error, "%s: a kernel file goes after --kernel, beside a problem", path);
     if (is_file(path))
         return check_no_trace(path, error);

@@ -6,6 +6,7 @@ const struct command_words command_table[COMMAND_COUNT] = {
     [COMMAND_WORKSTATION] = {"", "[INPUT]", "the workstation; acts as run without a terminal"},
     [COMMAND_RUN] = {"run", "INPUT", "rank without a screen"},
     [COMMAND_LIST] = {"list", "INPUT", "print the expanded problems"},
+    [COMMAND_NEW] = {"new", "PROBLEM", "print a working kernel file to start from"},
     [COMMAND_SHOW] = {"show", "RESULTS...", "open saved results, or a trace"},
     [COMMAND_REPLAY] = {"replay", "RESULTS...", "race the saved winners against today's default"},
     [COMMAND_COMPARE] = {"compare", "OLD NEW", "faster, slower or same, for each problem"},

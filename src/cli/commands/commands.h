@@ -10,6 +10,7 @@
 int command_workstation(struct options *options);
 int command_run(struct options *options);
 int command_list(struct options *options);
+int command_new(struct options *options);
 int command_show(struct options *options);
 int command_replay(struct options *options);
 int command_compare(struct options *options);

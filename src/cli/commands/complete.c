@@ -129,6 +129,10 @@ static bool takes(const struct context *context, const char *operand) {
     return strstr(command_table[context->command].operands, operand);
 }
 
+static bool takes_problem(const struct context *context) {
+    return takes(context, "INPUT") || takes(context, "PROBLEM");
+}
+
 static bool expects_command(const struct context *context) {
     return context->command == COMMAND_WORKSTATION && !context->operands.count &&
            !context->after_dashes;
@@ -139,13 +143,13 @@ static void offer_operands(const char *stem, const struct context *context) {
     bool first = !context->operands.count;
     if (expects_command(context) || (first && takes(context, "TOPIC")))
         offer_commands(stem);
-    if (first && (takes(context, "TOPIC") || takes(context, "INPUT")))
+    if (first && (takes(context, "TOPIC") || takes_problem(context)))
         offer_operations(stem);
     if (context->operation)
         offer_fields(stem, context);
     else if (takes(context, "-- ") && !takes(context, "RESULTS"))
         offer(stem, "--", "", "the command follows");
-    else if (*operands && !takes(context, "TOPIC"))
+    else if (*operands && !takes(context, "TOPIC") && !takes(context, "PROBLEM"))
         offer_files(stem, shipped_kinds_for(context->command));
 }
 
@@ -153,7 +157,7 @@ static void take_operand(struct context *context, const char *word) {
     struct error ignored;
     if (expects_command(context) && (context->command = command_table_find(word)))
         return;
-    if (!context->operands.count && takes(context, "INPUT"))
+    if (!context->operands.count && takes_problem(context))
         context->operation = operation_find(word, &ignored);
     strings_add(&context->operands, word);
 }

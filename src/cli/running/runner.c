@@ -11,6 +11,7 @@
 #include "results/columns.h"
 
 #define PROGRESS_EVERY_S 0.1
+#define SLOW_COMPILING_S 3.0
 #define SLOW_ON_CPU_FLOPS 5e8
 enum { POLL_MS = 250 };
 
@@ -90,9 +91,12 @@ static void show_progress(const struct runner *runner, const char *subject) {
     SCOPED(strbuf) line = {0};
     if (runner->total)
         strbuf_printf(&line, "[%zu/%zu] ", runner->position + 1, runner->total);
-    if (left_s > 0)
+    double compiling_s = worker_compiling_s(status);
+    if (left_s > 0 && compiling_s == 0)
         strbuf_printf(&line, "%s left, ", duration_label(left_s).text);
     strbuf_add(&line, choice_name(phase_choices, (int)status->phase));
+    if (compiling_s > 0)
+        strbuf_printf(&line, " %s for %s", status->compiling, duration_label(compiling_s).text);
     if (*subject)
         strbuf_printf(&line, ", %lld tried: %s", (long long)status->tried, subject);
     output_progress(strbuf_text(&line));
@@ -120,6 +124,15 @@ static void tell_of_slowness(struct runner *runner, const char *subject) {
     runner->told_of_slowness = true;
 }
 
+/* A log has no progress line. */
+static void tell_of_compiling(struct runner *runner) {
+    if (runner->told_of_compiling || worker_compiling_s(&runner->status) < SLOW_COMPILING_S)
+        return;
+    output_notice("%s is still compiling; that does not count against the budget",
+                  runner->status.compiling);
+    runner->told_of_compiling = true;
+}
+
 static bool run_job(struct runner *runner, struct job *job, const char *subject) {
     struct worker_status *status = &runner->status;
     bool large = job->tasks.count && problem_flops(&job->tasks.items->problem) > SLOW_ON_CPU_FLOPS;
@@ -136,6 +149,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
         runner->told_of_device |= status->has_device;
         if (large && status->has_device)
             tell_of_slowness(runner, subject);
+        tell_of_compiling(runner);
         if (output_must_stop()) {
             runner->failure = EXIT_BAD_USE;
             return false;

@@ -20,6 +20,7 @@ struct runner {
 
     size_t position; /* of the problem under way; all before it have been printed */
     bool told_of_device;
+    bool told_of_compiling;
     bool told_of_kernels;  /* that resumed results lack */
     bool told_of_slowness; /* of the CPU on a large problem */
 

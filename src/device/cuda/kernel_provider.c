@@ -93,11 +93,8 @@ static void propose(void *state, struct proposals *proposals) {
 
 static bool build(const struct kernel_search *search, const char *config, struct recipe *recipe,
                   struct error *error) {
-    if (!kernel_file_build(search->loaded->file, search->workload->problem, &search->target, config,
-                           recipe, error))
-        return false;
-    recipe->folder = xstrdup_or_null(search->loaded->user.folder);
-    return true;
+    return kernel_file_build(search->loaded->file, search->workload->problem, &search->target,
+                             config, recipe, error);
 }
 
 static void request(void *state, const char *config) {
@@ -148,9 +145,10 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
     struct loaded_file *loaded = xcalloc(1, sizeof *loaded);
     loaded->next = gpu->kernel_files;
     gpu->kernel_files = loaded;
-    if (builtin || user_file_read(path, &loaded->user, error))
-        loaded->file =
-            kernel_file_parse(path, builtin ? builtin_kernel_text(path) : loaded->user.text, error);
+    if (builtin)
+        loaded->file = kernel_file_parse(path, builtin_kernel_text(path), error);
+    else if (user_file_read(path, &loaded->user, error))
+        loaded->file = kernel_file_load(path, &loaded->user, error);
     if (!loaded->file)
         return false;
     const char *name = kernel_file_name(loaded->file);

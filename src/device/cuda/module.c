@@ -27,18 +27,26 @@ cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *n
         if (!binary)
             return NULL;
         module->compile_ms = binary->compile_ms;
-        result =
-            cudaLibraryLoadData(&module->library, binary->cubin.data, NULL, NULL, 0, NULL, NULL, 0);
+        static enum cudaJitOption options[] = {cudaJitErrorLogBuffer,
+                                               cudaJitErrorLogBufferSizeBytes};
+        module->option_values[0] = module->log;
+        module->option_values[1] = (void *)(sizeof module->log - 1);
+        result = cudaLibraryLoadData(&module->library, binary->cubin.data, options,
+                                     module->option_values, COUNT_OF(options), NULL, NULL, 0);
     }
+    struct cudaFuncAttributes attributes;
     if (result == cudaSuccess)
         result = cudaLibraryGetKernel(&kernel, module->library, name);
+    if (result == cudaSuccess && *module->folder) /* the driver compiles a user's PTX only now */
+        result = cudaFuncGetAttributes(&attributes, kernel);
     if (result == cudaSuccess)
         return kernel;
     cudaGetLastError();
     if (result == cudaErrorSymbolNotFound)
-        error_set(error, "there is no extern \"C\" __global__ function called %s", name);
+        error_set(error, NO_SUCH_KERNEL "%s", name);
     else
-        error_set(error, "cannot load %s: %s", name, cudaGetErrorString(result));
+        error_set(error, "cannot load %s: %s%s%s", name, cudaGetErrorString(result),
+                  *module->log ? "\n" : "", module->log);
     return NULL;
 }
 

@@ -13,6 +13,8 @@ struct module {
     struct compilation *compilation;
     cudaLibrary_t library;
     double compile_ms;
+    char log[1024]; /* of the driver, if it fails to compile PTX */
+    void *option_values[2];
 };
 
 /* Starts compiling for a request that may come, up to the next modules_drop_unused. */
@@ -22,6 +24,7 @@ void modules_drop_unused(struct gpu *gpu);
 void modules_drop_user_files(struct gpu *gpu);
 /* Every request must be closed. */
 struct module *module_request(struct gpu *gpu, const char *source, const char *folder);
+#define NO_SUCH_KERNEL "there is no extern \"C\" __global__ function called "
 /* NULL, with the reason, if the module does not compile or load, or has no such kernel. */
 cudaKernel_t module_kernel(struct gpu *gpu, struct module *module, const char *name,
                            struct error *error);

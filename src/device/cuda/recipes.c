@@ -2,6 +2,7 @@
 #include "base/integer.h"
 #include "device/cuda/cublas_loader.h"
 #include "device/cuda/module.h"
+#include "kernel/parameters.h"
 #include "runtime/run.h"
 
 enum { COUNTER_GUARD = 0xa5 };
@@ -55,79 +56,50 @@ static const char *find_damage(const struct loaded_recipe *loaded) {
                                                             : "left a counter that is not zero";
 }
 
-static size_t pointer_count(const struct runtime_step *step) {
-    size_t count = 1;
-    while (step->arguments[count - 1].kind != RUNTIME_COUNTERS)
-        count++;
-    return count;
-}
-
-/* NULL if a kernel may have such a parameter there. */
-static const char *parameter_fault(const struct recipe *recipe, size_t place, size_t bytes) {
-    const struct runtime_step *step = recipe->steps.items;
-    size_t maps_bytes = recipe->maps.count * RUNTIME_MAP_BYTES;
-    size_t pointers = pointer_count(step), members = (size_t)step->argument_count - pointers;
-    size_t sizes_bytes = step->arguments[pointers].expression ? members * sizeof(int64_t) : 1;
-    if (place < pointers)
-        return bytes == sizeof(void *) ? NULL : "not a pointer";
-    if (maps_bytes && place == pointers)
-        return bytes == sizes_bytes ? NULL : "not kr_sizes, which comes before kr_maps";
-    if (maps_bytes && place == pointers + 1)
-        return bytes == maps_bytes ? NULL : "not kr_maps";
-    return place == pointers && bytes == sizes_bytes ? NULL : "one too many";
-}
-
-/* A user's kernel may leave out the last parameters, as long as some launch gets the outputs. */
 static bool check_parameters(const struct loaded_recipe *loaded, struct error *error) {
-    const struct runtime_step *step = loaded->recipe->steps.items; /* all take the same */
-    size_t given = pointer_count(step), most = 0, offset, bytes;
-    for (int i = 0; i < loaded->recipe->plain.kernel_count; i++) {
-        size_t count = 0;
-        for (; cudaFuncGetParamInfo(loaded->kernels[i], count, &offset, &bytes) == cudaSuccess;
-             count++)
-            if (parameter_fault(loaded->recipe, count, bytes))
-                return error_set(error, "parameter %zu of %s is %s", count + 1,
-                                 loaded->recipe->kernels[i].text,
-                                 parameter_fault(loaded->recipe, count, bytes));
-        cudaGetLastError();
-        most = GREATER(most, count);
-    }
-    for (size_t i = most; i < given && step->arguments[i].kind == RUNTIME_OPERAND; i++) {
-        const struct tensor *tensor = &loaded->workload->tensors[step->arguments[i].which];
-        if (tensor->role == TENSOR_OUTPUT)
-            return error_set(error, "no launch has a parameter for the output %s", tensor->name);
-    }
-    return true;
+    struct parameter_sizes sizes[RUNTIME_MAX_KERNELS] = {0};
+    size_t offset, bytes;
+    for (int i = 0; i < loaded->recipe->plain.kernel_count; i++)
+        while (cudaFuncGetParamInfo(loaded->kernels[i], sizes[i].count, &offset, &bytes) ==
+               cudaSuccess)
+            VEC_PUSH(&sizes[i], bytes);
+    cudaGetLastError();
+    bool ok = parameters_check(loaded->recipe, loaded->workload->problem, sizes, error);
+    for (int i = 0; i < RUNTIME_MAX_KERNELS; i++)
+        VEC_FREE(&sizes[i]);
+    return ok;
 }
 
-static void explain_parameters(const struct operation *operation, struct error *error) {
-    SCOPED(strbuf) names = {0};
-    for (int slot = 0; slot < MAX_TENSORS; slot++)
-        if (operation->kernel_operands[slot])
-            strbuf_printf(&names, "%s, ", operation->kernel_operands[slot]);
-    error_set(error,
-              "%s; every launch gets the pointers (%sworkspace, counters), and sizes "
-              "are macros or members of a last parameter kr_sizes: see man kernrank-kernel",
-              error->text, strbuf_text(&names));
+static bool find_kernel(struct loaded_recipe *loaded, const struct binary *binary, int kernel,
+                        struct error *error) {
+    const struct recipe *recipe = loaded->recipe;
+    SCOPED_PTR char *symbol = recipe_symbol(recipe, kernel, &binary->cubin);
+    loaded->kernels[kernel] =
+        module_kernel(gpu_of(loaded->workload->device), loaded->module, symbol, error);
+    if (loaded->kernels[kernel] || !recipe->path)
+        return loaded->kernels[kernel] != NULL;
+    size_t step = 0;
+    while (recipe->steps.items[step].kernel != kernel)
+        step++;
+    if (source_is_standalone(recipe->source) && text_starts_with(error->text, NO_SUCH_KERNEL))
+        error_set(error, "%s is not a __global__ function", recipe->kernels[kernel].text);
+    return error_prefix(error, "%s:%d", recipe->path, recipe->signatures[step].line);
 }
 
 static enum readiness load_kernels(struct loaded_recipe *loaded, struct error *error) {
     const struct recipe *recipe = loaded->recipe;
     struct gpu *gpu = gpu_of(loaded->workload->device);
     loaded->module = module_request(gpu, recipe->source, recipe->folder);
-    for (int i = 0; i < recipe->plain.kernel_count; i++) {
-        loaded->kernels[i] = module_kernel(gpu, loaded->module, recipe->kernels[i].text, error);
-        if (!loaded->kernels[i])
+    const struct binary *binary = jit_wait(gpu->jit, loaded->module->compilation, error);
+    for (int i = 0; i < recipe->plain.kernel_count; i++)
+        if (!binary || !find_kernel(loaded, binary, i, error))
             return BROKEN;
-    }
     loaded->module->is_lasting = recipe->capacity.count > 0;
     if (from_cuda(runtime_prepare(runtime_linked_cuda(), &recipe->plain, loaded->kernels),
                   "its shared memory", error) != READY)
         return NOT_SUPPORTED;
-    if (recipe->folder && !check_parameters(loaded, error)) {
-        explain_parameters(loaded->workload->problem->operation, error);
+    if (recipe->path && !check_parameters(loaded, error))
         return BROKEN;
-    }
     return allocate_counters(loaded, error);
 }
 

@@ -3,13 +3,10 @@
 
 @images@
 /* Loads a cubin when it is first asked for, for every device and for good. Any thread may call. */
-#ifdef __cplusplus
-extern "C"
-#endif
-const void *tuned_kernel_@id@(int number) {
+static const void *tuned_binary_kernel(int number) {
     static const void *const cubins[] = {
 @cubins@    };
-    static const struct {
+    static const struct place {
         int cubin;
         const char *name;
     } places[] = {

@@ -18,6 +18,8 @@
  *
  *     cc -DTUNED_KERNELS -x c -c THIS_FILE
  *
+ * A user's own kernel may be here only as machine code, which either command takes.
+ *
  * Without that object the program still links, and each call says what it did instead. */
 #if defined(TUNED_EXPORT) && TUNED_EXPORT != 0x@id@
 #error "two exports have the same prefix; give one of them another with --prefix"

@@ -1,10 +1,17 @@
 /* ---- The kernels, each specialised to one problem or range ---- */
 
-#ifndef __CUDACC__
+#if !defined(__CUDACC__) || @lacks_sources@
 @binaries.inc@
-#ifndef TUNED_BINARIES
-#error "the kernels need nvcc, unless they are exported with --binaries"
 #endif
+#if !defined(__CUDACC__) && @lacks_binaries@
+#error "the kernels need nvcc, unless they are exported with --binaries"
+#elif !defined(__CUDACC__) || !@has_sources@
+#ifdef __cplusplus
+extern "C"
+#endif
+const void *tuned_kernel_@id@(int number) {
+    return tuned_binary_kernel(number);
+}
 #else
 /* nvcc may compile for other targets besides. In those passes a unit's inline PTX gives way to a
  * trap, and no call runs that code. */
@@ -39,6 +46,10 @@ extern "C" const void *tuned_kernel_@id@(int number) {
     using namespace tuned_@id@;
     static const void *const kernels[] = {
 @kernels@    };
+#if @lacks_sources@
+    if (!kernels[number])
+        return tuned_binary_kernel(number);
+#endif
     return kernels[number];
 }
 

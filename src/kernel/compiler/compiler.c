@@ -8,9 +8,11 @@
 #include "base/text.h"
 #include "config.h"
 #include "kernel/compiler/binary_cache.h"
-#include "kernel/contract.h"
+#include "kernel/compiler/compile_log.h"
+#include "kernel/compiler/nvcc.h"
 #include "kernel/embedded.h"
-#include "kernel/user_file.h"
+#include "kernel/source_head.h"
+#include "kernel/user_headers.h"
 
 /* The newest architecture that NVRTC knows, up to `arch`; or `arch` if it knows none so old. */
 static int nearest_known(int arch) {
@@ -36,132 +38,169 @@ void compiler_open(struct compiler *compiler, int arch) {
     }
 }
 
-/* Writes a message's place as editors read it: "file.cu:12: error: ...". */
-static void add_log_line(struct strbuf *text, const char *line) {
-    const char *close = *line == ' ' ? NULL : strstr(line, "): "), *open = close;
-    while (open && open > line && *open != '(')
-        open--;
-    strbuf_add(text, text->length ? "\n" : "");
-    if (open && *open == '(')
-        strbuf_printf(text, "%.*s:%.*s%s", (int)(open - line), line, (int)(close - open - 1),
-                      open + 1, close + 1);
-    else
-        strbuf_add(text, line);
-}
-
-/* Keeps each error with the indented lines that belong to it. */
-static bool explain_failure(nvrtcProgram program, nvrtcResult result, struct error *error) {
-    static const char cut_short[] = "(and more)";
-    size_t size = 0;
-    nvrtcGetProgramLogSize(program, &size);
-    SCOPED_PTR char *log = xcalloc(size + 1, 1);
-    nvrtcGetProgramLog(program, log);
-    SCOPED(strings) lines = {0};
-    SCOPED(strbuf) text = {0};
-    text_split(log, '\n', &lines);
-    bool in_error = false;
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i];
-        if (*line != ' ')
-            in_error = strstr(line, "error:") || strstr(line, "error #") ||
-                       strstr(line, "error   :") || strstr(line, "fatal") ||
-                       (in_error && strstr(line, ": note"));
-        bool fits = text.length + strlen(line) + sizeof cut_short + 2 < sizeof error->text;
-        if (in_error)
-            add_log_line(&text, fits || !text.length ? line : cut_short);
-        if (in_error && !fits)
-            break;
-    }
-    error_set(error, "%s", text.length ? strbuf_text(&text) : nvrtcGetErrorString(result));
-    return false;
-}
-
-/* Everything that NVRTC is given for one compilation, apart from the embedded headers. Both the
- * compilation and its cache key are made from this, so that they cannot disagree. */
-struct nvrtc_input {
-    const char *source;
-    char *name;
-    struct strings options;
+/* Everything that a compiler is given for one compilation, apart from the embedded headers. Both
+ * the compilation and its cache key are made from this, so that they cannot disagree. */
+struct compiler_input {
+    const char *source, *folder;
+    struct source_head head;
+    struct strings options; /* that NVRTC and nvcc both take */
 };
 
-static struct nvrtc_input nvrtc_input_new(const struct compiler *compiler, const char *source,
-                                          const char *folder) {
-    const char *first_folder = folder ? folder : CUDA_INCLUDE_DIR;
-    struct strings options = {0};
-    VEC_PUSH(&options,
+static struct compiler_input compiler_input_new(const struct compiler *compiler, const char *source,
+                                                const char *folder) {
+    struct compiler_input input = {source, folder, source_head_read(source)};
+    bool has_standard = false;
+    VEC_PUSH(&input.options,
              xasprintf("-arch=%s_%d%s", compiler->makes_ptx ? "compute" : "sm", compiler->arch,
                        kernel_source_is_arch_specific(source) ? "a" : ""));
-    strings_add(&options, "-std=c++17");
-    VEC_PUSH(&options, xasprintf("-I%s", first_folder));
-    strings_add(&options, "-I" CUDA_INCLUDE_DIR);
-    strings_add(&options, "-I" CUDA_INCLUDE_DIR "/cccl");
-    if (compiler->version >= 1209) /* NVRTC's own cache came with 12.9 */
-        strings_add(&options, "--no-cache");
-    /* NVRTC looks for headers beside the program's name first, which must not mean "here". */
-    return (struct nvrtc_input){source, xasprintf("%s/kernel.cu", first_folder), options};
+    for (size_t i = 0; i < input.head.options.count; i++) {
+        strings_add(&input.options, input.head.options.items[i]);
+        has_standard |= strstr(input.head.options.items[i], "-std=") != NULL;
+    }
+    if (!has_standard)
+        strings_add(&input.options, "-std=c++17");
+    return input;
 }
 
-static void nvrtc_input_free(struct nvrtc_input *input) {
-    free(input->name);
+static void compiler_input_free(struct compiler_input *input) {
+    source_head_free(&input->head);
     strings_free(&input->options);
 }
 
-static uint64_t hash_input(uint64_t seed, const struct nvrtc_input *input) {
-    uint64_t hash = hash_text(hash_text(seed, input->source), input->name);
+static uint64_t hash_input(uint64_t seed, const struct compiler_input *input) {
+    uint64_t hash = hash_text(seed, input->folder ? input->folder : "");
+    /* A file is named by one path in a race and by another in an export. */
+    for (const char *line = input->source; *line; line += strcspn(line, "\n"), line += *line != 0)
+        hash =
+            hash_bytes(hash, line, strcspn(line, text_starts_with(line, "#line ") ? "\"\n" : "\n"));
     for (size_t i = 0; i < input->options.count; i++)
         hash = hash_text(hash, input->options.items[i]);
     return hash;
 }
 
-static bool compile(const struct compiler *compiler, const struct nvrtc_input *input,
-                    struct binary *binary, struct error *error) {
-    double start_s = clock_now_s();
-    nvrtcProgram program = NULL;
-    size_t size = 0;
-    nvrtcResult result = nvrtcCreateProgram(&program, input->source, input->name, embedded_count,
-                                            embedded_texts, embedded_paths);
-    if (result == NVRTC_SUCCESS)
-        result = nvrtcCompileProgram(program, (int)input->options.count,
-                                     (const char *const *)input->options.items);
-    if (result == NVRTC_SUCCESS)
-        result = (compiler->makes_ptx ? nvrtcGetPTXSize : nvrtcGetCUBINSize)(program, &size);
-    if (result == NVRTC_SUCCESS) {
-        binary->cubin = (struct strbuf){xcalloc(size + 1, 1), size, size + 1};
-        result = (compiler->makes_ptx ? nvrtcGetPTX : nvrtcGetCUBIN)(program, binary->cubin.data);
-    }
-    bool ok = result == NVRTC_SUCCESS || explain_failure(program, result, error);
-    nvrtcDestroyProgram(&program);
-    binary->compile_ms = (clock_now_s() - start_s) * 1e3;
-    return ok;
+/* Fails if the user's headers, which are part of the key, cannot all be found. */
+static bool find_key(const struct compiler *compiler, const struct compiler_input *input,
+                     struct cache_key *key) {
+    SCOPED(user_headers) headers = {.digest = compiler->identity};
+    struct error ignored;
+    bool found = !input->folder || user_headers_add(&headers, input->source, input->folder,
+                                                    &input->head.folders, &ignored);
+    *key =
+        (struct cache_key){{hash_input(headers.digest, input), hash_input(~headers.digest, input)}};
+    return found && !headers.may_have_more;
 }
 
-/* Whether the source may include a user's header, which can change behind the cache's back. */
-static bool includes_from_disk(const char *source, const char *folder) {
-    bool found = false;
-    for (const char *at = source; !found && (at = strstr(at, "include")); at++) {
-        const char *quote = at + strlen("include") + strspn(at + strlen("include"), " \t");
-        if (*quote != '"' && *quote != '<')
-            continue;
-        SCOPED_PTR char *name = xstrndup(quote + 1, strcspn(quote + 1, "\">\n"));
-        SCOPED_PTR char *path = user_header_find(folder, NULL, name, false);
-        found = path != NULL;
+static struct strings nvrtc_options(const struct compiler *compiler,
+                                    const struct compiler_input *input) {
+    struct strings options = strings_copy(&input->options);
+    if (input->folder)
+        VEC_PUSH(&options, xasprintf("-I%s", input->folder));
+    for (size_t i = 0; i < input->head.folders.count; i++)
+        VEC_PUSH(&options, xasprintf("-I%s", input->head.folders.items[i]));
+    strings_add(&options, "-I" CUDA_INCLUDE_DIR);
+    strings_add(&options, "-I" CUDA_INCLUDE_DIR "/cccl");
+    if (compiler->version >= 1209) /* NVRTC's own cache came with 12.9 */
+        strings_add(&options, "--no-cache");
+    return options;
+}
+
+static nvrtcResult fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, size_t *),
+                         nvrtcResult (*get)(nvrtcProgram, char *), struct strbuf *out) {
+    size_t size = 0;
+    nvrtcResult result = get_size(program, &size);
+    *out = (struct strbuf){xcalloc(size + 1, 1), size, size + 1};
+    return result == NVRTC_SUCCESS ? get(program, out->data) : result;
+}
+
+/* Gives the PTX, and the cubin unless that is NULL. */
+static bool run_nvrtc(const struct compiler *compiler, const struct compiler_input *input,
+                      struct strbuf *ptx, struct strbuf *cubin, struct error *error) {
+    SCOPED(strings) options = nvrtc_options(compiler, input);
+    SCOPED(strbuf) log = {0};
+    /* NVRTC looks for headers beside the program's name first, which must not mean "here". */
+    SCOPED_PTR char *name =
+        xasprintf("%s/kernel.cu", input->folder ? input->folder : CUDA_INCLUDE_DIR);
+    nvrtcProgram program = NULL;
+    nvrtcResult result = nvrtcCreateProgram(&program, input->source, name, embedded_count,
+                                            embedded_texts, embedded_paths);
+    if (result == NVRTC_SUCCESS)
+        result =
+            nvrtcCompileProgram(program, (int)options.count, (const char *const *)options.items);
+    if (result == NVRTC_SUCCESS)
+        result = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX, ptx);
+    if (result == NVRTC_SUCCESS && cubin)
+        result = fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN, cubin);
+    if (result != NVRTC_SUCCESS) {
+        fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, &log);
+        compile_log_explain(strbuf_text(&log), nvrtcGetErrorString(result), error);
     }
-    return found;
+    nvrtcDestroyProgram(&program);
+    return result == NVRTC_SUCCESS;
+}
+
+/* Whether NVRTC has stumbled over what it lacks: the host's headers, or leave to hold host code. */
+static bool is_about_host(const struct error *error) {
+    return strstr(error->text, "cannot open source file") || strstr(error->text, "JIT mode");
+}
+
+/* NVRTC is several times as quick. Code that was written for nvcc may rely on anything that nvcc
+ * declares unasked, so only nvcc can say what is wrong with it. */
+static bool compile(const struct compiler *compiler, const struct compiler_input *input,
+                    struct strbuf *binary, struct error *error) {
+    SCOPED(strbuf) ptx = {0};
+    struct strbuf *cubin = compiler->makes_ptx ? NULL : binary;
+    if (!run_nvrtc(compiler, input, &ptx, cubin, error)) {
+        if (!input->folder || !(input->head.is_standalone || is_about_host(error)))
+            return false;
+        strbuf_clear(&ptx);
+        strbuf_clear(binary);
+        struct nvcc_input whole = {input->source, input->folder, &input->head.folders,
+                                   &input->options};
+        enum nvcc_outcome outcome = nvcc_compile(&whole, &ptx, cubin, error);
+        if (outcome == NVCC_MISSING)
+            return error_set(
+                error,
+                "%.3800s\nHost code and the standard library need nvcc, which is neither "
+                "in " CUDA_BIN_DIR " nor on the PATH.",
+                error->text);
+        if (outcome == NVCC_FAILED)
+            return false;
+    }
+    if (!cubin)
+        strbuf_add_bytes(binary, strbuf_text(&ptx), strlen(strbuf_text(&ptx)) + 1);
+    if (input->head.is_standalone)
+        source_append_symbols(strbuf_text(&ptx), binary);
+    return true;
+}
+
+static bool read_ready(const struct compiler_input *input, struct strbuf *binary,
+                       struct error *error) {
+    if (!user_bytes_read(input->head.binary_path, binary, error))
+        return false;
+    if (hash_bytes(0, binary->data, binary->length) != input->head.binary_hash)
+        return error_set(error, "%s has changed since it was read", input->head.binary_path);
+    source_append_symbols(input->source, binary);
+    return true;
 }
 
 bool compiler_run(const struct compiler *compiler, const char *source, const char *folder,
                   struct binary *binary, struct error *error) {
+    SCOPED(compiler_input) input = compiler_input_new(compiler, source, folder);
+    if (input.head.binary_path)
+        return read_ready(&input, &binary->cubin, error);
     if (compiler->makes_ptx && kernel_source_is_arch_specific(source))
         return error_set(error, "it needs this GPU's own instructions, which NVRTC %d.%d lacks",
                          compiler->version / 100, compiler->version % 100);
-    bool cacheable = compiler->cache_folder && !(folder && includes_from_disk(source, folder));
-    SCOPED(nvrtc_input) input = nvrtc_input_new(compiler, source, folder);
-    struct cache_key key = {
-        {hash_input(compiler->identity, &input), hash_input(~compiler->identity, &input)}};
+    struct cache_key key, key_after;
+    bool cacheable = compiler->cache_folder && find_key(compiler, &input, &key);
     if (cacheable && binary_cache_get(compiler->cache_folder, key, &binary->cubin))
         return true;
-    bool compiled = compile(compiler, &input, binary, error);
-    if (compiled && cacheable)
+    double start_s = clock_now_s();
+    bool compiled = compile(compiler, &input, &binary->cubin, error);
+    binary->compile_ms = (clock_now_s() - start_s) * 1e3;
+    /* A header may have been saved meanwhile. */
+    if (compiled && cacheable && find_key(compiler, &input, &key_after) &&
+        key_after.words[0] == key.words[0])
         binary_cache_put(compiler->cache_folder, key, &binary->cubin);
     return compiled;
 }

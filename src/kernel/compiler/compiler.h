@@ -1,4 +1,4 @@
-/* One NVRTC compilation, or its result from the cache. Any number of threads may run one. */
+/* One compilation, or its result from the cache. Any number of threads may run one. */
 #ifndef KERNRANK_KERNEL_COMPILER_COMPILER_H
 #define KERNRANK_KERNEL_COMPILER_COMPILER_H
 

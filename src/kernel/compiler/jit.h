@@ -1,4 +1,4 @@
-/* Compiles CUDA source with NVRTC on every core, through a cache on disk. It needs no GPU.
+/* Compiles CUDA source on every core, through a cache on disk. It needs no GPU.
  */
 #ifndef KERNRANK_KERNEL_COMPILER_JIT_H
 #define KERNRANK_KERNEL_COMPILER_JIT_H

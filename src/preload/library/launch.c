@@ -30,7 +30,7 @@ static bool load_kernels(const struct call *call, struct prepared *p) {
     bool ok = true;
     for (int i = 0; ok && i < winner->recipe.kernel_count; i++)
         ok = !driver.cuLibraryGetKernel((CUkernel *)&p->kernels[i], library,
-                                        winner->kernels[i].text);
+                                        exchange_at(call->exchange, winner->symbols_at[i]));
     return ok;
 }
 

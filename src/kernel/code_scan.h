@@ -1,0 +1,12 @@
+/* Finds out how code that was not written for kernrank uses the names of its directives. Private to
+ * this folder. */
+#ifndef KERNRANK_KERNEL_CODE_SCAN_H
+#define KERNRANK_KERNEL_CODE_SCAN_H
+
+#include "kernel/declarations.h"
+
+/* After the directives are read. Decides whether the file is standalone and, if so, whether it
+ * needs the prelude, which symbols are hidden, and where its settings are. */
+bool code_scan(struct kernel_file *file, const struct strings *header_paths, struct error *error);
+
+#endif
