@@ -39,8 +39,8 @@ static void add_step(const struct operation *operation, const struct runtime_ste
 
 static void add_map(const struct operation *operation, const struct runtime_map *map,
                     struct strbuf *out) {
-    strbuf_printf(out, "    {%u, %u, %u, %u, {", map->rank, map->element_bytes, map->swizzle_bytes,
-                  map->promote_bytes);
+    strbuf_printf(out, "    {%u, %u, %u, %u, %u, {", map->rank, map->element_bytes,
+                  map->swizzle_bytes, map->promote_bytes, map->rounds_to_tf32);
     for (int i = 0; i < RUNTIME_MAP_RANK; i++)
         strbuf_printf(out, "%s%" PRIu32, i ? ", " : "", map->box[i]);
     strbuf_add(out, "}, ");

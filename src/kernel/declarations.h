@@ -50,7 +50,8 @@ struct map_rule {
     struct word name, member;
     struct word operand; /* one of an operation's kernel_operands, or MAP_OF_WORKSPACE */
     int line, rank;
-    int element, swizzle, promote, offset, condition; /* expressions, or 0; and so are these: */
+    int element, tf32, swizzle, promote, offset,
+        condition; /* expressions, or 0; and so are these: */
     int sizes[RUNTIME_MAP_RANK + 1], steps[RUNTIME_MAP_RANK + 1], box[RUNTIME_MAP_RANK + 1];
 };
 

@@ -59,6 +59,7 @@ bool map_directive_read(struct directive_parser *r) {
     struct map_rule rule = {.line = r->statement.line};
     const struct clause clauses[] = {
         {"element", &rule.element, 1},
+        {"tf32", &rule.tf32, 1},
         {"sizes", rule.sizes, COUNT_OF(rule.sizes), true},
         {"steps", rule.steps, COUNT_OF(rule.steps), true},
         {"box", rule.box, COUNT_OF(rule.box)},
@@ -72,8 +73,9 @@ bool map_directive_read(struct directive_parser *r) {
     if (!read_name(r, &rule) || !read_operand(r, &rule.operand))
         return false;
     while (scanner_peek(&r->scanner))
-        if (!directive_read_clause(r, clauses, COUNT_OF(clauses),
-                                   "element, sizes, steps, box, swizzle, promote, offset or if"))
+        if (!directive_read_clause(
+                r, clauses, COUNT_OF(clauses),
+                "element, tf32, sizes, steps, box, swizzle, promote, offset or if"))
             return false;
     if (!check_counts(r, &rule))
         return false;

@@ -138,6 +138,15 @@ static bool plan_box(const struct map_planner *p) {
            refuse_value(p, what, row_bytes, "at most the swizzle");
 }
 
+static bool plan_rounding(const struct map_planner *p) {
+    int64_t rounds = 0;
+    if (!evaluate(p, p->rule->tf32, &rounds))
+        return false;
+    p->map->rounds_to_tf32 = rounds != 0;
+    return !rounds || p->map->element_bytes == 4 ||
+           refuse_value(p, "element", p->map->element_bytes, "4 with tf32");
+}
+
 static bool plan_map(const struct evaluation *evaluation, int index, struct recipe *recipe) {
     struct map_planner p = planner_of(evaluation, index, recipe);
     const struct map_rule *rule = p.rule;
@@ -157,7 +166,7 @@ static bool plan_map(const struct evaluation *evaluation, int index, struct reci
                    &p.map->swizzle_bytes) &&
         plan_bytes(&p, "promote", rule->promote, 64, 256, "0, 64, 128 or 256",
                    &p.map->promote_bytes) &&
-        plan_box(&p) && evaluate(&p, rule->offset, &layout.offset.value);
+        plan_rounding(&p) && plan_box(&p) && evaluate(&p, rule->offset, &layout.offset.value);
     for (int i = 0; ok && i < rule->rank; i++)
         ok = evaluate(&p, rule->sizes[i], &layout.sizes[i].value) &&
              (!i || evaluate(&p, rule->steps[i - 1], &layout.steps[i - 1].value));

@@ -68,6 +68,7 @@ struct runtime_map_side {
 struct runtime_map {
     unsigned rank; /* 0 for a map that keeps its place but is not encoded */
     unsigned element_bytes, swizzle_bytes, promote_bytes;
+    unsigned rounds_to_tf32;
     uint32_t box[RUNTIME_MAP_RANK];
     struct runtime_argument start;
     struct runtime_map_side sides[RUNTIME_MAP_RANK];

@@ -46,8 +46,8 @@ RUNTIME_FUNCTION int runtime_map_resolve(const struct runtime_recipe *recipe,
                                          struct runtime_map_request *request) {
     int64_t offset = map->start.value;
     int ok = runtime_resolve(recipe, map->start.expression, sizes, &offset);
-    /* The unsigned types of 1, 2, 4 and 8 bytes have the codes 0, 1, 2 and 4. */
-    request->type = map->element_bytes / 2;
+    /* The unsigned types of 1, 2, 4 and 8 bytes have the codes 0, 1, 2 and 4, and tf32 has 11. */
+    request->type = map->rounds_to_tf32 ? 11 : map->element_bytes / 2;
     request->rank = map->rank;
     request->swizzle = runtime_map_code(map->swizzle_bytes, 32);
     request->promotion = runtime_map_code(map->promote_bytes, 64);

@@ -1,5 +1,6 @@
 /* The directives arch and map, clusters of several dimensions and the trait emulated. */
 #include "problem/settings.h"
+#include "runtime/tensor_map.h"
 #include "tests/unit/kernel_files.h"
 
 #define OP "//kr op gemm\n//kr varies m, n, k, steps\n"
@@ -53,6 +54,7 @@ TEST(each_mistake_has_a_reason_that_names_the_rule) {
         {PLAIN "box(64) swizzle(64)", "is 128; it must be at most the swizzle"},
         {PLAIN "box(8) swizzle(16)", "0, 32, 64 or 128"},
         {PLAIN "box(8) promote(96)", "0, 64, 128 or 256"},
+        {PLAIN "box(8) tf32(1)", "element is 2; it must be 4 with tf32"},
         {PLAIN "box(8) offset(8)", "the offset is 8"},
         {PLAIN "box(8) offset(-16)", "the offset is -16"},
         {"//kr map A a element(0) sizes(8) box(16)", "1, 2, 4 or 8"},
@@ -91,6 +93,19 @@ TEST(a_map_is_data_in_the_recipe_and_a_member_in_the_source) {
     assert_int_equal(recipe.plain.steps[1].maps_parameter, 8);
     assert_true(kernel_source_is_arch_specific(recipe.source));
     assert_contains(recipe.source, "kr_tensor_map off;\n    kr_tensor_map b_tiles;\n");
+}
+
+TEST(a_map_that_rounds_asks_the_driver_for_tf32) {
+    enum { DRIVERS_UINT32 = 2, DRIVERS_TFLOAT32 = 11 };
+    SCOPED(recipe) recipe = {0};
+    const char *directives = "//kr map A a element(4) tf32(0) sizes(8) box(8)\n"
+                             "//kr map B b element(4) tf32(1) sizes(8) box(8)";
+    assert_succeeds(make(directives, PROBLEM, &hopper, "default", &recipe), &error);
+    for (int i = 0; i < 2; i++) {
+        struct runtime_map_request request;
+        assert_true(runtime_map_resolve(&recipe.plain, &recipe.plain.maps[i], 0, NULL, &request));
+        assert_int_equal(request.type, i ? DRIVERS_TFLOAT32 : DRIVERS_UINT32);
+    }
 }
 
 TEST(an_older_gpu_takes_a_file_only_without_its_maps) {
@@ -132,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_mistake_has_a_reason_that_names_the_rule),
         cmocka_unit_test(a_map_is_data_in_the_recipe_and_a_member_in_the_source),
+        cmocka_unit_test(a_map_that_rounds_asks_the_driver_for_tf32),
         cmocka_unit_test(an_older_gpu_takes_a_file_only_without_its_maps),
         cmocka_unit_test(the_rules_are_checked_again_at_the_sizes_of_each_call),
         cmocka_unit_test(emulation_is_a_trait_that_a_pedantic_problem_rules_out),

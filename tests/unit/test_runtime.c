@@ -107,9 +107,9 @@ TEST(maps_are_encoded_once_and_before_anything_is_enqueued) {
     struct runtime_step steps[] = {step_of(0, 0), step_of(1, 0)};
     steps[0].maps_parameter = 2;
     const struct runtime_map maps[] = {
-        {2, 8, 64, 256, {8, 1}, {RUNTIME_OPERAND, 1, 16}, {{64}, {0, 512, 1}}},
+        {2, 8, 64, 256, 0, {8, 1}, {RUNTIME_OPERAND, 1, 16}, {{64}, {0, 512, 1}}},
         {0},
-        {1, 1, 0, 0, {16}, {RUNTIME_WORKSPACE, .expression = 2}, {{99}}}};
+        {1, 1, 0, 0, 0, {16}, {RUNTIME_WORKSPACE, .expression = 2}, {{99}}}};
     const struct runtime_recipe recipe = {
         .counter_bytes = 4, steps, 2, 2, nodes, .maps = maps, COUNT_OF(maps)};
     const void *kernels[] = {"one", "two"}, *operands[] = {NULL, (void *)1000};

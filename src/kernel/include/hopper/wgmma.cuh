@@ -49,33 +49,36 @@ template <int Count> KR_DEVICE void kr_wgmma_hold(float (&sums)[Count]) {
         asm volatile("" : "+f"(sum)::"memory");
 }
 
-/* sums = a b + (keeps ? sums : 0), of 64 x n x 16. `n` must expand to a number, and `type` is
- * kr_f16 or kr_bf16. A tile is transposed if its lines run along m or n. */
-#define KR_WGMMA(n, type, sums, keeps, a, a_is_transposed, b, b_is_transposed)                 \
-    KR_WGMMA_OF_TYPE(n, type, sums, keeps, "%130, %129, p, 1, 1, %131, %132", "l"((b).bits()), \
+/* sums = a b + (keeps ? sums : 0), of 64 x n x 32 bytes. `n` must expand to a number, and `type` is
+ * kr_f16, kr_bf16, or float for tf32. A 16-bit tile is transposed if its lines run along m or n. */
+#define KR_WGMMA(n, type, sums, keeps, a, a_is_transposed, b, b_is_transposed)      \
+    KR_WGMMA_OF_TYPE(n, type, sums, keeps, "%130", ", %131, %132", "l"((b).bits()), \
                      "l"((a).bits()), "n"((int)(a_is_transposed)), "n"((int)(b_is_transposed)))
 
 /* The same, with this thread's part of `a` in an array of four words. */
-#define KR_WGMMA_FROM_REGISTERS(n, type, sums, keeps, a, b, b_is_transposed)                \
-    KR_WGMMA_OF_TYPE(n, type, sums, keeps, "{%130, %131, %132, %133}, %129, p, 1, 1, %134", \
-                     "l"((b).bits()), "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]),   \
+#define KR_WGMMA_FROM_REGISTERS(n, type, sums, keeps, a, b, b_is_transposed)                      \
+    KR_WGMMA_OF_TYPE(n, type, sums, keeps, "{%130, %131, %132, %133}", ", %134", "l"((b).bits()), \
+                     "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]),                          \
                      "n"((int)(b_is_transposed)))
 
-#define KR_WGMMA_OF_TYPE(n, type, sums, keeps, ...)                   \
-    do {                                                              \
-        float kr_unused = 0, (&kr_sums)[n / 2] = sums;                \
-        if constexpr (kr_same<type, kr_f16>)                          \
-            KR_WGMMA_INSTRUCTION(n, "f16.f16", keeps, __VA_ARGS__);   \
-        else                                                          \
-            KR_WGMMA_INSTRUCTION(n, "bf16.bf16", keeps, __VA_ARGS__); \
+#define KR_WGMMA_OF_TYPE(n, type, sums, keeps, a, transposes, ...)                           \
+    do {                                                                                     \
+        float kr_unused = 0, (&kr_sums)[n / 2] = sums;                                       \
+        if constexpr (kr_same<type, float>)                                                  \
+            KR_WGMMA_INSTRUCTION(n, "k8.f32.tf32.tf32", keeps, a, "", __VA_ARGS__);          \
+        else if constexpr (kr_same<type, kr_f16>)                                            \
+            KR_WGMMA_INSTRUCTION(n, "k16.f32.f16.f16", keeps, a, transposes, __VA_ARGS__);   \
+        else                                                                                 \
+            KR_WGMMA_INSTRUCTION(n, "k16.f32.bf16.bf16", keeps, a, transposes, __VA_ARGS__); \
     } while (0)
 
 /* The sums are padded to 128 operands, so that the others have the same numbers for every n. */
-#define KR_WGMMA_INSTRUCTION(n, types, keeps, operands, ...)                                    \
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %128, 0; wgmma.mma_async.sync.aligned.m64n" #n \
-                 "k16.f32." types " {" KR_SUMS_##n "}, " operands "; }"                         \
-                 : KR_BIND_64(n, 0), KR_BIND_64(n, 64)                                          \
-                 : "r"((unsigned)(keeps)), __VA_ARGS__)
+#define KR_WGMMA_INSTRUCTION(n, types, keeps, a, transposes, ...)                            \
+    asm volatile(                                                                            \
+        "{ .reg .pred p; setp.ne.u32 p, %128, 0; wgmma.mma_async.sync.aligned.m64n" #n types \
+        " {" KR_SUMS_##n "}, " a ", %129, p, 1, 1" transposes "; }"                          \
+        : KR_BIND_64(n, 0), KR_BIND_64(n, 64)                                                \
+        : "r"((unsigned)(keeps)), __VA_ARGS__)
 #define KR_BIND(n, i) "+f"(*(i < n / 2 ? &kr_sums[(i) % (n / 2)] : &kr_unused))
 #define KR_BIND_4(n, i) KR_BIND(n, i), KR_BIND(n, i + 1), KR_BIND(n, i + 2), KR_BIND(n, i + 3)
 #define KR_BIND_16(n, i) \
