@@ -43,6 +43,7 @@ WGMMA_PRODUCTS = [
         "m=..520,lda=..520,ldc=..520",
     ),
     ("wgmma", "gemm m=200 n=40 k=456,512,4104 ta=t types=bf16", "k=..4104,lda=..4104,ldb=..4104"),
+    ("wgmma", "gemm m=260 n=1,9,129,700 k=772 ldc=261 types=tf32", "n=..700"),
     ("wgmma", "gemm m=37 n=37 k=37 batch=2,133,600 types=bf16 beta=1", "batch=..600"),
 ]
 BF16X6_PRODUCTS = [

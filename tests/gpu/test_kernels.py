@@ -21,9 +21,10 @@ SANITIZED = (
     # For wgmma and bf16x6: unaligned operands, persistent blocks, and a k that a cluster splits.
     "gemm m=131 n=77 k=203 tb=t align=2 types=f16",
     "gemm m=35 n=21 k=903 ta=t batch=140 types=bf16",
-    "gemm m=72 n=72 k=72 batch=280 types=bf16",
+    "gemm m=72 n=72 k=72 ldc=72,74 batch=280 types=bf16",
     "gemm m=136 n=75 k=2056 ta=t types=bf16 beta=1",
     "gemm m=140 n=76 k=1028 ta=t types=f32 epilogue=bias",
+    "gemm m=36 n=24 k=420 batch=280 types=f32,tf32",
     "gemm m=19 n=13 k=11 batch=37 types=f16 beta=1",
 )
 LINGERING = """//kr op reduce

@@ -162,6 +162,8 @@ TEST(the_hopper_kernels_keep_to_their_gpu_and_their_problems) {
     static const char *const refused[][2] = {
         {"wgmma", "gemm m=64 n=64 k=128 types=bf16 math=pedantic"},
         {"wgmma", floats},
+        {"wgmma", "gemm m=64 n=64 k=128 tb=t types=tf32"},
+        {"wgmma", "gemm m=63 n=64 k=128 types=tf32"},
         {"bf16x6", "gemm m=64 n=64 k=128 math=pedantic"},
         {"bf16x6", "gemm m=64 n=64 k=124"},
         {"bf16x6", "gemm m=63 n=64 k=128"},
@@ -171,6 +173,7 @@ TEST(the_hopper_kernels_keep_to_their_gpu_and_their_problems) {
     struct kernel_target blackwell = hopper;
     blackwell.arch = 100;
     assert_int_equal(traits_of("wgmma", halves, &hopper), 0);
+    assert_int_equal(traits_of("wgmma", "gemm m=64 n=64 k=128 types=tf32", &hopper), 0);
     assert_int_equal(traits_of("bf16x6", floats, &hopper), TRAIT_EMULATED);
     assert_int_equal(traits_of("wgmma", halves, &ampere), -1);
     assert_int_equal(traits_of("bf16x6", floats, &ampere), -1);

@@ -315,6 +315,7 @@ static const struct chosen_build {
     {"wgmma", "gemm m=37 n=37 k=37 batch=600 types=bf16", "", "split=1"},
     {"wgmma", "gemm m=64 n=40 k=72 ta=t tb=t types=f16-f32", ":k=..128,lda=..128",
      "any_alignment=1"},
+    {"wgmma", "gemm m=256 n=32 k=512 types=tf32", "", "rows=128"},
     {"bf16x6", "gemm m=256 n=5 k=4096 ta=t epilogue=bias", ":n=..32", "split=4"},
     {"bf16x6", "gemm m=36 n=24 k=128 tb=t batch=300 beta=1", "", "flip=0"},
     {"bf16x6", "gemm m=40 n=32768 k=512", "", "flip=1,rows=256"},

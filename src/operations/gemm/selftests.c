@@ -33,7 +33,7 @@ const struct selftest_group gemm_selftests[] = {
       "mask=none,m,n,m+n,batch,batch+m,batch+n,batch+m+n types=f16",
       "gemm m=18 n=24 k=32 order=row epilogue=bias+prelu mask=m beta=1 types=f32",
       "gemm m=48 n=32 k=64 ta=t epilogue=bias+relu types=i8,f64,e4m3,f16-f32"}},
-    /* For wgmma and bf16x6. Sides of 131, 134 and 140 align columns to 2, 4 and 8 bytes. */
+    /* For wgmma. Sides of 131, 134 and 140 align columns to 2, 4 and 8 bytes. */
     {"gemm pipelines",
      DATA_RANDOM,
      {"gemm m=200 n=136 k=328 ta=n,t tb=n,t types=bf16",
@@ -48,11 +48,16 @@ const struct selftest_group gemm_selftests[] = {
       "gemm m=136 n=75 k=4104 ta=t types=bf16 epilogue=bias+prelu mask=m beta=1",
       "gemm m=67 n=70 k=4099 tb=t align=2 types=f16",
       "gemm m=203 n=90 k=136 ta=t ldc=205 types=bf16-f32 epilogue=bias beta=1",
-      "gemm m=140 n=76 k=132 ta=n,t tb=n,t types=f32",
-      "gemm m=36 n=21 k=128 batch=140 stride_b=0 ldc=39 types=f32 epilogue=bias+relu",
-      "gemm m=131 n=45 k=4100 ta=t types=f32 alpha=0.5 beta=1",
       /* Large enough for the widest tiles. */
-      "gemm m=2101,2104 n=2300 k=328 ta=t types=bf16", "gemm m=2100 n=2300 k=132 types=f32"},
+      "gemm m=2101,2102,2104 n=2300 k=328 ta=t types=bf16"},
+     .gibibytes = 1},
+    /* For bf16x6, and wgmma in tf32. */
+    {"gemm f32 pipelines",
+     DATA_RANDOM,
+     {"gemm m=140 n=76 k=132 ta=n,t tb=n,t types=f32,tf32",
+      "gemm m=36 n=21 k=128 batch=140 stride_b=0 ldc=39 types=f32,tf32 epilogue=bias+relu",
+      "gemm m=131 n=45 k=4100 ta=t types=f32,tf32 alpha=0.5 beta=1",
+      "gemm m=2100 n=2300 k=132 types=f32,tf32"},
      .gibibytes = 1},
     {"gemm batches of tiny matrices",
      DATA_RANDOM,

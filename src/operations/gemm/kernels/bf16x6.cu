@@ -54,6 +54,8 @@
 //kr let ITEMS_N = ceil_div(sizes.n, TILE_N)
 //kr let ITEMS = sizes.items_m * sizes.items_n * sizes.batch
 //kr require ITEMS < 1 << 30
+/* Items that run at the same time should share the larger operand. */
+//kr let BAND = KR_M > KR_N || ITEMS_M > 16 ? 16 : 1
 //kr let A_LINES = round_up(TILE_M, A_ALONG_K ? 8 : STAGE_K)
 //kr let B_LINES = round_up(TILE_N, B_ALONG_K ? 8 : STAGE_K)
 //kr let PIECE_BYTES = 64 * (FLIP ? A_LINES : B_LINES)
@@ -67,6 +69,8 @@
 //kr let IS_PERSISTENT = CLUSTERS < ITEMS
 //kr let BARRIER_BYTES = 1024
 //kr let STAGES = (KR_SHARED_BYTES - BARRIER_BYTES) / STAGE_BYTES
+/* The partial sums of a split k reuse the ring. */
+//kr let RECEIVED_AT = 0
 //kr let SHARED = STAGES * STAGE_BYTES + BARRIER_BYTES
 
 /* The search begins where this estimate of the time, in cycles, is least. Its rates are empirical.
@@ -76,12 +80,12 @@
 //kr let RESULT_CYCLES = SPLIT > 1 ? 4000 + ROWS * COLUMNS / 5 : ROWS * COLUMNS / 8
 //kr prefer -WAVES * (K_STAGES * STAGE_CYCLES + RESULT_CYCLES) * (FLIP ? 104 : 100)
 
-//kr map A_TILES a element(4) swizzle(128) promote(256) \
+//kr map A_TILES a element(4) swizzle(128) promote(128) \
 //kr     sizes(A_ALONG_K ? sizes.k : sizes.m, A_ALONG_K ? sizes.m : sizes.k, \
 //kr         sizes.a_batch_step ? sizes.batch : 1) \
 //kr     steps(A_ALONG_K ? sizes.a_row_step : sizes.a_column_step, sizes.a_batch_step) \
 //kr     box(STAGE_K, A_ALONG_K ? A_LINES : STAGE_K, 1)
-//kr map B_TILES b element(4) swizzle(128) promote(256) \
+//kr map B_TILES b element(4) swizzle(128) promote(128) \
 //kr     sizes(B_ALONG_K ? sizes.k : sizes.n, B_ALONG_K ? sizes.n : sizes.k, \
 //kr         sizes.b_batch_step ? sizes.batch : 1) \
 //kr     steps(B_ALONG_K ? sizes.b_column_step : sizes.b_row_step, sizes.b_batch_step) \
@@ -145,13 +149,6 @@ KR_DEVICE void split_columns(char *stage) {
             kr_store((unsigned *)(stage + pieces_at + piece * PIECE_BYTES + 128 * block + 16 * row),
                      rows[piece]);
     }
-}
-
-template <class Operand> KR_DEVICE float value_at(const char *stage, unsigned row, unsigned k) {
-    unsigned line = Operand::runs_along_k ? row : row / 32 * 32 + k;
-    unsigned along = Operand::runs_along_k ? k : row % 32;
-    return *(const float *)(stage + 128 * Operand::first_line + kr_swizzled(line, along / 4) +
-                            along % 4 * 4);
 }
 
 /* This thread's part of 16 terms of its warp's rows, as wgmma takes each piece. */

@@ -1,4 +1,4 @@
-/* 16-bit GEMMs on Hopper's tensor cores, in one launch, with operands of any alignment.
+/* 16-bit GEMMs of any alignment, and tf32 ones, on Hopper's tensor cores in one launch.
  *
  * Helper warps fill a ring of stages in shared memory, by TMA where an operand is aligned.
  * CONSUMERS warpgroups multiply them with wgmma. Tiles of ROWS x COLUMNS are cut to fill the
@@ -6,8 +6,11 @@
 //kr op gemm
 //kr arch sm_90a
 //kr varies m, n, k, batch, steps
-//kr applies KR_A_BYTES == 2 && KR_D_BYTES <= 4 && !KR_COMPLEX && KR_MATH != KR_MATH_PEDANTIC \
-//kr     "it needs f16 or bf16 operands and tensor cores"
+//kr let IS_TF32 = KR_SHORTCUT != KR_SHORTCUT_NONE
+//kr applies (KR_A_BYTES == 2 || IS_TF32) && KR_D_BYTES <= 4 && !KR_COMPLEX && \
+//kr     KR_MATH != KR_MATH_PEDANTIC "it needs f16, bf16 or tf32 operands and tensor cores"
+//kr applies !IS_TF32 || min(sizes.a_align, sizes.b_align) >= 16 && (KR_TA || !KR_TB) \
+//kr     "tf32 operands must be aligned to 16 bytes, and one must run along k"
 //kr applies max(max(KR_M, KR_N), KR_K) < 1 << 30 "a side is too long"
 
 /* The hardware's limits. CUDA keeps some shared memory of each block for itself. */
@@ -15,7 +18,7 @@
 //kr let WARPGROUP_REGISTERS = 512
 //kr let RESERVED_SHARED_BYTES = 1024
 
-//kr let STAGE_K = 64
+//kr let STAGE_K = 128 / KR_A_BYTES
 //kr let A_ALONG_K = KR_TA != 0
 //kr let B_ALONG_K = KR_TB == 0
 //kr let A_LINE_STEP = A_ALONG_K ? sizes.a_row_step : sizes.a_column_step
@@ -23,23 +26,26 @@
 
 /* The alignment that the code counts on. One that varies is either checked or not counted on. */
 //kr tune ANY_ALIGNMENT = 0, 1 optional
-//kr require !ANY_ALIGNMENT || varies(a_align) || varies(b_align) || varies(d_align)
+//kr require !ANY_ALIGNMENT || !IS_TF32 && (varies(a_align) || varies(b_align) || varies(d_align))
 //kr let A_ALIGN = ANY_ALIGNMENT && varies(a_align) ? 2 : min(KR_A_ALIGN, 16)
 //kr let B_ALIGN = ANY_ALIGNMENT && varies(b_align) ? 2 : min(KR_B_ALIGN, 16)
-//kr let D_ALIGN = ANY_ALIGNMENT && varies(d_align) ? 2 : min(KR_D_ALIGN, 16)
+//kr let D_ALIGN = KR_D_BYTES > 2 ? KR_D_BYTES : \
+//kr     ANY_ALIGNMENT && varies(d_align) ? 2 : min(KR_D_ALIGN, 16)
 //kr require sizes.a_align >= A_ALIGN && sizes.b_align >= B_ALIGN && sizes.d_align >= D_ALIGN \
 //kr     "the operands are aligned worse than at its capacity"
-/* An operand that TMA cannot load needs a second warpgroup of helpers, to shift it into place. */
+/* An operand that TMA cannot load needs further helpers, to shift it into place. */
 //kr let HAS_SHIFTERS = A_ALIGN < 16 || B_ALIGN < 16
 
 /* With FLIP it computes the transposed product, so that wgmma's rows lie along n. */
 //kr tune FLIP = 0, 1
+/* wgmma cannot transpose tf32, so rows that do not run along k pass through registers. */
+//kr require !IS_TF32 || (FLIP ? A_ALONG_K : B_ALONG_K)
+//kr let ROWS_IN_REGISTERS = IS_TF32 && A_ALONG_K != B_ALONG_K
 //kr let ALL_ROWS = FLIP ? KR_N : KR_M
 //kr let ALL_COLUMNS = FLIP ? KR_M : KR_N
 /* The blocks along m and along n that share their loads by multicast. */
-//kr tune CLUSTER_M = 1, 2, 4
-//kr tune CLUSTER_N = 1, 2, 4
-//kr require CLUSTER_M * CLUSTER_N <= MAX_CLUSTER_BLOCKS
+//kr tune CLUSTER_M = 1, 2
+//kr tune CLUSTER_N = 1, 2
 //kr require (CLUSTER_M == 1 || B_ALIGN == 16) && (CLUSTER_N == 1 || A_ALIGN == 16)
 //kr let CLUSTER_DOWN = FLIP ? CLUSTER_N : CLUSTER_M
 //kr let CLUSTER_ACROSS = FLIP ? CLUSTER_M : CLUSTER_N
@@ -70,8 +76,12 @@
 //kr let ITEMS_N = ceil_div(sizes.n, TILE_N * CLUSTER_N)
 //kr let ITEMS = sizes.items_m * sizes.items_n * sizes.batch
 //kr require ITEMS < 1 << 30
-//kr let A_LINES = round_up(TILE_M, !A_ALONG_K ? 64 : A_ALIGN < 16 ? 32 : 8)
-//kr let B_LINES = round_up(TILE_N, !B_ALONG_K ? 64 : B_ALIGN < 16 ? 32 : 8)
+/* Consecutive blocks run in one GPC, whose multiprocessors seem to share what they load at the same
+ * time. So the order of the items matters. */
+//kr tune BAND = 1, 4, 16
+//kr require BAND == 1 || ITEMS_M > 1 && ITEMS_N > BAND / 4
+//kr let A_LINES = round_up(TILE_M, !A_ALONG_K ? STAGE_K : A_ALIGN < 16 ? 32 : 8)
+//kr let B_LINES = round_up(TILE_N, !B_ALONG_K ? STAGE_K : B_ALIGN < 16 ? 32 : 8)
 //kr let SHIFTED_LINES = (A_ALIGN < 16) * A_LINES + (B_ALIGN < 16) * B_LINES
 //kr let STAGE_BYTES = round_up(128 * (A_LINES + B_LINES) + 16 * SHIFTED_LINES, 1024)
 
@@ -84,21 +94,25 @@
 
 /* The blocks that a multiprocessor holds at once. They share its registers and shared memory. */
 //kr tune RESIDENT = 1, 2
-//kr let HELPERS = HAS_SHIFTERS ? 2 : 1
+/* A warp takes long over a shift, so a second warpgroup helps where the registers allow it. */
+//kr let SHIFTERS = HAS_SHIFTERS * \
+//kr     (RESIDENT == 1 && ROWS <= 128 && COLUMNS < (CONSUMERS == 1 ? 160 : 96) ? 2 : 1)
+//kr let HELPERS = 1 + SHIFTERS
 //kr let THREADS = 128 * (CONSUMERS + HELPERS)
 //kr let LAUNCH_REGISTERS = min(WARPGROUP_REGISTERS / RESIDENT / (CONSUMERS + HELPERS), 255) / 8 * 8
-//kr let SUMS = SLABS * COLUMNS / 2
+//kr let SUMS = SLABS * (COLUMNS / 2 + 16 * ROWS_IN_REGISTERS)
 /* Where the sums leave a consumer few registers, the helpers give it all that they can spare. */
 //kr let IS_TIGHT = SUMS + 48 > LAUNCH_REGISTERS
 //kr let SHIFTER_REGISTERS = !HAS_SHIFTERS ? 0 : IS_TIGHT ? 64 : LAUNCH_REGISTERS
-//kr let OTHER_REGISTERS = (CONSUMERS + HELPERS) * LAUNCH_REGISTERS - SHIFTER_REGISTERS
+//kr let OTHER_REGISTERS = (CONSUMERS + HELPERS) * LAUNCH_REGISTERS - \
+//kr     SHIFTERS * SHIFTER_REGISTERS
 //kr let CONSUMER_REGISTERS = \
 //kr     min((OTHER_REGISTERS - (IS_TIGHT ? 40 : LAUNCH_REGISTERS)) / CONSUMERS / 8 * 8, 248)
 //kr let LOADER_REGISTERS = min(OTHER_REGISTERS - CONSUMERS * CONSUMER_REGISTERS, LAUNCH_REGISTERS)
 //kr require !HAS_SHIFTERS || LAUNCH_REGISTERS >= 64
 //kr require SUMS + 32 <= CONSUMER_REGISTERS
 /* ptxas wants the registers at the launch to suffice for any one instruction. */
-//kr require COLUMNS / 2 + 26 <= LAUNCH_REGISTERS
+//kr require SUMS / SLABS + 26 <= LAUNCH_REGISTERS
 
 /* A line of staged results has a chunk to spare, and an odd number spreads lines over the banks. */
 //kr let IS_STAGED = SPLIT == 1 && KR_D_BYTES == 2
@@ -112,7 +126,8 @@
 //kr let ROOM_BYTES = (KR_SHARED_BYTES + RESERVED_SHARED_BYTES) / RESIDENT - RESERVED_SHARED_BYTES
 
 /* Clusters of over two blocks leave some multiprocessors of each GPC without one. */
-//kr let USABLE_SMS = CLUSTER > 2 ? KR_SMS * 10 / 11 : KR_SMS
+//kr let USABLE_PERCENT = CLUSTER <= 2 ? 100 : CLUSTER == 3 ? 89 : CLUSTER == 6 ? 78 : 91
+//kr let USABLE_SMS = max(KR_SMS * USABLE_PERCENT / 100, 1)
 //kr let CLUSTERS = SPLIT > 1 ? ITEMS : min(ITEMS, max(USABLE_SMS * RESIDENT / CLUSTER, 1))
 //kr let IS_PERSISTENT = CLUSTERS < ITEMS
 /* More loads in flight than this slow the memory down. */
@@ -120,33 +135,47 @@
 //kr let STAGES = min(min((ROOM_BYTES - OTHER_BYTES) / STAGE_BYTES, MAX_STAGES), \
 //kr     max(K_STAGES * ceil_div(ITEMS, CLUSTERS), 2))
 //kr require STAGES >= 2
+/* The partial sums from other blocks lie after the ring if that costs no stage, or else in it. */
 //kr let RECEIVED_BYTES = SPLIT > 1 ? round_up(ROWS, 16) * round_up(COLUMNS, 8 * SPLIT) * 4 : 0
-//kr let SHARED = max(STAGES * STAGE_BYTES + OTHER_BYTES, RECEIVED_BYTES + BARRIER_BYTES)
+//kr let RING_END = STAGES * STAGE_BYTES + OTHER_BYTES - BARRIER_BYTES
+//kr let RECEIVED_AT = \
+//kr     SPLIT > 1 && RING_END + RECEIVED_BYTES + BARRIER_BYTES <= ROOM_BYTES ? RING_END : 0
+//kr let SHARED = max(RING_END, RECEIVED_AT + RECEIVED_BYTES) + BARRIER_BYTES
 //kr require SHARED <= ROOM_BYTES
 
 /* The search begins where this estimate of the time, in ns, is least. Its rates are empirical. */
-//kr let BLOCKS = ITEMS * CLUSTER
-//kr let WAVES = ceil_div(BLOCKS, USABLE_SMS)
-//kr let OWN_LINES = A_LINES / CLUSTER_N + B_LINES / CLUSTER_M
-//kr let TENSOR_NS = CONSUMERS * SLABS * max(COLUMNS, COLUMNS / 2 + 32) + 16
-//kr let STAGE_NS = max(max(TENSOR_NS + SHIFTED_LINES, 3 * SHIFTED_LINES), \
-//kr     max(3 * OWN_LINES / 2, A_LINES + B_LINES))
-//kr let SM_NS = WAVES * K_STAGES * STAGE_NS * (STAGES * STAGES + 1) / (STAGES * STAGES)
-//kr let L2_NS = BLOCKS * K_STAGES * OWN_LINES / 66
-//kr let DRAM_NS = KR_BATCH * (KR_M + KR_N) * KR_K / 1550
-//kr let RESULT_NS = ceil_div(WAVES, RESIDENT) * (300 + ROWS * COLUMNS / (SPLIT > 1 ? 5 : 9)) * \
-//kr     (D_ALIGN < 16 && !IS_DENSE ? 3 : 2) / 2
+//kr let WAVES = ceil_div(ITEMS * CLUSTER, USABLE_SMS)
+//kr let TENSOR_NS = CONSUMERS * SLABS * max(COLUMNS, COLUMNS / 2 + 36) * 4 / 5 + 36
+/* TMA is slow on lines that do not start at a multiple of 128 bytes. */
+//kr let SLOW_LINES = (!A_ALONG_K && TILE_M % STAGE_K && TILE_M < KR_M) * A_LINES + \
+//kr     (!B_ALONG_K && TILE_N % STAGE_K && TILE_N < KR_N) * B_LINES
+//kr let STAGE_NS = max(TENSOR_NS + 5 * SHIFTED_LINES / 2, \
+//kr     (A_LINES + B_LINES) * 4 / 5 + 3 * SLOW_LINES / 2)
+//kr let SM_NS = WAVES * K_STAGES * STAGE_NS * (2 * STAGES * STAGES + 3) / (2 * STAGES * STAGES)
+/* A line counts once for a GPC, or twice if it is not aligned. A GPC holds about NEAR items.
+ * Clusters are dealt to the eight GPCs in turn, so theirs are not consecutive. */
+//kr let NEAR = 16 / CLUSTER
+//kr let NEAR_N = min(ITEMS_N, CLUSTER > 1 ? NEAR : max(BAND, ceil_div(NEAR, ITEMS_M)))
+//kr let NEAR_M = min(ITEMS_M, CLUSTER == 1 ? ceil_div(NEAR, NEAR_N) : \
+//kr     BAND == 1 && 8 % ITEMS_M == 0 ? ceil_div(min(NEAR, ITEMS_M), 2) : NEAR)
+//kr let GPC_LINES = SPLIT * max(NEAR / (ITEMS_M * ITEMS_N), 1) * \
+//kr     (NEAR_M * CLUSTER_M * min(TILE_M, KR_M) * (A_ALIGN < 16 ? 2 : 1) + \
+//kr      NEAR_N * CLUSTER_N * min(TILE_N, KR_N) * (B_ALIGN < 16 ? 2 : 1))
+//kr let L2_NS = max(ITEMS * CLUSTER, USABLE_SMS) * K_STAGES * GPC_LINES / USABLE_SMS / 10
+//kr let DRAM_NS = KR_BATCH * (KR_M + KR_N) * KR_K * KR_A_BYTES / 4500
+//kr let RESULT_NS = ceil_div(WAVES, RESIDENT) * (100 + ROWS * COLUMNS / (SPLIT > 1 ? 5 : 24)) * \
+//kr     (KR_D_BYTES == 2 && D_ALIGN < 16 && !IS_DENSE ? 3 : 2) / 2
+//kr let CLUSTER_NS = (SPLIT > 1) * 350 + (CLUSTER > SPLIT) * 180
 //kr let LONGEST_NS = max(max(SM_NS, L2_NS), DRAM_NS)
-//kr prefer -(5 * LONGEST_NS / 6 + (SM_NS + L2_NS + DRAM_NS) / 6 + RESULT_NS + (SPLIT > 1) * 170 + \
-//kr     200 * log2(CLUSTER / SPLIT) + 200 * (CLUSTER > SPLIT) + \
-//kr     3 * (A_LINES + B_LINES) / 2 + (RESIDENT > WAVES) * 500)
+//kr prefer -(3 * LONGEST_NS / 4 + (SM_NS + L2_NS + DRAM_NS) / 4 + RESULT_NS + CLUSTER_NS + \
+//kr     (RESIDENT > WAVES) * 500)
 
-//kr map A_TILES a if(A_ALIGN == 16) element(2) swizzle(128) promote(256) \
+//kr map A_TILES a if(A_ALIGN == 16) element(KR_A_BYTES) tf32(IS_TF32) swizzle(128) promote(128) \
 //kr     sizes(A_ALONG_K ? sizes.k : sizes.m, A_ALONG_K ? sizes.m : sizes.k, \
 //kr         sizes.a_batch_step ? sizes.batch : 1) \
 //kr     steps(sizes.a_line_step, sizes.a_batch_step) \
 //kr     box(STAGE_K, (A_ALONG_K ? A_LINES : STAGE_K) / CLUSTER_N, 1)
-//kr map B_TILES b if(B_ALIGN == 16) element(2) swizzle(128) promote(256) \
+//kr map B_TILES b if(B_ALIGN == 16) element(KR_A_BYTES) tf32(IS_TF32) swizzle(128) promote(128) \
 //kr     sizes(B_ALONG_K ? sizes.k : sizes.n, B_ALONG_K ? sizes.n : sizes.k, \
 //kr         sizes.b_batch_step ? sizes.batch : 1) \
 //kr     steps(sizes.b_line_step, sizes.b_batch_step) \
@@ -187,15 +216,18 @@ KR_DEVICE void load_tiles(const kr_a_t *a, const kr_b_t *b, const kr_maps &maps,
         if constexpr (HAS_SHIFTERS) {
             bool has_stored = copy_lines<operand_a>(a, at, k, cursor.memory, turn, sizes);
             has_stored |= copy_lines<operand_b>(b, at, k, cursor.memory, turn, sizes);
-            if (has_stored)
-                arrive_after_copies_and_stores(&cursor.barriers->landed);
-            else
+            /* Only an ordinary arrival publishes plain stores. */
+            if (has_stored) {
+                wait_for_copies();
+                kr_barrier_arrive(&cursor.barriers->landed);
+            } else {
                 kr_barrier_arrive_after_copies(&cursor.barriers->landed);
+            }
             turn -= SHIFTED_LINES / 32;
         }
     });
     if constexpr (HAS_SHIFTERS)
-        asm volatile("cp.async.wait_all;" ::: "memory");
+        wait_for_copies();
 }
 
 KR_DEVICE void shift_tiles(const kr_a_t *a, const kr_b_t *b, kr_sizes sizes) {
@@ -207,30 +239,47 @@ KR_DEVICE void shift_tiles(const kr_a_t *a, const kr_b_t *b, kr_sizes sizes) {
     });
 }
 
-/* Terms 16 * step and on of the operand's lines from `line`. */
+constexpr int steps = 4; /* in a stage, as wgmma takes 32 bytes of terms */
+
+/* The terms of that step, of the operand's lines from `line`. */
 template <class Operand> KR_DEVICE kr_wgmma_tile terms_of(int stage, int line, int step) {
     constexpr int panel_bytes = 128 * STAGE_K, eight_lines = 128 * 8;
     return kr_wgmma_describe(shared_memory, 128, panel_bytes, eight_lines) + stage * STAGE_BYTES +
            128 * (Operand::first_line + line) + step * (Operand::runs_along_k ? 32 : 128 * 16);
 }
 
+KR_DEVICE void start_products(ring_cursor cursor, int first_line, tile_sums &sums) {
+    int lane = threadIdx.x % 32;
+    unsigned words[SLABS][steps][4];
+    UNROLLED(slab, ROWS_IN_REGISTERS * SLABS)
+        UNROLLED(i, 4 * steps)
+            words[slab][i / 4][i % 4] = __float_as_uint(
+                value_at<row_operand>(cursor.memory, first_row_of_warp(slab) + lane / 4 + i % 2 * 8,
+                                      lane % 4 + i / 2 * 4));
+    kr_wgmma_begin();
+    UNROLLED(step, steps)
+        UNROLLED(slab, SLABS) {
+            kr_wgmma_tile columns = terms_of<column_operand>(cursor.stage, 0, step);
+            if constexpr (ROWS_IN_REGISTERS)
+                KR_WGMMA_FROM_REGISTERS(COLUMNS, kr_a_t, sums[slab], true, words[slab][step],
+                                        columns, false);
+            else
+                KR_WGMMA(COLUMNS, kr_a_t, sums[slab], true,
+                         terms_of<row_operand>(cursor.stage, first_line + 64 * slab, step),
+                         !row_operand::runs_along_k, columns, !column_operand::runs_along_k);
+        }
+    kr_wgmma_commit();
+}
+
 /* A lone warpgroup starts the products of the next stage before it waits for those of one. */
 KR_DEVICE void multiply_tile(tile at, ring_cursor &cursor, tile_sums &sums) {
-    constexpr bool runs_ahead = CONSUMERS == 1;
+    constexpr bool runs_ahead = CONSUMERS == 1 && !ROWS_IN_REGISTERS;
     int first_line = kr_warp() / 4 * SLABS * 64, k = at.first_k;
     stage_barriers *previous = cursor.barriers;
 #pragma unroll 1
     do {
         kr_barrier_wait(&cursor.barriers->full, cursor.parity);
-        kr_wgmma_begin();
-        UNROLLED(step, STAGE_K / 16)
-            UNROLLED(slab, SLABS)
-                KR_WGMMA(COLUMNS, kr_a_t, sums[slab], true,
-                         terms_of<row_operand>(cursor.stage, first_line + 64 * slab, step),
-                         !row_operand::runs_along_k,
-                         terms_of<column_operand>(cursor.stage, 0, step),
-                         !column_operand::runs_along_k);
-        kr_wgmma_commit();
+        start_products(cursor, first_line, sums);
         kr_wgmma_wait<runs_ahead>();
         if (!runs_ahead)
             release_stage(cursor.barriers, at, k);
@@ -260,15 +309,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         tile at = tile_of(blockIdx.x / CLUSTER, sizes);
         load_aligned(maps, at, at.first_k, nullptr, nullptr, sizes);
     }
-    open_ring(128, (tma_bytes > 0) + 128 * HAS_SHIFTERS);
+    open_ring(128, (tma_bytes > 0) + 128 * SHIFTERS);
     int helper = kr_warp() / 4 - CONSUMERS;
     if (helper == 0) {
         kr_change_registers<LAUNCH_REGISTERS, LOADER_REGISTERS>();
         load_tiles(a, b, maps, sizes);
-    } else if (HAS_SHIFTERS && helper == 1) {
+        leave_ring();
+    } else if (HAS_SHIFTERS && helper > 0) {
         kr_change_registers<LAUNCH_REGISTERS,
                             HAS_SHIFTERS ? SHIFTER_REGISTERS : LAUNCH_REGISTERS>();
         shift_tiles(a, b, sizes);
+        leave_ring();
     } else {
         kr_change_registers<LAUNCH_REGISTERS, CONSUMER_REGISTERS>();
         ring_cursor cursor;
@@ -287,7 +338,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
             else
                 store_unaligned(sums, output);
         });
-        if constexpr (IS_STAGED && D_ALIGN < 16)
+        if constexpr (IS_STAGED && D_ALIGN < 16 && IS_DENSE)
             kr_tma_wait_for_stores();
     }
 }

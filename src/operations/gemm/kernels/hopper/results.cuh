@@ -95,11 +95,13 @@ KR_DEVICE void store_directly(const tile_sums &sums, const tile_output &output) 
 }
 
 /* Adds up the SPLIT parts of k in their order. A warp deals its sums to the blocks in pieces of 8
- * columns, and finishes those that its own block gets. They go into the rings, which are idle. */
+ * columns, and finishes those that its own block gets. Where RECEIVED_AT is 0 they go into the
+ * rings, once all those are idle. */
 KR_DEVICE void store_across_cluster(const tile_sums &sums, const tile_output &output) {
     constexpr int pieces = COLUMNS / 8, rounds = (pieces + SPLIT - 1) / SPLIT;
     typedef kr_vector<float, 4> quad;
-    auto received = (quad(*)[rounds][SPLIT][32])shared_memory; /* for each strip of 16 rows */
+    /* One for each strip of 16 rows. */
+    auto received = (quad(*)[rounds][SPLIT][32])(shared_memory + RECEIVED_AT);
     kr_barrier *barrier = &ring_cursor().barriers->sums_received;
     unsigned lane = threadIdx.x % 32, part = part_of_k();
     auto strip_of = [](int slab) { return first_row_of_warp(slab) / 16U; };
@@ -110,9 +112,11 @@ KR_DEVICE void store_across_cluster(const tile_sums &sums, const tile_output &ou
         if (lane == 0)
             kr_barrier_expect(barrier, own * (SPLIT - 1) * 32 * sizeof(quad));
     }
-    kr_ptx_cluster_arrive_relaxed();
-    kr_ptx_cluster_wait();
-    output.prefetch_bias(); /* that wait empties L1 */
+    if constexpr (!RECEIVED_AT) {
+        kr_ptx_cluster_arrive_relaxed();
+        kr_ptx_cluster_wait();
+        output.prefetch_bias(); /* that wait empties L1 */
+    }
     if (!has_rows(0))
         return;
     UNROLLED(slab, SLABS)

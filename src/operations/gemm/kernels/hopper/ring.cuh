@@ -48,7 +48,15 @@ typedef operand<false> operand_b;
 typedef operand<!FLIP> row_operand;
 typedef operand<FLIP> column_operand;
 
-/* All threads call it. Without multicast, no block waits for another here. */
+/* An f32 operand's term k of one of the tile's rows or columns. */
+template <class Operand> KR_DEVICE float value_at(const char *stage, unsigned row, unsigned k) {
+    unsigned line = Operand::runs_along_k ? row : row / 32 * 32 + k;
+    unsigned along = Operand::runs_along_k ? k : row % 32;
+    return *(const float *)(stage + 128 * Operand::first_line + kr_swizzled(line, along / 4) +
+                            along % 4 * 4);
+}
+
+/* All threads call it. Without multicast, no helper waits for another block here. */
 KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
     int warp = kr_warp();
     if (warp < 4 && kr_elect()) {
@@ -62,10 +70,16 @@ KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
         kr_barrier_publish();
     }
     __syncthreads();
-    if constexpr (peers > 1) {
+    if constexpr (peers > 1 || RECEIVED_AT)
         kr_ptx_cluster_arrive_relaxed();
+    if (peers > 1 || (RECEIVED_AT && warp < 4 * CONSUMERS))
         kr_ptx_cluster_wait();
-    }
+}
+
+/* Helpers call it before they end. */
+KR_DEVICE void leave_ring() {
+    if constexpr (peers == 1 && RECEIVED_AT)
+        kr_ptx_cluster_wait();
 }
 
 /* Blocks that share a tile each load a slice of its lines for all of them. Without a barrier, the

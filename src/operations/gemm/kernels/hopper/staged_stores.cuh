@@ -81,13 +81,35 @@ struct staged_line {
     __device__ __forceinline__ int body_end() const {
         return length - (length - head()) % 8;
     }
+
+    /* Eight lanes call each of these together. */
+    __device__ __forceinline__ void store_ends() const {
+        int lane = threadIdx.x % 8;
+        if (lane < head())
+            global[lane] = shared[lane];
+        if (body_end() + lane < length)
+            global[body_end() + lane] = shared[body_end() + lane];
+    }
+
+    __device__ __forceinline__ void store_body() const {
+        int first = head() + threadIdx.x % 8 * 8;
+        UNROLLED(i, (COLUMNS + 63) / 64) {
+            if (first + 64 * i >= body_end())
+                continue;
+            /* The compiler would split some plain stores into words. */
+            uint4 words = *(const uint4 *)(shared + first + 64 * i);
+            asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global + first + 64 * i),
+                         "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+        }
+    }
 };
 
 KR_DEVICE void store_unaligned(const tile_sums &sums, const tile_output &output) {
+    constexpr int width = D_ALIGN >= 4 ? 2 : 1;
     int lane = threadIdx.x % 32;
     char *staged = staging_of_warpgroup() + threadIdx.x / 32 % 4 * (STAGED_BYTES / 4);
     UNROLLED(slab, SLABS) {
-        int rows = min(output.rows() - first_row_of_warp(slab), 16), lines = IS_DENSE ? 1 : rows;
+        int rows = min(output.rows() - first_row_of_warp(slab), 16);
         if (rows <= 0 || output.columns() <= 0)
             continue;
         kr_d_t *corner = output.address({first_row_of_warp(slab), 0});
@@ -96,29 +118,37 @@ KR_DEVICE void store_unaligned(const tile_sums &sums, const tile_output &output)
             int offset = IS_DENSE ? 2 * row * KR_M + (size_t)corner % 16
                                   : row * STAGED_PITCH + (size_t)global % 16;
             return staged_line{global, (kr_d_t *)(staged + offset),
-                               (IS_DENSE ? rows : 1) * output.columns()};
+                               (IS_DENSE ? rows : row < rows) * output.columns()};
         };
-        kr_tma_wait_for_stores();
+        if constexpr (IS_DENSE)
+            kr_tma_wait_for_stores();
         __syncwarp();
         tile_place first = first_place_of_lane({});
         kr_d_t *to[] = {line_of(first.row).shared, line_of(first.row + 8).shared};
-        UNROLLED(i, COLUMNS / 2) {
-            int column = place_of_sum(first, i).column;
-            if (!IS_DENSE || i / 4 < KR_M / 8 || column < KR_M)
-                to[i / 2 % 2][column] = output.finish(sums, slab, i);
+        UNROLLED(i, COLUMNS / 2 / width) {
+            int number = i * width, column = place_of_sum(first, number).column;
+            kr_vector<kr_d_t, width> values;
+            UNROLLED(j, width)
+                values.at[j] = output.finish(sums, slab, number + j);
+            if (!IS_DENSE || number / 4 < KR_M / 8 || column < KR_M)
+                kr_store(to[number / 2 % 2] + column, values);
         }
-        kr_fence_for_async();
+        if constexpr (IS_DENSE)
+            kr_fence_for_async();
         __syncwarp();
-        staged_line own = line_of(lane);
-        if (lane < lines && own.body_end() > own.head())
-            kr_tma_store(own.global + own.head(), own.shared + own.head(),
-                         2 * (own.body_end() - own.head()));
-        /* Eight lanes take the elements at each end of a line. */
-        UNROLLED(i, IS_DENSE ? 1 : 8) {
-            staged_line line = line_of(2 * i + lane / 16);
-            int at = lane % 8 + (lane & 8 ? line.body_end() : 0);
-            if (2 * i + lane / 16 < lines && at < (lane & 8 ? line.length : line.head()))
-                line.global[at] = line.shared[at];
+        if constexpr (IS_DENSE) {
+            staged_line all = line_of(0);
+            if (lane == 0 && all.body_end() > all.head())
+                kr_tma_store(all.global + all.head(), all.shared + all.head(),
+                             2 * (all.body_end() - all.head()));
+            if (lane < 8)
+                all.store_ends();
+        } else {
+            UNROLLED(i, 4) {
+                staged_line line = line_of(4 * i + lane / 8);
+                line.store_body();
+                line.store_ends();
+            }
         }
     }
 }

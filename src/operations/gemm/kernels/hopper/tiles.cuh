@@ -31,18 +31,20 @@ struct tile {
     int first_k, end_k;
 };
 
-/* Items that run at the same time lie in a band, so that they share operands in L2. */
+/* Items go across a band that is BAND of them wide, then down it along m, and then to the next. */
 KR_DEVICE tile tile_of(unsigned item, kr_sizes sizes) {
-    constexpr unsigned band = 8;
     unsigned down = sizes.items_m, across = sizes.items_n, at = item % (down * across);
-    unsigned first = IS_PERSISTENT ? at / (band * across) * band : 0;
-    unsigned height = IS_PERSISTENT ? min(band, down - first) : down;
-    at -= first * across;
+    unsigned first = at / (BAND * down) * BAND;
+    at -= first * down;
+    /* Where the sizes are constants, so is each divisor. */
+    bool is_last = first + BAND >= across;
+    unsigned last_width = (across - 1) % BAND + 1;
+    unsigned row = is_last ? at / last_width : at / BAND;
+    unsigned column = first + (is_last ? at % last_width : at % BAND);
     int stages = (sizes.k + STAGE_K - 1) / STAGE_K;
-    return {(int)((first + at % height) * CLUSTER_M + place_along_m()) * TILE_M,
-            (int)(at / height * CLUSTER_N + place_along_n()) * TILE_N,
-            (int)(item / (down * across)), stages * part_of_k() / SPLIT * STAGE_K,
-            stages * (part_of_k() + 1) / SPLIT * STAGE_K};
+    return {(int)(row * CLUSTER_M + place_along_m()) * TILE_M,
+            (int)(column * CLUSTER_N + place_along_n()) * TILE_N, (int)(item / (down * across)),
+            stages * part_of_k() / SPLIT * STAGE_K, stages * (part_of_k() + 1) / SPLIT * STAGE_K};
 }
 
 template <class Visit> KR_DEVICE void for_each_tile(kr_sizes sizes, Visit visit) {

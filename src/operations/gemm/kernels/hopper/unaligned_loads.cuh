@@ -1,9 +1,9 @@
 /* Loads 16-bit operands that are not aligned to 16 bytes, which TMA cannot do.
  *
  * One warpgroup copies the nine aligned chunks that cover each line: eight into the line's own
- * place, and one into a list at the end of the stage. Another then shifts each line into place. The
- * warps of either take groups of 32 lines in turn. Tiles start at multiples of 8 elements, so a
- * line's shift depends only on its number modulo 8. */
+ * place, and one into a list at the end of the stage. Others then shift each line into place. The
+ * warps of either kind take groups of 32 lines in turn. Tiles start at multiples of 8 elements, so
+ * a line's shift depends only on its number modulo 8. */
 #ifndef KERNRANK_HOPPER_UNALIGNED_LOADS_CUH
 #define KERNRANK_HOPPER_UNALIGNED_LOADS_CUH
 
@@ -65,8 +65,8 @@ template <class Operand> struct unaligned : Operand {
 
     /* The dealing goes on across stages: `turn` is the warp's number less the groups dealt so far.
      */
-    KR_DEVICE int first_group_of(unsigned turn) {
-        return (turn - first_group) % 4;
+    KR_DEVICE int first_group_of(unsigned turn, unsigned warps) {
+        return (turn - first_group) % warps;
     }
 
     KR_DEVICE char *ninth_chunk(char *stage, int line) {
@@ -116,7 +116,7 @@ KR_DEVICE void copy_groups(const kr_a_t *matrix, tile at, int k, char *stage, un
     int lane = threadIdx.x % 32, corner = source::corner(at);
     int side = min(source::side(sizes), source::edge(at));
 #pragma unroll 1
-    for (int group = source::first_group_of(turn); group < source::groups; group += 4) {
+    for (int group = source::first_group_of(turn, 4); group < source::groups; group += 4) {
         int along = source::runs_along_k ? k : corner + group / 2 * 64;
         int first = source::runs_along_k ? corner + 32 * group : k + group % 2 * 32;
         int bytes = 2 * min((int)(source::runs_along_k ? sizes.k : side) - along, 64);
@@ -158,12 +158,8 @@ KR_DEVICE bool copy_lines(const kr_a_t *matrix, tile at, int k, char *stage, uns
     return is_near_end;
 }
 
-/* Only an ordinary arrival publishes plain stores. Without .noinc, the instruction before it keeps
- * the phase open until the copies have landed, and does not count as an arrival. */
-KR_DEVICE void arrive_after_copies_and_stores(kr_barrier *barrier) {
-    asm volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(kr_shared_address(barrier))
-                 : "memory");
-    kr_barrier_arrive(barrier);
+KR_DEVICE void wait_for_copies() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
 template <class Operand>
@@ -171,9 +167,10 @@ KR_DEVICE void shift_lines(const kr_a_t *matrix, tile at, char *stage, unsigned 
                            kr_sizes sizes) {
     typedef unaligned<Operand> source;
     typedef kr_vector<unsigned, 4> chunk;
+    constexpr int warps = SHIFTERS > 1 ? 8 : 4;
     int lane = threadIdx.x % 32, bytes = source(matrix, at, sizes).shift_of(lane);
 #pragma unroll 1
-    for (int group = source::first_group_of(turn); group < source::groups; group += 4) {
+    for (int group = source::first_group_of(turn, warps); group < source::groups; group += warps) {
         unsigned first = kr_shared_address(stage) + 128 * (source::first_line + 32 * group) +
                          kr_swizzled(lane, 0);
         auto place = [&](int number) {
