@@ -6,7 +6,8 @@ import subprocess
 import unittest
 
 import harness
-from gpu import OnGpu, main
+from exports import gemm_kernel
+from gpu import OnGpu, main, needs_hopper
 from harness import KERNRANK, SOURCE
 
 SANITIZER = shutil.which("compute-sanitizer")
@@ -24,7 +25,6 @@ SANITIZED = (
     "gemm m=72 n=72 k=72 ldc=72,74 batch=280 types=bf16",
     "gemm m=136 n=75 k=2056 ta=t types=bf16 beta=1",
     "gemm m=140 n=76 k=1028 ta=t types=f32 epilogue=bias",
-    "gemm m=36 n=24 k=420 batch=280 types=f32,tf32",
     "gemm m=19 n=13 k=11 batch=37 types=f16 beta=1",
 )
 LINGERING = """//kr op reduce
@@ -66,9 +66,8 @@ class Kernels(OnGpu):
         print(printed)
         self.assertRegex(printed, r"\n[1-9]\d* passed, 0 failed")
 
-    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
-    def test_compute_sanitizer_finds_nothing(self):
-        run = f"run {self.write('p', *SANITIZED)} --device 0 --providers kernels --check-only"
+    def assert_sanitizers_find_nothing(self, problems, chosen):
+        run = f"run {self.write('p', *problems)} --device 0 {chosen} --check-only"
         flags = "--timer events --budget 0.1 --deadline 100 --format json -r 0 --guard 0"
         for tool in ("memcheck", "racecheck", "synccheck"):
             with self.subTest(tool):
@@ -80,6 +79,18 @@ class Kernels(OnGpu):
                 self.assertEqual(printed.returncode, 0, self.read("log").decode()[:3000])
                 self.assertRegex(self.read("log").decode(), "SUMMARY: 0 (errors|hazards)")
                 self.assert_all_ok(harness.objects(printed.stdout))
+
+    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
+    def test_compute_sanitizer_finds_nothing(self):
+        self.assert_sanitizers_find_nothing(SANITIZED, "--providers kernels")
+
+    @needs_hopper
+    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
+    def test_compute_sanitizer_finds_nothing_where_plain_loads_read_a_ring(self):
+        """Without a split of k, so that each stage is filled several times."""
+        for types, name, rows in ("f32", "bf16x6", 128), ("tf32", "wgmma", 64):
+            chosen = f"--providers {name} --candidate {gemm_kernel(name, rows=rows, columns=24)}"
+            self.assert_sanitizers_find_nothing([f"gemm m=36 n=24 k=1000 types={types}"], chosen)
 
     @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
     def test_compute_sanitizer_sees_into_the_device_process(self):
