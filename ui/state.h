@@ -106,10 +106,11 @@ enum purpose { PURPOSE_RUN, PURPOSE_LONGER, PURPOSE_REPLAY, PURPOSE_MEASURE };
 /* A kernel file of the user's that is in the race. */
 struct own_kernel {
     char *path;
-    char *target;    /* the name of the file itself, behind any links */
-    int folder;      /* inotify's number for the folder of that */
-    char name[64];   /* of its provider */
-    char digest[17]; /* of it and its headers, when they were last looked at */
+    char *target;                     /* the name of the file itself, behind any links */
+    int folder;                       /* inotify's number for the folder of that */
+    char name[64];                    /* of its provider */
+    char digest[17];                  /* of it and its headers, when they were last looked at */
+    const struct operation *declared; /* the definition of its that the lines have, or NULL */
 };
 
 /* The best time of a kernel file on one problem, before the file was last saved. */

@@ -9,7 +9,6 @@
 #include "operations/gemm/library_types.h"
 #include "preload/called.h"
 #include "preload/host_cost.h"
-#include "problem/spec.h"
 #include "runtime/match.h"
 
 /* What a call with well aligned operands comes to, within a capture or outside one. */
@@ -132,6 +131,7 @@ static void describe(const struct problem *problem, kernrank_plan *plan) {
     } else {
         plan->called = called_problem(problem);
         TEXT_COPY(plan->counted.operation, problem->operation->name);
+        TEXT_COPY(plan->counted.definition, problem->operation->definition);
         memcpy(plan->counted.parameters, problem->parameters, sizeof problem->parameters);
     }
 }
@@ -147,7 +147,7 @@ enum kernrank_status kernrank_plan_new(kernrank_results *results, const char *pr
                            "kernrank_plan_new needs results, a problem and a place for the plan");
     if (device < KERNRANK_CURRENT_DEVICE)
         return message_set(KERNRANK_BAD_INPUT, "%d is not the number of a GPU", device);
-    if (!problem_parse(problem, &parsed, &error))
+    if (!results_parse_problem(results, problem, &parsed, &error))
         return message_set(KERNRANK_BAD_INPUT, "%s", error.text);
     kernrank_plan *made = *plan = xcalloc(1, sizeof *made);
     results->users++;

@@ -2,15 +2,41 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "api/bundling.h"
+#include "kernel/declared/reader.h"
+#include "problem/spec.h"
 
 static kernrank_results *results_new(struct mapping mapping, enum kernrank_mode mode,
                                      const char *notices) {
     kernrank_results *results = xcalloc(1, sizeof *results);
     *results = (kernrank_results){1, mode, mapping, xstrdup(notices), tracer_find()};
+    for (const char *at = exchange_at(mapping.exchange, mapping.exchange->declarations_at); *at;
+         at += strlen(at) + 1) {
+        struct error ignored; /* kernrank has read the same text */
+        const struct operation *operation = declaration_restore(at + 1, &ignored);
+        if (operation && *at == IMPLIED_DECLARATION)
+            VEC_PUSH(&results->operations, operation);
+    }
     return results;
+}
+
+bool results_parse_problem(const kernrank_results *results, const char *line,
+                           struct problem *problem, struct error *error) {
+    const char *name = line + strspn(line, " \t\r\n");
+    size_t length = strcspn(name, " \t\r\n");
+    for (size_t i = 0; i < results->operations.count && !strstr(line, " " DEFINITION_KEY "=");
+         i++) {
+        const struct operation *own = results->operations.items[i];
+        if (strncasecmp(own->name, name, length) != 0 || own->name[length])
+            continue;
+        SCOPED_PTR char *whole =
+            xasprintf("%s " DEFINITION_KEY "=%s%s", own->name, own->definition, name + length);
+        return problem_parse(whole, problem, error);
+    }
+    return problem_parse(line, problem, error);
 }
 
 enum kernrank_status kernrank_load(const char *const *paths, const char *const *flags,
@@ -76,5 +102,6 @@ void kernrank_results_free(kernrank_results *results) {
         return;
     mapping_close(&results->mapping);
     free(results->notices);
+    VEC_FREE(&results->operations);
     free(results);
 }

@@ -12,6 +12,12 @@ struct kernrank_results {
     struct mapping mapping;
     char *notices;
     struct process_tracer tracer;
+    /* What the names of declared operations stand for here, whatever other results say. */
+    struct VEC_OF(const struct operation *) operations;
 };
+
+/* As problem_parse. */
+bool results_parse_problem(const kernrank_results *results, const char *line,
+                           struct problem *problem, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/arguments/shipped.h"
 #include "cli/commands/commands.h"
 #include "engine/device_server.h"
+#include "kernel/declared/operation_file.h"
 #include "preload/exchange.h"
 
 static int (*const commands[COMMAND_COUNT])(struct options *options) = {
@@ -24,9 +25,12 @@ static int (*const commands[COMMAND_COUNT])(struct options *options) = {
     [COMMAND_COMPLETE] = command_complete,
 };
 
-static int run_command(struct options *options) {
+static int run_command(struct options *options, int (*command)(struct options *options)) {
+    struct error error;
     shipped_resolve(options);
-    return commands[options->command](options);
+    if (!operation_files_adopt(&options->kernel_paths, &options->declared, &error))
+        return output_fail(&error);
+    return command(options);
 }
 
 int main(int argc, char **argv) {
@@ -41,12 +45,12 @@ int main(int argc, char **argv) {
     if (!options_parse(argc, argv, &options, &error))
         status = output_fail(&error);
     else if (options.help)
-        status = command_help(&options);
+        status = run_command(&options, command_help);
     else if (options.version)
         status = command_version();
     else if (strcmp(argv[0], BUNDLE_PROGRAM) == 0)
         status = command_bundle(&options);
     else
-        status = run_command(&options);
+        status = run_command(&options, commands[options.command]);
     return output_finish(status);
 }

@@ -91,6 +91,7 @@ struct provider {
     const void *data; /* its own */
     bool is_kernel_file;
     const struct user_file *user_file; /* of PROVIDER_USER */
+    bool is_reference; /* its file declares the operation, and its baseline is the reference */
 };
 
 struct providers VEC_OF(struct provider);

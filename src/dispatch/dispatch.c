@@ -195,9 +195,19 @@ bool dispatch_suits_ranges(const struct dispatch_options *options, struct error 
                             "verified only within its span");
 }
 
+bool dispatch_check_keys(const struct dispatch_options *options, struct error *error) {
+    struct pin pin;
+    for (size_t i = 0; i < options->pins.count; i++)
+        if (!pin_parse(options->pins.items[i], &pin, error) || !pin_check_key(&pin, error))
+            return error_prefix(error, "--pin");
+    return !options->by || keys_check_names(options->by, error) || error_prefix(error, "--by");
+}
+
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error) {
     *dispatch = (struct dispatch){0};
+    if (!dispatch_check_keys(options, error))
+        return false;
     group(board, options, dispatch);
     if (dispatch->ranges.count && !dispatch->tables.count && !dispatch_suits_ranges(options, error))
         return false;
@@ -258,6 +268,7 @@ char *dispatch_title(const struct dispatch_table *table) {
     const struct problem *problem = &table->points.items[0].ranking->problem;
     struct strbuf title = {0};
     strbuf_add(&title, problem->operation->name);
+    operation_add_definition(problem->operation, false, &title);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (field->label || !is_worth_naming(table, field))
             continue;

@@ -19,6 +19,9 @@ struct dispatch {
  * change them. There may be no table. Free it whether or not this succeeds. */
 bool dispatch_build(const struct board *board, const struct dispatch_options *options,
                     struct dispatch *dispatch, struct error *error);
+/* Checks the keys that the options name. Call it once the inputs are read, which may declare
+ * operations. */
+bool dispatch_check_keys(const struct dispatch_options *options, struct error *error);
 void dispatch_free(struct dispatch *dispatch);
 /* A part of a range table's span that a pin asks for, and that has not been ranked with it. */
 struct unmet_pin {

@@ -15,7 +15,7 @@ static bool parse_range(const char *text, struct pin *pin, struct error *error) 
         !parse_bound(dots + 2, strlen(dots + 2), &pin->high) || pin->low > pin->high)
         return error_set(error, "\"%.60s\" is not a rising range such as n=1..64", text);
     TEXT_FORMAT(pin->key, "%.*s", (int)(equals - text), text);
-    return keys_check_names(pin->key, error);
+    return *pin->key || error_set(error, "\"%.60s\" names no key before its =", text);
 }
 
 bool pin_parse(const char *text, struct pin *pin, struct error *error) {
@@ -32,6 +32,10 @@ bool pin_parse(const char *text, struct pin *pin, struct error *error) {
         return error_set(error, "\"%.60s\" is neither best nor a candidate, provider:config",
                          pin->candidate);
     return !at || parse_range(at + 1, pin, error);
+}
+
+bool pin_check_key(const struct pin *pin, struct error *error) {
+    return !*pin->key || keys_check_names(pin->key, error);
 }
 
 static bool share_keys_before(const struct tuple *a, const struct tuple *b, int key) {

@@ -12,6 +12,8 @@ struct pin {
 };
 
 bool pin_parse(const char *text, struct pin *pin, struct error *error);
+/* Fails unless some operation that is known by now has that size. */
+bool pin_check_key(const struct pin *pin, struct error *error);
 /* The points that a look-up within the range can arrive at. There are none if the table lacks the
  * key, or if a named candidate's provider has no row in its rankings. Free the list. */
 struct positions pin_points(const struct pin *pin, const struct dispatch_table *table);

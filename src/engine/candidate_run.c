@@ -147,12 +147,16 @@ struct candidate_run *candidate_prepare(struct problem_run *run, struct provider
     return candidate;
 }
 
+double candidate_deadline_s(const struct problem_run *run, bool is_baseline) {
+    if (run->device->deadline_s > 0)
+        return run->device->deadline_s;
+    return run->settings->deadline_s * (is_baseline ? BASELINE_PATIENCE : 1);
+}
+
 static void watch(struct problem_run *run, const struct candidate_run *candidate, int calls) {
     const struct problem *problem = run->operands.workload.problem;
     const struct device *device = run->device;
-    double limit_s = device->deadline_s > 0 ? device->deadline_s : run->settings->deadline_s;
-    if (candidate->row.baseline && device->deadline_s == 0)
-        limit_s *= BASELINE_PATIENCE;
+    double limit_s = candidate_deadline_s(run, candidate->row.baseline);
     limit_s += calls * (problem_flops(problem) / SLOWEST_FLOPS +
                         problem_bytes(problem) / SLOWEST_BYTES_PER_S + candidate->rough_us * 2e-6);
     problem_run_suspect(run, &candidate->row, true, device->can_hang ? limit_s : 0);

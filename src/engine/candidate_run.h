@@ -28,6 +28,9 @@ bool candidate_count(struct problem_run *run, struct candidate_run *candidate, s
                      struct counter_values *values, struct error *error);
 
 /* Whether nothing has gone against it so far. */
+/* How long a call may take, beyond its work. */
+double candidate_deadline_s(const struct problem_run *run, bool is_baseline);
+
 bool candidate_is_sound(const struct candidate_run *candidate);
 bool candidate_is_default(const struct candidate_run *candidate); /* a library's */
 bool candidate_is_users(const struct candidate_run *candidate);

@@ -207,14 +207,21 @@ void operands_fill_designed(struct checked_operands *operands, enum data_kind da
     operands_fill(operands);
 }
 
+static bool compute(struct checked_operands *operands, const struct source *on_host,
+                    struct error *error) {
+    const struct workload *workload = &operands->workload;
+    return operands->reference_kernel
+               ? operands->compute_reference(operands->reference_kernel, error)
+               : workload->device->ops->reference(workload, on_host, &operands->reference, error);
+}
+
 /* The reference itself was checked on the main input. */
 static void compute_sample(struct checked_operands *operands) {
     struct error ignored; /* the device keeps its failure */
     operands->reference.step = operands->sample_step;
     operands->reference.is_sample =
         (operands->is_designed || operands->main_is_sampled) && operands->sample_step > 1;
-    operands->workload.device->ops->reference(&operands->workload, NULL, &operands->reference,
-                                              &ignored);
+    compute(operands, NULL, &ignored);
 }
 
 void operands_use_designed(struct checked_operands *operands, enum data_kind data, int draw) {
@@ -263,8 +270,7 @@ bool operands_compute_reference(struct checked_operands *operands, bool may_samp
                              layout_span(&workload->tensors[i].layout) * (int64_t)sizeof(double));
     operands->reference.step = operands->main_is_sampled ? operands->sample_step : 1;
     operands->reference.is_sample = operands->main_is_sampled;
-    return device->ops->reference(workload, operands->main_is_sampled ? NULL : operands->on_host,
-                                  &operands->reference, error);
+    return compute(operands, operands->main_is_sampled ? NULL : operands->on_host, error);
 }
 
 void operands_complete_reference(struct checked_operands *operands) {

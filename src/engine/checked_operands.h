@@ -8,9 +8,14 @@
 /* Bytes, and what they make of a float. */
 enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_NEGATIVE = 0xfb };
 
+struct reference_kernel;
+
 struct checked_operands {
     struct workload workload;
     struct reference reference;
+    /* If there is one, it computes the reference in place of the device, and keeps its failure. */
+    struct reference_kernel *reference_kernel;
+    bool (*compute_reference)(struct reference_kernel *kernel, struct error *error);
     struct source on_host[MAX_TENSORS]; /* the main input; `data` is owned, and set if loaded */
 
     bool is_designed;    /* whether the workload holds a designed input, rather than the main one */

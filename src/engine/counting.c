@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "engine/candidate_run.h"
 #include "engine/provider_search.h"
+#include "engine/reference_kernel.h"
 
 static void add_what_needs_no_counter(const struct problem_run *run,
                                       const struct candidate_run *candidate, struct row *row) {
@@ -84,7 +85,7 @@ static bool count_earlier_rows(struct problem_run *run, struct error *error) {
     if (*task->counting_crash)
         return error_set(error, "collecting them crashed (%s)", task->counting_crash);
     report_progress(run, 0, 1);
-    if (!operands_open(&run->operands, false, error))
+    if (!reference_kernel_is_at_hand(run, error) || !operands_open(&run->operands, false, error))
         return false;
     operands_fill(&run->operands);
     provider_searches_open(run);

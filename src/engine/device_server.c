@@ -13,6 +13,7 @@
 #include "engine/counting.h"
 #include "engine/device_process.h"
 #include "engine/task.h"
+#include "kernel/declared/operation_file.h"
 
 /* 0 if the system does not say. */
 static int64_t resident_bytes(void) {
@@ -98,7 +99,8 @@ static bool gather_providers(struct device_session *session, struct error *error
     session->providers.count = 0;
     if (*job->settings.providers)
         text_split(job->settings.providers, ',', &names);
-    bool ok = session->device->ops->providers(session->device, &job->kernel_paths,
+    bool ok = operation_files_adopt(&job->kernel_paths, NULL, error) &&
+              session->device->ops->providers(session->device, &job->kernel_paths,
                                               &session->providers, error);
     for (size_t i = 0; ok && i < names.count; i++)
         ok = check_provider_name(&session->providers, names.items[i], "providers", error);

@@ -8,6 +8,7 @@
 #include "engine/probe.h"
 #include "engine/provider_search.h"
 #include "engine/race.h"
+#include "engine/reference_kernel.h"
 #include "engine/same_bits.h"
 #include "engine/search.h"
 #include "engine/tensor_files.h"
@@ -97,8 +98,9 @@ static void dump_winner(struct problem_run *run, struct candidate_run *winner) {
 static bool prepare_operands(struct problem_run *run, struct error *error) {
     struct checked_operands *operands = &run->operands;
     const char *folder = run->job->load_folder;
-    if (!operands_open(operands, run->checks, error) ||
-        (folder && !tensor_files_load(operands, folder, error))) {
+    if (!reference_kernel_is_at_hand(run, error) || !operands_open(operands, run->checks, error) ||
+        (folder && !tensor_files_load(operands, folder, error)) ||
+        !reference_kernel_open(run, error)) {
         run->summary.bad_input = true;
         return false;
     }
@@ -191,6 +193,7 @@ static void close_and_advise(struct problem_run *run) {
     SCOPED_PTR char *quick =
         winner && !run->device->can_hang ? xstrdup(winner->row.candidate) : NULL;
     provider_searches_close(run);
+    reference_kernel_close(run);
     operands_close(&run->operands);
     if (wants_side_measurements(run) && baseline_us > 0 && !problem_run_abandoned(run)) {
         struct record so_far = {RECORD_SUMMARY, .summary = run->summary};
@@ -237,7 +240,12 @@ void task_run(struct device_session *session, const struct task *task) {
     run.summary.outcome = OUTCOME_FINISHED;
     if (task->earlier)
         recall_earlier(&run, task->earlier);
-    if (!prepare_operands(&run, &error) || !search_and_race(&run, &error))
+    bool ok = prepare_operands(&run, &error) && search_and_race(&run, &error);
+    if (!reference_kernel_has_held(&run, &error)) {
+        run.summary.bad_input = true;
+        ok = false;
+    }
+    if (!ok)
         skip(&run, &error);
     /* Advice is an extra: a new job that arrives while it is measured costs the ranking nothing. */
     bool complete = !problem_run_abandoned(&run);

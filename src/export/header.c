@@ -15,7 +15,8 @@ enum { MIB_BITS = 20 };
 struct writer {
     const struct export_options *options;
     struct template template;
-    struct strmap origins, kinds; /* each to its number */
+    struct strmap origins; /* each to its number */
+    struct shaped_part shaped;
     struct kernel_part kernels;
     size_t tables, spans, points, entries, steps, gemms;
     int64_t workspace_bytes, counter_bytes, arch;
@@ -67,7 +68,7 @@ static bool add_point(struct writer *writer, const struct header_point *point,
         /* At other sizes the library gets as much as it was ranked with. */
         workspace_bytes = GREATER(workspace_bytes, settings->workspace_mib << MIB_BITS);
     } else {
-        shaped_part_add_point(&writer->template, &writer->kinds, point, &recipe->plain);
+        shaped_part_add_point(&writer->shaped, &writer->template, point, &recipe->plain);
     }
     recipe_source_add(&writer->template, operation, &recipe->plain, writer->points, writer->steps);
     writer->steps += recipe->steps.count;
@@ -119,8 +120,9 @@ struct table_line {
 static bool add_table_line(struct writer *writer, const struct table_line *line,
                            struct error *error) {
     const struct operation *operation = line->member->operation;
-    if (operation != &gemm_operation && !shaped_part_serves(operation))
-        return error_set(error, "a header has no entry point for %s", operation->name);
+    if (operation != &gemm_operation &&
+        !shaped_part_admit(&writer->shaped, &writer->template, operation, error))
+        return false;
     struct strbuf *out = piece(writer, "tables");
     SCOPED(strbuf) keys = {0};
     for (int i = 0; i < line->keys.count; i++)
@@ -178,7 +180,7 @@ static bool add_span(struct writer *writer, const struct range_table *table, str
     struct runtime_span span;
     if (table->span.top.operation == &gemm_operation
             ? !gemm_part_span(&table->span, &span, error)
-            : !shaped_part_span(&writer->template, &writer->kinds, &table->span, &span, error))
+            : !shaped_part_span(&writer->shaped, &writer->template, &table->span, &span, error))
         return false;
     recipe_source_add_span(&writer->template, &span, writer->tables - 1, table->pinned);
     writer->spans++;
@@ -246,7 +248,7 @@ static void finish(struct writer *writer, struct strbuf *out) {
     template_expand(template, "spans.inc");
     if (writer->gemms)
         gemm_part_finish(template);
-    if (writer->kinds.count)
+    if (writer->shaped.kinds.count)
         template_expand(template, "shaped.inc");
     if (writer->kernels.binary_count)
         template_expand(template, "binaries.inc");
@@ -268,7 +270,7 @@ bool export_tables(const struct dispatch *dispatch, const struct export_options 
         finish(&writer, out);
     template_close(&writer.template);
     strmap_free(&writer.origins);
-    strmap_free(&writer.kinds);
+    shaped_part_free(&writer.shaped);
     kernel_part_free(&writer.kernels);
     return ok;
 }

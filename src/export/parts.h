@@ -63,11 +63,22 @@ void gemm_part_add_point(struct template *template, const struct header_point *p
 void gemm_part_finish(struct template *template);
 bool gemm_part_span(const struct span *span, struct runtime_span *out, struct error *error);
 
-bool shaped_part_serves(const struct operation *operation);
-/* For any operation but gemm. `kinds` holds the names given so far, with their numbers. */
-void shaped_part_add_point(struct template *template, struct strmap *kinds,
+/* For any operation but gemm. All zeros is a header without one. */
+struct shaped_part {
+    struct strmap kinds; /* the names given so far, with their numbers */
+    struct VEC_OF(const struct operation *) declared;
+};
+/* Before a table's points: fails unless the header has, or can get, an entry point for them. */
+bool shaped_part_admit(struct shaped_part *part, struct template *template,
+                       const struct operation *operation, struct error *error);
+void shaped_part_add_point(struct shaped_part *part, struct template *template,
                            const struct header_point *point, struct runtime_recipe *recipe);
-bool shaped_part_span(struct template *template, struct strmap *kinds, const struct span *span,
+bool shaped_part_span(struct shaped_part *part, struct template *template, const struct span *span,
                       struct runtime_span *out, struct error *error);
+void shaped_part_free(struct shaped_part *part);
+
+/* Appends the operation's function, which passes that number of a call, to the piece `declared`. */
+bool declared_part_add(struct template *template, const struct operation *operation, int call,
+                       struct error *error);
 
 #endif

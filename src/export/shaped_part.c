@@ -28,19 +28,24 @@ static void add_sharing(const struct shape *weights, struct strbuf *value) {
         strbuf_add_char(value, weights->size[axis] == 1 ? '1' : 'N');
 }
 
+/* Whether a call gives the field's sizes, which are then no part of the kind. */
+static bool is_passed(const struct problem *problem, const struct field *field) {
+    return problem->operation->declaration ? field->extent : strcmp(field->key, "shape") == 0;
+}
+
 /* All of the problem but its shape, as in TUNED_REDUCE_SUM_AXES_1_F16. */
 static char *kind_name(const struct template *template, const struct problem *problem) {
     struct strbuf name = {0};
     strbuf_add(&name, template->upper);
     source_add_name_part(&name, problem->operation->name);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
-        bool is_weights = strcmp(field->key, "weights") == 0;
+        bool is_weights = field->kind == FIELD_SHAPE && strcmp(field->key, "weights") == 0;
         SCOPED(strbuf) value = {0};
         if (is_weights)
             add_sharing(&prelu_of(problem)->weights, &value);
         else
             field_format(field, problem, &value);
-        if (field->label || strcmp(field->key, "shape") == 0 ||
+        if (field->label || is_passed(problem, field) ||
             (!field->main && !is_weights && problem_implies(problem, field)))
             continue;
         if (!field->main || field->kind != FIELD_CHOICE || field->choices == yes_no_choices)
@@ -50,41 +55,69 @@ static char *kind_name(const struct template *template, const struct problem *pr
     return strbuf_take(&name);
 }
 
-bool shaped_part_serves(const struct operation *operation) {
-    return entry_point_of(operation, false) >= 0;
+bool shaped_part_admit(struct shaped_part *part, struct template *template,
+                       const struct operation *operation, struct error *error) {
+    if (!operation->declaration)
+        return entry_point_of(operation, false) >= 0 ||
+               error_set(error, "a header has no entry point for %s", operation->name);
+    for (size_t i = 0; i < part->declared.count; i++)
+        if (strcmp(part->declared.items[i]->name, operation->name) == 0)
+            return part->declared.items[i] == operation ||
+                   error_set(error,
+                             "the results hold two definitions of %s, and a header takes one",
+                             operation->name);
+    VEC_PUSH(&part->declared, operation);
+    return declared_part_add(template, operation,
+                             (int)(COUNT_OF(entry_points) + part->declared.count - 1), error);
 }
 
-static size_t kind_of(struct template *template, struct strmap *kinds,
-                      const struct problem *problem) {
-    SCOPED_PTR char *kind = kind_name(template, problem);
-    size_t number;
-    if (strmap_number(kinds, kind, &number))
-        strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
-    return number;
-}
-
-/* `kind` points to the number that kind_of gave for the problem. */
-static struct runtime_problem describe(const struct problem *problem, void *kind) {
+/* Those of declared operations follow the built-in ones. */
+static int call_of(const struct shaped_part *part, const struct problem *problem) {
+    for (size_t i = 0; i < part->declared.count; i++)
+        if (part->declared.items[i] == problem->operation)
+            return (int)(COUNT_OF(entry_points) + i);
     struct error none;
     const struct field *direction = field_find(problem->operation->fields, "dir", &none);
-    const struct shape *shape = problem_shape(problem);
-    int call = entry_point_of(problem->operation,
-                              direction && strcmp(field_text(direction, problem).text, "bwd") == 0);
-    const size_t *number = kind;
-    struct runtime_problem described = {{(int64_t)*number, call, shape->rank}};
-    memcpy(&described.sizes[3], shape->size, (size_t)shape->rank * sizeof *shape->size);
+    return entry_point_of(problem->operation,
+                          direction && strcmp(field_text(direction, problem).text, "bwd") == 0);
+}
+
+/* The numbers of the problem's kind and call. */
+static struct runtime_problem begin(struct shaped_part *part, struct template *template,
+                                    const struct problem *problem) {
+    SCOPED_PTR char *kind = kind_name(template, problem);
+    size_t number;
+    if (strmap_number(&part->kinds, kind, &number))
+        strbuf_printf(template_piece(template, "kinds"), "    %s,\n", kind);
+    return (struct runtime_problem){{(int64_t)number, call_of(part, problem)}};
+}
+
+/* `beginning` points to what `begin` gave for the problem. */
+static struct runtime_problem describe(const struct problem *problem, void *beginning) {
+    struct runtime_problem described = *(const struct runtime_problem *)beginning;
+    int64_t *rank = &described.sizes[2];
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        for (struct dimension at = {field};
+             is_passed(problem, field) && at.axis < dimension_count(field, problem); at.axis++)
+            described.sizes[3 + (*rank)++] = dimension_size(at, problem);
     return described;
 }
 
 /* A span has the kind of its top: at a side of 1, weights that follow it would look shared. */
-void shaped_part_add_point(struct template *template, struct strmap *kinds,
+void shaped_part_add_point(struct shaped_part *part, struct template *template,
                            const struct header_point *point, struct runtime_recipe *recipe) {
-    size_t kind = kind_of(template, kinds, point->span ? &point->span->top : point->problem);
-    recipe->problem = describe(point->problem, &kind);
+    struct runtime_problem beginning =
+        begin(part, template, point->span ? &point->span->top : point->problem);
+    recipe->problem = describe(point->problem, &beginning);
 }
 
-bool shaped_part_span(struct template *template, struct strmap *kinds, const struct span *span,
+bool shaped_part_span(struct shaped_part *part, struct template *template, const struct span *span,
                       struct runtime_span *out, struct error *error) {
-    size_t kind = kind_of(template, kinds, &span->top);
-    return span_for_runtime(span, describe, &kind, out, error);
+    struct runtime_problem beginning = begin(part, template, &span->top);
+    return span_for_runtime(span, describe, &beginning, out, error);
+}
+
+void shaped_part_free(struct shaped_part *part) {
+    strmap_free(&part->kinds);
+    VEC_FREE(&part->declared);
 }

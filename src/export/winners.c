@@ -54,8 +54,9 @@ static bool make(const struct problem *problem, const struct capacity *capacity,
         return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
     if (row->method & METHOD_OPAQUE)
         return error_set(error, "cublasGemmEx does not say which kernel it picks");
-    bool ok = !row->kernel_path || (read_verified(row, kernel_paths, &file, error) &&
-                                    (parsed = kernel_file_load(file.path, &file, error)));
+    bool ok = !row->kernel_path ||
+              (read_verified(row, kernel_paths, &file, error) &&
+               (parsed = kernel_file_load(problem->operation, file.path, &file, error)));
     struct recipe_order order = {
         problem,
         kernel_target_of(&conditions->device, conditions->settings.workspace_mib << 20),

@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/integer.h"
 #include "formats/lines.h"
+#include "kernel/declared/operation_file.h"
 
 #define KERNEL_WORD "kernel"
 
@@ -18,38 +20,85 @@ static bool looks_foreign(const char *first_word) {
     return strpbrk(first_word, ",;:[!/") || text_starts_with(first_word, "--");
 }
 
-static bool parse_words(const struct strings *words, struct spec *spec, struct error *error) {
+/* The file that the line names, as a path from the current folder, to be freed; or NULL. */
+static char *kernel_of(const struct profile_line *line, const char *profile_path) {
+    SCOPED(strings) words = {0};
+    struct error ignored;
+    struct stat status;
+    if (line->spec.operation || !spec_split_words(line->text, &words, NULL, &ignored) ||
+        words.count != 2)
+        return NULL;
+    /* A profile that comes through a pipe lies in no folder. */
+    bool is_pipe = stat(profile_path, &status) == 0 && !S_ISREG(status.st_mode);
+    SCOPED_PTR char *folder =
+        file_folder_of(is_pipe || text_starts_with(profile_path, "/dev/std") ? "" : profile_path);
+    if (*words.items[1] == '/' || strcmp(folder, ".") == 0)
+        return xstrdup(words.items[1]);
+    return xasprintf("%s%s", folder, words.items[1]);
+}
+
+/* Kernel files are opened only for a line that needs an operation of the user's. Those before the
+ * last such line have been read. */
+static bool adopt_operations(const struct profile *profile, const char *path, struct error *error) {
+    SCOPED(strings) kernels = {0};
+    size_t first = profile->count;
+    while (first && !(profile->items[first - 1].spec.operation &&
+                      profile->items[first - 1].spec.operation->declaration))
+        first--;
+    profile_kernels(&(struct profile){profile->items + first, profile->count - first}, path,
+                    &kernels);
+    for (size_t i = 0; i < kernels.count; i++)
+        if (access(kernels.items[i], R_OK) != 0)
+            return error_from_errno(error, kernels.items[i]);
+    return operation_files_adopt(&kernels, NULL, error);
+}
+
+static bool parse_words(const struct profile *profile, const char *path,
+                        const struct strings *words, struct spec *spec, struct error *error) {
     if (strcasecmp(words->items[0], KERNEL_WORD) != 0)
-        return spec_from_words(words, spec, error);
+        return (operation_built_in(words->items[0]) || !profile->count ||
+                adopt_operations(profile, path, error)) &&
+               spec_from_words(words, spec, error);
     return (words->count == 2 && *words->items[1]) ||
            error_set(error, "kernel takes one path, in double quotes if it has blanks");
 }
 
-static bool parse_line(const char *text, struct spec *spec, struct error *error) {
+static bool parse_line(const struct profile *profile, const char *path, const char *text,
+                       struct spec *spec, struct error *error) {
     if (is_results_header(text))
         return error_set(error, "this is a results file, not a profile; open it with "
                                 "kernrank show or kernrank replay");
     SCOPED(strings) words = {0};
     bool ok = spec_split_words(text, &words, NULL, error) &&
-              (!words.count || parse_words(&words, spec, error));
+              (!words.count || parse_words(profile, path, &words, spec, error));
     if (!ok && words.count && !spec->operation && looks_foreign(words.items[0]))
         error_set(error, "%s; kernrank import makes a profile of another tool's file", error->text);
     return ok;
 }
 
-bool profile_add_text(struct profile *profile, const char *text, struct error *error) {
+static bool add_line(struct profile *profile, const char *path, const char *text,
+                     struct error *error) {
     struct profile_line line = {xstrdup(text)};
-    bool ok = parse_line(text, &line.spec, error);
+    bool ok = parse_line(profile, path, text, &line.spec, error);
     VEC_PUSH(profile, line);
     return ok;
 }
 
+bool profile_add_text(struct profile *profile, const char *text, struct error *error) {
+    return add_line(profile, "", text, error);
+}
+
 bool profile_load(const char *path, struct profile *profile, struct error *error) {
+    return profile_load_copy(path, path, profile, error);
+}
+
+bool profile_load_copy(const char *path, const char *original, struct profile *profile,
+                       struct error *error) {
     struct lines lines;
     bool ok = lines_open(&lines, path, error);
     for (const char *text; ok && (text = lines_next(&lines, error));) {
         if (profile->count < MAX_PROFILE_LINES)
-            ok = profile_add_text(profile, text, error);
+            ok = add_line(profile, original, text, error);
         else
             ok = error_set(error, "more than the limit of %d lines", MAX_PROFILE_LINES);
         if (!ok)
@@ -90,23 +139,6 @@ bool profile_expand(const struct profile *profile, const char *path, struct prob
     return true;
 }
 
-/* The file that the line names, as a path from the current folder, to be freed; or NULL. */
-static char *kernel_of(const struct profile_line *line, const char *profile_path) {
-    SCOPED(strings) words = {0};
-    struct error ignored;
-    struct stat status;
-    if (line->spec.operation || !spec_split_words(line->text, &words, NULL, &ignored) ||
-        words.count != 2)
-        return NULL;
-    /* A profile that comes through a pipe lies in no folder. */
-    bool is_pipe = stat(profile_path, &status) == 0 && !S_ISREG(status.st_mode);
-    SCOPED_PTR char *folder =
-        file_folder_of(is_pipe || text_starts_with(profile_path, "/dev/std") ? "" : profile_path);
-    if (*words.items[1] == '/' || strcmp(folder, ".") == 0)
-        return xstrdup(words.items[1]);
-    return xasprintf("%s%s", folder, words.items[1]);
-}
-
 static bool has_file(const struct strings *paths, const char *path) {
     for (size_t i = 0; i < paths->count; i++)
         if (file_is_same(paths->items[i], path))
@@ -124,8 +156,9 @@ void profile_kernels(const struct profile *profile, const char *path, struct str
 
 /* A file in or below the profile's folder is named from there, so that the two can move together.
  */
-static void add_kernel_line(struct strbuf *text, const char *kernel, const char *profile_path) {
-    SCOPED_PTR char *whole = file_absolute(kernel), *folder = file_absolute(profile_path);
+void profile_add_kernel_line(struct strbuf *text, const char *kernel, const char *profile_path) {
+    SCOPED_PTR char *whole = file_absolute(kernel),
+                    *folder = profile_path ? file_absolute(profile_path) : xstrdup("");
     char *slash = strrchr(folder, '/');
     if (slash)
         slash[1] = '\0';
@@ -149,7 +182,7 @@ bool profile_save(const char *path, const struct profile *profile, const struct 
             added = true;
             for (size_t j = 0; j < kernels->count; j++)
                 if (!has_file(&named, kernels->items[j]))
-                    add_kernel_line(&text, kernels->items[j], path);
+                    profile_add_kernel_line(&text, kernels->items[j], path);
         }
         if (!kernel || has_file(kernels, kernel))
             strbuf_printf(&text, "%s\n", line->text);

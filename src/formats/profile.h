@@ -17,6 +17,9 @@ struct profile VEC_OF(struct profile_line);
 /* Reads the file into an empty profile, checking operations and keys. Errors start "PATH:LINE: ".
  * The path "-" is standard input. Free the profile whether or not this succeeds. */
 bool profile_load(const char *path, struct profile *profile, struct error *error);
+/* The same for a copy, as of a pipe, whose kernel lines are relative to the original. */
+bool profile_load_copy(const char *path, const char *original, struct profile *profile,
+                       struct error *error);
 /* Appends a line of text, which may be a comment. */
 bool profile_add_text(struct profile *profile, const char *text, struct error *error);
 /* Appends every line's problems, without merging equal ones. `path` is for messages. */
@@ -37,5 +40,7 @@ char *profile_text(const struct strings *comments, const struct problems *proble
 struct profile_line profile_line_new(const struct spec *spec, const char *old_text);
 void profile_line_free(struct profile_line *line);
 void profile_free(struct profile *profile);
+/* Appends a kernel line for the profile at that path; for NULL, one that holds anywhere. */
+void profile_add_kernel_line(struct strbuf *text, const char *kernel, const char *profile_path);
 
 #endif

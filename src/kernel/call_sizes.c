@@ -23,7 +23,7 @@ struct call_sizes call_sizes_of_example(const struct operation *operation) {
     struct call_sizes sizes = {0};
     struct problem problem;
     struct error error;
-    if (problem_parse(operation->example, &problem, &error))
+    if (problem_example(operation, &problem, &error))
         call_sizes_of(&problem, &(struct recipe){0}, &sizes, &error);
     return sizes;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/random.h"
 #include "kernel/user_headers.h"
 
 struct token {
@@ -39,6 +40,14 @@ static struct token next_token(struct token last) {
            (is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
         length++;
     return (struct token){at, length};
+}
+
+uint64_t code_digest(uint64_t seed, const char *text) {
+    for (struct token token, last = {text, 0}; (token = next_token(last)).length; last = token) {
+        bool is_apart = last.length && token.at != last.at + last.length;
+        seed = hash_bytes(seed + is_apart, token.at, token.length);
+    }
+    return seed;
 }
 
 static bool is(struct token token, const char *text) {

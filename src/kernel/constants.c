@@ -1,7 +1,5 @@
 #include "kernel/constants.h"
 
-#include <ctype.h>
-
 #include "problem/spec.h"
 
 void constants_add_joined(struct constants *out, const char *first, const char *second,
@@ -51,15 +49,17 @@ void constants_add_partition(struct constants *out, const struct layout *kept,
     add_axes(out, "REDUCED_STEP_", reduced->stride, reduced->rank, 0);
 }
 
-/* KR_OP_NAME for each operation, which is its place in the list. Returns that of `wanted`. */
+/* KR_OP_NAME for each built-in operation, which is its place in the list, and for `wanted`, whose
+ * code it returns. */
 static int64_t add_operations(struct constants *out, const struct operation *wanted) {
-    int64_t code = 0;
+    enum { DECLARED_CODE = 1000 };
+    int64_t code = DECLARED_CODE;
     for (int64_t i = 0; operations[i]; i++) {
-        constants_add_joined(out, "OP_", operations[i]->name, i);
-        for (char *c = out->integers.items[out->integers.count - 1].name.text; *c; c++)
-            *c = (char)toupper((unsigned char)*c);
+        constants_add_joined(out, "OP_", word_upper_case(operations[i]->name).text, i);
         code = operations[i] == wanted ? i : code;
     }
+    if (wanted->declaration && !operation_built_in(wanted->name))
+        constants_add_joined(out, "OP_", word_upper_case(wanted->name).text, code);
     return code;
 }
 
@@ -81,7 +81,7 @@ struct constants constants_of(const struct problem *problem, const struct kernel
 struct constants constants_of_example(const struct operation *operation) {
     struct problem problem;
     struct error error;
-    if (!problem_parse(operation->example, &problem, &error))
+    if (!problem_example(operation, &problem, &error))
         return (struct constants){0};
     return constants_of(&problem, &(struct kernel_target){0});
 }

@@ -39,13 +39,18 @@ enum kernel_role {
 /* `path` is for messages and for the provider's name, which is the file's name without its
  * extension. Errors give path and line. */
 struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error);
-/* The same for a user's file that was read from `path`, which may also be a cubin or PTX, or have
- * its directives beside it. */
-struct kernel_file *kernel_file_load(const char *path, const struct user_file *user,
-                                     struct error *error);
+/* The name of `meant`, which may be NULL, stands for that very definition in the file. */
+struct kernel_file *kernel_file_parse_for(const struct operation *meant, const char *path,
+                                          const char *source, struct error *error);
+/* The same for a user's file that was read from `path`, which may also be a cubin or PTX, have its
+ * directives beside it, or declare an operation. */
+struct kernel_file *kernel_file_load(const struct operation *meant, const char *path,
+                                     const struct user_file *user, struct error *error);
 void kernel_file_free(struct kernel_file *file);
 const char *kernel_file_name(const struct kernel_file *file);
 bool kernel_file_serves(const struct kernel_file *file, const struct operation *operation);
+/* The operation that it declares, or NULL. */
+const struct operation *kernel_file_declared(const struct kernel_file *file);
 enum kernel_role kernel_file_role(const struct kernel_file *file);
 
 /* Makes the recipe of one configuration, which may end in a capacity. Fails, with the reason and an

@@ -93,7 +93,9 @@ struct kernel_file {
     bool needs_no_prelude;
     struct VEC_OF(struct code_setting) settings;
     struct strbuf option_definitions; /* the options -D and -U, as source */
-    struct strings operations;
+    struct VEC_OF(const struct operation *) operations;
+    const struct operation *meant; /* if not NULL, the definition that its name stands for here */
+    bool declares;                 /* it is the operation file of that one */
     enum kernel_role role;
     int arch, arch_line;                 /* 90 for sm_90a; 0 if it names none */
     struct strings size_groups, varying; /* what it could name after "varies", and what it does */

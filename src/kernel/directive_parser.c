@@ -50,7 +50,7 @@ bool directive_check_name(struct directive_parser *r, const char *name) {
 struct strings directive_operand_names(const struct directive_parser *r) {
     struct strings names = {0};
     for (size_t i = 0; i < r->file->operations.count; i++) {
-        const struct operation *operation = operation_find(r->file->operations.items[i], r->error);
+        const struct operation *operation = r->file->operations.items[i];
         for (int slot = 0; slot < MAX_TENSORS; slot++)
             if (operation->kernel_operands[slot])
                 strings_add_new(&names, operation->kernel_operands[slot]);
@@ -65,23 +65,10 @@ struct word directive_lower_case(struct word name) {
     return name;
 }
 
-static bool is_keyword(const char *word) {
-    SCOPED_PTR char *spaced = xasprintf(" %s ", word);
-    return strstr(" alignas alignof and and_eq asm auto bitand bitor bool break case catch char "
-                  "char16_t char32_t class compl const const_cast constexpr continue decltype "
-                  "default delete do double dynamic_cast else enum explicit export extern false "
-                  "float for friend goto if inline int long mutable namespace new noexcept not "
-                  "not_eq nullptr operator or or_eq private protected public register "
-                  "reinterpret_cast return short signed sizeof static static_assert static_cast "
-                  "struct switch template this thread_local throw true try typedef typeid typename "
-                  "union unsigned using virtual void volatile wchar_t while xor xor_eq ",
-                  spaced);
-}
-
 bool directive_name_member(struct directive_parser *r, const char *structure, struct word name,
                            struct word *member) {
     *member = directive_lower_case(name);
-    return !is_keyword(member->text) ||
+    return !word_is_keyword(member->text) ||
            error_set(r->error, "%s needs another name: its member %s.%s is a keyword of C++",
                      name.text, structure, member->text);
 }

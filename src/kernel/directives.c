@@ -1,11 +1,13 @@
 #include "kernel/directives.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "kernel/call_sizes.h"
 #include "kernel/compiler_directives.h"
 #include "kernel/constants.h"
+#include "kernel/declared/reader.h"
 #include "kernel/directive_parser.h"
 #include "kernel/launch_directive.h"
 #include "kernel/map_directive.h"
@@ -49,7 +51,7 @@ static void add_given(struct kernel_file *file, const char *before, const char *
 static void add_operation(struct kernel_file *file, const struct operation *operation) {
     struct constants constants = constants_of_example(operation);
     SCOPED(call_sizes) sizes = call_sizes_of_example(operation);
-    strings_add(&file->operations, operation->name);
+    VEC_PUSH(&file->operations, operation);
     for (size_t i = 0; i < constants.integers.count; i++)
         add_given(file, "", constants.integers.items[i].name.text, "");
     VEC_FREE(&constants.integers);
@@ -66,15 +68,20 @@ static void add_operation(struct kernel_file *file, const struct operation *oper
 
 static bool read_op(struct directive_parser *r) {
     struct kernel_file *file = r->file;
+    if (file->declares)
+        return error_set(r->error, "a file that declares an operation serves only that one");
     if (file->constant_count < file->expressions.symbols.count)
         return error_set(r->error, "op must come before tune and let");
     do {
         struct word name;
         if (!scanner_word(&r->scanner, "an operation", &name))
             return false;
-        const struct operation *operation = operation_find(name.text, r->error);
+        const struct operation *operation = file->meant && !strcasecmp(file->meant->name, name.text)
+                                                ? file->meant
+                                                : operation_find(name.text, r->error);
         if (!operation)
-            return false;
+            return error_set(r->error, "%s; one of your own needs its file in the race too",
+                             r->error->text);
         add_operation(file, operation);
     } while (scanner_take(&r->scanner, ",") || scanner_peek(&r->scanner));
     file->constant_count = file->expressions.symbols.count;
@@ -308,12 +315,32 @@ const char *directive_name(size_t index) {
     return index < COUNT_OF(directives) ? directives[index].name : NULL;
 }
 
+/* The declaration has been read by now, and its first directive stands for op. */
+static bool pass_declaration(struct kernel_file *file, const char *name, struct error *error) {
+    if (!file->declares)
+        return error_set(error,
+                         "%s belongs in a file whose first directive is " OPERATION_DIRECTIVE
+                         "; see kernrank-operation(7)",
+                         name);
+    if (!file->operations.count) {
+        add_operation(file, file->meant);
+        file->constant_count = file->expressions.symbols.count;
+        file->role = ROLE_BASELINE;
+    }
+    return true;
+}
+
 bool directive_parse(struct kernel_file *file, const char *text, int line, struct error *error) {
     struct directive_parser r = {file, {text, error}, {.line = line}, error};
     struct word name;
     if (!scanner_word(&r.scanner, "a directive", &name))
         return false;
+    if (declaration_has_directive(name.text))
+        return pass_declaration(file, name.text, error);
     struct suggestion suggestion = {.typed = name.text};
+    for (size_t i = 0; (file->declares || !file->operations.count) && declaration_directive_name(i);
+         i++)
+        suggestion_offer(&suggestion, declaration_directive_name(i));
     for (size_t i = 0; i < COUNT_OF(directives); i++) {
         suggestion_offer(&suggestion, directives[i].name);
         if (strcmp(directives[i].name, name.text))

@@ -1,6 +1,7 @@
 /* Parses a kernel file's text into its declarations. */
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/declared/reader.h"
 #include "kernel/directive_lines.h"
 #include "kernel/directives.h"
 #include "kernel/launch_directive.h"
@@ -15,7 +16,7 @@ static bool is_spaced_directive(const char *line) {
     for (size_t i = 0; directive_name(i); i++)
         if (scanner_take_word(&scanner, directive_name(i)))
             return true;
-    return false;
+    return declaration_has_directive(scanner.at);
 }
 
 bool directives_read(struct kernel_file *file, const char *directives, struct error *error) {
@@ -54,13 +55,19 @@ struct kernel_file *kernel_file_new(const char *path) {
     return file;
 }
 
-struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error) {
+struct kernel_file *kernel_file_parse_for(const struct operation *meant, const char *path,
+                                          const char *source, struct error *error) {
     struct kernel_file *file = kernel_file_new(path);
+    file->meant = meant;
     file->source = xstrdup(text_past_mark(source));
     if (directives_read(file, file->source, error))
         return file;
     kernel_file_free(file);
     return NULL;
+}
+
+struct kernel_file *kernel_file_parse(const char *path, const char *source, struct error *error) {
+    return kernel_file_parse_for(NULL, path, source, error);
 }
 
 void kernel_file_free(struct kernel_file *file) {
@@ -79,7 +86,7 @@ void kernel_file_free(struct kernel_file *file) {
     free(file->code_path);
     free(file->folder);
     expressions_free(&file->expressions);
-    strings_free(&file->operations);
+    VEC_FREE(&file->operations);
     strings_free(&file->size_groups);
     strings_free(&file->varying);
     strings_free(&file->const_names);
@@ -95,7 +102,14 @@ const char *kernel_file_name(const struct kernel_file *file) {
 }
 
 bool kernel_file_serves(const struct kernel_file *file, const struct operation *operation) {
-    return strings_contain(&file->operations, operation->name);
+    for (size_t i = 0; i < file->operations.count; i++)
+        if (file->operations.items[i] == operation)
+            return true;
+    return false;
+}
+
+const struct operation *kernel_file_declared(const struct kernel_file *file) {
+    return file->declares ? file->meant : NULL;
 }
 
 enum kernel_role kernel_file_role(const struct kernel_file *file) {

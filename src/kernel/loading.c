@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "kernel/code_scan.h"
+#include "kernel/declared/operation_file.h"
 #include "kernel/directive_lines.h"
 #include "kernel/directives.h"
 #include "kernel/user_file.h"
@@ -94,9 +95,14 @@ static bool load(struct kernel_file *file, const struct user_file *user, struct 
            code_scan(file, &user->headers.paths, error);
 }
 
-struct kernel_file *kernel_file_load(const char *path, const struct user_file *user,
-                                     struct error *error) {
+struct kernel_file *kernel_file_load(const struct operation *meant, const char *path,
+                                     const struct user_file *user, struct error *error) {
+    const struct operation *declared;
+    if (!operation_file_read(path, user, &declared, error))
+        return NULL;
     struct kernel_file *file = kernel_file_new(path);
+    file->declares = declared != NULL;
+    file->meant = declared ? declared : meant;
     if (load(file, user, error))
         return file;
     kernel_file_free(file);

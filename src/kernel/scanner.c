@@ -1,5 +1,6 @@
 #include "kernel/scanner.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -67,4 +68,25 @@ bool scanner_integer(struct scanner *scanner, int64_t *value) {
         return scanner_expected(scanner, "a number that fits in 64 bits");
     scanner->at = end;
     return true;
+}
+
+struct word word_upper_case(const char *text) {
+    struct word word;
+    TEXT_COPY(word.text, text);
+    for (char *c = word.text; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return word;
+}
+
+bool word_is_keyword(const char *word) {
+    SCOPED_PTR char *spaced = xasprintf(" %s ", word);
+    return strstr(" alignas alignof and and_eq asm auto bitand bitor bool break case catch char "
+                  "char16_t char32_t class compl const const_cast constexpr continue decltype "
+                  "default delete do double dynamic_cast else enum explicit export extern false "
+                  "float for friend goto if inline int long mutable namespace new noexcept not "
+                  "not_eq nullptr operator or or_eq private protected public register "
+                  "reinterpret_cast return short signed sizeof static static_assert static_cast "
+                  "struct switch template this thread_local throw true try typedef typeid typename "
+                  "union unsigned using virtual void volatile wchar_t while xor xor_eq ",
+                  spaced);
 }

@@ -10,6 +10,9 @@ struct word {
     char text[64];
 };
 
+struct word word_upper_case(const char *text);
+bool word_is_keyword(const char *word); /* of C++ */
+
 struct scanner {
     const char *at;
     struct error *error;

@@ -47,10 +47,12 @@ static void add_macros(const struct evaluation *evaluation, struct strbuf *out) 
 static void add_prelude(const struct evaluation *evaluation, const char *sizes_definition,
                         const char *maps_definition, struct strbuf *out) {
     const struct expressions *set = &evaluation->file->expressions;
+    const struct operation *operation = evaluation->largest.operation;
     define_real(out, "KR_ALPHA", evaluation->constants.alpha);
     define_real(out, "KR_BETA", evaluation->constants.beta);
     strbuf_add(out, sizes_definition);
     strbuf_add(out, "#include \"kernel/include/kernrank.cuh\"\n");
+    strbuf_add(out, operation->prelude ? operation->prelude : "");
     strbuf_add(out, maps_definition);
     for (size_t i = 0; i < set->symbols.count; i++)
         if (set->symbols.items[i].is_hidden)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "kernel/contract.h"
+#include "kernel/declared/operation_file.h"
 #include "kernel/embedded.h"
 
 #define BASELINE_LINE "\n//kr role baseline"
@@ -59,18 +60,26 @@ static void add_operands(const struct problem *problem, struct strbuf *out) {
     }
 }
 
-bool starter_write(const struct problem *problem, const char *path, struct strbuf *out,
-                   struct error *error) {
-    const char *text = find_starter(problem);
+static void add_kernel_flag(const char *path, struct strbuf *out) {
+    SCOPED(strbuf) printable = {0};
+    text_add_printable(&printable, path);
+    strbuf_add(out, " --kernel ");
+    strbuf_add_shell_word(out, strbuf_text(&printable));
+}
+
+bool starter_write(const struct problem *problem, const struct strings *kernel_paths,
+                   const char *path, struct strbuf *out, struct error *error) {
+    SCOPED_PTR char *declared = operation_file_as_competitor(problem->operation, kernel_paths);
+    const char *text = declared ? declared : find_starter(problem);
     SCOPED_PTR char *words = problem_text(problem, PROBLEM_BRIEF);
     if (!text)
         return error_set(error, "%s: there is no plain kernel for it to start from", words);
-    SCOPED(strbuf) printable = {0};
-    text_add_printable(&printable, path);
     strbuf_add(out,
                "// A kernel to start from. The workstation races it again whenever it is saved:\n"
-               "//\n//     kernrank --kernel ");
-    strbuf_add_shell_word(out, strbuf_text(&printable));
+               "//\n//     kernrank");
+    for (size_t i = 0; i < kernel_paths->count; i++)
+        add_kernel_flag(kernel_paths->items[i], out);
+    add_kernel_flag(path, out);
     strbuf_printf(
         out,
         " %s\n//\n"

@@ -6,8 +6,9 @@
 #include "problem/problem.h"
 
 /* Appends a comment on the problem's operands, and then the first embedded starter that applies to
- * the problem, or else the operation's baseline kernel. `path` is where the file will be. */
-bool starter_write(const struct problem *problem, const char *path, struct strbuf *out,
-                   struct error *error);
+ * the problem, or else the operation's baseline kernel. That of a declared operation is in one of
+ * `kernel_paths`. `path` is where the file will be. */
+bool starter_write(const struct problem *problem, const struct strings *kernel_paths,
+                   const char *path, struct strbuf *out, struct error *error);
 
 #endif

@@ -30,6 +30,8 @@ struct runtime_problem called_problem(const struct problem *problem) {
     struct runtime_problem called = {0};
     uint64_t hash = hash_text(0, problem->operation->name);
     int count = 0;
+    if (problem->operation->declaration)
+        hash = hash_text(hash, problem->operation->definition);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         int rank = dimension_count(field, problem);
         if (field_holds_sizes(field) && count + rank <= HASH_PLACE) {
@@ -56,7 +58,10 @@ bool called_from_ledger(const struct ledger_entry *entry, struct problem *proble
     struct error ignored;
     int64_t count = entry->count;
     const char *name = entry->problem.operation;
-    *problem = (struct problem){*name ? operation_find(name, &ignored) : &gemm_operation,
+    const char *definition = entry->problem.definition;
+    *problem = (struct problem){*definition ? operation_find_defined(name, definition, &ignored)
+                                : *name     ? operation_find(name, &ignored)
+                                            : &gemm_operation,
                                 .count = LESSER(count, MAX_ELEMENTS)};
     if (*name) {
         memcpy(problem->parameters, entry->problem.parameters, sizeof problem->parameters);

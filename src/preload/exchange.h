@@ -17,6 +17,8 @@
  * output. */
 #define BUNDLE_PROGRAM "kernrank-bundle"
 
+enum { IMPLIED_DECLARATION = '+', OTHER_DECLARATION = '-' };
+
 enum library_state { LIBRARY_UNKNOWN, LIBRARY_BEING_NOTED, LIBRARY_NOTED };
 enum check_state { CHECK_DUE, CHECK_BEGUN, CHECK_PASSED, CHECK_FAILED };
 
@@ -69,6 +71,9 @@ struct exchange {
     int64_t tables_at, table_count;
     int64_t binary_count;
     int64_t problems_at; /* the text of kernrank_results_problems; 0 while recording */
+    /* The declarations of users' operations: texts with terminators, and then an empty one. Each
+     * follows a byte that is IMPLIED_DECLARATION if the operation's name alone stands for it. */
+    int64_t declarations_at;
 
     atomic_bool told_of_library, told_of_gpu, told_of_variable, told_of_attribute;
     atomic_int library_noted; /* enum library_state, of the next two */

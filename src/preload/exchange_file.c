@@ -58,28 +58,48 @@ void *exchange_file_map_new(const char *path, size_t bytes, struct error *error)
     return mapped;
 }
 
-static bool fill(struct exchange_file *file, const struct strbuf *tail) {
+/* All that this process knows, which come from its results and its kernel files. */
+static struct strbuf list_declarations(void) {
+    struct strbuf list = {0};
+    const struct operation *operation;
+    for (size_t i = 0; (operation = operation_definition_at(i)); i++) {
+        strbuf_add_char(&list,
+                        operation_is_implied(operation) ? IMPLIED_DECLARATION : OTHER_DECLARATION);
+        strbuf_add_bytes(&list, operation->declaration, strlen(operation->declaration) + 1);
+    }
+    strbuf_add_char(&list, '\0');
+    return list;
+}
+
+static bool fill(struct exchange_file *file, const struct strbuf *tail,
+                 const struct strbuf *declarations) {
     if (!file->exchange)
         return false;
     memcpy(file->exchange->winners, strbuf_text(tail), tail->length);
+    file->exchange->declarations_at = (int64_t)(file->bytes - declarations->length);
+    memcpy(exchange_at(file->exchange, file->exchange->declarations_at), declarations->data,
+           declarations->length);
     file->exchange->layout = EXCHANGE_LAYOUT;
     return true;
 }
 
 bool exchange_file_fill(struct exchange_file *file, int fd, const struct strbuf *tail,
                         struct error *error) {
-    file->bytes = sizeof(struct exchange) + tail->length;
+    SCOPED(strbuf) declarations = list_declarations();
+    file->bytes = sizeof(struct exchange) + tail->length + declarations.length;
     file->exchange = map(fd, file->bytes, "the file of winners", error);
-    return fill(file, tail);
+    return fill(file, tail, &declarations);
 }
 
 bool exchange_file_open(struct exchange_file *file, const struct strbuf *tail,
                         struct error *error) {
-    *file = (struct exchange_file){.bytes = sizeof(struct exchange) + tail->length};
+    SCOPED(strbuf) declarations = list_declarations();
+    *file = (struct exchange_file){.bytes = sizeof(struct exchange) + tail->length +
+                                            declarations.length};
     if (!make_folder(file, error) || !find_library(file, error))
         return false;
     file->exchange = exchange_file_map_new(file->path, file->bytes, error);
-    return fill(file, tail);
+    return fill(file, tail, &declarations);
 }
 
 static char *with_item(const char *variable, const char *item) {

@@ -11,6 +11,7 @@ static bool is_gemm(const struct ledger_problem *problem) {
 static bool are_alike(const struct ledger_problem *a, const struct ledger_problem *b) {
     if (!is_gemm(a) || !is_gemm(b))
         return strcmp(a->operation, b->operation) == 0 &&
+               strcmp(a->definition, b->definition) == 0 &&
                memcmp(a->parameters, b->parameters, sizeof a->parameters) == 0;
     struct runtime_problem x = library_problem_of(&a->gemm), y = library_problem_of(&b->gemm);
     return memcmp(x.sizes, y.sizes, sizeof x.sizes) == 0 && a->gemm.align == b->gemm.align &&

@@ -15,7 +15,8 @@ enum {
 
 /* A problem without its labels, and with its operation by name, as another process can read it. */
 struct ledger_problem {
-    char operation[24]; /* empty for a GEMM */
+    char operation[OPERATION_NAME_SIZE]; /* empty for a GEMM */
+    char definition[DEFINITION_SIZE];    /* empty for a built-in operation */
     union {
         struct gemm gemm; /* column-major */
         unsigned char parameters[PARAMETER_BYTES];

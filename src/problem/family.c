@@ -42,6 +42,7 @@ static bool follows_sizes(const struct field *field) {
 char *family_kind(const struct problem *problem, const struct keys *keys) {
     struct strbuf text = {0};
     strbuf_add(&text, problem->operation->name);
+    operation_add_definition(problem->operation, true, &text);
     for (const struct field *field = problem->operation->fields; field->key; field++) {
         if (field->label || (follows_sizes(field) && !field->main))
             continue;

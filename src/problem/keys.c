@@ -46,17 +46,19 @@ struct keys keys_named(const struct problem *problem, const char *list) {
 
 static bool check_name(const char *name, struct error *error) {
     struct suggestion nearest = {name, .hint = "; keys are sizes, such as n or shape[0]"};
-    for (size_t i = 0; operations[i]; i++) {
-        for (const struct field *field = operations[i]->fields; field->key; field++) {
+    bool is_field = false;
+    for (size_t i = 0; operation_at(i); i++) {
+        for (const struct field *field = operation_at(i)->fields; field->key; field++) {
             for (int axis = 0; axis < (field->kind == FIELD_SHAPE ? MAX_RANK : 1); axis++)
                 if (goes_by((struct dimension){field, axis}, name))
                     return true;
-            if (!strcasecmp(field->key, name))
-                return error_set(error, "%s is no size, so it cannot be a key", field->key);
+            is_field |= !strcasecmp(field->key, name);
             if (can_be_key(field) && strlen(name) > 1)
                 suggestion_offer(&nearest, field->key);
         }
     }
+    if (is_field)
+        return error_set(error, "%s is no size, so it cannot be a key", name);
     return error_set(error, "unknown key \"%.60s\"%s", name, nearest.hint);
 }
 

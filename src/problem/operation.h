@@ -1,11 +1,16 @@
 /* The descriptor of an operation: everything that differs between operations. Each has a folder
- * under src/operations, and the rest of the program knows it only through this struct. */
+ * under src/operations or is declared by a user's file (kernel/declared), and the rest of the
+ * program knows it only through this struct. */
 #ifndef KERNRANK_PROBLEM_OPERATION_H
 #define KERNRANK_PROBLEM_OPERATION_H
 
 #include "problem/inputs.h"
 
 enum { MAX_FIELDS = 29, MAX_VARIANTS = 4, MAX_PASSES = 4, MATHS_BYTES = 1024 };
+enum { OPERATION_NAME_SIZE = 24, DEFINITION_SIZE = 16 };
+
+/* In a problem's line, this key picks one definition of a declared operation. */
+#define DEFINITION_KEY "definition"
 
 struct workload;
 struct call_sizes;
@@ -98,6 +103,14 @@ struct operation {
     bool (*peak)(const struct problem *problem, int64_t size, struct problem *peak);
     /* Optional: sentences on what in the layout holds the problem back. */
     void (*hints)(const struct problem *problem, struct strings *hints);
+
+    /* The rest is for a declared operation, whose reference is a kernel. It has no passes, loops or
+     * self-tests. */
+    const char *declaration;          /* the text that restores it; NULL for a built-in one */
+    char definition[DEFINITION_SIZE]; /* a digest of that, which covers the reference's code too */
+    const char *prelude;              /* source that its kernel files get after the usual prelude */
+    /* Turns a problem into the one that its reference kernel is compiled for. */
+    void (*as_reference)(struct problem *problem);
 };
 
 /* Defines `fold` and `finish` for a descriptor from the functions of its reference.h, which take
@@ -114,6 +127,28 @@ struct operation {
 /* Ends in NULL. The build makes it from the list in src/operations/build.am. */
 extern const struct operation *const operations[];
 
+/* Any thread may call the following. */
+
+/* The built-in operations and then one for each declared name; NULL past the last. */
+const struct operation *operation_at(size_t index);
+/* Every definition of every declared name; NULL past the last. */
+const struct operation *operation_definition_at(size_t index);
+const struct operation *operation_built_in(const char *name); /* or NULL */
+/* A declared name stands for the definition that was last chosen, or else for its only one. */
 const struct operation *operation_find(const char *name, struct error *error);
+const struct operation *operation_find_defined(const char *name, const char *definition,
+                                               struct error *error);
+const struct operation *operation_declared_as(const char *declaration); /* or NULL */
+/* Whether its name alone stands for it. */
+bool operation_is_implied(const struct operation *operation);
+/* Appends " definition=..." for a declared operation: `always`, or where the name does not imply
+ * it.
+ */
+void operation_add_definition(const struct operation *operation, bool always, struct strbuf *line);
+
+/* Keeps a declared operation for the life of the process and returns it, unless that definition is
+ * known: then it returns the known one. So one definition has one address. */
+const struct operation *operation_register(const struct operation *operation);
+void operation_choose(const struct operation *operation); /* a registered one */
 
 #endif

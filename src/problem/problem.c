@@ -22,6 +22,7 @@ char *problem_text(const struct problem *problem, unsigned style) {
         if (!optional || !problem_implies(problem, field))
             field_add_word(&line, field->key, field_text(field, problem).text);
     }
+    operation_add_definition(problem->operation, !(style & PROBLEM_BRIEF), &line);
     return strbuf_take(&line);
 }
 

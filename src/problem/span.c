@@ -167,6 +167,7 @@ char *span_title(const struct span *span) {
             strbuf_printf(&title, "%s%s", at.axis ? "x" : "",
                           changes(span, at) ? "*" : dimension_value(at, top).text);
     }
+    operation_add_definition(top->operation, false, &title);
     if (*top->name)
         field_add_word(&title, "name", top->name);
     strbuf_add(&title, " for ");

@@ -49,15 +49,27 @@ static bool add_word(struct spec *spec, const char *word, struct error *error) {
                                : spec_set(spec, key, equals + 1, error);
 }
 
+/* The number of the word that picks a definition, or 0. */
+static size_t find_definition_word(const struct strings *words) {
+    for (size_t i = 1; i < words->count; i++)
+        if (text_starts_with(words->items[i], DEFINITION_KEY "="))
+            return i;
+    return 0;
+}
+
 bool spec_from_words(const struct strings *words, struct spec *spec, struct error *error) {
+    size_t picking = find_definition_word(words);
     *spec = (struct spec){0};
-    if (words->count)
+    if (picking)
+        spec->operation =
+            operation_find_defined(words->items[0], strchr(words->items[picking], '=') + 1, error);
+    else if (words->count)
         spec->operation = operation_find(words->items[0], error);
     else
         error_set(error, "no problem given; try \"%s\"", operations[0]->example);
     bool ok = spec->operation != NULL;
     for (size_t i = 1; ok && i < words->count; i++)
-        ok = add_word(spec, words->items[i], error);
+        ok = i == picking || add_word(spec, words->items[i], error);
     return ok;
 }
 
@@ -169,14 +181,26 @@ char *spec_text(const struct spec *spec) {
     for (size_t i = 0; spec->operation->fields[i].key; i++)
         if (spec->values[i])
             field_add_word(&line, spec->operation->fields[i].key, spec->values[i]);
+    operation_add_definition(spec->operation, false, &line);
     return strbuf_take(&line);
+}
+
+static bool expand_one(const struct spec *spec, struct problem *problem, struct error *error) {
+    SCOPED_VEC(problems) found = {0};
+    bool ok = spec_expand(spec, 1, &found, error);
+    if (found.count)
+        *problem = found.items[0];
+    return ok;
 }
 
 bool problem_parse(const char *line, struct problem *problem, struct error *error) {
     SCOPED(spec) spec = {0};
-    SCOPED_VEC(problems) found = {0};
-    bool ok = spec_parse(line, &spec, error) && spec_expand(&spec, 1, &found, error);
-    if (found.count)
-        *problem = found.items[0];
-    return ok;
+    return spec_parse(line, &spec, error) && expand_one(&spec, problem, error);
+}
+
+/* A declared operation's is that of its defaults, and its name may stand for another definition. */
+bool problem_example(const struct operation *operation, struct problem *problem,
+                     struct error *error) {
+    return operation->declaration ? expand_one(&(struct spec){operation}, problem, error)
+                                  : problem_parse(operation->example, problem, error);
 }

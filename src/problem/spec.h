@@ -44,5 +44,7 @@ char *spec_text(const struct spec *spec) NEVER_NULL;
 
 /* Reads a line that holds exactly one problem. */
 bool problem_parse(const char *line, struct problem *problem, struct error *error);
+bool problem_example(const struct operation *operation, struct problem *problem,
+                     struct error *error);
 
 #endif

@@ -34,6 +34,8 @@ const struct column columns[COLUMN_COUNT] = {
 struct baseline_words baseline_for(const struct problem *problem, bool on_cpu) {
     if (on_cpu)
         return (struct baseline_words){"kernrank's plain loop", "plain loop", true};
+    if (problem->operation->declaration)
+        return (struct baseline_words){"the reference kernel", "reference", true};
     if (!problem->operation->recipe_makers)
         return (struct baseline_words){"kernrank's plain kernel", "plain kernel", true};
     return (struct baseline_words){"the default", "default"};

@@ -1,6 +1,7 @@
 #include "results/record_json.h"
 
 #include "base/base64.h"
+#include "kernel/declared/reader.h"
 #include "problem/spec.h"
 #include "results/range_table.h"
 
@@ -65,6 +66,8 @@ json_t *problem_to_json(const struct problem *problem) {
     json_t *object = members_to_json(label_members, problem);
     SCOPED_PTR char *text = problem_text(problem, PROBLEM_CANONICAL);
     json_object_set_new(object, "problem", json_string(text));
+    if (problem->operation->declaration)
+        json_object_set_new(object, "declaration", json_string(problem->operation->declaration));
     return object;
 }
 
@@ -122,7 +125,9 @@ bool problem_from_json(const json_t *object, struct problem *problem, struct err
     const char *text = json_string_value(json_object_get(object, "problem"));
     if (!text)
         return error_set(error, "\"problem\" is missing");
-    if (!problem_parse(text, problem, error) ||
+    const char *declaration = json_string_value(json_object_get(object, "declaration"));
+    if ((declaration && !declaration_restore(declaration, error)) ||
+        !problem_parse(text, problem, error) ||
         !members_from_json(label_members, object, problem, error))
         return false;
     if (problem->count < 1 || problem->count > MAX_ELEMENTS)

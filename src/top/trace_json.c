@@ -1,5 +1,6 @@
 /* A saved trace: a header line, and then one JSON object. kernrank-top(1) describes it. */
 #include "base/file.h"
+#include "kernel/declared/reader.h"
 #include "problem/spec.h"
 #include "results/members.h"
 #include "top/kernel_names.h"
@@ -53,10 +54,16 @@ static const struct member trace_members[] = {
 
 bool trace_save(const char *path, const struct trace *trace, struct error *error) {
     json_auto_t *object = members_to_json(trace_members, trace);
-    SCOPED(strings) problems = {0};
+    SCOPED(strings) problems = {0}, declarations = {0};
     SCOPED(strbuf) text = {0};
-    for (size_t i = 0; i < trace->problems.count; i++)
-        VEC_PUSH(&problems, problem_text(&trace->problems.items[i], PROBLEM_CANONICAL));
+    for (size_t i = 0; i < trace->problems.count; i++) {
+        const struct problem *problem = &trace->problems.items[i];
+        VEC_PUSH(&problems, problem_text(problem, PROBLEM_CANONICAL));
+        if (problem->operation->declaration)
+            strings_add_new(&declarations, problem->operation->declaration);
+    }
+    if (declarations.count)
+        json_object_set_new(object, "declarations", json_from_texts(&declarations));
     json_object_set_new(object, "gpu", members_to_json(gpu_members, &trace->gpu));
     json_object_set_new(object, "problems", json_from_texts(&problems));
     json_object_set_new(object, "ranges", json_from_texts(&trace->ranges));
@@ -104,13 +111,17 @@ static bool check_total(const struct trace *trace, const struct trace_total *tot
 }
 
 static bool read_body(const json_t *object, struct trace *trace, struct error *error) {
-    SCOPED(strings) problems = {0};
+    SCOPED(strings) problems = {0}, declarations = {0};
     if (!members_from_json(trace_members, object, trace, error) ||
         !members_from_json(gpu_members, json_object_get(object, "gpu"), &trace->gpu, error) ||
         !read_texts(object, "problems", &problems, error) ||
         !read_texts(object, "ranges", &trace->ranges, error) ||
-        !read_texts(object, "remarks", &trace->remarks, error))
+        !read_texts(object, "remarks", &trace->remarks, error) ||
+        !read_texts(object, "declarations", &declarations, error))
         return false;
+    for (size_t i = 0; i < declarations.count; i++)
+        if (!declaration_restore(declarations.items[i], error))
+            return false;
     for (size_t i = 0; i < problems.count; i++) {
         struct problem problem;
         if (!problem_parse(problems.items[i], &problem, error))

@@ -6,8 +6,9 @@ import unittest
 from harness import SOURCE
 
 BELOW = {"base": set(), "runtime": set(), "problem": {"base"}}
-BELOW["trace"] = BELOW["formats"] = {"base", "problem"}
-BELOW["results"] = {"base", "problem", "trace"}
+BELOW["trace"] = {"base", "problem"}
+BELOW["formats"] = {"base", "problem", "kernel"}
+BELOW["results"] = {"base", "problem", "kernel", "trace"}
 BELOW["kernel"] = {"base", "problem", "runtime"}
 BELOW["device"] = {"base", "problem", "runtime", "kernel", "trace"}
 BELOW["operations"] = {"base", "problem", "kernel", "runtime", "device"}
@@ -17,7 +18,7 @@ BELOW["engine"] = {"base", "problem", "kernel", "device", "results", "formats"}
 BELOW["preload"] = BELOW["operations"] | {"operations", "trace"}
 BELOW["export"] = BELOW["engine"] | {"runtime", "operations", "dispatch", "preload"}
 BELOW["api"] = BELOW["preload"] | {"preload"}
-BELOW["top"] = {"base", "problem", "trace", "device", "results", "preload"}
+BELOW["top"] = {"base", "problem", "kernel", "trace", "device", "results", "preload"}
 BELOW["ui"] = BELOW["engine"] | {"dispatch", "engine", "export", "top"}
 BELOW["cli"] = BELOW["ui"] | {"operations", "import", "preload", "ui"}
 CUDA = re.compile(r"cuda|cublas|cupti|nvrtc|nvml|driver_types|library_types\.h|cuComplex")

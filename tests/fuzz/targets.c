@@ -189,7 +189,7 @@ static bool run_kernel(const char *path, const char *unused) {
     SCOPED(user_file) user = {xstrdup(path), xstrdup(".")};
     struct error error;
     require(user_text_read(path, &user.code, &error), path);
-    struct kernel_file *file = kernel_file_load("fuzzed.cu", &user, &error);
+    struct kernel_file *file = kernel_file_load(NULL, "fuzzed.cu", &user, &error);
     bool ok = false;
     for (size_t i = 0; file && operations[i]; i++)
         if (kernel_file_serves(file, operations[i]))

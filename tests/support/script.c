@@ -71,6 +71,8 @@ static void read_line(char *line, struct script *script) {
         script->finish_delay_s = strtod(rest, NULL);
     else if (!strcmp(line, "floor"))
         script->floor_us = strtod(rest, NULL);
+    else if (!strcmp(line, "reference"))
+        TEXT_COPY(script->reference, rest);
     else if (!strcmp(line, "shared"))
         script->shared = true;
     else if (!strcmp(line, "segv-listing"))

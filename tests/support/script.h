@@ -8,10 +8,13 @@
  *   no-permission, segv-counting       collecting counters is refused, or crashes
  *   shared                             another process interrupts the GPU
  *   segv-listing                       the provider crashes when it is asked for more candidates
- *   absent                             there is no GPU
+ *   reference FLAG...                  a declared operation's reference kernel has a fault, is
+ * short (misses the last element), nan-short (does so on NaN), a vandal or failed (does not
+ * compile), or hangs absent                             there is no GPU
  *
  * The flags of a candidate are the members below, as words or as WORD=VALUE. The batch size is a
- * GEMM's n, and otherwise the first side of the shape. */
+ * GEMM's n, and otherwise the first side of the shape or the first size. Whatever a declared
+ * operation's kernel says, each of its outputs is here twice its first input, repeated. */
 #ifndef KERNRANK_TESTS_SUPPORT_SCRIPT_H
 #define KERNRANK_TESTS_SUPPORT_SCRIPT_H
 
@@ -48,6 +51,7 @@ struct script {
     bool absent, shared, segv_listing, no_permission, segv_counting;
     struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
     size_t many;
+    char reference[256];
 };
 
 struct script script_read(void);

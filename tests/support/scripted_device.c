@@ -8,6 +8,7 @@
 #include "device/devices.h"
 #include "device/host/host.h"
 #include "device/provider.h"
+#include "kernel/declared/operation_file.h"
 #include "tests/support/script.h"
 
 /* There is one such device, and only the device process uses it. */
@@ -135,6 +136,8 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
 
 static double batch_size(const struct problem *problem) {
     struct dimension n = dimension_size_called(problem, "n");
+    if (problem->operation->declaration)
+        return dimension_coordinate((struct dimension){problem->operation->fields}, problem);
     return dimension_coordinate(n.field ? n : dimension_size_called(problem, "shape0"), problem);
 }
 
@@ -164,6 +167,19 @@ static uint64_t digest_inputs(const struct workload *workload) {
     return digest;
 }
 
+/* Stands for the kernel of any declared operation. */
+static void double_first_input(const struct workload *workload, int64_t missed) {
+    const struct tensor *input = &workload->tensors[0];
+    for (int slot = 0; slot < MAX_TENSORS; slot++) {
+        const struct tensor *output = &workload->tensors[slot];
+        int64_t count = output->role == TENSOR_OUTPUT ? layout_span(&output->layout) - missed : 0;
+        for (int64_t at = 0; at < count; at++)
+            element_store(output->dtype, workload->data[slot], at,
+                          2 * element_load(input->dtype, workload->data[0],
+                                           at % layout_span(&input->layout)));
+    }
+}
+
 /* Runs the plain loops, with neutral values for the terms that the candidate misses. */
 static void run_loops(const struct workload *workload, const char *flags) {
     const struct tensor *input = &workload->tensors[0];
@@ -178,7 +194,10 @@ static void run_loops(const struct workload *workload, const char *flags) {
     for (int64_t at = text_list_has(flags, "gappy") ? 0 : last + 1; at <= last; at++)
         if (at % 256 / 32 == 3)
             element_store(input->dtype, seen.data[0], at, -HUGE_VAL);
-    seen.problem->operation->loops[0].run(&seen);
+    if (seen.problem->operation->declaration)
+        double_first_input(&seen, 0);
+    else
+        seen.problem->operation->loops[0].run(&seen);
     free(seen.data[0]);
 }
 
@@ -265,13 +284,64 @@ static const struct provider_ops script_ops = {.open = open_script,
                                                .enqueue = enqueue,
                                                .release = release};
 
+/* It runs only as the reference, for which `open` gets outputs of f64. The script has the baseline.
+ */
+static void propose_reference(void *opaque, struct proposals *proposals) {
+    const struct stage_script *state = opaque;
+    struct problem reference = *state->workload->problem;
+    reference.operation->as_reference(&reference);
+    if (!memcmp(reference.parameters, state->workload->problem->parameters, PARAMETER_BYTES))
+        proposals_add(proposals, "default");
+}
+
+static enum readiness prepare_reference(void *opaque, const char *config, struct candidate *plan,
+                                        struct error *error) {
+    (void)config;
+    (void)plan;
+    error_set(error, "the script says so");
+    return text_list_has(((struct stage_script *)opaque)->script.reference, "failed") ? BROKEN
+                                                                                      : READY;
+}
+
+static enum readiness enqueue_reference(void *opaque, const struct candidate *plan,
+                                        struct error *error) {
+    (void)plan;
+    (void)error;
+    const struct stage_script *state = opaque;
+    const struct workload *workload = state->workload;
+    const struct tensor *input = &workload->tensors[0];
+    const char *flags = state->script.reference;
+    bool is_short = text_list_has(flags, "short");
+    for (int64_t at = 0; text_list_has(flags, "nan-short") && at < layout_span(&input->layout);
+         at++)
+        is_short |= isnan(element_load(input->dtype, workload->data[0], at)) != 0;
+    double_first_input(workload, is_short);
+    if (text_list_has(flags, "vandal"))
+        element_store(input->dtype, workload->data[0], 0, 77);
+    gpu.faulted |= text_list_has(flags, "fault");
+    pause_for(text_list_has(flags, "hangs") ? 60 : 0);
+    return READY;
+}
+
+static const struct provider_ops reference_ops = {.open = open_script,
+                                                  .close = close_script,
+                                                  .propose = propose_reference,
+                                                  .prepare = prepare_reference,
+                                                  .enqueue = enqueue_reference};
+
 static bool list_providers(struct device *device, const struct strings *kernel_paths,
                            struct providers *providers, struct error *error) {
     (void)device;
     for (size_t i = 0; i < kernel_paths->count; i++) {
         user_file_free(&gpu.user_file);
-        if (!user_file_read(kernel_paths->items[i], &gpu.user_file, error))
+        const struct operation *declared;
+        if (!user_file_read(kernel_paths->items[i], &gpu.user_file, error) ||
+            !operation_file_read(kernel_paths->items[i], &gpu.user_file, &declared, error))
             return false;
+        if (declared)
+            VEC_PUSH(providers,
+                     (struct provider){declared->name, PROVIDER_USER, declared, &reference_ops,
+                                       .user_file = &gpu.user_file, .is_reference = true});
     }
     /* The rows pass for those of the last kernel file. */
     VEC_PUSH(providers,

@@ -20,7 +20,7 @@ static bool make(const char *path, const char *line, const char *config,
     SCOPED(user_file) user = {0};
     struct problem problem = parsed(line);
     struct kernel_file *file =
-        user_file_read(path, &user, &error) ? kernel_file_load(path, &user, &error) : NULL;
+        user_file_read(path, &user, &error) ? kernel_file_load(NULL, path, &user, &error) : NULL;
     *recipe = (struct recipe){0};
     bool ok = file && kernel_file_build(file, &problem, target, config, recipe, &error);
     kernel_file_free(file);
@@ -256,7 +256,7 @@ TEST(parameters_are_checked_by_their_sizes) {
 
 static void assert_has_starter(const struct problem *problem) {
     SCOPED(strbuf) text = {0};
-    assert_succeeds(starter_write(problem, "new.cu", &text, &error), &error);
+    assert_succeeds(starter_write(problem, &(struct strings){0}, "new.cu", &text, &error), &error);
     struct kernel_file *file = parsed_kernel("new.cu", text.data);
     struct kernel_space *space = kernel_space_open(file, problem, NULL, &hopper, &error);
     assert_succeeds(space != NULL, &error);

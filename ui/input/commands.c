@@ -153,8 +153,8 @@ static bool check_first_word(const char *line, struct error *error) {
     if (strchr(word, '=') || operation_find(word, error))
         return true;
     struct suggestion nearest = {.typed = word};
-    for (size_t i = 0; operations[i]; i++)
-        suggestion_offer(&nearest, operations[i]->name);
+    for (size_t i = 0; operation_at(i); i++)
+        suggestion_offer(&nearest, operation_at(i)->name);
     for (const struct command *command = commands; command->name; command++)
         suggestion_offer(&nearest, command->name);
     return error_set(error, "unknown operation or command \"%s\"%s", word, nearest.hint);

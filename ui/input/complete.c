@@ -50,11 +50,12 @@ static void offer_problem(struct completions *found, const char *line,
     size_t first = found->start;
     const struct operation *operation = current;
     found->start = after_last(line, first, " ");
-    for (size_t i = 0; operations[i]; i++) {
+    for (size_t i = 0; operation_at(i); i++) {
         if (found->start == first)
-            offer(found, line, operations[i]->name, " ");
-        else if (text_starts_with(line + first, operations[i]->name))
-            operation = operations[i];
+            offer(found, line, operation_at(i)->name, " ");
+        else if (text_starts_with(line + first, operation_at(i)->name) &&
+                 line[first + strlen(operation_at(i)->name)] == ' ')
+            operation = operation_at(i);
     }
     if (line[first])
         offer_fields(found, line, operation->fields, "=");

@@ -235,8 +235,9 @@ void form_switch_operation(struct state *state, const char *name) {
     if (!operation || operation == form->draft.operation)
         return;
     const char *line = example_of(state, operation);
+    SCOPED_PTR char *start = xasprintf("%s ", operation->name);
     for (size_t i = 0; i < form->last_lines.count; i++)
-        if (text_starts_with(form->last_lines.items[i], operation->name))
+        if (text_starts_with(form->last_lines.items[i], start))
             line = form->last_lines.items[i];
     SCOPED(spec) spec = {0};
     if (spec_parse(line, &spec, &error))
@@ -246,9 +247,9 @@ void form_switch_operation(struct state *state, const char *name) {
 
 void form_pick_operation(struct state *state) {
     menu_open(state, "operation", form_switch_operation);
-    for (size_t i = 0; operations[i]; i++) {
-        menu_add(state, operations[i]->name, operations[i]->summary);
-        if (operations[i] == state->form.draft.operation)
+    for (size_t i = 0; operation_at(i); i++) {
+        menu_add(state, operation_at(i)->name, operation_at(i)->summary);
+        if (operation_at(i) == state->form.draft.operation)
             menu_start_on_last(state, false);
     }
 }

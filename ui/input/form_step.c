@@ -7,10 +7,10 @@ static size_t cycled(size_t at, size_t count, int step) {
 
 static void step_operation(struct state *state, int step) {
     size_t at = 0, count = 0;
-    for (; operations[count]; count++)
-        at = operations[count] == state->form.draft.operation ? count : at;
+    for (; operation_at(count); count++)
+        at = operation_at(count) == state->form.draft.operation ? count : at;
     if (count)
-        form_switch_operation(state, operations[cycled(at, count, step)]->name);
+        form_switch_operation(state, operation_at(cycled(at, count, step))->name);
 }
 
 static void step_choice(struct state *state, struct slot slot, const char *now, int step) {

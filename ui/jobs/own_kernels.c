@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/declared/operation_file.h"
 #include "kernel/recipe.h"
 #include "kernel/user_file.h"
 #include "ui/files/paths.h"
@@ -48,6 +49,41 @@ static bool has_changed(const struct state *state, struct own_kernel *file) {
     return changed;
 }
 
+/* A definition that some line has, and that the file's `now` replaces. Saved rankings of other
+ * definitions keep theirs. */
+static const struct operation *find_replaced(const struct state *state,
+                                             const struct own_kernel *file,
+                                             const struct operation *now) {
+    const struct board *opened = &state->opened.board;
+    for (size_t i = 0; i < state->document.profile.count; i++) {
+        const struct operation *old = state->document.profile.items[i].spec.operation;
+        if (old && old != now && !strcmp(old->name, now->name) &&
+            (old == file->declared || !(opened->rankings.count + opened->tables.count)))
+            return old;
+    }
+    return NULL;
+}
+
+/* If the file declares an operation, the problems follow its definition. A mistake in the file is
+ * the race's to report. */
+static void follow_declaration(struct state *state, struct own_kernel *file) {
+    const struct operation *now, *old;
+    struct error error;
+    if (!operation_file_adopt(file->path, &now, &error) || !now)
+        return;
+    while ((old = find_replaced(state, file, now))) {
+        if (!document_redefine(&state->document, old, now, &error)) {
+            state_notify(state, STYLE_BAD, "%s no longer takes %s", file->path, error.text);
+            return;
+        }
+        if (state->mode == MODE_FIELD || state->mode == MODE_MENU) /* its field is gone */
+            state->mode = MODE_VIEW;
+        state_freeze(state, false);
+        state_forget_rankings(state);
+    }
+    file->declared = now;
+}
+
 bool own_kernels_add(struct state *state, const char *path, struct error *error) {
     SCOPED_PTR char *real = realpath(path, NULL);
     if (!real)
@@ -64,6 +100,7 @@ bool own_kernels_add(struct state *state, const char *path, struct error *error)
         SCOPED_PTR char *name = file_stem(path);
         TEXT_COPY(file.name, name);
         has_changed(state, &file);
+        follow_declaration(state, &file);
         VEC_PUSH(&state->kernels, file);
         if (folder < 0)
             state_notify(state, STYLE_WARNING, "Cannot watch %s; press R after saving it.", path);
@@ -141,6 +178,8 @@ bool own_kernels_follow_saves(struct state *state) {
         jobs_follow_edit(state, true);
         state_outdate(state);
         *state->notice = '\0';
+        for (size_t i = 0; i < state->kernels.count; i++)
+            follow_declaration(state, &state->kernels.items[i]);
         state->jobs.due_s = clock_now_s() + SAVE_DEBOUNCE_S;
     }
     return saved;

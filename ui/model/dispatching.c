@@ -159,7 +159,7 @@ void dispatching_pin(struct state *state, const char *text) {
     struct dispatching *dispatching = &state->dispatching;
     struct pin pin;
     struct error error;
-    if (*text && !pin_parse(text, &pin, &error)) {
+    if (*text && !(pin_parse(text, &pin, &error) && pin_check_key(&pin, &error))) {
         state_notify(state, STYLE_BAD, "pin: %s", error.text);
         return;
     }

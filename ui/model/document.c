@@ -234,6 +234,64 @@ void document_retract(struct document *document) {
     changes_free(&document->redo);
 }
 
+static struct spec carried_over(const struct spec *spec, const struct operation *now) {
+    struct spec carried = {now};
+    struct error no_such_field;
+    for (size_t i = 0; spec->operation->fields[i].key; i++)
+        spec_set(&carried, spec->operation->fields[i].key, spec->values[i], &no_such_field);
+    return carried;
+}
+
+static bool can_redefine(const struct profile_line *line, const struct operation *old,
+                         const struct operation *now, struct error *error) {
+    if (line->spec.operation != old)
+        return true;
+    SCOPED(spec) spec = carried_over(&line->spec, now);
+    SCOPED_VEC(problems) problems = {0};
+    return spec_expand(&spec, MAX_SWEEP, &problems, error);
+}
+
+static void redefine(struct profile_line *line, const struct operation *now) {
+    SCOPED(spec) spec = carried_over(&line->spec, now);
+    struct profile_line fresh = profile_line_new(&spec, line->text);
+    profile_line_free(line);
+    *line = fresh;
+}
+
+/* A line that does not suit the new definition comes back with the old one. */
+static void redefine_changes(struct changes *changes, const struct operation *old,
+                             const struct operation *now) {
+    struct error ignored;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct profile_line *line = &changes->items[i].content;
+        if (line->spec.operation == old && can_redefine(line, old, now, &ignored))
+            redefine(line, now);
+    }
+}
+
+bool document_redefine(struct document *document, const struct operation *old,
+                       const struct operation *now, struct error *error) {
+    struct profile *profile = &document->profile;
+    size_t line = document_entry(document)->line;
+    size_t within = document->current - document_line_start(document);
+    for (size_t i = 0; i < profile->count; i++)
+        if (!can_redefine(&profile->items[i], old, now, error))
+            return error_prefix(error, "%s", profile->items[i].text);
+    for (size_t i = 0; i < profile->count; i++) {
+        if (profile->items[i].spec.operation != old)
+            continue;
+        redefine(&profile->items[i], now);
+        entries_free(&document->lines.items[i]);
+        expand(&profile->items[i].spec, MAX_SWEEP, &document->lines.items[i], error);
+    }
+    redefine_changes(&document->undo, old, now);
+    redefine_changes(&document->redo, old, now);
+    relist(document, line);
+    document->current += LESSER(within, document_line_size(document) - 1);
+    document->revision++;
+    return true;
+}
+
 bool document_is_scratch(const struct document *document) {
     return !document->path && document->profile.count == 1;
 }

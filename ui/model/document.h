@@ -84,6 +84,11 @@ bool document_redo(struct document *document);
 /* Undoes the last change for good. */
 void document_retract(struct document *document);
 
+/* Moves the lines of one definition of an operation to another, which is no edit. They lose fields
+ * that it lacks. If one is invalid then, this fails and changes nothing. */
+bool document_redefine(struct document *document, const struct operation *old,
+                       const struct operation *now, struct error *error);
+
 /* One line that belongs to no file is not worth asking about. */
 bool document_is_scratch(const struct document *document);
 bool document_has_unsaved_edits(const struct document *document);

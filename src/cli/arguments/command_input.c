@@ -39,8 +39,8 @@ static bool explain_unknown(const struct options *options, const char *word, str
     struct suggestion nearest = {.typed = word};
     for (int id = COMMAND_RUN; may_be_command && id < COMMAND_COUNT; id++)
         suggestion_offer(&nearest, command_table[id].name);
-    for (size_t i = 0; operations[i]; i++)
-        suggestion_offer(&nearest, operations[i]->name);
+    for (size_t i = 0; operation_at(i); i++)
+        suggestion_offer(&nearest, operation_at(i)->name);
     SCOPED(strings) shipped = shipped_list(shipped_kinds_for(options->command));
     for (size_t i = 0; i < shipped.count; i++)
         suggestion_offer(&nearest, shipped.items[i]);
@@ -85,6 +85,8 @@ static bool read_spec(struct options *options, struct error *error) {
 bool command_input_read(struct options *options, struct error *error) {
     const struct strings *words = &options->words;
     bool by_flags = options->compat.operation;
+    if (!words->count && !by_flags && options->declared)
+        return spec_parse(options->declared->example, &options->spec, error);
     if (!words->count)
         return !by_flags || read_spec(options, error);
 
@@ -133,8 +135,8 @@ static bool add_profile(struct options *options, size_t at, struct problems *pro
                         struct error *error) {
     const char *path = options->paths.items[at];
     SCOPED(profile) profile = {0};
-    bool ok =
-        profile_load(path, &profile, error) && profile_expand(&profile, path, problems, error);
+    bool ok = profile_load_copy(path, options->words.items[at], &profile, error) &&
+              profile_expand(&profile, path, problems, error);
     profile_kernels(&profile, options->words.items[at], &options->kernel_paths);
     return ok;
 }

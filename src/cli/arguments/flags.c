@@ -90,10 +90,6 @@ static bool set_vs(const struct flag *flag, struct options *options, struct erro
     return options->vs ? error_set(error, "is given twice") : set_true(flag, options, error);
 }
 
-static bool set_by(const struct flag *flag, struct options *options, struct error *error) {
-    return set_text(flag, options, error) && keys_check_names(flag->value, error);
-}
-
 static bool add_pin(const struct flag *flag, struct options *options, struct error *error) {
     struct pin pin;
     return pin_parse(flag->value, &pin, error) && add_text(flag, options, error);
@@ -180,8 +176,10 @@ static const struct flag own_flags[] = {
      WITH_SCREEN | WITH_TRACES, set_field, .letter = 'r', .field = &rank_field},
     {"group", "WORD", "what makes a row of a trace", WITH_TRACES, set_field, .field = &group_field},
     {"kernel", "FILE",
-     "race this .cu, .cubin or .ptx file too, or find one that has moved; may be repeated",
-     WITH_SETTINGS | WITH_TABLES | ONLY(APPLY) | ONLY(TUNE), add_text, AT(kernel_paths)},
+     "a .cu, .cubin or .ptx file to race, that declares an operation or has moved; may be repeated",
+     WITH_SETTINGS | WITH_TABLES | ONLY(APPLY) | ONLY(TUNE) | ONLY(RECORD) | ONLY(LIST) |
+         ONLY(NEW) | ONLY(HELP),
+     add_text, AT(kernel_paths)},
     {"cublas", "DIR", "use this copy of cuBLAS, such as an application's own",
      WITH_SETTINGS | ONLY(DISPATCH) | ONLY(DEVICES) | ONLY(TUNE), set_cublas},
     {"candidate", "TEXT", "race only this and the baselines; may be repeated", LIKE_RUN, add_text,
@@ -202,7 +200,7 @@ static const struct flag own_flags[] = {
     {"vs", NULL, "compare: stands between several old and several new files", ONLY(COMPARE), set_vs,
      AT(vs)},
     {"by", "KEYS", "the keys of a dispatch table or a span, such as n,m", WITH_TABLES | WITH_SPANS,
-     set_by, AT(dispatch.by)},
+     set_text, AT(dispatch.by)},
     {"tolerance", "PERCENT", "merge keys while one candidate is this near the best", WITH_TABLES,
      set_field, .field = &tolerance_field},
     {"pin", "PIN", "one candidate, or best, for a table or a range: best@n=1..64",

@@ -53,6 +53,7 @@ struct options {
     const char *output_path, *dump_folder, *load_folder;
     bool resume, force, debug;
     struct strings kernel_paths, candidates;
+    const struct operation *declared; /* by the last operation file among those, or NULL */
     enum format format;
     int64_t rows;
     int grouping;          /* enum trace_grouping */

@@ -16,6 +16,7 @@ static const struct place {
     {SHIPPED_RESULTS, "profiles/recorded", ".results"},
     {SHIPPED_TRACES, "profiles/recorded", ".trace"},
     {SHIPPED_KERNELS, "profiles/kernels", ".cu"},
+    {SHIPPED_KERNELS, "profiles/operations", ".cu"},
 };
 
 unsigned shipped_kinds_for(enum command_id command) {

@@ -89,8 +89,8 @@ static void print_overview(const struct flags *flags) {
     output_printf("usage: kernrank [COMMAND] [FLAG...] [INPUT]\n\n"
                   "Races the ways to compute a problem on a GPU, verifies each and ranks them.\n"
                   "INPUT is profiles, results, or the words of a problem:\n");
-    for (size_t i = 0; operations[i]; i++)
-        output_printf("  %s\n", operations[i]->example);
+    for (size_t i = 0; operation_at(i); i++)
+        output_printf("  %s\n", operation_at(i)->example);
     output_printf("\nCommands:\n");
     for (size_t id = 0; id < COMMAND_COUNT; id++) {
         const struct command_words *command = &command_table[id];
@@ -132,8 +132,8 @@ static int refuse_topic(const char *topic) {
     struct suggestion nearest = {.typed = topic};
     for (int id = COMMAND_RUN; id < COMMAND_COUNT; id++)
         suggestion_offer(&nearest, command_table[id].name);
-    for (size_t i = 0; operations[i]; i++)
-        suggestion_offer(&nearest, operations[i]->name);
+    for (size_t i = 0; operation_at(i); i++)
+        suggestion_offer(&nearest, operation_at(i)->name);
     output_notice("\"%.60s\" is no command or operation%s", topic, nearest.hint);
     return EXIT_BAD_USE;
 }
@@ -142,13 +142,12 @@ int command_help(struct options *options) {
     const char *topic = options->words.count ? options->words.items[0] : "";
     bool asked = options->command == COMMAND_HELP;
     enum command_id id = asked || !options->command ? command_table_find(topic) : options->command;
-    const struct operation *const *operation = operations;
-    while (*operation && strcmp((*operation)->name, topic) != 0)
-        operation++;
+    struct error error;
+    const struct operation *operation = operation_find(topic, &error);
     if (id != COMMAND_WORKSTATION)
         print_command(&options->flags, id);
-    else if (*operation)
-        print_operation(*operation);
+    else if (operation)
+        print_operation(operation);
     else if (asked && options->words.count)
         return refuse_topic(topic);
     else

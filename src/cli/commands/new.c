@@ -27,9 +27,10 @@ int command_new(struct options *options) {
     SCOPED(strbuf) text = {0};
     struct problem problem;
     struct error error;
-    bool ok = read_problem(options, &problem, &error) &&
-              command_input_check_new_output(options, &error) &&
-              starter_write(&problem, path ? path : "mine.cu", &text, &error) &&
-              output_deliver(path, strbuf_text(&text), &error);
+    bool ok =
+        read_problem(options, &problem, &error) &&
+        command_input_check_new_output(options, &error) &&
+        starter_write(&problem, &options->kernel_paths, path ? path : "mine.cu", &text, &error) &&
+        output_deliver(path, strbuf_text(&text), &error);
     return ok ? EXIT_DONE : output_fail(&error);
 }

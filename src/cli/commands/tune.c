@@ -105,6 +105,7 @@ int command_tune(struct options *options) {
     if (options->total_budget_s == 0 && !flags_named(&options->flags, "budget")->given)
         options->total_budget_s = USUAL_TOTAL_BUDGET_S;
     if (!check_output(options, &error) || !agenda_check_flags(options, &error) ||
+        !dispatch_check_keys(&options->dispatch, &error) ||
         !recording_make(options, NULL, NULL, &recording, &error))
         return output_fail(&error);
     if (!recording.end.started)

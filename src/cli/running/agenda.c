@@ -71,7 +71,7 @@ bool agenda_make(const struct options *options, const struct problems *problems,
                  struct agenda *agenda, struct error *error) {
     struct job job = {options->settings};
     bool ok =
-        agenda_check_flags(options, error) &&
+        agenda_check_flags(options, error) && dispatch_check_keys(&options->dispatch, error) &&
         (!options->settings.ranges || add_groups(options, problems, are_sampled, &job, error));
     for (size_t i = 0; !options->settings.ranges && i < problems->count; i++)
         if (shares_in_shard(i, options->shard, options->shard_count))

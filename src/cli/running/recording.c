@@ -119,6 +119,7 @@ static void tick(void *context) {
 bool recording_make(const struct options *options, recording_watcher *watch, void *context,
                     struct recording *recording, struct error *error) {
     struct tracing *tracing = &recording->tracing;
+    recording->kernel_paths = &options->kernel_paths;
     if (!tracing_open(tracing, options->application, !options->no_trace, error))
         return false;
     tracing->exchange.exchange->itemises = true;
@@ -145,7 +146,12 @@ char *recording_profile(const struct recording *recording) {
     tracing_name_its_cublas(&recording->tracing, &comments);
     for (size_t i = 0; i < recording->remarks.count; i++)
         strings_add(&comments, recording->remarks.items[i]);
-    return profile_text(&comments, &recording->problems);
+    SCOPED_PTR char *head = profile_text(&comments, &(struct problems){0});
+    SCOPED_PTR char *body = profile_text(&(struct strings){0}, &recording->problems);
+    SCOPED(strbuf) kernels = {0};
+    for (size_t i = 0; i < recording->kernel_paths->count; i++)
+        profile_add_kernel_line(&kernels, recording->kernel_paths->items[i], NULL);
+    return xasprintf("%s%s%s", head, strbuf_text(&kernels), body);
 }
 
 void recording_free(struct recording *recording) {

@@ -11,6 +11,7 @@ struct recording {
     struct problems problems; /* with their counts and times, in the order of their first calls */
     int64_t calls;            /* also those that no problem describes */
     struct strings remarks;   /* on what the problems leave out or assume */
+    const struct strings *kernel_paths; /* borrowed from the options */
     struct child_end end;
     struct tracing tracing;
 };

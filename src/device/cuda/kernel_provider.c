@@ -1,5 +1,6 @@
 /* Makes a provider of each kernel file, built in or a user's. */
 #include "device/cuda/module.h"
+#include "kernel/declared/floor.h"
 
 struct loaded_file {
     struct loaded_file *next;
@@ -140,18 +141,18 @@ static double space(void *state, bool *exact) {
 static const struct provider_ops ops = {open_search, close_search,       propose,
                                         prepare,     .request = request, space};
 
-static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct providers *providers,
-                     struct error *error) {
+static struct loaded_file *new_file(struct gpu *gpu) {
     struct loaded_file *loaded = xcalloc(1, sizeof *loaded);
     loaded->next = gpu->kernel_files;
-    gpu->kernel_files = loaded;
-    if (builtin)
-        loaded->file = kernel_file_parse(path, builtin_kernel_text(path), error);
-    else if (user_file_read(path, &loaded->user, error))
-        loaded->file = kernel_file_load(path, &loaded->user, error);
+    return gpu->kernel_files = loaded;
+}
+
+static bool add_providers(const struct loaded_file *loaded, const char *path,
+                          struct providers *providers, struct error *error) {
     if (!loaded->file)
         return false;
     const char *name = kernel_file_name(loaded->file);
+    const struct user_file *user = loaded->user.path ? &loaded->user : NULL;
     /* Files may share a name, such as general, if they serve different operations. */
     for (size_t i = 0; i < providers->count; i++)
         if (strcmp(providers->items[i].name, name) == 0 &&
@@ -159,14 +160,37 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
             return error_set(error, "%s: there is already a provider called %s; rename the file",
                              path, name);
     enum provider_kind kind = kernel_file_role(loaded->file) == ROLE_FLOOR ? PROVIDER_FLOOR
-                              : builtin                                    ? PROVIDER_OWN
-                                                                           : PROVIDER_USER;
-    for (size_t i = 0; operations[i]; i++)
-        if (kernel_file_serves(loaded->file, operations[i]))
-            VEC_PUSH(providers, (struct provider){name, kind, operations[i], &ops, loaded,
-                                                  .is_kernel_file = true,
-                                                  .user_file = builtin ? NULL : &loaded->user});
+                              : user                                       ? PROVIDER_USER
+                                                                           : PROVIDER_OWN;
+    for (size_t i = 0; operation_at(i); i++)
+        if (kernel_file_serves(loaded->file, operation_at(i)))
+            VEC_PUSH(providers,
+                     (struct provider){name, kind, operation_at(i), &ops, loaded,
+                                       .is_kernel_file = true, .user_file = user,
+                                       .is_reference = kernel_file_declared(loaded->file) != NULL});
     return true;
+}
+
+static bool add_builtin(struct gpu *gpu, const char *path, struct providers *providers,
+                        struct error *error) {
+    struct loaded_file *loaded = new_file(gpu);
+    loaded->file = kernel_file_parse(path, builtin_kernel_text(path), error);
+    return add_providers(loaded, path, providers, error);
+}
+
+static bool add_users(struct gpu *gpu, const char *path, struct providers *providers,
+                      struct error *error) {
+    struct loaded_file *loaded = new_file(gpu);
+    if (user_file_read(path, &loaded->user, error))
+        loaded->file = kernel_file_load(NULL, path, &loaded->user, error);
+    if (!add_providers(loaded, path, providers, error))
+        return false;
+    const struct operation *declared = kernel_file_declared(loaded->file);
+    if (!declared)
+        return true;
+    struct loaded_file *floor = new_file(gpu);
+    floor->file = declared_floor(declared, error);
+    return add_providers(floor, path, providers, error);
 }
 
 /* The users' files are read afresh. */
@@ -185,8 +209,8 @@ bool gpu_providers(struct device *device, const struct strings *kernel_paths,
         VEC_PUSH(providers, *library_providers[i]);
     bool ok = true;
     for (size_t i = 0; ok && builtin_kernel_path(i); i++)
-        ok = add_file(gpu, builtin_kernel_path(i), true, providers, error);
+        ok = add_builtin(gpu, builtin_kernel_path(i), providers, error);
     for (size_t i = 0; ok && i < kernel_paths->count; i++)
-        ok = add_file(gpu, kernel_paths->items[i], false, providers, error);
+        ok = add_users(gpu, kernel_paths->items[i], providers, error);
     return ok;
 }

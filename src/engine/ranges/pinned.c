@@ -99,7 +99,7 @@ static bool part_of_top(const struct span *span, struct span_point point, struct
     problem_tensors(part, DATA_RANDOM, own);
     part->operation->maths(&span->top, &whole_maths);
     part->operation->maths(part, &own_maths);
-    bool fits = true;
+    bool fits = own_maths.pass_count > 0; /* else nothing says what a result depends on */
     for (int i = 0; i < own_maths.pass_count; i++)
         fits &= own_maths.passes[i].terms == whole_maths.passes[i].terms;
     for (int slot = 0; slot < MAX_TENSORS; slot++) {

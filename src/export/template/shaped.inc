@@ -1,4 +1,4 @@
-/* ---- Reductions, PReLU, softmax, norms and top-k ---- */
+/* ---- Reductions, PReLU, softmax, norms, top-k and operations of your own ---- */
 
 /* A kind is all of a problem but its shape. In weights, N stands for the size in the shape. */
 enum tuned_kind {
@@ -17,7 +17,7 @@ enum tuned_entry_point {
 
 /* To the runtime, the sizes of such a problem are its kind, its call, its rank and its shape. */
 TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
-                                                 enum tuned_entry_point call, enum tuned_kind kind,
+                                                 int call, enum tuned_kind kind,
                                                  int rank, const int64_t *shape,
                                                  const void *const *operands, cudaStream_t stream) {
     struct tuned_runtime_problem problem = {{kind, call, rank}, {0}};
@@ -116,3 +116,4 @@ TUNED_FUNCTION enum tuned_route tuned_topk(struct tuned_context *context, enum t
     const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, dst, indices};
     return tuned_run_shaped(context, TUNED_CALL_TOPK, kind, rank, shape, operands, stream);
 }
+@declared@

@@ -28,7 +28,16 @@
 //kr let READ_2 = KR_HAS_BETA * WRITE_0 + KR_BACKWARD * DATA
 //kr let READ_3 = KR_BIAS * KR_M * KR_BIAS_BYTES + (KR_LAYER && !KR_BACKWARD) * WEIGHTS
 //kr let READ_4 = IS_GEMM && KR_ACTIVATION == KR_ACTIVATION_PRELU ? SLOPES * 4 : KR_RESIDUAL * DATA
-//kr let LARGEST = max(max(READ_0, READ_1), max(WRITE_0, WRITE_1))
+//kr let READ_5 = 0
+//kr let READ_6 = 0
+// Only a gemm's pointers can be aligned to less than 16 bytes.
+//kr let MAY_BE_SKEWED = IS_GEMM && (KR_A_ALIGN < 16 || KR_B_ALIGN < 16 || KR_D_ALIGN < 16)
+//
+// kernel/declared/floor.c takes the part between these marks for an operation of a user's.
+// Any operation: begin
+//kr let LARGEST = max(max(max(READ_0, READ_1), max(READ_2, READ_3)), \
+//kr     max(max(max(READ_4, READ_5), READ_6), max(max(WRITE_0, WRITE_1), WRITE_2)))
+//kr let READS = READ_0 + READ_1 + READ_2 + READ_3 + READ_4 + READ_5 + READ_6
 //
 // UNROLL is a thread's 16-byte loads from the largest tensor. Its loads from all of them must fit
 // into the 64 registers that the launch bounds leave it by asking for SM_THREADS threads.
@@ -36,7 +45,7 @@
 //kr tune UNROLL = 1, 2, 4, 8
 //kr let SM_THREADS = 1024
 //kr let MAX_THREAD_LOADS = 10
-//kr require UNROLL * (READ_0 + READ_1 + READ_2 + READ_3 + READ_4) <= MAX_THREAD_LOADS * LARGEST
+//kr require UNROLL * READS <= MAX_THREAD_LOADS * LARGEST
 //kr let TILES = ceil_div(LARGEST, 16 * BLOCK * UNROLL)
 // Whether the grid is no larger than the device, and each block takes many tiles. A block takes
 // them one after another, so each tile must keep several loads in flight.
@@ -72,8 +81,7 @@
 
 #include "kernel/include/packed.cuh"
 
-/* Only a gemm's pointers can be aligned to less than 16 bytes. */
-constexpr bool may_be_skewed = IS_GEMM && (KR_A_ALIGN < 16 || KR_B_ALIGN < 16 || KR_D_ALIGN < 16);
+constexpr bool may_be_skewed = MAY_BE_SKEWED;
 
 /* The aligned chunks of one tensor, and fewer than 16 loose bytes at each end. */
 template <long long Bytes> struct Stream {
@@ -137,53 +145,57 @@ template <long long Bytes> struct Stream {
     }
 };
 
-KR_DEVICE void move(const void *read_0, const void *read_1, const void *read_2, const void *read_3,
-                    const void *read_4, void *write_0, void *write_1, void *write_2 = nullptr) {
-    Stream<READ_0> a(read_0);
-    Stream<READ_1> b(read_1);
-    Stream<READ_2> c(read_2);
-    Stream<READ_3> d(read_3);
-    Stream<READ_4> e(read_4);
+/* Pointers that are left out are null. */
+KR_DEVICE void move(const void *const (&reads)[7], void *const (&writes)[3]) {
+    Stream<READ_0> a(reads[0]);
+    Stream<READ_1> b(reads[1]);
+    Stream<READ_2> c(reads[2]);
+    Stream<READ_3> d(reads[3]);
+    Stream<READ_4> e(reads[4]);
+    Stream<READ_5> f(reads[5]);
+    Stream<READ_6> g(reads[6]);
     unsigned tile = blockIdx.x;
 #pragma unroll 1
     do {
-        a.load(tile), b.load(tile), c.load(tile), d.load(tile), e.load(tile);
-        unsigned bits = a.digest() ^ b.digest() ^ c.digest() ^ d.digest() ^ e.digest();
-        Stream<WRITE_0>(write_0).store(tile, bits);
-        Stream<WRITE_1>(write_1).store(tile, bits);
-        Stream<WRITE_2>(write_2).store(tile, bits);
+        a.load(tile), b.load(tile), c.load(tile), d.load(tile), e.load(tile), f.load(tile),
+            g.load(tile);
+        unsigned bits = a.digest() ^ b.digest() ^ c.digest() ^ d.digest() ^ e.digest() ^
+                        f.digest() ^ g.digest();
+        Stream<WRITE_0>(writes[0]).store(tile, bits);
+        Stream<WRITE_1>(writes[1]).store(tile, bits);
+        Stream<WRITE_2>(writes[2]).store(tile, bits);
         if (bits == 0x9e3779b9) /* any value; the test keeps the compiler from dropping loads */
-            *(unsigned char *)(WRITE_0 ? write_0 : write_1) = 0;
+            *(unsigned char *)writes[WRITE_0 ? 0 : 1] = 0;
         tile += BLOCKS;
     } while (PERSISTENT && tile < TILES);
 }
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, SM_THREADS / BLOCK) floor_bytes
+// Any operation: end
 
 #if IS_GEMM
 KERNEL(const void *a, const void *b, void *d, const void *bias, const void *weights, void *,
        unsigned *) {
-    move(a, b, d, bias, weights, d, nullptr);
+    move({a, b, d, bias, weights}, {d});
 }
 #elif KR_OP == KR_OP_SOFTMAX
 KERNEL(const void *src, void *dst, const void *diff_dst, void *diff_src) {
-    move(KR_BACKWARD ? dst : src, nullptr, diff_dst, nullptr, nullptr, KR_BACKWARD ? diff_src : dst,
-         nullptr);
+    move({KR_BACKWARD ? dst : src, nullptr, diff_dst}, {KR_BACKWARD ? diff_src : dst});
 }
 #elif KR_OP == KR_OP_NORM
 KERNEL(const void *src, const void *weights, const void *bias, const void *residual,
        const void *diff_dst, void *dst, void *sum, void *diff_src, void *diff_weights,
        void *diff_bias) {
-    move(src, weights, diff_dst, bias, residual, KR_BACKWARD ? diff_src : dst, diff_weights,
-         KR_BACKWARD ? diff_bias : sum);
+    move({src, weights, diff_dst, bias, residual},
+         {KR_BACKWARD ? diff_src : dst, diff_weights, KR_BACKWARD ? diff_bias : sum});
 }
 #elif IS_REDUCE || IS_TOPK
 KERNEL(const void *src, void *dst, void *indices, void *, unsigned *) {
-    move(src, nullptr, dst, nullptr, nullptr, dst, indices);
+    move({src, nullptr, dst}, {dst, indices});
 }
 #else
 KERNEL(const void *src, const void *weights, const void *diff_dst, void *dst, void *diff_src,
        void *diff_weights, void *, unsigned *) {
-    move(src, weights, diff_dst, nullptr, nullptr, KR_BACKWARD ? diff_src : dst, diff_weights);
+    move({src, weights, diff_dst}, {KR_BACKWARD ? diff_src : dst, diff_weights});
 }
 #endif
