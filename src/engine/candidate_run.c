@@ -275,6 +275,10 @@ void candidate_judge(struct problem_run *run, struct candidate_run *candidate, i
         set_status(candidate, STATUS_UNVERIFIED, "not checked: the run only times");
         return;
     }
+    if (run->operands.reference_has_failed) {
+        candidate_mistrust(candidate, "the reference kernel has failed");
+        return;
+    }
     /* A library that does not say how it sums leaves it to the check to find out. */
     struct judgement judgement =
         verify_outputs(&run->operands, poison,

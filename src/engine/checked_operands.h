@@ -13,9 +13,11 @@ struct reference_kernel;
 struct checked_operands {
     struct workload workload;
     struct reference reference;
-    /* If there is one, it computes the reference in place of the device, and keeps its failure. */
+    /* If there is one, it computes the reference in place of the device, and keeps its failure.
+     * After one, no answer can be judged. */
     struct reference_kernel *reference_kernel;
     bool (*compute_reference)(struct reference_kernel *kernel, struct error *error);
+    bool reference_has_failed;
     struct source on_host[MAX_TENSORS]; /* the main input; `data` is owned, and set if loaded */
 
     bool is_designed;    /* whether the workload holds a designed input, rather than the main one */

@@ -125,24 +125,35 @@ static bool try_input(struct reference_kernel *kernel, struct error *error) {
     return true;
 }
 
-/* Once it has failed, every value is undefined, so that no candidate gets the blame. */
 static bool compute(struct reference_kernel *kernel, struct error *error) {
-    const struct checked_operands *operands = &kernel->run->operands;
-    if (!*kernel->failure.text && try_input(kernel, error))
-        return true;
-    if (!*kernel->failure.text)
-        error_set(&kernel->failure, "%s: %s%s%sthe reference kernel %s", kernel->row.kernel_path,
-                  operands->is_designed ? "with " : "",
-                  operands->is_designed ? data_description(operands->data) : "",
-                  operands->is_designed ? ", " : "", error->text);
-    for (int i = 0; i < MAX_TENSORS; i++)
-        if (kernel->workload.tensors[i].role == TENSOR_OUTPUT)
-            set_scales(kernel, i, (double)INFINITY);
-    *error = kernel->failure;
-    return false;
+    struct checked_operands *operands = &kernel->run->operands;
+    if (!operands->reference_has_failed && !try_input(kernel, error)) {
+        operands->reference_has_failed = true;
+        error_set(&kernel->failure, "the reference kernel %s", error->text);
+        if (operands->is_designed)
+            error_prefix(&kernel->failure, "with %s", data_description(operands->data));
+        error_prefix(&kernel->failure, "%s", kernel->row.kernel_path);
+    }
+    return reference_kernel_has_held(kernel->run, error);
 }
 
-/* Its baseline: the first configuration, with all sizes compiled in. */
+/* The many sizes of a span share one compilation, if the file can take a capacity that the task's
+ * candidates have. */
+static bool prepare_config(struct reference_kernel *kernel, const char *config,
+                           struct error *error) {
+    const struct provider_ops *ops = kernel->provider->ops;
+    const struct task *task = kernel->run->task;
+    for (size_t i = 0; task->depth != DEPTH_RANKING && i < task->candidates.count; i++) {
+        const char *named = task->candidates.items[i];
+        SCOPED_PTR char *whole = xasprintf("%s%s", config, named + capacity_start(named));
+        if (named[capacity_start(named)] &&
+            ops->prepare(kernel->state, whole, &kernel->candidate, error) == READY)
+            return true;
+    }
+    return ops->prepare(kernel->state, config, &kernel->candidate, error) == READY;
+}
+
+/* It is the file's baseline: its first configuration. */
 static bool prepare(struct reference_kernel *kernel, struct error *error) {
     const struct provider_ops *ops = kernel->provider->ops;
     const struct recipe_ops *recipes = kernel->workload.device->ops->recipes;
@@ -153,7 +164,7 @@ static bool prepare(struct reference_kernel *kernel, struct error *error) {
         return false;
     ops->propose(kernel->state, &proposals);
     SCOPED(strings) configs = proposals.configs;
-    return ops->prepare(kernel->state, configs.items[0], &kernel->candidate, error) == READY &&
+    return prepare_config(kernel, configs.items[0], error) &&
            (!kernel->candidate.recipe.steps.count ||
             recipes->load(&kernel->workload, &kernel->candidate.recipe, &kernel->loaded,
                           &compile_ms, error) == READY);
@@ -201,8 +212,8 @@ bool reference_kernel_open(struct problem_run *run, struct error *error) {
 }
 
 bool reference_kernel_has_held(const struct problem_run *run, struct error *error) {
-    const struct reference_kernel *kernel = run->operands.reference_kernel;
-    return !kernel || !*kernel->failure.text || error_set(error, "%s", kernel->failure.text);
+    return !run->operands.reference_has_failed ||
+           error_set(error, "%s", run->operands.reference_kernel->failure.text);
 }
 
 void reference_kernel_close(struct problem_run *run) {

@@ -64,7 +64,8 @@ bool shaped_part_admit(struct shaped_part *part, struct template *template,
         if (strcmp(part->declared.items[i]->name, operation->name) == 0)
             return part->declared.items[i] == operation ||
                    error_set(error,
-                             "the results hold two definitions of %s, and a header takes one",
+                             "the results hold two definitions of %s, and a header takes one; name "
+                             "its file with --kernel",
                              operation->name);
     VEC_PUSH(&part->declared, operation);
     return declared_part_add(template, operation,

@@ -71,6 +71,33 @@ struct formula formula_choose(struct formula condition, struct formula yes, stru
                         3);
 }
 
+struct formula formula_translate(struct recipe *recipe, const struct runtime_node *nodes,
+                                 const struct formula *symbols, int expression) {
+    const struct runtime_node *node = &nodes[expression - 1];
+    if (node->kind == RUNTIME_NUMBER)
+        return formula_of(node->value);
+    if (node->kind == RUNTIME_SYMBOL)
+        return symbols[node->value];
+    struct formula operands[COUNT_OF(node->operands)] = {
+        formula_translate(recipe, nodes, symbols, node->operands[0])};
+    bool is_known = !operands[0].expression, is_true = operands[0].value != 0;
+    if (is_known && node->kind == RUNTIME_CHOOSE)
+        return formula_translate(recipe, nodes, symbols, node->operands[is_true ? 1 : 2]);
+    if (is_known && node->kind == (is_true ? RUNTIME_OR : RUNTIME_AND))
+        return formula_of(is_true);
+    int count = 1;
+    for (; count < (int)COUNT_OF(operands) && node->operands[count]; count++) {
+        operands[count] = formula_translate(recipe, nodes, symbols, node->operands[count]);
+        is_known &= !operands[count].expression;
+    }
+    int64_t value;
+    if (is_known && runtime_apply(node->kind, operands[0].value, operands[1].value, &value))
+        return formula_of(value);
+    /* A constant that cannot be evaluated may stand on a side that no call takes. */
+    return is_known || count != 2 ? formula_node(recipe, node->kind, operands, count)
+                                  : formula_apply(node->kind, operands[0], operands[1]);
+}
+
 bool formula_require(struct recipe *recipe, struct formula condition) {
     int64_t holds = condition.value;
     if (!condition.expression)

@@ -28,6 +28,11 @@ struct formula formula_choose(struct formula condition, struct formula yes, stru
 struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
                             int count);
 
+/* An expression of other nodes, whose symbols have these formulas, with all that is constant worked
+ * out. */
+struct formula formula_translate(struct recipe *recipe, const struct runtime_node *nodes,
+                                 const struct formula *symbols, int expression);
+
 /* After the first step is added: makes a call fail before that step unless the condition holds.
  * Says whether it holds for the problem that the recipe is made for. */
 bool formula_require(struct recipe *recipe, struct formula condition);

@@ -15,30 +15,9 @@ struct translation {
     struct formula *symbols; /* the file's */
 };
 
-/* An expression of the file as one of the call's sizes, with all that is constant worked out. */
 static struct formula translate(const struct translation *t, int expression) {
-    const struct runtime_node *node = &t->evaluation->file->expressions.nodes.items[expression - 1];
-    if (node->kind == RUNTIME_NUMBER)
-        return formula_of(node->value);
-    if (node->kind == RUNTIME_SYMBOL)
-        return t->symbols[node->value];
-    struct formula operands[COUNT_OF(node->operands)] = {translate(t, node->operands[0])};
-    bool is_known = !operands[0].expression, is_true = operands[0].value != 0;
-    if (is_known && node->kind == RUNTIME_CHOOSE)
-        return translate(t, node->operands[is_true ? 1 : 2]);
-    if (is_known && node->kind == (is_true ? RUNTIME_OR : RUNTIME_AND))
-        return formula_of(is_true);
-    int count = 1;
-    for (; count < (int)COUNT_OF(operands) && node->operands[count]; count++) {
-        operands[count] = translate(t, node->operands[count]);
-        is_known &= !operands[count].expression;
-    }
-    int64_t value;
-    if (is_known && runtime_apply(node->kind, operands[0].value, operands[1].value, &value))
-        return formula_of(value);
-    /* A constant that cannot be evaluated may stand on a side that no call takes. */
-    return is_known || count != 2 ? formula_node(t->recipe, node->kind, operands, count)
-                                  : formula_apply(node->kind, operands[0], operands[1]);
+    return formula_translate(t->recipe, t->evaluation->file->expressions.nodes.items, t->symbols,
+                             expression);
 }
 
 /* Lets that use each other several times make a few nodes into very many operations. */

@@ -168,15 +168,31 @@ static int64_t alignment_period(const struct span *span, int key) {
     return VECTOR_BYTES / alignment_of(changes, VECTOR_BYTES);
 }
 
+/* What a declared operation's key must be a multiple of, as far as the span's top shows. */
+static int64_t least_step(const struct span *span, int key) {
+    enum { LONGEST_STEP = 1024 };
+    struct span_point below = span->range.high;
+    struct problem neighbour;
+    struct error ignored;
+    for (int64_t step = 1; span->top.operation->declaration && step <= LONGEST_STEP; step++)
+        if (--below.at[key] >= 1 && span->range.high.at[key] % step == 0 &&
+            span_problem(span, below, &neighbour, &ignored))
+            return step;
+    return 1;
+}
+
 struct spans span_by_alignment(const struct span *span) {
     struct spans parts = {0};
     VEC_PUSH(&parts, *span);
     for (int key = 0; key < span->key_count; key++) {
         SCOPED_VEC(spans) wholes = parts;
-        int64_t period = alignment_period(span, key);
+        int64_t least = least_step(span, key);
+        int64_t period = least == 1
+                             ? alignment_period(span, key)
+                             : least * (VECTOR_BYTES / 2 / alignment_of(least, VECTOR_BYTES / 2));
         parts = (struct spans){0};
         for (size_t i = 0; i < wholes.count; i++) {
-            for (int64_t divisor = period; divisor; divisor /= 2) {
+            for (int64_t divisor = period; divisor >= least; divisor /= 2) {
                 struct span part = wholes.items[i];
                 part.steps[key] = divisor == period ? period : 2 * divisor;
                 part.range.low.at[key] = divisor;

@@ -8,6 +8,8 @@
 #include "formats/profile.h"
 #include "import/import.h"
 #include "kernel/contract.h"
+#include "kernel/declared/floor.h"
+#include "kernel/declared/reader.h"
 #include "kernel/ready_binary.h"
 #include "kernel/user_file.h"
 #include "results/results_file.h"
@@ -199,6 +201,39 @@ static bool run_kernel(const char *path, const char *unused) {
     return ok;
 }
 
+static void require_restoring(const struct operation *operation) {
+    struct error error;
+    /* The text differs, so it is read again, and then found to be the same definition. */
+    SCOPED_PTR char *text = xasprintf("%s\n", operation->declaration);
+    require(declaration_restore(text, &error) == operation, operation->declaration);
+}
+
+static bool run_operation(const char *path, const char *unused) {
+    (void)unused;
+    SCOPED(user_file) user = {xstrdup(path), xstrdup(".")};
+    struct error error;
+    require(user_text_read(path, &user.code, &error), path);
+    struct kernel_file *file = kernel_file_load(NULL, "fuzzed.cu", &user, &error);
+    const struct operation *operation = file ? kernel_file_declared(file) : NULL;
+    if (operation) {
+        struct problem example;
+        struct tensor tensors[MAX_TENSORS];
+        operation_choose(operation);
+        require_restoring(operation);
+        require(problem_parse(operation->example, &example, &error), operation->example);
+        require_reading_back(&(struct problems){&example, 1});
+        for (int data = 0; data < DATA_KIND_COUNT; data++)
+            problem_tensors(&example, (enum data_kind)data, tensors);
+        struct kernel_file *floor = declared_floor(operation, &error);
+        require(floor != NULL, error.text);
+        build_kernel(floor, operation->example);
+        build_kernel(file, operation->example);
+        kernel_file_free(floor);
+    }
+    kernel_file_free(file);
+    return operation != NULL;
+}
+
 static bool run_binary(const char *path, const char *unused) {
     (void)unused;
     SCOPED(strbuf) bytes = {0};
@@ -232,6 +267,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"npy", run_npy, "gemm m=2 n=1 k=3 lda=3 types=ci8"},
     {"kernel", run_kernel},
     {"standalone", run_kernel},
+    {"operation", run_operation},
     {"cubin", run_binary},
     {"ptx", run_binary},
     {"cublaslt", run_import, "cublaslt"},

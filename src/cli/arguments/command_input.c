@@ -35,6 +35,13 @@ static bool are_problem_words(const struct strings *words) {
 
 /* For a word that names no file and no operation. */
 static bool explain_unknown(const struct options *options, const char *word, struct error *error) {
+    SCOPED_PTR char *file = xasprintf("%s.cu", word);
+    SCOPED(strings) kernels = shipped_list(SHIPPED_KERNELS);
+    if (is_file(file) || strings_contain(&kernels, word))
+        return error_set(
+            error,
+            "\"%.200s\" is no built-in operation; if its file declares one, add --kernel %.200s",
+            word, is_file(file) ? file : word);
     bool may_be_command = options->command == COMMAND_WORKSTATION;
     struct suggestion nearest = {.typed = word};
     for (int id = COMMAND_RUN; may_be_command && id < COMMAND_COUNT; id++)

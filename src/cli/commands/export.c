@@ -143,7 +143,30 @@ static bool check_output(const char *path, const struct board *board, struct err
     return !is_input || error_set(error, "%s is an input; name another file after -o", path);
 }
 
-static int export_board(const struct options *options, const struct board *board) {
+/* Whether --kernel names a file that defines the operation in another way. */
+static bool is_superseded(const struct operation *operation) {
+    struct error ignored;
+    const struct operation *meant = operation_find(operation->name, &ignored);
+    return meant && meant->declaration && meant != operation;
+}
+
+static int export_board(const struct options *options, const struct board *all) {
+    SCOPED_VEC(ranking_list) rankings = {0};
+    SCOPED_VEC(range_table_list) tables = {0};
+    for (size_t i = 0; i < all->rankings.count; i++)
+        if (!is_superseded(all->rankings.items[i]->problem.operation))
+            VEC_PUSH(&rankings, all->rankings.items[i]);
+    for (size_t i = 0; i < all->tables.count; i++)
+        if (!is_superseded(all->tables.items[i]->span.top.operation))
+            VEC_PUSH(&tables, all->tables.items[i]);
+    struct board current = *all, *board = &current;
+    current.rankings = rankings;
+    current.tables = tables;
+    size_t superseded = all->rankings.count + all->tables.count - rankings.count - tables.count;
+    if (superseded)
+        output_notice("left out, since --kernel defines their operation in another way: %zu "
+                      "rankings or range tables",
+                      superseded);
     struct selection selection = {options};
     struct dispatch_options how = options->dispatch;
     struct export_options style = {options->prefix ? options->prefix : DEFAULT_PREFIX,

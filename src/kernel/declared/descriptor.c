@@ -233,15 +233,30 @@ static void constants(const struct problem *problem, struct constants *out) {
     constants_add_type(out, "REAL", is_wide ? DTYPE_F64 : DTYPE_F32, false);
 }
 
+/* A call that is not valid is refused. */
 static bool call_sizes(const struct problem *largest, struct recipe *recipe, struct call_sizes *out,
                        struct error *error) {
-    (void)error;
     const struct declaration *d = declaration_of(largest->operation);
     struct problem marked = formula_mark_sizes(recipe, largest);
-    for (int i = 0; i < d->field_count; i++)
-        if (d->fields[i].extent)
-            call_sizes_add(out, d->fields[i].key, d->fields[i].key,
-                           formula_of_marked(recipe, values_of(&marked)->fields[i].size));
+    struct formula symbols[MAX_DECLARED_SYMBOLS];
+    for (size_t i = 0; i < d->expressions.symbols.count; i++) {
+        const struct field *field = d->symbols[i].field;
+        symbols[i] =
+            field ? formula_of_marked(recipe, dimension_size((struct dimension){field}, &marked))
+                  : formula_of(d->symbols[i].number);
+        if (field && field->extent)
+            call_sizes_add(out, field->key, field->key, symbols[i]);
+    }
+    const struct runtime_node *nodes = d->expressions.nodes.items;
+    for (size_t i = 0; i < d->checks.count; i++)
+        out->same_form =
+            formula_and(out->same_form,
+                        formula_translate(recipe, nodes, symbols, d->checks.items[i].expression));
+    for (const struct declared_tensor *t = d->tensors; t < d->tensors + d->tensor_count; t++)
+        if (formula_translate(recipe, nodes, symbols, t->type).expression ||
+            (t->condition && formula_translate(recipe, nodes, symbols, t->condition).expression))
+            return error_set(error, "the type or the presence of %s depends on a size that varies",
+                             t->name);
     return true;
 }
 
