@@ -87,6 +87,13 @@ class VersionTwo(ProgramTest):
         found = [(row["status"], row["traits"]) for row in rows if not row["baseline"]]
         self.assertEqual(found, [("ok", ["emulated"]), ("unsupported", ["emulated"])])
 
+    def test_a_declared_operation_keeps_its_definition(self):
+        saved = (str(FIXTURES / "version-2-declared.results"),)
+        (served,) = self.json("dispatch", saved, "--query tokens=3")
+        self.assertEqual(served["candidate"], "script:fast")
+        listed = self.kernrank("list", saved).stdout
+        self.assertIn("swiglu tokens=4 hidden=8 dtype=bf16 definition=557e12c7d6cd", listed)
+
     def test_a_trait_of_a_later_version_is_not_passed_over(self):
         text = (FIXTURES / "version-2-emulated.results").read_text()
         self.write("r", *text.replace('["emulated"]', '["unheard-of"]').splitlines())

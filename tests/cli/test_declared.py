@@ -6,8 +6,8 @@ import json
 import os
 import unittest
 
-from harness import DEFAULT, FAST, KERNRANK, ProgramTest, by_candidate
-from operation_files import SMALL, copy_examples, edit
+from harness import DEFAULT, FAST, KERNRANK, SOURCE, ProgramTest, by_candidate, objects
+from operation_files import SMALL, copy_examples, edit, scripted
 
 RUN = "run --budget 0.01 --kernel swiglu.cu"
 
@@ -96,6 +96,13 @@ class Declared(ProgramTest):
         self.refuses("show r", "r:3: definition: no file or results that were given define swiglu")
         edit(self, "r", "uniform(-3, 3)", "normal")
         self.refuses("show r", "r:3: declaration:7: expected type")
+
+    def test_a_trace_carries_the_declaration(self):
+        record, _ = scripted(self, SMALL, "swiglu.cu")
+        head, body = objects((SOURCE / "tests/cli/version-1.trace").read_text())
+        body["problems"][0], body["declarations"] = record["problem"], [record["declaration"]]
+        self.write("t", *(json.dumps(each, separators=(",", ":")) for each in (head, body)))
+        self.assertIn(record["problem"], [row["problem"] for row in self.json("show t")])
 
     def test_a_profile_names_the_file_from_its_own_folder(self):
         (self.folder / "own").mkdir()

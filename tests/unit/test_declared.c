@@ -184,10 +184,10 @@ TEST(a_call_of_a_range_must_be_valid) {
     assert_succeeds(
         file && kernel_file_build(file, &problem, &hopper, "block=64:width=..64", &recipe, &error),
         &error);
+    int condition = recipe.steps.count ? recipe.steps.items->condition : 0;
     for (int64_t width = 1, wanted = 0; width <= 64; width++)
-        assert_int_equal(
-            runtime_resolve(&recipe.plain, recipe.steps.items->condition, &width, &wanted),
-            width % 4 == 0);
+        assert_int_equal(runtime_resolve(&recipe.plain, condition, &width, &wanted),
+                         width % 4 == 0);
     kernel_file_free(file);
 }
 

@@ -109,7 +109,7 @@ char *operation_file_as_competitor(const struct operation *operation, const stru
         const struct operation *declared;
         struct error ignored;
         if (user_file_read(paths->items[i], &user, &ignored) &&
-            operation_file_read(paths->items[i], &user, &declared, &ignored) &&
+            operation_file_read(paths->items[i], &user, &declared, &ignored) && declared &&
             declared == operation)
             return without_declaration(&user, operation->name);
     }
