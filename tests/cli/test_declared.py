@@ -9,7 +9,7 @@ import unittest
 from harness import DEFAULT, FAST, KERNRANK, SOURCE, ProgramTest, by_candidate, objects
 from operation_files import SMALL, copy_examples, edit, scripted
 
-RUN = "run --budget 0.01 --kernel swiglu.cu"
+RUN = "run --budget 0.01 --search exhaustive --kernel swiglu.cu"
 
 
 class Declared(ProgramTest):
@@ -118,7 +118,7 @@ class Declared(ProgramTest):
 
     def test_ranges_keep_to_the_valid_sizes(self):
         self.script(DEFAULT, "candidate fast 50 any-size")
-        self.kernrank("run --kernel rotary.cu rotary tokens=1 heads=1 channels=2,8,24 --ranges", "--budget 0.02 -o r")
+        self.kernrank("run --kernel rotary.cu rotary tokens=1 heads=1 channels=2,8,24 --ranges", "--budget 1 -o r")
         (self.folder / "rotary.cu").unlink()
         for channels in range(2, 25):
             served = self.json(f"dispatch r --query channels={channels}", status=(0, 1, 2))

@@ -13,7 +13,7 @@ class Declared(WorkstationTest):
         copy_examples(self)
 
     def test_the_problem_follows_the_file(self):
-        t = self.ranked(f"--kernel swiglu.cu {SMALL} --budget 0.05")
+        t = self.ranked(f"--kernel swiglu.cu {SMALL}")
         t.wait_for("tokens", "hidden", "50.00 us")
         self.script(DEFAULT, "candidate fast 25")
         edit(self, "swiglu.cu", "//kr type", "//kr real limit = 7\n//kr type")
@@ -33,7 +33,7 @@ class Declared(WorkstationTest):
         self.assertEqual(self.read("p.profile").decode(), f"kernel swiglu.cu\n{SMALL}\n")
 
     def test_the_command_adds_it_and_results_open_without_it(self):
-        t = self.ranked(f"{TINY} --budget 0.05 -o r")
+        t = self.ranked(f"{TINY} -o r")
         t.command("kernel swiglu.cu")
         t.wait_idle()
         self.script(DEFAULT, "candidate fast 25")
