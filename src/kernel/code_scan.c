@@ -13,7 +13,9 @@ struct scan {
     struct kernel_file *file;
     struct name_use {
         bool is_used, is_declared;
-    } * uses; /* by symbol */
+        bool may_vary;            /* some declaration or template argument takes its value */
+        const char *fixed_header; /* that declares it as a constant, out of a directive's reach */
+    } * uses;                     /* by symbol */
     bool uses_prelude, has_kernel, has_c_linkage;
 };
 
@@ -72,69 +74,125 @@ static int symbol_of(const struct kernel_file *file, struct token token) {
     return -1;
 }
 
-/* The number after `before`, if that is the whole value of a macro or of a constant. */
-static void add_setting(struct kernel_file *file, int symbol, struct token before, bool is_macro) {
-    struct token first = next_token(before), number = is(first, "(") ? next_token(first) : first;
-    struct token last = is(first, "(") ? next_token(number) : number, after = next_token(last);
-    const char *end = last.at + last.length;
-    if (is(first, "(") && !is(last, ")"))
-        return;
-    bool is_whole = is_macro ? !after.length || memchr(end, '\n', (size_t)(after.at - end))
-                             : is(after, ";") || is(after, ",");
-    if (isdigit((unsigned char)*number.at) && is_whole)
-        VEC_PUSH(&file->settings,
-                 (struct code_setting){(size_t)(number.at - file->source), number.length, symbol});
+/* The whole numbers and operators after `before`, if they are all of a macro's or a constant's
+ * value. Otherwise its length is 0. */
+static struct token fixed_value(struct token before, bool is_macro) {
+    struct token token = next_token(before), value = {token.at, 0};
+    bool has_number = false, is_whole = false;
+    for (int depth = 0; depth >= 0; before = token, token = next_token(token)) {
+        bool ends = is_macro ? memchr(before.at, '\n', (size_t)(token.at - before.at)) != NULL
+                             : strchr(";,}", *token.at) != NULL;
+        is_whole = (ends || !token.length) && has_number && !depth;
+        if (ends || !token.length || !strchr("0123456789()+-*/%<>&|^~", *token.at))
+            break;
+        has_number |= isdigit((unsigned char)*token.at) != 0;
+        depth += is(token, "(") - is(token, ")");
+        value.length = (size_t)(token.at - value.at) + token.length;
+    }
+    return (struct token){value.at, is_whole ? value.length : 0};
 }
 
-static void scan_text(struct scan *scan, const char *text) {
-    bool is_own = text == scan->file->source;
-    bool declares = false, is_constant = false; /* in a declaration of integers */
-    struct token last = {text, 0};
-    for (struct token token; (token = next_token(last)).length; last = token) {
+/* What the tokens so far say of the statement that they are in. */
+struct context {
+    struct token last; /* other than const and constexpr */
+    bool declares_integers, is_constant, is_enum;
+};
+
+/* Takes the token in, and says whether it is the name in a declaration of an integer. */
+static bool declares(struct context *c, struct token token) {
+    if (strchr(";(){}<>", *token.at))
+        c->declares_integers = c->is_constant = false;
+    c->is_enum = is(token, "enum") || (c->is_enum && !is(token, ";"));
+    if (is(token, "const") || is(token, "constexpr")) {
+        c->is_constant = true;
+        return false;
+    }
+    struct token last = c->last;
+    c->last = token;
+    bool is_typed = is_integer_type(last) || (c->declares_integers && is(last, ","));
+    if (!is_name_char(*token.at) || !(is_typed || c->is_enum))
+        return false;
+    struct token next = next_token(token);
+    bool has_value = is(next, "=") && next.at[1] != '=';
+    c->declares_integers |= is_typed && has_value;
+    return is_typed || has_value;
+}
+
+/* `header` is the path of the text, or NULL if it has none of its own. */
+static void scan_text(struct scan *scan, const char *text, const char *header) {
+    struct context context = {{text, 0}};
+    for (struct token token = context.last; (token = next_token(token)).length;) {
         scan->uses_prelude |= is_ours(token);
         scan->has_kernel |= is(token, "__global__");
-        scan->has_c_linkage |= is(last, "extern") && is(token, "\"C\"");
-        if (strchr(";(){}<>", *token.at))
-            declares = is_constant = false;
-        is_constant |= is(token, "const") || is(token, "constexpr");
+        scan->has_c_linkage |= is(context.last, "extern") && is(token, "\"C\"");
+        bool is_macro = is(context.last, "define"), is_declared = declares(&context, token);
         int symbol = symbol_of(scan->file, token);
-        bool is_declared = is_integer_type(last) || (declares && is(last, ","));
-        declares |= is_declared && is_name_char(*token.at) && is(next_token(token), "=");
         if (symbol < 0)
             continue;
-        scan->uses[symbol].is_used = true;
-        scan->uses[symbol].is_declared |= is_declared;
-        if (is_own && is(last, "define"))
-            add_setting(scan->file, symbol, token, true);
-        else if (is_own && is_declared && is_constant && is(next_token(token), "="))
-            add_setting(scan->file, symbol, next_token(token), false);
+        struct token next = next_token(token), value = {0};
+        if (is_macro)
+            value = fixed_value(token, true);
+        else if (is_declared && (context.is_constant || context.is_enum) &&
+                 (is(next, "=") || is(next, "{")))
+            value = fixed_value(next, false);
+        bool is_set = value.length && text == scan->file->source;
+        if (is_set)
+            VEC_PUSH(&scan->file->settings,
+                     (struct code_setting){(size_t)(value.at - text), value.length, symbol});
+        struct name_use *use = &scan->uses[symbol];
+        use->is_used = true;
+        use->is_declared |= is_declared;
+        use->may_vary |= is_set || (is_declared && !value.length);
+        if (is_declared && value.length)
+            use->fixed_header = header;
     }
+}
+
+static void scan_launch(struct scan *scan, const char *name) {
+    scan->uses_prelude |= strstr(name, "kr_") != NULL;
+    for (struct token token = {name, 0}; (token = next_token(token)).length;)
+        if (symbol_of(scan->file, token) >= 0)
+            scan->uses[symbol_of(scan->file, token)].may_vary = true;
+}
+
+/* Every value of such a tunable would race the same code, each under another name. */
+static bool check_tunables(const struct scan *scan, struct error *error) {
+    const struct kernel_file *file = scan->file;
+    for (int i = 0; i < file->tunable_count; i++) {
+        const struct symbol *symbol = &file->expressions.symbols.items[file->tunables[i].symbol];
+        const struct name_use *use = &scan->uses[file->tunables[i].symbol];
+        if (use->fixed_header && !use->may_vary)
+            return error_set(error,
+                             "%s:%d: %s is a constant of %s, and a tunable cannot change a header; "
+                             "make it a macro under #ifndef there, or rename the tunable",
+                             file->path, symbol->line, symbol->name.text, use->fixed_header);
+    }
+    return true;
 }
 
 bool code_scan(struct kernel_file *file, const struct strings *header_paths, struct error *error) {
     struct expressions *set = &file->expressions;
     SCOPED_PTR struct name_use *uses = xcalloc(set->symbols.count, sizeof *uses);
     struct scan scan = {file, uses};
-    scan_text(&scan, file->source);
+    scan_text(&scan, file->source, NULL);
     for (size_t i = 0; i < header_paths->count; i++) {
         SCOPED(strbuf) header = {0};
         if (!user_text_read(header_paths->items[i], &header, error))
             return false;
-        scan_text(&scan, strbuf_text(&header));
+        scan_text(&scan, strbuf_text(&header), header_paths->items[i]);
     }
     file->head.is_standalone |= scan.has_kernel && !scan.has_c_linkage;
     if (!file->head.is_standalone) {
         VEC_FREE(&file->settings);
         return true;
     }
-    const char *options = strbuf_text(&file->option_definitions);
-    scan_text(&scan, options);
+    scan_text(&scan, strbuf_text(&file->option_definitions), NULL);
     for (size_t i = 0; i < file->launches.count; i++)
-        scan.uses_prelude |= strstr(file->launches.items[i].name, "kr_") != NULL;
+        scan_launch(&scan, file->launches.items[i].name);
     file->needs_no_prelude = !scan.uses_prelude;
     for (size_t i = file->constant_count; i < set->symbols.count; i++)
         set->symbols.items[i].is_hidden =
             symbol_is_macro(&set->symbols.items[i]) &&
             (uses[i].is_declared || (!uses[i].is_used && file->needs_no_prelude));
-    return true;
+    return check_tunables(&scan, error);
 }

@@ -6,7 +6,8 @@
 #include "kernel/declarations.h"
 
 /* After the directives are read. Decides whether the file is standalone and, if so, whether it
- * needs the prelude, which symbols are hidden, and where its settings are. */
+ * needs the prelude, which symbols are hidden, and where its settings are. Fails if a tunable
+ * cannot reach the code. */
 bool code_scan(struct kernel_file *file, const struct strings *header_paths, struct error *error);
 
 #endif

@@ -132,12 +132,39 @@ TEST(tunables_reach_the_code_as_it_is_written) {
                          "//kr launch n::k<C, n::C> grid(KR_M) block(F) args()\n");
     SCOPED(recipe) recipe = made("t.cu", GEMM, "a=1");
     SCOPED(recipe) other = made("t.cu", "gemm m=1 n=2 k=3", "a=1");
-    assert_contains(recipe.source, "#define A 1\n#define E 5\n#line 1 \"t.cu\"\n#define A (1) // ");
+    assert_contains(recipe.source, "#define A 1\n#define E 5\n#line 1 \"t.cu\"\n#define A 1 // ");
     assert_contains(recipe.source, "X = 1, B = 2;\n");
     assert_contains(recipe.source, "const int D = 2 * A;");
     assert_contains(recipe.source, "#line 8 \"t.kr\"\nextern");
     assert_contains(recipe.source, "&n::k<3, n::C>;");
     assert_string_equal(recipe.source, other.source);
+}
+
+TEST(a_tunable_replaces_a_constant_however_that_is_spelt) {
+    static const char *const cases[][2] = {
+        {"constexpr int A = 8 * (1 << 5);", "constexpr int A = 7;"},
+        {"static int const A = 256u, Z = 1;", "static int const A = 7, Z = 1;"},
+        {"constexpr size_t A{256};", "constexpr size_t A{7};"},
+        {"enum : int { Z = 1, A = 256 };", "enum : int { Z = 1, A = 7 };"},
+        {"#define A 2 * 128\n*p = 1;", "#define A 7\n*p = 1;"},
+        {"void f(const int A = 4);", "void f(const int A = 4);"},
+        {"const int A = blockDim.x;", "const int A = blockDim.x;"},
+    };
+    scratch_text("c.kr", LAUNCH "args()\n//kr tune A = 7");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED(recipe) recipe = made(scratch_text("c.cu", cases[i][0]), GEMM, "a=7");
+        assert_contains(recipe.source, cases[i][1]);
+        assert_int_equal(strstr(recipe.source, "#define A") != NULL, *cases[i][0] == '#');
+    }
+    scratch_text("c.h", "constexpr int A = 256;");
+    assert_refused(scratch_text("c.cu", "#include \"c.h\"\n"), GEMM,
+                   "c.kr:3: A is a constant of /");
+    scratch_text("c.cu", "#include \"c.h\"\ntemplate <int A> void f();");
+    SCOPED(recipe) shadowed = made("c.cu", GEMM, "a=7");
+    scratch_text("c.cu", "#include \"c.h\"\n");
+    scratch_text("c.kr", "//kr op gemm\n//kr tune A = 7\n//kr launch k<A> grid(1) block(1)");
+    SCOPED(recipe) instantiated = made("c.cu", GEMM, "a=7");
+    assert_contains(instantiated.source, "&k<7>;");
 }
 
 TEST(a_file_in_the_usual_form_is_left_as_it_is) {
@@ -280,6 +307,7 @@ int main(void) {
         cmocka_unit_test(an_argument_follows_the_call_beside_a_launch_without_a_list),
         cmocka_unit_test(mistakes_in_directives_name_their_line),
         cmocka_unit_test(tunables_reach_the_code_as_it_is_written),
+        cmocka_unit_test(a_tunable_replaces_a_constant_however_that_is_spelt),
         cmocka_unit_test(a_file_in_the_usual_form_is_left_as_it_is),
         cmocka_unit_test(the_checksum_covers_what_is_read_with_the_file),
         cmocka_unit_test(a_ready_kernel_gives_its_block_and_its_metadata_the_rest),
