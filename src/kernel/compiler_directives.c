@@ -99,6 +99,8 @@ static bool add_option(struct directive_parser *r, const struct strings *words, 
     *at += joins;
     if (option[strlen(option) - 1] == '=')
         return error_set(r->error, "%s needs a value", word);
+    if (text_list_has("std=c++03 std=c++11 std=c++14", option + (start - word)))
+        return true; /* what kernrank adds to the source needs C++17 */
     if (option[strspn(option, PLAIN)])
         return error_set(r->error, "%s: an option may hold only letters, digits and _+-=,.",
                          option);

@@ -124,6 +124,15 @@ TEST(mistakes_in_directives_name_their_line) {
         assert_refused(scratch_text("k.cu", cases[i][0]), GEMM, cases[i][1]);
 }
 
+TEST(an_older_standard_is_not_passed_on) {
+    SCOPED(recipe) recipe =
+        made(scratch_text("k.cu", LAUNCH "\n//kr options -std=c++11 --std c++14 -std=c++20"), GEMM,
+             "default");
+    SCOPED(source_head) head = source_head_read(recipe.source);
+    assert_int_equal(head.options.count, 1);
+    assert_string_equal(head.options.items[0], "-std=c++20");
+}
+
 TEST(tunables_reach_the_code_as_it_is_written) {
     scratch_text("t.cu", "#define A (16) // sixteen\nconstexpr unsigned X = 1, B = 16;\n"
                          "template <int C> __global__ void k() { const int D = 2 * A; use(E); }\n");
@@ -306,6 +315,7 @@ int main(void) {
         cmocka_unit_test(each_kind_of_argument_gets_its_bits),
         cmocka_unit_test(an_argument_follows_the_call_beside_a_launch_without_a_list),
         cmocka_unit_test(mistakes_in_directives_name_their_line),
+        cmocka_unit_test(an_older_standard_is_not_passed_on),
         cmocka_unit_test(tunables_reach_the_code_as_it_is_written),
         cmocka_unit_test(a_tunable_replaces_a_constant_however_that_is_spelt),
         cmocka_unit_test(a_file_in_the_usual_form_is_left_as_it_is),
