@@ -91,9 +91,14 @@ struct provider {
     const void *data; /* its own */
     bool is_kernel_file;
     const struct user_file *user_file; /* of PROVIDER_USER */
+    bool is_replaceable;               /* by a user's file of its name */
 };
 
 struct providers VEC_OF(struct provider);
+
+/* Fails if its name is taken. Replacing keeps a user's file working once a later release has a
+ * kernel of that name. */
+bool providers_add(struct providers *providers, struct provider provider, struct error *error);
 
 /* A GPU's providers besides its kernel files; ends in NULL. A build with CUDA makes it from the
  * operations' LIBRARY_PROVIDERS. */

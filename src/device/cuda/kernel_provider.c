@@ -151,21 +151,23 @@ static bool add_file(struct gpu *gpu, const char *path, bool builtin, struct pro
         loaded->file = kernel_file_load(path, &loaded->user, error);
     if (!loaded->file)
         return false;
-    const char *name = kernel_file_name(loaded->file);
-    /* Files may share a name, such as general, if they serve different operations. */
-    for (size_t i = 0; i < providers->count; i++)
-        if (strcmp(providers->items[i].name, name) == 0 &&
-            kernel_file_serves(loaded->file, providers->items[i].operation))
-            return error_set(error, "%s: there is already a provider called %s; rename the file",
-                             path, name);
-    enum provider_kind kind = kernel_file_role(loaded->file) == ROLE_FLOOR ? PROVIDER_FLOOR
-                              : builtin                                    ? PROVIDER_OWN
-                                                                           : PROVIDER_USER;
-    for (size_t i = 0; operations[i]; i++)
-        if (kernel_file_serves(loaded->file, operations[i]))
-            VEC_PUSH(providers, (struct provider){name, kind, operations[i], &ops, loaded,
-                                                  .is_kernel_file = true,
-                                                  .user_file = builtin ? NULL : &loaded->user});
+    enum kernel_role role = kernel_file_role(loaded->file);
+    enum provider_kind kind = role == ROLE_FLOOR ? PROVIDER_FLOOR
+                              : builtin          ? PROVIDER_OWN
+                                                 : PROVIDER_USER;
+    for (size_t i = 0; operations[i]; i++) {
+        struct provider provider = {kernel_file_name(loaded->file),
+                                    kind,
+                                    operations[i],
+                                    &ops,
+                                    loaded,
+                                    .is_kernel_file = true,
+                                    .user_file = builtin ? NULL : &loaded->user,
+                                    .is_replaceable = builtin && role == ROLE_CANDIDATE};
+        if (kernel_file_serves(loaded->file, operations[i]) &&
+            !providers_add(providers, provider, error))
+            return error_prefix(error, "%s", path);
+    }
     return true;
 }
 
