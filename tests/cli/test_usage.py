@@ -24,6 +24,15 @@ class Input(ProgramTest):
         self.assertTrue(self.listed("gemm").startswith("reduce"))
         self.assertTrue(self.listed(TINY).startswith("gemm"))
 
+    def test_a_file_named_like_a_later_command(self):
+        self.write("p", "gemm m=7 n=1 k=1")
+        for name in "new", "top", "tune":
+            self.write(name, TINY)
+            said = self.kernrank(name, "p --budget 0.01").stdout
+            self.assertLess(said.index(TINY), said.index("m=7"))
+        self.assertIn(TINY, self.kernrank("new --budget 0.01").stdout)
+        self.assertIn("//kr op gemm", self.kernrank("new gemm").stdout)
+
     def test_listed_lines_are_a_profile(self):
         lines = self.listed(TINY, "types=f16,f64 count=3", ('name=a "b" #c',))
         self.assertEqual(lines.count("count=3"), 2)

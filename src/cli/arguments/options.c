@@ -1,6 +1,7 @@
 #include "cli/arguments/options.h"
 
 #include <getopt.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "results/compare.h"
@@ -96,6 +97,27 @@ static bool read_arguments(int argc, char **argv, struct options *options, struc
     return ok;
 }
 
+static bool is_plain_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* In `kernrank new` or `kernrank top a.results`, the command's name may be that of the first file.
+ * These commands take no files, so nothing else can be meant. */
+static void take_command_for_file(struct options *options) {
+    enum command_id id = options->command;
+    const char *name = command_table[id].name;
+    bool is_file = (id == COMMAND_NEW || id == COMMAND_TOP || id == COMMAND_TUNE) &&
+                   !options->application && !options->help && is_plain_file(name);
+    for (size_t i = 0; is_file && i < options->words.count; i++)
+        is_file = is_plain_file(options->words.items[i]);
+    if (!is_file)
+        return;
+    char *path = xstrdup(name);
+    VEC_INSERT(&options->words, 0, path);
+    options->command = COMMAND_WORKSTATION;
+}
+
 static bool check_flags_apply(struct options *options, struct error *error) {
     bool screen = options->command == COMMAND_WORKSTATION;
     const char *name = command_table[screen ? COMMAND_RUN : options->command].name;
@@ -168,6 +190,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
                                 .margin_percent = 100 * COMPARE_THRESHOLD};
     if (!read_arguments(argc, argv, options, error))
         return false;
+    take_command_for_file(options);
     return options->help || options->version ||
            (check_flags_apply(options, error) && check_together(options, error) &&
             check_operands(options, error));
