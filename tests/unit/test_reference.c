@@ -206,6 +206,23 @@ TEST(topk_puts_nan_first_and_ties_in_order) {
     check(cases, COUNT_OF(cases));
 }
 
+TEST(any_tie_of_topk_takes_each_term_once) {
+    static const float terms[] = {5, 5, 5, 1, 7, 7, 7, 7};
+    static const int32_t found[] = {2, 0, 0, 0};
+    static const double wanted[] = {0, 1, 0, 1}, rows[] = {0, 0, 4, 4};
+    struct problem problem = parsed("topk shape=2x4 k=2 itype=i32");
+    struct tensor tensors[MAX_TENSORS];
+    problem_tensors(&problem, DATA_RANDOM, tensors);
+    struct answer answer = {found, wanted,    rows,
+                            4,     DTYPE_I32, .indexes = tensors[TOPK_INDICES].indexes,
+                            terms, DTYPE_F32};
+    struct comparison sum = {.first_wrong = UINT64_MAX};
+    for (int at = 0; at < 4; at++)
+        answer_compare_at(&answer, at, &sum);
+    assert_int_equal(sum.wrong, 1);
+    assert_int_equal(sum.first_wrong, 3);
+}
+
 TEST(a_comparison_passes_only_what_is_right) {
     static const struct {
         int dtype;
@@ -240,6 +257,7 @@ int main(void) {
         cmocka_unit_test(norms_give_known_values),
         cmocka_unit_test(the_gradients_of_the_norms_are_the_slopes_of_their_results),
         cmocka_unit_test(topk_puts_nan_first_and_ties_in_order),
+        cmocka_unit_test(any_tie_of_topk_takes_each_term_once),
         cmocka_unit_test(a_comparison_passes_only_what_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,6 +48,9 @@ void topk_tensors(const struct problem *problem, enum data_kind data, struct ten
     out[TOPK_DST] = exact_output("dst", t->dtype, &result, data);
     out[TOPK_INDICES] = exact_output("indices", t->index_type, &result, data);
     out[TOPK_INDICES].tolerance.zero_share = 1; /* index 0 is an answer like any other */
-    out[TOPK_INDICES].indexes = (struct indexing){
-        {1, .size = {last_axis_columns(&t->shape)}, .stride = {1}}, TOPK_SRC, .are_indices = true};
+    out[TOPK_INDICES].indexes =
+        (struct indexing){{1, .size = {last_axis_columns(&t->shape)}, .stride = {1}},
+                          TOPK_SRC,
+                          .are_indices = true,
+                          .distinct = t->k};
 }

@@ -41,6 +41,7 @@ struct indexing {
     struct layout terms; /* of a row; the rank is 0 if there is no choice */
     int tensor;
     bool by_magnitude, are_indices;
+    int64_t distinct; /* if a row has several indices, which lie side by side, their number */
 };
 
 /* An answer may be off by relative * |value| + scaled * scale + absolute. */
@@ -120,9 +121,19 @@ PORTABLE double answer_term(const struct answer *answer, double row, double inde
     return answer->indexes.by_magnitude ? fabs(term) : term;
 }
 
+PORTABLE bool answer_repeats(const struct answer *answer, int64_t at, double found) {
+    int64_t count = answer->indexes.distinct, times = 0;
+    for (int64_t i = 0; i < count; i++)
+        times += element_load(answer->dtype, answer->data, at - at % count + i) == found;
+    return times > 1;
+}
+
+/* Whether `found` is the index of another term that will do as well. */
 PORTABLE bool answer_ties(const struct answer *answer, double found,
                           const struct expected *expected) {
-    if (found < 0 || found >= (double)layout_elements(&answer->indexes.terms))
+    if (found == expected->value || found < 0 ||
+        found >= (double)layout_elements(&answer->indexes.terms) ||
+        answer_repeats(answer, expected->offset, found))
         return false;
     double x = answer_term(answer, expected->scale, found);
     double y = answer_term(answer, expected->scale, expected->value);
