@@ -87,6 +87,12 @@ class Compiling(ProgramTest):
         process.kill()
         wait_until(lambda: not list(self.temporary.iterdir()), "its folder to go")
 
+    def test_the_temporary_folder_does_not_reach_a_shell(self):
+        rankings = {LINEAR: self.row("linear.cu", "warps=4")}
+        self.environment["TMPDIR"] = str(self.own)
+        self.assertIn("set TMPDIR to another", self.export(rankings, status=2).stderr)
+        self.assertEqual(list(self.own.glob("kernrank-*")), [])
+
     def test_what_new_writes_compiles(self):
         problems = ["gemm m=9 n=8 k=7 types=" + types for types in ("bf16", "c32")]
         problems += ["reduce shape=7x30 axes=1 func=" + func for func in ("sum", "argmax")]

@@ -125,7 +125,14 @@ enum nvcc_outcome nvcc_compile(const struct nvcc_input *input, struct strbuf *pt
         return NVCC_FAILED;
     }
     SCOPED_PTR char *scratch = file_absolute(pattern);
-    enum nvcc_outcome outcome = compile_in(scratch, input, ptx, cubin, error);
+    enum nvcc_outcome outcome = NVCC_FAILED;
+    if (strpbrk(scratch, "$`\"\\:")) /* it is in the commands of nvcc's steps, and in CPATH */
+        error_set(error,
+                  "%s: nvcc cannot work in a folder with any of $`\"\\: in its path; set TMPDIR to "
+                  "another",
+                  scratch);
+    else
+        outcome = compile_in(scratch, input, ptx, cubin, error);
     nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return outcome;
 }
