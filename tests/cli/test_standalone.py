@@ -97,12 +97,14 @@ class Compiling(ProgramTest):
         problems = ["gemm m=9 n=8 k=7 types=" + types for types in ("bf16", "c32")]
         problems += ["reduce shape=7x30 axes=1 func=" + func for func in ("sum", "argmax")]
         problems += ["prelu shape=4x5x6 dir=" + direction for direction in ("fwd", "bwd")]
+        problems += ["softmax shape=4x50 dir=bwd", "norm shape=4x50 func=layer dir=bwd"]
         rankings = {}
         for number, problem in enumerate(problems):
             self.kernrank("new", problem, ("-o", str(self.own / f"new{number}.cu")))
             rankings[problem] = self.row(f"new{number}.cu", "block=256")
         self.export(rankings)
-        self.assertEqual(self.read("tuned.h").count(b', "_Z'), len(problems))
+        launches = sum(file.read_text().count("//kr launch") for file in self.own.glob("new*"))
+        self.assertEqual(self.read("tuned.h").count(b', "_Z'), launches)
 
 
 class New(ProgramTest):
