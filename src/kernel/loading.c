@@ -3,7 +3,6 @@
 
 #include "base/random.h"
 #include "kernel/code_scan.h"
-#include "kernel/directive_lines.h"
 #include "kernel/directives.h"
 #include "kernel/user_file.h"
 
@@ -51,22 +50,13 @@ static bool read_metadata(struct kernel_file *file, const char *text, struct err
     return ok;
 }
 
-static bool has_directive(const char *text) {
-    for (struct directive_lines lines = {text, 1}; *lines.at;) {
-        SCOPED_PTR char *words = directive_lines_take(&lines);
-        if (words)
-            return true;
-    }
-    return false;
-}
-
 static bool read_binary(struct kernel_file *file, const struct user_file *user,
                         struct error *error) {
     if (!ready_binary_parse(&user->code, &file->binary, error))
         return error_prefix(error, "%s", file->code_path);
     if (strpbrk(user->path, "\r\n"))
         return error_set(error, "%s: its path holds a line break", file->code_path);
-    if (!user->directives && !has_directive(strbuf_text(&user->code))) {
+    if (!user->directives && !user->has_own_directives) {
         SCOPED_PTR char *path = user_file_beside(file->code_path, DIRECTIVES_EXTENSION);
         return error_set(error, "%s: its //kr lines go in %s; see kernrank-kernel(7)",
                          file->code_path, path);

@@ -102,7 +102,8 @@ static bool read_parts(const char *path, struct user_file *file, struct error *e
     const char *code = strbuf_text(&file->code);
     file->headers.digest =
         file->is_binary ? hash_bytes(0, code, file->code.length) : hash_text(0, code);
-    if (!find_folders(file, code, &folders) &&
+    file->has_own_directives = find_folders(file, code, &folders);
+    if (!file->has_own_directives &&
         !read_beside(file, DIRECTIVES_EXTENSION, &file->directives, error))
         return false;
     if (file->is_binary)

@@ -12,7 +12,8 @@ struct user_file {
     char *path;   /* absolute */
     char *folder; /* where it finds its headers */
     struct strbuf code;
-    bool is_binary;   /* a cubin or PTX */
+    bool is_binary; /* a cubin or PTX */
+    bool has_own_directives;
     char *directives; /* the text of NAME.kr, if the file has none of its own; else NULL */
     char *metadata;   /* the text of NAME.json beside a binary, or NULL */
     struct user_headers headers;
