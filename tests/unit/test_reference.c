@@ -213,9 +213,15 @@ TEST(any_tie_of_topk_takes_each_term_once) {
     struct problem problem = parsed("topk shape=2x4 k=2 itype=i32");
     struct tensor tensors[MAX_TENSORS];
     problem_tensors(&problem, DATA_RANDOM, tensors);
-    struct answer answer = {found, wanted,    rows,
-                            4,     DTYPE_I32, .indexes = tensors[TOPK_INDICES].indexes,
-                            terms, DTYPE_F32};
+    struct answer answer = {found,
+                            wanted,
+                            rows,
+                            4,
+                            DTYPE_I32,
+                            .gap_byte = -1,
+                            .indexes = tensors[TOPK_INDICES].indexes,
+                            terms,
+                            DTYPE_F32};
     struct comparison sum = {.first_wrong = UINT64_MAX};
     for (int at = 0; at < 4; at++)
         answer_compare_at(&answer, at, &sum);

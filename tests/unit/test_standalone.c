@@ -170,6 +170,7 @@ TEST(a_tunable_replaces_a_constant_however_that_is_spelt) {
                    "c.kr:3: A is a constant of /");
     scratch_text("c.cu", "#include \"c.h\"\ntemplate <int A> void f();");
     SCOPED(recipe) shadowed = made("c.cu", GEMM, "a=7");
+    assert_null(strstr(shadowed.source, "#define A"));
     scratch_text("c.cu", "#include \"c.h\"\n");
     scratch_text("c.kr", "//kr op gemm\n//kr tune A = 7\n//kr launch k<A> grid(1) block(1)");
     SCOPED(recipe) instantiated = made("c.cu", GEMM, "a=7");
