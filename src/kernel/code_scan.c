@@ -93,13 +93,13 @@ static struct token fixed_value(struct token before, bool is_macro) {
 }
 
 /* What the tokens so far say of the statement that they are in. */
-struct context {
+struct scan_context {
     struct token last; /* other than const and constexpr */
     bool declares_integers, is_constant, is_enum;
 };
 
 /* Takes the token in, and says whether it is the name in a declaration of an integer. */
-static bool declares(struct context *c, struct token token) {
+static bool declares(struct scan_context *c, struct token token) {
     if (strchr(";(){}<>", *token.at))
         c->declares_integers = c->is_constant = false;
     c->is_enum = is(token, "enum") || (c->is_enum && !is(token, ";"));
@@ -120,7 +120,7 @@ static bool declares(struct context *c, struct token token) {
 
 /* `header` is the path of the text, or NULL if it has none of its own. */
 static void scan_text(struct scan *scan, const char *text, const char *header) {
-    struct context context = {{text, 0}};
+    struct scan_context context = {{text, 0}};
     for (struct token token = context.last; (token = next_token(token)).length;) {
         scan->uses_prelude |= is_ours(token);
         scan->has_kernel |= is(token, "__global__");
