@@ -151,23 +151,24 @@ static bool add_providers(const struct loaded_file *loaded, const char *path,
                           struct providers *providers, struct error *error) {
     if (!loaded->file)
         return false;
-    const char *name = kernel_file_name(loaded->file);
     const struct user_file *user = loaded->user.path ? &loaded->user : NULL;
-    /* Files may share a name, such as general, if they serve different operations. */
-    for (size_t i = 0; i < providers->count; i++)
-        if (strcmp(providers->items[i].name, name) == 0 &&
-            kernel_file_serves(loaded->file, providers->items[i].operation))
-            return error_set(error, "%s: there is already a provider called %s; rename the file",
-                             path, name);
-    enum provider_kind kind = kernel_file_role(loaded->file) == ROLE_FLOOR ? PROVIDER_FLOOR
-                              : user                                       ? PROVIDER_USER
-                                                                           : PROVIDER_OWN;
-    for (size_t i = 0; operation_at(i); i++)
-        if (kernel_file_serves(loaded->file, operation_at(i)))
-            VEC_PUSH(providers,
-                     (struct provider){name, kind, operation_at(i), &ops, loaded,
-                                       .is_kernel_file = true, .user_file = user,
-                                       .is_reference = kernel_file_declared(loaded->file) != NULL});
+    enum kernel_role role = kernel_file_role(loaded->file);
+    struct provider provider = {.name = kernel_file_name(loaded->file),
+                                .kind = role == ROLE_FLOOR ? PROVIDER_FLOOR
+                                        : user             ? PROVIDER_USER
+                                                           : PROVIDER_OWN,
+                                .ops = &ops,
+                                .data = loaded,
+                                .is_kernel_file = true,
+                                .user_file = user,
+                                .is_reference = kernel_file_declared(loaded->file) != NULL,
+                                .is_replaceable = !user && role == ROLE_CANDIDATE};
+    for (size_t i = 0; operation_at(i); i++) {
+        provider.operation = operation_at(i);
+        if (kernel_file_serves(loaded->file, provider.operation) &&
+            !providers_add(providers, provider, error))
+            return error_prefix(error, "%s", path);
+    }
     return true;
 }
 
