@@ -143,6 +143,7 @@ static void close_session(struct device_session *session) {
     sensors_close(session->sensors);
     VEC_FREE(&session->providers);
     strmap_free(&session->peaks);
+    strmap_free(&session->clear_winners);
 }
 
 bool device_server_is_wanted(int argc, char **argv) {

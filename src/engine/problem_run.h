@@ -58,6 +58,7 @@ struct device_session {
     double compiling_s;  /* what a search's first batch of kernels is expected to take, or 0 */
     double closing_s;    /* what the latest ranking took after its last race */
     struct strmap peaks; /* a peak problem's text -> its rate in MFLOP/s; 0 if it has none */
+    struct strmap clear_winners; /* the providers that have beaten all others by a wide margin */
 
     /* Of the latest job. */
     struct job job;

@@ -18,6 +18,8 @@ enum {
 };
 #define USUAL_COMPILING_S 0.4 /* for a batch */
 #define SHARE_WITHOUT_COMPILING 0.35
+#define CLEAR_GAIN 1.1
+#define SHARE_OF_LONE_BATCH 0.5 /* of the time of a batch that fills every core */
 #define FADING 0.97
 #define FLOOR_BUDGET_S 1.0
 #define CHEAP_CALL_SHARE 0.001 /* of the budget */
@@ -354,21 +356,36 @@ double search_narrow_for_span(const struct problem_run *run) {
 }
 
 /* A provider's first batch is tried even past the budget, unless it takes long and there is a
- * ranking without it. Only a new batch can show that the compiler has become quicker, so the
- * estimate fades. */
+ * ranking without it. Where there is no time for all providers, there may be for those that have
+ * won before. Only a new batch can show that the compiler has become quicker, so the estimate
+ * fades. */
 static void drop_late_starters(struct problem_run *run, double end_s) {
     double *compiling_s = &run->session->compiling_s;
     if (run->settings->mode == MODE_CHECK || run->job->candidate_limit ||
         !isfinite(overall_best_us(run)))
         return;
     *compiling_s = *compiling_s > 0 ? *compiling_s : USUAL_COMPILING_S;
-    bool may_compile = clock_now_s() + *compiling_s < end_s;
+    double share_left = (end_s - clock_now_s()) / *compiling_s;
     for (size_t i = 0; i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
+        bool has_won = strmap_get(&run->session->clear_winners, search->provider->name, NULL);
+        bool may_compile = share_left > (has_won ? SHARE_OF_LONE_BATCH : 1);
         if (search->round > 1 || was_asked_for(run, search) || !compiles(search) || may_compile)
             continue;
         search->has_more = false;
         *compiling_s *= FADING;
+    }
+}
+
+static void note_clear_winner(const struct problem_run *run) {
+    SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
+    for (size_t i = 1; i < leaders.count; i++) {
+        const struct candidate_run *best = leaders.items[0], *rival = leaders.items[i];
+        if (rival->search == best->search)
+            continue;
+        if (rival->row.time_us > CLEAR_GAIN * best->row.time_us)
+            strmap_put(&run->session->clear_winners, best->search->provider->name, 0);
+        return;
     }
 }
 
@@ -390,7 +407,7 @@ void search_onward(struct problem_run *run, double end_s) {
         ration_floor(run);
         struct provider_search *search = neediest_search(run, start_s + compile_batch_s < until_s);
         if (!search || is_over(run, search->round <= 1 ? HUGE_VAL : until_s))
-            return;
+            break;
         struct trials trials = {0};
         bool compiling = compiles(search), is_first = search->round <= 1;
         if (compiling)
@@ -409,4 +426,5 @@ void search_onward(struct problem_run *run, double end_s) {
             other->spent_s += other == search || (compiling && compiles(other)) ? batch_s : 0;
         }
     }
+    note_clear_winner(run);
 }

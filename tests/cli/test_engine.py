@@ -114,5 +114,15 @@ class Racing(EngineTest):
             self.assertAlmostEqual(statistics.median(samples), last[name]["time_us"])
 
 
+class Compiling(EngineTest):
+    def test_a_slow_compiler_is_left_out_unless_it_has_won_before(self):
+        for time_us, problems_tried in (10, 2), (500, 1):
+            with self.subTest(time_us):
+                self.script(DEFAULT, f"candidate slow {time_us} compiled delay=2.1")
+                rows = self.json("run gemm m=4,8 n=4 k=4 --budget 2")
+                tried = [row for row in rows if row["candidate"] == "jit:slow"]
+                self.assertEqual(len(tried), problems_tried)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -27,7 +27,8 @@ struct scripted_candidate {
                          misses 32 terms in 256), untimed (does nothing in a timed call), lazy (nor
                          if it finds an answer), remembers (its first answer), cached (is quick on
                          the last call's input), any-size (may serve a range), library (is one call
-                         of a library), size-bits (its last bit depends on the size) */
+                         of a library), size-bits (its last bit depends on the size), compiled (is
+                         jit:NAME, of a provider that compiles) */
     double time_us;
     double blocks,
         registers; /* blocks=, registers=: of its launch, whose blocks have 256 threads */

@@ -26,7 +26,7 @@ struct stage_script {
     const struct workload *workload;
     struct script script;
     size_t proposed;
-    bool is_floor;
+    bool is_floor, is_compiled;
 };
 
 struct scripted_plan {
@@ -57,7 +57,8 @@ static void *open_script(const struct provider *provider, const struct workload 
                          struct error *error) {
     (void)error;
     struct stage_script state = {workload, script_read(),
-                                 .is_floor = provider->kind == PROVIDER_FLOOR};
+                                 .is_floor = provider->kind == PROVIDER_FLOOR,
+                                 .is_compiled = provider->ops->request != NULL};
     return xmemdup(&state, sizeof state);
 }
 
@@ -76,7 +77,8 @@ static void propose(void *opaque, struct proposals *proposals) {
     }
     crash_if(proposals->round && state->script.segv_listing);
     for (size_t i = 0; i < candidates->count; i++)
-        if (proposals->round || text_list_has(candidates->items[i].flags, "baseline"))
+        if (text_list_has(candidates->items[i].flags, "compiled") == state->is_compiled &&
+            (proposals->round || text_list_has(candidates->items[i].flags, "baseline")))
             proposals_add(proposals, candidates->items[i].name);
     while (proposals->round && !proposals_full(proposals) && state->proposed < state->script.many) {
         char name[32];
@@ -265,6 +267,24 @@ static const struct provider_ops script_ops = {.open = open_script,
                                                .enqueue = enqueue,
                                                .release = release};
 
+static void request(void *state, const char *config) {
+    (void)state;
+    (void)config;
+}
+
+static void add_compiling_provider(struct providers *providers) {
+    static struct provider_ops ops;
+    ops = script_ops;
+    ops.request = request;
+    struct script script = script_read();
+    bool is_wanted = false;
+    for (size_t i = 0; i < script.candidates.count; i++)
+        is_wanted |= text_list_has(script.candidates.items[i].flags, "compiled");
+    if (is_wanted)
+        VEC_PUSH(providers, (struct provider){"jit", PROVIDER_OWN, .ops = &ops});
+    VEC_FREE(&script.candidates);
+}
+
 static bool list_providers(struct device *device, const struct strings *kernel_paths,
                            struct providers *providers, struct error *error) {
     (void)device;
@@ -278,6 +298,7 @@ static bool list_providers(struct device *device, const struct strings *kernel_p
              (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
                                .user_file = kernel_paths->count ? &gpu.user_file : NULL});
     VEC_PUSH(providers, (struct provider){"floor", PROVIDER_FLOOR, .ops = &script_ops});
+    add_compiling_provider(providers);
     return true;
 }
 
