@@ -15,10 +15,11 @@ TEST(its_self_test_comes_before_those_that_need_much_memory) {
     struct selftest_groups groups = selftest_groups();
     size_t count = groups.count;
     assert_string_equal(groups.items[0]->name, "gemm types");
-    assert_string_equal(groups.items[count - 4]->name, "center");
-    assert_string_equal(groups.items[count - 3]->name, "gemm pipelines");
+    assert_string_equal(groups.items[count - 5]->name, "center");
+    assert_string_equal(groups.items[count - 4]->name, "gemm pipelines");
+    assert_string_equal(groups.items[count - 3]->name, "gemm f32 pipelines");
     assert_string_equal(groups.items[count - 2]->name, "more than 2^32 elements");
-    struct job own = job_of(groups.items[count - 4]), shared = job_of(groups.items[count - 1]);
+    struct job own = job_of(groups.items[count - 5]), shared = job_of(groups.items[count - 1]);
     assert_int_equal(own.tasks.count, 5);
     assert_int_equal(shared.tasks.count, 3);
     assert_string_equal(shared.tasks.items[0].problem.operation->name, "gemm");
