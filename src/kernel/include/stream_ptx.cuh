@@ -143,7 +143,7 @@ template <bool Signed> KR_DEVICE int ptx_byte(unsigned word, int place) {
 /* The extreme of two words that each hold a float, or a pair of 16-bit floats. */
 template <class Type, bool Least, bool SkipNan>
 KR_DEVICE unsigned ptx_extreme(unsigned a, unsigned b) {
-    unsigned extreme;
+    unsigned extreme = 0; /* or nvcc warns that it is not set */
     if constexpr (kr_same<Type, kr_f16>) {
         PTX_EXTREME("f16x2");
     } else if constexpr (kr_same<Type, kr_bf16>) {
