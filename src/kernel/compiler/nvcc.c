@@ -19,7 +19,7 @@ enum { LARGEST_OUTPUT = 1 << 28, NOT_FOUND = 127 };
  * nvcc's options. nvcc runs its steps through a shell, so users' paths reach it only as the current
  * folder and in the environment. If kernrank ends, the trap ends those steps too. */
 static const char script[] =
-    "trap 'trap \"\" TERM; kill 0; rm -rf \"$0\"; exit 1' TERM\n"
+    "trap 'trap \"\" TERM; kill 0; wait; rm -rf \"$0\"; exit 1' TERM\n"
     "exec </dev/null >\"$0/log\" 2>&1\n"
     "cd \"$1\" || exit\n"
     "export TMPDIR=\"$0\" CPATH=\"$0$2${CPATH:+:$CPATH}\" PATH=\"$3:$PATH\" LC_ALL=C\n"
