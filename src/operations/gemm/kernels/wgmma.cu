@@ -152,8 +152,8 @@
 //kr let STAGE_NS = max(TENSOR_NS + 5 * SHIFTED_LINES / 2, \
 //kr     (A_LINES + B_LINES) * 4 / 5 + 3 * SLOW_LINES / 2)
 //kr let SM_NS = WAVES * K_STAGES * STAGE_NS * (2 * STAGES * STAGES + 3) / (2 * STAGES * STAGES)
-/* A line counts once for a GPC, or twice if it is not aligned. A GPC holds about NEAR items.
- * Clusters are dealt to the eight GPCs in turn, so theirs are not consecutive. */
+/* A GPC runs about NEAR items, over NEAR_M x NEAR_N places, and reads each of their lines once, or
+ * twice if it is not aligned. Clusters go to the eight GPCs in turn, so their items lie apart. */
 //kr let NEAR = 16 / CLUSTER
 //kr let NEAR_N = min(ITEMS_N, CLUSTER > 1 ? NEAR : max(BAND, ceil_div(NEAR, ITEMS_M)))
 //kr let NEAR_M = min(ITEMS_M, CLUSTER == 1 ? ceil_div(NEAR, NEAR_N) : \
