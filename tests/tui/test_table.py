@@ -86,7 +86,7 @@ class Table(WorkstationTest):
         screen = t.wait_for("tiny_kernel", "registers", "first call", "█", "floor", "aligned to")
         self.assertRegex(screen, r"kernrank run gemm m=5 .*script:fast\s+--seed 7")
         t.keys("q", "Space", "Down", "Space", "v")
-        t.wait_for("the left is 4.0")
+        t.wait_match(r"the left is (3\.9|4\.0)\dx")  # the median of noisy samples, so about 4
         t.wait_match(r"script:fast +candidate +script:slow")
 
     def test_long_names_stay_apart_at_80_columns(self):
