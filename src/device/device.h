@@ -22,6 +22,7 @@ struct workload {
     const struct settings *settings;
     struct tensor tensors[MAX_TENSORS];
     void *data[MAX_TENSORS]; /* NULL for an absent tensor */
+    int64_t fills;           /* rises whenever the inputs are written */
     void *workspace;
     int64_t workspace_bytes;
     double budget_s;

@@ -182,6 +182,16 @@ static void fill_input(struct checked_operands *operands, int slot) {
         device->ops->copy(device, data, source->data, tensor_bytes(tensor));
         return;
     }
+    if (tensor->write) {
+        void *storage = xcalloc((size_t)tensor_bytes(tensor), 1);
+        tensor->write(operands->workload.problem, (int)operands->data, storage);
+        device->ops->copy(device, data, storage, tensor_bytes(tensor));
+        if (operands->is_designed)
+            free(storage);
+        else
+            source->data = storage;
+        return;
+    }
     /* Gaps are poisoned too, so that reading one spoils the answer. */
     if (layout_elements(&tensor->layout) != layout_span(&tensor->layout))
         device->ops->set(device, data, tensor->zero_padded ? 0 : operands->poison,
@@ -199,6 +209,7 @@ void operands_fill(struct checked_operands *operands) {
         if (operands->workload.tensors[i].role == TENSOR_INPUT ||
             operands->workload.tensors[i].role == TENSOR_PRIOR)
             fill_input(operands, i);
+    operands->workload.fills++;
     device->ops->digest(device, operands->regions, operands->region_count, operands->digests);
 }
 

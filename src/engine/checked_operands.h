@@ -18,7 +18,8 @@ struct checked_operands {
     struct reference_kernel *reference_kernel;
     bool (*compute_reference)(struct reference_kernel *kernel, struct error *error);
     bool reference_has_failed;
-    struct source on_host[MAX_TENSORS]; /* the main input; `data` is owned, and set if loaded */
+    struct source on_host[MAX_TENSORS]; /* the main input; `data` is owned, and set unless its fill
+                                           gives it */
 
     bool is_designed;    /* whether the workload holds a designed input, rather than the main one */
     enum data_kind data; /* of that input */

@@ -10,7 +10,8 @@ enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends 
 static bool has_floor(const struct workload *workload) {
     double spanned = 0;
     for (int i = 0; i < MAX_TENSORS; i++)
-        spanned += (double)tensor_bytes(&workload->tensors[i]);
+        spanned +=
+            (double)tensor_bytes(&workload->tensors[i]) * (1 - workload->tensors[i].unread_share);
     return spanned <= 1.05 * problem_bytes(workload->problem);
 }
 

@@ -99,6 +99,7 @@ struct kernel_file {
     enum kernel_role role;
     int arch, arch_line;                 /* 90 for sm_90a; 0 if it names none */
     struct strings size_groups, varying; /* what it could name after "varies", and what it does */
+    struct strings taken;                /* the optional operands that it names after "takes" */
     struct expressions expressions;
     size_t constant_count; /* the symbols begin with what the operations give */
     struct tunable tunables[MAX_TUNABLES];

@@ -113,22 +113,40 @@ static bool read_arch(struct directive_parser *r) {
     return true;
 }
 
-static bool read_varies(struct directive_parser *r) {
-    const struct strings *groups = &r->file->size_groups;
+/* Reads a list of names, each of which must be a known one, or else gets the `refusal`. */
+static bool read_names(struct directive_parser *r, const char *what, const struct strings *known,
+                       const char *refusal, struct strings *names) {
     do {
         struct word name;
-        if (!scanner_word(&r->scanner, "the name of a size", &name))
+        if (!scanner_word(&r->scanner, what, &name))
             return false;
-        if (!strings_contain(groups, name.text)) {
-            SCOPED(strbuf) known = {0};
-            for (size_t i = 0; i < groups->count; i++)
-                strbuf_printf(&known, "%s%s", i ? ", " : "", groups->items[i]);
-            return error_set(r->error, "%s cannot vary; these can: %s", name.text,
-                             groups->count ? known.data : "none");
+        if (!strings_contain(known, name.text)) {
+            SCOPED(strbuf) list = {0};
+            for (size_t i = 0; i < known->count; i++)
+                strbuf_printf(&list, "%s%s", i ? ", " : "", known->items[i]);
+            return error_set(r->error, "%s %s: %s", name.text, refusal,
+                             known->count ? list.data : "none");
         }
-        strings_add_new(&r->file->varying, name.text);
+        strings_add_new(names, name.text);
     } while (scanner_take(&r->scanner, ",") || scanner_peek(&r->scanner));
     return true;
+}
+
+static bool read_varies(struct directive_parser *r) {
+    return read_names(r, "the name of a size", &r->file->size_groups, "cannot vary; these can",
+                      &r->file->varying);
+}
+
+static bool read_takes(struct directive_parser *r) {
+    SCOPED(strings) optional = {0};
+    for (size_t i = 0; i < r->file->operations.count; i++) {
+        const struct operation *operation = r->file->operations.items[i];
+        for (int slot = 0; slot < MAX_TENSORS; slot++)
+            if (operation->optional_operands >> slot & 1)
+                strings_add_new(&optional, operation->kernel_operands[slot]);
+    }
+    return read_names(r, "the name of an operand", &optional,
+                      "is not an optional operand; these are", &r->file->taken);
 }
 
 static bool read_tunable_value(struct directive_parser *r, struct tunable *tunable) {
@@ -295,6 +313,7 @@ static const struct directive {
     {"role", read_role},
     {"arch", read_arch},
     {"varies", read_varies},
+    {"takes", read_takes},
     {"applies", read_check, STATEMENT_APPLIES, true},
     {"tune", read_tune},
     {"let", read_let, STATEMENT_LET, true},

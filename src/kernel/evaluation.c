@@ -54,6 +54,37 @@ static bool set_sizes(struct evaluation *evaluation, struct recipe *recipe) {
     return true;
 }
 
+static bool is_listed(const struct kernel_file *file, const char *operand) {
+    for (int i = 0; i < file->map_count; i++)
+        if (!strcmp(file->maps[i].operand.text, operand))
+            return true;
+    for (size_t i = 0; i < file->launches.count; i++) {
+        const struct launch_rule *rule = &file->launches.items[i];
+        for (size_t j = 0; j < rule->arguments.count; j++)
+            if (!strcmp(rule->arguments.items[j].pointer.text, operand))
+                return true;
+    }
+    return false;
+}
+
+static bool take_optional_operands(struct evaluation *evaluation) {
+    const struct operation *operation = evaluation->largest.operation;
+    const struct kernel_file *file = evaluation->file;
+    for (int slot = 0; slot < MAX_TENSORS; slot++) {
+        const char *name = operation->kernel_operands[slot];
+        if (!(operation->optional_operands >> slot & 1))
+            continue;
+        if (strings_contain(&file->taken, name))
+            evaluation->taken |= 1U << slot;
+        else if (evaluation->alignments[slot] && !is_listed(file, name))
+            return error_set(evaluation->error,
+                             "%s: the problem has the operand %s, which it names neither in "
+                             "//kr takes nor in args()",
+                             file->path, name);
+    }
+    return true;
+}
+
 bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *file,
                       const struct problem *problem, const struct capacity *capacity,
                       const struct kernel_target *target, struct recipe *recipe,
@@ -71,8 +102,9 @@ bool evaluation_begin(struct evaluation *evaluation, const struct kernel_file *f
                          file->path);
     if (!recipe_begin(recipe, problem, capacity, &evaluation->largest, error))
         return false;
-    if (file->map_count)
-        recipe_find_alignments(&evaluation->largest, evaluation->alignments);
+    recipe_find_alignments(&evaluation->largest, evaluation->alignments);
+    if (!take_optional_operands(evaluation))
+        return false;
     evaluation->constants = constants_of(&evaluation->largest, target);
     evaluation->values = xcalloc(file->expressions.symbols.count, sizeof *evaluation->values);
     for (size_t i = 0; i < evaluation->constants.integers.count; i++) {
@@ -184,7 +216,7 @@ static void add_launch(const struct evaluation *evaluation, const struct launch_
     recipe->signatures[at] = (struct launch_signature){rule->line, rule->lists_arguments};
     struct runtime_step *step = recipe_add_step(recipe, (struct runtime_step){kernel, geometry});
     if (!rule->lists_arguments)
-        recipe_pass_pointers(step, evaluation->largest.operation);
+        recipe_pass_pointers(step, evaluation->largest.operation, evaluation->taken);
 }
 
 static bool plan_launch_rules(const struct evaluation *evaluation, struct recipe *recipe,

@@ -16,7 +16,8 @@ struct evaluation {
     struct kernel_target target;
     struct constants constants;
     struct call_sizes sizes;     /* in the nodes of the recipe that evaluation_begin was given */
-    int alignments[MAX_TENSORS]; /* as recipe_find_alignments gives them, if the file has maps */
+    int alignments[MAX_TENSORS]; /* as recipe_find_alignments gives them */
+    unsigned taken;              /* the slots of the optional operands that the file takes */
     int64_t *values;             /* of the file's symbols */
     struct error *error;         /* NULL where the reason is not wanted */
 };

@@ -89,6 +89,7 @@ void kernel_file_free(struct kernel_file *file) {
     VEC_FREE(&file->operations);
     strings_free(&file->size_groups);
     strings_free(&file->varying);
+    strings_free(&file->taken);
     strings_free(&file->const_names);
     strbuf_free(&file->const_definitions);
     free(file->path);

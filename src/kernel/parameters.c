@@ -26,11 +26,11 @@ static const char *usual_fault(const struct recipe *recipe, const struct runtime
     return place == pointers && bytes == sizes_bytes ? NULL : "one too many";
 }
 
-static bool explain_usual(const struct operation *operation, struct error *error) {
+static bool explain_usual(const struct operation *operation, const struct runtime_step *step,
+                          struct error *error) {
     SCOPED(strbuf) names = {0};
-    for (int slot = 0; slot < MAX_TENSORS; slot++)
-        if (operation->kernel_operands[slot])
-            strbuf_printf(&names, "%s, ", operation->kernel_operands[slot]);
+    for (const struct runtime_argument *at = step->arguments; at->kind == RUNTIME_OPERAND; at++)
+        strbuf_printf(&names, "%s, ", operation->kernel_operands[at->which]);
     return error_set(error,
                      "%s; without args(), every launch gets the pointers (%sworkspace, counters), "
                      "and sizes are macros or members of a last parameter kr_sizes: see man "
@@ -121,7 +121,7 @@ bool parameters_check(const struct recipe *recipe, const struct problem *problem
         if (!(recipe->signatures[i].is_listed
                   ? check_listed(recipe, i, &sizes[step->kernel], error)
                   : check_usual(recipe, step, &sizes[step->kernel], error) ||
-                        explain_usual(operation, error)))
+                        explain_usual(operation, step, error)))
             return error_prefix(error, "%s:%d", recipe->path, recipe->signatures[i].line);
     }
     struct tensor tensors[MAX_TENSORS];
@@ -132,6 +132,7 @@ bool parameters_check(const struct recipe *recipe, const struct problem *problem
             return error_set(error, "%s:%d: no launch has a parameter for the output %s",
                              recipe->path, recipe->signatures->line,
                              operation->kernel_operands[slot]) ||
-                   (!recipe->signatures->is_listed && explain_usual(operation, error));
+                   (!recipe->signatures->is_listed &&
+                    explain_usual(operation, recipe->steps.items, error));
     return true;
 }

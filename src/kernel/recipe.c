@@ -29,9 +29,11 @@ struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step 
     return &recipe->steps.items[recipe->plain.step_count++];
 }
 
-void recipe_pass_pointers(struct runtime_step *step, const struct operation *operation) {
+void recipe_pass_pointers(struct runtime_step *step, const struct operation *operation,
+                          unsigned taken) {
     for (int slot = 0; slot < MAX_TENSORS; slot++)
-        if (operation->kernel_operands[slot])
+        if (operation->kernel_operands[slot] &&
+            !((operation->optional_operands & ~taken) >> slot & 1))
             step->arguments[step->argument_count++] =
                 (struct runtime_argument){RUNTIME_OPERAND, slot};
     step->arguments[step->argument_count++].kind = RUNTIME_WORKSPACE;
@@ -48,7 +50,7 @@ struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct opera
         TEXT_COPY(recipe->kernels[step.kernel].text, kernel);
         recipe->plain.kernel_count++;
     }
-    recipe_pass_pointers(&step, operation);
+    recipe_pass_pointers(&step, operation, 0);
     return recipe_add_step(recipe, step);
 }
 

@@ -62,9 +62,11 @@ void recipe_find_alignments(const struct problem *problem, int alignments[MAX_TE
 struct runtime_step *recipe_add_step(struct recipe *recipe, struct runtime_step step);
 /* Gives a step the usual pointers: the problem's operands, as the descriptor's `kernel_operands`
  * lists them (null where a problem does not use one), then `void *workspace`, then
- * `unsigned *counters`. The caller adds what follows those. */
-void recipe_pass_pointers(struct runtime_step *step, const struct operation *operation);
-/* Adds a step with those, which launches the extern "C" kernel of that name. */
+ * `unsigned *counters`. Of the optional operands it gets those in `taken`, a set of slots. The
+ * caller adds what follows. */
+void recipe_pass_pointers(struct runtime_step *step, const struct operation *operation,
+                          unsigned taken);
+/* Adds a step with those, none optional, which launches the extern "C" kernel of that name. */
 struct runtime_step *recipe_add_launch(struct recipe *recipe, const struct operation *operation,
                                        const char *kernel, struct runtime_geometry geometry);
 /* The name, to be freed, of a kernel in the binary that was compiled from the recipe's source. */

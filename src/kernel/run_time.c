@@ -135,7 +135,7 @@ static bool add_member(const struct translation *t, size_t member, struct strbuf
 static bool add_parameter(const struct translation *t, struct strbuf *definition) {
     const struct expressions *set = &t->evaluation->file->expressions;
     struct runtime_step usual = {0};
-    recipe_pass_pointers(&usual, t->evaluation->largest.operation);
+    recipe_pass_pointers(&usual, t->evaluation->largest.operation, t->evaluation->taken);
     int pointers = usual.argument_count;
     strbuf_add(definition, "struct kr_sizes {\n");
     for (size_t i = 0; i < set->symbols.count; i++)

@@ -66,11 +66,14 @@ static bool parse_choice(const struct field *field, const char *text, int *value
             return true;
         }
     }
+    if (field->takes_counts && strchr("0123456789+-", *text))
+        return count_list_parse(field->key, text, value, error);
     /* One letter is close to too many names for a guess, so it gets the list. */
     struct suggestion nearest = {text[1] ? text : "", .hint = "; choose from", .lists = true};
     for (const struct choice *choice = field->choices; choice->name; choice++)
         suggestion_offer(&nearest, choice->name);
-    return error_in_field(error, field->key, "unknown value \"%.60s\"%s", text, nearest.hint);
+    return error_in_field(error, field->key, "unknown value \"%.60s\"%s%s", text, nearest.hint,
+                          field->takes_counts ? "; or list counts, as in 40+0+216" : "");
 }
 
 static bool parse_shape(const struct field *field, const char *text, struct shape *shape,
@@ -197,7 +200,10 @@ void field_format(const struct field *field, const void *owner, struct strbuf *o
         strbuf_add(out, text_real(*(const double *)value).text);
         break;
     case FIELD_CHOICE:
-        strbuf_add(out, choice_name(field->choices, *(const int *)value));
+        if (field->takes_counts && *(const int *)value >= FIRST_COUNT_LIST)
+            count_list_format(*(const int *)value, out);
+        else
+            strbuf_add(out, choice_name(field->choices, *(const int *)value));
         break;
     case FIELD_SHAPE:
         shape_format(value, out);

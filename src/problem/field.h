@@ -4,6 +4,7 @@
 #define KERNRANK_PROBLEM_FIELD_H
 
 #include "base/text.h"
+#include "problem/count_list.h"
 #include "problem/maths/layout.h"
 
 enum field_kind {
@@ -17,7 +18,7 @@ enum field_kind {
 
 /* A field whose fallback is "auto" holds this (a shape: rank 0) until its owner works it out. */
 enum { FIELD_AUTO = -1 };
-enum { LONGEST_FIELD = 1024 }; /* bytes in any value's text, with its terminator */
+enum { LONGEST_FIELD = 1024 }; /* bytes in the text of any value but a list, with its terminator */
 #define AXES_ALL (~0U)
 /* No size, stride or tensor may count more elements than this. */
 #define MAX_ELEMENTS (INT64_C(1) << 46)
@@ -49,6 +50,10 @@ struct field {
     bool is_switch;     /* a setting whose flag takes no value, and means yes */
     bool label;         /* no part of a problem's identity */
     bool is_measured;   /* a label that holds only for these sizes */
+    /* Printed only where it is not implied, so that lines from before it existed keep their text.
+     */
+    bool is_quiet;
+    bool takes_counts; /* a choice that may also be a list such as 40+0+216; see count_list.h */
 };
 
 extern const struct choice yes_no_choices[];
@@ -61,7 +66,7 @@ bool field_parse(const struct field *field, const char *text, void *owner, struc
 void field_format(const struct field *field, const void *owner, struct strbuf *out);
 /* The same text by value, like struct label. */
 struct field_text {
-    char text[LONGEST_FIELD];
+    char text[LONGEST_FIELD + LONGEST_COUNT_LIST];
 };
 struct field_text field_text(const struct field *field, const void *owner);
 /* Appends " key=value", quoted if the value needs it. */

@@ -27,6 +27,11 @@ const char *data_description(enum data_kind data) {
         [DATA_MASKED] = "half of the terms masked by -infinity",
         [DATA_MOSTLY_MASKED] = "all but a few terms masked by -infinity",
         [DATA_OFFSET] = "a mean that dwarfs the variance",
+        [DATA_EMPTY_GROUPS] = "empty groups, the first and the last among them",
+        [DATA_SINGLE_TOKENS] = "groups of a single token",
+        [DATA_ONE_GROUP] = "all tokens in one group",
+        [DATA_ODD_GROUPS] = "groups of odd and unequal sizes",
+        [DATA_SPARE_TOKENS] = "tokens past the end of the last group",
     };
     return descriptions[data];
 }

@@ -31,6 +31,12 @@ enum data_kind {
     DATA_MASKED,
     DATA_MOSTLY_MASKED,
     DATA_OFFSET,
+    /* Ways to deal tokens out among groups. */
+    DATA_EMPTY_GROUPS,
+    DATA_SINGLE_TOKENS,
+    DATA_ONE_GROUP,
+    DATA_ODD_GROUPS,
+    DATA_SPARE_TOKENS,
     DATA_KIND_COUNT
 };
 

@@ -86,6 +86,8 @@ struct operation {
 
     /* By slot, the names of a kernel's pointer parameters; NULL for a slot that is not passed. */
     const char *kernel_operands[MAX_TENSORS];
+    /* The slots among those, as bits, that only a file which asks for them gets; they come last. */
+    unsigned optional_operands;
     /* Adds the KR_ macros of a kernel file, the same names for every problem. */
     void (*constants)(const struct problem *problem, struct constants *constants);
     /* Optional: adds those that a kernel file can take at run time; see kernel/call_sizes.h. */

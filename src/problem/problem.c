@@ -18,7 +18,7 @@ char *problem_text(const struct problem *problem, unsigned style) {
         if ((field->label && !(style & PROBLEM_LABELLED)) ||
             (field->is_measured && !(style & PROBLEM_MEASURED)))
             continue;
-        bool optional = field->label || (style & PROBLEM_BRIEF && !field->main);
+        bool optional = field->label || field->is_quiet || (style & PROBLEM_BRIEF && !field->main);
         if (!optional || !problem_implies(problem, field))
             field_add_word(&line, field->key, field_text(field, problem).text);
     }
@@ -50,7 +50,8 @@ static double count_bytes(const struct problem *problem, bool outputs_only) {
         for (int axis = 0; axis < tensor->layout.rank; axis++)
             elements *= (double)tensor->layout.size[axis];
         /* A broadcast operand has more elements than it has memory. */
-        bytes += fmin(elements * dtype_bytes(tensor->dtype), (double)tensor_bytes(tensor));
+        bytes += fmin(elements * dtype_bytes(tensor->dtype), (double)tensor_bytes(tensor)) *
+                 (1 - tensor->unread_share);
     }
     return bytes;
 }

@@ -132,6 +132,23 @@ static bool build(const struct operation *operation, const struct strings *value
     return operation->complete(problem, error) && check_sizes(problem, error);
 }
 
+/* Whether the combination is one that its sweep has made already, with the first value of a quiet
+ * field that does not apply to it. Other repeats are kept, and count as further calls. */
+static bool repeats_earlier(const struct problem *problem, const struct strings *values,
+                            size_t field_count, size_t index) {
+    const struct operation *operation = problem->operation;
+    for (size_t i = field_count, place = 1; i-- > 0; place *= values[i].count) {
+        size_t digit = index / place % values[i].count;
+        struct problem first;
+        struct error ignored;
+        if (digit && operation->fields[i].is_quiet &&
+            build(operation, values, field_count, index - digit * place, &first, &ignored) &&
+            memcmp(first.parameters, problem->parameters, sizeof first.parameters) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool spec_expand(const struct spec *spec, size_t limit, struct problems *problems,
                  struct error *error) {
     struct strings values[MAX_FIELDS] = {{0}};
@@ -152,7 +169,8 @@ bool spec_expand(const struct spec *spec, size_t limit, struct problems *problem
     for (size_t index = 0; ok && index < total; index++) {
         struct problem problem;
         ok = build(spec->operation, values, field_count, index, &problem, error);
-        VEC_PUSH(problems, problem);
+        if (ok && !repeats_earlier(&problem, values, field_count, index))
+            VEC_PUSH(problems, problem);
     }
     if (!ok)
         problems->count = start;

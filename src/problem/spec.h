@@ -35,8 +35,8 @@ void spec_free(struct spec *spec);
 bool spec_expand(const struct spec *spec, size_t limit, struct problems *problems,
                  struct error *error);
 
-/* How many problems that would be, without making them; 0 if a sweep is malformed or has more than
- * `limit` values. */
+/* How many problems that would be at most, without making them; 0 if a sweep is malformed or has
+ * more than `limit` values. */
 double spec_size(const struct spec *spec, size_t limit);
 
 /* The line, with fields in table order; the caller frees it. */

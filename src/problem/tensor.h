@@ -14,6 +14,8 @@ enum tensor_role {
     TENSOR_OUTPUT,
 };
 
+struct problem;
+
 struct tensor {
     const char *name; /* of its .npy file */
     enum tensor_role role;
@@ -25,6 +27,11 @@ struct tensor {
     struct fill fill;     /* of an input; the engine adds the seed */
     struct tolerance tolerance; /* of an output */
     struct indexing indexes;    /* of an output of indices */
+    double unread_share;        /* of an input's bytes, which the result does not depend on */
+    /* For an input that steers the computation, in place of `fill`. The first writes it, for an
+     * enum data_kind, and the second judges one that was loaded. Both take host memory. */
+    void (*write)(const struct problem *problem, int data, void *storage);
+    bool (*check)(const struct problem *problem, const void *storage, struct error *error);
 };
 
 const char *dtype_name(int dtype);

@@ -56,6 +56,8 @@ MAY_NAME_OPERATIONS = (
 # GEMM's own words: PReLU is one of its epilogues, and cuBLASLt can reduce a split sum.
 # A reduction has the norm of a vector, and top-k calls CUDA's __reduce_max_sync.
 HOMONYMS = {("gemm", "prelu"), ("gemm", "reduce"), ("reduce", "norm"), ("topk", "reduce")}
+# A grouped GEMM has the slots, the reference and the test data of a GEMM.
+BUILDS_ON = {("grouped", "gemm")}
 
 SOURCES = {
     str(file.relative_to(SOURCE)): file.read_text("utf-8")
@@ -118,6 +120,7 @@ def foreign_names(path, text):
         operation
         for operation in OPERATIONS
         if operation != own
+        and (own, operation) not in BUILDS_ON
         and (f"operations/{operation}/" in text if (own, operation) in HOMONYMS else names(text, operation))
     ]
 

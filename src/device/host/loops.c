@@ -14,6 +14,7 @@ static void move_bytes(const struct workload *workload) {
             memset(workload->data[i], (int)(seen & 1), bytes);
             continue;
         }
+        bytes -= (size_t)((double)bytes * workload->tensors[i].unread_share);
         for (size_t at = 0; at + sizeof seen <= bytes; at += 64) { /* a cache line at a time */
             uint64_t word;
             memcpy(&word, (const char *)workload->data[i] + at, sizeof word);

@@ -40,11 +40,13 @@ template <int Code>
 using kr_type = typename kr_nth<Code, kr_f16, kr_bf16, float, double, kr_e4m3, kr_e5m2, signed char,
                                 unsigned char, int, long long>::type;
 
-#if KR_OP == KR_OP_GEMM
+#if KR_OP == KR_OP_GEMM || KR_OP == KR_OP_GROUPED
 typedef kr_type<KR_A_TYPE> kr_a_t;
 typedef kr_type<KR_B_TYPE> kr_b_t;
 typedef kr_type<KR_D_TYPE> kr_d_t;
 typedef kr_type<KR_ACC_TYPE> kr_acc_t;
+#endif
+#if KR_OP == KR_OP_GEMM
 typedef kr_type<KR_BIAS_TYPE> kr_bias_t;
 #elif KR_OP == KR_OP_REDUCE
 typedef kr_type<KR_SRC_TYPE> kr_src_t;

@@ -50,6 +50,20 @@ static const struct choice math_modes[] = {
     {0},
 };
 
+const struct choice gemm_scalings[] = {
+    {"tensor", SCALING_TENSOR, NULL, "one scale for each operand"},
+    {"row", SCALING_ROW, NULL, "a scale for each output channel and each token"},
+    {"block", SCALING_BLOCK, NULL,
+     "a scale for each 128x128 of the weights and each 128 of a token"},
+    {0},
+};
+
+static const struct choice accumulations[] = {
+    {"full", ACCUMULATE_FULL, NULL, "partial sums are promoted to f32"},
+    {"fast", ACCUMULATE_FAST, NULL, "whole sums may stay in the tensor cores' shorter format"},
+    {0},
+};
+
 static const struct choice epilogues[] = {
     {"none", ACTIVATION_NONE, NULL, NULL},
     {"bias", EPILOGUE_BIAS, NULL, NULL},
@@ -109,6 +123,10 @@ static const struct field fields[] = {
      .choices = masks},
     {"scale_a", FIELD_REAL, AT(scale_a), "1", "scale of an fp8 A", .least = 1e-30, .most = 1e30},
     {"scale_b", FIELD_REAL, AT(scale_b), "1", "scale of an fp8 B", .least = 1e-30, .most = 1e30},
+    {"scaling", FIELD_CHOICE, AT(scaling), "tensor", "which parts of fp8 operands share a scale",
+     .choices = gemm_scalings, .is_quiet = true},
+    {"accumulate", FIELD_CHOICE, AT(accumulate), "full", "how precisely fp8 products are summed",
+     .choices = accumulations, .is_quiet = true},
     LABEL_FIELDS,
     {0},
 };
@@ -185,7 +203,11 @@ static bool complete(struct problem *problem, struct error *error) {
     /* Fields that do not apply take one value, so that they may stand in a sweep. */
     if ((g->epilogue & ~EPILOGUE_BIAS) != ACTIVATION_PRELU)
         g->mask = 0;
-    if (!dtype_is_fp8(types.a))
+    if (!dtype_is_fp8(types.a)) {
+        g->scaling = SCALING_TENSOR;
+        g->accumulate = ACCUMULATE_FULL;
+    }
+    if (!dtype_is_fp8(types.a) || g->scaling != SCALING_TENSOR)
         g->scale_a = g->scale_b = 1;
     if (types.accumulator == DTYPE_I32 && element_round(DTYPE_I32, g->alpha) != g->alpha)
         return error_in_field(error, "alpha", "must be a whole number for types=i8");
@@ -203,13 +225,17 @@ static double flops(const struct problem *problem) {
 /* How many tiles the result has, if there are enough of them to be worth the tiled kernel. */
 static int64_t worthwhile_tiles(const struct gemm_maths *g) {
     int64_t tiles = ceil_div(g->m, REFERENCE_TILE) * ceil_div(g->n, REFERENCE_TILE) * g->batch;
-    return g->m >= 8 && g->n >= 8 && tiles >= 32 ? tiles : 0;
+    return g->m >= 8 && g->n >= 8 * GREATER(g->groups, 1) && tiles >= 32 ? tiles : 0;
+}
+
+void gemm_fill_maths(const struct gemm_maths *g, struct maths *out) {
+    *out = (struct maths){1, {{g->m * g->n * g->batch, g->k, true}}, .tiles = worthwhile_tiles(g)};
+    memcpy(out->of, g, sizeof *g);
 }
 
 static void maths(const struct problem *problem, struct maths *out) {
-    struct gemm_maths m = gemm_maths_of(gemm_of(problem));
-    *out = (struct maths){1, {{m.m * m.n * m.batch, m.k, true}}, .tiles = worthwhile_tiles(&m)};
-    memcpy(out->of, &m, sizeof m);
+    struct gemm_maths g = gemm_maths_of(gemm_of(problem));
+    gemm_fill_maths(&g, out);
 }
 
 DEFINE_FOLD_AND_FINISH(gemm_fold, gemm_finish)
@@ -239,7 +265,10 @@ const struct operation gemm_operation = {
                         [GEMM_B] = "b",
                         [GEMM_D] = "d",
                         [GEMM_BIAS] = "bias",
-                        [GEMM_SLOPES] = "weights"},
+                        [GEMM_SLOPES] = "weights",
+                        [GEMM_A_SCALES] = "a_scales",
+                        [GEMM_B_SCALES] = "b_scales"},
+    .optional_operands = 1U << GEMM_A_SCALES | 1U << GEMM_B_SCALES,
     .constants = gemm_constants,
     .call_sizes = gemm_call_sizes,
     .trait_objection = trait_objection,

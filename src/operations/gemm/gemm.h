@@ -7,6 +7,7 @@
 
 enum transpose { TRANSPOSE_N, TRANSPOSE_T, TRANSPOSE_C };
 enum gemm_math { MATH_DEFAULT, MATH_STRICT, MATH_PEDANTIC };
+enum accumulation { ACCUMULATE_FULL, ACCUMULATE_FAST };
 enum { EPILOGUE_BIAS = 4 }; /* added to an enum activation */
 enum { MASK_BATCH = 1, MASK_M = 2, MASK_N = 4 };
 
@@ -49,7 +50,7 @@ struct gemm {
     int64_t lda, ldb, ldc, stride_a, stride_b, stride_c;
     int64_t align;
     double alpha, beta, scale_a, scale_b;
-    int ta, tb, types, order, math, epilogue, mask;
+    int ta, tb, types, order, math, epilogue, mask, scaling, accumulate;
 };
 
 extern const struct operation gemm_operation;
@@ -63,6 +64,7 @@ static inline struct gemm *gemm_to_edit(struct problem *problem) {
 }
 
 extern const struct choice gemm_types_choices[]; /* indexed by enum gemm_types_id */
+extern const struct choice gemm_scalings[];
 
 /* The same computation as cuBLAS takes it. For order=row the operands change places; the tensor
  * slots GEMM_A and GEMM_B, and so all providers, always follow this form. */
@@ -83,6 +85,12 @@ struct gemm_storage gemm_storage_of(const struct gemm *gemm, enum gemm_tensor te
 /* The power of two, up to 256, that divides the byte address of every column of GEMM_A, GEMM_B
  * or GEMM_D. */
 int gemm_alignment(const struct gemm *gemm, enum gemm_tensor tensor);
+
+/* Whatever has the reference of a GEMM can use these for its descriptor. */
+void gemm_fill_maths(const struct gemm_maths *g, struct maths *out);
+/* Adds the constants of the sizes, the types, the steps, the alignments and the scales. */
+void gemm_operand_constants(const struct gemm *gemm, const struct gemm_maths *m,
+                            struct constants *out);
 
 /* Members of the descriptor. */
 void gemm_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors);

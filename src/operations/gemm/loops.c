@@ -1,4 +1,4 @@
-/* The CPU's candidates for a GEMM. */
+/* The CPU's candidates for whatever has the reference of a GEMM. */
 #include "device/host/loops.h"
 #include "base/integer.h"
 #include "operations/gemm/gemm.h"
@@ -15,10 +15,16 @@ struct number {
     double re, im;
 };
 
-static inline struct number load(const struct product *p, enum gemm_tensor tensor, int64_t at) {
+/* Term `k` of a row of A, or of a column of B. */
+static inline struct number load(const struct product *p, enum gemm_tensor tensor, int64_t side,
+                                 int64_t k, int64_t batch) {
     const struct source *source = &p->in[tensor];
+    int64_t at = tensor == GEMM_A ? steps_offset(&p->g.a, side, k, batch)
+                                  : steps_offset(&p->g.b, k, side, batch);
     if (!p->g.is_complex)
-        return (struct number){element_load(source->dtype, source->data, at), 0};
+        return (struct number){element_load(source->dtype, source->data, at) *
+                                   gemm_scale(&p->g, p->in, tensor == GEMM_A, side, k, batch),
+                               0};
     double im = element_load(source->dtype, source->data, 2 * at + 1);
     bool conjugate = tensor == GEMM_A ? p->g.conjugate_a : p->g.conjugate_b;
     return (struct number){element_load(source->dtype, source->data, 2 * at), conjugate ? -im : im};
@@ -39,13 +45,12 @@ static inline void compute_block(const struct product *p, struct gemm_position a
     const struct gemm_maths *g = &p->g;
     struct number sums[STRIP], a[STRIP];
     rows = LESSER(rows, g->m - at.row);
-    columns = LESSER(columns, g->n - at.column);
     memset(sums, 0, (size_t)(rows * columns) * sizeof *sums);
     for (int64_t k = 0; k < g->k; k++) {
         for (int64_t i = 0; i < rows; i++)
-            a[i] = load(p, GEMM_A, steps_offset(&g->a, at.row + i, k, at.batch));
+            a[i] = load(p, GEMM_A, at.row + i, k, at.batch);
         for (int64_t j = 0; j < columns; j++) {
-            struct number b = load(p, GEMM_B, steps_offset(&g->b, k, at.column + j, at.batch));
+            struct number b = load(p, GEMM_B, at.column + j, k, at.batch);
             for (int64_t i = 0; i < rows; i++)
                 multiply_add(p, &sums[j * rows + i], a[i], b);
         }
@@ -54,21 +59,32 @@ static inline void compute_block(const struct product *p, struct gemm_position a
         for (int64_t i = 0; i < rows; i++) {
             struct fold fold = {sums[j * rows + i].re, sums[j * rows + i].im};
             struct stretch where = {.element =
-                                        (at.batch * g->n + at.column + j) * g->m + at.row + i};
+                                        gemm_element_at(g, at.row + i, at.column + j, at.batch)};
             struct expected results[2];
             loops_store(p->workload, results, gemm_finish(g, p->in, where, &fold, results));
         }
     }
 }
 
+static struct gemm_maths maths_of(const struct problem *problem) {
+    struct maths maths;
+    struct gemm_maths g;
+    problem->operation->maths(problem, &maths);
+    memcpy(&g, maths.of, sizeof g);
+    return g;
+}
+
 static inline void by_blocks(const struct workload *workload, int64_t rows, int64_t columns) {
-    struct product p = {workload, gemm_maths_of(gemm_of(workload->problem))};
+    struct product p = {workload, maths_of(workload->problem)};
     workload_sources(workload, NULL, p.in);
     struct gemm_position at;
-    for (at.batch = 0; at.batch < p.g.batch; at.batch++)
-        for (at.column = 0; at.column < p.g.n; at.column += columns)
+    for (at.batch = 0; at.batch < GREATER(p.g.batch, p.g.groups); at.batch++) {
+        int64_t end = gemm_columns_end(&p.g, p.in, at.batch);
+        at.column = p.g.groups && at.batch ? gemm_columns_end(&p.g, p.in, at.batch - 1) : 0;
+        for (; at.column < end; at.column += columns)
             for (at.row = 0; at.row < p.g.m && !device_abandoned(workload->device); at.row += rows)
-                compute_block(&p, at, rows, columns);
+                compute_block(&p, at, rows, LESSER(columns, end - at.column));
+    }
 }
 
 static void by_dots(const struct workload *workload) {
@@ -84,8 +100,8 @@ static void by_tiles(const struct workload *workload) {
 }
 
 static const char *refusal(const struct problem *problem) {
-    const struct gemm *g = gemm_of(problem);
-    return g->epilogue && gemm_types_of(g).is_complex ? "complex types have no epilogue" : NULL;
+    struct gemm_maths g = maths_of(problem);
+    return (g.bias || g.activation) && g.is_complex ? "complex types have no epilogue" : NULL;
 }
 
 const struct loop gemm_loops[] = {

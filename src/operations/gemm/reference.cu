@@ -14,9 +14,10 @@ struct panel {
 };
 
 /* Loads `side` (rows of A or columns of B) from `first`, and k from `depth`; 0 beyond the edges. */
-static __device__ __noinline__ void load_panel(panel *to, const gemm_maths *g, const source *from,
+static __device__ __noinline__ void load_panel(panel *to, const gemm_maths *g, const source *in,
                                                bool is_a, int64_t batch, int64_t first,
                                                int64_t depth) {
+    const source *from = &in[is_a ? GEMM_A : GEMM_B];
     const steps *step = is_a ? &g->a : &g->b;
     int64_t side_step = is_a ? step->row : step->column,
             depth_step = is_a ? step->column : step->row;
@@ -26,21 +27,24 @@ static __device__ __noinline__ void load_panel(panel *to, const gemm_maths *g, c
             p = side_step == 1 ? i / REFERENCE_TILE : i % DEPTH;
         bool inside = first + side < (is_a ? g->m : g->n) && depth + p < g->k;
         int64_t at = (first + side) * side_step + (depth + p) * depth_step + batch * step->batch;
-        to->re[p][side] = inside ? source_at(from, g->is_complex ? 2 * at : at) : 0;
+        to->re[p][side] = inside ? source_at(from, g->is_complex ? 2 * at : at) *
+                                       gemm_scale(g, in, is_a, first + side, depth + p, batch)
+                                 : 0;
         if (g->is_complex)
             to->im[p][side] = inside ? sign * source_at(from, 2 * at + 1) : 0;
     }
 }
 
+/* Stores only the columns before `end`. */
 template <bool Complex>
 static __device__ void fold_tile(const gemm_maths *g, const pass_arguments *job, panel *a, panel *b,
-                                 gemm_position corner) {
+                                 gemm_position corner, int64_t end) {
     int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
     double re[EACH * EACH] = {}, im[EACH * EACH] = {}, squares[EACH * EACH] = {};
-    for (int64_t depth = 0; depth < g->k; depth += DEPTH) {
+    for (int64_t depth = 0; depth < g->k && !gemm_is_spare(g, corner.batch); depth += DEPTH) {
         __syncthreads();
-        load_panel(a, g, &job->inputs[GEMM_A], true, corner.batch, corner.row, depth);
-        load_panel(b, g, &job->inputs[GEMM_B], false, corner.batch, corner.column, depth);
+        load_panel(a, g, job->inputs, true, corner.batch, corner.row, depth);
+        load_panel(b, g, job->inputs, false, corner.batch, corner.column, depth);
         __syncthreads();
 #pragma unroll 1
         for (int p = 0; p < DEPTH; p++) {
@@ -64,8 +68,8 @@ static __device__ void fold_tile(const gemm_maths *g, const pass_arguments *job,
     for (int e = 0; e < EACH * EACH; e++) {
         int64_t row = corner.row + x + e % EACH * SIDE,
                 column = corner.column + y + e / EACH * SIDE;
-        if (row < g->m && column < g->n)
-            store_element(g, job, (corner.batch * g->n + column) * g->m + row,
+        if (row < g->m && column < end)
+            store_element(g, job, gemm_element_at(g, row, column, corner.batch),
                           fold{re[e], im[e], squares[e], -1});
     }
 }
@@ -78,9 +82,16 @@ extern "C" __global__ void __launch_bounds__(SIDE *SIDE)
     for (int64_t tile = blockIdx.x; tile < down * across * g.batch; tile += gridDim.x) {
         gemm_position corner = {tile % down * REFERENCE_TILE, tile / down % across * REFERENCE_TILE,
                                 tile / down / across};
-        if (g.is_complex)
-            fold_tile<true>(&g, &job, &a, &b, corner);
-        else
-            fold_tile<false>(&g, &job, &a, &b, corner);
+        /* A tile is done once for each group that has columns in it. */
+        for (int64_t last = min(corner.column + REFERENCE_TILE, g.n), end; corner.column < last;
+             corner.column = end) {
+            if (g.groups)
+                corner.batch = gemm_group_of(&g, job.inputs, corner.column);
+            end = min(last, gemm_columns_end(&g, job.inputs, corner.batch));
+            if (g.is_complex)
+                fold_tile<true>(&g, &job, &a, &b, corner, end);
+            else
+                fold_tile<false>(&g, &job, &a, &b, corner, end);
+        }
     }
 }

@@ -31,6 +31,24 @@ struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_size
                        formula_of(GREATER(g->align, bytes)));
 }
 
+struct scale_steps gemm_scale_steps(int scaling, const struct gemm_sizes *sizes) {
+    enum { PADDED_TO = 4 }; /* the scales of a block of rows */
+    struct formula none = formula_of(0), one = formula_of(1), block = formula_of(SCALE_BLOCK);
+    struct scale_steps steps = {0};
+    if (scaling == SCALING_ROW)
+        steps = (struct scale_steps){one, none, sizes->m, one, none, sizes->n};
+    if (scaling == SCALING_BLOCK) {
+        struct formula k_blocks = formula_ceil_div(sizes->k, block);
+        struct formula row = formula_round_up(k_blocks, formula_of(PADDED_TO));
+        steps = (struct scale_steps){
+            row, one,      formula_multiply(row, formula_ceil_div(sizes->m, block)),
+            one, sizes->n, formula_multiply(sizes->n, k_blocks)};
+    }
+    if (sizes->batch.value == 1)
+        steps.a_batch = steps.b_batch = none;
+    return steps;
+}
+
 void gemm_sizes_store(const struct gemm_sizes *sizes, struct runtime_matmul *matmul) {
     const struct formula all[RUNTIME_MATMUL_SIZES] = {
         sizes->m,   sizes->n,   sizes->k,        sizes->batch,    sizes->lda,

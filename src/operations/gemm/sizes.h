@@ -17,6 +17,16 @@ bool gemm_sizes_of_call(const struct problem *largest, struct recipe *recipe,
 /* As gemm_alignment, for a column-major GEMM with these sizes in place of its own. */
 struct formula gemm_sizes_alignment(const struct gemm *g, const struct gemm_sizes *sizes,
                                     enum gemm_tensor tensor);
+/* In floats, as in struct steps; 0 where the scales do not differ. */
+struct scale_steps {
+    struct formula a_row, a_k, a_batch, b_column, b_k, b_batch;
+};
+/* The scales lie as cuBLASLt takes them. Each product of a batch has its own. */
+struct scale_steps gemm_scale_steps(int scaling, const struct gemm_sizes *sizes);
+/* In constants.c: adds the steps of A, B, D and the scales, and the alignments, for a kernel file.
+ */
+void gemm_operand_sizes(const struct gemm *g, const struct gemm_sizes *s,
+                        const struct scale_steps *scales, struct call_sizes *out);
 /* Writes the sizes, with their expressions, into a recipe's cuBLASLt call. */
 void gemm_sizes_store(const struct gemm_sizes *sizes, struct runtime_matmul *matmul);
 

@@ -2,6 +2,7 @@
 #include "operations/gemm/gemm.h"
 
 #include "base/integer.h"
+#include "operations/gemm/sizes.h"
 
 static struct steps operand_steps(int transpose, int64_t ld, int64_t stride) {
     return transpose == TRANSPOSE_N ? (struct steps){1, ld, stride} : (struct steps){ld, 1, stride};
@@ -11,6 +12,8 @@ struct gemm_maths gemm_maths_of(const struct gemm *gemm) {
     struct gemm g = gemm_column_major(gemm);
     struct gemm_types types = gemm_types_of(&g);
     int64_t slope_rows = g.mask & MASK_M ? g.m : 1, slope_columns = g.mask & MASK_N ? g.n : 1;
+    struct gemm_sizes sizes = gemm_sizes_of(&g);
+    struct scale_steps scales = gemm_scale_steps(g.scaling, &sizes);
     return (struct gemm_maths){
         .m = g.m,
         .n = g.n,
@@ -21,16 +24,24 @@ struct gemm_maths gemm_maths_of(const struct gemm *gemm) {
         .d = {1, g.ldc, g.stride_c},
         .slopes = {g.mask & MASK_M ? 1 : 0, g.mask & MASK_N ? slope_rows : 0,
                    g.mask & MASK_BATCH ? slope_rows * slope_columns : 0},
+        .a_scales = {scales.a_row.value, scales.a_k.value, scales.a_batch.value},
+        .b_scales = {scales.b_k.value, scales.b_column.value, scales.b_batch.value},
         /* Libraries take the factors in the accumulator's type. */
         .alpha = element_round(types.accumulator, g.alpha) * (double)(float)g.scale_a *
                  (double)(float)g.scale_b,
         .beta = element_round(types.accumulator, g.beta),
         .activation = g.epilogue & ~EPILOGUE_BIAS,
+        .scaling = g.scaling,
         .is_complex = types.is_complex,
         .conjugate_a = g.ta == TRANSPOSE_C,
         .conjugate_b = g.tb == TRANSPOSE_C,
         .bias = g.epilogue & EPILOGUE_BIAS,
     };
+}
+
+/* Block scales are applied as partial sums are promoted. */
+static bool may_skip_promotions(const struct gemm *g) {
+    return g->accumulate == ACCUMULATE_FAST && g->scaling != SCALING_BLOCK;
 }
 
 /* The `scaled` tolerance: see docs/method.md. */
@@ -46,8 +57,12 @@ static double error_per_scale(const struct gemm *g, const struct gemm_types *typ
     if (data_is_whole(data) && types->accumulator != DTYPE_F16)
         error = fmin(error, tolerance_of_whole_sum(types->accumulator, 16 * sqrt(k)));
     /* fp8 tensor cores keep about 13 bits between their promotions to f32. */
-    if (dtype_is_fp8(types->a))
-        error += power_of_two(-9);
+    if (dtype_is_fp8(types->a)) /* one block may outweigh the rest, so that no errors cancel */
+        error += power_of_two(g->scaling == SCALING_BLOCK ? -8 : -9);
+    /* Without promotions, each product is cut to 13 bits of the running sum, and so is that sum
+     * after every 32 products. Small whole numbers lose nothing. */
+    if (may_skip_promotions(g) && !(data_is_whole(data) && 16 * sqrt(k) < 0x1p13))
+        error += power_of_two(-13) * (4 * sqrt(k) + k / 32);
     /* The hardware's tanh is good to about 11 bits. */
     if ((g->epilogue & ~EPILOGUE_BIAS) == ACTIVATION_GELU && types->d != DTYPE_F64)
         error += power_of_two(-11);
@@ -93,7 +108,8 @@ unsigned gemm_designed_inputs(const struct problem *problem) {
     /* With these, partial sums could leave the range of a type that the result fits. */
     if (types.accumulator != DTYPE_F16 && alpha < 1e3)
         inputs |= DATA_BIT(NEGATIVE) | DATA_BIT(WIDE);
-    return inputs;
+    /* A long sum of one sign outgrows its terms, and a short format then drops them. */
+    return may_skip_promotions(g) ? inputs & ~DATA_BIT(NEGATIVE) : inputs;
 }
 
 /* Turns the plain data of A or B into the designed input. */
@@ -147,6 +163,27 @@ static struct layout logical_layout(const struct gemm *gemm, struct gemm_matrix 
     return layout;
 }
 
+/* Neighbouring scales differ up to 64 times, so that taking a wrong one shows. */
+static struct tensor scales_tensor(const struct gemm *gemm, const struct gemm_maths *g, bool is_a,
+                                   enum data_kind data) {
+    enum { ALIGNMENT = 16, BINADES = 6 };
+    struct tensor scales = {is_a == (gemm->order == ORDER_COL) ? "a_scales" : "b_scales",
+                            TENSOR_INPUT, DTYPE_F32, .alignment = ALIGNMENT,
+                            .fill = {data_is_whole(data) ? FILL_POWERS : FILL_WIDE, .sign = 1,
+                                     .binades = BINADES, .amplitude = 1}};
+    int64_t k_blocks = ceil_div(g->k, SCALE_BLOCK);
+    struct gemm_matrix a = {ceil_div(g->m, SCALE_BLOCK), k_blocks, g->batch, g->a_scales},
+                       b = {k_blocks, g->n, g->batch, g->b_scales};
+    if (g->scaling == SCALING_BLOCK) {
+        scales.layout = logical_layout(gemm, is_a ? a : b, false);
+        return scales;
+    }
+    if (g->batch > 1)
+        layout_append(&scales.layout, g->batch, (is_a ? a : b).steps.batch);
+    layout_append(&scales.layout, is_a ? g->m : g->n, 1);
+    return scales;
+}
+
 void gemm_tensors(const struct problem *problem, enum data_kind data, struct tensor *tensors) {
     const struct gemm *gemm = gemm_of(problem);
     struct gemm_maths g = gemm_maths_of(gemm);
@@ -181,6 +218,10 @@ void gemm_tensors(const struct problem *problem, enum data_kind data, struct ten
     tensors[GEMM_D].tolerance = tolerance(gemm, &types, data);
     fill_operand(gemm, &types, data, GEMM_A, &tensors[GEMM_A]);
     fill_operand(gemm, &types, data, GEMM_B, &tensors[GEMM_B]);
+    if (g.scaling != SCALING_TENSOR) {
+        tensors[GEMM_A_SCALES] = scales_tensor(gemm, &g, true, data);
+        tensors[GEMM_B_SCALES] = scales_tensor(gemm, &g, false, data);
+    }
     if (g.bias) {
         int dtype = gemm_bias_dtype(&types);
         tensors[GEMM_BIAS] =

@@ -2,9 +2,11 @@
 // reads as many bytes as the inputs hold and writes as many as the outputs do, in order, and
 // computes nothing. Every tile takes the same share of each tensor.
 //
-//kr op gemm reduce prelu softmax norm topk
+//kr op gemm reduce prelu softmax norm topk grouped
 //kr role floor
+//kr takes a_scales, b_scales
 //kr let IS_GEMM = KR_OP == KR_OP_GEMM
+//kr let IS_GROUPED = KR_OP == KR_OP_GROUPED
 //kr let IS_REDUCE = KR_OP == KR_OP_REDUCE
 //kr let DATA = KR_ELEMENTS * KR_SRC_BYTES
 //kr let IS_TOPK = KR_OP == KR_OP_TOPK
@@ -17,19 +19,26 @@
 //kr     (KR_BATCH - 1) * KR_B_BATCH_STEP + 1
 //kr let SLOPES = (KR_M - 1) * KR_SLOPE_ROW_STEP + (KR_N - 1) * KR_SLOPE_COLUMN_STEP + \
 //kr     (KR_BATCH - 1) * KR_SLOPE_BATCH_STEP + 1
-//kr let WRITE_0 = IS_GEMM ? KR_M * KR_N * KR_BATCH * KR_D_BYTES : \
+// The weights of an empty group are not read, and neither are their scales.
+//kr let A_COUNT = IS_GROUPED ? KR_USED_GROUPS : KR_BATCH
+//kr let B_COUNT = IS_GROUPED ? 1 : KR_BATCH
+//kr let K_SCALES = KR_SCALING == KR_SCALING_BLOCK ? ceil_div(KR_K, 128) : KR_SCALING == KR_SCALING_ROW
+//kr let A_SCALE_ROWS = KR_SCALING == KR_SCALING_BLOCK ? ceil_div(KR_M, 128) : KR_M
+//kr let WRITE_0 = IS_GEMM || IS_GROUPED ? KR_M * KR_N * B_COUNT * KR_D_BYTES : \
 //kr     IS_REDUCE ? KR_WRITES_VALUES * KR_OUTPUTS * KR_DST_BYTES : \
 //kr     IS_TOPK ? KR_ROWS * KR_K * KR_SRC_BYTES : DATA
 //kr let WRITE_1 = (KR_WRITES_INDICES * KR_OUTPUTS + KR_ROWS * KR_K) * KR_INDEX_BYTES + \
 //kr     KR_BACKWARD * WEIGHTS
 //kr let WRITE_2 = KR_BACKWARD ? KR_LAYER * WEIGHTS : KR_RESIDUAL * DATA
-//kr let READ_0 = IS_GEMM ? min(KR_M * KR_K * KR_BATCH, A_SPAN) * KR_A_BYTES : DATA
-//kr let READ_1 = IS_GEMM ? min(KR_K * KR_N * KR_BATCH, B_SPAN) * KR_B_BYTES : WEIGHTS
-//kr let READ_2 = KR_HAS_BETA * WRITE_0 + KR_BACKWARD * DATA
+//kr let READ_0 = IS_GEMM ? min(KR_M * KR_K * KR_BATCH, A_SPAN) * KR_A_BYTES : \
+//kr     IS_GROUPED ? KR_M * KR_K * A_COUNT * KR_A_BYTES : DATA
+//kr let READ_1 = IS_GEMM ? min(KR_K * KR_N * KR_BATCH, B_SPAN) * KR_B_BYTES : \
+//kr     IS_GROUPED ? KR_K * KR_N * KR_B_BYTES : WEIGHTS
+//kr let READ_2 = KR_HAS_BETA * WRITE_0 + KR_BACKWARD * DATA + KR_GROUPS * 4
 //kr let READ_3 = KR_BIAS * KR_M * KR_BIAS_BYTES + (KR_LAYER && !KR_BACKWARD) * WEIGHTS
 //kr let READ_4 = IS_GEMM && KR_ACTIVATION == KR_ACTIVATION_PRELU ? SLOPES * 4 : KR_RESIDUAL * DATA
-//kr let READ_5 = 0
-//kr let READ_6 = 0
+//kr let READ_5 = A_COUNT * A_SCALE_ROWS * K_SCALES * 4
+//kr let READ_6 = B_COUNT * KR_N * K_SCALES * 4
 // Only a gemm's pointers can be aligned to less than 16 bytes.
 //kr let MAY_BE_SKEWED = IS_GEMM && (KR_A_ALIGN < 16 || KR_B_ALIGN < 16 || KR_D_ALIGN < 16)
 //
@@ -174,9 +183,14 @@ KR_DEVICE void move(const void *const (&reads)[7], void *const (&writes)[3]) {
 // Any operation: end
 
 #if IS_GEMM
-KERNEL(const void *a, const void *b, void *d, const void *bias, const void *weights, void *,
-       unsigned *) {
-    move({a, b, d, bias, weights}, {d});
+KERNEL(const void *a, const void *b, void *d, const void *bias, const void *weights,
+       const void *a_scales, const void *b_scales) {
+    move({a, b, d, bias, weights, a_scales, b_scales}, {d});
+}
+#elif IS_GROUPED
+KERNEL(const void *a, const void *b, void *d, const void *ends, const void *a_scales,
+       const void *b_scales) {
+    move({a, b, ends, nullptr, nullptr, a_scales, b_scales}, {d});
 }
 #elif KR_OP == KR_OP_SOFTMAX
 KERNEL(const void *src, void *dst, const void *diff_dst, void *diff_src) {

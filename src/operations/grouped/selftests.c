@@ -1,0 +1,13 @@
+/* The cases of `kernrank selftest` for a grouped GEMM. */
+#include "operations/grouped/grouped.h"
+
+const struct selftest_group grouped_selftests[] = {
+    {"grouped",
+     DATA_RANDOM,
+     {"grouped m=136 n=75 k=272 groups=1 types=bf16,e4m3",
+      "grouped m=200 n=301 k=400 groups=3 sizes=44+0+257 types=bf16,f16,e4m3",
+      "grouped m=37 n=19 k=53 groups=3 sizes=zipf types=f16,e4m3",
+      "grouped m=256 n=8,1031 k=256 groups=128 sizes=zipf types=bf16,e4m3",
+      "grouped m=72 n=700 k=144 groups=512 sizes=even,zipf types=bf16,e4m3"}},
+    {0},
+};
