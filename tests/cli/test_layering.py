@@ -54,8 +54,9 @@ MAY_NAME_OPERATIONS = (
     "src/export/template/",
 )
 # GEMM's own words: PReLU is one of its epilogues, and cuBLASLt can reduce a split sum.
-# A reduction has the norm of a vector, and top-k calls CUDA's __reduce_max_sync.
-HOMONYMS = {("gemm", "prelu"), ("gemm", "reduce"), ("reduce", "norm"), ("topk", "reduce")}
+# A reduction has the norm of a vector. Two operations call CUDA's __reduce functions.
+HOMONYMS = {("gemm", "prelu"), ("gemm", "reduce"), ("reduce", "norm")}
+HOMONYMS |= {("topk", "reduce"), ("grouped", "reduce")}
 # A grouped GEMM has the slots, the reference and the test data of a GEMM.
 BUILDS_ON = {("grouped", "gemm")}
 

@@ -61,6 +61,16 @@ template <int Count> KR_DEVICE void kr_wgmma_hold(float (&sums)[Count]) {
                      "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]),                          \
                      "n"((int)(b_is_transposed)))
 
+/* The same for kr_e4m3 and kr_e5m2, in tiles whose lines run along k. */
+#define KR_WGMMA_FP8(n, a_type, b_type, sums, keeps, a, b)                                   \
+    do {                                                                                     \
+        float kr_unused = 0, (&kr_sums)[n / 2] = sums;                                       \
+        constexpr int kr_a = kr_same<a_type, kr_e5m2>, kr_b = kr_same<b_type, kr_e5m2>;      \
+        KR_WGMMA_INSTRUCTION(n, "k32.f32.e%131m%132.e%133m%134", keeps, "%130", "",          \
+                             "l"((b).bits()), "l"((a).bits()), "n"(4 + kr_a), "n"(3 - kr_a), \
+                             "n"(4 + kr_b), "n"(3 - kr_b));                                  \
+    } while (0)
+
 #define KR_WGMMA_OF_TYPE(n, type, sums, keeps, a, transposes, ...)                           \
     do {                                                                                     \
         float kr_unused = 0, (&kr_sums)[n / 2] = sums;                                       \

@@ -99,6 +99,7 @@
 #include <kernrank/wgmma.cuh>
 
 #include "operations/gemm/kernels/hopper/results.cuh"
+#include "operations/gemm/kernels/hopper/tiles.cuh"
 
 /* Times this, subnormal values have exact pieces too, and lose no digits in the tensor cores. */
 constexpr float scale = 0x1p21f;

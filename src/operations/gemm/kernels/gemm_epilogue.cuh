@@ -18,6 +18,12 @@ KR_DEVICE long long result_offset(gemm_place at, kr_sizes sizes = {}) {
     return at.row + at.column * sizes.d_column_step + at.batch * sizes.d_batch_step;
 }
 
+KR_DEVICE void prefetch_into_l1(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+#if KR_OP == KR_OP_GEMM
+
 /* The tanh form of GELU, using x (1 + tanh y) / 2 = x / (1 + exp(-2y)). */
 KR_DEVICE float gelu(float x) {
     return __fdividef(x, 1 + __expf(-1.5957691216f * (x + 0.044715f * x * x * x)));
@@ -51,5 +57,21 @@ KR_DEVICE kr_d_t apply_epilogue(sum_t value, const kr_bias_t *bias, const float 
         return kr_cast<kr_d_t>(KR_ACTIVATION == KR_ACTIVATION_RELU && value < 0 ? 0 : value);
     }
 }
+
+#else /* A grouped GEMM only rounds its sums. */
+
+#define KR_BIAS 0
+typedef float kr_bias_t;
+
+KR_DEVICE sum_t apply_scalars(sum_t product, const kr_d_t &) {
+    return product;
+}
+
+KR_DEVICE kr_d_t apply_epilogue(sum_t value, const kr_bias_t *, const float *, gemm_place,
+                                kr_sizes) {
+    return kr_cast<kr_d_t>(value);
+}
+
+#endif
 
 #endif

@@ -10,7 +10,7 @@ KR_DEVICE void prefetch_bias(const kr_bias_t *bias, long long first_wide, int ti
                              kr_sizes sizes) {
     long long row = FLIPPED ? threadIdx.x : first_wide + threadIdx.x;
     if (KR_BIAS && (FLIPPED || threadIdx.x < tile) && row < sizes.m)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(bias + row));
+        prefetch_into_l1(bias + row);
 }
 
 KR_DEVICE void store_result(sum_t product, kr_d_t *d, const kr_bias_t *bias, const float *slopes,

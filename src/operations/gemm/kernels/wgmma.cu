@@ -1,4 +1,4 @@
-/* 16-bit GEMMs of any alignment, and tf32 ones, on Hopper's tensor cores in one launch.
+/* 16-bit GEMMs of any alignment, and tf32 and fp8 ones, on Hopper's tensor cores in one launch.
  *
  * Helper warps fill a ring of stages in shared memory, by TMA where an operand is aligned.
  * CONSUMERS warpgroups multiply them with wgmma. Tiles of ROWS x COLUMNS are cut to fill the
@@ -6,9 +6,13 @@
 //kr op gemm
 //kr arch sm_90a
 //kr varies m, n, k, batch, steps
+//kr takes a_scales, b_scales
 //kr let IS_TF32 = KR_SHORTCUT != KR_SHORTCUT_NONE
-//kr applies (KR_A_BYTES == 2 || IS_TF32) && KR_D_BYTES <= 4 && !KR_COMPLEX && \
-//kr     KR_MATH != KR_MATH_PEDANTIC "it needs f16, bf16 or tf32 operands and tensor cores"
+//kr let IS_FP8 = KR_A_TYPE == KR_E4M3 || KR_A_TYPE == KR_E5M2
+//kr applies (KR_A_BYTES == 2 || IS_TF32 || IS_FP8) && KR_D_BYTES <= 4 && !KR_COMPLEX && \
+//kr     KR_MATH != KR_MATH_PEDANTIC "it needs f16, bf16, tf32 or fp8 operands and tensor cores"
+//kr applies !IS_FP8 || min(sizes.a_align, sizes.b_align) >= 16 && KR_TA && !KR_TB \
+//kr     "fp8 operands must be aligned to 16 bytes, and both must run along k"
 //kr applies !IS_TF32 || min(sizes.a_align, sizes.b_align) >= 16 && (KR_TA || !KR_TB) \
 //kr     "tf32 operands must be aligned to 16 bytes, and one must run along k"
 //kr applies max(max(KR_M, KR_N), KR_K) < 1 << 30 "a side is too long"
@@ -19,6 +23,9 @@
 //kr let RESERVED_SHARED_BYTES = 1024
 
 //kr let STAGE_K = 128 / KR_A_BYTES
+/* Tensor cores keep only about 13 bits of an fp8 sum, so each stage's is promoted to f32. */
+//kr let HAS_BLOCK_SCALES = KR_SCALING == KR_SCALING_BLOCK
+//kr let PROMOTES = IS_FP8 && (!KR_FAST_ACCUMULATE || HAS_BLOCK_SCALES)
 //kr let A_ALONG_K = KR_TA != 0
 //kr let B_ALONG_K = KR_TB == 0
 //kr let A_LINE_STEP = A_ALONG_K ? sizes.a_row_step : sizes.a_column_step
@@ -26,7 +33,8 @@
 
 /* The alignment that the code counts on. One that varies is either checked or not counted on. */
 //kr tune ANY_ALIGNMENT = 0, 1 optional
-//kr require !ANY_ALIGNMENT || !IS_TF32 && (varies(a_align) || varies(b_align) || varies(d_align))
+//kr require !ANY_ALIGNMENT || \
+//kr     KR_A_BYTES == 2 && (varies(a_align) || varies(b_align) || varies(d_align))
 //kr let A_ALIGN = ANY_ALIGNMENT && varies(a_align) ? 2 : min(KR_A_ALIGN, 16)
 //kr let B_ALIGN = ANY_ALIGNMENT && varies(b_align) ? 2 : min(KR_B_ALIGN, 16)
 //kr let D_ALIGN = KR_D_BYTES > 2 ? KR_D_BYTES : \
@@ -83,7 +91,10 @@
 //kr let A_LINES = round_up(TILE_M, !A_ALONG_K ? STAGE_K : A_ALIGN < 16 ? 32 : 8)
 //kr let B_LINES = round_up(TILE_N, !B_ALONG_K ? STAGE_K : B_ALIGN < 16 ? 32 : 8)
 //kr let SHIFTED_LINES = (A_ALIGN < 16) * A_LINES + (B_ALIGN < 16) * B_LINES
-//kr let STAGE_BYTES = round_up(128 * (A_LINES + B_LINES) + 16 * SHIFTED_LINES, 1024)
+/* A tile starts at a multiple of TILE_M, so this many of its rows of A always share a scale. */
+//kr let SCALE_ROWS = gcd(TILE_M, 128)
+//kr let SCALE_BYTES = HAS_BLOCK_SCALES * 4 * (TILE_N + TILE_M / SCALE_ROWS)
+//kr let STAGE_BYTES = round_up(128 * (A_LINES + B_LINES) + 16 * SHIFTED_LINES + SCALE_BYTES, 1024)
 
 //kr tune SPLIT = 1, 2, 3, 4, 6, 8
 //kr require sizes.k > (SPLIT - 1) * STAGE_K
@@ -100,7 +111,9 @@
 //kr let HELPERS = 1 + SHIFTERS
 //kr let THREADS = 128 * (CONSUMERS + HELPERS)
 //kr let LAUNCH_REGISTERS = min(WARPGROUP_REGISTERS / RESIDENT / (CONSUMERS + HELPERS), 255) / 8 * 8
-//kr let SUMS = SLABS * (COLUMNS / 2 + 16 * ROWS_IN_REGISTERS)
+//kr let SLAB_REGISTERS = COLUMNS / 2 + 16 * ROWS_IN_REGISTERS
+//kr let FACTORS = HAS_BLOCK_SCALES * (FLIP ? 2 * COLUMNS / SCALE_ROWS : COLUMNS / 4)
+//kr let SUMS = (SLABS + PROMOTES) * SLAB_REGISTERS + FACTORS
 /* Where the sums leave a consumer few registers, the helpers give it all that they can spare. */
 //kr let IS_TIGHT = SUMS + 48 > LAUNCH_REGISTERS
 //kr let SHIFTER_REGISTERS = !HAS_SHIFTERS ? 0 : IS_TIGHT ? 64 : LAUNCH_REGISTERS
@@ -112,7 +125,7 @@
 //kr require !HAS_SHIFTERS || LAUNCH_REGISTERS >= 64
 //kr require SUMS + 32 <= CONSUMER_REGISTERS
 /* ptxas wants the registers at the launch to suffice for any one instruction. */
-//kr require SUMS / SLABS + 26 <= LAUNCH_REGISTERS
+//kr require SLAB_REGISTERS + 26 <= LAUNCH_REGISTERS
 
 /* A line of staged results has a chunk to spare, and an odd number spreads lines over the banks. */
 //kr let IS_STAGED = SPLIT == 1 && KR_D_BYTES == 2
@@ -145,7 +158,8 @@
 
 /* The search begins where this estimate of the time, in ns, is least. Its rates are empirical. */
 //kr let WAVES = ceil_div(ITEMS * CLUSTER, USABLE_SMS)
-//kr let TENSOR_NS = CONSUMERS * SLABS * max(COLUMNS, COLUMNS / 2 + 36) * 4 / 5 + 36
+//kr let TENSOR_NS = CONSUMERS * SLABS * max(COLUMNS, COLUMNS / 2 + 36) * 4 / 5 + 36 + \
+//kr     PROMOTES * (CONSUMERS == 1) * (60 + COLUMNS / 2) + SLABS * FACTORS
 /* TMA is slow on lines that do not start at a multiple of 128 bytes. */
 //kr let SLOW_LINES = (!A_ALONG_K && TILE_M % STAGE_K && TILE_M < KR_M) * A_LINES + \
 //kr     (!B_ALONG_K && TILE_N % STAGE_K && TILE_N < KR_N) * B_LINES
@@ -185,12 +199,13 @@
 //kr describe {CLUSTERS * CLUSTER} blocks multiply tiles of {TILE_M} x {TILE_N} with wgmma, \
 //kr     through {STAGES} stages
 //kr describe if(SPLIT > 1) with k split {SPLIT} ways in a cluster
+//kr describe if(PROMOTES) promoting the sums to f32 after each 128 terms
 //kr describe if(HAS_SHIFTERS) after aligning the operands in shared memory
 
-#include <kernrank/wgmma.cuh>
-
-#include "operations/gemm/kernels/hopper/staged_stores.cuh"
+#include "operations/gemm/kernels/hopper/products.cuh"
+#include "operations/gemm/kernels/hopper/tiles.cuh"
 #include "operations/gemm/kernels/hopper/unaligned_loads.cuh"
+#include "operations/gemm/kernels/hopper/unaligned_stores.cuh"
 
 constexpr int tma_bytes = 128 * (A_LINES + B_LINES - SHIFTED_LINES);
 
@@ -203,7 +218,8 @@ KR_DEVICE void load_aligned(const kr_maps &maps, tile at, int k, char *stage, Ba
         load_by_tma<operand_b>(&maps.b_tiles, at, k, stage, barrier, sizes);
 }
 
-KR_DEVICE void load_tiles(const kr_a_t *a, const kr_b_t *b, const kr_maps &maps, kr_sizes sizes) {
+KR_DEVICE void load_tiles(const kr_a_t *a, const kr_a_t *b, operand_scales scales,
+                          const kr_maps &maps, kr_sizes sizes) {
     unsigned turn = kr_warp();
     bool is_first_warp = turn % 4 == 0;
     if (!HAS_SHIFTERS && !is_first_warp)
@@ -213,12 +229,14 @@ KR_DEVICE void load_tiles(const kr_a_t *a, const kr_b_t *b, const kr_maps &maps,
             kr_barrier_expect(&cursor.barriers->full, tma_bytes);
             load_aligned(maps, at, k, cursor.memory, &cursor.barriers->full, sizes);
         }
+        if constexpr (HAS_BLOCK_SCALES)
+            copy_scales(scales, at, k, cursor);
         if constexpr (HAS_SHIFTERS) {
             bool has_stored = copy_lines<operand_a>(a, at, k, cursor.memory, turn, sizes);
             has_stored |= copy_lines<operand_b>(b, at, k, cursor.memory, turn, sizes);
             /* Only an ordinary arrival publishes plain stores. */
             if (has_stored) {
-                wait_for_copies();
+                ptx_wait_for_copies();
                 kr_barrier_arrive(&cursor.barriers->landed);
             } else {
                 kr_barrier_arrive_after_copies(&cursor.barriers->landed);
@@ -226,11 +244,11 @@ KR_DEVICE void load_tiles(const kr_a_t *a, const kr_b_t *b, const kr_maps &maps,
             turn -= SHIFTED_LINES / 32;
         }
     });
-    if constexpr (HAS_SHIFTERS)
-        wait_for_copies();
+    if constexpr (HAS_SHIFTERS || HAS_BLOCK_SCALES)
+        ptx_wait_for_copies();
 }
 
-KR_DEVICE void shift_tiles(const kr_a_t *a, const kr_b_t *b, kr_sizes sizes) {
+KR_DEVICE void shift_tiles(const kr_a_t *a, const kr_a_t *b, kr_sizes sizes) {
     unsigned turn = kr_warp();
     rework_ring(sizes, [&](tile at, char *stage) {
         shift_lines<operand_a>(a, at, stage, turn, sizes);
@@ -239,67 +257,10 @@ KR_DEVICE void shift_tiles(const kr_a_t *a, const kr_b_t *b, kr_sizes sizes) {
     });
 }
 
-constexpr int steps = 4; /* in a stage, as wgmma takes 32 bytes of terms */
-
-/* The terms of that step, of the operand's lines from `line`. */
-template <class Operand> KR_DEVICE kr_wgmma_tile terms_of(int stage, int line, int step) {
-    constexpr int panel_bytes = 128 * STAGE_K, eight_lines = 128 * 8;
-    return kr_wgmma_describe(shared_memory, 128, panel_bytes, eight_lines) + stage * STAGE_BYTES +
-           128 * (Operand::first_line + line) + step * (Operand::runs_along_k ? 32 : 128 * 16);
-}
-
-KR_DEVICE void start_products(ring_cursor cursor, int first_line, tile_sums &sums) {
-    int lane = threadIdx.x % 32;
-    unsigned words[SLABS][steps][4];
-    UNROLLED(slab, ROWS_IN_REGISTERS * SLABS)
-        UNROLLED(i, 4 * steps)
-            words[slab][i / 4][i % 4] = __float_as_uint(
-                value_at<row_operand>(cursor.memory, first_row_of_warp(slab) + lane / 4 + i % 2 * 8,
-                                      lane % 4 + i / 2 * 4));
-    kr_wgmma_begin();
-    UNROLLED(step, steps)
-        UNROLLED(slab, SLABS) {
-            kr_wgmma_tile columns = terms_of<column_operand>(cursor.stage, 0, step);
-            if constexpr (ROWS_IN_REGISTERS)
-                KR_WGMMA_FROM_REGISTERS(COLUMNS, kr_a_t, sums[slab], true, words[slab][step],
-                                        columns, false);
-            else
-                KR_WGMMA(COLUMNS, kr_a_t, sums[slab], true,
-                         terms_of<row_operand>(cursor.stage, first_line + 64 * slab, step),
-                         !row_operand::runs_along_k, columns, !column_operand::runs_along_k);
-        }
-    kr_wgmma_commit();
-}
-
-/* A lone warpgroup starts the products of the next stage before it waits for those of one. */
-KR_DEVICE void multiply_tile(tile at, ring_cursor &cursor, tile_sums &sums) {
-    constexpr bool runs_ahead = CONSUMERS == 1 && !ROWS_IN_REGISTERS;
-    int first_line = kr_warp() / 4 * SLABS * 64, k = at.first_k;
-    stage_barriers *previous = cursor.barriers;
-#pragma unroll 1
-    do {
-        kr_barrier_wait(&cursor.barriers->full, cursor.parity);
-        start_products(cursor, first_line, sums);
-        kr_wgmma_wait<runs_ahead>();
-        if (!runs_ahead)
-            release_stage(cursor.barriers, at, k);
-        else if (k > at.first_k)
-            release_stage(previous, at, k - STAGE_K);
-        previous = cursor.barriers;
-        cursor.advance();
-    } while ((k += STAGE_K) < at.end_k);
-    if (runs_ahead) {
-        kr_wgmma_wait();
-        release_stage(previous, at, k - STAGE_K);
-    }
-    UNROLLED(slab, SLABS)
-        kr_wgmma_hold(sums[slab]);
-}
-
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    wgmma(const kr_a_t *a, const kr_b_t *b, kr_d_t *d, const kr_bias_t *__restrict__ bias,
-          const float *slopes, void *, unsigned *, kr_sizes sizes,
-          const __grid_constant__ kr_maps maps) {
+    wgmma(const kr_a_t *a, const kr_a_t *b, kr_d_t *d, const kr_bias_t *__restrict__ bias,
+          const float *slopes, const float *a_scales, const float *b_scales, void *, unsigned *,
+          kr_sizes sizes, const __grid_constant__ kr_maps maps) {
     /* The maps and the first stage are on their way while the barriers are set up. */
     if (tma_bytes && kr_warp() == 4 * CONSUMERS + 1 && kr_elect()) {
         if (A_ALIGN == 16)
@@ -309,11 +270,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         tile at = tile_of(blockIdx.x / CLUSTER, sizes);
         load_aligned(maps, at, at.first_k, nullptr, nullptr, sizes);
     }
-    open_ring(128, (tma_bytes > 0) + 128 * SHIFTERS);
+    open_ring(128, (tma_bytes > 0) + 128 * SHIFTERS + 32 * HAS_BLOCK_SCALES);
+    operand_scales scales = {a_scales, b_scales, sizes};
     int helper = kr_warp() / 4 - CONSUMERS;
     if (helper == 0) {
         kr_change_registers<LAUNCH_REGISTERS, LOADER_REGISTERS>();
-        load_tiles(a, b, maps, sizes);
+        load_tiles(a, b, scales, maps, sizes);
         leave_ring();
     } else if (HAS_SHIFTERS && helper > 0) {
         kr_change_registers<LAUNCH_REGISTERS,
@@ -328,7 +290,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
             /* Left unset, they would stay live from tile to tile, and the stores would spill. */
             tile_sums sums = {};
             output.prefetch_bias();
-            multiply_tile(at, cursor, sums);
+            if constexpr (KR_SCALING == KR_SCALING_ROW)
+                prefetch_row_scales(scales, at);
+            multiply_tile<COLUMNS>(at, first_line_of_warpgroup(), cursor, sums);
+            if constexpr (KR_SCALING == KR_SCALING_ROW)
+                apply_row_scales(scales, at, sums);
             if constexpr (SPLIT > 1)
                 store_across_cluster(sums, output);
             else if constexpr (!IS_STAGED)

@@ -30,6 +30,10 @@ KR_DEVICE tile_place place_of_sum(tile_place first, int number) {
     return {first.row + number / 2 % 2 * 8, first.column + number / 4 * 8 + number % 2};
 }
 
+KR_DEVICE tile_place place_in_slab(int slab, int number) {
+    return place_of_sum(first_place_of_lane({first_row_of_warp(slab), 0}), number);
+}
+
 struct tile_output {
     kr_d_t *d;
     const kr_bias_t *bias;
@@ -38,11 +42,11 @@ struct tile_output {
     tile at;
 
     __device__ __forceinline__ int rows() const {
-        return min((int)(FLIP ? sizes.n - at.n : sizes.m - at.m), ROWS);
+        return min((int)(FLIP ? at.end_n - at.n : sizes.m - at.m), ROWS);
     }
 
     __device__ __forceinline__ int columns() const {
-        return min((int)(FLIP ? sizes.m - at.m : sizes.n - at.n), COLUMNS);
+        return min((int)(FLIP ? sizes.m - at.m : at.end_n - at.n), COLUMNS);
     }
 
     __device__ __forceinline__ gemm_place in_d(tile_place place) const {
@@ -62,8 +66,7 @@ struct tile_output {
 
     /* A sum past the edge, which is never stored, reads its bias and the like at the edge. */
     __device__ __forceinline__ kr_d_t finish(const tile_sums &sums, int slab, int number) const {
-        auto [row, column] =
-            place_of_sum(first_place_of_lane({first_row_of_warp(slab), 0}), number);
+        auto [row, column] = place_in_slab(slab, number);
         return finish(sums[slab][number], {min(row, rows() - 1), min(column, columns() - 1)});
     }
 
@@ -85,7 +88,7 @@ struct tile_output {
     __device__ __forceinline__ void prefetch_bias() const {
         int row = 8 * threadIdx.x;
         if (KR_BIAS && row < TILE_M && at.m + row < sizes.m)
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(bias + at.m + row));
+            prefetch_into_l1(bias + at.m + row);
     }
 };
 

@@ -9,7 +9,7 @@
 
 #include <kernrank/tma.cuh>
 
-#include "operations/gemm/kernels/hopper/tiles.cuh"
+#include "operations/gemm/kernels/hopper/tile.cuh"
 
 extern __shared__ __align__(1024) char shared_memory[];
 
@@ -104,37 +104,6 @@ KR_DEVICE void load_by_tma(const kr_tensor_map *map, tile at, int k, char *stage
         else
             kr_tma_load(to, map, corner, barrier, sharers << (cluster_rank() - place * spacing));
     }
-}
-
-/* Calls load(tile, k, cursor) for each stage of the block's tiles, once the stage is empty. */
-template <class Load> KR_DEVICE void fill_ring(kr_sizes sizes, Load load) {
-    ring_cursor cursor;
-    for_each_tile(sizes, [&](tile at) {
-#pragma unroll 1
-        for (int k = at.first_k; k < at.end_k; k += STAGE_K, cursor.advance()) {
-            kr_barrier_wait(&cursor.barriers->empty, cursor.parity ^ 1);
-            load(at, k, cursor);
-        }
-    });
-    /* The block must outlive its peers' arrivals at its barriers. */
-#pragma unroll 1
-    for (int i = 0; IS_PERSISTENT && peers > 1 && i < STAGES; i++, cursor.advance())
-        kr_barrier_wait(&cursor.barriers->empty, cursor.parity ^ 1);
-}
-
-/* Calls rework(tile, stage) for each stage that has landed, and counts the thread towards `full`.
- * racecheck does not let one lane's arrival stand for the writes of its warp. */
-template <class Rework> KR_DEVICE void rework_ring(kr_sizes sizes, Rework rework) {
-    ring_cursor cursor;
-    for_each_tile(sizes, [&](tile at) {
-#pragma unroll 1
-        for (int k = at.first_k; k < at.end_k; k += STAGE_K, cursor.advance()) {
-            kr_barrier_wait(&cursor.barriers->landed, cursor.parity);
-            rework(at, cursor.memory);
-            kr_fence_for_async();
-            kr_barrier_arrive(&cursor.barriers->full);
-        }
-    });
 }
 
 /* Each consuming warp calls it when it has finished with the terms from `k`. A peer that has

@@ -7,6 +7,7 @@
 #ifndef KERNRANK_HOPPER_UNALIGNED_LOADS_CUH
 #define KERNRANK_HOPPER_UNALIGNED_LOADS_CUH
 
+#include "kernel/include/stream_ptx.cuh"
 #include "operations/gemm/kernels/hopper/ring.cuh"
 
 template <class Operand> struct unaligned : Operand {
@@ -156,10 +157,6 @@ KR_DEVICE bool copy_lines(const kr_a_t *matrix, tile at, int k, char *stage, uns
     else
         copy_groups<Operand, false>(matrix, at, k, stage, turn, sizes);
     return is_near_end;
-}
-
-KR_DEVICE void wait_for_copies() {
-    asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
 template <class Operand>
