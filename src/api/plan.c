@@ -130,9 +130,7 @@ static void describe(const struct problem *problem, kernrank_plan *plan) {
         plan->called = library_problem_of(&plan->call.gemm);
     } else {
         plan->called = called_problem(problem);
-        TEXT_COPY(plan->counted.operation, problem->operation->name);
-        TEXT_COPY(plan->counted.definition, problem->operation->definition);
-        memcpy(plan->counted.parameters, problem->parameters, sizeof problem->parameters);
+        plan->counted = called_for_ledger(problem);
     }
 }
 
@@ -277,14 +275,16 @@ static enum kernrank_status run(const kernrank_plan *plan, void *const *operands
         return message_set(KERNRANK_BAD_INPUT, "kernrank_plan_run needs a plan and its operands");
     struct call call = plan->call;
     call.site.stream = stream;
+    call.is_rehearsal = !is_counted;
     for (int i = 0; i < plan->operands.count; i++) {
         if (!operands[i])
             return message_set(KERNRANK_BAD_INPUT, "operand %s is NULL", plan->operands.at[i].name);
         call.data[plan->operands.slots[i]] = operands[i];
     }
     if (plan->is_gemm && !product_take_operands(&call))
-        return message_set(KERNRANK_BAD_INPUT,
-                           "a matrix is not aligned to its elements, or a bias to 16 bytes");
+        return message_set(
+            KERNRANK_BAD_INPUT,
+            "a matrix is not aligned to its elements, or a bias or scales to 16 bytes");
     struct machine_visit visit;
     enum kernrank_status status;
     if (!plan->can_run) {

@@ -7,7 +7,8 @@
 
 enum { WORKSPACE_BYTES = 32 << 20 /* as cuBLAS advises */ };
 
-/* A plan has no scales on the device, so they become a part of alpha. */
+/* A plan does not have the scales of whole operands on the device, so they become a part of alpha.
+ */
 void product_describe(const struct problem *problem, struct product_plan *plan, struct call *call) {
     const struct gemm *given = gemm_of(problem);
     call->gemm = called_gemm(problem);
@@ -43,7 +44,7 @@ bool product_take_operands(struct call *call) {
         if (alignment < call->gemm.align)
             call->gemm.align = LESSER(alignment, VECTOR_BYTES);
     }
-    return (uintptr_t)call->data[GEMM_BIAS] % BIAS_ALIGNMENT == 0;
+    return (uintptr_t)call->data[GEMM_BIAS] % BIAS_ALIGNMENT == 0 && call_has_aligned_scales(call);
 }
 
 static bool ask(const struct call *call, const struct runtime_descriptors *of,
@@ -74,12 +75,14 @@ static bool ask(const struct call *call, const struct runtime_descriptors *of,
 }
 
 void product_ask_heuristic(const struct call *call, struct recipe *recipe) {
-    if ((call->gemm.epilogue & ~EPILOGUE_BIAS) == ACTIVATION_PRELU)
+    if ((call->gemm.epilogue & ~EPILOGUE_BIAS) == ACTIVATION_PRELU ||
+        !library_takes_scales_of(&call->gemm))
         return;
     struct runtime_matmul matmul = library_matmul_of(&call->gemm);
     struct runtime_descriptors of;
     cublasLtMatmulHeuristicResult_t result;
-    if (runtime_describe(&call->blas->lt, &matmul, call->data[GEMM_BIAS], call->scales, &of) &&
+    if (runtime_describe(&call->blas->lt, &matmul, call->data[GEMM_BIAS],
+                         &call->data[GEMM_A_SCALES], &of) &&
         ask(call, &of, &result)) {
         add_product_step(recipe);
         memcpy(matmul.algo, &result.algo, sizeof matmul.algo);

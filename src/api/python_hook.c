@@ -162,17 +162,25 @@ static enum truth is_same(py_object *known, py_object *given) {
     return given_items ? has_same_items(known_items, given_items) : RAISED;
 }
 
-/* `known` has names and values by turns. */
-static enum truth has_keywords(py_object *known, py_object *kwargs) {
-    ssize_t count = python.PyTuple_Size(known);
-    enum truth same = count == (kwargs ? 2 * python.PyDict_Size(kwargs) : 0);
-    for (ssize_t i = 0; same == YES && i < count; i += 2) {
-        py_object *given = python.PyDict_GetItemWithError(kwargs, item(known, i));
+/* Gives the positional arguments, followed by the values of the entry's keywords. */
+static enum truth take_arguments(py_object *entry, const struct hooked_call *call,
+                                 py_object **all) {
+    py_object *names = item(entry, ENTRY_KEYWORDS);
+    ssize_t count = python.PyTuple_Size(call->args), named = python.PyTuple_Size(names);
+    if (count != python.PyLong_AsLong(item(entry, ENTRY_ARGUMENT_COUNT)) ||
+        named != (call->kwargs ? python.PyDict_Size(call->kwargs) : 0))
+        return NO;
+    *all = named ? python.PyTuple_New(count + named) : python.PySequence_Tuple(call->args);
+    for (ssize_t i = 0; *all && named && i < count + named; i++) {
+        py_object *given =
+            i < count ? item(call->args, i)
+                      : python.PyDict_GetItemWithError(call->kwargs, item(names, i - count));
         if (!given)
             return python.PyErr_Occurred() ? RAISED : NO;
-        same = is_same(item(known, i + 1), given);
+        python.Py_IncRef(given);
+        python.PyTuple_SetItem(*all, i, given);
     }
-    return same;
+    return *all ? YES : RAISED;
 }
 
 static enum truth holds(py_object *question) {
@@ -181,19 +189,20 @@ static enum truth holds(py_object *question) {
     return answer ? is_same(item(question, QUESTION_ANSWER), answer) : RAISED;
 }
 
-static enum truth accepts(py_object *entry, const struct hooked_call *call) {
-    if (python.PyTuple_Size(call->args) != python.PyLong_AsLong(item(entry, ENTRY_ARGUMENT_COUNT)))
-        return NO;
-    OWNED values = apply(entry, ENTRY_VALUES_OF, call->args);
-    enum truth answer = values ? has_same_items(item(entry, ENTRY_VALUES), values) : RAISED;
-    if (answer == YES)
-        answer = has_keywords(item(entry, ENTRY_KEYWORDS), call->kwargs);
+/* It may set `tensors`, for the caller to release, and does so if the answer is YES. */
+static enum truth accepts(py_object *entry, const struct hooked_call *call, py_object **tensors) {
+    OWNED arguments = NULL;
+    enum truth answer = take_arguments(entry, call, &arguments);
     if (answer != YES)
         return answer;
-    OWNED tensors = apply(entry, ENTRY_TENSORS_OF, call->args);
-    if (!tensors)
+    OWNED values = apply(entry, ENTRY_VALUES_OF, arguments);
+    answer = values ? has_same_items(item(entry, ENTRY_VALUES), values) : RAISED;
+    if (answer != YES)
+        return answer;
+    *tensors = apply(entry, ENTRY_TENSORS_OF, arguments);
+    if (!*tensors)
         return RAISED;
-    answer = is_true(python.PyObject_Call(item(entry, ENTRY_GUARD), tensors, NULL));
+    answer = is_true(python.PyObject_Call(item(entry, ENTRY_GUARD), *tensors, NULL));
     py_object *conditions = item(entry, ENTRY_CONDITIONS);
     for (ssize_t i = 0, end = python.PyTuple_Size(conditions); answer == YES && i < end; i++)
         answer = holds(item(conditions, i));
@@ -234,14 +243,13 @@ static bool take_addresses(const struct hooked_call *call, py_object *tensors, v
     return ok;
 }
 
-static py_object *run_winner(const struct hooked_call *call, kernrank_plan *plan,
-                             py_object *entry) {
+static py_object *run_winner(const struct hooked_call *call, kernrank_plan *plan, py_object *entry,
+                             py_object *inputs) {
     py_object *launch = item(entry, ENTRY_LAUNCH);
     void *operands[MAX_TENSORS], *stream;
     __typeof__(kernrank_plan_run) *run;
     symbol_store((void *)&run, python.PyLong_AsVoidPtr(item(launch, LAUNCH_RUN)));
-    OWNED inputs = apply(entry, ENTRY_TENSORS_OF, call->args);
-    OWNED results = inputs ? allocate_results(launch) : NULL;
+    OWNED results = allocate_results(launch);
     if (!results ||
         !take_pointer(apply(launch, LAUNCH_STREAM_OF, item(launch, LAUNCH_DEVICE)), &stream) ||
         !take_addresses(call, inputs, operands) ||
@@ -253,12 +261,12 @@ static py_object *run_winner(const struct hooked_call *call, kernrank_plan *plan
     return status == KERNRANK_OK ? apply(launch, LAUNCH_GATHER, results) : call_original(call);
 }
 
-static py_object *repeat(py_object *entry, const struct hooked_call *call) {
+static py_object *repeat(py_object *entry, const struct hooked_call *call, py_object *tensors) {
     kernrank_plan *plan = python.PyLong_AsVoidPtr(item(entry, ENTRY_PLAN));
     if (!plan)
         return call_original(call);
     if (python.PyTuple_Size(item(entry, ENTRY_LAUNCH)))
-        return run_winner(call, plan, entry);
+        return run_winner(call, plan, entry, tensors);
     kernrank_plan_pass(plan, (enum kernrank_reason)python.PyLong_AsLong(item(entry, ENTRY_REASON)));
     kernrank_plan_begin(plan);
     py_object *result = call_original(call);
@@ -298,9 +306,10 @@ static py_object *call_hook(py_object *hook, py_object *args, py_object *kwargs)
         return NULL;
     ssize_t count = python.PySequence_Check(entries) ? python.PyTuple_Size(entries) : 0;
     for (ssize_t i = 0; i < count; i++) {
-        answer = accepts(item(entries, i), &call);
+        OWNED tensors = NULL;
+        answer = accepts(item(entries, i), &call, &tensors);
         if (answer != NO)
-            return answer == YES ? repeat(item(entries, i), &call) : NULL;
+            return answer == YES ? repeat(item(entries, i), &call, tensors) : NULL;
     }
     return call_unknown(&call);
 }

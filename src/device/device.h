@@ -21,8 +21,8 @@ struct workload {
     const struct problem *problem;
     const struct settings *settings;
     struct tensor tensors[MAX_TENSORS];
-    void *data[MAX_TENSORS]; /* NULL for an absent tensor */
-    int64_t fills;           /* rises whenever the inputs are written */
+    void *data[MAX_TENSORS];    /* NULL for an absent tensor */
+    void *written[MAX_TENSORS]; /* of a tensor that has `write`, a copy in the host's memory */
     void *workspace;
     int64_t workspace_bytes;
     double budget_s;

@@ -171,6 +171,20 @@ bool operands_open(struct checked_operands *operands, bool with_reference, struc
         text_bytes((double)available).text);
 }
 
+static const void *write_on_host(struct checked_operands *operands, int slot) {
+    struct workload *workload = &operands->workload;
+    const void **of_main = &operands->on_host[slot].data;
+    size_t bytes = (size_t)tensor_bytes(&workload->tensors[slot]);
+    if (!workload->written[slot])
+        workload->written[slot] = xcalloc(bytes, 1);
+    if (!operands->is_designed && *of_main)
+        return memcpy(workload->written[slot], *of_main, bytes);
+    workload->tensors[slot].write(workload->problem, (int)operands->data, workload->written[slot]);
+    if (!operands->is_designed)
+        *of_main = xmemdup(workload->written[slot], bytes);
+    return workload->written[slot];
+}
+
 static void fill_input(struct checked_operands *operands, int slot) {
     struct device *device = operands->workload.device;
     const struct tensor *tensor = &operands->workload.tensors[slot];
@@ -178,18 +192,12 @@ static void fill_input(struct checked_operands *operands, int slot) {
     struct source *source = &operands->on_host[slot];
     if (!operands->is_designed)
         *source = (struct source){source->data, tensor->dtype, tensor->fill};
-    if (!operands->is_designed && source->data) {
-        device->ops->copy(device, data, source->data, tensor_bytes(tensor));
+    if (tensor->write) {
+        device->ops->copy(device, data, write_on_host(operands, slot), tensor_bytes(tensor));
         return;
     }
-    if (tensor->write) {
-        void *storage = xcalloc((size_t)tensor_bytes(tensor), 1);
-        tensor->write(operands->workload.problem, (int)operands->data, storage);
-        device->ops->copy(device, data, storage, tensor_bytes(tensor));
-        if (operands->is_designed)
-            free(storage);
-        else
-            source->data = storage;
+    if (!operands->is_designed && source->data) {
+        device->ops->copy(device, data, source->data, tensor_bytes(tensor));
         return;
     }
     /* Gaps are poisoned too, so that reading one spoils the answer. */
@@ -209,7 +217,6 @@ void operands_fill(struct checked_operands *operands) {
         if (operands->workload.tensors[i].role == TENSOR_INPUT ||
             operands->workload.tensors[i].role == TENSOR_PRIOR)
             fill_input(operands, i);
-    operands->workload.fills++;
     device->ops->digest(device, operands->regions, operands->region_count, operands->digests);
 }
 
@@ -352,6 +359,7 @@ void operands_close(struct checked_operands *operands) {
         device->ops->release(device, operands->blocks[--operands->block_count]);
     for (int i = 0; i < MAX_TENSORS; i++) {
         free((void *)operands->on_host[i].data);
-        operands->on_host[i].data = NULL;
+        free(operands->workload.written[i]);
+        operands->on_host[i].data = operands->workload.written[i] = NULL;
     }
 }

@@ -6,9 +6,23 @@
 enum { MOST_CRASHES = 5 }; /* each costs a restart, so a provider's search ends after these */
 #define REST_UNTRIED "; the file's other configurations are not tried until it changes"
 
+/* Whether an input that steers the work was loaded, and differs from the one that the problem's
+ * fields give. The bytes to move are then others too. */
+static bool is_steered_otherwise(const struct workload *workload, int slot) {
+    const struct tensor *tensor = &workload->tensors[slot];
+    if (!tensor->write)
+        return false;
+    SCOPED_PTR void *own = xcalloc((size_t)tensor_bytes(tensor), 1);
+    tensor->write(workload->problem, DATA_RANDOM, own);
+    return memcmp(own, workload->written[slot], (size_t)tensor_bytes(tensor)) != 0;
+}
+
 /* The floor kernels move a tensor from end to end, gaps and all. */
 static bool has_floor(const struct workload *workload) {
     double spanned = 0;
+    for (int i = 0; i < MAX_TENSORS; i++)
+        if (is_steered_otherwise(workload, i))
+            return false;
     for (int i = 0; i < MAX_TENSORS; i++)
         spanned +=
             (double)tensor_bytes(&workload->tensors[i]) * (1 - workload->tensors[i].unread_share);

@@ -121,7 +121,8 @@ static bool prepare_operands(struct problem_run *run, struct error *error) {
 }
 
 static bool wants_side_measurements(const struct problem_run *run) {
-    return run->settings->mode != MODE_CHECK && run->task->problem.operation->variants &&
+    const struct operation *operation = run->task->problem.operation;
+    return run->settings->mode != MODE_CHECK && (operation->variants || operation->peak) &&
            !run->task->earlier && !run->task->capacity.count;
 }
 

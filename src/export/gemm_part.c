@@ -9,7 +9,8 @@
 #define TEXT_OF(...) #__VA_ARGS__
 #define EXPANSION_OF(macro) TEXT_OF(macro)
 
-static const char *const enumerated[] = {"types", "order", "math", "epilogue", "mask"};
+static const char *const enumerated[] = {"types", "order",   "math",      "epilogue",
+                                         "mask",  "scaling", "accumulate"};
 
 static const struct field *field_called(const char *key) {
     struct error ignored;
@@ -27,13 +28,16 @@ static void add_problem(const struct template *template, const struct gemm *g, s
     const int64_t sizes[] = {g->m,   g->n,        g->k,        g->batch,    g->lda,  g->ldb,
                              g->ldc, g->stride_a, g->stride_b, g->stride_c, g->align};
     const double factors[] = {g->alpha, g->beta, g->scale_a, g->scale_b};
-    const int choices[] = {g->types, g->order, g->math, g->epilogue, g->mask};
+    const int choices[] = {g->types, g->order,   g->math,      g->epilogue,
+                           g->mask,  g->scaling, g->accumulate};
     strbuf_add_char(out, '{');
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         strbuf_printf(out, "%" PRId64 ", ", sizes[i]);
     source_add_reals(out, factors, COUNT_OF(factors));
     strbuf_printf(out, ", '%c', '%c',\n      ", "ntc"[g->ta], "ntc"[g->tb]);
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        strbuf_add(out,
+                   strcmp(enumerated[i], "scaling") ? "" : "NULL, NULL, "); /* bias and weights */
         add_constant(template, enumerated[i], choices[i], out);
         strbuf_add(out, ", ");
     }

@@ -52,8 +52,9 @@ static bool check_gemm(const struct pick *pick, struct error *error) {
         return false;
     if (g->alpha == 0)
         return error_set(error, "with alpha=0 its product was not verified");
-    return !dtype_is_fp8(gemm_types_of(g).a) || row_is_direct(pick->row) ||
-           error_set(error, "only cuBLASLt takes an application's fp8 scales");
+    return !dtype_is_fp8(gemm_types_of(g).a) || g->scaling != SCALING_TENSOR ||
+           row_is_direct(pick->row) ||
+           error_set(error, "only cuBLASLt takes an application's fp8 scales of whole tensors");
 }
 
 bool pick_is_allowed(const struct pick *pick, int granted, struct error *error) {
@@ -92,9 +93,22 @@ static bool beats(const struct row *row, const struct row *baseline) {
            !rows_tie(row, baseline);
 }
 
+/* As with block scales for a number of tokens that 4 does not divide. */
+static bool has_scales_that_cublas_refused(const struct ranking *ranking) {
+    bool refused = false;
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        const struct row *row = ranking->rows.items[i];
+        if (row->baseline && row->status != STATUS_UNSUPPORTED)
+            return false;
+        refused |= row->baseline && candidate_is_from(row->candidate, "cublaslt");
+    }
+    return refused && gemm_of(&ranking->problem)->scaling != SCALING_TENSOR;
+}
+
 static bool is_contender(const struct ranking *ranking, const struct row *row) {
     return is_verified_finalist(row) &&
-           (!called_is_gemm(&ranking->problem) || beats(row, ranking_baseline(ranking)));
+           (!called_is_gemm(&ranking->problem) || beats(row, ranking_baseline(ranking)) ||
+            has_scales_that_cublas_refused(ranking));
 }
 
 const struct row *picks_fastest_row(const struct ranking *ranking, int granted) {

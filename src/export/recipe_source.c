@@ -81,7 +81,7 @@ static void add_matmul(const struct runtime_matmul *g, struct strbuf *out) {
     source_add_words(out, g->algo, sizeof g->algo);
     for (int i = 0; i < RUNTIME_MATMUL_SIZES; i++)
         strbuf_printf(out, "%s%d", i ? ", " : ", {", g->size_expressions[i]);
-    strbuf_add_char(out, '}');
+    strbuf_printf(out, "}, %u, %u, %u", g->a_scale_mode, g->b_scale_mode, g->accumulates_fast);
 }
 
 /* Appends the recipe's pointer to them. */

@@ -9,8 +9,8 @@ static const struct {
     const char *operation;
     bool is_backward;
 } entry_points[] = {
-    {"reduce"},        {"prelu"}, {"prelu", true}, {"softmax"},
-    {"softmax", true}, {"norm"},  {"norm", true},  {"topk"},
+    {"reduce"}, {"prelu"},      {"prelu", true}, {"softmax"}, {"softmax", true},
+    {"norm"},   {"norm", true}, {"topk"},        {"grouped"},
 };
 
 /* Its number, or -1. */
@@ -30,7 +30,7 @@ static void add_sharing(const struct shape *weights, struct strbuf *value) {
 
 /* Whether a call gives the field's sizes, which are then no part of the kind. */
 static bool is_passed(const struct problem *problem, const struct field *field) {
-    return problem->operation->declaration ? field->extent : strcmp(field->key, "shape") == 0;
+    return problem_shape(problem) ? strcmp(field->key, "shape") == 0 : field->extent;
 }
 
 /* All of the problem but its shape, as in TUNED_REDUCE_SUM_AXES_1_F16. */
@@ -45,7 +45,7 @@ static char *kind_name(const struct template *template, const struct problem *pr
             add_sharing(&prelu_of(problem)->weights, &value);
         else
             field_format(field, problem, &value);
-        if (field->label || is_passed(problem, field) ||
+        if (field->label || field->is_data || is_passed(problem, field) ||
             (!field->main && !is_weights && problem_implies(problem, field)))
             continue;
         if (!field->main || field->kind != FIELD_CHOICE || field->choices == yes_no_choices)

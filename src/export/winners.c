@@ -52,8 +52,10 @@ static bool make(const struct problem *problem, const struct capacity *capacity,
     *recipe = (struct recipe){0};
     if (device_is_cpu(&conditions->device))
         return error_set(error, "it was ranked on the CPU, whose loops run only within kernrank");
+    const char *caveat = problem->operation->library_caveat;
     if (row->method & METHOD_OPAQUE)
-        return error_set(error, "cublasGemmEx does not say which kernel it picks");
+        return error_set(error, "%s",
+                         caveat ? caveat : "cublasGemmEx does not say which kernel it picks");
     bool ok = !row->kernel_path ||
               (read_verified(row, kernel_paths, &file, error) &&
                (parsed = kernel_file_load(problem->operation, file.path, &file, error)));

@@ -67,6 +67,8 @@ struct kernel_space *kernel_space_open(const struct kernel_file *file,
                                        const struct capacity *capacity,
                                        const struct kernel_target *target, struct error *error);
 void kernel_space_close(struct kernel_space *space);
+/* For a file of ROLE_BASELINE: whether it has that role in this problem. */
+bool kernel_space_is_baseline(const struct kernel_space *space);
 /* The number of valid configurations. */
 size_t kernel_space_size(struct kernel_space *space);
 /* Configurations are text such as "block=256,unroll=4", or "default" without tunables, and

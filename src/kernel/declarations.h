@@ -97,6 +97,7 @@ struct kernel_file {
     const struct operation *meant; /* if not NULL, the definition that its name stands for here */
     bool declares;                 /* it is the operation file of that one */
     enum kernel_role role;
+    int baseline_condition;              /* an expression, or 0 */
     int arch, arch_line;                 /* 90 for sm_90a; 0 if it names none */
     struct strings size_groups, varying; /* what it could name after "varies", and what it does */
     struct strings taken;                /* the optional operands that it names after "takes" */

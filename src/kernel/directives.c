@@ -88,6 +88,14 @@ static bool read_op(struct directive_parser *r) {
     return true;
 }
 
+static bool read_condition(struct directive_parser *r) {
+    struct scanner ahead = r->scanner;
+    if (!scanner_take_word(&ahead, "if") || scanner_peek(&ahead) != '(')
+        return true;
+    r->scanner = ahead;
+    return directive_read_arguments(r, &r->statement.condition, 1);
+}
+
 static bool read_role(struct directive_parser *r) {
     if (r->file->role != ROLE_CANDIDATE)
         return error_set(r->error, "the file already has a role");
@@ -95,7 +103,13 @@ static bool read_role(struct directive_parser *r) {
         r->file->role = ROLE_BASELINE;
     else if (scanner_take_word(&r->scanner, "floor"))
         r->file->role = ROLE_FLOOR;
-    return r->file->role != ROLE_CANDIDATE || scanner_expected(&r->scanner, "baseline or floor");
+    if (r->file->role != ROLE_BASELINE)
+        return r->file->role == ROLE_FLOOR || scanner_expected(&r->scanner, "baseline or floor");
+    if (!read_condition(r))
+        return false;
+    int condition = r->file->baseline_condition = r->statement.condition;
+    return !condition || !expression_level(&r->file->expressions, condition) ||
+           error_set(r->error, "a role cannot depend on a tunable");
 }
 
 static bool read_arch(struct directive_parser *r) {
@@ -263,14 +277,6 @@ static bool read_const(struct directive_parser *r) {
             return true;
     }
     return false;
-}
-
-static bool read_condition(struct directive_parser *r) {
-    struct scanner ahead = r->scanner;
-    if (!scanner_take_word(&ahead, "if") || scanner_peek(&ahead) != '(')
-        return true;
-    r->scanner = ahead;
-    return directive_read_arguments(r, &r->statement.condition, 1);
 }
 
 static bool read_trait(struct directive_parser *r) {

@@ -131,6 +131,11 @@ void kernel_space_close(struct kernel_space *space) {
     free(space);
 }
 
+bool kernel_space_is_baseline(const struct kernel_space *space) {
+    int64_t holds = 1;
+    return evaluation_value(&space->base, 0, space->file->baseline_condition, &holds) && holds;
+}
+
 size_t kernel_space_size(struct kernel_space *space) {
     populate(space);
     return space->order.count;

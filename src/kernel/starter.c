@@ -44,7 +44,8 @@ static void add_operands(const struct problem *problem, struct strbuf *out) {
     for (int slot = 0; slot < MAX_TENSORS; slot++) {
         const struct tensor *tensor = &tensors[slot];
         const char *name = problem->operation->kernel_operands[slot];
-        if (!name)
+        if (!name ||
+            (tensor->role == TENSOR_ABSENT && problem->operation->optional_operands >> slot & 1))
             continue;
         if (tensor->role == TENSOR_ABSENT) {
             strbuf_printf(out, "//     %-14s null in this problem\n", name);
@@ -91,6 +92,6 @@ bool starter_write(const struct problem *problem, const struct strings *kernel_p
     strbuf_add(out, "\n");
     const char *role = strstr(text, BASELINE_LINE);
     strbuf_add_bytes(out, text, role ? (size_t)(role - text) : 0);
-    strbuf_add(out, role ? role + strlen(BASELINE_LINE) : text);
+    strbuf_add(out, role ? strchr(role + 1, '\n') : text);
     return true;
 }

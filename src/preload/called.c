@@ -38,12 +38,25 @@ struct runtime_problem called_problem(const struct problem *problem) {
             for (struct dimension at = {field}; at.axis < rank; at.axis++)
                 called.sizes[count++] = dimension_size(at, problem);
             hash = hash_text(hash, text_real(rank).text);
-        } else if (!field->label) {
+        } else if (!field->label && !field->is_data) {
             hash = hash_text(hash, field_text(field, problem).text);
         }
     }
     called.sizes[HASH_PLACE] = (int64_t)(hash >> 2) + 1;
     return called;
+}
+
+struct ledger_problem called_for_ledger(const struct problem *problem) {
+    struct ledger_problem counted = {0};
+    struct problem plain = *problem;
+    struct error ignored;
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        if (field_holds_list(field, problem))
+            field_parse(field, field->fallback, &plain, &ignored);
+    TEXT_COPY(counted.operation, problem->operation->name);
+    TEXT_COPY(counted.definition, problem->operation->definition);
+    memcpy(counted.parameters, plain.parameters, sizeof plain.parameters);
+    return counted;
 }
 
 static bool complete_gemm(struct problem *problem) {

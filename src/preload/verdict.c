@@ -1,5 +1,7 @@
 #include "preload/verdict.h"
 
+#define DESC "CUBLASLT_MATMUL_DESC_"
+
 const char *verdict_text(enum verdict verdict) {
     static const char *const texts[VERDICT_COUNT] = {
         [VERDICT_SEEN] = "seen",
@@ -30,11 +32,29 @@ const char *verdict_text(enum verdict verdict) {
         [VERDICT_CHECKED] = "the winner's answer was compared with the library's",
         [VERDICT_FAILED_CHECK] = "the winner failed the check",
         [VERDICT_EMPTY] = "there is nothing to multiply",
-        [VERDICT_ODD_TYPES] = "no problem has these types or scales",
+        [VERDICT_ODD_TYPES] = "no problem has these types",
         [VERDICT_ODD_LAYOUT] = "no problem has this layout",
         [VERDICT_ODD_EPILOGUE] = "no problem has this epilogue",
         [VERDICT_ODD_SCALARS] = "alpha or beta is complex, a vector or out of range",
         [VERDICT_ODD_MODE] = "no problem has this math mode, emulation or limit on multiprocessors",
+        [VERDICT_ODD_SCALE_TYPE] = DESC "SCALE_TYPE is not the type of the sums",
+        [VERDICT_ODD_SM_COUNT] = DESC "SM_COUNT_TARGET is set",
+        [VERDICT_ODD_TRANSC] = DESC "TRANSC is set",
+        [VERDICT_ODD_FILL_MODE] = DESC "FILL_MODE is set",
+        [VERDICT_ODD_C_SCALE] = DESC "C_SCALE_POINTER is set",
+        [VERDICT_ODD_D_SCALE] = DESC "D_SCALE_POINTER is set",
+        [VERDICT_ODD_AMAX] = DESC "AMAX_D_POINTER is set",
+        [VERDICT_ODD_SCALED_TYPES] = DESC "A_SCALE_POINTER or B_SCALE_POINTER is set without fp8",
+        [VERDICT_ODD_SCALE_MODES] =
+            DESC "A_SCALE_MODE and B_SCALE_MODE are neither both SCALAR_32F, nor both "
+                 "OUTER_VEC_32F, nor BLK128x128_32F and VEC128_32F with a column-major result",
+        [VERDICT_ODD_SCALED_BATCH] =
+            "CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT is above 1, with row or block scales",
+        [VERDICT_ODD_SCALE_POINTERS] =
+            DESC "A_SCALE_POINTER or B_SCALE_POINTER is null or not aligned to 16 bytes",
+        [VERDICT_ODD_BIAS_POINTER] = DESC "BIAS_POINTER is null or not aligned to 16 bytes",
+        [VERDICT_ODD_BIAS_STRIDE] = DESC "BIAS_BATCH_STRIDE is set",
+        [VERDICT_ODD_BIAS_TYPE] = DESC "BIAS_DATA_TYPE is not the usual one for these types",
         [VERDICT_ODD_ATTRIBUTE] = "a cuBLASLt attribute that kernrank does not know is set",
         [VERDICT_REFUSED] = "the library refused it",
     };

@@ -187,6 +187,11 @@ static void format_axes(unsigned axes, struct strbuf *out) {
                           bit < MAX_RANK ? bit : bit - 2 * MAX_RANK);
 }
 
+bool field_holds_list(const struct field *field, const void *owner) {
+    const void *value = (const char *)owner + field->offset;
+    return field->takes_counts && *(const int *)value >= FIRST_COUNT_LIST;
+}
+
 void field_format(const struct field *field, const void *owner, struct strbuf *out) {
     const void *value = (const char *)owner + field->offset;
     switch (field->kind) {
@@ -200,7 +205,7 @@ void field_format(const struct field *field, const void *owner, struct strbuf *o
         strbuf_add(out, text_real(*(const double *)value).text);
         break;
     case FIELD_CHOICE:
-        if (field->takes_counts && *(const int *)value >= FIRST_COUNT_LIST)
+        if (field_holds_list(field, owner))
             count_list_format(*(const int *)value, out);
         else
             strbuf_add(out, choice_name(field->choices, *(const int *)value));

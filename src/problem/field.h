@@ -53,6 +53,7 @@ struct field {
     /* Printed only where it is not implied, so that lines from before it existed keep their text.
      */
     bool is_quiet;
+    bool is_data;      /* it chooses the input that is timed, and a winner holds for any */
     bool takes_counts; /* a choice that may also be a list such as 40+0+216; see count_list.h */
 };
 
@@ -62,6 +63,7 @@ extern const struct choice yes_no_choices[];
 const struct field *field_find(const struct field *table, const char *key, struct error *error);
 /* Reads one value, not a sweep, into the struct at `owner`. */
 bool field_parse(const struct field *field, const char *text, void *owner, struct error *error);
+bool field_holds_list(const struct field *field, const void *owner); /* of counts */
 /* Appends the value as text that field_parse reads back. */
 void field_format(const struct field *field, const void *owner, struct strbuf *out);
 /* The same text by value, like struct label. */

@@ -99,6 +99,9 @@ struct operation {
     const struct selftest_group *selftests;
 
     const struct recipe_maker *recipe_makers; /* optional */
+    /* Optional, where a library gives the baselines, but no program could call it in that way: why
+     * not. */
+    const char *library_caveat;
     /* Optional: up to MAX_VARIANTS problems worth measuring as advice. */
     int (*variants)(const struct problem *problem, struct variant *variants);
     /* Optional: a problem of the same types, with sides of `size`, bound by arithmetic alone. */

@@ -161,7 +161,10 @@ static int64_t alignment_period(const struct span *span, int key) {
             continue;
         for (int axis = 0; axis < LESSER(one->rank, other->rank); axis++) {
             int64_t moved = other->size[axis] > 1 ? one->stride[axis] - other->stride[axis] : 0;
-            int64_t grown = one->stride[axis] == 1 ? one->size[axis] - other->size[axis] : 0;
+            bool is_lone_vector =
+                one->rank == 1 && span->top.operation->optional_operands >> slot & 1;
+            int64_t grown =
+                one->stride[axis] == 1 && !is_lone_vector ? one->size[axis] - other->size[axis] : 0;
             changes |= (moved | grown) * dtype_bytes(ones[slot].dtype);
         }
     }

@@ -31,18 +31,24 @@ const struct column columns[COLUMN_COUNT] = {
     [COLUMN_STATUS] = {"status", "status", "only an ok row is ranked"},
 };
 
+static const struct baseline_words plain_kernel = {"kernrank's plain kernel", "plain kernel", true};
+
 struct baseline_words baseline_for(const struct problem *problem, bool on_cpu) {
     if (on_cpu)
         return (struct baseline_words){"kernrank's plain loop", "plain loop", true};
     if (problem->operation->declaration)
         return (struct baseline_words){"the reference kernel", "reference", true};
-    if (!problem->operation->recipe_makers)
-        return (struct baseline_words){"kernrank's plain kernel", "plain kernel", true};
+    if (!problem->operation->recipe_makers && !problem->operation->library_caveat)
+        return plain_kernel;
     return (struct baseline_words){"the default", "default"};
 }
 
 struct baseline_words baseline_of(const struct ranking *ranking) {
-    return baseline_for(&ranking->problem, device_is_cpu(&ranking->conditions->device));
+    bool on_cpu = device_is_cpu(&ranking->conditions->device);
+    const struct row *row =
+        ranking->problem.operation->library_caveat && !on_cpu ? ranking_baseline(ranking) : NULL;
+    return row && !(row->method & METHOD_OPAQUE) ? plain_kernel
+                                                 : baseline_for(&ranking->problem, on_cpu);
 }
 
 struct baseline_words baseline_of_table(const struct range_table *table) {

@@ -92,6 +92,21 @@ RUNTIME_FUNCTION int runtime_set_pointer(const struct runtime_cublaslt *lt, cubl
     return !to || !lt->set_operation(of, attribute, (const void *)&to, sizeof to);
 }
 
+/* Defaults are left alone, since an older library has no scale modes. */
+RUNTIME_FUNCTION int runtime_describe_fp8(const struct runtime_cublaslt *lt,
+                                          const struct runtime_matmul *g,
+                                          const void *const scales[2], cublasLtMatmulDesc_t of) {
+    const int a_mode = 31, b_mode = 32; /* CUBLASLT_MATMUL_DESC_A_SCALE_MODE, and that of B */
+    const int8_t yes = 1;
+    return runtime_set_pointer(lt, of, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scales[0]) &&
+           runtime_set_pointer(lt, of, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, scales[1]) &&
+           (!g->accumulates_fast ||
+            !lt->set_operation(of, CUBLASLT_MATMUL_DESC_FAST_ACCUM, &yes, sizeof yes)) &&
+           (!g->a_scale_mode ||
+            (runtime_set_code(lt, of, (cublasLtMatmulDescAttributes_t)a_mode, g->a_scale_mode) &&
+             runtime_set_code(lt, of, (cublasLtMatmulDescAttributes_t)b_mode, g->b_scale_mode)));
+}
+
 /* `scales` are those of fp8 operands, on the device; other types ignore them. Call runtime_forget
  * whether or not it succeeds. */
 RUNTIME_FUNCTION int runtime_describe(const struct runtime_cublaslt *lt,
@@ -112,9 +127,7 @@ RUNTIME_FUNCTION int runtime_describe(const struct runtime_cublaslt *lt,
            runtime_set_code(lt, of, CUBLASLT_MATMUL_DESC_EPILOGUE, g->epilogue) &&
            runtime_set_pointer(lt, of, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
                                g->epilogue & CUBLASLT_EPILOGUE_BIAS ? bias : NULL) &&
-           (!is_fp8 ||
-            (runtime_set_pointer(lt, of, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scales[0]) &&
-             runtime_set_pointer(lt, of, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, scales[1]))) &&
+           (!is_fp8 || runtime_describe_fp8(lt, g, scales, of)) &&
            runtime_make_layout(lt, &out->a, g->a_type, g->ta, g->m, g->k, g->lda, batch,
                                g->stride_a) &&
            runtime_make_layout(lt, &out->b, g->b_type, g->tb, g->k, g->n, g->ldb, batch,

@@ -39,7 +39,23 @@ struct runtime_argument {
 };
 
 /* A step that calls cuBLASLt has these arguments. It reads the old result from D. */
-enum { RUNTIME_A, RUNTIME_B, RUNTIME_D, RUNTIME_BIAS, RUNTIME_LIBRARY_WORKSPACE };
+enum {
+    RUNTIME_A,
+    RUNTIME_B,
+    RUNTIME_D,
+    RUNTIME_BIAS,
+    RUNTIME_LIBRARY_WORKSPACE,
+    RUNTIME_A_SCALES,
+    RUNTIME_B_SCALES,
+    RUNTIME_MATMUL_ARGUMENTS
+};
+/* Values of cublasLtMatmulMatrixScale_t, which older headers lack. */
+enum {
+    RUNTIME_SCALE_SCALAR,
+    RUNTIME_SCALE_OUTER_VEC = 3,
+    RUNTIME_SCALE_VEC128,
+    RUNTIME_SCALE_BLK128X128
+};
 enum { RUNTIME_MATMUL = -1 };
 
 struct runtime_geometry {
@@ -83,6 +99,7 @@ struct runtime_matmul {
     double alpha, beta;
     uint64_t algo[8];                           /* the words of a cublasLtMatmulAlgo_t */
     int size_expressions[RUNTIME_MATMUL_SIZES]; /* of the members from `m` to `stride_c` */
+    unsigned a_scale_mode, b_scale_mode, accumulates_fast;
 };
 
 RUNTIME_FUNCTION int64_t *runtime_matmul_size(struct runtime_matmul *g, int index) {

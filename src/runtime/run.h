@@ -62,7 +62,7 @@ struct runtime_call {
 #ifndef RUNTIME_WITHOUT_CUBLASLT
     const struct runtime_cublaslt *lt;
     cublasLtHandle_t handle;
-    const void *scales[2];
+    const void *scales[2]; /* of whole fp8 operands, where the operands include no scales */
     /* A recipe of one call of cuBLASLt can take these in place of its own scalars and of D. */
     const void *alpha, *beta, *c;
 #endif
@@ -228,15 +228,17 @@ RUNTIME_FUNCTION int runtime_run_matmul(const struct runtime_recipe *recipe,
                                         const struct runtime_call *call,
                                         struct runtime_descriptors *described) {
     int64_t values[RUNTIME_MAX_ARGUMENTS] = {0};
-    void *at[RUNTIME_LIBRARY_WORKSPACE + 1];
+    void *at[RUNTIME_MATMUL_ARGUMENTS];
     struct runtime_matmul sized;
     if (!runtime_resolve_arguments(recipe, step, call, values))
         return CUBLAS_STATUS_INVALID_VALUE;
-    for (int i = 0; i <= RUNTIME_LIBRARY_WORKSPACE; i++)
+    for (int i = 0; i < RUNTIME_MATMUL_ARGUMENTS; i++)
         at[i] = (void *)(uintptr_t)values[i];
+    const void *const scales[] = {at[RUNTIME_A_SCALES] ? at[RUNTIME_A_SCALES] : call->scales[0],
+                                  at[RUNTIME_B_SCALES] ? at[RUNTIME_B_SCALES] : call->scales[1]};
     if (!described->operation &&
         !(runtime_resolve_matmul(recipe, call->sizes, &sized) &&
-          runtime_describe(call->lt, &sized, at[RUNTIME_BIAS], call->scales, described)))
+          runtime_describe(call->lt, &sized, at[RUNTIME_BIAS], scales, described)))
         return CUBLAS_STATUS_INVALID_VALUE;
     cublasLtMatmulAlgo_t algo;
     memcpy(&algo, recipe->matmul.algo, sizeof algo);

@@ -13,19 +13,15 @@ static bool has_any(const char *name, const char *const *parts) {
 }
 
 static void explain_kernel(const struct trace_row *row, struct strbuf *out) {
-    static const char *const hooked[] = {"native::reduce_kernel",
-                                         "prelu_kernel",
-                                         "softmax_warp_forward",
-                                         "SoftMaxForward",
-                                         "layer_norm_kernel",
-                                         "topk::",
-                                         NULL};
+    static const char *const hooked[] = {
+        "native::reduce_kernel", "prelu_kernel", "softmax_warp_forward", "SoftMaxForward",
+        "layer_norm_kernel",     "topk::",       "GroupProblemShape",    NULL};
     static const char *const products[] = {"gemm", "gemv", "nvjet", "matmul", NULL};
     if (has_any(row->kernel->name, hooked)) {
         strbuf_add(out, "This kernel of PyTorch's goes through no library that kernrank sees. "
                         "Start the program with python3 -m kernrank.torch, and its sum, mean, "
-                        "amax, argmax, argmin, prelu, softmax, log_softmax, rms_norm, layer_norm "
-                        "and topk become problems.");
+                        "amax, argmax, argmin, prelu, softmax, log_softmax, rms_norm, layer_norm, "
+                        "topk and grouped_mm become problems.");
         return;
     }
     if (has_any(row->kernel->name, products)) {

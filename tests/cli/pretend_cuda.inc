@@ -146,6 +146,13 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     print_matrix(a, a_layout);
     print_matrix(b, b_layout);
     print_matrix(d, d_layout);
+    static const int of_scales[] = {17, 18, 31, 32, 25}; /* pointers, modes and fast accumulation */
+    for (int i = 0; i < 5 && NUMBER("scaling", 0); i++) {
+        unsigned long value = 0;
+        cublasLtMatmulDescGetAttribute(operation, (cublasLtMatmulDescAttributes_t)of_scales[i], &value,
+                                       i < 2 ? 8 : i < 4 ? 4 : 1, &written);
+        printf(" %lx", value);
+    }
     printf("; ");
     return (int64_t)algo->data[7] == NUMBER("breaks", -1) ? CUBLAS_STATUS_NOT_SUPPORTED : 0;
 }
@@ -172,6 +179,9 @@ static enum tuned_route run(struct tuned_context *context) {
                                    PLACE(5), PLACE(6), PLACE(7), NULL);
     case 5:
         return tuned_topk(context, kind, 2, shape, PLACE(1), PLACE(2), PLACE(3), NULL);
+    case 6:
+        return tuned_grouped(context, kind, 8, shape[0], 512, PLACE(1), PLACE(2), PLACE(3),
+                             (void *)PLACE(4), (void *)PLACE(5), (void *)PLACE(6), NULL);
     }
 #endif
     if (shape[0])
@@ -190,6 +200,10 @@ static enum tuned_route run(struct tuned_context *context) {
     g.scale_a = real("scale_a", g.scale_a);
     g.bias = PLACE(4);
     g.weights = PLACE(5);
+    g.scaling = (enum tuned_scaling)NUMBER("scaling", g.scaling);
+    g.accumulate = (enum tuned_accumulate)NUMBER("fast", g.accumulate);
+    g.a_scales = PLACE(6);
+    g.b_scales = PLACE(7);
     return tuned_gemm(context, &g, PLACE(1), PLACE(2), PLACE(3), NULL);
 }
 

@@ -48,6 +48,33 @@ class Inputs(DesignedTest):
         last_row = struct.unpack("300f", data[-4 * 300 :])
         self.assertGreater(last_row[-1], max(last_row[:-1]))
 
+    def test_a_kernel_that_keeps_to_the_problems_own_routing_is_wrong(self):
+        self.script(DEFAULT, "candidate fixed 20 own-routing", FAST)
+        rows = self.rows("grouped m=3 n=20 k=5 groups=4 sizes=zipf", MINE)
+        self.assert_unranked(rows["fixed"], "wrong", "with empty groups, the first and the last")
+        self.assertEqual(rows["fast"]["rank"], 1)
+
+    def test_a_real_routing_is_loaded_unless_it_is_invalid(self):
+        self.script(DEFAULT, "candidate fixed 20 own-routing", "floor 900")
+        problem = "grouped m=3 n=8 k=5 groups=3 types=e4m3"
+        self.rows(problem, "--time-only --dump given")
+        head = self.read("given/ends.npy")[:-12]
+        self.assertEqual(self.read("given/ends.npy")[-12:], struct.pack("3i", 3, 6, 8))
+        for ends, complaint in {
+            (0, 7, 7): None,
+            (5, 4, 8): "given/ends.npy: ends[1] is 4, but group 1 starts at 5",
+            (-1, 4, 8): "given/ends.npy: ends[0] is -1, but group 0 starts at 0",
+            (3, 6, 9): "given/ends.npy: ends[2] is 9, which is beyond n=8",
+        }.items():
+            (self.folder / "given/ends.npy").write_bytes(head + struct.pack("3i", *ends))
+            if complaint:
+                result = self.kernrank("run", problem, "--load given", status=2)
+                self.assertIn(complaint, result.stdout + result.stderr)
+                continue
+            rows = self.rows(problem, "--load given")
+            self.assertEqual([rows[name]["status"] for name in ("default", "fixed")], ["ok", "wrong"])
+            self.assertIsNone(rows["default"]["floor_us"])
+
     def test_the_main_input_is_back_for_the_dump(self):
         problem = "gemm m=96 n=64 k=200 beta=1"  # large enough for a sampled reference
         self.rows(problem, "--time-only --dump plain")

@@ -18,6 +18,8 @@ RANKINGS = {
     "gemm m=16 n=48 k=32 ta=t types=f16 order=row epilogue=bias+relu batch=3": [lt(16)],
     "gemm m=64 n=64 k=64 ta=t types=bf16 epilogue=prelu": [lt(5, epilogue_apart=True)],
     "gemm m=64 n=64 k=64 ta=t types=e4m3 scale_a=0.5": [lt(6)],
+    "gemm m=64 n=64 k=64 ta=t types=e4m3 scaling=row accumulate=fast": [lt(9)],
+    "gemm m=64 n=64 k=64 ta=t types=e4m3 scaling=block": [lt(10)],
     "gemm m=1001 n=64 k=768 ta=t types=bf16": [
         lt(7, provider="realign:rows=1008,columns=64,", workspace_bytes=2 << 20)
     ],
@@ -34,7 +36,14 @@ class Calls(PretendCalls):
 
         operands = "1000000 2000000 3000000 0 0 10000000 20000100"
         by_rows = "m=12 n=48 k=32 types=2 order=0 epilogue=5 batch=3"
+        fp8, scales = "m=64 n=64 k=64 types=15", "[^;]* 6000000 7000000"
         cases = {
+            f"{fp8} scaling=1 fast=1": f"matmul algo=9 {scales} 3 3 1; exact",
+            f"{fp8} scaling=1": f"matmul algo=999 {scales} 3 3 0; heuristic",
+            f"{fp8} scaling=2": f"matmul algo=10 {scales} 5 4 0; exact",
+            f"{fp8} scaling=2 order=0": "matmul algo=999 [^;]* 7000000 6000000 5 4 0; heuristic",
+            f"{fp8} scaling=2 batch=2": "miss: cuBLASLt has no algorithm",
+            f"{fp8} scaling=2 offset=4": "miss: the scales are not aligned",
             "n=4": f"launch block=256 attributes=0 {operands}; exact: {SKINNY}",
             "n=64": "matmul algo=64 alpha=3f800000 epilogue=1 1000000:4096:4096:4096:0 "
             "2000000:4096:64:4096:0 3000000:4096:64:4096:0; exact: cublaslt:algo=64",
@@ -80,7 +89,7 @@ class Calls(PretendCalls):
             cases[f"n=8 types=0 alpha={alpha}"] = f"matmul algo=999 alpha={half(alpha)} "
         self.check(results(RANKINGS), cases)
 
-    def test_softmax_norms_and_topk_put_each_tensor_in_its_place(self):
+    def test_softmax_norms_topk_and_groups_put_each_tensor_in_its_place(self):
         norm = "norm func=layer residual=yes"
         operands = {
             "softmax": "1 2 0 0",
@@ -88,8 +97,11 @@ class Calls(PretendCalls):
             norm: "1 2 3 4 0 5 6 0 0 0",
             f"{norm} dir=bwd": "1 2 0 3 4 0 0 5 6 7",
             "topk k=3": "1 2 3",
+            "grouped m=8 n=8 k=512 groups=2 sizes=1+7 types=e4m3": "1 2 3 4 5 6",
         }
-        rankings = {f"{line} shape=8x512": [row("general:default")] for line in operands}
+        problems = [line + " shape=8x512" * (" n=" not in line) for line in operands]
+        rankings = {problem: [row("general:default")] for problem in problems}
+        rankings[problems[-1]].append(row("cublas:loop", 5))
         lines = results(rankings | RANKINGS)
         cases = {}
         for kind, places in enumerate(operands.values()):

@@ -75,5 +75,13 @@ def lt(m=8, n=4, k=6, kind="f32", by_rows=False, apart=False, scheme=None, **how
     say("answer", checksum(d[0]))
 
 
+def scaled(modes, n=4, by_rows=False, **how):
+    """An fp8 product of m=16 and k=32, with these scale modes of A and B."""
+    shapes = [("e4m3", 32, 16), ("e4m3", 32, n), ("bf16", 16, n)]
+    a, b, d = [(matrix(1), blas.layout(*shape, shape[1 + by_rows], by_rows)) for shape in shapes]
+    scales = {"scale_a": 4096, "scale_b": 8208, "a_scale_mode": modes[0], "b_scale_mode": modes[1]}
+    blas.lt(handle, a, b, d, transa=1, **{**scales, **how})
+
+
 def checksum(address):
     return f"sum={int(sum(x * (i % 11 + 1) for i, x in enumerate(floats(address))))}"

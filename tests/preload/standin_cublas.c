@@ -215,6 +215,10 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     printf("matmul version=%d algo=%d m=%d stream=%zu workspace=%zu workspace_bytes=%zu bias=%zu\n",
            STANDIN_VERSION, number, (int)m, (size_t)stream, (size_t)workspace, workspace_bytes,
            (size_t)OPERATION(BIAS_POINTER));
+    if (LAYOUT(a_layout, TYPE) == CUDA_R_8F_E4M3)
+        printf("scales a=%zu b=%zu modes=%d%d fast=%d\n", (size_t)OPERATION(A_SCALE_POINTER),
+               (size_t)OPERATION(B_SCALE_POINTER), (int)OPERATION(A_SCALE_MODE),
+               (int)OPERATION(B_SCALE_MODE), (int)OPERATION(FAST_ACCUM));
     fflush(stdout);
     if (standin_during_product)
         standin_during_product();

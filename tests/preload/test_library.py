@@ -83,6 +83,18 @@ class LibraryTest(PreloadTest):
             self.stderr, "^the size is past .*\nthe range table keeps .*\nthe size is past"
         )
 
+    def test_a_grouped_winner_serves_any_routing_and_a_range_of_tokens(self):
+        problem = "grouped m=8 n={} k=16 groups=2 sizes={}".format
+        on_host = row("cublas:loop", 5, baseline=True, method=["opaque"])
+        entries = [entry(1, 9, row("general:default:n=..9", 5))]
+        self.results({problem(20, "zipf"): [on_host, GENERAL]}, tables=[table(problem(9, "zipf"), ["n"], entries)])
+        calls = [(20, "even"), (20, "1+19"), (3, "0+3"), (10, "even")]
+        steps = [step for call in calls for step in (problem(*call), "run")]
+        self.assertEqual(self.plan("attach", *steps, under="apply r --report"), [OK, OK, OK, MISS])
+        self.assertEqual(values(self.stdout, "general_product", "blocks"), [20, 20, 3])
+        self.assertIn("cublas:loop is left out: cuBLAS needs the groups' sizes on the host", self.stderr)
+        self.assertIn("grouped m=8 n=20 k=16 groups=2 sizes=even types=bf16", self.stderr)
+
     def test_counters_are_cleared_once_and_never_within_a_graph(self):
         self.results({SUM: [SPLIT]})
         self.assertEqual(
@@ -101,6 +113,14 @@ class LibraryTest(PreloadTest):
                 "b bf16 role 0 aligned 16 6:1 4:6",
                 "bias f32 role 0 aligned 256 4:1",
                 "d f32 role 2 aligned 16 8:4 4:1",
+            ],
+            "grouped m=200 n=3 k=300 groups=2 types=e4m3": [
+                "a e4m3 role 0 aligned 256 2:60000 200:300 300:1",
+                "a_scales f32 role 0 aligned 16 2:8 2:4 3:1",
+                "b e4m3 role 0 aligned 256 3:300 300:1",
+                "b_scales f32 role 0 aligned 16 3:1 3:3",
+                "ends i32 role 0 aligned 16 2:1",
+                "d bf16 role 1 aligned 256 3:200 200:1",
             ],
             "reduce func=argmax shape=3x5 axes=1 dtype=f16": [
                 "src f16 role 0 aligned 256 3:5 5:1",

@@ -38,6 +38,7 @@ class RecordTest(PreloadTest):
             "gemm(type='bf16'); gemm(type='f16', result='f32'); gemm(compute='tf32')",
             "gemm(compute='pedantic'); lt(epilogue=36, bias=256); lt(by_rows=True)",
             "lt(kind='bf16', scheme=2); lt(kind='bf16', scheme=4)",
+            "scaled((0, 0), fast=1); scaled((3, 3), epilogue=4, bias=256); scaled((5, 4))",
             "setting('MathMode', 3); gemm(name='cublasSgemm_v2')",
             "setting('MathMode', 16); gemm(type='bf16'); gemm()",
         )
@@ -54,6 +55,9 @@ class RecordTest(PreloadTest):
             "m=8 n=4 k=6 epilogue=bias+gelu",
             "m=4 n=8 k=6",
             "m=8 n=4 k=6 types=bf16 math=strict count=2",
+            "m=16 n=4 k=32 ta=t types=e4m3 accumulate=fast",
+            "m=16 n=4 k=32 ta=t types=e4m3 scaling=row epilogue=bias",
+            "m=16 n=4 k=32 ta=t types=e4m3 scaling=block",
         )
 
     def test_the_environment_can_forbid_tf32(self):
@@ -65,7 +69,8 @@ class RecordTest(PreloadTest):
         result = self.record(
             "gemm(); gemm(k=0); gemm(lds=(8, 6, 1)); gemm(compute='emulated'); gemm(algo=99)",
             "lt(epilogue=130); lt(sm_count=4); lt(scale_d=256); lt(pointer_mode=2)",
-            "gemm(type='f16', result='bf16')",
+            "gemm(type='f16', result='bf16'); lt(scale_a=256); scaled((3, 3), scale_b=4)",
+            "scaled((4, 5)); scaled((4, 4)); scaled((3, 0)); scaled((5, 4), by_rows=True)",
             "setting('PointerMode_v2', 1); gemm(m=9, alpha=5)",
         )
         self.assertEqual(
@@ -75,9 +80,14 @@ class RecordTest(PreloadTest):
             "1 call is written with alpha=1 beta=0",
             "1 call is left out: there is nothing to multiply",
             "1 call is left out: the library refused it",
-            "3 calls are left out: no problem has this math mode",
+            "2 calls are left out: no problem has this math mode",
+            "1 call is left out: CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET is set",
+            "1 call is left out: CUBLASLT_MATMUL_DESC_D_SCALE_POINTER is set",
+            "1 call is left out: CUBLASLT_MATMUL_DESC_A_SCALE_POINTER or B_SCALE_POINTER is set",
+            "1 call is left out: CUBLASLT_MATMUL_DESC_A_SCALE_POINTER or B_SCALE_POINTER is null",
+            "4 calls are left out: CUBLASLT_MATMUL_DESC_A_SCALE_MODE and B_SCALE_MODE are neither",
             "1 call is left out: no problem has this epilogue",
-            "2 calls are left out: no problem has these types",
+            "1 call is left out: no problem has these types",
             "1 call is left out: alpha or beta is complex, a vector",
         ]:
             self.assertIn(remark, result.stderr)

@@ -96,6 +96,37 @@ class Callables(PreloadTest):
         streams = [members["stream"] for _, members in events(output) if "d" in members]
         self.assertEqual(list(dict.fromkeys(streams)), [1, 3, 4, 5])
 
+    def test_scaled_and_grouped_products(self):
+        fp8 = "m=256 n=4 k=512 ta=t types=e4m3"
+        rankings = {f"{fp8} scaling=row": [direct(1)], f"{fp8} scaling=block": [direct(2)]}
+        self.results({**rankings, "grouped m=8 n=5 k=16 groups=3 sizes=zipf": [GENERAL]})
+        output = self.run_python("""
+            def fp8(*shape):
+                tensor = Exporter(*shape, kind=10, bits=8)
+                tensor.whole.tensor.data += 1 << 30  # far from the others, and never read
+                return tensor
+
+            x, weight, out = fp8(4, 512), fp8(256, 512), Exporter(4, 256)
+            of_x, of_weight = Array(4, 1, offset=16), Array(256)
+            winners.linear(x, weight, x_scales=of_x, weight_scales=of_weight, out=out)
+            print("given", f"a={of_weight.address} b={of_x.address}", flush=True)
+            blocks = {"x_scales": Array(4, 4, strides=(4, 16)), "weight_scales": Array(2, 4)}
+            winners.linear(x, weight, out=out, **blocks)
+            with check.assertRaisesRegex(ValueError, "x_scales is .* but must be .*strides .1, 4."):
+                winners.linear(x, weight, out=out, **{**blocks, "x_scales": Array(4, 4)})
+            with check.assertRaisesRegex(TypeError, "x_scales is missing"):
+                winners.linear(x, weight, out=out, weight_scales=of_weight)
+            x, weight, out = Exporter(5, 16), Exporter(3, 8, 16), Exporter(5, 8)
+            assert winners.grouped(x, weight, Array(3, typestr="<i4"), out=out) is out
+            with check.assertRaisesRegex(ValueError, "ends is i64"):
+                winners.grouped(x, weight, Array(3, typestr="<i8"), out=out)
+        """)
+        self.assertEqual(values(output, "matmul", "algo"), [1, 2])
+        self.assertEqual(values(output, "scales", "modes"), [33, 54])
+        for operand in "ab":
+            self.assertEqual(values(output, "scales", operand)[:1], values(output, "given", operand))
+        self.assertEqual(values(output, "general_product", "blocks"), [5])
+
     def test_a_plan_describes_its_operands_and_takes_them_by_place_or_name(self):
         self.results({"m=8 n=4 k=6 order=row": [direct(1)]})
         output = self.run_python("""

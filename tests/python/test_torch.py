@@ -33,6 +33,7 @@ class OnHost(PreloadTest):
             print(sum(torch.ones(6, 40).mean(1)[0].item() for _ in range(5)), len(calls))
         """
         every = "sum mean amax argmax argmin prelu softmax log_softmax rms_norm layer_norm topk"
+        every += " _grouped_mm _scaled_mm"
         for flags, expected in (("", "mean\n5.0 1\n"), ("--report", f"{every}\n5.0 2\n")):
             result = self.real("apply r", flags, ("--", sys.executable, "-Bc", lines))
             self.assertEqual(result.stdout, expected)

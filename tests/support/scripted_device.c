@@ -196,6 +196,10 @@ static void run_loops(const struct workload *workload, const char *flags) {
     for (int64_t at = text_list_has(flags, "gappy") ? 0 : last + 1; at <= last; at++)
         if (at % 256 / 32 == 3)
             element_store(input->dtype, seen.data[0], at, -HUGE_VAL);
+    int32_t own_ends[MOST_COUNTS];
+    for (int slot = 0; text_list_has(flags, "own-routing") && slot < MAX_TENSORS; slot++)
+        if (seen.tensors[slot].write)
+            seen.tensors[slot].write(seen.problem, DATA_RANDOM, seen.data[slot] = own_ends);
     if (seen.problem->operation->declaration)
         double_first_input(&seen, 0);
     else

@@ -36,11 +36,12 @@ OWN = [(where, name, getattr(where, name)) for where in (torch, torch.Tensor) fo
 OWN.append((F, "prelu", F.prelu))
 ROW_NAMES = ("softmax", "log_softmax", "topk")
 OWN += [(at, name, getattr(at, name)) for at in (torch, torch.Tensor) for name in ROW_NAMES]
-OWN += [(torch, name, getattr(torch, name)) for name in ("rms_norm", "layer_norm")]
+OWN += [(torch, name, getattr(torch, name)) for name in ("rms_norm", "layer_norm", "_grouped_mm")]
 EARLY_TABLE = {torch.sum: "function", torch.Tensor.sum: "method"}
 if ROLE == "cpu":
     import torch_on_host
 
+from kernrank import _library
 from kernrank.torch import _choice, _hooks, _replacement
 
 WON = _choice.Race(_choice.Times(1, 1), _choice.Times(1, 100))
@@ -112,6 +113,16 @@ def masked():
 def distinct(*shape, dtype=torch.float32):
     """PyTorch's topk breaks ties as it likes."""
     return torch.rand(shape, device=DEVICE).argsort(-1).to(dtype)
+
+
+def experts(dtype=torch.bfloat16):
+    """Tokens, weights and the ends of the groups, one of which is empty."""
+    ends = torch.tensor([3, 3, 4, 9], dtype=torch.int32, device=DEVICE)
+    return data(9, 16, dtype=dtype), data(4, 24, 16, dtype=dtype), ends
+
+
+def through_experts(x, w, ends):
+    return torch._grouped_mm(x, w.transpose(-2, -1), offs=ends, bias=None, out_dtype=None)
 
 
 # Each is a call and its tensors. These are replaced only where autograd does not record them.
@@ -190,6 +201,8 @@ LEFT = [
     (lambda x: x.topk(5, largest=False).values, distinct(2, 3, 40)),
     (lambda x: x.topk(2, 0).values, rows()),
     (lambda x: x.topk(0).values, rows()),
+    (lambda x, w, ends: torch._grouped_mm(x, w.mT.contiguous(), ends), *experts()),
+    (lambda x, w, _: torch._grouped_mm(x[:8].view(4, 2, 16), w.mT), *experts()),
 ]
 REFUSED = [
     (lambda x: x.sum(True), rows()),
@@ -218,6 +231,9 @@ REFUSED = [
     (lambda x, w: F.rms_norm(x, (40,), w, 1e-6), data(2, 3, 40), slopes(41)),
     (lambda x: x.topk(5.0), distinct(2, 3, 40)),
     (lambda x: x.topk(41), rows()),
+    (lambda x, w, ends: through_experts(x, w, ends.long()), *experts()),
+    (lambda x, w, ends: through_experts(x, w, ends[1:]), *experts()),
+    (lambda x, w, _: through_experts(x, w, None), *experts()),
 ]
 
 
@@ -309,6 +325,37 @@ class Calls(unittest.TestCase):
         for _ in range(2):  # the entry must not hold on to the first tensors
             self.settles(call, rows(), data(40), data(40), replaced=1)
         self.settles(lambda x: torch.topk(x, 5), distinct(6, 40), replaced=1)
+
+    def test_experts_settle_with_their_ends_as_a_keyword_and_follow_the_routing(self):
+        x, w, ends = experts()
+        for routing in ([3, 3, 4, 9], [0, 9, 9, 9], [1, 2, 3, 9]):
+            self.agrees(through_experts, x, w, ends.new_tensor(routing), replaced=1)
+        self.assertEqual(frames_entered(through_experts, x, w, ends), [])
+        self.assertIn("grouped m=24 n=9 k=16 groups=4 sizes=zipf types=bf16", launches)
+        self.agrees(through_experts, x, w.requires_grad_(), ends, replaced=0)
+        with torch.no_grad():
+            self.agrees(through_experts, x, w, ends, replaced=1)
+
+    @unittest.skipUnless(ROLE == "cpu", "PyTorch may give it to cuBLASLt")
+    def test_row_scales_are_replaced_unless_pytorch_calls_cublas(self):
+        def plain(x, w, scale_a, scale_b, bias=None, **_):
+            return (x.double() @ w.double() * scale_a * scale_b + bias).bfloat16()
+
+        hook, fp8 = torch._scaled_mm, torch.float8_e4m3fn
+        for tokens, calls_of_cublas in ((5, itertools.repeat(0)), (6, itertools.count())):
+            tensors = data(tokens, 16, dtype=fp8), data(32, 16, dtype=fp8).t()
+            tensors += slopes(tokens)[:, None], slopes(32)[None], data(32, dtype=torch.bfloat16)
+            launches.clear()
+            _replacement.reaches_cublas.clear()
+            with (
+                mock.patch.object(hook, "_original", plain),
+                mock.patch.object(hook, "_context", hook._context._replace(original=plain)),
+                mock.patch.object(_library, "cublas_calls", calls_of_cublas.__next__),
+            ):
+                for _ in range(4):
+                    found = hook(*tensors[:4], bias=tensors[4], out_dtype=torch.bfloat16)
+                    torch.testing.assert_close(found, plain(*tensors))
+            self.assertEqual(len(launches), 3 if tokens == 5 else 0)
 
     def test_calls_that_are_left_to_pytorch_even_after_a_like_call(self):
         self.test_replaced_calls()
@@ -615,7 +662,7 @@ class Calls(unittest.TestCase):
 
 
 if ROLE == "record":
-    for call, *tensors in REPLACED + INFERRED:
+    for call, *tensors in [*REPLACED, *INFERRED, (through_experts, *experts())]:
         call(*tensors)
 else:
     unittest.main(warnings="ignore")

@@ -51,7 +51,18 @@ def topk(fields, src):
     return [part[:, : int(fields["k"])] for part in src.sort(stable=True, descending=True)]
 
 
+def grouped(_, a, b, ends):
+    group_of = (torch.arange(len(b))[:, None] >= ends[:-1]).count_nonzero(1)
+    return [torch.einsum("nmk,nk->nm", a.double()[group_of], b.double())]
+
+
+def scaled(_, a, a_scales, b, b_scales, bias=0):
+    return [a.double() @ b.double() * a_scales[:, None] * b_scales + bias]
+
+
 MEANINGS = {
+    "grouped": grouped,
+    "gemm": scaled,
     "reduce": reduce,
     "prelu": lambda _, src, weights: [torch.where(src > 0, src, src * weights)],
     "softmax": lambda fields, src: [

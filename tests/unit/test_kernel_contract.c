@@ -212,6 +212,51 @@ TEST(neighbours_step_over_and_around_the_invalid) {
     close_opened(&o);
 }
 
+TEST(optional_operands_reach_only_files_that_ask_for_them) {
+    static const char scaled[] = "gemm m=8 n=8 k=16 ta=t types=e4m3 scaling=row";
+    static const struct {
+        const char *source, *problem;
+        int workspace_at; /* among the arguments; 0 if the file does not apply */
+    } cases[] = {
+        {"//kr op gemm\n" LAUNCH, "gemm m=8 n=8 k=16", 5},
+        {"//kr op gemm\n" LAUNCH, scaled, 0},
+        {"//kr op gemm\n//kr takes b_scales\n" LAUNCH, scaled, 0},
+        {"//kr op gemm\n//kr takes b_scales, a_scales\n" LAUNCH, scaled, 7},
+        {"//kr op gemm\n//kr takes a_scales, b_scales\n" LAUNCH, "gemm m=8 n=8 k=16", 7},
+        {"//kr op gemm\n//kr launch k grid(1) block(32) args(a_scales, b_scales, workspace)\n",
+         scaled, 2},
+        {"//kr op gemm\n//kr takes b_scales\n//kr map S a_scales element(4) sizes(8) "
+         "box(4)\n" LAUNCH,
+         scaled, 6},
+        {"//kr op grouped\n" LAUNCH, "grouped m=8 n=8 k=16 groups=2", 6},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct opened o = open_on(cases[i].source, cases[i].problem, &hopper);
+        assert_int_equal(o.space != NULL, cases[i].workspace_at > 0);
+        if (o.space) {
+            SCOPED(recipe) recipe = built(o.space, "default");
+            assert_int_equal(recipe.steps.items->arguments[cases[i].workspace_at].kind,
+                             RUNTIME_WORKSPACE);
+        } else {
+            assert_non_null(strstr(o.error.text, "has the operand a_scales"));
+        }
+        close_opened(&o);
+    }
+    assert_refused(OP "//kr takes src\n" LAUNCH, "src is not an optional operand; these are: none");
+}
+
+TEST(the_plain_kernel_is_the_baseline_only_of_groups_in_fp8) {
+    for (int is_fp8 = 0; is_fp8 < 2; is_fp8++) {
+        struct opened o = open_valid(builtin_kernel_text("operations/grouped/kernels/general.cu"),
+                                     is_fp8 ? "grouped m=8 n=8 k=16 groups=2 types=e4m3"
+                                            : "grouped m=8 n=8 k=16 groups=2");
+        assert_int_equal(kernel_space_is_baseline(o.space), is_fp8);
+        close_opened(&o);
+    }
+    assert_refused(OP "//kr tune X = 1\n//kr role baseline if(X)\n" LAUNCH,
+                   "cannot depend on a tunable");
+}
+
 TEST(an_optional_tunable_is_named_only_past_its_first_value) {
     struct opened o = open_valid("//kr op reduce\n//kr tune NEW = 1, 2 optional\n//kr tune X = 3\n"
                                  "//kr launch k grid(NEW) block(X)\n",
@@ -384,6 +429,8 @@ int main(void) {
         cmocka_unit_test(huge_files_meet_limits),
         cmocka_unit_test(a_space_lists_the_valid_by_preference),
         cmocka_unit_test(neighbours_step_over_and_around_the_invalid),
+        cmocka_unit_test(optional_operands_reach_only_files_that_ask_for_them),
+        cmocka_unit_test(the_plain_kernel_is_the_baseline_only_of_groups_in_fp8),
         cmocka_unit_test(an_optional_tunable_is_named_only_past_its_first_value),
         cmocka_unit_test(bad_configurations_say_why),
         cmocka_unit_test(a_specialised_launch_replaces_the_general_one),

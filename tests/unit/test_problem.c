@@ -1,5 +1,6 @@
 /* The problem grammar: words, sweeps, messages, and text that reads back. */
 #include "base/random.h"
+#include "problem/capacity.h"
 #include "tests/unit/checks.h"
 
 static bool expand(const char *line, struct problems *problems, struct error *error) {
@@ -16,6 +17,12 @@ TEST(sweeps_give_their_values_in_order) {
         {"gemm m=128..500:128 n=1 k=1", "m", "128 256 384"},
         {"gemm m=64..600:x2,7 n=1 k=1", "m", "64 128 256 512 7"},
         {"gemm m=1,2 n=1 k=1 types=f16,5", "types", "f16 f32 f16 f32"},
+        {"gemm m=1 n=1 k=1 types=bf16,e4m3 scaling=row,tensor,block", "scaling",
+         "tensor row tensor block"},
+        {"gemm m=1 n=1 k=1 types=f16,e5m2 scaling=row,block accumulate=full,fast", "accumulate",
+         "full full fast full fast"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=zipf,0+5,3+2,0+5", "sizes", "zipf 0+5 3+2 0+5"},
+        {"grouped m=1 n=5 k=1 groups=2 types=f16,e4m3 scaling=block", "scaling", "tensor block"},
         {"reduce shape=8,16x32", "shape", "8x32 16x32"},
         {"reduce shape=2..8:x2x3,4", "shape", "2x3 2x4 4x3 4x4 8x3 8x4"},
         {"reduce shape=2x3x4 axes=2+0,all,1", "axes", "0+2 0+1+2 1"},
@@ -36,6 +43,25 @@ TEST(sweeps_give_their_values_in_order) {
         assert_taken_text(strbuf_take(&values), cases[i][2]);
         VEC_FREE(&problems);
     }
+}
+
+TEST(the_longest_routing_reads_back_and_is_scaled_to_a_capacity) {
+    SCOPED(strbuf) line = {0};
+    strbuf_add(&line, "grouped m=1 n=2048000000 k=1 groups=512 sizes=4000000");
+    for (int i = 1; i < MOST_COUNTS; i++)
+        strbuf_add(&line, "+4000000");
+    strbuf_add(&line, " types=bf16");
+    struct problem problem = parsed(line.data);
+    assert_taken_text(problem_text(&problem, PROBLEM_CANONICAL), line.data);
+    struct capacity capacity;
+    struct problem largest;
+    struct error error;
+    problem = parsed("grouped m=1 n=4 k=1 groups=3 sizes=0+1+3");
+    assert_succeeds(capacity_parse(":n=..9", &problem, &capacity, &error) &&
+                        capacity_resize(&capacity, capacity.most, &problem, &largest, &error),
+                    &error);
+    assert_taken_text(problem_text(&largest, PROBLEM_BRIEF),
+                      "grouped m=1 n=9 k=1 groups=3 sizes=0+3+6 types=bf16");
 }
 
 TEST(bad_input_names_the_field_and_the_cause) {
@@ -67,6 +93,14 @@ TEST(bad_input_names_the_field_and_the_cause) {
         {"gemm m=8 n=8 k=8 alpha=nan", "alpha", "finite"},
         {"gemm m=8 n=8 k=8 types=i8 alpha=0.5", "alpha", "whole number"},
         {"gemm m=8 n=8 k=8 name=\x1b[2J", "name", "control character"},
+        {"grouped m=1 n=5 k=1 groups=513", "groups", "limit is 512"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=1+1+3", "sizes", "lists 3 groups, but groups is 2"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=1+3", "sizes", "adds up to 4, but n is 5"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=6+-1", "sizes", "item 2 of the list"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=5+", "sizes", "item 2 of the list"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=random", "sizes", "or list counts"},
+        {"grouped m=1 n=5 k=1 groups=2 types=e4m3 scaling=row", "scaling", "must be block"},
+        {"grouped m=4000000 n=1 k=4000000 groups=512", "k", "overflows"},
         {"reduce shape=4x0", "shape", "at least 1"},
         {"reduce shape=4x", "shape", "not a whole number"},
         {"reduce shape=4000000000x4000000000x4000000000", "shape", "overflows"},
@@ -203,6 +237,7 @@ TEST(costs_count_each_element_once) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sweeps_give_their_values_in_order),
+        cmocka_unit_test(the_longest_routing_reads_back_and_is_scaled_to_a_capacity),
         cmocka_unit_test(bad_input_names_the_field_and_the_cause),
         cmocka_unit_test(defaults_follow_from_the_other_fields),
         cmocka_unit_test(every_style_of_text_reads_back),

@@ -206,6 +206,38 @@ TEST(topk_puts_nan_first_and_ties_in_order) {
     check(cases, COUNT_OF(cases));
 }
 
+TEST(scales_and_groups_pick_their_own_factors) {
+    static const struct known cases[] = {
+        {"gemm m=2 n=2 k=1 types=e4m3 scaling=row", "1 2|3 4|0|0|0|0|0|10 100|1 0.5", GEMM_D,
+         "30 600 20 400"},
+        {"gemm m=1 n=1 k=1 batch=2 types=e4m3 scaling=row epilogue=bias",
+         "1 2|3 4|0|0|7|0|0|10 100|1 2", GEMM_D, "37 1607"},
+        {"grouped m=2 n=3 k=1 groups=3", "1 2 nan nan 3 4|1 10 100|0|0|0|0|1 1 3", GEMM_D,
+         "1 2 30 40 300 400"},
+        {"grouped m=1 n=2 k=1 groups=2 types=e4m3", "2 3|5 7|0|0|0|0|1 2|10 nan nan nan 100|1 2",
+         GEMM_D, "100 4200"},
+    };
+    check(cases, COUNT_OF(cases));
+}
+
+/* Each block of k gives a digit, so the result spells out the scales that it met. */
+TEST(block_scales_lie_as_cublaslt_takes_them) {
+    struct problem problem = parsed("gemm m=129 n=2 k=129 lda=129 ta=t types=e4m3 scaling=block");
+    static const float a_scales[] = {1, 2, NAN, NAN, 3, 4}, b_scales[] = {1, 10, 100, 1000};
+    struct source in[MAX_TENSORS] = {
+        [GEMM_A] = {NULL, DTYPE_E4M3, {FILL_CONSTANT, 1, .amplitude = 1}},
+        [GEMM_A_SCALES] = {a_scales, DTYPE_F32},
+        [GEMM_B_SCALES] = {b_scales, DTYPE_F32}};
+    struct maths maths;
+    in[GEMM_B] = in[GEMM_A];
+    problem.operation->maths(&problem, &maths);
+    const double wanted[][2] = {{127, 128 + 200}, {128, 3 * 128 + 400}, {129, 1280 + 2000}};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        struct stretch whole = {0, (int64_t)wanted[i][0], 0, 1};
+        assert_true(problem.operation->fold(&maths, in, whole).value == wanted[i][1]);
+    }
+}
+
 TEST(any_tie_of_topk_takes_each_term_once) {
     static const float terms[] = {5, 5, 5, 1, 7, 7, 7, 7};
     static const int32_t found[] = {2, 0, 0, 0};
@@ -256,6 +288,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gemm_follows_transposes_orders_and_strides),
         cmocka_unit_test(gemm_epilogues_follow_the_bias),
+        cmocka_unit_test(scales_and_groups_pick_their_own_factors),
+        cmocka_unit_test(block_scales_lie_as_cublaslt_takes_them),
         cmocka_unit_test(reductions_give_known_values),
         cmocka_unit_test(indices_take_the_lowest_of_ties_and_the_first_nan),
         cmocka_unit_test(prelu_gives_zero_the_slope),

@@ -31,7 +31,9 @@ static double least_s(const struct task *task) {
 /* The time that tuning may save, on a relative scale. Winners beat a library's GEMMs by a few
  * percent, while a framework's other kernels take several times their ideal time. */
 static double stake_of(const struct task *task) {
-    return weight_of(task) * (task->problem.operation->recipe_makers ? 1 : STAKE_WITHOUT_LIBRARY);
+    const struct operation *operation = task->problem.operation;
+    return weight_of(task) *
+           (operation->recipe_makers || operation->library_caveat ? 1 : STAKE_WITHOUT_LIBRARY);
 }
 
 /* A span's gain grows slowly with its budget, so it goes by the square root of its stake. The lone

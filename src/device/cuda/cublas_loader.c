@@ -29,6 +29,8 @@ static bool resolve(void *blas, void *lt, const struct cublas_copy *copy, struct
                              in_lt ? copy->lt : copy->blas, symbol->name);
         memcpy(symbol->pointer, &address, sizeof address);
     }
+    void *newer = dlsym(blas, "cublasGemmGroupedBatchedEx_64");
+    memcpy((void *)&cublas.cublasGemmGroupedBatchedEx_64, (const void *)&newer, sizeof newer);
     /* Asked of libcublas, this is answered by the libcublasLt that it was given. */
     void *own = dlsym(lt, "cublasLtGetVersion"), *used = dlsym(blas, "cublasLtGetVersion");
     Dl_info info;

@@ -42,7 +42,10 @@
 #define CUBLAS_POINTER(name) __typeof__(name) *(name);
 
 /* To be used only after loader_open has succeeded. */
-extern struct cublas_functions { CUBLAS_FUNCTIONS(CUBLAS_POINTER) } cublas;
+extern struct cublas_functions {
+    CUBLAS_FUNCTIONS(CUBLAS_POINTER)
+    CUBLAS_POINTER(cublasGemmGroupedBatchedEx_64) /* NULL before cuBLAS 12.5 */
+} cublas;
 
 /* Loads the copy that $KERNRANK_CUBLAS names, else the toolkit's. It tries once, and later calls
  * give the same answer. Any thread may call it. */

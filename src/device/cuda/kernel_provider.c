@@ -58,7 +58,7 @@ static void propose_baseline(const struct kernel_search *search, struct proposal
     struct error ignored;
     struct kernel_space *exact = kernel_space_open(search->loaded->file, search->workload->problem,
                                                    NULL, &search->target, &ignored);
-    if (exact) {
+    if (exact && kernel_space_is_baseline(exact)) {
         kernel_space_list(exact, 0, 1, &first);
         proposals_add(proposals, first.items[0]);
     }

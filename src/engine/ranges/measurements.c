@@ -86,7 +86,8 @@ static void take_row(struct measurements *known, const struct task *task, const 
         measurement->default_us = row->time_us;
         measurement->default_host_us = row->host_us;
     }
-    known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
+    known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM) &&
+                          !task->problem.operation->library_caveat;
     if (!takes_sizes || !row_can_serve_a_range(row) ||
         (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
         return;

@@ -16,6 +16,9 @@ struct tuned_gemm_problem {
     enum tuned_epilogue epilogue;
     enum tuned_mask mask;
     const void *bias, *weights; /* on the device, for the epilogue */
+    enum tuned_scaling scaling;
+    enum tuned_accumulate accumulate;
+    const void *a_scales, *b_scales; /* on the device, for row and block scaling */
 };
 
 /* What belongs to a point of a GEMM. Problems are column-major here. */
@@ -45,7 +48,8 @@ TUNED_FUNCTION struct tuned_gemm_problem tuned_gemm_of(enum tuned_types types, c
     struct tuned_gemm_problem g = {
         m, n, k, 1, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO, TUNED_AUTO,
         TUNED_ALIGNMENT, 1, 0, 1, 1, ta, tb, types, TUNED_ORDER_COL, TUNED_MATH_DEFAULT,
-        TUNED_EPILOGUE_NONE, TUNED_MASK_NONE, NULL, NULL};
+        TUNED_EPILOGUE_NONE, TUNED_MASK_NONE, NULL, NULL,
+        TUNED_SCALING_TENSOR, TUNED_ACCUMULATE_FULL, NULL, NULL};
     return g;
 }
 
@@ -59,6 +63,7 @@ TUNED_FUNCTION void tuned_swap(struct tuned_gemm_problem *g, const void **operan
     g->lda = was.ldb, g->ldb = was.lda;
     g->stride_a = was.stride_b, g->stride_b = was.stride_a;
     g->scale_a = was.scale_b, g->scale_b = was.scale_a;
+    g->a_scales = was.b_scales, g->b_scales = was.a_scales;
     g->mask = (enum tuned_mask)((was.mask & TUNED_MASK_BATCH) |
                                 (was.mask & TUNED_MASK_M ? (int)TUNED_MASK_N : 0) |
                                 (was.mask & TUNED_MASK_N ? (int)TUNED_MASK_M : 0));
@@ -105,14 +110,24 @@ TUNED_FUNCTION const char *tuned_complete(struct tuned_gemm_problem *g, const vo
         !tuned_complete_storage(g->m, g->n, 'n', g->batch, &g->ldc, &g->stride_c))
         return "a size, leading dimension or stride is out of range";
     if (!type->is_fp8)
+        g->scaling = TUNED_SCALING_TENSOR, g->accumulate = TUNED_ACCUMULATE_FULL;
+    if ((unsigned)g->scaling > TUNED_SCALING_BLOCK || (unsigned)g->accumulate > TUNED_ACCUMULATE_FAST)
+        return "the scaling or the accumulation is unknown";
+    int has_scales = g->scaling != TUNED_SCALING_TENSOR;
+    if (!type->is_fp8 || has_scales)
         g->scale_a = g->scale_b = 1;
+    operands[5] = g->a_scales = has_scales ? g->a_scales : NULL;
+    operands[6] = g->b_scales = has_scales ? g->b_scales : NULL;
+    if (((uintptr_t)g->a_scales | (uintptr_t)g->b_scales) % 16)
+        return "the scales are not aligned to 16 bytes";
     if (!tuned_is_prelu(g))
         g->mask = TUNED_MASK_NONE;
     operands[3] = g->bias = g->epilogue & TUNED_EPILOGUE_BIAS ? g->bias : NULL;
     operands[4] = g->weights = tuned_is_prelu(g) ? g->weights : NULL;
     return !operands[0] || !operands[1] || !operands[2] ||
                    (g->epilogue & TUNED_EPILOGUE_BIAS && !g->bias) ||
-                   (tuned_is_prelu(g) && !g->weights)
+                   (tuned_is_prelu(g) && !g->weights) ||
+                   (has_scales && (!g->a_scales || !g->b_scales))
                ? "an operand is null"
                : NULL;
 }
@@ -122,7 +137,8 @@ TUNED_FUNCTION int tuned_are_alike(const struct tuned_gemm_problem *one,
     return one->m == other->m && one->n == other->n && one->k == other->k &&
            one->batch == other->batch && one->ta == other->ta && one->tb == other->tb &&
            one->types == other->types && one->math == other->math &&
-           one->epilogue == other->epilogue && one->mask == other->mask;
+           one->epilogue == other->epilogue && one->mask == other->mask &&
+           one->scaling == other->scaling && one->accumulate == other->accumulate;
 }
 
 TUNED_FUNCTION struct tuned_runtime_problem tuned_problem_of(const struct tuned_gemm_problem *g) {

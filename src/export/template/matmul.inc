@@ -12,7 +12,7 @@ TUNED_FUNCTION unsigned tuned_operation_of(char transpose) {
     return transpose == 'n' ? CUBLAS_OP_N : transpose == 't' ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
-/* The scales go into alpha, so that no call has to copy them to the device. */
+/* The scales of whole operands go into alpha, so that no call has to copy them to the device. */
 TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_gemm_problem *g) {
     const struct tuned_type *type = &tuned_type_table[g->types];
     int activation = (int)g->epilogue & ~(int)TUNED_EPILOGUE_BIAS;
@@ -25,7 +25,14 @@ TUNED_FUNCTION struct tuned_runtime_matmul tuned_matmul_of(const struct tuned_ge
         tuned_operation_of(g->ta), tuned_operation_of(g->tb),
         epilogue ? (unsigned)epilogue : (unsigned)CUBLASLT_EPILOGUE_DEFAULT,
         g->m, g->n, g->k, g->batch, g->lda, g->ldb, g->ldc, g->stride_a, g->stride_b, g->stride_c,
-        g->alpha * g->scale_a * g->scale_b, g->beta, {0}, {0}};
+        g->alpha * g->scale_a * g->scale_b, g->beta, {0}, {0}, 0, 0,
+        g->accumulate == TUNED_ACCUMULATE_FAST && g->scaling != TUNED_SCALING_BLOCK};
+    if (g->scaling == TUNED_SCALING_ROW)
+        matmul.a_scale_mode = matmul.b_scale_mode = TUNED_RUNTIME_SCALE_OUTER_VEC;
+    if (g->scaling == TUNED_SCALING_BLOCK) {
+        matmul.a_scale_mode = TUNED_RUNTIME_SCALE_BLK128X128;
+        matmul.b_scale_mode = TUNED_RUNTIME_SCALE_VEC128;
+    }
     return matmul;
 }
 
@@ -34,8 +41,11 @@ TUNED_FUNCTION int tuned_describe_gemm(const struct tuned_context *context,
                                        const struct tuned_gemm_problem *g,
                                        struct tuned_runtime_descriptors *of) {
     const struct tuned_runtime_matmul matmul = tuned_matmul_of(g);
-    const void *const scales[] = {context->one, context->one};
-    return tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, of);
+    const void *const scales[] = {g->a_scales ? g->a_scales : context->one,
+                                  g->b_scales ? g->b_scales : context->one};
+    /* cuBLASLt does not say where the scales of a batch's later products lie. */
+    return tuned_runtime_describe(tuned_runtime_linked_cublaslt(), &matmul, g->bias, scales, of) &&
+           (!g->a_scales || g->batch == 1);
 }
 
 /* With all of the context's workspace. */

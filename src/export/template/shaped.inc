@@ -1,4 +1,4 @@
-/* ---- Reductions, PReLU, softmax, norms, top-k and operations of your own ---- */
+/* ---- Reductions, PReLU, softmax, norms, top-k, grouped GEMMs and operations of your own ---- */
 
 /* A kind is all of a problem but its shape. In weights, N stands for the size in the shape. */
 enum tuned_kind {
@@ -12,7 +12,8 @@ enum tuned_entry_point {
     TUNED_CALL_SOFTMAX_BACKWARD,
     TUNED_CALL_NORM,
     TUNED_CALL_NORM_BACKWARD,
-    TUNED_CALL_TOPK
+    TUNED_CALL_TOPK,
+    TUNED_CALL_GROUPED
 };
 
 /* To the runtime, the sizes of such a problem are its kind, its call, its rank and its shape. */
@@ -35,7 +36,7 @@ TUNED_FUNCTION enum tuned_route tuned_run_shaped(struct tuned_context *context,
         ranked = &tuned_points[i];
         reason = tuned_check_winner(context, ranked);
         if (!reason && mismatch)
-            reason = "an operand is null, or not aligned to 256 bytes";
+            reason = "an operand is null, or not aligned as it was when it was ranked";
     }
     tuned_choose_range(context, &problem, operands, &choice);
     tuned_offer(context, &choice, ranked, reason);
@@ -115,5 +116,17 @@ TUNED_FUNCTION enum tuned_route tuned_topk(struct tuned_context *context, enum t
                                            void *dst, void *indices, cudaStream_t stream) {
     const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {src, dst, indices};
     return tuned_run_shaped(context, TUNED_CALL_TOPK, kind, rank, shape, operands, stream);
+}
+
+/* `ends` is on the device, and may hold any routing of the n tokens. It and the scales need be
+ * aligned only to 16 bytes. */
+TUNED_FUNCTION enum tuned_route tuned_grouped(struct tuned_context *context, enum tuned_kind kind,
+                                              int64_t m, int64_t n, int64_t k, const void *a,
+                                              const void *b, void *d, const int32_t *ends,
+                                              const float *a_scales, const float *b_scales,
+                                              cudaStream_t stream) {
+    const int64_t sizes[] = {m, n, k};
+    const void *operands[TUNED_RUNTIME_MAX_OPERANDS] = {a, b, d, ends, a_scales, b_scales};
+    return tuned_run_shaped(context, TUNED_CALL_GROUPED, kind, 3, sizes, operands, stream);
 }
 @declared@

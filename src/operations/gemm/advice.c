@@ -87,6 +87,7 @@ bool gemm_peak(const struct problem *problem, int64_t size, struct problem *peak
     if (!problem_parse(line, peak, &ignored))
         return false;
     gemm_to_edit(peak)->types = gemm_of(problem)->types;
+    gemm_to_edit(peak)->accumulate = gemm_of(problem)->accumulate;
     gemm_to_edit(peak)->math = gemm_of(problem)->math;
     return true;
 }

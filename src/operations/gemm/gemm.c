@@ -74,6 +74,16 @@ int gemm_bias_dtype(const struct gemm_types *types) {
     return dtype_is_fp8(types->a) && types->d == DTYPE_F32 ? DTYPE_BF16 : types->d;
 }
 
+double gemm_fp8_error(const struct gemm *g, bool of_small_whole_numbers) {
+    /* They keep about 13 bits between promotions to f32. One block's scales may outweigh the rest,
+     * and then the errors of different blocks do not even out. */
+    double k = (double)g->k, error = g->scaling == SCALING_BLOCK ? 0x1p-8 : 0x1p-9;
+    if (!gemm_may_skip_promotions(g) || (of_small_whole_numbers && 16 * sqrt(k) < 0x1p13))
+        return error;
+    /* Each product is cut to 13 bits of the running sum, and so is that sum after 32 products. */
+    return error + 0x1p-13 * (4 * sqrt(k) + k / 32);
+}
+
 struct gemm_storage gemm_storage_of(const struct gemm *g, enum gemm_tensor tensor) {
     if (tensor == GEMM_A)
         return (struct gemm_storage){g->ta ? g->k : g->m, g->ta ? g->m : g->k, g->lda, g->stride_a};

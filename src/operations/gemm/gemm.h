@@ -8,7 +8,8 @@
 enum transpose { TRANSPOSE_N, TRANSPOSE_T, TRANSPOSE_C };
 enum gemm_math { MATH_DEFAULT, MATH_STRICT, MATH_PEDANTIC };
 enum accumulation { ACCUMULATE_FULL, ACCUMULATE_FAST };
-enum { EPILOGUE_BIAS = 4 }; /* added to an enum activation */
+enum { EPILOGUE_BIAS = 4 };     /* added to an enum activation */
+enum { SCALES_ALIGNMENT = 16 }; /* bytes, as cuBLASLt needs */
 enum { MASK_BATCH = 1, MASK_M = 2, MASK_N = 4 };
 
 /* The first ten are numbered as cuGemmProf numbers them. */
@@ -77,6 +78,13 @@ struct gemm_maths gemm_maths_of(const struct gemm *gemm);
 /* Bytes of one element of type `dtype`, both parts of a complex one. */
 int gemm_element_bytes(const struct gemm_types *types, int dtype);
 int gemm_bias_dtype(const struct gemm_types *types);
+/* Block scales are applied to partial sums, so those are promoted whatever the problem allows. */
+static inline bool gemm_may_skip_promotions(const struct gemm *g) {
+    return g->accumulate == ACCUMULATE_FAST && g->scaling != SCALING_BLOCK;
+}
+/* What the sums of fp8 tensor cores may be off by, as a share of their scale; see docs/method.md.
+ */
+double gemm_fp8_error(const struct gemm *g, bool of_small_whole_numbers);
 /* GEMM_A, GEMM_B or GEMM_D of a column-major GEMM, as it lies in memory. */
 struct gemm_storage {
     int64_t rows, columns, ld, stride;

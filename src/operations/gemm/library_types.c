@@ -26,6 +26,21 @@ static const struct {
     {75, 75, DTYPE_F32, SHORTCUT_BF16},
 };
 
+static const struct {
+    unsigned a, b;
+} scale_modes[] = {
+    [SCALING_TENSOR] = {RUNTIME_SCALE_SCALAR, RUNTIME_SCALE_SCALAR},
+    [SCALING_ROW] = {RUNTIME_SCALE_OUTER_VEC, RUNTIME_SCALE_OUTER_VEC},
+    [SCALING_BLOCK] = {RUNTIME_SCALE_BLK128X128, RUNTIME_SCALE_VEC128},
+};
+
+int library_scaling_read(unsigned a_mode, unsigned b_mode) {
+    for (int scaling = 0; scaling < (int)COUNT_OF(scale_modes); scaling++)
+        if (scale_modes[scaling].a == a_mode && scale_modes[scaling].b == b_mode)
+            return scaling;
+    return -1;
+}
+
 bool library_result_is_narrow(struct gemm_types types) {
     return dtype_bytes(types.d) < dtype_bytes(types.accumulator);
 }
@@ -96,7 +111,10 @@ struct runtime_matmul library_matmul_of(const struct gemm *g) {
                                    g->stride_b,
                                    g->stride_c,
                                    g->alpha,
-                                   g->beta};
+                                   g->beta,
+                                   .a_scale_mode = scale_modes[g->scaling].a,
+                                   .b_scale_mode = scale_modes[g->scaling].b,
+                                   .accumulates_fast = gemm_may_skip_promotions(g)};
 }
 
 struct runtime_problem library_problem_of(const struct gemm *g) {

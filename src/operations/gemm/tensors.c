@@ -39,11 +39,6 @@ struct gemm_maths gemm_maths_of(const struct gemm *gemm) {
     };
 }
 
-/* Block scales are applied as partial sums are promoted. */
-static bool may_skip_promotions(const struct gemm *g) {
-    return g->accumulate == ACCUMULATE_FAST && g->scaling != SCALING_BLOCK;
-}
-
 /* The `scaled` tolerance: see docs/method.md. */
 static double error_per_scale(const struct gemm *g, const struct gemm_types *types,
                               enum data_kind data) {
@@ -56,13 +51,8 @@ static double error_per_scale(const struct gemm *g, const struct gemm_types *typ
         error += 3 * power_of_two(types->shortcut == SHORTCUT_BF16 ? -7 : -10);
     if (data_is_whole(data) && types->accumulator != DTYPE_F16)
         error = fmin(error, tolerance_of_whole_sum(types->accumulator, 16 * sqrt(k)));
-    /* fp8 tensor cores keep about 13 bits between their promotions to f32. */
-    if (dtype_is_fp8(types->a)) /* one block may outweigh the rest, so that no errors cancel */
-        error += power_of_two(g->scaling == SCALING_BLOCK ? -8 : -9);
-    /* Without promotions, each product is cut to 13 bits of the running sum, and so is that sum
-     * after every 32 products. Small whole numbers lose nothing. */
-    if (may_skip_promotions(g) && !(data_is_whole(data) && 16 * sqrt(k) < 0x1p13))
-        error += power_of_two(-13) * (4 * sqrt(k) + k / 32);
+    if (dtype_is_fp8(types->a))
+        error += gemm_fp8_error(g, data_is_whole(data));
     /* The hardware's tanh is good to about 11 bits. */
     if ((g->epilogue & ~EPILOGUE_BIAS) == ACTIVATION_GELU && types->d != DTYPE_F64)
         error += power_of_two(-11);
@@ -109,7 +99,7 @@ unsigned gemm_designed_inputs(const struct problem *problem) {
     if (types.accumulator != DTYPE_F16 && alpha < 1e3)
         inputs |= DATA_BIT(NEGATIVE) | DATA_BIT(WIDE);
     /* A long sum of one sign outgrows its terms, and a short format then drops them. */
-    return may_skip_promotions(g) ? inputs & ~DATA_BIT(NEGATIVE) : inputs;
+    return gemm_may_skip_promotions(g) ? inputs & ~DATA_BIT(NEGATIVE) : inputs;
 }
 
 /* Turns the plain data of A or B into the designed input. */
@@ -166,9 +156,9 @@ static struct layout logical_layout(const struct gemm *gemm, struct gemm_matrix 
 /* Neighbouring scales differ up to 64 times, so that taking a wrong one shows. */
 static struct tensor scales_tensor(const struct gemm *gemm, const struct gemm_maths *g, bool is_a,
                                    enum data_kind data) {
-    enum { ALIGNMENT = 16, BINADES = 6 };
+    enum { BINADES = 6 };
     struct tensor scales = {is_a == (gemm->order == ORDER_COL) ? "a_scales" : "b_scales",
-                            TENSOR_INPUT, DTYPE_F32, .alignment = ALIGNMENT,
+                            TENSOR_INPUT, DTYPE_F32, .alignment = SCALES_ALIGNMENT,
                             .fill = {data_is_whole(data) ? FILL_POWERS : FILL_WIDE, .sign = 1,
                                      .binades = BINADES, .amplitude = 1}};
     int64_t k_blocks = ceil_div(g->k, SCALE_BLOCK);

@@ -32,7 +32,7 @@ static const struct field fields[] = {
     {"groups", FIELD_INTEGER, AT(groups), NULL, "number of groups, such as experts", .least = 1,
      .most = MOST_COUNTS, .main = true},
     {"sizes", FIELD_CHOICE, AT(sizes), "even", "tokens of each group; or a list such as 40+0+216",
-     .choices = routings, .main = true, .takes_counts = true},
+     .choices = routings, .main = true, .is_data = true, .takes_counts = true},
     {"types", FIELD_CHOICE, AT(types), "bf16", "operand and result types", .choices = types,
      .main = true},
     {"scaling", FIELD_CHOICE, AT(scaling), "auto", "which parts of fp8 operands share a scale",
@@ -148,5 +148,6 @@ const struct operation grouped_operation = {
     .call_sizes = call_sizes,
     .loops = gemm_loops,
     .selftests = grouped_selftests,
+    .library_caveat = "cuBLAS needs the groups' sizes on the host, so it runs only within kernrank",
     .peak = peak,
 };

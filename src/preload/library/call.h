@@ -15,22 +15,30 @@ struct call {
     const struct mapping *mapping;
     struct exchange *exchange; /* the mapping's; NULL if the call is none of our business */
     enum verdict verdict;
-    struct gemm gemm; /* column-major */
-    bool is_lt;       /* it came through cublasLtMatmul */
-    bool is_traced;   /* the tracer has been told of its problem */
+    struct gemm gemm;  /* column-major */
+    bool is_lt;        /* it came through cublasLtMatmul */
+    bool is_traced;    /* the tracer has been told of its problem */
+    bool is_rehearsal; /* the caller is timing the winner, and weighs the host's time itself */
 
     cublasLtHandle_t handle;
     struct launch_site site;
     const void *alpha, *beta;
-    const void *data[MAX_TENSORS]; /* by slot; a GEMM's C is D unless it is another matrix */
-    const void *scales[2];         /* of A and B */
-    bool reads_result;             /* its old value, as with a beta that is not 0 */
+    /* By slot. A GEMM's C is D unless it is another matrix, and its slots for scales also hold the
+     * single scales of whole operands. */
+    const void *data[MAX_TENSORS];
+    bool reads_result; /* its old value, as with a beta that is not 0 */
 
     struct runtime_machine machine; /* its GPU is NULL until it has been found */
     struct winner *winner;
     int64_t key[RUNTIME_SPAN_KEYS]; /* in the winner's table */
     void *answer; /* the winner's, on the host, while the library's is awaited for a check */
 };
+
+static inline bool call_has_aligned_scales(const struct call *call) {
+    return ((uintptr_t)call->data[GEMM_A_SCALES] | (uintptr_t)call->data[GEMM_B_SCALES]) %
+               SCALES_ALIGNMENT ==
+           0;
+}
 
 /* The arguments that all of cuBLAS's GEMMs come to, and those of cuBLASLt once they are read. */
 struct classic_arguments {

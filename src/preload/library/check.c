@@ -6,7 +6,6 @@
 /* Either answer may be off by a few roundings of its result, or of each partial sum. */
 #define RESULT_ROUNDINGS 8
 #define SUM_ROUNDINGS 16
-#define FP8_SUM_ERROR 0x1p-9 /* their tensor cores keep fewer bits than f32 */
 
 static size_t column_bytes(const struct gemm *g) {
     struct gemm_types types = gemm_types_of(g);
@@ -93,7 +92,7 @@ static double tolerance_of(const struct gemm *g) {
     return RESULT_ROUNDINGS *
                (rounding_of(types.d) + (types.shortcut ? rounding_of(operands) : 0)) +
            fmin(SUM_ROUNDINGS * sqrt((double)g->k) * rounding_of(types.accumulator), 0.125) +
-           (dtype_is_fp8(types.a) ? FP8_SUM_ERROR : 0);
+           (dtype_is_fp8(types.a) ? gemm_fp8_error(g, false) : 0);
 }
 
 /* Elements that are not finite in the library's answer must not be in the winner's either. */

@@ -69,34 +69,51 @@ static struct matrix read_matrix(const struct blas *blas, cublasLtMatrixLayout_t
     return matrix;
 }
 
-static bool has_plain_scales(struct descriptor_source from, const struct gemm_types *types,
-                             struct call *call) {
-    call->scales[0] = OPERATION(A_SCALE_POINTER, void *);
-    call->scales[1] = OPERATION(B_SCALE_POINTER, void *);
-    if (OPERATION(C_SCALE_POINTER, void *) || OPERATION(D_SCALE_POINTER, void *) ||
-        OPERATION(AMAX_D_POINTER, void *))
-        return false;
-    if (!dtype_is_fp8(types->a))
-        return !call->scales[0] && !call->scales[1];
-    return !OPERATION(FAST_ACCUM, int8_t) && !OPERATION(A_SCALE_MODE, int) &&
-           !OPERATION(B_SCALE_MODE, int);
+/* `is_turned`: A and B are going to change places. */
+static enum verdict read_scales(struct descriptor_source from, bool is_turned, struct call *call) {
+    struct gemm *g = &call->gemm;
+    const void *of_a = call->data[GEMM_A_SCALES] = OPERATION(A_SCALE_POINTER, void *);
+    const void *of_b = call->data[GEMM_B_SCALES] = OPERATION(B_SCALE_POINTER, void *);
+    if (OPERATION(C_SCALE_POINTER, void *))
+        return VERDICT_ODD_C_SCALE;
+    if (OPERATION(D_SCALE_POINTER, void *))
+        return VERDICT_ODD_D_SCALE;
+    if (OPERATION(AMAX_D_POINTER, void *))
+        return VERDICT_ODD_AMAX;
+    if (!dtype_is_fp8(gemm_types_of(g).a))
+        return of_a || of_b ? VERDICT_ODD_SCALED_TYPES : VERDICT_SEEN;
+    int scaling =
+        library_scaling_read(OPERATION(A_SCALE_MODE, unsigned), OPERATION(B_SCALE_MODE, unsigned));
+    if (scaling < 0 || (scaling == SCALING_BLOCK && is_turned))
+        return VERDICT_ODD_SCALE_MODES;
+    g->scaling = scaling;
+    g->accumulate = OPERATION(FAST_ACCUM, int8_t) ? ACCUMULATE_FAST : ACCUMULATE_FULL;
+    if (!library_takes_scales_of(g))
+        return VERDICT_ODD_SCALED_BATCH;
+    return scaling == SCALING_TENSOR || (of_a && of_b && call_has_aligned_scales(call))
+               ? VERDICT_SEEN
+               : VERDICT_ODD_SCALE_POINTERS;
 }
 
-static bool read_epilogue(struct descriptor_source from, const struct gemm_types *types,
-                          struct call *call) {
+static enum verdict read_epilogue(struct descriptor_source from, const struct gemm_types *types,
+                                  struct call *call) {
     int code = OPERATION(EPILOGUE, int), activation = code & ~CUBLASLT_EPILOGUE_BIAS;
     call->gemm.epilogue = (code & CUBLASLT_EPILOGUE_BIAS ? EPILOGUE_BIAS : 0) |
                           (activation == CUBLASLT_EPILOGUE_RELU ? ACTIVATION_RELU : 0) |
                           (activation == CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU : 0);
     if (library_epilogue(call->gemm.epilogue) != (unsigned)code)
-        return false;
+        return VERDICT_ODD_EPILOGUE;
     if (!(code & CUBLASLT_EPILOGUE_BIAS))
-        return true;
+        return VERDICT_SEEN;
     const void *bias = call->data[GEMM_BIAS] = OPERATION(BIAS_POINTER, void *);
     int type = OPERATION(BIAS_DATA_TYPE, int);
-    return bias && (uintptr_t)bias % BIAS_ALIGNMENT == 0 &&
-           !OPERATION(BIAS_BATCH_STRIDE, int64_t) &&
-           (type == -1 || (unsigned)type == library_type(gemm_bias_dtype(types), false));
+    if (!bias || (uintptr_t)bias % BIAS_ALIGNMENT)
+        return VERDICT_ODD_BIAS_POINTER;
+    if (OPERATION(BIAS_BATCH_STRIDE, int64_t))
+        return VERDICT_ODD_BIAS_STRIDE;
+    return type == -1 || (unsigned)type == library_type(gemm_bias_dtype(types), false)
+               ? VERDICT_SEEN
+               : VERDICT_ODD_BIAS_TYPE;
 }
 
 /* The caller's preferences are gone by now. Only the algorithm that it chose shows that it allows
@@ -129,21 +146,35 @@ static bool turn_over(struct call *call) {
     g->order = ORDER_ROW;
     *g = gemm_column_major(g);
     swap(&call->data[GEMM_A], &call->data[GEMM_B]);
-    swap(&call->scales[0], &call->scales[1]);
+    swap(&call->data[GEMM_A_SCALES], &call->data[GEMM_B_SCALES]);
     return true;
 }
 
-static enum verdict read_operation(struct descriptor_source from, struct call *call) {
+static enum verdict read_operation(struct descriptor_source from, bool is_turned,
+                                   struct call *call) {
     struct gemm_types types = gemm_types_of(&call->gemm);
     if (OPERATION(SCALE_TYPE, cudaDataType_t) !=
-            (cudaDataType_t)library_type(types.accumulator, types.is_complex) ||
-        !has_plain_scales(from, &types, call))
-        return VERDICT_ODD_TYPES;
+        (cudaDataType_t)library_type(types.accumulator, types.is_complex))
+        return VERDICT_ODD_SCALE_TYPE;
     if (OPERATION(SM_COUNT_TARGET, int))
-        return VERDICT_ODD_MODE;
-    if (OPERATION(TRANSC, int) || OPERATION(FILL_MODE, int) != CUBLAS_FILL_MODE_FULL)
-        return VERDICT_ODD_LAYOUT;
-    return read_epilogue(from, &types, call) ? VERDICT_SEEN : VERDICT_ODD_EPILOGUE;
+        return VERDICT_ODD_SM_COUNT;
+    if (OPERATION(TRANSC, int))
+        return VERDICT_ODD_TRANSC;
+    if (OPERATION(FILL_MODE, int) != CUBLAS_FILL_MODE_FULL)
+        return VERDICT_ODD_FILL_MODE;
+    enum verdict verdict = read_scales(from, is_turned, call);
+    return verdict ? verdict : read_epilogue(from, &types, call);
+}
+
+/* Those of cuBLASLt 13.0 that describe_lt does not read. */
+static const char *name_of_unread(enum descriptor_kind kind, int number) {
+    enum { FIRST = 33 };
+    static const char *const names[] = {
+        "C_SCALE_MODE",        "D_SCALE_MODE",     "EPILOGUE_AUX_SCALE_MODE",
+        "D_OUT_SCALE_POINTER", "D_OUT_SCALE_MODE", "EMULATION_DESCRIPTOR"};
+    return kind == DESCRIPTOR_OPERATION && (size_t)(number - FIRST) < COUNT_OF(names)
+               ? names[number - FIRST]
+               : NULL;
 }
 
 static bool same_matrix(const struct blas *blas, cublasLtMatrixLayout_t layout,
@@ -155,11 +186,16 @@ static bool same_matrix(const struct blas *blas, cublasLtMatrixLayout_t layout,
 static bool sets_unread(const struct call *call, enum descriptor_kind kind, void *descriptor) {
     struct exchange *exchange = call->exchange;
     int number = attributes_find_set(call->blas, kind, descriptor);
-    if (number >= 0 && exchange->itemises && !atomic_exchange(&exchange->told_of_attribute, true))
+    if (number < 0 || !exchange->itemises || atomic_exchange(&exchange->told_of_attribute, true))
+        return number >= 0;
+    const char *name = name_of_unread(kind, number);
+    if (name)
+        process_notice("a call sets CUBLASLT_MATMUL_DESC_%s, which no problem has", name);
+    else
         process_notice("a call sets attribute %d of its %s, which kernrank does not know", number,
                        kind == DESCRIPTOR_LAYOUT ? "cublasLtMatrixLayout_t"
                                                  : "cublasLtMatmulDesc_t");
-    return number >= 0;
+    return true;
 }
 
 static bool has_unknown_attribute(const struct lt_arguments *given, const struct call *call) {
@@ -202,7 +238,7 @@ enum verdict describe_lt(const struct lt_arguments *given, struct call *call) {
     enum verdict verdict = describe_product(&product, math_of(blas, given->algo), false, call);
     call->data[GEMM_C] = given->c.data;
     if (!verdict)
-        verdict = read_operation(from, call);
+        verdict = read_operation(from, d.transpose, call);
     if (verdict)
         return verdict;
     if (has_unknown_attribute(given, call))

@@ -61,7 +61,8 @@ static bool matmul_suits(const struct call *call, const struct runtime_recipe *r
     struct runtime_descriptors of;
     cublasLtMatmulHeuristicResult_t result;
     bool ok =
-        runtime_describe(&call->blas->lt, &sized, call->data[GEMM_BIAS], call->scales, &of) &&
+        runtime_describe(&call->blas->lt, &sized, call->data[GEMM_BIAS], &call->data[GEMM_A_SCALES],
+                         &of) &&
         !call->blas->cublasLtMatmulAlgoCheck(call->handle, of.operation, of.a, of.b, of.d, of.d,
                                              (const cublasLtMatmulAlgo_t *)sized.algo, &result) &&
         (int64_t)result.workspaceSize <= runtime_library_bytes(recipe, step);
@@ -111,7 +112,6 @@ static enum verdict run(const struct call *call, const struct runtime_recipe *re
     enqueued->has_stale_counters = scratch.has_stale_counters;
     enqueued->lt = call->blas ? &call->blas->lt : NULL;
     enqueued->handle = call->handle;
-    memcpy((void *)enqueued->scales, (const void *)call->scales, sizeof call->scales);
     if (is_direct) {
         enqueued->alpha = call->alpha;
         enqueued->beta = call->beta;

@@ -126,7 +126,8 @@ static enum verdict objection(const struct matching_winner *one, const struct ca
         return VERDICT_OUT_OF_PLACE;
     if (one->mismatch & RUNTIME_MISALIGNED) /* a GEMM's matrices passed suits_alignment */
         return call->blas ? VERDICT_BIAS_ALIGNMENT : VERDICT_UNSUITED;
-    if (!call->site.is_captured && !pays_outside_graphs(winner, one->key, call))
+    if (!call->site.is_captured && !call->is_rehearsal &&
+        !pays_outside_graphs(winner, one->key, call))
         return VERDICT_HOST_BOUND;
     return winner->check == CHECK_FAILED ? VERDICT_FAILED_CHECK : VERDICT_SEEN;
 }

@@ -10,6 +10,12 @@
 /* cuBLAS hands work on to cuBLASLt by the public name, and that is no call of the application's. */
 static _Thread_local bool inside_a_call;
 
+static _Thread_local unsigned thread_calls;
+
+__attribute__((visibility("default"))) unsigned kernrank_cublas_calls(void) {
+    return thread_calls;
+}
+
 static void note_library(struct exchange *exchange, const struct blas *blas) {
     int unknown = LIBRARY_UNKNOWN;
     if (exchange->library_noted ||
@@ -26,6 +32,7 @@ static bool begin(struct call *call, const struct blas *blas) {
     if (!call->exchange)
         return false;
     inside_a_call = true;
+    thread_calls++;
     if (call->blas->can_describe)
         note_library(call->exchange, call->blas);
     return call->blas->can_describe;

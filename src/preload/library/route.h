@@ -12,4 +12,8 @@ bool route_lt(const struct lt_arguments *arguments, const struct blas *blas, str
               cublasStatus_t *status);
 cublasStatus_t route_passed(struct call *call, cublasStatus_t status);
 
+/* How many calls this thread has made. kernrank.torch learns from it which of PyTorch's functions
+ * end in cuBLAS. */
+unsigned kernrank_cublas_calls(void);
+
 #endif

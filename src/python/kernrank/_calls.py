@@ -4,7 +4,7 @@ is cached for those, so nothing here is on the path of a repeated call."""
 from __future__ import annotations
 
 import math
-from typing import Mapping, NamedTuple, Sequence
+from typing import Container, Mapping, NamedTuple, Sequence
 
 from . import _problems
 from ._layout import Layout, dense
@@ -12,12 +12,13 @@ from ._layout import Layout, dense
 Layouts = Mapping[str, Layout]
 # A caller's own value for one of these would make the plan reach other memory than the tensors'.
 LAYOUT_FIELDS = {"shape", "strides", "axes", "dtype", "order", "m", "n", "k", "batch", "ta", "tb"}
-LAYOUT_FIELDS |= {"lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c"}
+LAYOUT_FIELDS |= {"lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c", "groups"}
 
 
 class Call(NamedTuple):
     lines: Sequence[str]  # of one and the same computation; the first with a winner is taken
     layouts: Layouts  # of the operands, as the caller has them; an empty type is the plan's
+    transposed: Container[str] = ()  # operands that the caller has the other way round
 
 
 def with_fields(lines: Sequence[object], fields: Mapping[str, object]) -> list[str]:
@@ -39,6 +40,10 @@ def product(
     own_type = given["d"].type if "d" in given else None
     usual = {"types": _problems.gemm_types(a.type, b.type, own_type)}
     usual.update({"epilogue": "bias"} if "bias" in given else {})
+    if "b_scales" in given:
+        has_rows = math.prod(given["b_scales"].shape) == math.prod((*d.shape[:-2], d.shape[-1]))
+        has_rows &= math.prod(given.get("a_scales", d).shape) == math.prod(d.shape[:-1])
+        usual["scaling"] = "row" if has_rows else "block"
     return with_fields([_problems.gemm_line(a, b, d)], {**usual, **fields})
 
 
@@ -70,9 +75,12 @@ def linear(given: Layouts, **fields: object) -> Call:
     if len(weight.shape) != 2 or x.shape[-1:] != weight.shape[1:]:
         raise ValueError(f"a weight of shape {weight.shape} does not suit the shape {x.shape}")
     d = result_of(given, (*x.shape[:-1], weight.shape[0]))
-    b = Layout(weight.type, weight.shape[::-1], weight.strides[::-1])
-    lines = product(given, as_rows("x", x), b, as_rows("out", d), fields)
-    return Call(lines, {"a": x, "b": weight, "d": d})
+    lines = product(given, as_rows("x", x), weight.transposed(), as_rows("out", d), fields)
+    return Call(lines, {"a": x, "b": weight, "d": d}, transposed={"b_scales"})
+
+
+def grouped(given: Layouts, **fields: object) -> Call:
+    return Call(with_fields([_problems.grouped(given["b"], given["a"], given["ends"])], fields), {})
 
 
 def reduce(

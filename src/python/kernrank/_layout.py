@@ -59,6 +59,11 @@ class Layout(NamedTuple):
         order = self.storage_order()
         return order is not None and order == sorted(order)
 
+    def transposed(self) -> Layout:
+        """With the last two axes exchanged."""
+        shape, strides = (axes[:-2] + axes[:-3:-1] for axes in (self.shape, self.strides))
+        return Layout(self.type, shape, strides)
+
     def span(self) -> int:
         """Elements from the first to the end of the last."""
         return 1 + sum((size - 1) * stride for size, stride in self.axes())

@@ -152,6 +152,12 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def cublas_calls() -> int:
+    """How many calls of this thread the preloaded library has seen."""
+    count = getattr(ctypes.CDLL(None), "kernrank_cublas_calls", None)
+    return int(count()) if count else 0
+
+
 def check(status: int, place: str = "") -> None:
     if status != OK:
         kind = {MISS: NoWinnerError, MISMATCH: NoWinnerError, BAD_INPUT: ValueError}

@@ -156,3 +156,14 @@ def gemm_line(a: Layout, b: Layout, d: Layout) -> str:
     if math.prod(batch) > 1:
         return f"{words} batch={batch[0]}"
     return " ".join(word for word in words.split() if not word.startswith("stride_"))
+
+
+def grouped(x: Layout, weights: Layout, ends: Layout) -> Problem:
+    if (len(x.shape), len(weights.shape)) != (2, 3) or x.shape[1] != weights.shape[2]:
+        raise ValueError(f"a weight of shape {weights.shape} does not suit the shape {x.shape}")
+    groups, m, k = weights.shape
+    if not (x.is_contiguous() and weights.is_contiguous()) or x.type != weights.type:
+        raise ValueError(f"x is {x} and weight is {weights}, but both must be dense and of one type")
+    if ends[:2] != ("i32", (groups,)) or not ends.is_contiguous():
+        raise ValueError(f"ends is {ends}, but must be {dense('i32', [groups])}")
+    return Problem(f"grouped m={m} n=", x.shape[0], f" k={k} groups={groups} types={x.type}")

@@ -32,6 +32,7 @@ def resolve(
     layouts = {}
     for operand in plan.operands:
         own = layout_of(operand)
+        own = own.transposed() if operand.name in call.transposed else own
         layouts[operand.name] = call.layouts.get(operand.name, own)._replace(type=own.type)
     for name in dict(given).keys() - layouts.keys():
         raise TypeError(f"{plan.problem} has no operand {name}")
@@ -75,12 +76,16 @@ class Results:
         b: object,
         bias: object = None,
         *,
+        a_scales: object = None,
+        b_scales: object = None,
         out: object = None,
         stream: object = None,
         **fields: object,
     ) -> Any:
-        """a @ b + bias, of matrices or batches of them. cuBLASLt computes what has no winner."""
+        """a @ b + bias, of matrices or batches of them. cuBLASLt computes what has no winner. The
+        scales of fp8 are one for each row of a and each column of b, or else those of blocks."""
         tensors = {"a": ("a", a), "b": ("b", b), "bias": ("bias", bias), "d": ("out", out)}
+        tensors.update(a_scales=("a_scales", a_scales), b_scales=("b_scales", b_scales))
         return self._call(_calls.gemm, tensors, stream, fields)
 
     def linear(
@@ -89,6 +94,8 @@ class Results:
         weight: object,
         bias: object = None,
         *,
+        x_scales: object = None,
+        weight_scales: object = None,
         out: object = None,
         stream: object = None,
         **fields: object,
@@ -98,9 +105,28 @@ class Results:
             "a": ("x", x),
             "b": ("weight", weight),
             "bias": ("bias", bias),
+            "a_scales": ("x_scales", x_scales),
+            "b_scales": ("weight_scales", weight_scales),
             "d": ("out", out),
         }
         return self._call(_calls.linear, tensors, stream, fields)
+
+    def grouped(
+        self,
+        x: object,
+        weight: object,
+        ends: object,
+        *,
+        x_scales: object = None,
+        weight_scales: object = None,
+        out: object = None,
+        stream: object = None,
+        **fields: object,
+    ) -> Any:
+        """x[ends[g - 1]:ends[g]] @ weight[g].T for each group g. `ends` is read only on the GPU."""
+        tensors = {"b": ("x", x), "a": ("weight", weight), "ends": ("ends", ends), "d": ("out", out)}
+        tensors.update(b_scales=("x_scales", x_scales), a_scales=("weight_scales", weight_scales))
+        return self._call(_calls.grouped, tensors, stream, fields)
 
     def reduce(
         self,

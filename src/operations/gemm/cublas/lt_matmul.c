@@ -105,13 +105,19 @@ void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, c
         g->math != MATH_DEFAULT || workload->settings->exclude & TRAIT_REDUCED_PRECISION};
     float *on_device = matmul->gpu->cublas->scales;
     float values[2][FP8_SCALE_STEP] = {{(float)g->scale_a}, {(float)g->scale_b}};
-    const void *scales[] = {on_device, on_device + FP8_SCALE_STEP};
-    if (dtype_is_fp8(gemm_types_of(g).a))
+    bool is_whole = g->scaling == SCALING_TENSOR;
+    const void *scales[] = {is_whole ? on_device : workload->data[GEMM_A_SCALES],
+                            is_whole ? on_device + FP8_SCALE_STEP : workload->data[GEMM_B_SCALES]};
+    if (is_whole && dtype_is_fp8(gemm_types_of(g).a))
         GPU_CHECK(matmul->gpu, cudaMemcpyAsync, on_device, values, sizeof values,
                   cudaMemcpyHostToDevice, matmul->gpu->stream);
-    runtime_describe(&matmul->gpu->cublas->functions, &matmul->codes, workload->data[GEMM_BIAS],
-                     scales, &matmul->described);
-    ask_heuristics(matmul);
+    /* A library that has refused a scale mode would go on as if there were single scales. */
+    if (runtime_describe(&matmul->gpu->cublas->functions, &matmul->codes, workload->data[GEMM_BIAS],
+                         scales, &matmul->described) &&
+        library_takes_scales_of(g))
+        ask_heuristics(matmul);
+    else
+        matmul->heuristic_status = CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
 void lt_matmul_close(struct lt_matmul *matmul) {

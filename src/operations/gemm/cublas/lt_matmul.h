@@ -34,8 +34,8 @@ struct lt_matmul {
     cublasStatus_t heuristic_status;
 };
 
-/* The workload gives the device, the bias and the exclusions; cublas_handles_get must have
- * succeeded. */
+/* The workload gives the device, the bias, the scales and the exclusions; cublas_handles_get must
+ * have succeeded. */
 void lt_matmul_open(struct lt_matmul *matmul, const struct workload *workload, const struct gemm *g,
                     int64_t workspace_bytes);
 void lt_matmul_close(struct lt_matmul *matmul);

@@ -1,5 +1,14 @@
 #include "operations/gemm/cublas/status.h"
 
+static const char *broken_rule_of_scales(const struct gemm *g) {
+    if (!library_takes_scales_of(g))
+        return "cuBLASLt has no documented layout for the row or block scales of a batch";
+    if (g->scaling == SCALING_BLOCK && (g->m % 4 || g->n % 4))
+        return "with block scales m and n must be multiples of 4";
+    return "row and block scales need cuBLAS 12.9 or later, compute capability 9.0, and sizes that "
+           "keep 16-byte alignment";
+}
+
 static const char *broken_rule(const struct gemm *g) {
     struct gemm_types types = gemm_types_of(g);
     int operands = gemm_alignment(g, GEMM_A) | gemm_alignment(g, GEMM_B);
@@ -7,6 +16,8 @@ static const char *broken_rule(const struct gemm *g) {
     if (dtype_is_fp8(types.a)) {
         if ((operands | gemm_alignment(g, GEMM_D)) % 16)
             return "fp8 needs every pointer and leading dimension aligned to 16 bytes";
+        if (tn && g->scaling != SCALING_TENSOR)
+            return broken_rule_of_scales(g);
         return tn ? "fp8 needs compute capability 8.9 or later, and sizes that keep 16-byte "
                     "alignment"
                   : "on most GPUs fp8 needs ta=t tb=n (column-major)";

@@ -37,9 +37,10 @@ bool panel_plan_begin(struct panel_plan *plan, const struct problem *problem,
                       const struct kernel_target *target, const char *config, struct recipe *recipe,
                       struct error *error) {
     SCOPED_PTR char *own = xasprintf("default%s", config + capacity_start(config));
-    struct problem largest;
-    if (!recipe_of_file(PANELS_PATH, builtin_kernel_text(PANELS_PATH), problem, target, own, recipe,
-                        error) ||
+    struct problem largest, unscaled = *problem;
+    gemm_to_edit(&unscaled)->scaling = SCALING_TENSOR; /* the library applies any scales */
+    if (!recipe_of_file(PANELS_PATH, builtin_kernel_text(PANELS_PATH), &unscaled, target, own,
+                        recipe, error) ||
         !capacity_resize(&recipe->capacity, recipe->capacity.most, problem, &largest, error))
         return false;
     *plan = (struct panel_plan){recipe, gemm_column_major(gemm_of(&largest)),
@@ -108,12 +109,14 @@ static struct runtime_argument in_workspace(int64_t offset) {
 
 static void add_matmul(struct recipe *recipe, struct formula condition, struct runtime_argument a,
                        struct runtime_argument b, struct runtime_argument d, int64_t library_at) {
-    struct runtime_step step = {
-        RUNTIME_MATMUL,
-        .condition = condition.expression,
-        .spares_result = d.kind == RUNTIME_WORKSPACE,
-        RUNTIME_LIBRARY_WORKSPACE + 1,
-        {a, b, d, in_operand(GEMM_BIAS, formula_of(0)), in_workspace(library_at)}};
+    struct formula start = formula_of(0);
+    struct runtime_step step = {RUNTIME_MATMUL,
+                                .condition = condition.expression,
+                                .spares_result = d.kind == RUNTIME_WORKSPACE,
+                                RUNTIME_MATMUL_ARGUMENTS,
+                                {a, b, d, in_operand(GEMM_BIAS, start), in_workspace(library_at),
+                                 in_operand(GEMM_A_SCALES, start),
+                                 in_operand(GEMM_B_SCALES, start)}};
     recipe_add_step(recipe, step);
 }
 

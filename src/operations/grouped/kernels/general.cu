@@ -3,7 +3,7 @@
 // token.
 //
 //kr op grouped
-//kr role baseline
+//kr role baseline if(KR_SCALING == KR_SCALING_BLOCK)
 //kr varies m, n, k, steps
 //kr let WARPS = 8
 // The grid is bounded, and its warps loop over the rest of a larger problem.

@@ -10,7 +10,8 @@ from pathlib import Path
 USAGE = """usage: python3 -m kernrank.torch (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]
 
 Runs a program as Python does. Under `kernrank record`, `tune` or `apply`, PyTorch's own reductions,
-PReLUs, softmaxes, norms and top-k in it and in its child processes are recorded or replaced."""
+PReLUs, softmaxes, norms, top-k, and grouped and scaled products in it and in its child processes
+are recorded or replaced."""
 
 
 def python_flags() -> list[str]:

@@ -23,12 +23,17 @@ class Gradient(NamedTuple):
     saves_result: bool = False
 
 
+PYTORCHS_OWN = Gradient(None)
+
+
 class Computation(NamedTuple):
     problem: _problems.Problem
     fields: str  # the rest of its line
     results: tuple[Layout, ...]  # in the order of the plan's operands
     gradient: Gradient | None  # None if the result has none
     gather: Callable[[Tensors], Any] = operator.itemgetter(0)  # makes what the call returns
+    # PyTorch may hand it to cuBLAS. The preloaded library then records and replaces it.
+    may_reach_cublas: bool = False
 
 
 @dataclasses.dataclass(frozen=True)

@@ -201,6 +201,8 @@ def install() -> None:
     for name, operation in OPERATIONS.items():
         if not (results.want_passes or any(map(set(operation.words.split()).issubset, problems))):
             continue  # the hook would only cost time
+        if not hasattr(torch, name):
+            continue  # it came with a later PyTorch
         replacements = Replacements(results, operation)
         hook = FunctionHook(getattr(torch, name), replacements)
         torch.jit._builtins._register_builtin(hook, f"aten::{name}")

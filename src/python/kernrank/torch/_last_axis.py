@@ -9,11 +9,9 @@ import torch
 
 from .. import _problems
 from .._layout import Layout, dense, type_name
-from ._computation import FLOATS, Computation, Gradient, Operation, Tensors
+from ._computation import FLOATS, PYTORCHS_OWN, Computation, Gradient, Operation, Tensors
 
 TYPES = FLOATS - {torch.float64}
-# For the norms, PyTorch's backward pass wants the means that its own forward pass saves.
-PYTORCHS_OWN = Gradient(None)
 
 
 def is_last(dim: int, src: Layout) -> bool:
@@ -94,6 +92,7 @@ def describe_norm(
     ):
         return None
     problem = _problems.by_rows("norm", src, len(shape))
+    # PyTorch's backward pass wants the means that its own forward pass saves.
     return Computation(problem, f"func={func} eps={eps!r}", (src,), PYTORCHS_OWN)
 
 

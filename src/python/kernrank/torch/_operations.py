@@ -11,7 +11,7 @@ import torch
 
 from .. import _problems
 from .._layout import Layout, dense, type_name
-from . import _last_axis
+from . import _last_axis, _products
 from ._computation import ABSENT, FLOATS, Computation, Gradient, Operation, Tensors
 
 ORDERED = FLOATS | {torch.int8, torch.int32}
@@ -120,4 +120,6 @@ OPERATIONS = {
     "rms_norm": _last_axis.RMS_NORM,
     "layer_norm": _last_axis.LAYER_NORM,
     "topk": _last_axis.TOPK,
+    "_grouped_mm": _products.GROUPED,
+    "_scaled_mm": _products.SCALED,
 }

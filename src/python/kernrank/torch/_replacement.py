@@ -18,6 +18,8 @@ from ._settled import Launch, Outcome, Question, as_now
 
 # A race holds for its winner until the rows have doubled.
 races: dict[Hashable, Race] = {}
+# By device: whether PyTorch gives cuBLAS the calls that it may, once a first call has shown it.
+reaches_cublas: dict[int, bool] = {}
 
 address_of = torch.Tensor.data_ptr
 is_deterministic = torch._C._get_deterministic_algorithms
@@ -60,10 +62,21 @@ class Replacement:
         self.loses: int | None = None if self.winner else _library.NO_WINNER
         self.counts_passes = counts_passes
         self.is_idle = False  # it has lost, and nobody counts its calls
+        self.may_reach_cublas = computation.may_reach_cublas
+        if self.may_reach_cublas and self.device in reaches_cublas:
+            self.heed_cublas()
+
+    def heed_cublas(self) -> None:
+        """The preloaded library takes the calls that reach cuBLAS, so none is counted twice."""
+        self.may_reach_cublas = False
+        if reaches_cublas[self.device]:
+            self.loses, self.counts_passes, self.is_idle = _library.NO_WINNER, False, True
 
     def outcome(self, conditions: tuple[Question, ...]) -> Outcome | None:
         """What `call` comes to from now on, under these conditions and those that it adds. None if
         that is not yet known, or takes Python."""
+        if self.may_reach_cublas:
+            return None
         if self.avoids_autograd and not self.is_idle:
             conditions += (as_now(torch.is_grad_enabled),)
             if conditions[-1].answer:
@@ -93,10 +106,21 @@ class Replacement:
         launch = Launch(run, allocate, self.results, self.gather, stream_of, self.device)
         return Outcome(conditions, self.plan, launch=launch)
 
+    def first_call(self, own: Callable[[], Any]) -> Any:
+        before = _library.cublas_calls()
+        result = own()
+        reaches_cublas[self.device] = _library.cublas_calls() != before
+        self.heed_cublas()
+        if not self.is_idle:
+            self.plan.count_passed(_library.NOT_COMPARED)
+        return result
+
     def call(self, tensors: Tensors, original: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         with_autograd = self.gradient is not None and torch.is_grad_enabled()
         if with_autograd and self.avoids_autograd:
             return original(*args, **kwargs)
+        if self.may_reach_cublas:
+            return self.first_call(functools.partial(original, *args, **kwargs))
         if with_autograd or not self.wins_eagerly or is_deterministic():
             reason = self.loses
             if reason is None:

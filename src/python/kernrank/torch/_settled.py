@@ -43,11 +43,12 @@ class Outcome(NamedTuple):
 
 
 class Entry(NamedTuple):
-    argument_count: int  # of the positional ones, from which the next two take tuples
+    argument_count: int  # of the positional ones
+    # These two take tuples from the positional arguments followed by the keywords' values.
     tensors_of: Callable[[Any], Any]  # in the order of the plan's operands
     values_of: Callable[[Any], Any]  # the others
     values: tuple[object, ...]
-    keywords: tuple[object, ...]  # names and values by turns
+    keywords: tuple[str, ...]
     guard: Callable[..., bool]  # of the tensors
     conditions: tuple[Question, ...]
     plan: int  # its address, or 0
@@ -87,12 +88,13 @@ def kept(value: object) -> object:
 
 
 def places_of(tensors: Sequence[object], args: Any, kwargs: Any) -> list[int]:
-    """Of the tensors among the positional arguments. It is empty unless all of them are there, each
-    once, and the library can compare every other argument."""
-    places = [at for tensor in tensors for at, argument in enumerate(args) if argument is tensor]
-    others = [argument for at, argument in enumerate(args) if at not in places]
-    is_plain = len(places) == len(set(places)) == len(tensors)
-    return places if is_plain and all(map(is_constant, (*others, *kwargs.values()))) else []
+    """Of the tensors among the arguments. It is empty unless each is there once, the first argument
+    is positional, and the library can compare every other argument."""
+    given = (*args, *kwargs.values())
+    places = [at for tensor in tensors for at, argument in enumerate(given) if argument is tensor]
+    others = [argument for at, argument in enumerate(given) if at not in places]
+    is_plain = args and len(places) == len(set(places)) == len(tensors)
+    return places if is_plain and all(map(is_constant, others)) else []
 
 
 def items_at(places: Sequence[int]) -> Callable[[Any], Any]:
@@ -105,12 +107,12 @@ def items_at(places: Sequence[int]) -> Callable[[Any], Any]:
 def entry_of(
     guard: Callable[..., bool], places: Sequence[int], args: Any, kwargs: Any, outcome: Outcome
 ) -> Entry:
-    values_of = items_at([at for at in range(len(args)) if at not in places])
-    arguments = (len(args), items_at(places), values_of, tuple(map(kept, values_of(args))))
-    keywords = tuple(kept(word) for pair in kwargs.items() for word in pair)
+    given = (*args, *kwargs.values())
+    values_of = items_at([at for at in range(len(given)) if at not in places])
+    arguments = (len(args), items_at(places), values_of, tuple(map(kept, values_of(given))))
     conditions, plan, reason, launch = outcome
     address = (plan and plan.pointer.value) or 0
-    return Entry(*arguments, keywords, guard, conditions, address, reason, launch, plan)
+    return Entry(*arguments, tuple(kwargs), guard, conditions, address, reason, launch, plan)
 
 
 def hook_type(base: type, is_method: bool) -> Any:
