@@ -8,6 +8,8 @@ gemm m=129 n=64 k=255 types=f16 name=ragged
 gemm m=128 n=64 k=256 types=f16 name=aligned
 # A small result with a long sum, where split-K pays.
 gemm m=16 n=16 k=8192 ta=t types=f32 name=long-sum
+# A mixture of experts: each group of tokens has its own weights, and the groups are uneven.
+grouped m=128 n=32 k=256 groups=8 sizes=zipf types=bf16 name=experts
 
 # The same bytes summed along rows and along columns.
 reduce func=sum shape=1024x1024 axes=1,0 dtype=f32 name=sum

@@ -3,9 +3,10 @@
 
 The program is $KERNRANK. The parts are gemm, models, awkward and f32 (suites of GEMMs), untuned
 (random GEMMs), kernels (kernrank on the reductions and PReLUs), peers (PyTorch and CUB on the
-same), rows (kernrank and PyTorch on softmax, norms and top-k), applications, ranges, generate and
-top; the last four are also scripts of their own, with more options. Their data stays in the folder,
-and the tables show the latest measurement of each row; so use a new folder for another card.
+same), rows (kernrank and PyTorch on softmax, norms and top-k), serving (kernrank, PyTorch and
+DeepGEMM on scaled fp8 and experts, fixed and random), applications, ranges, generate and top; the
+last four are also scripts of their own, with more options. Their data stays in the folder, and the
+tables show the latest measurement of each row; so use a new folder for another card.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -22,6 +24,7 @@ from typing import Sequence
 
 import applications
 import generate
+import random_problems
 import ranges
 import untuned
 from cases import CUDA_TYPES, Case
@@ -36,7 +39,7 @@ from processes import (
     say,
     start_nvcc,
 )
-from suite_tables import Ranking, gemm_table, kernel_table, rankings, untuned_table
+from suite_tables import SERVING_PEERS, Ranking, gemm_table, kernel_table, rankings, untuned_table
 
 import top
 
@@ -48,7 +51,8 @@ GEMM_SUITES = {
 }
 PEER_SUITES = {"kernels": "Reductions, argmax and PReLU", "rows": "Softmax, norms and top-k"}
 SCRIPTS = ("applications", "ranges", "generate", "top")
-PARTS = (*GEMM_SUITES, "untuned", *PEER_SUITES, "peers", *SCRIPTS)
+PARTS = (*GEMM_SUITES, "untuned", *PEER_SUITES, "peers", "serving", *SCRIPTS)
+DRAWN_LAYERS = 10
 QUICK_SHAPES = 3  # of each class of untuned.py
 QUICK_KERNELS = (
     "sum-all-bf16",
@@ -64,6 +68,7 @@ QUICK_KERNELS = (
     "prelu-bwd-nhwc",
 )
 QUICK_ROWS = ("softmax-vit", "rms-decode", "layer-backward", "topk-sampling")
+QUICK_SERVING = ("row-decode", "block-prefill", "small-experts-decode")
 
 
 def kernrank_prints(*words: object) -> str:
@@ -79,6 +84,21 @@ def untuned_suite(seed: int, only: Sequence[str], count: int = untuned.SHAPES) -
     """`only` may also name whole classes."""
     cases = map(Case, untuned.problems(seed, count))
     return [c for c in cases if not only or c.title in only or untuned.class_of(c.title) in only]
+
+
+def serving_suites(seed: int) -> dict[str, list[Case]]:
+    """By their titles."""
+    draw = random.Random(seed)
+    lines = (f"{random_problems.serving(draw)} name=drawn-{seed}-{n}" for n in range(DRAWN_LAYERS))
+    return {
+        "Scaled fp8 and experts": suite("serving", ()),
+        f"Random scaled fp8 and experts, seed {seed}": list(map(Case, lines)),
+    }
+
+
+def serving_cases(seed: int, only: Sequence[str]) -> list[Case]:
+    cases = [case for cases in serving_suites(seed).values() for case in cases]
+    return [case for case in cases if not only or case.title in only]
 
 
 def new_stem(folder: Path, part: str) -> Path:
@@ -151,6 +171,8 @@ def latest(folder: Path, part: str, cases: Sequence[Case]) -> list[Ranking]:
 def tables(folder: Path, seed: int) -> str:
     ranked = {part: latest(folder, part, suite(part, ())) for part in (*GEMM_SUITES, *PEER_SUITES)}
     ranked["untuned"] = latest(folder, "untuned", untuned_suite(seed, ()))
+    layers = {title: latest(folder, "serving", c) for title, c in serving_suites(seed).items()}
+    ranked.update(layers)
     peers = [found for path in sorted(folder.glob("peers-*.out")) for found in read_objects(path)]
     line = "- kernrank on {device}, with CUDA {driver} and cuBLAS {cublas}"
     setups = {line.format_map(ranking.rows[0]) for found in ranked.values() for ranking in found}
@@ -164,6 +186,9 @@ def tables(folder: Path, seed: int) -> str:
     for part, title in PEER_SUITES.items():
         if ranked[part]:
             parts += [f"## {title}", kernel_table(ranked[part], peers)]
+    for title, found in layers.items():
+        if found:
+            parts += [f"## {title}", kernel_table(found, peers, SERVING_PEERS)]
     for title, part, own_tables in (
         ("Applications", "applications", applications.tables),
         ("Range tables", "ranges", ranges.tables),
@@ -194,6 +219,10 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
         rows = suite("rows", options.only or (QUICK_ROWS if quick else ()))
         rank(new_stem(folder, "rows"), rows, budget_s)
         time_peers(new_stem(folder, "peers"), rows, options.jobs, options.compile_limit)
+    if "serving" in parts:
+        layers = serving_cases(options.seed, options.only or (QUICK_SERVING if quick else ()))
+        rank(new_stem(folder, "serving"), layers, budget_s)
+        time_peers(new_stem(folder, "peers"), layers, options.jobs, options.compile_limit)
     workloads = options.only or (["gpt2"] if quick else applications.TITLES)
     workloads = [name for name in workloads if name in applications.TITLES]
     if "applications" in parts and workloads:
@@ -220,13 +249,14 @@ def main() -> int:
     add("--only", nargs="+", default=(), metavar="ROW", help="as 4096x1x4096, sum-rows or gpt2")
     add("--folder", type=Path, help="(bench-data, or bench-data/quick)")
     add("--budget", type=float, help="seconds for each problem")
-    add("--seed", type=int, default=untuned.SEED, help="of the part untuned (%(default)s)")
+    add("--seed", type=int, default=untuned.SEED, help="of random problems (%(default)s)")
     add("--jobs", type=int, default=min(16, len(os.sched_getaffinity(0))), help="that compile")
     add("--compile-limit", type=float, default=150, help="seconds for the peers (%(default)s)")
     add("--print", action="store_true", help="measure nothing; needs no GPU")
     options = parser.parse_args()
     cases = [case for part in (*GEMM_SUITES, *PEER_SUITES) for case in suite(part, ())]
-    rows = [case.title.split()[0] for case in cases + untuned_suite(options.seed, ())]
+    cases += untuned_suite(options.seed, ()) + serving_cases(options.seed, ())
+    rows = [case.title.split()[0] for case in cases]
     rows += untuned.CLASSES
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part {name}")

@@ -24,7 +24,7 @@ from figures import cell, ratio, table
 from processes import HERE, KERNRANK, SOURCE, Child, ChildFailed, exit_status, fail, say
 from stored_tables import Record, records, stored_tables
 
-TITLES = {"llama8b": "Llama 8B", "qwen1.5b": "Qwen2.5 1.5B"}
+TITLES = {"llama8b": "Llama 8B", "qwen1.5b": "Qwen2.5 1.5B", "qwen3moe": "Qwen3 30B-A3B"}
 PASSES = ("plain", "apply", "torch")
 SETS = ("tuned", "new")
 WALLS = {"eager_wall": "eager", "graph_wall": "decode in a CUDA graph"}
@@ -68,16 +68,17 @@ def trace(workers: dict[str, Child], name: str, found: Record) -> None:
         for worker in workers.values():
             worker.ask("trace", name, which)
         found[which] = {role: worker.answer() for role, worker in workers.items()}
+    found["decode"] = {role: {"gpu_us": w.ask("decode_us", name)} for role, w in workers.items()}
     found["gemms_us"] = workers["plain"].ask("gemms_us", name)
 
 
 def compare(folder: Path, workers: dict[str, Child], names: Sequence[str], plan: Plan) -> None:
-    found: dict[str, Record] = {name: {"layers": plan.layers} for name in names}
+    found: dict[str, Record] = {name: {} for name in names}
     with tempfile.TemporaryDirectory(prefix="kernrank-bench-") as scratch:
         for name in names:
             reference = os.path.join(scratch, f"{name}.pt")
             for role, worker in workers.items():
-                worker.ask("load", name)
+                found[name]["layers"] = worker.ask("load", name)
                 if role == "plain":
                     worker.ask("save_reference", name, reference)
             found[name]["first"] = {r: w.ask("warm_up", name) for r, w in workers.items()}
@@ -163,6 +164,9 @@ def column(found: Record, results: Path) -> dict[tuple[str, str], str]:
             target = "1.07 or more" if (role, which) == ("torch", "new") else ""
             gain = cell(speedup(found, which, role), ".3f")
             cells[f"GPU speed-up, {which} requests, {part}", target] = gain
+        target = "1.08 or more with experts" if role == "torch" else ""
+        gain = cell(speedup(found, "decode", role), ".3f")
+        cells[f"GPU speed-up, decode of new requests in CUDA graphs, {part}", target] = gain
         kept = cell(kept_share(found, role), ".0%")
         cells[f"saving on new requests against tuned ones, {part}", "85% or more"] = kept
     for order, how in WALLS.items():
@@ -195,7 +199,7 @@ def main() -> int:
     parser, usual = argparse.ArgumentParser(description=__doc__), Plan()
     add = parser.add_argument
     add("models", nargs="*", help=f"some of: {' '.join(TITLES)} (all)")
-    add("--layers", type=int, default=usual.layers, help="of each model (%(default)s)")
+    add("--layers", type=int, default=usual.layers, help="halved for experts (%(default)s)")
     add("--requests", type=int, default=usual.requests, help="in each set (%(default)s)")
     add("--tokens", type=int, default=usual.tokens, help="that a request generates (%(default)s)")
     add("--total-budget", type=float, help="seconds to tune each model (the default of tune)")

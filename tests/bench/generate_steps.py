@@ -10,6 +10,7 @@ Without a GPU the models shrink, which serves to try the script and for nothing 
 from __future__ import annotations
 
 import collections
+import contextlib
 import copy
 import functools
 import json
@@ -31,14 +32,16 @@ from device_trace import (
     wait_for_gpu,
 )
 from processes import print_object
-from transformers import AutoModelForCausalLM, LlamaConfig, Qwen2Config
+from transformers import AutoModelForCausalLM, LlamaConfig, Qwen2Config, Qwen3MoeConfig
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # The kind of model, its largest batch, and its vocabulary, width, MLP's width, heads and KV heads.
 MODELS = {
     "llama8b": (LlamaConfig, 24, (128256, 4096, 14336, 32, 8)),
     "qwen1.5b": (Qwen2Config, 40, (151936, 1536, 8960, 12, 2)),
+    "qwen3moe": (Qwen3MoeConfig, 32, (151936, 2048, 768, 32, 4)),
 }
+EXPERTS = {"num_experts": 128, "num_experts_per_tok": 8, "experts_implementation": "grouped_mm"}
 SEEDS = {"tuned": 1, "new": 2}
 SHORTEST_PROMPT, LONGEST_PROMPT = 16, 400
 CHECKED_REQUESTS = 3
@@ -46,6 +49,10 @@ CHECKED_REQUESTS = 3
 
 def build(name: str, layers: int) -> Any:
     kind, _, (vocabulary, width, mlp_width, heads, kv_heads) = MODELS[name]
+    more: dict[str, Any] = {}
+    if kind is Qwen3MoeConfig:
+        more = {**EXPERTS, "moe_intermediate_size": sized(mlp_width, 64), "head_dim": sized(128, 4)}
+        layers = -(-layers // 2)  # each weighs 1.2 GB, in three processes and once more in f32
     config = kind(
         vocab_size=sized(vocabulary, 500),
         hidden_size=sized(width, 4 * heads),
@@ -54,10 +61,14 @@ def build(name: str, layers: int) -> Any:
         num_attention_heads=heads,
         num_key_value_heads=kv_heads,
         eos_token_id=None,
+        **more,
     )
     torch.manual_seed(1)
     with torch.device(DEVICE):
-        return AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+    # Otherwise generate() decodes with a copy of an expert's weights for each token.
+    model._optimize_model_for_decode = contextlib.nullcontext
+    return model
 
 
 def draw_prompts(name: str, which: str, count: int) -> list[torch.Tensor]:
@@ -108,9 +119,11 @@ class Worker:
         self.prompts: dict[tuple[str, str], list[torch.Tensor]] = {}
         self.graphs: dict[str, list[Callable[[], object]]] = {}
 
-    def load(self, name: str) -> None:
+    def load(self, name: str) -> int:
+        """Gives the number of layers."""
         self.models[name] = build(name, self.layers)
         self.prompts.update({(name, s): draw_prompts(name, s, self.requests) for s in SEEDS})
+        return int(self.models[name].config.num_hidden_layers)
 
     def generate(self, name: str, prompt: torch.Tensor, tokens: int) -> None:
         mask = torch.ones_like(prompt)
@@ -195,6 +208,11 @@ class Worker:
 
     def kernels_us(self, order: str, name: str) -> dict[str, float]:
         return by_kernel(launches_of(lambda: getattr(self, order)(name)))
+
+    def decode_us(self, name: str) -> float:
+        """The GPU time of the new requests' decode steps, in graphs."""
+        graphs = (self.captured(name, number) for number in range(self.requests))
+        return sum(busy_us(launches_of(replay)) for replay in graphs)
 
     def trace(self, name: str, which: str) -> dict[str, object]:
         """It answers twice: when it is done with the GPU, and when it has read the trace."""

@@ -1,4 +1,4 @@
-"""Times PyTorch eager, torch.compile and CUB on some cases, a line of JSON for each.
+"""Times PyTorch eager, torch.compile, CUB and DeepGEMM on some cases, a line of JSON for each.
 
     peers.py FOLDER PROBLEM...
 
@@ -22,13 +22,13 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
 import row_peers
+import serving_peers
 import torch
 from cases import Case
 from device_trace import busy_us, trace_calls, wait_for_gpu
 from processes import print_object
+from serving_peers import Call
 from torch._inductor.runtime.benchmarking import benchmarker
-
-Call = Callable[[], Sequence[torch.Tensor]]
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 TYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32, "f64": torch.float64}
@@ -86,11 +86,27 @@ def draw(case: Case, key: str) -> torch.Tensor:
     return values.normal_() if "max" in func or "min" in func else values.uniform_(-1, 1)
 
 
+def check_close(got: torch.Tensor, right: torch.Tensor) -> None:
+    error = float((got - right).norm() / right.norm())
+    if not error <= TOLERANCE:
+        raise RuntimeError(f"wrong by {error:.1e}")
+
+
+class ServingContest:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.peers, self.expected = serving_peers.layer_of(case, DEVICE)
+
+    def check(self, outputs: Sequence[torch.Tensor]) -> None:
+        check_close(torch.cat(list(outputs)), self.expected())
+
+
 class Contest:
     """The inputs of a case, and what PyTorch computes from them."""
 
     def __init__(self, case: Case) -> None:
         self.case = case
+        self.peers = {"eager": self.eager, "compile": self.compiled}
         keys = ["shape", "weights", "shape"] if case.operation == "prelu" else ["shape"]
         self.inputs = [draw(case, key) for key in keys]
         self.formula: row_peers.Formula
@@ -156,9 +172,11 @@ class Contest:
     def check(self, outputs: Sequence[torch.Tensor]) -> None:
         expected = self.formula(*(tensor.double() for tensor in self.inputs))
         for got, right in zip(self.values(outputs), self.values(expected)):
-            error = float((got - right).norm() / right.norm())
-            if not error <= TOLERANCE:
-                raise RuntimeError(f"wrong by {error:.1e}")
+            check_close(got, right)
+
+
+def contest_of(case: Case) -> Contest | ServingContest:
+    return ServingContest(case) if case.operation in serving_peers.OPERATIONS else Contest(case)
 
 
 @contextlib.contextmanager
@@ -170,7 +188,9 @@ def failure_reported(case: Case, peer: str) -> Iterator[None]:
         print_object(case=case.title, peer=peer, failure=reason)
 
 
-def time_peer(contest: Contest, peer: str, call: Call, evict: Callable[[], object]) -> None:
+def time_peer(
+    contest: Contest | ServingContest, peer: str, call: Call, evict: Callable[[], object]
+) -> None:
     contest.check(call())
     calls = trace_calls(call, CALLS if wall_ms(call) < HOPELESS_MS else 3, evict)
     if not any(calls):
@@ -191,12 +211,12 @@ def main() -> None:
     torch.manual_seed(1)
     torch._dynamo.config.recompile_limit = len(cases) + 1  # past it, cases would run uncompiled
     with sole_use_of_gpu(folder):
-        contests = [Contest(case) for case in cases]
+        contests = [contest_of(case) for case in cases]
         l2_bytes = torch.cuda.get_device_properties(0).L2_cache_size if DEVICE == "cuda" else 1
         evict = torch.zeros(l2_bytes, dtype=torch.float32, device=DEVICE).sum
     entries = []
     for contest in contests:
-        for peer, make in (("eager", contest.eager), ("compile", contest.compiled)):
+        for peer, make in contest.peers.items():
             with failure_reported(contest.case, peer):
                 call = make()
                 call()
@@ -208,7 +228,7 @@ def main() -> None:
     sys.stdin.read()
     for contest in contests:
         rows = contest.case.as_rows()
-        if rows:
+        if rows and isinstance(contest, Contest):
             with failure_reported(contest.case, "cub"):
                 entries.append((contest, "cub", contest.cub(folder, *rows)))
     for contest, peer, call in entries:

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Prints a profile of seeded random reductions and PReLUs of 16 to 64 MB, with odd sizes.
 
-random_problems.py COUNT [SEED [rows]]
+random_problems.py COUNT [SEED [rows|serving]]
 
-With the word rows, the problems are of softmax, norm and topk instead.
+With the word rows, the problems are of softmax, norm and topk instead. With serving, they are
+layers in scaled fp8 and mixtures of experts, of any size that a server meets.
 """
 
 from __future__ import annotations
@@ -63,11 +64,26 @@ def along_rows(draw: random.Random) -> str:
     return f"{operation} shape={rows}x{columns} dtype={dtype} {fields[operation]}"
 
 
+def serving(draw: random.Random) -> str:
+    """Each size is a multiple of what PyTorch needs for it. Experts weigh up to 1 GB together."""
+
+    def size(least: int, most: int, unit: int) -> int:
+        return round(least * (most / least) ** draw.random() / unit) * unit
+
+    if draw.random() < 0.6:
+        m, n, k = size(1024, 16384, 128), size(4, 8192, 4), size(1024, 16384, 512)
+        return f"gemm m={m} n={n} k={k} ta=t types=e4m3 scaling={draw.choice(['row', 'block'])}"
+    groups, sizes = draw.choice([8, 16, 32, 64, 128, 256]), draw.choice(["even", "zipf"])
+    widest = math.isqrt(2**29 // groups)
+    m, n, k = size(512, widest, 128), size(16, 16384, 1), size(512, widest, 128)
+    return f"grouped m={m} n={n} k={k} groups={groups} sizes={sizes} types=bf16"
+
+
 def main() -> None:
     draw = random.Random(int(sys.argv[2]) if len(sys.argv) > 2 else 1)
     for _ in range(int(sys.argv[1])):
-        if sys.argv[3:] == ["rows"]:
-            print(along_rows(draw))
+        if sys.argv[3:]:
+            print({"rows": along_rows, "serving": serving}[sys.argv[3]](draw))
         else:
             print(prelu(draw) if draw.random() < 0.25 else reduction(draw))
 

@@ -11,7 +11,10 @@ from figures import cell, ratio, table
 
 Record = Dict[str, Any]
 
-PEERS = ("eager", "compile", "cub")
+# The peers of each kind of table, with their headings. Eager comes first.
+PEERS = {"eager": "Eager", "compile": "Compile", "cub": "CUB"}
+SERVING_PEERS = {"eager": "Eager", "loop": "Loop", "deepgemm": "DeepGEMM"}
+ALWAYS_RUN = ("eager", "compile")
 TIE = 0.02  # between two processes, the same kernel can differ by about this much
 
 
@@ -139,12 +142,14 @@ def untuned_table(found: Sequence[Ranking]) -> str:
     return with_notes(table(headings, rows), notes).rstrip()
 
 
-def missing_peers(titles: Sequence[str], peers: dict[tuple[str, str], Record]) -> list[str]:
-    """A case that CUB cannot express has no record for it, and is no news."""
+def missing_peers(
+    titles: Sequence[str], names: Iterable[str], peers: dict[tuple[str, str], Record]
+) -> list[str]:
+    """A case that a peer cannot express has no record for it, and is no news."""
     reasons: dict[tuple[str, str], list[str]] = {}
     for title in titles:
-        for peer in PEERS:
-            record = peers.get((title, peer), {} if peer == "cub" else {"failure": "not run"})
+        for peer in names:
+            record = peers.get((title, peer), {"failure": "not run"} if peer in ALWAYS_RUN else {})
             if "failure" in record:
                 reasons.setdefault((peer, record["failure"]), []).append(title)
     return [
@@ -152,7 +157,9 @@ def missing_peers(titles: Sequence[str], peers: dict[tuple[str, str], Record]) -
     ]
 
 
-def kernel_table(found: Sequence[Ranking], peer_records: Iterable[Record]) -> str:
+def kernel_table(
+    found: Sequence[Ranking], peer_records: Iterable[Record], names: dict[str, str] = PEERS
+) -> str:
     """Of several records for a case and a peer, the last counts."""
     peers = {
         (record["case"], record["peer"]): record for record in peer_records if "peer" in record
@@ -161,7 +168,7 @@ def kernel_table(found: Sequence[Ranking], peer_records: Iterable[Record]) -> st
     for ranking in found:
         title, winner = ranking.title, ranking.winner
         ours = winner.get("busy_us")
-        theirs = [peers.get((title, peer), {}).get("busy_us") for peer in PEERS]
+        theirs = [peers.get((title, peer), {}).get("busy_us") for peer in names]
         gains[title] = ratio(min(filter(None, theirs), default=None), ours)
         floors[title] = ratio(winner.get("floor_us"), winner.get("time_us"))
         over_eager.append(ratio(theirs[0], ours))
@@ -173,8 +180,8 @@ def kernel_table(found: Sequence[Ranking], peer_records: Iterable[Record]) -> st
     columns = map(averages, (floors.values(), over_eager, gains.values()))
     for name, *shares in zip(AVERAGES, *columns):
         rows.append([name, *[""] * 5, *shares, ""])
-    headings = ["Case", ">MB", ">Eager", ">Compile", ">CUB", ">Winner", ">Floor"]
+    headings = ["Case", ">MB", *(f">{name}" for name in names.values()), ">Winner", ">Floor"]
     headings += [">Over eager", ">Over the best", "Verdict"]
     notes = [f"- Verdicts: {tally(verdicts)}.", worst("against the best peer", gains)]
-    notes += [worst("against the floor", floors), *missing_peers(list(gains), peers)]
+    notes += [worst("against the floor", floors), *missing_peers(list(gains), names, peers)]
     return with_notes(table(headings, rows), notes + warnings(found))

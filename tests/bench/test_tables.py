@@ -13,7 +13,7 @@ import ranges
 import untuned
 from cases import Case
 from stored_tables import StoredTable
-from suite_tables import gemm_table, kernel_table, rankings, untuned_table
+from suite_tables import SERVING_PEERS, gemm_table, kernel_table, rankings, untuned_table
 
 import top
 
@@ -122,7 +122,8 @@ class Tables(unittest.TestCase):
     def test_no_two_rows_of_the_suites_share_a_name(self):
         parts = (*bench.GEMM_SUITES, *bench.PEER_SUITES)
         cases = [case for part in parts for case in bench.suite(part, ())]
-        titles = [case.title for case in cases + bench.untuned_suite(1, ())]
+        cases += bench.untuned_suite(1, ()) + bench.serving_cases(1, ())
+        titles = [case.title for case in cases]
         self.assertCountEqual(titles, set(titles))
         self.assertEqual(len(bench.untuned_suite(1, ["tiny", "f32-1-2"])), 21)
 
@@ -150,6 +151,14 @@ class Tables(unittest.TestCase):
             "- SKIPPED compile (wrong): c.",
             "- SKIPPED compile (not run): d, e, f.",
         )
+
+    def test_serving_layers_have_peers_of_their_own(self):
+        peers = [peer("a", "eager", 40), peer("a", "loop", 50), peer("a", "deepgemm", 12)]
+        peers += [peer("b", "eager", 20), {"case": "b", "peer": "deepgemm", "failure": "absent"}]
+        text = kernel_table(rankings(kernel_row(name, 10) for name in "ab"), peers, SERVING_PEERS)
+        self.assertIn("| Eager | Loop | DeepGEMM |", text)
+        self.has_lines(text, "| a | 20 | 40.0 | 50.0 | 12.0 | 10.0 | 0.80 | 4.00 | 1.20 | win |")
+        self.assertEqual(text.partition("- SKIPPED")[2], " deepgemm (absent): b.")
 
     def test_an_application_that_failed_with_apply_keeps_its_row(self):
         def step(name, gpu_us, error):
@@ -212,7 +221,8 @@ class Tables(unittest.TestCase):
         self.assertEqual(found, [(6, 5), (2, 15), (1, 30), None, None])
 
     def test_the_quick_form_names_cases_of_the_suite(self):
-        for part, quick in ("kernels", bench.QUICK_KERNELS), ("rows", bench.QUICK_ROWS):
+        quicks = bench.QUICK_KERNELS, bench.QUICK_ROWS, bench.QUICK_SERVING
+        for part, quick in zip(("kernels", "rows", "serving"), quicks):
             self.assertCountEqual([case.title for case in bench.suite(part, quick)], quick)
 
 

@@ -29,6 +29,9 @@ SANITIZED = (
     "gemm m=136 n=75 k=2056 ta=t types=bf16 beta=1",
     "gemm m=140 n=76 k=1028 ta=t types=f32 epilogue=bias",
     "gemm m=19 n=13 k=11 batch=37 types=f16 beta=1",
+    "gemm m=200 n=5,77 k=1040 ta=t types=e4m3 scaling=row,block epilogue=bias",
+    "grouped m=200 n=77 k=272 groups=5 sizes=0+1+70+6+0 types=bf16,e4m3",
+    "grouped m=72 n=300 k=144 groups=200 sizes=zipf types=f16",
 )
 LINGERING = """//kr op reduce
 //kr launch first grid(1) block(32)

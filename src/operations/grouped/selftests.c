@@ -9,5 +9,9 @@ const struct selftest_group grouped_selftests[] = {
       "grouped m=37 n=19 k=53 groups=3 sizes=zipf types=f16,e4m3",
       "grouped m=256 n=8,1031 k=256 groups=128 sizes=zipf types=bf16,e4m3",
       "grouped m=72 n=700 k=144 groups=512 sizes=even,zipf types=bf16,e4m3"}},
+    {"grouped in wide tiles",
+     DATA_RANDOM,
+     {"grouped m=1032 n=6001 k=272 groups=5 sizes=zipf types=bf16,e4m3"},
+     .gibibytes = 1},
     {0},
 };
