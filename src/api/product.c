@@ -7,8 +7,7 @@
 
 enum { WORKSPACE_BYTES = 32 << 20 /* as cuBLAS advises */ };
 
-/* A plan does not have the scales of whole operands on the device, so they become a part of alpha.
- */
+/* A plan has the scales of whole operands only on the host, so they become a part of alpha. */
 void product_describe(const struct problem *problem, struct product_plan *plan, struct call *call) {
     const struct gemm *given = gemm_of(problem);
     call->gemm = called_gemm(problem);

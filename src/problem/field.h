@@ -50,8 +50,7 @@ struct field {
     bool is_switch;     /* a setting whose flag takes no value, and means yes */
     bool label;         /* no part of a problem's identity */
     bool is_measured;   /* a label that holds only for these sizes */
-    /* Printed only where it is not implied, so that lines from before it existed keep their text.
-     */
+    /* Printed only where it is not implied, so that older lines keep their text. */
     bool is_quiet;
     bool is_data;      /* it chooses the input that is timed, and a winner holds for any */
     bool takes_counts; /* a choice that may also be a list such as 40+0+216; see count_list.h */

@@ -68,7 +68,7 @@ def serving(draw: random.Random) -> str:
     """Each size is a multiple of what PyTorch needs for it. Experts weigh up to 1 GB together."""
 
     def size(least: int, most: int, unit: int) -> int:
-        return round(least * (most / least) ** draw.random() / unit) * unit
+        return round(least * math.pow(most / least, draw.random()) / unit) * unit
 
     if draw.random() < 0.6:
         m, n, k = size(1024, 16384, 128), size(4, 8192, 4), size(1024, 16384, 512)

@@ -11,7 +11,7 @@ from terminal import Terminal
 SCRIPTS = SOURCE / "src/cli/completion"
 PACKAGE = Path("/usr/share/bash-completion/bash_completion")
 AWKWARD = "odd $(touch ran) `touch ran` 'a\" *;=,:.profile"
-OPERATIONS = ("gemm", "reduce", "prelu", "softmax", "norm", "topk")
+OPERATIONS = ("gemm", "grouped", "reduce", "prelu", "softmax", "norm", "topk")
 
 
 class Offers(ProgramTest):

@@ -72,7 +72,8 @@ class Inputs(DesignedTest):
                 self.assertIn(complaint, result.stdout + result.stderr)
                 continue
             rows = self.rows(problem, "--load given")
-            self.assertEqual([rows[name]["status"] for name in ("default", "fixed")], ["ok", "wrong"])
+            statuses = [rows[name]["status"] for name in ("default", "fixed")]
+            self.assertEqual(statuses, ["ok", "wrong"])
             self.assertIsNone(rows["default"]["floor_us"])
 
     def test_the_main_input_is_back_for_the_dump(self):

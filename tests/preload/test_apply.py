@@ -135,7 +135,8 @@ class ApplyTest(ReplacingTest):
 
     def test_scaled_products_get_the_callers_scales_and_only_their_own_winners(self):
         fp8 = "m=16 n=4 k=32 ta=t types=e4m3"
-        source = ["//kr op gemm", "//kr takes a_scales, b_scales", "//kr launch mine grid(1) block(1)"]
+        source = ["//kr op gemm", "//kr takes a_scales, b_scales"]
+        source.append("//kr launch mine grid(1) block(1)")
         self.write("script.cu", *source, 'extern "C" __global__ void mine() {}')
         self.kernrank("run", TINY, "--kernel script.cu --budget 0.01 -o saved")
         origin = {k: v for k, v in self.records("saved", "row")[-1].items() if "kernel_" in k}
@@ -148,13 +149,14 @@ class ApplyTest(ReplacingTest):
             }
         )
         calls = "scaled((0, 0), fast=1); scaled((0, 0)); scaled((3, 3)); scaled((3, 3), fast=1)"
-        result = self.apply(calls, "scaled((5, 4)); say('seen', f'calls={blas.SCOPE.kernrank_cublas_calls()}')")
+        count = "say('seen', f'calls={blas.SCOPE.kernrank_cublas_calls()}')"
+        result = self.apply(calls, f"scaled((5, 4)); {count}")
         self.assertEqual(values(result.stdout, "matmul", "algo"), [1, 0, 2, 0])
-        scales = [list(members.values()) for name, members in events(result.stdout) if name == "scales"]
+        scales = [list(given.values()) for at, given in events(result.stdout) if at == "scales"]
         self.assertEqual(scales, [[4096, 8208, *how] for how in ((0, 1), (0, 0), (33, 0), (33, 1))])
         self.assertEqual([name for name, _ in events(result.stdout)[-2:]], ["mine", "seen"])
         self.assertEqual(values(result.stdout, "seen", "calls"), [5])
-        self.assertIn("only cuBLASLt takes an application's fp8 scales of whole tensors", result.stderr)
+        self.assertIn("only cuBLASLt takes an application's fp8 scales of whole", result.stderr)
 
     def test_a_users_kernel_must_be_unchanged_and_gets_the_bias_that_it_was_promised(self):
         source = ["//kr op gemm", "//kr launch mine grid(1) block(1)"]

@@ -87,12 +87,13 @@ class LibraryTest(PreloadTest):
         problem = "grouped m=8 n={} k=16 groups=2 sizes={}".format
         on_host = row("cublas:loop", 5, baseline=True, method=["opaque"])
         entries = [entry(1, 9, row("general:default:n=..9", 5))]
-        self.results({problem(20, "zipf"): [on_host, GENERAL]}, tables=[table(problem(9, "zipf"), ["n"], entries)])
+        span = table(problem(9, "zipf"), ["n"], entries)
+        self.results({problem(20, "zipf"): [on_host, GENERAL]}, tables=[span])
         calls = [(20, "even"), (20, "1+19"), (3, "0+3"), (10, "even")]
         steps = [step for call in calls for step in (problem(*call), "run")]
         self.assertEqual(self.plan("attach", *steps, under="apply r --report"), [OK, OK, OK, MISS])
         self.assertEqual(values(self.stdout, "general_product", "blocks"), [20, 20, 3])
-        self.assertIn("cublas:loop is left out: cuBLAS needs the groups' sizes on the host", self.stderr)
+        self.assertIn("cublas:loop is left out: cuBLAS needs the groups' sizes", self.stderr)
         self.assertIn("grouped m=8 n=20 k=16 groups=2 sizes=even types=bf16", self.stderr)
 
     def test_counters_are_cleared_once_and_never_within_a_graph(self):

@@ -123,8 +123,8 @@ class Callables(PreloadTest):
         """)
         self.assertEqual(values(output, "matmul", "algo"), [1, 2])
         self.assertEqual(values(output, "scales", "modes"), [33, 54])
-        for operand in "ab":
-            self.assertEqual(values(output, "scales", operand)[:1], values(output, "given", operand))
+        for side in "ab":
+            self.assertEqual(values(output, "scales", side)[:1], values(output, "given", side))
         self.assertEqual(values(output, "general_product", "blocks"), [5])
 
     def test_a_plan_describes_its_operands_and_takes_them_by_place_or_name(self):

@@ -347,11 +347,9 @@ class Calls(unittest.TestCase):
             tensors += slopes(tokens)[:, None], slopes(32)[None], data(32, dtype=torch.bfloat16)
             launches.clear()
             _replacement.reaches_cublas.clear()
-            with (
-                mock.patch.object(hook, "_original", plain),
-                mock.patch.object(hook, "_context", hook._context._replace(original=plain)),
-                mock.patch.object(_library, "cublas_calls", calls_of_cublas.__next__),
-            ):
+            context = hook._context._replace(original=plain)
+            counting = mock.patch.object(_library, "cublas_calls", calls_of_cublas.__next__)
+            with mock.patch.multiple(hook, _original=plain, _context=context), counting:
                 for _ in range(4):
                     found = hook(*tensors[:4], bias=tensors[4], out_dtype=torch.bfloat16)
                     torch.testing.assert_close(found, plain(*tensors))

@@ -244,6 +244,10 @@ class Plots(WorkstationTest):
         t.wait_for("shape=4x5")
         t.keys("x", "m", "y")
         t.wait_for("time by shape[0] at shape[1]=5")
+        t.command("gemm m=4 n=4 k=4 types=bf16,e4m3 scaling=tensor,row,block")
+        t.wait_for("1 of 4 in the sweep", "by types")
+        t.keys("m")
+        t.wait_for("by types → and scaling ↓")
 
 
 if __name__ == "__main__":

@@ -52,6 +52,17 @@ static void list_choices(struct series *series, const struct survey *survey, siz
     for (size_t i = 0; i < entries; i++)
         if (__builtin_popcountll(survey->differences[i]) == 1)
             neighbours[__builtin_ctzll(survey->differences[i])]++;
+    /* A quiet field may apply only together with another one's value, as scaling does with fp8. */
+    for (size_t i = 0; i < entries; i++) {
+        uint64_t bits = survey->differences[i];
+        if (__builtin_popcountll(bits) != 2)
+            continue;
+        int first = __builtin_ctzll(bits), second = __builtin_ctzll(bits & (bits - 1));
+        if (survey->dimensions[second].field->is_quiet) {
+            neighbours[first] = GREATER(neighbours[first], 1);
+            neighbours[second] = GREATER(neighbours[second], 1);
+        }
+    }
     for (series->choices.count = 0;;) {
         size_t most = 0;
         for (size_t i = 0; i < survey->count; i++)

@@ -82,8 +82,7 @@ int gemm_bias_dtype(const struct gemm_types *types);
 static inline bool gemm_may_skip_promotions(const struct gemm *g) {
     return g->accumulate == ACCUMULATE_FAST && g->scaling != SCALING_BLOCK;
 }
-/* What the sums of fp8 tensor cores may be off by, as a share of their scale; see docs/method.md.
- */
+/* The error of fp8 tensor cores' sums, as a share of their scale; see docs/method.md. */
 double gemm_fp8_error(const struct gemm *g, bool of_small_whole_numbers);
 /* GEMM_A, GEMM_B or GEMM_D of a column-major GEMM, as it lies in memory. */
 struct gemm_storage {

@@ -23,8 +23,7 @@ struct scale_steps {
 };
 /* The scales lie as cuBLASLt takes them. Each product of a batch has its own. */
 struct scale_steps gemm_scale_steps(int scaling, const struct gemm_sizes *sizes);
-/* In constants.c: adds the steps of A, B, D and the scales, and the alignments, for a kernel file.
- */
+/* In constants.c: adds the constants of the operands' steps and alignments. */
 void gemm_operand_sizes(const struct gemm *g, const struct gemm_sizes *s,
                         const struct scale_steps *scales, struct call_sizes *out);
 /* Writes the sizes, with their expressions, into a recipe's cuBLASLt call. */

@@ -14,8 +14,7 @@ struct group_piece {
 };
 struct group_pieces VEC_OF(struct group_piece);
 
-/* Each piece has a multiple of `multiple` tokens, which must be at most n. Empty groups have none.
- */
+/* A piece's tokens are a multiple of `multiple`, which is at most n. Empty groups have none. */
 struct group_pieces pieces_of_routing(const struct grouped *g, const int32_t *ends,
                                       int64_t multiple);
 

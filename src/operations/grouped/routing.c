@@ -4,8 +4,7 @@
 
 #include "base/integer.h"
 
-/* Shares are rounded down, and the first groups that weigh anything get one each of what is left.
- */
+/* Shares are rounded down, and the first groups with any weight get one each of the rest. */
 static struct count_list share_out(int64_t tokens, const double *weights, int groups) {
     struct count_list routing = {groups};
     double total = 0;

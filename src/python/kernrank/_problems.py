@@ -163,7 +163,7 @@ def grouped(x: Layout, weights: Layout, ends: Layout) -> Problem:
         raise ValueError(f"a weight of shape {weights.shape} does not suit the shape {x.shape}")
     groups, m, k = weights.shape
     if not (x.is_contiguous() and weights.is_contiguous()) or x.type != weights.type:
-        raise ValueError(f"x is {x} and weight is {weights}, but both must be dense and of one type")
+        raise ValueError(f"x is {x} and weight is {weights}, but they must be dense, of one type")
     if ends[:2] != ("i32", (groups,)) or not ends.is_contiguous():
         raise ValueError(f"ends is {ends}, but must be {dense('i32', [groups])}")
     return Problem(f"grouped m={m} n=", x.shape[0], f" k={k} groups={groups} types={x.type}")

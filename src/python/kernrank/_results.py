@@ -124,8 +124,9 @@ class Results:
         **fields: object,
     ) -> Any:
         """x[ends[g - 1]:ends[g]] @ weight[g].T for each group g. `ends` is read only on the GPU."""
-        tensors = {"b": ("x", x), "a": ("weight", weight), "ends": ("ends", ends), "d": ("out", out)}
+        tensors = {"b": ("x", x), "a": ("weight", weight), "ends": ("ends", ends)}
         tensors.update(b_scales=("x_scales", x_scales), a_scales=("weight_scales", weight_scales))
+        tensors.update(d=("out", out))
         return self._call(_calls.grouped, tensors, stream, fields)
 
     def reduce(

@@ -1,5 +1,5 @@
-"""Importing this, before or after torch, shows PyTorch's own CUDA reductions, prelu, softmax, norms,
-topk, and grouped and scaled products to `kernrank record`, `tune` and `apply`. Outside those
+"""Importing this, before or after torch, shows PyTorch's own CUDA reductions, prelu, softmax,
+norms, topk, and grouped and scaled products to `kernrank record`, `tune` and `apply`. Outside those
 commands it does nothing."""
 
 from __future__ import annotations

@@ -63,9 +63,9 @@ def describe_scaled(layouts: Sequence[Layout], options: Any, _: bool) -> Computa
     (x, x_scales, weights, scales, *bias), (out_dtype, is_fast) = layouts, options
     (tokens, _k), (_k, channels) = x.shape, weights.shape
     result = dense(type_name(out_dtype), (tokens, channels))
-    wanted = [(x_scales, "f32", (tokens, 1)), (scales, "f32", (1, channels))]
-    wanted += [(vector, result.type, (channels,)) for vector in bias]
-    if any(own[:2] != (kind, shape) or not own.is_contiguous() for own, kind, shape in wanted):
+    wanted = ("f32", (tokens, 1)), ("f32", (1, channels)), (result.type, (channels,))
+    vectors = zip((x_scales, scales, *bias), wanted)
+    if any(own[:2] != form or not own.is_contiguous() for own, form in vectors):
         return None
     before, _size, after = _problems.gemm_line(x, weights, result).partition(f"={tokens} ")
     fields = f"types={_problems.gemm_types(x.type, weights.type, result.type)} scaling=row"
