@@ -36,8 +36,8 @@ static void add_problem(const struct template *template, const struct gemm *g, s
     source_add_reals(out, factors, COUNT_OF(factors));
     strbuf_printf(out, ", '%c', '%c',\n      ", "ntc"[g->ta], "ntc"[g->tb]);
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        strbuf_add(out,
-                   strcmp(enumerated[i], "scaling") ? "" : "NULL, NULL, "); /* bias and weights */
+        if (strcmp(enumerated[i], "scaling") == 0) /* the bias and the weights come before it */
+            strbuf_add(out, "NULL, NULL, ");
         add_constant(template, enumerated[i], choices[i], out);
         strbuf_add(out, ", ");
     }

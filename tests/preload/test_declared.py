@@ -54,7 +54,7 @@ class Declared(PreloadTest):
     def test_a_header_has_its_entry_point(self):
         self.real("export r -o tuned.h")
         self.assertEqual(kinds(self.read("tuned.h").decode()), ["TUNED_SWIGLU_BF16"])
-        self.assertIn(b"{{0, 8, 2, 4, 16}", self.read("tuned.h"))
+        self.assertIn(b"{{0, 9, 2, 4, 16}", self.read("tuned.h"))
         call(self.folder, "cc", "-std=c11", *STRICT, *CUDA, "-c", self.write("main.c", CALLER))
         call(self.folder, *NVCC_STRICT, "-arch=sm_90", "-DTUNED_KERNELS", "-x", "cu", "-c", "main.c")
 
