@@ -53,16 +53,14 @@ static void list_choices(struct series *series, const struct survey *survey, siz
         if (__builtin_popcountll(survey->differences[i]) == 1)
             neighbours[__builtin_ctzll(survey->differences[i])]++;
     /* A quiet field may apply only together with another one's value, as scaling does with fp8. */
-    for (size_t i = 0; i < entries; i++) {
-        uint64_t bits = survey->differences[i];
-        if (__builtin_popcountll(bits) != 2)
-            continue;
-        int first = __builtin_ctzll(bits), second = __builtin_ctzll(bits & (bits - 1));
-        if (survey->dimensions[second].field->is_quiet) {
-            neighbours[first] = GREATER(neighbours[first], 1);
-            neighbours[second] = GREATER(neighbours[second], 1);
-        }
-    }
+    uint64_t quiet = 0, paired = 0;
+    for (size_t i = 0; i < survey->count; i++)
+        quiet |= (uint64_t)survey->dimensions[i].field->is_quiet << i;
+    for (size_t i = 0; i < entries; i++)
+        if (__builtin_popcountll(survey->differences[i]) == 2 && survey->differences[i] & quiet)
+            paired |= survey->differences[i];
+    for (size_t i = 0; i < survey->count; i++)
+        neighbours[i] = GREATER(neighbours[i], (size_t)(paired >> i & 1));
     for (series->choices.count = 0;;) {
         size_t most = 0;
         for (size_t i = 0; i < survey->count; i++)

@@ -23,7 +23,7 @@ static struct count_list share_out(int64_t tokens, const double *weights, int gr
 }
 
 struct count_list routing_of(const struct grouped *g) {
-    double weights[MOST_COUNTS];
+    double weights[MOST_COUNTS] = {0};
     bool is_listed = g->sizes >= FIRST_COUNT_LIST;
     struct count_list list = is_listed ? count_list_numbered(g->sizes) : (struct count_list){0};
     if (routing_summarise(&list).tokens == g->n)
@@ -73,7 +73,7 @@ static double designed_weight(int data, int group, int groups) {
 
 static struct count_list designed_routing(const struct grouped *g, int data) {
     int groups = (int)g->groups;
-    double weights[MOST_COUNTS];
+    double weights[MOST_COUNTS] = {0};
     if (data == DATA_SINGLE_TOKENS)
         return single_tokens(g->n, groups, groups / 3);
     for (int i = 0; i < groups; i++)
