@@ -18,6 +18,7 @@ enum message_kind {
     MESSAGE_RANKED,   /* `record`: the summary that stands if the task is cut short from now on */
     MESSAGE_PROGRESS, /* `progress` */
     MESSAGE_SUSPECT,  /* `suspect` */
+    MESSAGE_WARNING,  /* `error`: for the user; the task goes on */
     MESSAGE_SKIPPED,  /* `error`: the task cannot be run */
     MESSAGE_FAILED,   /* `failure` and `error`: the job cannot go on */
     MESSAGE_FAULT,    /* `error`: the device has faulted, and the process ends */

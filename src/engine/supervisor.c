@@ -179,7 +179,7 @@ static void lose_process(struct job_run *run, struct task *task, const char *rea
     bool blames = culprit->candidate && ((is_fault && run->suspect.is_running) ||
                                          strings_contain(&run->suspected, culprit->candidate));
     pthread_mutex_lock(&supervisor->lock);
-    VEC_PUSH(&supervisor->losses,
+    VEC_PUSH(&supervisor->notices,
              xasprintf("%s crashed (%s); restarting the device to go on",
                        blames ? culprit->candidate : "the device process", reason));
     unlock(supervisor, true);
@@ -243,6 +243,11 @@ static bool take_message(struct job_run *run, struct task *task) {
         row_free(&run->suspect.row);
         run->suspect = message.suspect;
         run->silent_s = 0;
+        return true;
+    case MESSAGE_WARNING:
+        pthread_mutex_lock(&supervisor->lock);
+        strings_add(&supervisor->notices, message.error.text);
+        unlock(supervisor, true);
         return true;
     case MESSAGE_SKIPPED:
         if (!run->is_unrecorded)
@@ -457,7 +462,7 @@ bool supervisor_open(struct supervisor *supervisor, struct journal *journal, str
 
 void supervisor_close(struct supervisor *supervisor) {
     records_free(&supervisor->records);
-    strings_free(&supervisor->losses);
+    strings_free(&supervisor->notices);
     pthread_mutex_destroy(&supervisor->lock);
     close(supervisor->wakeup_fd);
     neighbour_seeds_free(&supervisor->neighbours);

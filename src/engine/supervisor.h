@@ -21,7 +21,7 @@ struct supervisor {
     atomic_bool abandoned; /* the job under way is, so `status` may be the next one's already */
     struct worker_status status;
     struct records records;
-    struct strings losses;
+    struct strings notices;
 
     /* The thread's own. */
     struct journal *journal;

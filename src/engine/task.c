@@ -99,7 +99,7 @@ static bool prepare_operands(struct problem_run *run, struct error *error) {
     struct checked_operands *operands = &run->operands;
     const char *folder = run->job->load_folder;
     if (!reference_kernel_is_at_hand(run, error) || !operands_open(operands, run->checks, error) ||
-        (folder && !tensor_files_load(operands, folder, error)) ||
+        (folder && !tensor_files_load(operands, folder, run->reporter, error)) ||
         !reference_kernel_open(run, error)) {
         run->summary.bad_input = true;
         return false;

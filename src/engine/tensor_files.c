@@ -11,7 +11,8 @@ static void *host_storage(const struct tensor *tensor, struct error *error) {
     return storage;
 }
 
-bool tensor_files_load(struct checked_operands *operands, const char *folder, struct error *error) {
+bool tensor_files_load(struct checked_operands *operands, const char *folder,
+                       const struct reporter *reporter, struct error *error) {
     bool ok = true;
     for (int i = 0; ok && i < MAX_TENSORS; i++) {
         const struct tensor *tensor = &operands->workload.tensors[i];
@@ -20,10 +21,15 @@ bool tensor_files_load(struct checked_operands *operands, const char *folder, st
         void *storage = host_storage(tensor, error);
         if (!storage)
             return false;
-        operands->on_host[i].data =
-            memset(storage, tensor->zero_padded ? 0 : POISON_NAN, (size_t)tensor_bytes(tensor));
+        operands->on_host[i].data = storage;
+        memset(storage, tensor->zero_padded ? 0 : POISON_NAN, (size_t)tensor_bytes(tensor));
         SCOPED_PTR char *path = xasprintf("%s/%s.npy", folder, tensor->name);
-        ok = npy_load(path, tensor, storage, error);
+        SCOPED(strbuf) changes = {0};
+        struct message warning = {MESSAGE_WARNING};
+        ok = npy_load(path, tensor, storage, &changes, error);
+        error_set(&warning.error, "warning: %s: %s", path, strbuf_text(&changes));
+        if (changes.length)
+            reporter_send(reporter, &warning);
     }
     return ok;
 }

@@ -129,9 +129,9 @@ struct strings worker_poll(struct worker *worker, struct board *board,
     eventfd_read(supervisor->wakeup_fd, &wakeups);
     pthread_mutex_lock(&supervisor->lock);
     SCOPED_VEC(records) records = supervisor->records;
-    struct strings losses = supervisor->losses;
+    struct strings notices = supervisor->notices;
     supervisor->records = (struct records){0};
-    supervisor->losses = (struct strings){0};
+    supervisor->notices = (struct strings){0};
     *status = supervisor->status;
     pthread_mutex_unlock(&supervisor->lock);
 
@@ -141,7 +141,7 @@ struct strings worker_poll(struct worker *worker, struct board *board,
     if (!status->busy)
         board_interrupt(board);
     board_settle(board);
-    return losses;
+    return notices;
 }
 
 void worker_stop(struct worker *worker) {

@@ -23,8 +23,8 @@ void worker_cancel(struct worker *worker);
 void worker_wrap_up(struct worker *worker);
 /* Readable when worker_poll has news. Progress alone is no news. */
 int worker_fd(const struct worker *worker);
-/* Folds the waiting records into the board and settles it. Returns a sentence for each time that
- * the device process was lost since the last call; the caller frees them. */
+/* Folds the waiting records into the board and settles it. Returns the notices since the last call,
+ * as of a lost device process; the caller frees them. */
 struct strings worker_poll(struct worker *worker, struct board *board,
                            struct worker_status *status);
 /* Cancels, ends the device process and frees. Accepts NULL. */

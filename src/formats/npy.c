@@ -8,17 +8,18 @@
 
 #include "base/file.h"
 #include "base/integer.h"
+#include "formats/conversion.h"
 
 #define MAGIC "\x93NUMPY"
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
 
 enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 16, MAX_NPY_RANK = 64, HEADER_ALIGNMENT = 64 };
+enum { BLOCK_SCALARS = 1 << 22, BAND_ROWS = 32 };
 
 /* What a header says. */
 struct array {
-    char kind;        /* b, i, u, f or c */
-    int scalar_bytes; /* of one part of a complex number */
-    bool big_endian, fortran_order;
+    struct number_format number; /* of one part of a complex number */
+    bool is_complex, fortran_order;
     int rank;
     int64_t size[MAX_NPY_RANK];
 };
@@ -118,9 +119,12 @@ static bool parse_type(const char *text, struct array *array, struct error *erro
                          "type \"%s\" is not a plain number of up to 64 bits; convert the "
                          "array with astype",
                          text_is_printable(type) ? type : "?");
-    array->kind = *code;
-    array->scalar_bytes = (int)strtol(code + 1, NULL, 10) / (*code == 'c' ? 2 : 1);
-    array->big_endian = type[0] == '>' || (type[0] != '<' && NATIVE_ORDER == '>');
+    array->is_complex = *code == 'c';
+    array->number = (struct number_format){
+        .bytes = (int)strtol(code + 1, NULL, 10) / (array->is_complex ? 2 : 1),
+        .is_integer = strchr("biu", *code),
+        .is_signed = *code == 'i',
+        .is_swapped = strchr("<>", type[0]) && type[0] != NATIVE_ORDER};
     return true;
 }
 
@@ -186,7 +190,7 @@ static bool same_shape(const struct array *array, const struct tensor *tensor) {
 }
 
 static bool check_fit(const struct array *array, const struct tensor *tensor, struct error *error) {
-    if (array->kind == 'c' && !tensor->is_complex)
+    if (array->is_complex && !tensor->is_complex)
         return error_set(error, "holds complex numbers, but %s is real", tensor->name);
     if (same_shape(array, tensor))
         return true;
@@ -197,54 +201,111 @@ static bool check_fit(const struct array *array, const struct tensor *tensor, st
     return error_set(error, "has shape %s", text.data);
 }
 
-static double decode(const struct array *array, const unsigned char *bytes) {
-    int count = array->scalar_bytes;
-    uint64_t bits = 0;
-    for (int i = 0; i < count; i++)
-        bits = bits << 8 | bytes[array->big_endian ? i : count - 1 - i];
-    if (array->kind == 'b' || array->kind == 'u')
-        return (double)bits;
-    if (array->kind == 'i') {
-        uint64_t sign = UINT64_C(1) << (8 * count - 1) % 64;
-        return (double)(int64_t)((bits ^ sign) - sign);
-    }
-    if (count == 2)
-        return small_float_decode(DTYPE_F16, (unsigned)bits);
-    uint32_t narrow = (uint32_t)bits;
-    return count == 8 ? element_load(DTYPE_F64, &bits, 0) : element_load(DTYPE_F32, &narrow, 0);
-}
-
-/* The tensor's axes in the order in which the file runs through them. */
+/* The tensor's axes in the order in which the file runs through them, with neighbours merged where
+ * they adjoin in memory. There is at least one. */
 static struct layout file_layout(const struct array *array, const struct tensor *tensor) {
-    struct layout layout = tensor->layout;
+    const struct layout *whole = &tensor->layout;
+    struct layout layout = {.block = whole->block};
     int last = logical_rank(tensor) - 1;
-    for (int axis = 0; array->fortran_order && axis <= last; axis++) {
-        layout.size[axis] = tensor->layout.size[last - axis];
-        layout.stride[axis] = tensor->layout.stride[last - axis];
-        layout.block_axis = last - tensor->layout.block_axis;
+    for (int i = 0; i < whole->rank; i++) {
+        int axis = array->fortran_order && i <= last ? last - i : i;
+        int64_t size = whole->size[axis], stride = whole->stride[axis];
+        if (axis == whole->block_axis)
+            layout.block_axis = layout.rank;
+        if (!whole->block && size == 1)
+            continue;
+        if (!whole->block && layout.rank && layout.stride[layout.rank - 1] == size * stride)
+            size *= layout.size[--layout.rank];
+        layout_append(&layout, size, stride);
     }
+    if (!layout.rank)
+        layout_append(&layout, 1, 1);
     return layout;
 }
 
-/* Stores the file's numbers or, with `compare`, checks that they are what is stored. */
-static bool read_data(FILE *file, const struct array *array, const struct tensor *tensor,
-                      void *storage, bool compare, struct error *error) {
-    struct layout layout = file_layout(array, tensor);
-    bool lacks_imaginary = tensor->is_complex && array->kind != 'c';
-    for (int64_t i = 0, total = layout_elements(&layout); i < total; i++) {
-        unsigned char bytes[8] = {0};
-        if (!(lacks_imaginary && i % 2) && fread(bytes, (size_t)array->scalar_bytes, 1, file) != 1)
-            return fail_to_read(file, error);
-        double value = decode(array, bytes);
-        int64_t at = layout_offset(&layout, i);
-        if (!compare)
-            element_store(tensor->dtype, storage, at, value);
-        else if (!isnan(value) &&
-                 element_round(tensor->dtype, value) != element_load(tensor->dtype, storage, at))
-            return error_set(error,
-                             "the strides of %s make elements share memory, but the file "
-                             "gives them different values",
-                             tensor->name);
+/* A file on its way into a tensor's storage, a block at a time. */
+struct array_reader {
+    FILE *file;
+    const struct array *array;
+    const struct tensor *tensor;
+    struct layout layout;
+    char *storage;
+    bool compares; /* with what is stored, in place of storing */
+    struct conversion conversion;
+};
+
+/* Reads that many scalars as the tensor's type. A real array gets imaginary parts of zero. */
+static bool read_block(struct array_reader *reader, char *block, int64_t count,
+                       struct error *error) {
+    const struct array *array = reader->array;
+    int64_t step = reader->tensor->is_complex && !array->is_complex ? 2 : 1;
+    size_t bytes = (size_t)dtype_bytes(reader->tensor->dtype);
+    if (step > 1)
+        memset(block, 0, (size_t)count * bytes);
+    for (int64_t done = 0; done < count; done += step * CONVERSION_BATCH) {
+        uint64_t numbers[CONVERSION_BATCH];
+        size_t wanted = (size_t)LESSER((count - done) / step, CONVERSION_BATCH);
+        if (fread(numbers, (size_t)array->number.bytes, wanted, reader->file) != wanted)
+            return fail_to_read(reader->file, error);
+        convert_numbers(&reader->conversion, numbers, wanted, block + (size_t)done * bytes, step);
+    }
+    return true;
+}
+
+/* Stores the bytes, or says whether they are stored already. Constant sizes make plain moves. */
+static inline bool put(char *to, const char *from, size_t bytes, bool compares) {
+    if (compares)
+        return memcmp(to, from, bytes) == 0;
+    if (bytes == 2)
+        memcpy(to, from, 2);
+    else if (bytes == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, bytes);
+    return true;
+}
+
+/* Puts `rows` runs of `length` scalars along the file's last axis in their places, from scalar
+ * number `first` on. It goes down several rows at once, so that a transposition fills whole cache
+ * lines. */
+static bool place_band(const struct array_reader *reader, const char *band, int64_t first, int rows,
+                       int64_t length) {
+    const struct layout *layout = &reader->layout;
+    int last = layout->rank - 1;
+    int64_t bytes = dtype_bytes(reader->tensor->dtype), column = first % layout->size[last];
+    int64_t run = !layout->block && layout->stride[last] == 1 ? length : 1;
+    char *starts[BAND_ROWS];
+    for (int row = 0; row < rows; row++)
+        starts[row] =
+            reader->storage + layout_offset(layout, first - column + row * length) * bytes;
+    for (int64_t i = 0; i < length; i += run) {
+        int64_t offset = layout_step(layout, last, column + i) * bytes;
+        for (int row = 0; row < rows; row++)
+            if (!put(starts[row] + offset, band + (row * length + i) * bytes, (size_t)(run * bytes),
+                     reader->compares))
+                return false;
+    }
+    return true;
+}
+
+static bool read_data(struct array_reader *reader, struct error *error) {
+    int64_t total = layout_elements(&reader->layout), bytes = dtype_bytes(reader->tensor->dtype);
+    int64_t width = reader->layout.size[reader->layout.rank - 1];
+    SCOPED_PTR char *block = xcalloc((size_t)LESSER(total, BLOCK_SCALARS), (size_t)bytes);
+    for (int64_t done = 0; done < total;) {
+        /* A block is some whole rows, or a part of one. It never parts a complex number. */
+        int64_t length = LESSER(width - done % width, BLOCK_SCALARS);
+        int64_t rows = length < width ? 1 : LESSER(total - done, BLOCK_SCALARS) / width;
+        if (!read_block(reader, block, rows * length, error))
+            return false;
+        for (int64_t row = 0; row < rows; row += BAND_ROWS)
+            if (!place_band(reader, block + row * length * bytes, done + row * length,
+                            (int)LESSER(rows - row, BAND_ROWS), length))
+                return error_set(error,
+                                 "the strides of %s make elements share memory, but the file "
+                                 "gives them different values",
+                                 reader->tensor->name);
+        done += rows * length;
     }
     return true;
 }
@@ -261,18 +322,24 @@ static bool may_share_memory(const struct layout *layout) {
     return false;
 }
 
-bool npy_load(const char *path, const struct tensor *tensor, void *storage, struct error *error) {
+bool npy_load(const char *path, const struct tensor *tensor, void *storage, struct strbuf *changes,
+              struct error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
         return error_from_errno(error, path);
     struct array array = {0};
     bool ok = read_header(file, &array, error) && check_fit(&array, tensor, error);
     off_t data_start = ftello(file);
-    ok = ok && read_data(file, &array, tensor, storage, false, error);
+    struct array_reader reader = {file,    &array,
+                                  tensor,  file_layout(&array, tensor),
+                                  storage, .conversion = {array.number, tensor->dtype}};
+    ok = ok && read_data(&reader, error);
+    if (ok)
+        conversion_describe(&reader.conversion, changes);
+    reader.compares = true;
     if (ok && may_share_memory(&tensor->layout))
-        ok = fseeko(file, data_start, SEEK_SET) == 0
-                 ? read_data(file, &array, tensor, storage, true, error)
-                 : error_set(error, "%s", strerror(errno));
+        ok = fseeko(file, data_start, SEEK_SET) == 0 ? read_data(&reader, error)
+                                                     : error_set(error, "%s", strerror(errno));
     fclose(file);
     return ok || error_prefix(error, "%s", path);
 }

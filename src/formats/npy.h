@@ -9,7 +9,9 @@
 bool npy_save(const char *path, const struct tensor *tensor, const void *storage,
               struct error *error);
 /* Takes any numeric type, byte order and axis order, and rounds to the tensor's type. The shape
- * must be the tensor's, axes of length 1 aside. */
-bool npy_load(const char *path, const struct tensor *tensor, void *storage, struct error *error);
+ * must be the tensor's, axes of length 1 aside. If values had to change, a sentence that says how
+ * is appended to `changes`. */
+bool npy_load(const char *path, const struct tensor *tensor, void *storage, struct strbuf *changes,
+              struct error *error);
 
 #endif

@@ -136,7 +136,8 @@ static bool run_npy(const char *path, const char *line) {
     require(problem_parse(line, &problem, &error), line);
     problem_tensors(&problem, DATA_RANDOM, tensors);
     void *storage = xcalloc((size_t)tensor_bytes(&tensors[0]), 1);
-    bool ok = npy_load(path, &tensors[0], storage, &error);
+    SCOPED(strbuf) changes = {0};
+    bool ok = npy_load(path, &tensors[0], storage, &changes, &error);
     free(storage);
     return ok;
 }

@@ -23,6 +23,16 @@ static const char *write_array(const char *header, const void *data, size_t byte
     return "a.npy";
 }
 
+static char changes[400]; /* of the latest load */
+
+static bool load(const char *path, const struct tensor *tensor, void *storage,
+                 struct error *error) {
+    SCOPED(strbuf) text = {0};
+    bool ok = npy_load(path, tensor, storage, &text, error);
+    TEXT_COPY(changes, strbuf_text(&text));
+    return ok;
+}
+
 TEST(a_column_major_matrix_is_saved_by_rows) {
     static const int8_t storage[] = {1, 4, 99, 2, 5, 99, 3, 6};
     struct tensor a = first_tensor("gemm m=2 n=1 k=3 lda=3 types=i8");
@@ -44,6 +54,8 @@ TEST(every_type_and_layout_reads_back_without_touching_gaps) {
         "gemm m=3 n=2 k=4 order=row types=c64",
         "reduce shape=70x90 strides=2x200 dtype=bf16",
         "reduce shape=1 dtype=i32",
+        "gemm m=70 n=1 k=50 types=f64",
+        "reduce shape=2x4194309 strides=4194400x1 dtype=i8",
         "prelu shape=2x11x3 layout=nchw8c dtype=u8",
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -55,9 +67,10 @@ TEST(every_type_and_layout_reads_back_without_touching_gaps) {
                           (double)(index % 101) - 9);
         struct error error;
         assert_succeeds(npy_save("a.npy", &tensor, saved, &error) &&
-                            npy_load("a.npy", &tensor, loaded, &error),
+                            load("a.npy", &tensor, loaded, &error),
                         &error);
-        assert_memory_equal(saved, loaded, bytes);
+        assert_int_equal(memcmp(saved, loaded, bytes), 0);
+        assert_string_equal(changes, "");
         free(saved);
         free(loaded);
     }
@@ -68,13 +81,37 @@ TEST(other_types_and_orders_are_converted) {
     struct error error;
     int8_t storage[4];
     write_array(HEADER(">i2", True, "(2, 1, 2)"), "\0\1\xff\xfe\0\3\1\0", 8);
-    assert_succeeds(npy_load("a.npy", &src, storage, &error), &error);
+    assert_succeeds(load("a.npy", &src, storage, &error), &error);
     assert_memory_equal(storage, ((int8_t[]){1, 3, -2, 127}), 4);
+    assert_string_equal(changes,
+                        "1 of 4 values do not fit the range of i8 (the first, 256, became 127)");
 
     struct tensor complex = first_tensor("gemm m=2 n=1 k=1 types=ci8");
     write_array(HEADER("<f2", False, "(2,)"), "\0\x3c\0\xc2", 4);
-    assert_succeeds(npy_load("a.npy", &complex, storage, &error), &error);
+    assert_succeeds(load("a.npy", &complex, storage, &error), &error);
     assert_memory_equal(storage, ((int8_t[]){1, 0, -3, 0}), 4);
+}
+
+TEST(values_that_change_are_counted) {
+    static const float values[] = {1, 70000, 2049, -INFINITY, NAN, 0.1F};
+    static const char *const cases[][2] = {
+        {"reduce shape=6 dtype=f64", ""},
+        {"reduce shape=6 dtype=bf16",
+         "3 of 6 values were rounded to fit bf16 (the first, 70000, became 70144)"},
+        {"reduce shape=6 dtype=f16",
+         "1 of 6 values do not fit the range of f16 (the first, 70000, became inf), and 2 of 6 "
+         "values were rounded to fit f16 (the first, 2049, became 2048)"},
+        {"reduce shape=6 dtype=i32",
+         "2 of 6 values do not fit the range of i32 (the first, -inf, became -2.14748365e+09), and "
+         "1 of 6 values were rounded to fit i32 (the first, 0.100000001, became 0)"},
+    };
+    write_array(HEADER("=f4", False, "(6,)"), values, sizeof values);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct tensor src = first_tensor(cases[i][0]);
+        struct error error;
+        assert_succeeds(load("a.npy", &src, (double[6]){0}, &error), &error);
+        assert_string_equal(changes, cases[i][1]);
+    }
 }
 
 TEST(a_file_that_does_not_fit_is_refused) {
@@ -93,11 +130,11 @@ TEST(a_file_that_does_not_fit_is_refused) {
     struct error error;
     float storage[6];
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_false(npy_load(write_array(cases[i][0], "123456", 6), &src, storage, &error));
+        assert_false(load(write_array(cases[i][0], "123456", 6), &src, storage, &error));
         assert_contains(error.text, "a.npy: ");
         assert_contains(error.text, cases[i][1]);
     }
-    assert_false(npy_load(scratch_text("a.npy", "1,2,3"), &src, storage, &error));
+    assert_false(load(scratch_text("a.npy", "1,2,3"), &src, storage, &error));
     assert_contains(error.text, "not a NumPy .npy file");
     assert_false(npy_save("/dev/full", &src, (float[6]){0}, &error));
     assert_contains(error.text, "No space");
@@ -107,10 +144,8 @@ TEST(elements_that_share_memory_must_agree) {
     struct tensor a = first_tensor("gemm m=2 n=1 k=1 batch=2 stride_a=0");
     struct error error;
     float storage[2];
-    assert_true(
-        npy_load(write_array(HEADER("|u1", False, "(2, 2)"), "1212", 4), &a, storage, &error));
-    assert_false(
-        npy_load(write_array(HEADER("|u1", False, "(2, 2)"), "1213", 4), &a, storage, &error));
+    assert_true(load(write_array(HEADER("|u1", False, "(2, 2)"), "1212", 4), &a, storage, &error));
+    assert_false(load(write_array(HEADER("|u1", False, "(2, 2)"), "1213", 4), &a, storage, &error));
     assert_contains(error.text, "share memory");
 }
 
@@ -119,6 +154,7 @@ int main(void) {
         cmocka_unit_test(a_column_major_matrix_is_saved_by_rows),
         cmocka_unit_test(every_type_and_layout_reads_back_without_touching_gaps),
         cmocka_unit_test(other_types_and_orders_are_converted),
+        cmocka_unit_test(values_that_change_are_counted),
         cmocka_unit_test(a_file_that_does_not_fit_is_refused),
         cmocka_unit_test(elements_that_share_memory_must_agree),
     };

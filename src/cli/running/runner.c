@@ -141,8 +141,8 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
     double shown_s = 0;
     do {
         poll(&(struct pollfd){worker_fd(runner->worker), POLLIN}, 1, POLL_MS);
-        SCOPED(strings) losses = worker_poll(runner->worker, &runner->board, status);
-        output_notices(&losses);
+        SCOPED(strings) notices = worker_poll(runner->worker, &runner->board, status);
+        output_notices(&notices);
         runner->is_file_blank &= !runner->board.rankings.count && !runner->board.tables.count;
         if (status->has_device && !runner->told_of_device && *status->notice)
             output_notice("%s", status->notice);
