@@ -168,6 +168,12 @@ size_t text_decode(const char *text, uint32_t *code) {
     return length;
 }
 
+const char *text_plain_blank(uint32_t code) {
+    if (code == 0xa0 || (code >= 0x2000 && code <= 0x200a) || code == 0x202f || code == 0x3000)
+        return " ";
+    return code == 0xfeff || code == 0x200b || code == 0x2060 ? "" : NULL;
+}
+
 static bool is_control(uint32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);

@@ -43,6 +43,8 @@ void suggestion_offer(struct suggestion *suggestion, const char *known);
 
 /* The length of the valid UTF-8 character at `text`, or 0; `code` may be NULL. */
 size_t text_decode(const char *text, uint32_t *code);
+/* " " for a space beyond ASCII, such as the no-break one; "" for one without width; else NULL. */
+const char *text_plain_blank(uint32_t code);
 /* Whether the text is valid UTF-8 without control or direction-changing characters. */
 bool text_is_printable(const char *text);
 /* Appends `text` with everything else replaced by '?', so that it cannot drive a terminal. */

@@ -1,7 +1,9 @@
 #include "formats/lines.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/integer.h"
 #include "base/text.h"
@@ -11,7 +13,6 @@ enum { BLOCK_BYTES = 1 << 16 };
 static const struct {
     const char *start, *what;
 } signatures[] = {
-    {"\x1f\x8b", "compressed with gzip; unpack it first"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
     {"\xfd\x37zXZ", "compressed with xz; unpack it first"},
     {"BZh91AY", "compressed with bzip2; unpack it first"},
@@ -27,15 +28,17 @@ const char *lines_name(const char *path) {
 
 bool lines_open(struct lines *lines, const char *path, struct error *error) {
     *lines = (struct lines){.name = lines_name(path)};
-    lines->file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                    : open(path, O_RDONLY | O_CLOEXEC);
+    lines->file = gzdopen(fd, "r");
     lines->failed = !lines->file;
     strbuf_add(&lines->pending, "");
     return lines->file || error_from_errno(error, path);
 }
 
 void lines_close(struct lines *lines) {
-    if (lines->file && lines->file != stdin)
-        fclose(lines->file);
+    if (lines->file)
+        gzclose(lines->file);
     if (lines->decoder)
         iconv_close(lines->decoder);
     strbuf_free(&lines->undecoded);
@@ -97,6 +100,15 @@ static bool check_signature(const struct lines *lines, const unsigned char *byte
     return true;
 }
 
+/* With an object, or a list of objects. */
+static bool starts_as_json(const char *text) {
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    if (*text == '[')
+        text += 1 + strspn(text + 1, blanks);
+    return *text == '{' && text[1 + strspn(text + 1, blanks)] == '"';
+}
+
 /* Drops the lines already returned and decodes another block. */
 static bool refill(struct lines *lines, struct error *error) {
     struct strbuf *pending = &lines->pending;
@@ -105,18 +117,25 @@ static bool refill(struct lines *lines, struct error *error) {
     lines->start = 0;
 
     unsigned char block[BLOCK_BYTES];
-    size_t count = fread(block, 1, sizeof block, lines->file);
-    if (ferror(lines->file))
+    size_t count = gzfread(block, 1, sizeof block, lines->file);
+    int status;
+    gzerror(lines->file, &status);
+    if (status == Z_ERRNO)
         return error_from_errno(error, lines->name);
+    if (status != Z_OK)
+        return error_set(error, "%s: the gzip data is %s", lines->name,
+                         status == Z_BUF_ERROR ? "cut short" : "damaged");
     lines->ended = count < sizeof block;
-    if (lines->encoding == ENCODING_UNSEEN) {
-        if (!check_signature(lines, block, count, error))
-            return false;
+    bool is_first = lines->encoding == ENCODING_UNSEEN;
+    if (is_first && !check_signature(lines, block, count, error))
+        return false;
+    if (is_first)
         lines->encoding = guess_encoding(block, count);
-    }
-    if (lines->encoding != ENCODING_BYTES)
-        return decode(lines, block, count, pending, error);
-    strbuf_add_bytes(pending, block, count);
+    if (lines->encoding == ENCODING_BYTES)
+        strbuf_add_bytes(pending, block, count);
+    else if (!decode(lines, block, count, pending, error))
+        return false;
+    lines->is_json |= is_first && starts_as_json(text_past_mark(pending->data));
     return true;
 }
 
@@ -136,14 +155,17 @@ static bool is_ascii(const char *text, size_t length) {
 static char *clean(struct lines *lines, const char *text, struct error *error) {
     strbuf_clear(&lines->cleaned);
     strbuf_add(&lines->cleaned, "");
-    while (*text && !lines->failed) {
+    for (bool quoted = false, escaped = false; *text && !lines->failed;) {
         uint32_t code = (unsigned char)*text;
         size_t length = text_decode(text, &code);
-        if (code == 0xa0 || (code >= 0x2000 && code <= 0x200a) || code == 0x202f || code == 0x3000)
-            strbuf_add_char(&lines->cleaned, ' ');
+        quoted ^= lines->keeps_quoted && code == '"' && !escaped;
+        escaped = quoted && code == '\\' && !escaped;
+        const char *plain = quoted ? NULL : text_plain_blank(code);
+        if (plain)
+            strbuf_add(&lines->cleaned, plain);
         else if (!length)
             lines->failed = !decode(lines, text, 1, &lines->cleaned, error);
-        else if (code != 0xfeff && code != 0x200b && code != 0x2060)
+        else
             strbuf_add_bytes(&lines->cleaned, text, length);
         text += length ? length : 1;
     }
@@ -160,7 +182,7 @@ static bool find_end(struct lines *lines, size_t *length, struct error *error) {
         const char *line = lines->pending.data + lines->start;
         *length += strcspn(line + *length, "\r\n");
         bool stopped = lines->start + *length < lines->pending.length;
-        if (*length > MAX_LINE_BYTES)
+        if (*length > MAX_LINE_BYTES && !lines->is_json)
             return error_set(error, "%s:%zu: the line is longer than the limit of %d MiB",
                              lines->name, lines->number + 1, MAX_LINE_BYTES >> 20);
         if (stopped && !line[*length])
@@ -171,7 +193,7 @@ static bool find_end(struct lines *lines, size_t *length, struct error *error) {
             return error_set(error, "%s:%zu: UTF-16 text %s", lines->name, lines->number + 1,
                              lines->invalid ? "with an unpaired surrogate; the file is damaged"
                                             : "that ends in half a character");
-        if (stopped || lines->ended)
+        if (stopped || lines->ended || *length > MAX_LINE_BYTES)
             return true;
         if (!refill(lines, error))
             return false;
@@ -186,7 +208,8 @@ char *lines_next(struct lines *lines, struct error *error) {
     char *line = lines->pending.data + lines->start;
     lines->after_cr = line[length] == '\r';
     lines->start += length + (line[length] != '\0');
-    lines->number++;
+    lines->number += !lines->in_line;
+    lines->in_line = !line[length];
     line[length] = '\0';
     return is_ascii(line, length) ? line : clean(lines, line, error);
 }

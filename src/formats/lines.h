@@ -1,11 +1,11 @@
 /* Reads a text file line by line, in constant memory, however it was saved: UTF-8, UTF-16 or
- * Latin-1, with or without a byte-order mark, with LF, CRLF or CR endings. Lines arrive as UTF-8,
- * with no-break spaces made plain and zero-width ones removed. */
+ * Latin-1, with or without a byte-order mark, with LF, CRLF or CR endings, plain or gzipped. Lines
+ * arrive as UTF-8, with no-break spaces made plain and zero-width ones removed. */
 #ifndef KERNRANK_FORMATS_LINES_H
 #define KERNRANK_FORMATS_LINES_H
 
 #include <iconv.h>
-#include <stdio.h>
+#include <zlib.h>
 
 #include "base/strbuf.h"
 
@@ -17,13 +17,16 @@ struct lines {
     const char *name; /* of the file, for messages */
     size_t number;    /* of the line last returned, from 1 */
     bool failed;
+    /* Set by the first line. An overlong line of such a file comes in pieces with one number. */
+    bool is_json;
+    bool keeps_quoted; /* the caller's choice: blanks between double quotes stay as they are */
 
-    FILE *file;
+    gzFile file;
     enum encoding encoding;
     iconv_t decoder; /* NULL while everything has been UTF-8 */
     struct strbuf undecoded, pending, cleaned;
     size_t start; /* of the next line in `pending` */
-    bool ended, after_cr;
+    bool ended, after_cr, in_line;
     bool invalid; /* `undecoded` begins with bytes that are no character */
 };
 

@@ -96,6 +96,7 @@ bool profile_load_copy(const char *path, const char *original, struct profile *p
                        struct error *error) {
     struct lines lines;
     bool ok = lines_open(&lines, path, error);
+    lines.keeps_quoted = true;
     for (const char *text; ok && (text = lines_next(&lines, error));) {
         if (profile->count < MAX_PROFILE_LINES)
             ok = add_line(profile, original, text, error);

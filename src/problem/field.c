@@ -224,8 +224,17 @@ void field_add_word(struct strbuf *line, const char *key, const char *value) {
     field_add_value(line, value);
 }
 
+static bool needs_quotes(const char *value) {
+    uint32_t code;
+    for (; *value; value++)
+        if (strchr(" \t\r\n\v\f\"", *value) ||
+            (text_decode(value, &code) && text_plain_blank(code)))
+            return true;
+    return false;
+}
+
 void field_add_value(struct strbuf *line, const char *value) {
-    if (!value[strcspn(value, " \t\r\n\v\f\"")]) {
+    if (!needs_quotes(value)) {
         strbuf_add(line, value);
         return;
     }

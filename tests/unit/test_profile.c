@@ -72,8 +72,10 @@ TEST(a_line_ending_may_straddle_two_blocks) {
 TEST(what_is_not_text_is_named) {
     assert_taken_text(read_back(BYTES("one\ntwo\0three")),
                       "text:2: a NUL byte; this is a binary or damaged file, not text");
-    assert_taken_text(read_back(BYTES("\x1f\x8b\x08")),
-                      "text: a binary file, not text: it is compressed with gzip; unpack it first");
+    assert_taken_text(read_back(BYTES("\x1f\x8b\x08")), "text: the gzip data is cut short");
+    assert_taken_text(
+        read_back(BYTES("BZh91AY")),
+        "text: a binary file, not text: it is compressed with bzip2; unpack it first");
     assert_taken_text(read_back(BYTES("\xff\xfex\0y")),
                       "text:1: UTF-16 text that ends in half a character");
     assert_taken_text(read_back(BYTES("\xff\xfex\0\n\0\x3d\xd8")),
