@@ -29,7 +29,7 @@ struct session {
 static bool load_input(struct state *state, const struct workstation_start *start,
                        struct error *error) {
     if (start->profile_path)
-        return opening_load_profile(state, start->profile_path, error);
+        return opening_load_file(state, start->profile_path, &start->import, error);
     if (start->problems)
         return opening_load_problems(state, start->problems, error);
     if (start->results_paths.count)

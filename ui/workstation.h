@@ -2,16 +2,18 @@
 #ifndef KERNRANK_UI_WORKSTATION_H
 #define KERNRANK_UI_WORKSTATION_H
 
+#include "import/import.h"
 #include "problem/settings.h"
 #include "problem/spec.h"
 
 /* What to open on; at most one of the first four is set. Nothing here is taken over. */
 struct workstation_start {
-    const struct spec *spec; /* a problem line; without input, an example that suits the device */
-    const char *profile_path;
+    const struct spec *spec;  /* a problem line; without input, an example that suits the device */
+    const char *profile_path; /* or that of a file to import, such as a model's config.json */
     const struct problems *problems;
     struct strings results_paths; /* shown as saved; no device is opened until something is run */
 
+    struct import_options import; /* for such a file */
     struct settings settings;
     struct strings kernel_paths;
     const char *output_path;  /* -o: results are appended here as they come; may be NULL */

@@ -11,8 +11,10 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-static bool separates(char c, char separator) {
-    return separator == ' ' ? is_blank(c) : c == separator;
+static bool separates(const char *at, char separator) {
+    if (separator == SEPARATOR_GAP)
+        return *at == '\t' || (*at == ' ' && is_blank(at[1]));
+    return separator == SEPARATOR_BLANKS ? is_blank(*at) : *at == separator;
 }
 
 /* Returns where the cell ends, or NULL if its quotes never do. */
@@ -28,14 +30,15 @@ static const char *read_cell(const char *at, char separator, struct strbuf *cell
         if (!*at++)
             return NULL;
     }
-    for (; *at && !separates(*at, separator); at++)
+    for (; *at && !separates(at, separator); at++)
         strbuf_add_char(cell, *at);
     return at;
 }
 
 bool cells_split(const char *row, char separator, struct strings *cells) {
+    bool by_blanks = separator == SEPARATOR_BLANKS || separator == SEPARATOR_GAP;
     for (;; row++) {
-        if (separator == ' ')
+        if (by_blanks)
             row += strspn(row, " \t");
         SCOPED(strbuf) cell = {0};
         row = read_cell(row, separator, &cell);
@@ -43,9 +46,78 @@ bool cells_split(const char *row, char separator, struct strings *cells) {
             cell.data[--cell.length] = '\0';
         const char *text = strbuf_text(&cell);
         strings_add(cells, text + strspn(text, " \t"));
-        if (!row || !*row)
+        if (!row || !row[by_blanks ? strspn(row, " \t") : 0])
             return row != NULL;
     }
+}
+
+/* Where a cell stands in its line, counted in characters. */
+struct cell_place {
+    const char *rest; /* of the line */
+    size_t start, end;
+};
+
+static size_t characters_in(const char *text, const char *end) {
+    size_t count = 0;
+    for (; text < end; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+static bool move_to(struct cell_place *place, const char *cell) {
+    const char *found = strstr(place->rest, cell);
+    if (!found)
+        return false;
+    place->start = place->end + characters_in(place->rest, found);
+    place->rest = found + strlen(cell);
+    place->end = place->start + characters_in(found, place->rest);
+    return true;
+}
+
+bool cells_line_up(const char *header, const struct strings *headings, const char *row,
+                   struct strings *cells) {
+    SCOPED(strings) found = {0};
+    struct cell_place heading = {header}, cell = {row};
+    size_t next = 0, taken_until = 0;
+    bool ok = cells_split(row, SEPARATOR_GAP, &found) && move_to(&cell, found.items[0]);
+    for (size_t i = 0; ok && i < headings->count; i++) {
+        ok = move_to(&heading, headings->items[i]);
+        if (ok && i == 0 && cell.end <= heading.start && found.count > 1)
+            ok = move_to(&cell, found.items[++next]);
+        bool is_below = next < found.count && cell.start < heading.end;
+        ok = ok && (!is_below || cell.end > heading.start) && heading.start >= taken_until;
+        taken_until = is_below ? cell.end : taken_until;
+        strings_add(cells, is_below ? found.items[next] : "");
+        if (ok && is_below && ++next < found.count)
+            ok = move_to(&cell, found.items[next]);
+    }
+    if (!ok || next < found.count)
+        strings_free(cells);
+    return cells->count > 0;
+}
+
+void cells_undraw(char *row) {
+    char *out = row;
+    while (*row) {
+        uint32_t code = 0;
+        size_t length = text_decode(row, &code);
+        if (code >= 0x2500 && code < 0x2580) {
+            *out++ = code == 0x2502 || code == 0x2503 || code == 0x2551 ? '|' : '-';
+            row += length;
+        } else {
+            *out++ = *row++;
+        }
+    }
+    *out = '\0';
+}
+
+struct label cells_simplify(const char *cell) {
+    struct label simple = {{0}};
+    const char *remark = strstr(cell, " (");
+    for (size_t length = 0; *cell && cell != remark && length + 1 < sizeof simple.text; cell++)
+        if (isalnum((unsigned char)*cell))
+            simple.text[length++] = (char)tolower((unsigned char)*cell);
+    return simple;
 }
 
 /* Copies the leading digits, with groups of three joined; `mark` is what stood between them. */

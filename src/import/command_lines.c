@@ -1,11 +1,26 @@
-/* Command lines of MIOpenDriver, cuGemmProf and ReduceTensorTest, as scripts, notes and MIOpen's
- * own log hold them. Nothing is run, and no variable is expanded. */
+/* Command lines of other benchmarks, as scripts, notes and the libraries' own logs hold them.
+ * Nothing is run, and no variable is expanded. */
 #include <ctype.h>
 #include <strings.h>
 
 #include "formats/lines.h"
+#include "import/bench_flags.h"
 #include "import/compat.h"
 #include "import/miopen.h"
+
+struct script {
+    struct strbuf joined; /* the lines of the command so far */
+    /* The latest cutlass_profiler command, until it is known whether its results follow it. They
+     * say more than it does. */
+    struct bench_command held;
+    size_t held_line;
+    struct label operation_kind; /* of the result that is being read */
+};
+
+/* A line does not start with a redirection, so that is a prompt or a quotation's mark. */
+static const char *past_prompt(const char *line) {
+    return line + strspn(line, " \t>");
+}
 
 /* Appends the words of the first command of a shell line, and returns the rest of the line. */
 static const char *split_command(const char *at, struct strings *words) {
@@ -28,17 +43,35 @@ static const char *split_command(const char *at, struct strings *words) {
     }
 }
 
-static enum compat_tool tool_named(const char *path) {
+static bool names_program(const char *path, const char *program) {
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
         name--;
-    for (enum compat_tool tool = COMPAT_MIOPEN; tool <= COMPAT_REDUCE_TENSOR_TEST; tool++) {
-        size_t length = strlen(compat_tool_names[tool]);
-        if (strncasecmp(name, compat_tool_names[tool], length) == 0 &&
-            (!name[length] || strcasecmp(name + length, ".exe") == 0))
+    return word_skip(&name, program) && (!*name || strcasecmp(name, ".exe") == 0);
+}
+
+static enum compat_tool tool_named(const char *path) {
+    for (enum compat_tool tool = COMPAT_MIOPEN; tool <= COMPAT_REDUCE_TENSOR_TEST; tool++)
+        if (names_program(path, compat_tool_names[tool]))
             return tool;
-    }
     return COMPAT_NONE;
+}
+
+/* The same as find_tool, for the benchmarks whose flags are read as a row of a table. */
+static enum table_source find_bench(const struct strings *words, size_t *first) {
+    static const struct choice benches[] = {{"cutlass_profiler", SOURCE_CUTLASS},
+                                            {"hipblaslt-bench", SOURCE_HIPBLASLT},
+                                            {"rocblas-bench", SOURCE_ROCBLAS},
+                                            {0}};
+    for (*first = 1; *first < words->count; ++*first) {
+        const char *word = words->items[*first - 1], *next = words->items[*first];
+        if (strcmp(word, "Arguments:") == 0 && text_starts_with(next, "--") && strchr(next, '='))
+            return SOURCE_CUTLASS;
+        for (const struct choice *bench = benches; bench->name && *next == '-'; bench++)
+            if (names_program(word, bench->name))
+                return (enum table_source)bench->value;
+    }
+    return SOURCE_ANYONE;
 }
 
 static bool is_compat_flag(const char *word, enum compat_tool tool) {
@@ -78,11 +111,12 @@ static enum compat_tool find_tool(const struct strings *words, enum compat_tool 
 
 static bool recognises(const char *line) {
     bool found = false;
-    while (*line && !found) {
+    for (line = past_prompt(line); *line && !found;) {
         SCOPED(strings) words = {0};
         size_t first;
         line = split_command(line, &words);
-        found = find_tool(&words, COMPAT_NONE, &first) != COMPAT_NONE && first < words.count;
+        found = find_bench(&words, &first) ||
+                (find_tool(&words, COMPAT_NONE, &first) != COMPAT_NONE && first < words.count);
     }
     return found;
 }
@@ -112,49 +146,98 @@ static bool read_compat(struct reading *reading, enum compat_tool tool, char *co
            reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
 }
 
-static bool read_command(struct reading *reading, const struct strings *words,
-                         struct error *error) {
-    const char *dialect = reading->importer->dialect;
-    size_t first = 0;
-    enum compat_tool tool = find_tool(words, tool_named(dialect ? dialect : ""), &first);
-    if (!tool) {
-        reading_note(reading, "commands of other programs, like this one, were passed over");
+static bool read_held(struct reading *reading, struct script *script, struct error *error) {
+    size_t line = reading->line;
+    reading->line = script->held_line;
+    bool ok = !script->held.words.count || bench_command_read(reading, &script->held, error) ||
+              error_prefix(error, "the command on line %zu", script->held_line);
+    reading->line = line;
+    strings_free(&script->held.words);
+    return ok;
+}
+
+static bool read_bench(struct reading *reading, struct script *script, enum table_source source,
+                       const struct strings *words, size_t first, struct error *error) {
+    struct bench_command command = {source, .is_result =
+                                                strcmp(words->items[first - 1], "Arguments:") == 0};
+    /* A log is often put through uniq -c. */
+    if (first != 2 || !size_parse(words->items[0], &command.count) || !command.count)
+        command.count = 1;
+    if (command.is_result)
+        strings_free(&script->held.words);
+    if (command.is_result && *script->operation_kind.text)
+        VEC_PUSH(&command.words, xasprintf("--operation=%s", script->operation_kind.text));
+    for (size_t i = first; i < words->count; i++)
+        strings_add(&command.words, words->items[i]);
+    if (source == SOURCE_CUTLASS && !command.is_result) {
+        script->held = command;
+        script->held_line = reading->line;
         return true;
     }
+    bool ok = bench_command_read(reading, &command, error);
+    strings_free(&command.words);
+    return ok;
+}
+
+static bool read_command(struct reading *reading, struct script *script,
+                         const struct strings *words, struct error *error) {
+    const char *dialect = reading->importer->dialect;
+    size_t first = 0;
+    enum table_source bench = find_bench(words, &first);
+    enum compat_tool tool =
+        bench ? COMPAT_NONE : find_tool(words, tool_named(dialect ? dialect : ""), &first);
+    if (words->count == 2 && strcmp(words->items[0], "OperationKind:") == 0)
+        TEXT_COPY(script->operation_kind.text, words->items[1]);
+    if (!bench && !tool) {
+        reading_note(reading,
+                     "output and commands of other programs, like this line, were passed over");
+        return true;
+    }
+    if (!(bench && strcmp(words->items[first - 1], "Arguments:") == 0) &&
+        !read_held(reading, script, error))
+        return false;
     for (size_t i = first; i < words->count; i++) {
-        if (strcmp(words->items[i], "-h") == 0 || strcmp(words->items[i], "--help") == 0)
+        if (text_list_has("-h --help --version", words->items[i]))
             return true;
         if (strchr(words->items[i], '$')) {
             reading_leave_out(reading, 1, "a command with shell variables, which are not expanded");
             return true;
         }
     }
+    if (bench)
+        return read_bench(reading, script, bench, words, first, error);
     if (tool == COMPAT_MIOPEN)
         return miopen_read(reading, words->items + first, words->count - first, error);
     return read_compat(reading, tool, words->items + first, words->count - first, error);
 }
 
-/* Reads the commands of the lines joined so far. */
-static bool finish(struct reading *reading, void *state, struct error *error) {
+static bool read_joined(struct reading *reading, struct script *script, struct error *error) {
     bool ok = true;
-    for (const char *rest = strbuf_text(state); ok && *rest;) {
+    for (const char *rest = past_prompt(strbuf_text(&script->joined)); ok && *rest;) {
         SCOPED(strings) words = {0};
         rest = split_command(rest, &words);
-        ok = !words.count || read_command(reading, &words, error);
+        ok = !words.count || read_command(reading, script, &words, error);
     }
-    strbuf_clear(state);
+    strbuf_clear(&script->joined);
     return ok;
 }
 
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
+    struct script *script = state;
     bool continues;
-    return lines_join(state, line, &continues, error) &&
-           (continues || finish(reading, state, error));
+    return lines_join(&script->joined, line, &continues, error) &&
+           (continues || read_joined(reading, script, error));
+}
+
+static bool finish(struct reading *reading, void *state, struct error *error) {
+    return read_joined(reading, state, error) && read_held(reading, state, error);
 }
 
 static void release(void *state) {
-    strbuf_free(state);
+    struct script *script = state;
+    strbuf_free(&script->joined);
+    strings_free(&script->held.words);
 }
 
-const struct reader commands_reader = {recognises, sizeof(struct strbuf), read_line, finish,
+const struct reader commands_reader = {recognises, sizeof(struct script), read_line, finish,
                                        release};

@@ -146,7 +146,7 @@ static void end_call(struct reading *reading, struct logs *logs) {
     reading->line = call->line;
     struct draft draft = {reading->blank_gemm};
     struct error why;
-    if (read_call(call, &draft, &why) && tally_add(&logs->calls, &draft.problem, &why))
+    if (read_call(call, &draft, &why) && tally_add(&logs->calls, &draft.problem, true, &why))
         reading_assume(reading, &draft, 1);
     else
         reading_leave_out(reading, 1, why.text);

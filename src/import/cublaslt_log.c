@@ -3,8 +3,8 @@
 #include "base/integer.h"
 #include "import/cublas_terms.h"
 
-#define MARK "][cublasLt]["
-#define TRACE "][Trace]["
+#define MARK "[cublasLt]["
+#define TRACE "[Trace][cublasLt"
 
 enum group {
     GROUP_A,
@@ -24,7 +24,7 @@ struct logged_matrix {
 };
 
 bool cublaslt_log_recognises(const char *line) {
-    return strstr(line, MARK) != NULL;
+    return strstr(line, MARK) || strstr(line, TRACE);
 }
 
 static enum group group_named(const char *key) {
@@ -144,6 +144,23 @@ static bool is_set(const char *value) {
     return value[strspn(value, "0xX")] != '\0';
 }
 
+static enum scale_extent scale_extent_named(const char *mode) {
+    return strstr(mode, "SCALAR")           ? SCALE_OF_TENSOR
+           : strstr(mode, "OUTER_VEC_32F")  ? SCALE_OF_ROW
+           : strstr(mode, "VEC128_32F")     ? SCALE_OF_1X128
+           : strstr(mode, "BLK128x128_32F") ? SCALE_OF_128X128
+                                            : SCALE_OTHER;
+}
+
+/* A mode that we lack altogether is named by read_attribute. */
+static bool read_scaling(const struct pairs *compute, struct gemm *g, struct error *error) {
+    enum scale_extent a = scale_extent_named(pairs_get(compute, "aScaleMode", "SCALAR")),
+                      b = scale_extent_named(pairs_get(compute, "bScaleMode", "SCALAR"));
+    bool by_columns = g->order == ORDER_COL;
+    return a == SCALE_OTHER || b == SCALE_OTHER ||
+           gemm_choose_scaling(by_columns ? a : b, by_columns ? b : a, &g->scaling, error);
+}
+
 /* Looks at each attribute that read_layout and the types have not used. */
 static bool read_attribute(const struct pair *pair, struct draft *draft, struct error *error) {
     static const char *const harmless[] = {"computeType", "scaleType",     "transa", "transb",
@@ -163,14 +180,17 @@ static bool read_attribute(const struct pair *pair, struct draft *draft, struct 
             draft_assume(draft, "the bias has the usual type for the result, not the one logged");
     } else if (strcmp(key, "pointerMode") == 0 && !strstr(value, "VECTOR")) {
         return true;
-    } else if (strstr(key, "ScaleMode") && strstr(value, "SCALAR")) {
+    } else if (strstr(key, "ScaleMode") &&
+               scale_extent_named(value) <=
+                   (strchr("ab", *key) ? SCALE_OF_128X128 : SCALE_OF_TENSOR)) {
         return true;
     } else if (strstr(key, "Mode") || strcmp(key, "transc") == 0) {
         return error_set(error, "%.40s=%.40s", key, value);
     } else if (strstr(key, "ScalePointer")) {
-        draft_assume(draft, "scales of 1, since the log holds only their addresses");
+        if (g->scaling == SCALING_TENSOR)
+            draft_assume(draft, "scales of 1, since the log holds only their addresses");
     } else if (text_starts_with(key, "fastAccum")) {
-        draft_assume(draft, "full accumulation, where the application asked for fp8's fast one");
+        g->accumulate = ACCUMULATE_FAST;
     } else if (strcmp(key, "amaxDPointer") == 0) {
         draft_assume(draft, "no amax of the result, which the application asked for");
     } else {
@@ -214,7 +234,7 @@ static bool read_call(char *arguments, struct draft *draft, struct error *error)
     struct cublas_type_names names = {a.type, b.type, d.type,
                                       pairs_get(compute, "computeType", "")};
     if (!cublas_set_types(g, names, SHORTCUT_NONE, error) ||
-        !read_layout(compute, &a, &b, &d, g, error))
+        !read_layout(compute, &a, &b, &d, g, error) || !read_scaling(compute, g, error))
         return false;
     for (size_t i = 0; i < compute->count; i++)
         if (!read_attribute(&compute->items[i], draft, error))
@@ -248,13 +268,9 @@ int64_t cublaslt_log_claim(struct cublaslt_log *log, const struct gemm *gemm, in
     return (int64_t)claimed;
 }
 
-/* `record` starts after the mark, at the id. */
-static void read_record(struct reading *reading, struct cublaslt_log *log, char *record) {
-    char *function = strchr(record, ']');
-    if (!function || !text_starts_with(function, TRACE))
-        return;
+/* `function` is what follows the level. */
+static void read_trace(struct reading *reading, struct cublaslt_log *log, char *function) {
     log->has_traces = true;
-    function += strlen(TRACE);
     char *arguments = strchrnul(function, ']');
     if (*arguments)
         *arguments++ = '\0';
@@ -269,12 +285,15 @@ static void read_record(struct reading *reading, struct cublaslt_log *log, char 
 }
 
 void cublaslt_log_read(struct reading *reading, struct cublaslt_log *log, char *line) {
+    log->has_lines = true;
     /* Processes that share an output run their lines together. */
-    for (char *mark = strstr(line, MARK), *next; mark; mark = next) {
-        log->has_lines = true;
-        next = strstr(mark + strlen(MARK), MARK);
+    for (char *trace = strstr(line, TRACE), *next; trace; trace = next) {
+        char *end = strstr(trace, MARK);
+        next = strstr(trace + 1, TRACE);
+        if (end)
+            end[-(end[-1] == ']')] = '\0'; /* the next time stamp must not close a group */
         if (next)
             *next = '\0';
-        read_record(reading, log, mark + strlen(MARK));
+        read_trace(reading, log, trace + strlen("[Trace]["));
     }
 }

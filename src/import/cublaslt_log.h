@@ -1,5 +1,6 @@
-/* The lines of a cuBLASLt log: `[time][cublasLt][id][level][function] key=value key=[...]`.
- * cublas_log.c drives this, since one file may hold both libraries' logs. */
+/* The lines of a cuBLASLt log: `[time][cublasLt][id][level][function] key=value key=[...]`,
+ * which may have lost their start. cublas_log.c drives this, since one file may hold both
+ * libraries' logs. */
 #ifndef KERNRANK_IMPORT_CUBLASLT_LOG_H
 #define KERNRANK_IMPORT_CUBLASLT_LOG_H
 

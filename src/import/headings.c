@@ -1,57 +1,107 @@
 #include "import/headings.h"
 
-#include <ctype.h>
-
 #include "import/cells.h"
-#include "operations/gemm/gemm.h"
-#include "problem/problem.h"
+#include "import/reader.h"
 
 enum { MAX_COLUMNS = 16384 }; /* as many as a sheet has */
 
-/* Headings are compared in lower case, by their letters and digits. Any field of gemm is one too.
- */
-static const char *const headings[][2] = {
-    {"m", "rows"},
-    {"n", "cols columns tokens"},
+#define ROCM (1U << SOURCE_HIPBLASLT | 1U << SOURCE_ROCBLAS)
+#define CUTLASS (1U << SOURCE_CUTLASS)
+#define WITH_OPERANDS (1U << SOURCE_CUGEMMPROF | CUTLASS)
+
+/* Headings are compared in lower case, by their letters and digits, and the first match counts. Any
+ * field of gemm is a heading too. */
+static const struct {
+    const char *key, *names;
+    unsigned sources; /* 0 for all */
+} headings[] = {
+    {"a_type", "a", WITH_OPERANDS},
+    {"b_type", "b", WITH_OPERANDS},
+    {"c_type", "c", WITH_OPERANDS},
+    {"d_type", "d", WITH_OPERANDS},
+    {"function", "operationkind gemmkind function", CUTLASS},
+    {"function", "f function", ROCM},
+    {"op_class", "opclass opcodeclass", CUTLASS},
+    {"a_scale_mode", "scalea", ROCM},
+    {"b_scale_mode", "scaleb", ROCM},
+    {"types", "r", ROCM},
+    {"unsupported", "scalec scaled alphai betai computeinputtypea computeinputtypeb", ROCM},
+    {"m", "rows sizem problemsizem"},
+    {"n", "cols columns tokens sizen problemsizen"},
+    {"k", "sizek problemsizek"},
     {"ta", "at transa atrans transposea atranspose atransposed opa"},
     {"tb", "bt transb btrans transposeb btranspose btransposed opb"},
     {"types", "type dtype datatype precision"},
-    {"batch", "batchcount batches"},
+    {"batch", "batchcount batches batchsize"},
     {"count", "calls ncalls numcalls callcount occurrences"},
     {"name", "label layer layername"},
     {"group", "model set"},
     {"in_features", "infeatures"},
     {"out_features", "outfeatures"},
     {"transposes", "trans transpose transposes"},
-    {"bias", "bias hasbias"},
+    {"bias", "bias hasbias usebias withbias biasvector"},
     {"form", "form"},
+    {"b", "b"},
+    {"a_type", "atype adtype typea dtypea indtype intype inputdtype inputtype dtypein abtype"},
+    {"b_type", "btype bdtype typeb dtypeb wdtype weightdtype weighttype qdtypew"},
+    {"c_type", "ctype cdtype typec dtypec"},
+    {"d_type", "ddtype outdtype outtype outputdtype outputtype dtypeout resulttype"},
+    {"compute_type", "computetype computedtype accum acctype accdtype accumulatortype accumulator"},
+    {"layout", "layout layouts"},
+    {"a_layout", "alayout layouta aorder"},
+    {"b_layout", "blayout layoutb border"},
+    {"order", "clayout layoutc corder outlayout"},
+    {"activation", "activation activationtype act"},
+    {"ldd", "ldd"},
+    {"stride_d", "strided"},
+    {"scaling", "scalemode scalingmode scalingtype scalinggranularity"},
+    {"fast_accum", "fastaccum usefastaccum"},
+    {"groups", "groups numgroups experts numexperts"},
+    {"scaled", "scaleab"},
+    {"unsupported", "bpreshuffle preshuffle swizzlea swizzleb groupedgemm sparse sparsity gradient "
+                    "usee amaxd amaxscalea amaxscaleb scalealphavector"},
 };
 
-struct label heading_simplify(const char *heading) {
-    struct label simple = {{0}};
-    const char *remark = strstr(heading, " (");
-    for (size_t length = 0; *heading && heading != remark && length + 1 < sizeof simple.text;
-         heading++)
-        if (isalnum((unsigned char)*heading))
-            simple.text[length++] = (char)tolower((unsigned char)*heading);
-    return simple;
+struct label heading_packed_sizes(const char *heading) {
+    struct label letters = {{0}};
+    const char *remark = strchr(heading, '(');
+    struct label simple = cells_simplify(remark && strpbrk(remark, "kK") ? remark : heading);
+    const char *at = simple.text;
+    static const char *const words[] = {"gemm", "problem", "shape", "size", "dims"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        word_skip(&at, words[i]);
+    for (size_t length = 0; *at; at++) {
+        word_skip(&at, "x");
+        if (!*at || !strchr("bmnk", *at) || strchr(letters.text, *at))
+            return (struct label){{0}};
+        letters.text[length++] = *at;
+        at += text_starts_with(at, "batch") ? strlen("atch") : 0;
+    }
+    return strlen(letters.text) == (strchr(letters.text, 'b') ? 4U : 3U) ? letters
+                                                                         : (struct label){{0}};
 }
 
-const char *heading_key(const char *heading) {
-    struct label simple = heading_simplify(heading);
+const char *heading_key(const char *heading, enum table_source source) {
+    /* hipblaslt-bench numbers its header, as in "[0]:transA". */
+    const char *numbered = *heading == '[' ? strstr(heading, "]:") : NULL;
+    struct label simple = cells_simplify(numbered ? numbered : heading);
+    /* In ROCm's d_type, the underscore is all that tells it from dtype. */
+    if (text_list_has("d_type", heading))
+        return "d_type";
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        if ((!headings[i].sources || headings[i].sources >> source & 1) &&
+            text_list_has(headings[i].names, simple.text))
+            return headings[i].key;
     for (const struct field *field = gemm_operation.fields; field->key; field++)
         if (*field->key == *simple.text &&
-            strcmp(heading_simplify(field->key).text, simple.text) == 0)
+            strcmp(cells_simplify(field->key).text, simple.text) == 0)
             return field->key;
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (text_list_has(headings[i][1], simple.text))
-            return headings[i][0];
-    return NULL;
+    return *heading_packed_sizes(heading).text ? "sizes" : NULL;
 }
 
-static bool has_heading(const struct strings *cells, const char *key) {
+bool headings_have(const struct strings *cells, const char *key) {
     for (size_t i = 0; i < cells->count; i++) {
-        const char *found = heading_key(cells->items[i]);
+        const char *found = heading_key(cells->items[i], SOURCE_ANYONE);
         if (found && strcmp(found, key) == 0)
             return true;
     }
@@ -59,31 +109,65 @@ static bool has_heading(const struct strings *cells, const char *key) {
 }
 
 bool headings_are_of_layers(const struct strings *cells) {
-    return has_heading(cells, "in_features") && has_heading(cells, "out_features");
+    return headings_have(cells, "in_features") && headings_have(cells, "out_features");
+}
+
+static bool has_word(const struct strings *cells, const char *words) {
+    for (size_t i = 0; i < cells->count; i++)
+        if (text_list_has(words, cells_simplify(cells->items[i]).text))
+            return true;
+    return false;
+}
+
+enum table_source headings_source(const struct strings *cells) {
+    bool has_operands = has_word(cells, "a") && has_word(cells, "b");
+    if (has_operands && has_word(cells, "computetype"))
+        return SOURCE_CUGEMMPROF;
+    if (has_operands && has_word(cells, "accum gemmkind opclass operationkind"))
+        return SOURCE_CUTLASS;
+    if (has_word(cells, "rocblasgflops"))
+        return SOURCE_ROCBLAS;
+    return has_word(cells, "hipblasltgflops biasvector") ? SOURCE_HIPBLASLT : SOURCE_ANYONE;
 }
 
 /* Whether nearly every word is a heading, which tells a header with spaces from a sentence. */
 static bool is_mostly_headings(const struct strings *cells) {
     size_t known = 0;
     for (size_t i = 0; i < cells->count; i++)
-        known += heading_key(cells->items[i]) && !strpbrk(cells->items[i], ",;=-");
+        known += heading_key(cells->items[i], SOURCE_ANYONE) && !strpbrk(cells->items[i], ",;=-");
     return 3 * known > 2 * cells->count;
+}
+
+/* So do m, n and k side by side, in a line that does not end as a title does. */
+static bool has_sizes_together(const struct strings *cells) {
+    size_t run = 0;
+    for (size_t i = 0; i < cells->count && run < 3; i++)
+        run = text_list_has("m n k", cells->items[i]) ? run + 1 : 0;
+    return run == 3 && !strchr(cells->items[cells->count - 1], ':');
 }
 
 /* The separator that makes the line a header, or 0. */
 static char header_separator(const char *line) {
-    if (!strpbrk(line, "kKfF"))
-        return '\0';
-    for (const char *separator = "\t;,| "; *separator; separator++) {
+    static const struct {
+        char separator;
+        bool (*confirms)(const struct strings *cells);
+    } ways[] = {{'\t'},
+                {';'},
+                {','},
+                {'|'},
+                {SEPARATOR_BLANKS, is_mostly_headings},
+                {SEPARATOR_GAP},
+                {SEPARATOR_BLANKS, has_sizes_together}};
+    for (size_t i = 0; i < COUNT_OF(ways) && strpbrk(line, "kKfF"); i++) {
         SCOPED(strings) cells = {0};
-        bool found =
-            strchr(line, *separator) && cells_split(line, *separator, &cells) &&
-            cells.count <= MAX_COLUMNS &&
-            ((has_heading(&cells, "k") && has_heading(&cells, "m") && has_heading(&cells, "n")) ||
-             headings_are_of_layers(&cells)) &&
-            (*separator != ' ' || is_mostly_headings(&cells));
-        if (found)
-            return *separator;
+        if ((ways[i].separator != SEPARATOR_GAP && !strchr(line, ways[i].separator)) ||
+            !cells_split(line, ways[i].separator, &cells) || cells.count > MAX_COLUMNS)
+            continue;
+        bool found = (headings_have(&cells, "k") && headings_have(&cells, "m") &&
+                      headings_have(&cells, "n")) ||
+                     headings_have(&cells, "sizes") || headings_are_of_layers(&cells);
+        if (found && (!ways[i].confirms || ways[i].confirms(&cells)))
+            return ways[i].separator;
     }
     return '\0';
 }
@@ -96,7 +180,7 @@ char headings_separator(const char *line) {
     const char *text = start + 1 + strspn(start + 1, " ");
     struct label first;
     TEXT_FORMAT(first.text, "%.*s", (int)strcspn(text, "\t;,| "), text);
-    if (first.text[0] && !heading_key(first.text))
+    if (first.text[0] && !heading_key(first.text, SOURCE_ANYONE))
         return '\0';
     return header_separator(text);
 }

@@ -1,15 +1,27 @@
-/* The header of a table of shapes, in the many ways that people spell it. */
+/* The header of a table of shapes, in the many ways that people and benchmarks spell it. The flags
+ * of a benchmark are read as headings too. */
 #ifndef KERNRANK_IMPORT_HEADINGS_H
 #define KERNRANK_IMPORT_HEADINGS_H
 
 #include "base/text.h"
 
-/* "Op(A)" becomes "opa", and "M (rows)" becomes "m". */
-struct label heading_simplify(const char *heading);
-/* The field of gemm that the column gives; or one of group, in_features, out_features, transposes,
- * bias and form; or NULL. */
-const char *heading_key(const char *heading);
+/* Who wrote the table. Some words mean one thing to one benchmark, and nothing to others. */
+enum table_source {
+    SOURCE_ANYONE,
+    SOURCE_CUGEMMPROF,
+    SOURCE_CUTLASS,
+    SOURCE_HIPBLASLT,
+    SOURCE_ROCBLAS,
+};
+
+/* What the column gives: a field of gemm, another key that gemm_row_set takes, in_features,
+ * out_features or sizes; or NULL. */
+const char *heading_key(const char *heading, enum table_source source);
+/* For a heading such as "M x K x N", whose key is sizes, "mkn"; b stands for the batch. */
+struct label heading_packed_sizes(const char *heading);
+bool headings_have(const struct strings *cells, const char *key);
 bool headings_are_of_layers(const struct strings *cells);
+enum table_source headings_source(const struct strings *cells);
 /* The separator that makes the line a header, as cells_split takes it; 0 if there is none. */
 char headings_separator(const char *line);
 

@@ -2,12 +2,23 @@
 
 #include <inttypes.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "formats/lines.h"
 #include "import/compat.h"
 #include "import/reader.h"
 
+const struct choice import_conventions[] = {
+    {"blas", CONVENTION_BLAS, NULL, "column-major"},
+    {"row", CONVENTION_ROW, NULL, "row-major"},
+    {"linear", CONVENTION_LINEAR, NULL, "x[M,K] times w[N,K] transposed"},
+    {0},
+};
+
 const struct importer importers[] = {
+    {"torch-trace", "a PyTorch profiler trace with shapes, plain or gzipped", &torch_trace_reader},
+    {"hf-config", "a Hugging Face model's config.json", &model_config_reader},
+    {"inductor", "the AUTOTUNE log of torch.compile", &inductor_log_reader},
     {"cublaslt", "a cuBLASLt log (CUBLASLT_LOG_LEVEL=2 or more)", &cublaslt_log_reader},
     {"cublas", "a cuBLAS log (CUBLAS_LOGINFO_DBG=1)", &cublas_log_reader},
     {"tunableop", "PyTorch TunableOp's untuned or results file", &tunableop_reader},
@@ -15,11 +26,14 @@ const struct importer importers[] = {
     {"benchdnn-matmul", "a batch file of benchdnn's matmul driver", &benchdnn_reader, "matmul"},
     {"benchdnn-reduction", "a batch file of its reduction driver", &benchdnn_reader, "reduction"},
     {"benchdnn-prelu", "a batch file of its prelu driver", &benchdnn_reader, "prelu"},
-    {"commands", "command lines of any of the next three", &commands_reader},
+    {"commands",
+     "command lines of cutlass_profiler, hipblaslt-bench, rocblas-bench or the next three",
+     &commands_reader},
     {"miopen", "MIOpenDriver reduce command lines", &commands_reader, "MIOpenDriver"},
     {"cugemmprof", "cuGemmProf command lines", &commands_reader, "cuGemmProf"},
     {"reducetensortest", "ReduceTensorTest command lines", &commands_reader, "ReduceTensorTest"},
-    {"csv", "a CSV or TSV table of GEMM sizes or linear layers, with a header", &table_reader},
+    {"csv", "a table of GEMM sizes, of linear layers or of a benchmark's results", &table_reader},
+    {"kernrank", "what kernrank prints, in any format", &listing_reader},
     {0},
 };
 
@@ -45,10 +59,11 @@ static const struct importer *find_importer(const char *name, struct error *erro
     return NULL;
 }
 
-static const struct importer *recognise(const char *line, bool only_logs) {
+static const struct importer *recognise(const struct lines *lines, const char *line,
+                                        bool only_logs) {
     for (const struct importer *importer = importers; importer->name; importer++)
         if (!importer->dialect && (importer->reader->is_log || !only_logs) &&
-            importer->reader->recognises(line))
+            (lines->is_json || !importer->reader->is_json) && importer->reader->recognises(line))
             return importer;
     return NULL;
 }
@@ -56,21 +71,13 @@ static const struct importer *recognise(const char *line, bool only_logs) {
 /* What a line that we do not import seems to be; NULL if there is no telling. */
 static const char *describe_foreign(const char *line) {
     static const char *const tools[][2] = {
-        {"hipblaslt-bench", "holds hipblaslt-bench command lines, which kernrank does not import"},
-        {"rocblas-bench", "holds rocblas-bench command lines, which kernrank does not import"},
         {"cublasMatmulBench",
          "holds cublasMatmulBench command lines, which kernrank does not import"},
-        {"cutlass_profiler",
-         "holds cutlass_profiler command lines, which kernrank does not import"},
         {"{\"kernrank\":", "is a results file; open it with kernrank show"},
     };
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         if (strstr(line, tools[i][0]))
             return tools[i][1];
-    for (size_t i = 0; operations[i]; i++)
-        if (text_starts_with(line, operations[i]->name) &&
-            line[strlen(operations[i]->name)] == ' ' && strchr(line, '='))
-            return "is a profile already; give it to kernrank run or kernrank list";
     return NULL;
 }
 
@@ -92,12 +99,15 @@ static const struct importer *detect(struct lines *lines, struct held_lines *hel
         }
         strbuf_add_bytes(&held->text, line, strlen(line) + 1);
         /* Past the first stretch only a log is still to be expected. */
-        const struct importer *importer = recognise(line, found || held->first_number > 1);
+        const struct importer *importer = recognise(lines, line, found || held->first_number > 1);
         found = importer ? importer : found;
-        if (found && (found->reader->is_log || held->text.length > LOOKAHEAD_BYTES))
+        if (found && (found->reader->is_log || found->reader->is_json ||
+                      held->text.length > LOOKAHEAD_BYTES))
             break;
         if (!found && !foreign && held->first_number == 1)
             foreign = describe_foreign(line);
+        if (foreign && lines->is_json)
+            break;
         blank = blank && !line[strspn(line, " \t")];
     }
     if (lines->failed)
@@ -188,10 +198,16 @@ static void add_closing_notices(const struct reading *reading, struct strings *n
     if (reading->has_unpaired_cublas && reading->has_unpaired_cublaslt)
         strings_add(notices, "a cuBLAS log and a cuBLASLt log were counted apart; if they are of "
                              "one run, join them with cat so that each call counts once");
-    if (reading->options->types && !reading->used_types)
-        strings_add(notices, "--types was not used: it is for tables without a type");
-    if (reading->options->tokens && !reading->used_tokens)
-        strings_add(notices, "--tokens was not used: it is for tables of linear layers");
+    const struct import_options *options = reading->options;
+    if (options->types && !reading->used_types)
+        strings_add(notices, "--types was not used: it is for models, and files without a type");
+    if (options->tokens && !reading->used_tokens)
+        strings_add(notices, "--tokens was not used: it is for models and tables of linear layers");
+    if (options->convention && !reading->used_convention)
+        strings_add(notices,
+                    "--convention was not used: the file says how its matrices are stored");
+    if (options->tensor_parallel && !reading->used_tensor_parallel)
+        strings_add(notices, "--tp was not used: it is for a model's config.json");
     size_t count = reading->tally.problems.count;
     char *summary =
         xasprintf("imported %" PRId64 " call%s as %zu problem%s; left out %" PRId64, reading->taken,
@@ -224,6 +240,23 @@ bool import_files(const struct strings *paths, const struct import_options *opti
     VEC_FREE(&reading.remarks);
     strmap_free(&reading.remark_index);
     return ok;
+}
+
+bool import_is_direct(const char *path) {
+    struct stat status;
+    struct lines lines;
+    struct held_lines held = {.first_number = 1};
+    struct error ignored;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    const char *first = lines_open(&lines, path, &ignored) ? lines_next(&lines, &ignored) : NULL;
+    bool is_json = first && lines.is_json;
+    lines_close(&lines);
+    const struct importer *importer =
+        is_json && lines_open(&lines, path, &ignored) ? detect(&lines, &held, &ignored) : NULL;
+    strbuf_free(&held.text);
+    lines_close(&lines);
+    return importer && importer->reader->is_json;
 }
 
 void import_free(struct import *import) {

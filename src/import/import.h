@@ -13,11 +13,17 @@ struct importer {
 
 extern const struct importer importers[];
 
-/* Any of these may be NULL. */
+/* What a table means by M, N and K. */
+enum convention { CONVENTION_UNSET, CONVENTION_BLAS, CONVENTION_ROW, CONVENTION_LINEAR };
+extern const struct choice import_conventions[];
+
+/* Any of these may be NULL or 0. */
 struct import_options {
-    const char *from;   /* --from: an importer's name; otherwise each file's content decides */
-    const char *types;  /* --types: for tables without a type; may sweep; otherwise f32 */
-    const char *tokens; /* --tokens: the n of tables of linear layers; may sweep; otherwise 1024 */
+    const char *from;        /* --from: an importer's name; otherwise each file's content decides */
+    const char *types;       /* --types: for a model, and for files without a type; may sweep */
+    const char *tokens;      /* --tokens: the n of linear layers; may sweep; otherwise 1024 */
+    int convention;          /* --convention: for files that do not say how matrices are stored */
+    int64_t tensor_parallel; /* --tp: how many GPUs share each layer of a model */
 };
 
 struct import {
@@ -31,6 +37,9 @@ struct import {
  * whether or not this succeeds. */
 bool import_files(const struct strings *paths, const struct import_options *options,
                   struct import *import, struct error *error);
+/* Whether the file is one that other commands import by themselves: a plain file that holds a
+ * model's config.json or a PyTorch trace. */
+bool import_is_direct(const char *path);
 void import_free(struct import *import);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "base/integer.h"
 
+#define DEFAULT_TOKENS "1024"
+
 enum { MAX_REMARKS = 200 };
 
 void draft_assume(struct draft *draft, const char *literal) {
@@ -12,6 +14,13 @@ void draft_assume(struct draft *draft, const char *literal) {
             return;
     if (draft->assumption_count < MAX_ASSUMPTIONS)
         draft->assumed[draft->assumption_count++] = literal;
+}
+
+bool draft_set(struct draft *draft, const char *key, const char *value, struct error *error) {
+    const struct operation *operation = draft->problem.operation;
+    const struct field *field = field_find(operation->fields, key, error);
+    return (field && field_parse(field, value, &draft->problem, error)) ||
+           error_set(error, "%s with %s=%.40s", operation->name, key, value);
 }
 
 void draft_name(struct draft *draft, const char *name) {
@@ -44,7 +53,7 @@ void reading_assume(struct reading *reading, const struct draft *draft, int64_t 
 }
 
 bool reading_take(struct reading *reading, struct draft *draft, struct error *error) {
-    if (!tally_add(&reading->tally, &draft->problem, error))
+    if (!tally_add(&reading->tally, &draft->problem, !draft->is_result, error))
         return false;
     reading->taken = saturating_add(reading->taken, draft->problem.count);
     reading_assume(reading, draft, draft->problem.count);
@@ -58,8 +67,10 @@ bool reading_take_spec(struct reading *reading, const struct spec *spec, const s
     for (size_t i = 0; ok && i < problems.count; i++) {
         struct draft draft = *labels;
         draft.problem = problems.items[i];
-        draft.problem.count = labels->problem.count;
-        TEXT_COPY(draft.problem.name, labels->problem.name);
+        if (!spec_get(spec, "count"))
+            draft.problem.count = labels->problem.count;
+        if (!spec_get(spec, "name"))
+            TEXT_COPY(draft.problem.name, labels->problem.name);
         ok = reading_take(reading, &draft, error);
     }
     return ok;
@@ -72,6 +83,20 @@ void reading_leave_out(struct reading *reading, int64_t count, const char *reaso
 
 void reading_note(struct reading *reading, const char *text) {
     remark(reading, NULL, 1, text, "there are further notes, too many to list");
+}
+
+const char *reading_tokens(struct reading *reading, struct draft *draft) {
+    reading->used_tokens = true;
+    if (!reading->options->tokens)
+        draft_assume(draft, "n=" DEFAULT_TOKENS " tokens a call; choose with --tokens");
+    return reading->options->tokens ? reading->options->tokens : DEFAULT_TOKENS;
+}
+
+const char *reading_types(struct reading *reading, struct draft *draft) {
+    reading->used_types = true;
+    if (!reading->options->types)
+        draft_assume(draft, "types=f32, since the file gives none; choose with --types");
+    return reading->options->types ? reading->options->types : "f32";
 }
 
 bool word_skip(const char **text, const char *word) {
@@ -98,14 +123,4 @@ const char *size_scan(const char *text, int64_t *size) {
 bool size_parse(const char *text, int64_t *size) {
     const char *end = text ? size_scan(text, size) : NULL;
     return end && !*end;
-}
-
-bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error) {
-    gemm->types = gemm_types_find(wanted);
-    if (gemm->types >= 0)
-        return true;
-    return error_set(error, "no types for %s%s times %s into %s, accumulated in %s%s",
-                     wanted.is_complex ? "complex " : "", dtype_name(wanted.a),
-                     dtype_name(wanted.b), dtype_name(wanted.d), dtype_name(wanted.accumulator),
-                     wanted.shortcut && wanted.a == DTYPE_F32 ? ", with rounded operands" : "");
 }

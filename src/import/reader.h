@@ -5,9 +5,9 @@
 #ifndef KERNRANK_IMPORT_READER_H
 #define KERNRANK_IMPORT_READER_H
 
+#include "import/gemm_terms.h"
 #include "import/import.h"
 #include "import/tally.h"
-#include "operations/gemm/gemm.h"
 #include "problem/spec.h"
 
 /* What was left out or assumed for one reason, or a note. */
@@ -28,7 +28,8 @@ struct reading {
     struct VEC_OF(struct remark) remarks;
     struct strmap remark_index; /* by text */
     int64_t taken, left_out;
-    bool has_unpaired_cublas, has_unpaired_cublaslt, used_types, used_tokens;
+    bool has_unpaired_cublas, has_unpaired_cublaslt;
+    bool used_types, used_tokens, used_convention, used_tensor_parallel;
 };
 
 struct reader {
@@ -41,11 +42,13 @@ struct reader {
     bool (*finish)(struct reading *reading, void *state, struct error *error);
     /* Optional: frees what the state points to. */
     void (*release)(void *state);
-    bool is_log; /* its lines may follow any other text, so it overrules the other formats */
+    bool is_log;  /* its lines may follow any other text, so it overrules the other formats */
+    bool is_json; /* only for a file that starts as JSON; a long line comes in pieces */
 };
 
 extern const struct reader cublaslt_log_reader, cublas_log_reader, tunableop_reader,
-    benchdnn_reader, commands_reader, table_reader;
+    benchdnn_reader, commands_reader, table_reader, listing_reader, inductor_log_reader,
+    torch_trace_reader, model_config_reader;
 
 enum { MAX_ASSUMPTIONS = 8 };
 
@@ -54,9 +57,12 @@ struct draft {
     struct problem problem;
     const char *assumed[MAX_ASSUMPTIONS];
     size_t assumption_count;
+    bool is_result; /* one of perhaps many timings of the problem, whose counts do not add up */
 };
 
 void draft_assume(struct draft *draft, const char *literal);
+/* Sets a field from its text, or says that the operation lacks that value. */
+bool draft_set(struct draft *draft, const char *key, const char *value, struct error *error);
 /* Names it, with any text made printable and cut to fit. */
 void draft_name(struct draft *draft, const char *name);
 
@@ -68,6 +74,10 @@ bool reading_take_spec(struct reading *reading, const struct spec *spec, const s
 void reading_assume(struct reading *reading, const struct draft *draft, int64_t count);
 void reading_leave_out(struct reading *reading, int64_t count, const char *reason);
 void reading_note(struct reading *reading, const char *text);
+/* The text of --tokens or its default, which the draft then assumes. */
+const char *reading_tokens(struct reading *reading, struct draft *draft);
+/* The same for --types, where the file has none. */
+const char *reading_types(struct reading *reading, struct draft *draft);
 
 /* Moves past the word if the text starts with it, in any letter case. */
 bool word_skip(const char **text, const char *word);
@@ -77,7 +87,5 @@ bool word_find(const struct choice *choices, const char *name, int *value);
 const char *size_scan(const char *text, int64_t *size);
 /* The whole text as such a size; `text` may be NULL. */
 bool size_parse(const char *text, int64_t *size);
-/* Sets the problem's `types` to the combination that matches. */
-bool gemm_choose_types(struct gemm *gemm, struct gemm_types wanted, struct error *error);
 
 #endif

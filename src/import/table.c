@@ -1,13 +1,12 @@
-/* Tables with a header: of GEMM sizes, or of a model's linear layers. */
-#include <strings.h>
+/* Tables with a header: of GEMM sizes, of a model's linear layers, or of a benchmark's results. */
+#include <ctype.h>
 
-#include "base/integer.h"
 #include "import/cells.h"
-#include "import/compat.h"
-#include "import/headings.h"
-#include "import/reader.h"
+#include "import/gemm_row.h"
+#include "import/listing.h"
 
-#define DEFAULT_TOKENS "1024"
+#define DIGITS "0123456789"
+#define TIMES_SIGN "\xc3\x97"
 
 enum { MAX_CELL_LINES = 100 };
 
@@ -15,23 +14,40 @@ struct shape_table {
     char separator;                   /* 0 until the header is found */
     struct VEC_OF(const char *) keys; /* of each column; NULL for one that is not used */
     struct strings header;
+    char *header_line;
+    enum table_source source;
     struct strbuf row; /* while a quoted cell runs over lines */
     size_t row_line;
     bool of_layers;
+    bool has_index; /* the rows start with a number that has no heading, as pandas prints them */
+    bool is_closed; /* by the header of something that is no GEMM */
 };
 
 static bool recognises(const char *line) {
-    return headings_separator(line) != '\0';
+    SCOPED_PTR char *copy = xstrdup(line);
+    cells_undraw(copy);
+    return headings_separator(copy) != '\0';
+}
+
+/* What a column gives, among this table's other columns. */
+static const char *column_key(const struct shape_table *table, const char *heading) {
+    const char *key = heading_key(heading, table->source);
+    if (!key || (!table->of_layers && text_list_has("form in_features out_features", key)) ||
+        (strcmp(key, "sizes") == 0 && headings_have(&table->header, "k")))
+        return NULL;
+    if (strcmp(key, "b") == 0)
+        return headings_have(&table->header, "batch") || strings_contain(&table->header, "A") ||
+                       strings_contain(&table->header, "a")
+                   ? NULL
+                   : "batch";
+    return strcmp(key, "out_features") == 0 ? "m" : strcmp(key, "in_features") == 0 ? "k" : key;
 }
 
 static bool add_column(struct shape_table *table, const char *heading, struct strbuf *unused,
                        struct error *error) {
-    const char *key = heading_key(heading);
-    if (key && !table->of_layers && text_list_has("form in_features out_features", key))
-        key = NULL;
-    if (key && table->of_layers && text_list_has("m k in_features out_features", key))
-        key = text_list_has("m out_features", key) ? "m" : "k";
-    for (size_t i = 0; key && !text_list_has("name group", key) && i < table->keys.count; i++)
+    const char *key = column_key(table, heading);
+    bool may_repeat = !key || table->source || text_list_has("name group unsupported", key);
+    for (size_t i = 0; !may_repeat && i < table->keys.count; i++)
         if (table->keys.items[i] && strcmp(table->keys.items[i], key) == 0)
             return error_set(
                 error, "the columns \"%.60s\" and \"%.60s\" both give %s; remove or rename one",
@@ -46,9 +62,13 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
                         char separator, struct error *error) {
     table->separator = separator;
     table->keys.count = 0;
+    table->has_index = table->is_closed = false;
+    free(table->header_line);
+    table->header_line = xstrdup(line);
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
     table->of_layers = headings_are_of_layers(&table->header);
+    table->source = headings_source(&table->header);
     SCOPED(strbuf) unused = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < table->header.count; i++)
@@ -58,125 +78,47 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
     return ok;
 }
 
-/* One row on its way to a spec. */
-struct shape_row {
-    struct spec spec;
-    struct draft labels;
-    struct strbuf group, name;
-    char separator;
-    bool bias;
-    struct error left_out; /* why, if its text is not empty */
-};
-
-/* Takes off what other programs put around a plain choice: torch.float16, CUBLAS_OP_T, 1.0. */
-static struct label plain_choice(const char *cell, char separator) {
-    struct label plain;
-    struct error ignored;
-    if (cells_whole_number(cell, separator, &plain, &ignored))
-        return plain;
-    word_skip(&cell, "torch.");
-    word_skip(&cell, "CUBLAS_");
-    word_skip(&cell, "OP_");
-    TEXT_COPY(plain.text, strcasecmp(cell, "y") == 0 ? "yes" : cell);
-    return plain;
+/* Cuts "8,320 x 5376 x 14336", "(1, 2, 3)" or "M=1 N=2 K=3" into its numbers. */
+static void unpack_sizes(const char *cell, struct strings *sizes) {
+    const char *marks = strpbrk(cell, "xX*") || strstr(cell, TIMES_SIGN) ? DIGITS ",.'" : DIGITS;
+    for (cell += strcspn(cell, DIGITS); *cell; cell += strcspn(cell, DIGITS)) {
+        size_t length = strspn(cell, marks);
+        /* A size such as 4k is not to be taken for 4. */
+        length += tolower((unsigned char)cell[length]) == 'k' && cell[length + 1] != '=' &&
+                  !isdigit((unsigned char)cell[length + 1]);
+        VEC_PUSH(sizes, xstrndup(cell, length));
+        cell += length;
+    }
 }
 
-static bool read_field(struct shape_row *row, const struct field *field, const char *cell,
+static bool read_sizes(struct gemm_row *row, const char *heading, const char *cell,
                        struct error *error) {
-    struct label value;
-    if (field->kind == FIELD_INTEGER && strcasecmp(cell, "auto") != 0) {
-        if (!cells_whole_number(cell, row->separator, &value, error))
-            return error_prefix(error, "%s", field->key);
-    } else if (field->kind == FIELD_REAL) {
-        TEXT_COPY(value.text, cell);
-        if (strchr(value.text, ','))
-            *strchr(value.text, ',') = '.';
-    } else {
-        value = plain_choice(cell, row->separator);
-    }
-    if (strcmp(field->key, "count") == 0 && strcmp(value.text, "0") == 0) {
-        error_set(&row->left_out, "a count of 0");
-        return true;
-    }
-    if (strcmp(field->key, "count") == 0)
-        return field_parse(field, value.text, &row->labels.problem, error);
-    /* A type or epilogue that we lack is no mistake in the table. */
-    if (text_list_has("types epilogue", field->key))
-        compat_check_value(&gemm_operation, field->key, value.text, &row->left_out);
-    return spec_set(&row->spec, field->key, value.text, error);
+    struct label letters = heading_packed_sizes(heading);
+    SCOPED(strings) sizes = {0};
+    unpack_sizes(cell, &sizes);
+    bool ok = sizes.count == strlen(letters.text) ||
+              error_set(error, "\"%.60s\" is not like its heading, \"%.60s\"", cell, heading);
+    for (size_t i = 0; ok && i < sizes.count; i++)
+        ok = gemm_row_set(row, letters.text[i] == 'b' ? "batch" : (char[]){letters.text[i], '\0'},
+                          heading, sizes.items[i], error);
+    return ok;
 }
 
-static bool is_missing(const char *cell) {
-    return !*cell || text_list_has("- NA N/A #N/A null", cell);
-}
-
-static void add_name_part(struct strbuf *name, const char *part) {
-    strbuf_printf(name, "%s%s", name->length && *part ? "/" : "", part);
-}
-
-static bool read_cell(struct shape_row *row, const char *key, const char *cell,
-                      struct error *error) {
-    if (is_missing(cell)) {
-        if (!text_list_has("name group form types", key))
-            draft_assume(&row->labels, "the field's default, where a cell is empty");
-    } else if (text_list_has("name group", key)) {
-        add_name_part(*key == 'n' ? &row->name : &row->group, cell);
-    } else if (strcmp(key, "form") == 0) {
-        if (strcasecmp(cell, "fused") == 0)
-            error_set(&row->left_out, "a fused layer, which would count its separate parts twice");
-    } else if (strcmp(key, "bias") == 0) {
-        struct label value = plain_choice(cell, row->separator);
-        row->bias = text_list_has("1 yes true t", value.text);
-        return row->bias || text_list_has("0 no false n f none", value.text) ||
-               error_set(error, "bias: \"%.60s\" is neither yes nor no", cell);
-    } else if (strcmp(key, "transposes") == 0) {
-        if (strlen(cell) != 2)
-            return error_set(error, "transposes: \"%.60s\" is not a pair such as TN", cell);
-        return spec_set(&row->spec, "ta", (char[]){cell[0], '\0'}, error) &&
-               spec_set(&row->spec, "tb", cell + 1, error);
-    } else {
-        const struct field *field = field_find(gemm_operation.fields, key, error);
-        return field && read_field(row, field, cell, error);
-    }
-    return true;
-}
-
-static void set_if_missing(struct shape_row *row, const char *key, const char *value) {
-    struct error ignored;
-    if (!spec_get(&row->spec, key))
-        spec_set(&row->spec, key, value, &ignored);
-}
-
-static void complete_row(struct reading *reading, const struct shape_table *table,
-                         struct shape_row *row) {
-    const struct import_options *options = reading->options;
-    bool lacks_types = !spec_get(&row->spec, "types");
-    reading->used_types |= lacks_types;
-    if (lacks_types && !options->types)
-        draft_assume(&row->labels, "types=f32, since the table gives none; choose with --types");
-    set_if_missing(row, "types", options->types);
-    set_if_missing(row, "epilogue", row->bias ? "bias" : NULL);
-    add_name_part(&row->group, strbuf_text(&row->name));
-    draft_name(&row->labels, strbuf_text(&row->group));
-    if (!table->of_layers)
-        return;
-    bool lacks_tokens = !spec_get(&row->spec, "n");
-    reading->used_tokens |= lacks_tokens;
-    if (lacks_tokens && !options->tokens)
-        draft_assume(&row->labels, "n=" DEFAULT_TOKENS " tokens a call; choose with --tokens");
-    set_if_missing(row, "n", options->tokens ? options->tokens : DEFAULT_TOKENS);
-    set_if_missing(row, "ta", "t");
-}
-
-/* A title or footnote may hold digits, but not under two of m, n and k, nor digits alone. */
+/* A title or footnote may hold digits, but not under two of m, n and k, nor digits alone. What a
+ * benchmark prints between its rows may hold any text. */
 static bool has_sizes(const struct shape_table *table, const struct strings *cells) {
     size_t numbers = 0;
     for (size_t i = 0; i < cells->count && i < table->keys.count; i++) {
+        const char *key = table->keys.items[i], *cell = cells->items[i];
+        SCOPED(strings) sizes = {0};
         int64_t size;
-        if (table->keys.items[i] && text_list_has("m n k", table->keys.items[i]))
-            numbers += size_parse(cells->items[i], &size)
-                           ? 2U
-                           : strpbrk(cells->items[i], "0123456789") != NULL;
+        if (key && strcmp(key, "sizes") == 0)
+            unpack_sizes(cell, &sizes);
+        numbers += sizes.count;
+        if (key && text_list_has("m n k", key))
+            numbers += size_parse(cell, &size) ? 2U
+                       : table->source         ? isdigit((unsigned char)*cell) != 0
+                                               : strpbrk(cell, DIGITS) != NULL;
     }
     return numbers >= 2;
 }
@@ -185,51 +127,90 @@ static bool is_total(const struct strings *cells) {
     for (size_t i = 0; i < cells->count; i++)
         if (*cells->items[i])
             return text_list_has("total totals sum grandtotal subtotal",
-                                 heading_simplify(cells->items[i]).text);
+                                 cells_simplify(cells->items[i]).text);
     return false;
 }
 
 static bool read_row(struct reading *reading, const struct shape_table *table,
                      const struct strings *cells, struct error *error) {
-    struct shape_row row = {
-        {&gemm_operation}, .labels.problem.count = 1, .separator = table->separator};
+    SCOPED(gemm_row) row = gemm_row_new(table->source, table->separator);
+    row.labels.is_result = table->source != SOURCE_ANYONE;
     bool ok = true;
-    for (size_t i = 0; ok && i < cells->count; i++) {
-        if (i >= table->keys.count && *cells->items[i])
-            ok = error_set(error,
-                           "the row has more cells than the header's %zu; quote any cell that "
-                           "holds the separator",
-                           table->keys.count);
-        else if (i < table->keys.count && table->keys.items[i])
-            ok = read_cell(&row, table->keys.items[i], cells->items[i], error);
+    for (size_t i = 0; ok && i < table->keys.count; i++) {
+        const char *key = table->keys.items[i], *heading = table->header.items[i];
+        if (key && i >= cells->count && table->source)
+            error_set(&row.left_out, "a row that is cut short");
+        else if (key && i < cells->count)
+            ok = strcmp(key, "sizes") == 0
+                     ? read_sizes(&row, heading, cells->items[i], error)
+                     : gemm_row_set(&row, key, heading, cells->items[i], error);
     }
-    if (ok && row.left_out.text[0]) {
-        reading_leave_out(reading, GREATER(row.labels.problem.count, 1), row.left_out.text);
-    } else if (ok) {
-        complete_row(reading, table, &row);
-        ok = reading_take_spec(reading, &row.spec, &row.labels, error);
+    for (size_t i = table->keys.count; ok && !table->source && i < cells->count; i++)
+        if (*cells->items[i])
+            return error_set(error,
+                             "the row has more cells than the header's %zu; quote any cell that "
+                             "holds the separator",
+                             table->keys.count);
+    if (table->of_layers && !spec_get(&row.spec, "n"))
+        gemm_row_default(&row, "n", reading_tokens(reading, &row.labels));
+    if (table->of_layers) {
+        gemm_row_default(&row, "ta", "t");
+        gemm_row_default(&row, "order", "col");
     }
-    spec_free(&row.spec);
-    strbuf_free(&row.group);
-    strbuf_free(&row.name);
-    return ok;
+    return ok && gemm_row_take(reading, &row, error);
 }
 
 static bool read_record(struct reading *reading, struct shape_table *table, const char *text,
                         const struct strings *cells, struct error *error) {
+    /* Our own cuGemmProf columns spell a problem out where they cannot say all of it. */
+    for (size_t i = 0; table->source == SOURCE_CUGEMMPROF && i < cells->count && i < 2; i++)
+        if (listing_take_problem(reading, cells->items[i]))
+            return true;
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
-    if (!comment && has_sizes(table, cells) && !is_total(cells))
+    if (!comment && !table->is_closed && has_sizes(table, cells) && !is_total(cells))
         return read_row(reading, table, cells, error);
     char separator = headings_separator(text);
     if (separator)
         return read_header(reading, table, text, separator, error);
-    if (!comment && text[strspn(text, " \t,;|\"-:=\x1a")])
+    if (table->source && strstr(text, "-Gflops")) {
+        table->is_closed = true;
+        reading_leave_out(reading, 1, "results of a function that is not a GEMM");
+    } else if (!comment && !table->source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
         reading_leave_out(reading, 1, "a row that is a total or has no sizes");
+    }
     return true;
+}
+
+/* Cells may hold blanks or be empty where the columns are lined up. Otherwise they are counted. */
+static bool split_at_blanks(struct shape_table *table, const char *row, struct strings *cells) {
+    if (cells_line_up(table->header_line, &table->header, row, cells))
+        return true;
+    size_t columns = table->keys.count;
+    bool closed = cells_split(row, SEPARATOR_GAP, cells);
+    if (cells->count != columns + table->has_index) {
+        strings_free(cells);
+        closed = cells_split(row, SEPARATOR_BLANKS, cells);
+    }
+    const char *first_key = table->keys.items[0];
+    table->has_index |=
+        cells->count > columns
+            ? strcmp(cells->items[0], "0") == 0 ||
+                  isblank((unsigned char)*table->header_line) > isblank((unsigned char)*row)
+            : strcmp(cells->items[0], "0") == 0 && first_key && text_list_has("m n k", first_key);
+    if (table->has_index && isdigit((unsigned char)*cells->items[0]) && cells->count > 1) {
+        free(cells->items[0]);
+        VEC_REMOVE(cells, 0);
+    }
+    /* A unit may follow a last column of times. */
+    while (cells->count > columns && !table->keys.items[columns - 1] &&
+           !strpbrk(cells->items[cells->count - 1], DIGITS))
+        free(cells->items[--cells->count]);
+    return closed;
 }
 
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
     struct shape_table *table = state;
+    cells_undraw(line);
     if (!table->separator) {
         char separator = headings_separator(line);
         return !separator || read_header(reading, table, line, separator, error);
@@ -241,9 +222,12 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         return error_set(error, "the quote on line %zu is still open after the limit of %d lines",
                          table->row_line, MAX_CELL_LINES);
     SCOPED(strings) cells = {0};
+    const char *row = strbuf_text(&table->row);
     bool ok = true;
-    if (cells_split(strbuf_text(&table->row), table->separator, &cells)) {
-        ok = read_record(reading, table, strbuf_text(&table->row), &cells, error);
+    if (table->separator == SEPARATOR_BLANKS || table->separator == SEPARATOR_GAP
+            ? split_at_blanks(table, row, &cells)
+            : cells_split(row, table->separator, &cells)) {
+        ok = read_record(reading, table, row, &cells, error);
         strbuf_clear(&table->row);
     }
     return ok;
@@ -263,6 +247,7 @@ static void release(void *state) {
     struct shape_table *table = state;
     VEC_FREE(&table->keys);
     strings_free(&table->header);
+    free(table->header_line);
     strbuf_free(&table->row);
 }
 

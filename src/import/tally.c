@@ -71,7 +71,7 @@ static bool spans_fit(const struct problem *problem) {
     return true;
 }
 
-bool tally_add(struct tally *tally, struct problem *problem, struct error *error) {
+bool tally_add(struct tally *tally, struct problem *problem, bool adds_up, struct error *error) {
     if (!problem->operation->complete(problem, error))
         return false;
     problem->count = LESSER(problem->count, MAX_ELEMENTS);
@@ -79,7 +79,11 @@ bool tally_add(struct tally *tally, struct problem *problem, struct error *error
     struct tally_key key = identify(problem, &in_range);
     size_t at;
     if (strmap_get(&tally->index, key.text, &at)) {
-        problem_absorb(&tally->problems.items[at], problem);
+        struct problem *twin = &tally->problems.items[at];
+        if (adds_up)
+            problem_absorb(twin, problem);
+        else
+            twin->count = GREATER(twin->count, problem->count);
         return true;
     }
     if (!(in_range && spans_fit(problem)) && !reads_back(problem, error))

@@ -13,8 +13,9 @@ struct tally {
 
 /* A problem with every optional field at its default; the caller sets the sizes. */
 struct problem tally_blank(const struct operation *operation);
-/* Completes the problem and merges it in. Fails if the grammar would not accept it. */
-bool tally_add(struct tally *tally, struct problem *problem, struct error *error);
+/* Completes the problem and merges it in. Fails if the grammar would not accept it. Unless
+ * `adds_up` is set, the greater count of two equal problems stands. */
+bool tally_add(struct tally *tally, struct problem *problem, bool adds_up, struct error *error);
 void tally_free(struct tally *tally);
 
 enum { TALLY_KEY_NUMBERS = MAX_FIELDS * (1 + MAX_RANK) };

@@ -47,7 +47,7 @@ static bool adopt(struct state *state, struct profile *profile, const char *path
     return ok;
 }
 
-bool opening_load_profile(struct state *state, const char *path, struct error *error) {
+static bool load_profile(struct state *state, const char *path, struct error *error) {
     SCOPED(profile) profile = {0};
     uint64_t stamp = file_stamp(path);
     bool ok = profile_load(path, &profile, error) && adopt(state, &profile, path, error);
@@ -74,6 +74,23 @@ bool opening_load_problems(struct state *state, const struct problems *problems,
     ok = ok && adopt(state, &profile, NULL, error);
     if (ok)
         show_new_document(state);
+    return ok;
+}
+
+bool opening_load_file(struct state *state, const char *path, const struct import_options *options,
+                       struct error *error) {
+    if (!import_is_direct(path))
+        return load_profile(state, path, error);
+    SCOPED(import) import = {0};
+    bool ok = import_files(&(struct strings){(char **)&path, 1}, options, &import, error) &&
+              opening_load_problems(state, &import.problems, error);
+    for (size_t i = 0; ok && i < import.notices.count; i++) {
+        SCOPED_PTR char *line = xasprintf("%s\n", import.notices.items[i]);
+        state_log(state, line);
+    }
+    if (ok)
+        state_notify(state, STYLE_WARNING, "%s: %s. M shows what was assumed or left out.",
+                     file_name_of(path), import.notices.items[import.notices.count - 1]);
     return ok;
 }
 
@@ -136,7 +153,7 @@ static void replace_document(struct state *state, const char *path) {
     struct strings paths = {(char **)&path, 1};
     bool results = results_file_recognises(path);
     if (results ? !opening_load_results(state, &paths, &error)
-                : !opening_load_profile(state, path, &error))
+                : !opening_load_file(state, path, &(struct import_options){0}, &error))
         state_notify(state, STYLE_BAD, "%s", error.text);
     else if (!results)
         jobs_run_all(state, false);
@@ -157,10 +174,11 @@ static bool has_extension(const char *name, const char *extension) {
 }
 
 static const char *kind_by_name(const char *name) {
-    return has_extension(name, ".profile")   ? "profile"
-           : has_extension(name, ".results") ? "results"
-           : user_file_has_extension(name)   ? "kernel file"
-                                             : NULL;
+    return has_extension(name, ".profile")    ? "profile"
+           : has_extension(name, ".results")  ? "results"
+           : strcmp(name, "config.json") == 0 ? "model"
+           : user_file_has_extension(name)    ? "kernel file"
+                                              : NULL;
 }
 
 void opening_pick(struct state *state) {

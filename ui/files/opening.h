@@ -3,10 +3,13 @@
 #ifndef KERNRANK_UI_FILES_OPENING_H
 #define KERNRANK_UI_FILES_OPENING_H
 
+#include "import/import.h"
 #include "ui/state.h"
 
-/* Each replaces the document, or changes nothing. */
-bool opening_load_profile(struct state *state, const char *path, struct error *error);
+/* Each replaces the document, or changes nothing. The file is a profile, or one that is imported
+ * with these options, such as a model's config.json. */
+bool opening_load_file(struct state *state, const char *path, const struct import_options *options,
+                       struct error *error);
 bool opening_load_problems(struct state *state, const struct problems *problems,
                            struct error *error);
 bool opening_load_results(struct state *state, const struct strings *paths, struct error *error);

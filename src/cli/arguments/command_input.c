@@ -169,14 +169,40 @@ static void add_ends(const struct span *span, struct problems *problems) {
     }
 }
 
+bool command_input_check_model_flags(const struct options *options, struct error *error) {
+    const struct import_options *import = &options->import;
+    for (size_t i = 0; i < options->paths.count; i++)
+        if (import_is_direct(options->paths.items[i]))
+            return true;
+    return !(import->types || import->tokens || import->tensor_parallel) ||
+           error_set(error, "%s is for a model's config.json%s",
+                     import->types    ? "--types"
+                     : import->tokens ? "--tokens"
+                                      : "--tp",
+                     import->types ? "; a problem takes types=" : "");
+}
+
+static bool add_imported(const struct options *options, size_t at, struct problems *problems,
+                         struct error *error) {
+    SCOPED(import) import = {0};
+    bool ok = import_files(&(struct strings){options->paths.items + at, 1}, &options->import,
+                           &import, error);
+    output_notices(&import.notices);
+    for (size_t i = 0; i < import.problems.count; i++)
+        VEC_PUSH(problems, import.problems.items[i]);
+    return ok;
+}
+
 bool command_input_problems(struct options *options, struct problems *problems,
                             struct error *error) {
     SCOPED(board) board = {0};
-    bool ok = !options->spec.operation || spec_expand(&options->spec, MAX_SWEEP, problems, error);
+    bool ok = command_input_check_model_flags(options, error) &&
+              (!options->spec.operation || spec_expand(&options->spec, MAX_SWEEP, problems, error));
     for (size_t i = 0; ok && i < options->paths.count; i++)
         ok = results_file_recognises(options->paths.items[i])
                  ? load_results(options->paths.items[i], &board, error)
-                 : add_profile(options, i, problems, error);
+             : import_is_direct(options->paths.items[i]) ? add_imported(options, i, problems, error)
+                                                         : add_profile(options, i, problems, error);
     /* A problem that was ranked under several conditions is still called `count` times. */
     for (size_t i = 0; ok && i < board.rankings.count; i++)
         if (board_find(&board, &board.rankings.items[i]->problem) == board.rankings.items[i])

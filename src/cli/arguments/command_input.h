@@ -28,5 +28,7 @@ bool command_input_check_output(const struct options *options, struct error *err
 bool command_input_check_new_output(const struct options *options, struct error *error);
 /* And one that could not be written, before a command runs that may take hours. */
 bool command_input_check_writable(const struct options *options, struct error *error);
+/* Refuses --types, --tokens and --tp unless an input is imported. */
+bool command_input_check_model_flags(const struct options *options, struct error *error);
 
 #endif

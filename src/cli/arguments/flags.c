@@ -17,6 +17,7 @@
 #define WITH_TRACES (ONLY(TOP) | ONLY(SHOW) | ONLY(COMPARE))
 #define WITH_TABLES (ONLY(DISPATCH) | ONLY(EXPORT)) /* the commands that build dispatch tables */
 #define WITH_SPANS (ONLY(RUN) | ONLY(LIST) | ONLY(TUNE))
+#define WITH_MODELS (ONLY(WORKSTATION) | ONLY(RUN) | ONLY(LIST) | ONLY(IMPORT))
 #define ANY_COMMAND (~0U)
 #define AT(member) offsetof(struct options, member)
 
@@ -161,6 +162,9 @@ static const struct field tolerance_field = {"tolerance", FIELD_REAL,
                                              AT(dispatch.tolerance_percent), "0", .most = 1e4};
 static const struct field past_end_field = {"past-end", FIELD_CHOICE, AT(dispatch.past_end),
                                             "extend", .choices = past_end_choices};
+static const struct field convention_field = {"convention", FIELD_CHOICE, AT(import.convention),
+                                              .choices = import_conventions};
+static const struct field tp_field = {"tp", FIELD_INTEGER, AT(import.tensor_parallel), .least = 1};
 
 static const struct flag own_flags[] = {
     {"output", "FILE", "write the results, profile, trace, header or kernel file here",
@@ -212,11 +216,15 @@ static const struct flag own_flags[] = {
     {"measure", NULL, "dispatch: first race what merging and pins lack", ONLY(DISPATCH), set_true,
      AT(measure)},
     {"from", "KIND", "import: the kind of file, if its content does not tell", ONLY(IMPORT),
-     set_text, AT(from)},
-    {"types", "TYPES", "import: the types of a table that has none", ONLY(IMPORT), set_text,
-     AT(types)},
-    {"tokens", "COUNTS", "import: the n of a table of linear layers", ONLY(IMPORT), set_text,
-     AT(tokens)},
+     set_text, AT(import.from)},
+    {"convention", "WORD", "import: what a table means by M, N and K", ONLY(IMPORT), set_field,
+     .field = &convention_field},
+    {"types", "TYPES", "the types of a model, or of an imported file that has none", WITH_MODELS,
+     set_text, AT(import.types)},
+    {"tokens", "COUNTS", "the n of a model's linear layers (1024)", WITH_MODELS, set_text,
+     AT(import.tokens)},
+    {"tp", "GPUS", "a model's tensor-parallel degree (1)", WITH_MODELS, set_field,
+     .field = &tp_field},
     {"to", "FORM", "export: what to make", ONLY(EXPORT), set_field, .field = &to_field},
     {"prefix", "NAME", "export: how its names begin, in place of tuned", ONLY(EXPORT), set_text,
      AT(prefix)},

@@ -5,6 +5,7 @@
 #include "cli/arguments/command_table.h"
 #include "dispatch/dispatch.h"
 #include "import/compat.h"
+#include "import/import.h"
 #include "problem/settings.h"
 
 #define DEBUG_FOLDER "kernrank-debug" /* where -g writes */
@@ -66,7 +67,7 @@ struct options {
 
     double margin_percent;
     bool vs, retune, report, check, no_graph_scratch, gpu_bound, no_trace, quick;
-    const char *from, *types, *tokens;
+    struct import_options import;
     int export_to;
     int assumed; /* enum trait */
     const char *prefix;

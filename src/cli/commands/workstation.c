@@ -9,6 +9,7 @@ static bool open_workstation(const struct options *options, struct error *error)
                                       .settings = options->settings,
                                       .kernel_paths = options->kernel_paths,
                                       .output_path = options->output_path,
+                                      .import = options->import,
                                       .resume = options->resume,
                                       .force = options->force,
                                       .debug_folder = options->debug ? DEBUG_FOLDER : NULL};
@@ -27,6 +28,6 @@ int command_workstation(struct options *options) {
         return command_run(options);
     struct error error;
     bool ok = command_input_read(options, &error) && command_input_check_output(options, &error) &&
-              open_workstation(options, &error);
+              command_input_check_model_flags(options, &error) && open_workstation(options, &error);
     return ok ? EXIT_DONE : output_fail(&error);
 }

@@ -65,11 +65,23 @@ static void add_gemm_cells(const struct gemm *gemm, struct strbuf *out) {
     add_restrictions(tensor_cores, COUNT_OF(tensor_cores), out);
 }
 
-/* The cells before Algo. Another operation puts its text under Op(A). */
+/* Whether the columns say all that there is to say of it. */
+static bool fits_columns(const struct problem *problem) {
+    for (const struct field *field = problem->operation->fields; field->key; field++)
+        if (!field->main && !field->label && !problem_implies(problem, field))
+            return false;
+    return true;
+}
+
+/* The cells before Algo. A GEMM that they cannot describe follows the device's name, in square
+ * brackets. Another operation puts its text under Op(A). */
 static char *problem_cells(const struct ranking *ranking) {
     struct strbuf out = {0};
     add_text(ranking->conditions->device.name, &out);
     if (ranking->problem.operation == &gemm_operation) {
+        SCOPED_PTR char *text = problem_text(&ranking->problem, PROBLEM_BRIEF);
+        if (!fits_columns(&ranking->problem))
+            strbuf_printf(&out, " [%s]", text);
         add_gemm_cells(gemm_of(&ranking->problem), &out);
     } else {
         strbuf_printf(&out, ", %s", ranking->key);

@@ -18,6 +18,7 @@ struct batch {
     struct strbuf joined;     /* the line so far of the outermost file */
     struct strings including; /* the real paths of the files being read, outermost first */
     size_t includes, cases;
+    bool has_begun, has_commands;
     bool blamed; /* whether an error names its included file already */
 };
 
@@ -35,6 +36,19 @@ static bool is_program(const char *word) {
     return text_list_has("benchdnn benchdnn.exe", file_name_of(word));
 }
 
+/* Where benchdnn's name stands in a command line, after any prompt, variable or wrapper; or NULL.
+ */
+static const char *find_program(const char *line) {
+    SCOPED_PTR char *copy = xstrdup(line);
+    /* A prompt such as root@host:~# starts no comment. */
+    char *mark = strchr(copy, '#');
+    char *rest = mark && memchr(copy, '@', (size_t)(mark - copy)) ? mark + 1 : copy;
+    for (const char *word; (word = next_word(&rest));)
+        if (is_program(word) && rest[strspn(rest, " \t")] == '-')
+            return line + (word - copy);
+    return NULL;
+}
+
 static bool is_own_option(const char *word) {
     struct label name = benchdnn_piece(word, '=', 0);
     return text_starts_with(word, "--") &&
@@ -44,7 +58,8 @@ static bool is_own_option(const char *word) {
 }
 
 static bool recognises(const char *line) {
-    SCOPED_PTR char *copy = xstrdup(line);
+    const char *program = find_program(line);
+    SCOPED_PTR char *copy = xstrdup(program ? program : line);
     char *rest = copy;
     const char *word = next_word(&rest);
     /* A time of day is no problem. */
@@ -163,12 +178,33 @@ static bool read_option(struct reading *reading, struct batch *batch, char *name
     return true;
 }
 
+/* A script or a transcript has other lines around the commands. `word` is a line's first. */
+static bool is_other_text(const struct batch *batch, const char *word) {
+    return !batch->including.count && *word != '-' && !is_program(word) &&
+           !benchdnn_is_problem(word) &&
+           (batch->has_commands || (!batch->has_begun && !isdigit((unsigned char)*word)));
+}
+
 static bool read_joined(struct reading *reading, struct batch *batch, struct strbuf *joined,
                         struct error *error) {
     SCOPED_PTR char *text = strbuf_take(joined);
-    char *rest = text;
-    bool ok = true;
-    for (char *word; ok && (word = next_word(&rest));) {
+    const char *program = find_program(text);
+    char *rest = text + (program ? program - text : 0);
+    batch->has_commands |= program != NULL;
+    if (program && strchr(program, '$')) {
+        reading_leave_out(reading, 1, "a command with shell variables, which are not expanded");
+        return true;
+    }
+    bool ok = true, is_first = true;
+    for (char *word; ok && (word = next_word(&rest)); is_first = false) {
+        if (program && strchr("<>|;&", word[strspn(word, "12")]) && word[strspn(word, "12")])
+            break;
+        if (is_first && is_other_text(batch, word)) {
+            reading_note(reading,
+                         "output and commands of other programs, like this line, were passed over");
+            break;
+        }
+        batch->has_begun = true;
         const char *driver = *batch->driver.text ? batch->driver.text : reading->importer->dialect;
         if (is_program(word)) /* each command line starts afresh */
             benchdnn_reset(&batch->options);

@@ -24,13 +24,6 @@ struct label benchdnn_piece(const char *text, char separator, int index) {
     return piece;
 }
 
-static bool set_choice(struct problem *problem, const char *key, const char *value,
-                       struct error *error) {
-    const struct field *field = field_find(problem->operation->fields, key, error);
-    return (field && field_parse(field, value, problem, error)) ||
-           error_set(error, "%s with %s=%.40s", problem->operation->name, key, value);
-}
-
 static bool check_broadcast(const struct benchdnn_case *c, struct error *error) {
     for (int axis = 0; axis < c->first.rank; axis++)
         if (c->second.size[axis] != 1 && c->second.size[axis] != c->first.size[axis])
@@ -38,11 +31,11 @@ static bool check_broadcast(const struct benchdnn_case *c, struct error *error) 
     return c->first.rank <= MAX_RANK || error_set(error, "more than %d axes", MAX_RANK);
 }
 
-static bool read_func(struct benchdnn_case *c, struct problem *problem, struct error *error) {
+static bool read_func(struct benchdnn_case *c, struct draft *draft, struct error *error) {
     const char *algorithm = benchdnn_option(c, "alg", "sum");
     const char *p_text = benchdnn_option(c, "p", "1"), *eps_text = benchdnn_option(c, "eps", "0");
     if (text_list_has("sum mul min max mean", algorithm))
-        return set_choice(problem, "func", algorithm, error);
+        return draft_set(draft, "func", algorithm, error);
     bool rooted = text_list_has("norm_lp_max norm_lp_sum", algorithm);
     double p, eps;
     if (!rooted && !text_list_has("norm_lp_power_p_max norm_lp_power_p_sum", algorithm))
@@ -51,7 +44,7 @@ static bool read_func(struct benchdnn_case *c, struct problem *problem, struct e
         return error_set(error, "a norm with --eps=%.40s", eps_text);
     if (!text_to_real(p_text, &p) || (p != 1 && !(p == 2 && rooted)))
         return error_set(error, "--alg=%.40s with --p=%.40s", algorithm, p_text);
-    reduce_to_edit(problem)->func = p == 1 ? FUNC_NORM1 : FUNC_NORM2;
+    reduce_to_edit(&draft->problem)->func = p == 1 ? FUNC_NORM1 : FUNC_NORM2;
     return true;
 }
 
@@ -107,9 +100,9 @@ bool benchdnn_reduction(struct benchdnn_case *c, struct draft *draft, struct err
                *dst_name = benchdnn_option(c, "dtag", "");
     struct tag src, dst;
     int rank = c->first.rank;
-    if (!check_broadcast(c, error) || !read_func(c, problem, error) ||
-        !set_choice(problem, "dtype", benchdnn_option(c, "sdt", "f32"), error) ||
-        !set_choice(problem, "out", benchdnn_option(c, "ddt", "f32"), error) ||
+    if (!check_broadcast(c, error) || !read_func(c, draft, error) ||
+        !draft_set(draft, "dtype", benchdnn_option(c, "sdt", "f32"), error) ||
+        !draft_set(draft, "out", benchdnn_option(c, "ddt", "f32"), error) ||
         !tag_parse(src_name, rank, &src, error) ||
         !tag_parse(tag_is_free(dst_name) ? src_name : dst_name, rank, &dst, error))
         return false;
@@ -149,16 +142,15 @@ static bool slopes_follow(const struct prelu *p, int layout) {
 }
 
 bool benchdnn_prelu(struct benchdnn_case *c, struct draft *draft, struct error *error) {
-    struct problem *problem = &draft->problem;
-    struct prelu *p = prelu_to_edit(problem);
+    struct prelu *p = prelu_to_edit(&draft->problem);
     const char *types = benchdnn_option(c, "sdt", "f32"), *tags = benchdnn_option(c, "stag", "abx");
     struct label src_tag = benchdnn_piece(tags, ':', 0), weights_tag = benchdnn_piece(tags, ':', 1);
     int weights_layout;
     if (!check_broadcast(c, error) ||
-        !set_choice(problem, "dir", benchdnn_option(c, "dir", "FWD_D"), error) ||
-        !set_choice(problem, "dtype", benchdnn_piece(types, ':', 0).text, error) ||
-        !set_choice(problem, "wtype", benchdnn_piece(types, ':', strchr(types, ':') != NULL).text,
-                    error) ||
+        !draft_set(draft, "dir", benchdnn_option(c, "dir", "FWD_D"), error) ||
+        !draft_set(draft, "dtype", benchdnn_piece(types, ':', 0).text, error) ||
+        !draft_set(draft, "wtype", benchdnn_piece(types, ':', strchr(types, ':') != NULL).text,
+                   error) ||
         !read_prelu_layout(src_tag.text, c->first.rank, &p->layout, error) ||
         !read_prelu_layout(weights_tag.text, c->first.rank, &weights_layout, error))
         return false;

@@ -176,20 +176,15 @@ static bool read_bias(struct benchdnn_case *c, const struct dims *dst, struct dr
 
 static bool read_slopes(const char *policy, const struct dims *dst, struct gemm *g) {
     static const struct choice policies[] = {
-        {"", 0},
-        {"common", 0},
-        {"per_dim_0", 1},
-        {"per_oc", 2},
-        {"per_dim_1", 2},
-        {"per_dim_01", 3},
-        {"per_dim_2", 4},
-        {"per_dim_3", 8},
-        {"per_tensor", 0xfff},
-        {0},
+        {"", 0},          {"common", 0},         {"per_dim_0", 1},
+        {"per_dim_1", 2}, {"per_dim_01", 3},     {"per_dim_2", 4},
+        {"per_dim_3", 8}, {"per_tensor", 0xfff}, {0},
     };
     int named;
     int64_t bits;
-    if (word_find(policies, policy, &named))
+    if (strcasecmp(policy, "per_oc") == 0) /* a matmul's output channels are its last axis */
+        bits = INT64_C(1) << (dst->rank - 1);
+    else if (word_find(policies, policy, &named))
         bits = named;
     else if (!size_parse(policy, &bits))
         return false;

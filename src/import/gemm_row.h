@@ -1,0 +1,39 @@
+/* A GEMM that is given as named values: a row of a table, or the flags of a benchmark. */
+#ifndef KERNRANK_IMPORT_GEMM_ROW_H
+#define KERNRANK_IMPORT_GEMM_ROW_H
+
+#include "import/headings.h"
+#include "import/reader.h"
+
+enum row_type { TYPE_OF_A, TYPE_OF_B, TYPE_OF_C, TYPE_OF_D, TYPE_OF_SUM, ROW_TYPE_COUNT };
+
+struct gemm_row {
+    enum table_source source;
+    char separator; /* of the table, which tells how its numbers may be written */
+    struct spec spec;
+    struct draft labels;
+    struct strbuf group, name;
+    struct error left_out; /* why, if its text is not empty */
+
+    /* What becomes fields only once the whole row is known. */
+    struct element_type types[ROW_TYPE_COUNT];
+    bool has_type[ROW_TYPE_COUNT];
+    const char *orders[2]; /* of A and B: "row", "col" or NULL */
+    enum scale_extent scale_modes[2];
+    struct label ldd, stride_d;
+    int epilogue;
+    bool is_scaled, is_on_tensor_cores, is_single;
+};
+
+struct gemm_row gemm_row_new(enum table_source source, char separator);
+void gemm_row_free(struct gemm_row *row);
+/* `key` is what heading_key makes of the heading. Fails on a mistake. A value that is beyond our
+ * grammar makes the row one to leave out. */
+bool gemm_row_set(struct gemm_row *row, const char *key, const char *heading, const char *cell,
+                  struct error *error);
+/* Sets a field's text, which may sweep, unless the row has one. */
+void gemm_row_default(struct gemm_row *row, const char *key, const char *value);
+/* Takes the row's problems or leaves it out. */
+bool gemm_row_take(struct reading *reading, struct gemm_row *row, struct error *error);
+
+#endif
