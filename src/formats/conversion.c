@@ -28,41 +28,56 @@ static double other_integer(struct number_format format, const void *numbers, si
                                : (double)((const uint64_t *)numbers)[at];
 }
 
-/* Inlined with constant types, this loses its branches and runs several times as fast. */
-__attribute__((always_inline, flatten)) static inline void
-convert_as(int from, int to, struct conversion *conversion, const void *numbers, size_t count,
-           void *out, int64_t step) {
-    double low = element_round(to, -dtype_largest(to) - 1), high = dtype_largest(to);
-    for (int64_t i = 0; i < (int64_t)count; i++) {
-        double value = from < 0 ? other_integer(conversion->from, numbers, (size_t)i)
-                                : element_load(from, numbers, i);
-        element_store(to, out, i * step, value);
-        double stored = element_load(to, out, i * step);
-        if (stored == value || isnan(stored))
-            continue;
-        struct changed_values *changed =
-            value >= low && value <= high ? &conversion->rounded : &conversion->out_of_range;
-        if (!changed->count++)
-            changed->first = value;
-    }
+static void count_change(struct changed_values *changed, double value) {
+    if (!changed->count++)
+        changed->first = value;
 }
 
-__attribute__((flatten)) void convert_numbers(struct conversion *conversion, void *numbers,
-                                              size_t count, void *out, int64_t step) {
+/* Stores a value within the normal range of an 8- or 16-bit float by rounding its bits, which is
+ * several times as fast as element_store. Says whether that was exact. */
+static inline bool store_normal(int dtype, void *out, int64_t at, double value) {
+    int kept = dtype_fraction_bits(dtype), dropped = 52 - kept, bytes = dtype_bytes(dtype);
+    uint64_t bits, half = UINT64_C(1) << (dropped - 1);
+    memcpy(&bits, &value, sizeof bits);
+    uint64_t size = ((bits & INT64_MAX) + half - 1 + (bits >> dropped & 1)) >> dropped;
+    uint64_t code = (size - ((uint64_t)(1023 - dtype_exponent_bias(dtype)) << kept)) |
+                    bits >> 63 << (8 * bytes - 1);
+    if (bytes == 2)
+        ((uint16_t *)out)[at] = (uint16_t)code;
+    else
+        ((uint8_t *)out)[at] = (uint8_t)code;
+    return bits % (2 * half) == 0;
+}
+
+void convert_numbers(struct conversion *conversion, void *numbers, size_t count, void *out,
+                     int64_t step) {
     int from = dtype_of(conversion->from), to = conversion->dtype;
     if (conversion->from.is_swapped)
         swap_bytes(numbers, count, conversion->from.bytes);
     conversion->total += (int64_t)count;
-    if (from == to && step == 1)
+    if (from == to && step == 1) {
         memcpy(out, numbers, count * (size_t)conversion->from.bytes);
-    else if (to == DTYPE_BF16)
-        convert_as(from, DTYPE_BF16, conversion, numbers, count, out, step);
-    else if (to == DTYPE_F16)
-        convert_as(from, DTYPE_F16, conversion, numbers, count, out, step);
-    else if (to == DTYPE_E4M3)
-        convert_as(from, DTYPE_E4M3, conversion, numbers, count, out, step);
-    else
-        convert_as(from, to, conversion, numbers, count, out, step);
+        return;
+    }
+    double high = dtype_largest(to), low = element_round(to, -high - 1);
+    double least_normal = dtype_is_integer(to) || dtype_bytes(to) > 2
+                              ? HUGE_VAL
+                              : power_of_two(1 - dtype_exponent_bias(to));
+    for (int64_t i = 0; i < (int64_t)count; i++) {
+        double value = from < 0 ? other_integer(conversion->from, numbers, (size_t)i)
+                                : element_load(from, numbers, i);
+        if (fabs(value) >= least_normal && fabs(value) <= high) {
+            if (!store_normal(to, out, i * step, value))
+                count_change(&conversion->rounded, value);
+            continue;
+        }
+        element_store(to, out, i * step, value);
+        double stored = element_load(to, out, i * step);
+        if (stored != value && !isnan(stored))
+            count_change(value >= low && value <= high ? &conversion->rounded
+                                                       : &conversion->out_of_range,
+                         value);
+    }
 }
 
 static void describe(const struct conversion *conversion, const struct changed_values *changed,

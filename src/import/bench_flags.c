@@ -125,7 +125,7 @@ static bool read_flags(struct reading *reading, const struct bench_command *comm
                      "column-major operands, where cutlass_profiler tries every layout");
     for (const char *size = "mnk"; *size; size++)
         gemm_row_default(&row, (char[]){*size, '\0'}, is_cutlass ? "1024" : "128");
-    if (!is_cutlass && !row.has_type[TYPE_OF_A])
+    if (!is_cutlass)
         gemm_row_default(&row, "types", command->source == SOURCE_HIPBLASLT ? "f16" : "f32");
     return gemm_row_take(reading, &row, error);
 }

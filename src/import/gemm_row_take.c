@@ -95,8 +95,7 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
     if (a && b) {
         struct gemm_types whole = types;
         types = gemm_usual_types(*a, *b);
-        if (has_whole && !row->has_type[TYPE_OF_A] && !dtype_is_fp8(b->dtype) &&
-            !dtype_is_integer(b->dtype))
+        if (has_whole && !row->has_type[TYPE_OF_A])
             types.a = whole.a;
         if (has_whole)
             gemm_types_set_result(&types, whole.d);

@@ -46,7 +46,7 @@ bool element_type_parse(const char *name, struct element_type *type, struct erro
             return true;
         }
     }
-    return error_set(error, "the type %.60s", *name ? name : "is missing");
+    return error_set(error, "type %.60s", *name ? name : "missing");
 }
 
 void gemm_types_set_result(struct gemm_types *types, int dtype) {

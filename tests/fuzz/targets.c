@@ -277,6 +277,13 @@ const struct fuzz_target fuzz_targets[] = {
     {"benchdnn", run_import, "benchdnn"},
     {"commands", run_import, "commands"},
     {"csv", run_import, "csv"},
+    {"benches", run_import, "commands"},
+    {"bench-results", run_import, "csv"},
+    {"report", run_import, "csv"},
+    {"listing", run_import, "kernrank"},
+    {"inductor", run_import, "inductor"},
+    {"torch-trace", run_import, "torch-trace"},
+    {"hf-config", run_import, "hf-config"},
     {"detect", run_import},
     {0},
 };

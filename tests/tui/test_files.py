@@ -25,6 +25,15 @@ class Tensors(WorkstationTest):
             self.assertTrue(self.read(f"kernrank-debug/{name}.npy").startswith(b"\x93NUMPY"))
 
 
+class Models(WorkstationTest):
+    def test_a_config_opens_as_its_layers(self):
+        self.write("config.json", '{"model_type": "gpt2", "n_embd": 8, "n_head": 2, "n_layer": 3}')
+        t = self.open("config.json --tokens 2 --tp 2")
+        t.wait_for("qkv_proj", "down_proj", "m=12 n=2 k=8")
+        t.keys("M")
+        t.wait_for("choose with --types")
+
+
 class Exporting(WorkstationTest):
     def test_the_row_under_the_cursor_is_exported_and_no_file_replaced_unasked(self):
         rows = [lt(1), lt(2, 20, finalist=False), row("cublas:default", 30), lt(3, status="wrong")]

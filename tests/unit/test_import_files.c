@@ -22,6 +22,142 @@ TEST(tables_are_the_same_however_they_were_saved) {
          {.types = "f16"}},
         {"set,m,n,k,ta,type\n,4096,8,16,1,f16\nTotal,4096,8,16\n", BIG, "input:3: left out 1"},
     };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct import_case c = cases[i];
+        c.options.convention = CONVENTION_BLAS;
+        check_import("input", &c);
+    }
+}
+
+#define LINEAR(m, n, k, rest) "gemm m=" #m " n=" #n " k=" #k " ta=n tb=t types=" rest "\n"
+#define SMALL "gemm m=2 n=3 k=5 "
+
+TEST(a_convention_says_what_the_sizes_mean) {
+    static const struct import_case cases[] = {
+        {"M,N,K,bias,type\n2,3,5,1,f16\n", SMALL "ta=n tb=n types=f16 epilogue=bias\n",
+         "--convention linear or row"},
+        {"M,N,K,bias,type\n2,3,5,1,f16\n",
+         LINEAR(2, 3, 5, "f16 order=row epilogue=bias"),
+         NULL,
+         {.convention = CONVENTION_LINEAR}},
+        {"M,N,K,type\n2,3,5,f32\n", ROW_MAJOR "\n", NULL, {.convention = CONVENTION_ROW}},
+        {"M,N,K,type,order\n2,3,5,f32,Row-major\n", ROW_MAJOR "\n"},
+        {"M,N,K,type,layout\n2,3,5,f32,RCR\n",
+         LINEAR(2, 3, 5, "f32 order=row"),
+         "--convention was not used",
+         {.convention = CONVENTION_BLAS}},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(columns_that_change_the_problem_are_read) {
+    static const struct import_case cases[] = {
+        {"B,M,N,K,dtype,out dtype\n7,2,3,5,torch.bfloat16,torch.float32\n",
+         SMALL "ta=n tb=n types=bf16-f32 batch=7\n", ""},
+        {"m,n,k,layout,act,dtype\n2,3,5,TN,GELU,torch.float8_e4m3fn\n",
+         SMALL "ta=t tb=n types=e4m3 epilogue=gelu\n", ""},
+        {"m,n,k,out_dtype\n2,3,5,half\n", SMALL "ta=n tb=n types=f16\n", "of the result's type"},
+        {"m,n,k,out_dtype,scaling,fast_accum\n2,3,5,half,rowwise,True\n",
+         SMALL "ta=n tb=n types=e4m3-f16 scaling=row accumulate=fast\n",
+         "",
+         {.types = "e4m3"}},
+        {"m,n,k,scale_a,type\n2,3,5,0.5,e4m3\n", SMALL "ta=n tb=n types=e4m3 scale_a=0.5\n", ""},
+        {"m,n,k,bpreshuffle\n2,3,5,False\n4,4,4,True\n", SMALL "ta=n tb=n types=f32\n",
+         "input:3: left out 1: bpreshuffle=True"},
+        {"m,n,k,num_groups\n2,3,5,8\n", NULL, "left out 1: num_groups=8"},
+        {"m,n,k,dtype,weight_dtype\n2,3,5,bf16,int8\n", NULL, "bf16 times i8"},
+        {"m,n,k,activation\n2,3,5,silu\n", NULL, "left out 1: activation=silu"},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(reports_are_tables_too) {
+    static const char *const reports[] = {
+        "speed:\n     M    N    K  Ours (TFLOPS)\n7  2.0  3.0  5.0       1.500000\n",
+        "M N K cuBLAS Triton\n0 2.0 3.0 5.0 1.5 2.5\n",
+        "M N K cuBLAS Triton\n2 3 5 1.5 2.5 ms\n",
+        "kernel used      note    M    N    K\n-------------  ------  ---  ---  ---\nsplit k       "
+        "           2    3    5\n",
+        "| M \xc3\x97 K \xc3\x97 N | us |\n|--|--|\n| 2 \xc3\x97 5 \xc3\x97 3 | 1 |\n",
+        "m x n x k\n2x3x5\n",
+        "Shape (NxKxM),us\n3x5x2,1\n",
+        "  (M, N, K)    triton-gbps\n-----------  -------------\n  (2, 3, 5)            1.5\n",
+        "+---+---+---+\n\xe2\x94\x83 M \xe2\x94\x83 N \xe2\x94\x83 K "
+        "\xe2\x94\x83\n+===+===+===+\n\xe2\x94\x82 2 \xe2\x94\x82 3 \xe2\x94\x82 5 \xe2\x94\x82\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        check_import("input",
+                     &(struct import_case){
+                         reports[i], ROW_MAJOR "\n", "left out 0", {.convention = CONVENTION_ROW}});
+    check_import("input", &(struct import_case){"MxNxK\n4kx3x5\n", NULL, "\"4k\" is not a whole"});
+}
+
+#define HIPBLASLT_HEADER                                                                           \
+    "[0]:transA,transB,batch_count,m,n,k,ldc,ldd,a_type,b_type,c_type,d_type,compute_type,scaleA," \
+    "scaleB,activation_type,bias_vector,hipblaslt-Gflops\n"
+#define FP8_ROW "    T,N,1,2,3,5,2,4,f8_r,f8_r,bf16_r,bf16_r,c_f32_r,2,2,relu,1,9\n"
+#define CUTLASS_HEADER "Problem,OperationKind,Operation,m,n,k,A,B,C,D,batch_count,op_class,accum\n"
+
+TEST(results_of_benchmarks_keep_their_types) {
+    static const struct import_case cases[] = {
+        {HIPBLASLT_HEADER FP8_ROW
+         "    --Solution index: 7\nwith 1 GB, a 2, b 3, c 4, d 5, e 6\n" HIPBLASLT_HEADER FP8_ROW,
+         SMALL "ta=t tb=n types=e4m3 ldc=4 epilogue=bias+relu scaling=row\n", "left out 0"},
+        {HIPBLASLT_HEADER "T,N,1,2,3,5,2\n", NULL, "cut short"},
+        {"transA,transB,M,N,K,lda,rocblas-Gflops\nN,T, 2, 3, 5, 8, "
+         "1\nuplo,transA,N,K,alpha,lda,rocblas-Gflops\nU,N,9,9,1,9,1\n",
+         SMALL "ta=n tb=t types=f64 lda=8\n",
+         "not a GEMM",
+         {.types = "f64"}},
+        {CUTLASS_HEADER "1,gemm,a,2,3,5,bf16:row,bf16:column,void:row,f32:row,4,tensorop,f32\n"
+                        "1,gemm,b,2,3,5,f16:row,f16:row,f16:column,f16:column,1,tensorop,f16\n"
+                        "1,spgemm,c,2,3,5,f16:row,f16:row,f16:row,f16:row,1,tensorop,f32\n",
+         LINEAR(2, 3, 5, "bf16-f32 order=row batch=4") SMALL "ta=t tb=t types=f16-acc16\n",
+         "OperationKind=spgemm"},
+        {"Device, Op(A), Op(B), M, N, K, ComputeType, A, B, C, Algo, Swizzle\n"
+         "GPU, CUBLAS_OP_T, CUBLAS_OP_N, 2, 3, 5, CUDA_R_32I, CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, x, "
+         "1\n",
+         SMALL "ta=t tb=n types=i8\n", ""},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(command_lines_of_benchmarks_become_problems) {
+    static const struct import_case cases[] = {
+        {"me@box:~$ A=1 numactl -N 0 ./hipblaslt-bench -m 2 -n 3 -k 5 --bias_vector --lda 1 "
+         "--batch_count 4 --stride_a 0 --stride_c 0",
+         SMALL "ta=n tb=n types=f16 batch=4 epilogue=bias\n"},
+        {"hipblaslt-bench -m 2 -n 3 -k 5 -r f32_r --compute_type xf32_r --novelty 1",
+         SMALL "ta=n tb=n types=tf32\n", "flags not used: novelty"},
+        {"hipblaslt-bench --a_type f8_r --b_type f8_r --d_type bf16_r --scaleA 3 --scaleB 3", NULL,
+         "scaleA=3"},
+        {"hipblaslt-bench --a_type f8_fnuz_r", NULL, "a_type=f8_fnuz_r"},
+        {"hipblaslt-bench --beta 1 --ldc 128 --ldd 256", NULL, "unlike D"},
+        {"     12 ./rocblas-bench -f gemm -r h -m 2 -n 3 -k 5 --alpha -2 --batch_count 9",
+         SMALL "ta=n tb=n types=f16-acc16 alpha=-2 count=12\n"},
+        {"> rocblas-bench -f gemm_strided_batched_ex -m2 -n3 -k5 --transposeB T --a_type h "
+         "--b_type h --c_type s --d_type s --batch 2 --stride_a 0 --stride_c 6",
+         SMALL "ta=n tb=t types=f16-f32 batch=2 stride_a=0\n"},
+        {"rocblas-bench -f trsm -m 2", NULL, "f=trsm"},
+        {"rocblas-bench -f gemm -m x2", NULL, "input:1: m: \"x2\" is not a whole"},
+        {"cutlass_profiler --m=2:4:2 --n=3 --k=5 --A=f16:row,f16:column --B=f16:column",
+         SMALL "ta=t tb=n types=f16\ngemm m=4 n=3 k=5 ta=t tb=n types=f16\n" SMALL
+               "ta=n tb=n types=f16\ngemm m=4 n=3 k=5 ta=n tb=n types=f16\n"},
+        {"cutlass_profiler --m=2 --n=3 --k=5 "
+         "--kernels=cutlass_tensorop_s*gemm_f16_*_nt_align8,dgemm,cutlass3x_sm90_tensorop_gemm_"
+         "bf16_bf16_f32_void_bf16_*_tnt*",
+         SMALL "ta=n tb=t types=f16-f32\n" SMALL
+               "ta=n tb=n types=f64\n" LINEAR(2, 3, 5, "bf16 order=row"),
+         "every layout"},
+        {"$ cutlass_profiler --m=2 --n=3 --k=5\n OperationKind: gemm\n Arguments: "
+         "--gemm_kind=universal --m=2 --n=3 --k=5 \\\n --A=f32:row --B=f32:row --C=f32:row "
+         "--op_class=simt\n",
+         ROW_MAJOR "\n", "passed over"},
+        {"cutlass_profiler --operation=conv2d --n=8", NULL, "operation=conv2d"},
+        {"export A=1\nroot@box:/# B=2 numactl -m 0 ./benchdnn --matmul 2x5:5x3 2>&1 | tee "
+         "log\n0:PASSED __REPRO: --matmul 2x5:5x3\n",
+         ROW_MAJOR "\n", "passed over"},
+    };
     CHECK_IMPORTS(cases);
 }
 
@@ -63,8 +199,8 @@ TEST(other_files_are_named_for_what_they_are) {
     static const struct import_case cases[] = {
         {"\n \n", NULL, "input: the file is empty"},
         {"Dear reader\n", NULL, "--from"},
-        {"./rocblas-bench -m 1 -n 2 -k 3\n", NULL, "rocblas-bench command lines"},
-        {"# mine\ngemm m=1 n=2 k=3\n", NULL, "a profile already"},
+        {"./cublasMatmulBench -m=1 -n=2\n", NULL, "cublasMatmulBench command lines"},
+        {"# mine\ngemm m=1 n=2 k=0\n", NULL, "input:2: k: must be at least 1"},
         {"{\"kernrank\":\"results\",\"version\":1}\n", NULL, "results file"},
         {"m,n,k\n", NULL, "did you mean cublas?", {"cubals"}},
     };
@@ -135,6 +271,8 @@ TEST(benchdnn_matmul_keeps_layouts_and_post_ops) {
         {"--strides=8x1::4x1 2x5:5x3", ROW_MAJOR " lda=8 ldc=4\n"},
         {"--bia-dt=f32 --attr-post-ops=sum:2+prelu:per_oc 2x5:5x3",
          ROW_MAJOR " beta=2 epilogue=bias+prelu mask=n\n"},
+        {"--matmul --attr-post-ops=prelu:per_oc 4x2x5:4x5x3",
+         ROW_MAJOR " batch=4 epilogue=prelu mask=n\n"},
         {"--dt=f32 --attr-post-ops=,relu:0.1,gelu_erf 2x5:5x3", ROW_MAJOR "\n", "left out 2"},
         {"--dt=f32 --attr-scales=src:common:2 2x5:5x3", NULL, "the option --attr-scales"},
         {"--dt=f32 4x6x2x5:4x1x5x3", NULL, "more than one stride"},
@@ -201,6 +339,11 @@ TEST(benchdnn_includes_have_limits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_are_the_same_however_they_were_saved),
+        cmocka_unit_test(a_convention_says_what_the_sizes_mean),
+        cmocka_unit_test(columns_that_change_the_problem_are_read),
+        cmocka_unit_test(reports_are_tables_too),
+        cmocka_unit_test(results_of_benchmarks_keep_their_types),
+        cmocka_unit_test(command_lines_of_benchmarks_become_problems),
         cmocka_unit_test(tables_give_labels_defaults_and_layers),
         cmocka_unit_test(mistakes_in_tables_name_their_place),
         cmocka_unit_test(other_files_are_named_for_what_they_are),

@@ -10,6 +10,9 @@
 #define B "type=R_16F rows=5 cols=3 ld=5"
 #define D "type=R_16F rows=2 cols=3 ld=2"
 #define PLAIN(function) TRACE(function, A, B, D, "", "beta=0")
+#define FP8(compute)                                                                             \
+    TRACE("Matmul", "type=R_8F_E4M3 rows=2 cols=5 ld=2", "type=R_8F_E4M3 rows=5 cols=3 ld=5", D, \
+          compute, "beta=0")
 #define GEMM "gemm m=2 n=3 k=5 ta=n tb=n types="
 
 #define ARGUMENT(key, value) "i!  " #key ": type=any; val=" value "\n"
@@ -41,6 +44,11 @@ TEST(cublaslt_traces_become_problems) {
         {TRACE("Matmul", "type=R_16F rows=2 cols=5 ld=5 order=ORDER_ROW", B,
                "type=R_16F rows=2 cols=3 ld=3 order=ORDER_ROW", "", "beta=0"),
          "gemm m=2 n=3 k=5 ta=n tb=t types=f16 order=row\n"},
+        {&PLAIN("Matmul")[sizeof "[2030-01-02 03:04:05]" - 1], GEMM "f16\n"},
+        {FP8(" aScaleMode=OUTER_VEC_32F bScaleMode=OUTER_VEC_32F fastAccumulationFlag=1"),
+         GEMM "e4m3-f16 scaling=row accumulate=fast\n"},
+        {FP8(" aScaleMode=BLK128x128_32F bScaleMode=VEC128_32F"), GEMM "e4m3-f16 scaling=block\n"},
+        {FP8(" aScaleMode=VEC128_32F bScaleMode=VEC128_32F"), NULL, "each 1x128 of the weights"},
         {TRACE("Matmul", A, B, D, "", "beta=?"), GEMM "f16\n", "input:1: assumed for 1: beta=0"},
     };
     CHECK_IMPORTS(cases);
@@ -105,6 +113,9 @@ TEST(a_call_in_both_logs_counts_once) {
     CHECK_IMPORTS(cases);
 }
 
+#define SCALED "ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_NN,nn_2_3_5_ld_2_5_2"
+#define SCALE_TYPES "_a_Float8_e4m3fn_b_Float8_e4m3fn_c_BFloat16_as_Float_bs_Float"
+
 TEST(tunableop_rows_become_problems) {
     static const struct import_case cases[] = {
         {"Validator,PT_VERSION,2.8\nGemmTunableOp_Half_NN,nn_2_3_5,Default,inf\n"
@@ -119,6 +130,19 @@ TEST(tunableop_rows_become_problems) {
         {"GemmTunableOp_Float8_e4m3fnuz_NN,nn_2_3_5", NULL, "left out 1: type Float8_e4m3fnuz"},
         {"GemmStridedBatchedTunableOp_float_NN,nn_1_1_1_B_4000000000", NULL,
          "batch: 4000000000 is too large"},
+        {SCALED "_rw_1_bias_None,Default,1", GEMM "e4m3 scaling=row\n", ""},
+        {SCALED SCALE_TYPES "_ast_5_bst_4_dscale_0_fast_1_bias_BFloat16",
+         GEMM "e4m3 epilogue=bias scaling=block accumulate=fast\n", ""},
+        {SCALED SCALE_TYPES "_ast_3_bst_3_dscale_0_fast_0_bias_None", NULL, "other blocks"},
+        {SCALED SCALE_TYPES "_ast_1_bst_1", NULL, "cut short"},
+        {SCALED "_rw_0_bias_No", NULL, "the suffix _bias_No"},
+        {"GemmAndBiasTunableOp_Half_NN,nn_2_3_5_ld_2_5_2_act_GELU", GEMM "f16 epilogue=bias+gelu\n",
+         ""},
+        {"GemmAndBiasTunableOp_Half_NN,nn_2_3_5_ld_2_5_2_bias_None", GEMM "f16 beta=1\n", ""},
+        {"GemmTunableOp_Half_NN,nn_2_1_5_ld_2_1_1", "gemm m=2 n=1 k=5 ta=n tb=n types=f16\n", ""},
+        {"GemmTunableOp_Half_NN,nn_2_3_5\n", GEMM "f16\n", "left out 0"},
+        {"GemmTunableOp_Half_NN,nn_2_3_5_ld_2_5_2\nGemmTunableOp_Half_NN,nn_2_3_51", GEMM "f16\n",
+         "input:2: left out 1: a row that is cut short"},
         {"GemmTunableOp_float_NN,nn_2_3", NULL, "left out 1: parameters"},
         {"GemmTunableOp_float_NN,nn_2_3_5_ld_1_5_2", NULL, "lda: must be at least 2"},
     };

@@ -114,6 +114,25 @@ TEST(values_that_change_are_counted) {
     }
 }
 
+TEST(small_floats_are_rounded_as_everywhere_else) {
+    static const char *const lines[] = {
+        "reduce shape=8192 dtype=bf16", "reduce shape=8192 dtype=f16",
+        "gemm m=1 n=1 k=8192 types=e4m3", "gemm m=1 n=1 k=8192 types=e5m2"};
+    static float values[8192];
+    static uint16_t loaded[COUNT_OF(values)], expected[COUNT_OF(values)];
+    for (int i = 0; i < (int)COUNT_OF(values); i++) /* with ties, subnormals and overflows */
+        values[i] = ldexpf((float)(i - 4096), i % 41 - 32);
+    write_array(HEADER("=f4", False, "(8192,)"), values, sizeof values);
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        struct tensor tensor = first_tensor(lines[i]);
+        struct error error;
+        assert_succeeds(load("a.npy", &tensor, loaded, &error), &error);
+        for (int at = 0; at < (int)COUNT_OF(values); at++)
+            element_store(tensor.dtype, expected, at, (double)values[at]);
+        assert_memory_equal(loaded, expected, sizeof expected);
+    }
+}
+
 TEST(a_file_that_does_not_fit_is_refused) {
     static const char *const cases[][2] = {
         {HEADER("|u1", False, "(3, 2)"),
@@ -155,6 +174,7 @@ int main(void) {
         cmocka_unit_test(every_type_and_layout_reads_back_without_touching_gaps),
         cmocka_unit_test(other_types_and_orders_are_converted),
         cmocka_unit_test(values_that_change_are_counted),
+        cmocka_unit_test(small_floats_are_rounded_as_everywhere_else),
         cmocka_unit_test(a_file_that_does_not_fit_is_refused),
         cmocka_unit_test(elements_that_share_memory_must_agree),
     };

@@ -104,14 +104,15 @@ static bool read_types(struct reading *reading, const json_t *config, struct mod
     return true;
 }
 
-/* Where grouped lacks the types, each expert that gets tokens is one product of a batch. */
+/* Where grouped cannot say it, each expert that gets tokens is one product of a batch. */
 static void set_experts(const struct linear_layer *layer, struct draft *draft) {
     struct gemm *g = gemm_to_edit(&draft->problem);
     struct draft grouped = *draft;
     struct error ignored;
     g->n = saturating_mul(g->n, layer->experts_per_token);
     grouped.problem = tally_blank(&grouped_operation);
-    if (draft_set(&grouped, "types", gemm_types_choices[g->types].name, &ignored) &&
+    if (layer->experts <= MOST_COUNTS &&
+        draft_set(&grouped, "types", gemm_types_choices[g->types].name, &ignored) &&
         (g->types != TYPES_E4M3 || g->scaling == SCALING_BLOCK)) {
         struct grouped *fields = (void *)grouped.problem.parameters;
         fields->m = g->m;
@@ -122,14 +123,17 @@ static void set_experts(const struct linear_layer *layer, struct draft *draft) {
     } else {
         g->batch = LESSER(layer->experts, g->n);
         g->n = ceil_div(g->n, g->batch);
-        draft_assume(draft, "the experts as one batched gemm, since grouped lacks these types");
+        draft_assume(draft,
+                     "the experts as one batched gemm, since grouped lacks their types or number");
     }
     draft_assume(draft, "the tokens go evenly to the experts");
 }
 
-static bool is_twin(const struct linear_layer *a, const struct linear_layer *b) {
+static bool is_twin(const struct linear_layer *a, const struct linear_layer *b,
+                    const struct model_types *types) {
     return a->outputs == b->outputs && a->inputs == b->inputs && a->has_bias == b->has_bias &&
-           a->experts == b->experts && a->stays_wide == b->stays_wide;
+           a->experts == b->experts &&
+           (a->stays_wide == b->stays_wide || types->wide == types->narrow);
 }
 
 static bool take_layer(struct reading *reading, const struct linear_layers *layers,
@@ -150,7 +154,7 @@ static bool take_layer(struct reading *reading, const struct linear_layers *laye
     if (layer->experts)
         set_experts(layer, &draft);
     for (size_t i = 0; i < layers->count; i++)
-        if (is_twin(layer, &layers->items[i]))
+        if (is_twin(layer, &layers->items[i], types))
             strbuf_printf(&name, "%s%s", name.length ? "+" : "", layers->items[i].name);
     draft_name(&draft, strbuf_text(&name));
     draft.problem.count = layer->count;

@@ -14,19 +14,22 @@ static const struct model_family families[] = {
     {"gemma3 gemma3_text", 0,
      "head_dim=256 num_attention_heads=8 num_key_value_heads=4 vocab_size=262208"},
     {"llama4 llama4_text", 0, "n_shared_experts=1"},
-    {"cohere cohere2 deepseek deepseek_v2 deepseek_v3 ernie4_5 ernie4_5_moe exaone exaone4 gpt_oss "
-     "granite granitemoe granitemoeshared jamba kimi_k2 minicpm3 minimax_m2 ministral ministral3 "
-     "mixtral "
-     "olmo olmo2 olmo3 olmoe phimoe qwen3 qwen3_moe qwen3_vl_text qwen3_vl_moe_text smollm3 "
-     "stablelm"},
+    {"cohere cohere2 cohere2_moe deepseek deepseek_v2 deepseek_v3 deepseek_v32 ernie4_5 "
+     "ernie4_5_moe exaone exaone4 exaone_moe glm4_moe_lite glm_moe_dsa granite granitemoe "
+     "granitemoeshared helium internlm3 jamba kimi_k2 minicpm3 minimax_m2 ministral ministral3 "
+     "mixtral olmo olmo2 olmo3 olmoe phimoe qwen3 qwen3_moe qwen3_vl_text qwen3_vl_moe_text "
+     "smollm3 stablelm"},
+    {"gpt_oss", BIAS_ROUTER},
     {"qwen2 qwen2_vl qwen2_vl_text qwen2_5_vl qwen2_5_vl_text", BIAS_QKV},
     {"qwen2_moe", BIAS_QKV | SHARED_GATE},
-    {"qwen3_next qwen3_5_text qwen3_5_moe_text", GATED_Q | SHARED_GATE},
+    {"qwen3_next", GATED_Q | SHARED_GATE | DELTA_NET | FUSED_DELTA_NET},
+    {"qwen3_5_text qwen3_5_moe_text", GATED_Q | SHARED_GATE | DELTA_NET},
     {"glm4_moe seed_oss", NEVER_BIAS_O},
     {"glm glm4", NEVER_BIAS_O | FUSED_GATE_UP},
     {"chatglm modernbert phi3", FUSED_QKV | FUSED_GATE_UP},
     {"baichuan dbrx internlm2", FUSED_QKV},
-    {"apertus arcee nemotron nemotron_h t5 mt5", PLAIN_MLP},
+    {"apertus arcee nemotron t5 mt5", PLAIN_MLP},
+    {"nemotron_h", PLAIN_MLP | SINGLE_PARTS},
     {"falcon mpt", PLAIN_MLP | FUSED_QKV},
     {"bloom gpt2 gpt_bigcode gpt_neox", PLAIN_MLP | FUSED_QKV | BIAS_BLOCK},
     {"bart deberta-v2 dinov2 marian mbart opt pegasus starcoder2 vit wav2vec2",

@@ -8,16 +8,22 @@ enum {
     BIAS_V = 1 << 2,
     BIAS_O = 1 << 3,
     BIAS_MLP = 1 << 4,
-    BIAS_HEAD = 1 << 5,
+    BIAS_ROUTER = 1 << 5,
+    BIAS_HEAD = 1 << 6,
     BIAS_QKV = BIAS_Q | BIAS_K | BIAS_V,
     BIAS_BLOCK = BIAS_QKV | BIAS_O | BIAS_MLP,
 
-    NEVER_BIAS_O = 1 << 6, /* whatever attention_bias says */
-    PLAIN_MLP = 1 << 7,    /* without a gate */
-    FUSED_QKV = 1 << 8,    /* one weight matrix in the checkpoint, as is the next */
-    FUSED_GATE_UP = 1 << 9,
-    GATED_Q = 1 << 10,     /* q_proj also gives a gate for the attention's output */
-    SHARED_GATE = 1 << 11, /* the shared expert has a gate of one output */
+    NEVER_BIAS_O = 1 << 7,  /* whatever attention_bias says */
+    PLAIN_MLP = 1 << 8,     /* without a gate */
+    GATED_Q = 1 << 9,       /* q_proj also gives a gate for the attention's output */
+    SHARED_GATE = 1 << 10,  /* the shared expert has a gate of one output */
+    DELTA_NET = 1 << 11,    /* takes the place of attention in some blocks */
+    SINGLE_PARTS = 1 << 12, /* a block has attention or an MLP, not both */
+
+    /* The checkpoint has one weight matrix for several projections. */
+    FUSED_QKV = 1 << 13,
+    FUSED_GATE_UP = 1 << 14,
+    FUSED_DELTA_NET = 1 << 15,
 };
 
 struct model_family {

@@ -114,6 +114,25 @@ static void add_attention(struct transformer *model, int64_t count) {
     add(model, "o_proj", model->hidden, heads * value, count, BIAS_O);
 }
 
+/* Qwen's linear attention. */
+static void add_delta_net(struct transformer *model, int64_t count) {
+    int64_t key_heads =
+        part_of(model, size_of(model, "linear_num_key_heads", REQUIRED), "key heads");
+    int64_t heads =
+        part_of(model, size_of(model, "linear_num_value_heads", REQUIRED), "value heads");
+    int64_t keys = key_heads * size_of(model, "linear_key_head_dim", REQUIRED);
+    int64_t values = heads * size_of(model, "linear_value_head_dim", REQUIRED);
+    if (model->traits & FUSED_DELTA_NET) {
+        add(model, "in_proj_qkvz", 2 * keys + 2 * values, model->hidden, count, 0);
+        add_wide(model, "in_proj_ba", 2 * heads, count, 0);
+    } else {
+        add(model, "in_proj_qkv", 2 * keys + values, model->hidden, count, 0);
+        add(model, "in_proj_z", values, model->hidden, count, 0);
+        add_wide(model, "in_proj_b+in_proj_a", heads, 2 * count, 0);
+    }
+    add(model, "out_proj", model->hidden, values, count, 0);
+}
+
 enum mlp_kind { MLP_DENSE, MLP_SHARED, MLP_ROUTED };
 
 static void add_mlp(struct transformer *model, enum mlp_kind kind, int64_t whole, int64_t count) {
@@ -146,7 +165,7 @@ static void add_experts(struct transformer *model, int64_t experts, int64_t coun
             size_of(model,
                     "n_shared_experts num_shared_experts moe_num_shared_experts num_shared_expert",
                     0);
-    add_wide(model, "router", experts, count, 0);
+    add_wide(model, "router", experts, count, BIAS_ROUTER);
     size_t first = model->layers->count;
     add_mlp(model, MLP_ROUTED, width, count);
     for (size_t i = first; i < model->layers->count; i++) {
@@ -154,7 +173,7 @@ static void add_experts(struct transformer *model, int64_t experts, int64_t coun
         model->layers->items[i].experts_per_token = chosen;
     }
     add_mlp(model, MLP_SHARED, shared, count);
-    add_wide(model, "shared.weight", 1, shared && model->traits & SHARED_GATE ? count : 0, 0);
+    add_wide(model, "shared_expert_gate", 1, shared && model->traits & SHARED_GATE ? count : 0, 0);
 }
 
 static bool lists(const json_t *list, int64_t block) {
@@ -186,9 +205,9 @@ static bool has_experts(struct transformer *model, int64_t block) {
 
 /* In a hybrid, other blocks have linear attention or a state-space model in its place. */
 static bool has_attention(struct transformer *model, int64_t block) {
-    const json_t *config = model->config, *listed = config_value(config, "attn_layer_indices");
-    const char *type = json_string_value(
-        json_array_get(config_value(config, "layer_types layers_block_type"), (size_t)block));
+    const json_t *listed = config_value(model->config, "attn_layer_indices");
+    const char *type = json_string_value(json_array_get(
+        config_value(model->config, "layer_types layers_block_type"), (size_t)block));
     if (type)
         return !strstr(type, "linear") && !text_list_has("mamba conv recurrent", type);
     if (listed)
@@ -197,44 +216,66 @@ static bool has_attention(struct transformer *model, int64_t block) {
            block % size_of(model, "attn_layer_period", 1) == size_of(model, "attn_layer_offset", 0);
 }
 
-static void add_blocks(struct transformer *model) {
+struct block_counts {
+    int64_t attentions, other_mixers, mlps, mixtures;
+};
+
+/* Nemotron-H gives each block one part, by a letter or by a name. */
+static struct block_counts count_single_parts(const json_t *config) {
+    struct block_counts counts = {0};
+    const json_t *names = config_value(config, "layers_block_type");
+    const char *letters = config_text(config, "hybrid_override_pattern");
+    for (size_t i = 0; i < (names ? json_array_size(names) : strlen(letters)); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const char letter[] = {names ? '\0' : letters[i], '\0'};
+        name = name ? name : letter;
+        ++*(text_list_has("* attention full_attention", name) ? &counts.attentions
+            : text_list_has("- mlp", name)                    ? &counts.mlps
+            : text_list_has("E moe", name)                    ? &counts.mixtures
+                                                              : &counts.other_mixers);
+    }
+    return counts;
+}
+
+static struct block_counts count_blocks(struct transformer *model, bool has_mixtures) {
+    struct block_counts counts = {0};
     int64_t blocks =
-        size_of(model, "encoder_layers num_hidden_layers n_layer n_layers num_layers", REQUIRED);
+        size_of(model, "num_hidden_layers encoder_layers n_layer n_layers num_layers", REQUIRED);
     if (blocks > MOST_BLOCKS)
         model->failed = !error_set(model->error, "more than the limit of %d blocks", MOST_BLOCKS);
+    for (int64_t block = 0; block < blocks && !model->failed; block++) {
+        ++*(has_attention(model, block) ? &counts.attentions : &counts.other_mixers);
+        ++*(has_mixtures && has_experts(model, block) ? &counts.mixtures : &counts.mlps);
+    }
+    if (json_is_true(config_value(model->config, "is_encoder_decoder"))) {
+        int64_t decoders = size_of(model, "decoder_layers num_decoder_layers", blocks);
+        counts.attentions += 2 * decoders; /* to itself and to the encoder */
+        counts.mlps += decoders;
+    }
+    return counts;
+}
+
+static void add_blocks(struct transformer *model) {
     int64_t experts =
         size_of(model, "num_local_experts n_routed_experts num_experts moe_num_experts", 0);
-    /* Nemotron-H gives each block one part: * attention, - an MLP, E experts, M Mamba. */
-    const char *pattern = config_text(model->config, "hybrid_override_pattern");
-    int64_t attentions = 0, mlps = 0, mixtures = 0, others = 0;
-    for (int64_t block = 0; block < blocks && !*pattern && !model->failed; block++) {
-        ++*(has_attention(model, block) ? &attentions : &others);
-        ++*(experts > 1 && has_experts(model, block) ? &mixtures : &mlps);
-    }
-    for (; *pattern; pattern++)
-        ++*(*pattern == '*'   ? &attentions
-            : *pattern == '-' ? &mlps
-            : *pattern == 'E' ? &mixtures
-                              : &others);
-    if (json_is_true(config_value(model->config, "is_encoder_decoder"))) {
-        /* A decoder's block attends twice. */
-        int64_t decoders = size_of(model, "decoder_layers num_decoder_layers", blocks);
-        attentions += 2 * decoders;
-        mlps += decoders;
-    }
-    add_attention(model, attentions);
-    if (mlps)
-        add_mlp(model, MLP_DENSE,
-                size_of(model, "intermediate_size_mlp " WIDTH_KEYS,
-                        model->traits & PLAIN_MLP
-                            ? model->hidden * size_of(model, "expansion_ratio mlp_ratio", 4)
-                            : REQUIRED),
-                mlps);
-    if (mixtures)
-        add_experts(model, experts, mixtures);
-    if (others)
-        reading_leave_out(model->reading, others,
+    struct block_counts counts = model->traits & SINGLE_PARTS ? count_single_parts(model->config)
+                                                              : count_blocks(model, experts > 1);
+    add_attention(model, counts.attentions);
+    if (model->traits & DELTA_NET && counts.other_mixers)
+        add_delta_net(model, counts.other_mixers);
+    else if (counts.other_mixers)
+        reading_leave_out(model->reading, counts.other_mixers,
                           "the projections of blocks with linear attention or a state-space model");
+    if (counts.mlps) {
+        int64_t usual = model->traits & PLAIN_MLP
+                            ? model->hidden * size_of(model, "expansion_ratio mlp_ratio", 4)
+                            : REQUIRED;
+        /* In Llama 4, the usual key is that of the experts. */
+        int64_t width = size_of(model, "intermediate_size_mlp", 0);
+        add_mlp(model, MLP_DENSE, width ? width : size_of(model, WIDTH_KEYS, usual), counts.mlps);
+    }
+    if (counts.mixtures)
+        add_experts(model, experts, counts.mixtures);
 }
 
 /* A bare model and a classifier have no projection to the vocabulary. */
