@@ -100,7 +100,7 @@ static bool set_flag(struct gemm_row *row, const char *name, const char *value,
                                   "results with --from csv");
     else if (key && is_cutlass && text_list_has("m n k batch alpha beta", key))
         return set_cutlass_sweep(row, key, value, error);
-    else if (key && !text_list_has("b sizes in_features out_features", key))
+    else if (key && !text_list_has("perhaps_batch sizes in_features out_features", key))
         return gemm_row_set(row, key, name, value, error);
     else if (!row->labels.is_result && !text_list_has(harmless, simple.text) &&
              unused->length < 400)

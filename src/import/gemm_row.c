@@ -69,6 +69,8 @@ static bool read_field(struct gemm_row *row, const char *key, const char *cell,
     }
     if (strcmp(key, "count") == 0)
         return field_parse(field, value.text, &row->labels.problem, error);
+    if (strcmp(key, "accumulate") == 0 && is_off(row, cell)) /* to some, that means beta */
+        return true;
     /* An epilogue that we lack is no mistake in the table. */
     if (text_list_has("epilogue accumulate", key))
         compat_check_value(&gemm_operation, key, value.text, &row->left_out);

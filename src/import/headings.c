@@ -25,6 +25,7 @@ static const struct {
     {"a_scale_mode", "scalea", ROCM},
     {"b_scale_mode", "scaleb", ROCM},
     {"types", "r", ROCM},
+    {"stride_d", "strided", ROCM},
     {"unsupported", "scalec scaled alphai betai computeinputtypea computeinputtypeb", ROCM},
     {"m", "rows sizem problemsizem"},
     {"n", "cols columns tokens sizen problemsizen"},
@@ -32,7 +33,7 @@ static const struct {
     {"ta", "at transa atrans transposea atranspose atransposed opa"},
     {"tb", "bt transb btrans transposeb btranspose btransposed opb"},
     {"types", "type dtype datatype precision"},
-    {"batch", "batchcount batches batchsize"},
+    {"batch", "batchcount batches"},
     {"count", "calls ncalls numcalls callcount occurrences"},
     {"name", "label layer layername"},
     {"group", "model set"},
@@ -41,23 +42,22 @@ static const struct {
     {"transposes", "trans transpose transposes"},
     {"bias", "bias hasbias usebias withbias biasvector"},
     {"form", "form"},
-    {"b", "b"},
+    {"perhaps_batch", "b l bs bsz batchsize"},
     {"a_type",
-     "atype adtype typea dtypea indtype intype inputdtype inputtype dtypein abtype qdtypew"},
+     "atype adtype xdtype typea dtypea indtype intype inputdtype inputtype dtypein abtype qdtypew"},
     {"b_type", "btype bdtype typeb dtypeb wdtype weightdtype weighttype"},
     {"c_type", "ctype cdtype typec dtypec"},
-    {"d_type", "ddtype outdtype outtype outputdtype outputtype dtypeout resulttype"},
+    {"d_type", "ddtype odtype outdtype outtype outputdtype outputtype dtypeout resulttype"},
     {"compute_type", "computetype computedtype accum acctype accdtype accumulatortype accumulator"},
     {"layout", "layout layouts"},
-    {"a_layout", "alayout layouta aorder"},
-    {"b_layout", "blayout layoutb border"},
-    {"order", "clayout layoutc corder outlayout"},
+    {"a_layout", "alayout layouta"},
+    {"b_layout", "blayout layoutb"},
+    {"order", "clayout layoutc outlayout"},
     {"activation", "activation activationtype act"},
     {"ldd", "ldd"},
-    {"stride_d", "strided"},
     {"scaling", "scalemode scalingmode scalingtype scalinggranularity"},
     {"fast_accum", "fastaccum usefastaccum"},
-    {"groups", "groups numgroups experts numexperts"},
+    {"groups", "g groups numgroups experts numexperts"},
     {"scaled", "scaleab"},
     {"unsupported", "bpreshuffle preshuffle swizzlea swizzleb groupedgemm sparse sparsity gradient "
                     "usee amaxd amaxscalea amaxscaleb scalealphavector"},
@@ -87,7 +87,7 @@ const char *heading_key(const char *heading, enum table_source source) {
     const char *numbered = *heading == '[' ? strstr(heading, "]:") : NULL;
     struct label simple = cells_simplify(numbered ? numbered : heading);
     /* In ROCm's d_type, the underscore is all that tells it from dtype. */
-    if (text_list_has("d_type", heading))
+    if (source && text_list_has("d_type", heading))
         return "d_type";
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         if ((!headings[i].sources || headings[i].sources >> source & 1) &&
@@ -113,7 +113,7 @@ bool headings_are_of_layers(const struct strings *cells) {
     return headings_have(cells, "in_features") && headings_have(cells, "out_features");
 }
 
-static bool has_word(const struct strings *cells, const char *words) {
+bool headings_have_word(const struct strings *cells, const char *words) {
     for (size_t i = 0; i < cells->count; i++)
         if (text_list_has(words, cells_simplify(cells->items[i]).text))
             return true;
@@ -121,14 +121,18 @@ static bool has_word(const struct strings *cells, const char *words) {
 }
 
 enum table_source headings_source(const struct strings *cells) {
-    bool has_operands = has_word(cells, "a") && has_word(cells, "b");
-    if (has_operands && has_word(cells, "computetype"))
+    bool has_operands = headings_have_word(cells, "a") && headings_have_word(cells, "b");
+    if (has_operands && headings_have_word(cells, "computetype"))
         return SOURCE_CUGEMMPROF;
-    if (has_operands && has_word(cells, "accum gemmkind opclass operationkind"))
+    if (has_operands && headings_have_word(cells, "accum gemmkind opclass operationkind"))
         return SOURCE_CUTLASS;
-    if (has_word(cells, "rocblasgflops"))
+    if (headings_have_word(cells, "rocblasgflops"))
         return SOURCE_ROCBLAS;
-    return has_word(cells, "hipblasltgflops biasvector") ? SOURCE_HIPBLASLT : SOURCE_ANYONE;
+    bool has_types = headings_have_word(cells, "atype") &&
+                     headings_have_word(cells, "computetype") &&
+                     headings_have_word(cells, "transa");
+    return has_types || headings_have_word(cells, "hipblasltgflops biasvector") ? SOURCE_HIPBLASLT
+                                                                                : SOURCE_ANYONE;
 }
 
 /* Whether nearly every word is a heading, which tells a header with spaces from a sentence. */

@@ -73,12 +73,20 @@ static const char *describe_foreign(const char *line) {
     static const char *const tools[][2] = {
         {"cublasMatmulBench",
          "holds cublasMatmulBench command lines, which kernrank does not import"},
+        {"\"model_type\"", "has other text before the { that starts its JSON"},
+        {"\"traceEvents\"", "has other text before the { that starts its JSON"},
         {"{\"kernrank\":", "is a results file; open it with kernrank show"},
     };
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         if (strstr(line, tools[i][0]))
             return tools[i][1];
     return NULL;
+}
+
+/* Whether no later line can show the file to be of another format. A program's output may hold
+ * Inductor's lines before a log of cuBLAS, which says more. */
+static bool is_final(const struct reader *reader) {
+    return reader->is_json || (reader->is_log && reader != &inductor_log_reader);
 }
 
 /* The lines read while the format was open, one after another with their terminators. */
@@ -101,8 +109,7 @@ static const struct importer *detect(struct lines *lines, struct held_lines *hel
         /* Past the first stretch only a log is still to be expected. */
         const struct importer *importer = recognise(lines, line, found || held->first_number > 1);
         found = importer ? importer : found;
-        if (found && (found->reader->is_log || found->reader->is_json ||
-                      held->text.length > LOOKAHEAD_BYTES))
+        if (found && (is_final(found->reader) || held->text.length > LOOKAHEAD_BYTES))
             break;
         if (!found && !foreign && held->first_number == 1)
             foreign = describe_foreign(line);

@@ -1,9 +1,9 @@
 #include "import/listing.h"
 
 #include <ctype.h>
-#include <jansson.h>
 
 #include "import/cells.h"
+#include "import/python_json.h"
 
 enum { NO_COLUMN = -1 };
 
@@ -13,12 +13,18 @@ struct listing_header {
     int problem, name, count;
 };
 
+/* Whether the text starts `WORD KEY=`, as a problem of any operation does. */
+static bool has_form_of_problem(const char *text) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_\\";
+    const char *gap = text + strspn(text, letters), *key = gap + strspn(gap, " \t");
+    return gap > text && key > gap && strspn(key, letters) && key[strspn(key, letters)] == '=';
+}
+
 static bool starts_problem(const char *text) {
     for (size_t i = 0; operations[i]; i++) {
         const char *rest = text;
-        if (word_skip(&rest, operations[i]->name) && *rest == ' ' &&
-            rest[1 + strspn(rest + 1, "abcdefghijklmnopqrstuvwxyz_\\")] == '=')
-            return true;
+        if (word_skip(&rest, operations[i]->name) && isblank((unsigned char)*rest))
+            return has_form_of_problem(text);
     }
     return false;
 }
@@ -76,13 +82,15 @@ bool listing_take_problem(struct reading *reading, const char *cell) {
     return true;
 }
 
-static void read_object(struct reading *reading, const char *line) {
-    json_auto_t *object = json_loads(line, 0, NULL);
+static void read_object(struct reading *reading, char *line) {
+    struct error why;
+    json_auto_t *object = python_json_parse(line, &why);
     const char *text = json_string_value(json_object_get(object, "problem"));
     json_t *count = json_object_get(object, "count");
+    double calls = json_number_value(count ? count : json_object_get(object, "calls"));
     if (text)
         take_result(reading, text, json_string_value(json_object_get(object, "name")),
-                    json_integer_value(count ? count : json_object_get(object, "calls")));
+                    (int64_t)fmax(fmin(calls, (double)MAX_ELEMENTS), 1));
     else
         reading_leave_out(reading, 1,
                           object ? "a row without a problem" : "a line of damaged JSON");
@@ -133,6 +141,8 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     }
     if (!problem && read_header(header, line))
         return true;
+    const char *title = first + (text_starts_with(first, "### ") ? strlen("### ") : 0);
+    problem = !problem && has_form_of_problem(title) ? title : problem;
     bool is_csv = header->separator && strchr(",;\t", header->separator);
     if (problem == first && !is_csv && header->separator != '|')
         return take(reading, problem, &(struct draft){.problem.count = 1}, error);

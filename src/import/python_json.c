@@ -2,13 +2,17 @@
 
 #include <string.h>
 
-#include "base/alloc.h"
+/* Overwrites each word that stands as a value with a 0. */
+static void zero_values(char *text, const char *word) {
+    size_t length = strlen(word);
+    for (char *at = text; (at = strstr(at, word)); at += length)
+        if (at > text && strchr(":,[- \t", at[-1]) && strchr(",]} \t\n", at[length]))
+            *(char *)memset(at, ' ', length) = '0';
+}
 
 json_t *python_json_parse(char *text, struct error *error) {
-    static const char *const words[] = {"Infinity", "NaN"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        for (char *at = text; (at = strstr(at, words[i]));)
-            *(char *)memset(at, ' ', strlen(words[i])) = '0';
+    zero_values(text, "Infinity");
+    zero_values(text, "NaN");
     json_error_t failure;
     json_t *value = json_loads(text, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &failure);
     if (!value)

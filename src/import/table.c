@@ -18,9 +18,10 @@ struct shape_table {
     enum table_source source;
     struct strbuf row; /* while a quoted cell runs over lines */
     size_t row_line;
-    bool of_layers;
-    bool has_index; /* the rows start with a number that has no heading, as pandas prints them */
-    bool is_closed; /* by the header of something that is no GEMM */
+    bool of_layers, has_k, has_a_type;
+    bool lacks_batch; /* and a column such as B or batch_size may be it */
+    bool has_index;   /* the rows start with a number that has no heading, as pandas prints them */
+    bool is_closed;   /* by the header of something that is no GEMM */
 };
 
 static bool recognises(const char *line) {
@@ -30,22 +31,28 @@ static bool recognises(const char *line) {
 }
 
 /* What a column gives, among this table's other columns. */
-static const char *column_key(const struct shape_table *table, const char *heading) {
+static const char *column_key(struct reading *reading, struct shape_table *table,
+                              const char *heading) {
     const char *key = heading_key(heading, table->source);
     if (!key || (!table->of_layers && text_list_has("form in_features out_features", key)) ||
-        (strcmp(key, "sizes") == 0 && headings_have(&table->header, "k")))
+        (strcmp(key, "sizes") == 0 && table->has_k) ||
+        (strcmp(key, "perhaps_batch") == 0 && !table->lacks_batch))
         return NULL;
-    if (strcmp(key, "b") == 0)
-        return headings_have(&table->header, "batch") || strings_contain(&table->header, "A") ||
-                       strings_contain(&table->header, "a")
-                   ? NULL
-                   : "batch";
+    if (strcmp(key, "perhaps_batch") == 0) {
+        SCOPED_PTR char *note = xasprintf("the column \"%.40s\" was read as the batch of a batched "
+                                          "GEMM; rename it if it is something else",
+                                          heading);
+        reading_note(reading, note);
+        table->lacks_batch = false;
+        return "batch";
+    }
+    if (table->has_a_type && text_list_has("d_type", heading))
+        return "d_type";
     return strcmp(key, "out_features") == 0 ? "m" : strcmp(key, "in_features") == 0 ? "k" : key;
 }
 
-static bool add_column(struct shape_table *table, const char *heading, struct strbuf *unused,
-                       struct error *error) {
-    const char *key = column_key(table, heading);
+static bool add_column(struct shape_table *table, const char *heading, const char *key,
+                       struct strbuf *unused, struct error *error) {
     bool may_repeat = !key || table->source || text_list_has("name group unsupported", key);
     for (size_t i = 0; !may_repeat && i < table->keys.count; i++)
         if (table->keys.items[i] && strcmp(table->keys.items[i], key) == 0)
@@ -68,11 +75,18 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
     table->of_layers = headings_are_of_layers(&table->header);
+    table->has_k = headings_have(&table->header, "k");
+    table->has_a_type = headings_have(&table->header, "a_type");
+    /* Beside A, B is a matrix. Beside a sequence length, the batch is the model's. */
+    table->lacks_batch =
+        !table->of_layers && !headings_have(&table->header, "batch") &&
+        !headings_have_word(&table->header, "a seq seqlen seqlength sequencelength");
     table->source = headings_source(&table->header);
     SCOPED(strbuf) unused = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < table->header.count; i++)
-        ok = add_column(table, table->header.items[i], &unused, error);
+        ok = add_column(table, table->header.items[i],
+                        column_key(reading, table, table->header.items[i]), &unused, error);
     if (unused.length)
         reading_note(reading, unused.data);
     return ok;

@@ -54,6 +54,8 @@ TEST(columns_that_change_the_problem_are_read) {
     static const struct import_case cases[] = {
         {"B,M,N,K,dtype,out dtype\n7,2,3,5,torch.bfloat16,torch.float32\n",
          SMALL "ta=n tb=n types=bf16-f32 batch=7\n", ""},
+        {"batch_size,seq_len,m,n,k,strided\n7,1,2,3,5,True\n", SMALL "ta=n tb=n types=f32\n",
+         "not used: \"batch_size\""},
         {"m,n,k,layout,act,dtype\n2,3,5,TN,GELU,torch.float8_e4m3fn\n",
          SMALL "ta=t tb=n types=e4m3 epilogue=gelu\n", ""},
         {"m,n,k,out_dtype\n2,3,5,half\n", SMALL "ta=n tb=n types=f16\n", "of the result's type"},
@@ -201,6 +203,7 @@ TEST(other_files_are_named_for_what_they_are) {
         {"Dear reader\n", NULL, "--from"},
         {"./cublasMatmulBench -m=1 -n=2\n", NULL, "cublasMatmulBench command lines"},
         {"# mine\ngemm m=1 n=2 k=0\n", NULL, "input:2: k: must be at least 1"},
+        {"mine shape=4\n", NULL, "mine, which is not a built-in", {"kernrank"}},
         {"{\"kernrank\":\"results\",\"version\":1}\n", NULL, "results file"},
         {"m,n,k\n", NULL, "did you mean cublas?", {"cubals"}},
     };

@@ -44,6 +44,7 @@ TEST(cublaslt_traces_become_problems) {
         {TRACE("Matmul", "type=R_16F rows=2 cols=5 ld=5 order=ORDER_ROW", B,
                "type=R_16F rows=2 cols=3 ld=3 order=ORDER_ROW", "", "beta=0"),
          "gemm m=2 n=3 k=5 ta=n tb=t types=f16 order=row\n"},
+        {"AUTOTUNE mm(9x9, 9x9)\n" PLAIN("Matmul"), GEMM "f16\n"},
         {&PLAIN("Matmul")[sizeof "[2030-01-02 03:04:05]" - 1], GEMM "f16\n"},
         {FP8(" aScaleMode=OUTER_VEC_32F bScaleMode=OUTER_VEC_32F fastAccumulationFlag=1"),
          GEMM "e4m3-f16 scaling=row accumulate=fast\n"},

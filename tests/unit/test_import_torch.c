@@ -44,10 +44,10 @@ TEST(products_keep_their_layouts) {
               STRIDES("[], [10,5,1], [0,3,1]") VALUES("'','','','0.','0.5'")),
          PRODUCT "n types=f16 order=row batch=4 stride_b=0 alpha=0.5\n"},
         {CALL("addmm", "[2,3], [2,5], [5,3]", H "," H "," H, STRIDES("[3,1], [5,1], [3,1]")),
-         PRODUCT "n types=f16 order=row beta=1\n"},
+         PRODUCT "n types=f16 order=row beta=1\n", "alpha=1 and beta=1"},
         {TRACE(EVENT("linear", AT(0, 9), "", "", "")
                    EVENT("addmm", AT(1, 5), "[3], [2,5], [5,3]", H "," H "," H, "")),
-         PRODUCT "t types=f16 order=row epilogue=bias\n"},
+         PRODUCT "t types=f16 order=row epilogue=bias\n", "alpha=1"},
         {CALL("_scaled_mm", "[2,5], [5,3], [2,1], [1,3], [3], [], [], []",
               F8 "," F8 ",'float','float'",
               STRIDES("[5,1], [1,5]") VALUES("'','','','','','','5','True'")),

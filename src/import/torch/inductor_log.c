@@ -90,9 +90,7 @@ static void end_block(struct reading *reading, struct autotuning *block) {
     SCOPED(strings) types = {0};
     size_t line = reading->line;
     reading->line = block->line;
-    draft_assume(
-        &labels,
-        "one call for each block, with alpha=1 and beta=1 where it adds; the log says no more");
+    draft_assume(&labels, "one call for each product that was tuned; the log counts no calls");
     if (call->op->read == torch_scaled_product)
         TEXT_COPY(call->arguments[7].value.text, block->is_fast ? "True" : "False");
     if (call->op->first && first->stride[0] == STRIDE_UNKNOWN &&

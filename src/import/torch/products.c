@@ -100,6 +100,8 @@ bool torch_product(const struct torch_call *call, struct draft *draft, struct er
     if (g->types == TYPES_F32)
         draft_assume(draft, "true f32, where the program may have allowed tf32");
     if (adds) {
+        if (!*scalars->value.text)
+            draft_assume(draft, "alpha=1 and beta=1, where the file does not give them");
         bool has_matrices = call->arguments[2].shape.rank == 2;
         g->beta = torch_number(&scalars[has_dtype], 1) + 0.0;
         g->alpha = torch_number(&scalars[has_dtype + 1], 1) + 0.0;

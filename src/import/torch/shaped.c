@@ -68,7 +68,7 @@ bool torch_reduce(const struct torch_call *call, struct draft *draft, struct err
     bool has_dims = strcmp(rest[1].type.text, "Scalar") == 0;
     const struct torch_argument *dtype = has_dims ? rest + 2 : rest;
     r->shape = source->shape;
-    if (has_dims && is_unrecorded(rest) && r->shape.rank > 1)
+    if (has_dims && is_unrecorded(rest + 1) && r->shape.rank > 1)
         return error_set(error, UNRECORDED);
     if (!draft_set(draft, "func", func, error) || !set_type(draft, "dtype", source, error) ||
         (has_dims && !read_axes(rest, draft, error)) || !read_strides(source, r, error))
