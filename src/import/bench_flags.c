@@ -100,10 +100,9 @@ static bool set_flag(struct gemm_row *row, const char *name, const char *value,
                                   "results with --from csv");
     else if (key && is_cutlass && text_list_has("m n k batch alpha beta", key))
         return set_cutlass_sweep(row, key, value, error);
-    else if (key && !text_list_has("perhaps_batch sizes in_features out_features", key))
+    else if (key && !text_list_has("perhaps_batch shape sizes in_features out_features", key))
         return gemm_row_set(row, key, name, value, error);
-    else if (!row->labels.is_result && !text_list_has(harmless, simple.text) &&
-             unused->length < 400)
+    else if (!text_list_has(harmless, simple.text) && unused->length < 400)
         strbuf_printf(unused, "%s %.40s", unused->length ? "," : "flags not used:", name);
     return true;
 }
@@ -113,11 +112,11 @@ static bool read_flags(struct reading *reading, const struct bench_command *comm
     SCOPED(gemm_row) row = gemm_row_new(command->source, ',');
     SCOPED(strbuf) unused = {0};
     row.labels.problem.count = command->count;
-    row.labels.is_result = command->is_result;
+    row.labels.is_result = command->source == SOURCE_CUTLASS; /* its lists are of kernels */
     for (size_t i = 0; i < flags->count; i += 2)
         if (!set_flag(&row, flags->items[i], flags->items[i + 1], &unused, error))
             return false;
-    if (unused.length)
+    if (unused.length && !command->is_result)
         reading_note(reading, unused.data);
     bool is_cutlass = command->source == SOURCE_CUTLASS;
     if (is_cutlass && !(row.orders[0] && row.orders[1]))

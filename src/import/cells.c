@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define TIMES_SIGN "\xc3\x97"
 #define CURLY_APOSTROPHE "\xe2\x80\x99"
 
 static bool is_blank(char c) {
@@ -42,10 +43,11 @@ bool cells_split(const char *row, char separator, struct strings *cells) {
             row += strspn(row, " \t");
         SCOPED(strbuf) cell = {0};
         row = read_cell(row, separator, &cell);
-        while (cell.length && is_blank(cell.data[cell.length - 1]))
+        const char *padding = separator == '|' ? " \t*`" : " \t"; /* Markdown's emphasis too */
+        while (cell.length && strchr(padding, cell.data[cell.length - 1]))
             cell.data[--cell.length] = '\0';
         const char *text = strbuf_text(&cell);
-        strings_add(cells, text + strspn(text, " \t"));
+        strings_add(cells, text + strspn(text, padding));
         if (!row || !row[by_blanks ? strspn(row, " \t") : 0])
             return row != NULL;
     }
@@ -82,7 +84,7 @@ bool cells_line_up(const char *header, const struct strings *headings, const cha
     bool ok = cells_split(row, SEPARATOR_GAP, &found) && move_to(&cell, found.items[0]);
     for (size_t i = 0; ok && i < headings->count; i++) {
         ok = move_to(&heading, headings->items[i]);
-        if (ok && i == 0 && cell.end <= heading.start && found.count > 1)
+        if (ok && i == 0 && cell.end <= heading.start && found.count > headings->count)
             ok = move_to(&cell, found.items[++next]);
         bool is_below = next < found.count && cell.start < heading.end;
         ok = ok && (!is_below || cell.end > heading.start) && heading.start >= taken_until;
@@ -118,6 +120,18 @@ struct label cells_simplify(const char *cell) {
         if (isalnum((unsigned char)*cell))
             simple.text[length++] = (char)tolower((unsigned char)*cell);
     return simple;
+}
+
+void cells_unpack_sizes(const char *cell, struct strings *sizes) {
+    const char *marks = strpbrk(cell, "xX*") || strstr(cell, TIMES_SIGN) ? DIGITS ",.'" : DIGITS;
+    for (cell += strcspn(cell, DIGITS); *cell; cell += strcspn(cell, DIGITS)) {
+        size_t length = strspn(cell, marks);
+        /* A size such as 4k is not to be taken for 4. */
+        length += tolower((unsigned char)cell[length]) == 'k' && cell[length + 1] != '=' &&
+                  !isdigit((unsigned char)cell[length + 1]);
+        VEC_PUSH(sizes, xstrndup(cell, length));
+        cell += length;
+    }
 }
 
 /* Copies the leading digits, with groups of three joined; `mark` is what stood between them. */

@@ -89,7 +89,9 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
                               *d = type_of(row, TYPE_OF_D, TYPE_OF_C),
                               *sum = type_of(row, TYPE_OF_SUM, TYPE_OF_SUM);
     bool has_whole = spec_get(&row->spec, "types");
-    /* rocBLAS computes in its --precision, unless it is told otherwise. */
+    /* Unless ROCm is told otherwise, the result has the --precision, and rocBLAS computes in it. */
+    if (is_rocm(row) && has_whole)
+        types.d = types.a;
     if (row->source == SOURCE_ROCBLAS && has_whole && !a && types.a == DTYPE_F16)
         types.accumulator = DTYPE_F16;
     if (a && b) {

@@ -42,6 +42,7 @@ static const struct {
     {"transposes", "trans transpose transposes"},
     {"bias", "bias hasbias usebias withbias biasvector"},
     {"form", "form"},
+    {"shape", "shape shapes size problemsize problemshape gemmshape gemmsize"},
     {"perhaps_batch", "b l bs bsz batchsize"},
     {"a_type",
      "atype adtype xdtype typea dtypea indtype intype inputdtype inputtype dtypein abtype qdtypew"},
@@ -89,6 +90,8 @@ const char *heading_key(const char *heading, enum table_source source) {
     /* In ROCm's d_type, the underscore is all that tells it from dtype. */
     if (source && text_list_has("d_type", heading))
         return "d_type";
+    if (*heading_packed_sizes(heading).text)
+        return "sizes";
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         if ((!headings[i].sources || headings[i].sources >> source & 1) &&
             text_list_has(headings[i].names, simple.text))
@@ -97,7 +100,7 @@ const char *heading_key(const char *heading, enum table_source source) {
         if (*field->key == *simple.text &&
             strcmp(cells_simplify(field->key).text, simple.text) == 0)
             return field->key;
-    return *heading_packed_sizes(heading).text ? "sizes" : NULL;
+    return NULL;
 }
 
 bool headings_have(const struct strings *cells, const char *key) {
@@ -163,14 +166,16 @@ static char header_separator(const char *line) {
                 {SEPARATOR_BLANKS, is_mostly_headings},
                 {SEPARATOR_GAP},
                 {SEPARATOR_BLANKS, has_sizes_together}};
-    for (size_t i = 0; i < COUNT_OF(ways) && strpbrk(line, "kKfF"); i++) {
+    for (size_t i = 0; i < COUNT_OF(ways) && strpbrk(line, "kKfFsS"); i++) {
         SCOPED(strings) cells = {0};
         if ((ways[i].separator != SEPARATOR_GAP && !strchr(line, ways[i].separator)) ||
             !cells_split(line, ways[i].separator, &cells) || cells.count > MAX_COLUMNS)
             continue;
         bool found = (headings_have(&cells, "k") && headings_have(&cells, "m") &&
                       headings_have(&cells, "n")) ||
-                     headings_have(&cells, "sizes") || headings_are_of_layers(&cells);
+                     headings_have(&cells, "sizes") ||
+                     (!ways[i].confirms && cells.count > 1 && headings_have(&cells, "shape")) ||
+                     headings_are_of_layers(&cells);
         if (found && (!ways[i].confirms || ways[i].confirms(&cells)))
             return ways[i].separator;
     }

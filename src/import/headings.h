@@ -15,7 +15,7 @@ enum table_source {
 };
 
 /* What the column gives: a field of gemm, another key that gemm_row_set takes, in_features,
- * out_features, sizes or perhaps_batch; or NULL. */
+ * out_features, sizes, shape (whose order is not said) or perhaps_batch; or NULL. */
 const char *heading_key(const char *heading, enum table_source source);
 /* For a heading such as "M x K x N", whose key is sizes, "mkn"; b stands for the batch. */
 struct label heading_packed_sizes(const char *heading);

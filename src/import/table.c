@@ -6,7 +6,6 @@
 #include "import/listing.h"
 
 #define DIGITS "0123456789"
-#define TIMES_SIGN "\xc3\x97"
 
 enum { MAX_CELL_LINES = 100 };
 
@@ -18,7 +17,7 @@ struct shape_table {
     enum table_source source;
     struct strbuf row; /* while a quoted cell runs over lines */
     size_t row_line;
-    bool of_layers, has_k, has_a_type;
+    bool of_layers, has_k, has_sizes, has_a_type;
     bool lacks_batch; /* and a column such as B or batch_size may be it */
     bool has_index;   /* the rows start with a number that has no heading, as pandas prints them */
     bool is_closed;   /* by the header of something that is no GEMM */
@@ -36,6 +35,7 @@ static const char *column_key(struct reading *reading, struct shape_table *table
     const char *key = heading_key(heading, table->source);
     if (!key || (!table->of_layers && text_list_has("form in_features out_features", key)) ||
         (strcmp(key, "sizes") == 0 && table->has_k) ||
+        (strcmp(key, "shape") == 0 && (table->has_k || table->has_sizes)) ||
         (strcmp(key, "perhaps_batch") == 0 && !table->lacks_batch))
         return NULL;
     if (strcmp(key, "perhaps_batch") == 0) {
@@ -45,6 +45,12 @@ static const char *column_key(struct reading *reading, struct shape_table *table
         reading_note(reading, note);
         table->lacks_batch = false;
         return "batch";
+    }
+    if (strcmp(key, "shape") == 0) {
+        reading_note(reading, "each shape was read as M x N x K; for another order, give its "
+                              "column a heading such as \"M x K x N\"");
+        table->has_sizes = true;
+        return "sizes";
     }
     if (table->has_a_type && text_list_has("d_type", heading))
         return "d_type";
@@ -75,7 +81,8 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
     table->of_layers = headings_are_of_layers(&table->header);
-    table->has_k = headings_have(&table->header, "k");
+    table->has_k = table->of_layers || headings_have(&table->header, "k");
+    table->has_sizes = headings_have(&table->header, "sizes");
     table->has_a_type = headings_have(&table->header, "a_type");
     /* Beside A, B is a matrix. Beside a sequence length, the batch is the model's. */
     table->lacks_batch =
@@ -92,26 +99,16 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
     return ok;
 }
 
-/* Cuts "8,320 x 5376 x 14336", "(1, 2, 3)" or "M=1 N=2 K=3" into its numbers. */
-static void unpack_sizes(const char *cell, struct strings *sizes) {
-    const char *marks = strpbrk(cell, "xX*") || strstr(cell, TIMES_SIGN) ? DIGITS ",.'" : DIGITS;
-    for (cell += strcspn(cell, DIGITS); *cell; cell += strcspn(cell, DIGITS)) {
-        size_t length = strspn(cell, marks);
-        /* A size such as 4k is not to be taken for 4. */
-        length += tolower((unsigned char)cell[length]) == 'k' && cell[length + 1] != '=' &&
-                  !isdigit((unsigned char)cell[length + 1]);
-        VEC_PUSH(sizes, xstrndup(cell, length));
-        cell += length;
-    }
-}
-
 static bool read_sizes(struct gemm_row *row, const char *heading, const char *cell,
                        struct error *error) {
     struct label letters = heading_packed_sizes(heading);
+    if (!*letters.text)
+        TEXT_COPY(letters.text, "mnk");
     SCOPED(strings) sizes = {0};
-    unpack_sizes(cell, &sizes);
-    bool ok = sizes.count == strlen(letters.text) ||
-              error_set(error, "\"%.60s\" is not like its heading, \"%.60s\"", cell, heading);
+    cells_unpack_sizes(cell, &sizes);
+    bool ok =
+        sizes.count == strlen(letters.text) || error_set(error, "\"%.60s\" is not the %zu sizes %s",
+                                                         cell, strlen(letters.text), letters.text);
     for (size_t i = 0; ok && i < sizes.count; i++)
         ok = gemm_row_set(row, letters.text[i] == 'b' ? "batch" : (char[]){letters.text[i], '\0'},
                           heading, sizes.items[i], error);
@@ -127,7 +124,7 @@ static bool has_sizes(const struct shape_table *table, const struct strings *cel
         SCOPED(strings) sizes = {0};
         int64_t size;
         if (key && strcmp(key, "sizes") == 0)
-            unpack_sizes(cell, &sizes);
+            cells_unpack_sizes(cell, &sizes);
         numbers += sizes.count;
         if (key && text_list_has("m n k", key))
             numbers += size_parse(cell, &size) ? 2U

@@ -125,6 +125,8 @@ static bool read_parameters(const char *at, bool batched, struct draft *draft, b
         ok = take_size(&at, &g->lda) && take_size(&at, &g->ldb) && take_size(&at, &g->ldc);
     else
         draft_assume(draft, "dense matrices, where the file has no leading dimensions");
+    if (*is_bare)
+        draft_assume(draft, "a row that ends in its sizes is of an old version, and not cut short");
     if (g->batch > 1)
         draft_assume(draft, "a batch's matrices follow one another; TunableOp records no strides");
     if (!ok || isalnum((unsigned char)*at))

@@ -81,6 +81,7 @@ TEST(reports_are_tables_too) {
         "kernel used      note    M    N    K\n-------------  ------  ---  ---  ---\nsplit k       "
         "           2    3    5\n",
         "| M \xc3\x97 K \xc3\x97 N | us |\n|--|--|\n| 2 \xc3\x97 5 \xc3\x97 3 | 1 |\n",
+        "| shape | us |\n| `2x3x5` | **1** |\n",
         "m x n x k\n2x3x5\n",
         "Shape (NxKxM),us\n3x5x2,1\n",
         "  (M, N, K)    triton-gbps\n-----------  -------------\n  (2, 3, 5)            1.5\n",
@@ -134,6 +135,7 @@ TEST(command_lines_of_benchmarks_become_problems) {
         {"hipblaslt-bench --a_type f8_r --b_type f8_r --d_type bf16_r --scaleA 3 --scaleB 3", NULL,
          "scaleA=3"},
         {"hipblaslt-bench --a_type f8_fnuz_r", NULL, "a_type=f8_fnuz_r"},
+        {"hipblaslt-bench -r f8_r", NULL, "into e4m3"},
         {"hipblaslt-bench --beta 1 --ldc 128 --ldd 256", NULL, "unlike D"},
         {"     12 ./rocblas-bench -f gemm -r h -m 2 -n 3 -k 5 --alpha -2 --batch_count 9",
          SMALL "ta=n tb=n types=f16-acc16 alpha=-2 count=12\n"},
@@ -156,7 +158,7 @@ TEST(command_lines_of_benchmarks_become_problems) {
          "--op_class=simt\n",
          ROW_MAJOR "\n", "passed over"},
         {"cutlass_profiler --operation=conv2d --n=8", NULL, "operation=conv2d"},
-        {"export A=1\nroot@box:/# B=2 numactl -m 0 ./benchdnn --matmul 2x5:5x3 2>&1 | tee "
+        {"export A=1\nroot@box:/# B=2 numactl -m 0 ./benchdnn --matmul '2x5:5x3' 2>&1 | tee "
          "log\n0:PASSED __REPRO: --matmul 2x5:5x3\n",
          ROW_MAJOR "\n", "passed over"},
     };

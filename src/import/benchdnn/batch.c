@@ -199,6 +199,10 @@ static bool read_joined(struct reading *reading, struct batch *batch, struct str
     for (char *word; ok && (word = next_word(&rest)); is_first = false) {
         if (program && strchr("<>|;&", word[strspn(word, "12")]) && word[strspn(word, "12")])
             break;
+        if (program && word[1] && strchr("\"'", *word) && word[strlen(word) - 1] == *word) {
+            word[strlen(word) - 1] = '\0';
+            word++;
+        }
         if (is_first && is_other_text(batch, word)) {
             reading_note(reading,
                          "output and commands of other programs, like this line, were passed over");

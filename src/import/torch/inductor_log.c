@@ -65,6 +65,10 @@ static void read_dtypes(const char *at, struct torch_call *call) {
     }
 }
 
+static bool is_scaled(const struct torch_operator *op) {
+    return strstr(op->name, "scaled");
+}
+
 /* `types` is NULL, or a name of ours for operands whose types the log does not give. */
 static void take(struct reading *reading, struct torch_call call, const char *types,
                  const struct draft *labels) {
@@ -72,7 +76,7 @@ static void take(struct reading *reading, struct torch_call call, const char *ty
     struct error why;
     for (int i = 0; types && i < 2; i++)
         TEXT_COPY(call.arguments[call.op->first + i].type.text,
-                  call.op->read == torch_scaled_product ? "e4m3" : "bf16");
+                  is_scaled(call.op) ? "e4m3" : "bf16");
     bool ok =
         torch_call_read(&call, &draft, &why) && (!types || draft_set(&draft, "types", types, &why));
     for (size_t i = 0; ok && i < labels->assumption_count; i++)
@@ -109,7 +113,7 @@ static void end_block(struct reading *reading, struct autotuning *block) {
         take(reading, *call, NULL, &labels);
     else if (strcmp(call->op->name, "_int_mm") == 0)
         strings_add(&types, "i8");
-    else if (call->op->read == torch_scaled_product)
+    else if (is_scaled(call->op))
         strings_add(&types, "e4m3");
     else
         text_split(reading_types(reading, &labels), ',', &types);
