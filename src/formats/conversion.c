@@ -60,13 +60,12 @@ void convert_numbers(struct conversion *conversion, void *numbers, size_t count,
         return;
     }
     double high = dtype_largest(to), low = element_round(to, -high - 1);
-    double least_normal = dtype_is_integer(to) || dtype_bytes(to) > 2
-                              ? HUGE_VAL
-                              : power_of_two(1 - dtype_exponent_bias(to));
+    bool is_small_float = to == DTYPE_F16 || to == DTYPE_BF16 || dtype_is_fp8(to);
+    double least_normal = power_of_two(1 - dtype_exponent_bias(to));
     for (int64_t i = 0; i < (int64_t)count; i++) {
         double value = from < 0 ? other_integer(conversion->from, numbers, (size_t)i)
                                 : element_load(from, numbers, i);
-        if (fabs(value) >= least_normal && fabs(value) <= high) {
+        if (is_small_float && fabs(value) >= least_normal && fabs(value) <= high) {
             if (!store_normal(to, out, i * step, value))
                 count_change(&conversion->rounded, value);
             continue;

@@ -83,32 +83,37 @@ struct label heading_packed_sizes(const char *heading) {
                                                                          : (struct label){{0}};
 }
 
-const char *heading_key(const char *heading, enum table_source source) {
+/* With `only`, looks for no other key, which is much quicker: this runs on every line of a log
+ * until its format is known. */
+static const char *find_key(const char *heading, enum table_source source, const char *only) {
     /* hipblaslt-bench numbers its header, as in "[0]:transA". */
     const char *numbered = *heading == '[' ? strstr(heading, "]:") : NULL;
     struct label simple = cells_simplify(numbered ? numbered : heading);
     /* In ROCm's d_type, the underscore is all that tells it from dtype. */
     if (source && text_list_has("d_type", heading))
         return "d_type";
-    if (*heading_packed_sizes(heading).text)
+    if ((!only || strcmp(only, "sizes") == 0) && *heading_packed_sizes(heading).text)
         return "sizes";
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if ((!headings[i].sources || headings[i].sources >> source & 1) &&
+        if ((!only || (*only == *headings[i].key && strcmp(only, headings[i].key) == 0)) &&
+            (!headings[i].sources || headings[i].sources >> source & 1) &&
             text_list_has(headings[i].names, simple.text))
             return headings[i].key;
     for (const struct field *field = gemm_operation.fields; field->key; field++)
-        if (*field->key == *simple.text &&
+        if (*field->key == *simple.text && (!only || strcmp(only, field->key) == 0) &&
             strcmp(cells_simplify(field->key).text, simple.text) == 0)
             return field->key;
     return NULL;
 }
 
+const char *heading_key(const char *heading, enum table_source source) {
+    return find_key(heading, source, NULL);
+}
+
 bool headings_have(const struct strings *cells, const char *key) {
-    for (size_t i = 0; i < cells->count; i++) {
-        const char *found = heading_key(cells->items[i], SOURCE_ANYONE);
-        if (found && strcmp(found, key) == 0)
+    for (size_t i = 0; i < cells->count; i++)
+        if (find_key(cells->items[i], SOURCE_ANYONE, key))
             return true;
-    }
     return false;
 }
 

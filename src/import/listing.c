@@ -119,7 +119,9 @@ static bool read_header(struct listing_header *header, const char *line) {
 }
 
 static const char *cell_at(const struct strings *cells, int column) {
-    return column != NO_COLUMN && (size_t)column < cells->count ? cells->items[column] : "";
+    return cells->count && column != NO_COLUMN && (size_t)column < cells->count
+               ? cells->items[column]
+               : "";
 }
 
 /* The text up to the end of its cell, without Markdown's backslashes. */

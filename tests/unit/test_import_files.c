@@ -78,15 +78,13 @@ TEST(reports_are_tables_too) {
         "speed:\n     M    N    K  Ours (TFLOPS)\n7  2.0  3.0  5.0       1.500000\n",
         "M N K cuBLAS Triton\n0 2.0 3.0 5.0 1.5 2.5\n",
         "M N K cuBLAS Triton\n2 3 5 1.5 2.5 ms\n",
-        "kernel used      note    M    N    K\n-------------  ------  ---  ---  ---\nsplit k       "
-        "           2    3    5\n",
+        "kernel used  note  M  N  K\n-----------  ----  -  -  -\nsplit k            2  3  5\n",
         "| M \xc3\x97 K \xc3\x97 N | us |\n|--|--|\n| 2 \xc3\x97 5 \xc3\x97 3 | 1 |\n",
         "| shape | us |\n| `2x3x5` | **1** |\n",
         "m x n x k\n2x3x5\n",
         "Shape (NxKxM),us\n3x5x2,1\n",
         "  (M, N, K)    triton-gbps\n-----------  -------------\n  (2, 3, 5)            1.5\n",
-        "+---+---+---+\n\xe2\x94\x83 M \xe2\x94\x83 N \xe2\x94\x83 K "
-        "\xe2\x94\x83\n+===+===+===+\n\xe2\x94\x82 2 \xe2\x94\x82 3 \xe2\x94\x82 5 \xe2\x94\x82\n",
+        "+--+\n\u2503 M \u2503 N \u2503 K\n+==+\n\u2502 2 \u2502 3 \u2502 5\n",
     };
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         check_import("input",

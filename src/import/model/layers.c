@@ -227,7 +227,7 @@ static struct block_counts count_single_parts(const json_t *config) {
     const char *letters = config_text(config, "hybrid_override_pattern");
     for (size_t i = 0; i < (names ? json_array_size(names) : strlen(letters)); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        const char letter[] = {names ? '\0' : letters[i], '\0'};
+        const char letter[] = {letters[names ? 0 : i], '\0'};
         name = name ? name : letter;
         ++*(text_list_has("* attention full_attention", name) ? &counts.attentions
             : text_list_has("- mlp", name)                    ? &counts.mlps
