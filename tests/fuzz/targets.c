@@ -136,7 +136,8 @@ static bool run_npy(const char *path, const char *line) {
     require(problem_parse(line, &problem, &error), line);
     problem_tensors(&problem, DATA_RANDOM, tensors);
     void *storage = xcalloc((size_t)tensor_bytes(&tensors[0]), 1);
-    bool ok = npy_load(path, &tensors[0], storage, &error);
+    SCOPED(strbuf) changes = {0};
+    bool ok = npy_load(path, &tensors[0], storage, &changes, &error);
     free(storage);
     return ok;
 }
@@ -276,6 +277,13 @@ const struct fuzz_target fuzz_targets[] = {
     {"benchdnn", run_import, "benchdnn"},
     {"commands", run_import, "commands"},
     {"csv", run_import, "csv"},
+    {"benches", run_import, "commands"},
+    {"bench-results", run_import, "csv"},
+    {"report", run_import, "csv"},
+    {"listing", run_import, "kernrank"},
+    {"inductor", run_import, "inductor"},
+    {"torch-trace", run_import, "torch-trace"},
+    {"hf-config", run_import, "hf-config"},
     {"detect", run_import},
     {0},
 };
