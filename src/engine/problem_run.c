@@ -114,6 +114,10 @@ bool problem_run_finds_long(const struct problem_run *run, double call_us) {
     return call_us >= LONG_CALL_US && USUAL_CALLS * call_us * 1e-6 > run->budget_s;
 }
 
+bool problem_run_needs_kernel(const struct problem_run *run) {
+    return run->task->problem.operation->library_caveat != NULL;
+}
+
 double problem_run_elapsed_s(const struct problem_run *run) {
     return clock_now_s() - run->start_s;
 }

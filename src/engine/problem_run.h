@@ -111,6 +111,9 @@ bool problem_run_abandoned(const struct problem_run *run);
 /* Whether the usual few dozen calls of a finalist would take most of the budget, at this time for
  * each. The number of samples and the baselines' later checks then give way. */
 bool problem_run_finds_long(const struct problem_run *run, double call_us);
+/* Whether no program could call the library as its baselines do, so that a ranking of them alone
+ * would leave nothing to apply or export. */
+bool problem_run_needs_kernel(const struct problem_run *run);
 double problem_run_elapsed_s(const struct problem_run *run);
 
 #endif

@@ -192,18 +192,22 @@ static double least_s(const struct problem_run *run, struct candidate_run *candi
            examine_candidate_s(run, candidate);
 }
 
-/* The pinned candidates and the fastest other one always; then, while `room_s` lasts, the next
- * fastest, and the seeds and the best of each provider that come close. */
+/* The pinned candidates and the fastest that a program could run always; then, while `room_s`
+ * lasts, the next fastest, and the seeds and the best of each provider that come close. */
 static struct candidate_runs choose_finalists(const struct problem_run *run, double room_s) {
     SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
     struct candidate_runs chosen = {0};
+    size_t first = 0;
+    while (problem_run_needs_kernel(run) && first < leaders.count &&
+           candidate_is_default(leaders.items[first]))
+        first++;
     for (size_t i = 0; i < leaders.count; i++) {
-        if (leaders.items[i]->pinned || i == 0) {
+        if (leaders.items[i]->pinned || i == first) {
             VEC_PUSH(&chosen, leaders.items[i]);
             room_s -= least_s(run, leaders.items[i]);
         }
     }
-    for (size_t i = 1; i < leaders.count; i++) {
+    for (size_t i = first + 1; i < leaders.count; i++) {
         struct candidate_run *candidate = leaders.items[i];
         bool first_of_provider = true;
         for (size_t j = 0; j < i; j++)

@@ -192,9 +192,10 @@ static bool calls_are_long(const struct problem_run *run) {
     return isfinite(best_us) && problem_run_finds_long(run, best_us);
 }
 
-/* The user named it, and would rather wait than see nothing of it. */
+/* The user named it or has no other use of the ranking, and would rather wait than see nothing. */
 static bool was_asked_for(const struct problem_run *run, const struct provider_search *search) {
-    return search->provider->kind == PROVIDER_USER || *run->settings->providers;
+    return search->provider->kind == PROVIDER_USER || *run->settings->providers ||
+           (search->provider->kind == PROVIDER_OWN && problem_run_needs_kernel(run));
 }
 
 /* Past the budget, a provider still shows one candidate, and seeds run, if that costs little. */
@@ -439,7 +440,7 @@ void search_onward(struct problem_run *run, double end_s) {
             race_confirm_leaders(run);
         double batch_s = clock_now_s() - start_s - excused_s;
         compile_batch_s = compiling ? batch_s : compile_batch_s;
-        if (compiling && is_first)
+        if (compiling && is_first && !problem_run_needs_kernel(run))
             run->session->compiling_s = batch_s;
         for (size_t i = 0; i < run->searches.count; i++) {
             struct provider_search *other = run->searches.items[i];

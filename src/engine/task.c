@@ -95,24 +95,12 @@ static void dump_winner(struct problem_run *run, struct candidate_run *winner) {
         reporter_fail(run->reporter, FAILURE_OUTPUT, &error);
 }
 
-static bool load_inputs(struct checked_operands *operands, const char *folder,
-                        struct error *error) {
-    const struct workload *workload = &operands->workload;
-    if (!tensor_files_load(operands, folder, error))
-        return false;
-    for (int slot = 0; slot < MAX_TENSORS; slot++) {
-        const struct tensor *tensor = &workload->tensors[slot];
-        if (tensor->check && !tensor->check(workload->problem, operands->on_host[slot].data, error))
-            return error_prefix(error, "%s/%s.npy", folder, tensor->name);
-    }
-    return true;
-}
-
 static bool prepare_operands(struct problem_run *run, struct error *error) {
     struct checked_operands *operands = &run->operands;
     const char *folder = run->job->load_folder;
     if (!reference_kernel_is_at_hand(run, error) || !operands_open(operands, run->checks, error) ||
-        (folder && !load_inputs(operands, folder, error)) || !reference_kernel_open(run, error)) {
+        (folder && !tensor_files_load(operands, folder, error)) ||
+        !reference_kernel_open(run, error)) {
         run->summary.bad_input = true;
         return false;
     }

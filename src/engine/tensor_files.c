@@ -1,5 +1,7 @@
 #include "engine/tensor_files.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "formats/npy.h"
 
@@ -11,19 +13,43 @@ static void *host_storage(const struct tensor *tensor, struct error *error) {
     return storage;
 }
 
+static char *path_of(const char *folder, const struct tensor *tensor) {
+    return xasprintf("%s/%s.npy", folder, tensor->name);
+}
+
+static bool is_input(const struct tensor *tensor) {
+    return tensor->role == TENSOR_INPUT || tensor->role == TENSOR_PRIOR;
+}
+
+/* Whether the folder has an input that steers the computation, such as a routing, and no other. */
+static bool only_steers(const struct tensor *tensors, const char *folder) {
+    bool steers = false;
+    for (const struct tensor *tensor = tensors; tensor < tensors + MAX_TENSORS; tensor++) {
+        SCOPED_PTR char *path = is_input(tensor) ? path_of(folder, tensor) : NULL;
+        if (!path || access(path, F_OK) != 0)
+            continue;
+        if (!tensor->write)
+            return false;
+        steers = true;
+    }
+    return steers;
+}
+
 bool tensor_files_load(struct checked_operands *operands, const char *folder, struct error *error) {
-    bool ok = true;
+    bool ok = true, keeps_seeded = only_steers(operands->workload.tensors, folder);
     for (int i = 0; ok && i < MAX_TENSORS; i++) {
         const struct tensor *tensor = &operands->workload.tensors[i];
-        if (tensor->role != TENSOR_INPUT && tensor->role != TENSOR_PRIOR)
+        if (!is_input(tensor) || (keeps_seeded && !tensor->write))
             continue;
         void *storage = host_storage(tensor, error);
         if (!storage)
             return false;
         operands->on_host[i].data =
             memset(storage, tensor->zero_padded ? 0 : POISON_NAN, (size_t)tensor_bytes(tensor));
-        SCOPED_PTR char *path = xasprintf("%s/%s.npy", folder, tensor->name);
-        ok = npy_load(path, tensor, storage, error);
+        SCOPED_PTR char *path = path_of(folder, tensor);
+        ok = npy_load(path, tensor, storage, error) &&
+             (!tensor->check || tensor->check(operands->workload.problem, storage, error) ||
+              error_prefix(error, "%s", path));
     }
     return ok;
 }

@@ -5,7 +5,8 @@
 
 #include "engine/checked_operands.h"
 
-/* Reads every input, for operands_fill to use in place of the seeded data. */
+/* Reads every input, for operands_fill to use in place of the seeded data. One that steers the
+ * computation may also come alone. */
 bool tensor_files_load(struct checked_operands *operands, const char *folder, struct error *error);
 /* Writes the inputs, and the outputs as they are now. `with_reference` adds NAME_reference.npy. */
 bool tensor_files_dump(const struct checked_operands *operands, const char *folder,

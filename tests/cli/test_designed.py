@@ -75,6 +75,13 @@ class Inputs(DesignedTest):
             statuses = [rows[name]["status"] for name in ("default", "fixed")]
             self.assertEqual(statuses, ["ok", "wrong"])
             self.assertIsNone(rows["default"]["floor_us"])
+        (self.folder / "given/a.npy").unlink()
+        result = self.kernrank("run", problem, "--load given", status=2)
+        self.assertIn("given/a.npy: No such file", result.stderr)
+        (self.temporary / "ends.npy").write_bytes(head + struct.pack("3i", 0, 7, 7))
+        rows = self.rows(problem, "--load tmp")
+        self.assertEqual([rows[name]["status"] for name in ("default", "fixed")], ["ok", "wrong"])
+        self.assertEqual(rows["default"]["traits"], [], "the last token's result is never written")
 
     def test_the_main_input_is_back_for_the_dump(self):
         problem = "gemm m=96 n=64 k=200 beta=1"  # large enough for a sampled reference

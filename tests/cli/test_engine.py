@@ -123,6 +123,13 @@ class Compiling(EngineTest):
                 tried = [row for row in rows if row["candidate"] == "jit:slow"]
                 self.assertEqual(len(tried), problems_tried)
 
+    def test_groups_get_a_kernel_as_a_finalist_however_short_the_budget(self):
+        """Only a kernel can be applied, even if the library is faster."""
+        self.script(DEFAULT, "candidate slow 9000 compiled")
+        rows = self.json("run grouped m=4 n=4 k=4 groups=2 --budget 0.001")
+        finalists = [row["candidate"] for row in rows if row["finalist"]]
+        self.assertEqual(finalists, ["script:default", "jit:slow"])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -28,10 +28,10 @@ struct scripted_candidate {
                          segv-preparing, vandal (changes an input), once (right only at first),
                          short (misses the last term), nan-blind (misses NaN), gappy (a max that
                          misses 32 terms in 256), own-routing (ignores ends), untimed (does nothing
-                         in a timed call), lazy (nor  if it finds an answer), remembers (its first
-                         answer), cached (is quick on  the last call's input), any-size (may serve a
-                         range), library (is one call  of a library), size-bits (its last bit depends
-                         on the size), compiled (is  jit:NAME, of a provider that compiles) */
+                         in a timed call), lazy (nor if it finds an answer), remembers (its first
+                         answer), cached (is quick on the last call's input), any-size (may serve a
+                         range), library (is one call of a library), size-bits (its last bit depends
+                         on the size), compiled (is jit:NAME, of a provider that compiles) */
     double time_us;
     double blocks,
         registers; /* blocks=, registers=: of its launch, whose blocks have 256 threads */

@@ -245,12 +245,21 @@ TEST(optional_operands_reach_only_files_that_ask_for_them) {
     assert_refused(OP "//kr takes src\n" LAUNCH, "src is not an optional operand; these are: none");
 }
 
-TEST(the_plain_kernel_is_the_baseline_only_of_groups_in_fp8) {
-    for (int is_fp8 = 0; is_fp8 < 2; is_fp8++) {
+TEST(the_plain_kernel_is_the_baseline_only_of_groups_that_cublas_refuses) {
+    static const struct {
+        const char *problem;
+        bool is_baseline;
+    } cases[] = {
+        {"grouped m=7 n=3 k=15 groups=2"},
+        {"grouped m=8 n=5 k=16 groups=2 types=e4m3"},
+        {"grouped m=8 n=3 k=16 groups=2 types=e4m3", true},
+        {"grouped m=4 n=8 k=16 groups=2 types=e4m3", true},
+        {"grouped m=8 n=8 k=24 groups=2 types=e4m3", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct opened o = open_valid(builtin_kernel_text("operations/grouped/kernels/general.cu"),
-                                     is_fp8 ? "grouped m=8 n=8 k=16 groups=2 types=e4m3"
-                                            : "grouped m=8 n=8 k=16 groups=2");
-        assert_int_equal(kernel_space_is_baseline(o.space), is_fp8);
+                                     cases[i].problem);
+        assert_int_equal(kernel_space_is_baseline(o.space), cases[i].is_baseline);
         close_opened(&o);
     }
     assert_refused(OP "//kr tune X = 1\n//kr role baseline if(X)\n" LAUNCH,
@@ -430,7 +439,7 @@ int main(void) {
         cmocka_unit_test(a_space_lists_the_valid_by_preference),
         cmocka_unit_test(neighbours_step_over_and_around_the_invalid),
         cmocka_unit_test(optional_operands_reach_only_files_that_ask_for_them),
-        cmocka_unit_test(the_plain_kernel_is_the_baseline_only_of_groups_in_fp8),
+        cmocka_unit_test(the_plain_kernel_is_the_baseline_only_of_groups_that_cublas_refuses),
         cmocka_unit_test(an_optional_tunable_is_named_only_past_its_first_value),
         cmocka_unit_test(bad_configurations_say_why),
         cmocka_unit_test(a_specialised_launch_replaces_the_general_one),

@@ -95,6 +95,7 @@ TEST(bad_input_names_the_field_and_the_cause) {
         {"gemm m=8 n=8 k=8 name=\x1b[2J", "name", "control character"},
         {"grouped m=1 n=5 k=1 groups=513", "groups", "limit is 512"},
         {"grouped m=1 n=5 k=1 groups=2 sizes=1+1+3", "sizes", "lists 3 groups, but groups is 2"},
+        {"grouped m=1 n=5 k=1 groups=2 sizes=5", "sizes", "needs 2 counts joined by +"},
         {"grouped m=1 n=5 k=1 groups=2 sizes=1+3", "sizes", "adds up to 4, but n is 5"},
         {"grouped m=1 n=5 k=1 groups=2 sizes=6+-1", "sizes", "item 2 of the list"},
         {"grouped m=1 n=5 k=1 groups=2 sizes=5+", "sizes", "item 2 of the list"},

@@ -72,10 +72,11 @@ PORTABLE bool gemm_is_spare(const struct gemm_maths *g, int64_t batch) {
     return g->groups && batch == g->groups;
 }
 
-/* The column after the last one that has this `batch`. */
+/* The column after the last one that has this `batch`. A part of a larger problem has its ends. */
 PORTABLE int64_t gemm_columns_end(const struct gemm_maths *g, const struct source *in,
                                   int64_t batch) {
-    return batch < g->groups ? (int64_t)source_at(&in[GEMM_ENDS], batch) : g->n;
+    int64_t end = batch < g->groups ? (int64_t)source_at(&in[GEMM_ENDS], batch) : g->n;
+    return end < g->n ? end : g->n;
 }
 
 PORTABLE int64_t steps_offset(const struct steps *steps, int64_t row, int64_t column,

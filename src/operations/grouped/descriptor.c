@@ -45,6 +45,9 @@ ASSERT_OPERATION_FITS(fields, struct grouped, struct gemm_maths);
 static bool complete_list(struct grouped *g, struct error *error) {
     struct count_list list = count_list_numbered(g->sizes);
     int64_t tokens = routing_summarise(&list).tokens;
+    if (list.length == 1 && g->groups > 1)
+        return error_in_field(error, "sizes",
+                              "needs %" PRId64 " counts joined by +, as in 40+0+216", g->groups);
     if (list.length != g->groups)
         return error_in_field(error, "sizes", "lists %d groups, but groups is %" PRId64,
                               list.length, g->groups);

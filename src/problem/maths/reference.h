@@ -71,7 +71,8 @@ PORTABLE void comparison_add(struct comparison *sum, const struct tolerance *tol
     double error = fabs(found - value);
     uint64_t bits;
     memcpy(&bits, &found, sizeof bits);
-    sum->digest += mix_bits(bits ^ mix_bits((uint64_t)expected->offset));
+    if (!expected->undefined) /* such a value may be left as it was */
+        sum->digest += mix_bits(bits ^ mix_bits((uint64_t)expected->offset));
     sum->compared++;
     double stored = element_round(dtype, value);
     sum->zeros += stored == 0 || !(fabs(stored) < (double)INFINITY) || value != expected->value;

@@ -3,7 +3,7 @@
 // token.
 //
 //kr op grouped
-//kr role baseline if(KR_SCALING == KR_SCALING_BLOCK)
+//kr role baseline if(KR_A_BYTES == 1 && (KR_ARCH != 90 || KR_N < 4 || KR_M % 8 || KR_K % 16))
 //kr varies m, n, k, steps
 //kr let WARPS = 8
 // The grid is bounded, and its warps loop over the rest of a larger problem.

@@ -209,19 +209,24 @@ KR_DEVICE void multiply_narrowly(int width, tile at, int first_line, ring_cursor
         multiply_narrowly<Width + SLICE>(width, at, first_line, cursor, sums);
 }
 
+/* Only the lane that releases the stage reads it, since only its reads are then ordered before the
+ * loader's next write. The shuffles also tell the compiler that the whole warp takes one branch. */
+KR_DEVICE tile receive_tile(ring_cursor cursor) {
+    tile at = threadIdx.x % 32 == 0 ? tile_in(cursor) : tile{};
+    auto shared = [](int value) { return __shfl_sync(0xffffffff, value, 0); };
+    return {shared(at.m), shared(at.n), 0, 0, KR_K, shared(at.end_n)};
+}
+
 KR_DEVICE void multiply_tiles(kr_d_t *d, kr_sizes sizes) {
     int first_line = first_line_of_warpgroup();
     tile_sums sums = {};
     for (ring_cursor cursor;;) {
         kr_barrier_wait(&cursor.barriers->full, cursor.parity);
-        tile at = tile_in(cursor);
-        at.first_k = 0, at.end_k = KR_K;
-        /* The compiler must know that the whole warp takes one branch. */
-        int width = __shfl_sync(0xffffffff, at.end_n ? width_of(at) : 0, 0);
-        if (width == 0)
+        tile at = receive_tile(cursor);
+        if (at.end_n == 0)
             return;
         tile_output output = {d, nullptr, nullptr, sizes, at};
-        multiply_narrowly(width, at, first_line, cursor, sums);
+        multiply_narrowly(width_of(at), at, first_line, cursor, sums);
         if constexpr (IS_STAGED)
             store_aligned(sums, output);
         else
