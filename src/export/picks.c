@@ -52,9 +52,13 @@ static bool check_gemm(const struct pick *pick, struct error *error) {
         return false;
     if (g->alpha == 0)
         return error_set(error, "with alpha=0 its product was not verified");
-    return !dtype_is_fp8(gemm_types_of(g).a) || g->scaling != SCALING_TENSOR ||
-           row_is_direct(pick->row) ||
-           error_set(error, "only cuBLASLt takes an application's fp8 scales of whole tensors");
+    if (!dtype_is_fp8(gemm_types_of(g).a) || g->scaling != SCALING_TENSOR ||
+        row_is_direct(pick->row))
+        return true;
+    if (!(pick->row->method & METHOD_CALLERS_SCALES))
+        return error_set(error, "it does not take an application's fp8 scales of whole tensors");
+    return (g->scale_a == 1 && g->scale_b == 1) ||
+           error_set(error, "its fp8 scales are compiled in; rank it with scale_a=1 scale_b=1");
 }
 
 bool pick_is_allowed(const struct pick *pick, int granted, struct error *error) {

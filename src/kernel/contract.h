@@ -52,6 +52,7 @@ bool kernel_file_serves(const struct kernel_file *file, const struct operation *
 /* The operation that it declares, or NULL. */
 const struct operation *kernel_file_declared(const struct kernel_file *file);
 enum kernel_role kernel_file_role(const struct kernel_file *file);
+bool kernel_file_takes_optional_operands(const struct kernel_file *file);
 
 /* Makes the recipe of one configuration, which may end in a capacity. Fails, with the reason and an
  * empty recipe, if the configuration is malformed or not valid. */

@@ -116,3 +116,7 @@ const struct operation *kernel_file_declared(const struct kernel_file *file) {
 enum kernel_role kernel_file_role(const struct kernel_file *file) {
     return file->role;
 }
+
+bool kernel_file_takes_optional_operands(const struct kernel_file *file) {
+    return file->taken.count > 0;
+}

@@ -28,7 +28,8 @@ enum method {
     METHOD_OPAQUE = 1,         /* the library picks a kernel at each call, and does not say which */
     METHOD_ONE_ALGORITHM = 2,  /* one call of a cuBLASLt algorithm on the caller's own operands */
     METHOD_ADAPTIVE_SPLIT = 4, /* its algorithm splits the sum as it sees fit at each size */
-    METHOD_ANY_SIZE = 8        /* its recipe can take sizes at run time; see problem/capacity.h */
+    METHOD_ANY_SIZE = 8,       /* its recipe can take sizes at run time; see problem/capacity.h */
+    METHOD_CALLERS_SCALES = 16 /* a kernel that applies a call's scales of whole fp8 operands */
 };
 
 /* The words of a cublasLtMatmulAlgo_t. They hold for one kind of GPU and one library version. */

@@ -16,6 +16,7 @@ static const struct choice methods[] = {{"opaque", METHOD_OPAQUE},
                                         {"one-algorithm", METHOD_ONE_ALGORITHM},
                                         {"adaptive-split", METHOD_ADAPTIVE_SPLIT},
                                         {"any-size", METHOD_ANY_SIZE},
+                                        {"callers-scales", METHOD_CALLERS_SCALES},
                                         {0}};
 static const struct choice outcomes[] = {
     {"open", OUTCOME_OPEN}, {"finished", OUTCOME_FINISHED}, {"skipped", OUTCOME_SKIPPED}, {0}};

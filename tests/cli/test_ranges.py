@@ -126,6 +126,7 @@ class Ranges(ProgramTest):
 
     def test_bits_are_compared_across_a_batch_but_not_across_the_sums(self):
         self.assertTrue(self.table("n=1,4 batch=1,3 --pin best")["same_bits"])
+        self.kernrank("run grouped m=4 n=2,6 k=4 groups=2 --ranges --pin best")
         result = self.kernrank("run gemm m=8 n=8 k=4,8 --ranges --pin best", status=1)
         self.assertIn("the problems share no results", result.stdout)
 

@@ -5,6 +5,7 @@ import sys
 import unittest
 from pathlib import Path
 
+import harness
 from exports import CUDA, LINK, call
 from gpu import OnGpu, main, needs_hopper
 from harness import KERNRANK, SOURCE
@@ -14,6 +15,8 @@ FP8 = "gemm m=384 n=16,208 k=512 ta=t types=e4m3"
 # What serving_layers.py computes. The ends of a span of tokens stand for the experts.
 PRODUCTS = (f"{FP8} scaling=row,block", f"{FP8} scaling=row accumulate=fast epilogue=bias")
 EXPERTS = "grouped m=384 n=8,300 k=512 groups=16 sizes=zipf types=bf16,f16,e4m3"
+# A short budget compiles only the kernels that are asked for.
+EVERY_PROVIDER = "--providers cublas,cublaslt,kernels"
 LIBRARY = """
 #define TUNED_KERNELS
 #include "tuned.h"
@@ -40,17 +43,23 @@ needs_torch = unittest.skipUnless(importlib.util.find_spec("torch"), "there is n
 
 @needs_hopper
 class Serving(OnGpu):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(setattr, harness, "PATIENCE_S", harness.PATIENCE_S)
+        harness.PATIENCE_S = 400
+
     def real(self, *arguments):
         result = self.kernrank(*arguments, program=KERNRANK)
         print(result.stderr, file=sys.stderr)
         return result
 
-    def rank(self, products, flags=""):
+    def rank(self, products, flags):
         self.real("run", products, flags, "--advice no --budget 0.3 -o products")
         self.real("run", EXPERTS, flags, "--advice no --ranges --total-budget 20 -o experts")
 
     def test_the_libraries_and_our_kernels_are_right(self):
-        rows = self.gpu("run", self.write("p", *PRODUCTS, EXPERTS), "--budget 0.3 -r 0")
+        profile = self.write("p", *PRODUCTS, EXPERTS)
+        rows = self.gpu("run", profile, EVERY_PROVIDER, "--budget 0.3 -r 0")
         self.assertEqual([row for row in rows if row["status"] not in ("ok", "unsupported")], [])
         for words, wanted in [
             ("scaling=row", ["cublaslt:default", "cublaslt:algo", "wgmma", "skinny"]),
@@ -82,15 +91,20 @@ class Serving(OnGpu):
         for words in "scaling=row", "scaling=block", "accumulate=fast", "groups=16 sizes=zipf":
             self.assertIn(words, self.read("recorded").decode())
         recorded = self.read("recorded").decode().splitlines()
-        self.rank(self.write("p", *(line for line in recorded if "types=e4m3" in line)))
+        profile = self.write("p", *(line for line in recorded if "types=e4m3" in line))
+        self.rank(profile, EVERY_PROVIDER)
         self.make_defaults_lose("products")
-        result = self.real("apply products experts --report --check", program)
-        self.assertEqual(result.stdout, "all right\n")
-        replaced = result.stderr.partition("  replaced")[2].partition("passed through")[0]
-        for words in "scaling=block", "wgmma_grouped":
-            self.assertIn(words, replaced)
-        for reason in "cannot be launched", "failed the check", "no problem has":
-            self.assertNotIn(reason, result.stderr)
+        lines = self.read("products").decode().splitlines()
+        self.write("kernels", *(line for line in lines if "cublaslt:algo" not in line))
+        for products in "products", "kernels":
+            with self.subTest(products):
+                result = self.real("apply", products, "experts --report --check", program)
+                self.assertEqual(result.stdout, "all right\n")
+                replaced = result.stderr.partition("  replaced")[2].partition("passed through")[0]
+                for words in "scaling=block", "wgmma_grouped":
+                    self.assertIn(words, replaced)
+                for reason in "be launched", "failed the check", "no problem has", "fp8 scales":
+                    self.assertNotIn(reason, result.stderr)
 
 
 if __name__ == "__main__":

@@ -156,7 +156,13 @@ class ApplyTest(ReplacingTest):
         self.assertEqual(scales, [[4096, 8208, *how] for how in ((0, 1), (0, 0), (33, 0), (33, 1))])
         self.assertEqual([name for name, _ in events(result.stdout)[-2:]], ["mine", "seen"])
         self.assertEqual(values(result.stdout, "seen", "calls"), [5])
-        self.assertIn("only cuBLASLt takes an application's fp8 scales of whole", result.stderr)
+        self.assertIn("does not take an application's fp8 scales of whole", result.stderr)
+        mine["method"] = ["callers-scales"]
+        self.results({fp8: [mine], f"{fp8} accumulate=fast scale_a=2": [mine]})
+        result = self.apply("scaled((0, 0)); scaled((0, 0), fast=1)")
+        launched = [name for name, _ in events(result.stdout) if name in ("mine", "matmul")]
+        self.assertEqual(launched, ["mine", "matmul"])
+        self.assertIn("rank it with scale_a=1 scale_b=1", result.stderr)
 
     def test_a_users_kernel_must_be_unchanged_and_gets_the_bias_that_it_was_promised(self):
         source = ["//kr op gemm", "//kr launch mine grid(1) block(1)"]

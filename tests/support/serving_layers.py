@@ -30,6 +30,8 @@ def powers_of_two(*shape):
 
 def draw_scales(scaling, tokens, *groups):
     """Those of x and of the weights."""
+    if scaling == "tensor":
+        return powers_of_two(1, 1), torch.full((1, 1), 1 / 16)
     if scaling == "row":
         return powers_of_two(tokens, 1), powers_of_two(M, 1)
     return powers_of_two(K // BLOCK, tokens).T, powers_of_two(*groups, M // BLOCK, K // BLOCK)
@@ -149,6 +151,8 @@ def main():
         check_linear(way, tokens, "row", "full", False)
         check_linear(way, tokens, "row", "fast", True)
         check_linear(way, tokens, "block", "full", False)
+        if isinstance(way, PyTorch):  # the others have such scales on the host
+            check_linear(way, tokens, "tensor", "full", True)
     for tokens, dtype in itertools.product((8, 77, 300), way.expert_types):
         check_grouped(way, tokens, dtype)
     print("all right")

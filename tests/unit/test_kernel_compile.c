@@ -324,6 +324,7 @@ static const struct chosen_build {
     {"wgmma", "gemm m=256 n=32 k=512 types=tf32", "", "rows=128"},
     {"wgmma", "gemm m=256 n=40 k=1040 ta=t types=e5m2 scaling=block", ":n=..64", "flip=1"},
     {"wgmma", "gemm m=80 n=16 k=512 ta=t types=e4m3 scaling=row epilogue=bias", "", "split=2"},
+    {"wgmma", "gemm m=64 n=8 k=256 ta=t types=e4m3 accumulate=fast", "", "split=1"},
     {"skinny_mma", "gemm m=250 n=5 k=1040 ta=t types=e4m3xe5m2 scaling=block", "", "warps=2", 89},
     {"wgmma_grouped", "grouped m=136 n=40 k=72 groups=33", ":n=..64", "columns=32"},
     {"wgmma_grouped", "grouped m=70 n=9 k=144 groups=3 types=e4m3", "", "columns=16"},

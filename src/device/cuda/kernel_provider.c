@@ -124,11 +124,15 @@ static bool take_requested(struct kernel_search *search, const char *config,
 
 static enum readiness prepare(void *state, const char *config, struct candidate *candidate,
                               struct error *error) {
+    const struct loaded_file *loaded = ((const struct kernel_search *)state)->loaded;
     struct recipe *recipe = &candidate->recipe;
     if (!take_requested(state, config, recipe) && !build(state, config, recipe, error))
         return NOT_SUPPORTED;
     candidate->workspace_bytes = recipe->plain.workspace_bytes;
     candidate->method = recipe->capacity.count ? METHOD_ANY_SIZE : 0;
+    /* A race passes none, so only the built-in files are relied on for it. */
+    if (!loaded->user.path && kernel_file_takes_optional_operands(loaded->file))
+        candidate->method |= METHOD_CALLERS_SCALES;
     return READY;
 }
 

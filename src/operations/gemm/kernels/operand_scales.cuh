@@ -1,4 +1,4 @@
-/* Finds the scales of fp8 operands that have one for each row or block. */
+/* Finds the scales of fp8 operands. */
 #ifndef KERNRANK_OPERAND_SCALES_CUH
 #define KERNRANK_OPERAND_SCALES_CUH
 
@@ -20,6 +20,13 @@ struct operand_scales {
                                                  long long batch) const {
         return b + min(column, sizes.n - 1LL) * sizes.b_scale_column_step +
                (size_t)k / 128 * sizes.b_scale_k_step + batch * sizes.b_scale_batch_step;
+    }
+
+    /* A problem's own scales of whole operands are a part of alpha, and the pointers are then null.
+     * An application's call of cuBLASLt has them on the device. */
+    __device__ __forceinline__ float of_whole_product() const {
+        return IS_FP8 && KR_SCALING == KR_SCALING_TENSOR ? (a ? __ldg(a) : 1) * (b ? __ldg(b) : 1)
+                                                         : 1;
     }
 };
 

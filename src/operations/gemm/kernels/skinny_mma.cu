@@ -227,6 +227,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         fetch(wide, thin, first_row, first_k + stage * stride, ring + stage * stage_pieces, scales,
               sizes);
     prefetch_bias(bias, first_row, TILE, sizes);
+    float whole_scale = scales.of_whole_product();
     int stage = 0;
 #pragma unroll 1
     for (long long k = first_k; k < KR_K;
@@ -259,7 +260,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
     };
     auto store = [&](float sum, tile_place at) {
         if (first_row + at.row < sizes.wide && (sizes.thin == THIN || at.column < sizes.thin))
-            store_result(sum, d, bias, slopes, first_row + at.row, at.column, sizes);
+            store_result(whole_scale * sum, d, bias, slopes, first_row + at.row, at.column, sizes);
     };
 #if SPLIT > 1
     /* Each block finishes a share of the results, and gets the others' sums for them. */

@@ -285,6 +285,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     } else {
         kr_change_registers<LAUNCH_REGISTERS, CONSUMER_REGISTERS>();
         ring_cursor cursor;
+        float whole_scale = scales.of_whole_product();
         for_each_tile(sizes, [&](tile at) {
             tile_output output = {d, bias, slopes, sizes, at};
             /* Left unset, they would stay live from tile to tile, and the stores would spill. */
@@ -295,6 +296,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
             multiply_tile<COLUMNS>(at, first_line_of_warpgroup(), cursor, sums);
             if constexpr (KR_SCALING == KR_SCALING_ROW)
                 apply_row_scales(scales, at, sums);
+            if constexpr (IS_FP8)
+                UNROLLED(i, SLABS * COLUMNS / 2)
+                    sums[i % SLABS][i / SLABS] *= whole_scale;
             if constexpr (SPLIT > 1)
                 store_across_cluster(sums, output);
             else if constexpr (!IS_STAGED)
