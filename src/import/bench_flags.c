@@ -7,12 +7,10 @@
 enum { MAX_FLAGS = 200, MAX_COMBINATIONS = 1000 };
 
 /* They say how to run a problem. Any other flag that is not a heading is named in a note. */
-static const char harmless[] =
-    "i iters j colditers v verify device initialization apimethod algo algomethod solutionindex "
-    "requestedsolution rotating flush usegputimer printkernelinfo workspace flags scaletype "
-    "biassource biastype auxtype lde stridee anystride cequald atomicsnotallowed atomicsallowed "
-    "providers output verbose profilingiterations warmupiterations verificationenabled append "
-    "kernels operation";
+static const char harmless[] = BENCH_RUN_SETTINGS
+    " v verify flush usegputimer printkernelinfo flags scaletype biassource "
+    "biastype auxtype lde stridee anystride cequald atomicsnotallowed atomicsallowed verbose "
+    "verificationenabled append";
 
 static bool is_flag(const char *word) {
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
@@ -75,7 +73,8 @@ static void add_kernel_flags(const char *name, struct strings *flags) {
         } else if ((length == 2 || length == 3) && strspn(part.text, "nt") == length) {
             memcpy(layouts.text, part.text, length);
         } else if (length > 1 && next < COUNT_OF(keys) &&
-                   element_type_parse(part.text, &type, &ignored)) {
+                   (element_type_parse(part.text, &type, &ignored) ||
+                    text_list_has("s4 u4 b1 f4 f6 e2m1 e2m3 e3m2", part.text))) {
             types[next == A ? B : next] = part;
             types[next++] = part;
         }
@@ -85,8 +84,6 @@ static void add_kernel_flags(const char *name, struct strings *flags) {
         VEC_PUSH(flags, xasprintf("%s:%c", types[i].text,
                                   i == ACCUMULATOR ? '*' : layouts.text[i <= B ? i : 2]));
     }
-    strings_add(flags, "op_class");
-    strings_add(flags, name);
 }
 
 static bool set_flag(struct gemm_row *row, const char *name, const char *value,

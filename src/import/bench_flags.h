@@ -4,6 +4,11 @@
 
 #include "import/gemm_row.h"
 
+/* Flags with a value that says how to run a problem, by their letters and digits. */
+#define BENCH_RUN_SETTINGS                                                               \
+    "i iters j colditers device initialization apimethod algo algomethod solutionindex " \
+    "requestedsolution rotating workspace providers output profilingiterations warmupiterations"
+
 struct bench_command {
     enum table_source source;
     struct strings words; /* after the program's name */

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
-#define TIMES_SIGN "\xc3\x97"
 #define CURLY_APOSTROPHE "\xe2\x80\x99"
 
 static bool is_blank(char c) {
@@ -16,6 +15,13 @@ static bool separates(const char *at, char separator) {
     if (separator == SEPARATOR_GAP)
         return *at == '\t' || (*at == ' ' && is_blank(at[1]));
     return separator == SEPARATOR_BLANKS ? is_blank(*at) : *at == separator;
+}
+
+/* The length of a list such as "(M, N, K)" or "[1,2,3]", whose commas part no cells; otherwise 1.
+ */
+static size_t unbroken_length(const char *at) {
+    size_t length = *at == '(' || *at == '[' ? 1 + strspn(at + 1, DIGITS "bklmnBKLMN=, ") : 0;
+    return length && (at[length] == ')' || at[length] == ']') ? length + 1 : 1;
 }
 
 /* Returns where the cell ends, or NULL if its quotes never do. */
@@ -31,8 +37,10 @@ static const char *read_cell(const char *at, char separator, struct strbuf *cell
         if (!*at++)
             return NULL;
     }
-    for (; *at && !separates(at, separator); at++)
-        strbuf_add_char(cell, *at);
+    for (size_t length; *at && !separates(at, separator); at += length) {
+        length = unbroken_length(at);
+        strbuf_add_bytes(cell, at, length);
+    }
     return at;
 }
 
@@ -104,7 +112,8 @@ void cells_undraw(char *row) {
         uint32_t code = 0;
         size_t length = text_decode(row, &code);
         if (code >= 0x2500 && code < 0x2580) {
-            *out++ = code == 0x2502 || code == 0x2503 || code == 0x2551 ? '|' : '-';
+            bool is_upright = code == 0x2551 || (code < 0x250c && code & 2); /* solid or dashed */
+            *out++ = is_upright ? '|' : '-';
             row += length;
         } else {
             *out++ = *row++;
@@ -120,18 +129,6 @@ struct label cells_simplify(const char *cell) {
         if (isalnum((unsigned char)*cell))
             simple.text[length++] = (char)tolower((unsigned char)*cell);
     return simple;
-}
-
-void cells_unpack_sizes(const char *cell, struct strings *sizes) {
-    const char *marks = strpbrk(cell, "xX*") || strstr(cell, TIMES_SIGN) ? DIGITS ",.'" : DIGITS;
-    for (cell += strcspn(cell, DIGITS); *cell; cell += strcspn(cell, DIGITS)) {
-        size_t length = strspn(cell, marks);
-        /* A size such as 4k is not to be taken for 4. */
-        length += tolower((unsigned char)cell[length]) == 'k' && cell[length + 1] != '=' &&
-                  !isdigit((unsigned char)cell[length + 1]);
-        VEC_PUSH(sizes, xstrndup(cell, length));
-        cell += length;
-    }
 }
 
 /* Copies the leading digits, with groups of three joined; `mark` is what stood between them. */

@@ -22,8 +22,6 @@ void cells_undraw(char *row);
 /* The letters and digits before any remark, in lower case: "Op(A)" is "opa", "M (rows)" is "m". */
 struct label cells_simplify(const char *cell);
 
-/* Cuts "8,320 x 5376 x 14336", "(1, 2, 3)" or "M=1 N=2 K=3" into its numbers. */
-void cells_unpack_sizes(const char *cell, struct strings *sizes);
 /* Rewrites a number plainly: "4,096", "4 096", "4096.0" and "4.096E+03" all become "4096". Fails
  * on what is no whole number, or could be two different ones in a file with that separator. */
 bool cells_whole_number(const char *cell, char separator, struct label *plain, struct error *error);

@@ -1,12 +1,11 @@
-/* Command lines of other benchmarks, as scripts, notes and the libraries' own logs hold them.
- * Nothing is run, and no variable is expanded. */
+/* Command lines of other benchmarks, as scripts, notes and the libraries' own logs hold them. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "formats/lines.h"
 #include "import/bench_flags.h"
 #include "import/compat.h"
 #include "import/miopen.h"
+#include "import/shell.h"
 
 struct script {
     struct strbuf joined; /* the lines of the command so far */
@@ -17,42 +16,9 @@ struct script {
     struct label operation_kind; /* of the result that is being read */
 };
 
-/* A line does not start with a redirection, so that is a prompt or a quotation's mark. */
-static const char *past_prompt(const char *line) {
-    return line + strspn(line, " \t>");
-}
-
-/* Appends the words of the first command of a shell line, and returns the rest of the line. */
-static const char *split_command(const char *at, struct strings *words) {
-    for (bool redirected = false;;) {
-        at += strspn(at, " \t`");
-        if (!*at || *at == '#')
-            return "";
-        if (strchr(";|&", *at))
-            return at + 1;
-        redirected |= strspn(at + strspn(at, "12"), "<>") > 0;
-        SCOPED(strbuf) word = {0};
-        for (char quote = 0; *at && (quote || !strchr(" \t`;|&", *at)); at++) {
-            if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = (char)(quote ? '\0' : *at);
-            else
-                strbuf_add_char(&word, *at);
-        }
-        if (!redirected)
-            strings_add(words, strbuf_text(&word));
-    }
-}
-
-static bool names_program(const char *path, const char *program) {
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\')
-        name--;
-    return word_skip(&name, program) && (!*name || strcasecmp(name, ".exe") == 0);
-}
-
 static enum compat_tool tool_named(const char *path) {
     for (enum compat_tool tool = COMPAT_MIOPEN; tool <= COMPAT_REDUCE_TENSOR_TEST; tool++)
-        if (names_program(path, compat_tool_names[tool]))
+        if (shell_names_program(path, compat_tool_names[tool]))
             return tool;
     return COMPAT_NONE;
 }
@@ -68,7 +34,7 @@ static enum table_source find_bench(const struct strings *words, size_t *first) 
         if (strcmp(word, "Arguments:") == 0 && text_starts_with(next, "--") && strchr(next, '='))
             return SOURCE_CUTLASS;
         for (const struct choice *bench = benches; bench->name && *next == '-'; bench++)
-            if (names_program(word, bench->name))
+            if (shell_names_program(word, bench->name))
                 return (enum table_source)bench->value;
     }
     return SOURCE_ANYONE;
@@ -111,10 +77,10 @@ static enum compat_tool find_tool(const struct strings *words, enum compat_tool 
 
 static bool recognises(const char *line) {
     bool found = false;
-    for (line = past_prompt(line); *line && !found;) {
+    while (*line && !found) {
         SCOPED(strings) words = {0};
         size_t first;
-        line = split_command(line, &words);
+        line = shell_split(line, &words);
         found = find_bench(&words, &first) ||
                 (find_tool(&words, COMPAT_NONE, &first) != COMPAT_NONE && first < words.count);
     }
@@ -189,21 +155,17 @@ static bool read_command(struct reading *reading, struct script *script,
     if (words->count == 2 && strcmp(words->items[0], "OperationKind:") == 0)
         TEXT_COPY(script->operation_kind.text, words->items[1]);
     if (!bench && !tool) {
-        reading_note(reading,
-                     "output and commands of other programs, like this line, were passed over");
+        shell_pass_over(reading);
         return true;
     }
     if (!(bench && strcmp(words->items[first - 1], "Arguments:") == 0) &&
         !read_held(reading, script, error))
         return false;
-    for (size_t i = first; i < words->count; i++) {
+    for (size_t i = first; i < words->count; i++)
         if (text_list_has("-h --help --version", words->items[i]))
             return true;
-        if (strchr(words->items[i], '$')) {
-            reading_leave_out(reading, 1, "a command with shell variables, which are not expanded");
-            return true;
-        }
-    }
+    if (shell_leaves_out(reading, words, first, bench ? BENCH_RUN_SETTINGS : ""))
+        return true;
     if (bench)
         return read_bench(reading, script, bench, words, first, error);
     if (tool == COMPAT_MIOPEN)
@@ -213,9 +175,9 @@ static bool read_command(struct reading *reading, struct script *script,
 
 static bool read_joined(struct reading *reading, struct script *script, struct error *error) {
     bool ok = true;
-    for (const char *rest = past_prompt(strbuf_text(&script->joined)); ok && *rest;) {
+    for (const char *rest = strbuf_text(&script->joined); ok && *rest;) {
         SCOPED(strings) words = {0};
-        rest = split_command(rest, &words);
+        rest = shell_split(rest, &words);
         ok = !words.count || read_command(reading, script, &words, error);
     }
     strbuf_clear(&script->joined);

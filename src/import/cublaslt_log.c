@@ -251,11 +251,11 @@ static struct tally_key key_of(const struct gemm *g) {
     return tally_key_of(numbers, COUNT_OF(numbers));
 }
 
-static void count_handed_on(struct cublaslt_log *log, const struct gemm *gemm) {
-    struct tally_key key = key_of(gemm);
+static void count_handed_on(struct cublaslt_log *log, const struct problem *problem) {
+    struct tally_key key = key_of(gemm_of(problem));
     size_t count = 0;
     strmap_get(&log->handed_on, key.text, &count);
-    strmap_put(&log->handed_on, key.text, count + 1);
+    strmap_put(&log->handed_on, key.text, count + (size_t)problem->count);
 }
 
 int64_t cublaslt_log_claim(struct cublaslt_log *log, const struct gemm *gemm, int64_t most) {
@@ -269,23 +269,26 @@ int64_t cublaslt_log_claim(struct cublaslt_log *log, const struct gemm *gemm, in
 }
 
 /* `function` is what follows the level. */
-static void read_trace(struct reading *reading, struct cublaslt_log *log, char *function) {
+static void read_trace(struct reading *reading, struct cublaslt_log *log, char *function,
+                       int64_t calls) {
     log->has_traces = true;
     char *arguments = strchrnul(function, ']');
     if (*arguments)
         *arguments++ = '\0';
     struct draft draft = {reading->blank_gemm};
     struct error why;
+    draft.problem.count = calls;
     bool ok = strstr(function, "Matmul") ? read_call(arguments, &draft, &why)
                                          : error_set(&why, "%.60s is not a GEMM", function);
     if (!ok || !reading_take(reading, &draft, &why))
-        reading_leave_out(reading, 1, why.text);
+        reading_leave_out(reading, calls, why.text);
     else if (strcmp(function, "cublasLtMatmul") != 0)
-        count_handed_on(log, gemm_of(&draft.problem));
+        count_handed_on(log, &draft.problem);
 }
 
 void cublaslt_log_read(struct reading *reading, struct cublaslt_log *log, char *line) {
     log->has_lines = true;
+    int64_t calls = line_repeats(line);
     /* Processes that share an output run their lines together. */
     for (char *trace = strstr(line, TRACE), *next; trace; trace = next) {
         char *end = strstr(trace, MARK);
@@ -294,6 +297,6 @@ void cublaslt_log_read(struct reading *reading, struct cublaslt_log *log, char *
             end[-(end[-1] == ']')] = '\0'; /* the next time stamp must not close a group */
         if (next)
             *next = '\0';
-        read_trace(reading, log, trace + strlen("[Trace]["));
+        read_trace(reading, log, trace + strlen("[Trace]["), calls);
     }
 }

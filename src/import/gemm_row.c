@@ -99,6 +99,15 @@ static bool read_order(struct gemm_row *row, int operand, const char *cell) {
     return set_order(row, operand, order_named(cell));
 }
 
+/* CuTe names the axis along which a matrix's elements are adjacent. */
+static bool read_major(struct gemm_row *row, int operand, const char *cell) {
+    static const char *const rows[] = {"m", "k", "m"}, *const columns[] = {"k", "n", "n"};
+    return set_order(row, operand,
+                     text_list_has(columns[operand], cell) ? "row"
+                     : text_list_has(rows[operand], cell)  ? "col"
+                                                           : NULL);
+}
+
 static bool read_transposes(struct gemm_row *row, int unused, const char *cell) {
     (void)unused;
     struct error ignored;
@@ -107,13 +116,13 @@ static bool read_transposes(struct gemm_row *row, int unused, const char *cell) 
            spec_set(&row->spec, "tb", cell + 1, &ignored);
 }
 
-/* Transposes such as TN, an order for each matrix such as RCR, or one order for all. */
+/* Transposes such as TN, an order for each matrix such as RCR or TNT, or one order for all. */
 static bool read_layout(struct gemm_row *row, int unused, const char *cell) {
-    int letters = (int)strspn(cell, "rcRC");
+    int letters = (int)strspn(cell, strlen(cell) == 3 ? "rcntRCNT" : "rcRC");
     if (cell[letters] || letters < 2 || letters > 3)
         return read_transposes(row, unused, cell) || read_order(row, 2, cell);
     for (int i = 0; i < letters; i++)
-        set_order(row, i, strchr("rR", cell[i]) ? "row" : "col");
+        set_order(row, i, strchr("rRtT", cell[i]) ? "row" : "col");
     return true;
 }
 
@@ -183,8 +192,35 @@ static bool read_function(struct gemm_row *row, int unused, const char *cell) {
     word_skip(&cell, "rocblas_");
     row->is_single |= row->source == SOURCE_ROCBLAS && !strcasestr(cell, "batched");
     return text_list_has("gemm gemm_ex gemm_batched gemm_batched_ex gemm_strided_batched "
-                         "gemm_strided_batched_ex matmul universal",
+                         "gemm_strided_batched_ex matmul universal batched",
                          cell);
+}
+
+/* CUTLASS's class of instructions, which a kernel's name holds too. */
+static bool read_op_class(struct gemm_row *row, int unused, const char *cell) {
+    (void)unused;
+    if (!row->shortcut && strcasestr(cell, "tensorop"))
+        row->shortcut = SHORTCUT_TF32;
+    return true;
+}
+
+static bool read_kernel_name(struct gemm_row *row, int unused, const char *cell) {
+    static const char *const others[] = {
+        "spgemm", "sptensorop", "bstensorop", "sparse", "blockwise", "groupwise",
+        "planar", "grouped",    "fprop",      "dgrad",  "wgrad",     "syr",
+        "herk",   "her2k",      "symm",       "hemm",   "trmm"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strcasestr(cell, others[i]))
+            return false;
+    if (strcasestr(cell, "f16gemm"))
+        row->shortcut = strcasestr(cell, "bf16gemm") ? SHORTCUT_BF16 : SHORTCUT_F16;
+    return read_op_class(row, unused, cell);
+}
+
+static bool read_math_mode(struct gemm_row *row, int unused, const char *cell) {
+    (void)unused;
+    row->shortcut = is_off(row, cell) ? SHORTCUT_NONE : SHORTCUT_TF32;
+    return is_off(row, cell) || strcmp(cell, "1") == 0;
 }
 
 /* Each of these says whether our grammar has the value. */
@@ -203,11 +239,17 @@ static const struct {
     {"a_layout", read_order, 0},
     {"b_layout", read_order, 1},
     {"order", read_order, 2},
+    {"a_major", read_major, 0},
+    {"b_major", read_major, 1},
+    {"c_major", read_major, 2},
     {"activation", read_activation},
     {"scaling", read_scaling},
     {"a_scale_mode", read_scale_mode, 0},
     {"b_scale_mode", read_scale_mode, 1},
     {"function", read_function},
+    {"op_class", read_op_class},
+    {"kernel", read_kernel_name},
+    {"math_mode", read_math_mode},
 };
 
 static bool leave_out_unless(bool is_known, struct gemm_row *row, const char *heading,
@@ -256,8 +298,6 @@ bool gemm_row_set(struct gemm_row *row, const char *key, const char *heading, co
     } else if (strcmp(key, "form") == 0) {
         if (strcasecmp(cell, "fused") == 0)
             error_set(&row->left_out, "a fused layer, which would count its separate parts twice");
-    } else if (strcmp(key, "op_class") == 0) {
-        row->is_on_tensor_cores = strcasestr(cell, "tensorop");
     } else {
         return read_field(row, key, cell, error);
     }

@@ -22,7 +22,8 @@ struct gemm_row {
     enum scale_extent scale_modes[2];
     struct label ldd, stride_d;
     int epilogue;
-    bool is_scaled, is_on_tensor_cores, is_single;
+    enum shortcut shortcut; /* that the kernel takes with f32 */
+    bool is_scaled, is_single;
 };
 
 struct gemm_row gemm_row_new(enum table_source source, char separator);

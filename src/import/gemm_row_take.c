@@ -108,9 +108,10 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
         types.accumulator = sum->dtype;
         types.shortcut = sum->shortcut ? sum->shortcut : types.shortcut;
     }
-    if (row->is_on_tensor_cores && types.a == DTYPE_F32 && !types.shortcut) {
-        draft_assume(&row->labels, "tf32, for a CUTLASS kernel that takes f32 on tensor cores");
-        types.shortcut = SHORTCUT_TF32;
+    if (row->shortcut && types.a == DTYPE_F32 && !types.shortcut) {
+        if (row->source == SOURCE_CUTLASS && row->shortcut == SHORTCUT_TF32)
+            draft_assume(&row->labels, "tf32, for a CUTLASS kernel that takes f32 on tensor cores");
+        types.shortcut = row->shortcut;
     }
     return types;
 }

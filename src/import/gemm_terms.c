@@ -18,7 +18,7 @@ static const struct {
     {"u8 uint8 unsignedchar r8u", {DTYPE_U8}},
     {"i32 s32 int32 int 32i r32i", {DTYPE_I32}},
     {"i64 s64 int64 longint", {DTYPE_I64}},
-    {"tf32 xf32 x 32ffasttf32", {DTYPE_F32, .shortcut = SHORTCUT_TF32}},
+    {"tf32 tfloat32 fp32tf32 xf32 x 32ffasttf32", {DTYPE_F32, .shortcut = SHORTCUT_TF32}},
     {"f32f16 32ffast16f", {DTYPE_F32, .shortcut = SHORTCUT_F16}},
     {"f32bf16 32ffast16bf", {DTYPE_F32, .shortcut = SHORTCUT_BF16}},
     {"cf32 f32c c32f complex64 complexfloat c", {DTYPE_F32, true}},
@@ -37,7 +37,12 @@ bool element_type_parse(const char *name, struct element_type *type, struct erro
     bool has_suffix = suffix && text_list_has("_r", suffix);
     if (has_suffix)
         word_skip(&start, "c_");
+    /* A remark is part of the type, as in "FP8 (E5M2)", unless it names the usual accumulator. */
     struct label simple = cells_simplify(start);
+    const char *remark = strstr(start, " (");
+    if (remark && !strcasestr(remark, "32 acc"))
+        text_copy(simple.text + strlen(simple.text), sizeof simple.text - strlen(simple.text),
+                  cells_simplify(remark + 1).text);
     if (has_suffix && *simple.text)
         simple.text[strlen(simple.text) - 1] = '\0';
     for (size_t i = 0; i < COUNT_OF(element_types); i++) {

@@ -1,6 +1,7 @@
 #include "import/headings.h"
 
 #include "import/cells.h"
+#include "import/packed_sizes.h"
 #include "import/reader.h"
 
 enum { MAX_COLUMNS = 16384 }; /* as many as a sheet has */
@@ -22,14 +23,18 @@ static const struct {
     {"function", "operationkind gemmkind function", CUTLASS},
     {"function", "f function", ROCM},
     {"op_class", "opclass opcodeclass", CUTLASS},
+    {"kernel", "operation kernels", CUTLASS},
+    {"alpha", "epiloguealpha", CUTLASS},
+    {"beta", "epiloguebeta", CUTLASS},
+    {"math_mode", "mathmode", ROCM},
     {"a_scale_mode", "scalea", ROCM},
     {"b_scale_mode", "scaleb", ROCM},
     {"types", "r", ROCM},
     {"stride_d", "strided", ROCM},
     {"unsupported", "scalec scaled alphai betai computeinputtypea computeinputtypeb", ROCM},
-    {"m", "rows sizem problemsizem"},
-    {"n", "cols columns tokens sizen problemsizen"},
-    {"k", "sizek problemsizek"},
+    {"m", "rows sizem problemsizem dimm mdim"},
+    {"n", "cols columns tokens sizen problemsizen dimn ndim"},
+    {"k", "sizek problemsizek dimk kdim"},
     {"ta", "at transa atrans transposea atranspose atransposed opa"},
     {"tb", "bt transb btrans transposeb btranspose btransposed opb"},
     {"types", "type dtype datatype precision"},
@@ -49,39 +54,24 @@ static const struct {
     {"b_type", "btype bdtype typeb dtypeb wdtype weightdtype weighttype"},
     {"c_type", "ctype cdtype typec dtypec"},
     {"d_type", "ddtype odtype outdtype outtype outputdtype outputtype dtypeout resulttype"},
-    {"compute_type", "computetype computedtype accum acctype accdtype accumulatortype accumulator"},
+    {"compute_type", "computetype computedtype accum acctype accdtype accumtype accumdtype "
+                     "accumulatetype accumulatortype accumulator"},
     {"layout", "layout layouts"},
-    {"a_layout", "alayout layouta"},
-    {"b_layout", "blayout layoutb"},
+    {"a_layout", "alayout layouta rowmajora"},
+    {"b_layout", "blayout layoutb rowmajorb"},
     {"order", "clayout layoutc outlayout"},
+    {"a_major", "amajor"},
+    {"b_major", "bmajor"},
+    {"c_major", "cmajor dmajor"},
     {"activation", "activation activationtype act"},
     {"ldd", "ldd"},
     {"scaling", "scalemode scalingmode scalingtype scalinggranularity"},
     {"fast_accum", "fastaccum usefastaccum"},
-    {"groups", "g groups numgroups experts numexperts"},
+    {"groups", "e g groups numgroups experts numexperts"},
     {"scaled", "scaleab"},
     {"unsupported", "bpreshuffle preshuffle swizzlea swizzleb groupedgemm sparse sparsity gradient "
                     "usee amaxd amaxscalea amaxscaleb scalealphavector"},
 };
-
-struct label heading_packed_sizes(const char *heading) {
-    struct label letters = {{0}};
-    const char *remark = strchr(heading, '(');
-    struct label simple = cells_simplify(remark && strpbrk(remark, "kK") ? remark : heading);
-    const char *at = simple.text;
-    static const char *const words[] = {"gemm", "problem", "shape", "size", "dims"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        word_skip(&at, words[i]);
-    for (size_t length = 0; *at; at++) {
-        word_skip(&at, "x");
-        if (!*at || !strchr("bmnk", *at) || strchr(letters.text, *at))
-            return (struct label){{0}};
-        letters.text[length++] = *at;
-        at += text_starts_with(at, "batch") ? strlen("atch") : 0;
-    }
-    return strlen(letters.text) == (strchr(letters.text, 'b') ? 4U : 3U) ? letters
-                                                                         : (struct label){{0}};
-}
 
 /* With `only`, looks for no other key, which is much quicker: this runs on every line of a log
  * until its format is known. */
@@ -92,8 +82,13 @@ static const char *find_key(const char *heading, enum table_source source, const
     /* In ROCm's d_type, the underscore is all that tells it from dtype. */
     if (source && text_list_has("d_type", heading))
         return "d_type";
-    if ((!only || strcmp(only, "sizes") == 0) && *heading_packed_sizes(heading).text)
+    if ((!only || strcmp(only, "sizes") == 0) && *packed_sizes_order(heading).text)
         return "sizes";
+    /* A shape such as (B, S, H) is of something else. */
+    const char *remark = strchr(heading, '(');
+    if (text_starts_with(simple.text, "shape") && remark &&
+        (strpbrk(remark, ",=x\xc3") || !strchr(remark, ')')))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         if ((!only || (*only == *headings[i].key && strcmp(only, headings[i].key) == 0)) &&
             (!headings[i].sources || headings[i].sources >> source & 1) &&
@@ -113,6 +108,18 @@ const char *heading_key(const char *heading, enum table_source source) {
 bool headings_have(const struct strings *cells, const char *key) {
     for (size_t i = 0; i < cells->count; i++)
         if (find_key(cells->items[i], SOURCE_ANYONE, key))
+            return true;
+    return false;
+}
+
+static bool is_vague(const char *heading) {
+    return text_list_has("rows cols columns tokens type precision", cells_simplify(heading).text);
+}
+
+bool headings_say_better(const struct strings *cells, const char *heading) {
+    const char *key = is_vague(heading) ? heading_key(heading, SOURCE_ANYONE) : NULL;
+    for (size_t i = 0; key && i < cells->count; i++)
+        if (!is_vague(cells->items[i]) && find_key(cells->items[i], SOURCE_ANYONE, key))
             return true;
     return false;
 }
@@ -165,9 +172,9 @@ static char header_separator(const char *line) {
         char separator;
         bool (*confirms)(const struct strings *cells);
     } ways[] = {{'\t'},
+                {'|'},
                 {';'},
                 {','},
-                {'|'},
                 {SEPARATOR_BLANKS, is_mostly_headings},
                 {SEPARATOR_GAP},
                 {SEPARATOR_BLANKS, has_sizes_together}};

@@ -17,11 +17,12 @@ enum table_source {
 /* What the column gives: a field of gemm, another key that gemm_row_set takes, in_features,
  * out_features, sizes, shape (whose order is not said) or perhaps_batch; or NULL. */
 const char *heading_key(const char *heading, enum table_source source);
-/* For a heading such as "M x K x N", whose key is sizes, "mkn"; b stands for the batch. */
-struct label heading_packed_sizes(const char *heading);
 bool headings_have(const struct strings *cells, const char *key);
 /* Whether a heading, by its letters and digits, is one of the words. */
 bool headings_have_word(const struct strings *cells, const char *words);
+/* Whether the heading is a vague one, such as "tokens" or "type", beside a plain one for its key.
+ */
+bool headings_say_better(const struct strings *cells, const char *heading);
 bool headings_are_of_layers(const struct strings *cells);
 enum table_source headings_source(const struct strings *cells);
 /* The separator that makes the line a header, as cells_split takes it; 0 if there is none. */

@@ -65,10 +65,18 @@ static bool take(struct reading *reading, const char *text, const struct draft *
     return true;
 }
 
+/* `count` is the text of a cell, which is "" or "-" where there is none. */
 static void take_result(struct reading *reading, const char *text, const char *name,
-                        int64_t count) {
-    struct draft labels = {.problem.count = count > 0 ? count : 1, .is_result = true};
+                        const char *count) {
+    struct draft labels = {.problem.count = 1, .is_result = true};
+    struct label digits;
+    int64_t calls;
     struct error ignored;
+    if (cells_whole_number(count, ',', &digits, &ignored) && size_parse(digits.text, &calls) &&
+        calls)
+        labels.problem.count = calls;
+    else if (*count && strcmp(count, "-") != 0)
+        draft_assume(&labels, "count=1, where the count is not a whole number from 1 up");
     draft_name(&labels, name ? name : "");
     take(reading, text, &labels, &ignored);
 }
@@ -78,7 +86,7 @@ bool listing_take_problem(struct reading *reading, const char *cell) {
     if (!starts_problem(start))
         return false;
     SCOPED_PTR char *text = xstrndup(start, strcspn(start, "]"));
-    take_result(reading, text, NULL, 1);
+    take_result(reading, text, NULL, "");
     return true;
 }
 
@@ -87,10 +95,15 @@ static void read_object(struct reading *reading, char *line) {
     json_auto_t *object = python_json_parse(line, &why);
     const char *text = json_string_value(json_object_get(object, "problem"));
     json_t *count = json_object_get(object, "count");
-    double calls = json_number_value(count ? count : json_object_get(object, "calls"));
+    count = count ? count : json_object_get(object, "calls");
+    struct label calls = {"?"};
+    if (json_is_number(count))
+        TEXT_FORMAT(calls.text, "%.17g", fmin(json_number_value(count), (double)MAX_ELEMENTS));
+    else if (!count || json_is_null(count))
+        *calls.text = '\0';
     if (text)
         take_result(reading, text, json_string_value(json_object_get(object, "name")),
-                    (int64_t)fmax(fmin(calls, (double)MAX_ELEMENTS), 1));
+                    json_is_string(count) ? json_string_value(count) : calls.text);
     else
         reading_leave_out(reading, 1,
                           object ? "a row without a problem" : "a line of damaged JSON");
@@ -150,10 +163,9 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         return take(reading, problem, &(struct draft){.problem.count = 1}, error);
 
     SCOPED(strings) cells = {0};
-    struct label number = {"1"};
-    if (header->separator && cells_split(line, header->separator, &cells))
-        cells_whole_number(cell_at(&cells, header->count), header->separator, &number, error);
-    int64_t count = strtoll(number.text, NULL, 10);
+    if (header->separator)
+        cells_split(line, header->separator, &cells);
+    const char *count = cell_at(&cells, header->count);
     /* A spreadsheet is kept from taking a name for a formula by an apostrophe before it. */
     const char *name = cell_at(&cells, header->name);
     name += *name == '\'' && name[1] && strchr("=+-@", name[1]);
@@ -162,7 +174,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     } else if (problem) {
         SCOPED_PTR char *text = strchr("|#", *first) ? unescaped(problem) : xstrdup(problem);
         take_result(reading, text, NULL, count);
-    } else if (cells.count > 1 && *cell_at(&cells, is_csv ? 0 : header->count) && count > 0) {
+    } else if (cells.count > 1 && (is_csv ? *cells.items[0] : strtoll(count, NULL, 10) > 0)) {
         reading_leave_out(reading, 1, "a row without a problem");
     }
     return true;

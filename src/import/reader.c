@@ -99,6 +99,15 @@ const char *reading_types(struct reading *reading, struct draft *draft) {
     return reading->options->types ? reading->options->types : "f32";
 }
 
+int64_t line_repeats(const char *line) {
+    int64_t count;
+    const char *end = size_scan(line + strspn(line, " "), &count);
+    /* GNU's pads the number to 7 places and BSD's to 4, which tells it from a time or a rank. */
+    return end && *line == ' ' && *end == ' ' && (end - line == 7 || end - line == 4) && count
+               ? count
+               : 1;
+}
+
 bool word_skip(const char **text, const char *word) {
     bool found = strncasecmp(*text, word, strlen(word)) == 0;
     *text += found ? strlen(word) : 0;

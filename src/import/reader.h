@@ -79,6 +79,8 @@ const char *reading_tokens(struct reading *reading, struct draft *draft);
 /* The same for --types, where the file has none. */
 const char *reading_types(struct reading *reading, struct draft *draft);
 
+/* How many equal lines this one stands for: the number that uniq -c has put before it, or 1. */
+int64_t line_repeats(const char *line);
 /* Moves past the word if the text starts with it, in any letter case. */
 bool word_skip(const char **text, const char *word);
 /* Sets `value` to that of the choice with this name, in any letter case, if there is one. */

@@ -4,6 +4,7 @@
 #include "import/cells.h"
 #include "import/gemm_row.h"
 #include "import/listing.h"
+#include "import/packed_sizes.h"
 
 #define DIGITS "0123456789"
 
@@ -20,7 +21,10 @@ struct shape_table {
     bool of_layers, has_k, has_sizes, has_a_type;
     bool lacks_batch; /* and a column such as B or batch_size may be it */
     bool has_index;   /* the rows start with a number that has no heading, as pandas prints them */
-    bool is_closed;   /* by the header of something that is no GEMM */
+    bool is_interrupted;  /* by a blank line or a title, since the latest row */
+    bool is_closed;       /* by the header of a benchmark's results that are no GEMM */
+    size_t row_columns;   /* of the latest row */
+    size_t other_columns; /* of a later header that has no sizes of a GEMM; otherwise 0 */
 };
 
 static bool recognises(const char *line) {
@@ -33,7 +37,8 @@ static bool recognises(const char *line) {
 static const char *column_key(struct reading *reading, struct shape_table *table,
                               const char *heading) {
     const char *key = heading_key(heading, table->source);
-    if (!key || (!table->of_layers && text_list_has("form in_features out_features", key)) ||
+    if (!key || headings_say_better(&table->header, heading) ||
+        (!table->of_layers && text_list_has("form in_features out_features", key)) ||
         (strcmp(key, "sizes") == 0 && table->has_k) ||
         (strcmp(key, "shape") == 0 && (table->has_k || table->has_sizes)) ||
         (strcmp(key, "perhaps_batch") == 0 && !table->lacks_batch))
@@ -75,11 +80,13 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
                         char separator, struct error *error) {
     table->separator = separator;
     table->keys.count = 0;
-    table->has_index = table->is_closed = false;
+    table->has_index = table->is_interrupted = table->is_closed = false;
+    table->other_columns = 0;
     free(table->header_line);
     table->header_line = xstrdup(line);
     strings_free(&table->header);
     cells_split(line + (*line == '#'), separator, &table->header);
+    table->row_columns = table->header.count;
     table->of_layers = headings_are_of_layers(&table->header);
     table->has_k = table->of_layers || headings_have(&table->header, "k");
     table->has_sizes = headings_have(&table->header, "sizes");
@@ -101,14 +108,14 @@ static bool read_header(struct reading *reading, struct shape_table *table, cons
 
 static bool read_sizes(struct gemm_row *row, const char *heading, const char *cell,
                        struct error *error) {
-    struct label letters = heading_packed_sizes(heading);
-    if (!*letters.text)
-        TEXT_COPY(letters.text, "mnk");
     SCOPED(strings) sizes = {0};
-    cells_unpack_sizes(cell, &sizes);
-    bool ok =
-        sizes.count == strlen(letters.text) || error_set(error, "\"%.60s\" is not the %zu sizes %s",
-                                                         cell, strlen(letters.text), letters.text);
+    struct label letters = packed_sizes_read(heading, cell, &sizes);
+    if (sizes.count != strlen(letters.text)) {
+        error_set(&row->left_out, "\"%.60s\" is not the %zu sizes %s", cell, strlen(letters.text),
+                  letters.text);
+        return true;
+    }
+    bool ok = true;
     for (size_t i = 0; ok && i < sizes.count; i++)
         ok = gemm_row_set(row, letters.text[i] == 'b' ? "batch" : (char[]){letters.text[i], '\0'},
                           heading, sizes.items[i], error);
@@ -124,9 +131,10 @@ static bool has_sizes(const struct shape_table *table, const struct strings *cel
         SCOPED(strings) sizes = {0};
         int64_t size;
         if (key && strcmp(key, "sizes") == 0)
-            cells_unpack_sizes(cell, &sizes);
+            packed_sizes_read(table->header.items[i], cell, &sizes);
         numbers += sizes.count;
-        if (key && text_list_has("m n k", key))
+        /* Polars puts a row of types below the header. */
+        if (key && text_list_has("m n k", key) && !text_list_has("i32 i64 u32 u64 f64", cell))
             numbers += size_parse(cell, &size) ? 2U
                        : table->source         ? isdigit((unsigned char)*cell) != 0
                                                : strpbrk(cell, DIGITS) != NULL;
@@ -171,6 +179,51 @@ static bool read_row(struct reading *reading, const struct shape_table *table,
     return ok && gemm_row_take(reading, &row, error);
 }
 
+static bool is_parted_by_blanks(const struct shape_table *table) {
+    return table->separator == SEPARATOR_BLANKS || table->separator == SEPARATOR_GAP;
+}
+
+/* How many cells the line has. It is like a header if they are several, none is a number, and none
+ * is empty but at an edge. */
+static size_t count_cells(const struct shape_table *table, const char *text, bool *is_like_header) {
+    SCOPED(strings) cells = {0};
+    size_t words = 0;
+    cells_split(text, (char)(is_parted_by_blanks(table) ? SEPARATOR_GAP : table->separator),
+                &cells);
+    *is_like_header = true;
+    for (size_t i = 0; i < cells.count; i++) {
+        double number;
+        bool is_edge = i == 0 || (table->separator == '|' && i + 1 == cells.count);
+        *is_like_header &= *cells.items[i] ? !text_to_real(cells.items[i], &number) : is_edge;
+        words += *cells.items[i] != '\0';
+    }
+    *is_like_header &= words > 1;
+    return cells.count;
+}
+
+/* A sentence with a comma is like a header too, but the rows after it keep their number of cells.
+ */
+static bool is_of_other_table(const struct shape_table *table, const char *text) {
+    bool ignored;
+    size_t count = table->other_columns ? count_cells(table, text, &ignored) : 0;
+    return count && (count == table->other_columns || count != table->row_columns);
+}
+
+static void read_other_line(struct reading *reading, struct shape_table *table, const char *text) {
+    if (table->source && strstr(text, "-Gflops")) {
+        table->is_closed = true;
+        reading_leave_out(reading, 1, "results of a function that is not a GEMM");
+    } else if (!table->source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
+        bool is_like_header;
+        size_t count = count_cells(table, text, &is_like_header);
+        if (table->is_interrupted && is_like_header)
+            table->other_columns = count;
+        table->is_interrupted = true;
+        reading_leave_out(reading, 1, "a row that is a total or has no sizes");
+    }
+    table->is_interrupted |= !text[strspn(text, " \t,;")];
+}
+
 static bool read_record(struct reading *reading, struct shape_table *table, const char *text,
                         const struct strings *cells, struct error *error) {
     /* Our own cuGemmProf columns spell a problem out where they cannot say all of it. */
@@ -178,17 +231,23 @@ static bool read_record(struct reading *reading, struct shape_table *table, cons
         if (listing_take_problem(reading, cells->items[i]))
             return true;
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
-    if (!comment && !table->is_closed && has_sizes(table, cells) && !is_total(cells))
+    bool is_row = !comment && has_sizes(table, cells) && !is_total(cells);
+    if (is_row && !table->is_closed && !is_of_other_table(table, text)) {
+        bool ignored;
+        table->row_columns = count_cells(table, text, &ignored);
+        table->is_interrupted = false;
+        table->other_columns = 0;
         return read_row(reading, table, cells, error);
+    }
     char separator = headings_separator(text);
     if (separator)
         return read_header(reading, table, text, separator, error);
-    if (table->source && strstr(text, "-Gflops")) {
-        table->is_closed = true;
-        reading_leave_out(reading, 1, "results of a function that is not a GEMM");
-    } else if (!comment && !table->source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
-        reading_leave_out(reading, 1, "a row that is a total or has no sizes");
-    }
+    if (is_row && !table->source)
+        reading_leave_out(reading, 1, "a row of another table, whose header lacks m, n or k");
+    else if (comment)
+        table->is_interrupted = true;
+    else
+        read_other_line(reading, table, text);
     return true;
 }
 
@@ -235,9 +294,8 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     SCOPED(strings) cells = {0};
     const char *row = strbuf_text(&table->row);
     bool ok = true;
-    if (table->separator == SEPARATOR_BLANKS || table->separator == SEPARATOR_GAP
-            ? split_at_blanks(table, row, &cells)
-            : cells_split(row, table->separator, &cells)) {
+    if (is_parted_by_blanks(table) ? split_at_blanks(table, row, &cells)
+                                   : cells_split(row, table->separator, &cells)) {
         ok = read_record(reading, table, row, &cells, error);
         strbuf_clear(&table->row);
     }

@@ -167,6 +167,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         return true;
     char *mark = strcasestr(line, MARK);
     struct bare_row row = {{reading->blank_gemm}, reading->line};
+    row.draft.problem.count = line_repeats(line);
     if (!mark)
         reading_note(reading, "lines that are not TunableOp rows, like this one, were passed over");
     else if (!read_row(line, mark, &row.draft, &is_bare, error) ||

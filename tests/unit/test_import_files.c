@@ -66,6 +66,14 @@ TEST(columns_that_change_the_problem_are_read) {
         {"m,n,k,scale_a,type\n2,3,5,0.5,e4m3\n", SMALL "ta=n tb=n types=e4m3 scale_a=0.5\n", ""},
         {"m,n,k,bpreshuffle\n2,3,5,False\n4,4,4,True\n", SMALL "ta=n tb=n types=f32\n",
          "input:3: left out 1: bpreshuffle=True"},
+        {"m,n,k,a_major,b_major,c_major,type\n2,3,5,k,k,n,f16\n", LINEAR(2, 3, 5, "f16 order=row")},
+        {"m,n,k,layout,type\n2,3,5,TNT,FP16 (FP32 acc)\n", LINEAR(2, 3, 5, "f16 order=row")},
+        {"m,n,k,rowMajorA,rowMajorB,type\n2,3,5,T,N,FP32 (TF32)\n", SMALL "ta=t tb=n types=tf32\n",
+         ""},
+        {"m,n,k,dtype\n2,3,5,FP8 (E5M2)\n", NULL, "left out 1: types"},
+        {"type,tokens,m,n,k,dtype\ndecode,7,2,3,5,f16\n", SMALL "ta=n tb=n types=f16\n",
+         "not used: \"type\", \"tokens\""},
+        {"E,M,N,K\n8,2,3,5\n", NULL, "left out 1: E=8"},
         {"m,n,k,num_groups\n2,3,5,8\n", NULL, "left out 1: num_groups=8"},
         {"m,n,k,dtype,weight_dtype\n2,3,5,bf16,int8\n", NULL, "bf16 times i8"},
         {"m,n,k,activation\n2,3,5,silu\n", NULL, "left out 1: activation=silu"},
@@ -81,6 +89,16 @@ TEST(reports_are_tables_too) {
         "kernel used  note  M  N  K\n-----------  ----  -  -  -\nsplit k            2  3  5\n",
         "| M \xc3\x97 K \xc3\x97 N | us |\n|--|--|\n| 2 \xc3\x97 5 \xc3\x97 3 | 1 |\n",
         "| shape | us |\n| `2x3x5` | **1** |\n",
+        "| Shape (M,K,N) | us |\n|-|-|\n| 2,5,3 | 1 |\n",
+        "| Shape | Tile (MxNxK) |\n| Llama-3 8B fc1 2x3x5 (bf16) | 8x8x8 |\n",
+        "shape,us\nfc1 (2,3,5),1\n",
+        "shape;us\nM=2, K=5, N=3;1\n",
+        "shape,us\nk5_m2_n3,1\n",
+        "shape,us\n[2,5] x [5,3],1\n",
+        "MNKL shape,us\n2\xc2\xb7"
+        "3\xc2\xb7"
+        "5\xc2\xb7"
+        "1,1\n",
         "m x n x k\n2x3x5\n",
         "Shape (NxKxM),us\n3x5x2,1\n",
         "  (M, N, K)    triton-gbps\n-----------  -------------\n  (2, 3, 5)            1.5\n",
@@ -91,6 +109,35 @@ TEST(reports_are_tables_too) {
                      &(struct import_case){
                          reports[i], ROW_MAJOR "\n", "left out 0", {.convention = CONVENTION_ROW}});
     check_import("input", &(struct import_case){"MxNxK\n4kx3x5\n", NULL, "\"4k\" is not a whole"});
+}
+
+TEST(only_sizes_are_taken_from_a_document) {
+    static const struct import_case cases[] = {
+        {"| M=N=K |\n| 1,024 |\n\n| (M, N, K) |\n| (1,024, 1,024, 1,024) |\n| 1024^3 |\n",
+         "gemm m=1024 n=1024 k=1024 ta=n tb=n types=f32 count=3\n", "left out 0"},
+        {"| shape |\n| 2x3x5 |\n| 8x8 |\n", SMALL "ta=n tb=n types=f32\n", "is not the 3 sizes"},
+        {"| Shape (B, S, H) | us |\n| (2, 3, 5) | 1 |\n", NULL, "not recognised"},
+        {"| M | N | K |\n| 2 | 3 | 5 |\n\n| SMs | MHz | GB |\n|-|-|-|\n| 132 | 1980 | 80 |\n",
+         SMALL "ta=n tb=n types=f32\n", "input:6: left out 1: a row of another table"},
+        {"   M  N  K  us\n0  2  3  5   1\nsoftmax:\n   N  ours  theirs\n0  8     7       6\n",
+         SMALL "ta=n tb=n types=f32\n", "another table"},
+        {"m,n,k\n2,3,5\n\nMore,layers,\n2,3,5\n\nAnd again, last\n2,3,5\n",
+         SMALL "ta=n tb=n types=f32 count=3\n", ""},
+        {"M \u2506 N \u2506 K\ni64 \u2506 i64 \u2506 i64\n2 \u2506 3 \u2506 5\n",
+         SMALL "ta=n tb=n types=f32\n", ""},
+    };
+    CHECK_IMPORTS(cases);
+}
+
+TEST(a_listing_keeps_its_counts_or_says_so) {
+    static const struct import_case cases[] = {
+        {"{\"problem\":\"" ROW_MAJOR "\",\"count\":\"7\"}\n", ROW_MAJOR " count=7\n"},
+        {"{\"problem\":\"" ROW_MAJOR "\",\"count\":2.5}\n", ROW_MAJOR "\n",
+         "assumed for 1: count=1"},
+        {"{\"problem\":\"" ROW_MAJOR "\",\"count\":null}\n", ROW_MAJOR "\n"},
+        {"problem,count\n" ROW_MAJOR ",many\n", ROW_MAJOR "\n", "assumed for 1: count=1"},
+    };
+    CHECK_IMPORTS(cases);
 }
 
 #define HIPBLASLT_HEADER                                                                           \
@@ -155,6 +202,20 @@ TEST(command_lines_of_benchmarks_become_problems) {
          "--gemm_kind=universal --m=2 --n=3 --k=5 \\\n --A=f32:row --B=f32:row --C=f32:row "
          "--op_class=simt\n",
          ROW_MAJOR "\n", "passed over"},
+        {"cutlass_profiler --kernels=s1688syrk --n=8", NULL, "kernels=s1688syrk"},
+        {"cutlass_profiler --kernels=cutlass_tensorop_s16832spgemm_f16*", NULL, "spgemm"},
+        {"cutlass_profiler --kernels=i16864gemm_s4_*_tn", NULL, "A=s4"},
+        {"cutlass_profiler --kernels=tensorop_s1688bf16gemm_*_nn --m=2 --n=3 --k=5 "
+         "--gemm_kind=batched --batch_count=2 --epilogue::beta=1",
+         SMALL "ta=n tb=n types=f32-via-bf16 batch=2 beta=1\n"},
+        {"rocblas-bench -m 2 -n 3 -k 5 --math_mode 1 --iters $N", SMALL "ta=n tb=n types=tf32\n"},
+        {"rocblas-bench -m 2 -v $MORE", NULL, "shell variables"},
+        {"`benchdnn --matmul --engine=$E --dt=f16 2x5:5x3 && benchdnn --matmul 2x5:5x3`",
+         SMALL "ta=n tb=n types=f16 order=row\n" ROW_MAJOR "\n"},
+        {"benchdnn --matmul --dt=$T 2x5:5x3", NULL, "shell variables"},
+        {"0:PASSED (4 ms) __REPRO: --matmul --dt=f16 2x5:5x3\n1:FAILED __REPRO: --matmul "
+         "2x5:5x3\ntests:2\n",
+         SMALL "ta=n tb=n types=f16 order=row\n" ROW_MAJOR "\n", "passed over"},
         {"cutlass_profiler --operation=conv2d --n=8", NULL, "operation=conv2d"},
         {"export A=1\nroot@box:/# B=2 numactl -m 0 ./benchdnn --matmul '2x5:5x3' 2>&1 | tee "
          "log\n0:PASSED __REPRO: --matmul 2x5:5x3\n",
@@ -345,6 +406,8 @@ int main(void) {
         cmocka_unit_test(a_convention_says_what_the_sizes_mean),
         cmocka_unit_test(columns_that_change_the_problem_are_read),
         cmocka_unit_test(reports_are_tables_too),
+        cmocka_unit_test(only_sizes_are_taken_from_a_document),
+        cmocka_unit_test(a_listing_keeps_its_counts_or_says_so),
         cmocka_unit_test(results_of_benchmarks_keep_their_types),
         cmocka_unit_test(command_lines_of_benchmarks_become_problems),
         cmocka_unit_test(tables_give_labels_defaults_and_layers),

@@ -31,6 +31,7 @@
 
 TEST(cublaslt_traces_become_problems) {
     static const struct import_case cases[] = {
+        {"     12 " PLAIN("Matmul") "1700000 " PLAIN("Matmul"), GEMM "f16 count=13\n"},
         {"m,n,k\nloss 0.5\r" LT("Api",
                                 "Matmul") "Adesc=0X10\n" PLAIN("Matmul") "50%" PLAIN("HSHMatmul"),
          GEMM "f16 count=2\n"},
@@ -144,6 +145,7 @@ TEST(tunableop_rows_become_problems) {
         {"GemmTunableOp_Half_NN,nn_2_3_5\n", GEMM "f16\n", "left out 0"},
         {"GemmTunableOp_Half_NN,nn_2_3_5_ld_2_5_2\nGemmTunableOp_Half_NN,nn_2_3_51", GEMM "f16\n",
          "input:2: left out 1: a row that is cut short"},
+        {"     12 GemmTunableOp_Half_NN,nn_2_3_5_ld_2_5_2", GEMM "f16 count=12\n", ""},
         {"GemmTunableOp_float_NN,nn_2_3", NULL, "left out 1: parameters"},
         {"GemmTunableOp_float_NN,nn_2_3_5_ld_1_5_2", NULL, "lda: must be at least 2"},
     };

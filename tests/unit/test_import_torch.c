@@ -149,6 +149,11 @@ TEST(inductor_logs_become_problems) {
          {.types = "bf16", .convention = CONVENTION_LINEAR}},
         {"AUTOTUNE scaled_mm(2x5, 5x3, 1, , 3)\n  triton_mm_1 0.1 ms USE_FAST_ACCUM=True\n",
          PRODUCT "t types=e4m3 order=row epilogue=bias accumulate=fast\n", ""},
+        {"\"AUTOTUNE mm(2x5, 5x3)\\nstrides: [5, 1], [1, 5]\\ndtypes: torch.float16, "
+         "torch.float16\\nAUTOTUNE mm(2x5, 5x3)\\n\"",
+         PRODUCT "t types=f16 order=row\n" PRODUCT "n types=f32 order=row\n", ""},
+        {"AUTOTUNE mm(2x5, 5x3)\n  mm 0.1 ms 100.0%\nstrides: [1, 2], [1, 5]\ndtypes: float64(3)\n",
+         PRODUCT "n types=f32 order=row\n", ""},
         {"AUTOTUNE mm(2x5, 5x3", NULL, "cut short"},
     };
     CHECK_IMPORTS(cases);
@@ -210,6 +215,13 @@ TEST(a_config_gives_its_linear_layers) {
          NULL,
          "--tp 3 does not divide the 4 attention heads",
          {.tensor_parallel = 3}},
+        {"{'model_type': 'xglm', 'd_model': 8, 'attention_heads': 2, 'num_layers': 1, 'ffn_dim': "
+         "8, 'quantization_config': {'config_groups': {'a': {'input_activations': {'num_bits': 8}, "
+         "'weights': {'num_bits': 8, 'strategy': 'tensor'}}, 'b': {'weights': {'num_bits': 4}}}}}",
+         LAYER(8, 8,
+               "bf16 epilogue=bias name=q_proj+k_proj+v_proj+o_proj+up_proj+down_proj count=6"),
+         "was left out",
+         {.tokens = "8"}},
         {"{'model_type': 'resnet'}", NULL, "hidden_size is missing"},
         {"{'model_type': 'llama',\n'hidden_size': }", NULL, "input: line 2 is not valid JSON"},
     };

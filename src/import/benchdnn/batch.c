@@ -2,9 +2,12 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "formats/lines.h"
 #include "import/benchdnn/cases.h"
+#include "import/shell.h"
+
+/* In a result, the arguments that repeat its case follow this word. */
+#define RESULT_MARK "__REPRO:"
 
 enum { MAX_NESTING = 32, MAX_INCLUDES = 10000 };
 
@@ -18,7 +21,7 @@ struct batch {
     struct strbuf joined;     /* the line so far of the outermost file */
     struct strings including; /* the real paths of the files being read, outermost first */
     size_t includes, cases;
-    bool has_begun, has_commands;
+    bool has_begun, has_commands, skips_results;
     bool blamed; /* whether an error names its included file already */
 };
 
@@ -33,20 +36,21 @@ static char *next_word(char **text) {
 }
 
 static bool is_program(const char *word) {
-    return text_list_has("benchdnn benchdnn.exe", file_name_of(word));
+    return shell_names_program(word, "benchdnn");
 }
 
-/* Where benchdnn's name stands in a command line, after any prompt, variable or wrapper; or NULL.
- */
-static const char *find_program(const char *line) {
-    SCOPED_PTR char *copy = xstrdup(line);
-    /* A prompt such as root@host:~# starts no comment. */
-    char *mark = strchr(copy, '#');
-    char *rest = mark && memchr(copy, '@', (size_t)(mark - copy)) ? mark + 1 : copy;
-    for (const char *word; (word = next_word(&rest));)
-        if (is_program(word) && rest[strspn(rest, " \t")] == '-')
-            return line + (word - copy);
-    return NULL;
+/* Finds the line's next command of benchdnn, after any prompt, variable or wrapper, and returns
+ * where its arguments start among the words; 0 if there is none. */
+static size_t next_command(const char **line, struct strings *words) {
+    while (strcasestr(*line, "benchdnn") || strstr(*line, RESULT_MARK)) {
+        strings_free(words);
+        *line = shell_split(*line, words);
+        for (size_t i = 1; i < words->count; i++)
+            if (*words->items[i] == '-' &&
+                (is_program(words->items[i - 1]) || strcmp(words->items[i - 1], RESULT_MARK) == 0))
+                return i;
+    }
+    return 0;
 }
 
 static bool is_own_option(const char *word) {
@@ -58,8 +62,12 @@ static bool is_own_option(const char *word) {
 }
 
 static bool recognises(const char *line) {
-    const char *program = find_program(line);
-    SCOPED_PTR char *copy = xstrdup(program ? program : line);
+    SCOPED(strings) words = {0};
+    for (const char *rest = line; next_command(&rest, &words);)
+        for (size_t i = 0; i < words.count; i++)
+            if (is_own_option(words.items[i]) || benchdnn_is_problem(words.items[i]))
+                return true;
+    SCOPED_PTR char *copy = xstrdup(line);
     char *rest = copy;
     const char *word = next_word(&rest);
     /* A time of day is no problem. */
@@ -185,39 +193,50 @@ static bool is_other_text(const struct batch *batch, const char *word) {
            (batch->has_commands || (!batch->has_begun && !isdigit((unsigned char)*word)));
 }
 
+static bool read_word(struct reading *reading, struct batch *batch, char *word,
+                      struct error *error) {
+    const char *driver = *batch->driver.text ? batch->driver.text : reading->importer->dialect;
+    batch->has_begun = true;
+    if (text_starts_with(word, "--"))
+        return read_option(reading, batch, word + 2, error);
+    if (is_program(word)) /* each command line starts afresh */
+        benchdnn_reset(&batch->options);
+    return is_program(word) || text_starts_with(word, "-v") ||
+           benchdnn_read_problem(reading, &batch->options, driver, word, &batch->cases, error);
+}
+
+/* Results count only in a file without the commands that they came from. */
+static bool read_command(struct reading *reading, struct batch *batch, const struct strings *words,
+                         size_t first, struct error *error) {
+    bool is_result = !is_program(words->items[first - 1]), ok = true;
+    batch->has_commands = true;
+    batch->skips_results |= !is_result;
+    if (is_result && batch->skips_results) {
+        shell_pass_over(reading);
+    } else if (!shell_leaves_out(reading, words, first,
+                                 "engine mode maxmsperprb fixtimesperprb repeatsperprb")) {
+        benchdnn_reset(&batch->options);
+        for (size_t i = first; ok && i < words->count; i++)
+            ok = read_word(reading, batch, words->items[i], error);
+    }
+    return ok;
+}
+
 static bool read_joined(struct reading *reading, struct batch *batch, struct strbuf *joined,
                         struct error *error) {
     SCOPED_PTR char *text = strbuf_take(joined);
-    const char *program = find_program(text);
-    char *rest = text + (program ? program - text : 0);
-    batch->has_commands |= program != NULL;
-    if (program && strchr(program, '$')) {
-        reading_leave_out(reading, 1, "a command with shell variables, which are not expanded");
-        return true;
-    }
-    bool ok = true, is_first = true;
-    for (char *word; ok && (word = next_word(&rest)); is_first = false) {
-        if (program && strchr("<>|;&", word[strspn(word, "12")]) && word[strspn(word, "12")])
-            break;
-        if (program && word[1] && strchr("\"'", *word) && word[strlen(word) - 1] == *word) {
-            word[strlen(word) - 1] = '\0';
-            word++;
-        }
-        if (is_first && is_other_text(batch, word)) {
-            reading_note(reading,
-                         "output and commands of other programs, like this line, were passed over");
-            break;
-        }
-        batch->has_begun = true;
-        const char *driver = *batch->driver.text ? batch->driver.text : reading->importer->dialect;
-        if (is_program(word)) /* each command line starts afresh */
-            benchdnn_reset(&batch->options);
-        else if (text_starts_with(word, "--"))
-            ok = read_option(reading, batch, word + 2, error);
-        else if (!text_starts_with(word, "-v"))
-            ok =
-                benchdnn_read_problem(reading, &batch->options, driver, word, &batch->cases, error);
-    }
+    SCOPED(strings) words = {0};
+    const char *commands = text;
+    size_t first = next_command(&commands, &words);
+    char *rest = text, *word = first ? NULL : next_word(&rest);
+    bool ok = true;
+    for (; ok && first; first = next_command(&commands, &words))
+        ok = read_command(reading, batch, &words, first, error);
+    if (word && is_other_text(batch, word))
+        shell_pass_over(reading);
+    else
+        for (; ok && word; word = next_word(&rest))
+            ok = read_word(reading, batch, word, error);
     return ok;
 }
 

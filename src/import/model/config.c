@@ -52,6 +52,10 @@ static bool read_quantization(const json_t *scheme, struct model_types *types) {
     const json_t *group = json_object_iter_value(json_object_iter(groups));
     bool is_fp8 = text_list_has("fp8 fbgemm_fp8", method);
     types->scaling = strstr(method, "fbgemm") ? SCALING_ROW : SCALING_TENSOR;
+    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at))
+        if (!json_equal(json_object_get(json_object_iter_value(at), "weights"),
+                        json_object_get(group, "weights")))
+            return false;
     if (group && !is_fp8) {
         const json_t *weights = config_value(group, "weights");
         const char *strategy = config_text(weights, "strategy");
@@ -95,10 +99,10 @@ static bool read_types(struct reading *reading, const json_t *config, struct mod
     if (scheme && read_quantization(scheme, types)) {
         draft_assume(&types->labels, "every layer is quantized but the router and the head");
     } else if (scheme) {
-        SCOPED_PTR char *note =
-            xasprintf("quantization_config (%.40s) was left out, since kernrank has no such types; "
-                      "the layers are imported as if it were not there",
-                      config_text(scheme, "quant_algo quant_method"));
+        SCOPED_PTR char *note = xasprintf("quantization_config (%.40s) was left out, since "
+                                          "kernrank has no such types, or mixture of them; "
+                                          "the layers are imported as if it were not there",
+                                          config_text(scheme, "quant_algo quant_method"));
         reading_note(reading, note);
     }
     return true;

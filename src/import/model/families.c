@@ -14,7 +14,7 @@ static const struct model_family families[] = {
     {"gemma3 gemma3_text", 0,
      "head_dim=256 num_attention_heads=8 num_key_value_heads=4 vocab_size=262208"},
     {"llama4 llama4_text", 0, "n_shared_experts=1"},
-    {"cohere cohere2 cohere2_moe deepseek deepseek_v2 deepseek_v3 deepseek_v32 ernie4_5 "
+    {"bitnet cohere cohere2 cohere2_moe deepseek deepseek_v2 deepseek_v3 deepseek_v32 ernie4_5 "
      "ernie4_5_moe exaone exaone4 exaone_moe glm4_moe_lite glm_moe_dsa granite granitemoe "
      "granitemoeshared helium internlm3 jamba kimi_k2 minicpm3 minimax_m2 ministral ministral3 "
      "mixtral olmo olmo2 olmo3 olmoe phimoe qwen3 qwen3_moe qwen3_vl_text qwen3_vl_moe_text "
@@ -26,15 +26,18 @@ static const struct model_family families[] = {
     {"qwen3_5_text qwen3_5_moe_text", GATED_Q | SHARED_GATE | DELTA_NET},
     {"glm4_moe seed_oss", NEVER_BIAS_O},
     {"glm glm4", NEVER_BIAS_O | FUSED_GATE_UP},
-    {"chatglm modernbert phi3", FUSED_QKV | FUSED_GATE_UP},
+    {"chatglm modernbert phi3 phi4_multimodal", FUSED_QKV | FUSED_GATE_UP},
     {"baichuan dbrx internlm2", FUSED_QKV},
     {"apertus arcee nemotron t5 mt5", PLAIN_MLP},
     {"nemotron_h", PLAIN_MLP | SINGLE_PARTS},
     {"falcon mpt", PLAIN_MLP | FUSED_QKV},
-    {"bloom gpt2 gpt_bigcode gpt_neox", PLAIN_MLP | FUSED_QKV | BIAS_BLOCK},
-    {"bart deberta-v2 dinov2 marian mbart opt pegasus starcoder2 vit wav2vec2",
+    {"bloom gpt2 gpt_bigcode gpt_neox openai-gpt persimmon", PLAIN_MLP | FUSED_QKV | BIAS_BLOCK},
+    {"bart biogpt blenderbot blenderbot-small deberta-v2 dinov2 m2m_100 marian mbart mvp opt "
+     "pegasus plbart starcoder2 vit wav2vec2 xglm",
      PLAIN_MLP | BIAS_BLOCK},
-    {"bert camembert distilbert mpnet phi roberta xlm-roberta", PLAIN_MLP | BIAS_BLOCK | BIAS_HEAD},
+    {"bert big_bird camembert data2vec-text distilbert ernie megatron-bert mpnet phi roberta "
+     "roberta-prelayernorm roformer xlm-roberta",
+     PLAIN_MLP | BIAS_BLOCK | BIAS_HEAD},
     {"whisper", PLAIN_MLP | (BIAS_BLOCK & ~BIAS_K)},
     {"gpt_neo", PLAIN_MLP | BIAS_O | BIAS_MLP},
     {"gptj", PLAIN_MLP | BIAS_MLP | BIAS_HEAD},

@@ -94,7 +94,9 @@ static int64_t key_value_heads(struct transformer *model, int64_t heads) {
 
 static void add_attention(struct transformer *model, int64_t count) {
     int64_t all = size_of(
-        model, "num_attention_heads n_head n_heads num_heads encoder_attention_heads", REQUIRED);
+        model,
+        "num_attention_heads n_head n_heads num_heads attention_heads encoder_attention_heads",
+        REQUIRED);
     int64_t heads = part_of(model, all, "attention heads");
     if (size_of(model, "kv_lora_rank", 0)) {
         add_latent_attention(model, heads, count);
@@ -284,7 +286,7 @@ static void add_head(struct transformer *model) {
         json_string_value(json_array_get(config_value(model->config, "architectures"), 0));
     int64_t words = size_of(model, "vocab_size padded_vocab_size", 0);
     name = name ? name : "LM";
-    if (strstr(name, "MaskedLM"))
+    if (strstr(name, "MaskedLM") || strstr(name, "BertForPreTraining"))
         add_wide(model, "head_transform", model->hidden, 1, BIAS_HEAD);
     if (words && (strstr(name, "LM") || strstr(name, "Generation") || strstr(name, "Chat") ||
                   strstr(name, "PreTraining")))

@@ -9,7 +9,7 @@
 struct autotuning {
     struct torch_call call; /* its operator is NULL between blocks */
     size_t line;
-    bool is_fast, allows_tf32;
+    bool has_strides, has_choices, is_fast, allows_tf32;
 };
 
 /* The name after the mark, if a list of sizes follows it; otherwise NULL. */
@@ -59,7 +59,7 @@ static void read_strides(const char *at, struct torch_call *call) {
 static void read_dtypes(const char *at, struct torch_call *call) {
     for (int i = 0; i < call->count; i++) {
         at += strspn(at, ", ");
-        size_t length = strcspn(at, ", ");
+        size_t length = strcspn(at, ", \"'\\");
         TEXT_FORMAT(call->arguments[i].type.text, "%.*s", (int)length, at);
         at += length;
     }
@@ -141,21 +141,34 @@ static void begin_block(struct reading *reading, struct autotuning *block, const
         reading_leave_out(reading, 1, why.text);
 }
 
+/* Other output may speak of strides and dtypes too, so only those before the choices count. */
+static void read_details(struct autotuning *block, const char *text) {
+    const char *strides = strstr(text, "strides: "), *dtypes = strstr(text, "dtypes: torch.");
+    if (strides && !block->has_strides && !block->has_choices)
+        read_strides(strides, &block->call);
+    if (dtypes && !*block->call.arguments[0].type.text && !block->has_choices)
+        read_dtypes(dtypes + strlen("dtypes: "), &block->call);
+    block->has_strides |= strides != NULL;
+    block->has_choices |= strstr(text, " ms ") && strchr(text, '%');
+    block->is_fast |= strstr(text, "USE_FAST_ACCUM=True") != NULL;
+    block->allows_tf32 |= strstr(text, "ALLOW_TF32=True") || strstr(text, "ALLOW_TF32='True'");
+}
+
+/* Output that was saved as a string of JSON has many blocks in one line. */
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
     (void)error;
     struct autotuning *block = state;
-    const char *name = find_name(line), *strides = strstr(line, "strides: "),
-               *dtypes = strstr(line, "dtypes: ");
-    if (strstr(line, MARK))
-        end_block(reading, block);
-    if (name)
-        begin_block(reading, block, name);
-    else if (strides)
-        read_strides(strides, &block->call);
-    else if (dtypes)
-        read_dtypes(dtypes + strlen("dtypes: "), &block->call);
-    block->is_fast |= strstr(line, "USE_FAST_ACCUM=True") != NULL;
-    block->allows_tf32 |= strstr(line, "ALLOW_TF32=True") || strstr(line, "ALLOW_TF32='True'");
+    for (const char *at = line, *next; *at; at = next) {
+        next = strstr(at + 1, MARK);
+        next = next ? next : strchr(at, '\0');
+        SCOPED_PTR char *text = xstrndup(at, (size_t)(next - at));
+        const char *name = find_name(text);
+        if (text_starts_with(text, MARK))
+            end_block(reading, block);
+        if (name)
+            begin_block(reading, block, name);
+        read_details(block, text);
+    }
     return true;
 }
 
