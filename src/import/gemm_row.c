@@ -16,10 +16,14 @@ void gemm_row_free(struct gemm_row *row) {
     strbuf_free(&row->name);
 }
 
-void gemm_row_default(struct gemm_row *row, const char *key, const char *value) {
+void gemm_row_put(struct gemm_row *row, const char *key, const char *value) {
     struct error ignored;
+    spec_set(&row->spec, key, value, &ignored);
+}
+
+void gemm_row_default(struct gemm_row *row, const char *key, const char *value) {
     if (!spec_get(&row->spec, key))
-        spec_set(&row->spec, key, value, &ignored);
+        gemm_row_put(row, key, value);
 }
 
 /* Takes off what other programs put around a plain choice: torch.float16, CUBLAS_OP_T, 1.0. */
@@ -87,11 +91,10 @@ static const char *order_named(const char *name) {
 
 /* Operand 0 is A, 1 is B, and any other is the result. */
 static bool set_order(struct gemm_row *row, int operand, const char *order) {
-    struct error ignored;
     if (order && operand < 2)
         row->orders[operand] = order;
     else if (order)
-        spec_set(&row->spec, "order", order, &ignored);
+        gemm_row_put(row, "order", order);
     return order != NULL;
 }
 

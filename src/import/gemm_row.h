@@ -32,7 +32,9 @@ void gemm_row_free(struct gemm_row *row);
  * grammar makes the row one to leave out. */
 bool gemm_row_set(struct gemm_row *row, const char *key, const char *heading, const char *cell,
                   struct error *error);
-/* Sets a field's text, which may sweep, unless the row has one. */
+/* Sets a field's text, which may sweep; NULL unsets it. */
+void gemm_row_put(struct gemm_row *row, const char *key, const char *value);
+/* The same, unless the row has one. */
 void gemm_row_default(struct gemm_row *row, const char *key, const char *value);
 /* Takes the row's problems or leaves it out. */
 bool gemm_row_take(struct reading *reading, struct gemm_row *row, struct error *error);

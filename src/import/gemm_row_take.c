@@ -1,11 +1,6 @@
 /* Settles the fields of a row that depend on several of its values, and takes its problems. */
 #include "import/gemm_row.h"
 
-static void set(struct gemm_row *row, const char *key, const char *value) {
-    struct error ignored;
-    spec_set(&row->spec, key, value, &ignored);
-}
-
 static double number_of(const struct gemm_row *row, const char *key, double fallback) {
     const char *text = spec_get(&row->spec, key);
     double number;
@@ -24,13 +19,13 @@ static void settle_order(struct reading *reading, struct gemm_row *row) {
             draft_assume(&row->labels,
                          "column-major matrices, as in BLAS; for sizes from PyTorch or Triton, "
                          "choose --convention linear or row");
-        set(row, "order", convention > CONVENTION_BLAS ? "row" : "col");
+        gemm_row_put(row, "order", convention > CONVENTION_BLAS ? "row" : "col");
         gemm_row_default(row, "tb", convention == CONVENTION_LINEAR ? "t" : NULL);
     }
     for (int i = 0; i < 2; i++)
         if (row->orders[i])
-            set(row, i ? "tb" : "ta",
-                strcmp(row->orders[i], spec_get(&row->spec, "order")) == 0 ? "n" : "t");
+            gemm_row_put(row, i ? "tb" : "ta",
+                         strcmp(row->orders[i], spec_get(&row->spec, "order")) == 0 ? "n" : "t");
 }
 
 /* Our result is D, and takes the place of C. */
@@ -44,7 +39,7 @@ static bool settle_result(struct gemm_row *row, struct error *why) {
         if (!*pairs[i][1])
             continue;
         differs |= of_c && strcmp(of_c, pairs[i][1]) != 0;
-        set(row, pairs[i][0], pairs[i][1]);
+        gemm_row_put(row, pairs[i][0], pairs[i][1]);
     }
     return !(reads_c && differs) ||
            error_set(why, "beta with a C that is laid out or typed unlike D");
@@ -59,15 +54,15 @@ static void raise_rocm_steps(struct gemm_row *row) {
                                   {"ldc", "m"}};
     for (size_t i = 0; i < COUNT_OF(lds); i++)
         if (number_of(row, lds[i][0], 0) < number_of(row, lds[i][1], 0))
-            set(row, lds[i][0], NULL);
+            gemm_row_put(row, lds[i][0], NULL);
     double stride_c = number_of(row, "stride_c", -1);
     for (int i = 0; i < 2; i++)
         if (stride_c == 0 && number_of(row, i ? "stride_b" : "stride_a", -1) == 0)
-            set(row, i ? "stride_b" : "stride_a", NULL);
+            gemm_row_put(row, i ? "stride_b" : "stride_a", NULL);
     if (stride_c < number_of(row, "m", 0) * number_of(row, "n", 0))
-        set(row, "stride_c", NULL);
+        gemm_row_put(row, "stride_c", NULL);
     if (row->is_single)
-        set(row, "batch", NULL);
+        gemm_row_put(row, "batch", NULL);
 }
 
 static const struct element_type *type_of(const struct gemm_row *row, enum row_type which,
@@ -141,7 +136,7 @@ static bool settle_types(struct reading *reading, struct gemm_row *row, struct e
             return error_set(why, "scales on operands of type %s", dtype_name(types.a));
         strbuf_printf(&chosen, "%s%s", i ? "," : "", gemm_types_choices[gemm.types].name);
     }
-    set(row, "types", chosen.data);
+    gemm_row_put(row, "types", chosen.data);
     return true;
 }
 

@@ -67,11 +67,14 @@ static size_t number_length(const char *at, bool has_thousands) {
 static struct label read_lettered(const char *cell, struct strings *sizes) {
     struct label order = {{0}};
     for (const char *at = cell; *at; at++) {
-        const char *number = at + 1 + strspn(at + 1, " =:");
+        const char *end = at;
+        end += !word_skip(&end, "batch_size") && !word_skip(&end, "batch");
+        const char *number = end + strspn(end, " =:");
         bool starts_word = at == cell || !isalpha((unsigned char)at[-1]) || at[-1] == 'x';
-        /* The B of a model's size, as in "8B 4096", is no batch. */
-        bool is_suffix = at > cell && isdigit((unsigned char)at[-1]) && at[1] == ' ';
-        if (starts_word && !is_suffix && isdigit((unsigned char)*number) && add_letter(&order, *at))
+        /* Neither a model's size, as in "8B 4096", nor a layer such as L2 is a batch. */
+        bool is_name = (at > cell && isdigit((unsigned char)at[-1]) && *end == ' ') ||
+                       (strchr("lL", *at) && number == end);
+        if (starts_word && !is_name && isdigit((unsigned char)*number) && add_letter(&order, *at))
             VEC_PUSH(sizes, xstrndup(number, number_length(number, true)));
     }
     return order;
@@ -129,11 +132,7 @@ static bool read_two_matrices(const char *cell, struct strings *sizes) {
     return true;
 }
 
-struct label packed_sizes_read(const char *heading, const char *cell, struct strings *sizes) {
-    struct label order = read_lettered(cell, sizes);
-    if (is_order(order.text))
-        return order;
-    strings_free(sizes);
+static struct label read_unlettered(const char *heading, const char *cell, struct strings *sizes) {
     if (read_two_matrices(cell, sizes))
         return (struct label){"mkn"};
     const char *cube = strstr(cell, "^3") ? strstr(cell, "^3") : strstr(cell, "\xc2\xb3");
@@ -146,6 +145,23 @@ struct label packed_sizes_read(const char *heading, const char *cell, struct str
         strings_free(sizes);
         read_run(text, false, sizes);
     }
-    order = packed_sizes_order(heading);
+    struct label order = packed_sizes_order(heading);
     return *order.text ? order : (struct label){"mnk"};
+}
+
+struct label packed_sizes_read(const char *heading, const char *cell, struct strings *sizes) {
+    struct label order = read_lettered(cell, sizes);
+    if (is_order(order.text))
+        return order;
+    /* A batch may be named beside the other sizes, as in "2x3x5, batch 4". */
+    bool has_batch =
+        strcmp(order.text, "b") == 0 && (strcasestr(cell, "batch") || strcasestr(cell, "b="));
+    if (!has_batch)
+        strings_free(sizes);
+    SCOPED(strings) others = {0};
+    struct label rest = read_unlettered(heading, cell, &others);
+    for (size_t i = 0; i < others.count; i++)
+        strings_add(sizes, others.items[i]);
+    TEXT_FORMAT(order.text, "%s%.4s", has_batch && !strchr(rest.text, 'b') ? "b" : "", rest.text);
+    return order;
 }

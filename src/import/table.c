@@ -5,22 +5,17 @@
 #include "import/gemm_row.h"
 #include "import/listing.h"
 #include "import/packed_sizes.h"
+#include "import/table_header.h"
 
 #define DIGITS "0123456789"
 
 enum { MAX_CELL_LINES = 100 };
 
 struct shape_table {
-    char separator;                   /* 0 until the header is found */
-    struct VEC_OF(const char *) keys; /* of each column; NULL for one that is not used */
-    struct strings header;
-    char *header_line;
-    enum table_source source;
+    struct table_header header;
     struct strbuf row; /* while a quoted cell runs over lines */
     size_t row_line;
-    bool of_layers, has_k, has_sizes, has_a_type;
-    bool lacks_batch; /* and a column such as B or batch_size may be it */
-    bool has_index;   /* the rows start with a number that has no heading, as pandas prints them */
+    bool has_index; /* the rows start with a number that has no heading, as pandas prints them */
     bool is_interrupted;  /* by a blank line or a title, since the latest row */
     bool is_closed;       /* by the header of a benchmark's results that are no GEMM */
     size_t row_columns;   /* of the latest row */
@@ -33,76 +28,12 @@ static bool recognises(const char *line) {
     return headings_separator(copy) != '\0';
 }
 
-/* What a column gives, among this table's other columns. */
-static const char *column_key(struct reading *reading, struct shape_table *table,
-                              const char *heading) {
-    const char *key = heading_key(heading, table->source);
-    if (!key || headings_say_better(&table->header, heading) ||
-        (!table->of_layers && text_list_has("form in_features out_features", key)) ||
-        (strcmp(key, "sizes") == 0 && table->has_k) ||
-        (strcmp(key, "shape") == 0 && (table->has_k || table->has_sizes)) ||
-        (strcmp(key, "perhaps_batch") == 0 && !table->lacks_batch))
-        return NULL;
-    if (strcmp(key, "perhaps_batch") == 0) {
-        SCOPED_PTR char *note = xasprintf("the column \"%.40s\" was read as the batch of a batched "
-                                          "GEMM; rename it if it is something else",
-                                          heading);
-        reading_note(reading, note);
-        table->lacks_batch = false;
-        return "batch";
-    }
-    if (strcmp(key, "shape") == 0) {
-        reading_note(reading, "each shape was read as M x N x K; for another order, give its "
-                              "column a heading such as \"M x K x N\"");
-        table->has_sizes = true;
-        return "sizes";
-    }
-    if (table->has_a_type && text_list_has("d_type", heading))
-        return "d_type";
-    return strcmp(key, "out_features") == 0 ? "m" : strcmp(key, "in_features") == 0 ? "k" : key;
-}
-
-static bool add_column(struct shape_table *table, const char *heading, const char *key,
-                       struct strbuf *unused, struct error *error) {
-    bool may_repeat = !key || table->source || text_list_has("name group unsupported", key);
-    for (size_t i = 0; !may_repeat && i < table->keys.count; i++)
-        if (table->keys.items[i] && strcmp(table->keys.items[i], key) == 0)
-            return error_set(
-                error, "the columns \"%.60s\" and \"%.60s\" both give %s; remove or rename one",
-                table->header.items[i], heading, key);
-    VEC_PUSH(&table->keys, key);
-    if (!key && *heading && unused->length < 400)
-        strbuf_printf(unused, "%s \"%.40s\"", unused->length ? "," : "columns not used:", heading);
-    return true;
-}
-
 static bool read_header(struct reading *reading, struct shape_table *table, const char *line,
                         char separator, struct error *error) {
-    table->separator = separator;
-    table->keys.count = 0;
+    bool ok = table_header_read(reading, &table->header, line, separator, error);
     table->has_index = table->is_interrupted = table->is_closed = false;
+    table->row_columns = table->header.headings.count;
     table->other_columns = 0;
-    free(table->header_line);
-    table->header_line = xstrdup(line);
-    strings_free(&table->header);
-    cells_split(line + (*line == '#'), separator, &table->header);
-    table->row_columns = table->header.count;
-    table->of_layers = headings_are_of_layers(&table->header);
-    table->has_k = table->of_layers || headings_have(&table->header, "k");
-    table->has_sizes = headings_have(&table->header, "sizes");
-    table->has_a_type = headings_have(&table->header, "a_type");
-    /* Beside A, B is a matrix. Beside a sequence length, the batch is the model's. */
-    table->lacks_batch =
-        !table->of_layers && !headings_have(&table->header, "batch") &&
-        !headings_have_word(&table->header, "a seq seqlen seqlength sequencelength");
-    table->source = headings_source(&table->header);
-    SCOPED(strbuf) unused = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < table->header.count; i++)
-        ok = add_column(table, table->header.items[i],
-                        column_key(reading, table, table->header.items[i]), &unused, error);
-    if (unused.length)
-        reading_note(reading, unused.data);
     return ok;
 }
 
@@ -126,17 +57,17 @@ static bool read_sizes(struct gemm_row *row, const char *heading, const char *ce
  * benchmark prints between its rows may hold any text. */
 static bool has_sizes(const struct shape_table *table, const struct strings *cells) {
     size_t numbers = 0;
-    for (size_t i = 0; i < cells->count && i < table->keys.count; i++) {
-        const char *key = table->keys.items[i], *cell = cells->items[i];
+    for (size_t i = 0; i < cells->count && i < table->header.keys.count; i++) {
+        const char *key = table->header.keys.items[i], *cell = cells->items[i];
         SCOPED(strings) sizes = {0};
         int64_t size;
         if (key && strcmp(key, "sizes") == 0)
-            packed_sizes_read(table->header.items[i], cell, &sizes);
+            packed_sizes_read(table->header.headings.items[i], cell, &sizes);
         numbers += sizes.count;
         /* Polars puts a row of types below the header. */
         if (key && text_list_has("m n k", key) && !text_list_has("i32 i64 u32 u64 f64", cell))
             numbers += size_parse(cell, &size) ? 2U
-                       : table->source         ? isdigit((unsigned char)*cell) != 0
+                       : table->header.source  ? isdigit((unsigned char)*cell) != 0
                                                : strpbrk(cell, DIGITS) != NULL;
     }
     return numbers >= 2;
@@ -152,27 +83,27 @@ static bool is_total(const struct strings *cells) {
 
 static bool read_row(struct reading *reading, const struct shape_table *table,
                      const struct strings *cells, struct error *error) {
-    SCOPED(gemm_row) row = gemm_row_new(table->source, table->separator);
-    row.labels.is_result = table->source != SOURCE_ANYONE;
+    SCOPED(gemm_row) row = gemm_row_new(table->header.source, table->header.separator);
+    row.labels.is_result = table->header.source != SOURCE_ANYONE;
     bool ok = true;
-    for (size_t i = 0; ok && i < table->keys.count; i++) {
-        const char *key = table->keys.items[i], *heading = table->header.items[i];
-        if (key && i >= cells->count && table->source)
+    for (size_t i = 0; ok && i < table->header.keys.count; i++) {
+        const char *key = table->header.keys.items[i], *heading = table->header.headings.items[i];
+        if (key && i >= cells->count && table->header.source)
             error_set(&row.left_out, "a row that is cut short");
         else if (key && i < cells->count)
             ok = strcmp(key, "sizes") == 0
                      ? read_sizes(&row, heading, cells->items[i], error)
                      : gemm_row_set(&row, key, heading, cells->items[i], error);
     }
-    for (size_t i = table->keys.count; ok && !table->source && i < cells->count; i++)
+    for (size_t i = table->header.keys.count; ok && !table->header.source && i < cells->count; i++)
         if (*cells->items[i])
             return error_set(error,
                              "the row has more cells than the header's %zu; quote any cell that "
                              "holds the separator",
-                             table->keys.count);
-    if (table->of_layers && !spec_get(&row.spec, "n"))
+                             table->header.keys.count);
+    if (table->header.of_layers && !spec_get(&row.spec, "n"))
         gemm_row_default(&row, "n", reading_tokens(reading, &row.labels));
-    if (table->of_layers) {
+    if (table->header.of_layers) {
         gemm_row_default(&row, "ta", "t");
         gemm_row_default(&row, "order", "col");
     }
@@ -180,7 +111,7 @@ static bool read_row(struct reading *reading, const struct shape_table *table,
 }
 
 static bool is_parted_by_blanks(const struct shape_table *table) {
-    return table->separator == SEPARATOR_BLANKS || table->separator == SEPARATOR_GAP;
+    return table->header.separator == SEPARATOR_BLANKS || table->header.separator == SEPARATOR_GAP;
 }
 
 /* How many cells the line has. It is like a header if they are several, none is a number, and none
@@ -188,12 +119,12 @@ static bool is_parted_by_blanks(const struct shape_table *table) {
 static size_t count_cells(const struct shape_table *table, const char *text, bool *is_like_header) {
     SCOPED(strings) cells = {0};
     size_t words = 0;
-    cells_split(text, (char)(is_parted_by_blanks(table) ? SEPARATOR_GAP : table->separator),
+    cells_split(text, (char)(is_parted_by_blanks(table) ? SEPARATOR_GAP : table->header.separator),
                 &cells);
     *is_like_header = true;
     for (size_t i = 0; i < cells.count; i++) {
         double number;
-        bool is_edge = i == 0 || (table->separator == '|' && i + 1 == cells.count);
+        bool is_edge = i == 0 || (table->header.separator == '|' && i + 1 == cells.count);
         *is_like_header &= *cells.items[i] ? !text_to_real(cells.items[i], &number) : is_edge;
         words += *cells.items[i] != '\0';
     }
@@ -210,10 +141,10 @@ static bool is_of_other_table(const struct shape_table *table, const char *text)
 }
 
 static void read_other_line(struct reading *reading, struct shape_table *table, const char *text) {
-    if (table->source && strstr(text, "-Gflops")) {
+    if (table->header.source && strstr(text, "-Gflops")) {
         table->is_closed = true;
         reading_leave_out(reading, 1, "results of a function that is not a GEMM");
-    } else if (!table->source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
+    } else if (!table->header.source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
         bool is_like_header;
         size_t count = count_cells(table, text, &is_like_header);
         if (table->is_interrupted && is_like_header)
@@ -227,7 +158,7 @@ static void read_other_line(struct reading *reading, struct shape_table *table, 
 static bool read_record(struct reading *reading, struct shape_table *table, const char *text,
                         const struct strings *cells, struct error *error) {
     /* Our own cuGemmProf columns spell a problem out where they cannot say all of it. */
-    for (size_t i = 0; table->source == SOURCE_CUGEMMPROF && i < cells->count && i < 2; i++)
+    for (size_t i = 0; table->header.source == SOURCE_CUGEMMPROF && i < cells->count && i < 2; i++)
         if (listing_take_problem(reading, cells->items[i]))
             return true;
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
@@ -242,7 +173,7 @@ static bool read_record(struct reading *reading, struct shape_table *table, cons
     char separator = headings_separator(text);
     if (separator)
         return read_header(reading, table, text, separator, error);
-    if (is_row && !table->source)
+    if (is_row && !table->header.source)
         reading_leave_out(reading, 1, "a row of another table, whose header lacks m, n or k");
     else if (comment)
         table->is_interrupted = true;
@@ -253,26 +184,26 @@ static bool read_record(struct reading *reading, struct shape_table *table, cons
 
 /* Cells may hold blanks or be empty where the columns are lined up. Otherwise they are counted. */
 static bool split_at_blanks(struct shape_table *table, const char *row, struct strings *cells) {
-    if (cells_line_up(table->header_line, &table->header, row, cells))
+    if (cells_line_up(table->header.line, &table->header.headings, row, cells))
         return true;
-    size_t columns = table->keys.count;
+    size_t columns = table->header.keys.count;
     bool closed = cells_split(row, SEPARATOR_GAP, cells);
     if (cells->count != columns + table->has_index) {
         strings_free(cells);
         closed = cells_split(row, SEPARATOR_BLANKS, cells);
     }
-    const char *first_key = table->keys.items[0];
+    const char *first_key = table->header.keys.items[0];
     table->has_index |=
         cells->count > columns
             ? strcmp(cells->items[0], "0") == 0 ||
-                  isblank((unsigned char)*table->header_line) > isblank((unsigned char)*row)
+                  isblank((unsigned char)*table->header.line) > isblank((unsigned char)*row)
             : strcmp(cells->items[0], "0") == 0 && first_key && text_list_has("m n k", first_key);
     if (table->has_index && isdigit((unsigned char)*cells->items[0]) && cells->count > 1) {
         free(cells->items[0]);
         VEC_REMOVE(cells, 0);
     }
     /* A unit may follow a last column of times. */
-    while (cells->count > columns && !table->keys.items[columns - 1] &&
+    while (cells->count > columns && !table->header.keys.items[columns - 1] &&
            !strpbrk(cells->items[cells->count - 1], DIGITS))
         free(cells->items[--cells->count]);
     return closed;
@@ -281,7 +212,7 @@ static bool split_at_blanks(struct shape_table *table, const char *row, struct s
 static bool read_line(struct reading *reading, void *state, char *line, struct error *error) {
     struct shape_table *table = state;
     cells_undraw(line);
-    if (!table->separator) {
+    if (!table->header.separator) {
         char separator = headings_separator(line);
         return !separator || read_header(reading, table, line, separator, error);
     }
@@ -295,7 +226,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     const char *row = strbuf_text(&table->row);
     bool ok = true;
     if (is_parted_by_blanks(table) ? split_at_blanks(table, row, &cells)
-                                   : cells_split(row, table->separator, &cells)) {
+                                   : cells_split(row, table->header.separator, &cells)) {
         ok = read_record(reading, table, row, &cells, error);
         strbuf_clear(&table->row);
     }
@@ -305,7 +236,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
 static bool finish(struct reading *reading, void *state, struct error *error) {
     (void)reading;
     const struct shape_table *table = state;
-    if (!table->separator)
+    if (!table->header.separator)
         return error_set(error,
                          "no header with the columns m, n and k, or in_features and out_features");
     return !table->row.length ||
@@ -314,9 +245,7 @@ static bool finish(struct reading *reading, void *state, struct error *error) {
 
 static void release(void *state) {
     struct shape_table *table = state;
-    VEC_FREE(&table->keys);
-    strings_free(&table->header);
-    free(table->header_line);
+    table_header_free(&table->header);
     strbuf_free(&table->row);
 }
 

@@ -95,10 +95,7 @@ TEST(reports_are_tables_too) {
         "shape;us\nM=2, K=5, N=3;1\n",
         "shape,us\nk5_m2_n3,1\n",
         "shape,us\n[2,5] x [5,3],1\n",
-        "MNKL shape,us\n2\xc2\xb7"
-        "3\xc2\xb7"
-        "5\xc2\xb7"
-        "1,1\n",
+        "MNKL shape,us\n2\u00b73\u00b75\u00b71,1\n",
         "m x n x k\n2x3x5\n",
         "Shape (NxKxM),us\n3x5x2,1\n",
         "  (M, N, K)    triton-gbps\n-----------  -------------\n  (2, 3, 5)            1.5\n",
@@ -116,6 +113,8 @@ TEST(only_sizes_are_taken_from_a_document) {
         {"| M=N=K |\n| 1,024 |\n\n| (M, N, K) |\n| (1,024, 1,024, 1,024) |\n| 1024^3 |\n",
          "gemm m=1024 n=1024 k=1024 ta=n tb=n types=f32 count=3\n", "left out 0"},
         {"| shape |\n| 2x3x5 |\n| 8x8 |\n", SMALL "ta=n tb=n types=f32\n", "is not the 3 sizes"},
+        {"shape;us\nL2 2x3x5, batch 4;1\nbatch=4 M=2 N=3 K=5;1\n",
+         SMALL "ta=n tb=n types=f32 batch=4 count=2\n", ""},
         {"| Shape (B, S, H) | us |\n| (2, 3, 5) | 1 |\n", NULL, "not recognised"},
         {"| M | N | K |\n| 2 | 3 | 5 |\n\n| SMs | MHz | GB |\n|-|-|-|\n| 132 | 1980 | 80 |\n",
          SMALL "ta=n tb=n types=f32\n", "input:6: left out 1: a row of another table"},

@@ -42,7 +42,9 @@ static bool is_program(const char *word) {
 /* Finds the line's next command of benchdnn, after any prompt, variable or wrapper, and returns
  * where its arguments start among the words; 0 if there is none. */
 static size_t next_command(const char **line, struct strings *words) {
-    while (strcasestr(*line, "benchdnn") || strstr(*line, RESULT_MARK)) {
+    if (!strcasestr(*line, "benchdnn") && !strstr(*line, RESULT_MARK))
+        return 0;
+    while (**line) {
         strings_free(words);
         *line = shell_split(*line, words);
         for (size_t i = 1; i < words->count; i++)
