@@ -28,7 +28,7 @@ struct checked_operands {
     int64_t sample_step; /* a designed input's reference takes one element in so many */
 
     struct region regions[MAX_REGIONS]; /* guard bands and inputs */
-    char region_names[MAX_REGIONS][48]; /* what a change to each means */
+    char region_names[MAX_REGIONS][56]; /* what a change to each means */
     bool region_is_guard[MAX_REGIONS];
     uint64_t digests[MAX_REGIONS];
     int region_count;

@@ -78,8 +78,10 @@ double examine_candidate_s(const struct problem_run *run, const struct candidate
 
 static bool takes(const struct problem_run *run, const struct candidate_run *candidate,
                   enum data_kind data) {
-    bool finite =
-        !(DATA_NOT_FINITE >> data & 1) || dtype_is_integer(run->operands.workload.tensors[0].dtype);
+    /* A declared operation may have indices first, and NaN in a later input. */
+    bool is_whole = !run->task->problem.operation->declaration &&
+                    dtype_is_integer(run->operands.workload.tensors[0].dtype);
+    bool finite = !(DATA_NOT_FINITE >> data & 1) || is_whole;
     return examine_is_due(run, candidate) && !problem_run_abandoned(run) &&
            (finite || !(candidate->row.traits & TRAIT_FINITE));
 }

@@ -263,7 +263,8 @@ static bool is_under(const struct candidate_run *candidate, double floor_us) {
 }
 
 /* NAN if there is none, or if a default is under it: then the problem can be solved without moving
- * all its bytes, as when alpha is 0. */
+ * all its bytes, as when alpha is 0. A declared operation's baseline defines it, so it counts too.
+ */
 static double binding_floor_us(const struct problem_run *run) {
     SCOPED_VEC(candidate_runs) floors = {0}, leaders = provider_searches_leaders(run);
     const struct earlier *earlier = run->task->earlier; /* then no floor is raced */
@@ -271,8 +272,10 @@ static double binding_floor_us(const struct problem_run *run) {
     add_floors(run, &floors);
     for (size_t i = 0; run->checks && i < floors.count; i++)
         floor_us = fmin(floor_us, floors.items[i]->row.time_us);
+    bool is_declared = run->task->problem.operation->declaration != NULL;
     for (size_t i = 0; i < leaders.count; i++)
-        if (leaders.items[i]->row.baseline && !candidate_is_users(leaders.items[i]) &&
+        if (leaders.items[i]->row.baseline &&
+            (is_declared || !candidate_is_users(leaders.items[i])) &&
             is_under(leaders.items[i], floor_us))
             floor_us = (double)NAN;
     return floor_us;

@@ -80,8 +80,10 @@ static bool explain_unwritten(const struct reference_kernel *kernel, int slot,
                      tensor->name, strbuf_text(&place), tensor->name);
 }
 
-static void set_scales(const struct reference_kernel *kernel, int slot, double scale) {
+/* A value that the output's own type cannot hold must not loosen the bound on the others. */
+static void set_scales(const struct reference_kernel *kernel, int slot, double largest) {
     struct device *device = kernel->workload.device;
+    double scale = fmin(largest, dtype_largest(kernel->run->operands.workload.tensors[slot].dtype));
     struct tensor scales = kernel->workload.tensors[slot];
     scales.fill = (struct fill){FILL_CONSTANT, .sign = 1, .amplitude = scale};
     device->ops->fill(device, &scales, kernel->run->operands.reference.scales[slot]);

@@ -49,6 +49,8 @@ static double count_bytes(const struct problem *problem, bool outputs_only) {
         double elements = 1;
         for (int axis = 0; axis < tensor->layout.rank; axis++)
             elements *= (double)tensor->layout.size[axis];
+        if (tensor->elements_read)
+            elements = (double)tensor->elements_read;
         /* A broadcast operand has more elements than it has memory. */
         bytes += fmin(elements * dtype_bytes(tensor->dtype), (double)tensor_bytes(tensor));
     }

@@ -18,11 +18,12 @@ struct tensor {
     const char *name; /* of its .npy file */
     enum tensor_role role;
     int dtype;
-    bool is_complex;      /* the layout ends in an axis of 2 */
-    bool zero_padded;     /* gaps are zero in an input and free in an output, instead of poison */
-    int alignment;        /* of its address in bytes, exactly; 0 for 256 or more */
-    struct layout layout; /* axes in logical order */
-    struct fill fill;     /* of an input; the engine adds the seed */
+    bool is_complex;       /* the layout ends in an axis of 2 */
+    bool zero_padded;      /* gaps are zero in an input and free in an output, instead of poison */
+    int alignment;         /* of its address in bytes, exactly; 0 for 256 or more */
+    struct layout layout;  /* axes in logical order */
+    struct fill fill;      /* of an input; the engine adds the seed */
+    int64_t elements_read; /* by one call, if that may be only a part of an input; otherwise 0 */
     struct tolerance tolerance; /* of an output */
     struct indexing indexes;    /* of an output of indices */
 };

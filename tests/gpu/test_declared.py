@@ -41,6 +41,11 @@ class Declared(OnGpu):
         problem = "lookup tokens=301 dtype=bf16,f64 summed=yes,no shifted=yes,no"
         self.assert_ranked(self.gpu("run --kernel lookup.cu", problem, "--budget 0.3"), {"lookup"})
 
+    def test_narrow_outputs_and_a_table_that_is_partly_read(self):
+        shutil.copy(SOURCE / "tests/gpu/gathered.cu", self.folder)
+        rows = self.gpu("run --kernel gathered.cu gathered narrow=e4m3,e5m2,i8,u8 --budget 0.3")
+        self.assertEqual([(row["status"], row["floor_us"]) for row in rows], [("ok", None)] * 4)
+
     def test_the_values_are_those_of_the_formula(self):
         self.gpu("run", FILES, ODD, "dtype=f32 --budget 0.3 --dump d")
         for gate, up, dst in zip(*(self.floats(name, 37000) for name in ("gate", "up", "dst"))):

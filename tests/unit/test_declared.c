@@ -62,6 +62,8 @@ TEST(mistakes_name_their_line_and_cause) {
         {HEAD TENSORS "//kr input z type(n + 4) shape(1)\n", "12, which is no type's code"},
         {HEAD TENSORS "//kr input z type(f16) shape(1) uniform(0, 1e6)\n", "do not fit f16"},
         {HEAD TENSORS "//kr input z type(f16) shape(1) uniform(2, 1)\n", "not a rising range"},
+        {HEAD TENSORS "//kr input z type(f16) shape(1) reads(n - 8)\n", "reads() must be at least"},
+        {"//kr include .\n" HEAD TENSORS, ":2: operation must be the first directive"},
         {HEAD TENSORS "//kr valid n > 9\n", ":1: with the fields' defaults: twice: needs n > 9"},
         {HEAD TENSORS, ":1: has no //kr launch line"},
         {HEAD TENSORS "//kr op gemm\n", ":5: a file that declares an operation serves only"},
@@ -147,6 +149,31 @@ TEST(tensors_follow_the_fields) {
     assert_string_equal(error.text, "lookup: rows hold whole vectors");
 }
 
+/* What the reference has in f64, and what a right or wrong kernel stores. */
+TEST(narrow_outputs_may_saturate_and_round_a_near_tie_either_way) {
+    static const struct {
+        const char *type;
+        double expected, found;
+        bool is_right;
+    } cases[] = {
+        {"e4m3", 1000, 448, true},  {"e4m3", -1000, 448, false},   {"e4m3", 300, 448, false},
+        {"e4m3", 1000, 416, false}, {"e5m2", -1e6, -57344, true},  {"i8", 37.499999, 38, true},
+        {"i8", 37.49, 38, false},   {"i32", 37.499999, 38, false},
+    };
+    adopted(HEAD "//kr type t = e4m3, e5m2, i8, i32\n"
+                 "//kr input x type(f32) shape(n)\n//kr output y type(t) shape(n)\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED_PTR char *line = xasprintf("twice t=%s", cases[i].type);
+        struct problem problem = parsed(line);
+        struct tensor t[MAX_TENSORS];
+        struct comparison sum = {0};
+        problem_tensors(&problem, DATA_RANDOM, t);
+        comparison_add(&sum, &t[1].tolerance, t[1].dtype, cases[i].found,
+                       &(struct expected){.value = cases[i].expected, .scale = 127});
+        assert_int_equal(sum.wrong, !cases[i].is_right);
+    }
+}
+
 TEST(every_kind_of_data_keeps_to_its_range) {
     adopt_lookup();
     struct problem problem = parsed("lookup tokens=2000 entries=7");
@@ -198,6 +225,7 @@ int main(void) {
         cmocka_unit_test(a_definition_covers_code_headers_and_directives_but_no_comments),
         cmocka_unit_test(a_saved_name_may_have_become_a_built_in_one),
         cmocka_unit_test(tensors_follow_the_fields),
+        cmocka_unit_test(narrow_outputs_may_saturate_and_round_a_near_tie_either_way),
         cmocka_unit_test(every_kind_of_data_keeps_to_its_range),
         cmocka_unit_test(a_call_of_a_range_must_be_valid),
     };

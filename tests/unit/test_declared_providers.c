@@ -50,6 +50,7 @@ TEST(the_reference_has_wide_outputs_and_the_baseline_has_not) {
     compile("swiglu", parsed("swiglu"), "#define KR_REAL_TYPE 2\n");
     compile("rotary", reference_of("rotary pairs=adjacent"), "#define KR_REAL_TYPE 3\n");
     compile("operation", reference_of("lookup shifted=no"), "#define KR_TABLE_TYPE 1\n");
+    compile("gathered", reference_of("gathered"), "#define KR_DST_TYPE 3\n");
 }
 
 TEST(a_competitor_may_be_named_before_its_operation) {
@@ -73,6 +74,7 @@ int main(void) {
     strings_add(&paths, SOURCE_FOLDER "/profiles/operations/swiglu.cu");
     strings_add(&paths, SOURCE_FOLDER "/profiles/operations/rotary.cu");
     strings_add(&paths, SOURCE_FOLDER "/tests/fuzz/seeds/operation");
+    strings_add(&paths, SOURCE_FOLDER "/tests/gpu/gathered.cu");
     scratch_enter();
     SCOPED_PTR char *folder = file_absolute("cache");
     setenv("XDG_CACHE_HOME", folder, 1);

@@ -31,7 +31,7 @@ struct declared_number {
 struct declared_tensor {
     const char *name;
     enum tensor_role role;
-    int type, condition, ulps;
+    int type, condition, ulps, reads;
     int shape[MAX_RANK + 1];
     struct declared_number low, high, extreme;
     double tolerance;

@@ -43,7 +43,7 @@ static bool evaluate_number(const struct problem *problem, struct declared_numbe
 
 /* A tensor's clauses, worked out for one problem. */
 struct tensor_facts {
-    int64_t is_present, dtype, ulps;
+    int64_t is_present, dtype, ulps, reads;
     struct layout layout;
     double low, high, extreme;
 };
@@ -91,6 +91,7 @@ static bool find_facts(const struct problem *problem, const struct declared_tens
     facts->low = is_whole ? 0 : -1;
     facts->high = is_whole ? USUAL_LARGEST_WHOLE : 1;
     if (!evaluate(problem, tensor->ulps, &facts->ulps) ||
+        !evaluate(problem, tensor->reads, &facts->reads) ||
         !evaluate_number(problem, tensor->extreme, &facts->extreme) ||
         (tensor->has_range && !(evaluate_number(problem, tensor->low, &facts->low) &&
                                 evaluate_number(problem, tensor->high, &facts->high))))
@@ -99,6 +100,8 @@ static bool find_facts(const struct problem *problem, const struct declared_tens
         facts->extreme = facts->high;
     if (facts->ulps < 0)
         return error_set(error, "ulps() is negative");
+    if (tensor->reads && facts->reads < 1)
+        return error_set(error, "reads() must be at least 1");
     return lay_out(problem, tensor, &facts->layout, error) && check_range(facts, error);
 }
 
@@ -134,24 +137,26 @@ static void describe_input(const struct declared_tensor *tensor, const struct te
     bool is_real = !dtype_is_integer(input->dtype);
     bool nan = is_real && tensor->takes_nan, infinities = is_real && tensor->takes_infinities;
     bool is_spared = (data == DATA_NAN && !nan) || (data == DATA_INFINITIES && !infinities);
+    input->elements_read = facts->reads;
     input->fill = fill_of(facts, data);
     input_plant(input, 1U << (layout->rank - 1), is_spared ? DATA_RANDOM : data, facts->extreme);
     if (data == DATA_SPECIAL && nan && infinities)
         input->fill.special_share = fmin(0.25, 0.5 / (double)layout->size[layout->rank - 1]);
 }
 
-/* The scale of each value is the largest magnitude of the reference; see engine/reference_kernel.h.
- */
+/* Each value's scale is the largest magnitude of the reference; see engine/reference_kernel.h. */
 static void describe_output(const struct declared_tensor *tensor, const struct tensor_facts *facts,
                             enum data_kind data, struct tensor *output) {
     struct tolerance *tolerance = &output->tolerance;
     *tolerance = tolerance_of_rounding(output->dtype);
     tolerance->relative *= (double)facts->ulps;
     tolerance->absolute *= (double)GREATER(facts->ulps, 1);
-    tolerance->scaled = tensor->has_tolerance             ? tensor->tolerance
-                        : dtype_is_integer(output->dtype) ? 0
-                        : output->dtype == DTYPE_F64      ? F64_TOLERANCE
-                                                          : USUAL_TOLERANCE;
+    /* Wide integers are indices or counts. Narrow ones are rounded, and near a tie either way. */
+    bool is_exact = output->dtype == DTYPE_I32 || output->dtype == DTYPE_I64;
+    tolerance->scaled = tensor->has_tolerance        ? tensor->tolerance
+                        : is_exact                   ? 0
+                        : output->dtype == DTYPE_F64 ? F64_TOLERANCE
+                                                     : USUAL_TOLERANCE;
     tolerance->scaled_if_reduced = tolerance->scaled;
     tolerance->zero_share = data == DATA_RANDOM ? MOST_ZEROS : 1;
 }

@@ -10,13 +10,17 @@ static const char *directives_of(const struct user_file *user) {
     return user->directives ? user->directives : strbuf_text(&user->code);
 }
 
-static bool declares(const char *directives) {
+/* The line of the operation directive, or 0. */
+static int find_declaration(const char *directives, bool *is_first) {
+    *is_first = true;
     for (struct directive_lines lines = {directives, 1}; *lines.at;) {
+        int line = lines.number;
         SCOPED_PTR char *words = directive_lines_take(&lines);
-        if (words)
-            return scanner_take_word(&(struct scanner){words, NULL}, OPERATION_DIRECTIVE);
+        if (words && scanner_take_word(&(struct scanner){words, NULL}, OPERATION_DIRECTIVE))
+            return line;
+        *is_first &= !words;
     }
-    return false;
+    return 0;
 }
 
 /* All that decides what the reference computes, which comments do not. */
@@ -40,10 +44,15 @@ bool operation_file_read(const char *path, const struct user_file *user,
     SCOPED_PTR char *beside = user_file_beside(path, DIRECTIVES_EXTENSION);
     SCOPED(strbuf) place = {0};
     uint64_t digest;
+    bool is_first;
+    int line = find_declaration(directives_of(user), &is_first);
     *operation = NULL;
-    if (!declares(directives_of(user)))
+    if (!line)
         return true;
     text_add_printable(&place, user->directives ? beside : path);
+    if (!is_first)
+        return error_set(error, "%s:%d: " OPERATION_DIRECTIVE " must be the first directive",
+                         strbuf_text(&place), line);
     if (user->is_binary)
         return error_set(error, "%s: an operation's reference must be CUDA source, not a binary",
                          strbuf_text(&place));

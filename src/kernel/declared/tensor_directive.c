@@ -48,12 +48,15 @@ static bool read_input_clause(struct declaration_parser *p, struct declared_tens
     if (!strcmp(clause, "extreme"))
         return (t->has_extreme = scanner_expect(&p->scanner, "(")) &&
                read_number(p, ")", &t->extreme);
+    if (!strcmp(clause, "reads"))
+        return read_expressions(p, &t->reads, 1);
     if (!strcmp(clause, "nan"))
         return t->takes_nan = true;
     if (!strcmp(clause, "infinities"))
         return t->takes_infinities = true;
-    return error_set(
-        p->error, "expected type, shape, if, uniform, extreme, nan or infinities, not %s", clause);
+    return error_set(p->error,
+                     "expected type, shape, if, uniform, extreme, reads, nan or infinities, not %s",
+                     clause);
 }
 
 static bool read_output_clause(struct declaration_parser *p, struct declared_tensor *t,

@@ -81,6 +81,9 @@ PORTABLE void comparison_add(struct comparison *sum, const struct tolerance *tol
     double scale = expected->scale < (double)INFINITY ? expected->scale : 0;
     if (expected->undefined)
         return;
+    if (dtype_is_fp8(dtype) && fabs(value) > fabs(found) &&
+        found == copysign(dtype == DTYPE_E4M3 ? 448.0 : 57344.0, value))
+        return; /* conversions to these types saturate */
     /* An answer that is right to within the tolerance may still overflow. */
     if (!(error < (double)INFINITY) &&
         (value != value
