@@ -15,6 +15,7 @@ bool providers_add(struct providers *providers, struct provider provider, struct
         if (!providers->items[i].is_replaceable || !provider.user_file)
             return error_set(error, "there is already a provider called %s; rename the file",
                              provider.name);
+        provider.replaces = true;
         VEC_REMOVE(providers, i);
         i--;
     }

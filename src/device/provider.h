@@ -93,6 +93,7 @@ struct provider {
     const struct user_file *user_file; /* of PROVIDER_USER */
     bool is_reference;   /* its file declares the operation, and its baseline is the reference */
     bool is_replaceable; /* by a user's file of its name */
+    bool replaces;       /* it is such a file */
 };
 
 struct providers VEC_OF(struct provider);

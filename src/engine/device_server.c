@@ -48,13 +48,32 @@ static bool open_device(struct device_session *session, struct error *error) {
     *conditions = (struct conditions){device->info, .program = PACKAGE_VERSION};
     if (!device_is_cpu(&device->info))
         read_environment(conditions->environment, sizeof conditions->environment);
-    struct message message = {MESSAGE_OPENED, .opened.info = device->info};
-    TEXT_COPY(message.opened.notice, device->notice);
-    if (*conditions->environment)
-        TEXT_FORMAT(message.opened.notice, "%s%sthe environment changes what the libraries do: %s",
-                    device->notice, *device->notice ? "; " : "", conditions->environment);
-    reporter_send(&session->reporter, &message);
     return true;
+}
+
+/* Its notice says what would otherwise change the job's rankings unseen. */
+static void announce_device(const struct device_session *session) {
+    const struct providers *providers = &session->providers;
+    SCOPED(strings) notes = {0};
+    SCOPED(strbuf) notice = {0};
+    if (*session->device->notice)
+        strings_add(&notes, session->device->notice);
+    if (*session->conditions.environment)
+        VEC_PUSH(&notes, xasprintf("the environment changes what the libraries do: %s",
+                                   session->conditions.environment));
+    for (size_t i = 0; i < providers->count; i++) {
+        if (!providers->items[i].replaces)
+            continue;
+        SCOPED_PTR char *note = xasprintf(
+            "%s races in place of the built-in kernel %s; rename the file to race both",
+            strrchr(providers->items[i].user_file->path, '/') + 1, providers->items[i].name);
+        strings_add_new(&notes, note);
+    }
+    for (size_t i = 0; i < notes.count; i++)
+        strbuf_printf(&notice, "%s%s", i ? "; " : "", notes.items[i]);
+    struct message message = {MESSAGE_OPENED, .opened.info = session->device->info};
+    TEXT_COPY(message.opened.notice, strbuf_text(&notice));
+    reporter_send(&session->reporter, &message);
 }
 
 /* Blames `field`, which may call all kernel files "kernels" if it is the setting. */
@@ -118,10 +137,12 @@ static void begin_job(struct device_session *session, struct job job) {
     struct error error;
     job_free(&session->job);
     session->job = job;
-    if (!session->device && !open_device(session, &error))
-        reporter_fail(&session->reporter, FAILURE_DEVICE, &error);
-    else if (!gather_providers(session, &error) || !check_metrics(session, &error))
-        reporter_fail(&session->reporter, FAILURE_INPUT, &error);
+    bool ok =
+        (session->device || open_device(session, &error)) && gather_providers(session, &error);
+    if (session->device)
+        announce_device(session);
+    if (!ok || !check_metrics(session, &error))
+        reporter_fail(&session->reporter, session->device ? FAILURE_INPUT : FAILURE_DEVICE, &error);
     session->conditions.settings = job.settings;
     session->announced = false;
 }

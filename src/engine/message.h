@@ -12,7 +12,7 @@ enum message_kind {
     MESSAGE_JOB,  /* `job`, without its tasks: open the device if need be, and list its providers */
     MESSAGE_TASK, /* `task`, of the latest job */
 
-    MESSAGE_OPENED,   /* `opened` */
+    MESSAGE_OPENED,   /* `opened`, for each job */
     MESSAGE_RECORD,   /* `record`, for the results file and the board */
     MESSAGE_PREVIEW,  /* `record`, for the board alone; a later one replaces it */
     MESSAGE_RANKED,   /* `record`: the summary that stands if the task is cut short from now on */

@@ -46,6 +46,25 @@ class Declared(ProgramTest):
         self.assertEqual(rows["off"]["status"], "ok")
         self.assertIn("with NaN", rows["blind"]["reason"])
 
+    def test_a_look_up_in_a_table_may_beat_the_floor(self):
+        self.script(DEFAULT, FAST, "floor 900")
+        self.assertEqual({row["status"] for row in self.json(RUN, SMALL)}, {"ok"})
+        self.script(DEFAULT, "candidate fast 8", "floor 90")
+        edit(self, "swiglu.cu", "shape(tokens, hidden) uniform(-2", "shape(99, hidden) reads(hidden) uniform(-2")
+        fast = self.json(RUN, SMALL)[0]
+        self.assertEqual((fast["status"], fast["floor_us"], fast["gbps"]), ("ok", None, 2 * 9 * 16 / 8e3))
+
+    def test_a_finite_kernel_is_spared_the_nan_of_a_later_input(self):
+        edit(self, "swiglu.cu", "gate type(dtype)", "gate type(i32)")
+        edit(self, "swiglu.cu", "uniform(-2, 2)", "nan")
+        self.script("candidate blind 50 baseline finite", "reference nan-short")  # it must meet none
+        self.assertEqual(self.json(RUN, SMALL)[0]["status"], "ok")
+
+    def test_a_file_that_replaces_a_built_in_kernel_is_named(self):
+        self.assertEqual(self.kernrank(RUN, SMALL).stderr, "")
+        self.script(DEFAULT, "replaces")
+        self.assertIn("swiglu.cu races in place of the built-in kernel script;", self.kernrank(RUN, SMALL).stderr)
+
     def test_tensors_are_dumped_and_loaded_by_their_names(self):
         self.kernrank(RUN, SMALL, "dtype=f32 --dump one")
         self.kernrank(RUN, SMALL, "dtype=f32 --seed 7 --load one --dump two")

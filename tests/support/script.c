@@ -75,6 +75,8 @@ static void read_line(char *line, struct script *script) {
         TEXT_COPY(script->reference, rest);
     else if (!strcmp(line, "shared"))
         script->shared = true;
+    else if (!strcmp(line, "replaces"))
+        script->replaces = true;
     else if (!strcmp(line, "segv-listing"))
         script->segv_listing = true;
     else if (!strcmp(line, "absent"))

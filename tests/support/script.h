@@ -8,9 +8,12 @@
  *   no-permission, segv-counting       collecting counters is refused, or crashes
  *   shared                             another process interrupts the GPU
  *   segv-listing                       the provider crashes when it is asked for more candidates
- *   reference FLAG...                  a declared operation's reference kernel has a fault, is
- * short (misses the last element), nan-short (does so on NaN), a vandal or failed (does not
- * compile), or hangs absent                             there is no GPU
+ *   replaces                           the last kernel file has the name of a built-in kernel
+ *   absent                             there is no GPU
+ *   reference FLAG...                  what ails a declared operation's reference kernel
+ *
+ * Such a reference has a fault, is short (misses the last element), nan-short (does so on NaN), a
+ * vandal or failed (does not compile), or hangs.
  *
  * The flags of a candidate are the members below, as words or as WORD=VALUE. The batch size is a
  * GEMM's n, and otherwise the first side of the shape or the first size. Whatever a declared
@@ -49,7 +52,7 @@ struct scripted_candidate {
 struct script {
     struct device_info info;
     double deadline_s, open_delay_s, finish_delay_s, floor_us;
-    bool absent, shared, segv_listing, no_permission, segv_counting;
+    bool absent, shared, replaces, segv_listing, no_permission, segv_counting;
     struct scripted_candidates VEC_OF(struct scripted_candidate) candidates;
     size_t many;
     char reference[256];

@@ -305,6 +305,13 @@ static enum readiness prepare_reference(void *opaque, const char *config, struct
                                                                                       : READY;
 }
 
+static bool has_nan(const struct tensor *tensor, const void *data) {
+    for (int64_t at = 0; tensor->role == TENSOR_INPUT && at < layout_span(&tensor->layout); at++)
+        if (isnan(element_load(tensor->dtype, data, at)))
+            return true;
+    return false;
+}
+
 static enum readiness enqueue_reference(void *opaque, const struct candidate *plan,
                                         struct error *error) {
     (void)plan;
@@ -314,9 +321,8 @@ static enum readiness enqueue_reference(void *opaque, const struct candidate *pl
     const struct tensor *input = &workload->tensors[0];
     const char *flags = state->script.reference;
     bool is_short = text_list_has(flags, "short");
-    for (int64_t at = 0; text_list_has(flags, "nan-short") && at < layout_span(&input->layout);
-         at++)
-        is_short |= isnan(element_load(input->dtype, workload->data[0], at)) != 0;
+    for (int slot = 0; text_list_has(flags, "nan-short") && slot < MAX_TENSORS; slot++)
+        is_short |= has_nan(&workload->tensors[slot], workload->data[slot]);
     double_first_input(workload, is_short);
     if (text_list_has(flags, "vandal"))
         element_store(input->dtype, workload->data[0], 0, 77);
@@ -363,10 +369,12 @@ static bool list_providers(struct device *device, const struct strings *kernel_p
                      (struct provider){declared->name, PROVIDER_USER, declared, &reference_ops,
                                        .user_file = &gpu.user_file, .is_reference = true});
     }
+    struct script script = script_read();
+    VEC_FREE(&script.candidates);
     /* The rows pass for those of the last kernel file. */
-    VEC_PUSH(providers,
-             (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
-                               .user_file = kernel_paths->count ? &gpu.user_file : NULL});
+    VEC_PUSH(providers, (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
+                                          .user_file = kernel_paths->count ? &gpu.user_file : NULL,
+                                          .replaces = script.replaces});
     VEC_PUSH(providers, (struct provider){"floor", PROVIDER_FLOOR, .ops = &script_ops});
     add_compiling_provider(providers);
     return true;

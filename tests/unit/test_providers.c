@@ -19,6 +19,7 @@ TEST(a_users_file_replaces_a_built_in_kernel_but_no_baseline) {
     assert_succeeds(add_file(&providers, "wgmma", 0, 0), &error);
     assert_int_equal(providers.count, 2);
     assert_int_equal(providers.items[1].kind, PROVIDER_USER);
+    assert_true(providers.items[1].replaces);
     assert_false(add_file(&providers, "general", 0, 1));
     assert_contains(error.text, "already a provider called general");
     assert_succeeds(add_file(&providers, "general", 1, 1), &error);

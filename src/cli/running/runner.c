@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "cli/printing/output.h"
 #include "kernel/user_file.h"
 #include "results/columns.h"
@@ -133,6 +134,14 @@ static void tell_of_compiling(struct runner *runner) {
     runner->told_of_compiling = true;
 }
 
+static void tell_of_device(struct runner *runner) {
+    const char *notice = runner->status.notice;
+    if (!*notice || hash_text(0, notice) == runner->told_notice)
+        return;
+    output_notice("%s", notice);
+    runner->told_notice = hash_text(0, notice);
+}
+
 static bool run_job(struct runner *runner, struct job *job, const char *subject) {
     struct worker_status *status = &runner->status;
     bool large = job->tasks.count && problem_flops(&job->tasks.items->problem) > SLOW_ON_CPU_FLOPS;
@@ -144,9 +153,7 @@ static bool run_job(struct runner *runner, struct job *job, const char *subject)
         SCOPED(strings) losses = worker_poll(runner->worker, &runner->board, status);
         output_notices(&losses);
         runner->is_file_blank &= !runner->board.rankings.count && !runner->board.tables.count;
-        if (status->has_device && !runner->told_of_device && *status->notice)
-            output_notice("%s", status->notice);
-        runner->told_of_device |= status->has_device;
+        tell_of_device(runner);
         if (large && status->has_device)
             tell_of_slowness(runner, subject);
         tell_of_compiling(runner);

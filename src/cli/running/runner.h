@@ -18,8 +18,8 @@ struct runner {
     bool is_file_blank;        /* the results file is new, and holds no ranking */
     int failure;               /* the exit status, once a call has returned NULL */
 
-    size_t position; /* of the problem under way; all before it have been printed */
-    bool told_of_device;
+    size_t position;      /* of the problem under way; all before it have been printed */
+    uint64_t told_notice; /* the hash of the latest one about the device */
     bool told_of_compiling;
     bool told_of_kernels;  /* that resumed results lack */
     bool told_of_slowness; /* of the CPU on a large problem */
