@@ -104,6 +104,22 @@ class Table(WorkstationTest):
         self.assertRegex(screen, r"tile +splitk custom clus")
         self.assertIn(names[0], re.sub(r"\n ", "", screen))
 
+    def test_the_long_names_of_a_second_provider_stay_apart_too(self):
+        library = [f"candidate algo={i},tile=8x{i},splitk={i} {90 + i}" for i in range(9)]
+        shape = "flip={0},cluster_m=1,cluster_n={0},rows=12{0},columns=25{0}"
+        ours = [
+            f"candidate {shape.format(flip)},band={band},split={split},resident={resident} {10 + i} compiled"
+            for i, (flip, band, split, resident) in enumerate(
+                [(1, 16, 1, 1), (1, 4, 1, 1), (1, 4, 2, 1), (1, 4, 2, 2), (0, 1, 1, 1)]
+            )
+        ]
+        ours.append(ours[-1].replace("cluster_m=1", "cluster_m=2").replace(" 14 ", " 15 "))
+        self.script(DEFAULT, *library, *ours)
+        screen = self.ranked(f"{TINY} --search exhaustive").screen()
+        shown = re.findall(r"^[▶ ] +\d+  (jit .*?) +[━╸]", screen, re.MULTILINE)
+        self.assertEqual(len(set(shown)), len(ours), screen)
+        self.assertRegex(shown[3], "^jit f1 ?cm1 ?cn1 ?ro121 ?co251 ?b4 ?s2 ?re2$")
+
 
 if __name__ == "__main__":
     unittest.main()

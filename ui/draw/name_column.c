@@ -20,6 +20,7 @@ enum brevity {
     BREVITY_KEYS,     /* cublaslt a66 t64x8 st64xauto sp2 */
     BREVITY_WORDS,    /* cublaslt a66 t64x8 st64xa sp2 */
     BREVITY_PROVIDER, /* …lt a66 t64x8 st64xa sp2 */
+    BREVITY_JOINED,   /* …lt a66t64x8st64xa sp2, without the blanks after digits */
 };
 
 struct parsed_name {
@@ -56,6 +57,16 @@ static void clip_words(char *value) {
             *out++ = *at;
     }
     *out = '\0';
+}
+
+/* Keys of several words tend to differ in the last, so "cluster_m" is shortened to "cm". */
+static struct label initials_of(const char *key) {
+    struct label initials = {0};
+    size_t length = 0;
+    for (const char *at = key; *at; at++)
+        if (at == key || at[-1] == '_' || !strchr(key, '_'))
+            initials.text[length++] = *at;
+    return initials;
 }
 
 static struct name_key *find(const struct name_column *names, const char *provider,
@@ -120,6 +131,20 @@ static int lay_out(struct name_column *names, bool clipped, int key_width) {
     return total;
 }
 
+/* Roughly what the providers without columns take at their briefest. */
+static int briefest_width(const struct name_column *names) {
+    const struct name_key *keys = names->keys.items, *end = keys + names->keys.count;
+    int widest = 0;
+    for (const struct name_key *key = keys; key < end; key++) {
+        int width = SHORT_PROVIDER + 1;
+        for (const struct name_key *other = key; other < end; other++)
+            if (other->varies && !strcmp(other->provider, key->provider))
+                width += LEAST_COLUMN + other->longest_clipped;
+        widest = strcmp(key->provider, names->lead) ? GREATER(widest, width) : widest;
+    }
+    return LESSER(widest, MOST_NEEDED_WIDTH);
+}
+
 void name_column_study(struct name_column *names, const struct ranking *ranking) {
     *names = (struct name_column){.keys = {names->keys.items, 0, names->keys.capacity}};
     for (size_t i = 0; ranking && i < LESSER(ranking->rows.count, MAX_STUDIED_ROWS); i++) {
@@ -134,8 +159,9 @@ void name_column_study(struct name_column *names, const struct ranking *ranking)
     if (*names->lead) {
         int least = lay_out(names, true, LEAST_COLUMN);
         int squeezed = least - names->longest_provider + SHORT_PROVIDER;
-        names->least_width = LESSER(least, GREATER(squeezed, MOST_NEEDED_WIDTH));
-        names->full_width = lay_out(names, false, MAX_NAME_WIDTH);
+        int others = briefest_width(names);
+        names->least_width = GREATER(LESSER(least, GREATER(squeezed, MOST_NEEDED_WIDTH)), others);
+        names->full_width = GREATER(lay_out(names, false, MAX_NAME_WIDTH), others);
     }
 }
 
@@ -162,7 +188,8 @@ void name_column_draw_heading(const struct name_column *names, int style, struct
         if (!key->width)
             continue;
         pen->x = x;
-        pen_printf(pen, style, "%.*s", key->width, key->key);
+        pen_printf(pen, style, "%.*s", key->width,
+                   (int)strlen(key->key) > key->width ? initials_of(key->key).text : key->key);
         x += key->width + 1;
     }
 }
@@ -206,23 +233,26 @@ static void draw_in_columns(const struct name_column *names, struct parsed_name 
     }
 }
 
-/* How much of the key it takes to tell it from the name's other keys. */
-static int key_length(const struct parsed_name *name, const struct name_key *part) {
-    int length = 1;
+/* As little of the key as tells it from the name's other keys. */
+static struct label short_key(const struct parsed_name *name, const struct name_key *part) {
+    struct label key = initials_of(part->key);
+    size_t length = strchr(part->key, '_') ? strlen(key.text) : 1;
     for (const struct name_key *other = name->parts; other < name->parts + name->count; other++)
-        while (other != part && part->key[length - 1] &&
-               !strncmp(other->key, part->key, (size_t)length))
+        while (other != part && length < strlen(key.text) &&
+               !strncmp(initials_of(other->key).text, key.text, length))
             length++;
-    return length;
+    key.text[length] = '\0';
+    return key;
 }
 
 static void draw_shrunk(const struct name_column *names, struct parsed_name name,
                         enum brevity brevity, int style, struct pen *pen) {
     /* Providers differ at their ends: cublas, cublaslt. */
     struct pen start =
-        pen_part(pen, pen->x, brevity == BREVITY_PROVIDER ? SHORT_PROVIDER : pen_room(pen));
+        pen_part(pen, pen->x, brevity >= BREVITY_PROVIDER ? SHORT_PROVIDER : pen_room(pen));
     pen_tail(&start, style, name.parts[0].provider);
     pen->x += start.x;
+    const char *gap = " ";
     for (size_t i = 0; i < name.count; i++) {
         struct name_key *part = &name.parts[i];
         if (brevity > BREVITY_FULL && is_shared(names, part))
@@ -230,11 +260,13 @@ static void draw_shrunk(const struct name_column *names, struct parsed_name name
         if (brevity >= BREVITY_WORDS)
             clip_words(part->value);
         if (brevity >= BREVITY_KEYS)
-            pen_printf(pen, STYLE_DIM, " %.*s%s", key_length(&name, part), part->key,
+            pen_printf(pen, STYLE_DIM, "%s%s%s", gap, short_key(&name, part).text,
                        isdigit((unsigned char)*part->value) ? "" : "=");
         else
             pen_printf(pen, STYLE_DIM, "%s%s=", brevity ? " " : i ? "," : ":", part->key);
         pen_text(pen, style, part->value);
+        bool ends_in_digit = *part->value && isdigit((unsigned char)strchr(part->value, '\0')[-1]);
+        gap = brevity == BREVITY_JOINED && ends_in_digit ? "" : " ";
     }
 }
 
@@ -250,7 +282,7 @@ void name_column_draw(const struct name_column *names, const char *candidate, in
         draw_in_columns(names, &name, style, pen);
         return;
     }
-    for (; brevity < BREVITY_PROVIDER; brevity++) {
+    for (; brevity < BREVITY_JOINED; brevity++) {
         struct pen measure = {pen->canvas, {.width = pen_room(pen) + 1}};
         draw_shrunk(names, name, brevity, style, &measure);
         if (measure.x <= pen_room(pen))
