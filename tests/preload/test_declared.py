@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 from exports import CUDA, NVCC, NVCC_STRICT, STRICT, call, kinds
+from harness import DEFAULT
 from operation_files import SMALL, copy_examples, copy_walk_through, edit, scripted
 from preloaded import DEVICE, PLANNER, PreloadTest, row, values
 from range_tables import entry, table
@@ -99,6 +100,15 @@ class Declared(PreloadTest):
         self.plan("attach", SMALL, "run", "run", under="record --kernel swiglu.cu -o p")
         (recorded,) = self.json("list p")
         self.assertEqual((recorded["problem"][: len(SMALL)], recorded["count"]), (SMALL, 2))
+
+    def test_tune_ranks_the_calls_of_plans(self):
+        self.script(DEFAULT, "candidate fast 60 any-size")
+        steps = ("attach", SMALL, "run", "swiglu tokens=9 hidden=16", "run", "swiglu tokens=1 hidden=3", "run")
+        printed = self.kernrank("tune --kernel swiglu.cu -o t --budget 5", ("--", PLANNER, *steps)).stdout
+        self.assertRegex(printed, r"2 +- +120.0 us +- +swiglu tokens=\* hidden=16")
+        self.assertNotIn("PyTorch", printed)
+        (answer,) = self.json("dispatch t --query tokens=7,hidden=16")
+        self.assertEqual(answer["candidate"], "script:fast")
 
     def test_python_runs_a_plan(self):
         library = Path(os.environ["KERNRANK_BUILD"]) / "libkernrank.so"

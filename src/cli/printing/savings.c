@@ -57,7 +57,7 @@ static void print_line(struct savings *savings, const struct problem *problem, c
     savings->default_us += has_library ? sum.default_us : 0;
     savings->time_us += has_library ? sum.time_us : 0;
     savings->eager_us += has_library ? sum.eager_us : 0;
-    savings->other_calls += has_library ? 0 : sum.calls;
+    savings->other_calls += has_library || problem->operation->declaration ? 0 : sum.calls;
 }
 
 void savings_add_ranking(struct savings *savings, const struct ranking *ranking) {
