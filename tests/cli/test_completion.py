@@ -12,6 +12,7 @@ SCRIPTS = SOURCE / "src/cli/completion"
 PACKAGE = Path("/usr/share/bash-completion/bash_completion")
 AWKWARD = "odd $(touch ran) `touch ran` 'a\" *;=,:.profile"
 OPERATIONS = ("gemm", "reduce", "prelu", "softmax", "norm", "topk")
+TOPICS = {"flags", "examples"}
 
 
 class Offers(ProgramTest):
@@ -24,8 +25,8 @@ class Offers(ProgramTest):
     def test_every_command_has_the_flags_of_its_help(self):
         listed = self.kernrank("-h").stdout.split("Commands:\n")[1].split("\n\n")[0]
         commands = set(re.findall(r"^  ([a-z]+)", listed, re.MULTILINE)) - {"complete"}
-        self.assertEqual(self.offers("help "), commands | set(OPERATIONS))
-        self.assertLess(self.offers("help "), self.offers(""))
+        self.assertEqual(self.offers("help "), commands | set(OPERATIONS) | TOPICS)
+        self.assertLess(self.offers("help ") - TOPICS, self.offers(""))
         for command in commands:
             text = self.kernrank("help", command).stdout
             flags = re.findall(r"^  (?:-\w, )?(--?[\w-]+)", text, re.MULTILINE)
@@ -64,6 +65,9 @@ class Offers(ProgramTest):
             "export --to ": {"c"},
             "record -o a ": {"--"},
             "apply a --report -- python --": {"<command 4>"},
+            "run --kernel rotary ro": {"rotary", "<files>"},
+            "rotary --kernel=rotary --kernel gone.cu pairs=": {"halves", "adjacent"},
+            "run --kernel swiglu --by hid": {"hidden"},
             "devices ": set(),
             "help run ": set(),
         }.items():

@@ -77,7 +77,7 @@ class Installed(ProgramTest):
         program = next(p for p in moved.rglob("kernrank") if p.is_file() and os.access(p, os.X_OK))
         (self.folder / "link").symlink_to(program)
         profiles = next(moved.rglob("tour.profile")).parent
-        self.assertIn(f"\n{profiles}:\n", self.kernrank("--help", program="./link").stdout)
+        self.assertIn(f"\n{profiles}:\n", self.kernrank("help examples", program="./link").stdout)
         shutil.copy(self.folder / self.write("own", TINY), profiles / "own-work.profile")
         self.assertEqual(len(self.json("list own-work", program="./link")), 1)
 

@@ -59,8 +59,8 @@ def flags_named(page):
 
 
 class Reference(ProgramTest):
-    def flags(self, command=""):
-        text = self.kernrank(command, "-h").stdout
+    def flags(self, command="flags"):
+        text = self.kernrank("help", command).stdout
         entries = re.findall(r"^  (-\w)?(?:, )?(--[\w-]+)?", text, re.MULTILINE)
         return {flag for entry in entries for flag in entry if flag}
 

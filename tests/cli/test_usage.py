@@ -63,6 +63,10 @@ class Input(ProgramTest):
         self.assertIn("nan=propagate", self.listed("--dimLengths 4 --reduceOp 3 --nanPropa"))
 
     def test_help_topics(self):
+        overview = self.kernrank("--help").stdout
+        self.assertLess(overview.count("\n"), 90)
+        self.assertRegex(overview, r"(?s)Common flags:.*--budget.*--type.*help flags")
+        self.assertNotIn("--margin", overview)
         self.assertIn("--margin", self.kernrank("compare --help").stdout)
         self.assertNotIn("--budget", self.kernrank("help compare").stdout)
         self.assertIn("lda", self.kernrank("help gemm").stdout)

@@ -21,7 +21,7 @@ const struct command_words command_table[COMMAND_COUNT] = {
     [COMMAND_APPLY] = {"apply", "RESULTS... -- COMMAND...", "run a command with the winners"},
     [COMMAND_DEVICES] = {"devices", "", "list what was found"},
     [COMMAND_SELFTEST] = {"selftest", "", "check every provider on this device"},
-    [COMMAND_HELP] = {"help", "[TOPIC]", "the flags of a command, or the fields of an operation"},
+    [COMMAND_HELP] = {"help", "[TOPIC]", "more on a command, an operation or another topic"},
     [COMMAND_COMPLETE] = {"complete", "-- WORD...", "what the last word could become, for shells"},
 };
 

@@ -16,7 +16,7 @@ static bool refuse_name(const struct flags *flags, const char *word, struct erro
             suggestion_offer(&nearest, flags->items[i].name);
     if (nearest.best)
         return error_set(error, "unknown flag %.60s (did you mean --%s?)", typed, nearest.best);
-    return error_set(error, "unknown flag %.60s; kernrank --help lists the flags", typed);
+    return error_set(error, "unknown flag %.60s; kernrank help flags lists them", typed);
 }
 
 /* Starts the message with the flag as the user knows it, in place of a field's key. */
@@ -43,7 +43,7 @@ static bool take_flag(int code, struct options *options, struct error *error) {
     struct flag *flag = code >= FIRST_FLAG ? &options->flags.items[code - FIRST_FLAG]
                                            : flags_with_letter(&options->flags, (char)code);
     if (!flag)
-        return error_set(error, "unknown flag -%c; kernrank --help lists the flags", code);
+        return error_set(error, "unknown flag -%c; kernrank help flags lists them", code);
     if (misused)
         return error_set(error, "%s: %s", flag_label(flag).text,
                          flag->argument ? "needs a value" : "takes no value");

@@ -57,8 +57,10 @@ static bool is_free_name(const char *word, const char *output) {
            (stat(word, &status) != 0 || S_ISDIR(status.st_mode));
 }
 
-static char *find(unsigned kinds, const char *name) {
+char *shipped_find(unsigned kinds, const char *name, const char *output) {
     char *path = NULL;
+    if (!is_free_name(name, output))
+        return NULL;
     for (size_t i = 0; !path && i < COUNT_OF(places); i++) {
         SCOPED_PTR char *file = xasprintf("%s/%s%s", places[i].folder, name, places[i].suffix);
         path = kinds & places[i].kind ? installed_data(file) : NULL;
@@ -68,7 +70,7 @@ static char *find(unsigned kinds, const char *name) {
 
 static void resolve(unsigned kinds, struct strings *words, const char *output) {
     for (size_t i = 0; kinds && i < words->count; i++) {
-        char *path = is_free_name(words->items[i], output) ? find(kinds, words->items[i]) : NULL;
+        char *path = shipped_find(kinds, words->items[i], output);
         if (path) {
             free(words->items[i]);
             words->items[i] = path;

@@ -18,6 +18,8 @@ unsigned shipped_kinds_for(enum command_id command);
 struct strings shipped_list(unsigned kinds);
 /* Whether the path leads to a file that comes with the program. */
 bool shipped_holds(const char *path);
+/* The path that such a name stands for, to be freed; NULL if a file or `output` has the name. */
+char *shipped_find(unsigned kinds, const char *name, const char *output);
 /* Puts paths in place of such names among the operands and kernels. A file of that name wins. */
 void shipped_resolve(struct options *options);
 

@@ -29,6 +29,10 @@ int command_help(struct options *options);
 int command_complete(struct options *options);
 int command_version(void);
 
+/* What help takes besides commands and operations. */
+enum { HELP_FLAGS, HELP_EXAMPLES };
+extern const struct choice help_topics[];
+
 /* Gets each result of a run as it comes. `board` has the rankings inside the table's span. */
 struct run_printer {
     bool (*print_ranking)(void *context, const struct ranking *ranking, struct error *error);

@@ -1,9 +1,12 @@
 /* kernrank complete: what the last word of a command line could become, for the scripts in
- * completion/. It reads the tables of commands, flags and fields, and opens no device. It prints
- * only the tables' words, never the user's; kernrank(1) describes the lines. */
+ * completion/. It reads the tables of commands, flags and fields, and the declarations of files
+ * after
+ * --kernel, and opens no device. It prints only their words, never those that were typed;
+ * kernrank(1) describes the lines. */
 #include "cli/arguments/shipped.h"
 #include "cli/commands/commands.h"
 #include "import/import.h"
+#include "kernel/declared/operation_file.h"
 #include "problem/keys.h"
 
 /* What the words before the last one say. */
@@ -40,8 +43,8 @@ static void offer_commands(const char *stem) {
 }
 
 static void offer_operations(const char *stem) {
-    for (size_t i = 0; operations[i]; i++)
-        offer(stem, operations[i]->name, "", operations[i]->summary);
+    for (size_t i = 0; operation_at(i); i++)
+        offer(stem, operation_at(i)->name, "", operation_at(i)->summary);
 }
 
 static bool is_named(const struct flag *flag, const char *name) {
@@ -57,8 +60,8 @@ static const char *last_item(const char *value) {
 static void offer_keys(const char *stem, const char *end) {
     SCOPED(strings) offered = {0};
     struct error ignored;
-    for (size_t i = 0; operations[i]; i++) {
-        for (const struct field *field = operations[i]->fields; field->key; field++) {
+    for (size_t i = 0; operation_at(i); i++) {
+        for (const struct field *field = operation_at(i)->fields; field->key; field++) {
             if (keys_check_names(field->key, &ignored) && !strings_contain(&offered, field->key))
                 offer(stem, field->key, end, field->help);
             strings_add(&offered, field->key);
@@ -145,6 +148,8 @@ static void offer_operands(const char *stem, const struct context *context) {
         offer_commands(stem);
     if (first && (takes(context, "TOPIC") || takes_problem(context)))
         offer_operations(stem);
+    if (first && takes(context, "TOPIC"))
+        offer_choices(stem, help_topics);
     if (context->operation)
         offer_fields(stem, context);
     else if (takes(context, "-- ") && !takes(context, "RESULTS"))
@@ -154,30 +159,41 @@ static void offer_operands(const char *stem, const struct context *context) {
 }
 
 static void take_operand(struct context *context, const char *word) {
-    struct error ignored;
-    if (expects_command(context) && (context->command = command_table_find(word)))
+    if (!expects_command(context) || !(context->command = command_table_find(word)))
+        strings_add(&context->operands, word);
+}
+
+static void take_value(const struct flag *flag, const char *value) {
+    if (!flag || !is_named(flag, "kernel"))
         return;
-    if (!context->operands.count && takes_problem(context))
-        context->operation = operation_find(word, &ignored);
-    strings_add(&context->operands, word);
+    SCOPED_PTR char *shipped = shipped_find(SHIPPED_KERNELS, value, NULL);
+    const struct operation *declared;
+    struct error ignored;
+    operation_file_adopt(shipped ? shipped : value, &declared, &ignored);
 }
 
 /* Unlike the parser, passes over whatever is wrong. */
 static struct context read_context(const struct flags *flags, char *const *words, size_t count) {
     struct context context = {0};
+    struct error ignored;
     for (size_t i = 0; i < count; i++) {
         const char *word = words[i];
         if (context.wants_value) {
+            take_value(context.wants_value, word);
             context.wants_value = NULL;
         } else if (context.after_dashes || word[0] != '-' || !word[1]) {
             take_operand(&context, word);
         } else if (strcmp(word, "--") == 0) {
             context.after_dashes = i + 1;
-        } else if (!strchr(word, '=')) {
+        } else if (strchr(word, '=')) {
+            take_value(find_flag(flags, word), strchr(word, '=') + 1);
+        } else {
             const struct flag *flag = find_flag(flags, word);
             context.wants_value = flag && flag->argument ? flag : NULL;
         }
     }
+    if (context.operands.count && takes_problem(&context))
+        context.operation = operation_find(context.operands.items[0], &ignored);
     return context;
 }
 

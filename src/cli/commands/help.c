@@ -6,6 +6,14 @@
 
 enum { LINE_WIDTH = 80, TERM_WIDTH = 28 };
 
+#define COMMON_FLAGS "output format rank kernel device budget ranges counters help version"
+
+const struct choice help_topics[] = {
+    {"flags", HELP_FLAGS, NULL, "every flag and setting, and those of other tools"},
+    {"examples", HELP_EXAMPLES, NULL, "the profiles, results and kernels that come with kernrank"},
+    {0},
+};
+
 /* A term, then its explanation in a wrapped column. */
 static void print_entry(const char *term, const char *text) {
     size_t column = strlen(term) + 2;
@@ -35,6 +43,14 @@ static void print_explained(const char *term, const char *help, const struct fie
     print_entry(term, strbuf_text(&text));
 }
 
+static void print_flag(const struct flag *flag) {
+    SCOPED(strbuf) term = {0};
+    if (flag->letter && flag->name)
+        strbuf_printf(&term, "-%c, ", flag->letter);
+    strbuf_printf(&term, "%s %s", flag_label(flag).text, flag->argument ? flag->argument : "");
+    print_explained(strbuf_text(&term), flag->help, flag->field);
+}
+
 static void print_flags(const struct flags *flags, unsigned commands) {
     const char *section = "";
     for (size_t i = 0; i < flags->count; i++) {
@@ -44,11 +60,7 @@ static void print_flags(const struct flags *flags, unsigned commands) {
         if (strcmp(section, flag->section) != 0)
             output_printf("\n%s%s:\n", flag->compat ? "Flags of " : "", flag->section);
         section = flag->section;
-        SCOPED(strbuf) term = {0};
-        if (flag->letter && flag->name)
-            strbuf_printf(&term, "-%c, ", flag->letter);
-        strbuf_printf(&term, "%s %s", flag_label(flag).text, flag->argument ? flag->argument : "");
-        print_explained(strbuf_text(&term), flag->help, flag->field);
+        print_flag(flag);
     }
 }
 
@@ -78,8 +90,7 @@ static void print_shipped(void) {
         return;
     SCOPED(strbuf) printable = {0};
     text_add_printable(&printable, folder);
-    output_printf("\nThese names stand for files that come with kernrank, in\n%s:\n",
-                  printable.data);
+    output_printf("These names stand for files that come with kernrank, in\n%s:\n", printable.data);
     print_shipped_names("profiles", SHIPPED_PROFILES);
     print_shipped_names("results", SHIPPED_RESULTS);
     print_shipped_names("kernels, for --kernel", SHIPPED_KERNELS);
@@ -99,9 +110,19 @@ static void print_overview(const struct flags *flags) {
                     command->operands);
         print_entry(term.text, command->summary);
     }
-    print_shipped();
-    print_flags(flags, ~0U);
+    output_printf("\nCommon flags:\n");
+    for (size_t i = 0; i < flags->count; i++)
+        if (flags->items[i].name && text_list_has(COMMON_FLAGS, flags->items[i].name))
+            print_flag(&flags->items[i]);
     print_type_ids();
+    output_printf("\nMore help:\n");
+    print_entry("help COMMAND", "the flags of that command");
+    print_entry("help OPERATION", "the fields of that operation");
+    for (const struct choice *topic = help_topics; topic->name; topic++) {
+        struct label term;
+        TEXT_FORMAT(term.text, "help %s", topic->name);
+        print_entry(term.text, topic->help);
+    }
     output_printf(
         "\nExit status: 0 done; 1 no verified candidate, or a regression; 2 bad usage or\n"
         "input; 3 no usable device. The manual is kernrank(1).\n");
@@ -128,12 +149,20 @@ static void print_operation(const struct operation *operation) {
         print_explained(field->key, field->help, field);
 }
 
+static void print_all_flags(const struct flags *flags) {
+    output_printf("Each command takes some of these, which kernrank help COMMAND lists.\n");
+    print_flags(flags, ~0U);
+    print_type_ids();
+}
+
 static int refuse_topic(const char *topic) {
     struct suggestion nearest = {.typed = topic};
     for (int id = COMMAND_RUN; id < COMMAND_COUNT; id++)
         suggestion_offer(&nearest, command_table[id].name);
     for (size_t i = 0; operation_at(i); i++)
         suggestion_offer(&nearest, operation_at(i)->name);
+    for (const struct choice *other = help_topics; other->name; other++)
+        suggestion_offer(&nearest, other->name);
     output_notice("\"%.60s\" is no command or operation%s", topic, nearest.hint);
     return EXIT_BAD_USE;
 }
@@ -148,6 +177,10 @@ int command_help(struct options *options) {
         print_command(&options->flags, id);
     else if (operation)
         print_operation(operation);
+    else if (!strcmp(topic, help_topics[HELP_FLAGS].name))
+        print_all_flags(&options->flags);
+    else if (!strcmp(topic, help_topics[HELP_EXAMPLES].name))
+        print_shipped();
     else if (asked && options->words.count)
         return refuse_topic(topic);
     else
