@@ -102,6 +102,20 @@ dist-hook:
 	folder=$$(cd '$(distdir)' && pwd) && cd $(srcdir) && \
 		find src ui -name '*.h' -exec cp -f --parents -t "$$folder" {} +
 
+# A toolkit in the build folder is installed too. Programs and libraries look for it from where
+# they are: in the build, in $(bindir) and in $(libdir).
+if OWN_TOOLKIT
+way_between = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+OWN_TOOLKIT_PATHS = $(foreach way,$(call way_between,$(@D),.) \
+	$(call way_between,$(bindir),$(pkglibdir)) $(PACKAGE),-Wl,-rpath,'$$ORIGIN/$(way)/cuda/lib')
+UNINSTALL_TOOLKIT = rm -rf '$(DESTDIR)$(pkglibdir)/cuda'
+install-exec-local:
+	$(UNINSTALL_TOOLKIT)
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
+	cp -RP cuda '$(DESTDIR)$(pkglibdir)'
+	chmod -R a+rX '$(DESTDIR)$(pkglibdir)/cuda'
+endif
+
 # Every page of docs/ is installed, where the README's links lead.
 install-data-local: install-python
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
@@ -109,6 +123,7 @@ install-data-local: install-python
 	$(INSTALL_LINKS)
 uninstall-local: uninstall-python
 	$(UNINSTALL_LINKS)
+	$(UNINSTALL_TOOLKIT)
 	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
 
 # Our own folders go too, unless someone has put files in them.

@@ -32,7 +32,8 @@ AC_SUBST([WARNINGS])
 
 AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
-        [use the CUDA toolkit under DIR; --without-cuda builds the CPU device alone])],
+        [use the CUDA toolkit under DIR; "cuda", in the build folder, is also installed;
+         --without-cuda builds the CPU device alone])],
     [], [with_cuda=auto])
 
 dnl kernrank_find FILE FOLDER...: prints the first of the folders under $root that holds FILE.
@@ -49,12 +50,13 @@ kernrank_find() {
 
 have_cuda=no
 cuda_lacks="cuda_runtime_api.h"
-dnl The program keeps these paths and runs from anywhere, so they must be absolute.
+dnl The program keeps these paths and runs from anywhere, so they must be absolute, except that of
+dnl its own toolkit, which it finds from where it is.
 AS_CASE([$with_cuda],
     [no], [cuda_roots=],
     [auto|yes], [nvcc_root=`command -v nvcc 2>/dev/null | sed 's|/bin/nvcc$||'`
                  cuda_roots="$CUDA_HOME $CUDA_PATH /usr/local/cuda $nvcc_root $CONDA_PREFIX /opt/cuda /usr"],
-    [/*], [cuda_roots=$with_cuda],
+    [/*|cuda], [cuda_roots=$with_cuda],
     [cuda_roots=`pwd`/$with_cuda])
 AC_MSG_CHECKING([for the CUDA toolkit])
 for root in $cuda_roots; do
@@ -89,6 +91,9 @@ AS_IF([test "$have_cuda" != no], [
 
 AS_IF([test "$have_cuda" != no], [
     AC_DEFINE([HAVE_CUDA], [1], [Define to build the CUDA device.])
+    AS_IF([test "$have_cuda" = cuda], [
+        CUDA_CPPFLAGS='-isystem "$(abs_builddir)/cuda/include"'
+        CUDA_LDFLAGS='-Lcuda/lib $(OWN_TOOLKIT_PATHS)'])
     AC_DEFINE_UNQUOTED([CUDA_INCLUDE_DIR], ["$cuda_include"], [Where users' kernels find CUDA's headers.])
     AC_DEFINE_UNQUOTED([CUDA_BIN_DIR], ["$have_cuda/bin"], [Where nvcc is looked for before the PATH.])
     dnl NVRTC opens libnvrtc-builtins itself, which an RPATH reaches and a RUNPATH does not.
@@ -98,6 +103,7 @@ AS_IF([test "$have_cuda" != no], [
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LDFLAGS])
 AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" != no])
+AM_CONDITIONAL([OWN_TOOLKIT], [test "$have_cuda" = cuda])
 AM_CONDITIONAL([HAVE_RANGE_PROFILER], [test "$have_range_profiler" = yes])
 
 AC_CONFIG_FILES([Makefile])
@@ -107,4 +113,5 @@ AS_IF([test "$have_cuda" = no && test "$with_cuda" != no], [AC_MSG_NOTICE([
 Building the CPU device alone: found no $cuda_lacks.
 To rank on a GPU, install the CUDA toolkit, 12.8 or later, with cuBLAS, CUPTI and NVRTC
 (https://developer.nvidia.com/cuda-downloads), and configure again. If it is in an unusual
-place, name that with --with-cuda=DIR.])])
+place, name that with --with-cuda=DIR. Where there is a driver, ./setup can fetch NVIDIA's
+wheels in its place.])])

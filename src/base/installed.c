@@ -83,6 +83,11 @@ char *installed_library(const char *name) {
     return find(name, BUILD_FOLDER, PKGLIBDIR, inside);
 }
 
+char *installed_toolkit(const char *folder) {
+    char *found = *folder == '/' ? xstrdup(folder) : installed_library(folder);
+    return found ? found : xasprintf(PKGLIBDIR "/%s", folder);
+}
+
 char *installed_program(const char *library) {
     SCOPED_PTR char *folder = file_folder_of(library), *beside = xasprintf("%s/kernrank", folder);
     struct stat status;

@@ -8,6 +8,9 @@
 char *installed_data(const char *name);
 /* `name` as at the top of the build folder and in $(pkglibdir). */
 char *installed_library(const char *name);
+/* CUDA_INCLUDE_DIR or CUDA_BIN_DIR, which is relative if the toolkit comes with the program. It
+ * never returns NULL. */
+char *installed_toolkit(const char *folder);
 /* The program itself, from the absolute path of a library in the build folder or in $(libdir). */
 char *installed_program(const char *library);
 

@@ -46,7 +46,8 @@ class Setup(ProgramTest):
         (self.folder / "bin").mkdir()
         (self.folder / "build").mkdir()
         self.environment.update(PATH=f"{self.folder}/bin:{self.environment['PATH']}", CC="cc")
-        self.environment.pop("KERNRANK_CONFIGURE", None)
+        for name in "KERNRANK_CONFIGURE", "KERNRANK_WHEELS":
+            self.environment.pop(name, None)
         for name in ("cc", "automake", "make", "apt-get", "pkg-config", "tmux", "mandoc", "zsh"):
             self.tool(f"bin/{name}")
         self.tool("bin/id", "echo 1000")
@@ -87,6 +88,7 @@ class Setup(ProgramTest):
         self.tool("bin/sudo", "exit 1")
         result, calls = self.setup("run", status=1)
         self.assertIn("\n    apt-get update; apt-get install libjansson-dev\n", result.stderr)
+        self.assertIn("\n    conda install ", result.stderr)
         self.assertNotIn("apt-get", calls)
 
     def test_install_takes_a_prefix(self):
@@ -101,6 +103,53 @@ class Setup(ProgramTest):
         self.setup("build")
         self.environment["KERNRANK_CONFIGURE"] = "--without-cuda CFLAGS='-O1 -g'"
         self.assertIn("configure [--without-cuda] [CFLAGS=-O1 -g]", self.setup("build")[1])
+
+    def lack_a_toolkit(self, driver="13.0", capabilities="9.0", folders="cu13 cu13"):
+        """pip's stand-in puts a header and a library into those two folders."""
+        self.tool("configure", 'touch Makefile; [ "$1" ] || echo Building the CPU device alone')
+        report = f'if [ "$1" ]; then printf "%s\\n" {capabilities}; else echo "| CUDA Version: {driver} |"; fi'
+        self.tool("bin/nvidia-smi", report if driver else "exit 9")
+        headers, libraries = (f"wheels/target/nvidia/{name}" for name in folders.split())
+        unpack = f"mkdir -p {headers}/include {libraries}/lib; touch {headers}/include/a.h {libraries}/lib/liba.so.12"
+        self.tool("bin/python3", f'[ "$3" != install ] || {{ {unpack}; }}')
+        shutil.rmtree(self.folder / "build")
+
+    def test_a_driver_without_a_toolkit_gets_the_wheels_that_suit_it(self):
+        for version, *machine in [
+            ("13.2", "13.2"),
+            ("13.0", "13.0", "12.0 10.0"),
+            ("12.9", "13.0", "9.0 7.0", "cuda_runtime cublas"),
+            ("12.8", "12.2", "7.0", "cuda_runtime cublas"),
+        ]:
+            self.lack_a_toolkit(*machine)
+            result, calls = self.setup("build")
+            self.assertIn("found an NVIDIA driver, but no CUDA toolkit", result.stderr)
+            self.assertNotIn("CPU", result.stderr)
+            self.assertRegex(calls, rf"(?s)\[cuda-toolkit\[[a-z,]+\]=={version}\.\*\].*configure \[--with-cuda=cuda\]")
+            for path in "include/a.h", "lib/liba.so":
+                self.assertTrue((self.folder / "build/cuda" / path).exists(), path)
+        self.assertNotRegex(self.setup("build")[1], "nvidia-smi|python3|configure")
+
+    def test_the_wheels_can_be_forced_and_forbidden(self):
+        for driver, wheels, status, said in [
+            ("13.0", "no", 0, "Building the CPU device alone"),
+            ("", "", 0, "Building the CPU device alone"),
+            ("11.8", "", 0, "the driver is for CUDA 11.8"),
+            ("", "yes", 1, "set KERNRANK_WHEELS to a version"),
+            ("13.0", "yes", 0, "fetching NVIDIA's wheels for CUDA 13.0"),
+            ("", "12.8", 0, "fetching NVIDIA's wheels for CUDA 12.8"),
+        ]:
+            self.lack_a_toolkit(driver)
+            self.environment["KERNRANK_WHEELS"] = wheels
+            result, calls = self.setup("build", status=status)
+            self.assertIn(said, result.stderr)
+            self.assertEqual("[install]" in calls, "fetching" in said)
+        self.environment["KERNRANK_WHEELS"] = "12.9"
+        self.tool("bin/python3", '[ "$3" != install ]')
+        self.assertIn("pip could not fetch them", self.setup("build", status=1)[0].stderr)
+        self.assertEqual(self.read("build/cuda/.version"), b"12.8\n")
+        self.environment["KERNRANK_WHEELS"] = "latest"
+        self.assertIn("KERNRANK_WHEELS is latest, not", self.setup("build", status=1)[0].stderr)
 
     def test_a_failed_build_shows_why_and_runs_nothing(self):
         self.tool("bin/make", "echo the cause; exit 2")

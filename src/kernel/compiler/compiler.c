@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/installed.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "config.h"
@@ -91,14 +92,14 @@ static bool find_key(const struct compiler *compiler, const struct compiler_inpu
 }
 
 static struct strings nvrtc_options(const struct compiler *compiler,
-                                    const struct compiler_input *input) {
+                                    const struct compiler_input *input, const char *headers) {
     struct strings options = strings_copy(&input->options);
     if (input->folder)
         VEC_PUSH(&options, xasprintf("-I%s", input->folder));
     for (size_t i = 0; i < input->head.folders.count; i++)
         VEC_PUSH(&options, xasprintf("-I%s", input->head.folders.items[i]));
-    strings_add(&options, "-I" CUDA_INCLUDE_DIR);
-    strings_add(&options, "-I" CUDA_INCLUDE_DIR "/cccl");
+    VEC_PUSH(&options, xasprintf("-I%s", headers));
+    VEC_PUSH(&options, xasprintf("-I%s/cccl", headers));
     if (compiler->version >= 1209) /* NVRTC's own cache came with 12.9 */
         strings_add(&options, "--no-cache");
     return options;
@@ -115,11 +116,11 @@ static nvrtcResult fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProg
 /* Gives the PTX, and the cubin unless that is NULL. */
 static bool run_nvrtc(const struct compiler *compiler, const struct compiler_input *input,
                       struct strbuf *ptx, struct strbuf *cubin, struct error *error) {
-    SCOPED(strings) options = nvrtc_options(compiler, input);
+    SCOPED_PTR char *headers = installed_toolkit(CUDA_INCLUDE_DIR);
+    SCOPED(strings) options = nvrtc_options(compiler, input, headers);
     SCOPED(strbuf) log = {0};
     /* NVRTC looks for headers beside the program's name first, which must not mean "here". */
-    SCOPED_PTR char *name =
-        xasprintf("%s/kernel.cu", input->folder ? input->folder : CUDA_INCLUDE_DIR);
+    SCOPED_PTR char *name = xasprintf("%s/kernel.cu", input->folder ? input->folder : headers);
     nvrtcProgram program = NULL;
     nvrtcResult result = nvrtcCreateProgram(&program, input->source, name, embedded_count,
                                             embedded_texts, embedded_paths);
@@ -157,12 +158,13 @@ static bool compile(const struct compiler *compiler, const struct compiler_input
         struct nvcc_input whole = {input->source, input->folder, &input->head.folders,
                                    &input->options};
         enum nvcc_outcome outcome = nvcc_compile(&whole, &ptx, cubin, error);
+        SCOPED_PTR char *programs = installed_toolkit(CUDA_BIN_DIR);
         if (outcome == NVCC_MISSING)
             return error_set(
                 error,
                 "%.3800s\nHost code and the standard library need nvcc, which is neither "
-                "in " CUDA_BIN_DIR " nor on the PATH.",
-                error->text);
+                "in %s nor on the PATH.",
+                error->text, programs);
         if (outcome == NVCC_FAILED)
             return false;
     }

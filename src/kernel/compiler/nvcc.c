@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/installed.h"
 #include "config.h"
 #include "kernel/compiler/compile_log.h"
 #include "kernel/embedded.h"
@@ -64,12 +65,13 @@ static int run_script(char *const *argv) {
 static int run_nvcc(const struct nvcc_input *input, const char *scratch, bool makes_cubin) {
     SCOPED(strbuf) folders = {0};
     SCOPED(strings) argv = {0};
+    SCOPED_PTR char *programs = installed_toolkit(CUDA_BIN_DIR);
     for (size_t i = 0; i < input->folders->count; i++)
         strbuf_printf(&folders, ":%s", input->folders->items[i]);
     const char *const words[] = {"sh",          "-c",
                                  script,        scratch,
                                  input->folder, strbuf_text(&folders),
-                                 CUDA_BIN_DIR,  makes_cubin ? "-cubin" : "-ptx"};
+                                 programs,      makes_cubin ? "-cubin" : "-ptx"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         strings_add(&argv, words[i]);
     for (size_t i = 0; i < input->options->count; i++)
