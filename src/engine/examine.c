@@ -47,14 +47,23 @@ static double all_inputs_s(const struct problem_run *run) {
            operands_input_s(&run->operands);
 }
 
+static double reference_terms(const struct problem *problem) {
+    struct maths maths;
+    double terms = 0;
+    problem->operation->maths(problem, &maths);
+    for (int i = 0; i < maths.pass_count; i++)
+        terms += (double)maths.passes[i].elements * (double)maths.passes[i].terms;
+    return terms;
+}
+
 /* The CPU races only kernrank's own loops, and takes seconds over a large input. */
 static bool examines(const struct problem_run *run) {
-    const struct device *device = run->device;
-    double calls_s = __builtin_popcount(designed_inputs(run)) * problem_flops(&run->task->problem) /
-                     device->quick_terms * 1e-3;
+    const struct problem *problem = &run->task->problem;
+    double term_s = __builtin_popcount(designed_inputs(run)) / run->device->quick_terms * 1e-3;
     return run->checks && run->task->depth != DEPTH_QUICK &&
-           (!device_is_cpu(&device->info) ||
-            all_inputs_s(run) + calls_s < CPU_SHARE * run->budget_s);
+           (!device_is_cpu(&run->device->info) ||
+            fmax(all_inputs_s(run) + term_s * problem_flops(problem),
+                 term_s * reference_terms(problem)) < CPU_SHARE * run->budget_s);
 }
 
 bool examine_is_due(const struct problem_run *run, const struct candidate_run *candidate) {

@@ -102,7 +102,7 @@ PORTABLE double small_float_decode(int dtype, unsigned code) {
         size = (one + fraction) * power_of_two(exponent - bias - fraction_bits);
     else
         size = fraction * power_of_two(1 - bias - fraction_bits);
-    return code & sign ? -size : size;
+    return copysign(size, 0.5 - (code & sign)); /* a branch on a random sign would be slow */
 }
 
 PORTABLE unsigned small_float_encode(int dtype, double value) {
