@@ -26,7 +26,8 @@ CURSES_CFLAGS=`echo " $CURSES_CFLAGS" | sed 's/ -D_[[A-Z]]*_SOURCE[[=0-9]]*//g'`
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes"
-WARNINGS="$WARNINGS -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers"
+WARNINGS="$WARNINGS -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wredundant-decls"
+WARNINGS="$WARNINGS -Wno-missing-field-initializers"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 

@@ -1,9 +1,13 @@
 """What the tests of exported headers share: made-up results, and the compilers."""
 
+import contextlib
+import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from harness import PATIENCE_S, SOURCE
@@ -16,6 +20,8 @@ LINK = [f"{flag}{path}" for path in LIBRARIES for flag in ("-L", "-Wl,-rpath,")]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 # nvcc's own intermediate files do not pass -Wpedantic.
 NVCC_STRICT = [NVCC, "-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"]
+COMPILER_NAMES = ("cc", "c++", "gcc", "g++", "clang", "clang++", "nvcc")
+SOURCES = (".c", ".cpp", ".cu", ".cuh", ".h", ".inc", ".o")
 
 H200 = {
     "kind": "cuda",
@@ -75,8 +81,7 @@ def kinds(header):
     return re.findall(r"\w+", re.search(r"_kind \{(.*?)\}", header, re.DOTALL)[1])
 
 
-def call(folder, *words, text=None):
-    """Runs a compiler or its product, which must succeed, and gives what it printed."""
+def run(folder, words, text):
     done = subprocess.run(
         [str(word) for word in words],
         cwd=folder,
@@ -90,6 +95,33 @@ def call(folder, *words, text=None):
     if done.returncode:
         raise AssertionError(f"{done.args}: status {done.returncode}\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def compile_once(folder, words, store):
+    """.ci/run exports the same headers with each build of kernrank. A command that has succeeded on
+    the very same sources only has its products copied."""
+    before = {path: path.stat().st_mtime_ns for path in sorted(folder.rglob("*")) if path.is_file()}
+    sources = [(path.relative_to(folder), path.read_bytes()) for path in before if path.suffix in SOURCES]
+    kept = store / hashlib.sha256(repr((words, sources)).encode()).hexdigest()
+    if kept.exists():
+        shutil.copytree(kept, folder, dirs_exist_ok=True)
+        return ""
+    printed = run(folder, words, None)
+    with tempfile.TemporaryDirectory(dir=store) as products, contextlib.suppress(OSError):
+        for path in folder.iterdir():
+            if path.is_file() and before.get(path) != path.stat().st_mtime_ns:
+                shutil.copy(path, products)
+        if not printed:
+            os.rename(products, kept)  # this fails if another test has just done the same
+    return printed
+
+
+def call(folder, *words, text=None):
+    """Runs a compiler or its product, which must succeed, and gives what it printed."""
+    store = os.environ.get("KERNRANK_TEST_COMPILED")
+    if store and text is None and Path(words[0]).name in COMPILER_NAMES:
+        return compile_once(Path(folder), words, Path(store))
+    return run(folder, words, text)
 
 
 def look_up_program(status="0"):

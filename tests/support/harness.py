@@ -23,6 +23,10 @@ SANITIZER_OPTIONS = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 DEFAULT = "candidate default 100 baseline"
 FAST = "candidate fast 50"
 
+# A test that runs in the background inherits ignored signals, and would pass them on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
 
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE_S
@@ -107,12 +111,8 @@ class ProgramTest(unittest.TestCase):
         return self.records("stream", "row")
 
     def start(self, *arguments, program=SCRIPTED, file_limit=None, **streams):
-        def prepare():
-            # A test run in the background inherits an ignored SIGINT.
-            for number in (signal.SIGINT, signal.SIGHUP):
-                signal.signal(number, signal.SIG_DFL)
-            if file_limit is not None:
-                resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
 
         words = [w for a in arguments for w in (a if isinstance(a, tuple) else str(a).split())]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -121,7 +121,7 @@ class ProgramTest(unittest.TestCase):
             cwd=self.folder,
             env=self.environment,
             encoding="utf-8",
-            preexec_fn=prepare,  # noqa: PLW1509 (the tests have no threads)
+            preexec_fn=None if file_limit is None else limit_files,  # noqa: PLW1509 (the tests have no threads)
             **{**pipes, **streams},
         )
         self.addCleanup(process.__exit__, None, None, None)

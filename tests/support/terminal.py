@@ -149,7 +149,7 @@ class Terminal:
     ) -> str:
         """Returns a screen that passes the test. The first one may have been half drawn, so it
         looks again once the program rests."""
-        limit = time.monotonic() + patience_s
+        limit, pause_s = time.monotonic() + patience_s, 0.01
         while True:
             screen = self.screen()
             if test(screen):
@@ -159,7 +159,8 @@ class Terminal:
                 return whole if test(whole) else screen
             if time.monotonic() > limit or EXIT_MARK in screen:
                 raise AssertionError(f"waited in vain for {what or test}:\n{screen}")
-            time.sleep(0.01)
+            time.sleep(pause_s)
+            pause_s = min(1.5 * pause_s, 0.06)  # each look starts a process
 
     def wait_for(self, *texts: str, patience_s: float = PATIENCE_S) -> str:
         return self.wait_until(lambda s: all(t in s for t in texts), repr(texts), patience_s)
