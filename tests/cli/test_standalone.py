@@ -124,10 +124,14 @@ class New(ProgramTest):
 class LongCompilation(ProgramTest):
     def test_it_is_not_taken_from_the_budget(self):
         """The scripted rows pass for those of the file, and preparing one stands for compiling."""
-        self.script(f"{DEFAULT} delay=4", "many 30")
+        self.script(f"{DEFAULT} delay=4 hold=held", "many 30")
         start_s = time.monotonic()
-        run = self.kernrank("run", TINY, "--budget 3 -o r --kernel", self.write("script.cu"))
-        self.assertIn("script is still compiling", run.stderr)
+        run = self.start("run", TINY, "--budget 3 -o r --kernel", self.write("script.cu"))
+        held = self.held()
+        self.script(DEFAULT)  # for the side measurements
+        self.assertIn("script is still compiling", run.stderr.readline())
+        held.unlink()
+        self.finish(run)
         self.assertLess(self.records("r", "summary")[0]["wall_s"], time.monotonic() - start_s - 3.5)
         self.assertEqual(len(self.json("show r")), 31)
 

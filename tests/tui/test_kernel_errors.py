@@ -41,10 +41,11 @@ class KernelErrors(WorkstationTest):
         (self.folder / "headers").mkdir()
         self.write("headers/part.h", "// one")
         self.write("script.kr", "//kr include headers")
-        self.script(f"{DEFAULT} delay=2.5")
+        self.script(f"{DEFAULT} hold=held")
         t = self.open(f"{TINY} --budget 0.1 --kernel {self.write('script.cu', '#include <part.h>')}")
         t.wait_for("compiling for ")
         self.script(DEFAULT)
+        self.held().unlink()
         self.settled(t, "script:default")
         for name, time_us in ("headers/part.h", 50), ("script.kr", 25):
             self.script(DEFAULT, f"candidate fast {time_us}")
