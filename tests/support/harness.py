@@ -18,10 +18,15 @@ EXTENDED = str(Path(SCRIPTED).with_name("kernrank-extended"))
 PATIENCE_S = 120
 
 TINY = "gemm m=4 n=4 k=4"
+AMPLE_BUDGET = "--budget 60"  # for a short search that must reach its end on a busy machine too
 NARROW_GUARDS = "--guard 64"  # for long sweeps: sanitizers pay for every byte that is checked
 SANITIZER_OPTIONS = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 DEFAULT = "candidate default 100 baseline"
 FAST = "candidate fast 50"
+
+# A test that runs in the background inherits ignored signals, and would pass them on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def wait_until(condition, what):
@@ -96,6 +101,11 @@ class ProgramTest(unittest.TestCase):
         """Sets what the scripted GPU does; a program that is running sees it whole."""
         os.replace(self.folder / self.write("script.new", *lines), self.folder / "script")
 
+    def held(self, name="held"):
+        """Waits for a candidate with hold=NAME, which goes on when the returned file is removed."""
+        wait_until((self.folder / name).exists, f"a candidate to make {name}")
+        return self.folder / name
+
     def records(self, name, kind):
         whole = self.read(name).rpartition(b"\n")[0].decode()
         return [record for record in objects(whole) if record.get("record") == kind]
@@ -107,12 +117,8 @@ class ProgramTest(unittest.TestCase):
         return self.records("stream", "row")
 
     def start(self, *arguments, program=SCRIPTED, file_limit=None, **streams):
-        def prepare():
-            # A test run in the background inherits an ignored SIGINT.
-            for number in (signal.SIGINT, signal.SIGHUP):
-                signal.signal(number, signal.SIG_DFL)
-            if file_limit is not None:
-                resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
 
         words = [w for a in arguments for w in (a if isinstance(a, tuple) else str(a).split())]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -121,7 +127,7 @@ class ProgramTest(unittest.TestCase):
             cwd=self.folder,
             env=self.environment,
             encoding="utf-8",
-            preexec_fn=prepare,  # noqa: PLW1509 (the tests have no threads)
+            preexec_fn=None if file_limit is None else limit_files,  # noqa: PLW1509 (the tests have no threads)
             **{**pipes, **streams},
         )
         self.addCleanup(process.__exit__, None, None, None)

@@ -1,8 +1,10 @@
 /* A pretend GPU, linked in place of device/cuda/. It is the CPU device with candidates,
  * times and faults that follow a script (script.h). */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "device/devices.h"
@@ -52,6 +54,15 @@ static void pause_for(double seconds) {
     struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     if (seconds > 0)
         nanosleep(&time, NULL);
+}
+
+static void hold(const char *path) {
+    int file = *path ? creat(path, 0600) : -1;
+    if (file < 0)
+        return;
+    close(file);
+    while (access(path, F_OK) == 0)
+        pause_for(0.005);
 }
 
 static void *open_script(const struct provider *provider, const struct workload *workload,
@@ -123,6 +134,7 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
         return BROKEN;
     crash_if(text_list_has(flags, "segv-preparing"));
     pause_for(scripted.candidate.delay_s);
+    hold(scripted.candidate.hold);
     hoard(scripted.candidate.hoard_mib);
     plan->state = xmemdup(&scripted, sizeof scripted);
     plan->recipe.description = xasprintf("scripted to take %g us", scripted.candidate.time_us);
@@ -309,6 +321,13 @@ static enum readiness prepare_reference(void *opaque, const char *config, struct
                                                                                       : READY;
 }
 
+static bool has_nan(const struct tensor *tensor, const void *data) {
+    for (int64_t at = 0; tensor->role == TENSOR_INPUT && at < layout_span(&tensor->layout); at++)
+        if (isnan(element_load(tensor->dtype, data, at)))
+            return true;
+    return false;
+}
+
 static enum readiness enqueue_reference(void *opaque, const struct candidate *plan,
                                         struct error *error) {
     (void)plan;
@@ -318,9 +337,8 @@ static enum readiness enqueue_reference(void *opaque, const struct candidate *pl
     const struct tensor *input = &workload->tensors[0];
     const char *flags = state->script.reference;
     bool is_short = text_list_has(flags, "short");
-    for (int64_t at = 0; text_list_has(flags, "nan-short") && at < layout_span(&input->layout);
-         at++)
-        is_short |= isnan(element_load(input->dtype, workload->data[0], at)) != 0;
+    for (int slot = 0; text_list_has(flags, "nan-short") && slot < MAX_TENSORS; slot++)
+        is_short |= has_nan(&workload->tensors[slot], workload->data[slot]);
     double_first_input(workload, is_short);
     if (text_list_has(flags, "vandal"))
         element_store(input->dtype, workload->data[0], 0, 77);
@@ -367,10 +385,12 @@ static bool list_providers(struct device *device, const struct strings *kernel_p
                      (struct provider){declared->name, PROVIDER_USER, declared, &reference_ops,
                                        .user_file = &gpu.user_file, .is_reference = true});
     }
+    struct script script = script_read();
+    VEC_FREE(&script.candidates);
     /* The rows pass for those of the last kernel file. */
-    VEC_PUSH(providers,
-             (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
-                               .user_file = kernel_paths->count ? &gpu.user_file : NULL});
+    VEC_PUSH(providers, (struct provider){"script", PROVIDER_LIBRARY, .ops = &script_ops,
+                                          .user_file = kernel_paths->count ? &gpu.user_file : NULL,
+                                          .replaces = script.replaces});
     VEC_PUSH(providers, (struct provider){"floor", PROVIDER_FLOOR, .ops = &script_ops});
     add_compiling_provider(providers);
     return true;

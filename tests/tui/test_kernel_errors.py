@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DEFAULT
+from harness import AMPLE_BUDGET, DEFAULT
 from kernel_rows import LOG, LOG_LINES, add_kernel_rows
 from workstation import TINY, WorkstationTest
 
@@ -10,9 +10,9 @@ from workstation import TINY, WorkstationTest
 class KernelErrors(WorkstationTest):
     def with_rows(self, *rows):
         self.script(DEFAULT, "many 30")
-        self.kernrank("run", TINY, "-o r")
+        self.kernrank("run", TINY, AMPLE_BUDGET, "-o r")
         add_kernel_rows(self, "r", *rows)
-        return self.open(f"{TINY} -o r --resume --kernel {self.write('mine.cu', '')}")
+        return self.open(f"{TINY} {AMPLE_BUDGET} -o r --resume --kernel {self.write('mine.cu', '')}")
 
     def test_the_first_error_is_in_sight_and_the_whole_log_one_key_away(self):
         t = self.with_rows(("mine:a", "failed", LOG))
@@ -41,10 +41,11 @@ class KernelErrors(WorkstationTest):
         (self.folder / "headers").mkdir()
         self.write("headers/part.h", "// one")
         self.write("script.kr", "//kr include headers")
-        self.script(f"{DEFAULT} delay=2.5")
+        self.script(f"{DEFAULT} hold=held")
         t = self.open(f"{TINY} --budget 0.1 --kernel {self.write('script.cu', '#include <part.h>')}")
         t.wait_for("compiling for ")
         self.script(DEFAULT)
+        self.held().unlink()
         self.settled(t, "script:default")
         for name, time_us in ("headers/part.h", 50), ("script.kr", 25):
             self.script(DEFAULT, f"candidate fast {time_us}")
