@@ -256,7 +256,14 @@ class Plots(WorkstationTest):
         t.command("gemm m=4 n=4 k=4 types=bf16,e4m3 scaling=tensor,row,block")
         t.wait_for("1 of 4 in the sweep", "by types")
         t.keys("m")
-        t.wait_for("by types → and scaling ↓")
+        t.wait_for("by types → and scaling ↓", "y Figure")
+
+    def test_the_list_tells_forms_of_fp8_apart_at_80_columns(self):
+        line = "gemm m=1024 n=16 k=1024 ta=t types=e4m3 scaling=row,block accumulate=full,fast"
+        t = self.open(line, size=(80, 24))
+        t.wait_for("in the sweep")
+        t.keys("l")
+        t.wait_for("e4m3 row ", "e4m3 row f…", "e4m3 block ", "e4m3 block…")
 
 
 if __name__ == "__main__":

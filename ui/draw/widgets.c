@@ -125,7 +125,13 @@ void draw_problem(const struct problem *problem, struct pen *pen, int style) {
             field_find(problem->operation->fields, words.items[i], &ignored);
         if (tight && strlen(value) <= 2 && field->fallback && strcmp(field->fallback, value) == 0)
             continue;
-        if (tight && field->kind != FIELD_INTEGER && field->main && strlen(value) > 2)
+        if (pen_room(pen) < 2) { /* or the fields so far would seem to be all */
+            pen->x = pen->area.width - 1;
+            pen_glyph(pen, style, L'…');
+            return;
+        }
+        bool speaks_for_itself = field->kind != FIELD_INTEGER && (field->main || field->is_quiet);
+        if (tight && speaks_for_itself && strlen(value) > 2)
             pen_text(pen, style, " ");
         else
             pen_printf(pen, STYLE_DIM, " %s=", field->key);

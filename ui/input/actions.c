@@ -250,7 +250,7 @@ const struct action actions[] = {
     {NULL, "The plot"},
     {"n", "next dip", PLOT, WITH(navigate_to_dip, 1), BAR("Dip", 7, IF_CURVES)},
     {"N", "previous dip", PLOT, WITH(navigate_to_dip, -1)},
-    {"y", "show rate, time or speed-up", PLOT, next_figure, BAR("Figure", 6, ALWAYS)},
+    {"y", "show rate, time or speed-up", PLOT, next_figure, BAR("Figure", 8, ALWAYS)},
     {"x", "put another swept field across", PLOT, turn_plot, BAR("Turn", 4, IF_GRID)},
     {"m", "heat map or curves", PLOT, switch_plot, BAR("Map/curves", 7, IF_GRID)},
 
