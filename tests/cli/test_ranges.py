@@ -111,6 +111,10 @@ class Ranges(ProgramTest):
         self.table("n=3,40 --pin script:wide --force")
         self.refuses("list r", "range tables, which --ranges takes")
 
+    def test_the_ends_of_a_listed_span_keep_its_count(self):
+        self.write("ends", self.kernrank("list", LAYER, "n=1,4,9 --ranges").stdout)
+        self.assertEqual([row["count"] for row in self.json("list ends")], [1, 2])
+
     def test_a_title_has_a_fixed_stride_that_is_dense_only_at_the_top(self):
         (span,) = self.json("list", LAYER, "n=1,4 batch=2 stride_b=32 --ranges")
         self.assertIn(" batch=2 stride_b=32 for n=1..4", span["problem"])

@@ -180,7 +180,7 @@ static const struct flag own_flags[] = {
      WITH_SCREEN | WITH_TRACES, set_field, .letter = 'r', .field = &rank_field},
     {"group", "WORD", "what makes a row of a trace", WITH_TRACES, set_field, .field = &group_field},
     {"kernel", "FILE",
-     "a .cu, .cubin or .ptx file to race, that declares an operation or has moved; may be repeated",
+     "a .cu, .cubin or .ptx file with your own kernel or operation; may be repeated",
      WITH_SETTINGS | WITH_TABLES | ONLY(APPLY) | ONLY(TUNE) | ONLY(RECORD) | ONLY(LIST) |
          ONLY(NEW) | ONLY(HELP),
      add_text, AT(kernel_paths)},

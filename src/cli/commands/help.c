@@ -93,6 +93,7 @@ static void print_shipped(void) {
     output_printf("These names stand for files that come with kernrank, in\n%s:\n", printable.data);
     print_shipped_names("profiles", SHIPPED_PROFILES);
     print_shipped_names("results", SHIPPED_RESULTS);
+    print_shipped_names("traces", SHIPPED_TRACES);
     print_shipped_names("kernels, for --kernel", SHIPPED_KERNELS);
 }
 

@@ -5,18 +5,19 @@
 static const struct listing_column listing[] = {
     {"problem", "problem"}, {"name"}, {"count"}, {"budget_s", "budget (s)", 1}, {0}};
 
-/* A span is a comment, and the problems at its two ends. */
+/* A span is a comment, and the problems at its two ends. Their counts add up to the span's. */
 static void print_as_profile(const struct options *options, const struct task *task) {
-    struct problem lowest;
+    struct problem lowest, highest = task->problem;
     struct error ignored;
     SCOPED_PTR char *title = task->ranges ? span_title(&task->ranges->span) : NULL;
     if (title &&
         span_problem(&task->ranges->span, task->ranges->span.range.low, &lowest, &ignored)) {
         SCOPED_PTR char *text = problem_text(&lowest, PROBLEM_CANONICAL);
         output_printf("# %s\n%s\n", title, text);
+        highest.count -= highest.count > 1;
     }
     SCOPED_PTR char *text =
-        problem_text(&task->problem, PROBLEM_CANONICAL | PROBLEM_LABELLED | PROBLEM_MEASURED);
+        problem_text(&highest, PROBLEM_CANONICAL | PROBLEM_LABELLED | PROBLEM_MEASURED);
     output_printf("%s", text);
     if (options->total_budget_s > 0 || title)
         output_printf(" # %.3f s", task->budget_s);
