@@ -137,12 +137,14 @@ static void begin_job(struct device_session *session, struct job job) {
     struct error error;
     job_free(&session->job);
     session->job = job;
-    bool ok =
-        (session->device || open_device(session, &error)) && gather_providers(session, &error);
-    if (session->device)
+    if (session->device || open_device(session, &error)) {
+        bool ok = gather_providers(session, &error) && check_metrics(session, &error);
         announce_device(session);
-    if (!ok || !check_metrics(session, &error))
-        reporter_fail(&session->reporter, session->device ? FAILURE_INPUT : FAILURE_DEVICE, &error);
+        if (!ok)
+            reporter_fail(&session->reporter, FAILURE_INPUT, &error);
+    } else {
+        reporter_fail(&session->reporter, FAILURE_DEVICE, &error);
+    }
     session->conditions.settings = job.settings;
     session->announced = false;
 }

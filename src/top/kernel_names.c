@@ -6,7 +6,7 @@
 
 enum { LONGEST_WITH_ARGUMENTS = 56 };
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): libstdc++'s */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): libstdc++'s */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 char *kernel_name_demangled(const char *symbol) {
