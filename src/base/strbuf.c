@@ -7,7 +7,10 @@
 #include "base/vec.h"
 
 static char *extend(struct strbuf *buffer, size_t count) {
-    buffer->data = vec_grow(buffer->data, &buffer->capacity, buffer->length + count + 1, 1);
+    enum { LEAST_BYTES = 64 }; /* most texts then need one allocation */
+    size_t needed = buffer->length + count + 1;
+    buffer->data =
+        vec_grow(buffer->data, &buffer->capacity, needed > LEAST_BYTES ? needed : LEAST_BYTES, 1);
     char *start = buffer->data + buffer->length;
     buffer->length += count;
     start[count] = '\0';

@@ -5,6 +5,7 @@
 
 enum { REFERENCE_BYTES = 2 * sizeof(double) }; /* for each value of the reference */
 
+enum { WIDEST_CPU_BAND = 1024 };
 enum { TILED_SPEEDUP = 20 }; /* of a whole reference over a sample, for each term */
 
 static void *allocate(struct checked_operands *operands, int64_t bytes) {
@@ -21,10 +22,15 @@ static void add_region(struct checked_operands *operands, const void *start, int
     operands->regions[operands->region_count++] = (struct region){start, bytes};
 }
 
+/* The CPU runs only kernrank's own loops, and would spend a small problem's time on wide bands. */
+static int64_t band_bytes(const struct workload *workload) {
+    int64_t wanted = workload->settings->guard_bytes;
+    return workload->device->no_workspace ? LESSER(wanted, WIDEST_CPU_BAND) : wanted;
+}
+
 static void *allocate_guarded(struct checked_operands *operands, const char *name, int64_t bytes,
                               int misalignment) {
-    int64_t after = operands->workload.settings->guard_bytes,
-            before = round_up(after, 256) + misalignment;
+    int64_t after = band_bytes(&operands->workload), before = round_up(after, 256) + misalignment;
     char *block = allocate(operands, before + bytes + after);
     if (!block)
         return NULL;
@@ -67,8 +73,7 @@ static bool allocate_all(struct checked_operands *operands, const struct maths *
             return false;
     }
     if (workload->device->no_workspace) /* the band that shows a write to it stays */
-        workload->workspace_bytes =
-            LESSER(workload->workspace_bytes, workload->settings->guard_bytes);
+        workload->workspace_bytes = LESSER(workload->workspace_bytes, band_bytes(workload));
     workload->workspace = allocate_guarded(operands, "the workspace", workload->workspace_bytes, 0);
     return workload->workspace != NULL;
 }

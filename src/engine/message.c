@@ -124,6 +124,22 @@ static void code_job(struct coder *coder, struct job *job) {
     CODE(coder, job->candidate_limit);
 }
 
+/* Two of these frame each timed call, so only what names the row travels, and not as JSON. */
+static void code_suspect(struct coder *coder, struct suspect *suspect) {
+    struct row *row = &suspect->row;
+    code_text(coder, &row->candidate);
+    if (coder->receives && row->candidate) {
+        SCOPED_PTR char *name = row->candidate;
+        *row = row_new(name);
+    }
+    code_text(coder, &row->kernel_path);
+    code_text(coder, &row->kernel_digest);
+    CODE(coder, row->baseline);
+    CODE(coder, suspect->is_running);
+    CODE(coder, suspect->limit_s);
+    CODE(coder, suspect->is_counting);
+}
+
 static void code_message(struct coder *coder, struct message *message) {
     CODE(coder, message->kind);
     switch (message->kind) {
@@ -139,10 +155,10 @@ static void code_message(struct coder *coder, struct message *message) {
         code_record(coder, &message->record);
         break;
     case MESSAGE_SUSPECT:
-        code_row(coder, &message->suspect.row);
-        CODE(coder, message->suspect.is_running);
-        CODE(coder, message->suspect.limit_s);
-        CODE(coder, message->suspect.is_counting);
+        code_suspect(coder, &message->suspect);
+        break;
+    case MESSAGE_PROGRESS:
+        CODE(coder, message->progress);
         break;
     default: /* the others are plain data */
         CODE(coder, *message);

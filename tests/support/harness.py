@@ -30,11 +30,12 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_S
+    start = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        waited_s = time.monotonic() - start
+        if waited_s > PATIENCE_S:
             raise AssertionError(f"gave up waiting for {what}")
-        time.sleep(0.002)
+        time.sleep(min(0.002 + waited_s / 50, 0.05))
 
 
 def objects(text):

@@ -264,8 +264,9 @@ static enum readiness enqueue(void *opaque, const struct candidate *plan, struct
     double padding =
         candidate->tile > 0 ? ceil(size / candidate->tile) * candidate->tile / size : 1;
     double time_us = candidate->time_us +
-                     padding * (candidate->per_mflop_us * problem_flops(workload->problem) / 1e6 +
-                                candidate->per_kb_us * problem_bytes(workload->problem) / 1e3);
+                     padding * candidate->per_mflop_us * problem_flops(workload->problem) / 1e6;
+    if (candidate->per_kb_us > 0) /* counting the bytes takes longer than the call */
+        time_us += padding * candidate->per_kb_us * problem_bytes(workload->problem) / 1e3;
     if (size >= candidate->dip_from && size <= candidate->dip_to)
         time_us *= 2;
     if (!computed && text_list_has(candidate->flags, "cached"))
