@@ -8,11 +8,11 @@ from pathlib import Path
 from harness import SCRIPTED, SOURCE, ProgramTest
 from terminal import Terminal
 
-TOPICS = {"flags", "examples"}
 SCRIPTS = SOURCE / "src/cli/completion"
 PACKAGE = Path("/usr/share/bash-completion/bash_completion")
 AWKWARD = "odd $(touch ran) `touch ran` 'a\" *;=,:.profile"
 OPERATIONS = ("gemm", "reduce", "prelu", "softmax", "norm", "topk")
+TOPICS = {"flags", "examples"}
 
 
 class Offers(ProgramTest):

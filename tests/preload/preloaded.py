@@ -42,6 +42,8 @@ def values(text, word, key):
 class PreloadTest(ProgramTest):
     def setUp(self):
         super().setUp()
+        if "KERNRANK_TEST_COMPILED" in os.environ:  # many cases compile the same few kernels
+            self.environment["XDG_CACHE_HOME"] = os.environ["KERNRANK_TEST_COMPILED"]
         self.environment["PYTHONPATH"] += os.pathsep + str(SOURCE / "tests/preload")
 
     @staticmethod

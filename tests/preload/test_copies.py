@@ -44,7 +44,7 @@ class CopiesTest(PreloadTest):
         """As in a wheel, the file has a name of its own and the symbols keep their version."""
         script = self.write(f"{name}.map", f"{symbols} {{ global: *; }};")
         words = f"-DSTANDIN_VERSION={version}", f"-Wl,--version-script={script}"
-        return self.shared_object(name, *words, TESTS / "standin_cublas.c")
+        return self.shared_object(name, *words, "-O0", TESTS / "standin_cublas.c")
 
     def wrapper(self, name, library, *more):
         words = TESTS / "wrapper.c", library, f"-Wl,-rpath,{BUILT}"

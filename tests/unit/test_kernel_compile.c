@@ -5,8 +5,9 @@
  * none is left. A feature is the value of a tunable, or whether a let is 0, 1 or something else,
  * since that is what the kernels branch on. Each file also gets one build for another architecture.
  * The files for sm_90a, and those for softmax, norm and topk, have too many configurations for
- * that, and get a few chosen builds. ptxas does not optimize the many builds for features.
+ * that, and get a few chosen builds. The many builds for features are optimized less.
  */
+#include <cuda.h>
 #include <inttypes.h>
 #include <nvrtc.h>
 #include <pthread.h>
@@ -271,9 +272,10 @@ static char *compile(const struct job *job) {
     nvrtcProgram program = NULL;
     nvrtcResult result = nvrtcCreateProgram(&program, job->build.source, "k", embedded_count,
                                             embedded_texts, embedded_paths);
-    const char *options[] = {arch, "-std=c++17", "-Xptxas=-O0"};
+    const char *options[] = {arch, "-std=c++17", "-Xptxas=-O1", "-Ofc=min"};
+    int quick_count = CUDA_VERSION >= 12090 ? 4 : 3; /* the last option came with 12.9 */
     if (result == NVRTC_SUCCESS)
-        result = nvrtcCompileProgram(program, job->is_for_features ? 3 : 2, options);
+        result = nvrtcCompileProgram(program, job->is_for_features ? quick_count : 2, options);
     size_t size = 0;
     nvrtcGetProgramLogSize(program, &size);
     char *log = xcalloc(size + 1, 1);
