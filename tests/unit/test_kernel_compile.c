@@ -5,9 +5,8 @@
  * none is left. A feature is the value of a tunable, or whether a let is 0, 1 or something else,
  * since that is what the kernels branch on. Each file also gets one build for another architecture.
  * The files for sm_90a, and those for softmax, norm and topk, have too many configurations for
- * that, and get a few chosen builds. The many builds for features are optimized less.
+ * that, and get a few chosen builds.
  */
-#include <cuda.h>
 #include <inttypes.h>
 #include <nvrtc.h>
 #include <pthread.h>
@@ -67,7 +66,6 @@ struct job {
     int arch;
     char *title, *complaint;
     struct strings functions; /* that it must have, besides those that the build launches */
-    bool is_for_features;
 };
 
 struct jobs {
@@ -137,8 +135,7 @@ static bool add_best(const struct kernel_file *file, const struct samples *sampl
         strmap_put(seen, best->features.items[j], 0);
     VEC_PUSH(&jobs->list, (struct job){built(best->space, best->config), best->arch,
                                        xasprintf("%s:%s for sm_%d on %s", file->name, best->config,
-                                                 best->arch, best->problem),
-                                       .is_for_features = true});
+                                                 best->arch, best->problem)});
     return true;
 }
 
@@ -272,10 +269,8 @@ static char *compile(const struct job *job) {
     nvrtcProgram program = NULL;
     nvrtcResult result = nvrtcCreateProgram(&program, job->build.source, "k", embedded_count,
                                             embedded_texts, embedded_paths);
-    const char *options[] = {arch, "-std=c++17", "-Xptxas=-O1", "-Ofc=min"};
-    int quick_count = CUDA_VERSION >= 12090 ? 4 : 3; /* the last option came with 12.9 */
     if (result == NVRTC_SUCCESS)
-        result = nvrtcCompileProgram(program, job->is_for_features ? quick_count : 2, options);
+        result = nvrtcCompileProgram(program, 2, (const char *[]){arch, "-std=c++17"});
     size_t size = 0;
     nvrtcGetProgramLogSize(program, &size);
     char *log = xcalloc(size + 1, 1);
