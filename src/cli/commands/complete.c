@@ -1,7 +1,6 @@
 /* kernrank complete: what the last word of a command line could become, for the scripts in
  * completion/. It reads the tables of commands, flags and fields, and the declarations of files
- * after
- * --kernel, and opens no device. It prints only their words, never those that were typed;
+ * after --kernel, and opens no device. It prints only their words, never those that were typed;
  * kernrank(1) describes the lines. */
 #include "cli/arguments/shipped.h"
 #include "cli/commands/commands.h"
