@@ -43,8 +43,14 @@ static const char *find_problem(const char *line) {
     return NULL;
 }
 
+static bool names_kernel_file(const char *line) {
+    line += strspn(line, " \t");
+    return word_skip(&line, "kernel") && isblank((unsigned char)*line) &&
+           (strstr(line, ".cu") || strstr(line, ".ptx"));
+}
+
 static bool recognises(const char *line) {
-    return !strstr(line, "{\"kernrank\":") && find_problem(line);
+    return !strstr(line, "{\"kernrank\":") && (find_problem(line) || names_kernel_file(line));
 }
 
 /* A mistake in a profile's line stops the import, since a person may have written it. */
@@ -156,6 +162,11 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     }
     if (!problem && read_header(header, line))
         return true;
+    if (names_kernel_file(line)) {
+        reading_leave_out(reading, 1,
+                          "a kernel file, which only the profile itself brings to a race");
+        return true;
+    }
     const char *title = first + (text_starts_with(first, "### ") ? strlen("### ") : 0);
     problem = !problem && has_form_of_problem(title) ? title : problem;
     bool is_csv = header->separator && strchr(",;\t", header->separator);

@@ -51,7 +51,7 @@ class KernelFiles(ProgramTest):
         for command in ("list saved", "show saved", "compare saved saved"):
             self.kernrank(command)
         self.kernrank("replay saved --budget 0.01")
-        self.refuses("import in/p", "is a profile already")
+        self.assertIn("left out 1: a kernel file", self.kernrank("import in/p").stderr)
         self.refuses("run in/p", "script.cu: not a plain file")
 
     def test_bad_lines_are_named(self):

@@ -39,7 +39,7 @@ TEST(each_mistake_has_a_reason_that_names_the_rule) {
         {"//kr launch c grid(4, 4, 4) block(1) cluster(2, 2, 4)", "in a cluster is 16"},
         {"//kr map tiles a", "upper case"},
         {"//kr map NEW a", "maps.new is a keyword"},
-        {"//kr map A src", "expected a, b, d, bias, weights or workspace"},
+        {"//kr map A src", "expected a, b, d, bias, weights, a_scales, b_scales or workspace"},
         {SMALL("A") SMALL("A"), "A is already declared"},
         {SMALL("A") SMALL("B") SMALL("C") SMALL("D") SMALL("E"), "at most 4 maps"},
         {MAP "box(8)", "needs element(), sizes() and box()"},
