@@ -4,7 +4,17 @@ import json
 import struct
 import unittest
 
-from harness import DEFAULT, FAST, KERNRANK, SOURCE, TINY, ProgramTest, by_candidate, objects
+from harness import (
+    AMPLE_BUDGET,
+    DEFAULT,
+    FAST,
+    KERNRANK,
+    SOURCE,
+    TINY,
+    ProgramTest,
+    by_candidate,
+    objects,
+)
 
 MAX = "reduce func=max shape=8x300 axes=1"
 SUM = "reduce func=sum shape=8x300 axes=1"
@@ -17,7 +27,7 @@ class DesignedTest(ProgramTest):
         self.write("script.cu", "// the scripted device's rows pass for this file's")
 
     def rows(self, *words, **how):
-        return by_candidate(self.json("run", *words, "-r 0", **how))
+        return by_candidate(self.json("run", AMPLE_BUDGET, *words, "-r 0", **how))
 
     def assert_unranked(self, row, status, reason):
         self.assertEqual((row["status"], row["rank"]), (status, None))
@@ -67,13 +77,14 @@ class Inputs(DesignedTest):
     def test_a_part_of_a_single_row_that_is_left_out_shows(self):
         self.script(DEFAULT, "candidate gappy 20 gappy")
         for seed in range(8):
-            rows = self.rows("reduce func=max shape=4096 --seed", seed)
+            rows = self.rows("reduce func=max shape=4096 --budget 3 --seed", seed)
             self.assertEqual(rows["gappy"]["status"], "wrong")
 
     def test_it_shows_in_a_check_whose_calls_wait_for_a_shared_gpu(self):
-        self.script(DEFAULT, "candidate gappy 20 gappy", "finish-delay 0.004")
+        """The number of draws follows the time of the first call, so that is long beside any stall."""
+        self.script("candidate gappy 20 gappy baseline hang=0.04")
         for seed in range(8):
-            rows = self.rows("reduce func=max shape=4096 --check-only", MINE, "--seed", seed)
+            rows = self.rows("reduce func=max shape=4096 --check-only --budget 30", MINE, "--seed", seed, status=1)
             self.assertEqual(rows["gappy"]["status"], "wrong")
 
     def test_a_threshold_loosens_no_index_and_tightens_no_designed_input(self):

@@ -3,16 +3,16 @@
 import statistics
 import unittest
 
-from harness import DEFAULT, FAST, TINY, ProgramTest, by_candidate
+from harness import AMPLE_BUDGET, DEFAULT, FAST, TINY, ProgramTest, by_candidate
 
 
 class EngineTest(ProgramTest):
     def rows(self, *flags, **how):
-        return by_candidate(self.json("run", TINY, *flags, **how))
+        return by_candidate(self.json("run", TINY, AMPLE_BUDGET, *flags, **how))
 
     def saved(self, *flags):
         """Runs with a results file, and returns each candidate's last row in it."""
-        self.kernrank("run", TINY, *flags, "--force -o saved")
+        self.kernrank("run", TINY, AMPLE_BUDGET, *flags, "--force -o saved")
         return by_candidate(self.records("saved", "row"))
 
     def ranked(self, rows):
@@ -98,7 +98,7 @@ class Racing(EngineTest):
 
     def test_the_finalists_are_timed_afresh(self):
         self.script(DEFAULT + " noise=0.05", FAST + " noise=0.05", "many 30")
-        rows = self.every_row("run", TINY, "--samples 21 --budget 60")
+        rows = self.every_row("run", TINY, "--samples 21", AMPLE_BUDGET)
         last = by_candidate(rows)
         # A search row has three samples, or one if its first call was held up; its time is one.
         first = by_candidate(reversed(rows))

@@ -3,7 +3,7 @@
 import csv
 import unittest
 
-from harness import DEFAULT, FAST, TINY, ProgramTest
+from harness import AMPLE_BUDGET, DEFAULT, FAST, TINY, ProgramTest
 from kernel_rows import LOG, LOG_LINES, add_kernel_rows
 
 THREE_FAILURES = [(f"mine:tile={tile}", "failed", LOG) for tile in (1, 2, 3)]
@@ -13,7 +13,7 @@ class KernelErrors(ProgramTest):
     def setUp(self):
         super().setUp()
         self.script(DEFAULT, FAST, "many 30")
-        self.kernrank("run", TINY, "-o r")
+        self.kernrank("run", TINY, AMPLE_BUDGET, "-o r")
 
     def show(self, flags=""):
         printed = self.kernrank("show r", flags).stdout

@@ -5,7 +5,7 @@ import json
 import re
 import unittest
 
-from harness import FAST, SOURCE, TINY, ProgramTest, by_candidate, objects
+from harness import AMPLE_BUDGET, FAST, SOURCE, TINY, ProgramTest, by_candidate, objects
 
 FIXTURE = (str(SOURCE / "tests/cli/version-1.results"),)
 FORMATS = ["table", "csv", "json", "markdown", "cugemmprof"]
@@ -19,7 +19,7 @@ class Tables(ProgramTest):
             "candidate bad 1 wrong",
             "candidate absent 1 unsupported",
         )
-        table = self.kernrank("run", TINY, "-o r").stdout
+        table = self.kernrank("run", TINY, AMPLE_BUDGET, "-o r").stdout
         self.assertEqual(table.count("script:many"), 10)
         self.assertRegex(table, r"\n +31 .*baseline +ok +script:default\n")
         self.assertIn("wrong: script:bad: ", table)

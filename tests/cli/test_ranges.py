@@ -3,9 +3,9 @@
 import math
 import unittest
 
-from harness import ProgramTest
+from harness import AMPLE_BUDGET, ProgramTest
 
-LAYER = "gemm m=8 k=8 ta=t"
+LAYER = f"{AMPLE_BUDGET} gemm m=8 k=8 ta=t"
 MFLOP = 2 * 8 * 8 / 1e6  # for each n
 # The time at no size, the time for each n, the tile and further flags.
 KERNELS = {

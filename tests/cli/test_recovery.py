@@ -38,7 +38,8 @@ class Files(ProgramTest):
         for size in random.Random(6).sample(range(40, length * 9 // 10), 8):
             name = f"killed-at-{size}"
             process = self.start("run", SWEEP, "--format json -r 1 -o", name)
-            wait_until(lambda n=name, s=size: len(self.read(n)) >= s, "the results to grow")
+            # With fewer samples than the first run, the file may never be that long.
+            wait_until(lambda n=name, s=size, p=process: len(self.read(n)) >= s or p.poll() == 0, "the results to grow")
             process.kill()
             printed = self.finish(process, status=(0, -signal.SIGKILL)).stdout.count("\n")
             self.assertGreaterEqual(len(self.finished(name)), printed)

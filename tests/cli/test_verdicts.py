@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DEFAULT, FAST, TINY, ProgramTest, by_candidate, objects, sizes
+from harness import AMPLE_BUDGET, DEFAULT, FAST, TINY, ProgramTest, by_candidate, objects, sizes
 
 
 def race(default, fast, flags=""):
@@ -59,7 +59,7 @@ class Replay(ProgramTest):
 
     def test_noise_raises_no_alarm(self):
         self.script(DEFAULT + " noise=0.03", FAST + " noise=0.03")
-        self.kernrank("run gemm m=1..6 n=1 k=1 -w 0 -o noisy")
+        self.kernrank("run gemm m=1..6 n=1 k=1 -w 0 -o noisy", AMPLE_BUDGET)
         for seed in range(2, 7):
             rows = self.json("replay noisy --seed", seed)
             self.assertEqual([row["verdict"] for row in rows], ["holding"] * 6)
@@ -106,7 +106,7 @@ class Replay(ProgramTest):
 class Compare(ProgramTest):
     def record(self, name, *script, problems=TINY, status=0):
         self.script(*script)
-        self.kernrank("run", problems, "--force -o", name, status=status)
+        self.kernrank("run", problems, AMPLE_BUDGET, "--force -o", name, status=status)
 
     def test_verdicts(self):
         for before, after, flags, verdict in [

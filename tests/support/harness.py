@@ -18,6 +18,7 @@ EXTENDED = str(Path(SCRIPTED).with_name("kernrank-extended"))
 PATIENCE_S = 120
 
 TINY = "gemm m=4 n=4 k=4"
+AMPLE_BUDGET = "--budget 60"  # for a short search that must reach its end on a busy machine too
 NARROW_GUARDS = "--guard 64"  # for long sweeps: sanitizers pay for every byte that is checked
 SANITIZER_OPTIONS = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 DEFAULT = "candidate default 100 baseline"

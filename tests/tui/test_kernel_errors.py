@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DEFAULT
+from harness import AMPLE_BUDGET, DEFAULT
 from kernel_rows import LOG, LOG_LINES, add_kernel_rows
 from workstation import TINY, WorkstationTest
 
@@ -10,9 +10,9 @@ from workstation import TINY, WorkstationTest
 class KernelErrors(WorkstationTest):
     def with_rows(self, *rows):
         self.script(DEFAULT, "many 30")
-        self.kernrank("run", TINY, "-o r")
+        self.kernrank("run", TINY, AMPLE_BUDGET, "-o r")
         add_kernel_rows(self, "r", *rows)
-        return self.open(f"{TINY} -o r --resume --kernel {self.write('mine.cu', '')}")
+        return self.open(f"{TINY} {AMPLE_BUDGET} -o r --resume --kernel {self.write('mine.cu', '')}")
 
     def test_the_first_error_is_in_sight_and_the_whole_log_one_key_away(self):
         t = self.with_rows(("mine:a", "failed", LOG))

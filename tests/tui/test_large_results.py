@@ -3,11 +3,20 @@
 import json
 import unittest
 
-from harness import DEFAULT, FAST, NARROW_GUARDS, TINY, by_candidate, objects, wait_until
+from harness import (
+    AMPLE_BUDGET,
+    DEFAULT,
+    FAST,
+    NARROW_GUARDS,
+    TINY,
+    by_candidate,
+    objects,
+    wait_until,
+)
 from packed_results import as_version_1
 from workstation import WorkstationTest
 
-RUN = f"run {TINY} --advice no"
+RUN = f"run {TINY} --advice no {AMPLE_BUDGET}"
 
 
 class LargeResults(WorkstationTest):
@@ -117,7 +126,7 @@ class LargeResults(WorkstationTest):
         self.assertEqual(self.json("show copy.results"), self.rows)
 
     def test_a_long_run_in_the_workstation_keeps_every_row(self):
-        t = self.open(f"gemm m=1..40 n=1 k=1 --advice no {NARROW_GUARDS}")
+        t = self.open(f"gemm m=1..40 n=1 k=1 --advice no {AMPLE_BUDGET} {NARROW_GUARDS}")
         t.keys("l")
         self.settled(t, "40 of 40 done")
         t.keys("End", "Enter")

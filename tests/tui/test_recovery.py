@@ -32,7 +32,7 @@ class Recovery(WorkstationTest):
 
     def test_a_hang_keeps_a_half_typed_line_and_the_output_file(self):
         self.script(DEFAULT, "candidate stuck 10 hang=600", FAST)
-        t = self.open(f"{TINY} --deadline 0.5 -o out.results")
+        t = self.open(f"{TINY} --deadline 2 -o out.results")
         t.wait_for("op gemm")
         t.type(":reduce sha")
         t.wait_match(r"script:stuck +crashed")

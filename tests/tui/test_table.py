@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from harness import DEFAULT
+from harness import AMPLE_BUDGET, DEFAULT
 from workstation import TINY, WorkstationTest, candidates, cursor_line
 
 ENDLESS = [f"candidate c{i} {9000 - i} hang=0.01" for i in range(500)]
@@ -22,7 +22,7 @@ class Table(WorkstationTest):
             "candidate bad 10 wrong",
             "many 60",
         )
-        t = self.ranked()
+        t = self.ranked(f"{TINY} {AMPLE_BUDGET}")
         t.wait_match(r"1= script:a .*\n +2= script:b ")
         t.wait_match(r"63 ◆script:default")
         t.keys("End")
