@@ -72,12 +72,14 @@ class Crashes(ProgramTest):
         self.assertEqual(self.finish(process).stderr, "")
 
     def test_an_interruption_during_advice_keeps_the_ranking(self):
-        self.script(DEFAULT + " delay=2")
+        self.script(DEFAULT + " hold=held")
         process = self.start("run gemm m=8 n=8 k=8 -w 0 --budget 100 -o r")
-        wait_until(lambda: b'"finalist":true' in self.read("r"), "the last race")
-        time.sleep(0.5)  # into the next delay, which is a side measurement's
+        ranking = self.held()
+        self.script(DEFAULT + " hold=side-measurement")
+        ranking.unlink()
+        self.held("side-measurement")
         process.send_signal(signal.SIGINT)
-        self.finish(process, (0, -signal.SIGINT))
+        self.finish(process, -signal.SIGINT)
         self.assertEqual([row["outcome"] for row in self.json("show r")], ["finished"])
 
     def test_a_gpu_that_has_gone_is_not_replaced_by_the_cpu(self):
@@ -121,13 +123,16 @@ class Crashes(ProgramTest):
 class Memory(ProgramTest):
     def processes_used(self, limit):
         """How many device processes a sweep of three problems takes."""
-        self.script(DEFAULT, "candidate hoarder 70 hoard=100 delay=0.3")
+        self.script(DEFAULT, "candidate hoarder 70 hoard=100 hold=held")
         self.environment["KERNRANK_GROWTH_MIB"] = limit
-        process, seen = self.start("run gemm m=1..3 n=1 k=1 -r 1 --format json", LEAN), {0}
-        wait_until(lambda: seen.add(device_process(process.pid)) or process.poll() is not None, "it")
+        process, seen = self.start("run gemm m=1..3 n=1 k=1 -r 1 --format json", LEAN), set()
+        for _ in range(3):
+            held = self.held()
+            seen.add(device_process(process.pid))
+            held.unlink()
         result = self.finish(process)
         self.assertEqual((sizes(objects(result.stdout)), result.stderr), ([1, 2, 3], ""))
-        return len(seen) - 1
+        return len(seen)
 
     def test_a_process_that_has_grown_is_replaced_between_problems(self):
         self.assertEqual(self.processes_used("50"), 3)

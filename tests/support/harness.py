@@ -97,6 +97,11 @@ class ProgramTest(unittest.TestCase):
         """Sets what the scripted GPU does; a program that is running sees it whole."""
         os.replace(self.folder / self.write("script.new", *lines), self.folder / "script")
 
+    def held(self, name="held"):
+        """Waits for a candidate with hold=NAME, which goes on when the returned file is removed."""
+        wait_until((self.folder / name).exists, f"a candidate to make {name}")
+        return self.folder / name
+
     def records(self, name, kind):
         whole = self.read(name).rpartition(b"\n")[0].decode()
         return [record for record in objects(whole) if record.get("record") == kind]

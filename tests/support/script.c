@@ -37,6 +37,8 @@ static void read_candidate(const char *rest, struct script *script) {
         read_number(word, "hang=", &candidate.hang_s);
         read_number(word, "delay=", &candidate.delay_s);
         read_number(word, "hoard=", &candidate.hoard_mib);
+        if (text_starts_with(word, "hold="))
+            TEXT_COPY(candidate.hold, word + strlen("hold="));
         if (text_starts_with(word, "kernel="))
             TEXT_COPY(candidate.kernel, word + strlen("kernel="));
     }

@@ -40,6 +40,7 @@ struct scripted_candidate {
     double slows_after; /* slows-after=: so many calls, to half its speed */
     double noise;       /* noise=: relative deviation */
     double hang_s, delay_s; /* hang=: in each call; delay=: in preparing */
+    char hold[64];          /* hold=: preparing it makes this file, and waits for its removal */
     double hoard_mib; /* hoard=: host memory that preparing it takes for good, as a driver may */
 };
 

@@ -1,8 +1,10 @@
 /* A pretend GPU, linked in place of device/cuda/. It is the CPU device with candidates,
  * times and faults that follow a script (script.h). */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "device/devices.h"
@@ -51,6 +53,15 @@ static void pause_for(double seconds) {
     struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     if (seconds > 0)
         nanosleep(&time, NULL);
+}
+
+static void hold(const char *path) {
+    int file = *path ? creat(path, 0600) : -1;
+    if (file < 0)
+        return;
+    close(file);
+    while (access(path, F_OK) == 0)
+        pause_for(0.005);
 }
 
 static void *open_script(const struct provider *provider, const struct workload *workload,
@@ -122,6 +133,7 @@ static enum readiness prepare(void *state, const char *config, struct candidate 
         return BROKEN;
     crash_if(text_list_has(flags, "segv-preparing"));
     pause_for(scripted.candidate.delay_s);
+    hold(scripted.candidate.hold);
     hoard(scripted.candidate.hoard_mib);
     plan->state = xmemdup(&scripted, sizeof scripted);
     plan->recipe.description = xasprintf("scripted to take %g us", scripted.candidate.time_us);

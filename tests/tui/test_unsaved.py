@@ -165,13 +165,14 @@ class Rankings(WorkstationTest):
         self.settled(t, "op reduce")
 
     def test_a_search_under_way_counts_and_what_is_saved_does_not(self):
-        self.script(DEFAULT, "candidate tardy 200 delay=12")
+        self.script(DEFAULT, "candidate tardy 200 hold=held")
         t = self.open(f"{TINY} --budget 100 --advice no")
         t.wait_for("script:default")
         time.sleep(10)  # it is the passing of time that is tested
         t.keys("q")
         t.wait_match(r"1 unsaved ranking took \d+ s")
         t.keys("n")
+        self.held().unlink()
         self.settled(t, "script:tardy")
         t.command("save kept")
         t.wait_for("Saved 1 ranking")
