@@ -78,15 +78,13 @@ class Table(WorkstationTest):
         self.assertIn("fast", candidates(self.settled(t, "script:new")))
 
     def test_detail_and_side_by_side(self):
-        self.script(
-            DEFAULT, "candidate fast 50 noise=0.02 kernel=tiny_kernel", "candidate slow 200"
-        )
+        self.script(DEFAULT, "candidate fast 50 kernel=tiny_kernel", "candidate slow 200")
         t = self.ranked("gemm m=5 n=4 k=4 --seed 7", size=(100, 38))
         t.keys("Down", "Enter")
         screen = t.wait_for("tiny_kernel", "registers", "first call", "█", "floor", "aligned to")
         self.assertRegex(screen, r"kernrank run gemm m=5 .*script:fast\s+--seed 7")
         t.keys("q", "Space", "Down", "Space", "v")
-        t.wait_match(r"the left is (3\.9|4\.0)\dx")  # the median of noisy samples, so about 4
+        t.wait_for("the left is 4.0")
         t.wait_match(r"script:fast +candidate +script:slow")
 
     def test_long_names_stay_apart_at_80_columns(self):
