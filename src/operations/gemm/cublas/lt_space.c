@@ -53,9 +53,21 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
             VEC_PUSH(&values[LT_REDUCTION], scheme);
 }
 
+/* With block scales, cuBLAS 13.1 accepts two kinds of configuration that give wrong answers: those
+ * with a tile that is taller than a block, and those with a custom option that it never suggests. */
+static bool suits_the_scales(const struct lt_matmul *matmul, const struct lt_config *config) {
+    if (matmul->g.scaling != SCALING_BLOCK)
+        return true;
+    bool is_suggested = false;
+    for (int i = 0; i < matmul->heuristic_count; i++)
+        is_suggested |= matmul->heuristics[i].config.at[LT_CUSTOM] == config->at[LT_CUSTOM];
+    return is_suggested && lt_shape_find(lt_tiles, config->at[LT_TILE])->x <= SCALE_BLOCK;
+}
+
 static bool passes(const struct lt_space *space, const struct lt_config *config) {
     struct lt_kernel kernel;
     return !config->at[LT_SPLITK] == !config->at[LT_REDUCTION] &&
+           suits_the_scales(space->matmul, config) &&
            lt_matmul_check(space->matmul, config, &kernel, NULL);
 }
 
