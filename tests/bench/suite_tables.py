@@ -167,7 +167,8 @@ def kernel_table(
     rows, gains, floors, over_eager, verdicts = [], {}, {}, [], []
     for ranking in found:
         title, winner = ranking.title, ranking.winner
-        ours = winner.get("busy_us")
+        # The sum of the durations counts twice what overlaps, and the whole time counts the gaps.
+        ours = min(winner["busy_us"], winner["time_us"]) if winner else None
         theirs = [peers.get((title, peer), {}).get("busy_us") for peer in names]
         gains[title] = ratio(min(filter(None, theirs), default=None), ours)
         floors[title] = ratio(winner.get("floor_us"), winner.get("time_us"))

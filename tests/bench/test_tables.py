@@ -152,6 +152,14 @@ class Tables(unittest.TestCase):
             "- SKIPPED compile (not run): d, e, f.",
         )
 
+    def test_neither_gaps_nor_overlaps_count_against_the_winner(self):
+        rows = [{**kernel_row("a", 10), "time_us": 16}, {**kernel_row("b", 16), "time_us": 10}]
+        self.has_lines(
+            kernel_table(rankings(rows), [peer(name, "eager", 40) for name in "ab"]),
+            "| a | 32 | 40.0 | - | - | 10.0 | 0.50 | 4.00 | 4.00 | win |",
+            "| b | 20 | 40.0 | - | - | 10.0 | 0.80 | 4.00 | 4.00 | win |",
+        )
+
     def test_serving_layers_have_peers_of_their_own(self):
         peers = [peer("a", "eager", 40), peer("a", "loop", 50), peer("a", "deepgemm", 12)]
         peers += [peer("b", "eager", 20), {"case": "b", "peer": "deepgemm", "failure": "absent"}]
