@@ -18,6 +18,7 @@ class Declared(OnGpu):
         copy_examples(self)
 
     def assert_ranked(self, rows, providers):
+        """A budget of under a second does not wait for the floor's kernel to compile."""
         self.assertEqual({row["status"] for row in rows}, {"ok"}, rows)
         self.assertEqual({row["candidate"].split(":")[0] for row in rows}, providers)
         self.assertTrue(all(row["floor_us"] > 0 for row in rows))
@@ -26,10 +27,10 @@ class Declared(OnGpu):
         return array.array("f", self.read(f"d/{name}.npy")[-4 * count :])
 
     def test_the_examples_rank(self):
-        rows = self.gpu("run", FILES, ODD, "dtype=bf16,f16,f32 --budget 0.5 -r 0")
+        rows = self.gpu("run", FILES, ODD, "dtype=bf16,f16,f32 -r 0")
         self.assert_ranked(rows, {"swiglu", "swiglu_wide"})
         problem = "rotary tokens=19 heads=3 channels=66 dtype=bf16,f32 pairs=halves,adjacent"
-        self.assert_ranked(self.gpu("run --kernel rotary.cu", problem, "--budget 0.3"), {"rotary"})
+        self.assert_ranked(self.gpu("run --kernel rotary.cu", problem), {"rotary"})
 
     def test_the_walk_through(self):
         for command in copy_walk_through(self):
@@ -39,11 +40,11 @@ class Declared(OnGpu):
     def test_indices_optional_tensors_and_listed_arguments(self):
         shutil.copy(SOURCE / "tests/fuzz/seeds/operation", self.folder / "lookup.cu")
         problem = "lookup tokens=301 dtype=bf16,f64 summed=yes,no shifted=yes,no"
-        self.assert_ranked(self.gpu("run --kernel lookup.cu", problem, "--budget 0.3"), {"lookup"})
+        self.assert_ranked(self.gpu("run --kernel lookup.cu", problem), {"lookup"})
 
     def test_narrow_outputs_and_a_table_that_is_partly_read(self):
         shutil.copy(SOURCE / "tests/gpu/gathered.cu", self.folder)
-        rows = self.gpu("run --kernel gathered.cu gathered narrow=e4m3,e5m2,i8,u8 --budget 0.3")
+        rows = self.gpu("run --kernel gathered.cu gathered narrow=e4m3,e5m2,i8,u8")
         self.assertEqual([(row["status"], row["floor_us"]) for row in rows], [("ok", None)] * 4)
 
     def test_the_values_are_those_of_the_formula(self):
@@ -53,7 +54,7 @@ class Declared(OnGpu):
 
     def test_what_new_writes_is_right_and_a_wrong_kernel_is_caught(self):
         self.kernrank("new --kernel swiglu.cu swiglu -o mine.cu", program=KERNRANK)
-        run = f"run --kernel swiglu.cu --kernel mine.cu {ODD} --budget 0.3"
+        run = f"run --kernel swiglu.cu --kernel mine.cu {ODD}"
         self.assert_ranked(self.gpu(run), {"swiglu", "mine"})
         edit(self, "mine.cu", "x / (1 + exp(-x))", "x * exp(x) / (1 + exp(x))")
         (wrong,) = (row for row in self.gpu(run, status=(0, 1)) if row["status"] != "ok")
