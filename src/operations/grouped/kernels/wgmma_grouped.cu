@@ -93,7 +93,8 @@
 //kr let DRAM_NS = (KR_USED_GROUPS * KR_M + KR_N) * KR_K * KR_A_BYTES / 3000
 //kr prefer -(3 * max(SM_NS, DRAM_NS) + SM_NS + TILE_NS)
 
-//kr map A_TILES a element(KR_A_BYTES) swizzle(128) promote(128) sizes(KR_K, KR_M, KR_GROUPS) \
+/* The weights come from memory, which is faster when asked for two lines of a row at once. */
+//kr map A_TILES a element(KR_A_BYTES) swizzle(128) promote(256) sizes(KR_K, KR_M, KR_GROUPS) \
 //kr     steps(KR_K, KR_M * KR_K) box(STAGE_K, ROWS, 1)
 //kr map B_SLICE b element(KR_A_BYTES) swizzle(128) promote(128) sizes(KR_K, sizes.n) \
 //kr     steps(KR_K) box(STAGE_K, SLICE)
