@@ -62,9 +62,9 @@ class Serving(OnGpu):
         rows = self.gpu("run", profile, EVERY_PROVIDER, "--budget 0.3 -r 0")
         self.assertEqual([row for row in rows if row["status"] not in ("ok", "unsupported")], [])
         for words, wanted in [
-            ("scaling=row", ["cublaslt:default", "cublaslt:algo", "wgmma", "skinny"]),
-            ("accumulate=fast", ["cublaslt:default", "wgmma"]),
-            ("scaling=block", ["cublaslt:default", "wgmma", "skinny"]),
+            ("scaling=row", ["cublaslt", "wgmma", "skinny"]),
+            ("accumulate=fast", ["cublaslt", "wgmma"]),
+            ("scaling=block", ["cublaslt", "wgmma", "skinny"]),
             ("zipf types=bf16", ["cublas:loop", "cublas:grouped", "wgmma_grouped"]),
             ("zipf types=e4m3", ["cublas:loop", "wgmma_grouped"]),
         ]:
@@ -95,7 +95,8 @@ class Serving(OnGpu):
         self.rank(profile, EVERY_PROVIDER)
         self.make_defaults_lose("products")
         lines = self.read("products").decode().splitlines()
-        self.write("kernels", *(line for line in lines if "cublaslt:algo" not in line))
+        kept = (line for line in lines if "cublaslt:algo" not in line or '"baseline": true' in line)
+        self.write("kernels", *kept)
         for products in "products", "kernels":
             with self.subTest(products):
                 result = self.real("apply", products, "experts --report --check", program)
