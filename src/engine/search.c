@@ -296,12 +296,17 @@ static bool compiles(const struct provider_search *search) {
     return search->has_more && search->provider->ops->request;
 }
 
+static bool has_tunables(const struct provider_search *search) {
+    bool exact;
+    return !search->provider->ops->space || search->provider->ops->space(search->state, &exact) > 1;
+}
+
 /* Providers that compile go in one batch, which keeps every core busy. */
 static void ask_compilers(const struct problem_run *run, struct trials *trials) {
     double cores = fmin(fmax(cores_available(), 4), 16);
     double best_us = overall_best_us(run), total = 0, searches = 0;
     for (size_t i = 0; i < run->searches.count; i++)
-        searches += compiles(run->searches.items[i]);
+        searches += compiles(run->searches.items[i]) && has_tunables(run->searches.items[i]);
     for (size_t i = 0; i < run->searches.count; i++)
         total += compiles(run->searches.items[i]) ? weight_of(run->searches.items[i], best_us) : 0;
     for (size_t i = 0; i < run->searches.count; i++) {
@@ -310,10 +315,17 @@ static void ask_compilers(const struct problem_run *run, struct trials *trials) 
             continue;
         size_t wanted = (size_t)lround(cores * weight_of(search, best_us) / total);
         if (search->round <= 1)
-            wanted = GREATER(FIRST_GUESSES, (size_t)(cores / searches));
+            wanted = GREATER(FIRST_GUESSES, (size_t)(cores / fmax(searches, 1)));
         if (wanted)
             ask(run, search, wanted, trials);
     }
+}
+
+static bool has_compiled_baseline(const struct trials *trials) {
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->items[i].baseline && trials->items[i].search->provider->ops->request)
+            return true;
+    return false;
 }
 
 struct trials search_opening(struct problem_run *run) {
@@ -337,8 +349,10 @@ struct trials search_opening(struct problem_run *run) {
         add_seeds(run, search, &trials);
         search->has_more &= !search->provider->ops->request;
     }
-    /* With no ranking to show early, one wait for the compiler is better than two. */
-    if (run->settings->mode == MODE_CHECK)
+    /* One wait for the compiler is better than two if there is no ranking to show early, or if the
+     * wait for a plain baseline could leave no time for the kernels that beat it. */
+    if (run->settings->mode == MODE_CHECK ||
+        (has_compiled_baseline(&trials) && run->budget_s < 2 * LONG_COMPILING_S))
         ask_compilers(run, &trials);
     return trials;
 }
