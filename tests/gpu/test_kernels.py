@@ -19,6 +19,7 @@ SANITIZED = (
     "softmax shape=70x197 dtype=f16",
     "norm func=layer dir=fwd,bwd shape=9x20001 dtype=bf16 residual=yes",
     "topk shape=3x197,20001 k=6,150 dtype=f16",
+    "topk shape=3x2051 k=700 dtype=f32",
     "gemm m=203 n=3,21 k=1032 ta=t types=bf16",
     "gemm m=50 n=37 k=8200 ta=t types=bf16 epilogue=bias",
     "gemm m=77 n=20 k=520 types=f32 beta=1",
@@ -97,6 +98,14 @@ class Kernels(OnGpu):
         for types, name, rows in ("f32", "bf16x6", 128), ("tf32", "wgmma", 64):
             chosen = f"--providers {name} --candidate {gemm_kernel(name, rows=rows, columns=24)}"
             self.assert_sanitizers_find_nothing([f"gemm m=36 n=24 k=1000 types={types}"], chosen)
+
+    @needs_hopper
+    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
+    def test_compute_sanitizer_finds_nothing_where_block_scales_pass_through_a_ring(self):
+        """Those of 276 tokens go in bulk copies, and those of 277 mostly one by one."""
+        name = gemm_kernel("wgmma", flip=1, rows=256, columns=128)
+        problem = "gemm m=256 n=276,277 k=1024 ta=t types=e4m3 scaling=block"
+        self.assert_sanitizers_find_nothing([problem], f"--providers wgmma --candidate {name}")
 
     @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
     def test_compute_sanitizer_sees_into_the_device_process(self):

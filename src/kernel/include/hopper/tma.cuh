@@ -40,6 +40,14 @@ KR_DEVICE void kr_tma_load(void *shared, const kr_tensor_map *map, const int (&a
         ", [%7], %8;", "r"(kr_shared_address(shared)), "r"(kr_shared_address(barrier)), "h"(ranks));
 }
 
+/* The same for adjacent bytes, without a map. Both addresses and `bytes` are multiples of 16. */
+KR_DEVICE void kr_tma_load(void *shared, const void *global, unsigned bytes, kr_barrier *barrier) {
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], "
+                 "%2, [%3];" ::"r"(kr_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(kr_shared_address(barrier))
+                 : "memory");
+}
+
 /* Starts to bring a box into L2. */
 template <int Rank>
 KR_DEVICE void kr_tma_prefetch(const kr_tensor_map *map, const int (&at)[Rank]) {

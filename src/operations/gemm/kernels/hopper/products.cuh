@@ -9,11 +9,15 @@
 
 constexpr int steps = 4; /* in a stage, as wgmma takes 32 bytes of terms */
 
-/* The terms of that step, of the operand's lines from `line`. */
-template <class Operand> KR_DEVICE kr_wgmma_tile terms_of(int stage, int line, int step) {
+KR_DEVICE kr_wgmma_tile describe_stage(const char *memory) {
     constexpr int panel_bytes = 128 * STAGE_K, eight_lines = 128 * 8;
-    return kr_wgmma_describe(shared_memory, 128, panel_bytes, eight_lines) + stage * STAGE_BYTES +
-           128 * (Operand::first_line + line) + step * (Operand::runs_along_k ? 32 : 128 * 16);
+    return kr_wgmma_describe(memory, 128, panel_bytes, eight_lines);
+}
+
+/* The terms of that step, of the operand's lines from `line`. */
+template <class Operand> KR_DEVICE kr_wgmma_tile terms_of(kr_wgmma_tile stage, int line, int step) {
+    return stage + 128 * (Operand::first_line + line) +
+           step * (Operand::runs_along_k ? 32 : 128 * 16);
 }
 
 #if IS_FP8
@@ -52,16 +56,17 @@ KR_DEVICE void start_products(ring_cursor cursor, int first_line, bool keeps, ti
                 value_at<row_operand>(cursor.memory, first_row_of_warp(slab) + lane / 4 + i % 2 * 8,
                                       lane % 4 + i / 2 * 4));
 #endif
+    kr_wgmma_tile stage = describe_stage(shared_memory) + cursor.stage * STAGE_BYTES;
     kr_wgmma_begin();
     UNROLLED(step, steps)
         UNROLLED(slab, SLABS) {
-            kr_wgmma_tile columns = terms_of<column_operand>(cursor.stage, 0, step);
+            kr_wgmma_tile columns = terms_of<column_operand>(stage, 0, step);
 #if ROWS_IN_REGISTERS
             KR_WGMMA_FROM_REGISTERS(COLUMNS, kr_a_t, sums[slab], keeps || step > 0,
                                     words[slab][step], columns, false);
 #else
             start_product(first_columns<Width>(sums[slab]), keeps || step > 0,
-                          terms_of<row_operand>(cursor.stage, first_line + 64 * slab, step),
+                          terms_of<row_operand>(stage, first_line + 64 * slab, step),
                           columns);
 #endif
         }
@@ -95,34 +100,51 @@ KR_DEVICE void multiply_in_place(tile at, int first_line, ring_cursor &cursor, t
 }
 
 /* The tensor cores sum one stage of one slab, and that is scaled and added to the totals in
- * ordinary registers. One warpgroup adds while another's products run. */
+ * ordinary registers. One warpgroup adds while another's products run, and has little time to spare
+ * for that. So it waits for the next stage during its own products, and reads the next factors then
+ * too if they are few. */
 template <int Width>
 KR_DEVICE void multiply_and_promote(tile at, int first_line, ring_cursor &cursor,
                                     tile_sums &totals) {
+    constexpr bool reads_ahead = HAS_BLOCK_SCALES && FLIP && COLUMNS <= 2 * SCALE_ROWS;
     UNROLLED(i, SLABS * Width / 2)
         totals[i % SLABS][i / SLABS] = 0;
     int k = at.first_k;
+    narrow_sums<Width> next_factors;
+    kr_barrier_wait(&cursor.barriers->full, cursor.parity);
+    if constexpr (reads_ahead)
+        read_factors(cursor.memory, 0, next_factors);
 #pragma unroll 1
     do {
-        kr_barrier_wait(&cursor.barriers->full, cursor.parity);
+        stage_barriers *barriers = cursor.barriers;
         UNROLLED(slab, SLABS) {
             narrow_sums<Width> sums, factors;
+            kr_wgmma_tile stage = describe_stage(cursor.memory);
             kr_wgmma_begin();
             UNROLLED(step, steps)
                 start_product(sums, step > 0,
-                              terms_of<row_operand>(cursor.stage, first_line + 64 * slab, step),
-                              terms_of<column_operand>(cursor.stage, 0, step));
+                              terms_of<row_operand>(stage, first_line + 64 * slab, step),
+                              terms_of<column_operand>(stage, 0, step));
             kr_wgmma_commit();
-            if constexpr (HAS_BLOCK_SCALES)
+            if constexpr (reads_ahead)
+                UNROLLED(i, Width / 2)
+                    factors[i] = next_factors[i];
+            else if constexpr (HAS_BLOCK_SCALES)
                 read_factors(cursor.memory, slab, factors);
+            bool ends_stage = slab == SLABS - 1, has_next = !ends_stage || k + STAGE_K < at.end_k;
+            if (ends_stage)
+                cursor.advance();
+            if (ends_stage && has_next)
+                kr_barrier_wait(&cursor.barriers->full, cursor.parity);
+            if (reads_ahead && has_next)
+                read_factors(cursor.memory, (slab + 1) % SLABS, next_factors);
             kr_wgmma_wait();
             kr_wgmma_hold(sums);
-            if (slab == SLABS - 1)
-                release_stage(cursor.barriers, at, k);
+            if (ends_stage)
+                release_stage(barriers, at, k);
             UNROLLED(i, Width / 2)
                 totals[slab][i] += (HAS_BLOCK_SCALES ? factors[i] : 1) * sums[i];
         }
-        cursor.advance();
     } while ((k += STAGE_K) < at.end_k);
 }
 

@@ -13,16 +13,26 @@ KR_DEVICE float *scales_in(char *stage) {
 }
 
 /* A whole warp calls it, and counts as 32 arrivals towards `full`. The layout and the alignment of
- * the scales are free, which they would not be for TMA. */
+ * the scales are free. Many copies would slow the products down, so where they can, B's scales for a
+ * wide tile go in one bulk copy. The last lane, which never has one of A's, starts that. */
 KR_DEVICE void copy_scales(operand_scales scales, tile at, int k, ring_cursor cursor) {
-    int lane = threadIdx.x % 32;
-    float *to = scales_in(cursor.memory) + lane;
-    UNROLLED(i, (TILE_N + 31) / 32)
-        if (32 * i + lane < TILE_N)
-            copy_scale(to + 32 * i, scales.of_b(at.n + 32 * i + lane, k, at.batch));
+    int lane = threadIdx.x % 32, bytes = 4 * min(at.end_n - at.n, TILE_N);
+    const float *first = scales.of_b(at.n, k, at.batch);
+    float *to = scales_in(cursor.memory);
+    bool is_bulk = TILE_N > 128 && scales.sizes.b_scale_column_step == 1 && bytes > 0 &&
+                   ((size_t)first | bytes) % 16 == 0;
+    if (is_bulk && lane == 31) {
+        kr_barrier_expect(&cursor.barriers->full, bytes);
+        kr_tma_load(to, first, bytes, &cursor.barriers->full);
+    }
+    if (!is_bulk)
+        UNROLLED(i, (TILE_N + 31) / 32)
+            if (int column = 32 * i + lane; column < TILE_N)
+                copy_scale(to + column, scales.of_b(at.n + column, k, at.batch));
     if (lane < TILE_M / SCALE_ROWS)
-        copy_scale(to + TILE_N, scales.of_a(at.m + lane * SCALE_ROWS, k, at.batch));
-    kr_barrier_arrive_after_copies(&cursor.barriers->full);
+        copy_scale(to + TILE_N + lane, scales.of_a(at.m + lane * SCALE_ROWS, k, at.batch));
+    if (!is_bulk || lane < 31)
+        kr_barrier_arrive_after_copies(&cursor.barriers->full);
 }
 
 /* What each of a lane's sums of one stage is multiplied by. Many are equal, and the compiler keeps
