@@ -110,6 +110,7 @@ ROW_OPERATIONS = [
         "shape0=..9000,shape1=..197",
     ),
     ("rounds general", "topk shape=1,33,700x8,131 k=8 dtype=bf16", "shape0=..700,shape1=..131"),
+    ("bisection", "topk shape=1,5x150,1024,3001 k=150", "shape0=..5,shape1=..3001"),
     ("threshold", "topk shape=1,5x50,4096,70001 k=50", "shape0=..5,shape1=..70001"),
 ]
 # It says that its rows may vary, and takes their number from the macro.

@@ -338,6 +338,8 @@ static const struct chosen_build {
     {"held", "norm func=layer dir=bwd shape=900x777", ":shape0=..900,shape1=..777", "lanes=64", 90},
     {"rounds", "topk shape=3000x130 k=5 itype=i32", "", "vec=4,lanes=32", 90},
     {"rounds", "topk shape=3000x24 k=5 dtype=f16", ":shape1=..24", "lanes=4", 75},
+    {"bisection", "topk shape=300x4099 k=200 dtype=bf16", "", "block=128", 90},
+    {"bisection", "topk shape=30x999 k=64", ":shape0=..30,shape1=..999", "block=32", 75},
     {"threshold", "topk shape=9x30001 k=20", ":shape0=..9,shape1=..30001", "share=4", 90},
     {"threshold", "topk shape=64x8192 k=300 dtype=bf16", "", "block=256,share=4", 75},
 };

@@ -1,6 +1,6 @@
 /* An entry is an element of a row as one unsigned number, which is larger the better the element
- * is. Its key, which orders the values, lies above the complement of its index. No two entries of a
- * row are equal, and none is 0, which stands for no element. */
+ * is. Its highest bits are its key, which orders the values, and the next are the complement of its
+ * index. No two entries of a row are equal, and none is 0, which stands for no element. */
 #ifndef KERNRANK_TOPK_ENTRIES_CUH
 #define KERNRANK_TOPK_ENTRIES_CUH
 
@@ -19,28 +19,31 @@ constexpr int key_bits = KR_SRC_TYPE == KR_F32 ? 32 : KR_SRC_TYPE == KR_F16 ? 19
 constexpr int index_bits = bits_to_count(KR_COLUMNS), entry_bits = key_bits + index_bits;
 constexpr unsigned key_mask = ~0U << (32 - key_bits), index_mask = (1LL << index_bits) - 1;
 typedef kr_if<entry_bits <= 32, unsigned, unsigned long long> Entry;
+constexpr int key_shift = 8 * sizeof(Entry) - 32, unused_bits = 8 * sizeof(Entry) - entry_bits;
 
-/* Every NaN has the largest key, and the two zeros have the same. */
+/* Adding 0 makes the two zeros the same, and gives every NaN the bits that have the largest key. */
 KR_DEVICE unsigned key_of(float value) {
-    int bits = __float_as_int(value + 0.0f);
-    return value != value ? ~0U : bits ^ (bits >> 31 | 0x80000000);
+    int bits = __float_as_int(__fadd_rn(value, 0));
+    return bits ^ (bits >> 31 | 0x80000000);
 }
 
 /* The least entry with that key. */
 KR_DEVICE Entry entry_of(unsigned key) {
-    return (Entry)(key >> (32 - key_bits)) << index_bits;
+    return (Entry)(key & key_mask) << key_shift;
 }
 
+/* The mask tells the compiler that the halves of a long entry are apart, which saves registers. */
 KR_DEVICE Entry entry_of(unsigned key, unsigned index) {
-    return entry_of(key) | (index_mask - index);
+    Entry lower = (Entry)(index_mask - index) << unused_bits;
+    return entry_of(key) | (sizeof(Entry) == 4 ? lower : lower & ~entry_of(key_mask));
 }
 
 KR_DEVICE unsigned index_in(Entry entry) {
-    return index_mask - ((unsigned)entry & index_mask);
+    return index_mask - ((unsigned)(entry >> unused_bits) & index_mask);
 }
 
 KR_DEVICE unsigned key_in(Entry entry) {
-    return (unsigned)(entry >> index_bits) << (32 - key_bits);
+    return (unsigned)(entry >> key_shift) & key_mask;
 }
 
 KR_DEVICE float value_in(Entry entry) {

@@ -1,5 +1,5 @@
 // Top-k of short rows, such as a router's. A team of LANES threads, at most a warp, holds a row in
-// registers. Each thread sorts its own entries, and in each of k rounds the team takes the best of
+// registers. Each thread sorts its best entries, and in each of k rounds the team takes the best of
 // its threads' first ones. row_parts.cuh defines the words piece and edge, and entries.cuh the word
 // entry.
 //
@@ -26,81 +26,53 @@
 //kr let UNROLL = ceil_div(PIECES, LANES)
 //kr let EDGES = ceil_div(ROW_EDGES, LANES)
 //kr let ENTRIES = UNROLL * VEC + EDGES
-//kr let MAX_ENTRIES = 34
-//kr require ENTRIES <= MAX_ENTRIES "a warp cannot hold the row"
+//kr let KEY_BITS = KR_SRC_TYPE == KR_F32 ? 32 : KR_SRC_TYPE == KR_F16 ? 19 : 16
+//kr let ENTRY_BYTES = KEY_BITS + log2(next_pow2(KR_COLUMNS)) > 32 ? 8 : 4
+//kr let MAX_HELD_BYTES = 272
+//kr require ENTRIES * ENTRY_BYTES <= MAX_HELD_BYTES "a warp cannot hold the row"
 //
+// The entries that each thread keeps for the rounds, in static shared memory.
 //kr tune BLOCK = 64, 128, 256
+//kr let KEPT = min(ENTRIES, KR_K)
+//kr let LEVELS = log2(next_pow2(KEPT))
+//kr let MAX_SORT_STEPS = 272
+//kr require ENTRIES * LEVELS <= MAX_SORT_STEPS "so long a sort would be slow to compile"
+//kr let MAX_STATIC_BYTES = 49152
+//kr require KEPT * BLOCK * ENTRY_BYTES <= MAX_STATIC_BYTES
 //kr launch rounds grid(ceil_div(sizes.rows * LANES, BLOCK)) block(BLOCK)
 //
 // The preferences only decide where the search begins. They count the instructions of a thread: to
-// load and sort its entries, and in each round to find the best and move the others up.
-//kr let LOAD_INSTRUCTIONS = 8
-//kr let SORT_INSTRUCTIONS = 4 + log2(ENTRIES) * log2(ENTRIES)
-//kr let MERGE_INSTRUCTIONS = LANES == 32 ? 6 : 4 * log2(LANES)
-//kr let OTHER_INSTRUCTIONS = 40
-//kr let INSTRUCTIONS = LOAD_INSTRUCTIONS * (UNROLL + EDGES) + SORT_INSTRUCTIONS * ENTRIES + \
-//kr     KR_K * (MERGE_INSTRUCTIONS + min(ENTRIES, KR_K)) + OTHER_INSTRUCTIONS
+// load and sort its entries, and in each round to find the best. A load counts once more for each
+// cache line that a warp's teams read, and entries of 8 bytes take three times as long to compare.
+//kr let LOAD_INSTRUCTIONS = 4 + 32 / LANES
+//kr let COMPARE_INSTRUCTIONS = ENTRY_BYTES == 8 ? 3 : 1
+//kr let ENTRY_INSTRUCTIONS = 5 + (1 + LEVELS * (LEVELS + 3) / 3) * COMPARE_INSTRUCTIONS
+//kr let ROUND_INSTRUCTIONS = 4 + (LANES == 32 ? 3 : 2 * log2(LANES)) * COMPARE_INSTRUCTIONS
+//kr let STORE_INSTRUCTIONS = 12 + 32 / LANES
+//kr let OTHER_INSTRUCTIONS = 30
+//kr let INSTRUCTIONS = LOAD_INSTRUCTIONS * (UNROLL + EDGES) + ENTRY_INSTRUCTIONS * ENTRIES + \
+//kr     ROUND_INSTRUCTIONS * KR_K + STORE_INSTRUCTIONS * ceil_div(KR_K, LANES) + OTHER_INSTRUCTIONS
 // With fewer threads than this on a multiprocessor, only the time of one thread counts.
 //kr let BUSY_THREADS = 256
-//kr prefer -INSTRUCTIONS * max(BUSY_THREADS, KR_ROWS * LANES / KR_SMS) - (BLOCK != 128)
+//kr prefer -INSTRUCTIONS * max(BUSY_THREADS, KR_ROWS * LANES / KR_SMS) * (BLOCK == 128 ? 4 : 5)
 //
 //kr describe teams of {LANES}, each thread sorting {ENTRIES}
 
-#include "operations/shared/kernels/row_parts.cuh"
-#include "operations/topk/kernels/entries.cuh"
-
-template <int Count> using Piece = Packed<kr_src_t, Count>;
-
-/* Batcher's odd-even merge sort, the best first. This step belongs to the merging of runs of Run
- * entries. The compiler drops the comparisons that cannot reach the first k. */
-template <int Run = 1, int Distance = 1> KR_DEVICE void sort(Entry (&entries)[ENTRIES]) {
-    if constexpr (Run < ENTRIES) {
-        UNROLLED(low, ENTRIES - Distance) {
-            int high = low + Distance;
-            if (!(low & Distance) == (Distance == Run) && low / (2 * Run) == high / (2 * Run)) {
-                Entry a = entries[low], b = entries[high];
-                entries[low] = max(a, b);
-                entries[high] = min(a, b);
-            }
-        }
-        sort<(Distance > 1 ? Run : 2 * Run), (Distance > 1 ? Distance / 2 : 2 * Run)>(entries);
-    }
-}
-
-template <int Count>
-KR_DEVICE Entry *append_entries(Entry *to, const Piece<Count> &piece, Place<Count> place) {
-    UNROLLED(i, Count)
-        to[i] = place.present ? entry_of(key_of(kr_widen(piece[i])), place.column + i) : 0;
-    return to + Count;
-}
-
-KR_DEVICE void load_entries(const kr_src_t *src, long long row, kr_sizes sizes,
-                            Entry (&entries)[ENTRIES]) {
-    long long start = row * sizes.columns;
-    Parts<Place> places = places_of(start, threadIdx.x % LANES, sizes.columns);
-    Parts<Piece> pieces;
-    FOR_EACH_PART(pieces[part] = load_packed<part.count, through_l1>(
-                      src + start + places[part].column, places[part].present && row < sizes.rows));
-    Entry *next = entries;
-    FOR_EACH_PART(next = append_entries(next, pieces[part], places[part]));
-}
-
-/* Takes the team's best entry out of the list that has it. */
-KR_DEVICE Entry take_best(Entry (&entries)[ENTRIES]) {
-    constexpr int kept = ENTRIES < KR_K ? ENTRIES : KR_K;
-    Entry best = merge_lanes<LANES>(Largest<Entry>{entries[0]}).value;
-    bool is_own = LANES == 1 || entries[0] == best;
-    UNROLLED(i, kept)
-        entries[i] = !is_own ? entries[i] : i + 1 < kept ? entries[(i + 1) % ENTRIES] : 0;
-    return best;
-}
+#include "operations/topk/kernels/held_entries.cuh"
+#include "operations/topk/kernels/sort.cuh"
 
 extern "C" __global__ void __launch_bounds__(BLOCK) rounds(PARAMETERS) {
     const long long row = (long long)blockIdx.x * (BLOCK / LANES) + threadIdx.x / LANES;
     const unsigned lane = threadIdx.x % LANES;
-    Entry entries[ENTRIES];
+    Entry entries[ENTRIES], sorted[1 << bits_to_count(KEPT)];
     load_entries(src, row, sizes, entries);
-    sort(entries);
+    sort_best(entries, sorted);
+    /* In registers, taking a list's first entry would move all the others. */
+    __shared__ Entry waiting[KEPT][BLOCK];
+    static_assert(sizeof(Entry) == ENTRY_BYTES, "");
+    UNROLLED(i, KEPT)
+        waiting[i][threadIdx.x] = i + 1 < KEPT ? sorted[(i + 1) % KEPT] : 0;
+    Entry head = sorted[0], *next = &waiting[0][threadIdx.x];
     /* Each lane keeps the winner of one round, so that one store serves many. */
     constexpr int unrolled_stores = KR_K <= 16 ? KR_K : 1;
 #pragma unroll unrolled_stores
@@ -108,8 +80,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK) rounds(PARAMETERS) {
         Entry won = 0;
         UNROLLED(round, LANES)
             if (first + round < KR_K) {
-                Entry best = take_best(entries);
+                Entry best = merge_lanes<LANES>(Largest<Entry>{head}).value;
                 won = lane == round ? best : won;
+                if (head == best) {
+                    head = *next;
+                    next += BLOCK;
+                }
             }
         if (first + lane < KR_K && row < sizes.rows)
             ROW(row).write(first + lane, won);

@@ -9,14 +9,14 @@
 #ifndef KERNRANK_TOPK_SELECT_CUH
 #define KERNRANK_TOPK_SELECT_CUH
 
-#include "operations/topk/kernels/entries.cuh"
+#include "operations/topk/kernels/sort.cuh"
 
-/* Up to this many entries are ordered by counting those that beat each, and more by sorting. */
-constexpr int most_counted = 256;
-constexpr int sorted_count = 1 << bits_to_count(KR_K);
+/* Few entries for each thread are ordered by counting those that beat each, and more by sorting. */
+constexpr bool is_counted = KR_K <= 128 && KR_K * KR_K <= 32 * BLOCK;
 /* A source is narrowed down to a long list, and that to a short one. */
-constexpr int short_count = 2 * KR_K <= most_counted ? most_counted : KR_K;
-constexpr int long_count = 2 * (KR_K > most_counted ? KR_K : most_counted);
+constexpr int short_count =
+    is_counted ? 256 : 1 << bits_to_count(KR_K > 256 ? KR_K : KR_K + KR_K / 2);
+constexpr int long_count = 2 * (KR_K > 256 ? KR_K : 256);
 constexpr int digit_bits = 8, digits = 1 << digit_bits;
 
 /* Entries in memory, as a source. */
@@ -87,9 +87,9 @@ template <class Source> KR_DEVICE Entry raised(Source &source, Entry least, unsi
     Entry start = 0; /* the k-th best entry differs from this only in its `open` lowest bits */
     unsigned above = 0;
 #pragma unroll 1
-    for (int open = entry_bits; open > 0;) {
+    for (int open = 8 * sizeof(Entry); open > unused_bits;) {
         Entry span = ~(Entry)0 >> (8 * sizeof(Entry) - open);
-        open = max(open - digit_bits, 0);
+        open -= digit_bits;
         __syncthreads();
         for (unsigned digit = threadIdx.x; digit < digits; digit += BLOCK)
             histogram[digit] = 0;
@@ -138,7 +138,7 @@ KR_DEVICE List narrowed(Source &source, Entry &least, Entry *list, unsigned room
 
 /* A few neighbouring threads share the counting for each entry. */
 template <class Emit> KR_DEVICE void emit_by_counting(List list, Emit emit) {
-    constexpr int spare = BLOCK / (2 * sorted_count);
+    constexpr int spare = BLOCK >> bits_to_count(2 * KR_K);
     constexpr int helpers = spare < 1 ? 1 : spare < 8 ? spare : 8;
     for (unsigned first = threadIdx.x / 32 * (32 / helpers); first < list.count;
          first += BLOCK / helpers) {
@@ -155,39 +155,18 @@ template <class Emit> KR_DEVICE void emit_by_counting(List list, Emit emit) {
     }
 }
 
-/* A bitonic sort of the list's first `count` entries, the best first. */
-KR_DEVICE void sort(Entry *list, unsigned count) {
-    for (unsigned at = count + threadIdx.x; at < sorted_count; at += BLOCK)
-        list[at] = 0;
-    for (unsigned run = 2; run <= sorted_count; run *= 2)
-        for (unsigned distance = run / 2; distance > 0; distance /= 2) {
-            __syncthreads();
-            for (unsigned pair = threadIdx.x; 2 * pair < sorted_count; pair += BLOCK) {
-                unsigned low = 2 * pair - (pair & (distance - 1)), high = low + distance;
-                Entry a = list[low], b = list[high];
-                if ((a < b) == !(low & run))
-                    list[low] = b, list[high] = a;
-            }
-        }
-    __syncthreads();
-}
-
 /* Calls emit(place, entry) in some thread for each of the k best entries. At least k must reach
  * `least`. */
 template <class Source, class Emit>
 KR_DEVICE void select_best(Source &source, Entry least, Emit emit) {
-    __shared__ Entry long_list[long_count];
-    __shared__ Entry short_list[short_count > sorted_count ? short_count : sorted_count];
+    __shared__ __align__(16) Entry long_list[long_count], short_list[short_count];
     List list = narrowed(source, least, long_list, long_count);
     if (list.count > short_count)
         list = collect(list, raised(list, least, short_count), short_list, short_count);
-    if constexpr (short_count <= most_counted) {
+    if constexpr (is_counted)
         emit_by_counting(list, emit);
-    } else {
-        sort((Entry *)list.entries, list.count); /* either list has room for that */
-        for (unsigned place = threadIdx.x; place < KR_K; place += BLOCK)
-            emit(place, list.entries[place]);
-    }
+    else /* either list has room for that */
+        emit_by_sorting<short_count>((Entry *)list.entries, list.count, emit);
 }
 
 #endif
