@@ -433,6 +433,10 @@ static double search_end_s(const struct problem_run *run, double end_s) {
 void search_onward(struct problem_run *run, double end_s) {
     bool timed = run->settings->mode != MODE_CHECK;
     double compile_batch_s = 0;
+    /* If the opening had a batch, the time so far is the only measure of it. */
+    for (size_t i = 0; timed && i < run->searches.count; i++)
+        if (compiles(run->searches.items[i]) && run->searches.items[i]->round > 1)
+            compile_batch_s = problem_run_elapsed_s(run);
     for (;;) {
         double start_s = clock_now_s(), until_s = search_end_s(run, end_s);
         drop_late_starters(run, calls_are_long(run) ? until_s : end_s);
