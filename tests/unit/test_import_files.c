@@ -134,6 +134,8 @@ TEST(a_listing_keeps_its_counts_or_says_so) {
         {"{\"problem\":\"" ROW_MAJOR "\",\"count\":2.5}\n", ROW_MAJOR "\n",
          "assumed for 1: count=1"},
         {"{\"problem\":\"" ROW_MAJOR "\",\"count\":null}\n", ROW_MAJOR "\n"},
+        {"{\"problem\":\"" ROW_MAJOR "\",\"a\\\"\":[NaN,-Infinity],\"name\":\"a NaN check\"}\n",
+         ROW_MAJOR " name=\"a NaN check\"\n"},
         {"problem,count\n" ROW_MAJOR ",many\n", ROW_MAJOR "\n", "assumed for 1: count=1"},
     };
     CHECK_IMPORTS(cases);
