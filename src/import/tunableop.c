@@ -172,7 +172,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         reading_note(reading, "lines that are not TunableOp rows, like this one, were passed over");
     else if (!read_row(line, mark, &row.draft, &is_bare, error) ||
              (!is_bare && !reading_take(reading, &row.draft, error)))
-        reading_leave_out(reading, 1, error->text);
+        reading_leave_out(reading, row.draft.problem.count, error->text);
     else if (is_bare)
         VEC_PUSH(&file->bare_rows, row);
     else
@@ -184,11 +184,12 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
 static bool finish(struct reading *reading, void *state, struct error *error) {
     struct tunableop_file *file = state;
     for (size_t i = 0; i < file->bare_rows.count; i++) {
-        reading->line = file->bare_rows.items[i].line;
+        struct bare_row *row = &file->bare_rows.items[i];
+        reading->line = row->line;
         if (file->has_longer_rows)
-            reading_leave_out(reading, 1, "a row that is cut short");
-        else if (!reading_take(reading, &file->bare_rows.items[i].draft, error))
-            reading_leave_out(reading, 1, error->text);
+            reading_leave_out(reading, row->draft.problem.count, "a row that is cut short");
+        else if (!reading_take(reading, &row->draft, error))
+            reading_leave_out(reading, row->draft.problem.count, error->text);
     }
     return true;
 }

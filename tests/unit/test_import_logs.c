@@ -147,6 +147,9 @@ TEST(tunableop_rows_become_problems) {
          "input:2: left out 1: a row that is cut short"},
         {"     12 GemmTunableOp_Half_NN,nn_2_3_5_ld_2_5_2", GEMM "f16 count=12\n", ""},
         {"GemmTunableOp_float_NN,nn_2_3", NULL, "left out 1: parameters"},
+        {"     12 GemmTunableOp_float_NN,nn_2_3\n      7 GemmTunableOp_Half_NN,nn_2_3_5\n"
+         "GemmTunableOp_Half_NN,nn_2_3_5_ld_2_5_2",
+         GEMM "f16\n", "; left out 19"},
         {"GemmTunableOp_float_NN,nn_2_3_5_ld_1_5_2", NULL, "lda: must be at least 2"},
     };
     CHECK_IMPORTS(cases);
