@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
+#include "import/scan.h"
+
 #define CURLY_APOSTROPHE "\xe2\x80\x99"
 
 static bool is_blank(char c) {

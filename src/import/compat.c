@@ -1,8 +1,8 @@
 #include "import/compat.h"
 
+#include "import/scan.h"
 #include "operations/gemm/gemm.h"
 #include "operations/reduce/reduce.h"
-#include "problem/sweep.h"
 
 #define GEMM COMPAT_CUGEMMPROF
 #define REDUCE COMPAT_REDUCE_TENSOR_TEST
@@ -83,17 +83,6 @@ static bool translate(const struct spec *spec, const struct compat_flag *flag, c
     return true;
 }
 
-bool compat_check_value(const struct operation *operation, const char *key, const char *text,
-                        struct error *error) {
-    const struct field *field = field_find(operation->fields, key, error);
-    SCOPED(strings) values = {0};
-    struct problem scratch;
-    bool ok = field && sweep_expand(field, text, MAX_SWEEP, &values, error);
-    for (size_t i = 0; ok && i < values.count; i++)
-        ok = field_parse(field, values.items[i], &scratch, error);
-    return ok;
-}
-
 static bool apply(struct spec *spec, const struct compat_flag *flag, const char *value,
                   struct error *error) {
     const struct operation *operation = flag->tool == GEMM ? &gemm_operation : &reduce_operation;
@@ -105,7 +94,7 @@ static bool apply(struct spec *spec, const struct compat_flag *flag, const char 
     spec->operation = operation;
     SCOPED(strbuf) text = {0};
     return translate(spec, flag, value, &text, error) &&
-           compat_check_value(operation, flag->key, strbuf_text(&text), error) &&
+           value_check(operation, flag->key, strbuf_text(&text), error) &&
            spec_set(spec, flag->key, strbuf_text(&text), error);
 }
 

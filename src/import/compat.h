@@ -38,8 +38,4 @@ bool compat_apply(struct spec *compat, const struct compat_flag *flag, const cha
 bool compat_spec(const struct spec *compat, const struct strings *words, struct spec *spec,
                  struct error *error);
 
-/* Whether a flag's argument is a value, or a sweep of values, of the field that it stands for. */
-bool compat_check_value(const struct operation *operation, const char *key, const char *text,
-                        struct error *error);
-
 #endif

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "import/cells.h"
-#include "import/compat.h"
 
 struct gemm_row gemm_row_new(enum table_source source, char separator) {
     return (struct gemm_row){source, separator, {&gemm_operation}, .labels.problem.count = 1};
@@ -77,7 +76,7 @@ static bool read_field(struct gemm_row *row, const char *key, const char *cell,
         return true;
     /* An epilogue that we lack is no mistake in the table. */
     if (text_list_has("epilogue accumulate", key))
-        compat_check_value(&gemm_operation, key, value.text, &row->left_out);
+        value_check(&gemm_operation, key, value.text, &row->left_out);
     return spec_set(&row->spec, key, value.text, error);
 }
 
@@ -147,7 +146,7 @@ static bool read_types(struct gemm_row *row, int unused, const char *cell) {
     struct label name = plain_choice(row, cell);
     struct element_type type;
     struct error why;
-    if (!compat_check_value(&gemm_operation, "types", name.text, &why)) {
+    if (!value_check(&gemm_operation, "types", name.text, &why)) {
         int id = element_type_parse(cell, &type, &row->left_out)
                      ? gemm_types_find(gemm_usual_types(type, type))
                      : -1;

@@ -1,7 +1,7 @@
 #include "import/gemm_terms.h"
 
 #include "import/cells.h"
-#include "import/reader.h"
+#include "import/scan.h"
 
 /* By their letters and digits. */
 static const struct {

@@ -2,7 +2,7 @@
 
 #include "import/cells.h"
 #include "import/packed_sizes.h"
-#include "import/reader.h"
+#include "operations/gemm/gemm.h"
 
 enum { MAX_COLUMNS = 16384 }; /* as many as a sheet has */
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "formats/lines.h"
-#include "import/compat.h"
+
 #include "import/reader.h"
 
 const struct choice import_conventions[] = {
@@ -190,7 +190,7 @@ static bool read_file(struct reading *reading, const char *path, const struct im
 
 static bool check_option(const char *flag, const char *key, const char *value,
                          struct error *error) {
-    return !value || compat_check_value(&gemm_operation, key, value, error) ||
+    return !value || value_check(&gemm_operation, key, value, error) ||
            error_prefix(error, "%s", flag);
 }
 

@@ -3,9 +3,7 @@
 #include <ctype.h>
 
 #include "import/cells.h"
-#include "import/reader.h"
-
-#define DIGITS "0123456789"
+#include "import/scan.h"
 
 static bool is_order(const char *letters) {
     return strlen(letters) == (strchr(letters, 'b') ? 4U : 3U);

@@ -1,7 +1,5 @@
 #include "import/reader.h"
 
-#include <strings.h>
-
 #include "base/integer.h"
 
 #define DEFAULT_TOKENS "1024"
@@ -97,39 +95,4 @@ const char *reading_types(struct reading *reading, struct draft *draft) {
     if (!reading->options->types)
         draft_assume(draft, "types=f32, since the file gives none; choose with --types");
     return reading->options->types ? reading->options->types : "f32";
-}
-
-int64_t line_repeats(const char *line) {
-    int64_t count;
-    const char *end = size_scan(line + strspn(line, " "), &count);
-    /* GNU's pads the number to 7 places and BSD's to 4, which tells it from a time or a rank. */
-    return end && *line == ' ' && *end == ' ' && (end - line == 7 || end - line == 4) && count
-               ? count
-               : 1;
-}
-
-bool word_skip(const char **text, const char *word) {
-    bool found = strncasecmp(*text, word, strlen(word)) == 0;
-    *text += found ? strlen(word) : 0;
-    return found;
-}
-
-bool word_find(const struct choice *choices, const char *name, int *value) {
-    while (choices->name && strcasecmp(choices->name, name) != 0)
-        choices++;
-    if (choices->name)
-        *value = choices->value;
-    return choices->name != NULL;
-}
-
-const char *size_scan(const char *text, int64_t *size) {
-    const char *at = text;
-    for (*size = 0; *at >= '0' && *at <= '9' && *size <= MAX_ELEMENTS; at++)
-        *size = *size * 10 + (*at - '0');
-    return at > text && *size <= MAX_ELEMENTS ? at : NULL;
-}
-
-bool size_parse(const char *text, int64_t *size) {
-    const char *end = text ? size_scan(text, size) : NULL;
-    return end && !*end;
 }

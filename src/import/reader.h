@@ -7,6 +7,7 @@
 
 #include "import/gemm_terms.h"
 #include "import/import.h"
+#include "import/scan.h"
 #include "import/tally.h"
 #include "problem/spec.h"
 
@@ -78,16 +79,5 @@ void reading_note(struct reading *reading, const char *text);
 const char *reading_tokens(struct reading *reading, struct draft *draft);
 /* The same for --types, where the file has none. */
 const char *reading_types(struct reading *reading, struct draft *draft);
-
-/* How many equal lines this one stands for: the number that uniq -c has put before it, or 1. */
-int64_t line_repeats(const char *line);
-/* Moves past the word if the text starts with it, in any letter case. */
-bool word_skip(const char **text, const char *word);
-/* Sets `value` to that of the choice with this name, in any letter case, if there is one. */
-bool word_find(const struct choice *choices, const char *name, int *value);
-/* Reads digits alone, from 0 to MAX_ELEMENTS; returns what follows them, or NULL. */
-const char *size_scan(const char *text, int64_t *size);
-/* The whole text as such a size; `text` may be NULL. */
-bool size_parse(const char *text, int64_t *size);
 
 #endif

@@ -7,8 +7,6 @@
 #include "import/packed_sizes.h"
 #include "import/table_header.h"
 
-#define DIGITS "0123456789"
-
 enum { MAX_CELL_LINES = 100 };
 
 struct shape_table {

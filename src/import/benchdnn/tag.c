@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "import/reader.h"
+#include "import/scan.h"
 
 bool tag_is_free(const char *name) {
     return !*name || text_list_has("any undef", name);
