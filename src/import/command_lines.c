@@ -7,6 +7,9 @@
 #include "import/miopen.h"
 #include "import/shell.h"
 
+/* In cutlass_profiler's output, the flags that repeat a result follow this word. */
+#define RESULT_MARK "Arguments:"
+
 struct script {
     struct strbuf joined; /* the lines of the command so far */
     /* The latest cutlass_profiler command, until it is known whether its results follow it. They
@@ -23,7 +26,8 @@ static enum compat_tool tool_named(const char *path) {
     return COMPAT_NONE;
 }
 
-/* The same as find_tool, for the benchmarks whose flags are read as a row of a table. */
+/* Which of the benchmarks whose flags are read as a table's row the words run, and where its
+ * arguments start; SOURCE_ANYONE for none. */
 static enum table_source find_bench(const struct strings *words, size_t *first) {
     static const struct choice benches[] = {{"cutlass_profiler", SOURCE_CUTLASS},
                                             {"hipblaslt-bench", SOURCE_HIPBLASLT},
@@ -31,7 +35,7 @@ static enum table_source find_bench(const struct strings *words, size_t *first) 
                                             {0}};
     for (*first = 1; *first < words->count; ++*first) {
         const char *word = words->items[*first - 1], *next = words->items[*first];
-        if (strcmp(word, "Arguments:") == 0 && text_starts_with(next, "--") && strchr(next, '='))
+        if (strcmp(word, RESULT_MARK) == 0 && text_starts_with(next, "--") && strchr(next, '='))
             return SOURCE_CUTLASS;
         for (const struct choice *bench = benches; bench->name && *next == '-'; bench++)
             if (shell_names_program(word, bench->name))
@@ -112,6 +116,10 @@ static bool read_compat(struct reading *reading, enum compat_tool tool, char *co
            reading_take_spec(reading, &spec, &(struct draft){.problem.count = 1}, error);
 }
 
+static bool follows_result_mark(const struct strings *words, size_t first) {
+    return strcmp(words->items[first - 1], RESULT_MARK) == 0;
+}
+
 static bool read_held(struct reading *reading, struct script *script, struct error *error) {
     size_t line = reading->line;
     reading->line = script->held_line;
@@ -124,8 +132,7 @@ static bool read_held(struct reading *reading, struct script *script, struct err
 
 static bool read_bench(struct reading *reading, struct script *script, enum table_source source,
                        const struct strings *words, size_t first, struct error *error) {
-    struct bench_command command = {source, .is_result =
-                                                strcmp(words->items[first - 1], "Arguments:") == 0};
+    struct bench_command command = {source, .is_result = follows_result_mark(words, first)};
     /* A log is often put through uniq -c. */
     if (first != 2 || !size_parse(words->items[0], &command.count) || !command.count)
         command.count = 1;
@@ -158,8 +165,7 @@ static bool read_command(struct reading *reading, struct script *script,
         shell_pass_over(reading);
         return true;
     }
-    if (!(bench && strcmp(words->items[first - 1], "Arguments:") == 0) &&
-        !read_held(reading, script, error))
+    if (!(bench && follows_result_mark(words, first)) && !read_held(reading, script, error))
         return false;
     for (size_t i = first; i < words->count; i++)
         if (text_list_has("-h --help --version", words->items[i]))

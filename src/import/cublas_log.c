@@ -205,8 +205,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
     }
     if (of_cublaslt)
         cublaslt_log_read(reading, &logs->cublaslt, line);
-    return logs->calls.problems.count <= MAX_SWEEP ||
-           error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
+    return tally_check_limit(&logs->calls, error);
 }
 
 static bool finish(struct reading *reading, void *state, struct error *error) {

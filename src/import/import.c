@@ -38,9 +38,8 @@ const struct importer importers[] = {
 static bool read_line(struct reading *reading, void *state, size_t number, char *line,
                       struct error *error) {
     reading->line = number;
-    bool ok = reading->importer->reader->read(reading, state, line, error);
-    if (ok && reading->tally.problems.count > MAX_SWEEP)
-        ok = error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
+    bool ok = reading->importer->reader->read(reading, state, line, error) &&
+              tally_check_limit(&reading->tally, error);
     return ok || error_prefix(error, "%s:%zu", reading->file, number);
 }
 

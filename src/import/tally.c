@@ -93,6 +93,11 @@ bool tally_add(struct tally *tally, struct problem *problem, bool adds_up, struc
     return true;
 }
 
+bool tally_check_limit(const struct tally *tally, struct error *error) {
+    return tally->problems.count <= MAX_SWEEP ||
+           error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
+}
+
 void tally_free(struct tally *tally) {
     VEC_FREE(&tally->problems);
     strmap_free(&tally->index);

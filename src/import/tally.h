@@ -16,6 +16,8 @@ struct problem tally_blank(const struct operation *operation);
 /* Completes the problem and merges it in. Fails if the grammar would not accept it. Unless
  * `adds_up` is set, the greater count of two equal problems stands. */
 bool tally_add(struct tally *tally, struct problem *problem, bool adds_up, struct error *error);
+/* Fails once it holds more problems than a profile may. */
+bool tally_check_limit(const struct tally *tally, struct error *error);
 void tally_free(struct tally *tally);
 
 enum { TALLY_KEY_NUMBERS = MAX_FIELDS * (1 + MAX_RANK) };

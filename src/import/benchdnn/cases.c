@@ -233,6 +233,5 @@ bool benchdnn_read_problem(struct reading *reading, const struct benchdnn_option
     struct draft blank = {tally_blank(driver->operation)};
     read_name(name, &blank);
     read_cases(reading, options, driver, &c, &blank, (size_t)count);
-    return reading->tally.problems.count <= MAX_SWEEP ||
-           error_set(error, "more than the limit of %d different problems", MAX_SWEEP);
+    return tally_check_limit(&reading->tally, error);
 }
