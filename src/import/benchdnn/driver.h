@@ -22,6 +22,9 @@ struct benchdnn_case {
 const char *benchdnn_option(struct benchdnn_case *c, const char *name, const char *fallback);
 /* Piece number `index` of a text such as "bf16:f32"; empty if there is none. */
 struct label benchdnn_piece(const char *text, char separator, int index);
+/* Fails unless each size of the second shape is the first's or 1, and a problem can have the rank.
+ */
+bool benchdnn_check_broadcast(const struct benchdnn_case *c, struct error *error);
 
 /* These fill in a blank draft of their operation, or say why the case must be left out. */
 bool benchdnn_matmul(struct benchdnn_case *c, struct draft *draft, struct error *error);
