@@ -88,9 +88,9 @@ static const char *order_named(const char *name) {
                                                                              : NULL;
 }
 
-/* Operand 0 is A, 1 is B, and any other is the result. */
+/* C, D and the accumulator all give the order of the result. */
 static bool set_order(struct gemm_row *row, int operand, const char *order) {
-    if (order && operand < 2)
+    if (order && operand <= OPERAND_B)
         row->orders[operand] = order;
     else if (order)
         gemm_row_put(row, "order", order);
@@ -110,8 +110,7 @@ static bool read_major(struct gemm_row *row, int operand, const char *cell) {
                                                            : NULL);
 }
 
-static bool read_transposes(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_transposes(struct gemm_row *row, const char *cell) {
     struct error ignored;
     return strlen(cell) == 2 && strspn(cell, "ntcNTC") == 2 &&
            spec_set(&row->spec, "ta", (char[]){cell[0], '\0'}, &ignored) &&
@@ -119,30 +118,29 @@ static bool read_transposes(struct gemm_row *row, int unused, const char *cell) 
 }
 
 /* Transposes such as TN, an order for each matrix such as RCR or TNT, or one order for all. */
-static bool read_layout(struct gemm_row *row, int unused, const char *cell) {
+static bool read_layout(struct gemm_row *row, const char *cell) {
     int letters = (int)strspn(cell, strlen(cell) == 3 ? "rcntRCNT" : "rcRC");
     if (cell[letters] || letters < 2 || letters > 3)
-        return read_transposes(row, unused, cell) || read_order(row, 2, cell);
+        return read_transposes(row, cell) || read_order(row, OPERAND_C, cell);
     for (int i = 0; i < letters; i++)
         set_order(row, i, strchr("rRtT", cell[i]) ? "row" : "col");
     return true;
 }
 
 /* CUTLASS adds the layout, as in f16:column, and has no C if its type is void. */
-static bool read_type(struct gemm_row *row, int which, const char *cell) {
+static bool read_type(struct gemm_row *row, int operand, const char *cell) {
     const char *layout = row->source == SOURCE_CUTLASS ? strchrnul(cell, ':') : strchr(cell, '\0');
     SCOPED_PTR char *name = xstrndup(cell, (size_t)(layout - cell));
     struct error ignored;
-    if (*layout && strcmp(layout, ":*") != 0 && !read_order(row, which, layout + 1))
+    if (*layout && strcmp(layout, ":*") != 0 && !read_order(row, operand, layout + 1))
         return false;
     if (text_list_has("void *", name))
         return true;
-    return row->has_type[which] = element_type_parse(name, &row->types[which], &ignored);
+    return row->has_type[operand] = element_type_parse(name, &row->types[operand], &ignored);
 }
 
 /* One of our combinations, or else the type of both operands. */
-static bool read_types(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_types(struct gemm_row *row, const char *cell) {
     struct label name = plain_choice(row, cell);
     struct element_type type;
     struct error why;
@@ -157,8 +155,7 @@ static bool read_types(struct gemm_row *row, int unused, const char *cell) {
     return spec_set(&row->spec, "types", name.text, &why);
 }
 
-static bool read_activation(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_activation(struct gemm_row *row, const char *cell) {
     static const struct choice activations[] = {
         {"identity", ACTIVATION_NONE}, {"relu", ACTIVATION_RELU}, {"gelu", ACTIVATION_GELU}, {0}};
     int activation = ACTIVATION_NONE;
@@ -167,8 +164,7 @@ static bool read_activation(struct gemm_row *row, int unused, const char *cell) 
     return known;
 }
 
-static bool read_scaling(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_scaling(struct gemm_row *row, const char *cell) {
     struct label simple = cells_simplify(cell);
     const char *name = simple.text;
     struct error ignored;
@@ -189,24 +185,22 @@ static bool read_scale_mode(struct gemm_row *row, int operand, const char *cell)
     return is_off(row, cell) || text_list_has("1 true s scalar 2 v vector", mode.text);
 }
 
-static bool read_function(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_function(struct gemm_row *row, const char *cell) {
     word_skip(&cell, "rocblas_");
-    row->is_single |= row->source == SOURCE_ROCBLAS && !strcasestr(cell, "batched");
+    row->ignores_batch |= row->source == SOURCE_ROCBLAS && !strcasestr(cell, "batched");
     return text_list_has("gemm gemm_ex gemm_batched gemm_batched_ex gemm_strided_batched "
                          "gemm_strided_batched_ex matmul universal batched",
                          cell);
 }
 
 /* CUTLASS's class of instructions, which a kernel's name holds too. */
-static bool read_op_class(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_op_class(struct gemm_row *row, const char *cell) {
     if (!row->shortcut && strcasestr(cell, "tensorop"))
         row->shortcut = SHORTCUT_TF32;
     return true;
 }
 
-static bool read_kernel_name(struct gemm_row *row, int unused, const char *cell) {
+static bool read_kernel_name(struct gemm_row *row, const char *cell) {
     static const char *const others[] = {
         "spgemm", "sptensorop", "bstensorop", "sparse", "blockwise", "groupwise",
         "planar", "grouped",    "fprop",      "dgrad",  "wgrad",     "syr",
@@ -216,49 +210,60 @@ static bool read_kernel_name(struct gemm_row *row, int unused, const char *cell)
             return false;
     if (strcasestr(cell, "f16gemm"))
         row->shortcut = strcasestr(cell, "bf16gemm") ? SHORTCUT_BF16 : SHORTCUT_F16;
-    return read_op_class(row, unused, cell);
+    return read_op_class(row, cell);
 }
 
-static bool read_math_mode(struct gemm_row *row, int unused, const char *cell) {
-    (void)unused;
+static bool read_math_mode(struct gemm_row *row, const char *cell) {
     row->shortcut = is_off(row, cell) ? SHORTCUT_NONE : SHORTCUT_TF32;
     return is_off(row, cell) || strcmp(cell, "1") == 0;
 }
 
-/* Each of these says whether our grammar has the value. */
-static const struct {
+static bool read_unsupported(struct gemm_row *row, const char *cell) {
+    return is_off(row, cell);
+}
+
+static bool read_groups(struct gemm_row *row, const char *cell) {
+    return is_off(row, cell) || strcmp(plain_choice(row, cell).text, "1") == 0;
+}
+
+/* Each has one of the two functions, which says whether our grammar has the value. */
+static const struct choice_reader {
     const char *key;
-    bool (*read)(struct gemm_row *row, int which, const char *cell);
-    int which;
-} choices[] = {
+    bool (*read)(struct gemm_row *row, const char *cell);
+    bool (*read_for_operand)(struct gemm_row *row, int operand, const char *cell);
+    int operand;
+} choice_readers[] = {
     {"types", read_types},
-    {"a_type", read_type, TYPE_OF_A},
-    {"b_type", read_type, TYPE_OF_B},
-    {"c_type", read_type, TYPE_OF_C},
-    {"d_type", read_type, TYPE_OF_D},
-    {"compute_type", read_type, TYPE_OF_SUM},
+    {"a_type", NULL, read_type, OPERAND_A},
+    {"b_type", NULL, read_type, OPERAND_B},
+    {"c_type", NULL, read_type, OPERAND_C},
+    {"d_type", NULL, read_type, OPERAND_D},
+    {"compute_type", NULL, read_type, OPERAND_SUM},
     {"layout", read_layout},
-    {"a_layout", read_order, 0},
-    {"b_layout", read_order, 1},
-    {"order", read_order, 2},
-    {"a_major", read_major, 0},
-    {"b_major", read_major, 1},
-    {"c_major", read_major, 2},
+    {"a_layout", NULL, read_order, OPERAND_A},
+    {"b_layout", NULL, read_order, OPERAND_B},
+    {"order", NULL, read_order, OPERAND_C},
+    {"a_major", NULL, read_major, OPERAND_A},
+    {"b_major", NULL, read_major, OPERAND_B},
+    {"c_major", NULL, read_major, OPERAND_C},
     {"activation", read_activation},
     {"scaling", read_scaling},
-    {"a_scale_mode", read_scale_mode, 0},
-    {"b_scale_mode", read_scale_mode, 1},
+    {"a_scale_mode", NULL, read_scale_mode, OPERAND_A},
+    {"b_scale_mode", NULL, read_scale_mode, OPERAND_B},
     {"function", read_function},
     {"op_class", read_op_class},
     {"kernel", read_kernel_name},
     {"math_mode", read_math_mode},
+    {"unsupported", read_unsupported},
+    {"groups", read_groups},
 };
 
-static bool leave_out_unless(bool is_known, struct gemm_row *row, const char *heading,
-                             const char *cell) {
+static void read_choice(struct gemm_row *row, const struct choice_reader *reader,
+                        const char *heading, const char *cell) {
+    bool is_known = reader->read ? reader->read(row, cell)
+                                 : reader->read_for_operand(row, reader->operand, cell);
     if (!is_known && !*row->left_out.text)
         error_set(&row->left_out, "%.40s=%.60s", heading, cell);
-    return true;
 }
 
 static bool read_switch(struct gemm_row *row, const char *key, const char *cell,
@@ -279,23 +284,22 @@ bool gemm_row_set(struct gemm_row *row, const char *key, const char *heading, co
             draft_assume(&row->labels, "the field's default, where a cell is empty");
         return true;
     }
-    for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (strcmp(key, choices[i].key) == 0)
-            return leave_out_unless(choices[i].read(row, choices[i].which, cell), row, heading,
-                                    cell);
-    if (text_list_has("unsupported groups", key))
-        return leave_out_unless(is_off(row, cell) ||
-                                    (*key == 'g' && strcmp(plain_choice(row, cell).text, "1") == 0),
-                                row, heading, cell);
+    for (size_t i = 0; i < COUNT_OF(choice_readers); i++) {
+        if (strcmp(key, choice_readers[i].key) == 0) {
+            read_choice(row, &choice_readers[i], heading, cell);
+            return true;
+        }
+    }
     if (text_list_has("bias scaled fast_accum", key))
         return read_switch(row, key, cell, error);
     if (text_list_has("ldd stride_d", key))
-        return read_number(row, key, cell, *key == 'l' ? &row->ldd : &row->stride_d, error);
+        return read_number(row, key, cell, strcmp(key, "ldd") == 0 ? &row->ldd : &row->stride_d,
+                           error);
     if (strcmp(key, "transposes") == 0)
-        return read_transposes(row, 0, cell) ||
+        return read_transposes(row, cell) ||
                error_set(error, "transposes: \"%.60s\" is not a pair such as TN", cell);
     if (text_list_has("name group", key)) {
-        struct strbuf *name = *key == 'n' ? &row->name : &row->group;
+        struct strbuf *name = strcmp(key, "name") == 0 ? &row->name : &row->group;
         strbuf_printf(name, "%s%s", name->length ? "/" : "", cell);
     } else if (strcmp(key, "form") == 0) {
         if (strcasecmp(cell, "fused") == 0)

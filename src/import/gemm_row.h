@@ -5,7 +5,8 @@
 #include "import/headings.h"
 #include "import/reader.h"
 
-enum row_type { TYPE_OF_A, TYPE_OF_B, TYPE_OF_C, TYPE_OF_D, TYPE_OF_SUM, ROW_TYPE_COUNT };
+/* What a column may describe apart. The last is the accumulator. */
+enum row_operand { OPERAND_A, OPERAND_B, OPERAND_C, OPERAND_D, OPERAND_SUM, ROW_OPERANDS };
 
 struct gemm_row {
     enum table_source source;
@@ -16,14 +17,15 @@ struct gemm_row {
     struct error left_out; /* why, if its text is not empty */
 
     /* What becomes fields only once the whole row is known. */
-    struct element_type types[ROW_TYPE_COUNT];
-    bool has_type[ROW_TYPE_COUNT];
+    struct element_type types[ROW_OPERANDS];
+    bool has_type[ROW_OPERANDS];
     const char *orders[2]; /* of A and B: "row", "col" or NULL */
     enum scale_extent scale_modes[2];
     struct label ldd, stride_d;
     int epilogue;
     enum shortcut shortcut; /* that the kernel takes with f32 */
-    bool is_scaled, is_single;
+    bool is_scaled;
+    bool ignores_batch; /* as rocBLAS's functions without "batched" in their name do */
 };
 
 struct gemm_row gemm_row_new(enum table_source source, char separator);

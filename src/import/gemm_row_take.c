@@ -32,8 +32,8 @@ static void settle_order(struct reading *reading, struct gemm_row *row) {
 static bool settle_result(struct gemm_row *row, struct error *why) {
     const char *const pairs[][2] = {{"ldc", row->ldd.text}, {"stride_c", row->stride_d.text}};
     bool reads_c = number_of(row, "beta", 0) != 0;
-    bool differs = row->has_type[TYPE_OF_C] && row->has_type[TYPE_OF_D] &&
-                   row->types[TYPE_OF_C].dtype != row->types[TYPE_OF_D].dtype;
+    bool differs = row->has_type[OPERAND_C] && row->has_type[OPERAND_D] &&
+                   row->types[OPERAND_C].dtype != row->types[OPERAND_D].dtype;
     for (size_t i = 0; i < (number_of(row, "batch", 1) > 1 ? 2U : 1U); i++) {
         const char *of_c = spec_get(&row->spec, pairs[i][0]);
         if (!*pairs[i][1])
@@ -47,7 +47,7 @@ static bool settle_result(struct gemm_row *row, struct error *why) {
 
 /* ROCm's benchmarks raise what is too small to the least that is valid. Their logs give strides of
  * 0 where none were set, and also for an operand that the batch shares. */
-static void raise_rocm_steps(struct gemm_row *row) {
+static void drop_small_rocm_strides(struct gemm_row *row) {
     const char *ta = spec_get(&row->spec, "ta"), *tb = spec_get(&row->spec, "tb");
     const char *const lds[][2] = {{"lda", !ta || strchr("nN", *ta) ? "m" : "k"},
                                   {"ldb", !tb || strchr("nN", *tb) ? "k" : "n"},
@@ -61,12 +61,12 @@ static void raise_rocm_steps(struct gemm_row *row) {
             gemm_row_put(row, i ? "stride_b" : "stride_a", NULL);
     if (stride_c < number_of(row, "m", 0) * number_of(row, "n", 0))
         gemm_row_put(row, "stride_c", NULL);
-    if (row->is_single)
+    if (row->ignores_batch)
         gemm_row_put(row, "batch", NULL);
 }
 
-static const struct element_type *type_of(const struct gemm_row *row, enum row_type which,
-                                          enum row_type otherwise) {
+static const struct element_type *type_of(const struct gemm_row *row, enum row_operand which,
+                                          enum row_operand otherwise) {
     return row->has_type[which]       ? &row->types[which]
            : row->has_type[otherwise] ? &row->types[otherwise]
                                       : NULL;
@@ -79,10 +79,10 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
     gemm_to_edit(&draft.problem)->order = ORDER_COL;
     draft_set(&draft, "types", name, &ignored);
     struct gemm_types types = gemm_types_of(gemm_of(&draft.problem));
-    const struct element_type *a = type_of(row, TYPE_OF_A, TYPE_OF_B),
-                              *b = type_of(row, TYPE_OF_B, TYPE_OF_A),
-                              *d = type_of(row, TYPE_OF_D, TYPE_OF_C),
-                              *sum = type_of(row, TYPE_OF_SUM, TYPE_OF_SUM);
+    const struct element_type *a = type_of(row, OPERAND_A, OPERAND_B),
+                              *b = type_of(row, OPERAND_B, OPERAND_A),
+                              *d = type_of(row, OPERAND_D, OPERAND_C),
+                              *sum = type_of(row, OPERAND_SUM, OPERAND_SUM);
     bool has_whole = spec_get(&row->spec, "types");
     /* Unless ROCm is told otherwise, the result has the --precision, and rocBLAS computes in it. */
     if (is_rocm(row) && has_whole)
@@ -92,7 +92,7 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
     if (a && b) {
         struct gemm_types whole = types;
         types = gemm_usual_types(*a, *b);
-        if (has_whole && !row->has_type[TYPE_OF_A])
+        if (has_whole && !row->has_type[OPERAND_A])
             types.a = whole.a;
         if (has_whole)
             gemm_types_set_result(&types, whole.d);
@@ -112,14 +112,14 @@ static struct gemm_types adjusted_types(struct gemm_row *row, const char *name) 
 }
 
 static bool settle_types(struct reading *reading, struct gemm_row *row, struct error *why) {
-    const struct element_type *result = type_of(row, TYPE_OF_D, TYPE_OF_C);
+    const struct element_type *result = type_of(row, OPERAND_D, OPERAND_C);
     const char *given = spec_get(&row->spec, "types");
-    if (!given && type_of(row, TYPE_OF_A, TYPE_OF_B)) {
+    if (!given && type_of(row, OPERAND_A, OPERAND_B)) {
         given = "f32"; /* all of it is replaced */
     } else if (!given && result && !reading->options->types) {
         draft_assume(&row->labels, "operands of the result's type; choose with --types");
-        row->types[TYPE_OF_A] = *result;
-        row->has_type[TYPE_OF_A] = true;
+        row->types[OPERAND_A] = *result;
+        row->has_type[OPERAND_A] = true;
         given = "f32";
     } else if (!given) {
         given = reading_types(reading, &row->labels);
@@ -148,7 +148,7 @@ static bool settle(struct reading *reading, struct gemm_row *row, struct error *
         !gemm_choose_scaling(row->scale_modes[0], row->scale_modes[1], &scaling, why))
         return false;
     if (is_rocm(row))
-        raise_rocm_steps(row);
+        drop_small_rocm_strides(row);
     gemm_row_default(row, "scaling", choice_name(gemm_scalings, scaling));
     gemm_row_default(row, "epilogue", choice_name(epilogue->choices, row->epilogue));
     strbuf_printf(&row->group, "%s%s", row->group.length && row->name.length ? "/" : "",

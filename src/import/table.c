@@ -112,29 +112,38 @@ static bool is_parted_by_blanks(const struct shape_table *table) {
     return table->header.separator == SEPARATOR_BLANKS || table->header.separator == SEPARATOR_GAP;
 }
 
-/* How many cells the line has. It is like a header if they are several, none is a number, and none
- * is empty but at an edge. */
-static size_t count_cells(const struct shape_table *table, const char *text, bool *is_like_header) {
-    SCOPED(strings) cells = {0};
-    size_t words = 0;
+static struct strings plain_cells(const struct shape_table *table, const char *text) {
+    struct strings cells = {0};
     cells_split(text, (char)(is_parted_by_blanks(table) ? SEPARATOR_GAP : table->header.separator),
                 &cells);
-    *is_like_header = true;
+    return cells;
+}
+
+static size_t count_cells(const struct shape_table *table, const char *text) {
+    SCOPED(strings) cells = plain_cells(table, text);
+    return cells.count;
+}
+
+/* Whether the line has several cells, of which none is a number, and none is empty but at an edge.
+ */
+static bool is_like_header(const struct shape_table *table, const char *text) {
+    SCOPED(strings) cells = plain_cells(table, text);
+    size_t words = 0;
     for (size_t i = 0; i < cells.count; i++) {
         double number;
         bool is_edge = i == 0 || (table->header.separator == '|' && i + 1 == cells.count);
-        *is_like_header &= *cells.items[i] ? !text_to_real(cells.items[i], &number) : is_edge;
+        if (*cells.items[i] ? text_to_real(cells.items[i], &number) : !is_edge)
+            return false;
         words += *cells.items[i] != '\0';
     }
-    *is_like_header &= words > 1;
-    return cells.count;
+    return words > 1;
 }
 
 /* A sentence with a comma is like a header too, but the rows after it keep their number of cells.
  */
 static bool is_of_other_table(const struct shape_table *table, const char *text) {
-    bool ignored;
-    size_t count = table->other_columns ? count_cells(table, text, &ignored) : 0;
+
+    size_t count = table->other_columns ? count_cells(table, text) : 0;
     return count && (count == table->other_columns || count != table->row_columns);
 }
 
@@ -143,10 +152,8 @@ static void read_other_line(struct reading *reading, struct shape_table *table, 
         table->is_closed = true;
         reading_leave_out(reading, 1, "results of a function that is not a GEMM");
     } else if (!table->header.source && text[strspn(text, " \t,;|\"-+:=\x1a")]) {
-        bool is_like_header;
-        size_t count = count_cells(table, text, &is_like_header);
-        if (table->is_interrupted && is_like_header)
-            table->other_columns = count;
+        if (table->is_interrupted && is_like_header(table, text))
+            table->other_columns = count_cells(table, text);
         table->is_interrupted = true;
         reading_leave_out(reading, 1, "a row that is a total or has no sizes");
     }
@@ -162,8 +169,8 @@ static bool read_record(struct reading *reading, struct shape_table *table, cons
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
     bool is_row = !comment && has_sizes(table, cells) && !is_total(cells);
     if (is_row && !table->is_closed && !is_of_other_table(table, text)) {
-        bool ignored;
-        table->row_columns = count_cells(table, text, &ignored);
+
+        table->row_columns = count_cells(table, text);
         table->is_interrupted = false;
         table->other_columns = 0;
         return read_row(reading, table, cells, error);
