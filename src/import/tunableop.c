@@ -68,9 +68,10 @@ static bool read_suffix(const char *key, const char *value, struct draft *draft,
     } else if (strcasecmp(key, "act") == 0 && text_list_has("relu gelu", value)) {
         g->epilogue |= strcasecmp(value, "relu") == 0 ? ACTIVATION_RELU : ACTIVATION_GELU;
     } else if (text_list_has("rw ast bst", key) && isdigit((unsigned char)*value)) {
-        for (int i = 0; i < 2; i++)
-            if (tolower((unsigned char)*key) != "ba"[i])
-                scales[i] = scale_extent_of_torch(strtod(value, NULL));
+        /* rw is for both operands, ast for A and bst for B. */
+        enum scale_extent extent = scale_extent_of_torch(strtod(value, NULL));
+        scales[0] = strcasecmp(key, "bst") == 0 ? scales[0] : extent;
+        scales[1] = strcasecmp(key, "ast") == 0 ? scales[1] : extent;
     } else if (strcasecmp(key, "fast") == 0 && text_list_has("0 1", value)) {
         g->accumulate = is_set ? ACCUMULATE_FAST : ACCUMULATE_FULL;
     } else if (strcasecmp(key, "compute") == 0) {

@@ -10,7 +10,7 @@ enum { MAX_CONFIG_BYTES = 16 << 20 };
 
 /* Names of gemm's types, and what was assumed on the way. */
 struct model_types {
-    const char *wide, *narrow; /* the latter is of the layers that are quantized */
+    const char *unquantized, *quantized; /* the same pointer if no layer is quantized */
     int scaling;
     struct draft labels;
 };
@@ -74,9 +74,9 @@ static bool read_quantization(const json_t *scheme, struct model_types *types) {
         types->scaling = SCALING_BLOCK;
     }
     if (is_fp8)
-        types->narrow = strcmp(types->wide, "f16") == 0 ? "e4m3-f16" : "e4m3";
+        types->quantized = strcmp(types->unquantized, "f16") == 0 ? "e4m3-f16" : "e4m3";
     else if (group)
-        types->narrow = "i8";
+        types->quantized = "i8";
     return is_fp8 || group;
 }
 
@@ -90,9 +90,9 @@ static bool read_types(struct reading *reading, const json_t *config, struct mod
         if (!element_type_parse(name, &type, error) ||
             !gemm_choose_types(&gemm, gemm_usual_types(type, type), error))
             return error_prefix(error, "torch_dtype is not one that kernrank has");
-        types->wide = types->narrow = gemm_types_choices[gemm.types].name;
+        types->unquantized = types->quantized = gemm_types_choices[gemm.types].name;
     } else if (scheme) {
-        types->wide = types->narrow = "bf16";
+        types->unquantized = types->quantized = "bf16";
         draft_assume(&types->labels,
                      "bf16 beside the quantized layers, since the file has no dtype");
     }
@@ -133,11 +133,12 @@ static void set_experts(const struct linear_layer *layer, struct draft *draft) {
     draft_assume(draft, "the tokens go evenly to the experts");
 }
 
-static bool is_twin(const struct linear_layer *a, const struct linear_layer *b,
-                    const struct model_types *types) {
+static bool is_same_problem(const struct linear_layer *a, const struct linear_layer *b,
+                            const struct model_types *types) {
     return a->outputs == b->outputs && a->inputs == b->inputs && a->has_bias == b->has_bias &&
            a->experts == b->experts &&
-           (a->stays_wide == b->stays_wide || types->wide == types->narrow);
+           (a->is_never_quantized == b->is_never_quantized ||
+            types->unquantized == types->quantized);
 }
 
 static bool take_layer(struct reading *reading, const struct linear_layers *layers,
@@ -153,12 +154,13 @@ static bool take_layer(struct reading *reading, const struct linear_layers *laye
     g->epilogue = layer->has_bias ? EPILOGUE_BIAS : ACTIVATION_NONE;
     g->scaling = types->scaling;
     if (!draft_set(&draft, "n", tokens, error) ||
-        !draft_set(&draft, "types", layer->stays_wide ? types->wide : types->narrow, error))
+        !draft_set(&draft, "types",
+                   layer->is_never_quantized ? types->unquantized : types->quantized, error))
         return false;
     if (layer->experts)
         set_experts(layer, &draft);
     for (size_t i = 0; i < layers->count; i++)
-        if (is_twin(layer, &layers->items[i], types))
+        if (is_same_problem(layer, &layers->items[i], types))
             strbuf_printf(&name, "%s%s", name.length ? "+" : "", layers->items[i].name);
     draft_name(&draft, strbuf_text(&name));
     draft.problem.count = layer->count;
@@ -188,13 +190,13 @@ static bool finish(struct reading *reading, void *state, struct error *error) {
     if (!config || !model_layers(reading, config, &layers, error) ||
         (!reading->options->types && !read_types(reading, config, &types, error)))
         return false;
-    if (types.wide)
+    if (types.unquantized)
         return take_layers(reading, &layers, &types, error);
     SCOPED(strings) names = {0};
     bool ok = true;
     text_split(reading_types(reading, &types.labels), ',', &names);
     for (size_t i = 0; ok && i < names.count; i++) {
-        types.wide = types.narrow = names.items[i];
+        types.unquantized = types.quantized = names.items[i];
         ok = take_layers(reading, &layers, &types, error);
     }
     return ok;

@@ -16,7 +16,7 @@ struct transformer {
     struct reading *reading;
     const json_t *config;
     unsigned traits;
-    int64_t hidden, parts; /* the latter is the tensor-parallel degree */
+    int64_t hidden, tensor_parallel;
     struct linear_layers *layers;
     struct error *error; /* the first; sizes are 1 from then on */
     bool failed;
@@ -44,22 +44,23 @@ static int64_t size_of(struct transformer *model, const char *keys, int64_t fall
 
 /* One GPU's share. */
 static int64_t part_of(struct transformer *model, int64_t size, const char *what) {
-    if (size % model->parts && !model->failed)
+    if (size % model->tensor_parallel && !model->failed)
         model->failed =
             !error_set(model->error, "--tp %" PRId64 " does not divide the %" PRId64 " %s",
-                       model->parts, size, what);
-    return ceil_div(size, model->parts);
+                       model->tensor_parallel, size, what);
+    return ceil_div(size, model->tensor_parallel);
 }
 
-static void add(struct transformer *model, const char *name, int64_t outputs, int64_t inputs,
-                int64_t count, unsigned bias) {
+/* The layer has a bias if the model has the trait `bias`. */
+static void add_layer(struct transformer *model, const char *name, int64_t outputs, int64_t inputs,
+                      int64_t count, unsigned bias) {
     if (count && outputs && inputs)
         VEC_PUSH(model->layers,
                  (struct linear_layer){name, outputs, inputs, count, model->traits & bias});
 }
 
-static void add_wide(struct transformer *model, const char *name, int64_t outputs, int64_t count,
-                     unsigned bias) {
+static void add_unquantized(struct transformer *model, const char *name, int64_t outputs,
+                            int64_t count, unsigned bias) {
     if (count)
         VEC_PUSH(model->layers, (struct linear_layer){name, outputs, model->hidden, count,
                                                       model->traits & bias, true});
@@ -71,12 +72,12 @@ static void add_latent_attention(struct transformer *model, int64_t heads, int64
     int64_t plain = size_of(model, "qk_nope_head_dim", 0),
             rotary = size_of(model, "qk_rope_head_dim", 0);
     int64_t value = size_of(model, "v_head_dim", plain);
-    add(model, "q_a_proj", q_rank, model->hidden, count, BIAS_Q);
-    add(model, q_rank ? "q_b_proj" : "q_proj", heads * (plain + rotary),
-        q_rank ? q_rank : model->hidden, count, 0);
-    add(model, "kv_a_proj", kv_rank + rotary, model->hidden, count, BIAS_K);
-    add(model, "kv_b_proj", heads * (plain + value), kv_rank, count, 0);
-    add(model, "o_proj", model->hidden, heads * value, count, BIAS_O);
+    add_layer(model, "q_a_proj", q_rank, model->hidden, count, BIAS_Q);
+    add_layer(model, q_rank ? "q_b_proj" : "q_proj", heads * (plain + rotary),
+              q_rank ? q_rank : model->hidden, count, 0);
+    add_layer(model, "kv_a_proj", kv_rank + rotary, model->hidden, count, BIAS_K);
+    add_layer(model, "kv_b_proj", heads * (plain + value), kv_rank, count, 0);
+    add_layer(model, "o_proj", model->hidden, heads * value, count, BIAS_O);
 }
 
 static int64_t key_value_heads(struct transformer *model, int64_t heads) {
@@ -89,7 +90,7 @@ static int64_t key_value_heads(struct transformer *model, int64_t heads) {
         "num_key_value_heads num_kv_heads n_kv_heads n_head_kv kv_n_heads multi_query_group_num",
         heads);
     /* Where there are more GPUs than heads, each has a copy of one. */
-    return model->parts % count ? part_of(model, count, "key and value heads") : 1;
+    return model->tensor_parallel % count ? part_of(model, count, "key and value heads") : 1;
 }
 
 static void add_attention(struct transformer *model, int64_t count) {
@@ -107,13 +108,13 @@ static void add_attention(struct transformer *model, int64_t count) {
     int64_t value = size_of(model, "v_head_dim", width), groups = key_value_heads(model, all);
     int64_t q = heads * width * (model->traits & GATED_Q ? 2 : 1);
     if (model->traits & FUSED_QKV) {
-        add(model, "qkv_proj", q + groups * (width + value), model->hidden, count, BIAS_Q);
+        add_layer(model, "qkv_proj", q + groups * (width + value), model->hidden, count, BIAS_Q);
     } else {
-        add(model, "q_proj", q, model->hidden, count, BIAS_Q);
-        add(model, "k_proj", groups * width, model->hidden, count, BIAS_K);
-        add(model, "v_proj", groups * value, model->hidden, count, BIAS_V);
+        add_layer(model, "q_proj", q, model->hidden, count, BIAS_Q);
+        add_layer(model, "k_proj", groups * width, model->hidden, count, BIAS_K);
+        add_layer(model, "v_proj", groups * value, model->hidden, count, BIAS_V);
     }
-    add(model, "o_proj", model->hidden, heads * value, count, BIAS_O);
+    add_layer(model, "o_proj", model->hidden, heads * value, count, BIAS_O);
 }
 
 /* Qwen's linear attention. */
@@ -125,14 +126,14 @@ static void add_delta_net(struct transformer *model, int64_t count) {
     int64_t keys = key_heads * size_of(model, "linear_key_head_dim", REQUIRED);
     int64_t values = heads * size_of(model, "linear_value_head_dim", REQUIRED);
     if (model->traits & FUSED_DELTA_NET) {
-        add(model, "in_proj_qkvz", 2 * keys + 2 * values, model->hidden, count, 0);
-        add_wide(model, "in_proj_ba", 2 * heads, count, 0);
+        add_layer(model, "in_proj_qkvz", 2 * keys + 2 * values, model->hidden, count, 0);
+        add_unquantized(model, "in_proj_ba", 2 * heads, count, 0);
     } else {
-        add(model, "in_proj_qkv", 2 * keys + values, model->hidden, count, 0);
-        add(model, "in_proj_z", values, model->hidden, count, 0);
-        add_wide(model, "in_proj_b+in_proj_a", heads, 2 * count, 0);
+        add_layer(model, "in_proj_qkv", 2 * keys + values, model->hidden, count, 0);
+        add_layer(model, "in_proj_z", values, model->hidden, count, 0);
+        add_unquantized(model, "in_proj_b+in_proj_a", heads, 2 * count, 0);
     }
-    add(model, "out_proj", model->hidden, values, count, 0);
+    add_layer(model, "out_proj", model->hidden, values, count, 0);
 }
 
 enum mlp_kind { MLP_DENSE, MLP_SHARED, MLP_ROUTED };
@@ -145,9 +146,10 @@ static void add_mlp(struct transformer *model, enum mlp_kind kind, int64_t whole
     int64_t width = count ? part_of(model, whole, "channels of an MLP") : 0;
     bool is_fused = model->traits & FUSED_GATE_UP;
     if (!(model->traits & PLAIN_MLP) && !is_fused)
-        add(model, names[kind][0], width, model->hidden, count, BIAS_MLP);
-    add(model, names[kind][1 + is_fused], width * (1 + is_fused), model->hidden, count, BIAS_MLP);
-    add(model, names[kind][3], model->hidden, width, count, BIAS_MLP);
+        add_layer(model, names[kind][0], width, model->hidden, count, BIAS_MLP);
+    add_layer(model, names[kind][1 + is_fused], width * (1 + is_fused), model->hidden, count,
+              BIAS_MLP);
+    add_layer(model, names[kind][3], model->hidden, width, count, BIAS_MLP);
 }
 
 static void add_experts(struct transformer *model, int64_t experts, int64_t count) {
@@ -167,7 +169,7 @@ static void add_experts(struct transformer *model, int64_t experts, int64_t coun
             size_of(model,
                     "n_shared_experts num_shared_experts moe_num_shared_experts num_shared_expert",
                     0);
-    add_wide(model, "router", experts, count, BIAS_ROUTER);
+    add_unquantized(model, "router", experts, count, BIAS_ROUTER);
     size_t first = model->layers->count;
     add_mlp(model, MLP_ROUTED, width, count);
     for (size_t i = first; i < model->layers->count; i++) {
@@ -175,7 +177,8 @@ static void add_experts(struct transformer *model, int64_t experts, int64_t coun
         model->layers->items[i].experts_per_token = chosen;
     }
     add_mlp(model, MLP_SHARED, shared, count);
-    add_wide(model, "shared_expert_gate", 1, shared && model->traits & SHARED_GATE ? count : 0, 0);
+    add_unquantized(model, "shared_expert_gate", 1,
+                    shared && model->traits & SHARED_GATE ? count : 0, 0);
 }
 
 static bool lists(const json_t *list, int64_t block) {
@@ -287,10 +290,10 @@ static void add_head(struct transformer *model) {
     int64_t words = size_of(model, "vocab_size padded_vocab_size", 0);
     name = name ? name : "LM";
     if (strstr(name, "MaskedLM") || strstr(name, "BertForPreTraining"))
-        add_wide(model, "head_transform", model->hidden, 1, BIAS_HEAD);
+        add_unquantized(model, "head_transform", model->hidden, 1, BIAS_HEAD);
     if (words && (strstr(name, "LM") || strstr(name, "Generation") || strstr(name, "Chat") ||
                   strstr(name, "PreTraining")))
-        add_wide(model, "lm_head", ceil_div(words, model->parts), 1, BIAS_HEAD);
+        add_unquantized(model, "lm_head", ceil_div(words, model->tensor_parallel), 1, BIAS_HEAD);
 }
 
 static unsigned read_traits(struct reading *reading, const json_t *config,
@@ -343,7 +346,7 @@ bool model_layers(struct reading *reading, json_t *config, struct linear_layers 
     struct transformer model = {reading,
                                 config,
                                 read_traits(reading, config, family),
-                                .parts = GREATER(reading->options->tensor_parallel, 1),
+                                .tensor_parallel = GREATER(reading->options->tensor_parallel, 1),
                                 .layers = layers,
                                 .error = error};
     model.hidden = size_of(&model, "hidden_size n_embd n_embed d_model dim", REQUIRED);

@@ -11,7 +11,7 @@ struct linear_layer {
     const char *name;
     int64_t outputs, inputs, count;
     bool has_bias;
-    bool stays_wide;                    /* quantized checkpoints leave it as it is */
+    bool is_never_quantized;            /* as a router and the head are */
     int64_t experts, experts_per_token; /* 0 for a dense layer */
 };
 struct linear_layers VEC_OF(struct linear_layer);

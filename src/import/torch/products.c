@@ -189,9 +189,10 @@ bool torch_grouped_product(const struct torch_call *call, struct draft *draft,
                            struct error *error) {
     const struct torch_argument *tokens = call->arguments, *weights = tokens + 1;
     const char *variant = call->op->variant;
-    int bias = !variant ? 3 : strcmp(variant, "scales") == 0 ? 5 : 9;
-    const struct torch_argument *result = &call->arguments[bias + (bias == 5 ? 2 : 1)];
-    if (call->arguments[bias].shape.rank)
+    bool has_scales = variant && strcmp(variant, "scales") == 0;
+    const struct torch_argument *bias = &call->arguments[!variant ? 3 : has_scales ? 5 : 9];
+    const struct torch_argument *result = bias + 1 + has_scales; /* past scale_result */
+    if (bias->shape.rank)
         return error_set(error, "a bias");
     if (tokens->shape.rank == 3 && weights->shape.rank == 3 && !variant) {
         draft->problem = tally_blank(&gemm_operation);
