@@ -2,7 +2,8 @@
 #ifndef KERNRANK_API_MACHINE_H
 #define KERNRANK_API_MACHINE_H
 
-#include "preload/library/symbols.h"
+#include "preload/library/blas.h"
+#include "preload/library/driver.h"
 
 /* Loads and starts the driver. Fails if there is none, or it finds no GPU. */
 bool machine_open(void);

@@ -12,7 +12,7 @@
 #include <sys/types.h>
 
 #include "api/operands.h"
-#include "preload/library/symbols.h"
+#include "preload/library/objects.h"
 
 /* As in Python.h. */
 enum { SLOT_CALL = 50, SLOT_DESCR_GET = 54, COMPARE_EQUAL = 2 };

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "preload/library/symbols.h"
+#include "preload/library/objects.h"
 
 struct process_tracer tracer_find(void) {
     struct process_tracer tracer = {0};

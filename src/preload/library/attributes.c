@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/integer.h"
-#include "preload/library/symbols.h"
+#include "preload/library/blas.h"
 
 /* Those that describe_lt.c reads, or that count only for an epilogue or a mode that it refuses. */
 static bool is_understood(enum descriptor_kind kind, int number) {

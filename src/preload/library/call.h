@@ -3,6 +3,7 @@
 #ifndef KERNRANK_PRELOAD_LIBRARY_CALL_H
 #define KERNRANK_PRELOAD_LIBRARY_CALL_H
 
+#include "preload/library/blas.h"
 #include "preload/library/mapping.h"
 #include "preload/library/scratch.h"
 

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_PRELOAD_LIBRARY_CAPTURE_H
 #define KERNRANK_PRELOAD_LIBRARY_CAPTURE_H
 
-#include "preload/library/symbols.h"
+#include "preload/library/driver.h"
 
 /* The node whose end is the end of all that the stream has captured; NULL if no one node is. */
 CUgraphNode capture_last_node(CUstream stream);

@@ -2,7 +2,7 @@
 #ifndef KERNRANK_PRELOAD_LIBRARY_ENTRY_POINTS_H
 #define KERNRANK_PRELOAD_LIBRARY_ENTRY_POINTS_H
 
-#include "preload/library/symbols.h"
+#include "preload/library/blas.h"
 
 /* NULL if the library stands in for no GEMM of that name. */
 const struct entry_point *entry_point_named(const char *name);

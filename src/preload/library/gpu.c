@@ -52,6 +52,14 @@ bool gpu_find(struct launch_site *site, struct runtime_machine *machine) {
     return true;
 }
 
+bool launch_site_find(struct launch_site *site) {
+    CUstreamCaptureStatus status;
+    if (driver.capture_info(site->stream, &status, &site->capture, &site->graph, NULL, NULL))
+        return false;
+    site->is_captured = status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return status != CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+}
+
 /* The two interfaces number their errors and attributes alike. */
 static cudaError_t launch(const cudaLaunchConfig_t *given, const void *kernel, void **arguments) {
     _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute), "they are one layout");

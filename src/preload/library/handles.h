@@ -2,8 +2,8 @@
 #ifndef KERNRANK_PRELOAD_LIBRARY_HANDLES_H
 #define KERNRANK_PRELOAD_LIBRARY_HANDLES_H
 
+#include "preload/library/blas.h"
 #include "preload/library/copies.h"
-#include "preload/library/symbols.h"
 
 /* NULL forgets the handle. */
 void handle_set_owner(const void *handle, const struct blas *owner);

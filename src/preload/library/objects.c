@@ -60,6 +60,11 @@ void *object_symbol(const char *object, const char *name) {
     return symbol;
 }
 
+bool symbol_store(void *function_pointer, void *symbol) {
+    memcpy(function_pointer, (const void *)&symbol, sizeof symbol);
+    return symbol != NULL;
+}
+
 bool is_lt_function(const char *name) {
     return strncmp(name, "cublasLt", strlen("cublasLt")) == 0;
 }

@@ -13,6 +13,10 @@ const char *object_at(int number);
 uint64_t objects_revision(void);
 /* As the object or one of its dependencies defines it; or NULL. */
 void *object_symbol(const char *object, const char *name);
+/* Sets a function pointer, to which ISO C has no cast, and says whether it is not NULL. */
+bool symbol_store(void *function_pointer, void *symbol);
+/* Declares such a pointer, for a list of functions. */
+#define FUNCTION_POINTER(name, ...) __typeof__(name) *name;
 
 enum { MOST_BINDINGS = 8 };
 

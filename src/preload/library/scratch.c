@@ -30,14 +30,6 @@ static struct {
     size_t block_bytes;
 } devices[MAX_DEVICES];
 
-bool launch_site_find(struct launch_site *site) {
-    CUstreamCaptureStatus status;
-    if (driver.capture_info(site->stream, &status, &site->capture, &site->graph, NULL, NULL))
-        return false;
-    site->is_captured = status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    return status != CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-}
-
 static size_t aligned(size_t bytes) {
     return (size_t)round_up((int64_t)bytes, RUNTIME_FULL_ALIGNMENT);
 }

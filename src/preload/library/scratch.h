@@ -12,21 +12,7 @@
 #ifndef KERNRANK_PRELOAD_LIBRARY_SCRATCH_H
 #define KERNRANK_PRELOAD_LIBRARY_SCRATCH_H
 
-#include "preload/library/symbols.h"
-
-/* Where a call's work goes. */
-struct launch_site {
-    CUdevice device;
-    CUstream stream;
-    /* The id of the stream's context. A context made after a reset has another. */
-    unsigned long long context;
-    bool is_captured;
-    CUgraph graph; /* that it is captured into */
-    cuuint64_t capture;
-};
-
-/* Fills in the last three members. */
-bool launch_site_find(struct launch_site *site);
+#include "preload/library/gpu.h"
 
 struct scratch {
     size_t workspace_bytes, counter_bytes; /* that the call needs */

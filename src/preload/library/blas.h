@@ -1,14 +1,15 @@
-/* The application's own cuBLAS and driver. Neither library of ours links them. */
-#ifndef KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
-#define KERNRANK_PRELOAD_LIBRARY_SYMBOLS_H
+/* The application's own copies of cuBLAS, and their functions. Neither library of ours links one.
+ */
+#ifndef KERNRANK_PRELOAD_LIBRARY_BLAS_H
+#define KERNRANK_PRELOAD_LIBRARY_BLAS_H
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
-#include <cuda.h>
 #include <stdbool.h>
 
 #include "preload/library/attributes.h"
 #include "preload/library/copies.h"
+#include "preload/library/objects.h"
 #include "runtime/run.h"
 
 enum { LAYOUT_BATCH_MODE = 8 }; /* an attribute that headers before 12.9 lack */
@@ -78,45 +79,6 @@ cublasStatus_t cublasHgemmStridedBatched_64(TYPED_STRIDED_PARAMETERS(int64_t, ui
     X(cublasLtMatmulPreferenceDestroy, )      \
     X(cublasLtMatmulAlgoGetHeuristic, )
 
-#define DRIVER_FUNCTIONS(X)                \
-    X(cuCtxGetDevice, )                    \
-    X(cuDeviceGetAttribute, )              \
-    X(cuStreamGetCtx, )                    \
-    X(cuDeviceGetName, )                   \
-    X(cuThreadExchangeStreamCaptureMode, ) \
-    X(cuLibraryLoadData, )                 \
-    X(cuLibraryGetKernel, )                \
-    X(cuKernelSetAttribute, )              \
-    X(cuLaunchKernelEx, )                  \
-    X(cuMemPoolCreate, )                   \
-    X(cuMemPoolSetAttribute, )             \
-    X(cuMemAllocFromPoolAsync, )           \
-    X(cuMemFreeAsync, )                    \
-    X(cuMemAlloc_v2, )                     \
-    X(cuMemsetD8Async, )                   \
-    X(cuMemcpy2DAsync_v2, )                \
-    X(cuStreamSynchronize, )               \
-    X(cuUserObjectCreate, )                \
-    X(cuGraphRetainUserObject, )           \
-    X(cuStreamGetId, )                     \
-    X(cuStreamCreate, )                    \
-    X(cuStreamDestroy_v2, )                \
-    X(cuDevicePrimaryCtxRetain, )          \
-    X(cuCtxPushCurrent_v2, )               \
-    X(cuCtxPopCurrent_v2, )                \
-    X(cuCtxGetCurrent, )                   \
-    X(cuCtxGetId, )
-
-/* A driver that lacks these also lacks what they concern: tensor maps, green contexts and kinds of
- * edges. */
-#define NEWER_DRIVER_FUNCTIONS(X)  \
-    X(cuTensorMapEncodeTiled, )    \
-    X(cuCtxGetDevResource, )       \
-    X(cuStreamGetCaptureInfo_v3, ) \
-    X(cuGraphNodeGetDependencies_v2, )
-
-#define FUNCTION_POINTER(name, ...) __typeof__(name) *name;
-
 /* One copy of cuBLAS with its cuBLASLt, or of cuBLASLt alone. What it lacks is NULL. */
 struct blas {
     const char *path;
@@ -133,23 +95,9 @@ struct blas {
     struct attribute_defaults unread[DESCRIPTOR_KINDS];
 };
 
-/* To be used only after driver_open has succeeded. */
-extern struct driver {
-    DRIVER_FUNCTIONS(FUNCTION_POINTER)
-    NEWER_DRIVER_FUNCTIONS(FUNCTION_POINTER)
-    /* Every driver from 11.3 has these versions, but newer headers do not declare them. */
-    CUresult (*node_dependencies)(CUgraphNode, CUgraphNode *, size_t *);
-    CUresult (*capture_info)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
-                             const CUgraphNode **, size_t *);
-} driver;
-
-/* Sets a function pointer, to which ISO C has no cast, and says whether it is not NULL. */
-bool symbol_store(void *function_pointer, void *symbol);
 /* The copy that is the object of this path, as objects.h gives it; NULL if memory runs out. */
 const struct blas *blas_at(const char *path);
 /* If no copy is loaded, the path and all the functions are NULL. */
 const struct blas *blas_called_from(struct origin origin);
-/* Fails if the driver is not loaded, or is too old. */
-bool driver_open(void);
 
 #endif
