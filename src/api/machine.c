@@ -33,23 +33,23 @@ static CUcontext primary_context(int device) {
     return contexts[device];
 }
 
-bool machine_enter(int device, struct machine_visit *visit) {
+bool machine_enter(int device, struct saved_context *saved) {
     CUdevice current;
-    *visit = (struct machine_visit){driver.cuCtxGetDevice(&current) || current != device,
+    *saved = (struct saved_context){driver.cuCtxGetDevice(&current) || current != device,
                                     CU_STREAM_CAPTURE_MODE_RELAXED};
-    if (visit->has_pushed) {
+    if (saved->has_pushed) {
         CUcontext context = device < MAX_DEVICES ? primary_context(device) : NULL;
         if (!context || driver.cuCtxPushCurrent_v2(context))
             return false;
     }
-    driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
+    driver.cuThreadExchangeStreamCaptureMode(&saved->mode);
     return true;
 }
 
-void machine_leave(struct machine_visit *visit) {
+void machine_leave(struct saved_context *saved) {
     CUcontext popped;
-    driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
-    if (visit->has_pushed)
+    driver.cuThreadExchangeStreamCaptureMode(&saved->mode);
+    if (saved->has_pushed)
         driver.cuCtxPopCurrent_v2(&popped);
 }
 

@@ -11,13 +11,13 @@ bool machine_open(void);
 int machine_current_device(void);
 
 /* What machine_leave is to undo. */
-struct machine_visit {
+struct saved_context {
     bool has_pushed;
     CUstreamCaptureMode mode;
 };
 /* After machine_open: gives the thread a context on the device, and relaxes its capture mode. */
-bool machine_enter(int device, struct machine_visit *visit);
-void machine_leave(struct machine_visit *visit);
+bool machine_enter(int device, struct saved_context *saved);
+void machine_leave(struct saved_context *saved);
 
 /* A copy of cuBLASLt: one of that version if the process has it, else any that it has, else the one
  * of that major version on the search path. NULL if there is none. */

@@ -11,8 +11,9 @@
 #include "preload/host_cost.h"
 #include "runtime/match.h"
 
-/* What a call with well aligned operands comes to, within a capture or outside one. */
-struct plan_outlook {
+/* The winner of a call with fully aligned operands, found once for calls within a capture and once
+ * for those outside. */
+struct cached_match {
     enum verdict verdict;
     struct winner *winner;
     int64_t key[RUNTIME_SPAN_KEYS]; /* in the winner's table */
@@ -32,21 +33,19 @@ struct kernrank_plan {
     bool is_gemm;
     bool can_run; /* it has found its GPU, and cuBLAS if it needs that */
     struct product_plan product;
-    struct plan_outlook outlooks[2]; /* the second is that of a captured call */
+    struct cached_match matches[2]; /* the second is that of a captured call */
     _Atomic float own_us;
 };
-
-enum { REASON_BYTES = 1536 };
 
 static bool is_mismatch(enum verdict verdict) {
     return verdict == VERDICT_OTHER_LIBRARY || verdict == VERDICT_OTHER_GPU;
 }
 
-/* It may be written to `room`. */
-static const char *reason_of(const struct call *call, char room[REASON_BYTES]) {
+/* The call's verdict in words, which may be written to `room`. */
+static const char *reason_of(const struct call *call, char room[EXPLANATION_BYTES]) {
     if (!is_mismatch(call->verdict))
         return verdict_text(call->verdict);
-    match_explain(call, room, REASON_BYTES);
+    match_explain(call, room);
     return room;
 }
 
@@ -55,38 +54,38 @@ static enum verdict find_winner(const kernrank_plan *plan, struct call *call) {
     return verdict == VERDICT_NOT_RANKED ? match_past_span(call, &plan->called) : verdict;
 }
 
-static struct plan_outlook no_outlook(enum verdict verdict, const char *reason) {
-    struct plan_outlook outlook = {verdict, .reason = xstrdup(reason)};
-    outlook.shown = (struct kernrank_winner){NULL,        outlook.reason, (double)NAN,
-                                             (double)NAN, (double)NAN,    (double)NAN};
-    return outlook;
+static struct cached_match no_match(enum verdict verdict, const char *reason) {
+    struct cached_match match = {verdict, .reason = xstrdup(reason)};
+    match.shown = (struct kernrank_winner){NULL,        match.reason, (double)NAN,
+                                           (double)NAN, (double)NAN,  (double)NAN};
+    return match;
 }
 
-static struct plan_outlook outlook_of(const struct call *call) {
+static struct cached_match match_of(const struct call *call) {
     const struct winner *winner = call->winner;
-    char room[REASON_BYTES];
-    struct plan_outlook outlook = no_outlook(call->verdict, reason_of(call, room));
-    outlook.winner = call->winner;
-    memcpy(outlook.key, call->key, sizeof outlook.key);
-    outlook.sm_count = call->machine.sm_count;
+    char room[EXPLANATION_BYTES];
+    struct cached_match match = no_match(call->verdict, reason_of(call, room));
+    match.winner = call->winner;
+    memcpy(match.key, call->key, sizeof match.key);
+    match.sm_count = call->machine.sm_count;
     if (!winner || call->verdict == VERDICT_PAST_SPAN || is_mismatch(call->verdict))
-        return outlook;
+        return match;
     struct range_sample times = winner_times(call->exchange, winner, call->key);
     if (call->verdict == VERDICT_SEEN)
-        outlook.shown = (struct kernrank_winner){winner->candidate,
-                                                 NULL,
-                                                 times.time_us,
-                                                 winner->host_us + OWN_HOST_US,
-                                                 .steps = winner->recipe.step_count,
-                                                 .from_range = winner->table_at != 0};
-    outlook.shown.default_us = times.default_us;
-    outlook.shown.default_host_us = winner->default_host_us;
-    return outlook;
+        match.shown = (struct kernrank_winner){winner->candidate,
+                                               NULL,
+                                               times.time_us,
+                                               winner->host_us + OWN_HOST_US,
+                                               .steps = winner->recipe.step_count,
+                                               .from_range = winner->table_at != 0};
+    match.shown.default_us = times.default_us;
+    match.shown.default_host_us = winner->default_host_us;
+    return match;
 }
 
 /* On the plan's device. Returns why it cannot run there, or NULL. The state of the default stream
  * does not matter yet, and asking for it would fail while another stream is captured. */
-static const char *look_ahead(kernrank_plan *plan) {
+static const char *match_in_advance(kernrank_plan *plan) {
     if (plan->is_gemm && !product_find_cublas(&plan->call, plan->device))
         return "cuBLASLt cannot be loaded; load it before making the plan of a GEMM";
     struct call call = plan->call;
@@ -97,7 +96,7 @@ static const char *look_ahead(kernrank_plan *plan) {
     for (int captured = 0; captured < 2; captured++) {
         call.site.is_captured = captured;
         call.verdict = find_winner(plan, &call);
-        plan->outlooks[captured] = outlook_of(&call);
+        plan->matches[captured] = match_of(&call);
     }
     if (plan->is_gemm && plan->results->mode == KERNRANK_LOADED)
         product_ask_heuristic(&call, &plan->product.heuristic);
@@ -106,15 +105,15 @@ static const char *look_ahead(kernrank_plan *plan) {
 }
 
 static const char *find_device(kernrank_plan *plan) {
-    struct machine_visit visit;
+    struct saved_context saved;
     if (!machine_open())
         return "there is no GPU, or no driver that is recent enough";
     if (plan->device == KERNRANK_CURRENT_DEVICE)
         plan->device = machine_current_device();
-    if (!machine_enter(plan->device, &visit))
+    if (!machine_enter(plan->device, &saved))
         return "there is no GPU of that number, or it cannot be used";
-    const char *failure = look_ahead(plan);
-    machine_leave(&visit);
+    const char *failure = match_in_advance(plan);
+    machine_leave(&saved);
     return failure;
 }
 
@@ -156,8 +155,8 @@ enum kernrank_status kernrank_plan_new(kernrank_results *results, const char *pr
     const char *failure =
         is_recording ? "the program's calls are being recorded" : find_device(made);
     for (int captured = 0; failure && captured < 2; captured++)
-        made->outlooks[captured] =
-            no_outlook(is_recording ? VERDICT_SEEN : VERDICT_NO_CONTEXT, failure);
+        made->matches[captured] =
+            no_match(is_recording ? VERDICT_SEEN : VERDICT_NO_CONTEXT, failure);
     return KERNRANK_OK;
 }
 
@@ -165,7 +164,7 @@ void kernrank_plan_free(kernrank_plan *plan) {
     if (!plan)
         return;
     for (int captured = 0; captured < 2; captured++)
-        free(plan->outlooks[captured].reason);
+        free(plan->matches[captured].reason);
     recipe_free(&plan->product.heuristic);
     kernrank_results_free(plan->results);
     free(plan->text);
@@ -185,7 +184,7 @@ const struct kernrank_operand *kernrank_plan_operand(const kernrank_plan *plan, 
 }
 
 const struct kernrank_winner *kernrank_plan_winner(const kernrank_plan *plan, int captured) {
-    return plan ? &plan->outlooks[captured != 0].shown : NULL;
+    return plan ? &plan->matches[captured != 0].shown : NULL;
 }
 
 static void count(const kernrank_plan *plan, const struct call *call) {
@@ -218,28 +217,28 @@ static enum kernrank_status compute_by_heuristic(const kernrank_plan *plan, stru
 }
 
 /* Saves the search through all rankings and tables. Operands that are less aligned than the
- * outlook's can only rule candidates out, so its winner stands if it takes them. That does not hold
- * for a GEMM, which is ranked for each alignment. */
-static enum verdict recall_winner(const kernrank_plan *plan, struct call *call) {
-    if (plan->is_gemm || plan->outlooks[0].verdict != VERDICT_SEEN)
+ * cached match assumed can only rule candidates out, so its winner stands if it takes them. That
+ * does not hold for a GEMM, which is ranked for each alignment. */
+static enum verdict find_cached_winner(const kernrank_plan *plan, struct call *call) {
+    if (plan->is_gemm || plan->matches[0].verdict != VERDICT_SEEN)
         return find_winner(plan, call);
     enum verdict verdict = call_locate(call);
     if (verdict != VERDICT_SEEN)
         return verdict;
-    const struct plan_outlook *outlook = &plan->outlooks[call->site.is_captured];
-    if (outlook->verdict != VERDICT_SEEN || outlook->sm_count != call->machine.sm_count ||
-        runtime_match(&outlook->winner->recipe, &plan->called, call->data) & RUNTIME_MISALIGNED)
+    const struct cached_match *match = &plan->matches[call->site.is_captured];
+    if (match->verdict != VERDICT_SEEN || match->sm_count != call->machine.sm_count ||
+        runtime_match(&match->winner->recipe, &plan->called, call->data) & RUNTIME_MISALIGNED)
         return find_winner(plan, call);
-    call->winner = outlook->winner;
-    memcpy(call->key, outlook->key, sizeof call->key);
+    call->winner = match->winner;
+    memcpy(call->key, match->key, sizeof call->key);
     return VERDICT_SEEN;
 }
 
 /* On the plan's device. Sets the call's verdict. */
 static enum kernrank_status serve(const kernrank_plan *plan, struct call *call) {
     cublasStatus_t status = CUBLAS_STATUS_SUCCESS;
-    char room[REASON_BYTES];
-    call->verdict = recall_winner(plan, call);
+    char room[EXPLANATION_BYTES];
+    call->verdict = find_cached_winner(plan, call);
     if (call->verdict == VERDICT_SEEN)
         call->verdict = launch_winner(call, &status);
     if (call->verdict == VERDICT_REPLACED)
@@ -285,12 +284,12 @@ static enum kernrank_status run(const kernrank_plan *plan, void *const *operands
         return message_set(
             KERNRANK_BAD_INPUT,
             "a matrix is not aligned to its elements, or a bias or scales to 16 bytes");
-    struct machine_visit visit;
+    struct saved_context saved;
     enum kernrank_status status;
     if (!plan->can_run) {
-        call.verdict = plan->outlooks[0].verdict;
-        status = message_set(KERNRANK_MISS, "%s", plan->outlooks[0].reason);
-    } else if (!machine_enter(plan->device, &visit)) {
+        call.verdict = plan->matches[0].verdict;
+        status = message_set(KERNRANK_MISS, "%s", plan->matches[0].reason);
+    } else if (!machine_enter(plan->device, &saved)) {
         call.verdict = VERDICT_NO_CONTEXT;
         status = message_set(KERNRANK_FAILED, "GPU %d can no longer be used", plan->device);
     } else {
@@ -299,7 +298,7 @@ static enum kernrank_status run(const kernrank_plan *plan, void *const *operands
         status = serve(plan, &call);
         if (is_counted)
             kernrank_plan_end(plan);
-        machine_leave(&visit);
+        machine_leave(&saved);
     }
     if (is_counted)
         count(plan, &call);
@@ -320,8 +319,8 @@ void kernrank_plan_pass(kernrank_plan *plan, enum kernrank_reason reason) {
     if (!plan)
         return;
     struct call call = plan->call;
-    call.verdict = plan->outlooks[0].verdict;
-    call.winner = plan->outlooks[0].winner;
+    call.verdict = plan->matches[0].verdict;
+    call.winner = plan->matches[0].winner;
     if (plan->can_run && call.verdict == VERDICT_SEEN)
         call.verdict = reason == KERNRANK_OWN_AS_FAST    ? VERDICT_OWN_AS_FAST
                        : reason == KERNRANK_HOST_BOUND   ? VERDICT_HOST_BOUND

@@ -97,15 +97,16 @@ enum verdict match_winner(struct call *call, const struct runtime_problem *probl
 /* For a call that is VERDICT_NOT_RANKED: VERDICT_PAST_SPAN, with the table's first entry as the
  * winner, if only the keys' values keep it out of a table. */
 enum verdict match_past_span(struct call *call, const struct runtime_problem *problem);
+enum { EXPLANATION_BYTES = 1536 };
 /* Writes what to do about VERDICT_OTHER_LIBRARY or VERDICT_OTHER_GPU. */
-void match_explain(const struct call *call, char *text, size_t size);
+void match_explain(const struct call *call, char text[EXPLANATION_BYTES]);
 
 /* Any verdict but VERDICT_REPLACED leaves the call for the library to do. The status is a failure
  * only if a step failed after others had begun to overwrite an old result that is read. The
  * thread's capture mode must be relaxed, since another thread's capture would forbid loading and
  * allocating, though neither disturbs it. */
 enum verdict launch_winner(const struct call *call, cublasStatus_t *status);
-/* The same for a recipe that is one call of cuBLASLt. */
+/* As launch_winner, for a recipe that is one call of cuBLASLt. */
 enum verdict launch_product(const struct call *call, const struct runtime_recipe *recipe,
                             cublasStatus_t *status);
 

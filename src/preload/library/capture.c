@@ -52,13 +52,13 @@ CUgraphNode capture_last_node(CUstream stream) {
 }
 
 /* A breadth-first search against the direction of the edges. */
-struct graph_walk {
+struct graph_search {
     size_t count;
     CUgraphNode queue[MOST_NODES];
     CUgraphNode seen[2 * MOST_NODES]; /* a hash set of the queue's nodes */
 };
 
-static void enqueue(struct graph_walk *search, CUgraphNode node) {
+static void enqueue(struct graph_search *search, CUgraphNode node) {
     size_t at = (size_t)((uintptr_t)node * UINT64_C(0x9e3779b97f4a7c15) >> 32);
     CUgraphNode *slot = &search->seen[at % COUNT_OF(search->seen)];
     while (*slot && *slot != node)
@@ -69,7 +69,7 @@ static void enqueue(struct graph_walk *search, CUgraphNode node) {
 
 /* A kernel behind a programmatic edge starts early, but CUDA requires it to wait for the kernel
  * before it, so its end implies that one's. An edge from the launch-order port implies nothing. */
-static void follow(struct graph_walk *search, struct edges edges, bool programmatic_too) {
+static void follow(struct graph_search *search, struct edges edges, bool programmatic_too) {
     for (size_t i = 0; i < edges.count; i++)
         if (edges.data[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_DEFAULT ||
             (programmatic_too && edges.data[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC))
@@ -78,7 +78,7 @@ static void follow(struct graph_walk *search, struct edges edges, bool programma
 
 void *capture_find_predecessor(CUstream stream, void *(*visit)(CUgraphNode node, void *context),
                                void *context) {
-    struct graph_walk *search = calloc(1, sizeof *search);
+    struct graph_search *search = calloc(1, sizeof *search);
     void *found = NULL;
     if (!search)
         return NULL;

@@ -95,15 +95,17 @@ static double tolerance_of(const struct gemm *g) {
            (dtype_is_fp8(types.a) ? gemm_fp8_error(g, false) : 0);
 }
 
-/* Elements that are not finite in the library's answer must not be in the winner's either. */
-static double difference_of(const struct gemm *g, const void *winners, const void *librarys) {
+/* The largest difference over the largest magnitude; infinite if an element is finite in only one
+ * of the answers. */
+static double difference_of(const struct gemm *g, const void *of_winner, const void *of_library) {
     int dtype = gemm_types_of(g).d;
     int64_t count = (int64_t)result_bytes(g) / dtype_bytes(dtype);
     double difference = 0, magnitude = 0;
-    if (memcmp(winners, librarys, result_bytes(g)) == 0)
+    if (memcmp(of_winner, of_library, result_bytes(g)) == 0)
         return 0;
     for (int64_t i = 0; i < count; i++) {
-        double ours = element_load(dtype, winners, i), theirs = element_load(dtype, librarys, i);
+        double ours = element_load(dtype, of_winner, i),
+               theirs = element_load(dtype, of_library, i);
         if (!isfinite(ours) != !isfinite(theirs))
             return (double)INFINITY;
         if (isfinite(theirs) && fabs(ours - theirs) > difference)

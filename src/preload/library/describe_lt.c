@@ -69,8 +69,9 @@ static struct matrix read_matrix(const struct blas *blas, cublasLtMatrixLayout_t
     return matrix;
 }
 
-/* `is_turned`: A and B are going to change places. */
-static enum verdict read_scales(struct descriptor_source from, bool is_turned, struct call *call) {
+/* With a row-major result, A and B are going to change places. */
+static enum verdict read_scales(struct descriptor_source from, bool is_row_major,
+                                struct call *call) {
     struct gemm *g = &call->gemm;
     const void *of_a = call->data[GEMM_A_SCALES] = OPERATION(A_SCALE_POINTER, void *);
     const void *of_b = call->data[GEMM_B_SCALES] = OPERATION(B_SCALE_POINTER, void *);
@@ -84,7 +85,7 @@ static enum verdict read_scales(struct descriptor_source from, bool is_turned, s
         return of_a || of_b ? VERDICT_ODD_SCALED_TYPES : VERDICT_SEEN;
     int scaling =
         library_scaling_read(OPERATION(A_SCALE_MODE, unsigned), OPERATION(B_SCALE_MODE, unsigned));
-    if (scaling < 0 || (scaling == SCALING_BLOCK && is_turned))
+    if (scaling < 0 || (scaling == SCALING_BLOCK && is_row_major))
         return VERDICT_ODD_SCALE_MODES;
     g->scaling = scaling;
     g->accumulate = OPERATION(FAST_ACCUM, int8_t) ? ACCUMULATE_FAST : ACCUMULATE_FULL;
@@ -137,7 +138,7 @@ static void swap(const void **a, const void **b) {
 }
 
 /* A row-major result is the column-major product of the transposes, in the other order. */
-static bool turn_over(struct call *call) {
+static bool make_column_major(struct call *call) {
     struct gemm *g = &call->gemm;
     if (g->epilogue & EPILOGUE_BIAS || g->ta == TRANSPOSE_C || g->tb == TRANSPOSE_C)
         return false;
@@ -150,7 +151,7 @@ static bool turn_over(struct call *call) {
     return true;
 }
 
-static enum verdict read_operation(struct descriptor_source from, bool is_turned,
+static enum verdict read_operation(struct descriptor_source from, bool is_row_major,
                                    struct call *call) {
     struct gemm_types types = gemm_types_of(&call->gemm);
     if (OPERATION(SCALE_TYPE, cudaDataType_t) !=
@@ -162,7 +163,7 @@ static enum verdict read_operation(struct descriptor_source from, bool is_turned
         return VERDICT_ODD_TRANSC;
     if (OPERATION(FILL_MODE, int) != CUBLAS_FILL_MODE_FULL)
         return VERDICT_ODD_FILL_MODE;
-    enum verdict verdict = read_scales(from, is_turned, call);
+    enum verdict verdict = read_scales(from, is_row_major, call);
     return verdict ? verdict : read_epilogue(from, &types, call);
 }
 
@@ -243,7 +244,7 @@ enum verdict describe_lt(const struct lt_arguments *given, struct call *call) {
         return verdict;
     if (has_unknown_attribute(given, call))
         return VERDICT_ODD_ATTRIBUTE;
-    if (d.transpose && !turn_over(call))
+    if (d.transpose && !make_column_major(call))
         return VERDICT_ODD_LAYOUT;
     verdict = describe_finish(call, pointers == CUBLASLT_POINTER_MODE_HOST);
     if (!verdict && call->gemm.beta != 0 &&

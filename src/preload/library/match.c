@@ -75,7 +75,7 @@ static enum prospect prospect_in(const struct winner_table *table, const int64_t
 }
 
 enum prospect match_prospect(const struct call *call, const int64_t sizes[LEADING_SIZES]) {
-    const int64_t turned[] = {sizes[1], sizes[0], sizes[2]}, no_key[] = {1, 1};
+    const int64_t swapped[] = {sizes[1], sizes[0], sizes[2]}, no_key[] = {1, 1};
     const struct winner_table *tables = tables_of(call->exchange);
     struct winner_range range = winners_with(call->exchange, footprint_of(sizes));
     enum prospect best = PROSPECT_NONE;
@@ -84,7 +84,7 @@ enum prospect match_prospect(const struct call *call, const int64_t sizes[LEADIN
         best = GREATER(best, found);
     }
     for (int64_t i = 0; best != PROSPECT_ANYWHERE && i < 2 * call->exchange->table_count; i++) {
-        enum prospect found = prospect_in(&tables[i / 2], i % 2 ? turned : sizes, call);
+        enum prospect found = prospect_in(&tables[i / 2], i % 2 ? swapped : sizes, call);
         best = GREATER(best, found);
     }
     return best;
@@ -234,14 +234,14 @@ enum verdict match_past_span(struct call *call, const struct runtime_problem *pr
     return VERDICT_NOT_RANKED;
 }
 
-void match_explain(const struct call *call, char *text, size_t size) {
+void match_explain(const struct call *call, char text[EXPLANATION_BYTES]) {
     if (call->verdict == VERDICT_OTHER_LIBRARY)
-        snprintf(text, size,
+        snprintf(text, EXPLANATION_BYTES,
                  "the application uses cuBLAS %s and the results are for %s, so its calls are "
                  "not replaced; rank again with --cublas %s",
                  call->blas->version, call->winner->cublas, call->blas->path);
     else
-        snprintf(text, size,
+        snprintf(text, EXPLANATION_BYTES,
                  "the application runs on %s and the results are for %s, so its calls there are "
                  "not replaced; rank again on this GPU",
                  call->machine.gpu, call->winner->gpu);

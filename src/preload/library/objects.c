@@ -108,19 +108,19 @@ struct reference_search {
 };
 
 /* A slot that is still to be bound points into its own object. */
-static void note_binding(struct reference_search *survey, const void *slot) {
+static void note_binding(struct reference_search *search, const void *slot) {
     const void *target;
     memcpy((void *)&target, slot, sizeof target);
-    const char *object = object_holding(target), **list = survey->found.bound_to;
+    const char *object = object_holding(target), **list = search->found.bound_to;
     int at = 0;
     while (list[at] && list[at] != object)
         at++;
-    if (object != survey->object && at < MOST_BINDINGS)
+    if (object != search->object && at < MOST_BINDINGS)
         list[at] = object;
 }
 
 static void read_relocations(const struct dl_phdr_info *object, int64_t table_tag, int64_t size_tag,
-                             struct reference_search *survey) {
+                             struct reference_search *search) {
     const ElfW(Rela) *table = dynamic_table(object, table_tag);
     const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
     const char *names = dynamic_table(object, DT_STRTAB);
@@ -132,29 +132,29 @@ static void read_relocations(const struct dl_phdr_info *object, int64_t table_ta
         const char *name = names + symbols[symbol].st_name;
         if (symbols[symbol].st_shndx != SHN_UNDEF ||
             strncmp(name, "cublas", strlen("cublas")) != 0 ||
-            is_lt_function(name) != is_lt_function(survey->function))
+            is_lt_function(name) != is_lt_function(search->function))
             continue;
-        note_binding(survey, (const void *)(object->dlpi_addr + table[i].r_offset));
-        if (strcmp(name, survey->function) == 0) {
-            survey->found.has_function = true;
-            snprintf(survey->found.version, sizeof survey->found.version, "%s",
+        note_binding(search, (const void *)(object->dlpi_addr + table[i].r_offset));
+        if (strcmp(name, search->function) == 0) {
+            search->found.has_function = true;
+            snprintf(search->found.version, sizeof search->found.version, "%s",
                      version_wanted(object, symbol));
         }
     }
 }
 
-static int survey_object(struct dl_phdr_info *object, size_t size, void *data) {
+static int search_object(struct dl_phdr_info *object, size_t size, void *data) {
     (void)size;
-    struct reference_search *survey = data;
-    if (object->dlpi_name != survey->object)
+    struct reference_search *search = data;
+    if (object->dlpi_name != search->object)
         return 0;
-    read_relocations(object, DT_JMPREL, DT_PLTRELSZ, survey);
-    read_relocations(object, DT_RELA, DT_RELASZ, survey);
+    read_relocations(object, DT_JMPREL, DT_PLTRELSZ, search);
+    read_relocations(object, DT_RELA, DT_RELASZ, search);
     return 1;
 }
 
 struct references object_references(const char *object, const char *function) {
-    struct reference_search survey = {object, function};
-    dl_iterate_phdr(survey_object, &survey);
-    return survey.found;
+    struct reference_search search = {object, function};
+    dl_iterate_phdr(search_object, &search);
+    return search.found;
 }

@@ -70,10 +70,10 @@ static enum verdict run_winner(struct call *call, cublasStatus_t *status) {
 }
 
 static void tell_of_mismatch(const struct call *call, atomic_bool *told) {
-    char text[1536];
+    char text[EXPLANATION_BYTES];
     if (*told || atomic_exchange(told, true))
         return;
-    match_explain(call, text, sizeof text);
+    match_explain(call, text);
     process_notice("%s", text);
 }
 
