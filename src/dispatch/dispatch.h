@@ -1,5 +1,4 @@
-/* Builds the dispatch tables of a board, and looks sizes up in them. Only times from a last race
- * count. */
+/* Builds the dispatch tables of a board. Only times from a last race count. */
 #ifndef KERNRANK_DISPATCH_DISPATCH_H
 #define KERNRANK_DISPATCH_DISPATCH_H
 
@@ -42,14 +41,5 @@ bool dispatch_table_add(struct dispatch_table *table, const struct ranking *rank
                         const struct dispatch_options *options);
 bool dispatch_table_solve(struct dispatch_table *table, const struct dispatch_options *options,
                           struct error *error);
-void dispatch_table_free(struct dispatch_table *table);
-
-/* The entry with the smallest key that is not below the query. Past the last it is the last, or
- * NULL for a miss. */
-const struct dispatch_entry *dispatch_look_up(const struct dispatch_table *table,
-                                              const struct tuple *query);
-/* The table's problem with * for what varies, as "gemm m=4096 n=* k=4096 types=bf16"; to be freed.
- */
-char *dispatch_title(const struct dispatch_table *table) NEVER_NULL;
 
 #endif

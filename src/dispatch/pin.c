@@ -115,9 +115,9 @@ const char *pin_caveat(const struct dispatch_entry *entry) {
 
 /* How a candidate does across a range. */
 struct pin_trial {
-    double total;   /* of losses times counts */
-    bool unsteady;  /* it has an obstacle somewhere */
-    size_t lacking; /* points where it cannot be chosen */
+    double total;      /* of losses times counts */
+    bool has_obstacle; /* at some point; see pin_obstacle */
+    size_t lacking;    /* points where it cannot be chosen */
     const struct dispatch_point *first_lacking;
 };
 
@@ -131,7 +131,7 @@ static struct pin_trial try_across(const char *candidate, const struct dispatch_
         size_t at = 0;
         while (at < choices.count && strcmp(choices.items[at]->candidate, candidate) != 0)
             at++;
-        trial.unsteady |= at < choices.count && pin_obstacle(choices.items[at]);
+        trial.has_obstacle |= at < choices.count && pin_obstacle(choices.items[at]);
         if (at < choices.count)
             trial.total +=
                 dispatch_loss(&choices, choices.items[at]) * (double)point->ranking->problem.count;
@@ -162,11 +162,11 @@ static const char *best_across(const struct dispatch_table *table, const struct 
     SCOPED_VEC(row_list) choices =
         dispatch_choices(table->points.items[range->items[0]].ranking, options);
     const char *best = NULL;
-    struct pin_trial leading = {HUGE_VAL, .unsteady = true};
+    struct pin_trial leading = {HUGE_VAL, .has_obstacle = true};
     for (size_t i = 0; i < choices.count; i++) {
         struct pin_trial trial = try_across(choices.items[i]->candidate, table, range, options);
-        bool better =
-            trial.unsteady == leading.unsteady ? trial.total < leading.total : leading.unsteady;
+        bool better = trial.has_obstacle == leading.has_obstacle ? trial.total < leading.total
+                                                                 : leading.has_obstacle;
         if (!trial.lacking && better) {
             best = choices.items[i]->candidate;
             leading = trial;

@@ -8,60 +8,60 @@ struct partial_query {
     unsigned given; /* a bit for each key */
 };
 
-static bool take_key(struct partial_query *reading, int key, const char *text,
+static bool take_key(struct partial_query *partial, int key, const char *text,
                      struct error *error) {
-    if (key >= reading->keys.count)
+    if (key >= partial->keys.count)
         return error_set(error, "more values than the table has keys");
-    if (reading->given >> key & 1)
-        return error_set(error, "%s is given twice", dimension_name(reading->keys.at[key]).text);
-    reading->given |= 1U << key;
-    return (text_to_integer(text, &reading->query.at[key]) && reading->query.at[key] >= 0) ||
+    if (partial->given >> key & 1)
+        return error_set(error, "%s is given twice", dimension_name(partial->keys.at[key]).text);
+    partial->given |= 1U << key;
+    return (text_to_integer(text, &partial->query.at[key]) && partial->query.at[key] >= 0) ||
            error_set(error, "\"%.40s\" is not a whole number from 0", text);
 }
 
-static bool take_size(struct partial_query *reading, struct dimension size, const char *text,
+static bool take_size(struct partial_query *partial, struct dimension size, const char *text,
                       struct error *error) {
-    struct label name = dimension_name(size), fixed = dimension_value(size, reading->problem);
-    int key = keys_find(&reading->keys, name.text);
+    struct label name = dimension_name(size), fixed = dimension_value(size, partial->problem);
+    int key = keys_find(&partial->keys, name.text);
     if (key >= 0)
-        return take_key(reading, key, text, error);
-    return reading->keys_only || !strcmp(fixed.text, text) ||
+        return take_key(partial, key, text, error);
+    return partial->keys_only || !strcmp(fixed.text, text) ||
            error_set(error, "the table is for %s=%s", name.text, fixed.text);
 }
 
-static bool take_sides(struct partial_query *reading, const struct field *field, const char *text,
+static bool take_sides(struct partial_query *partial, const struct field *field, const char *text,
                        struct error *error) {
     SCOPED(strings) sides = {0};
-    int rank = dimension_count(field, reading->problem);
+    int rank = dimension_count(field, partial->problem);
     text_split(text, 'x', &sides);
     bool ok = sides.count == (size_t)rank ||
               error_set(error, "the table's %s has %d axes", field->key, rank);
     for (int axis = 0; ok && axis < rank; axis++)
-        ok = take_size(reading, (struct dimension){field, axis}, sides.items[axis], error);
+        ok = take_size(partial, (struct dimension){field, axis}, sides.items[axis], error);
     return ok;
 }
 
-static bool take_other(const struct partial_query *reading, const struct field *field,
+static bool take_other(const struct partial_query *partial, const struct field *field,
                        const char *text, struct error *error) {
-    struct problem asked = *reading->problem;
-    struct field_text fixed = field_text(field, reading->problem);
+    struct problem asked = *partial->problem;
+    struct field_text fixed = field_text(field, partial->problem);
     if (!field_parse(field, text, &asked, error) || !asked.operation->complete(&asked, error))
         return false;
     return !strcmp(field_text(field, &asked).text, fixed.text) ||
            error_set(error, "the table is for %s=%s", field->key, fixed.text);
 }
 
-static bool take_named(struct partial_query *reading, const char *name, const char *text,
+static bool take_named(struct partial_query *partial, const char *name, const char *text,
                        struct error *error) {
-    struct keys sizes = keys_named(reading->problem, name);
+    struct keys sizes = keys_named(partial->problem, name);
     if (sizes.count == 1)
-        return take_size(reading, sizes.at[0], text, error);
-    const struct field *field = field_find(reading->problem->operation->fields, name, error);
-    return field && (field->kind == FIELD_SHAPE ? take_sides(reading, field, text, error)
-                                                : take_other(reading, field, text, error));
+        return take_size(partial, sizes.at[0], text, error);
+    const struct field *field = field_find(partial->problem->operation->fields, name, error);
+    return field && (field->kind == FIELD_SHAPE ? take_sides(partial, field, text, error)
+                                                : take_other(partial, field, text, error));
 }
 
-static bool parse(const char *text, struct partial_query reading, struct tuple *query,
+static bool parse(const char *text, struct partial_query partial, struct tuple *query,
                   struct error *error) {
     SCOPED(strings) words = {0};
     text_split(text, strchr(text, ',') ? ',' : ' ', &words);
@@ -71,13 +71,13 @@ static bool parse(const char *text, struct partial_query reading, struct tuple *
         char *word = words.items[i] + strspn(words.items[i], " "), *equals = strchr(word, '=');
         if (equals)
             *equals = '\0';
-        ok = equals ? take_named(&reading, word, equals + 1, error)
-                    : take_key(&reading, position++, word, error);
+        ok = equals ? take_named(&partial, word, equals + 1, error)
+                    : take_key(&partial, position++, word, error);
     }
-    for (int key = 0; ok && key < reading.keys.count; key++)
-        ok = reading.given >> key & 1 ||
-             error_set(error, "%s needs a value", dimension_name(reading.keys.at[key]).text);
-    *query = reading.query;
+    for (int key = 0; ok && key < partial.keys.count; key++)
+        ok = partial.given >> key & 1 ||
+             error_set(error, "%s needs a value", dimension_name(partial.keys.at[key]).text);
+    *query = partial.query;
     return ok;
 }
 

@@ -6,7 +6,8 @@
 #include "problem/family.h"
 #include "results/board.h"
 
-/* Unless it is told, a sweep's table extends. A range table never does. */
+/* What a key past the last entry gets. By default a sweep's table extends that entry to it. A range
+ * table never does. */
 enum past_end { PAST_END_UNSAID, PAST_END_EXTEND, PAST_END_MISS };
 
 /* All zeros gives the winners, merged only where neighbours have the same one. */
@@ -35,7 +36,8 @@ struct dispatch_cost {
     double worst, mean; /* of the losses; the mean is weighted by the problems' counts */
 };
 
-/* Neighbouring points that share a candidate. Only a cublaslt: one runs at other sizes too. */
+/* Neighbouring points that share a candidate. It also runs at the sizes between them only if its
+ * provider is cublaslt. */
 struct dispatch_entry {
     struct tuple key; /* of its last point */
     const char *candidate;
@@ -54,5 +56,15 @@ struct dispatch_table {
     struct dispatch_cost cost;
     bool unraced; /* a pin does not hold, and racing may help it */
 };
+
+void dispatch_table_free(struct dispatch_table *table);
+
+/* The entry with the smallest key that is not below the query. Past the last it is the last, or
+ * NULL for a miss. */
+const struct dispatch_entry *dispatch_look_up(const struct dispatch_table *table,
+                                              const struct tuple *query);
+/* The table's problem with * for what varies, as "gemm m=4096 n=* k=4096 types=bf16"; to be freed.
+ */
+char *dispatch_title(const struct dispatch_table *table) NEVER_NULL;
 
 #endif
