@@ -210,25 +210,21 @@ static bool add_ranges(struct writer *writer, const struct dispatch_ranges *rang
     return ok || error_prefix(error, "%s", title);
 }
 
-static void add_number(struct writer *writer, const char *name, int64_t value) {
-    strbuf_printf(piece(writer, name), "%" PRId64, value);
-}
-
 static void finish(struct writer *writer, struct strbuf *out) {
     struct template *template = &writer->template;
     strbuf_add(piece(writer, "version"), PACKAGE_VERSION);
-    add_number(writer, "arch", writer->arch);
-    add_number(writer, "has_specific", writer->kernels.is_arch_specific);
+    template_add_number(template, "arch", writer->arch);
+    template_add_number(template, "has_specific", writer->kernels.is_arch_specific);
     strbuf_printf(piece(writer, "target"), "%" PRId64 "%s", writer->arch,
                   writer->kernels.is_arch_specific ? "a" : "");
-    add_number(writer, "table_count", (int64_t)writer->tables);
-    add_number(writer, "span_count", (int64_t)writer->spans);
-    add_number(writer, "max_keys", MAX_KEYS);
-    add_number(writer, "max_rank", MAX_RANK);
-    add_number(writer, "has_gemm", writer->gemms > 0);
-    add_number(writer, "excludes_reduced", writer->excludes_reduced);
-    add_number(writer, "workspace_bytes", writer->workspace_bytes);
-    add_number(writer, "counter_bytes", writer->counter_bytes);
+    template_add_number(template, "table_count", (int64_t)writer->tables);
+    template_add_number(template, "span_count", (int64_t)writer->spans);
+    template_add_number(template, "max_keys", MAX_KEYS);
+    template_add_number(template, "max_rank", MAX_RANK);
+    template_add_number(template, "has_gemm", writer->gemms > 0);
+    template_add_number(template, "excludes_reduced", writer->excludes_reduced);
+    template_add_number(template, "workspace_bytes", writer->workspace_bytes);
+    template_add_number(template, "counter_bytes", writer->counter_bytes);
     if (!writer->steps)
         recipe_source_add_filler(template);
     uint64_t id = 0;

@@ -107,10 +107,6 @@ static void add_place(const struct kernel_part *part, struct template *template,
     strbuf_add(places, "},\n");
 }
 
-static void add_flag(struct template *template, const char *name, bool value) {
-    strbuf_add(template_piece(template, name), value ? "1" : "0");
-}
-
 bool kernel_part_finish(struct kernel_part *part, struct template *template, struct error *error) {
     gpus_compile(part->binaries.items, part->binaries.count);
     for (size_t i = 0; i < part->binaries.count; i++) {
@@ -121,9 +117,9 @@ bool kernel_part_finish(struct kernel_part *part, struct template *template, str
     }
     for (size_t i = 0; i < part->places.count; i++)
         add_place(part, template, part->places.items[i]);
-    add_flag(template, "has_sources", part->source_count > 0);
-    add_flag(template, "lacks_sources", part->source_count < part->binaries.count);
-    add_flag(template, "lacks_binaries", part->binary_count < part->binaries.count);
+    template_add_number(template, "has_sources", part->source_count > 0);
+    template_add_number(template, "lacks_sources", part->source_count < part->binaries.count);
+    template_add_number(template, "lacks_binaries", part->binary_count < part->binaries.count);
     for (size_t i = 0; i < part->includes.count; i++)
         strbuf_printf(template_piece(template, "includes"),
                       "#if __has_include(<%s>)\n#include <%s>\n#endif\n", part->includes.items[i],

@@ -1,6 +1,7 @@
 #include "export/template.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -51,7 +52,11 @@ struct strbuf *template_piece(struct template *template, const char *name) {
     return &piece->text;
 }
 
-/* The runtime's names are its own in each export, whatever the versions of two in one program. */
+void template_add_number(struct template *template, const char *name, int64_t value) {
+    strbuf_printf(template_piece(template, name), "%" PRId64, value);
+}
+
+/* The prefix lets one program include exports with different versions of the runtime. */
 void template_embed(struct template *template, const char *path, const char *name) {
     struct strbuf *out = template_piece(template, name);
     const char *text = builtin_kernel_text(path);

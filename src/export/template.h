@@ -3,6 +3,8 @@
 #ifndef KERNRANK_EXPORT_TEMPLATE_H
 #define KERNRANK_EXPORT_TEMPLATE_H
 
+#include <stdint.h>
+
 #include "base/strbuf.h"
 #include "base/vec.h"
 
@@ -23,6 +25,7 @@ bool template_check_prefix(const char *prefix, struct error *error);
 bool template_open(struct template *template, const char *prefix, struct error *error);
 /* The piece of that name, which starts empty and keeps its address. Its text is used as it is. */
 struct strbuf *template_piece(struct template *template, const char *name);
+void template_add_number(struct template *template, const char *name, int64_t value);
 /* Appends one of the runtime's headers to a piece, with the prefix before its names. */
 void template_embed(struct template *template, const char *path, const char *name);
 /* Makes a file of template/, with its pieces as they are now, the piece of that name. */

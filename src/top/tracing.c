@@ -140,20 +140,23 @@ static void add_total(struct tracing *tracing, const struct table_total *from,
         known->problem = problem_of(tracing, from->problem);
         known->range = range_of(tracing, from->range);
     }
-    const atomic_int_least32_t *shape = from->shape;
-    VEC_PUSH(&tracing->trace.totals, (struct trace_total){known->kernel,
-                                                          known->problem,
-                                                          known->range,
-                                                          sums[SUM_CALLS],
-                                                          sums[SUM_REPLAYS],
-                                                          sums[SUM_FIRSTS],
-                                                          sums[SUM_BYTES],
-                                                          (double)sums[SUM_NS] / 1e3,
-                                                          {shape[0], shape[1], shape[2]},
-                                                          {shape[3], shape[4], shape[5]},
-                                                          shape[6],
-                                                          shape[7],
-                                                          from->shapes_vary});
+    struct launch_shape shape = table_shape(from);
+    struct trace_total total = {
+        .kernel = known->kernel,
+        .problem = known->problem,
+        .range = known->range,
+        .calls = sums[SUM_CALLS],
+        .graph_calls = sums[SUM_REPLAYS],
+        .problem_calls = sums[SUM_FIRSTS],
+        .bytes = sums[SUM_BYTES],
+        .time_us = (double)sums[SUM_NS] / 1e3,
+        .grid = {shape.grid[0], shape.grid[1], shape.grid[2]},
+        .block = {shape.block[0], shape.block[1], shape.block[2]},
+        .registers = shape.registers,
+        .shared_bytes = shape.shared_bytes,
+        .shapes_vary = from->shapes_vary,
+    };
+    VEC_PUSH(&tracing->trace.totals, total);
 }
 
 static void extend_known(struct tracing *tracing) {

@@ -2,6 +2,8 @@
 
 #include <cupti_profiler_host.h>
 
+#include "trace/table.h"
+
 bool profiler_succeeded(int result, const char *function, struct error *error) {
     const char *name = "an unknown error";
     switch (result) {
@@ -15,7 +17,7 @@ bool profiler_succeeded(int result, const char *function, struct error *error) {
         return error_set(error, "another profiler is using them; if it is DCGM, run "
                                 "\"dcgmi profile --pause\"");
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
-        return error_set(error, "another tool holds CUPTI");
+        return error_set(error, CUPTI_IS_HELD);
     default:
         cuptiGetResultString((CUptiResult)result, &name);
         return error_set(error, "%s gave %s", function, name);

@@ -182,6 +182,15 @@ int64_t table_busy_us(const struct trace_table *table, int64_t interval) {
     return value_in(table->intervals[position % TABLE_INTERVALS], position, TABLE_INTERVALS);
 }
 
+struct launch_shape table_shape(const struct table_total *total) {
+    int32_t words[COUNT_OF(total->shape)];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = total->shape[i];
+    struct launch_shape shape;
+    memcpy(&shape, words, sizeof shape);
+    return shape;
+}
+
 void table_add(struct trace_table *table, const struct table_activity *activity) {
     struct table_total *total = total_for(table, activity);
     int32_t shape[COUNT_OF(total->shape)];

@@ -94,6 +94,8 @@ uint32_t table_range_number(struct trace_table *table, const char *text);
 const char *table_name(const struct trace_table *table, uint32_t number);
 /* Times are those of CLOCK_REALTIME, as CUPTI's are. */
 void table_add(struct trace_table *table, const struct table_activity *activity);
+/* Of the total's latest launch. */
+struct launch_shape table_shape(const struct table_total *total);
 /* How long the GPU was busy in an interval, counted from the epoch. */
 int64_t table_busy_us(const struct trace_table *table, int64_t interval);
 

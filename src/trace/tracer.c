@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/integer.h"
+#include "trace/table.h"
 
 enum { BUFFER_BYTES = 1 << 18 };
 
@@ -86,7 +87,7 @@ bool tracer_start(struct error *error) {
         return true;
     tracer_stop();
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        return error_set(error, "another tool holds CUPTI");
+        return error_set(error, CUPTI_IS_HELD);
     const char *name = "CUPTI failed";
     cuptiGetResultString(result, &name);
     return error_set(error, "%s", name);
