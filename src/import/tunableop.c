@@ -68,9 +68,10 @@ static bool read_suffix(const char *key, const char *value, struct draft *draft,
     } else if (strcasecmp(key, "act") == 0 && text_list_has("relu gelu", value)) {
         g->epilogue |= strcasecmp(value, "relu") == 0 ? ACTIVATION_RELU : ACTIVATION_GELU;
     } else if (text_list_has("rw ast bst", key) && isdigit((unsigned char)*value)) {
-        for (int i = 0; i < 2; i++)
-            if (tolower((unsigned char)*key) != "ba"[i])
-                scales[i] = scale_extent_of_torch(strtod(value, NULL));
+        /* rw is for both operands, ast for A and bst for B. */
+        enum scale_extent extent = scale_extent_of_torch(strtod(value, NULL));
+        scales[0] = strcasecmp(key, "bst") == 0 ? scales[0] : extent;
+        scales[1] = strcasecmp(key, "ast") == 0 ? scales[1] : extent;
     } else if (strcasecmp(key, "fast") == 0 && text_list_has("0 1", value)) {
         g->accumulate = is_set ? ACCUMULATE_FAST : ACCUMULATE_FULL;
     } else if (strcasecmp(key, "compute") == 0) {
@@ -172,7 +173,7 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
         reading_note(reading, "lines that are not TunableOp rows, like this one, were passed over");
     else if (!read_row(line, mark, &row.draft, &is_bare, error) ||
              (!is_bare && !reading_take(reading, &row.draft, error)))
-        reading_leave_out(reading, 1, error->text);
+        reading_leave_out(reading, row.draft.problem.count, error->text);
     else if (is_bare)
         VEC_PUSH(&file->bare_rows, row);
     else
@@ -184,11 +185,12 @@ static bool read_line(struct reading *reading, void *state, char *line, struct e
 static bool finish(struct reading *reading, void *state, struct error *error) {
     struct tunableop_file *file = state;
     for (size_t i = 0; i < file->bare_rows.count; i++) {
-        reading->line = file->bare_rows.items[i].line;
+        struct bare_row *row = &file->bare_rows.items[i];
+        reading->line = row->line;
         if (file->has_longer_rows)
-            reading_leave_out(reading, 1, "a row that is cut short");
-        else if (!reading_take(reading, &file->bare_rows.items[i].draft, error))
-            reading_leave_out(reading, 1, error->text);
+            reading_leave_out(reading, row->draft.problem.count, "a row that is cut short");
+        else if (!reading_take(reading, &row->draft, error))
+            reading_leave_out(reading, row->draft.problem.count, error->text);
     }
     return true;
 }
