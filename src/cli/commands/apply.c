@@ -19,10 +19,11 @@ static bool report_checks(const struct exchange *exchange) {
     return !failed;
 }
 
-static void report(const struct bundle *bundle, const struct exchange *exchange) {
+static void report(const struct bundle *bundle, const struct exchange *exchange,
+                   struct child_end end) {
     const struct ledger *ledger = &exchange->ledger;
     if (!ledger_total(ledger))
-        application_explain_silence();
+        application_explain_silence(end);
     else if (exchange->itemises)
         apply_report(bundle, exchange);
     else if (!ledger_replaced(ledger) && !ledger->totals[VERDICT_CHECKED] &&
@@ -87,7 +88,7 @@ static struct child_end run(const struct options *options) {
     SCOPED(strings) settings = exchange_file_settings(&file);
     struct child_end end = child_run(options->application, &settings, NULL, NULL);
     if (end.started)
-        report(&bundle, file.exchange);
+        report(&bundle, file.exchange, end);
     if (end.started && options->check && !report_checks(file.exchange) && !end.status)
         end.status = EXIT_FINDING;
     exchange_file_close(&file);

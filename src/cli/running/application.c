@@ -8,7 +8,13 @@
 #define NO_DLSYM ", and links it (see ldd): JAX and others that use dlsym are not seen"
 #endif
 
-void application_explain_silence(void) {
+void application_explain_silence(struct child_end end) {
+    if (end.status && !end.signal) {
+        output_notice(
+            "no GEMM of cuBLAS or cuBLASLt was seen, and the command failed with status %d",
+            end.status);
+        return;
+    }
     output_notice("no GEMM of cuBLAS or cuBLASLt was seen. Check that the command");
     output_notice(
         "  multiplies on a GPU with cuBLAS, not with kernels of its own (Triton, CUTLASS);");

@@ -133,7 +133,7 @@ bool recording_make(const struct options *options, recording_watcher *watch, voi
 void recording_explain(const struct recording *recording) {
     output_notices(&recording->remarks);
     if (!recording->calls)
-        application_explain_silence();
+        application_explain_silence(recording->end);
 }
 
 char *recording_profile(const struct recording *recording) {
