@@ -43,6 +43,16 @@ class Declared(WorkstationTest):
         (self.folder / "swiglu.cu").unlink()
         self.open("r").wait_for("swiglu")
 
+    def test_the_list_tells_two_definitions_apart(self):
+        for results in "rs":
+            self.kernrank(f"run {SMALL} --kernel swiglu.cu --budget 0.01 -o {results}")
+            edit(self, "swiglu.cu", "exp(-", "exp(-2 * ")
+        t = self.open("r s", size=(200, 24))
+        t.wait_for("swiglu")
+        t.keys("l")
+        t.wait_for("definition=")
+        self.quit(t)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -105,6 +105,14 @@ void draw_scroll_bar(struct pen page, int scroll, int lines) {
     canvas_fill(page.canvas, bar, L'█', STYLE_ACCENT);
 }
 
+/* The word that names a declared operation's definition is not among its fields. */
+static const struct field *field_of_word(const struct problem *problem, const char *key) {
+    static const struct field definition = {DEFINITION_KEY, FIELD_TEXT};
+    struct error ignored;
+    const struct field *field = field_find(problem->operation->fields, key, &ignored);
+    return field ? field : &definition;
+}
+
 void draw_problem(const struct problem *problem, struct pen *pen, int style) {
     SCOPED_PTR char *text = problem_text(problem, PROBLEM_BRIEF);
     SCOPED(strings) words = {0};
@@ -119,10 +127,8 @@ void draw_problem(const struct problem *problem, struct pen *pen, int style) {
     pen_text(pen, style, words.items[0]);
     for (size_t i = 1; i < words.count; i++) {
         char *value = strchr(words.items[i], '=');
-        struct error ignored;
         *value++ = '\0';
-        const struct field *field =
-            field_find(problem->operation->fields, words.items[i], &ignored);
+        const struct field *field = field_of_word(problem, words.items[i]);
         if (tight && strlen(value) <= 2 && field->fallback && strcmp(field->fallback, value) == 0)
             continue;
         if (pen_room(pen) < 2) { /* or the fields so far would seem to be all */
