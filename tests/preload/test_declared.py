@@ -93,6 +93,7 @@ class Declared(PreloadTest):
         self.assertEqual(self.plan("load=r", *steps), [OK, OK, MISS])
         self.assertEqual(self.plan("attach", *steps, under="apply r --report"), [OK, OK, MISS])
         self.assertIn("swiglu tokens=4 hidden=16 dtype=bf16: swiglu:default", self.result.stderr)
+        self.assertIn("expected for swiglu: ", self.result.stderr)
         edit(self, "swiglu.cu", "exp(-x)", "exp(-2 * x)")
         self.assertEqual(self.plan("attach", SMALL, "run", under="apply r --kernel swiglu.cu"), [MISS])
 

@@ -180,6 +180,8 @@ void apply_report(const struct bundle *bundle, const struct exchange *exchange) 
             print_verdict(bundle, exchange, &lines, verdict);
     for (const struct operation *const *operation = operations; *operation; operation++)
         print_total(&lines, *operation);
+    for (size_t i = 0; operation_definition_at(i); i++)
+        print_total(&lines, operation_definition_at(i));
     output_notice("times are expected from the results, not measured, and a captured call counts "
                   "once; ~ marks an estimate from the ranked problem that is nearest in work");
 }
