@@ -45,6 +45,11 @@ const char *text_past_mark(const char *text) {
     return text_starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
 }
 
+const char *text_next_line(const char *line) {
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
 bool text_list_has(const char *list, const char *item) {
     size_t wanted = strlen(item);
     while (*list) {
@@ -91,6 +96,17 @@ struct label text_real(double value) {
         if (strtod(label.text, NULL) == value)
             break;
     }
+    return label;
+}
+
+struct label text_counted(size_t count, const char *noun) {
+    struct label label;
+    int length = (int)strlen(noun);
+    bool loses_y = count != 1 && noun[length - 1] == 'y';
+    TEXT_FORMAT(label.text, "%zu %.*s%s", count, length - loses_y, noun,
+                loses_y      ? "ies"
+                : count == 1 ? ""
+                             : "s");
     return label;
 }
 

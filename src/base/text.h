@@ -16,6 +16,8 @@ void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3,
 bool text_starts_with(const char *text, const char *prefix);
 /* The text after its UTF-8 byte-order mark, if it has one. */
 const char *text_past_mark(const char *text);
+/* The start of the next line, or the end of the text. */
+const char *text_next_line(const char *line);
 /* Whether `item` is in a list separated by commas or spaces, ignoring letter case. */
 bool text_list_has(const char *list, const char *item);
 /* Appends the pieces of `text` between separators, empty ones too. */
@@ -31,6 +33,8 @@ struct label {
 };
 struct label text_real(double value);  /* the shortest text that reads back as the same value */
 struct label text_bytes(double bytes); /* "1.5 GiB" */
+/* "1 row", "2 rows" or "3 entries", from a noun whose plural is regular. */
+struct label text_counted(size_t count, const char *noun);
 
 /* Finds the known word nearest to a mistyped one: start with {.typed = word}, offer each. */
 struct suggestion {

@@ -11,8 +11,7 @@ static const char *directive_text(const char *line) {
 }
 
 static void next_line(struct directive_lines *lines) {
-    lines->at += strcspn(lines->at, "\n");
-    lines->at += *lines->at == '\n';
+    lines->at = text_next_line(lines->at);
     lines->number++;
 }
 

@@ -131,8 +131,7 @@ bool ready_binary_parse(const struct strbuf *bytes, struct ready_binary *binary,
     *binary = (struct ready_binary){.is_ptx = !text_starts_with(text, ELFMAG)};
     if (!binary->is_ptx && !parse_cubin(bytes, binary, error))
         return false;
-    for (const char *line = text; binary->is_ptx && *line;
-         line += strcspn(line, "\n"), line += *line != 0)
+    for (const char *line = text; binary->is_ptx && *line; line = text_next_line(line))
         parse_ptx_line(line, binary);
     binary->needs_shared =
         binary->kernels.count == 1 && memmem(text, bytes->length, dynamic, strlen(dynamic));

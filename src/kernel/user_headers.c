@@ -58,7 +58,7 @@ bool user_text_read(const char *path, struct strbuf *text, struct error *error) 
 /* An #include counts wherever it stands, even in a comment or under #if 0. */
 static void add_paths(struct user_headers *headers, const char *text, const char *includer,
                       const char *folder, const struct strings *others) {
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != 0) {
+    for (const char *line = text; *line; line = text_next_line(line)) {
         bool quoted;
         SCOPED_PTR char *name = include_name(line, &quoted);
         SCOPED_PTR char *path = name ? user_header_find(folder, includer, name, quoted) : NULL;

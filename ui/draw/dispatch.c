@@ -121,9 +121,9 @@ void draw_strips(const struct state *state, const struct chart *chart, struct pe
 static void draw_heading(const struct dispatching *dispatching, struct pen pen) {
     const struct dispatch_table *table = &dispatching->table;
     char title[160];
-    TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %zu entr%s, worst +%.1f%%, mean +%.1f%%",
-                dispatching->options.tolerance_percent, table->entries.count,
-                table->entries.count == 1 ? "y" : "ies", 100 * table->cost.worst,
+    TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %s, worst +%.1f%%, mean +%.1f%%",
+                dispatching->options.tolerance_percent,
+                text_counted(table->entries.count, "entry").text, 100 * table->cost.worst,
                 100 * table->cost.mean);
     draw_rule(&pen, title);
 }

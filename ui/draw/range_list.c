@@ -19,8 +19,8 @@ static void draw_heading(const struct range_view *view, struct pen pen) {
     span_format_range(&view->span, view->span.range, &title);
     if (table) {
         struct speedups speedups = ranges_speedups(table->entries.items, table->entries.count);
-        strbuf_printf(&title, ": %zu entr%s, mean %s, least %s", table->entries.count,
-                      table->entries.count == 1 ? "y" : "ies",
+        strbuf_printf(&title, ": %s, mean %s, least %s",
+                      text_counted(table->entries.count, "entry").text,
                       figure_label(COLUMN_SPEEDUP, speedups.mean).text,
                       figure_label(COLUMN_SPEEDUP, speedups.least).text);
         if (baseline_of_table(table).is_ours)

@@ -145,7 +145,7 @@ struct results_content saving_list_unsaved(struct state *state) {
 struct label saving_count_tables(size_t count) {
     struct label words = {""};
     if (count)
-        TEXT_FORMAT(words.text, " and %zu range table%s", count, count == 1 ? "" : "s");
+        TEXT_FORMAT(words.text, " and %s", text_counted(count, "range table").text);
     return words;
 }
 
@@ -168,10 +168,10 @@ static void write_rankings(struct state *state, const char *path, bool everythin
     } else if (!results_file_save(path, content, &error)) {
         state_notify(state, STYLE_BAD, "%s", error.text);
     } else {
-        state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s%s to %s.%s", list.count,
-                     list.count == 1 ? "" : "s", unfinished ? ", not all finished," : "",
-                     saving_count_tables(tables.count).text, path,
-                     has_others ? " :save-all adds the earlier ones." : "");
+        state_notify(
+            state, STYLE_GOOD, "Saved %s%s%s to %s.%s", text_counted(list.count, "ranking").text,
+            unfinished ? ", not all finished," : "", saving_count_tables(tables.count).text, path,
+            has_others ? " :save-all adds the earlier ones." : "");
         note_saved(state, content, path);
     }
     free(copies);

@@ -74,8 +74,8 @@ void unsaved_ask_about_rankings(struct state *state, const char *verb, size_t sp
     }
     bool is_long = tally.wall_s >= 120, several = tally.count + tally.tables > 1;
     question_ask(state,
-                 xasprintf("%zu unsaved ranking%s%s took %.0f %s. %s without saving %s?%s",
-                           tally.count, tally.count == 1 ? "" : "s",
+                 xasprintf("%s%s took %.0f %s. %s without saving %s?%s",
+                           text_counted(tally.count, "unsaved ranking").text,
                            saving_count_tables(tally.tables).text,
                            tally.wall_s / (is_long ? 60 : 1), is_long ? "min" : "s", verb,
                            several ? "them" : "it",

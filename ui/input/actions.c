@@ -110,8 +110,8 @@ static void delete_line(struct state *state) {
     size_t size = document_line_size(&state->document);
     state->shown = NULL;
     if (document_remove(&state->document, &error))
-        state_notify(state, STYLE_PLAIN, "Deleted a line of %zu problem%s; u brings it back.", size,
-                     size == 1 ? "" : "s");
+        state_notify(state, STYLE_PLAIN, "Deleted a line of %s; u brings it back.",
+                     text_counted(size, "problem").text);
     else
         state_notify(state, STYLE_PLAIN, "%s", error.text);
 }

@@ -28,8 +28,8 @@ static void report(struct state *state, const struct worker_status *before) {
              !state->jobs.groups.count)
         state->form.error = status->skip_reason;
     else if (status->skipped && before->busy && !status->busy && state->jobs.groups.count)
-        state_notify(state, STYLE_WARNING, "Skipped %zu size%s; the last: %s", status->skipped,
-                     status->skipped == 1 ? "" : "s", status->skip_reason.text);
+        state_notify(state, STYLE_WARNING, "Skipped %s; the last: %s",
+                     text_counted(status->skipped, "size").text, status->skip_reason.text);
     else if (status->skipped && before->busy && !status->busy && status->task_count > 1)
         state_notify(state, STYLE_WARNING, "Skipped %zu of %zu problems; the last: %s",
                      status->skipped, status->task_count, status->skip_reason.text);

@@ -144,6 +144,6 @@ void top_draw_tabs(const struct top *top, struct pen pen) {
         draw_at_right(&pen, 0, STYLE_WARNING | STYLE_BOLD, "frozen; Z thaws");
     if (marks)
         strbuf_printf(&text, "%zu marked of ", marks);
-    strbuf_printf(&text, "%zu row%s", table->all.count, table->all.count == 1 ? "" : "s");
+    strbuf_add(&text, text_counted(table->all.count, "row").text);
     draw_at_right(&pen, pen.x, STYLE_DIM, strbuf_text(&text));
 }

@@ -66,8 +66,8 @@ static void write_profile(struct top *top) {
         return;
     }
     replace_path(&top->profile_path, path);
-    top_ask(top, top_open_taken, "Saved %zu problem%s as %s. Open it in the workstation?",
-            top->taken.count, top->taken.count == 1 ? "" : "s", path);
+    top_ask(top, top_open_taken, "Saved %s as %s. Open it in the workstation?",
+            text_counted(top->taken.count, "problem").text, path);
 }
 
 static void accept_profile_name(struct top *top) {
@@ -88,7 +88,7 @@ void top_offer_profile(struct top *top) {
     }
     SCOPED_PTR char *name = file_unused_name("top", "-", "profile");
     SCOPED_PTR char *label =
-        xasprintf("Save the %zu problem%s of %s rows as: ", top->taken.count,
-                  top->taken.count == 1 ? "" : "s", marks->count ? "the marked" : "all these");
+        xasprintf("Save the %s of %s rows as: ", text_counted(top->taken.count, "problem").text,
+                  marks->count ? "the marked" : "all these");
     top_prompt(top, label, name, accept_profile_name);
 }

@@ -54,11 +54,11 @@ static int conclude(const struct measure_state *state, const char *path) {
     if (state->skipped && !state->raced && !state->pinned)
         return state->elsewhere ? EXIT_NO_DEVICE : EXIT_BAD_USE;
     if (state->raced)
-        output_notice("raced %zu point%s again, and added that to %s", state->raced,
-                      state->raced == 1 ? "" : "s", path);
+        output_notice("raced %s again, and added that to %s",
+                      text_counted(state->raced, "point").text, path);
     if (state->pinned)
-        output_notice("ranked %zu span%s with a pin, and added that to %s", state->pinned,
-                      state->pinned == 1 ? "" : "s", path);
+        output_notice("ranked %s with a pin, and added that to %s",
+                      text_counted(state->pinned, "span").text, path);
     if (!state->raced && !state->pinned)
         output_notice("nothing was missing");
     if (state->skipped > 1)

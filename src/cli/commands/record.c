@@ -49,8 +49,8 @@ static bool conclude(const struct recording *recording, const struct options *op
     else if (!count)
         output_notice("%s was not written", options->output_path);
     else
-        output_notice("%s: %zu problem%s from %" PRId64 " call%s", options->output_path, count,
-                      count == 1 ? "" : "s", recording->calls, recording->calls == 1 ? "" : "s");
+        output_notice("%s: %s from %s", options->output_path, text_counted(count, "problem").text,
+                      text_counted((size_t)recording->calls, "call").text);
     if (!saved)
         rescue(recording);
     else if (count && recording->tracing.cublas_path)

@@ -43,10 +43,10 @@ static void tell_of_agenda(const struct options *options, const struct recording
     if (recording->end.status && recording->end.signal != SIGINT)
         output_notice("warning: %s ended with status %d; tuning what it called until then",
                       options->application[0], recording->end.status);
-    output_notice(
-        "recorded %zu problem%s; ranking %zu span%s and %zu single problem%s takes up to %s", count,
-        count == 1 ? "" : "s", agenda->span_count, agenda->span_count == 1 ? "" : "s", lone,
-        lone == 1 ? "" : "s", duration_label(total_s).text);
+    output_notice("recorded %s; ranking %s and %s takes up to %s",
+                  text_counted(count, "problem").text,
+                  text_counted(agenda->span_count, "span").text,
+                  text_counted(lone, "single problem").text, duration_label(total_s).text);
     if (agenda->left_out)
         output_notice("the %zu that take the least time are left out; a larger --total-budget "
                       "takes them in",

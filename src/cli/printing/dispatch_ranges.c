@@ -101,11 +101,9 @@ static void print_notes(enum format format, const struct dispatch_ranges *ranges
     size_t entries = table->entries.count, exact = ranges->exact.count;
     struct speedups speedups = ranges_speedups(table->entries.items, entries);
     if (isfinite(speedups.mean))
-        listing_print_note(format,
-                           "%zu entr%s, verified at %zu size%s: %.2fx %s on average and "
-                           "%.2fx at least",
-                           entries, entries == 1 ? "y" : "ies", speedups.samples,
-                           speedups.samples == 1 ? "" : "s", speedups.mean,
+        listing_print_note(format, "%s, verified at %s: %.2fx %s on average and %.2fx at least",
+                           text_counted(entries, "entry").text,
+                           text_counted(speedups.samples, "size").text, speedups.mean,
                            baseline_of_table(table).name, speedups.least);
     if (exact)
         listing_print_note(format, "%zu %s a ranking, whose winner comes before the entry", exact,

@@ -65,11 +65,10 @@ static void print_notes(const struct dispatch_printer *printer, const struct dis
     if (!table->keys.count)
         return;
     listing_end(printer->format);
-    listing_print_note(printer->format,
-                       "%zu point%s in %zu entr%s, %.1f%% slower than the best at worst and %.1f%% "
-                       "on average",
-                       table->points.count, table->points.count == 1 ? "" : "s", entries,
-                       entries == 1 ? "y" : "ies", 100 * table->cost.worst, 100 * table->cost.mean);
+    listing_print_note(
+        printer->format, "%s in %s, %.1f%% slower than the best at worst and %.1f%% on average",
+        text_counted(table->points.count, "point").text, text_counted(entries, "entry").text,
+        100 * table->cost.worst, 100 * table->cost.mean);
     for (size_t i = 0; i < entries; i++) {
         const struct dispatch_entry *entry = &table->entries.items[i];
         SCOPED_PTR char *key = dispatch_key_text(printer, &entry->key);

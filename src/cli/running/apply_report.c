@@ -20,7 +20,7 @@ struct report_line {
     const struct ledger_entry *first;
     const struct operation *operation; /* NULL if the grammar has no such problem */
     struct call_tally tally;
-    int64_t problems;
+    size_t problems;
     struct range keys;      /* that were seen */
     bool has_other_winners; /* than that of the first entry */
     double difference;      /* the largest that a check found */
@@ -107,8 +107,7 @@ static void add_subject(const struct bundle *bundle, const struct winner *winner
     }
     const struct span *span = &bundle->origins.items[winner->origin].table->span;
     SCOPED_PTR char *title = span_title(span);
-    strbuf_printf(out, "%s: %" PRId64 " problem%s at ", title, line->problems,
-                  line->problems == 1 ? "" : "s");
+    strbuf_printf(out, "%s: %s at ", title, text_counted(line->problems, "problem").text);
     span_format_range(span, line->keys, out);
 }
 

@@ -71,7 +71,7 @@ static void compiler_input_free(struct compiler_input *input) {
 static uint64_t hash_input(uint64_t seed, const struct compiler_input *input) {
     uint64_t hash = hash_text(seed, input->folder ? input->folder : "");
     /* A file is named by one path in a race and by another in an export. */
-    for (const char *line = input->source; *line; line += strcspn(line, "\n"), line += *line != 0)
+    for (const char *line = input->source; *line; line = text_next_line(line))
         hash =
             hash_bytes(hash, line, strcspn(line, text_starts_with(line, "#line ") ? "\"\n" : "\n"));
     for (size_t i = 0; i < input->options.count; i++)
