@@ -50,6 +50,12 @@ TEST(bytes_get_a_unit) {
     assert_string_equal(text_bytes(140.0 * (1 << 30)).text, "140 GiB");
 }
 
+TEST(counted_nouns_get_their_plural) {
+    assert_string_equal(text_counted(0, "row").text, "0 rows");
+    assert_string_equal(text_counted(1, "entry").text, "1 entry");
+    assert_string_equal(text_counted(2, "entry").text, "2 entries");
+}
+
 TEST(lists_match_whole_items) {
     assert_true(text_list_has("cublas,cublaslt x", "CUBLASLT"));
     assert_false(text_list_has("cublaslt", "cublas"));
@@ -170,6 +176,7 @@ int main(void) {
         cmocka_unit_test(integers_are_whole_decimal_and_in_range),
         cmocka_unit_test(reals_are_finite_and_read_back),
         cmocka_unit_test(bytes_get_a_unit),
+        cmocka_unit_test(counted_nouns_get_their_plural),
         cmocka_unit_test(lists_match_whole_items),
         cmocka_unit_test(suggestions_are_near_or_absent),
         cmocka_unit_test(the_known_words_are_listed_if_none_is_near),
