@@ -28,10 +28,9 @@ struct finder {
 };
 
 static size_t number_for(struct finder *finder, const char *text) {
-    size_t number = finder->texts.count + 1;
-    if (!strmap_get(&finder->texts, text, &number))
-        strmap_put(&finder->texts, text, number);
-    return number;
+    size_t number;
+    strmap_number(&finder->texts, text, &number);
+    return number + 1;
 }
 
 static bool follows_sizes(const struct field *field) {

@@ -98,17 +98,14 @@ void problem_absorb(struct problem *problem, const struct problem *twin) {
 
 void problems_merge(struct problems *problems) {
     SCOPED(strmap) seen = {0};
-    size_t kept = 0;
     for (size_t i = 0; i < problems->count; i++) {
         const struct problem *problem = &problems->items[i];
         SCOPED_PTR char *key = problem_text(problem, PROBLEM_CANONICAL);
         size_t at;
-        if (strmap_get(&seen, key, &at)) {
+        if (strmap_number(&seen, key, &at))
+            problems->items[at] = *problem;
+        else
             problem_absorb(&problems->items[at], problem);
-        } else {
-            strmap_put(&seen, key, kept);
-            problems->items[kept++] = *problem;
-        }
     }
-    problems->count = kept;
+    problems->count = seen.count;
 }

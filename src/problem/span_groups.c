@@ -97,12 +97,10 @@ static void enrol(const struct span_finder *finder, size_t position, struct strm
         for (int j = 0; j < extents.count; j++)
             if (!((pattern.keys[0] | pattern.keys[1]) >> j & 1))
                 strbuf_printf(&name, " %lld", (long long)sizes.at[j]);
-        size_t place = buckets->count;
-        strmap_get(places, name.data, &place);
-        if (place >= buckets->count) {
-            strmap_put(places, name.data, place);
+        size_t place;
+        strmap_number(places, name.data, &place);
+        if (place >= buckets->count)
             VEC_PUSH(buckets, (struct bucket){pattern, .order = place});
-        }
         VEC_PUSH(&buckets->items[place].members, position);
     }
 }

@@ -8,11 +8,10 @@
 enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };
 
 uint32_t letter_for(struct strmap *letters, const char *candidate) {
-    size_t letter = letters->count;
+    size_t letter;
     if (!candidate)
         return '=';
-    if (!strmap_get(letters, candidate, &letter))
-        strmap_put(letters, candidate, letter);
+    strmap_number(letters, candidate, &letter);
     return letter < LETTERS ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
 }
 

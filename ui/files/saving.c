@@ -46,9 +46,8 @@ static struct ranking *relabel(struct state *state, struct ranking_list *list) {
     SCOPED(strmap) places = {0};
     for (size_t i = 0; i < state->document.entries.count; i++) {
         struct entry *entry = state->document.entries.items[i];
-        size_t at = problems.count;
-        if (!strmap_get(&places, entry_key(entry), &at)) {
-            strmap_put(&places, entry_key(entry), at);
+        size_t at;
+        if (strmap_number(&places, entry_key(entry), &at)) {
             VEC_PUSH(&problems, entry->problem);
         } else if (!entry->opened && problems.items) {
             int64_t count = problems.items[at].count + entry->problem.count;
