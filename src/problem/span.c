@@ -1,6 +1,7 @@
 #include "problem/span.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/integer.h"
 
@@ -57,6 +58,13 @@ bool point_is_below(struct span_point a, struct span_point b) {
 
 int points_order(struct span_point a, struct span_point b) {
     return a.at[0] != b.at[0] ? ORDER_OF(a.at[0], b.at[0]) : ORDER_OF(a.at[1], b.at[1]);
+}
+
+double points_distance(struct span_point a, struct span_point b) {
+    double distance = 0;
+    for (int key = 0; key < SPAN_KEYS; key++)
+        distance += fabs(log((double)a.at[key] / (double)b.at[key]));
+    return distance;
 }
 
 bool range_holds(struct range range, struct span_point point) {
@@ -141,6 +149,16 @@ void span_format_range(const struct span *span, struct range range, struct strbu
         if (range.high.at[i] > range.low.at[i] && span->steps[i] > 1)
             strbuf_printf(out, ":%" PRId64, span->steps[i]);
     }
+}
+
+char *span_range_text(const struct span *span, struct range range) {
+    struct strbuf text = {0};
+    span_format_range(span, range, &text);
+    return strbuf_take(&text);
+}
+
+char *span_point_text(const struct span *span, struct span_point point) {
+    return span_range_text(span, (struct range){point, point});
 }
 
 static bool changes(const struct span *span, struct dimension dimension) {

@@ -57,6 +57,8 @@ bool span_check(const struct span *span, struct error *error);
 bool points_equal(struct span_point a, struct span_point b);
 bool point_is_below(struct span_point a, struct span_point b); /* or equal, in every key */
 int points_order(struct span_point a, struct span_point b); /* by the first key, then the second */
+/* On a logarithmic scale, summed over the keys. */
+double points_distance(struct span_point a, struct span_point b);
 
 static inline double point_volume(struct span_point point) {
     return (double)point.at[0] * (double)point.at[1];
@@ -67,6 +69,9 @@ bool range_holds(struct range range, struct span_point point);
 int64_t span_count_values(const struct span *span, struct range range, int key);
 /* Appends "n=1..16 batch=4". */
 void span_format_range(const struct span *span, struct range range, struct strbuf *out);
+/* The same text, and that of one point, to be freed. */
+char *span_range_text(const struct span *span, struct range range) NEVER_NULL;
+char *span_point_text(const struct span *span, struct span_point point) NEVER_NULL;
 /* As "gemm m=4096 n=* k=4096 ta=t tb=n types=bf16 for n=1..2048"; to be freed. */
 char *span_title(const struct span *span) NEVER_NULL;
 

@@ -25,7 +25,7 @@ struct range_sample range_entry_estimate(const struct range_entry *entry, struct
     return range_samples_estimate(entry->samples.items, entry->samples.count, point);
 }
 
-void range_entry_free(struct range_entry *entry) {
+static void range_entry_free(struct range_entry *entry) {
     row_free(&entry->row);
     VEC_FREE(&entry->samples);
 }

@@ -43,7 +43,6 @@ struct range_sample range_entry_estimate(const struct range_entry *entry, struct
 json_t *range_table_to_json(const struct range_table *table);
 /* Free the table whether or not this succeeds. */
 bool range_table_from_json(const json_t *object, struct range_table *table, struct error *error);
-void range_entry_free(struct range_entry *entry);
 void range_table_free(struct range_table *table);
 
 #endif

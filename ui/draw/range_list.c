@@ -84,10 +84,8 @@ static void draw_entries(const struct state *state, bool expanded, struct pen pe
     SCOPED(strings) ranges = {0};
     int width = (int)strlen("range");
     for (size_t i = 0; i < entries->count; i++) {
-        struct strbuf text = {0};
-        span_format_range(&view->span, entries->items[i].range, &text);
-        width = GREATER(width, (int)text.length);
-        VEC_PUSH(&ranges, strbuf_take(&text));
+        VEC_PUSH(&ranges, span_range_text(&view->span, entries->items[i].range));
+        width = GREATER(width, (int)strlen(ranges.items[i]));
     }
     bool in_full = expanded && pen.area.width >= WIDE_LIST;
     if (in_full)

@@ -64,9 +64,8 @@ static void draw_readout(const struct state *state, struct pen pen) {
     const struct range_view *view = &state->ranges;
     const struct range_entry *entry =
         view->table ? range_table_look_up(view->table, view->cursor) : NULL;
-    SCOPED(strbuf) place = {0};
-    span_format_range(&view->span, (struct range){view->cursor, view->cursor}, &place);
-    pen_printf(&pen, STYLE_BOLD, " %s ", strbuf_text(&place));
+    SCOPED_PTR char *place = span_point_text(&view->span, view->cursor);
+    pen_printf(&pen, STYLE_BOLD, " %s ", place);
     if (!entry) {
         pen_text(&pen, STYLE_DIM, "has no entry yet");
         return;

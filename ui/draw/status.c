@@ -95,16 +95,15 @@ static void draw_trouble(const struct row *row, struct pen *pen) {
 static void draw_stand_in(const struct state *state, struct pen *pen) {
     const struct range_view *view = &state->ranges;
     struct span_point ranked = span_point_of(&view->span, &state->table.ranking->problem);
-    SCOPED(strbuf) there = {0}, here = {0};
-    span_format_range(&view->span, (struct range){ranked, ranked}, &there);
-    span_format_range(&view->span, (struct range){view->cursor, view->cursor}, &here);
+    SCOPED_PTR char *there = span_point_text(&view->span, ranked);
+    SCOPED_PTR char *here = span_point_text(&view->span, view->cursor);
     if (state->table.ranking == state->live.board.current && jobs_are_running(state))
-        pen_printf(pen, STYLE_PLAIN, "Ranking %s for the range table.", strbuf_text(&there));
+        pen_printf(pen, STYLE_PLAIN, "Ranking %s for the range table.", there);
     else
-        pen_printf(pen, STYLE_WARNING, "The nearest ranking is at %s.", strbuf_text(&there));
+        pen_printf(pen, STYLE_WARNING, "The nearest ranking is at %s.", there);
     if (!jobs_are_running(state))
         pen_printf(pen, STYLE_PLAIN, " %s ranks %s.", state->view == VIEW_PLOT ? "Enter" : "R",
-                   strbuf_text(&here));
+                   here);
 }
 
 static void draw_summary(const struct state *state, struct pen *pen) {

@@ -105,10 +105,8 @@ const struct ranking *range_view_stand_in(const struct state *state) {
     double least = HUGE_VAL;
     for (size_t i = 0; i < view->ranked.count; i++) {
         const struct ranking *ranking = view->ranked.items[i];
-        struct span_point point = span_point_of(&view->span, &ranking->problem);
-        double distance = 0;
-        for (int key = 0; key < SPAN_KEYS; key++)
-            distance += fabs(log((double)point.at[key] / (double)view->cursor.at[key]));
+        double distance =
+            points_distance(span_point_of(&view->span, &ranking->problem), view->cursor);
         if (view->is_pending && ranking == state->live.board.current)
             distance = -1;
         if (ranking->rows.count && distance < least) {

@@ -71,10 +71,8 @@ static void print_entries_for_people(const struct dispatch_printer *printer,
     SCOPED(strings) texts = {0};
     int width = LEAST_KEY_WIDTH;
     for (size_t i = 0; i < entries->count; i++) {
-        struct strbuf text = {0};
-        span_format_range(&ranges->table->span, entries->items[i].range, &text);
-        width = GREATER(width, (int)text.length);
-        VEC_PUSH(&texts, strbuf_take(&text));
+        VEC_PUSH(&texts, span_range_text(&ranges->table->span, entries->items[i].range));
+        width = GREATER(width, (int)strlen(texts.items[i]));
     }
     const struct listing_column listing[] = {
         {"range", "range", -width},

@@ -42,13 +42,11 @@ static void ban(struct measurements *known, struct span_point point, const struc
     if (strings_contain(&known->banned, row->candidate))
         return;
     strings_add(&known->banned, row->candidate);
-    SCOPED(strbuf) place = {0};
-    span_format_range(known->span, (struct range){point, point}, &place);
+    SCOPED_PTR char *place = span_point_text(known->span, point);
     if (known->banned.count <= MOST_REMARKED_BANS)
         measurements_remark(known, "%s is left out: %s at %s: %s", row->candidate,
                             row->status ? choice_name(status_choices, row->status) : "unsteady",
-                            strbuf_text(&place),
-                            row->reason ? row->reason : "its bits differ between runs");
+                            place, row->reason ? row->reason : "its bits differ between runs");
 }
 
 /* One whose name has no capacity, as a library's, takes any sizes if it takes some. */
@@ -97,16 +95,15 @@ static void take_row(struct measurements *known, const struct task *task, const 
     VEC_PUSH(&measurement->choices, choice);
 }
 
-/* The first is the span's top, as when that does not fit into memory. */
-static void tell_of_idle_size(struct measurements *known, struct span_point point,
-                              const struct task_outcome *outcome) {
+/* Only for the first such size. That is usually the span's top, which may not fit into memory. */
+static void remark_that_nothing_ran(struct measurements *known, struct span_point point,
+                                    const struct task_outcome *outcome) {
     const char *reason = outcome->rows.count ? outcome->rows.items->reason : NULL;
-    SCOPED(strbuf) place = {0};
+    SCOPED_PTR char *place = span_point_text(known->span, point);
     reason = *outcome->skip_reason.text ? outcome->skip_reason.text : reason;
-    span_format_range(known->span, (struct range){point, point}, &place);
-    measurements_remark(known, "nothing ran at %s%s%s", strbuf_text(&place), reason ? ": " : "",
+    measurements_remark(known, "nothing ran at %s%s%s", place, reason ? ": " : "",
                         reason ? reason : "");
-    known->told_of_idle_size = true;
+    known->remarked_that_nothing_ran = true;
 }
 
 const struct measurement *measure(struct measurements *known, struct span_point point,
@@ -132,8 +129,8 @@ const struct measurement *measure(struct measurements *known, struct span_point 
     for (size_t i = 0; i < task.candidates.count; i++)
         if (!measurement_find(measurement, task.candidates.items[i]))
             strings_add(&measurement->refused, task.candidates.items[i]);
-    if (measurement->is_search && isnan(measurement->best_us) && !known->told_of_idle_size)
-        tell_of_idle_size(known, point, &outcome);
+    if (measurement->is_search && isnan(measurement->best_us) && !known->remarked_that_nothing_ran)
+        remark_that_nothing_ran(known, point, &outcome);
     rows_free(&outcome.rows);
     task_free(&task);
     VEC_PUSH(&known->all, measurement);
@@ -164,13 +161,9 @@ void measurements_nominate(const struct measurements *known, struct span_point p
                            struct span_point reach, size_t most, struct strings *candidates) {
     SCOPED_VEC(near_searches VEC_OF(struct near_search)) near = {0};
     for (size_t i = 0; i < known->all.count; i++) {
-        struct near_search search = {known->all.items[i]};
-        if (!search.search->is_search)
-            continue;
-        for (int key = 0; key < SPAN_KEYS; key++)
-            search.distance +=
-                fabs(log((double)search.search->point.at[key] / (double)point.at[key]));
-        VEC_PUSH(&near, search);
+        const struct measurement *at = known->all.items[i];
+        if (at->is_search)
+            VEC_PUSH(&near, (struct near_search){at, points_distance(at->point, point)});
     }
     VEC_SORT(&near, by_distance);
     for (size_t i = 0; i < near.count && candidates->count < most; i++) {

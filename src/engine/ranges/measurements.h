@@ -23,10 +23,10 @@ struct measurements {
     struct measurement_list all; /* which it owns */
     struct strings banned;       /* candidates that were wrong or crashed at some size */
     struct strbuf remark;
-    char *refusal;              /* why a named candidate first failed; NULL if none has */
-    double raced_s, modelled_s; /* what the races took, and what they were expected to */
-    bool has_library;           /* a library computes what the table leaves to the default */
-    bool told_of_idle_size;     /* one at which nothing ran */
+    char *refusal;                  /* why a named candidate first failed; NULL if none has */
+    double raced_s, modelled_s;     /* what the races took, and what they were expected to */
+    bool has_library;               /* a library computes what the table leaves to the default */
+    bool remarked_that_nothing_ran; /* at some size */
     bool builtin_wrong, abandoned;
 };
 
