@@ -13,6 +13,12 @@ void constants_add(struct constants *out, const char *name, int64_t value) {
     constants_add_joined(out, name, "", value);
 }
 
+void constants_add_float(struct constants *out, const char *name, double value) {
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)value}, sizeof bits);
+    constants_add_joined(out, name, "_BITS", bits);
+}
+
 void constants_add_codes(struct constants *out, const char *prefix, const char *names) {
     SCOPED(strings) list = {0};
     text_split(names, ' ', &list);

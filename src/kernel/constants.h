@@ -24,6 +24,8 @@ struct constants constants_of_example(const struct operation *operation);
 void constants_add(struct constants *out, const char *name, int64_t value);
 void constants_add_joined(struct constants *out, const char *first, const char *second,
                           int64_t value);
+/* NAME_BITS, for a real number as a float. */
+void constants_add_float(struct constants *out, const char *name, double value);
 /* Names the values 0, 1, ... of an enumeration, whose names are separated by spaces. */
 void constants_add_codes(struct constants *out, const char *prefix, const char *names);
 /* TENSOR_TYPE and TENSOR_BYTES. */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/integer.h"
+
 const struct choice yes_no_choices[] = {
     {"no", 0, "0 false off", NULL},
     {"yes", 1, "1 true on", NULL},
@@ -167,6 +169,15 @@ bool field_parse(const struct field *field, const char *text, void *owner, struc
         return parse_text(field, text, value, error);
     }
     return false;
+}
+
+bool shape_check_elements(const struct shape *shape, struct error *error) {
+    int64_t elements = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        elements = saturating_mul(elements, shape->size[axis]);
+    return elements <= MAX_ELEMENTS ||
+           error_in_field(error, "shape",
+                          "the product of the sizes overflows the limit of 2^46 elements");
 }
 
 void shape_format(const struct shape *shape, struct strbuf *out) {

@@ -79,6 +79,8 @@ void field_add_value(struct strbuf *line, const char *value); /* the value alone
 bool axes_resolve(const char *key, int rank, unsigned *axes, struct error *error);
 
 const char *choice_name(const struct choice *choices, int value);
+/* Fails, in the field `shape`, if the product of its sizes is over MAX_ELEMENTS. */
+bool shape_check_elements(const struct shape *shape, struct error *error);
 void shape_format(const struct shape *shape, struct strbuf *out);
 
 #endif

@@ -83,6 +83,10 @@ void input_plant(struct tensor *input, unsigned axes, enum data_kind data, doubl
     fill->plant = plants[data];
 }
 
+double fill_special_share(int64_t terms) {
+    return fmin(0.25, 0.5 / (double)terms);
+}
+
 struct fill fill_whole(enum data_kind data, int mirror) {
     bool cancels = data == DATA_CANCELLING;
     return (struct fill){FILL_STEPS, .amplitude = 1, .least = cancels,

@@ -58,6 +58,9 @@ static inline bool data_is_whole(enum data_kind data) {
 /* Tells an input's fill that its terms lie along `axes`, a set of bits. Then plants what `data`
  * asks for, if anything: NaN, infinities, or `extreme`, a value that decides a row's result. */
 void input_plant(struct tensor *input, unsigned axes, enum data_kind data, double extreme);
+/* The `special_share` of a fill for DATA_SPECIAL, which leaves most rows of so many terms
+ * without a special value. */
+double fill_special_share(int64_t terms);
 /* Small whole numbers. For DATA_CANCELLING none is 0, and `mirror` is as in struct fill. */
 struct fill fill_whole(enum data_kind data, int mirror);
 /* Exponents as far apart as the type has room for in long sums of products. */

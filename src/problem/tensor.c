@@ -4,6 +4,12 @@
 
 #include "base/integer.h"
 
+const struct choice index_type_choices[] = {
+    {"i32", DTYPE_I32, "32 int32 s32", NULL},
+    {"i64", DTYPE_I64, "64 int64 s64", NULL},
+    {0},
+};
+
 const char *dtype_name(int dtype) {
     static const char *const names[] = {
         [DTYPE_F16] = "f16",   [DTYPE_BF16] = "bf16", [DTYPE_F32] = "f32", [DTYPE_F64] = "f64",

@@ -35,6 +35,8 @@ struct tensor {
     bool (*check)(const struct problem *problem, const void *storage, struct error *error);
 };
 
+extern const struct choice index_type_choices[]; /* for the field itype */
+
 const char *dtype_name(int dtype);
 /* The largest relative error of rounding to the type; 0 for integers. */
 double dtype_roundoff(int dtype);

@@ -141,7 +141,7 @@ static void describe_input(const struct declared_tensor *tensor, const struct te
     input->fill = fill_of(facts, data);
     input_plant(input, 1U << (layout->rank - 1), is_spared ? DATA_RANDOM : data, facts->extreme);
     if (data == DATA_SPECIAL && nan && infinities)
-        input->fill.special_share = fmin(0.25, 0.5 / (double)layout->size[layout->rank - 1]);
+        input->fill.special_share = fill_special_share(layout->size[layout->rank - 1]);
 }
 
 /* Each value's scale is the largest magnitude of the reference; see engine/reference_kernel.h. */
@@ -213,9 +213,7 @@ static void add_field_constants(const struct problem *problem, int number, struc
         return;
     }
     double real = values_of(problem)->fields[number].real;
-    uint32_t bits;
-    memcpy(&bits, &(float){(float)real}, sizeof bits);
-    constants_add_joined(out, name.text, "_BITS", bits);
+    constants_add_float(out, name.text, real);
     out->alpha = strcmp(field->key, "alpha") ? out->alpha : real;
     out->beta = strcmp(field->key, "beta") ? out->beta : real;
 }

@@ -34,7 +34,7 @@ static bool complete(struct problem *problem, struct error *error) {
     struct norm *n = (void *)problem->parameters;
     if (n->weights_dtype == FIELD_AUTO)
         n->weights_dtype = n->dtype;
-    return last_axis_check_shape(&n->shape, error);
+    return shape_check_elements(&n->shape, error);
 }
 
 struct norm_maths norm_maths_of(const struct norm *n) {
@@ -65,14 +65,12 @@ DEFINE_FOLD_AND_FINISH(norm_fold, norm_finish)
 
 static void constants(const struct problem *problem, struct constants *out) {
     const struct norm *n = norm_of(problem);
-    uint32_t eps_bits;
-    memcpy(&eps_bits, &(float){(float)n->eps}, sizeof eps_bits);
     last_axis_constants(&n->shape, n->dtype, out);
     constants_add_type(out, "WEIGHT", n->weights_dtype, false);
     constants_add(out, "LAYER", n->func == NORM_LAYER);
     constants_add(out, "BACKWARD", n->backward);
     constants_add(out, "RESIDUAL", n->residual);
-    constants_add(out, "EPS_BITS", eps_bits);
+    constants_add_float(out, "EPS", n->eps);
 }
 
 const struct operation norm_operation = {

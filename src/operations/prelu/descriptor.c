@@ -73,12 +73,8 @@ static bool complete(struct problem *problem, struct error *error) {
     if (p->shape.rank > PRELU_MAX_RANK)
         return error_in_field(error, "shape", "has %d axes; the limit for prelu is %d",
                               p->shape.rank, PRELU_MAX_RANK);
-    int64_t elements = 1;
-    for (int axis = 0; axis < p->shape.rank; axis++)
-        elements = saturating_mul(elements, p->shape.size[axis]);
-    if (elements > MAX_ELEMENTS)
-        return error_in_field(error, "shape",
-                              "the product of the sizes overflows the limit of 2^46 elements");
+    if (!shape_check_elements(&p->shape, error))
+        return false;
     if (p->shape.rank == 1 && p->layout >= LAYOUT_BLOCKED_8)
         return error_in_field(error, "layout", "a shape of one axis has no channels to block");
     if (p->weights_dtype == FIELD_AUTO)

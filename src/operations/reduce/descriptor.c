@@ -48,12 +48,6 @@ static const struct choice nan_rules[] = {
     {0},
 };
 
-static const struct choice index_types[] = {
-    {"i32", DTYPE_I32, "32 int32 s32", NULL},
-    {"i64", DTYPE_I64, "64 int64 s64", NULL},
-    {0},
-};
-
 #define AT(member) PARAMETER_AT(struct reduce, member)
 
 static const struct field fields[] = {
@@ -73,7 +67,8 @@ static const struct field fields[] = {
      .choices = nan_rules},
     {"indices", FIELD_CHOICE, AT(indices), "no", "min, max and amax also say where",
      .choices = yes_no_choices},
-    {"itype", FIELD_CHOICE, AT(index_type), "auto", "type of the indices", .choices = index_types},
+    {"itype", FIELD_CHOICE, AT(index_type), "auto", "type of the indices",
+     .choices = index_type_choices},
     {"alpha", FIELD_REAL, AT(alpha), "1", "factor of the result", .least = -1e30, .most = 1e30},
     {"beta", FIELD_REAL, AT(beta), "0", "factor of the result's old value", .least = -1e30,
      .most = 1e30},
@@ -117,13 +112,8 @@ struct layout reduce_result_layout(const struct reduce *r) {
 }
 
 static bool complete_layout(struct reduce *r, struct error *error) {
-    int64_t elements = 1;
-    for (int axis = 0; axis < r->shape.rank; axis++)
-        elements = saturating_mul(elements, r->shape.size[axis]);
-    if (elements > MAX_ELEMENTS)
-        return error_in_field(error, "shape",
-                              "the product of the sizes overflows the limit of 2^46 elements");
-    if (!axes_resolve("axes", r->shape.rank, &r->axes, error))
+    if (!shape_check_elements(&r->shape, error) ||
+        !axes_resolve("axes", r->shape.rank, &r->axes, error))
         return false;
     if (!r->strides.rank)
         r->strides = dense_strides(r, 0);

@@ -145,7 +145,7 @@ void reduce_tensors(const struct problem *problem, enum data_kind data, struct t
     else
         fill_for_sum(r, data, (double)m.terms, src);
     if (data == DATA_SPECIAL && !dtype_is_integer(r->dtype))
-        src->fill.special_share = fmin(0.25, 0.5 / (double)m.terms);
+        src->fill.special_share = fill_special_share(m.terms);
 
     if (m.beta != 0)
         tensors[REDUCE_PRIOR] =

@@ -24,12 +24,6 @@ int64_t last_axis_rows(const struct shape *shape) {
     return rows;
 }
 
-bool last_axis_check_shape(const struct shape *shape, struct error *error) {
-    return saturating_mul(last_axis_rows(shape), last_axis_columns(shape)) <= MAX_ELEMENTS ||
-           error_in_field(error, "shape",
-                          "the product of the sizes overflows the limit of 2^46 elements");
-}
-
 static struct layout by_rows(const struct shape *shape) {
     struct layout layout = {.rank = shape->rank};
     int64_t stride = 1;
@@ -46,7 +40,7 @@ struct tensor last_axis_input(const char *name, int dtype, const struct shape *s
     struct tensor input = {name, TENSOR_INPUT, dtype, .layout = by_rows(shape), .fill = fill};
     input_plant(&input, 1U << (shape->rank - 1), data, extreme);
     if (data == DATA_SPECIAL)
-        input.fill.special_share = fmin(0.25, 0.5 / (double)last_axis_columns(shape));
+        input.fill.special_share = fill_special_share(last_axis_columns(shape));
     return input;
 }
 

@@ -14,8 +14,6 @@ static inline int64_t last_axis_columns(const struct shape *shape) {
     return shape->size[shape->rank - 1];
 }
 
-bool last_axis_check_shape(const struct shape *shape, struct error *error);
-
 /* The fill, and what `data` asks to be planted in each row; see input_plant. */
 struct tensor last_axis_input(const char *name, int dtype, const struct shape *shape,
                               struct fill fill, enum data_kind data, double extreme);

@@ -20,7 +20,7 @@ static const struct field fields[] = {
 ASSERT_OPERATION_FITS(fields, struct softmax, struct softmax_maths);
 
 static bool complete(struct problem *problem, struct error *error) {
-    return last_axis_check_shape(&softmax_of(problem)->shape, error);
+    return shape_check_elements(&softmax_of(problem)->shape, error);
 }
 
 static void maths(const struct problem *problem, struct maths *out) {

@@ -8,12 +8,6 @@
 
 enum { LARGEST_K = 1024 };
 
-static const struct choice index_types[] = {
-    {"i32", DTYPE_I32, "32 int32 s32", NULL},
-    {"i64", DTYPE_I64, "64 int64 s64", NULL},
-    {0},
-};
-
 #define AT(member) PARAMETER_AT(struct topk, member)
 
 static const struct field fields[] = {
@@ -23,7 +17,8 @@ static const struct field fields[] = {
      .main = true},
     {"dtype", FIELD_CHOICE, AT(dtype), "f32", "type of the source and result",
      .choices = last_axis_dtypes, .main = true},
-    {"itype", FIELD_CHOICE, AT(index_type), "i64", "type of the indices", .choices = index_types},
+    {"itype", FIELD_CHOICE, AT(index_type), "i64", "type of the indices",
+     .choices = index_type_choices},
     LABEL_FIELDS,
     {0},
 };
@@ -37,7 +32,7 @@ static bool complete(struct problem *problem, struct error *error) {
                               t->k, columns);
     if (columns > INT32_MAX)
         return error_in_field(error, "shape", "a row of topk must have fewer than 2^31 values");
-    return last_axis_check_shape(&t->shape, error);
+    return shape_check_elements(&t->shape, error);
 }
 
 static void maths(const struct problem *problem, struct maths *out) {
