@@ -1,7 +1,5 @@
 #include "kernel/directive_parser.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
 
 bool directive_read_expression(struct directive_parser *r, int *expression) {
@@ -59,15 +57,9 @@ struct strings directive_operand_names(const struct directive_parser *r) {
     return names;
 }
 
-struct word directive_lower_case(struct word name) {
-    for (char *c = name.text; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return name;
-}
-
 bool directive_name_member(struct directive_parser *r, const char *structure, struct word name,
                            struct word *member) {
-    *member = directive_lower_case(name);
+    *member = word_lower_case(name.text);
     return !word_is_keyword(member->text) ||
            error_set(r->error, "%s needs another name: its member %s.%s is a keyword of C++",
                      name.text, structure, member->text);

@@ -32,6 +32,5 @@ bool directive_name_member(struct directive_parser *r, const char *structure, st
                            struct word *member);
 /* The operands of the file's operations, and the workspace. */
 struct strings directive_operand_names(const struct directive_parser *r);
-struct word directive_lower_case(struct word name);
 
 #endif

@@ -185,7 +185,7 @@ static bool read_tune(struct directive_parser *r) {
         return false;
     struct tunable *tunable = &file->tunables[file->tunable_count++];
     tunable->symbol = add_symbol(file, name, file->tunable_count, r->statement.line);
-    tunable->key = directive_lower_case(name);
+    tunable->key = word_lower_case(name.text);
     do {
         if (!read_tunable_value(r, tunable))
             return false;

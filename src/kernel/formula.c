@@ -22,8 +22,9 @@ struct formula formula_of_marked(struct recipe *recipe, int64_t size) {
     return (struct formula){recipe->capacity.most[-1 - size], symbol, recipe};
 }
 
-struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
-                            int count) {
+/* Adds the node, whose operands are these formulas, without working anything out. */
+static struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
+                                   int count) {
     struct runtime_node node = {kind};
     int64_t values[COUNT_OF(node.operands)] = {0}, value = 0;
     for (int i = 0; i < count; i++) {

@@ -24,9 +24,6 @@ struct formula formula_of_marked(struct recipe *recipe, int64_t size);
  */
 struct formula formula_apply(int kind, struct formula a, struct formula b);
 struct formula formula_choose(struct formula condition, struct formula yes, struct formula no);
-/* Adds the node, whose operands are these formulas, without working anything out. */
-struct formula formula_node(struct recipe *recipe, int kind, const struct formula *operands,
-                            int count);
 
 /* An expression of other nodes, whose symbols have these formulas, with all that is constant worked
  * out. */

@@ -8,8 +8,8 @@ const struct argument_type argument_types[] = {
 };
 
 /* An operand that the problem does not use is null, whatever is added to it. */
-static void point(const struct evaluation *evaluation, const char *name,
-                  struct runtime_argument *argument) {
+static void resolve_pointer(const struct evaluation *evaluation, const char *name,
+                            struct runtime_argument *argument) {
     const struct operation *operation = evaluation->largest.operation;
     struct tensor tensors[MAX_TENSORS];
     problem_tensors(&evaluation->largest, DATA_RANDOM, tensors);
@@ -57,7 +57,7 @@ bool listed_arguments_add(const struct evaluation *evaluation, const struct argu
          !make_real(evaluation, argument, signature->line, &made.value)))
         return false;
     if (argument->kind == ARGUMENT_POINTER)
-        point(evaluation, argument->pointer.text, &made);
+        resolve_pointer(evaluation, argument->pointer.text, &made);
     if (argument->kind == ARGUMENT_MAP)
         made = (struct runtime_argument){RUNTIME_MAP, argument->map};
     signature->kinds[launch->argument_count] = (unsigned char)argument->kind;

@@ -1,7 +1,5 @@
 #include "kernel/run_time.h"
 
-#include <ctype.h>
-
 #include "base/integer.h"
 #include "base/text.h"
 #include "kernel/listed_arguments.h"
@@ -104,9 +102,7 @@ static struct word macro_of(const struct kernel_file *file, size_t member) {
     if (member >= file->constant_count)
         return symbols[member - 1].name;
     TEXT_FORMAT(macro.text, "KR_%s", symbols[member].name.text + strlen(SIZES_PREFIX));
-    for (char *c = macro.text; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
-    return macro;
+    return word_upper_case(macro.text);
 }
 
 /* A member has its macro's type. One that varies is the low part of an argument's 64 bits. */

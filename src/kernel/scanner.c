@@ -70,12 +70,20 @@ bool scanner_integer(struct scanner *scanner, int64_t *value) {
     return true;
 }
 
-struct word word_upper_case(const char *text) {
+static struct word word_in_case(const char *text, int (*convert)(int)) {
     struct word word;
     TEXT_COPY(word.text, text);
     for (char *c = word.text; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
+        *c = (char)convert((unsigned char)*c);
     return word;
+}
+
+struct word word_upper_case(const char *text) {
+    return word_in_case(text, toupper);
+}
+
+struct word word_lower_case(const char *text) {
+    return word_in_case(text, tolower);
 }
 
 bool word_is_keyword(const char *word) {

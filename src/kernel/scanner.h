@@ -11,6 +11,7 @@ struct word {
 };
 
 struct word word_upper_case(const char *text);
+struct word word_lower_case(const char *text);
 bool word_is_keyword(const char *word); /* of C++ */
 
 struct scanner {
