@@ -17,8 +17,6 @@
 #include "ui/screen/terminal.h"
 #include "ui/screen/terminal_guard.h"
 
-enum { MAX_KEYS_PER_FRAME = 64 };
-
 struct session {
     struct state state;
     struct canvas frame;

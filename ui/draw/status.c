@@ -3,7 +3,6 @@
 
 #include "ui/draw/draw.h"
 #include "ui/input/actions.h"
-#include "ui/input/key_list.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"

@@ -3,7 +3,6 @@
 #include "ui/files/opening.h"
 #include "ui/files/saving.h"
 #include "ui/input/form.h"
-#include "ui/input/key_list.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
@@ -183,9 +182,6 @@ static void repaint(struct state *state) {
     terminal_invalidate();
 }
 
-#define WITH(function, value) .run_with = (function), .argument = (value)
-#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .condition = (when)
-
 /* A key belongs to the first action that applies, so the form's come before the views'. */
 const struct action actions[] = {
     {NULL, "The form and the settings (digits start an edit at once)"},
@@ -331,15 +327,7 @@ const struct action actions[] = {
     {"Down Tab", "down a pick list", IN_MENU, WITH(navigate_down, 1)},
     {"Space", "mark several values, to sweep them", IN_MENU, menu_mark,
      BAR("Mark several", 5, IF_SEVERAL)},
-    {"Left Ctrl-B", "a character left", TYPING, WITH(typing_move, MOTION_LEFT)},
-    {"Right Ctrl-F", "a character right", TYPING, WITH(typing_move, MOTION_RIGHT)},
-    {"Home Ctrl-A", "to the start", TYPING, WITH(typing_move, MOTION_START)},
-    {"End Ctrl-E", "to the end", TYPING, WITH(typing_move, MOTION_END)},
-    {"Backspace", "erase to the left", TYPING, WITH(typing_erase, MOTION_LEFT)},
-    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(typing_erase, MOTION_RIGHT)},
-    {"Ctrl-W", "erase a word", TYPING, WITH(typing_erase, MOTION_WORD_LEFT)},
-    {"Ctrl-U", "erase to the start", TYPING, WITH(typing_erase, MOTION_START)},
-    {"Ctrl-K", "erase to the end", TYPING, WITH(typing_erase, MOTION_END)},
+    EDITING_ACTIONS(TYPING, typing_move, typing_erase),
 
     {NULL, "Questions"},
     {"y Y", "yes", IN_QUESTION, WITH(question_answer, REPLY_YES), BAR("Yes", 10, ALWAYS)},

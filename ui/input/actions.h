@@ -3,6 +3,7 @@
 #ifndef KERNRANK_UI_INPUT_ACTIONS_H
 #define KERNRANK_UI_INPUT_ACTIONS_H
 
+#include "ui/input/action_table.h"
 #include "ui/state.h"
 
 /* Where an action applies: a bit for each view, and these. */
@@ -16,17 +17,7 @@ enum {
     IN_RANGES = IN_FORM << 5, /* beside the plot's bit, while it shows a span */
 };
 
-struct action {
-    const char *keys; /* separated by spaces; NULL in a heading of the help screen */
-    const char *help; /* NULL ends the table */
-    unsigned where;
-    void (*run)(struct state *state); /* or else: */
-    void (*run_with)(struct state *state, int argument);
-    int argument;
-    const char *label; /* in the key bar; NULL keeps it out */
-    int need;          /* where the bar is short of room, the lowest go first */
-    int condition;     /* under which the bar shows it */
-};
+struct action ACTION_ON(struct state);
 
 extern const struct action actions[];
 

@@ -4,14 +4,11 @@
 
 #include "ui/input/actions.h"
 #include "ui/input/form.h"
-#include "ui/input/key_list.h"
 #include "ui/input/menu.h"
 #include "ui/input/navigation.h"
 #include "ui/input/typing.h"
 #include "ui/jobs/jobs.h"
 #include "ui/model/comparisons.h"
-
-enum { WHEEL_ROWS = 3 };
 
 void events_sync_view(struct state *state) {
     if (state->view == VIEW_COMPARE)

@@ -3,9 +3,8 @@
 #ifndef KERNRANK_UI_INPUT_NAVIGATION_H
 #define KERNRANK_UI_INPUT_NAVIGATION_H
 
+#include "ui/model/cursor.h"
 #include "ui/state.h"
-
-enum { MOVE_PAGE = 1000, MOVE_END = 100000000 }; /* distances besides a number of rows */
 
 void navigate_down(struct state *state, int distance);
 /* Up and Down also pass between the form and the view below it. */

@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+enum { MOVE_PAGE = 1000, MOVE_END = 100000000 }; /* distances besides a number of rows */
+enum { WHEEL_ROWS = 3 };
+
 /* `at` moved by `step`, kept within a list of `count`. */
 static inline size_t cursor_moved(size_t at, int64_t step, size_t count) {
     int64_t to = LESSER((int64_t)at + step, (int64_t)count - 1);

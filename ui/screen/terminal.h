@@ -5,6 +5,8 @@
 
 #include "ui/screen/canvas.h"
 
+enum { MAX_KEYS_PER_FRAME = 64 }; /* that a main loop takes before it paints again */
+
 /* One event from the keyboard or the mouse. */
 struct key {
     char name[16]; /* as the table of actions spells it: "q", "Space", "Ctrl-L", "F5", "Click" */

@@ -1,7 +1,5 @@
 #include "ui/top/actions.h"
 
-#include "ui/input/key_list.h"
-#include "ui/input/navigation.h"
 #include "ui/model/cursor.h"
 #include "ui/top/command.h"
 #include "ui/top/saving.h"
@@ -16,7 +14,6 @@ enum {
     QUESTION = TYPING << 1,
     PAUSE_QUESTION = TYPING << 2,
     ANYWHERE = VIEWS | TYPING | QUESTION | PAUSE_QUESTION,
-    WHEEL_ROWS = 3,
 };
 
 enum top_condition {
@@ -206,9 +203,6 @@ static void erase(struct top *top, int motion) {
     follow_typing(top);
 }
 
-#define WITH(function, value) .run_with = (function), .argument = (value)
-#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .condition = (when)
-
 const struct top_action top_actions[] = {
     {NULL, "Rows"},
     {"Enter", "rank the row's problems in the workstation", ROWS, top_tune_row,
@@ -267,15 +261,7 @@ const struct top_action top_actions[] = {
     {NULL, "While typing"},
     {"Enter", "accept", TYPING, accept, BAR("Accept", 10, ALWAYS)},
     {"Esc", "cancel", TYPING, cancel, BAR("Cancel", 10, ALWAYS)},
-    {"Left Ctrl-B", "a character left", TYPING, WITH(move_caret, MOTION_LEFT)},
-    {"Right Ctrl-F", "a character right", TYPING, WITH(move_caret, MOTION_RIGHT)},
-    {"Home Ctrl-A", "to the start", TYPING, WITH(move_caret, MOTION_START)},
-    {"End Ctrl-E", "to the end", TYPING, WITH(move_caret, MOTION_END)},
-    {"Backspace", "erase to the left", TYPING, WITH(erase, MOTION_LEFT)},
-    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(erase, MOTION_RIGHT)},
-    {"Ctrl-W", "erase a word", TYPING, WITH(erase, MOTION_WORD_LEFT)},
-    {"Ctrl-U", "erase to the start", TYPING, WITH(erase, MOTION_START)},
-    {"Ctrl-K", "erase to the end", TYPING, WITH(erase, MOTION_END)},
+    EDITING_ACTIONS(TYPING, move_caret, erase),
 
     {NULL, "Questions"},
     {"y Y", "yes", QUESTION, accept, BAR("Yes", 10, ALWAYS)},

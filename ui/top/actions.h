@@ -3,19 +3,11 @@
 #ifndef KERNRANK_UI_TOP_ACTIONS_H
 #define KERNRANK_UI_TOP_ACTIONS_H
 
+#include "ui/input/action_table.h"
 #include "ui/screen/terminal.h"
 #include "ui/top/state.h"
 
-/* Its members are those of the workstation's struct action. */
-struct top_action {
-    const char *keys, *help;
-    unsigned where;
-    void (*run)(struct top *top);
-    void (*run_with)(struct top *top, int argument);
-    int argument;
-    const char *label;
-    int need, condition;
-};
+struct top_action ACTION_ON(struct top);
 
 extern const struct top_action top_actions[];
 

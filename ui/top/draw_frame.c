@@ -1,7 +1,6 @@
 /* One frame: where each part goes, and the lines at the bottom. */
 #include <signal.h>
 
-#include "ui/input/key_list.h"
 #include "ui/top/actions.h"
 #include "ui/top/draw.h"
 

@@ -14,7 +14,6 @@
 
 #define UPDATE_GAP_S 0.5
 #define ENDING_GAP_S 0.05 /* once the command has been told to end */
-enum { MAX_KEYS_PER_FRAME = 64 };
 
 struct top_loop {
     struct top top;
