@@ -14,11 +14,8 @@ static void draw_page(struct state *state, struct pen pen, page_drawer *draw) {
     pen_cut_right(&pen, 1);
     struct pen measure = {pen.canvas, {.width = pen.area.width}};
     draw(state, &measure);
-    int lines = measure.y, height = pen.area.height;
-    state->scroll = GREATER(LESSER(state->scroll, lines - height), 0);
-    pen.y = -state->scroll;
+    scroll_page(&pen, &state->scroll, measure.y);
     draw(state, &pen);
-    draw_scroll_bar(pen, state->scroll, lines);
 }
 
 static void draw_detail_and_notes(const struct state *state, struct pen *pen) {
@@ -78,12 +75,6 @@ static void draw_body(struct state *state, struct pen pen) {
         draw_page(state, pen, pages[state->view]);
 }
 
-static int take(int *spare, int wanted) {
-    int taken = GREATER(LESSER(wanted, *spare), 0);
-    *spare -= taken;
-    return taken;
-}
-
 void draw_frame(struct state *state, struct canvas *canvas) {
     struct pen measure = {canvas, {.width = canvas->width}};
     bool has_form = state->view < VIEW_SETUP;
@@ -92,12 +83,13 @@ void draw_frame(struct state *state, struct canvas *canvas) {
     int status_lines = draw_status(state, measure);
 
     /* Lines are handed out in order of need. */
-    int spare = canvas->height, status = take(&spare, 1), form = take(&spare, has_form);
-    take(&spare, LEAST_BODY_LINES);
-    int key_bar = take(&spare, 1), header = take(&spare, 1), tabs = take(&spare, 1);
-    int hint = take(&spare, LESSER(hint_lines, MAX_HINT_LINES));
-    status += take(&spare, LESSER(status_lines, MAX_STATUS_LINES) - 1);
-    form += take(&spare, form_lines - 1);
+    int spare = canvas->height, status = take_lines(&spare, 1), form = take_lines(&spare, has_form);
+    take_lines(&spare, LEAST_BODY_LINES);
+    int key_bar = take_lines(&spare, 1), header = take_lines(&spare, 1),
+        tabs = take_lines(&spare, 1);
+    int hint = take_lines(&spare, LESSER(hint_lines, MAX_HINT_LINES));
+    status += take_lines(&spare, LESSER(status_lines, MAX_STATUS_LINES) - 1);
+    form += take_lines(&spare, form_lines - 1);
 
     struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
     draw_header(state, pen_cut_top(&body, header));

@@ -1,5 +1,7 @@
 /* The key bar. */
 #include "ui/draw/draw.h"
+#include "ui/input/actions.h"
+#include "ui/input/navigation.h"
 
 static int bar_width(const struct bar_key *key) {
     return canvas_measure(key->name.text) + canvas_measure(key->label) + 3;
@@ -24,4 +26,16 @@ void draw_bar_keys(struct bar_keys *keys, struct pen pen) {
         pen_add_zone(&pen, start, ZONE_ACTION, key->action);
     }
     canvas_fill(pen.canvas, pen_part(&pen, pen.x, pen_room(&pen)).area, ' ', STYLE_BAND);
+}
+
+void draw_key_bar(const struct state *state, struct pen pen) {
+    SCOPED_VEC(bar_keys) keys = {0};
+    for (const struct action *action = actions; action->help; action++) {
+        bool returns = state->from_top && action->run == navigate_close;
+        if (action_is_offered(state, action))
+            VEC_PUSH(&keys, (struct bar_key){key_list_first(action->keys),
+                                             returns ? "Back" : action->label, action->need,
+                                             (size_t)(action - actions)});
+    }
+    draw_bar_keys(&keys, pen);
 }

@@ -4,23 +4,6 @@
 
 enum { STRIP_LINES = 2 };
 
-struct label figure_label(enum column_id figure, double value) {
-    struct label label = time_label(value);
-    if (figure != COLUMN_TIME && isfinite(value))
-        TEXT_FORMAT(label.text,
-                    figure == COLUMN_SPEEDUP ? "%.2fx"
-                    : value >= 100           ? "%.0f"
-                                             : "%.3g",
-                    value);
-    return label;
-}
-
-const char *figure_heading(enum column_id figure, const struct problem *problem) {
-    return figure != COLUMN_RATE        ? columns[figure].heading
-           : problem_flops(problem) > 0 ? "TFLOP/s"
-                                        : "GB/s";
-}
-
 double draw_figure_scale(const struct chart *chart, enum column_id figure, double most) {
     double top = most > 0 && isfinite(most) ? most * 1.05 : 1;
     double step = chart_round_up(top / GREATER(chart->area.height / 2, 2));

@@ -1,9 +1,7 @@
-/* The status line and the key bar. */
+/* The status line. */
 #include <inttypes.h>
 
 #include "ui/draw/draw.h"
-#include "ui/input/actions.h"
-#include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 #include "ui/jobs/own_kernels.h"
@@ -178,16 +176,4 @@ int draw_status(const struct state *state, struct pen pen) {
     else
         draw_news(state, &pen);
     return pen.y - first + 1;
-}
-
-void draw_key_bar(const struct state *state, struct pen pen) {
-    SCOPED_VEC(bar_keys) keys = {0};
-    for (const struct action *action = actions; action->help; action++) {
-        bool returns = state->from_top && action->run == navigate_close;
-        if (action_is_offered(state, action))
-            VEC_PUSH(&keys, (struct bar_key){key_list_first(action->keys),
-                                             returns ? "Back" : action->label, action->need,
-                                             (size_t)(action - actions)});
-    }
-    draw_bar_keys(&keys, pen);
 }

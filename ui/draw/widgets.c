@@ -1,29 +1,6 @@
-/* Small things that several parts draw. */
-#include "ui/draw/draw.h"
-#include "ui/jobs/jobs.h"
+#include "ui/draw/widgets.h"
 
 enum { LABEL_WIDTH = 11 };
-
-struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row) {
-    struct label label;
-    SCOPED(strbuf) text = {0};
-    column_format(id, ranking, row, &text);
-    TEXT_COPY(label.text, strbuf_text(&text));
-    return label;
-}
-
-struct baseline_words current_baseline(const struct state *state) {
-    const struct ranking *ranking = state->table.ranking;
-    return baseline_for(&state_entry(state)->problem,
-                        ranking ? device_is_cpu(&ranking->conditions->device) : jobs_on_cpu(state));
-}
-
-int status_style(int status) {
-    return status == STATUS_OK            ? STYLE_GOOD
-           : status == STATUS_UNVERIFIED  ? STYLE_WARNING
-           : status == STATUS_UNSUPPORTED ? STYLE_DIM
-                                          : STYLE_BAD;
-}
 
 void draw_rule(struct pen *pen, const char *title) {
     canvas_fill(pen->canvas, pen_part(pen, 0, pen->area.width).area, L'─', STYLE_DIM);
@@ -103,6 +80,18 @@ void draw_scroll_bar(struct pen page, int scroll, int lines) {
     bar.height = GREATER(height * height / lines, height > 0);
     bar.y += (height - bar.height) * scroll / (lines - height);
     canvas_fill(page.canvas, bar, L'█', STYLE_ACCENT);
+}
+
+void scroll_page(struct pen *page, int *scroll, int lines) {
+    *scroll = GREATER(LESSER(*scroll, lines - page->area.height), 0);
+    draw_scroll_bar(*page, *scroll, lines);
+    page->y = -*scroll;
+}
+
+int take_lines(int *spare, int wanted) {
+    int taken = GREATER(LESSER(wanted, *spare), 0);
+    *spare -= taken;
+    return taken;
 }
 
 /* The word that names a declared operation's definition is not among its fields. */

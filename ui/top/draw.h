@@ -2,7 +2,8 @@
 #ifndef KERNRANK_UI_TOP_DRAW_H
 #define KERNRANK_UI_TOP_DRAW_H
 
-#include "ui/draw/draw.h"
+#include "results/columns.h"
+#include "ui/draw/widgets.h"
 #include "ui/top/state.h"
 
 void top_draw_frame(struct top *top, struct canvas *canvas);

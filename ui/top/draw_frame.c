@@ -54,10 +54,8 @@ static void draw_page(struct top *top, struct pen pen) {
     pen_cut_right(&pen, 1);
     struct pen measure = {pen.canvas, {.width = pen.area.width}};
     draw_page_text(top, &measure);
-    top->scroll = GREATER(LESSER(top->scroll, measure.y - pen.area.height), 0);
-    pen.y = -top->scroll;
+    scroll_page(&pen, &top->scroll, measure.y);
     draw_page_text(top, &pen);
-    draw_scroll_bar(pen, top->scroll, measure.y);
 }
 
 /* Cuts the cursor's detail and the end of the output from the bottom of the pen's area. Their
@@ -82,24 +80,20 @@ static void draw_panes(const struct top *top, int height, struct pen *pen) {
         top_draw_output(top, &(size_t){SIZE_MAX}, output);
 }
 
-static int take(int *spare, int wanted) {
-    int taken = GREATER(LESSER(wanted, *spare), 0);
-    *spare -= taken;
-    return taken;
-}
-
 void top_draw_frame(struct top *top, struct canvas *canvas) {
     struct pen measure = {canvas, {.width = canvas->width}};
     int status_lines = LESSER(draw_status_lines(top, measure), MAX_STATUS_LINES);
     bool in_table = top->view == TOP_VIEW_TABLE;
 
     /* Lines are handed out in order of need. */
-    int spare = canvas->height, status = take(&spare, LESSER(status_lines, 1));
-    take(&spare, LEAST_BODY_LINES);
-    int key_bar = take(&spare, 1), title = take(&spare, 1), tabs = take(&spare, 1);
-    status += take(&spare, status_lines - status);
-    int remarks = take(&spare, in_table * LESSER(draw_remarks(top, measure), MAX_REMARK_LINES));
-    int busy = take(&spare, in_table * (1 + LESSER(canvas->height / 12, MAX_STRIP_LINES)));
+    int spare = canvas->height, status = take_lines(&spare, LESSER(status_lines, 1));
+    take_lines(&spare, LEAST_BODY_LINES);
+    int key_bar = take_lines(&spare, 1), title = take_lines(&spare, 1),
+        tabs = take_lines(&spare, 1);
+    status += take_lines(&spare, status_lines - status);
+    int remarks =
+        take_lines(&spare, in_table * LESSER(draw_remarks(top, measure), MAX_REMARK_LINES));
+    int busy = take_lines(&spare, in_table * (1 + LESSER(canvas->height / 12, MAX_STRIP_LINES)));
 
     struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
     top_draw_title(top, pen_cut_top(&body, title));
