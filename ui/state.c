@@ -173,7 +173,7 @@ void state_select(struct state *state, size_t entry) {
     state->document.current = entry;
     state->shown = NULL;
     state_freeze(state, false);
-    table_unpin(&state->table);
+    table_follow_first(&state->table);
 }
 
 void state_show(struct state *state, enum view view) {

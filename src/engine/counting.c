@@ -85,7 +85,8 @@ static bool count_earlier_rows(struct problem_run *run, struct error *error) {
     if (*task->counting_crash)
         return error_set(error, "collecting them crashed (%s)", task->counting_crash);
     report_progress(run, 0, 1);
-    if (!reference_kernel_is_at_hand(run, error) || !operands_open(&run->operands, false, error))
+    if (!reference_kernel_check_available(run, error) ||
+        !operands_open(&run->operands, false, error))
         return false;
     operands_fill(&run->operands);
     provider_searches_open(run);

@@ -23,11 +23,11 @@ struct candidate_run {
     struct candidate prepared;
     struct loaded_recipe *loaded; /* NULL if its recipe is empty */
     bool is_prepared;
-    bool pinned;     /* a baseline, or asked for by name: it stays for the last race */
-    bool is_seed;    /* it did well at a neighbouring size */
-    bool unsaved;    /* its row has changed since the journal last got it */
-    bool examined;   /* on the designed inputs */
-    bool mistrusted; /* its answers are right, but its time cannot be true */
+    bool is_required; /* a baseline, or asked for by name: it stays for the last race */
+    bool is_seed;     /* it did well at a neighbouring size */
+    bool unsaved;     /* its row has changed since the journal last got it */
+    bool examined;    /* on the designed inputs */
+    bool mistrusted;  /* its answers are right, but its time cannot be true */
     struct row row;
     struct samples times, busy_times;
     double rough_us;    /* by the host's clock, from its first call */

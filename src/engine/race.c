@@ -116,7 +116,7 @@ void race_take_first_call(struct problem_run *run, struct candidate_run *candida
 
 void race_screen(struct problem_run *run, struct candidate_run *candidate, double best_us) {
     struct turn turn = turn_for(run, candidate);
-    if (candidate->rough_us > 2 * best_us + 100 && !candidate->pinned)
+    if (candidate->rough_us > 2 * best_us + 100 && !candidate->is_required)
         turn = (struct turn){candidate, 0, 1};
     for (int attempt = 0; attempt < 3 && candidate_is_sound(candidate) && !candidate->times.count;
          attempt++)
@@ -192,7 +192,7 @@ static double least_s(const struct problem_run *run, struct candidate_run *candi
            examine_candidate_s(run, candidate);
 }
 
-/* The pinned candidates and the fastest that a program could run always; then, while `room_s`
+/* The required candidates and the fastest that a program could run always; then, while `room_s`
  * lasts, the next fastest, and the seeds and the best of each provider that come close. */
 static struct candidate_runs choose_finalists(const struct problem_run *run, double room_s) {
     SCOPED_VEC(candidate_runs) leaders = provider_searches_leaders(run);
@@ -202,7 +202,7 @@ static struct candidate_runs choose_finalists(const struct problem_run *run, dou
            candidate_is_default(leaders.items[first]))
         first++;
     for (size_t i = 0; i < leaders.count; i++) {
-        if (leaders.items[i]->pinned || i == first) {
+        if (leaders.items[i]->is_required || i == first) {
             VEC_PUSH(&chosen, leaders.items[i]);
             room_s -= least_s(run, leaders.items[i]);
         }
@@ -215,7 +215,7 @@ static struct candidate_runs choose_finalists(const struct problem_run *run, dou
         double behind = candidate->row.time_us / leaders.items[0]->row.time_us;
         bool deserves = i < FINALISTS || (first_of_provider && behind < 2) ||
                         (candidate->is_seed && behind < SEED_REACH);
-        if (!candidate->pinned && deserves && least_s(run, candidate) <= room_s) {
+        if (!candidate->is_required && deserves && least_s(run, candidate) <= room_s) {
             VEC_PUSH(&chosen, candidate);
             room_s -= least_s(run, candidate);
         }

@@ -27,7 +27,7 @@ static const struct provider *find_provider(const struct problem_run *run, const
     return NULL;
 }
 
-bool reference_kernel_is_at_hand(const struct problem_run *run, struct error *error) {
+bool reference_kernel_check_available(const struct problem_run *run, struct error *error) {
     const struct operation *operation = run->task->problem.operation;
     if (!operation->declaration)
         return true;
@@ -136,7 +136,7 @@ static bool compute(struct reference_kernel *kernel, struct error *error) {
             error_prefix(&kernel->failure, "with %s", data_description(operands->data));
         error_prefix(&kernel->failure, "%s", kernel->row.kernel_path);
     }
-    return reference_kernel_has_held(kernel->run, error);
+    return reference_kernel_check_success(kernel->run, error);
 }
 
 /* The many sizes of a span share one compilation, if the file can take a capacity that the task's
@@ -213,7 +213,7 @@ bool reference_kernel_open(struct problem_run *run, struct error *error) {
     return ok || error_prefix(error, "the reference kernel of %s", operation->name);
 }
 
-bool reference_kernel_has_held(const struct problem_run *run, struct error *error) {
+bool reference_kernel_check_success(const struct problem_run *run, struct error *error) {
     return !run->operands.reference_has_failed ||
            error_set(error, "%s", run->operands.reference_kernel->failure.text);
 }

@@ -9,11 +9,11 @@
 /* All of these do nothing for a built-in operation. */
 
 /* Fails unless the job has the file of the problem's definition, and the device can run it. */
-bool reference_kernel_is_at_hand(const struct problem_run *run, struct error *error);
+bool reference_kernel_check_available(const struct problem_run *run, struct error *error);
 /* After the operands are open: compiles the kernel, and lets them use it. Close it either way. */
 bool reference_kernel_open(struct problem_run *run, struct error *error);
 /* Fails if it has failed on any input, which voids the ranking. */
-bool reference_kernel_has_held(const struct problem_run *run, struct error *error);
+bool reference_kernel_check_success(const struct problem_run *run, struct error *error);
 void reference_kernel_close(struct problem_run *run);
 
 #endif

@@ -26,10 +26,10 @@ enum {
 #define CHEAP_CALL_SHARE 0.001 /* of the budget */
 
 static void add_trials(struct trials *trials, struct provider_search *search,
-                       struct proposals *proposals, bool pinned) {
+                       struct proposals *proposals, bool is_required) {
     for (size_t i = 0; i < proposals->configs.count; i++) {
         char *config = proposals->configs.items[i];
-        VEC_PUSH(trials, (struct trial){search, config, proposals->round == 0, pinned});
+        VEC_PUSH(trials, (struct trial){search, config, proposals->round == 0, is_required});
         if (search->provider->ops->request)
             search->provider->ops->request(search->state, config);
     }
@@ -116,7 +116,8 @@ static void keep_if_fast(struct problem_run *run, struct candidate_run *candidat
     candidates_sort(kept);
     for (size_t i = kept->count; i-- > 0;) {
         struct candidate_run *last = kept->items[i];
-        if (candidate_is_sound(last) && (i < KEPT_PER_PROVIDER || last->pinned || last->is_seed))
+        if (candidate_is_sound(last) &&
+            (i < KEPT_PER_PROVIDER || last->is_required || last->is_seed))
             continue;
         VEC_REMOVE(kept, i);
         candidate_retire(run, last);
@@ -138,7 +139,7 @@ static void try_candidate(struct problem_run *run, struct candidate_run *candida
     const struct settings *settings = run->settings;
     candidate->search->tried++;
     run->tried += candidate->search->provider->kind != PROVIDER_FLOOR;
-    if (candidate_is_sound(candidate) && candidate->prepared.folds && !candidate->pinned &&
+    if (candidate_is_sound(candidate) && candidate->prepared.folds && !candidate->is_required &&
         settings->mode != MODE_CHECK) {
         race_trace_launches(run, candidate);
         if (fold_into_twin(candidate)) {
@@ -172,7 +173,7 @@ static void try_candidate(struct problem_run *run, struct candidate_run *candida
 }
 
 /* They are examined together, so that each input is made once. */
-static void admit(struct problem_run *run, struct candidate_runs *waiting) {
+static void examine_waiting(struct problem_run *run, struct candidate_runs *waiting) {
     examine(run, waiting);
     race_against_floor(run, waiting);
     for (size_t i = 0; i < waiting->count; i++) {
@@ -199,12 +200,13 @@ static bool was_asked_for(const struct problem_run *run, const struct provider_s
 }
 
 /* Past the budget, a provider still shows one candidate, and seeds run, if that costs little. */
-static bool is_owed(const struct problem_run *run, const struct candidate_run *candidate) {
+static bool runs_past_budget(const struct problem_run *run, const struct candidate_run *candidate) {
     bool cheap_seed =
         candidate->is_seed && overall_best_us(run) * 1e-6 < CHEAP_CALL_SHARE * run->budget_s;
     bool is_first = !candidate->search->tried &&
                     (!calls_are_long(run) || was_asked_for(run, candidate->search));
-    return candidate->pinned || ((is_first || cheap_seed) && !run->reporter->flags->wrapping_up);
+    return candidate->is_required ||
+           ((is_first || cheap_seed) && !run->reporter->flags->wrapping_up);
 }
 
 /* A long wait for users' kernels counts as a usual one, which still bounds the number of batches.
@@ -221,7 +223,7 @@ static double prepare_all(struct problem_run *run, struct trials *trials,
         if (!problem_run_abandoned(run)) {
             struct candidate_run *candidate = candidate_prepare(run, trial->search, trial->config);
             candidate->row.baseline = trial->baseline;
-            candidate->pinned = trial->pinned;
+            candidate->is_required = trial->is_required;
             VEC_PUSH(candidates, candidate);
         }
         waited_s += provider->user_file ? clock_now_s() - start_s : 0;
@@ -253,7 +255,8 @@ void search_try(struct problem_run *run, struct trials *trials, double until_s) 
         until_s = fmax(until_s, clock_now_s() + (clock_now_s() - start_s) / 8);
     for (size_t i = 0; i < candidates.count; i++) {
         struct candidate_run *candidate = candidates.items[i];
-        if (problem_run_abandoned(run) || (!is_owed(run, candidate) && is_over(run, until_s))) {
+        if (problem_run_abandoned(run) ||
+            (!runs_past_budget(run, candidate) && is_over(run, until_s))) {
             candidate->unsaved = false;
             candidate_retire(run, candidate);
             continue;
@@ -264,7 +267,7 @@ void search_try(struct problem_run *run, struct trials *trials, double until_s) 
             until_s -= examine_candidate_s(run, candidate);
         problem_run_progress(run, PHASE_SEARCHING);
     }
-    admit(run, &waiting);
+    examine_waiting(run, &waiting);
 }
 
 /* How much of the time a provider deserves, from 1 for the leader down. */
@@ -275,8 +278,9 @@ static double weight_of(const struct provider_search *search, double best_us) {
     return fmax(0.02, fmin(1, pow(1.03 * best_us / own_us, 8)));
 }
 
-static struct provider_search *neediest_search(const struct problem_run *run, bool may_compile) {
-    struct provider_search *neediest = NULL;
+static struct provider_search *least_served_search(const struct problem_run *run,
+                                                   bool may_compile) {
+    struct provider_search *chosen = NULL;
     double best_us = overall_best_us(run), least = HUGE_VAL;
     for (size_t i = 0; i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
@@ -286,10 +290,10 @@ static struct provider_search *neediest_search(const struct problem_run *run, bo
         double served = search->round <= 1 ? -1 : search->spent_s / weight_of(search, best_us);
         if (served < least) {
             least = served;
-            neediest = search;
+            chosen = search;
         }
     }
-    return neediest;
+    return chosen;
 }
 
 static bool compiles(const struct provider_search *search) {
@@ -359,7 +363,7 @@ struct trials search_opening(struct problem_run *run) {
 
 /* The floor is no candidate. It gets more guesses only while a candidate beats it, and a short
  * budget does not wait for the compiler on its account alone. */
-static void ration_floor(const struct problem_run *run) {
+static void limit_floor_search(const struct problem_run *run) {
     int compilers = 0;
     for (size_t i = 0; i < run->searches.count; i++)
         compilers += compiles(run->searches.items[i]);
@@ -391,7 +395,7 @@ double search_narrow_for_span(const struct problem_run *run) {
  * ranking without it. Where there is no time for all providers, there may be for those that have
  * won before. Only a new batch can show that the compiler has become quicker, so the estimate
  * fades. */
-static void drop_late_starters(struct problem_run *run, double end_s) {
+static void drop_providers_out_of_time(struct problem_run *run, double end_s) {
     double *compiling_s = &run->session->compiling_s;
     if (run->settings->mode == MODE_CHECK || run->job->candidate_limit ||
         !isfinite(overall_best_us(run)))
@@ -435,9 +439,10 @@ void search_onward(struct problem_run *run, double end_s) {
     double compile_batch_s = 0;
     for (;;) {
         double start_s = clock_now_s(), until_s = search_end_s(run, end_s);
-        drop_late_starters(run, calls_are_long(run) ? until_s : end_s);
-        ration_floor(run);
-        struct provider_search *search = neediest_search(run, start_s + compile_batch_s < until_s);
+        drop_providers_out_of_time(run, calls_are_long(run) ? until_s : end_s);
+        limit_floor_search(run);
+        struct provider_search *search =
+            least_served_search(run, start_s + compile_batch_s < until_s);
         if (!search || is_over(run, search->round <= 1 ? HUGE_VAL : until_s))
             break;
         struct trials trials = {0};

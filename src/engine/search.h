@@ -8,13 +8,13 @@
 struct trial {
     struct provider_search *search;
     char *config;
-    bool baseline, pinned;
+    bool baseline, is_required;
 };
 struct trials VEC_OF(struct trial);
 
 /* The baselines and the candidates that the task names. They start to compile at once. */
 struct trials search_opening(struct problem_run *run);
-/* Tries a batch and frees it. Past `until_s` only pinned trials are still tried. */
+/* Tries a batch and frees it. Past `until_s` only required trials are still tried. */
 void search_try(struct problem_run *run, struct trials *trials, double until_s);
 /* After the opening of a span's task. Ends the search of a library that picks its own kernel at
  * each call, which no table can use, and returns the share of the budget that is worth spending. */

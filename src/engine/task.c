@@ -98,7 +98,8 @@ static void dump_winner(struct problem_run *run, struct candidate_run *winner) {
 static bool prepare_operands(struct problem_run *run, struct error *error) {
     struct checked_operands *operands = &run->operands;
     const char *folder = run->job->load_folder;
-    if (!reference_kernel_is_at_hand(run, error) || !operands_open(operands, run->checks, error) ||
+    if (!reference_kernel_check_available(run, error) ||
+        !operands_open(operands, run->checks, error) ||
         (folder && !tensor_files_load(operands, folder, run->reporter, error)) ||
         !reference_kernel_open(run, error)) {
         run->summary.bad_input = true;
@@ -242,7 +243,7 @@ void task_run(struct device_session *session, const struct task *task) {
     if (task->earlier)
         recall_earlier(&run, task->earlier);
     bool ok = prepare_operands(&run, &error) && search_and_race(&run, &error);
-    if (!reference_kernel_has_held(&run, &error)) {
+    if (!reference_kernel_check_success(&run, &error)) {
         run.summary.bad_input = true;
         ok = false;
     }

@@ -81,8 +81,8 @@ static struct keys keys_asked_for(const struct span_finder *finder, const struct
     return finder->rules.by ? keys_named(problem, finder->rules.by) : (struct keys){0};
 }
 
-static void enrol(const struct span_finder *finder, size_t position, struct strmap *places,
-                  struct buckets *buckets) {
+static void add_to_buckets(const struct span_finder *finder, size_t position, struct strmap *places,
+                           struct buckets *buckets) {
     const struct problem *problem = &finder->problems->items[position];
     struct keys extents = keys_of_sizes(problem), named = keys_asked_for(finder, problem);
     struct tuple sizes = keys_tuple(&extents, problem);
@@ -214,13 +214,13 @@ static bool is_untouched(const struct span_finder *finder, const struct bucket *
 
 /* A bucket that has lost members to a better one waits for the next pass. Returns whether any
  * family was found. */
-static bool gather(struct span_finder *finder) {
+static bool find_families(struct span_finder *finder) {
     SCOPED(strmap) places = {0};
     SCOPED_VEC(buckets) buckets = {0};
     size_t before = finder->groups.count;
     for (size_t i = 0; i < finder->problems->count; i++)
         if (!finder->taken[i])
-            enrol(finder, i, &places, &buckets);
+            add_to_buckets(finder, i, &places, &buckets);
     for (size_t i = 0; i < buckets.count; i++)
         buckets.items[i].score = score_of(finder, &buckets.items[i]);
     VEC_SORT(&buckets, by_score);
@@ -248,7 +248,7 @@ static int by_earliest(const void *left, const void *right) {
 struct span_groups spans_find(const struct problems *problems, struct span_rules rules) {
     SCOPED_PTR bool *taken = xcalloc(problems->count + 1, sizeof *taken);
     struct span_finder finder = {problems, rules, taken};
-    for (int pass = 0; pass < PASSES && gather(&finder); pass++)
+    for (int pass = 0; pass < PASSES && find_families(&finder); pass++)
         continue;
     for (size_t i = 0; i < problems->count; i++)
         if (!taken[i])

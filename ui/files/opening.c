@@ -20,7 +20,7 @@
 static void show_new_document(struct state *state) {
     state_freeze(state, false);
     state_forget_rankings(state);
-    table_unpin(&state->table);
+    table_follow_first(&state->table);
     state_show(state, state->document.entries.count > 1 ? VIEW_LIST : VIEW_TABLE);
 }
 

@@ -105,7 +105,7 @@ void navigate_down(struct state *state, int distance) {
     else
         move_in_list(state, distance);
     if (state->view == VIEW_TABLE && distance == -MOVE_END)
-        table_unpin(&state->table);
+        table_follow_first(&state->table);
 }
 
 void navigate_arrow(struct state *state, int direction) {

@@ -214,7 +214,7 @@ void jobs_run_line(struct state *state) {
 void jobs_follow_edit(struct state *state, bool typing) {
     jobs_cancel(state);
     state_freeze(state, false);
-    table_unpin(&state->table);
+    table_follow_first(&state->table);
     if (typing)
         state->jobs.due_s = clock_now_s() + DEBOUNCE_S;
     else

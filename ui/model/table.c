@@ -118,7 +118,7 @@ void table_move_to(struct table *table, size_t at) {
     table->candidate = table->rows.count ? xstrdup(table_row(table)->candidate) : NULL;
 }
 
-void table_unpin(struct table *table) {
+void table_follow_first(struct table *table) {
     free(table->candidate);
     table->candidate = NULL;
     table->at = 0;

@@ -31,7 +31,7 @@ void table_clear(struct table *table);
 const struct row *table_row(const struct table *table);
 void table_move_to(struct table *table, size_t at);
 /* Keeps the cursor on the first row, whichever that is. */
-void table_unpin(struct table *table);
+void table_follow_first(struct table *table);
 void table_sort(struct table *table, enum column_id column, bool reversed);
 void table_filter(struct table *table, const char *filter);
 /* Marks or unmarks the cursor's row; a third mark drops the oldest. */

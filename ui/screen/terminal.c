@@ -75,7 +75,7 @@ static void send_sequence(const char *sequence) {
     fflush(terminal.output);
 }
 
-static void note_farewell(void) {
+static void note_reset_sequences(void) {
     static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     SCOPED(strbuf) text = {0};
     strbuf_add(&text, PASTE_MODE_OFF);
@@ -85,7 +85,7 @@ static void note_farewell(void) {
         if (sequence && !strstr(sequence, "$<"))
             strbuf_add(&text, sequence);
     }
-    terminal_guard_set_farewell(strbuf_text(&text));
+    terminal_guard_set_reset(strbuf_text(&text));
 }
 
 /* Multiplexers and ssh often send these although TERM promises others. */
@@ -131,7 +131,7 @@ bool terminal_open(struct error *error) {
     mouseinterval(0);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     choose_looks();
-    note_farewell();
+    note_reset_sequences();
     send_sequence(PASTE_MODE_ON);
     return true;
 }

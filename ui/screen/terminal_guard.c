@@ -22,7 +22,7 @@ static struct {
     int screen, errors; /* what descriptors 1 and 2 were */
     int output[2], signals[2];
     struct termios modes; /* to put back */
-    char farewell[256];
+    char reset_sequences[256];
     struct sigaction before[NSIG];
 } guard;
 
@@ -47,7 +47,7 @@ static void restore_descriptors(void) {
 static void rescue_terminal(void) {
     if (!guard.active)
         return;
-    file_write_all(guard.screen, guard.farewell, strlen(guard.farewell));
+    file_write_all(guard.screen, guard.reset_sequences, strlen(guard.reset_sequences));
     tcsetattr(guard.screen, TCSANOW, &guard.modes);
     restore_descriptors();
     forward_output();
@@ -105,8 +105,8 @@ int terminal_guard_start(struct error *error) {
     return guard.screen;
 }
 
-void terminal_guard_set_farewell(const char *sequences) {
-    TEXT_COPY(guard.farewell, sequences);
+void terminal_guard_set_reset(const char *sequences) {
+    TEXT_COPY(guard.reset_sequences, sequences);
 }
 
 void terminal_guard_stop(void) {

@@ -8,7 +8,7 @@
  * Returns a descriptor for the screen, or -1. */
 int terminal_guard_start(struct error *error);
 /* The escape sequences that undo the screen's set-up, to be written if the process dies. */
-void terminal_guard_set_farewell(const char *sequences);
+void terminal_guard_set_reset(const char *sequences);
 void terminal_guard_stop(void);
 /* Stops the process group as Ctrl-Z does, and returns when it is continued. */
 void terminal_guard_pause(void);

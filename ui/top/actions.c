@@ -50,7 +50,7 @@ static bool holds(const struct top *top, int condition) {
 static void step_row(struct top *top, int distance) {
     struct top_table *table = &top->table;
     top_table_move_to(table, cursor_moved(table->at, distance, table->shown.count));
-    table->is_pinned &= distance != -MOVE_END;
+    table->follows_key &= distance != -MOVE_END;
     top->scroll = 0;
 }
 
@@ -313,7 +313,7 @@ static void click(struct top *top, const struct zone *zone) {
     else if (in_table && zone->kind == ZONE_COLUMN)
         top_table_sort(table, (enum top_column_id)zone->index,
                        table->sort == zone->index && !table->reversed);
-    else if (in_table && zone->kind == ZONE_ITEM && zone->index == table->at && table->is_pinned)
+    else if (in_table && zone->kind == ZONE_ITEM && zone->index == table->at && table->follows_key)
         top_tune_row(top);
     else if (in_table && zone->kind == ZONE_ITEM)
         top_table_move_to(table, zone->index);

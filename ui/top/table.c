@@ -123,7 +123,7 @@ static void arrange(struct top_table *table) {
                 table);
     table->at = 0;
     for (size_t i = 0; i < table->shown.count; i++)
-        if (table->is_pinned && table->shown.items[i].row->key == table->key)
+        if (table->follows_key && table->shown.items[i].row->key == table->key)
             table->at = i;
 }
 
@@ -159,12 +159,12 @@ void top_table_move_to(struct top_table *table, size_t place) {
         return;
     table->at = place;
     table->key = top_table_row(table)->key;
-    table->is_pinned = true;
+    table->follows_key = true;
 }
 
 void top_table_group(struct top_table *table, enum trace_grouping grouping) {
     const struct trace_row *row = top_table_row(table);
-    table->is_pinned &= row != NULL;
+    table->follows_key &= row != NULL;
     table->key = row ? trace_row_key(row->longest, grouping) : 0;
     table->grouping = grouping;
     if (!top_table_has_column(table, table->sort)) {

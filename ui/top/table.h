@@ -43,7 +43,7 @@ struct top_table {
     struct trace_rows all;
     struct VEC_OF(struct shown_row) shown;
     size_t at, first; /* the cursor's place among those, and that of the first on the screen */
-    bool is_pinned;   /* the cursor stays on the row with `key`; otherwise on the first one */
+    bool follows_key; /* the cursor stays on the row with `key`; otherwise on the first one */
     uint64_t key;
 };
 

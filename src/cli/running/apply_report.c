@@ -55,7 +55,7 @@ static int by_time(const void *left, const void *right) {
 }
 
 static struct report_lines gather(const struct bundle *bundle, const struct exchange *exchange) {
-    SCOPED_VEC(yardsticks) yardsticks = expected_times_yardsticks(bundle, exchange);
+    SCOPED_VEC(known_defaults) known_defaults = expected_times_known_defaults(bundle, exchange);
     SCOPED(strmap) numbers = {0};
     struct report_lines lines = {0};
     for (const struct ledger_entry *entry = NULL;
@@ -65,7 +65,7 @@ static struct report_lines gather(const struct bundle *bundle, const struct exch
         struct problem problem;
         struct expected_times times = {0};
         if (called_from_ledger(entry, &problem)) {
-            times = expected_times_of(exchange, &yardsticks, entry, &problem);
+            times = expected_times_of(exchange, &known_defaults, entry, &problem);
             line->operation = problem.operation;
         }
         tally_add(&line->tally, (struct call_tally){entry->count, times.time_us, times.saved_us,

@@ -9,9 +9,9 @@ static double work_of(const struct problem *problem) {
     return problem_bytes(problem) + problem_flops(problem) / FLOPS_PER_BYTE;
 }
 
-struct yardsticks expected_times_yardsticks(const struct bundle *bundle,
-                                            const struct exchange *exchange) {
-    struct yardsticks found = {0};
+struct known_defaults expected_times_known_defaults(const struct bundle *bundle,
+                                                    const struct exchange *exchange) {
+    struct known_defaults found = {0};
     for (int64_t i = 0; i < exchange->winner_count; i++) {
         const struct winner *winner = &exchange->winners[i];
         const struct bundle_origin *origin = &bundle->origins.items[winner->origin];
@@ -23,17 +23,18 @@ struct yardsticks expected_times_yardsticks(const struct bundle *bundle,
             if (at->default_us > 0 &&
                 (origin->ranking ||
                  span_problem(&origin->table->span, at->point, &problem, &ignored)))
-                VEC_PUSH(&found,
-                         (struct yardstick){problem.operation, work_of(&problem), at->default_us});
+                VEC_PUSH(&found, (struct known_default){problem.operation, work_of(&problem),
+                                                        at->default_us});
         }
     }
     return found;
 }
 
-static double estimate_us(const struct yardsticks *yardsticks, const struct problem *problem) {
+static double estimate_us(const struct known_defaults *known_defaults,
+                          const struct problem *problem) {
     double work = work_of(problem), nearest = (double)INFINITY, time_us = 0;
-    for (size_t i = 0; i < yardsticks->count; i++) {
-        const struct yardstick *known = &yardsticks->items[i];
+    for (size_t i = 0; i < known_defaults->count; i++) {
+        const struct known_default *known = &known_defaults->items[i];
         double ratio = work / known->work, distance = GREATER(ratio, 1 / ratio);
         if (known->operation != problem->operation || distance >= nearest)
             continue;
@@ -59,7 +60,7 @@ static struct span_point key_in_table(const struct exchange *exchange, const str
 /* What a GEMM saves is known only if the default was timed, which a pinned table need not do. What
  * another operation saves is known only if the framework has given its own kernel's time. */
 struct expected_times expected_times_of(const struct exchange *exchange,
-                                        const struct yardsticks *yardsticks,
+                                        const struct known_defaults *known_defaults,
                                         const struct ledger_entry *entry,
                                         const struct problem *problem) {
     const struct winner *winner = winner_of(exchange, entry);
@@ -73,7 +74,7 @@ struct expected_times expected_times_of(const struct exchange *exchange,
     double own_us = (double)entry->own_us, calls = (double)entry->count;
     double default_us = own_us > 0            ? own_us
                         : each.default_us > 0 ? each.default_us
-                                              : estimate_us(yardsticks, problem);
+                                              : estimate_us(known_defaults, problem);
     bool is_replaced = entry->verdict < FIRST_PASSED && each.time_us > 0;
     times.time_us = calls * (is_replaced ? each.time_us : default_us);
     if (is_replaced && (own_us > 0 || (each.default_us > 0 && called_is_gemm(problem))))

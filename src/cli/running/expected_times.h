@@ -19,19 +19,19 @@ struct expected_times {
 };
 
 /* The defaults' times that estimates start from. */
-struct yardstick {
+struct known_default {
     const struct operation *operation;
     double work, default_us;
 };
-struct yardsticks VEC_OF(struct yardstick);
+struct known_defaults VEC_OF(struct known_default);
 
 /* The bundle's board must still be there. */
-struct yardsticks expected_times_yardsticks(const struct bundle *bundle,
-                                            const struct exchange *exchange);
+struct known_defaults expected_times_known_defaults(const struct bundle *bundle,
+                                                    const struct exchange *exchange);
 /* `problem` is the entry's. One that the results do not cover is estimated from the default of the
  * one that is nearest in work, in proportion to the work. */
 struct expected_times expected_times_of(const struct exchange *exchange,
-                                        const struct yardsticks *yardsticks,
+                                        const struct known_defaults *known_defaults,
                                         const struct ledger_entry *entry,
                                         const struct problem *problem);
 

@@ -11,10 +11,10 @@ enum { ROUND_SIZE = 16, NEAR_SIZES = 8 };
 #define RISK 0.03
 /* Some kernels fall into a slower mode at random while their last tile is partly empty. One that is
  * this much slower at a size than at a larger one nearby is taken to do so around there. */
-#define LAPSE 1.1
+#define SLOW_MODE 1.1
 #define NEAR 1.025
-#define LAPSE_SHARE 0.3  /* of its calls */
-#define SLOPE_WORTH 0.25 /* of the spread of the best times, since a step may lie anywhere */
+#define SLOW_MODE_SHARE 0.3 /* of its calls */
+#define SLOPE_WORTH 0.25    /* of the spread of the best times, since a step may lie anywhere */
 
 bool cell_is_near(const struct span_cell *cell, struct span_point point) {
     struct range around = cell->range;
@@ -131,7 +131,7 @@ static bool is_risky(const struct span_cell *cell, struct overall own, struct ov
 }
 
 /* The longest time of the candidate's slower mode near the cell; 0 if it has shown none. */
-static double lapse_us(const struct measurement_list *near, const char *candidate) {
+static double slow_mode_us(const struct measurement_list *near, const char *candidate) {
     SCOPED_PTR double *times_us = xcalloc(near->count + 1, sizeof *times_us);
     double slowest_us = 0;
     for (size_t i = 0; i < near->count; i++) {
@@ -140,19 +140,20 @@ static double lapse_us(const struct measurement_list *near, const char *candidat
     }
     for (size_t i = 0; i < near->count; i++)
         for (size_t j = 0; times_us[i] > slowest_us && j < near->count; j++)
-            if (times_us[i] > LAPSE * times_us[j] &&
+            if (times_us[i] > SLOW_MODE * times_us[j] &&
                 point_is_below(near->items[i]->point, near->items[j]->point))
                 slowest_us = times_us[i];
     return slowest_us;
 }
 
-static struct overall with_lapses(const struct span_cell *cell, struct overall own, double slow_us,
-                                  struct overall fallback) {
+static struct overall with_slow_mode(const struct span_cell *cell, struct overall own,
+                                     double slow_us, struct overall fallback) {
     if (slow_us == 0 || cell->points.count == 1)
         return own;
     own.worst = fmax(own.worst, slow_us / fallback.least_us);
-    own.total_us = fmax(own.total_us, (double)cell->points.count *
-                                          (own.least_us + LAPSE_SHARE * (slow_us - own.least_us)));
+    own.total_us =
+        fmax(own.total_us, (double)cell->points.count *
+                               (own.least_us + SLOW_MODE_SHARE * (slow_us - own.least_us)));
     return own;
 }
 
@@ -165,8 +166,8 @@ static struct overall choose(struct span_cell *cell, const struct measurements *
             VEC_PUSH(&near, known->all.items[i]);
     for (size_t i = 0; i < cell->contenders.count; i++) {
         const char *candidate = cell->contenders.items[i];
-        struct overall own =
-            with_lapses(cell, overall_of(cell, candidate), lapse_us(&near, candidate), fallback);
+        struct overall own = with_slow_mode(cell, overall_of(cell, candidate),
+                                            slow_mode_us(&near, candidate), fallback);
         double least_gain = is_risky(cell, own, fallback) ? RISK : NOISE;
         if (known->has_library &&
             !(own.worst <= 1 + MOST_LOSS && own.total_us < (1 - least_gain) * fallback.total_us))

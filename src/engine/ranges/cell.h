@@ -14,7 +14,7 @@ struct span_cell {
     struct strings contenders;
     struct points points;          /* where they are raced */
     struct measurement_list races; /* inside the range */
-    bool was_searched;             /* at a size inside or near, but for those that it began with */
+    bool was_searched; /* at a size inside or near; at first, round sizes do not count */
 
     /* Set by cell_review. The others are known only once no race is due. */
     size_t races_due;

@@ -19,7 +19,7 @@ enum {
 #define BLIND_SLOPE 0.02
 #define CHANGE_GAIN 0.02 /* expected where the winner changes */
 #define FULL_GAIN 0.15   /* from here on, all of a range's slope is worth having */
-#define LEAST_PROMISE 1e-5
+#define LEAST_EXPECTED_GAIN 1e-5
 
 /* A range whose high end has been searched. */
 struct gap {
@@ -71,7 +71,7 @@ static bool have_one_winner(const struct measurement *a, const struct measuremen
 
 /* The share of the span's time that another search in the gap may save. The best time rises with
  * the sizes, and no faster than they do, so its slope across the gap bounds what is lost. */
-static double promise_of(const struct gap *gap, const struct measurements *known) {
+static double expected_gain_of(const struct gap *gap, const struct measurements *known) {
     const struct measurement *top = gap->top, *below = search_below(gap, known);
     double fraction = point_volume(gap->range.low) / point_volume(gap->range.high);
     if (points_equal(gap->range.low, gap->range.high))
@@ -122,8 +122,8 @@ static struct division division_of(const struct discovery *discovery, const stru
         if (range_holds(gap->range, at) && (at.at[0] == high.at[0]) != (at.at[1] == high.at[1]))
             return (struct division){at, .worth = HUGE_VAL};
     }
-    double promise = promise_of(gap, known);
-    if (promise < LEAST_PROMISE)
+    double expected_gain = expected_gain_of(gap, known);
+    if (expected_gain < LEAST_EXPECTED_GAIN)
         return (struct division){0};
     struct division division = {points_divide(known->span, gap->range)};
     double search_s = discovery_search_s(known, division.point, discovery->budget_s);
@@ -131,7 +131,7 @@ static struct division division_of(const struct discovery *discovery, const stru
         needs_ranking(discovery, division.point) && discovery->ranking_s < left_s(discovery);
     division.cost_s = fmax(search_s, division.ranks ? discovery->ranking_s : 0);
     if ((division.ranks || known->has_library) && division.cost_s < left_s(discovery))
-        division.worth = promise / sqrt(search_s);
+        division.worth = expected_gain / sqrt(search_s);
     return division;
 }
 

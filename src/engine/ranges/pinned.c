@@ -33,7 +33,7 @@ static struct ranges parts_of(const struct span *span) {
     return parts;
 }
 
-/* The leaders of each search in turn, but for those that split their sums by the size. */
+/* The leaders of each search in turn, except those that split their sums by the size. */
 static struct strings find_contenders(const struct ranges *parts, double budget_s,
                                       struct measurements *known) {
     struct strings names = {0};

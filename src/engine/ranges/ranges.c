@@ -12,8 +12,8 @@ enum {
     CELLS_NEAR_A_SEARCH = 3,
     EXAMINED_TOGETHER = 8,
 };
-#define BLIND_GAIN 0.005   /* of a search where nothing hints at one */
-#define LEAST_PROMISE 5e-6 /* of the span's time */
+#define BLIND_GAIN 0.005         /* of a search where nothing hints at one */
+#define LEAST_EXPECTED_GAIN 5e-6 /* of the span's time */
 
 struct planner {
     struct measurements known;
@@ -44,7 +44,7 @@ static bool awaits_examining(const struct planner *planner, const struct span_ce
 
 /* Runs the due races of the most important cell that has any. A table without a library behind it
  * must serve every size, so there the budget gives way. */
-static bool race_due(struct planner *planner, double room_s) {
+static bool run_due_races(struct planner *planner, double room_s) {
     struct span_cell *chosen = NULL;
     for (size_t i = 0; i < planner->cells.count; i++) {
         struct span_cell *cell = &planner->cells.items[i];
@@ -113,7 +113,7 @@ static struct refinement refinement_of(const struct planner *planner, struct spa
     double refining = cell->share * cell->refining_gain;
     double searching =
         cell->share * searching_gain(planner, cell) * (is_narrow ? CELLS_NEAR_A_SEARCH : 1);
-    if (fmax(refining, searching) < LEAST_PROMISE)
+    if (fmax(refining, searching) < LEAST_EXPECTED_GAIN)
         return (struct refinement){0};
     double one_race_s = race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
     double races_s = RACES_TO_DIVIDE * one_race_s;
@@ -276,7 +276,7 @@ static void plan(struct planner *planner, const struct range_table *replayed,
         add_discovered(planner);
     while (!planner->known.abandoned) {
         double room_s = left_s(planner) - examining_s(planner);
-        if (race_due(planner, room_s) || (!replayed && refine(planner, room_s)))
+        if (run_due_races(planner, room_s) || (!replayed && refine(planner, room_s)))
             continue;
         review_all(planner);
         if (!examine_some(planner))

@@ -43,12 +43,12 @@ struct routing_summary routing_summarise(const struct count_list *routing) {
     return summary;
 }
 
-/* Each group has one token while they last, and `rich` gets the rest. */
-static struct count_list single_tokens(int64_t tokens, int groups, int rich) {
+/* Each group has one token while they last, and group `largest` gets the rest. */
+static struct count_list single_tokens(int64_t tokens, int groups, int largest) {
     struct count_list routing = {groups};
     for (int i = groups - 1; i >= 0 && tokens; i--, tokens--)
         routing.at[i] = 1;
-    routing.at[rich] += (int32_t)tokens;
+    routing.at[largest] += (int32_t)tokens;
     return routing;
 }
 
