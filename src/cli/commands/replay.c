@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/printing/listing.h"
 #include "cli/running/runner.h"
+#include "cli/running/schedule.h"
 #include "cli/running/shares.h"
 #include "results/columns.h"
 #include "results/replay.h"

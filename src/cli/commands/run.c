@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "cli/commands/commands.h"
 #include "cli/printing/report.h"
-#include "cli/running/shares.h"
+#include "cli/running/schedule.h"
 
 int run_status_of(const struct ranking *ranking, bool lone) {
     if (lone && ranking->summary.bad_input)

@@ -1,6 +1,5 @@
 #include "cli/running/shares.h"
 
-#include "base/clock.h"
 #include "base/integer.h"
 
 /* About what it takes to time the baselines and the heuristics' choices, and to find and verify a
@@ -9,7 +8,6 @@
 #define LEAST_SPAN_BUDGET_S 6.0
 #define STAKE_WITHOUT_LIBRARY 20
 #define NEGLIGIBLE_SHARE 0.002 /* of all stakes */
-#define SHORTEST_BUDGET_S 0.001
 
 bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count) {
     return (int64_t)position % shard_count == shard - 1;
@@ -103,29 +101,4 @@ size_t shares_drop_lightest(struct tasks *tasks, double total_s) {
     }
     tasks->count = kept;
     return dropped;
-}
-
-struct schedule schedule_of(const struct tasks *tasks, double total_s) {
-    struct schedule schedule = {total_s > 0 ? clock_now_s() + total_s : 0, .left = tasks->count};
-    for (size_t i = 0; i < tasks->count; i++)
-        schedule.planned_s += tasks->items[i].budget_s;
-    return schedule;
-}
-
-/* A task has costs that no budget shortens, so the later ones are expected to overrun as the
- * earlier did. */
-double schedule_next(struct schedule *schedule, double planned_s) {
-    double now_s = clock_now_s(), share = fmin(planned_s / schedule->planned_s, 1);
-    if (schedule->given_s > 0) {
-        schedule->overrun_s += fmax(now_s - schedule->began_s - schedule->given_s, 0);
-        schedule->done++;
-    }
-    double expected_s =
-        schedule->overrun_s * (double)schedule->left-- / (double)GREATER(schedule->done, 3);
-    schedule->planned_s -= planned_s;
-    schedule->began_s = now_s;
-    schedule->given_s = schedule->end_s > 0 ? fmax(share * (schedule->end_s - now_s - expected_s),
-                                                   SHORTEST_BUDGET_S)
-                                            : planned_s;
-    return schedule->given_s;
 }

@@ -10,23 +10,7 @@ bool shares_in_shard(size_t position, int64_t shard, int64_t shard_count);
 /* Sets the tasks' budgets, by the time that their calls take. */
 void shares_divide(struct tasks *tasks, double total_s);
 /* Removes the lightest that together take next to no time, and more until each of the rest can have
- * a useful budget, and counts their problems.
- */
+ * a useful budget, and counts their problems. */
 size_t shares_drop_lightest(struct tasks *tasks, double total_s);
-
-/* Keeps a run to its total, whatever its tasks take. All zeros leaves budgets as they were planned.
- */
-struct schedule {
-    double end_s;
-    double planned_s; /* for the tasks that are left */
-    size_t left, done;
-    double overrun_s; /* of those that are done, past their budgets */
-    double began_s, given_s;
-};
-
-/* `total_s` counts from now, and is 0 for none. */
-struct schedule schedule_of(const struct tasks *tasks, double total_s);
-/* The budget for the next task, which begins now. */
-double schedule_next(struct schedule *schedule, double planned_s);
 
 #endif
