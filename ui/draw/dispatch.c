@@ -186,7 +186,7 @@ struct pen draw_cut_entries(struct pen *pen, size_t count, const char *remark, b
     int room = pen->area.height;
     if (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH))
         return pen_cut_bottom(pen, 0);
-    int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
+    int remark_lines = draw_remark(remark, pen_for_measuring(pen));
     int entry_lines = LESSER(GREATER((room - LEAST_PLOT_LINES) / 2, 1), (int)count);
     remark_lines = LESSER(remark_lines, 2);
     struct pen list = pen_cut_bottom(pen, expanded ? room : 1 + entry_lines + remark_lines);

@@ -65,7 +65,7 @@ static int flow_fields(const struct state *state, struct pen *pen, int *error_x)
     int cursor_y = 0;
     pen->x = 1;
     for (size_t index = 0; index < form->slots.count; pen->x += FIELD_GAP) {
-        struct pen measure = {pen->canvas, {.width = pen->area.width}};
+        struct pen measure = pen_for_measuring(pen);
         draw_field(state, index, &measure);
         bool optional = form->slots.items[index].field == &more_field && index != form->at;
         if (pen->x > 1 && measure.x > pen_room(pen) && !optional)
@@ -79,7 +79,7 @@ static int flow_fields(const struct state *state, struct pen *pen, int *error_x)
 }
 
 int draw_form(const struct state *state, struct pen pen, int *error_x) {
-    struct pen measure = {pen.canvas, {.width = pen.area.width}};
+    struct pen measure = pen_for_measuring(&pen);
     int cursor_y = flow_fields(state, &measure, error_x);
     pen.y = LESSER(pen.area.height - 1 - cursor_y, 0);
     if (pen.area.height)

@@ -12,7 +12,7 @@ bool draw_is_roomy(const struct canvas *canvas) {
 
 static void draw_page(struct state *state, struct pen pen, page_drawer *draw) {
     pen_cut_right(&pen, 1);
-    struct pen measure = {pen.canvas, {.width = pen.area.width}};
+    struct pen measure = pen_for_measuring(&pen);
     draw(state, &measure);
     scroll_page(&pen, &state->scroll, measure.y);
     draw(state, &pen);
@@ -76,7 +76,8 @@ static void draw_body(struct state *state, struct pen pen) {
 }
 
 void draw_frame(struct state *state, struct canvas *canvas) {
-    struct pen measure = {canvas, {.width = canvas->width}};
+    struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
+    struct pen measure = pen_for_measuring(&body);
     bool has_form = state->view < VIEW_SETUP;
     int error_x = 0, form_lines = has_form ? draw_form(state, measure, &error_x) : 0;
     int hint_lines = has_form ? draw_hint(state, measure, error_x) : 0;
@@ -91,7 +92,6 @@ void draw_frame(struct state *state, struct canvas *canvas) {
     status += take_lines(&spare, LESSER(status_lines, MAX_STATUS_LINES) - 1);
     form += take_lines(&spare, form_lines - 1);
 
-    struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
     draw_header(state, pen_cut_top(&body, header));
     draw_tabs(state, pen_cut_top(&body, tabs));
     if (has_form) {

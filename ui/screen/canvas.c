@@ -99,6 +99,10 @@ struct pen pen_part(const struct pen *pen, int x, int width) {
     return (struct pen){pen->canvas, {pen->area.x + x, pen->area.y + pen->y, width, visible}};
 }
 
+struct pen pen_for_measuring(const struct pen *pen) {
+    return (struct pen){pen->canvas, {.width = pen->area.width}};
+}
+
 struct pen pen_cut_top(struct pen *pen, int height) {
     struct pen part = {pen->canvas, pen->area};
     part.area.height = GREATER(LESSER(height, pen->area.height), 0);

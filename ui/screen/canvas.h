@@ -73,6 +73,8 @@ struct pen {
 
 /* A pen for `width` columns of this pen's line, from column `x`. */
 struct pen pen_part(const struct pen *pen, int x, int width);
+/* A pen of the same width and no height. It draws nothing, and where it ends tells the size. */
+struct pen pen_for_measuring(const struct pen *pen);
 /* These cut a part off the pen's area, at most all of it, and return a pen for that part. */
 struct pen pen_cut_top(struct pen *pen, int height);
 struct pen pen_cut_bottom(struct pen *pen, int height);

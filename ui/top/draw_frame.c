@@ -52,7 +52,7 @@ static void draw_page_text(const struct top *top, struct pen *pen) {
 
 static void draw_page(struct top *top, struct pen pen) {
     pen_cut_right(&pen, 1);
-    struct pen measure = {pen.canvas, {.width = pen.area.width}};
+    struct pen measure = pen_for_measuring(&pen);
     draw_page_text(top, &measure);
     scroll_page(&pen, &top->scroll, measure.y);
     draw_page_text(top, &pen);
@@ -81,7 +81,8 @@ static void draw_panes(const struct top *top, int height, struct pen *pen) {
 }
 
 void top_draw_frame(struct top *top, struct canvas *canvas) {
-    struct pen measure = {canvas, {.width = canvas->width}};
+    struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
+    struct pen measure = pen_for_measuring(&body);
     int status_lines = LESSER(draw_status_lines(top, measure), MAX_STATUS_LINES);
     bool in_table = top->view == TOP_VIEW_TABLE;
 
@@ -95,7 +96,6 @@ void top_draw_frame(struct top *top, struct canvas *canvas) {
         take_lines(&spare, in_table * LESSER(draw_remarks(top, measure), MAX_REMARK_LINES));
     int busy = take_lines(&spare, in_table * (1 + LESSER(canvas->height / 12, MAX_STRIP_LINES)));
 
-    struct pen body = {canvas, {0, 0, canvas->width, canvas->height}};
     top_draw_title(top, pen_cut_top(&body, title));
     top_draw_busy(top, pen_cut_top(&body, busy));
     draw_remarks(top, pen_cut_top(&body, remarks));

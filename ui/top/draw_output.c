@@ -7,7 +7,7 @@ static void draw_line(const struct output_line *line, struct pen *pen) {
 }
 
 static int height_of(const struct output_line *line, const struct pen *pen) {
-    struct pen measure = {pen->canvas, {.width = pen->area.width}};
+    struct pen measure = pen_for_measuring(pen);
     draw_line(line, &measure);
     return measure.y;
 }
