@@ -8,11 +8,10 @@
 enum { LETTERS = 52, LEAST_PLOT_LINES = 16, LEAST_LIST_WIDTH = 35 };
 
 uint32_t letter_for(struct strmap *letters, const char *candidate) {
-    size_t letter = letters->count;
+    size_t letter;
     if (!candidate)
         return '=';
-    if (!strmap_get(letters, candidate, &letter))
-        strmap_put(letters, candidate, letter);
+    strmap_number(letters, candidate, &letter);
     return letter < LETTERS ? (uint32_t)((letter < 26 ? 'a' : 'A') + letter % 26) : '+';
 }
 
@@ -121,9 +120,9 @@ void draw_strips(const struct state *state, const struct chart *chart, struct pe
 static void draw_heading(const struct dispatching *dispatching, struct pen pen) {
     const struct dispatch_table *table = &dispatching->table;
     char title[160];
-    TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %zu entr%s, worst +%.1f%%, mean +%.1f%%",
-                dispatching->options.tolerance_percent, table->entries.count,
-                table->entries.count == 1 ? "y" : "ies", 100 * table->cost.worst,
+    TEXT_FORMAT(title, "Dispatch, tolerance %g%%: %s, worst +%.1f%%, mean +%.1f%%",
+                dispatching->options.tolerance_percent,
+                text_counted(table->entries.count, "entry").text, 100 * table->cost.worst,
                 100 * table->cost.mean);
     draw_rule(&pen, title);
 }
@@ -187,7 +186,7 @@ struct pen draw_cut_entries(struct pen *pen, size_t count, const char *remark, b
     int room = pen->area.height;
     if (!expanded && (room <= LEAST_PLOT_LINES / 2 || pen->area.width < LEAST_LIST_WIDTH))
         return pen_cut_bottom(pen, 0);
-    int remark_lines = draw_remark(remark, (struct pen){pen->canvas, {.width = pen->area.width}});
+    int remark_lines = draw_remark(remark, pen_for_measuring(pen));
     int entry_lines = LESSER(GREATER((room - LEAST_PLOT_LINES) / 2, 1), (int)count);
     remark_lines = LESSER(remark_lines, 2);
     struct pen list = pen_cut_bottom(pen, expanded ? room : 1 + entry_lines + remark_lines);

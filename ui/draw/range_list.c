@@ -19,8 +19,8 @@ static void draw_heading(const struct range_view *view, struct pen pen) {
     span_format_range(&view->span, view->span.range, &title);
     if (table) {
         struct speedups speedups = ranges_speedups(table->entries.items, table->entries.count);
-        strbuf_printf(&title, ": %zu entr%s, mean %s, least %s", table->entries.count,
-                      table->entries.count == 1 ? "y" : "ies",
+        strbuf_printf(&title, ": %s, mean %s, least %s",
+                      text_counted(table->entries.count, "entry").text,
                       figure_label(COLUMN_SPEEDUP, speedups.mean).text,
                       figure_label(COLUMN_SPEEDUP, speedups.least).text);
         if (baseline_of_table(table).is_ours)
@@ -84,10 +84,8 @@ static void draw_entries(const struct state *state, bool expanded, struct pen pe
     SCOPED(strings) ranges = {0};
     int width = (int)strlen("range");
     for (size_t i = 0; i < entries->count; i++) {
-        struct strbuf text = {0};
-        span_format_range(&view->span, entries->items[i].range, &text);
-        width = GREATER(width, (int)text.length);
-        VEC_PUSH(&ranges, strbuf_take(&text));
+        VEC_PUSH(&ranges, span_range_text(&view->span, entries->items[i].range));
+        width = GREATER(width, (int)strlen(ranges.items[i]));
     }
     bool in_full = expanded && pen.area.width >= WIDE_LIST;
     if (in_full)

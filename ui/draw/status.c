@@ -1,10 +1,7 @@
-/* The status line and the key bar. */
+/* The status line. */
 #include <inttypes.h>
 
 #include "ui/draw/draw.h"
-#include "ui/input/actions.h"
-#include "ui/input/key_list.h"
-#include "ui/input/navigation.h"
 #include "ui/input/prompt.h"
 #include "ui/jobs/jobs.h"
 #include "ui/jobs/own_kernels.h"
@@ -95,16 +92,15 @@ static void draw_trouble(const struct row *row, struct pen *pen) {
 static void draw_stand_in(const struct state *state, struct pen *pen) {
     const struct range_view *view = &state->ranges;
     struct span_point ranked = span_point_of(&view->span, &state->table.ranking->problem);
-    SCOPED(strbuf) there = {0}, here = {0};
-    span_format_range(&view->span, (struct range){ranked, ranked}, &there);
-    span_format_range(&view->span, (struct range){view->cursor, view->cursor}, &here);
+    SCOPED_PTR char *there = span_point_text(&view->span, ranked);
+    SCOPED_PTR char *here = span_point_text(&view->span, view->cursor);
     if (state->table.ranking == state->live.board.current && jobs_are_running(state))
-        pen_printf(pen, STYLE_PLAIN, "Ranking %s for the range table.", strbuf_text(&there));
+        pen_printf(pen, STYLE_PLAIN, "Ranking %s for the range table.", there);
     else
-        pen_printf(pen, STYLE_WARNING, "The nearest ranking is at %s.", strbuf_text(&there));
+        pen_printf(pen, STYLE_WARNING, "The nearest ranking is at %s.", there);
     if (!jobs_are_running(state))
         pen_printf(pen, STYLE_PLAIN, " %s ranks %s.", state->view == VIEW_PLOT ? "Enter" : "R",
-                   strbuf_text(&here));
+                   here);
 }
 
 static void draw_summary(const struct state *state, struct pen *pen) {
@@ -180,16 +176,4 @@ int draw_status(const struct state *state, struct pen pen) {
     else
         draw_news(state, &pen);
     return pen.y - first + 1;
-}
-
-void draw_key_bar(const struct state *state, struct pen pen) {
-    SCOPED_VEC(bar_keys) keys = {0};
-    for (const struct action *action = actions; action->help; action++) {
-        bool returns = state->from_top && action->run == navigate_close;
-        if (action_is_offered(state, action))
-            VEC_PUSH(&keys, (struct bar_key){key_list_first(action->keys),
-                                             returns ? "Back" : action->label, action->need,
-                                             (size_t)(action - actions)});
-    }
-    draw_bar_keys(&keys, pen);
 }

@@ -1,29 +1,6 @@
-/* Small things that several parts draw. */
-#include "ui/draw/draw.h"
-#include "ui/jobs/jobs.h"
+#include "ui/draw/widgets.h"
 
 enum { LABEL_WIDTH = 11 };
-
-struct label cell_label(enum column_id id, const struct ranking *ranking, const struct row *row) {
-    struct label label;
-    SCOPED(strbuf) text = {0};
-    column_format(id, ranking, row, &text);
-    TEXT_COPY(label.text, strbuf_text(&text));
-    return label;
-}
-
-struct baseline_words current_baseline(const struct state *state) {
-    const struct ranking *ranking = state->table.ranking;
-    return baseline_for(&state_entry(state)->problem,
-                        ranking ? device_is_cpu(&ranking->conditions->device) : jobs_on_cpu(state));
-}
-
-int status_style(int status) {
-    return status == STATUS_OK            ? STYLE_GOOD
-           : status == STATUS_UNVERIFIED  ? STYLE_WARNING
-           : status == STATUS_UNSUPPORTED ? STYLE_DIM
-                                          : STYLE_BAD;
-}
 
 void draw_rule(struct pen *pen, const char *title) {
     canvas_fill(pen->canvas, pen_part(pen, 0, pen->area.width).area, L'─', STYLE_DIM);
@@ -105,6 +82,26 @@ void draw_scroll_bar(struct pen page, int scroll, int lines) {
     canvas_fill(page.canvas, bar, L'█', STYLE_ACCENT);
 }
 
+void scroll_page(struct pen *page, int *scroll, int lines) {
+    *scroll = GREATER(LESSER(*scroll, lines - page->area.height), 0);
+    draw_scroll_bar(*page, *scroll, lines);
+    page->y = -*scroll;
+}
+
+int take_lines(int *spare, int wanted) {
+    int taken = GREATER(LESSER(wanted, *spare), 0);
+    *spare -= taken;
+    return taken;
+}
+
+/* The word that names a declared operation's definition is not among its fields. */
+static const struct field *field_of_word(const struct problem *problem, const char *key) {
+    static const struct field definition = {DEFINITION_KEY, FIELD_TEXT};
+    struct error ignored;
+    const struct field *field = field_find(problem->operation->fields, key, &ignored);
+    return field ? field : &definition;
+}
+
 void draw_problem(const struct problem *problem, struct pen *pen, int style) {
     SCOPED_PTR char *text = problem_text(problem, PROBLEM_BRIEF);
     SCOPED(strings) words = {0};
@@ -119,10 +116,8 @@ void draw_problem(const struct problem *problem, struct pen *pen, int style) {
     pen_text(pen, style, words.items[0]);
     for (size_t i = 1; i < words.count; i++) {
         char *value = strchr(words.items[i], '=');
-        struct error ignored;
         *value++ = '\0';
-        const struct field *field =
-            field_find(problem->operation->fields, words.items[i], &ignored);
+        const struct field *field = field_of_word(problem, words.items[i]);
         if (tight && strlen(value) <= 2 && field->fallback && strcmp(field->fallback, value) == 0)
             continue;
         if (pen_room(pen) < 2) { /* or the fields so far would seem to be all */

@@ -46,9 +46,8 @@ static struct ranking *relabel(struct state *state, struct ranking_list *list) {
     SCOPED(strmap) places = {0};
     for (size_t i = 0; i < state->document.entries.count; i++) {
         struct entry *entry = state->document.entries.items[i];
-        size_t at = problems.count;
-        if (!strmap_get(&places, entry_key(entry), &at)) {
-            strmap_put(&places, entry_key(entry), at);
+        size_t at;
+        if (strmap_number(&places, entry_key(entry), &at)) {
             VEC_PUSH(&problems, entry->problem);
         } else if (!entry->opened && problems.items) {
             int64_t count = problems.items[at].count + entry->problem.count;
@@ -145,7 +144,7 @@ struct results_content saving_list_unsaved(struct state *state) {
 struct label saving_count_tables(size_t count) {
     struct label words = {""};
     if (count)
-        TEXT_FORMAT(words.text, " and %zu range table%s", count, count == 1 ? "" : "s");
+        TEXT_FORMAT(words.text, " and %s", text_counted(count, "range table").text);
     return words;
 }
 
@@ -168,10 +167,10 @@ static void write_rankings(struct state *state, const char *path, bool everythin
     } else if (!results_file_save(path, content, &error)) {
         state_notify(state, STYLE_BAD, "%s", error.text);
     } else {
-        state_notify(state, STYLE_GOOD, "Saved %zu ranking%s%s%s to %s.%s", list.count,
-                     list.count == 1 ? "" : "s", unfinished ? ", not all finished," : "",
-                     saving_count_tables(tables.count).text, path,
-                     has_others ? " :save-all adds the earlier ones." : "");
+        state_notify(
+            state, STYLE_GOOD, "Saved %s%s%s to %s.%s", text_counted(list.count, "ranking").text,
+            unfinished ? ", not all finished," : "", saving_count_tables(tables.count).text, path,
+            has_others ? " :save-all adds the earlier ones." : "");
         note_saved(state, content, path);
     }
     free(copies);

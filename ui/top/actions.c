@@ -1,7 +1,5 @@
 #include "ui/top/actions.h"
 
-#include "ui/input/key_list.h"
-#include "ui/input/navigation.h"
 #include "ui/model/cursor.h"
 #include "ui/top/command.h"
 #include "ui/top/saving.h"
@@ -16,7 +14,6 @@ enum {
     QUESTION = TYPING << 1,
     PAUSE_QUESTION = TYPING << 2,
     ANYWHERE = VIEWS | TYPING | QUESTION | PAUSE_QUESTION,
-    WHEEL_ROWS = 3,
 };
 
 enum top_condition {
@@ -53,7 +50,7 @@ static bool holds(const struct top *top, int condition) {
 static void step_row(struct top *top, int distance) {
     struct top_table *table = &top->table;
     top_table_move_to(table, cursor_moved(table->at, distance, table->shown.count));
-    table->is_pinned &= distance != -MOVE_END;
+    table->follows_key &= distance != -MOVE_END;
     top->scroll = 0;
 }
 
@@ -206,9 +203,6 @@ static void erase(struct top *top, int motion) {
     follow_typing(top);
 }
 
-#define WITH(function, value) .run_with = (function), .argument = (value)
-#define BAR(text, how_needed, when) .label = (text), .need = (how_needed), .condition = (when)
-
 const struct top_action top_actions[] = {
     {NULL, "Rows"},
     {"Enter", "rank the row's problems in the workstation", ROWS, top_tune_row,
@@ -267,15 +261,7 @@ const struct top_action top_actions[] = {
     {NULL, "While typing"},
     {"Enter", "accept", TYPING, accept, BAR("Accept", 10, ALWAYS)},
     {"Esc", "cancel", TYPING, cancel, BAR("Cancel", 10, ALWAYS)},
-    {"Left Ctrl-B", "a character left", TYPING, WITH(move_caret, MOTION_LEFT)},
-    {"Right Ctrl-F", "a character right", TYPING, WITH(move_caret, MOTION_RIGHT)},
-    {"Home Ctrl-A", "to the start", TYPING, WITH(move_caret, MOTION_START)},
-    {"End Ctrl-E", "to the end", TYPING, WITH(move_caret, MOTION_END)},
-    {"Backspace", "erase to the left", TYPING, WITH(erase, MOTION_LEFT)},
-    {"Delete Ctrl-D", "erase to the right", TYPING, WITH(erase, MOTION_RIGHT)},
-    {"Ctrl-W", "erase a word", TYPING, WITH(erase, MOTION_WORD_LEFT)},
-    {"Ctrl-U", "erase to the start", TYPING, WITH(erase, MOTION_START)},
-    {"Ctrl-K", "erase to the end", TYPING, WITH(erase, MOTION_END)},
+    EDITING_ACTIONS(TYPING, move_caret, erase),
 
     {NULL, "Questions"},
     {"y Y", "yes", QUESTION, accept, BAR("Yes", 10, ALWAYS)},
@@ -327,7 +313,7 @@ static void click(struct top *top, const struct zone *zone) {
     else if (in_table && zone->kind == ZONE_COLUMN)
         top_table_sort(table, (enum top_column_id)zone->index,
                        table->sort == zone->index && !table->reversed);
-    else if (in_table && zone->kind == ZONE_ITEM && zone->index == table->at && table->is_pinned)
+    else if (in_table && zone->kind == ZONE_ITEM && zone->index == table->at && table->follows_key)
         top_tune_row(top);
     else if (in_table && zone->kind == ZONE_ITEM)
         top_table_move_to(table, zone->index);

@@ -71,10 +71,8 @@ static void print_entries_for_people(const struct dispatch_printer *printer,
     SCOPED(strings) texts = {0};
     int width = LEAST_KEY_WIDTH;
     for (size_t i = 0; i < entries->count; i++) {
-        struct strbuf text = {0};
-        span_format_range(&ranges->table->span, entries->items[i].range, &text);
-        width = GREATER(width, (int)text.length);
-        VEC_PUSH(&texts, strbuf_take(&text));
+        VEC_PUSH(&texts, span_range_text(&ranges->table->span, entries->items[i].range));
+        width = GREATER(width, (int)strlen(texts.items[i]));
     }
     const struct listing_column listing[] = {
         {"range", "range", -width},
@@ -101,11 +99,9 @@ static void print_notes(enum format format, const struct dispatch_ranges *ranges
     size_t entries = table->entries.count, exact = ranges->exact.count;
     struct speedups speedups = ranges_speedups(table->entries.items, entries);
     if (isfinite(speedups.mean))
-        listing_print_note(format,
-                           "%zu entr%s, verified at %zu size%s: %.2fx %s on average and "
-                           "%.2fx at least",
-                           entries, entries == 1 ? "y" : "ies", speedups.samples,
-                           speedups.samples == 1 ? "" : "s", speedups.mean,
+        listing_print_note(format, "%s, verified at %s: %.2fx %s on average and %.2fx at least",
+                           text_counted(entries, "entry").text,
+                           text_counted(speedups.samples, "size").text, speedups.mean,
                            baseline_of_table(table).name, speedups.least);
     if (exact)
         listing_print_note(format, "%zu %s a ranking, whose winner comes before the entry", exact,

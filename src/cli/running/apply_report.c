@@ -20,7 +20,7 @@ struct report_line {
     const struct ledger_entry *first;
     const struct operation *operation; /* NULL if the grammar has no such problem */
     struct call_tally tally;
-    int64_t problems;
+    size_t problems;
     struct range keys;      /* that were seen */
     bool has_other_winners; /* than that of the first entry */
     double difference;      /* the largest that a check found */
@@ -55,7 +55,7 @@ static int by_time(const void *left, const void *right) {
 }
 
 static struct report_lines gather(const struct bundle *bundle, const struct exchange *exchange) {
-    SCOPED_VEC(yardsticks) yardsticks = expected_times_yardsticks(bundle, exchange);
+    SCOPED_VEC(known_defaults) known_defaults = expected_times_known_defaults(bundle, exchange);
     SCOPED(strmap) numbers = {0};
     struct report_lines lines = {0};
     for (const struct ledger_entry *entry = NULL;
@@ -65,7 +65,7 @@ static struct report_lines gather(const struct bundle *bundle, const struct exch
         struct problem problem;
         struct expected_times times = {0};
         if (called_from_ledger(entry, &problem)) {
-            times = expected_times_of(exchange, &yardsticks, entry, &problem);
+            times = expected_times_of(exchange, &known_defaults, entry, &problem);
             line->operation = problem.operation;
         }
         tally_add(&line->tally, (struct call_tally){entry->count, times.time_us, times.saved_us,
@@ -107,8 +107,7 @@ static void add_subject(const struct bundle *bundle, const struct winner *winner
     }
     const struct span *span = &bundle->origins.items[winner->origin].table->span;
     SCOPED_PTR char *title = span_title(span);
-    strbuf_printf(out, "%s: %" PRId64 " problem%s at ", title, line->problems,
-                  line->problems == 1 ? "" : "s");
+    strbuf_printf(out, "%s: %s at ", title, text_counted(line->problems, "problem").text);
     span_format_range(span, line->keys, out);
 }
 
@@ -180,6 +179,8 @@ void apply_report(const struct bundle *bundle, const struct exchange *exchange) 
             print_verdict(bundle, exchange, &lines, verdict);
     for (const struct operation *const *operation = operations; *operation; operation++)
         print_total(&lines, *operation);
+    for (size_t i = 0; operation_definition_at(i); i++)
+        print_total(&lines, operation_definition_at(i));
     output_notice("times are expected from the results, not measured, and a captured call counts "
                   "once; ~ marks an estimate from the ranked problem that is nearest in work");
 }
