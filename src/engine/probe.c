@@ -22,7 +22,7 @@ static double probe_us(const struct problem_run *main, const struct problem *pro
         operands_fill(&probe.operands);
         provider_searches_open(&probe);
         struct trials trials = search_opening(&probe);
-        search_try(&probe, &trials, 0);
+        trials_try(&probe, &trials, 0);
         SCOPED_VEC(candidate_runs) candidates = provider_searches_leaders(&probe);
         for (int i = 0;
              i < PROBE_ROUNDS && problem_run_elapsed_s(&probe) < ADVICE_SHARE * probe.budget_s; i++)

@@ -118,6 +118,11 @@ bool problem_run_needs_kernel(const struct problem_run *run) {
     return run->task->problem.operation->library_caveat != NULL;
 }
 
+bool problem_run_is_over(const struct problem_run *run, double until_s) {
+    return problem_run_abandoned(run) || run->reporter->flags->wrapping_up ||
+           clock_now_s() > until_s;
+}
+
 double problem_run_elapsed_s(const struct problem_run *run) {
     return clock_now_s() - run->start_s;
 }

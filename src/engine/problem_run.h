@@ -114,6 +114,8 @@ bool problem_run_finds_long(const struct problem_run *run, double call_us);
 /* Whether no program could call the library as its baselines do, so that a ranking of them alone
  * would leave nothing to apply or export. */
 bool problem_run_needs_kernel(const struct problem_run *run);
+/* Whether it is past that time, or the run has been told to end. */
+bool problem_run_is_over(const struct problem_run *run, double until_s);
 double problem_run_elapsed_s(const struct problem_run *run);
 
 #endif

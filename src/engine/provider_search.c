@@ -191,3 +191,30 @@ struct candidate_runs provider_searches_leaders(const struct problem_run *run) {
     candidates_sort(&leaders);
     return leaders;
 }
+
+double provider_search_best_us(const struct provider_search *search) {
+    double best_us = HUGE_VAL;
+    for (size_t i = 0; i < search->kept.count; i++)
+        if (row_is_timed(&search->kept.items[i]->row))
+            best_us = fmin(best_us, search->kept.items[i]->row.time_us);
+    return best_us;
+}
+
+double provider_searches_best_us(const struct problem_run *run) {
+    double best_us = HUGE_VAL;
+    for (size_t i = 0; i < run->searches.count; i++)
+        if (run->searches.items[i]->provider->kind != PROVIDER_FLOOR)
+            best_us = fmin(best_us, provider_search_best_us(run->searches.items[i]));
+    return best_us;
+}
+
+bool provider_searches_are_slow(const struct problem_run *run) {
+    double best_us = provider_searches_best_us(run);
+    return isfinite(best_us) && problem_run_finds_long(run, best_us);
+}
+
+bool provider_search_was_asked_for(const struct problem_run *run,
+                                   const struct provider_search *search) {
+    return search->provider->kind == PROVIDER_USER || *run->settings->providers ||
+           (search->provider->kind == PROVIDER_OWN && problem_run_needs_kernel(run));
+}

@@ -4,26 +4,20 @@
 #include "base/cores.h"
 #include "base/integer.h"
 #include "engine/candidate_run.h"
-#include "engine/examine.h"
 #include "engine/provider_search.h"
 #include "engine/race.h"
 
 enum {
-    KEPT_PER_PROVIDER = 16,
-
     LIBRARY_BATCH = 24,
     FIRST_GUESSES = 4, /* of each provider that compiles */
     FLOOR_ROUNDS = 4,
     NEWCOMER_CALLS = 10, /* to be checked, timed and examined */
 };
-#define USUAL_COMPILING_S 0.4 /* for a batch */
-#define LONG_COMPILING_S 0.8
 #define SHARE_WITHOUT_COMPILING 0.35
 #define CLEAR_GAIN 1.1
 #define SHARE_OF_LONE_BATCH 0.5 /* of the time of a batch that fills every core */
 #define FADING 0.97
 #define FLOOR_BUDGET_S 1.0
-#define CHEAP_CALL_SHARE 0.001 /* of the budget */
 
 static void add_trials(struct trials *trials, struct provider_search *search,
                        struct proposals *proposals, bool is_required) {
@@ -68,211 +62,9 @@ static void ask(const struct problem_run *run, struct provider_search *search, s
     add_trials(trials, search, &proposals, proposals.round == 0);
 }
 
-static double provider_best_us(const struct provider_search *search) {
-    double best_us = HUGE_VAL;
-    for (size_t i = 0; i < search->kept.count; i++)
-        if (row_is_timed(&search->kept.items[i]->row))
-            best_us = fmin(best_us, search->kept.items[i]->row.time_us);
-    return best_us;
-}
-
-static double overall_best_us(const struct problem_run *run) {
-    double best_us = HUGE_VAL;
-    for (size_t i = 0; i < run->searches.count; i++)
-        if (run->searches.items[i]->provider->kind != PROVIDER_FLOOR)
-            best_us = fmin(best_us, provider_best_us(run->searches.items[i]));
-    return best_us;
-}
-
-static bool same_launches(const struct launches *a, const struct launches *b) {
-    bool same = a->count == b->count && a->count > 0;
-    for (size_t i = 0; same && i < a->count; i++) {
-        const struct launch *x = &a->items[i], *y = &b->items[i];
-        same = !strcmp(x->name, y->name) && !memcmp(x->grid, y->grid, sizeof x->grid) &&
-               !memcmp(x->block, y->block, sizeof x->block);
-    }
-    return same;
-}
-
-/* Whether the candidate became an alias of an earlier one. */
-static bool fold_into_twin(struct candidate_run *candidate) {
-    const struct candidate_runs *kept = &candidate->search->kept;
-    for (size_t i = 0; i < kept->count; i++) {
-        struct candidate_run *twin = kept->items[i];
-        if (!twin->prepared.folds || !same_launches(&twin->row.launches, &candidate->row.launches))
-            continue;
-        SCOPED_PTR char *earlier = twin->row.folded;
-        twin->row.folded = xasprintf("%s%s%s", earlier ? earlier : "", earlier ? "," : "",
-                                     candidate_config(candidate));
-        twin->unsaved = true;
-        return true;
-    }
-    return false;
-}
-
-static void keep_if_fast(struct problem_run *run, struct candidate_run *candidate) {
-    struct candidate_runs *kept = &candidate->search->kept;
-    VEC_PUSH(kept, candidate);
-    candidates_sort(kept);
-    for (size_t i = kept->count; i-- > 0;) {
-        struct candidate_run *last = kept->items[i];
-        if (candidate_is_sound(last) &&
-            (i < KEPT_PER_PROVIDER || last->is_required || last->is_seed))
-            continue;
-        VEC_REMOVE(kept, i);
-        candidate_retire(run, last);
-    }
-}
-
-/* Until it has been examined, which may never happen, the row must not read as ok. */
-static void report_unexamined(struct problem_run *run, const struct candidate_run *candidate) {
-    struct row row = candidate->row;
-    row.status = STATUS_UNVERIFIED;
-    row.reason = (char *)"not yet checked on the designed inputs";
-    if (!problem_run_abandoned(run))
-        problem_run_emit_row(run, &row, true);
-}
-
-/* Those that must be examined before they count are left in `waiting`. */
-static void try_candidate(struct problem_run *run, struct candidate_run *candidate,
-                          struct candidate_runs *waiting) {
-    const struct settings *settings = run->settings;
-    candidate->search->tried++;
-    run->tried += candidate->search->provider->kind != PROVIDER_FLOOR;
-    if (candidate_is_sound(candidate) && candidate->prepared.folds && !candidate->is_required &&
-        settings->mode != MODE_CHECK) {
-        race_trace_launches(run, candidate);
-        if (fold_into_twin(candidate)) {
-            candidate->unsaved = false;
-            candidate_retire(run, candidate);
-            return;
-        }
-    }
-    if (candidate_is_sound(candidate) && !candidate_is_default(candidate) &&
-        run->task->depth != DEPTH_QUICK)
-        operands_complete_reference(&run->operands);
-    if (candidate_is_sound(candidate)) {
-        candidate_try(run, candidate);
-        race_take_first_call(run, candidate);
-    }
-    if (candidate_is_sound(candidate) &&
-        (settings->mode == MODE_CHECK || settings->exclude & TRAIT_NONDETERMINISTIC))
-        candidate_check(run, candidate, POISON_LARGE);
-    if (candidate_is_sound(candidate) && settings->mode != MODE_CHECK)
-        race_screen(run, candidate, overall_best_us(run));
-    if (candidate->prepared.only_as_twin && candidate->row.status <= STATUS_WRONG)
-        candidate_reject(candidate, STATUS_UNSUPPORTED, candidate->prepared.only_as_twin);
-    if ((candidate_is_users(candidate) || settings->mode == MODE_CHECK) &&
-        examine_is_due(run, candidate)) {
-        report_unexamined(run, candidate);
-        VEC_PUSH(waiting, candidate);
-        return;
-    }
-    candidate_report(run, candidate, true);
-    keep_if_fast(run, candidate);
-}
-
-/* They are examined together, so that each input is made once. */
-static void examine_waiting(struct problem_run *run, struct candidate_runs *waiting) {
-    examine(run, waiting);
-    race_against_floor(run, waiting);
-    for (size_t i = 0; i < waiting->count; i++) {
-        candidate_report(run, waiting->items[i], true);
-        keep_if_fast(run, waiting->items[i]);
-    }
-    VEC_FREE(waiting);
-}
-
-static bool is_over(const struct problem_run *run, double until_s) {
-    return problem_run_abandoned(run) || run->reporter->flags->wrapping_up ||
-           clock_now_s() > until_s;
-}
-
-static bool calls_are_long(const struct problem_run *run) {
-    double best_us = overall_best_us(run);
-    return isfinite(best_us) && problem_run_finds_long(run, best_us);
-}
-
-/* The user named it or has no other use of the ranking, and would rather wait than see nothing. */
-static bool was_asked_for(const struct problem_run *run, const struct provider_search *search) {
-    return search->provider->kind == PROVIDER_USER || *run->settings->providers ||
-           (search->provider->kind == PROVIDER_OWN && problem_run_needs_kernel(run));
-}
-
-/* Past the budget, a provider still shows one candidate, and seeds run, if that costs little. */
-static bool runs_past_budget(const struct problem_run *run, const struct candidate_run *candidate) {
-    bool cheap_seed =
-        candidate->is_seed && overall_best_us(run) * 1e-6 < CHEAP_CALL_SHARE * run->budget_s;
-    bool is_first = !candidate->search->tried &&
-                    (!calls_are_long(run) || was_asked_for(run, candidate->search));
-    return candidate->is_required ||
-           ((is_first || cheap_seed) && !run->reporter->flags->wrapping_up);
-}
-
-/* A long wait for users' kernels counts as a usual one, which still bounds the number of batches.
- * Returns the time that is given back. */
-static double prepare_all(struct problem_run *run, struct trials *trials,
-                          struct candidate_runs *candidates) {
-    double waited_s = 0;
-    for (size_t i = 0; i < trials->count; i++) {
-        const struct trial *trial = &trials->items[i];
-        const struct provider *provider = trial->search->provider;
-        double start_s = clock_now_s();
-        if (provider->ops->request || provider->user_file)
-            problem_run_compiling(run, provider);
-        if (!problem_run_abandoned(run)) {
-            struct candidate_run *candidate = candidate_prepare(run, trial->search, trial->config);
-            candidate->row.baseline = trial->baseline;
-            candidate->is_required = trial->is_required;
-            VEC_PUSH(candidates, candidate);
-        }
-        waited_s += provider->user_file ? clock_now_s() - start_s : 0;
-        free(trial->config);
-    }
-    VEC_FREE(trials);
-    double excused_s = waited_s > LONG_COMPILING_S ? waited_s - USUAL_COMPILING_S : 0;
-    if (excused_s > 0)
-        problem_run_excuse(run, excused_s);
-    return excused_s;
-}
-
-void search_try(struct problem_run *run, struct trials *trials, double until_s) {
-    /* All are prepared before any is timed, so that no compiler runs beside the timer. */
-    SCOPED_VEC(candidate_runs) candidates = {0};
-    struct candidate_runs waiting = {0};
-    double start_s = clock_now_s(), excused_s = prepare_all(run, trials, &candidates);
-    start_s += excused_s;
-    until_s += excused_s;
-    if (run->task->depth == DEPTH_QUICK && run->task->only) {
-        race_checked_round(run, &candidates);
-        for (size_t i = 0; i < candidates.count; i++)
-            keep_if_fast(run, candidates.items[i]);
-        return;
-    }
-    /* Trying a kernel takes a hundredth of the time to compile it, which would otherwise be lost.
-     */
-    if (!calls_are_long(run))
-        until_s = fmax(until_s, clock_now_s() + (clock_now_s() - start_s) / 8);
-    for (size_t i = 0; i < candidates.count; i++) {
-        struct candidate_run *candidate = candidates.items[i];
-        if (problem_run_abandoned(run) ||
-            (!runs_past_budget(run, candidate) && is_over(run, until_s))) {
-            candidate->unsaved = false;
-            candidate_retire(run, candidate);
-            continue;
-        }
-        size_t waited = waiting.count;
-        try_candidate(run, candidate, &waiting);
-        if (waiting.count > waited)
-            until_s -= examine_candidate_s(run, candidate);
-        problem_run_progress(run, PHASE_SEARCHING);
-    }
-    examine_waiting(run, &waiting);
-}
-
 /* How much of the time a provider deserves, from 1 for the leader down. */
 static double weight_of(const struct provider_search *search, double best_us) {
-    double own_us = provider_best_us(search);
+    double own_us = provider_search_best_us(search);
     if (!isfinite(own_us))
         return isfinite(best_us) ? 0.1 : 1;
     return fmax(0.02, fmin(1, pow(1.03 * best_us / own_us, 8)));
@@ -281,7 +73,7 @@ static double weight_of(const struct provider_search *search, double best_us) {
 static struct provider_search *least_served_search(const struct problem_run *run,
                                                    bool may_compile) {
     struct provider_search *chosen = NULL;
-    double best_us = overall_best_us(run), least = HUGE_VAL;
+    double best_us = provider_searches_best_us(run), least = HUGE_VAL;
     for (size_t i = 0; i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
         if (!search->has_more ||
@@ -308,7 +100,7 @@ static bool has_tunables(const struct provider_search *search) {
 /* Providers that compile go in one batch, which keeps every core busy. */
 static void ask_compilers(const struct problem_run *run, struct trials *trials) {
     double cores = fmin(fmax(cores_available(), 4), 16);
-    double best_us = overall_best_us(run), total = 0, searches = 0;
+    double best_us = provider_searches_best_us(run), total = 0, searches = 0;
     for (size_t i = 0; i < run->searches.count; i++)
         searches += compiles(run->searches.items[i]) && has_tunables(run->searches.items[i]);
     for (size_t i = 0; i < run->searches.count; i++)
@@ -375,8 +167,9 @@ static void limit_floor_search(const struct problem_run *run) {
             search->has_more &=
                 !compiles(search) || compilers > 1 || run->budget_s >= FLOOR_BUDGET_S;
         else
-            search->has_more = search->round <= FLOOR_ROUNDS &&
-                               provider_best_us(search) > 1.005 * overall_best_us(run);
+            search->has_more =
+                search->round <= FLOOR_ROUNDS &&
+                provider_search_best_us(search) > 1.005 * provider_searches_best_us(run);
     }
 }
 
@@ -398,7 +191,7 @@ double search_narrow_for_span(const struct problem_run *run) {
 static void drop_providers_out_of_time(struct problem_run *run, double end_s) {
     double *compiling_s = &run->session->compiling_s;
     if (run->settings->mode == MODE_CHECK || run->job->candidate_limit ||
-        !isfinite(overall_best_us(run)))
+        !isfinite(provider_searches_best_us(run)))
         return;
     *compiling_s = *compiling_s > 0 ? *compiling_s : USUAL_COMPILING_S;
     double share_left = (end_s - clock_now_s()) / *compiling_s;
@@ -406,7 +199,8 @@ static void drop_providers_out_of_time(struct problem_run *run, double end_s) {
         struct provider_search *search = run->searches.items[i];
         bool has_won = strmap_get(&run->session->clear_winners, search->provider->name, NULL);
         bool may_compile = share_left > (has_won ? SHARE_OF_LONE_BATCH : 1);
-        if (search->round > 1 || was_asked_for(run, search) || !compiles(search) || may_compile)
+        if (search->round > 1 || provider_search_was_asked_for(run, search) || !compiles(search) ||
+            may_compile)
             continue;
         search->has_more = false;
         *compiling_s *= FADING;
@@ -431,7 +225,8 @@ static double search_end_s(const struct problem_run *run, double end_s) {
         return end_s;
     return end_s - race_reserve_s(run) -
            (run->task->depth == DEPTH_QUICK ? 0 : operands_completing_s(&run->operands)) -
-           (calls_are_long(run) ? NEWCOMER_CALLS * overall_best_us(run) * 1e-6 : 0);
+           (provider_searches_are_slow(run) ? NEWCOMER_CALLS * provider_searches_best_us(run) * 1e-6
+                                            : 0);
 }
 
 void search_onward(struct problem_run *run, double end_s) {
@@ -443,11 +238,11 @@ void search_onward(struct problem_run *run, double end_s) {
             compile_batch_s = problem_run_elapsed_s(run);
     for (;;) {
         double start_s = clock_now_s(), until_s = search_end_s(run, end_s);
-        drop_providers_out_of_time(run, calls_are_long(run) ? until_s : end_s);
+        drop_providers_out_of_time(run, provider_searches_are_slow(run) ? until_s : end_s);
         limit_floor_search(run);
         struct provider_search *search =
             least_served_search(run, start_s + compile_batch_s < until_s);
-        if (!search || is_over(run, search->round <= 1 ? HUGE_VAL : until_s))
+        if (!search || problem_run_is_over(run, search->round <= 1 ? HUGE_VAL : until_s))
             break;
         struct trials trials = {0};
         bool compiling = compiles(search), is_first = search->round <= 1;
@@ -456,10 +251,10 @@ void search_onward(struct problem_run *run, double end_s) {
         else
             ask(run, search, LIBRARY_BATCH, &trials);
         double before_s = run->excused_s;
-        search_try(run, &trials, until_s);
+        trials_try(run, &trials, until_s);
         double excused_s = run->excused_s - before_s;
         end_s += excused_s;
-        if (timed && !is_over(run, until_s + excused_s))
+        if (timed && !problem_run_is_over(run, until_s + excused_s))
             race_confirm_leaders(run);
         double batch_s = clock_now_s() - start_s - excused_s;
         compile_batch_s = compiling ? batch_s : compile_batch_s;

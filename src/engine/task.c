@@ -162,7 +162,7 @@ static bool search_and_race(struct problem_run *run, struct error *error) {
     for (size_t i = 0; !ok && i < opening.count; i++)
         free(opening.items[i].config);
     opening.count = ok ? opening.count : 0;
-    search_try(run, &opening, run->start_s + search_s);
+    trials_try(run, &opening, run->start_s + search_s);
     if (!ok)
         return false;
     if (run->task->capacity.count) {
