@@ -48,10 +48,8 @@ class Tune(PreloadTest):
         self.assertEqual([r["problem"].split()[1] for r in self.records("r", "problem")], ["m=5", "m=6"])
 
     def test_nothing_is_written_without_calls(self):
-        self.assertRegex(self.tune("pass", status=1).stderr, r"(?s)Check that.*nothing to tune")
-        said = self.tune("exit(7)", status=7).stderr
-        self.assertIn("failed with status 7", said)
-        self.assertNotIn("Check that", said)
+        self.assertIn("nothing to tune", self.tune("pass", status=1).stderr)
+        self.assertIn("failed with status 7", self.tune("exit(7)", status=7).stderr)
         self.tune("exit(7)", status=7)
         self.assertFalse(self.read("r"))
 

@@ -9,12 +9,9 @@
 #endif
 
 void application_explain_silence(struct child_end end) {
-    if (end.status && !end.signal) {
-        output_notice(
-            "no GEMM of cuBLAS or cuBLASLt was seen, and the command failed with status %d",
-            end.status);
-        return;
-    }
+    if (end.status && !end.signal)
+        output_notice("the command failed with status %d, perhaps before its first GEMM",
+                      end.status);
     output_notice("no GEMM of cuBLAS or cuBLASLt was seen. Check that the command");
     output_notice(
         "  multiplies on a GPU with cuBLAS, not with kernels of its own (Triton, CUTLASS);");
