@@ -106,6 +106,9 @@ class Kernels(OnGpu):
         name = gemm_kernel("wgmma", flip=1, rows=256, columns=128)
         problem = "gemm m=256 n=276,277 k=1024 ta=t types=e4m3 scaling=block"
         self.assert_sanitizers_find_nothing([problem], f"--providers wgmma --candidate {name}")
+        experts = "grouped m=64 n=20 k=2048 groups=2 types=e4m3"
+        name = "wgmma_grouped:rows=64,columns=16,band=4,mixes=1,resident=1"
+        self.assert_sanitizers_find_nothing([experts], f"--providers kernels --candidate {name}")
 
     @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
     def test_compute_sanitizer_sees_into_the_device_process(self):

@@ -53,8 +53,8 @@ static void read_capabilities(const struct lt_matmul *matmul, const cublasLtMatm
             VEC_PUSH(&values[LT_REDUCTION], scheme);
 }
 
-/* With block scales, cuBLAS 13.1 accepts two kinds of configuration that give wrong answers: those
- * with a tile that is taller than a block, and those with a custom option that it never suggests. */
+/* With block scales, cuBLAS 13.1 accepts two kinds of configuration that give wrong answers: tiles
+ * that are taller than a block, and custom options that its heuristic does not suggest. */
 static bool suits_the_scales(const struct lt_matmul *matmul, const struct lt_config *config) {
     if (matmul->g.scaling != SCALING_BLOCK)
         return true;

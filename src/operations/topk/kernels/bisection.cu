@@ -33,7 +33,7 @@
 // An estimate of a thread's registers, from which the launch bounds follow.
 //kr let SM_REGISTERS = 65536
 //kr let MAX_REGISTERS = 168
-//kr let MAX_SM_BLOCKS = 32
+//kr let MAX_SM_BLOCKS = 16
 //kr let KEY_BITS = KR_SRC_TYPE == KR_F32 ? 32 : KR_SRC_TYPE == KR_F16 ? 19 : 16
 //kr let ENTRY_WORDS = KEY_BITS + log2(next_pow2(KR_COLUMNS)) > 32 ? 2 : 1
 //kr let REGISTERS = round_up(max(ENTRIES, 2 * SORTED_BY_EACH) * ENTRY_WORDS + 32, 8)

@@ -66,8 +66,7 @@ KR_DEVICE void start_products(ring_cursor cursor, int first_line, bool keeps, ti
                                     words[slab][step], columns, false);
 #else
             start_product(first_columns<Width>(sums[slab]), keeps || step > 0,
-                          terms_of<row_operand>(stage, first_line + 64 * slab, step),
-                          columns);
+                          terms_of<row_operand>(stage, first_line + 64 * slab, step), columns);
 #endif
         }
     kr_wgmma_commit();

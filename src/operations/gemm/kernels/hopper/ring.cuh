@@ -56,6 +56,10 @@ template <class Operand> KR_DEVICE float value_at(const char *stage, unsigned ro
                             along % 4 * 4);
 }
 
+/* The lanes of a warp that release a stage in their own block. Each that has read scales from it
+ * must do so itself. */
+constexpr int releasers = KR_SCALING == KR_SCALING_BLOCK ? 32 : 1;
+
 /* All threads call it. Without multicast, no helper waits for another block here. */
 KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
     int warp = kr_warp();
@@ -64,7 +68,7 @@ KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
         kr_barrier *first = &ring_cursor().barriers->empty + warp;
         int arrivals = warp == 1   ? landed_arrivals
                        : warp == 2 ? full_arrivals
-                                   : 4 * CONSUMERS * (warp == 0 ? peers : SLABS);
+                                   : 4 * CONSUMERS * (warp == 0 ? peers - 1 + releasers : SLABS);
         UNROLLED(i, STAGES)
             kr_barrier_init(first + 4 * i, arrivals);
         kr_barrier_publish();
@@ -110,7 +114,12 @@ KR_DEVICE void load_by_tma(const kr_tensor_map *map, tile at, int k, char *stage
  * nothing more to load may have ended. */
 KR_DEVICE void release_stage(stage_barriers *barriers, tile at, int k) {
     int lane = threadIdx.x % 32;
-    if (peers == 1 && lane == 0)
+    if (releasers > 1 && peers > 1) {
+        kr_barrier_arrive(&barriers->empty);
+        if (lane < peers && lane != cluster_rank() % peers &&
+            (IS_PERSISTENT || k + STAGES * STAGE_K < at.end_k))
+            kr_barrier_arrive(&barriers->empty, part_of_k() * peers + lane);
+    } else if (peers == 1 && lane < releasers)
         kr_barrier_arrive(&barriers->empty);
     else if (lane < peers && (IS_PERSISTENT || k + STAGES * STAGE_K < at.end_k))
         kr_barrier_arrive(&barriers->empty, part_of_k() * peers + lane);

@@ -13,8 +13,8 @@ KR_DEVICE float *scales_in(char *stage) {
 }
 
 /* A whole warp calls it, and counts as 32 arrivals towards `full`. The layout and the alignment of
- * the scales are free. Many copies would slow the products down, so where they can, B's scales for a
- * wide tile go in one bulk copy. The last lane, which never has one of A's, starts that. */
+ * the scales are free. Many copies would slow the products down, so B's scales for a wide tile go
+ * in one bulk copy if they can. The last lane, which never has one of A's, starts that. */
 KR_DEVICE void copy_scales(operand_scales scales, tile at, int k, ring_cursor cursor) {
     int lane = threadIdx.x % 32, bytes = 4 * min(at.end_n - at.n, TILE_N);
     const float *first = scales.of_b(at.n, k, at.batch);
