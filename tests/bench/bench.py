@@ -39,7 +39,16 @@ from processes import (
     say,
     start_nvcc,
 )
-from suite_tables import SERVING_PEERS, Ranking, gemm_table, kernel_table, rankings, untuned_table
+from suite_tables import (
+    PEERS,
+    ROW_PEERS,
+    SERVING_PEERS,
+    Ranking,
+    gemm_table,
+    kernel_table,
+    rankings,
+    untuned_table,
+)
 
 import top
 
@@ -49,7 +58,7 @@ GEMM_SUITES = {
     "awkward": "Unaligned operands and tiny batches",
     "f32": "Large f32 GEMMs",
 }
-PEER_SUITES = {"kernels": "Reductions, argmax and PReLU", "rows": "Softmax, norms and top-k"}
+PEER_SUITES = ("kernels", "rows")
 SCRIPTS = ("applications", "ranges", "generate", "top")
 PARTS = (*GEMM_SUITES, "untuned", *PEER_SUITES, "peers", "serving", *SCRIPTS)
 DRAWN_LAYERS = 10
@@ -183,12 +192,15 @@ def tables(folder: Path, seed: int) -> str:
             parts += [f"## {title}", gemm_table(ranked[part])]
     if ranked["untuned"]:
         parts += [f"## Random GEMMs, seed {seed}", untuned_table(ranked["untuned"])]
-    for part, title in PEER_SUITES.items():
-        if ranked[part]:
-            parts += [f"## {title}", kernel_table(ranked[part], peers)]
-    for title, found in layers.items():
+    topk = [case for case in ranked["rows"] if case.rows[0]["problem"].startswith("topk ")]
+    for title, found, names in (
+        ("Reductions, argmax and PReLU", ranked["kernels"], PEERS),
+        ("Softmax and norms", [case for case in ranked["rows"] if case not in topk], ROW_PEERS),
+        ("Top-k", topk, ROW_PEERS),
+        *((title, of_layers, SERVING_PEERS) for title, of_layers in layers.items()),
+    ):
         if found:
-            parts += [f"## {title}", kernel_table(found, peers, SERVING_PEERS)]
+            parts += [f"## {title}", kernel_table(found, peers, names)]
     for title, part, own_tables in (
         ("Applications", "applications", applications.tables),
         ("Range tables", "ranges", ranges.tables),

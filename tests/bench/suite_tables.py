@@ -13,6 +13,7 @@ Record = Dict[str, Any]
 
 # The peers of each kind of table, with their headings. Eager comes first.
 PEERS = {"eager": "Eager", "compile": "Compile", "cub": "CUB"}
+ROW_PEERS = {"eager": "Eager", "compile": "Compile"}
 SERVING_PEERS = {"eager": "Eager", "loop": "Loop", "deepgemm": "DeepGEMM"}
 ALWAYS_RUN = ("eager", "compile")
 TIE = 0.02  # between two processes, the same kernel can differ by about this much
@@ -180,7 +181,7 @@ def kernel_table(
         rows.append([title, megabytes, *times, *shares, verdicts[-1]])
     columns = map(averages, (floors.values(), over_eager, gains.values()))
     for name, *shares in zip(AVERAGES, *columns):
-        rows.append([name, *[""] * 5, *shares, ""])
+        rows.append([name, *[""] * (2 + len(names)), *shares, ""])
     headings = ["Case", ">MB", *(f">{name}" for name in names.values()), ">Winner", ">Floor"]
     headings += [">Over eager", ">Over the best", "Verdict"]
     notes = [f"- Verdicts: {tally(verdicts)}.", worst("against the best peer", gains)]
