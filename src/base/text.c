@@ -37,6 +37,10 @@ void text_format(char *out, size_t size, const char *format, ...) {
         trim_partial_character(out, size - 1);
 }
 
+bool text_is_name_char(char c) {
+    return isalnum((unsigned char)c) || c == '_';
+}
+
 bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

@@ -13,6 +13,8 @@ void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3,
 #define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
 #define TEXT_FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
 
+/* A letter, a digit or an underscore, as in a C identifier. */
+bool text_is_name_char(char c);
 bool text_starts_with(const char *text, const char *prefix);
 /* The text after its UTF-8 byte-order mark, if it has one. */
 const char *text_past_mark(const char *text);

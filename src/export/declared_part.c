@@ -1,13 +1,7 @@
 /* The entry points of operations that users' files declare. */
-#include <ctype.h>
-
 #include "export/parts.h"
 #include "kernel/declared/reader.h"
 #include "kernel/embedded.h"
-
-static bool is_name_char(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
 
 /* Whether a header may have a name of its own that is the prefix and this, in either case. */
 static bool is_taken(const char *name) {
@@ -16,7 +10,7 @@ static bool is_taken(const char *name) {
     for (int i = 0; i < embedded_count; i++)
         for (const char *at = embedded_texts[i];
              text_starts_with(embedded_paths[i], "export/") && (at = strcasestr(at, whole)); at++)
-            taken |= !is_name_char(at[strlen(whole)]);
+            taken |= !text_is_name_char(at[strlen(whole)]);
     return taken;
 }
 

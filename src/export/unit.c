@@ -21,20 +21,16 @@ struct unit {
     struct error *error;
 };
 
-static bool is_name_char(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static size_t name_length(const char *at) {
     size_t length = 0;
-    while (is_name_char(at[length]))
+    while (text_is_name_char(at[length]))
         length++;
     return length;
 }
 
 /* Takes the word, and the blanks after it, if it comes next. */
 static bool take_word(const char **at, const char *word) {
-    if (!text_starts_with(*at, word) || is_name_char((*at)[strlen(word)]))
+    if (!text_starts_with(*at, word) || text_is_name_char((*at)[strlen(word)]))
         return false;
     *at += strlen(word);
     *at += strspn(*at, BLANKS);
@@ -74,8 +70,8 @@ static size_t token_length(const char *at) {
             length += at[length] == '\\' && at[length + 1];
         return length + (at[length] == *at);
     }
-    while (is_name_char(*at) &&
-           (is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
+    while (text_is_name_char(*at) &&
+           (text_is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
         length++;
     return length;
 }

@@ -20,10 +20,6 @@ struct scan {
     bool uses_prelude, has_kernel, has_c_linkage;
 };
 
-static bool is_name_char(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 /* The name, number, literal or single character that follows `last`, past blanks and comments. */
 static struct token next_token(struct token last) {
     const char *at = last.at + last.length;
@@ -38,8 +34,8 @@ static struct token next_token(struct token last) {
             length += at[length] == '\\' && at[length + 1];
         return (struct token){at, length + (at[length] == *at)};
     }
-    while (is_name_char(*at) &&
-           (is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
+    while (text_is_name_char(*at) &&
+           (text_is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
         length++;
     return (struct token){at, length};
 }
@@ -119,7 +115,7 @@ static bool declares(struct scan_context *c, struct token token) {
     struct token last = c->last;
     c->last = token;
     bool is_typed = is_integer_type(last) || (c->declares_integers && is(last, ","));
-    if (!is_name_char(*token.at) || !(is_typed || c->is_enum))
+    if (!text_is_name_char(*token.at) || !(is_typed || c->is_enum))
         return false;
     struct token next = next_token(token);
     bool has_value = is(next, "=") && next.at[1] != '=';

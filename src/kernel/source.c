@@ -1,6 +1,5 @@
 #include "kernel/source.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
 
@@ -99,7 +98,7 @@ static void add_kernel_name(const struct evaluation *evaluation, const char *nam
     strbuf_add_bytes(out, name, (size_t)(at - name));
     while (*at) {
         size_t length = 0;
-        while (isalnum((unsigned char)at[length]) || at[length] == '_')
+        while (text_is_name_char(at[length]))
             length++;
         SCOPED_PTR char *word = xstrndup(at, length + !length);
         int symbol = at[-1] == ':' ? -1 : expressions_find(&evaluation->file->expressions, word);

@@ -18,7 +18,7 @@ char *kernel_name_demangled(const char *symbol) {
 
 static size_t word_length(const char *text) {
     size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+    while (text_is_name_char(text[length]))
         length++;
     return length;
 }
