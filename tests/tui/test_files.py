@@ -265,6 +265,10 @@ class Plots(WorkstationTest):
         t.keys("l")
         t.wait_for("e4m3 row ", "e4m3 row f…", "e4m3 block ", "e4m3 block…")
 
+    def test_the_list_names_a_winners_provider_whole_at_80_columns(self):
+        t = self.open("show h200-reduce-prelu", size=(80, 24))
+        t.wait_match(r"sum-all-f32 .*x rows\b")
+
 
 if __name__ == "__main__":
     unittest.main()

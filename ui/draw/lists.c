@@ -46,7 +46,7 @@ static void draw_outcome(const struct state *state, const struct entry *entry, s
     else if (standing->range && standing->range_is_outdated)
         pen_text(pen, STYLE_WARNING, "out of date");
     else if (standing->range && standing->range->row.candidate)
-        name_draw_alone(standing->range->row.candidate, STYLE_PLAIN, pen);
+        name_draw_or_provider(standing->range->row.candidate, STYLE_PLAIN, pen);
     else if (standing->range)
         pen_text(pen, STYLE_BASELINE, "the default");
     else if (!ranking)
@@ -65,8 +65,8 @@ static void draw_outcome(const struct state *state, const struct entry *entry, s
     else if (standing->best->baseline && pen_room(pen) < (int)strlen(standing->best->candidate))
         pen_text(pen, STYLE_BASELINE, "the default");
     else
-        name_draw_alone(standing->best->candidate,
-                        standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
+        name_draw_or_provider(standing->best->candidate,
+                              standing->best->baseline ? STYLE_BASELINE : STYLE_PLAIN, pen);
 }
 
 static void draw_figure(const struct entry *entry, enum list_column_id id, int width,

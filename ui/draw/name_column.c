@@ -270,6 +270,13 @@ static void draw_shrunk(const struct name_column *names, struct parsed_name name
     }
 }
 
+static bool fits(const struct name_column *names, struct parsed_name name, enum brevity brevity,
+                 const struct pen *pen) {
+    struct pen measure = {pen->canvas, {.width = pen_room(pen) + 1}};
+    draw_shrunk(names, name, brevity, STYLE_PLAIN, &measure);
+    return measure.x <= pen_room(pen);
+}
+
 void name_column_draw(const struct name_column *names, const char *candidate, int style,
                       struct pen *pen) {
     struct parsed_name name;
@@ -282,17 +289,21 @@ void name_column_draw(const struct name_column *names, const char *candidate, in
         draw_in_columns(names, &name, style, pen);
         return;
     }
-    for (; brevity < BREVITY_JOINED; brevity++) {
-        struct pen measure = {pen->canvas, {.width = pen_room(pen) + 1}};
-        draw_shrunk(names, name, brevity, style, &measure);
-        if (measure.x <= pen_room(pen))
-            break;
-    }
+    while (brevity < BREVITY_JOINED && !fits(names, name, brevity, pen))
+        brevity++;
     draw_shrunk(names, name, brevity, style, pen);
 }
 
 void name_draw_alone(const char *candidate, int style, struct pen *pen) {
     name_column_draw(&(struct name_column){0}, candidate, style, pen);
+}
+
+void name_draw_or_provider(const char *candidate, int style, struct pen *pen) {
+    struct parsed_name name;
+    if (parse(candidate, &name) && !fits(&(struct name_column){0}, name, BREVITY_WORDS, pen))
+        pen_text(pen, style, name.parts[0].provider);
+    else
+        name_draw_alone(candidate, style, pen);
 }
 
 void name_column_free(struct name_column *names) {

@@ -32,10 +32,12 @@ void name_column_study(struct name_column *names, const struct ranking *ranking)
 /* Lays the columns out for this much room. */
 void name_column_arrange(struct name_column *names, int width);
 void name_column_draw_heading(const struct name_column *names, int style, struct pen *pen);
-/* Both take the room that the pen has left. */
+/* These take the room that the pen has left. */
 void name_column_draw(const struct name_column *names, const char *candidate, int style,
                       struct pen *pen);
 void name_draw_alone(const char *candidate, int style, struct pen *pen);
+/* Only the provider, if the rest would have to be squeezed past reading. */
+void name_draw_or_provider(const char *candidate, int style, struct pen *pen);
 void name_column_free(struct name_column *names);
 
 #endif
