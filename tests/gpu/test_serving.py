@@ -68,9 +68,10 @@ class Serving(OnGpu):
             ("zipf types=bf16", ["cublas:loop", "cublas:grouped", "wgmma_grouped"]),
             ("zipf types=e4m3", ["cublas:loop", "wgmma_grouped"]),
         ]:
-            right = [r["candidate"] for r in rows if words in r["problem"] and r["status"] == "ok"]
+            right = [r for r in rows if words in r["problem"] and r["status"] == "ok"]
+            self.assertTrue(any(r["baseline"] for r in right), words)
             for start in wanted:
-                self.assertTrue(any(name.startswith(start) for name in right), (words, start))
+                self.assertTrue(any(r["candidate"].startswith(start) for r in right), (words, start))
 
     @needs_torch
     def test_the_package_and_an_export_agree_with_pytorch_in_f64(self):
