@@ -120,6 +120,11 @@ class Kernels(OnGpu):
         printed = self.finish(process, (0, 1, 255))
         self.assertIn("Invalid __global__ write", printed.stdout + printed.stderr)
 
+    def test_a_short_budget_races_more_than_the_plain_kernel(self):
+        self.environment["XDG_CACHE_HOME"] = str(self.folder / "empty")
+        rows = self.gpu("run softmax shape=1187x1048 dir=bwd --budget 0.2 -r 0")
+        self.assertIn("held", {row["candidate"].split(":")[0] for row in rows})
+
     def test_norm2_is_right_wherever_it_fits(self):
         cases = [("f64", 5e199), ("f64", 5e-201), ("f32", 5e19), ("f32", 5e-31), ("f32", 1e38)]
         for dtype, value in cases:
