@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "import/detect.h"
-
 #include "import/reader.h"
 
 const struct choice import_conventions[] = {
@@ -119,9 +118,9 @@ static void add_closing_notices(const struct reading *reading, struct strings *n
     if (options->tensor_parallel && !reading->used_tensor_parallel)
         strings_add(notices, "--tp was not used: it is for a model's config.json");
     size_t count = reading->tally.problems.count;
-    char *summary =
-        xasprintf("imported %" PRId64 " call%s as %zu problem%s; left out %" PRId64, reading->taken,
-                  reading->taken == 1 ? "" : "s", count, count == 1 ? "" : "s", reading->left_out);
+    char *summary = xasprintf("imported %s as %s; left out %" PRId64,
+                              text_counted((size_t)reading->taken, "call").text,
+                              text_counted(count, "problem").text, reading->left_out);
     VEC_PUSH(notices, summary);
 }
 

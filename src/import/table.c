@@ -142,7 +142,6 @@ static bool is_like_header(const struct shape_table *table, const char *text) {
 /* A sentence with a comma is like a header too, but the rows after it keep their number of cells.
  */
 static bool is_of_other_table(const struct shape_table *table, const char *text) {
-
     size_t count = table->other_columns ? count_cells(table, text) : 0;
     return count && (count == table->other_columns || count != table->row_columns);
 }
@@ -169,7 +168,6 @@ static bool read_record(struct reading *reading, struct shape_table *table, cons
     bool comment = text[strspn(text, " \t")] == '#' && (text[1] == ' ' || !has_sizes(table, cells));
     bool is_row = !comment && has_sizes(table, cells) && !is_total(cells);
     if (is_row && !table->is_closed && !is_of_other_table(table, text)) {
-
         table->row_columns = count_cells(table, text);
         table->is_interrupted = false;
         table->other_columns = 0;
