@@ -38,7 +38,27 @@ void text_format(char *out, size_t size, const char *format, ...) {
 }
 
 bool text_is_name_char(char c) {
-    return isalnum((unsigned char)c) || c == '_';
+    return isascii(c) && (isalnum((unsigned char)c) || c == '_');
+}
+
+size_t text_name_length(const char *text) {
+    size_t length = 0;
+    while (text_is_name_char(text[length]))
+        length++;
+    return length;
+}
+
+size_t text_token_length(const char *at) {
+    size_t length = *at != 0;
+    if (*at == '"' || *at == '\'') {
+        for (; at[length] && at[length] != *at && at[length] != '\n'; length++)
+            length += at[length] == '\\' && at[length + 1];
+        return length + (at[length] == *at);
+    }
+    while (text_is_name_char(*at) &&
+           (text_is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
+        length++;
+    return length;
 }
 
 bool text_starts_with(const char *text, const char *prefix) {

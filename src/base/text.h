@@ -15,6 +15,9 @@ void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3,
 
 /* A letter, a digit or an underscore, as in a C identifier. */
 bool text_is_name_char(char c);
+size_t text_name_length(const char *text); /* how many of those it starts with */
+/* Of the C literal, name or number that starts there, or else of one character; 0 at the end. */
+size_t text_token_length(const char *at);
 bool text_starts_with(const char *text, const char *prefix);
 /* The text after its UTF-8 byte-order mark, if it has one. */
 const char *text_past_mark(const char *text);

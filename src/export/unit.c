@@ -21,13 +21,6 @@ struct unit {
     struct error *error;
 };
 
-static size_t name_length(const char *at) {
-    size_t length = 0;
-    while (text_is_name_char(at[length]))
-        length++;
-    return length;
-}
-
 /* Takes the word, and the blanks after it, if it comes next. */
 static bool take_word(const char **at, const char *word) {
     if (!text_starts_with(*at, word) || text_is_name_char((*at)[strlen(word)]))
@@ -64,16 +57,7 @@ static size_t token_length(const char *at) {
         return length_through(at, 2, "*/");
     if (text_starts_with(at, "R\""))
         return raw_string_length(at);
-    size_t length = 1;
-    if (*at == '"' || *at == '\'') {
-        for (; at[length] && at[length] != *at && at[length] != '\n'; length++)
-            length += at[length] == '\\' && at[length + 1];
-        return length + (at[length] == *at);
-    }
-    while (text_is_name_char(*at) &&
-           (text_is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
-        length++;
-    return length;
+    return text_token_length(at);
 }
 
 /* A C compiler reads the unit too, in skipping it, and knows no raw strings or digit separators. */
@@ -169,7 +153,7 @@ static bool add_include(struct unit *unit, const char *line, const char *include
 static bool take_directive(struct unit *unit, const char **at, const char *path) {
     const char *line = *at, *rest = line + 1 + strspn(line + 1, BLANKS);
     if (take_word(&rest, "define") || take_word(&rest, "undef")) {
-        note_macro(unit, rest, name_length(rest));
+        note_macro(unit, rest, text_name_length(rest));
         return true;
     }
     bool includes = take_word(&rest, "include");

@@ -28,16 +28,7 @@ static struct token next_token(struct token last) {
         const char *closing = at[1] == '/' ? "\n" : "*/", *end = strstr(at + 2, closing);
         at = end ? end + strlen(closing) : at + strlen(at);
     }
-    size_t length = *at != 0;
-    if (*at == '"' || *at == '\'') {
-        for (; at[length] && at[length] != *at && at[length] != '\n'; length++)
-            length += at[length] == '\\' && at[length + 1];
-        return (struct token){at, length + (at[length] == *at)};
-    }
-    while (text_is_name_char(*at) &&
-           (text_is_name_char(at[length]) || (isdigit((unsigned char)*at) && at[length] == '\'')))
-        length++;
-    return (struct token){at, length};
+    return (struct token){at, text_token_length(at)};
 }
 
 uint64_t code_digest(uint64_t seed, const char *text) {

@@ -8,10 +8,6 @@
 
 #define DIGITS "0123456789"
 
-static size_t word_length(const char *text) {
-    return strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS);
-}
-
 char scanner_peek(struct scanner *scanner) {
     scanner->at += strspn(scanner->at, " \t");
     return *scanner->at;
@@ -26,7 +22,7 @@ bool scanner_take(struct scanner *scanner, const char *punctuation) {
 
 bool scanner_take_word(struct scanner *scanner, const char *word) {
     return scanner_peek(scanner) && text_starts_with(scanner->at, word) &&
-           !word_length(scanner->at + strlen(word)) && scanner_take(scanner, word);
+           !text_name_length(scanner->at + strlen(word)) && scanner_take(scanner, word);
 }
 
 bool scanner_expected(struct scanner *scanner, const char *what) {
@@ -45,9 +41,9 @@ bool scanner_expect(struct scanner *scanner, const char *punctuation) {
 
 bool scanner_word(struct scanner *scanner, const char *what, struct word *word) {
     *word = (struct word){0};
-    if (strchr(DIGITS, scanner_peek(scanner)) || !word_length(scanner->at))
+    if (strchr(DIGITS, scanner_peek(scanner)) || !text_name_length(scanner->at))
         return scanner_expected(scanner, what);
-    size_t length = word_length(scanner->at);
+    size_t length = text_name_length(scanner->at);
     if (length >= sizeof word->text)
         return error_set(scanner->error, "a name may have at most %zu characters",
                          sizeof word->text - 1);
@@ -62,7 +58,7 @@ bool scanner_integer(struct scanner *scanner, int64_t *value) {
     char *end;
     errno = 0;
     *value = strtoll(scanner->at, &end, text_starts_with(digits, "0x") ? 16 : 10);
-    if (!strspn(digits, DIGITS) || word_length(end) || *end == '.')
+    if (!strspn(digits, DIGITS) || text_name_length(end) || *end == '.')
         return scanner_expected(scanner, "a whole number");
     if (errno)
         return scanner_expected(scanner, "a number that fits in 64 bits");

@@ -97,9 +97,7 @@ static void add_kernel_name(const struct evaluation *evaluation, const char *nam
     const char *at = name + strcspn(name, "<");
     strbuf_add_bytes(out, name, (size_t)(at - name));
     while (*at) {
-        size_t length = 0;
-        while (text_is_name_char(at[length]))
-            length++;
+        size_t length = text_name_length(at);
         SCOPED_PTR char *word = xstrndup(at, length + !length);
         int symbol = at[-1] == ':' ? -1 : expressions_find(&evaluation->file->expressions, word);
         if (symbol >= 0)

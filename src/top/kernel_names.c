@@ -16,13 +16,6 @@ char *kernel_name_demangled(const char *symbol) {
     return name ? name : xstrdup(symbol);
 }
 
-static size_t word_length(const char *text) {
-    size_t length = 0;
-    while (text_is_name_char(text[length]))
-        length++;
-    return length;
-}
-
 /* Past the bracket that closes the one at `text`. */
 static const char *past_brackets(const char *text) {
     int depth = 0;
@@ -36,14 +29,15 @@ static const char *past_brackets(const char *text) {
  */
 static void add_without_scopes(const char *name, struct strbuf *out) {
     while (*name) {
-        size_t length = word_length(name);
+        size_t length = text_name_length(name);
         if (*name == '(' || *name == '{') {
             name = past_brackets(name);
         } else if (text_starts_with(name, "::operator(")) {
             name += strlen("::operator");
         } else if (text_starts_with(name, "::") || text_starts_with(name + length, "::")) {
             name += length + 2;
-        } else if (*name == ' ' && word_length(name + 1) == 5 && text_starts_with(name, " const")) {
+        } else if (*name == ' ' && text_name_length(name + 1) == 5 &&
+                   text_starts_with(name, " const")) {
             name += strlen(" const");
         } else if (text_starts_with(name, " >")) {
             name++;
@@ -59,7 +53,7 @@ static char *with_words_of(const char *name, const char *arguments) {
     struct strbuf out = {0};
     strbuf_add_bytes(&out, name, (size_t)(arguments - name));
     for (size_t length; *arguments; arguments += length + !length) {
-        SCOPED_PTR char *word = xstrndup(arguments, length = word_length(arguments));
+        SCOPED_PTR char *word = xstrndup(arguments, length = text_name_length(arguments));
         if (length && !isdigit((unsigned char)*word) &&
             !text_list_has("true false void bool char int long unsigned signed array tuple "
                            "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor",
