@@ -40,7 +40,8 @@ KR_DEVICE void kr_tma_load(void *shared, const kr_tensor_map *map, const int (&a
         ", [%7], %8;", "r"(kr_shared_address(shared)), "r"(kr_shared_address(barrier)), "h"(ranks));
 }
 
-/* The same for adjacent bytes, without a map. Both addresses and `bytes` are multiples of 16. */
+/* Starts to load adjacent bytes into this block, without a map, and counts them on the barrier.
+ * Both addresses and `bytes` are multiples of 16. */
 KR_DEVICE void kr_tma_load(void *shared, const void *global, unsigned bytes, kr_barrier *barrier) {
     asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], "
                  "%2, [%3];" ::"r"(kr_shared_address(shared)),

@@ -5,6 +5,8 @@
 #include "operations/shared/kernels/row_parts.cuh"
 #include "operations/topk/kernels/entries.cuh"
 
+static_assert(KEY_BITS == key_bits, "the directives size the entries by this");
+
 template <int Count> using Piece = Packed<kr_src_t, Count>;
 
 template <int Count>

@@ -114,14 +114,12 @@ KR_DEVICE void load_by_tma(const kr_tensor_map *map, tile at, int k, char *stage
  * nothing more to load may have ended. */
 KR_DEVICE void release_stage(stage_barriers *barriers, tile at, int k) {
     int lane = threadIdx.x % 32;
-    if (releasers > 1 && peers > 1) {
+    /* Unless this holds, the warp's own block is released like any other peer. */
+    constexpr bool is_own_apart = peers == 1 || releasers > 1;
+    if (is_own_apart && lane < releasers)
         kr_barrier_arrive(&barriers->empty);
-        if (lane < peers && lane != cluster_rank() % peers &&
-            (IS_PERSISTENT || k + STAGES * STAGE_K < at.end_k))
-            kr_barrier_arrive(&barriers->empty, part_of_k() * peers + lane);
-    } else if (peers == 1 && lane < releasers)
-        kr_barrier_arrive(&barriers->empty);
-    else if (lane < peers && (IS_PERSISTENT || k + STAGES * STAGE_K < at.end_k))
+    if (peers > 1 && lane < peers && !(is_own_apart && lane == cluster_rank() % peers) &&
+        (IS_PERSISTENT || k + STAGES * STAGE_K < at.end_k))
         kr_barrier_arrive(&barriers->empty, part_of_k() * peers + lane);
 }
 
