@@ -82,15 +82,16 @@ RUNTIME_FUNCTION cudaError_t runtime_prepare(const struct runtime_cuda *cuda,
                                              const void *const *kernels) {
     unsigned allowed[RUNTIME_MAX_KERNELS] = {0};
     cudaError_t error = cudaSuccess;
-    for (int i = 0; !error && i < recipe->step_count; i++) {
+    for (int i = 0; i < recipe->step_count; i++) {
         const struct runtime_step *step = &recipe->steps[i];
-        if (step->kernel == RUNTIME_MATMUL || step->geometry.shared_bytes <= allowed[step->kernel])
-            continue;
-        allowed[step->kernel] = step->geometry.shared_bytes;
-        error =
-            cuda->set_attribute(kernels[step->kernel], cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                (int)step->geometry.shared_bytes);
+        if (step->kernel != RUNTIME_MATMUL && step->geometry.shared_bytes > allowed[step->kernel])
+            allowed[step->kernel] = step->geometry.shared_bytes;
     }
+    /* Only the largest size is set, since another thread may already be launching with it. */
+    for (int i = 0; !error && i < RUNTIME_MAX_KERNELS; i++)
+        if (allowed[i])
+            error = cuda->set_attribute(kernels[i], cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        (int)allowed[i]);
     return error;
 }
 

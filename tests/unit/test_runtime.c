@@ -126,9 +126,10 @@ TEST(maps_are_encoded_once_and_before_anything_is_enqueued) {
     assert_noted("map of 1016 type=4 64x101 step=512 codes=2,3; ");
 }
 
-TEST(a_kernel_that_is_launched_twice_keeps_its_larger_shared_memory) {
-    const struct runtime_step steps[] = {step_of(0, 90000), step_of(1, 0), step_of(0, 64)};
-    const struct runtime_recipe recipe = {.steps = steps, 3, 2};
+TEST(a_kernel_with_several_launches_is_only_ever_allowed_its_largest_shared_memory) {
+    const struct runtime_step steps[] = {step_of(0, 128), step_of(0, 90000), step_of(1, 0),
+                                         step_of(0, 64)};
+    const struct runtime_recipe recipe = {.steps = steps, COUNT_OF(steps), 2};
     assert_int_equal(runtime_prepare(&cuda, &recipe, (const void *[]){"one", "two"}), cudaSuccess);
     assert_noted("one may have 90000; ");
 }
@@ -196,7 +197,8 @@ int main(void) {
         cmocka_unit_test(offsets_follow_the_sizes_and_a_step_without_work_is_left_out),
         cmocka_unit_test(stale_counters_are_cleared_and_a_failure_ends_the_call),
         cmocka_unit_test(maps_are_encoded_once_and_before_anything_is_enqueued),
-        cmocka_unit_test(a_kernel_that_is_launched_twice_keeps_its_larger_shared_memory),
+        cmocka_unit_test(
+            a_kernel_with_several_launches_is_only_ever_allowed_its_largest_shared_memory),
         cmocka_unit_test(every_mismatch_is_told),
         cmocka_unit_test(the_codes_are_those_of_the_toolkit),
     };
