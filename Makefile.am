@@ -116,15 +116,15 @@ install-exec-local:
 	chmod -R a+rX '$(DESTDIR)$(pkglibdir)/cuda'
 endif
 
-# Every page of docs/ is installed, where the README's links lead.
+# Every page and picture of docs/ is installed, where the README's links lead.
 install-data-local: install-python
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/* '$(DESTDIR)$(docdir)/docs'
 	$(INSTALL_LINKS)
 uninstall-local: uninstall-python
 	$(UNINSTALL_LINKS)
 	$(UNINSTALL_TOOLKIT)
-	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
+	for page in $(srcdir)/docs/*; do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
 
 # Our own folders go too, unless someone has put files in them.
 uninstall-hook:
