@@ -74,7 +74,7 @@ class ApplySafetyTest(OnGpu):
         self.expect(
             (self.begin("sm_count_target"), 2, 2, "limit on multiprocessors"),
             (self.begin("emulation"), 2, 2, "math mode, emulation"),
-            (self.begin("attribute aux_scale_mode=1"), 1, 1, "sets attribute 35"),
+            (self.begin("attribute aux_scale_mode=1"), 1, 1, "EPILOGUE_AUX_SCALE_MODE, which no"),
             (self.begin("green_context"), 1, 1, "fewer multiprocessors"),
             (self.begin("plain", setting=[variable]), 0, 2, f"{variable} may change"),
         )
