@@ -79,7 +79,7 @@ static struct name_key *find(const struct name_column *names, const char *provid
 }
 
 /* A new key goes after the one before it in the name, so that the columns keep the names' order. */
-static void study(struct name_column *names, struct parsed_name *name) {
+static void study(struct name_column *names, struct parsed_name *name, double weight) {
     size_t place = names->keys.count;
     for (struct name_key *part = name->parts; part < name->parts + name->count; part++) {
         struct name_key *known = find(names, part->provider, part->key);
@@ -91,6 +91,7 @@ static void study(struct name_column *names, struct parsed_name *name) {
         }
         place = (size_t)(known - names->keys.items) + 1;
         known->rows++;
+        known->weight += weight;
         known->varies |= strcmp(known->value, part->value) != 0;
         known->longest = GREATER(known->longest, (int)strlen(part->value));
         clip_words(part->value);
@@ -100,7 +101,7 @@ static void study(struct name_column *names, struct parsed_name *name) {
 
 /* A part that some rows lack tells them apart too, and a lone row shares nothing. */
 static void find_differences(struct name_column *names) {
-    size_t most_rows = 0;
+    double most_weight = 0;
     for (size_t i = 0; i < names->keys.count; i++) {
         struct name_key *key = &names->keys.items[i];
         int varying = 0;
@@ -110,8 +111,8 @@ static void find_differences(struct name_column *names) {
             key->varies |= other->rows > key->rows && !strcmp(other->provider, key->provider);
             varying += other->varies && !strcmp(other->provider, key->provider);
         }
-        if (varying >= LEAST_ALIGNED_KEYS && key->rows > most_rows) {
-            most_rows = key->rows;
+        if (varying >= LEAST_ALIGNED_KEYS && key->weight > most_weight) {
+            most_weight = key->weight;
             TEXT_COPY(names->lead, key->provider);
         }
         names->longest_provider = GREATER(names->longest_provider, (int)strlen(key->provider));
@@ -151,7 +152,7 @@ void name_column_study(struct name_column *names, const struct ranking *ranking)
         const char *candidate = ranking->rows.items[i]->candidate;
         struct parsed_name name;
         if (parse(candidate, &name))
-            study(names, &name);
+            study(names, &name, 1 / (double)(i + 1));
         names->full_width = GREATER(names->full_width, (int)strnlen(candidate, MAX_NAME_WIDTH));
     }
     find_differences(names);

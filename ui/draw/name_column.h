@@ -14,6 +14,7 @@
 struct name_key {
     char provider[32], key[24], value[40];
     size_t rows;
+    double weight; /* of those rows, each counting as one over its place in the ranking */
     bool varies;
     int longest, longest_clipped; /* of its values */
     int width;                    /* of its column; 0 without one */
