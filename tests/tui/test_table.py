@@ -102,7 +102,7 @@ class Table(WorkstationTest):
         self.assertRegex(screen, r"tile +splitk custom clus")
         self.assertIn(names[0], re.sub(r"\n ", "", screen))
 
-    def two_providers(self, library_us):
+    def two_providers(self, library_us, width=80):
         """Nine rows of a library, and six of a kernel that takes 10 to 15 us."""
         library = [f"candidate algo={i},tile=8x{i},splitk={i} {library_us + i}" for i in range(9)]
         shape = "flip={0},cluster_m=1,cluster_n={0},rows=12{0},columns=25{0}"
@@ -114,12 +114,16 @@ class Table(WorkstationTest):
         ]
         ours.append(ours[-1].replace("cluster_m=1", "cluster_m=2").replace(" 14 ", " 15 "))
         self.script(DEFAULT, *library, *ours)
-        return self.ranked(f"{TINY} --search exhaustive", size=(80, 30)).screen()
+        return self.ranked(f"{TINY} --search exhaustive", size=(width, 30)).screen()
 
     def test_the_columns_are_those_of_the_leading_provider(self):
         screen = self.two_providers(library_us=90)
         self.assertRegex(screen, r"rank +fl cm cn row col ba sp re ")
         self.assertRegex(screen, r"1  jit +1 +1 +1 +121 +251 +16 +1 +1 ")
+
+    def test_a_heading_of_initials_leaves_its_room_to_the_others(self):
+        screen = self.two_providers(library_us=90, width=106)
+        self.assertRegex(screen, r"flip cm cn rows columns band split resident ")
 
     def test_the_long_names_of_a_second_provider_stay_apart_too(self):
         screen = self.two_providers(library_us=1)

@@ -119,13 +119,18 @@ static void find_differences(struct name_column *names) {
     }
 }
 
+static int heading_width(const char *key, int most) {
+    int whole = (int)strlen(key), initials = (int)strlen(initials_of(key).text);
+    return whole <= most ? whole : LESSER(initials, most);
+}
+
 /* Gives each column the width of its values and of up to `key_width` of its key. */
 static int lay_out(struct name_column *names, bool clipped, int key_width) {
     int total = names->provider_width = names->longest_provider;
     for (size_t i = 0; i < names->keys.count; i++) {
         struct name_key *key = &names->keys.items[i];
         int width = GREATER(clipped ? key->longest_clipped : key->longest,
-                            LESSER((int)strlen(key->key), key_width));
+                            heading_width(key->key, key_width));
         key->width = key->varies && !strcmp(key->provider, names->lead) ? width : 0;
         total += key->width + (key->width > 0);
     }
