@@ -21,10 +21,11 @@ struct strings disturbances_of(const struct board *board) {
     }
     struct strings sentences = {0};
     if (slowest) {
-        char cause[192], clock[40] = "as";
+        char cause[224], clock[64] = ", as";
         if (slowest->summary.sm_mhz > 0)
-            TEXT_FORMAT(clock, "as low as %.0f MHz", slowest->summary.sm_mhz);
-        TEXT_FORMAT(cause, "the clocks were held down by %s, %s at", slowest->summary.throttle,
+            TEXT_FORMAT(clock, "; the lowest clock after a race was %.0f MHz,",
+                        slowest->summary.sm_mhz);
+        TEXT_FORMAT(cause, "the clocks were held down by %s%s at", slowest->summary.throttle,
                     clock);
         add_sentence(&sentences, throttled, board, cause, slowest);
     }

@@ -74,7 +74,7 @@ class Tables(DispatchTest):
         for command in ("dispatch slow", "dispatch slow --query 1 --format json", "compare r slow"):
             throttled, shared = self.kernrank(command).stderr.splitlines()
             self.assertRegex(
-                throttled, "warning: .*2 of 3 .*power cap, .* 345 MHz at gemm m=5 n=3 "
+                throttled, "warning: .*2 of 3 .*power cap; .* 345 MHz, at gemm m=5 n=3 "
             )
             self.assertRegex(shared, "warning: .*1 of 3 .*another process.* n=6 ")
 
