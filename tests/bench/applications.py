@@ -194,7 +194,7 @@ def tables(folder: Path) -> str:
     rows = [
         [name, cell(plain.get("direct_us"), ".2f")]
         + [cell(found.get("added_us"), "+.3f") for found in (applied, plain)]
-        for name, (plain, applied) in pairs(folder, "passed_through").items()
+        for name, (plain, applied) in pairs(folder, "call").items()
     ]
     if rows:
         headings = ["Host time, us", ">The call", ">Added by `apply`", ">Noise: added by nothing"]

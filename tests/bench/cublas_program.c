@@ -2,7 +2,7 @@
  *
  *   check   two threads on two streams make every call and check the answers
  *   time    GPU and wall time of a step that makes each call once
- *   host    what a preloaded library adds to a call that it passes through
+ *   host    what a preloaded library adds to the host's time for a call
  *
  * Figures are printed as lines of JSON. Any failure ends the program with status 1. */
 #ifndef _GNU_SOURCE
@@ -331,8 +331,8 @@ static void find_direct(const char *library, const char *name, void *function) {
 }
 
 /* Both ways take turns in one process: a call's cost varies more between runs than they differ. */
-static void time_host(const struct lane *lane, enum entry entry, const char *name) {
-    struct call tiny = call_new(lane, (struct shape){entry, true, 16, 16, 16, 1, 1, 0}, 0);
+static void time_host(const struct lane *lane, const struct call *call) {
+    const struct shape *s = &call->shape;
     struct lane ways[2] = {*lane, *lane};
     double direct_us[ROUNDS], added_us[ROUNDS];
     find_direct("cublas", "cublasGemmEx", &ways[0].gemm_ex);
@@ -340,12 +340,22 @@ static void time_host(const struct lane *lane, enum entry entry, const char *nam
     for (int round = 0; round < ROUNDS; round++) {
         double us[2];
         for (int turn = round; turn < round + 2; turn++)
-            us[turn % 2] = host_us(&ways[turn % 2], &tiny);
+            us[turn % 2] = host_us(&ways[turn % 2], call);
         direct_us[round] = us[0];
         added_us[round] = us[1] - us[0];
     }
-    printf("{\"passed_through\": \"%s\", \"direct_us\": %.3f, \"added_us\": %.3f}\n", name,
+    printf("{\"call\": \"%s, %dx%dx%d\", \"direct_us\": %.3f, \"added_us\": %.3f}\n",
+           s->entry == GEMM_EX ? "cublasGemmEx" : "cublasLtMatmul", s->m, s->n, s->k,
            median(direct_us), median(added_us));
+}
+
+/* The tiny call is never recorded, so it has no winner. */
+static void time_entry_on_host(const struct lane *lane, enum entry entry) {
+    struct call tiny = call_new(lane, (struct shape){entry, true, 16, 16, 16, 1, 1, 0}, 0);
+    time_host(lane, &tiny);
+    for (size_t i = 0; i < SHAPES; i++)
+        if (shapes[i].entry == entry && !shapes[i].scalars_on_device)
+            time_host(lane, &lane->calls[i]);
 }
 
 int main(int argc, char **argv) {
@@ -358,8 +368,8 @@ int main(int argc, char **argv) {
             time_steps(&lane);
         } else {
             MUST(strcmp(argv[i], "host"));
-            time_host(&lane, GEMM_EX, "cublasGemmEx");
-            time_host(&lane, LT_WITH_BIAS, "cublasLtMatmul");
+            time_entry_on_host(&lane, GEMM_EX);
+            time_entry_on_host(&lane, LT_WITH_BIAS);
         }
     }
     return 0;
