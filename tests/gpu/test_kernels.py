@@ -1,9 +1,11 @@
 """kernrank's own kernels: conformance, memory safety, and conditions that seldom arise."""
 
+import itertools
 import shutil
 import struct
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import harness
 from exports import gemm_kernel
@@ -11,6 +13,7 @@ from gpu import OnGpu, main, needs_hopper
 from harness import KERNRANK, SOURCE
 
 SANITIZER = shutil.which("compute-sanitizer")
+SANITIZERS_AT_ONCE = 6
 SANITIZED = (
     "reduce func=sum,argmax shape=3x70001 axes=1 dtype=f16",
     "reduce func=norm2 shape=3001x67 axes=0,1 dtype=f32",
@@ -73,18 +76,30 @@ class Kernels(OnGpu):
         print(printed)
         self.assertRegex(printed, r"\n[1-9]\d* passed, 0 failed")
 
-    def assert_sanitizers_find_nothing(self, problems, chosen):
-        run = f"run {self.write('p', *problems)} --device 0 {chosen} --check-only"
+    def sanitize(self, tool, problem, chosen, log):
+        """A whole list takes minutes, so each run says at once how it ended."""
+        # kernrank finds a kernel's last parameter by asking for one more.
+        options = f"--tool {tool} --error-exitcode 9 --report-api-errors no --log-file {log}"
+        options += " --kernel-name-exclude kns=kr_ --target-processes all"
+        run = f"run {problem} --device 0 {chosen} --check-only"
         flags = "--timer events --budget 0.1 --deadline 100 --format json -r 0 --guard 0"
-        for tool in ("memcheck", "racecheck", "synccheck"):
-            with self.subTest(tool):
-                # kernrank finds a kernel's last parameter by asking for one more.
-                options = f"--tool {tool} --error-exitcode 9 --report-api-errors no --log-file log"
-                options += " --kernel-name-exclude kns=kr_ --target-processes all"
-                process = self.start(options, (KERNRANK,), run, flags, program=SANITIZER)
-                printed = self.finish(process, (0, 9))
-                self.assertEqual(printed.returncode, 0, self.read("log").decode()[:3000])
-                self.assertRegex(self.read("log").decode(), "SUMMARY: 0 (errors|hazards)")
+        process = self.start(options, (KERNRANK,), run, flags, program=SANITIZER)
+        printed = self.finish(process, (0, 9))
+        print(f"{tool}, {problem}: exit status {printed.returncode}", flush=True)
+        return printed, self.read(log).decode()
+
+    def assert_sanitizers_find_nothing(self, problems, chosen):
+        cases = itertools.product(("memcheck", "synccheck", "racecheck"), problems)
+        with ThreadPoolExecutor(SANITIZERS_AT_ONCE) as pool:
+            runs = {
+                case: pool.submit(self.sanitize, *case, chosen, f"{number}.log")
+                for number, case in enumerate(cases)
+            }
+        for case, run in runs.items():
+            with self.subTest(case):
+                printed, log = run.result()
+                self.assertEqual(printed.returncode, 0, log[:3000])
+                self.assertRegex(log, "SUMMARY: 0 (errors|hazards)")
                 self.assert_all_ok(harness.objects(printed.stdout))
 
     @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
@@ -98,6 +113,14 @@ class Kernels(OnGpu):
         for types, name, rows in ("f32", "bf16x6", 128), ("tf32", "wgmma", 64):
             chosen = f"--providers {name} --candidate {gemm_kernel(name, rows=rows, columns=24)}"
             self.assert_sanitizers_find_nothing([f"gemm m=36 n=24 k=1000 types={types}"], chosen)
+
+    @needs_hopper
+    @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")
+    def test_compute_sanitizer_finds_nothing_where_a_part_of_k_is_longer_than_the_ring(self):
+        """The loader then waits for the consumers, so they must not wait for it."""
+        name = gemm_kernel("wgmma", rows=64, columns=8, split=2)
+        problem = "gemm m=64 n=8 k=2051,2056 ta=t types=bf16 epilogue=bias"
+        self.assert_sanitizers_find_nothing([problem], f"--providers wgmma --candidate {name}")
 
     @needs_hopper
     @unittest.skipUnless(SANITIZER, "compute-sanitizer is not installed")

@@ -115,8 +115,9 @@ KR_DEVICE void store_across_cluster(const tile_sums &sums, const tile_output &ou
         if (lane == 0)
             kr_barrier_expect(barrier, own * (SPLIT - 1) * 32 * sizeof(quad));
     }
-    if constexpr (!RECEIVED_AT) {
+    if constexpr (!RECEIVED_AT)
         kr_ptx_cluster_arrive_relaxed();
+    if constexpr (!RECEIVED_AT || peers == 1) {
         kr_ptx_cluster_wait();
         output.prefetch_bias(); /* that wait empties L1 */
     }

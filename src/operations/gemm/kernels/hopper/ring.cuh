@@ -60,7 +60,9 @@ template <class Operand> KR_DEVICE float value_at(const char *stage, unsigned ro
  * must do so itself. */
 constexpr int releasers = KR_SCALING == KR_SCALING_BLOCK ? 32 : 1;
 
-/* All threads call it. Without multicast, no helper waits for another block here. */
+/* All threads call it. Without multicast, none waits for another block until it has finished with
+ * the ring. racecheck holds such a wait until the whole block has reached one, so an earlier wait
+ * by some of the warps would deadlock there. */
 KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
     int warp = kr_warp();
     if (warp < 4 && kr_elect()) {
@@ -76,7 +78,7 @@ KR_DEVICE void open_ring(int landed_arrivals, int full_arrivals) {
     __syncthreads();
     if constexpr (peers > 1 || RECEIVED_AT)
         kr_ptx_cluster_arrive_relaxed();
-    if (peers > 1 || (RECEIVED_AT && warp < 4 * CONSUMERS))
+    if constexpr (peers > 1)
         kr_ptx_cluster_wait();
 }
 
