@@ -21,12 +21,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from processes import SOURCE
+
+sys.path.insert(0, str(SOURCE / "tests/support"))
+from process_tree import device_process, resident_mib
+
 MB = 1e6
 OPEN_PROBLEMS, OPEN_LIMIT_S, OPEN_LIMIT_BYTES = 10_000, 5.0, 500 * MB
 LINEAR_LIMIT = 13.0  # times the time, for ten times the input
 FLAT_LIMIT_BYTES = 8 * MB  # growth after the first fifth of the run, which warms up
 RUN_SWEEP = "gemm m=8..400:8 n=8..80:8 k=32"  # 500 problems
-RECORDED = Path(__file__).resolve().parents[2] / "profiles/recorded"
+RECORDED = SOURCE / "profiles/recorded"
 PLAIN_ROWS = 14  # of a ranking: the first ten, the baselines and each provider's best
 
 Record = dict[str, Any]
@@ -154,9 +159,9 @@ def bench_opening(program: str, header: str, rankings: list[list[str]], folder: 
 
 
 def host_bytes(pid: int) -> float:
-    """The resident memory; 0 once the process has ended."""
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE")
+    """What is resident in kernrank and its device process; 0 unless both are running."""
+    sizes = resident_mib(pid), resident_mib(device_process(pid))
+    return sum(sizes) * 2**20 if all(sizes) else 0
 
 
 def device_bytes(uuid: str) -> float:
