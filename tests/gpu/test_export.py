@@ -182,6 +182,11 @@ class ExportTest(OnGpu):
             (self.spans[prefix][0], f"--budget 0.4 --ranges -o {prefix}-spans.results"),
         ]:
             self.real("run", self.write("p", *own, *lines), flags, more, status=(0, 1))
+        # cuBLASLt may lose every race, so some problems are ranked again with it alone.
+        if "cublaslt" in providers:
+            linear = self.write("p", *(line for line in swept if line.startswith(LINEAR)))
+            flags = "--device 0 --advice no --providers cublaslt --budget 0.5"
+            self.real("run", linear, flags, f"--resume -o {prefix}.results")
 
     def build(self):
         arch = self.records("tuned.results", "conditions")[0]["device"]["arch"]
