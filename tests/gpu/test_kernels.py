@@ -77,7 +77,7 @@ class Kernels(OnGpu):
         self.assertRegex(printed, r"\n[1-9]\d* passed, 0 failed")
 
     def sanitize(self, tool, problem, chosen, log):
-        """A whole list takes minutes, so each run says at once how it ended."""
+        """Says at once how the run ended, so that one that hangs stands out."""
         # kernrank finds a kernel's last parameter by asking for one more.
         options = f"--tool {tool} --error-exitcode 9 --report-api-errors no --log-file {log}"
         options += " --kernel-name-exclude kns=kr_ --target-processes all"
