@@ -132,23 +132,44 @@ def threads_and_streams():
         thread.join()
 
 
+def captured(layers, stream):
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.stream(stream):
+        graph.capture_begin()
+        outputs = layers.run()
+        graph.capture_end()
+    return graph, outputs
+
+
 def graphs():
     """More captures than the scratch memory would hold if destroyed graphs kept theirs."""
-    layers, others, side = Layers(), Layers(), torch.cuda.Stream()
+    layers, side = Layers(), torch.cuda.Stream()
     torch.cuda.synchronize()
     for _ in range(140):
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.stream(side):
-            graph.capture_begin()
-            outputs = layers.run()
-            graph.capture_end()
+        graph, outputs = captured(layers, side)
+        graph.replay()
+        torch.cuda.synchronize()
+        del graph
+    layers.check("graph", outputs)
+
+
+def a_graph_beside_its_stream():
+    """PyTorch keeps one workspace for each stream. The graph needs its own, or the calls that reach
+    the library overwrite one another's partial sums."""
+    layers, others, side = Layers(), Layers(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    torch._C._cuda_clearCublasWorkspaces()
+    graph, outputs = captured(layers, side)
+    torch._C._cuda_clearCublasWorkspaces()
+    for _ in range(20):
+        torch.cuda._sleep(2_000_000)  # cycles, after which both streams start together
+        side.wait_stream(torch.cuda.current_stream())
         graph.replay()
         with torch.cuda.stream(side):
             beside = others.run()
         torch.cuda.synchronize()
-        del graph
-    layers.check("graph", outputs)
-    others.check("beside a graph", beside)
+        layers.check("graph beside its stream", outputs)
+        others.check("stream beside its graph", beside)
 
 
 def main():
@@ -165,6 +186,7 @@ def main():
     if torch.cuda.get_device_capability() >= (8, 9):
         fp8()
     graphs()  # first, so that winners are loaded during a capture
+    a_graph_beside_its_stream()
     threads_and_streams()
     print("\n".join(FAILURES) or "all right")
     sys.exit(bool(FAILURES))
