@@ -70,7 +70,7 @@ static void follow_call(enum call_role role, const CUpti_CallbackData *call) {
             origin_store_node(key_of_updated_graph(graph), (struct activity_origin){.problem = 1});
     } else if (call->callbackSite == CUPTI_API_ENTER) {
         launching.role = role;
-        launching.origin = origin_of_launch();
+        launching.origin = origin_of_launch(role == CALL_COPY);
         launching.is_captured = false;
         origin_store_launch(call->correlationId, launching.origin);
     } else {

@@ -38,10 +38,10 @@ int origin_pop_range(void) {
     return thread.range_depth ? --thread.range_depth : -1;
 }
 
-struct activity_origin origin_of_launch(void) {
+struct activity_origin origin_of_launch(bool is_copy) {
     struct activity_origin origin = {thread.problem, innermost_range(),
-                                     thread.problem && !thread.has_launched};
-    thread.has_launched = true;
+                                     thread.problem && !thread.has_launched && !is_copy};
+    thread.has_launched |= !is_copy;
     return origin;
 }
 

@@ -11,8 +11,9 @@ void origin_enter_problem(uint32_t problem);
 void origin_leave_problem(void);
 int origin_push_range(uint32_t name);
 int origin_pop_range(void);
-/* That of a launch which the thread makes now. */
-struct activity_origin origin_of_launch(void);
+/* That of a launch which the thread makes now. A copy or memset is never a call's first, since it
+ * may prepare a captured call, and then runs once however often the graph does. */
+struct activity_origin origin_of_launch(bool is_copy);
 
 /* By correlation id, until about a million more have passed. What is not stored is all zeros. */
 void origin_store_launch(uint32_t correlation, struct activity_origin origin);

@@ -23,7 +23,7 @@ enum activity_kind { ACTIVITY_KERNEL, ACTIVITY_COPY, ACTIVITY_MEMSET };
 struct activity_origin {
     uint32_t problem; /* as the caller numbers them */
     uint32_t range;   /* the name of the innermost NVTX range */
-    bool is_first;    /* of the launches of its problem's call */
+    bool is_first;    /* of the kernels of its problem's call */
 };
 
 struct launch_shape {

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { LAUNCH = 1, GRAPH_LAUNCH, UPDATE, CAPTURED_GRAPH = 1, RUNNABLE_GRAPH, MOST_NODES = 16 };
+enum { LAUNCH = 1, GRAPH_LAUNCH, MEMSET, UPDATE };
+enum { CAPTURED_GRAPH = 1, RUNNABLE_GRAPH, MOST_NODES = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_CallbackFunc callback;
@@ -39,7 +40,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name) {
-    static const char *const names[] = {"", "cuLaunchKernel", "cuGraphLaunch", "cuGraphExecUpdate"};
+    static const char *const names[] = {"", "cuLaunchKernel", "cuGraphLaunch", "cuMemsetD8Async",
+                                        "cuGraphExecUpdate"};
     *name = id <= UPDATE ? names[id] : NULL;
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
@@ -146,6 +148,12 @@ void standin_launch(const char *name, int microseconds) {
         run(record);
     }
     call(LAUNCH, CUPTI_API_EXIT);
+}
+
+/* On a stream that is not being captured. It leaves no record. */
+void standin_memset(void) {
+    call(MEMSET, CUPTI_API_ENTER);
+    call(MEMSET, CUPTI_API_EXIT);
 }
 
 /* Its end instantiates the graph. */

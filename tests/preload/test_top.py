@@ -59,6 +59,12 @@ class Top(PreloadTest):
         self.assertEqual((other["kernel"], other["calls"], other["problem"]), ("other", 500, None))
         self.assertEqual(self.result.stderr, "")
 
+    def test_a_call_that_clears_counters_beside_a_capture_counts_at_each_replay(self):
+        winner = "KEPT.append(ctypes.CFUNCTYPE(None)(lambda: (cupti.standin_memset(), product())))"
+        hooked = "hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value"
+        (problem,) = self.top(winner, hooked, "gemm()", "capture(gemm)", "replay(30)", flags="--group problem")
+        self.assertEqual((problem["calls"], problem["graph_calls"], problem["mean_us"]), (31, 30, 10))
+
     def test_a_graph_that_was_updated_has_no_problems(self):
         rows = self.top("capture(gemm)", "cupti.standin_update()", "replay()")
         self.assertEqual([row["problem"] for row in rows], [None, None])
