@@ -11,7 +11,12 @@ struct model {
     int64_t most_volume; /* larger problems do not fit; 0 for no limit */
     int abandons_after, tasks;
     int64_t lapsing_tile; /* that kernel takes twice as long in every third task, unless it fits */
+    int twins;            /* more kernels with that tile, which fill a search's first places */
+    bool lacks_library;
+    bool skinny_is_flawed; /* on the designed inputs */
+    bool compiles_tiles;   /* a ranking compiles the best tile for its size, which is then faster */
 };
+#define COMPILED_TIME 0.85
 
 static int64_t size_called(const struct problem *problem, const char *name) {
     return dimension_size(dimension_size_called(problem, name), problem);
@@ -35,16 +40,24 @@ static double default_us(const struct problem *problem) {
 }
 
 static double time_of(const char *candidate, const struct problem *problem) {
-    return text_starts_with(candidate, "skinny")
-               ? 4
-               : tiled_us(strtoll(strchr(candidate, '=') + 1, NULL, 10), problem);
+    if (text_starts_with(candidate, "skinny"))
+        return 4;
+    return tiled_us(strtoll(strchr(candidate, '=') + 1, NULL, 10), problem) *
+           (text_starts_with(candidate, "compiled") ? COMPILED_TIME : 1);
 }
 
-static double best_us(const struct problem *problem) {
-    double best = size_called(problem, "n") <= SKINNY_LIMIT ? 4 : HUGE_VAL;
-    for (int64_t i = 1; i <= TILES; i++)
-        best = fmin(best, tiled_us(i * TILE_STEP, problem));
+static int64_t best_steady_tile(const struct model *model, const struct problem *problem) {
+    int64_t best = TILE_STEP;
+    for (int64_t tile = best; tile <= (int64_t)TILES * TILE_STEP; tile += TILE_STEP)
+        if (tile != model->lapsing_tile && tiled_us(tile, problem) < tiled_us(best, problem))
+            best = tile;
     return best;
+}
+
+static double best_us(const struct model *model, const struct problem *problem) {
+    return fmin(size_called(problem, "n") <= SKINNY_LIMIT ? 4 : HUGE_VAL,
+                tiled_us(best_steady_tile(model, problem), problem) *
+                    (model->compiles_tiles ? COMPILED_TIME : 1));
 }
 
 static void add_row(const struct model *model, const struct task *task, const char *candidate,
@@ -56,12 +69,16 @@ static void add_row(const struct model *model, const struct task *task, const ch
     SCOPED_PTR char *wrong = xasprintf("lt:tile=%lld", (long long)model->wrong_tile);
     row.baseline = !strcmp(candidate, "lt:default");
     row.method = row.baseline ? METHOD_OPAQUE : METHOD_ANY_SIZE;
+    row.method |= !row.baseline && !capacity.count ? METHOD_ONE_ALGORITHM : 0;
     row.time_us = row.baseline ? default_us(&task->problem) : time_of(candidate, &task->problem);
     SCOPED_PTR char *lapsing = xasprintf("lt:tile=%lld", (long long)model->lapsing_tile);
-    if (!strcmp(candidate, lapsing) && model->tasks % 3 == 0 &&
+    if (model->lapsing_tile && text_starts_with(candidate, lapsing) && model->tasks % 3 == 0 &&
         size_called(&task->problem, "n") % model->lapsing_tile)
         row.time_us *= 2;
     row.finalist = strcmp(candidate, wrong) != 0 || size_called(&task->problem, "n") % 2 == 0;
+    row.finalist &= !model->skinny_is_flawed || !text_starts_with(candidate, "skinny") ||
+                    task->depth != DEPTH_EXAMINED;
+    row.method &= model->lacks_library ? METHOD_ANY_SIZE : row.method;
     row.status = row.finalist ? STATUS_OK : STATUS_WRONG;
     VEC_PUSH(rows, row);
 }
@@ -79,10 +96,20 @@ static bool run(void *context, struct task *task, struct task_outcome *outcome) 
         strbuf_printf(&name, "lt:tile=%d", i * TILE_STEP);
         strings_add_new(&names, name.data);
     }
+    for (int i = 0; !task->only && i < model->twins; i++) {
+        strbuf_clear(&name);
+        strbuf_printf(&name, "lt:tile=%lld,custom=%d", (long long)model->lapsing_tile, i);
+        strings_add_new(&names, name.data);
+    }
     strbuf_clear(&name);
     strbuf_add(&name, "skinny:default");
     capacity_format(&task->capacity, &name);
     if (task->depth == DEPTH_RANKING && n <= SKINNY_LIMIT)
+        strings_add_new(&names, name.data);
+    strbuf_clear(&name);
+    strbuf_printf(&name, "compiled:tile=%lld", (long long)best_steady_tile(model, &task->problem));
+    capacity_format(&task->capacity, &name);
+    if (task->depth == DEPTH_RANKING && model->compiles_tiles)
         strings_add_new(&names, name.data);
     for (size_t i = 0; (!model->most_volume || n <= model->most_volume) && i < names.count; i++)
         add_row(model, task, names.items[i], &outcome->rows);
@@ -116,7 +143,7 @@ struct score {
 };
 
 /* Also checks that each size has just one entry, whose candidate can take it. */
-static struct score score_of(const struct range_table *table) {
+static struct score score_of(const struct model *model, const struct range_table *table) {
     const struct span *span = &table->span;
     double saved_us = 0, possible_us = 0, worst = 0;
     struct span_point at;
@@ -134,7 +161,7 @@ static struct score score_of(const struct range_table *table) {
             assert_true(!candidate || capacity_parse(candidate, &problem, &capacity, &error));
             double time_us = candidate ? time_of(candidate, &problem) : default_us(&problem);
             saved_us += default_us(&problem) - time_us;
-            possible_us += default_us(&problem) - best_us(&problem);
+            possible_us += default_us(&problem) - best_us(model, &problem);
             worst = fmax(worst, time_us / default_us(&problem));
         }
     }
@@ -147,7 +174,7 @@ TEST(a_table_saves_most_of_what_exact_tuning_would) {
     struct model model = {0};
     SCOPED(range_table) table = {0};
     assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
-    struct score score = score_of(&table);
+    struct score score = score_of(&model, &table);
     assert_true(score.share > 0.9 && score.worst <= 1.05);
     assert_true(model.now_s <= 30);
     assert_contains(range_table_look_up(&table, (struct span_point){{14, 1}})->row.candidate,
@@ -178,7 +205,7 @@ TEST(any_budget_holds_and_loses_nothing_to_the_default) {
         double budget_s = ldexp(0.25, doublings);
         assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", budget_s, &table));
         assert_true(model.now_s <= 1.1 * budget_s);
-        assert_true(score_of(&table).share >= 0);
+        assert_true(score_of(&model, &table).share >= 0);
     }
 }
 
@@ -187,7 +214,7 @@ TEST(two_keys_are_covered) {
     SCOPED(range_table) table = {0};
     assert_true(rank(&model, LAYER "n=1 batch=1", LAYER "n=256 batch=16", 30, &table));
     assert_int_equal(table.span.key_count, 2);
-    assert_true(score_of(&table).share > 0.8);
+    assert_true(score_of(&model, &table).share > 0.8);
 }
 
 static bool could_be_one(const struct range_entry *a, const struct range_entry *b, int key) {
@@ -233,6 +260,43 @@ TEST(a_kernel_that_is_slow_at_random_is_avoided) {
     }
 }
 
+TEST(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random) {
+    for (int64_t tile = 80; tile <= 144; tile += 64) {
+        struct model model = {.lapsing_tile = tile, .twins = 8};
+        SCOPED(range_table) table = {0};
+        assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+        assert_true(score_of(&model, &table).share > 0.995);
+    }
+}
+
+TEST(a_longer_budget_compiles_tiles_for_more_sizes) {
+    double last_share = 0;
+    for (int budget_s = 8; budget_s <= 64; budget_s *= 2) {
+        struct model model = {.compiles_tiles = true};
+        SCOPED(range_table) table = {0};
+        assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", budget_s, &table));
+        struct score score = score_of(&model, &table);
+        assert_true(score.share > last_share && score.worst <= 1.05);
+        assert_true(model.now_s <= budget_s);
+        assert_null(table.remark);
+        last_share = score.share;
+    }
+    assert_true(last_share > 0.9);
+}
+
+TEST(without_a_library_a_winner_that_fails_late_is_replaced) {
+    for (int budget_s = 2; budget_s <= 32; budget_s *= 4) {
+        struct model model = {.lacks_library = true, .skinny_is_flawed = true};
+        SCOPED(range_table) table = {0};
+        assert_true(rank(&model, LAYER "n=1", LAYER "n=64", budget_s, &table));
+        assert_contains(table.remark, "skinny:default");
+        for (size_t i = 0; i < table.entries.count; i++) {
+            assert_non_null(table.entries.items[i].row.candidate);
+            assert_contains(table.entries.items[i].row.candidate, "lt:tile=");
+        }
+    }
+}
+
 TEST(sizes_that_do_not_fit_keep_the_default) {
     struct model model = {.most_volume = 600};
     SCOPED(range_table) table = {0};
@@ -258,6 +322,9 @@ int main(void) {
         cmocka_unit_test(entries_of_two_keys_are_joined_and_verified_at_their_low_ends),
         cmocka_unit_test(a_candidate_that_is_wrong_at_one_size_serves_none),
         cmocka_unit_test(a_kernel_that_is_slow_at_random_is_avoided),
+        cmocka_unit_test(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random),
+        cmocka_unit_test(a_longer_budget_compiles_tiles_for_more_sizes),
+        cmocka_unit_test(without_a_library_a_winner_that_fails_late_is_replaced),
         cmocka_unit_test(sizes_that_do_not_fit_keep_the_default),
         cmocka_unit_test(an_abandoned_span_has_no_table),
     };

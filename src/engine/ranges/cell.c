@@ -28,10 +28,12 @@ bool cell_is_near(const struct span_cell *cell, struct span_point point) {
 }
 
 struct span_cell cell_new(struct range range, double share, struct strings contenders,
-                          uint64_t seed, const struct measurements *known) {
+                          const char *kept, uint64_t seed, const struct measurements *known) {
     struct span_cell cell = {range, share, contenders};
     SCOPED_VEC(points) wanted = points_to_verify(known->span, range, seed);
     size_t inside = 0;
+    if (kept)
+        strings_add(&cell.kept, kept);
     points_add_new(&cell.points, range.high);
     for (size_t i = 0; i < known->all.count; i++) {
         const struct measurement *at = known->all.items[i];
@@ -208,22 +210,28 @@ static void find_gains(struct span_cell *cell, struct overall chosen, bool has_l
 }
 
 void cell_review(struct span_cell *cell, const struct measurements *known) {
+    if (cell->choice)
+        strings_add_new(&cell->kept, cell->choice);
     for (size_t i = cell->contenders.count; i-- > 0;)
         if (has_failed(cell, cell->contenders.items[i], known))
             drop(cell, i);
     for (size_t i = cell->contenders.count; i-- > 0;)
-        if (is_far_behind(cell, cell->contenders.items[i]))
+        if (is_far_behind(cell, cell->contenders.items[i]) &&
+            !strings_contain(&cell->kept, cell->contenders.items[i]))
             drop(cell, i);
     cell->choice = NULL;
     cell->races_due = 0;
     cell->refining_gain = 0;
-    cell->top_us = cell->slowest_us = (double)NAN;
+    cell->chosen_us = cell->top_us = cell->slowest_us = (double)NAN;
     for (size_t i = 0; i < cell->points.count; i++) {
         SCOPED(strings) missing = missing_at(cell, cell->points.items[i]);
         cell->races_due += missing.count > 0;
     }
-    if (!cell->races_due && cell->contenders.count)
-        find_gains(cell, choose(cell, known), known->has_library);
+    if (cell->races_due || !cell->contenders.count)
+        return;
+    struct overall chosen = choose(cell, known);
+    cell->chosen_us = chosen.total_us / (double)cell->points.count;
+    find_gains(cell, chosen, known->has_library);
 }
 
 /* The ends come first, so that those far behind need not run inside. */
@@ -261,6 +269,7 @@ bool cell_refine(struct span_cell *cell, const struct measurements *known) {
 
 void cell_free(struct span_cell *cell) {
     strings_free(&cell->contenders);
+    strings_free(&cell->kept);
     VEC_FREE(&cell->points);
     VEC_FREE(&cell->races);
 }

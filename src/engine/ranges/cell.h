@@ -12,6 +12,9 @@ struct span_cell {
     struct range range;
     double share; /* of the span's importance */
     struct strings contenders;
+    /* Those that were once its choice or came from an inversion. They stay however far behind they
+     * are, since the faster ones may have a slower mode that rules them out. */
+    struct strings kept;
     struct points points;          /* where they are raced */
     struct measurement_list races; /* inside the range */
     bool was_searched; /* at a size inside or near; at first, round sizes do not count */
@@ -19,6 +22,7 @@ struct span_cell {
     /* Set by cell_review. The others are known only once no race is due. */
     size_t races_due;
     const char *choice; /* one of the contenders; NULL for the default */
+    double chosen_us;   /* its mean time at the points; NAN if not known */
     /* As a share of the cell's time, what cell_refine or dividing it may save. */
     double refining_gain;
     double top_us, slowest_us; /* the best at the high end, and at `slowest`; NAN if not known */
@@ -26,9 +30,9 @@ struct span_cell {
 };
 struct span_cells VEC_OF(struct span_cell);
 
-/* It takes over the contenders, and uses the races that have been run. */
+/* It takes over the contenders, and uses the races that have been run. `kept` may be NULL. */
 struct span_cell cell_new(struct range range, double share, struct strings contenders,
-                          uint64_t seed, const struct measurements *known);
+                          const char *kept, uint64_t seed, const struct measurements *known);
 /* Drops the contenders that have failed or are far behind, and chooses among the others. */
 void cell_review(struct span_cell *cell, const struct measurements *known);
 /* Runs the next race that is due, and reviews the cell. */

@@ -80,12 +80,14 @@ static void take_row(struct measurements *known, const struct task *task, const 
     if (!row_is_timed(row))
         return;
     measurement->best_us = fmin(measurement->best_us, row->time_us);
+    bool is_library = row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
+    if (is_library)
+        measurement->library_us = fmin(measurement->library_us, row->time_us);
     if (row->baseline && !(measurement->default_us <= row->time_us)) {
         measurement->default_us = row->time_us;
         measurement->default_host_us = row->host_us;
     }
-    known->has_library |= row->baseline && row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM) &&
-                          !task->problem.operation->library_caveat;
+    known->has_library |= row->baseline && is_library && !task->problem.operation->library_caveat;
     if (!takes_sizes || !row_can_serve_a_range(row) ||
         (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
         return;
@@ -110,7 +112,7 @@ const struct measurement *measure(struct measurements *known, struct span_point 
                                   struct task task) {
     const double unknown = (double)NAN;
     struct measurement blank = {point,   task.depth, !task.only, .default_us = unknown,
-                                unknown, unknown};
+                                unknown, unknown,    unknown};
     struct measurement *measurement = xmemdup(&blank, sizeof blank);
     struct task_outcome outcome = {0};
     SCOPED_VEC(row_list) rows = {0};
@@ -134,6 +136,8 @@ const struct measurement *measure(struct measurements *known, struct span_point 
     rows_free(&outcome.rows);
     task_free(&task);
     VEC_PUSH(&known->all, measurement);
+    if (measurement->depth == DEPTH_RANKING)
+        VEC_PUSH(&known->rankings, measurement);
     return measurement;
 }
 
@@ -278,6 +282,7 @@ void measurements_free(struct measurements *known) {
         free(measurement);
     }
     VEC_FREE(&known->all);
+    VEC_FREE(&known->rankings);
     strings_free(&known->banned);
     strbuf_free(&known->remark);
     free(known->refusal);

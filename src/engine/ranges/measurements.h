@@ -14,14 +14,16 @@ struct measurement {
     struct strings refused;             /* named candidates that are not among those */
     double default_us, default_host_us; /* of the fastest baseline; NAN if there is none */
     double best_us;                     /* of any row */
+    double library_us;                  /* of any row that is one library call */
 };
 struct measurement_list VEC_OF(const struct measurement *);
 
 struct measurements {
     const struct span *span;
     const struct range_host *host;
-    struct measurement_list all; /* which it owns */
-    struct strings banned;       /* candidates that were wrong or crashed at some size */
+    struct measurement_list all;      /* which it owns */
+    struct measurement_list rankings; /* those of them that may compile kernels */
+    struct strings banned;            /* candidates that were wrong or crashed at some size */
     struct strbuf remark;
     char *refusal;                  /* why a named candidate first failed; NULL if none has */
     double raced_s, modelled_s;     /* what the races took, and what they were expected to */

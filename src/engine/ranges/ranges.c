@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "engine/ranges/cell.h"
 #include "engine/ranges/discovery.h"
+#include "engine/ranges/inversions.h"
 #include "engine/ranges/pinned.h"
 
 enum {
@@ -14,11 +15,14 @@ enum {
 };
 #define BLIND_GAIN 0.005         /* of a search where nothing hints at one */
 #define LEAST_EXPECTED_GAIN 5e-6 /* of the span's time */
+#define RANKING_WITH_RACES 1.5   /* its budget, with the races of what it finds */
 
 struct planner {
     struct measurements known;
     struct importance importance;
     struct span_cells cells;
+    struct ranges discovered;
+    struct later_ranking next_ranking;
     struct strmap examined; /* candidates, on the designed inputs */
     uint64_t seed;
     double budget_s, end_s;
@@ -28,9 +32,10 @@ static double left_s(const struct planner *planner) {
     return planner->end_s - measurements_now_s(&planner->known);
 }
 
-static void add_cell(struct planner *planner, struct range range, struct strings contenders) {
+static void add_cell(struct planner *planner, struct range range, struct strings contenders,
+                     const char *kept) {
     VEC_PUSH(&planner->cells, cell_new(range, importance_in(&planner->importance, range),
-                                       contenders, planner->seed, &planner->known));
+                                       contenders, kept, planner->seed, &planner->known));
 }
 
 static double race_s(const struct planner *planner, const struct span_cell *cell,
@@ -67,9 +72,9 @@ static void divide(struct planner *planner, const struct span_cell *cell) {
     struct strings lower = strings_copy(&whole.contenders);
     measurements_nominate(&planner->known, whole.range.low, point, lower.count + 2, &lower);
     VEC_REMOVE(&planner->cells, place);
-    add_cell(planner, (struct range){whole.range.low, point}, lower);
+    add_cell(planner, (struct range){whole.range.low, point}, lower, whole.choice);
     add_cell(planner, range_above(planner->known.span, whole.range, point),
-             strings_copy(&whole.contenders));
+             strings_copy(&whole.contenders), whole.choice);
     cell_free(&whole);
 }
 
@@ -100,44 +105,78 @@ static double searching_gain(const struct planner *planner, const struct span_ce
     return 1 - least_us / cell->slowest_us + BLIND_GAIN;
 }
 
-/* The next step for one cell. */
+/* A step that may improve the table. */
 struct refinement {
+    enum { MORE_RACES, SEARCH, ADOPTION, RANKING } kind;
+    double worth; /* the share of the span's time that it may save in each second */
     struct span_cell *cell;
-    double search_s; /* 0 if it is no search */
-    double worth;    /* the share of the span's time that it may save in each second */
+    double search_s;
+    const char *adopted;
 };
 
-static struct refinement refinement_of(const struct planner *planner, struct span_cell *cell,
-                                       double room_s) {
+/* A step that could use up the room would leave cells without a verified choice. */
+static double worth_of(double gain, double cost_s, double room_s) {
+    return gain >= LEAST_EXPECTED_GAIN && 2 * cost_s < room_s ? gain / cost_s : 0;
+}
+
+static void prefer(struct refinement *best, struct refinement other) {
+    if (other.worth > best->worth)
+        *best = other;
+}
+
+static void weigh_cell(const struct planner *planner, struct span_cell *cell, double room_s,
+                       struct refinement *best) {
     bool is_narrow = range_is_in_one_tile(cell->range);
-    double refining = cell->share * cell->refining_gain;
+    struct inversion inversion = inversion_of(cell, &planner->cells, &planner->known);
+    double refining = cell->share * cell->refining_gain, adopting = cell->share * inversion.gain;
     double searching =
         cell->share * searching_gain(planner, cell) * (is_narrow ? CELLS_NEAR_A_SEARCH : 1);
-    if (fmax(refining, searching) < LEAST_EXPECTED_GAIN)
-        return (struct refinement){0};
+    if (!inversion.candidate && fmax(refining, searching) < LEAST_EXPECTED_GAIN)
+        return;
     double one_race_s = race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
     double races_s = RACES_TO_DIVIDE * one_race_s;
     double search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
-    double with_races_s = search_s + CELLS_NEAR_A_SEARCH * races_s;
-    struct refinement refine = {
-        cell, 0, 2 * races_s < room_s ? refining / (is_narrow ? one_race_s : races_s) : 0};
-    struct refinement search = {cell, search_s,
-                                2 * with_races_s < room_s ? searching / with_races_s : 0};
-    return search.worth > refine.worth ? search : refine;
+    refining = worth_of(refining, races_s, room_s) * (is_narrow ? RACES_TO_DIVIDE : 1);
+    searching = worth_of(searching, search_s + CELLS_NEAR_A_SEARCH * races_s, room_s);
+    adopting = worth_of(adopting, (double)cell->points.count * one_race_s, room_s);
+    if (inversion.candidate && !cell->contenders.count && !planner->known.has_library)
+        adopting = HUGE_VAL; /* nothing else would serve those sizes */
+    prefer(best, (struct refinement){MORE_RACES, refining, cell});
+    prefer(best, (struct refinement){SEARCH, searching, cell, search_s});
+    prefer(best, (struct refinement){ADOPTION, adopting, cell, .adopted = inversion.candidate});
+}
+
+static void plan_next_ranking(struct planner *planner) {
+    planner->next_ranking = discovery_later_ranking(&planner->importance, &planner->discovered,
+                                                    planner->budget_s, &planner->known);
 }
 
 static bool refine(struct planner *planner, double room_s) {
-    struct refinement best = {0};
-    for (size_t i = 0; i < planner->cells.count; i++) {
-        struct refinement refinement = refinement_of(planner, &planner->cells.items[i], room_s);
-        best = refinement.worth > best.worth ? refinement : best;
-    }
-    if (!best.cell || measurements_must_end(&planner->known))
+    const struct later_ranking *ranking = &planner->next_ranking;
+    struct refinement best = {
+        RANKING, worth_of(ranking->gain, RANKING_WITH_RACES * ranking->budget_s, room_s)};
+    for (size_t i = 0; i < planner->cells.count; i++)
+        weigh_cell(planner, &planner->cells.items[i], room_s, &best);
+    if (best.worth == 0 || measurements_must_end(&planner->known))
         return false;
-    if (best.search_s > 0)
+    switch (best.kind) {
+    case MORE_RACES:
+        if (!cell_refine(best.cell, &planner->known))
+            divide(planner, best.cell);
+        break;
+    case SEARCH:
         search_near(planner, best.cell->slowest, best.search_s);
-    else if (!cell_refine(best.cell, &planner->known))
-        divide(planner, best.cell);
+        break;
+    case ADOPTION:
+        strings_add(&best.cell->contenders, best.adopted);
+        strings_add(&best.cell->kept, best.adopted);
+        cell_review(best.cell, &planner->known);
+        break;
+    case RANKING: /* its leaders reach the cells as inversions */
+        measure_search(&planner->known, ranking->point, DEPTH_RANKING, ranking->budget_s);
+        plan_next_ranking(planner);
+        break;
+    }
     return true;
 }
 
@@ -244,14 +283,15 @@ static void make_entries(struct planner *planner, struct range_entries *entries)
 }
 
 static void add_discovered(struct planner *planner) {
-    SCOPED_VEC(ranges) ranges = discover(&planner->importance, planner->budget_s, &planner->known);
-    for (size_t i = 0; i < ranges.count; i++) {
+    planner->discovered = discover(&planner->importance, planner->budget_s, &planner->known);
+    plan_next_ranking(planner);
+    for (size_t i = 0; i < planner->discovered.count; i++) {
         struct strings contenders = {0};
-        struct span_point high = ranges.items[i].high;
+        struct span_point high = planner->discovered.items[i].high;
         const struct measurement *top = measurements_search_at(&planner->known, high);
         if (!isnan(top->best_us))
             measurements_nominate(&planner->known, high, high, CONTENDERS, &contenders);
-        add_cell(planner, ranges.items[i], contenders);
+        add_cell(planner, planner->discovered.items[i], contenders, NULL);
     }
 }
 
@@ -264,7 +304,7 @@ static void add_replayed(struct planner *planner, const struct range_entries *en
             strings_add(&contenders, entry->row.candidate);
         else
             measure_race(&planner->known, entry->range.high, DEPTH_QUICK, &contenders);
-        add_cell(planner, entry->range, contenders);
+        add_cell(planner, entry->range, contenders, NULL);
     }
 }
 
@@ -281,6 +321,7 @@ static void plan(struct planner *planner, const struct range_table *replayed,
         review_all(planner);
         if (!examine_some(planner))
             break;
+        review_all(planner); /* a cell whose choice was banned may need another */
     }
     make_entries(planner, &table->entries);
 }
@@ -302,6 +343,7 @@ bool ranges_rank(const struct span_task *task, double budget_s, uint64_t seed,
     if (!finished)
         range_table_free(table);
     VEC_FREE_WITH(&planner.cells, cell_free);
+    VEC_FREE(&planner.discovered);
     strmap_free(&planner.examined);
     importance_free(&planner.importance);
     measurements_free(&planner.known);
