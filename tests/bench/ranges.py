@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     profile: Path = PROFILE
     names: Sequence[str] = ()
     sizes: int = 100
-    table_budget_s: float = 60
+    table_budget_s: float = 120  # what four families get by default
     exact_budget_s: float = 1
     seed: int = 1
 
@@ -199,7 +199,7 @@ def main() -> int:
     add("profile", nargs="?", type=Path, default=usual.profile, help="(layers.profile)")
     add("--only", nargs="+", default=(), metavar="NAME", help="these problems' layers (four)")
     add("--sizes", type=int, default=usual.sizes, help="of all layers together (%(default)s)")
-    add("--total-budget", type=float, default=usual.table_budget_s, help="for all tables (60 s)")
+    add("--total-budget", type=float, default=usual.table_budget_s, help="for all tables (120 s)")
     add("--budget", type=float, default=usual.exact_budget_s, help="for each exact search (1 s)")
     add("--seed", type=int, default=usual.seed, help="of the sizes (%(default)s)")
     add("--folder", type=Path, default=Path("bench-data/ranges"), help="(%(default)s)")
