@@ -20,6 +20,8 @@ enum {
 #define CHANGE_GAIN 0.02 /* expected where the winner changes */
 #define FULL_GAIN 0.15   /* from here on, all of a range's slope is worth having */
 #define LEAST_EXPECTED_GAIN 1e-5
+/* Each ranking is printed and saved, so spare time is not reason enough for one. */
+#define LEAST_RANKING_GAIN 5e-4
 #define TILES_FIT 1.25  /* a compiled kernel's lead fades over this factor below its own size */
 #define BLIND_LEAD 0.01 /* rankings lie at round sizes, where the libraries are at their best */
 
@@ -194,12 +196,11 @@ struct ranges discover(const struct importance *importance, double budget_s,
 
 /* The share of their lead that the kernels of a ranking keep at a point. */
 static double fit_of(struct span_point ranked, struct span_point point) {
-    return point_is_below(point, ranked)
-               ? fmax(1 - points_distance(ranked, point) / log(TILES_FIT), 0)
-               : 0;
+    double distance = points_distance(point_in_tiles(ranked), point_in_tiles(point));
+    return point_is_below(point, ranked) ? fmax(1 - distance / log(TILES_FIT), 0) : 0;
 }
 
-/* Of compiled kernels over the library, from the rankings around. It is 0 at one of those. */
+/* Of newly compiled kernels over what is known, from the rankings around; 0 at one of those. */
 static double expected_lead(const struct measurements *known, struct span_point point) {
     double sum = 0, weights = 0;
     for (size_t i = 0; i < known->rankings.count; i++) {
@@ -207,7 +208,8 @@ static double expected_lead(const struct measurements *known, struct span_point 
         if (points_equal(at->point, point))
             return 0;
         double weight = 1 / points_distance(at->point, point);
-        sum += weight * fmax(1 - at->best_us / at->library_us, 0);
+        if (at->choices.count)
+            sum += weight * fmax(1 - at->choices.items->time_us / at->known_us, 0);
         weights += weight;
     }
     return BLIND_LEAD + sum / weights;
@@ -231,7 +233,7 @@ struct later_ranking discovery_later_ranking(const struct importance *importance
         struct span_point top = ranges->items[i].high;
         double gain = newly_fitted[i] * expected_lead(known, top);
         double cost_s = fmax(ranking_s, discovery_search_s(known, top, budget_s));
-        if (gain / cost_s > best.gain / best.budget_s &&
+        if (gain > LEAST_RANKING_GAIN && gain / cost_s > best.gain / best.budget_s &&
             !isnan(measurements_search_at(known, top)->best_us))
             best = (struct later_ranking){top, cost_s, gain};
     }

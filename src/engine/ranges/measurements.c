@@ -81,8 +81,8 @@ static void take_row(struct measurements *known, const struct task *task, const 
         return;
     measurement->best_us = fmin(measurement->best_us, row->time_us);
     bool is_library = row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
-    if (is_library)
-        measurement->library_us = fmin(measurement->library_us, row->time_us);
+    if (is_library || strings_contain(&task->seeds, row->candidate))
+        measurement->known_us = fmin(measurement->known_us, row->time_us);
     if (row->baseline && !(measurement->default_us <= row->time_us)) {
         measurement->default_us = row->time_us;
         measurement->default_host_us = row->host_us;

@@ -14,7 +14,7 @@ struct measurement {
     struct strings refused;             /* named candidates that are not among those */
     double default_us, default_host_us; /* of the fastest baseline; NAN if there is none */
     double best_us;                     /* of any row */
-    double library_us;                  /* of any row that is one library call */
+    double known_us;                    /* of those that are a library's or the task's seeds */
 };
 struct measurement_list VEC_OF(const struct measurement *);
 

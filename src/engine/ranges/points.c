@@ -21,6 +21,12 @@ bool range_is_in_one_tile(struct range range) {
     return true;
 }
 
+struct span_point point_in_tiles(struct span_point point) {
+    for (int key = 0; key < SPAN_KEYS; key++)
+        point.at[key] = ceil_div(point.at[key], NARROWEST_TILE);
+    return point;
+}
+
 struct range range_above(const struct span *span, struct range range, struct span_point point) {
     int key = point.at[0] == range.high.at[0];
     range.low.at[key] = point.at[key] + span->steps[key];

@@ -11,6 +11,8 @@ struct ranges VEC_OF(struct range);
 double range_size(struct range range);
 /* Whether a library's narrowest tiles would treat all its sizes alike. */
 bool range_is_in_one_tile(struct range range);
+/* How many of the narrowest tiles each size takes. */
+struct span_point point_in_tiles(struct span_point point);
 /* What is left of a range above the lower part that ends at `point`. */
 struct range range_above(const struct span *span, struct range range, struct span_point point);
 
