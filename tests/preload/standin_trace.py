@@ -33,6 +33,10 @@ def product():
     launch("final_sums", 2)
 
 
-KEPT.append(ctypes.CFUNCTYPE(None)(product))
-hook = ctypes.c_void_p.in_dll(blas.SCOPE, "standin_during_product")
-hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value
+def during_product(work):
+    KEPT.append(ctypes.CFUNCTYPE(None)(work))
+    hook = ctypes.c_void_p.in_dll(blas.SCOPE, "standin_during_product")
+    hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value
+
+
+during_product(product)

@@ -60,9 +60,8 @@ class Top(PreloadTest):
         self.assertEqual(self.result.stderr, "")
 
     def test_a_call_that_clears_counters_beside_a_capture_counts_at_each_replay(self):
-        winner = "KEPT.append(ctypes.CFUNCTYPE(None)(lambda: (cupti.standin_memset(), product())))"
-        hooked = "hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value"
-        (problem,) = self.top(winner, hooked, "gemm()", "capture(gemm)", "replay(30)", flags="--group problem")
+        winner = "during_product(lambda: (cupti.standin_memset(), product()))"
+        (problem,) = self.top(winner, "gemm()", "capture(gemm)", "replay(30)", flags="--group problem")
         self.assertEqual((problem["calls"], problem["graph_calls"], problem["mean_us"]), (31, 30, 10))
 
     def test_a_graph_that_was_updated_has_no_problems(self):
@@ -115,8 +114,7 @@ class Top(PreloadTest):
         self.assertEqual((product["calls"], product["mean_us"]), (7, 10))
 
     def test_a_kernel_counts_its_launches_when_one_call_has_several(self):
-        thrice = "KEPT.append(ctypes.CFUNCTYPE(None)(lambda: launch('piece', count=3)))"
-        self.top(thrice, "hook.value = ctypes.cast(KEPT[-1], ctypes.c_void_p).value", "gemm()", flags="-o t")
+        self.top("during_product(lambda: launch('piece', count=3))", "gemm()", flags="-o t")
         (kernel,), (problem,) = (self.json("show t --group", word) for word in ("kernel", "problem"))
         self.assertEqual((kernel["calls"], problem["calls"], kernel["tflops"]), (3, 1, problem["tflops"]))
 

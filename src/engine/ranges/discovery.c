@@ -220,6 +220,8 @@ struct later_ranking discovery_later_ranking(const struct importance *importance
                                              const struct measurements *known) {
     double ranking_s = budget_of_a_ranking(known->span, budget_s);
     struct later_ranking best = {.budget_s = ranking_s};
+    if (!known->has_library) /* then every search was a ranking already */
+        return best;
     SCOPED_PTR double *newly_fitted = xcalloc(ranges->count + 1, sizeof *newly_fitted);
     for (size_t i = 0; i < ranges->count; i++) {
         struct span_point top = ranges->items[i].high;
@@ -229,7 +231,7 @@ struct later_ranking discovery_later_ranking(const struct importance *importance
         for (size_t j = 0; j < ranges->count; j++)
             newly_fitted[j] += share * fmax(fit_of(ranges->items[j].high, top) - fit, 0);
     }
-    for (size_t i = 0; known->has_library && i < ranges->count; i++) {
+    for (size_t i = 0; i < ranges->count; i++) {
         struct span_point top = ranges->items[i].high;
         double gain = newly_fitted[i] * expected_lead(known, top);
         double cost_s = fmax(ranking_s, discovery_search_s(known, top, budget_s));

@@ -111,7 +111,7 @@ static void remark_that_nothing_ran(struct measurements *known, struct span_poin
 const struct measurement *measure(struct measurements *known, struct span_point point,
                                   struct task task) {
     const double unknown = (double)NAN;
-    struct measurement blank = {point,   task.depth, !task.only, .default_us = unknown,
+    struct measurement blank = {point,   !task.only, .default_us = unknown,
                                 unknown, unknown,    unknown};
     struct measurement *measurement = xmemdup(&blank, sizeof blank);
     struct task_outcome outcome = {0};
@@ -134,10 +134,10 @@ const struct measurement *measure(struct measurements *known, struct span_point 
     if (measurement->is_search && isnan(measurement->best_us) && !known->remarked_that_nothing_ran)
         remark_that_nothing_ran(known, point, &outcome);
     rows_free(&outcome.rows);
-    task_free(&task);
     VEC_PUSH(&known->all, measurement);
-    if (measurement->depth == DEPTH_RANKING)
+    if (task.depth == DEPTH_RANKING)
         VEC_PUSH(&known->rankings, measurement);
+    task_free(&task);
     return measurement;
 }
 

@@ -8,7 +8,6 @@
  * verifies the candidates that it names, and times them beside the baselines. */
 struct measurement {
     struct span_point point;
-    enum task_depth depth;
     bool is_search;
     struct rows choices;                /* its fastest rows that a table may use, in order */
     struct strings refused;             /* named candidates that are not among those */

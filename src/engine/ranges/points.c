@@ -13,12 +13,9 @@ double range_size(struct range range) {
 
 bool range_is_in_one_tile(struct range range) {
     for (int key = 0; key < SPAN_KEYS; key++)
-        if (range.low.at[key] < range.high.at[key] &&
-            (range.low.at[key] <= FIRST_TILED_SIZE ||
-             ceil_div(range.low.at[key], NARROWEST_TILE) <
-                 ceil_div(range.high.at[key], NARROWEST_TILE)))
+        if (range.low.at[key] < range.high.at[key] && range.low.at[key] <= FIRST_TILED_SIZE)
             return false;
-    return true;
+    return points_equal(point_in_tiles(range.low), point_in_tiles(range.high));
 }
 
 struct span_point point_in_tiles(struct span_point point) {

@@ -128,7 +128,7 @@ static void weigh_cell(const struct planner *planner, struct span_cell *cell, do
                        struct refinement *best) {
     bool is_narrow = range_is_in_one_tile(cell->range);
     struct inversion inversion = inversion_of(cell, &planner->cells, &planner->known);
-    double refining = cell->share * cell->refining_gain, adopting = cell->share * inversion.gain;
+    double refining = cell->share * cell->refining_gain;
     double searching =
         cell->share * searching_gain(planner, cell) * (is_narrow ? CELLS_NEAR_A_SEARCH : 1);
     if (!inversion.candidate && fmax(refining, searching) < LEAST_EXPECTED_GAIN)
@@ -136,14 +136,16 @@ static void weigh_cell(const struct planner *planner, struct span_cell *cell, do
     double one_race_s = race_s(planner, cell, DEPTH_QUICK, cell->contenders.count);
     double races_s = RACES_TO_DIVIDE * one_race_s;
     double search_s = discovery_search_s(&planner->known, cell->slowest, planner->budget_s);
-    refining = worth_of(refining, races_s, room_s) * (is_narrow ? RACES_TO_DIVIDE : 1);
-    searching = worth_of(searching, search_s + CELLS_NEAR_A_SEARCH * races_s, room_s);
-    adopting = worth_of(adopting, (double)cell->points.count * one_race_s, room_s);
+    double refining_worth = worth_of(refining, races_s, room_s) * (is_narrow ? RACES_TO_DIVIDE : 1);
+    double searching_worth = worth_of(searching, search_s + CELLS_NEAR_A_SEARCH * races_s, room_s);
+    double adopting_worth =
+        worth_of(cell->share * inversion.gain, (double)cell->points.count * one_race_s, room_s);
     if (inversion.candidate && !cell->contenders.count && !planner->known.has_library)
-        adopting = HUGE_VAL; /* nothing else would serve those sizes */
-    prefer(best, (struct refinement){MORE_RACES, refining, cell});
-    prefer(best, (struct refinement){SEARCH, searching, cell, search_s});
-    prefer(best, (struct refinement){ADOPTION, adopting, cell, .adopted = inversion.candidate});
+        adopting_worth = HUGE_VAL; /* nothing else would serve those sizes */
+    prefer(best, (struct refinement){MORE_RACES, refining_worth, cell});
+    prefer(best, (struct refinement){SEARCH, searching_worth, cell, search_s});
+    prefer(best,
+           (struct refinement){ADOPTION, adopting_worth, cell, .adopted = inversion.candidate});
 }
 
 static void plan_next_ranking(struct planner *planner) {
