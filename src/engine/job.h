@@ -25,7 +25,8 @@ struct span_task {
 };
 
 /* Only a ranking leaves records. The others serve a range table, and leave out what that does not
- * need: the floor, advice, sensors, and the compiling of any kernel that is not named. */
+ * need: the floor, advice, sensors, and, unless the task `compiles`, the compiling of any kernel
+ * that is not named. */
 enum task_depth {
     DEPTH_RANKING,
     DEPTH_EXAMINED, /* it has a last race, whose finalists are checked on the designed inputs */
@@ -46,6 +47,7 @@ struct task {
     char counting_crash[96];   /* how the process was lost while it collected counters, if it was */
     struct span_task *ranges;  /* if not NULL, the problem is only that span's top */
     enum task_depth depth;
+    bool compiles; /* a quick search that tries only its seeds and each kernel's first guesses */
     struct capacity capacity; /* see struct workload */
     /* Parts of the problem, with its storage. A named candidate is mistrusted unless its results
      * for each are the same bits as for the whole. */

@@ -106,6 +106,7 @@ static void code_task(struct coder *coder, struct task *task) {
     CODE_LIST(coder, &task->seeds, code_text);
     CODE_LIST(coder, &task->crashed, code_row);
     CODE(coder, task->depth);
+    CODE(coder, task->compiles);
     CODE_LIST(coder, &task->parts, code_problem);
     code_capacity(coder, &task->problem, &task->capacity);
     CODE(coder, amends);

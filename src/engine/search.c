@@ -140,10 +140,12 @@ struct trials search_opening(struct problem_run *run) {
         proposals_add(&named, strchr(name, ':') + 1);
         add_trials(&trials, search, &named, true);
     }
+    if (run->task->compiles)
+        ask_compilers(run, &trials);
     for (size_t i = 0; run->task->depth != DEPTH_RANKING && i < run->searches.count; i++) {
         struct provider_search *search = run->searches.items[i];
         add_seeds(run, search, &trials);
-        search->has_more &= !search->provider->ops->request;
+        search->has_more &= !search->provider->ops->request && !run->task->compiles;
     }
     /* One wait for the compiler is better than two if there is no ranking to show early, or if the
      * wait for a plain baseline could leave no time for the kernels that beat it. */

@@ -14,7 +14,9 @@ struct model {
     int twins;            /* more kernels with that tile, which fill a search's first places */
     bool lacks_library;
     bool skinny_is_flawed; /* on the designed inputs */
-    bool compiles_tiles;   /* a ranking compiles the best tile for its size, which is then faster */
+    bool compiles_tiles;   /* the best tile for a size can be compiled, and is then faster */
+    double compiler_s;
+    int rankings;
 };
 #define COMPILED_TIME 0.85
 
@@ -109,11 +111,15 @@ static bool run(void *context, struct task *task, struct task_outcome *outcome) 
     strbuf_clear(&name);
     strbuf_printf(&name, "compiled:tile=%lld", (long long)best_steady_tile(model, &task->problem));
     capacity_format(&task->capacity, &name);
-    if (task->depth == DEPTH_RANKING && model->compiles_tiles)
+    if ((task->depth == DEPTH_RANKING || task->compiles) && model->compiles_tiles)
         strings_add_new(&names, name.data);
     for (size_t i = 0; (!model->most_volume || n <= model->most_volume) && i < names.count; i++)
         add_row(model, task, names.items[i], &outcome->rows);
-    model->now_s += task->only ? 0.004 + 0.001 * (double)names.count : task->budget_s;
+    model->rankings += task->depth == DEPTH_RANKING;
+    double racing_s = 0.004 + 0.001 * (double)names.count;
+    model->now_s += task->only       ? racing_s
+                    : task->compiles ? model->compiler_s + racing_s
+                                     : task->budget_s;
     return ++model->tasks != model->abandons_after;
 }
 
@@ -271,17 +277,27 @@ TEST(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random) {
 
 TEST(a_longer_budget_compiles_tiles_for_more_sizes) {
     double last_share = 0;
-    for (int budget_s = 8; budget_s <= 64; budget_s *= 2) {
-        struct model model = {.compiles_tiles = true};
+    for (int budget_s = 8; budget_s <= 32; budget_s *= 2) {
+        struct model model = {.compiles_tiles = true, .compiler_s = 0.35};
         SCOPED(range_table) table = {0};
         assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", budget_s, &table));
         struct score score = score_of(&model, &table);
         assert_true(score.share > last_share && score.worst <= 1.05);
         assert_true(model.now_s <= budget_s);
+        assert_true(model.rankings <= 12); /* one for each doubling */
         assert_null(table.remark);
         last_share = score.share;
     }
-    assert_true(last_share > 0.9);
+    assert_true(last_share > 0.95);
+}
+
+TEST(a_slow_compiler_is_used_within_the_budget) {
+    struct model model = {.compiles_tiles = true, .compiler_s = 3};
+    SCOPED(range_table) table = {0};
+    assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    assert_true(model.now_s <= 30);
+    assert_null(table.remark);
+    assert_true(score_of(&model, &table).share > 0.7);
 }
 
 TEST(without_a_library_a_winner_that_fails_late_is_replaced) {
@@ -324,6 +340,7 @@ int main(void) {
         cmocka_unit_test(a_kernel_that_is_slow_at_random_is_avoided),
         cmocka_unit_test(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random),
         cmocka_unit_test(a_longer_budget_compiles_tiles_for_more_sizes),
+        cmocka_unit_test(a_slow_compiler_is_used_within_the_budget),
         cmocka_unit_test(without_a_library_a_winner_that_fails_late_is_replaced),
         cmocka_unit_test(sizes_that_do_not_fit_keep_the_default),
         cmocka_unit_test(an_abandoned_span_has_no_table),

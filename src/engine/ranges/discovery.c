@@ -7,7 +7,7 @@ enum {
     MOST_SEARCHES = 200,
     RACED_IN_A_SEARCH = 80, /* a search takes about as long as a race of so many */
 };
-/* Of the span's budget. Only rankings compile, and without a library there is nothing else. */
+/* Of the span's budget. Without a library, only the rankings find anything. */
 #define SEARCH_SHARE 0.5
 #define RANKINGS_SHARE 0.3
 #define SHARE_WITHOUT_LIBRARY 0.8
@@ -20,10 +20,6 @@ enum {
 #define CHANGE_GAIN 0.02 /* expected where the winner changes */
 #define FULL_GAIN 0.15   /* from here on, all of a range's slope is worth having */
 #define LEAST_EXPECTED_GAIN 1e-5
-/* Each ranking is printed and saved, so spare time is not reason enough for one. */
-#define LEAST_RANKING_GAIN 5e-4
-#define TILES_FIT 1.25  /* a compiled kernel's lead fades over this factor below its own size */
-#define BLIND_LEAD 0.01 /* rankings lie at round sizes, where the libraries are at their best */
 
 /* A range whose high end has been searched. */
 struct gap {
@@ -103,8 +99,8 @@ static const struct measurement *rank_at(struct discovery *discovery, struct spa
 static bool needs_ranking(const struct discovery *discovery, struct span_point point) {
     const struct measurements *known = discovery->known;
     double reach = known->has_library ? 2 * known->span->key_count : NEAR_RANKING;
-    for (size_t i = 0; i < known->rankings.count; i++) {
-        const struct measurement *at = known->rankings.items[i];
+    for (size_t i = 0; i < known->compiling.count; i++) {
+        const struct measurement *at = known->compiling.items[i];
         if (point_is_below(point, at->point) &&
             point_volume(at->point) < reach * point_volume(point))
             return false;
@@ -192,52 +188,4 @@ struct ranges discover(const struct importance *importance, double budget_s,
         VEC_PUSH(&ranges, discovery.gaps.items[i].range);
     VEC_FREE(&discovery.gaps);
     return ranges;
-}
-
-/* The share of their lead that the kernels of a ranking keep at a point. */
-static double fit_of(struct span_point ranked, struct span_point point) {
-    double distance = points_distance(point_in_tiles(ranked), point_in_tiles(point));
-    return point_is_below(point, ranked) ? fmax(1 - distance / log(TILES_FIT), 0) : 0;
-}
-
-/* Of newly compiled kernels over what is known, from the rankings around; 0 at one of those. */
-static double expected_lead(const struct measurements *known, struct span_point point) {
-    double sum = 0, weights = 0;
-    for (size_t i = 0; i < known->rankings.count; i++) {
-        const struct measurement *at = known->rankings.items[i];
-        if (points_equal(at->point, point))
-            return 0;
-        double weight = 1 / points_distance(at->point, point);
-        if (at->choices.count)
-            sum += weight * fmax(1 - at->choices.items->time_us / at->known_us, 0);
-        weights += weight;
-    }
-    return BLIND_LEAD + sum / weights;
-}
-
-struct later_ranking discovery_later_ranking(const struct importance *importance,
-                                             const struct ranges *ranges, double budget_s,
-                                             const struct measurements *known) {
-    double ranking_s = budget_of_a_ranking(known->span, budget_s);
-    struct later_ranking best = {.budget_s = ranking_s};
-    if (!known->has_library) /* then every search was a ranking already */
-        return best;
-    SCOPED_PTR double *newly_fitted = xcalloc(ranges->count + 1, sizeof *newly_fitted);
-    for (size_t i = 0; i < ranges->count; i++) {
-        struct span_point top = ranges->items[i].high;
-        double share = importance_in(importance, ranges->items[i]), fit = 0;
-        for (size_t j = 0; j < known->rankings.count; j++)
-            fit = fmax(fit, fit_of(known->rankings.items[j]->point, top));
-        for (size_t j = 0; j < ranges->count; j++)
-            newly_fitted[j] += share * fmax(fit_of(ranges->items[j].high, top) - fit, 0);
-    }
-    for (size_t i = 0; i < ranges->count; i++) {
-        struct span_point top = ranges->items[i].high;
-        double gain = newly_fitted[i] * expected_lead(known, top);
-        double cost_s = fmax(ranking_s, discovery_search_s(known, top, budget_s));
-        if (gain > LEAST_RANKING_GAIN && gain / cost_s > best.gain / best.budget_s &&
-            !isnan(measurements_search_at(known, top)->best_us))
-            best = (struct later_ranking){top, cost_s, gain};
-    }
-    return best;
 }

@@ -15,15 +15,4 @@ struct ranges discover(const struct importance *importance, double budget_s,
 double discovery_search_s(const struct measurements *known, struct span_point point,
                           double budget_s);
 
-/* One more ranking, for when the races leave time. */
-struct later_ranking {
-    struct span_point point;
-    double budget_s;
-    double gain; /* the share of the span's time that its kernels may save; 0 if there is none */
-};
-/* The most promising one at the top of any of the ranges that `discover` returned. */
-struct later_ranking discovery_later_ranking(const struct importance *importance,
-                                             const struct ranges *ranges, double budget_s,
-                                             const struct measurements *known);
-
 #endif

@@ -11,8 +11,8 @@ struct inversion {
     double gain;           /* as a share of the cell's time */
 };
 
-/* The fastest choice of a larger cell, or leader of a larger ranking, that the cell does not have
- * and has not adopted before. */
+/* The fastest choice of a larger cell, or leader of a larger search that compiled kernels, that
+ * the cell does not have and has not adopted before. */
 struct inversion inversion_of(const struct span_cell *cell, const struct span_cells *cells,
                               const struct measurements *known);
 

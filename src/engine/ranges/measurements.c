@@ -4,15 +4,23 @@
 #include <stdio.h>
 
 #include "base/integer.h"
+#include "engine/trials.h"
 #include "results/standings.h"
 
-enum { SEEDS = 8, KEPT_OF_A_SEARCH = 8, MOST_REMARKED_BANS = 3 };
+enum {
+    SEEDS = 8,
+    KEPT_OF_A_SEARCH = 8,
+    KEPT_OF_COMPILED = 3,
+    FIRST_GUESSES = 16, /* about, of all kernels together */
+    MOST_REMARKED_BANS = 3,
+};
 /* A race makes operands and a reference, and then calls and checks each candidate and two
  * baselines. The designed inputs make it longer. */
 #define RACE_OVERHEAD_S 0.006
 #define TURN_OVERHEAD_S 0.001
 #define CALLS_IN_A_TURN 6
 #define EXAMINED_FACTOR 6
+#define LEAST_COMPILER_S 0.2 /* one batch may be in the cache, and the next not */
 
 double measurements_now_s(const struct measurements *known) {
     return known->host->now_s(known->host->context);
@@ -67,6 +75,13 @@ static char *refusal_of_fixed_sizes(const struct span *span) {
     return strbuf_take(&text);
 }
 
+static void add_choice(struct rows *choices, const struct row *row) {
+    struct row choice = row_copy(row);
+    choice.baseline = false;
+    VEC_FREE(&choice.samples);
+    VEC_PUSH(choices, choice);
+}
+
 static void take_row(struct measurements *known, const struct task *task, const struct row *row,
                      struct measurement *measurement) {
     bool is_named = strings_contain(&task->candidates, row->candidate);
@@ -81,20 +96,20 @@ static void take_row(struct measurements *known, const struct task *task, const 
         return;
     measurement->best_us = fmin(measurement->best_us, row->time_us);
     bool is_library = row->method & (METHOD_OPAQUE | METHOD_ONE_ALGORITHM);
-    if (is_library || strings_contain(&task->seeds, row->candidate))
+    bool is_known = is_library || is_named || strings_contain(&task->seeds, row->candidate);
+    if (is_known)
         measurement->known_us = fmin(measurement->known_us, row->time_us);
     if (row->baseline && !(measurement->default_us <= row->time_us)) {
         measurement->default_us = row->time_us;
         measurement->default_host_us = row->host_us;
     }
     known->has_library |= row->baseline && is_library && !task->problem.operation->library_caveat;
-    if (!takes_sizes || !row_can_serve_a_range(row) ||
-        (task->only ? !is_named : measurement->choices.count == KEPT_OF_A_SEARCH))
+    if (!takes_sizes || !row_can_serve_a_range(row))
         return;
-    struct row choice = row_copy(row);
-    choice.baseline = false;
-    VEC_FREE(&choice.samples);
-    VEC_PUSH(&measurement->choices, choice);
+    if (task->only ? is_named : measurement->choices.count < KEPT_OF_A_SEARCH)
+        add_choice(&measurement->choices, row);
+    if (!is_known && measurement->compiled.count < KEPT_OF_COMPILED)
+        add_choice(&measurement->compiled, row);
 }
 
 /* Only for the first such size. That is usually the span's top, which may not fit into memory. */
@@ -135,8 +150,8 @@ const struct measurement *measure(struct measurements *known, struct span_point 
         remark_that_nothing_ran(known, point, &outcome);
     rows_free(&outcome.rows);
     VEC_PUSH(&known->all, measurement);
-    if (task.depth == DEPTH_RANKING)
-        VEC_PUSH(&known->rankings, measurement);
+    if (task.depth == DEPTH_RANKING || task.compiles)
+        VEC_PUSH(&known->compiling, measurement);
     task_free(&task);
     return measurement;
 }
@@ -212,6 +227,27 @@ double measurements_race_s(const struct measurements *known, struct span_point p
     return model_s * (known->raced_s + model_s) / (known->modelled_s + model_s);
 }
 
+static double trying_guesses_s(const struct measurements *known, struct span_point point) {
+    return measurements_race_s(known, point, DEPTH_QUICK, SEEDS + FIRST_GUESSES);
+}
+
+double measurements_compiling_s(const struct measurements *known, struct span_point point) {
+    return (known->compiler_s > 0 ? known->compiler_s : USUAL_COMPILING_S) +
+           trying_guesses_s(known, point);
+}
+
+/* The budget is only a bound: the task ends when its one batch has been tried. */
+void measure_compiling(struct measurements *known, struct span_point point) {
+    struct task task = {.budget_s = 2 * measurements_compiling_s(known, point),
+                        .depth = DEPTH_QUICK,
+                        .compiles = true};
+    double start_s = measurements_now_s(known);
+    measurements_nominate(known, point, point, SEEDS, &task.seeds);
+    measure(known, point, task);
+    known->compiler_s = fmax(measurements_now_s(known) - start_s - trying_guesses_s(known, point),
+                             LEAST_COMPILER_S);
+}
+
 const struct measurement *measure_race(struct measurements *known, struct span_point point,
                                        enum task_depth depth, const struct strings *candidates) {
     double model_s = modelled_s(known, point, depth, candidates->count);
@@ -278,11 +314,12 @@ void measurements_free(struct measurements *known) {
     for (size_t i = 0; i < known->all.count; i++) {
         struct measurement *measurement = (struct measurement *)known->all.items[i];
         rows_free(&measurement->choices);
+        rows_free(&measurement->compiled);
         strings_free(&measurement->refused);
         free(measurement);
     }
     VEC_FREE(&known->all);
-    VEC_FREE(&known->rankings);
+    VEC_FREE(&known->compiling);
     strings_free(&known->banned);
     strbuf_free(&known->remark);
     free(known->refusal);

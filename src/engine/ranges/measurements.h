@@ -10,6 +10,7 @@ struct measurement {
     struct span_point point;
     bool is_search;
     struct rows choices;                /* its fastest rows that a table may use, in order */
+    struct rows compiled;               /* the same, of the kernels that it was the first to try */
     struct strings refused;             /* named candidates that are not among those */
     double default_us, default_host_us; /* of the fastest baseline; NAN if there is none */
     double best_us;                     /* of any row */
@@ -20,13 +21,14 @@ struct measurement_list VEC_OF(const struct measurement *);
 struct measurements {
     const struct span *span;
     const struct range_host *host;
-    struct measurement_list all;      /* which it owns */
-    struct measurement_list rankings; /* those of them that may compile kernels */
-    struct strings banned;            /* candidates that were wrong or crashed at some size */
+    struct measurement_list all;       /* which it owns */
+    struct measurement_list compiling; /* those of them that could compile kernels */
+    struct strings banned;             /* candidates that were wrong or crashed at some size */
     struct strbuf remark;
-    char *refusal;                  /* why a named candidate first failed; NULL if none has */
-    double raced_s, modelled_s;     /* what the races took, and what they were expected to */
-    bool has_library;               /* a library computes what the table leaves to the default */
+    char *refusal;              /* why a named candidate first failed; NULL if none has */
+    double raced_s, modelled_s; /* what the races took, and what they were expected to */
+    double compiler_s;          /* the wait in the latest measure_compiling; 0 before the first */
+    bool has_library;           /* a library computes what the table leaves to the default */
     bool remarked_that_nothing_ran; /* at some size */
     bool builtin_wrong, abandoned;
 };
@@ -37,6 +39,10 @@ const struct measurement *measure(struct measurements *known, struct span_point 
 /* A search, which begins with what has done well nearby. */
 const struct measurement *measure_search(struct measurements *known, struct span_point point,
                                          enum task_depth depth, double budget_s);
+/* Compiles the kernels' first guesses for the point, and times them beside the leaders nearby. */
+void measure_compiling(struct measurements *known, struct span_point point);
+/* Roughly what that takes. */
+double measurements_compiling_s(const struct measurements *known, struct span_point point);
 const struct measurement *measure_race(struct measurements *known, struct span_point point,
                                        enum task_depth depth, const struct strings *candidates);
 /* Roughly what a race of so many takes. */

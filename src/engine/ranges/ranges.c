@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "engine/ranges/cell.h"
+#include "engine/ranges/compiling.h"
 #include "engine/ranges/discovery.h"
 #include "engine/ranges/inversions.h"
 #include "engine/ranges/pinned.h"
@@ -15,14 +16,14 @@ enum {
 };
 #define BLIND_GAIN 0.005         /* of a search where nothing hints at one */
 #define LEAST_EXPECTED_GAIN 5e-6 /* of the span's time */
-#define RANKING_WITH_RACES 1.5   /* its budget, with the races of what it finds */
+#define COMPILING_WITH_RACES 1.3 /* its time, with the races of what it finds */
 
 struct planner {
     struct measurements known;
     struct importance importance;
     struct span_cells cells;
     struct ranges discovered;
-    struct later_ranking next_ranking;
+    struct compiling_site next_site;
     struct strmap examined; /* candidates, on the designed inputs */
     uint64_t seed;
     double budget_s, end_s;
@@ -107,7 +108,7 @@ static double searching_gain(const struct planner *planner, const struct span_ce
 
 /* A step that may improve the table. */
 struct refinement {
-    enum { MORE_RACES, SEARCH, ADOPTION, RANKING } kind;
+    enum { MORE_RACES, SEARCH, ADOPTION, COMPILING } kind;
     double worth; /* the share of the span's time that it may save in each second */
     struct span_cell *cell;
     double search_s;
@@ -148,15 +149,15 @@ static void weigh_cell(const struct planner *planner, struct span_cell *cell, do
            (struct refinement){ADOPTION, adopting_worth, cell, .adopted = inversion.candidate});
 }
 
-static void plan_next_ranking(struct planner *planner) {
-    planner->next_ranking = discovery_later_ranking(&planner->importance, &planner->discovered,
-                                                    planner->budget_s, &planner->known);
+static void plan_next_site(struct planner *planner) {
+    planner->next_site =
+        compiling_best_site(&planner->importance, &planner->discovered, &planner->known);
 }
 
 static bool refine(struct planner *planner, double room_s) {
-    const struct later_ranking *ranking = &planner->next_ranking;
-    struct refinement best = {
-        RANKING, worth_of(ranking->gain, RANKING_WITH_RACES * ranking->budget_s, room_s)};
+    const struct compiling_site *site = &planner->next_site;
+    struct refinement best = {COMPILING,
+                              worth_of(site->gain, COMPILING_WITH_RACES * site->cost_s, room_s)};
     for (size_t i = 0; i < planner->cells.count; i++)
         weigh_cell(planner, &planner->cells.items[i], room_s, &best);
     if (best.worth == 0 || measurements_must_end(&planner->known))
@@ -174,9 +175,9 @@ static bool refine(struct planner *planner, double room_s) {
         strings_add(&best.cell->kept, best.adopted);
         cell_review(best.cell, &planner->known);
         break;
-    case RANKING: /* its leaders reach the cells as inversions */
-        measure_search(&planner->known, ranking->point, DEPTH_RANKING, ranking->budget_s);
-        plan_next_ranking(planner);
+    case COMPILING: /* its kernels reach the cells as inversions */
+        measure_compiling(&planner->known, site->point);
+        plan_next_site(planner);
         break;
     }
     return true;
@@ -286,7 +287,7 @@ static void make_entries(struct planner *planner, struct range_entries *entries)
 
 static void add_discovered(struct planner *planner) {
     planner->discovered = discover(&planner->importance, planner->budget_s, &planner->known);
-    plan_next_ranking(planner);
+    plan_next_site(planner);
     for (size_t i = 0; i < planner->discovered.count; i++) {
         struct strings contenders = {0};
         struct span_point high = planner->discovered.items[i].high;
