@@ -16,7 +16,7 @@ struct model {
     bool skinny_is_flawed; /* on the designed inputs */
     bool compiles_tiles;   /* the best tile for a size can be compiled, and is then faster */
     double compiler_s;
-    int rankings;
+    int rankings, compilations; /* the latter between the rankings */
 };
 #define COMPILED_TIME 0.85
 
@@ -116,6 +116,7 @@ static bool run(void *context, struct task *task, struct task_outcome *outcome) 
     for (size_t i = 0; (!model->most_volume || n <= model->most_volume) && i < names.count; i++)
         add_row(model, task, names.items[i], &outcome->rows);
     model->rankings += task->depth == DEPTH_RANKING;
+    model->compilations += task->compiles;
     double racing_s = 0.004 + 0.001 * (double)names.count;
     model->now_s += task->only       ? racing_s
                     : task->compiles ? model->compiler_s + racing_s
@@ -295,6 +296,7 @@ TEST(a_slow_compiler_is_used_within_the_budget) {
     struct model model = {.compiles_tiles = true, .compiler_s = 3};
     SCOPED(range_table) table = {0};
     assert_true(rank(&model, LAYER "n=1", LAYER "n=2048", 30, &table));
+    assert_true(model.compilations > 0);
     assert_true(model.now_s <= 30);
     assert_null(table.remark);
     assert_true(score_of(&model, &table).share > 0.7);
