@@ -16,6 +16,7 @@ struct model {
     bool skinny_is_flawed; /* on the designed inputs */
     bool compiles_tiles;   /* the best tile for a size can be compiled, and is then faster */
     double compiler_s;
+    double round_default; /* if set, all tie, but the default takes this factor at round sizes */
     int rankings, compilations; /* the latter between the rankings */
 };
 #define COMPILED_TIME 0.85
@@ -73,6 +74,9 @@ static void add_row(const struct model *model, const struct task *task, const ch
     row.method = row.baseline ? METHOD_OPAQUE : METHOD_ANY_SIZE;
     row.method |= !row.baseline && !capacity.count ? METHOD_ONE_ALGORITHM : 0;
     row.time_us = row.baseline ? default_us(&task->problem) : time_of(candidate, &task->problem);
+    bool is_round = size_called(&task->problem, "n") % 32 == 0;
+    if (model->round_default > 0)
+        row.time_us = 54 * (row.baseline && is_round ? model->round_default : 1);
     SCOPED_PTR char *lapsing = xasprintf("lt:tile=%lld", (long long)model->lapsing_tile);
     if (model->lapsing_tile && text_starts_with(candidate, lapsing) && model->tasks % 3 == 0 &&
         size_called(&task->problem, "n") % model->lapsing_tile)
@@ -276,6 +280,26 @@ TEST(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random) {
     }
 }
 
+static int64_t unraced_sizes_served(double round_default, double budget_s) {
+    struct model model = {.round_default = round_default};
+    SCOPED(range_table) table = {0};
+    int64_t sizes = 0;
+    assert_true(rank(&model, LAYER "n=1025", LAYER "n=2048", budget_s, &table));
+    for (size_t i = 0; i < table.entries.count; i++) {
+        const struct range_entry *entry = &table.entries.items[i];
+        if (entry->row.candidate)
+            sizes += entry->range.high.at[0] - entry->range.low.at[0] + 1 -
+                     (int64_t)entry->samples.count;
+    }
+    return sizes;
+}
+
+TEST(a_kernel_that_mostly_ties_replaces_the_default_only_for_a_large_gain) {
+    for (int budget_s = 2; budget_s <= 32; budget_s *= 2)
+        assert_int_equal(unraced_sizes_served(1.045, budget_s), 0);
+    assert_true(unraced_sizes_served(1.3, 2) > 0);
+}
+
 TEST(a_longer_budget_compiles_tiles_for_more_sizes) {
     double last_share = 0;
     for (int budget_s = 8; budget_s <= 32; budget_s *= 2) {
@@ -341,6 +365,7 @@ int main(void) {
         cmocka_unit_test(a_candidate_that_is_wrong_at_one_size_serves_none),
         cmocka_unit_test(a_kernel_that_is_slow_at_random_is_avoided),
         cmocka_unit_test(a_steady_kernel_takes_the_place_of_one_that_is_slow_at_random),
+        cmocka_unit_test(a_kernel_that_mostly_ties_replaces_the_default_only_for_a_large_gain),
         cmocka_unit_test(a_longer_budget_compiles_tiles_for_more_sizes),
         cmocka_unit_test(a_slow_compiler_is_used_within_the_budget),
         cmocka_unit_test(without_a_library_a_winner_that_fails_late_is_replaced),

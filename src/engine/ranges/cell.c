@@ -113,6 +113,7 @@ static struct strings missing_at(const struct span_cell *cell, struct span_point
 struct overall {
     double total_us, least_us, most_us;
     double worst; /* ratio to the default */
+    size_t leads; /* the points at which it is faster than the default by more than noise */
 };
 
 static struct overall overall_of(const struct span_cell *cell, const char *candidate) {
@@ -123,13 +124,22 @@ static struct overall overall_of(const struct span_cell *cell, const char *candi
         overall.least_us = fmin(overall.least_us, result.time_us);
         overall.most_us = fmax(overall.most_us, result.time_us);
         overall.worst = fmax(overall.worst, result.time_us / result.default_us);
+        overall.leads += result.time_us < (1 - NOISE) * result.default_us;
     }
     return overall;
 }
 
+static bool has_unraced_sizes(const struct span_cell *cell) {
+    return (double)cell->points.count < range_size(cell->range);
+}
+
 static bool is_risky(const struct span_cell *cell, struct overall own, struct overall fallback) {
-    return (double)cell->points.count < range_size(cell->range) &&
-           own.most_us > (1 + MOST_LOSS) * fallback.least_us;
+    return has_unraced_sizes(cell) && own.most_us > (1 + MOST_LOSS) * fallback.least_us;
+}
+
+/* Such a choice gains nothing at a typical size, and may have a slower mode that no race met. */
+static bool mostly_ties(const struct span_cell *cell, struct overall own) {
+    return has_unraced_sizes(cell) && 2 * own.leads <= cell->points.count;
 }
 
 /* The longest time of the candidate's slower mode near the cell; 0 if it has shown none. */
@@ -170,7 +180,7 @@ static struct overall choose(struct span_cell *cell, const struct measurements *
         const char *candidate = cell->contenders.items[i];
         struct overall own = with_slow_mode(cell, overall_of(cell, candidate),
                                             slow_mode_us(&near, candidate), fallback);
-        double least_gain = is_risky(cell, own, fallback) ? RISK : NOISE;
+        double least_gain = is_risky(cell, own, fallback) || mostly_ties(cell, own) ? RISK : NOISE;
         if (known->has_library &&
             !(own.worst <= 1 + MOST_LOSS && own.total_us < (1 - least_gain) * fallback.total_us))
             continue;
@@ -196,7 +206,7 @@ static void find_gains(struct span_cell *cell, struct overall chosen, bool has_l
             cell->slowest = point;
         }
     }
-    if ((double)cell->points.count >= range_size(cell->range) && range_is_in_one_tile(cell->range))
+    if (!has_unraced_sizes(cell) && range_is_in_one_tile(cell->range))
         return;
     bool at_risk = has_library && cell->choice && is_risky(cell, chosen, overall_of(cell, NULL));
     if (range_is_in_one_tile(cell->range))
